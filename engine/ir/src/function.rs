@@ -1,0 +1,368 @@
+//! Functions: one table of nodes, threaded into blocks.
+//!
+//! Parameters, constants and instructions share the [`Value`] handle. Constants are interned, so
+//! equal constants have equal handles. Each block is a doubly linked list, which makes insertion
+//! and removal constant-time. A removed instruction keeps its handle and may be inserted again.
+
+use std::iter::successors;
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::{Flags, Linkage, Op, Position, Type, mask};
+
+/// A parameter, a constant or an instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+/// A basic block.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+/// What defines a value. [`Op`] gives the meaning of `operands` and `blocks`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Node {
+    pub op: Op,
+    pub ty: Type,
+    pub flags: Flags,
+    pub operands: SmallVec<[Value; 4]>,
+    pub blocks: SmallVec<[Block; 4]>,
+}
+
+impl Node {
+    pub fn new(op: Op, ty: Type, operands: &[Value]) -> Node {
+        let operands = SmallVec::from_slice(operands);
+        Node { op, ty, flags: Flags::empty(), operands, blocks: SmallVec::new() }
+    }
+
+    pub fn with_flags(self, flags: Flags) -> Node {
+        Node { flags, ..self }
+    }
+
+    pub fn with_blocks(self, blocks: &[Block]) -> Node {
+        Node { blocks: SmallVec::from_slice(blocks), ..self }
+    }
+
+    /// A phi's predecessors, each with its value.
+    pub fn incoming(&self) -> impl Iterator<Item = (Block, Value)> {
+        self.blocks.iter().copied().zip(self.operands.iter().copied())
+    }
+
+    /// The value that a phi takes on the edge from `predecessor`.
+    pub fn incoming_from(&self, predecessor: Block) -> Option<Value> {
+        self.incoming().find(|&(block, _)| block == predecessor).map(|(_, value)| value)
+    }
+
+    pub fn add_incoming(&mut self, predecessor: Block, value: Value) {
+        self.blocks.push(predecessor);
+        self.operands.push(value);
+    }
+
+    pub fn remove_incoming(&mut self, predecessor: Block) {
+        if let Some(index) = self.blocks.iter().position(|&block| block == predecessor) {
+            self.blocks.remove(index);
+            self.operands.remove(index);
+        }
+    }
+}
+
+/// How a narrow integer fills the low 32 bits of its register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Extension {
+    #[default]
+    None,
+    Sign,
+    Zero,
+}
+
+/// The attributes of a parameter or result that phizz models.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Attributes {
+    pub extension: Extension,
+    pub noundef: bool,
+    pub inreg: bool,
+    pub sret: Option<Type>,
+    /// The callee gets its own copy of a value of this type.
+    pub byval: Option<Type>,
+    /// A pointer that is not a multiple of this is poison. With `byval`, the copy's alignment.
+    pub alignment: Option<u32>,
+}
+
+/// A parameter or a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Parameter {
+    pub ty: Type,
+    pub attributes: Attributes,
+}
+
+impl From<Type> for Parameter {
+    fn from(ty: Type) -> Parameter {
+        Parameter { ty, attributes: Attributes::default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub parameters: Vec<Parameter>,
+    pub result: Parameter,
+}
+
+impl Signature {
+    /// A signature with no attributes.
+    pub fn new(parameters: &[Type], result: Type) -> Signature {
+        Signature {
+            parameters: parameters.iter().map(|&ty| ty.into()).collect(),
+            result: result.into(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Placed {
+    node: Node,
+    block: PackedOption<Block>,
+    previous: PackedOption<Value>,
+    next: PackedOption<Value>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Ends {
+    first: PackedOption<Value>,
+    last: PackedOption<Value>,
+}
+
+/// A function definition. Index it with a [`Value`] to get that value's [`Node`].
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub linkage: Linkage,
+    /// The parameters' attributes may change; their number and types may not.
+    pub signature: Signature,
+    pub noinline: bool,
+    /// The blocks that belong to the function, in the order of its text. The first is the entry.
+    pub layout: Vec<Block>,
+    /// Names from the text; values and blocks without one are numbered when printed.
+    pub value_names: FxHashMap<Value, String>,
+    pub block_names: FxHashMap<Block, String>,
+    /// The line of its `define`, or 0 if it was not read from text.
+    pub line: u32,
+    /// Attributes and metadata that were dropped on reading although they carry meaning.
+    pub unmodelled: Vec<String>,
+    values: PrimaryMap<Value, Placed>,
+    blocks: PrimaryMap<Block, Ends>,
+    constants: FxHashMap<(Op, Type), Value>,
+}
+
+impl Function {
+    /// An external function with an empty entry block.
+    pub fn new(name: impl Into<String>, signature: Signature) -> Function {
+        let mut function = Function {
+            name: name.into(),
+            linkage: Linkage::External,
+            signature,
+            noinline: false,
+            layout: Vec::new(),
+            value_names: FxHashMap::default(),
+            block_names: FxHashMap::default(),
+            line: 0,
+            unmodelled: Vec::new(),
+            values: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            constants: FxHashMap::default(),
+        };
+        for index in 0..function.signature.parameters.len() {
+            let ty = function.signature.parameters[index].ty;
+            function.create(Node::new(Op::Parameter(index as u32), ty, &[]));
+        }
+        function.add_block();
+        function
+    }
+
+    pub fn parameter(&self, index: usize) -> Value {
+        debug_assert!(index < self.signature.parameters.len());
+        Value::new(index)
+    }
+
+    pub fn parameters(&self) -> impl ExactSizeIterator<Item = Value> + use<> {
+        (0..self.signature.parameters.len()).map(Value::new)
+    }
+
+    pub fn entry(&self) -> Block {
+        self.layout[0]
+    }
+
+    /// One more than the highest value handle, for sizing side tables.
+    pub fn value_capacity(&self) -> usize {
+        self.values.len()
+    }
+
+    /// One more than the highest block handle, for sizing side tables.
+    pub fn block_capacity(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// Adds an empty block at the end of the layout.
+    pub fn add_block(&mut self) -> Block {
+        let block = self.blocks.push(Ends::default());
+        self.layout.push(block);
+        block
+    }
+
+    /// The value of an operation for which [`Op::is_constant`] holds.
+    pub fn constant(&mut self, op: Op, ty: Type) -> Value {
+        debug_assert!(op.is_constant());
+        if let Some(&known) = self.constants.get(&(op, ty)) {
+            return known;
+        }
+        let value = self.create(Node::new(op, ty, &[]));
+        self.constants.insert((op, ty), value);
+        value
+    }
+
+    /// The scalar constant that has the low bits of `bits`.
+    pub fn integer(&mut self, ty: Type, bits: u128) -> Value {
+        self.constant(Op::Constant(bits & mask(ty.bits())), ty)
+    }
+
+    /// The all-zero constant of any type.
+    pub fn zero(&mut self, ty: Type) -> Value {
+        self.constant(if ty.is_aggregate() { Op::Zero } else { Op::Constant(0) }, ty)
+    }
+
+    /// The bits of a scalar constant.
+    pub fn constant_bits(&self, value: Value) -> Option<u128> {
+        match self[value].op {
+            Op::Constant(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// Makes a node that is in no block yet.
+    pub fn create(&mut self, node: Node) -> Value {
+        self.values.push(Placed {
+            node,
+            block: None.into(),
+            previous: None.into(),
+            next: None.into(),
+        })
+    }
+
+    /// Places an instruction that is in no block.
+    pub fn insert(&mut self, value: Value, position: Position) {
+        debug_assert!(self.block_of(value).is_none() && self[value].op.is_instruction());
+        let (block, previous, next) = match position {
+            Position::Start(block) => (Some(block), None, self.first(block)),
+            Position::End(block) => (Some(block), self.last(block), None),
+            Position::Before(next) => (self.block_of(next), self.previous(next), Some(next)),
+            Position::After(previous) => {
+                (self.block_of(previous), Some(previous), self.next(previous))
+            }
+        };
+        let block = block.expect("a position is relative to a placed instruction");
+        self.values[value].block = block.into();
+        self.link(block, previous, Some(value));
+        self.link(block, Some(value), next);
+    }
+
+    /// Takes an instruction out of its block. Its users are left as they are.
+    pub fn remove(&mut self, value: Value) {
+        let placed = &mut self.values[value];
+        let block = placed.block.take().expect("only a placed instruction can be removed");
+        let (previous, next) = (placed.previous.take(), placed.next.take());
+        self.link(block, previous, next);
+    }
+
+    fn link(&mut self, block: Block, previous: Option<Value>, next: Option<Value>) {
+        match previous {
+            Some(previous) => self.values[previous].next = next.into(),
+            None => self.blocks[block].first = next.into(),
+        }
+        match next {
+            Some(next) => self.values[next].previous = previous.into(),
+            None => self.blocks[block].last = previous.into(),
+        }
+    }
+
+    /// The block of an instruction; `None` for parameters, constants and removed instructions.
+    pub fn block_of(&self, value: Value) -> Option<Block> {
+        self.values[value].block.expand()
+    }
+
+    pub fn first(&self, block: Block) -> Option<Value> {
+        self.blocks[block].first.expand()
+    }
+
+    pub fn last(&self, block: Block) -> Option<Value> {
+        self.blocks[block].last.expand()
+    }
+
+    pub fn next(&self, value: Value) -> Option<Value> {
+        self.values[value].next.expand()
+    }
+
+    pub fn previous(&self, value: Value) -> Option<Value> {
+        self.values[value].previous.expand()
+    }
+
+    /// The last instruction of a finished block.
+    pub fn terminator(&self, block: Block) -> Value {
+        self.last(block).expect("a finished block has a terminator")
+    }
+
+    /// The targets of a block's terminator, with repeats. None while the block is unfinished.
+    pub fn successors(&self, block: Block) -> &[Block] {
+        match self.last(block) {
+            Some(last) if self[last].op.is_terminator() => &self[last].blocks,
+            _ => &[],
+        }
+    }
+
+    pub fn instructions(&self, block: Block) -> impl Iterator<Item = Value> {
+        successors(self.first(block), |&value| self.next(value))
+    }
+
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
+        self.instructions(block).take_while(|&value| self[value].op == Op::Phi)
+    }
+
+    /// The earliest position in a block that can take an instruction other than a phi.
+    pub fn after_phis(&self, block: Block) -> Position {
+        self.phis(block).last().map_or(Position::Start(block), Position::After)
+    }
+
+    /// Every instruction, in layout order.
+    pub fn all_instructions(&self) -> impl Iterator<Item = Value> {
+        self.layout.iter().flat_map(|&block| self.instructions(block))
+    }
+
+    /// Passes every operand of every instruction through `replacement`.
+    pub fn map_operands(&mut self, mut replacement: impl FnMut(Value) -> Value) {
+        for placed in self.values.values_mut().filter(|placed| placed.block.is_some()) {
+            for operand in &mut placed.node.operands {
+                *operand = replacement(*operand);
+            }
+        }
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Node {
+        &self.values[value].node
+    }
+}
+
+/// Constants are shared among their users, and must not be changed through this.
+impl IndexMut<Value> for Function {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut Node {
+        &mut self.values[value].node
+    }
+}

@@ -1,0 +1,209 @@
+//! Control-flow graphs and dominators, for the IR and for any other code made of [`Block`]s.
+//!
+//! Both are snapshots: build them again after changing an edge. Nothing here recurses, so a graph
+//! may be of any depth.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use smallvec::SmallVec;
+
+use crate::{Block, Function};
+
+const UNREACHABLE: u32 = u32::MAX;
+
+#[derive(Clone, Debug, Default)]
+struct Edges {
+    successors: SmallVec<[Block; 4]>,
+    predecessors: SmallVec<[Block; 4]>,
+}
+
+/// The distinct edges among the blocks that the entry reaches.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    edges: Vec<Edges>,
+    order: Vec<Block>,
+    rank: Vec<u32>,
+}
+
+impl Graph {
+    pub fn of(function: &Function) -> Graph {
+        Graph::new(function.block_capacity(), function.entry(), |block| function.successors(block))
+    }
+
+    /// The graph over handles below `capacity`.
+    pub fn new<'a>(
+        capacity: usize,
+        entry: Block,
+        successors: impl Fn(Block) -> &'a [Block],
+    ) -> Graph {
+        let mut order = Vec::with_capacity(capacity);
+        let mut rank = vec![UNREACHABLE; capacity];
+        // Visiting successors last to first keeps the first one earliest in reverse postorder.
+        let mut stack = vec![(entry, successors(entry).iter().rev())];
+        rank[entry.index()] = 0;
+        while let Some((block, pending)) = stack.last_mut() {
+            match pending.find(|next| rank[next.index()] == UNREACHABLE) {
+                Some(&next) => {
+                    rank[next.index()] = 0;
+                    stack.push((next, successors(next).iter().rev()));
+                }
+                None => {
+                    order.push(*block);
+                    stack.pop();
+                }
+            }
+        }
+        order.reverse();
+
+        let mut edges = vec![Edges::default(); capacity];
+        for (position, &block) in order.iter().enumerate() {
+            rank[block.index()] = position as u32;
+            for &successor in successors(block) {
+                if edges[successor.index()].predecessors.last() != Some(&block) {
+                    edges[successor.index()].predecessors.push(block);
+                    edges[block.index()].successors.push(successor);
+                }
+            }
+        }
+        Graph { edges, order, rank }
+    }
+
+    /// The reachable blocks in reverse postorder.
+    pub fn order(&self) -> &[Block] {
+        &self.order
+    }
+
+    /// A reachable block's position in [`Graph::order`].
+    pub fn rank(&self, block: Block) -> u32 {
+        self.rank[block.index()]
+    }
+
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.rank(block) != UNREACHABLE
+    }
+
+    pub fn successors(&self, block: Block) -> &[Block] {
+        &self.edges[block.index()].successors
+    }
+
+    /// The reachable predecessors, in reverse postorder.
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        &self.edges[block.index()].predecessors
+    }
+
+    /// Whether an edge closes a cycle. Every cycle, irreducible or not, has such an edge.
+    pub fn is_retreating(&self, from: Block, to: Block) -> bool {
+        self.rank(to) <= self.rank(from)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct TreeNode {
+    parent: Option<Block>,
+    /// The subtree's positions in a preorder walk are `start..start + size`.
+    start: u32,
+    size: u32,
+}
+
+/// The dominator tree of a [`Graph`], by the iterative method of Cooper, Harvey and Kennedy.
+#[derive(Clone, Debug)]
+pub struct Dominators {
+    tree: SecondaryMap<Block, TreeNode>,
+}
+
+impl Dominators {
+    pub fn new(graph: &Graph) -> Dominators {
+        let order = graph.order();
+        // Ranks of immediate dominators, by rank.
+        let mut parents = vec![UNREACHABLE; order.len()];
+        parents[0] = 0;
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for (rank, &block) in order.iter().enumerate().skip(1) {
+                let known = graph.predecessors(block).iter().rev().map(|&from| graph.rank(from));
+                let parent = known
+                    .filter(|&from| parents[from as usize] != UNREACHABLE)
+                    .reduce(|left, right| common_ancestor(&parents, left, right))
+                    .expect("a predecessor comes earlier in reverse postorder");
+                changed |= std::mem::replace(&mut parents[rank], parent) != parent;
+            }
+        }
+
+        let mut sizes = vec![1; order.len()];
+        for rank in (1..order.len()).rev() {
+            sizes[parents[rank] as usize] += sizes[rank];
+        }
+        let mut tree = SecondaryMap::with_capacity(graph.edges.len());
+        let mut next_start = vec![1; order.len()];
+        tree[order[0]] = TreeNode { parent: None, start: 0, size: sizes[0] };
+        for rank in 1..order.len() {
+            let parent = parents[rank] as usize;
+            let start = next_start[parent];
+            next_start[parent] += sizes[rank];
+            next_start[rank] = start + 1;
+            tree[order[rank]] = TreeNode { parent: Some(order[parent]), start, size: sizes[rank] };
+        }
+        Dominators { tree }
+    }
+
+    /// The immediate dominator; `None` for the entry and for unreachable blocks.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.tree[block].parent
+    }
+
+    /// Whether every path to a reachable `block` passes `dominator`. A block dominates itself.
+    pub fn dominates(&self, dominator: Block, block: Block) -> bool {
+        let TreeNode { start, size, .. } = self.tree[dominator];
+        self.tree[block].start.wrapping_sub(start) < size
+    }
+
+    /// A reachable block's position in a preorder walk of the tree.
+    pub fn preorder(&self, block: Block) -> u32 {
+        self.tree[block].start
+    }
+
+    /// The nearest block that dominates two reachable blocks.
+    pub fn common(&self, mut first: Block, second: Block) -> Block {
+        while !self.dominates(first, second) {
+            first = self.parent(first).expect("the entry dominates every reachable block");
+        }
+        first
+    }
+}
+
+fn common_ancestor(parents: &[u32], mut left: u32, mut right: u32) -> u32 {
+    while left != right {
+        if left > right {
+            left = parents[left as usize];
+        } else {
+            right = parents[right as usize];
+        }
+    }
+    left
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_dominator_is_a_block_whose_removal_cuts_another_off(
+            edges in prop::collection::vec(prop::collection::vec((1..10usize).prop_map(Block::new), 0..4), 10)
+        ) {
+            let entry = Block::new(0);
+            let graph = Graph::new(10, entry, |block| &edges[block.index()]);
+            let dominators = Dominators::new(&graph);
+            for &removed in graph.order() {
+                let cut = Graph::new(10, entry, |block| if block == removed { &[] } else { &edges[block.index()] });
+                for &block in graph.order() {
+                    prop_assert_eq!(dominators.dominates(removed, block), block == removed || !cut.is_reachable(block));
+                }
+            }
+        }
+    }
+}

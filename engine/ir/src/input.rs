@@ -1,0 +1,42 @@
+//! The arguments of one call, and the memory behind them.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+/// A buffer of one [`Input`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BufferId(u32);
+entity_impl!(BufferId, "buffer");
+
+/// Every buffer starts at a multiple of this.
+pub const BUFFER_ALIGNMENT: u64 = 16;
+
+/// An address in a buffer, or just past its end. Two pointers alias by naming one buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BufferPointer {
+    pub buffer: BufferId,
+    pub offset: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Argument {
+    /// A scalar's bits. For a pointer, an address that belongs to no object, such as null.
+    Scalar(u128),
+    Pointer(BufferPointer),
+    /// One argument for each field or element.
+    Members(Vec<Argument>),
+}
+
+/// A writable object that the caller owns.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Buffer {
+    pub bytes: Vec<u8>,
+    /// Pointers that the buffer holds, by byte offset. Each replaces eight of `bytes`.
+    pub pointers: Vec<(u64, BufferPointer)>,
+}
+
+/// All that one call depends on. Globals start from their initialisers in every call.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Input {
+    pub arguments: Vec<Argument>,
+    pub buffers: PrimaryMap<BufferId, Buffer>,
+}

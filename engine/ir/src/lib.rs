@@ -1,0 +1,23 @@
+//! A subset of LLVM IR, with LLVM's text and LLVM's meaning.
+//!
+//! This crate knows no target and no compiler. The reference interpreter lives here so that it
+//! cannot call into the engine that it judges.
+
+mod builder;
+mod function;
+pub mod graph;
+pub mod input;
+mod module;
+mod op;
+pub mod outcome;
+mod program;
+mod types;
+
+pub use builder::{Builder, Position};
+pub use function::{Attributes, Block, Extension, Function, Node, Parameter, Signature, Value};
+pub use module::{Constant, FunctionId, Global, GlobalData, Linkage, Module, Skipped};
+pub use op::{
+    BinaryOp, Builtin, CastOp, Direction, Flags, Op, OverflowOp, Predicate, Sign, UnaryOp,
+};
+pub use program::{Headers, Program, Run};
+pub use types::{Aggregate, AggregateData, DataLayout, Type, Types, mask, sign_extend};

@@ -1,0 +1,59 @@
+//! What the reference expects of one call: the result and the final memory.
+//!
+//! An outcome is independent of where objects lie. Whatever LLVM leaves open is masked out, so a
+//! difference in any remaining bit is a wrong result.
+
+use crate::Global;
+use crate::input::BufferId;
+
+/// An object that outlives the call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Object {
+    Buffer(BufferId),
+    Global(Global),
+}
+
+/// An object's address plus a wrapping offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Address {
+    pub object: Object,
+    pub offset: u64,
+}
+
+/// One expected scalar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    /// Only the bits set in `defined` are specified, and `bits` is zero elsewhere.
+    Bits {
+        bits: u128,
+        defined: u128,
+    },
+    /// A pointer, or the `i64` made from one.
+    Address(Address),
+    Poison,
+}
+
+/// The expected final contents of an object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Contents {
+    pub object: Object,
+    pub bytes: Vec<u8>,
+    /// For each byte, the bits that are specified. Zero under `addresses`.
+    pub defined: Vec<u8>,
+    /// Whole addresses that the object holds, by byte offset.
+    pub addresses: Vec<(u64, Address)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outcome {
+    /// The leaves of the result, depth first: none for void, one for a scalar.
+    pub result: Vec<Scalar>,
+    /// The objects that the call wrote. Every other object must end as it started.
+    pub written: Vec<Contents>,
+    /// Instructions executed, plus bytes that builtins touched: a measure for the machine's fuel.
+    pub steps: u64,
+    /// The most bytes of `alloca` and `byval` memory that were live at once.
+    pub stack_bytes: u64,
+    /// The greatest number of nested calls.
+    pub call_depth: u32,
+}

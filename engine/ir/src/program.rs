@@ -1,0 +1,33 @@
+//! A module together with what its comments say: headers and `run` lines.
+
+use crate::input::Input;
+use crate::{FunctionId, Module};
+
+/// Settings that a file carries so that it replays by itself. The command line overrides them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Headers {
+    /// `; target: NAME`
+    pub target: Option<String>,
+    /// `; registers: N`, the most registers of a class that the engine may allocate.
+    pub registers: Option<u32>,
+    /// `; disable: SWITCH, ...`, the engine's switches that are off.
+    pub disable: Vec<String>,
+}
+
+/// `; run: @f(ARGUMENTS) == EXPECTED`
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Run {
+    pub function: FunctionId,
+    pub input: Input,
+    /// The bits of each leaf of the result, if the line states them.
+    pub expected: Option<Vec<u128>>,
+    /// The line in the text, or 0 if it was not read from text.
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub headers: Headers,
+    pub module: Module,
+    pub runs: Vec<Run>,
+}

@@ -1,0 +1,280 @@
+//! Types and their layout in memory.
+//!
+//! Aggregates are interned by structure, so two types are equal exactly when their handles are.
+//! Every target is little-endian, with 64-bit pointers.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+
+/// The type of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Type {
+    Void,
+    /// An integer of 1 to 128 bits.
+    Int(u8),
+    Ptr,
+    /// Only moved, never computed with.
+    Float,
+    /// Only moved, never computed with.
+    Double,
+    Aggregate(Aggregate),
+}
+
+impl Type {
+    pub const BOOL: Type = Type::Int(1);
+    pub const I8: Type = Type::Int(8);
+    pub const I16: Type = Type::Int(16);
+    pub const I32: Type = Type::Int(32);
+    pub const I64: Type = Type::Int(64);
+    pub const I128: Type = Type::Int(128);
+
+    /// The width of a scalar, and 0 for any other type.
+    pub fn bits(self) -> u32 {
+        match self {
+            Type::Int(bits) => bits.into(),
+            Type::Float => 32,
+            Type::Ptr | Type::Double => 64,
+            Type::Void | Type::Aggregate(_) => 0,
+        }
+    }
+
+    pub fn is_int(self) -> bool {
+        matches!(self, Type::Int(_))
+    }
+
+    pub fn is_aggregate(self) -> bool {
+        matches!(self, Type::Aggregate(_))
+    }
+}
+
+/// The low `bits` bits, for 1 to 128.
+#[inline]
+pub fn mask(bits: u32) -> u128 {
+    u128::MAX >> (128 - bits)
+}
+
+/// Reads the low `bits` bits of `value` as a signed number.
+#[inline]
+pub fn sign_extend(value: u128, bits: u32) -> i128 {
+    ((value << (128 - bits)) as i128) >> (128 - bits)
+}
+
+/// A struct or array type, interned in [`Types`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Aggregate(u32);
+entity_impl!(Aggregate, "aggregate");
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum AggregateData {
+    Struct { fields: Vec<Type>, packed: bool },
+    Array { element: Type, length: u64 },
+}
+
+/// The part of memory layout on which compilers differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DataLayout {
+    /// The alignment in bytes of integers wider than 64 bits.
+    pub wide_integer_alignment: u64,
+}
+
+impl Default for DataLayout {
+    fn default() -> Self {
+        DataLayout { wide_integer_alignment: 16 }
+    }
+}
+
+#[derive(Clone, Debug)]
+struct LaidOut {
+    data: AggregateData,
+    size: u64,
+    alignment: u64,
+    /// Empty for an array.
+    field_offsets: Vec<u64>,
+}
+
+/// The aggregate types of a module. Sizes saturate at `u64::MAX`.
+#[derive(Clone, Debug, Default)]
+pub struct Types {
+    layout: DataLayout,
+    aggregates: PrimaryMap<Aggregate, LaidOut>,
+    interned: FxHashMap<AggregateData, Aggregate>,
+}
+
+impl Types {
+    pub fn intern(&mut self, data: AggregateData) -> Type {
+        if let Some(&known) = self.interned.get(&data) {
+            return Type::Aggregate(known);
+        }
+        let aggregate = self.aggregates.push(self.lay_out(data.clone()));
+        self.interned.insert(data, aggregate);
+        Type::Aggregate(aggregate)
+    }
+
+    pub fn structure(&mut self, fields: &[Type]) -> Type {
+        self.intern(AggregateData::Struct { fields: fields.to_vec(), packed: false })
+    }
+
+    pub fn array(&mut self, element: Type, length: u64) -> Type {
+        self.intern(AggregateData::Array { element, length })
+    }
+
+    /// What an aggregate type consists of; `None` for any other type.
+    pub fn aggregate(&self, ty: Type) -> Option<&AggregateData> {
+        match ty {
+            Type::Aggregate(aggregate) => Some(&self.aggregates[aggregate].data),
+            _ => None,
+        }
+    }
+
+    pub fn layout(&self) -> DataLayout {
+        self.layout
+    }
+
+    pub fn set_layout(&mut self, layout: DataLayout) {
+        self.layout = layout;
+        // Members are interned before the aggregates that hold them.
+        for aggregate in self.aggregates.keys() {
+            self.aggregates[aggregate] = self.lay_out(self.aggregates[aggregate].data.clone());
+        }
+    }
+
+    /// The distance in bytes between neighbours in an array.
+    pub fn size(&self, ty: Type) -> u64 {
+        match ty {
+            Type::Aggregate(aggregate) => self.aggregates[aggregate].size,
+            _ => self.store_size(ty).next_multiple_of(self.alignment(ty)),
+        }
+    }
+
+    /// The number of bytes that a store may write.
+    pub fn store_size(&self, ty: Type) -> u64 {
+        match ty {
+            Type::Aggregate(aggregate) => self.aggregates[aggregate].size,
+            _ => ty.bits().div_ceil(8).into(),
+        }
+    }
+
+    pub fn alignment(&self, ty: Type) -> u64 {
+        match ty {
+            Type::Aggregate(aggregate) => self.aggregates[aggregate].alignment,
+            _ if ty.bits() > 64 => self.layout.wide_integer_alignment,
+            _ => self.store_size(ty).next_power_of_two(),
+        }
+    }
+
+    /// The number of fields or elements; 0 for a scalar.
+    pub fn member_count(&self, ty: Type) -> u64 {
+        match self.aggregate(ty) {
+            Some(AggregateData::Struct { fields, .. }) => fields.len() as u64,
+            Some(AggregateData::Array { length, .. }) => *length,
+            None => 0,
+        }
+    }
+
+    /// The type and byte offset of a field or element, if there is one at `index`.
+    pub fn member(&self, ty: Type, index: u64) -> Option<(Type, u64)> {
+        let Type::Aggregate(aggregate) = ty else { return None };
+        let laid_out = &self.aggregates[aggregate];
+        match laid_out.data {
+            AggregateData::Struct { ref fields, .. } => {
+                let index = usize::try_from(index).ok()?;
+                Some((*fields.get(index)?, laid_out.field_offsets[index]))
+            }
+            AggregateData::Array { element, length } => {
+                (index < length).then(|| (element, index.saturating_mul(self.size(element))))
+            }
+        }
+    }
+
+    /// The types and byte offsets of all fields or elements.
+    pub fn members(&self, ty: Type) -> impl Iterator<Item = (Type, u64)> {
+        (0..).map_while(move |index| self.member(ty, index))
+    }
+
+    /// The number of scalars in a value of this type.
+    pub fn leaf_count(&self, ty: Type) -> u64 {
+        match self.aggregate(ty) {
+            Some(AggregateData::Struct { fields, .. }) => {
+                fields.iter().fold(0, |sum, &field| sum.saturating_add(self.leaf_count(field)))
+            }
+            Some(&AggregateData::Array { element, length }) => {
+                length.saturating_mul(self.leaf_count(element))
+            }
+            None => u64::from(ty != Type::Void),
+        }
+    }
+
+    /// The position among the leaves of `ty` at which member `index` starts.
+    pub fn first_leaf(&self, ty: Type, index: u64) -> u64 {
+        match self.aggregate(ty) {
+            Some(&AggregateData::Array { element, .. }) => index * self.leaf_count(element),
+            _ => self.members(ty).take(index as usize).map(|(ty, _)| self.leaf_count(ty)).sum(),
+        }
+    }
+
+    /// The scalars in a value of this type, depth first, with their byte offsets.
+    pub fn leaves(&self, ty: Type) -> Vec<(Type, u64)> {
+        let mut leaves = Vec::new();
+        self.collect_leaves(ty, 0, &mut leaves);
+        leaves
+    }
+
+    fn collect_leaves(&self, ty: Type, offset: u64, leaves: &mut Vec<(Type, u64)>) {
+        if ty.bits() > 0 {
+            leaves.push((ty, offset));
+        } else if self.size(ty) > 0 {
+            for (member, member_offset) in self.members(ty) {
+                self.collect_leaves(member, offset + member_offset, leaves);
+            }
+        }
+    }
+
+    fn lay_out(&self, data: AggregateData) -> LaidOut {
+        let round_up = |size: u64, to| size.checked_next_multiple_of(to).unwrap_or(u64::MAX);
+        let (mut size, mut alignment, mut field_offsets) = (0, 1, Vec::new());
+        match data {
+            AggregateData::Struct { ref fields, packed } => {
+                for &field in fields {
+                    let field_alignment = if packed { 1 } else { self.alignment(field) };
+                    let offset = round_up(size, field_alignment);
+                    field_offsets.push(offset);
+                    size = offset.saturating_add(self.size(field));
+                    alignment = alignment.max(field_alignment);
+                }
+            }
+            AggregateData::Array { element, length } => {
+                size = length.saturating_mul(self.size(element));
+                alignment = self.alignment(element);
+            }
+        }
+        LaidOut { data, size: round_up(size, alignment), alignment, field_offsets }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn odd_widths_take_the_next_alignment() {
+        let types = Types::default();
+        let facts = |bits| {
+            let ty = Type::Int(bits);
+            (types.store_size(ty), types.size(ty), types.alignment(ty))
+        };
+        assert_eq!(facts(1), (1, 1, 1));
+        assert_eq!(facts(20), (3, 4, 4));
+        assert_eq!(facts(33), (5, 8, 8));
+        assert_eq!(facts(65), (9, 16, 16));
+    }
+
+    #[test]
+    fn a_new_layout_moves_nested_fields() {
+        let mut types = Types::default();
+        let pair = types.structure(&[Type::I64, Type::I128]);
+        let pairs = types.array(pair, 2);
+        assert_eq!(types.leaves(pairs)[3], (Type::I128, 48));
+        types.set_layout(DataLayout { wide_integer_alignment: 8 });
+        assert_eq!(types.leaves(pairs)[3], (Type::I128, 32));
+    }
+}

@@ -1,0 +1,78 @@
+//! What a caller can choose about a compilation. The `strum` names are the command line's.
+
+use strum::{Display, EnumString, VariantArray, VariantNames};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumString,
+    VariantArray,
+    VariantNames,
+)]
+pub enum Target {
+    #[strum(serialize = "x86-64")]
+    X86_64,
+    #[strum(serialize = "aarch64")]
+    AArch64,
+}
+
+impl Target {
+    /// The values of [`Options::registers`] that make a difference. Others are clamped.
+    pub fn register_range(self) -> std::ops::RangeInclusive<u32> {
+        match self {
+            Target::X86_64 => 4..=15,
+            Target::AArch64 => 4..=26,
+        }
+    }
+}
+
+/// A pass from IR to IR.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray, VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Pass {
+    /// Constant folding.
+    Fold,
+    /// Dead code removal.
+    Dce,
+    /// Rewrites the program into the types and operations that the target selects.
+    Legalise,
+}
+
+/// An improvement that can be turned off, to measure what it saves.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray, VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Switch {
+    /// Gives each repeated phi operand its own name before allocation.
+    PhiDedupe,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    pub target: Target,
+    /// The most registers of a class that the allocator may choose from.
+    pub registers: Option<u32>,
+    /// The IR passes to run in place of the default pipeline.
+    pub passes: Option<Vec<Pass>>,
+    pub disabled: Vec<Switch>,
+}
+
+impl Options {
+    pub fn new(target: Target) -> Options {
+        Options { target, registers: None, passes: None, disabled: Vec::new() }
+    }
+
+    pub fn is_enabled(&self, switch: Switch) -> bool {
+        !self.disabled.contains(&switch)
+    }
+}

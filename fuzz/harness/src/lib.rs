@@ -1,0 +1,1 @@
+//! Generates programs, compiles them, runs them and compares the results.
