@@ -11,6 +11,7 @@ mod module;
 mod op;
 pub mod outcome;
 mod program;
+pub mod reference;
 mod types;
 
 pub use builder::{Builder, Position};

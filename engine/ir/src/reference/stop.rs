@@ -1,0 +1,85 @@
+//! Why a call has no outcome.
+
+use thiserror::Error;
+
+use crate::input::BufferId;
+use crate::{FunctionId, Value};
+
+/// A call that cannot be compared, and the instruction at which that became clear.
+#[derive(Clone, Debug, PartialEq, Eq, Error)]
+#[error("{cause}, in @{function_name}")]
+pub struct Stop {
+    pub cause: Cause,
+    pub function: FunctionId,
+    pub function_name: String,
+    /// `None` if the call stopped before its first instruction.
+    pub instruction: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
+pub enum Cause {
+    #[error("undefined behaviour: {0}")]
+    Undefined(#[from] Undefined),
+    #[error("depends on {0}, which LLVM leaves open")]
+    Open(#[from] Open),
+    #[error("reached the limit on {0}")]
+    Limit(#[from] Limit),
+    #[error("the arguments do not fit the signature")]
+    Arguments,
+}
+
+/// A kind of undefined behaviour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
+pub enum Undefined {
+    #[error("division by zero or poison, or with overflow")]
+    Division,
+    #[error("branch on poison")]
+    Branch,
+    #[error("reached unreachable")]
+    Unreachable,
+    #[error("an assumption does not hold")]
+    Assumption,
+    #[error("poison is passed as noundef")]
+    Noundef,
+    #[error("a length is poison")]
+    Length,
+    /// `loaded_from` is the buffer and offset of the plain bytes that were read as the pointer.
+    #[error("access through a pointer that is poison or belongs to no object")]
+    WildPointer { loaded_from: Option<(BufferId, u64)> },
+    /// `offset` counts from the object's start. `buffer` is `None` for any other kind of object.
+    #[error("access to {size} bytes at offset {offset} is out of bounds")]
+    OutOfBounds { buffer: Option<BufferId>, offset: i64, size: u64 },
+    #[error("access to an object outside its lifetime")]
+    Dead,
+    #[error("access is not aligned as it claims")]
+    Misaligned,
+    #[error("write to a constant global")]
+    ReadOnly,
+    #[error("the ranges of a memcpy overlap")]
+    Overlap,
+}
+
+/// A use of bits that are undefined, frozen from poison, or decided by where objects lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
+pub enum Open {
+    #[error("the direction of a branch")]
+    Branch,
+    #[error("the operands of a division")]
+    Division,
+    #[error("an address")]
+    Address,
+    #[error("a length")]
+    Length,
+    #[error("a value that is assumed or passed as noundef")]
+    Promise,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
+pub enum Limit {
+    #[error("steps")]
+    Steps,
+    #[error("call depth")]
+    CallDepth,
+    #[error("memory")]
+    Memory,
+}
