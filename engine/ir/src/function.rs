@@ -340,6 +340,20 @@ impl Function {
         self.layout.iter().flat_map(|&block| self.instructions(block))
     }
 
+    /// Replaces the operation and the type of every node, placed or not.
+    pub(crate) fn map_nodes(&mut self, mut replacement: impl FnMut(Op, Type) -> (Op, Type)) {
+        for Placed { node, .. } in self.values.values_mut() {
+            (node.op, node.ty) = replacement(node.op, node.ty);
+        }
+        for ((op, ty), value) in std::mem::take(&mut self.constants) {
+            // A global's address that became poison must not displace the poison that is in use.
+            let key = replacement(op, ty);
+            if key.0 != Op::Poison || op == Op::Poison {
+                self.constants.insert(key, value);
+            }
+        }
+    }
+
     /// Passes every operand of every instruction through `replacement`.
     pub fn map_operands(&mut self, mut replacement: impl FnMut(Value) -> Value) {
         for placed in self.values.values_mut().filter(|placed| placed.block.is_some()) {

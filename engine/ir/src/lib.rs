@@ -7,12 +7,15 @@ mod builder;
 mod function;
 pub mod graph;
 pub mod input;
+mod link;
 mod module;
 mod op;
 pub mod outcome;
 mod program;
 pub mod reference;
+pub mod text;
 mod types;
+mod validate;
 
 pub use builder::{Builder, Position};
 pub use function::{Attributes, Block, Extension, Function, Node, Parameter, Signature, Value};
@@ -22,3 +25,4 @@ pub use op::{
 };
 pub use program::{Headers, Program, Run};
 pub use types::{Aggregate, AggregateData, DataLayout, Type, Types, mask, sign_extend};
+pub use validate::{Invalid, validate};

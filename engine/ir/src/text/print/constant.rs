@@ -1,0 +1,134 @@
+//! Prints types, constants and initialisers. Recursion goes no deeper than types are nested.
+
+use super::{Printer, names};
+use crate::text::spelling::widen_float;
+use crate::{AggregateData, Constant, Global, Type, sign_extend};
+
+/// A struct with more fields than this is printed by name.
+const MOST_INLINE_FIELDS: usize = 8;
+
+impl Printer<'_> {
+    pub(super) fn ty(&mut self, ty: Type) {
+        match ty {
+            Type::Void => self.text("void"),
+            Type::Int(bits) => {
+                self.text("i");
+                self.number(bits);
+            }
+            Type::Ptr => self.text("ptr"),
+            Type::Float => self.text("float"),
+            Type::Double => self.text("double"),
+            Type::Aggregate(_) if self.needs_name(ty) => self.named_type(ty),
+            Type::Aggregate(_) => self.aggregate_type(ty),
+        }
+    }
+
+    /// Spelling out structs within structs could take exponential space.
+    fn needs_name(&self, ty: Type) -> bool {
+        let types = &self.module.types;
+        let holds_struct = |&(mut ty): &Type| {
+            while let Some(&AggregateData::Array { element, .. }) = types.aggregate(ty) {
+                ty = element;
+            }
+            ty.is_aggregate()
+        };
+        matches!(types.aggregate(ty), Some(AggregateData::Struct { fields, .. })
+            if fields.len() > MOST_INLINE_FIELDS || fields.iter().any(holds_struct))
+    }
+
+    fn named_type(&mut self, ty: Type) {
+        if !self.named_types.contains_key(&ty) {
+            let definition = self.aside(|printer| printer.aggregate_type(ty));
+            let number = self.named_types.len();
+            self.named_types.insert(ty, number);
+            self.type_definitions += &format!("%struct.{number} = type {definition}\n");
+        }
+        self.text("%struct.");
+        self.number(self.named_types[&ty]);
+    }
+
+    fn aggregate_type(&mut self, ty: Type) {
+        let (open, close) = self.brackets(ty);
+        self.text(open);
+        match self.module.types.aggregate(ty) {
+            Some(&AggregateData::Array { element, length }) => {
+                self.number(length);
+                self.text(" x ");
+                self.ty(element);
+            }
+            _ => self.list(self.module.types.members(ty), |printer, (field, _)| printer.ty(field)),
+        }
+        self.text(close);
+    }
+
+    fn brackets(&self, ty: Type) -> (&'static str, &'static str) {
+        match self.module.types.aggregate(ty) {
+            Some(AggregateData::Struct { packed: true, .. }) => ("<{ ", " }>"),
+            Some(AggregateData::Struct { .. }) => ("{ ", " }"),
+            _ => ("[", "]"),
+        }
+    }
+
+    pub(super) fn scalar(&mut self, ty: Type, bits: u128) {
+        match ty {
+            Type::BOOL if bits < 2 => self.text(if bits == 1 { "true" } else { "false" }),
+            Type::Int(2..=64) => self.number(sign_extend(bits, ty.bits()) as i64),
+            Type::Int(65..=128) => self.number(sign_extend(bits, ty.bits())),
+            Type::Ptr if bits == 0 => self.text("null"),
+            Type::Ptr => put!(self, "inttoptr (i64 {} to ptr)", bits as i64),
+            Type::Float => put!(self, "0x{:016X}", widen_float(bits as u32)),
+            Type::Double => put!(self, "0x{bits:016X}"),
+            _ => self.number(bits),
+        }
+    }
+
+    /// Prints the type, then the constant.
+    pub(super) fn initialiser(&mut self, ty: Type, constant: &Constant) {
+        self.ty(ty);
+        self.text(" ");
+        match *constant {
+            Constant::Scalar(bits) => self.scalar(ty, bits),
+            Constant::Zero if !ty.is_aggregate() => self.scalar(ty, 0),
+            Constant::Zero => self.text("zeroinitializer"),
+            Constant::Undef => self.text("undef"),
+            Constant::Poison => self.text("poison"),
+            Constant::Bytes(ref bytes) => {
+                self.text("c");
+                names::write_quoted(&mut self.out, bytes);
+            }
+            Constant::Members(ref members) if members.is_empty() => self.text("zeroinitializer"),
+            Constant::Members(ref members) => {
+                let (open, close) = self.brackets(ty);
+                self.text(open);
+                let members = self.module.types.members(ty).zip(members);
+                self.list(members, |printer, ((ty, _), member)| printer.initialiser(ty, member));
+                self.text(close);
+            }
+            Constant::Address { global, offset } if ty == Type::Ptr => self.address(global, offset),
+            Constant::Address { global, offset } => self.address_as_integer(global, offset),
+            Constant::Relative { global, offset, base } => {
+                self.text("trunc (i64 sub (i64 ");
+                self.address_as_integer(global, offset);
+                self.text(", i64 ");
+                self.address_as_integer(base, 0);
+                self.text(") to i32)");
+            }
+        }
+    }
+
+    pub(super) fn address(&mut self, global: Global, offset: i64) {
+        let name = self.module.globals.get(global).map_or("<missing>", |global| &global.name);
+        if offset == 0 {
+            return self.symbol(name);
+        }
+        self.text("getelementptr (i8, ptr ");
+        self.symbol(name);
+        put!(self, ", i64 {offset})");
+    }
+
+    fn address_as_integer(&mut self, global: Global, offset: i64) {
+        self.text("ptrtoint (ptr ");
+        self.address(global, offset);
+        self.text(" to i64)");
+    }
+}

@@ -1,0 +1,269 @@
+//! Prints instructions. An intrinsic needs no arm here: `spelling` describes it.
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Printer;
+use super::names::Names;
+use crate::text::spelling;
+use crate::{Block, Function, FunctionId, Node, Op, Parameter, Type, Value};
+
+/// A function that is being printed.
+pub(super) struct Body<'a> {
+    function: &'a Function,
+    pub names: Names<'a>,
+    /// How many edges join two blocks, where that may be more than one.
+    parallel_edges: FxHashMap<(Block, Block), usize>,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(function: &'a Function) -> Body<'a> {
+        let mut parallel_edges = FxHashMap::default();
+        for &from in &function.layout {
+            match function.successors(from) {
+                [] | [_] => {}
+                [first, second] if first != second => {}
+                all => {
+                    all.iter().for_each(|&to| *parallel_edges.entry((from, to)).or_default() += 1)
+                }
+            }
+        }
+        Body { function, names: Names::new(function), parallel_edges }
+    }
+
+    fn node(&self, value: Value) -> Option<&'a Node> {
+        (value.index() < self.function.value_capacity()).then(|| &self.function[value])
+    }
+
+    fn type_of(&self, value: Value) -> Type {
+        self.node(value).map_or(Type::Void, |node| node.ty)
+    }
+}
+
+impl Printer<'_> {
+    pub(super) fn instruction(&mut self, body: &Body, value: Value) {
+        let node = &body.function[value];
+        if node.ty != Type::Void && node.op.is_instruction() {
+            self.operand(body, value);
+            self.text(" = ");
+        }
+        match node.op {
+            Op::Parameter(_)
+            | Op::Constant(_)
+            | Op::Zero
+            | Op::Undef
+            | Op::Poison
+            | Op::Global(_) => {
+                self.typed_operands(body, &[value]);
+            }
+            Op::Binary(op) if !op.is_intrinsic() => {
+                self.opcode(op.into(), node);
+                self.alike_operands(body, node);
+            }
+            Op::Compare(predicate) => {
+                self.opcode("icmp", node);
+                self.text(predicate.into());
+                self.text(" ");
+                self.alike_operands(body, node);
+            }
+            Op::Cast(cast) => {
+                self.plain(cast.into(), body, node);
+                self.text(" to ");
+                self.ty(node.ty);
+            }
+            Op::Select => self.plain("select", body, node),
+            Op::Freeze => self.plain("freeze", body, node),
+            Op::Phi => self.phi(body, value),
+            Op::ExtractValue(index) => {
+                self.plain("extractvalue", body, node);
+                self.last_number(", ", index);
+            }
+            Op::InsertValue(index) => {
+                self.plain("insertvalue", body, node);
+                self.last_number(", ", index);
+            }
+            Op::Alloca { ty, alignment } => {
+                self.opcode("alloca", node);
+                self.ty(ty);
+                self.last_number(", align ", alignment);
+            }
+            Op::Load { alignment } => {
+                self.with_type("load", node.ty, body, node);
+                self.last_number(", align ", alignment);
+            }
+            Op::Store { alignment } => {
+                self.plain("store", body, node);
+                self.last_number(", align ", alignment);
+            }
+            Op::ElementPointer(source) => self.with_type("getelementptr", source, body, node),
+            Op::Call(callee) => self.call(body, node, callee),
+            Op::Unary(_)
+            | Op::Binary(_)
+            | Op::Overflow(_)
+            | Op::ThreeWay(_)
+            | Op::Funnel(_)
+            | Op::Builtin(_) => {
+                self.intrinsic(body, node);
+            }
+            Op::Jump | Op::Branch => {
+                self.plain("br", body, node);
+                self.text(if node.operands.is_empty() { "" } else { ", " });
+                self.list(&node.blocks, |printer, &block| printer.label(body, block));
+            }
+            Op::Switch => self.switch(body, node),
+            Op::Return if node.operands.is_empty() => self.text("ret void"),
+            Op::Return => self.plain("ret", body, node),
+            Op::Unreachable => self.text("unreachable"),
+        }
+    }
+
+    /// Prints the opcode and the flags, each followed by a space.
+    fn opcode(&mut self, opcode: &str, node: &Node) {
+        self.text(opcode);
+        self.text(" ");
+        if !node.flags.is_empty() {
+            for (word, _) in spelling::FLAGS.iter().filter(|entry| node.flags.contains(entry.1)) {
+                self.text(word);
+                self.text(" ");
+            }
+        }
+    }
+
+    fn plain(&mut self, opcode: &str, body: &Body, node: &Node) {
+        self.opcode(opcode, node);
+        self.typed_operands(body, &node.operands);
+    }
+
+    fn with_type(&mut self, opcode: &str, ty: Type, body: &Body, node: &Node) {
+        self.opcode(opcode, node);
+        self.ty(ty);
+        self.text(", ");
+        self.typed_operands(body, &node.operands);
+    }
+
+    fn last_number(&mut self, lead: &str, number: u32) {
+        self.text(lead);
+        self.number(number);
+    }
+
+    pub(super) fn operand(&mut self, body: &Body, value: Value) {
+        match body.node(value).map(|node| (node.op, node.ty)) {
+            Some((Op::Constant(bits), ty)) => self.scalar(ty, bits),
+            Some((Op::Zero, _)) => self.text("zeroinitializer"),
+            Some((Op::Undef, _)) => self.text("undef"),
+            Some((Op::Poison, _)) => self.text("poison"),
+            Some((Op::Global(global), _)) => self.address(global, 0),
+            _ => {
+                self.text("%");
+                body.names.value(value).write(&mut self.out);
+            }
+        }
+    }
+
+    fn typed_operands(&mut self, body: &Body, operands: &[Value]) {
+        self.list(operands, |printer, &operand| {
+            printer.ty(body.type_of(operand));
+            printer.text(" ");
+            printer.operand(body, operand);
+        });
+    }
+
+    /// Prints operands that share a type. In invalid code, one that differs shows its own.
+    fn alike_operands(&mut self, body: &Body, node: &Node) {
+        let mut shared = None;
+        self.list(&node.operands, |printer, &operand| {
+            let ty = body.type_of(operand);
+            if shared.replace(ty) != Some(ty) {
+                printer.ty(ty);
+                printer.text(" ");
+            }
+            printer.operand(body, operand);
+        });
+    }
+
+    fn label(&mut self, body: &Body, block: Block) {
+        self.text("label %");
+        body.names.block(block).write(&mut self.out);
+    }
+
+    /// LLVM wants an entry for each edge.
+    fn phi(&mut self, body: &Body, phi: Value) {
+        let (node, block) = (&body.function[phi], body.function.block_of(phi));
+        self.opcode("phi", node);
+        self.ty(node.ty);
+        self.text(" ");
+        let entries = node.incoming().flat_map(|(from, value)| {
+            let edges = block.and_then(|to| body.parallel_edges.get(&(from, to)));
+            std::iter::repeat_n((from, value), edges.copied().unwrap_or(1))
+        });
+        self.list(entries, |printer, (from, value)| {
+            printer.text("[ ");
+            printer.operand(body, value);
+            printer.text(", %");
+            body.names.block(from).write(&mut printer.out);
+            printer.text(" ]");
+        });
+    }
+
+    fn switch(&mut self, body: &Body, node: &Node) {
+        self.opcode("switch", node);
+        for (index, (&operand, &block)) in node.operands.iter().zip(&node.blocks).enumerate() {
+            self.text(if index == 0 { "" } else { "\n    " });
+            self.typed_operands(body, &[operand]);
+            self.text(", ");
+            self.label(body, block);
+            self.text(if index == 0 { " [" } else { "" });
+        }
+        self.text("\n  ]");
+    }
+
+    fn call(&mut self, body: &Body, node: &Node, callee: FunctionId) {
+        let callee = self.module.functions.get(callee);
+        let passed_as = |ty, declared: Option<&Parameter>| Parameter {
+            ty,
+            attributes: declared.map(|parameter| parameter.attributes).unwrap_or_default(),
+        };
+        self.opcode("call", node);
+        self.result(&passed_as(node.ty, callee.map(|callee| &callee.signature.result)));
+        self.symbol(callee.map_or("<missing>", |callee| &callee.name));
+        self.text("(");
+        self.list(node.operands.iter().enumerate(), |printer, (index, &operand)| {
+            let declared = callee.and_then(|callee| callee.signature.parameters.get(index));
+            printer.argument(body, &passed_as(body.type_of(operand), declared), operand);
+        });
+        self.text(")");
+    }
+
+    /// Prints an operation that is spelt as a call, and notes its declaration.
+    fn intrinsic(&mut self, body: &Body, node: &Node) {
+        let mut types: SmallVec<[Type; 4]> =
+            node.operands.iter().map(|&value| body.type_of(value)).collect();
+        self.text("call ");
+        let start = self.out.len();
+        self.ty(node.ty);
+        self.text(" @");
+        spelling::callee(node.op).into_iter().flatten().for_each(|part| self.text(part));
+        for ty in spelling::mangled_types(node.op, node.ty, &types) {
+            self.text(".");
+            if ty == Type::Ptr { self.text("p0") } else { self.ty(ty) }
+        }
+        self.text("(");
+
+        let flag = spelling::flag_argument(node.op);
+        types.extend(flag.map(|_| Type::BOOL));
+        let arguments_start = self.out.len();
+        self.list(types, Self::ty);
+        self.text(")");
+        if !self.declarations.contains(&self.out[start..]) {
+            self.declarations.insert(self.out[start..].to_owned());
+        }
+        self.out.truncate(arguments_start);
+
+        self.typed_operands(body, &node.operands);
+        if let Some(flag) = flag {
+            self.text(if node.flags.contains(flag) { ", i1 true" } else { ", i1 false" });
+        }
+        self.text(")");
+    }
+}

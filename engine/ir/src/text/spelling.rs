@@ -1,0 +1,112 @@
+//! The words that the reader and the printer share: flags, intrinsics and float constants.
+
+use crate::{BinaryOp, Builtin, Direction, Flags, Op, Sign, Type};
+
+/// In the order in which LLVM prints them.
+pub(super) const FLAGS: [(&str, Flags); 9] = [
+    ("inbounds", Flags::INBOUNDS),
+    ("nusw", Flags::NUSW),
+    ("nuw", Flags::NUW),
+    ("nsw", Flags::NSW),
+    ("exact", Flags::EXACT),
+    ("disjoint", Flags::DISJOINT),
+    ("nneg", Flags::NNEG),
+    ("samesign", Flags::SAMESIGN),
+    ("volatile", Flags::VOLATILE),
+];
+
+/// The intrinsics whose names the operations' own enums do not give.
+const INTRINSICS: [(&str, Op); 11] = [
+    ("scmp", Op::ThreeWay(Sign::Signed)),
+    ("ucmp", Op::ThreeWay(Sign::Unsigned)),
+    ("fshl", Op::Funnel(Direction::Left)),
+    ("fshr", Op::Funnel(Direction::Right)),
+    ("memcpy", Op::Builtin(Builtin::Memcpy)),
+    ("memmove", Op::Builtin(Builtin::Memmove)),
+    ("memset", Op::Builtin(Builtin::Memset)),
+    ("load.relative", Op::Builtin(Builtin::LoadRelative)),
+    ("lifetime.start", Op::Builtin(Builtin::LifetimeStart)),
+    ("lifetime.end", Op::Builtin(Builtin::LifetimeEnd)),
+    ("assume", Op::Builtin(Builtin::Assume)),
+];
+
+/// The builtins that have no intrinsic, and are printed as calls of C functions.
+const LIBRARY: [(&str, Builtin); 3] =
+    [("memcmp", Builtin::Memcmp), ("bcmp", Builtin::Bcmp), ("strlen", Builtin::Strlen)];
+
+const WITH_OVERFLOW: &str = ".with.overflow";
+
+pub(crate) fn library_builtin(name: &str) -> Option<Builtin> {
+    LIBRARY.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+}
+
+/// The parts of the name that an operation is called by, before any mangled types.
+pub(super) fn callee(op: Op) -> Option<[&'static str; 3]> {
+    Some(match op {
+        Op::Unary(op) => ["llvm.", op.into(), ""],
+        Op::Binary(op) => op.is_intrinsic().then(|| ["llvm.", op.into(), ""])?,
+        Op::Overflow(op) => ["llvm.", op.into(), WITH_OVERFLOW],
+        _ => match LIBRARY.iter().find(|entry| Op::Builtin(entry.1) == op) {
+            Some(entry) => ["", entry.0, ""],
+            None => ["llvm.", INTRINSICS.iter().find(|entry| entry.1 == op)?.0, ""],
+        },
+    })
+}
+
+/// The operation of an intrinsic, named without `llvm.` and without mangled types.
+pub fn intrinsic(stem: &str) -> Option<Op> {
+    if let Some(op) = stem.strip_suffix(WITH_OVERFLOW) {
+        return op.parse().ok().map(Op::Overflow);
+    }
+    let binary = || stem.parse().ok().filter(|op: &BinaryOp| op.is_intrinsic()).map(Op::Binary);
+    let listed = || INTRINSICS.iter().find(|entry| entry.0 == stem).map(|entry| entry.1);
+    stem.parse().ok().map(Op::Unary).or_else(binary).or_else(listed)
+}
+
+/// The types that an intrinsic's name ends with.
+pub(super) fn mangled_types(op: Op, result: Type, operands: &[Type]) -> Vec<Type> {
+    let pick =
+        |indices: &[usize]| indices.iter().filter_map(|&at| operands.get(at).copied()).collect();
+    match op {
+        Op::ThreeWay(_) => [result].into_iter().chain(operands.first().copied()).collect(),
+        Op::Builtin(Builtin::Memcpy | Builtin::Memmove) => pick(&[0, 1, 2]),
+        Op::Builtin(Builtin::Memset) => pick(&[0, 2]),
+        Op::Builtin(Builtin::LoadRelative) => pick(&[1]),
+        Op::Builtin(Builtin::Assume | Builtin::Memcmp | Builtin::Bcmp | Builtin::Strlen) => {
+            pick(&[])
+        }
+        _ => pick(&[0]),
+    }
+}
+
+/// The flag that an intrinsic takes as a last argument of type `i1`.
+pub(super) fn flag_argument(op: Op) -> Option<Flags> {
+    Some(op.allowed_flags()).filter(|flags| !flags.is_empty())
+}
+
+/// Whether a byte may be in a name that has no quotes.
+#[inline]
+pub(super) fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$' | b'-')
+}
+
+/// LLVM writes a `float` as the `double` of equal value. A NaN keeps its payload and quiet bit.
+pub(super) fn widen_float(bits: u32) -> u64 {
+    let value = f32::from_bits(bits);
+    if value.is_nan() {
+        u64::from(bits >> 31) << 63 | 0x7ff << 52 | u64::from(bits & 0x7f_ffff) << 29
+    } else {
+        f64::from(value).to_bits()
+    }
+}
+
+/// The inverse of [`widen_float`], where there is one.
+pub fn narrow_double(bits: u64) -> Option<u32> {
+    let value = f64::from_bits(bits);
+    let narrow = if value.is_nan() {
+        ((bits >> 63) << 31 | 0xff << 23 | (bits >> 29) & 0x7f_ffff) as u32
+    } else {
+        (value as f32).to_bits()
+    };
+    (widen_float(narrow) == bits).then_some(narrow)
+}

@@ -1,0 +1,178 @@
+//! The rules on one instruction's operands, flags and type. Each operation has one arm here.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use super::symbols::{check_alignment, check_sized};
+use super::{Check, require};
+use crate::{
+    AggregateData, Builtin, CastOp, Flags, Function, Module, Node, Op, Type, Types, UnaryOp, Value,
+    mask,
+};
+
+const WRONG_TYPES: &str = "the operands or the result have the wrong number or types";
+
+/// Checks an operand that is a parameter or a constant.
+#[inline]
+pub(super) fn check_leaf(value: Value, node: &Node) -> Check {
+    check_sized(node.ty)?;
+    match node.op {
+        Op::Parameter(index) => require(index as usize == value.index(), "a parameter is a copy"),
+        Op::Constant(bits) if node.ty == Type::Ptr => {
+            require(bits == 0, "a constant pointer is not null")
+        }
+        Op::Constant(bits) => require(
+            !node.ty.is_aggregate() && bits <= mask(node.ty.bits()),
+            "a constant does not fit its type",
+        ),
+        Op::Zero => require(node.ty.is_aggregate(), "a scalar zero is not a plain constant"),
+        Op::Global(_) => require(node.ty == Type::Ptr, "a global's address is not a pointer"),
+        _ => Ok(()),
+    }
+}
+
+/// Checks an instruction whose operands exist.
+#[inline]
+pub(super) fn check(module: &Module, function: &Function, node: &Node) -> Check {
+    if !node.flags.is_empty() {
+        require(node.op.allowed_flags().contains(node.flags), "the operation takes no such flag")?;
+        let both = node.flags.contains(Flags::INBOUNDS | Flags::NUSW);
+        require(!both, "`nusw` is set although `inbounds` implies it")?;
+    }
+    let successors = match node.op {
+        Op::Jump => 1,
+        Op::Branch => 2,
+        Op::Switch | Op::Phi => node.operands.len(),
+        _ => 0,
+    };
+    require(node.blocks.len() == successors, "the number of successors is wrong")?;
+    if node.ty != Type::Void {
+        check_sized(node.ty)?;
+    }
+    let mut operands = SmallVec::<[Type; 8]>::new();
+    for &operand in &node.operands {
+        let Node { op, ty, .. } = function[operand];
+        require(ty != Type::Void, "an operand has no value")?;
+        if let Op::Global(global) = op {
+            require(module.globals.is_valid(global), "a global does not exist")?;
+        }
+        operands.push(ty);
+    }
+    require(has_right_types(module, function, node, &operands)?, WRONG_TYPES)
+}
+
+#[inline]
+fn has_right_types(
+    module: &Module,
+    function: &Function,
+    node: &Node,
+    operands: &[Type],
+) -> Result<bool, &'static str> {
+    use Type::{Int, Ptr, Void};
+    let (ty, types) = (node.ty, &module.types);
+    let all_are = |ty| operands.iter().all(|&operand| operand == ty);
+    let member = |index: u32| types.member(ty, index.into()).map(|(member, _)| member);
+    Ok(match (node.op, operands) {
+        (Op::Unary(UnaryOp::Bswap), [Int(bits)]) => all_are(ty) && bits % 16 == 0,
+        (Op::Unary(_), [Int(_)]) | (Op::Binary(_), [Int(_), _]) => all_are(ty),
+        (Op::Funnel(_), [Int(_), _, _]) | (Op::Freeze, [_]) => all_are(ty),
+        (Op::Overflow(_), &[left @ Int(_), right]) => {
+            matches!(types.aggregate(ty), Some(AggregateData::Struct { fields, packed: false })
+                if left == right && fields[..] == [left, Type::BOOL])
+        }
+        (Op::ThreeWay(_), [left @ Int(_), right]) => left == right && matches!(ty, Int(2..)),
+        (Op::Compare(_), [left @ (Int(_) | Ptr), right]) => left == right && ty == Type::BOOL,
+        (Op::Cast(cast), &[from]) => is_valid_cast(cast, from, ty),
+        (Op::Select, &[Type::BOOL, if_true, if_false]) => if_true == ty && if_false == ty,
+        (Op::Phi, _) => ty != Void && all_are(ty),
+        (Op::ExtractValue(index), &[aggregate]) => {
+            types.member(aggregate, index.into()).is_some_and(|(member, _)| member == ty)
+        }
+        (Op::InsertValue(index), &[aggregate, new]) => {
+            aggregate == ty && member(index) == Some(new)
+        }
+        (Op::Alloca { ty: allocated, alignment }, []) => {
+            check_sized(allocated).and(check_alignment(alignment))?;
+            ty == Ptr
+        }
+        (Op::Load { alignment }, [Ptr]) => check_alignment(alignment).map(|()| ty != Void)?,
+        (Op::Store { alignment }, [_, Ptr]) => check_alignment(alignment).map(|()| ty == Void)?,
+        (Op::ElementPointer(source), [Ptr, indices @ ..]) => {
+            check_indices(types, function, source, &node.operands[1..])?;
+            ty == Ptr && indices.iter().all(|index| index.is_int())
+        }
+        (Op::Call(callee), _) => {
+            let signature =
+                &module.functions.get(callee).ok_or("a callee does not exist")?.signature;
+            let parameters = signature.parameters.iter().map(|parameter| &parameter.ty);
+            ty == signature.result.ty && parameters.eq(operands)
+        }
+        (Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd), [Ptr]) => {
+            let is_alloca = matches!(function[node.operands[0]].op, Op::Alloca { .. } | Op::Poison);
+            require(is_alloca, "a lifetime marker is not on an alloca").map(|()| ty == Void)?
+        }
+        (Op::Builtin(builtin), _) => builtin_result(builtin, operands) == Some(ty),
+        (Op::Jump | Op::Unreachable, []) | (Op::Branch, [Type::BOOL]) => ty == Void,
+        (Op::Switch, &[selector @ Int(_), ..]) => {
+            check_cases(function, &node.operands[1..])?;
+            ty == Void && all_are(selector)
+        }
+        (Op::Return, [] | [_]) => {
+            let returned = operands.first().copied().unwrap_or(Void);
+            let problem = "the returned value is not of the function's result type";
+            require(returned == function.signature.result.ty, problem).map(|()| ty == Void)?
+        }
+        _ => false,
+    })
+}
+
+fn is_valid_cast(cast: CastOp, from: Type, to: Type) -> bool {
+    use Type::{Int, Ptr};
+    match (cast, from, to) {
+        (CastOp::Trunc, Int(from), Int(to)) => from > to,
+        (CastOp::ZExt | CastOp::SExt, Int(from), Int(to)) => from < to,
+        (CastOp::PtrToInt, Ptr, Int(_)) | (CastOp::IntToPtr, Int(_), Ptr) => true,
+        (CastOp::Bitcast, ..) => {
+            from.bits() > 0 && from.bits() == to.bits() && (from == Ptr) == (to == Ptr)
+        }
+        _ => false,
+    }
+}
+
+/// What a builtin gives for operands of these types, if it takes them.
+fn builtin_result(builtin: Builtin, operands: &[Type]) -> Option<Type> {
+    use Type::{Int, Ptr};
+    match (builtin, operands) {
+        (Builtin::Memcpy | Builtin::Memmove, [Ptr, Ptr, Int(_)])
+        | (Builtin::Memset, [Ptr, Int(8), Int(_)])
+        | (Builtin::LifetimeStart | Builtin::LifetimeEnd, [Ptr])
+        | (Builtin::Assume, [Int(1)]) => Some(Type::Void),
+        (Builtin::Memcmp | Builtin::Bcmp, [Ptr, Ptr, Int(64)]) => Some(Type::I32),
+        (Builtin::Strlen, [Ptr]) => Some(Type::I64),
+        (Builtin::LoadRelative, [Ptr, Int(_)]) => Some(Ptr),
+        _ => None,
+    }
+}
+
+fn check_indices(types: &Types, function: &Function, mut ty: Type, indices: &[Value]) -> Check {
+    check_sized(ty)?;
+    for &index in indices.iter().skip(1) {
+        ty = match types.aggregate(ty).ok_or("an index goes into a scalar")? {
+            AggregateData::Array { element, .. } => *element,
+            AggregateData::Struct { fields, .. } => *function
+                .constant_bits(index)
+                .filter(|_| function[index].ty == Type::I32)
+                .and_then(|field| fields.get(field as usize))
+                .ok_or("a struct's index is not an `i32` constant that names a field")?,
+        };
+    }
+    Ok(())
+}
+
+fn check_cases(function: &Function, cases: &[Value]) -> Check {
+    let cases: Option<SmallVec<[u128; 16]>> =
+        cases.iter().map(|&case| function.constant_bits(case)).collect();
+    let mut cases = cases.ok_or("a switch's case is not a constant")?;
+    cases.sort_unstable();
+    require(cases.is_sorted_by(|left, right| left < right), "a switch has the same case twice")
+}

@@ -1,0 +1,98 @@
+//! The validator. A module that passes prints as text that LLVM's verifier accepts.
+//!
+//! Module:
+//! - Functions and globals have distinct names, which are not empty, hold no NUL, do not start
+//!   with `llvm.`, and do not hide a C function that a builtin stands for.
+//! - Initialisers have the shape of their types, and name globals of this module.
+//! - Integers have 1 to 128 bits, only a result may be void, and alignments are powers of two.
+//! - Attributes suit the parameter or result that they are on.
+//!
+//! Control flow:
+//! - The layout is not empty, and holds no block twice.
+//! - A block is phis, then other instructions, then exactly one terminator.
+//! - No edge leads to the entry, or to a block outside the layout.
+//! - A phi has one entry for each distinct predecessor in the layout, reachable or not.
+//! - A switch's cases are distinct constants.
+//!
+//! Instructions:
+//! - Operands, successors, flags and the result type are those that the operation takes.
+//! - A constant fits its type, and the only constant pointer is null.
+//! - An operand that is an instruction is in a block of the layout.
+//! - In reachable code, a definition dominates its uses. A phi uses a value at the end of the
+//!   predecessor.
+
+mod flow;
+mod instruction;
+mod symbols;
+
+use std::fmt;
+
+use crate::{Function, Module, Value, text};
+
+/// A broken invariant.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct Invalid {
+    /// The name of the function or global at fault.
+    pub symbol: String,
+    /// What is wrong, in words that do not depend on the program.
+    pub problem: &'static str,
+    /// The text of the instruction at fault.
+    pub instruction: Option<String>,
+}
+
+impl fmt::Display for Invalid {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "in {}: {}", text::symbol(&self.symbol), self.problem)?;
+        self.instruction.iter().try_for_each(|text| write!(formatter, ": {text}"))
+    }
+}
+
+/// A broken invariant of one function.
+pub(crate) struct Fault {
+    pub problem: &'static str,
+    pub instruction: Option<Value>,
+}
+
+impl From<&'static str> for Fault {
+    fn from(problem: &'static str) -> Fault {
+        Fault { problem, instruction: None }
+    }
+}
+
+type Check = Result<(), &'static str>;
+
+#[inline]
+fn require(condition: bool, problem: &'static str) -> Check {
+    if condition { Ok(()) } else { Err(problem) }
+}
+
+/// Checks every invariant of a module, in time near-linear in its size.
+pub fn validate(module: &Module) -> Result<(), Invalid> {
+    let invalid =
+        |symbol: &str, problem| Invalid { symbol: symbol.to_owned(), problem, instruction: None };
+    for global in module.globals.values() {
+        symbols::check_global(module, global).map_err(|problem| invalid(&global.name, problem))?;
+    }
+    for function in module.functions.values() {
+        check_function(module, function).map_err(|fault| Invalid {
+            instruction: fault.instruction.map(|value| text::instruction(module, function, value)),
+            ..invalid(&function.name, fault.problem)
+        })?;
+    }
+    symbols::check_names(module).map_err(|(name, problem)| invalid(name, problem))
+}
+
+/// Checks one function. Of its callees it needs only the signatures.
+pub(crate) fn check_function(module: &Module, function: &Function) -> Result<(), Fault> {
+    symbols::check_signature(function)?;
+    let mut flow = flow::Flow::new(function)?;
+    for &block in &function.layout {
+        flow.enter(block);
+        for value in function.instructions(block) {
+            flow.check(value)
+                .and_then(|()| instruction::check(module, function, &function[value]))
+                .map_err(|problem| Fault { problem, instruction: Some(value) })?;
+        }
+    }
+    Ok(())
+}

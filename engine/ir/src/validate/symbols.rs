@@ -1,0 +1,113 @@
+//! The rules on names, signatures and globals.
+
+use rustc_hash::FxHashSet;
+
+use super::{Check, require};
+use crate::text::spelling::library_builtin;
+use crate::{
+    AggregateData, Attributes, Constant, Extension, Function, GlobalData, Module, Op, Parameter,
+    Type, mask,
+};
+
+/// Checks a type that a value can have.
+#[inline]
+pub(super) fn check_sized(ty: Type) -> Check {
+    match ty {
+        Type::Void => Err("`void` is not the type of a value"),
+        Type::Int(0 | 129..) => Err("an integer does not have 1 to 128 bits"),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn check_alignment(alignment: u32) -> Check {
+    require(alignment.is_power_of_two(), "an alignment is not a power of two")
+}
+
+/// On failure, gives the name at fault.
+pub(super) fn check_names(module: &Module) -> Result<(), (&str, &'static str)> {
+    let functions = module.functions.values().map(|function| function.name.as_str());
+    let globals = module.globals.values().map(|global| global.name.as_str());
+    let count = functions.len() + globals.len();
+    let mut seen = FxHashSet::with_capacity_and_hasher(count, Default::default());
+    let uses = |builtin| {
+        module.functions.values().any(|function| {
+            function.all_instructions().any(|value| function[value].op == Op::Builtin(builtin))
+        })
+    };
+    let mut check = |name| {
+        require(seen.insert(name), "two symbols have this name")?;
+        let hides = library_builtin(name).is_some_and(uses);
+        require(!hides, "the name hides a C function that a builtin calls")?;
+        require(!name.is_empty() && !name.contains('\0'), "a name is empty or holds a NUL")?;
+        require(!name.starts_with("llvm."), "names that start with `llvm.` are reserved")
+    };
+    functions.chain(globals).try_for_each(|name| check(name).map_err(|problem| (name, problem)))
+}
+
+pub(super) fn check_signature(function: &Function) -> Check {
+    let (parameters, result) = (&function.signature.parameters, &function.signature.result);
+    require(parameters.len() <= function.value_capacity(), "the parameters have changed")?;
+    let mut returns_in_memory = false;
+    for ((index, parameter), value) in parameters.iter().enumerate().zip(function.parameters()) {
+        let node = &function[value];
+        let unchanged = node.op == Op::Parameter(index as u32) && node.ty == parameter.ty;
+        require(unchanged, "the parameters have changed")?;
+        check_parameter(parameter)?;
+        if parameter.attributes.sret.is_some() {
+            let fits = index < 2 && result.ty == Type::Void && !returns_in_memory;
+            require(fits, "`sret` belongs on one of the first two parameters of a void function")?;
+            returns_in_memory = true;
+        }
+    }
+    let Attributes { sret, byval, .. } = result.attributes;
+    require(sret.or(byval).is_none(), "`sret` or `byval` is on a result")?;
+    match result.ty {
+        Type::Void => {
+            require(result.attributes == Attributes::default(), "a void result has an attribute")
+        }
+        _ => check_parameter(result),
+    }
+}
+
+fn check_parameter(&Parameter { ty, attributes }: &Parameter) -> Check {
+    let Attributes { extension, inreg, sret, byval, alignment, .. } = attributes;
+    check_sized(ty)?;
+    require(extension == Extension::None || ty.is_int(), "only an integer can be extended")?;
+    let needs_pointer = sret.or(byval).is_some() || alignment.is_some();
+    require(!needs_pointer || ty == Type::Ptr, "`sret`, `byval` and `align` need a pointer")?;
+    require(byval.is_none() || (sret.is_none() && !inreg), "`byval` excludes `sret` and `inreg`")?;
+    sret.or(byval).map_or(Ok(()), check_sized)?;
+    alignment.map_or(Ok(()), check_alignment)
+}
+
+pub(super) fn check_global(module: &Module, global: &GlobalData) -> Check {
+    check_alignment(global.alignment)?;
+    check_initialiser(module, global.ty, &global.initialiser)
+}
+
+/// Recurses no deeper than the type is nested.
+fn check_initialiser(module: &Module, ty: Type, constant: &Constant) -> Check {
+    check_sized(ty)?;
+    let exists = |global| require(module.globals.is_valid(global), "a global does not exist");
+    let fits = match *constant {
+        Constant::Zero | Constant::Undef | Constant::Poison => true,
+        Constant::Scalar(bits) => !ty.is_aggregate() && bits <= mask(ty.bits()),
+        Constant::Bytes(ref bytes) => {
+            let array = AggregateData::Array { element: Type::I8, length: bytes.len() as u64 };
+            module.types.aggregate(ty) == Some(&array)
+        }
+        Constant::Members(ref members) => {
+            for ((ty, _), member) in module.types.members(ty).zip(members) {
+                check_initialiser(module, ty, member)?;
+            }
+            ty.is_aggregate() && module.types.member_count(ty) == members.len() as u64
+        }
+        Constant::Address { global, .. } => {
+            exists(global).map(|()| matches!(ty, Type::Ptr | Type::I64))?
+        }
+        Constant::Relative { global, base, .. } => {
+            exists(global).and(exists(base)).map(|()| ty == Type::I32)?
+        }
+    };
+    require(fits, "an initialiser does not have the shape of its type")
+}
