@@ -1,1 +1,80 @@
 //! Runs machine code without the hardware.
+//!
+//! An [`Executor`] holds one linked [`Image`] at a time, and makes calls into it under the
+//! platform's C convention. Every call starts from a dirty machine, and depends only on the image
+//! and the [`Call`], never on what ran before. This crate knows neither the IR nor any compiler.
+
+mod fault;
+mod junk;
+mod memory;
+mod runtime;
+mod unicorn;
+
+pub use fault::{Access, Fault};
+pub use junk::Junk;
+pub use memory::Region;
+pub use runtime::RuntimeFunction;
+pub use unicorn::UnicornExecutor;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Architecture {
+    X86_64,
+    AArch64,
+}
+
+/// A linked program. Each part starts at the base of its [`Region`], and must fit in it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Image {
+    pub code: Vec<u8>,
+    pub constants: Vec<u8>,
+    /// The writable data as it is at the start of each call.
+    pub globals: Vec<u8>,
+    /// The address of each function, in rising order. The stack must be aligned on entry to one.
+    pub functions: Vec<u64>,
+}
+
+/// An integer or a pointer. The machine holds junk above its low `width` bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Argument {
+    pub bits: u64,
+    pub width: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Call<'a> {
+    pub entry: u64,
+    pub arguments: &'a [Argument],
+    /// The caller's memory, which is placed at the base of [`Region::Buffers`] and must fit in it.
+    pub buffers: &'a [u8],
+    /// The most basic blocks that may run.
+    pub fuel: u64,
+    /// Chooses the junk.
+    pub seed: u64,
+}
+
+/// What a call left behind. The caller may use the memory as scratch space.
+#[derive(Debug)]
+pub struct Returned<'a> {
+    /// The whole of the first result register.
+    pub result: u64,
+    pub globals: &'a mut [u8],
+    pub buffers: &'a mut [u8],
+}
+
+/// A machine that runs one architecture's code.
+pub trait Executor {
+    /// Replaces the program.
+    fn load(&mut self, image: &Image);
+
+    /// Makes one call, and checks that it kept the calling convention.
+    fn call(&mut self, call: &Call) -> Result<Returned<'_>, Fault>;
+}
+
+/// The host would not provide an executor, usually for want of address space.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("cannot reserve the emulator's memory: {0}")]
+    Memory(#[from] std::io::Error),
+    #[error("cannot start Unicorn: {0:?}")]
+    Unicorn(unicorn_engine::uc_error),
+}

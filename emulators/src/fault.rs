@@ -1,0 +1,41 @@
+//! The ways in which a call can fail to return properly.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Access {
+    Read,
+    Write,
+    Fetch,
+}
+
+/// All but [`Fault::Unsupported`] are the code's own doing. An `offset` counts from the start of
+/// the image's code.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Fault {
+    /// The executor lacks an instruction or a library function, so the run shows nothing.
+    #[error("the emulator lacks {0}")]
+    Unsupported(String),
+    #[error("it did not return within {blocks} basic blocks")]
+    OutOfFuel { blocks: u64 },
+    #[error("wild {access} at address {address:#x}")]
+    WildAccess { access: Access, address: u64 },
+    #[error("write to read-only memory at address {address:#x}")]
+    ReadOnlyWrite { address: u64 },
+    #[error("write outside every object, at address {address:#x}")]
+    StrayWrite { address: u64 },
+    #[error("write to the caller's frame, {distance} bytes above the stack arguments")]
+    CallerFrameWrite { distance: u64 },
+    #[error("the callee-saved register {register} was not preserved")]
+    ClobberedRegister { register: String },
+    #[error("the stack pointer is off by {bytes} bytes after the return")]
+    UnbalancedStack { bytes: i64 },
+    #[error("the stack pointer is not a multiple of 16 at a call")]
+    MisalignedStack,
+    #[error("memcpy was called on overlapping memory")]
+    OverlappingCopy,
+    #[error("a division by zero, or one that overflows")]
+    Division,
+    #[error("it reached a trap instruction near code offset {offset:#x}")]
+    Trap { offset: u64 },
+}
