@@ -2,7 +2,12 @@
 //!
 //! [`Module`](crate::Module) and [`Program`](crate::Program) print through `Display`.
 
+mod error;
+pub mod limits;
 mod print;
-pub mod spelling;
+mod read;
+pub(crate) mod spelling;
 
+pub use error::ParseError;
 pub use print::{function, instruction, run, symbol, ty};
+pub use read::{parse, parse_bytes};

@@ -54,7 +54,7 @@ pub(super) fn callee(op: Op) -> Option<[&'static str; 3]> {
 }
 
 /// The operation of an intrinsic, named without `llvm.` and without mangled types.
-pub fn intrinsic(stem: &str) -> Option<Op> {
+pub(super) fn intrinsic(stem: &str) -> Option<Op> {
     if let Some(op) = stem.strip_suffix(WITH_OVERFLOW) {
         return op.parse().ok().map(Op::Overflow);
     }
@@ -101,7 +101,7 @@ pub(super) fn widen_float(bits: u32) -> u64 {
 }
 
 /// The inverse of [`widen_float`], where there is one.
-pub fn narrow_double(bits: u64) -> Option<u32> {
+pub(super) fn narrow_double(bits: u64) -> Option<u32> {
     let value = f64::from_bits(bits);
     let narrow = if value.is_nan() {
         ((bits >> 63) << 31 | 0xff << 23 | (bits >> 29) & 0x7f_ffff) as u32

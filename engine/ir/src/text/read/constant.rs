@@ -1,0 +1,331 @@
+//! Constants as they are spelt. In a function they become instructions; in an initialiser they
+//! are folded to a [`Constant`].
+
+use super::lexer::Kind;
+use super::{Parser, Result, error, unsupported};
+use crate::text::spelling::narrow_double;
+use crate::{
+    AggregateData, BinaryOp, CastOp, Constant, Flags, Global, Op, Type, Types, mask, sign_extend,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Literal {
+    pub ty: Type,
+    pub form: Form,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Form {
+    /// An operation for which [`Op::is_constant`] holds.
+    Leaf(Op),
+    Bytes(Vec<u8>),
+    Members(Vec<Literal>),
+    Expression(Op, Flags, Vec<Literal>),
+}
+
+/// Words that start a constant outside the subset, besides the opcodes.
+const UNSUPPORTED: [&str; 6] =
+    ["blockaddress", "dso_local_equivalent", "no_cfi", "none", "ptrauth", "splat"];
+
+/// An integer in LLVM's text, which wraps to its type.
+fn wrapping_integer(text: &str) -> Option<u128> {
+    let (digits, radix) =
+        text.strip_prefix("u0x").or(text.strip_prefix("s0x")).map_or((text, 10), |hex| (hex, 16));
+    let magnitude = digits.strip_prefix('-').unwrap_or(digits);
+    let value = magnitude.chars().try_fold(0u128, |value, digit| {
+        Some(value.wrapping_mul(radix.into()).wrapping_add(digit.to_digit(radix)?.into()))
+    })?;
+    match text.as_bytes() {
+        _ if magnitude.is_empty() => None,
+        [b'-', ..] => Some(value.wrapping_neg()),
+        // LLVM takes the highest set bit as the sign.
+        [b's', ..] if value != 0 => Some(sign_extend(value, value.ilog2() + 1) as u128),
+        _ => Some(value),
+    }
+}
+
+fn float_bits(ty: Type, text: &str) -> Option<u128> {
+    let double = match text.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok()?,
+        None => text.parse::<f64>().ok().filter(|_| text.contains('.'))?.to_bits(),
+    };
+    if ty == Type::Float { narrow_double(double).map(u128::from) } else { Some(double.into()) }
+}
+
+impl Parser<'_> {
+    /// A constant of a type that has been read.
+    pub(super) fn literal(&mut self, ty: Type) -> Result<Literal> {
+        let token = self.cursor.token;
+        let leaf = match (token.kind, token.text, ty) {
+            (Kind::Word, "undef", _) => Some(Op::Undef),
+            (Kind::Word, "poison", _) => Some(Op::Poison),
+            (Kind::Word, "zeroinitializer", Type::Aggregate(_)) => Some(Op::Zero),
+            (Kind::Word, "zeroinitializer", _) | (Kind::Word, "null", Type::Ptr) => {
+                Some(Op::Constant(0))
+            }
+            (Kind::Word, "true" | "false", Type::BOOL) => {
+                Some(Op::Constant((token.text == "true").into()))
+            }
+            (Kind::Number | Kind::Word, text, Type::Int(bits)) => {
+                wrapping_integer(text).map(|value| Op::Constant(value & mask(bits.into())))
+            }
+            (Kind::Number, text, Type::Float | Type::Double) => {
+                float_bits(ty, text).map(Op::Constant)
+            }
+            (Kind::Global, _, Type::Ptr) => Some(Op::Global(self.global(token)?)),
+            _ => None,
+        };
+        let form = match leaf {
+            Some(leaf) => {
+                self.cursor.take();
+                Form::Leaf(leaf)
+            }
+            None => self.nested(|parser| parser.compound_literal(ty))?,
+        };
+        Ok(Literal { ty, form })
+    }
+
+    fn typed_literal(&mut self) -> Result<Literal> {
+        let ty = self.value_type()?;
+        self.literal(ty)
+    }
+
+    fn compound_literal(&mut self, ty: Type) -> Result<Form> {
+        let token = self.cursor.token;
+        match (token.kind, self.module.types.aggregate(ty)) {
+            (Kind::Word, Some(&AggregateData::Array { element: Type::I8, length }))
+                if token.text == "c" =>
+            {
+                self.cursor.take();
+                let bytes = self.cursor.expect_kind(Kind::String, "a string")?.bytes();
+                if bytes.len() as u64 != length {
+                    return error(
+                        token.start,
+                        format!("the string has {} bytes, not {length}", bytes.len()),
+                    );
+                }
+                Ok(Form::Bytes(bytes.into_owned()))
+            }
+            (Kind::Mark(b'['), Some(AggregateData::Array { .. })) => self.members(ty, b']'),
+            (Kind::Mark(b'{'), Some(AggregateData::Struct { packed: false, .. })) => {
+                self.members(ty, b'}')
+            }
+            (Kind::Mark(b'<'), Some(AggregateData::Struct { packed: true, .. })) => {
+                self.cursor.take();
+                if !self.cursor.at(b'{') {
+                    return self.cursor.expected("`{`");
+                }
+                let members = self.members(ty, b'}')?;
+                self.cursor.expect(b'>').map(|()| members)
+            }
+            (Kind::Word, _) if UNSUPPORTED.contains(&token.text) => {
+                unsupported(token.start, token.text)
+            }
+            _ => self.expression(ty),
+        }
+    }
+
+    fn members(&mut self, ty: Type, close: u8) -> Result<Form> {
+        let open = self.cursor.take();
+        let mut members = Vec::new();
+        while self.cursor.more(members.len(), close)? {
+            let at = self.cursor.token.start;
+            let member = self.sized_type()?;
+            let wanted = self.module.types.member(ty, members.len() as u64);
+            if wanted.is_none_or(|(wanted, _)| wanted != member) {
+                return error(
+                    at,
+                    format!("{} has no {} here", self.describe(ty), self.describe(member)),
+                );
+            }
+            members.push(self.literal(member)?);
+        }
+        if members.len() as u64 != self.module.types.member_count(ty) {
+            return error(
+                open.start,
+                format!("this has too few members for {}", self.describe(ty)),
+            );
+        }
+        Ok(Form::Members(members))
+    }
+
+    /// The operands' types are left to the validator, or to folding.
+    fn expression(&mut self, ty: Type) -> Result<Form> {
+        let (first, word) = (self.cursor.token, self.cursor.word());
+        let mut op = match (word, word.parse::<CastOp>(), word.parse::<BinaryOp>()) {
+            (_, Ok(cast), _) => Op::Cast(cast),
+            (_, _, Ok(binary)) if !binary.is_intrinsic() => Op::Binary(binary),
+            ("getelementptr", ..) => Op::ElementPointer(Type::Void),
+            ("select", ..) => Op::Select,
+            ("icmp", ..) => Op::Compare(crate::Predicate::Eq),
+            ("extractvalue" | "insertvalue", ..) => {
+                return unsupported(first.start, "constant expression");
+            }
+            _ if super::instruction::is_unsupported(word) => return unsupported(first.start, word),
+            _ => return self.cursor.expected(&format!("a value of type {}", self.describe(ty))),
+        };
+        self.cursor.take();
+        let flags = self.flags();
+        if let Op::Compare(predicate) = &mut op {
+            *predicate = self.predicate()?;
+        }
+        self.in_range()?;
+        self.cursor.expect(b'(')?;
+        if let Op::ElementPointer(source) = &mut op {
+            *source = self.sized_type()?;
+            self.cursor.expect(b',')?;
+        }
+        let mut operands = vec![self.typed_literal()?];
+        if let Op::Cast(_) = op {
+            self.cursor.expect_word("to")?;
+            if self.value_type()? != ty {
+                return error(
+                    first.start,
+                    format!("this cast does not give {}", self.describe(ty)),
+                );
+            }
+        }
+        while self.cursor.more(operands.len(), b')')? {
+            self.in_range()?;
+            operands.push(self.typed_literal()?);
+        }
+        Ok(Form::Expression(op, flags, operands))
+    }
+
+    fn in_range(&mut self) -> Result<()> {
+        if self.cursor.eat_word("inrange") {
+            self.unmodelled.insert("inrange");
+            self.cursor.skip_arguments()?;
+        }
+        Ok(())
+    }
+}
+
+/// `global - base + offset`, where either symbol may be absent.
+#[derive(Clone, Copy)]
+struct Sum {
+    global: Option<Global>,
+    base: Option<Global>,
+    offset: i128,
+}
+
+impl Literal {
+    /// Whether evaluating it could be undefined behaviour.
+    pub fn divides(&self) -> bool {
+        match &self.form {
+            Form::Expression(Op::Binary(op), ..) if op.is_division() => true,
+            Form::Expression(_, _, parts) | Form::Members(parts) => {
+                parts.iter().any(Literal::divides)
+            }
+            Form::Leaf(_) | Form::Bytes(_) => false,
+        }
+    }
+
+    /// The initialiser that it spells, if a linker could compute it.
+    pub fn fold(self, types: &Types) -> Option<Constant> {
+        Some(match self.form {
+            Form::Leaf(Op::Zero) => Constant::Zero,
+            Form::Leaf(Op::Undef) => Constant::Undef,
+            Form::Leaf(Op::Poison) => Constant::Poison,
+            Form::Bytes(bytes) => Constant::Bytes(bytes),
+            Form::Members(members) => Constant::Members(
+                members.into_iter().map(|member| member.fold(types)).collect::<Option<_>>()?,
+            ),
+            Form::Leaf(_) | Form::Expression(..) => {
+                let Sum { global, base, offset } = self.sum(types)?;
+                match (global, base, self.ty) {
+                    (None, None, ty) => Constant::Scalar(offset as u128 & mask(ty.bits())),
+                    (Some(global), None, Type::Ptr | Type::I64) => {
+                        Constant::Address { global, offset: offset as i64 }
+                    }
+                    (Some(global), Some(base), Type::I32) => {
+                        Constant::Relative { global, offset: offset as i64, base }
+                    }
+                    _ => return None,
+                }
+            }
+        })
+    }
+
+    /// The value of a scalar, with its offset sign-extended from the scalar's width.
+    fn sum(&self, types: &Types) -> Option<Sum> {
+        let bits = Some(self.ty.bits()).filter(|&bits| bits > 0)?;
+        let sum = match self.form {
+            Form::Leaf(Op::Constant(value)) => {
+                Sum { global: None, base: None, offset: value as i128 }
+            }
+            Form::Leaf(Op::Global(global)) => Sum { global: Some(global), base: None, offset: 0 },
+            Form::Expression(op, _, ref operands) => {
+                let (first, rest) = operands.split_first()?;
+                first.sum(types)?.apply(op, (first.ty, self.ty), rest, types)?
+            }
+            _ => return None,
+        };
+        Some(Sum { offset: sign_extend(sum.offset as u128, bits), ..sum })
+    }
+}
+
+impl Sum {
+    fn integer(self) -> Option<i128> {
+        self.global.or(self.base).is_none().then_some(self.offset)
+    }
+
+    /// Applies an operation whose first operand is this.
+    fn apply(
+        self,
+        op: Op,
+        (from, to): (Type, Type),
+        rest: &[Literal],
+        types: &Types,
+    ) -> Option<Sum> {
+        let either =
+            |left: Option<Global>, right| left.and(right).is_none().then(|| left.or(right));
+        match (op, rest) {
+            (Op::Cast(_), []) if to.bits() <= from.bits() => Some(self),
+            (Op::Cast(CastOp::SExt), []) => self.integer().map(|_| self),
+            (Op::Cast(_), []) => {
+                Some(Sum { offset: self.integer()? & mask(from.bits()) as i128, ..self })
+            }
+            (Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub)), [right])
+                if from == to && right.ty == to =>
+            {
+                let mut right = right.sum(types)?;
+                if op == BinaryOp::Sub {
+                    right = Sum {
+                        global: right.base,
+                        base: right.global,
+                        offset: right.offset.wrapping_neg(),
+                    };
+                }
+                let offset = self.offset.wrapping_add(right.offset);
+                Some(Sum {
+                    global: either(self.global, right.global)?,
+                    base: either(self.base, right.base)?,
+                    offset,
+                })
+            }
+            (Op::ElementPointer(source), _) if (from, to) == (Type::Ptr, Type::Ptr) => Some(Sum {
+                offset: self.offset.wrapping_add(element_offset(source, rest, types)?),
+                ..self
+            }),
+            _ => None,
+        }
+    }
+}
+
+fn element_offset(mut ty: Type, indices: &[Literal], types: &Types) -> Option<i128> {
+    let mut offset = 0i128;
+    for (position, index) in indices.iter().enumerate() {
+        let index = index.sum(types)?.integer()?;
+        let step;
+        (ty, step) = match types.aggregate(ty) {
+            _ if position == 0 => (ty, index.wrapping_mul(types.size(ty).into())),
+            Some(&AggregateData::Array { element, .. }) => {
+                (element, index.wrapping_mul(types.size(element).into()))
+            }
+            _ => types.member(ty, index.try_into().ok()?).map(|(field, at)| (field, at.into()))?,
+        };
+        offset = offset.wrapping_add(step);
+    }
+    Some(offset)
+}

@@ -1,0 +1,179 @@
+//! The parser.
+//!
+//! LLVM's text may use a name before defining it, so `survey` first finds where each top-level
+//! entity lies. Types and attribute groups are read next, then the headings of all symbols, then
+//! initialisers and bodies, each of which is validated at once. `prune` drops what is outside the
+//! subset along with all that needs it, and `comments` reads headers and `run` lines.
+//!
+//! Reading stops in one of two ways: a mistake in the text ends the whole parse, while an
+//! unsupported construct costs only the symbol that it is in.
+
+mod attributes;
+mod body;
+mod call;
+mod comments;
+mod constant;
+mod instruction;
+mod layout;
+mod lexer;
+mod prune;
+mod run;
+mod survey;
+mod symbols;
+mod types;
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::{ParseError, limits};
+use crate::{Module, Program};
+use lexer::{Cursor, Kind};
+
+/// Reads a program. What it returns is valid.
+pub fn parse(source: &str) -> std::result::Result<Program, ParseError> {
+    check_size(source.len())?;
+    let source = source.strip_prefix('\u{feff}').unwrap_or(source);
+    let parser = Parser::new(source);
+    if let Some(message) = not_llvm(&parser.cursor) {
+        return Err(ParseError::of_file(message));
+    }
+    parser.program().map_err(|stop| ParseError::at(source, stop.at, &stop.message))
+}
+
+/// Reads the contents of a file, which need not be text.
+pub fn parse_bytes(bytes: &[u8]) -> std::result::Result<Program, ParseError> {
+    check_size(bytes.len())?;
+    if let [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] = bytes {
+        return Err(ParseError::of_file("this is LLVM bitcode; turn it into text with `llvm-dis`"));
+    }
+    match std::str::from_utf8(bytes) {
+        Ok(source) => parse(source),
+        Err(invalid) => {
+            let valid = String::from_utf8_lossy(&bytes[..invalid.valid_up_to()]);
+            let message = "this is not UTF-8 text; give a `.ll` file, saved as UTF-8";
+            Err(ParseError::at(&valid, valid.len(), message))
+        }
+    }
+}
+
+fn check_size(bytes: usize) -> std::result::Result<(), ParseError> {
+    if bytes <= limits::FILE_BYTES {
+        return Ok(());
+    }
+    let limit = limits::FILE_BYTES >> 20;
+    let message = format!("the file is larger than {limit} MiB; split it with `llvm-extract`");
+    Err(ParseError::of_file(&message))
+}
+
+/// The cause and the remedy, if the first token shows that the file is something else.
+fn not_llvm(cursor: &Cursor) -> Option<&'static str> {
+    const C_WORDS: &str = "int void char short long unsigned signed float double bool static extern \
+        const inline typedef struct enum union template namespace using class";
+    let word = cursor.word();
+    let is_c = cursor.token.kind == Kind::Hash
+        || cursor.at(b'/')
+        || word.ends_with("_t")
+        || C_WORDS.split(' ').any(|keyword| keyword == word);
+    if is_c {
+        Some("this looks like C source; turn it into LLVM IR with `clang -S -emit-llvm`")
+    } else if cursor.token.kind == Kind::End {
+        Some("the file is empty, or only comments; give LLVM IR text, such as `phizz gen` prints")
+    } else {
+        None
+    }
+}
+
+/// Why reading stopped, at a byte offset.
+#[derive(Clone, Debug)]
+struct Stop {
+    at: usize,
+    /// For anything but a mistake, the construct's name.
+    message: String,
+    cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Cause {
+    Mistake,
+    Unsupported,
+    /// A symbol that this one needs is unsupported.
+    Inherited,
+}
+
+type Result<T> = std::result::Result<T, Box<Stop>>;
+
+fn error<T>(at: usize, message: impl Into<String>) -> Result<T> {
+    Err(Box::new(Stop { at, message: message.into(), cause: Cause::Mistake }))
+}
+
+fn unsupported<T>(at: usize, construct: impl Into<String>) -> Result<T> {
+    Err(Box::new(Stop { at, message: construct.into(), cause: Cause::Unsupported }))
+}
+
+/// Passes a mistake on, and hands an unsupported construct to the caller.
+fn recover<T>(result: Result<T>) -> Result<Result<T>> {
+    match result {
+        Err(stop) if stop.cause == Cause::Mistake => Err(stop),
+        other => Ok(other),
+    }
+}
+
+struct Parser<'a> {
+    cursor: Cursor<'a>,
+    /// Every symbol that may be in the subset. Its handles hold until `prune`.
+    module: Module,
+    types: types::TypeTable<'a>,
+    symbols: symbols::SymbolTable<'a>,
+    attribute_groups: FxHashMap<&'a str, attributes::Found<'a>>,
+    /// Why memory cannot be modelled under the file's data layout, if it cannot.
+    foreign_layout: Option<&'static str>,
+    /// What has been dropped from the function that is being read, although it carries meaning.
+    unmodelled: BTreeSet<&'a str>,
+    depth: u32,
+    newlines: Vec<u32>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(source: &'a str) -> Parser<'a> {
+        Parser {
+            cursor: Cursor::new(source, 0),
+            module: Module::default(),
+            types: Default::default(),
+            symbols: Default::default(),
+            attribute_groups: FxHashMap::default(),
+            foreign_layout: None,
+            unmodelled: BTreeSet::new(),
+            depth: 0,
+            newlines: source.match_indices('\n').map(|(at, _)| at as u32).collect(),
+        }
+    }
+
+    fn program(mut self) -> Result<Program> {
+        self.survey()?;
+        self.named_types()?;
+        self.headings()?;
+        self.contents()?;
+        self.prune();
+        self.with_comments()
+    }
+
+    fn line(&self, at: usize) -> u32 {
+        self.newlines.partition_point(|&newline| (newline as usize) < at) as u32 + 1
+    }
+
+    /// Reads something that may hold more of its own kind.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth >= limits::NESTING {
+            return too_deep(self.cursor.token.start);
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+}
+
+fn too_deep<T>(at: usize) -> Result<T> {
+    error(at, format!("this is nested more than {} deep", limits::NESTING))
+}
