@@ -143,6 +143,10 @@ impl<'a> Printer<'a> {
             self.function(function);
         }
 
+        if self.out.is_empty() {
+            // A file with nothing in it would not read back.
+            self.text("source_filename = \"empty\"\n");
+        }
         let layout = module.types.layout();
         if layout != DataLayout::default() {
             let bits = 8 * layout.wide_integer_alignment;

@@ -4,13 +4,16 @@ use super::symbols::{Meaning, Symbol};
 use super::{Cause, Parser, Stop};
 use crate::{Module, Skipped, text};
 
+/// Every user repeats the name of the symbol at fault, so a longer one is cut short.
+const LONGEST_NAME: usize = 200;
+
 impl Symbol<'_> {
     /// The failure that a use at this offset inherits. It names the symbol that has the construct.
     pub(super) fn inherited_failure(&self, at: usize) -> Option<Box<Stop>> {
         let Stop { message, cause, .. } = self.failure.as_deref()?;
         let message = match cause {
             Cause::Inherited => message.clone(),
-            _ => format!("{message} in {}", text::symbol(&self.name)),
+            _ => format!("{message} in {:.LONGEST_NAME$}", text::symbol(&self.name)),
         };
         Some(Box::new(Stop { at, message, cause: Cause::Inherited }))
     }

@@ -100,9 +100,7 @@ impl<'a> Parser<'a> {
                 Token { kind: Kind::Global, .. } => parser.global_heading(&extent)?,
                 Token { text: "define", .. } => parser.definition_heading(&extent)?,
                 _ => {
-                    if recover(parser.function_heading())?.is_ok()
-                        && parser.cursor.token.start < extent.next.start
-                    {
+                    if recover(parser.function_heading())?.is_ok() {
                         parser.expect_end(&extent)?;
                     }
                     Meaning::Declaration

@@ -1,0 +1,124 @@
+//! Tests of the text form, the validator and the linker.
+//!
+//! The files in `read/` say what they expect in comments:
+//! - `; prints: LINE`: the printed program has this line, after that of the last such comment.
+//! - `; prints itself`: the printed program is the rest of the file.
+//! - `; skipped: CONSTRUCT` is on each line that makes a function skipped.
+//! - `; unmodelled: NAME, ...` is on the `define` of each function that has any.
+
+mod link;
+mod robustness;
+mod validate;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use phizz_ir::text::parse;
+use phizz_ir::{Headers, Program};
+
+/// The `.ll` files under a folder, with their contents.
+fn files(folder: &str) -> Vec<(PathBuf, String)> {
+    let mut pending = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)];
+    let mut files = Vec::new();
+    while let Some(path) = pending.pop() {
+        if let Ok(entries) = path.read_dir() {
+            pending.extend(entries.map(|entry| entry.unwrap().path()));
+        } else if path.extension().is_some_and(|extension| extension == "ll") {
+            files.push((path.clone(), std::fs::read_to_string(path).unwrap()));
+        }
+    }
+    files.sort();
+    files
+}
+
+fn read(path: &Path, source: &str) -> Program {
+    parse(source).unwrap_or_else(|error| panic!("{}", error.render(&path.to_string_lossy())))
+}
+
+/// Prints a program, and checks that the text reads back as the same one.
+fn print(program: &Program) -> String {
+    phizz_ir::validate(&program.module).unwrap();
+    let text = program.to_string();
+    let again = read(Path::new("printed"), &text);
+    assert_eq!(again.to_string(), text);
+    assert_eq!(again.module.skipped, []);
+    assert_eq!(again.module.instruction_count(), program.module.instruction_count());
+    text
+}
+
+/// What follows `marker`, with the line's number, on each line that has it.
+fn marked(source: &str, marker: &str) -> Vec<(u32, String)> {
+    let lines = (1..).zip(source.lines());
+    lines.filter_map(|(number, line)| Some((number, line.split_once(marker)?.1.into()))).collect()
+}
+
+#[test]
+fn files_read_as_their_comments_say() {
+    for (path, source) in files("tests/text/read") {
+        let program = read(&path, &source);
+        let text = print(&program);
+        if let Some((_, rest)) = source.split_once("; prints itself\n") {
+            assert_eq!(text, rest);
+        }
+        let mut lines = text.lines().map(str::trim);
+        for (_, wanted) in marked(&source, "; prints: ") {
+            assert!(lines.any(|line| line == wanted), "no `{wanted}` in its place in\n{text}");
+        }
+        let skipped = program.module.skipped.iter().map(|skip| (skip.line, skip.construct.clone()));
+        assert_eq!(Vec::from_iter(skipped), marked(&source, "; skipped: "), "{path:?}");
+        let functions =
+            program.module.functions.values().filter(|function| !function.unmodelled.is_empty());
+        let unmodelled = functions.map(|function| (function.line, function.unmodelled.join(", ")));
+        assert_eq!(Vec::from_iter(unmodelled), marked(&source, "; unmodelled: "), "{path:?}");
+    }
+}
+
+#[test]
+fn prose_is_not_a_header_or_a_run_line() {
+    let program = parse(include_str!("read/rewritten.ll")).unwrap();
+    assert_eq!((program.headers, program.runs), (Headers::default(), Vec::new()));
+}
+
+#[test]
+fn inputs_read_back_equal() {
+    let program = parse(include_str!("read/run-lines.ll")).unwrap();
+    let again = parse(&program.to_string()).unwrap();
+    assert_eq!(program.runs.len(), 3);
+    for (before, after) in program.runs.iter().zip(&again.runs) {
+        assert_eq!((&before.input, &before.expected), (&after.input, &after.expected));
+    }
+}
+
+#[test]
+fn mistakes_are_pointed_at() {
+    for source in include_str!("mistakes.ll").split("\n\n") {
+        let [(caret_line, message)] = &marked(source, " ^ ")[..] else { panic!("{source}") };
+        let column = source.lines().nth(*caret_line as usize - 1).unwrap().find('^').unwrap() + 1;
+        let error = parse(source).expect_err(source);
+        assert!(error.message.starts_with(message), "{error} in\n{source}");
+        assert_eq!((error.line, error.column), (caret_line - 1, column as u32), "{source}");
+    }
+}
+
+#[test]
+fn an_error_shows_its_line_with_a_caret() {
+    let error = parse("define void @f() {\r\n\trett void\r\n}").unwrap_err();
+    assert_eq!(error.render("a b.ll"), "a b.ll:2:2: `rett` is not an instruction\n rett void\n ^");
+}
+
+#[test]
+fn llvm_accepts_what_is_printed() {
+    let shared = files("../../../shared");
+    if shared.is_empty() {
+        eprintln!("skipped: the files in ../shared, which is absent");
+    }
+    for (path, source) in files("tests/text/read").into_iter().chain(shared) {
+        let text = print(&read(&path, &source));
+        let mut command = Command::new("opt-22");
+        command.args(["-passes=verify", "-disable-output"]).stdin(Stdio::piped());
+        let mut opt = command.spawn().expect("opt-22 is installed");
+        opt.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+        assert!(opt.wait().unwrap().success(), "{path:?}");
+    }
+}
