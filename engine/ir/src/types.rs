@@ -126,6 +126,15 @@ impl Types {
         }
     }
 
+    /// Every type that is a field or an element of an aggregate.
+    pub(crate) fn member_types(&self) -> impl Iterator<Item = Type> {
+        let members = self.aggregates.values().flat_map(|laid_out| match &laid_out.data {
+            AggregateData::Struct { fields, .. } => &fields[..],
+            AggregateData::Array { element, .. } => std::slice::from_ref(element),
+        });
+        members.copied()
+    }
+
     pub fn layout(&self) -> DataLayout {
         self.layout
     }

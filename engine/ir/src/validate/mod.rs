@@ -32,7 +32,7 @@ use crate::{Function, Module, Value, text};
 /// A broken invariant.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Invalid {
-    /// The name of the function or global at fault.
+    /// The name of the function or global at fault; empty if the fault is in a type.
     pub symbol: String,
     /// What is wrong, in words that do not depend on the program.
     pub problem: &'static str,
@@ -42,7 +42,10 @@ pub struct Invalid {
 
 impl fmt::Display for Invalid {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "in {}: {}", text::symbol(&self.symbol), self.problem)?;
+        if !self.symbol.is_empty() {
+            write!(formatter, "in {}: ", text::symbol(&self.symbol))?;
+        }
+        formatter.write_str(self.problem)?;
         self.instruction.iter().try_for_each(|text| write!(formatter, ": {text}"))
     }
 }
@@ -70,6 +73,8 @@ fn require(condition: bool, problem: &'static str) -> Check {
 pub fn validate(module: &Module) -> Result<(), Invalid> {
     let invalid =
         |symbol: &str, problem| Invalid { symbol: symbol.to_owned(), problem, instruction: None };
+    let mut members = module.types.member_types();
+    members.try_for_each(symbols::check_sized).map_err(|problem| invalid("", problem))?;
     for global in module.globals.values() {
         symbols::check_global(module, global).map_err(|problem| invalid(&global.name, problem))?;
     }

@@ -108,6 +108,14 @@ fn an_error_shows_its_line_with_a_caret() {
 }
 
 #[test]
+fn one_function_prints_with_the_types_that_it_names() {
+    let source = "%struct.0 = type { { i8 } }\ndefine void @f(%struct.0 %a) {\n  ret void\n}\n";
+    let module = parse(&format!("@g = global i8 0\n{source}")).unwrap().module;
+    let function = module.functions.values().next().unwrap();
+    assert_eq!(phizz_ir::text::function(&module, function), source);
+}
+
+#[test]
 fn llvm_accepts_what_is_printed() {
     let shared = files("../../../shared");
     if shared.is_empty() {

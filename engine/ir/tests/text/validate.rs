@@ -82,6 +82,7 @@ fn symbols() {
     let g = Global::new(0);
     module_fault("in @g: an alignment", |module| module.globals[g].alignment = 0);
     module_fault("`void` is not", |module| module.globals[g].ty = Type::Void);
+    module_fault("`void` is not", |module| _ = module.types.array(Type::Void, 1));
     for initialiser in [
         Constant::Scalar(0),
         Constant::Bytes(vec![0]),

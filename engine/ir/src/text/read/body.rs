@@ -201,6 +201,7 @@ impl<'p, 'a> Body<'p, 'a> {
                 Kind::Word => {
                     let before = self.cursor.source[..token.start].trim_end_matches([' ', '\t']);
                     let continues = previous.kind == Kind::Mark(b',')
+                        || (previous.kind == Kind::Word && takes_more(previous.text))
                         || word_type(token.text).is_some()
                         || matches!(token.text, "to" | "unwind" | "cleanup" | "catch" | "filter");
                     before.ends_with(['\n', '\r']) && !continues
@@ -376,6 +377,11 @@ impl<'p, 'a> Body<'p, 'a> {
 
 /// Stands for a value that is not defined yet. No real parameter has this index.
 const PLACEHOLDER: Op = Op::Parameter(u32::MAX);
+
+/// Whether a word cannot be the last of an instruction.
+fn takes_more(word: &str) -> bool {
+    word == "call" || super::instruction::is_unsupported(word)
+}
 
 fn wrong_kind<T>(name: Token) -> Result<T> {
     error(name.start, format!("`%{}` is used both as a block and as a value", name.text))

@@ -21,6 +21,10 @@ define float @floats(float) {
   fadd fast float %0, ; skipped: fadd
        %0
   %3 = fmul float %2, %2
+  %4 = fcmp
+       oeq float %3, %3
+  %5 = tail call
+       fast float @llvm.fabs.f32(float %3)
   ret float %3
 }
 
