@@ -13,6 +13,7 @@ mod op;
 pub mod outcome;
 mod program;
 pub mod reference;
+pub mod semantics;
 pub mod text;
 mod types;
 mod validate;

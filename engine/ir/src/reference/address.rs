@@ -1,0 +1,197 @@
+//! Computing with addresses, whether they are typed as pointers or as integers.
+//!
+//! A result is defined only if it is the same wherever the objects lie. All that is assumed of
+//! them is their alignment, that live ones are disjoint, that none touches address 0, and that none
+//! straddles a boundary at which signed or unsigned numbers wrap.
+
+use super::datum::{Datum, Link, ObjectId, State};
+use super::memory::Memory;
+use crate::semantics::{self, Concrete, Word};
+use crate::{BinaryOp, CastOp, Flags, Predicate, mask};
+
+/// One index of a `getelementptr`.
+#[derive(Clone, Copy, Debug)]
+pub struct Term {
+    pub slot: u32,
+    pub width: u32,
+    pub stride: u64,
+}
+
+/// The plain meaning, on offsets.
+fn on_offsets(op: BinaryOp, flags: Flags, left: u128, right: u128, width: u32) -> (u64, bool) {
+    let [left, right] = [left, right].map(|bits| Word::<u64>::exact(bits, width));
+    let meaning = semantics::binary(op, flags, &left, &right);
+    (meaning.value.bits() as u64, meaning.poison)
+}
+
+impl Memory<'_> {
+    /// Inside the object, or just past its end.
+    #[inline(always)]
+    fn in_bounds(&self, object: ObjectId, offset: u64) -> bool {
+        offset <= self.objects[object as usize].size
+    }
+
+    #[inline(always)]
+    pub fn element_pointer(
+        &self,
+        flags: Flags,
+        base: &Datum,
+        terms: &[Term],
+        frame: &[Datum],
+    ) -> Datum {
+        // Most often every step goes forwards and stays inside an object, so that all flags hold.
+        if let Some((object, start)) = base.as_address() {
+            let end = terms.iter().try_fold(start, |offset, term| {
+                let index = &frame[term.slot as usize];
+                let forwards = index.is_defined() && index.bits >> (term.width.min(64) - 1) == 0;
+                (index.bits as u64)
+                    .checked_mul(term.stride)?
+                    .checked_add(offset)
+                    .filter(|_| forwards)
+            });
+            if let Some(end) = end.filter(|&end| self.in_bounds(object, end)) {
+                return Datum::address(object, end);
+            }
+        }
+        self.general_element_pointer(flags, base, terms, frame)
+    }
+
+    fn general_element_pointer(
+        &self,
+        flags: Flags,
+        base: &Datum,
+        terms: &[Term],
+        frame: &[Datum],
+    ) -> Datum {
+        let indices = terms.iter().map(|term| frame[term.slot as usize]);
+        let worst_index = indices.clone().map(|index| index.state).max().unwrap_or_default();
+        if worst_index != State::Defined || matches!(base.state, State::Open | State::Undef) {
+            let least = if flags.is_empty() { State::Open } else { State::Doubtful };
+            return Datum::unknown(64, least.max(worst_index).max(base.state));
+        }
+        if indices.clone().all(|index| index.bits == 0) {
+            return *base;
+        }
+        let mut wrap = flags & Flags::NUW;
+        wrap.set(Flags::NSW, flags.intersects(Flags::INBOUNDS | Flags::NUSW));
+        let (mut result, mut total) = (*base, 0u64);
+        for (term, index) in terms.iter().zip(indices) {
+            let index = Word::<u128>::exact(index.bits, term.width);
+            let index = match term.width {
+                ..=64 => semantics::cast(CastOp::SExt, Flags::empty(), &index, 64),
+                _ => semantics::cast(CastOp::Trunc, wrap, &index, 64),
+            };
+            let step = on_offsets(BinaryOp::Mul, wrap, index.value.bits(), term.stride.into(), 64);
+            let sum = on_offsets(BinaryOp::Add, wrap, total.into(), step.0.into(), 64);
+            let state = match index.poison || step.1 || sum.1 {
+                true => State::Poison,
+                false => self.state_after_step(flags, &result, step.0),
+            };
+            total = sum.0;
+            result.state = result.state.max(state);
+            result.bits = (result.bits as u64).wrapping_add(step.0).into();
+        }
+        result
+    }
+
+    /// Whether adding `step` to a pointer keeps the promises of `flags`.
+    fn state_after_step(&self, flags: Flags, pointer: &Datum, step: u64) -> State {
+        let start = pointer.bits as u64;
+        let inbounds = flags.contains(Flags::INBOUNDS);
+        let Link::Object(object) = pointer.link else {
+            let wraps = (flags.contains(Flags::NUW) && start.checked_add(step).is_none())
+                || (flags.contains(Flags::NUSW) && start.checked_add_signed(step as i64).is_none());
+            return match (wraps, inbounds) {
+                (false, false) => State::Defined,
+                // Some object might lie at a plain address, but not at null.
+                (false, true) if start != 0 || step == 0 => State::Doubtful,
+                _ => State::Poison,
+            };
+        };
+        let inside =
+            self.in_bounds(object, start) && self.in_bounds(object, start.wrapping_add(step));
+        match inside {
+            true if flags.contains(Flags::NUW) && (step as i64) < 0 => State::Poison,
+            false if inbounds => State::Poison,
+            false if !flags.is_empty() => State::Doubtful,
+            _ => State::Defined,
+        }
+    }
+
+    /// Arithmetic that gives an address again, or the distance between two.
+    pub fn address_binary(
+        &self,
+        op: BinaryOp,
+        flags: Flags,
+        left: Datum,
+        right: Datum,
+        width: u32,
+    ) -> Option<Datum> {
+        if left.is_defined() && right.state == State::Address && op.is_commutative() {
+            return self.address_binary(op, flags, right, left, width);
+        }
+        let (object, offset) = left.as_address()?;
+        let (result, _) = on_offsets(op, Flags::empty(), left.bits, right.bits, width);
+        let inside =
+            |other| width == 64 && self.in_bounds(object, offset) && self.in_bounds(object, other);
+        if let Some((other_object, other)) = right.as_address() {
+            let holds =
+                flags.is_empty() || (inside(other) && (flags == Flags::NSW || other <= offset));
+            let is_distance = op == BinaryOp::Sub && other_object == object;
+            return (is_distance && holds).then(|| Datum::defined(result.into()));
+        }
+        let alignment = u128::from(self.objects[object as usize].alignment);
+        let stays_address = match op {
+            _ if !right.is_defined() => false,
+            BinaryOp::Add | BinaryOp::Sub => {
+                flags.is_empty() || (inside(result) && right.bits >> 63 == 0)
+            }
+            BinaryOp::And => !right.bits & mask(width) < alignment,
+            BinaryOp::Or | BinaryOp::Xor => {
+                right.bits < alignment && (flags.is_empty() || left.bits & right.bits == 0)
+            }
+            _ => false,
+        };
+        stays_address.then(|| Datum::address(object, result))
+    }
+
+    /// A comparison that involves an address, if every layout decides it the same way.
+    pub fn address_compare(
+        &self,
+        predicate: Predicate,
+        flags: Flags,
+        left: Datum,
+        right: Datum,
+        width: u32,
+    ) -> Option<bool> {
+        if left.is_defined() && right.state == State::Address {
+            return self.address_compare(predicate.swapped(), flags, right, left, width);
+        }
+        let (object, offset) = left.as_address()?;
+        let holds = |left, right| {
+            let [left, right] = [left, right].map(|bits| Word::<u64>::exact(bits, width));
+            semantics::compare(predicate, Flags::empty(), &left, &right).value.bits() != 0
+        };
+        let equality = matches!(predicate, Predicate::Eq | Predicate::Ne) && flags.is_empty();
+        let ordered =
+            |offset| width == 64 && !predicate.is_signed() && self.in_bounds(object, offset);
+        match right.as_address() {
+            Some((other, other_offset)) if other == object => (equality
+                || (ordered(offset) && ordered(other_offset)))
+            .then(|| holds(left.bits, right.bits)),
+            Some((other, other_offset)) => {
+                let occupies = |id: ObjectId, offset| {
+                    self.is_alive(id) && offset < self.objects[id as usize].size
+                };
+                // Constants may share their bytes.
+                let may_merge = self.is_read_only(object) && self.is_read_only(other);
+                let apart = occupies(object, offset) && occupies(other, other_offset) && !may_merge;
+                (equality && width == 64 && apart).then(|| holds(0, 1))
+            }
+            None => {
+                let is_null = right.is_defined() && right.bits == 0;
+                (is_null && flags.is_empty() && ordered(offset)).then(|| holds(1, 0))
+            }
+        }
+    }
+}

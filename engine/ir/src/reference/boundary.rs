@@ -1,0 +1,72 @@
+//! What crosses a call's boundary: the input's arguments, attributes, and the final result.
+
+use super::datum::{Datum, State};
+use super::memory::Memory;
+use super::{Cause, Open, Undefined};
+use crate::input::Argument;
+use crate::outcome::Scalar;
+use crate::{Parameter, Type, mask};
+
+impl Memory<'_> {
+    /// Appends the leaves of one of the input's arguments.
+    pub fn flatten(&self, argument: &Argument, ty: Type, leaves: &mut Vec<Datum>) -> Option<()> {
+        let types = &self.module.types;
+        match *argument {
+            Argument::Scalar(bits) if ty.bits() > 0 => {
+                leaves.push(Datum::defined(bits & mask(ty.bits())))
+            }
+            Argument::Pointer(pointer) if matches!(ty, Type::Ptr | Type::I64) => {
+                leaves.push(self.buffer_address(pointer)?);
+            }
+            Argument::Members(ref members)
+                if ty.is_aggregate() && members.len() as u64 == types.member_count(ty) =>
+            {
+                for (member, (ty, _)) in members.iter().zip(types.members(ty)) {
+                    self.flatten(member, ty, leaves)?;
+                }
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Applies the attributes of a parameter or result to the value that starts `slots`.
+    pub fn pass(&mut self, parameter: &Parameter, slots: &mut [Datum]) -> Result<(), Cause> {
+        let (attributes, types) = (&parameter.attributes, &self.module.types);
+        if let Some(ty) = attributes.byval.or(attributes.sret) {
+            let size = types.size(ty);
+            let alignment = attributes.alignment.map_or(types.alignment(ty), u64::from);
+            let source = self.access(&slots[0], size, alignment, false)?;
+            if attributes.byval.is_some() {
+                slots[0] = self.allocate(size, alignment, true)?;
+                let target = self.access(&slots[0], size, 1, true)?;
+                self.copy(source, target, size as usize);
+            }
+        } else if let Some(alignment) = attributes.alignment {
+            let (bits, low) = (self.as_bits(slots[0], 64), u128::from(alignment - 1));
+            if bits.highest() & low != 0 {
+                let state = if bits.bits & low != 0 { State::Poison } else { State::Doubtful };
+                slots[0] = Datum { state: state.max(bits.state), unknown: 0, ..slots[0] };
+            }
+        }
+        if attributes.noundef {
+            let leaves = &slots[..types.leaf_count(parameter.ty) as usize];
+            for leaf in leaves.iter().filter(|leaf| leaf.state >= State::Undef) {
+                leaf.decisive(Undefined::Noundef, Open::Promise)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What the caller may expect of one leaf of the result.
+    pub fn expected(&self, value: Datum, width: u32) -> Scalar {
+        match (value.state, self.outside_address(value)) {
+            (_, Some(address)) if width == 64 => Scalar::Address(address),
+            (State::Poison, _) => Scalar::Poison,
+            (State::Defined | State::Open | State::Undef, _) => {
+                Scalar::Bits { bits: value.bits, defined: mask(width) & !value.unknown }
+            }
+            _ => Scalar::Bits { bits: 0, defined: 0 },
+        }
+    }
+}

@@ -1,0 +1,435 @@
+//! Turns a function into a flat list of steps over numbered slots.
+//!
+//! A frame holds the constants, then the parameters, then the instructions' results. An aggregate
+//! takes one slot for each leaf. Phis become moves on edges.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+
+use super::Limit;
+use super::address::Term;
+use super::datum::{Datum, ObjectId, State};
+use crate::{
+    BinaryOp, Block, Builtin, CastOp, Direction, Flags, Function, FunctionId, Node, Op, OverflowOp,
+    Predicate, Sign, Type, Types, UnaryOp, Value,
+};
+
+/// The most slots in all live frames together.
+pub const MOST_SLOTS: usize = 1 << 21;
+
+/// Operands are slots, in the order of the instruction's own, unless a comment lists them.
+#[derive(Clone, Copy, Debug)]
+pub enum Action {
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    Overflow(OverflowOp),
+    ThreeWay(Sign),
+    Funnel(Direction),
+    Compare(Predicate),
+    Cast(CastOp),
+    Select,
+    Freeze,
+    /// `source, count`
+    Copy,
+    /// `size, alignment, whether it starts alive`
+    Alloca,
+    /// `address, alignment, whether it gives a pointer`
+    Load,
+    /// `value, address, alignment`
+    Store,
+    /// `address, alignment, index in shapes`; the result's slot holds what is stored.
+    LoadAggregate,
+    StoreAggregate,
+    /// `base, start and end in terms`
+    ElementPointer,
+    /// `callee, start and end in arguments`
+    Call,
+    Builtin(Builtin),
+    /// `unused, edge`
+    Jump,
+    /// `condition, first edge`
+    Branch,
+    /// `selector, first edge, index in switches`
+    Switch,
+    /// `value, count`
+    Return,
+    Unreachable,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub action: Action,
+    /// An observer may waive flags.
+    pub flags: Cell<Flags>,
+    /// The width of the operands, or else of what is loaded or selected.
+    pub width: u8,
+    pub result_width: u8,
+    pub result: u32,
+    pub operands: [u32; 3],
+    pub instruction: Value,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub block: Block,
+    pub first_step: u32,
+    /// The number of instructions in the block.
+    pub cost: u32,
+    pub moves: Range<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Move {
+    pub source: u32,
+    pub target: u32,
+}
+
+/// How an aggregate lies in memory.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    pub size: u64,
+    pub leaves: Vec<(Type, u64)>,
+}
+
+#[derive(Debug, Default)]
+pub struct Code {
+    pub constants: Vec<Datum>,
+    pub slot_count: usize,
+    pub steps: Vec<Step>,
+    /// The first leads to the entry block.
+    pub edges: Vec<Edge>,
+    /// Each edge's moves are made one after another.
+    pub moves: Vec<Move>,
+    pub terms: Vec<Term>,
+    /// The slot of each leaf of each argument.
+    pub arguments: Vec<u32>,
+    pub shapes: Vec<Shape>,
+    /// Sorted cases, each with the index of its successor.
+    pub switches: Vec<Vec<(u128, u32)>>,
+    /// The parameters whose attributes need work at a call, each with its slot.
+    pub checked_parameters: Vec<(usize, u32)>,
+}
+
+struct Decoder<'a> {
+    function: &'a Function,
+    types: &'a Types,
+    slots: Vec<u32>,
+    /// Holds the constant 1, which scales a field's offset.
+    one: u32,
+    edge_moves: FxHashMap<(Block, Block), Range<u32>>,
+    /// The step of each `alloca`.
+    allocas: FxHashMap<Value, usize>,
+    code: Code,
+}
+
+pub fn decode(function: &Function, types: &Types) -> Result<Code, Limit> {
+    let count = function.value_capacity();
+    let code = Code {
+        constants: Vec::with_capacity(count / 2),
+        steps: Vec::with_capacity(count),
+        edges: Vec::with_capacity(2 * function.layout.len()),
+        moves: Vec::with_capacity(count / 2),
+        ..Code::default()
+    };
+    let (edge_moves, allocas) = Default::default();
+    let mut decoder =
+        Decoder { function, types, slots: vec![0; count], one: 0, edge_moves, allocas, code };
+    decoder.assign_slots()?;
+    for &block in &function.layout {
+        decoder.decode_phis(block)?;
+    }
+    decoder.decode_blocks()?;
+    decoder.apply_lifetimes();
+    Ok(decoder.code)
+}
+
+impl Decoder<'_> {
+    fn slot(&self, value: Value) -> u32 {
+        self.slots[value.index()]
+    }
+
+    #[inline]
+    fn leaf_count(&self, ty: Type) -> u32 {
+        match ty {
+            Type::Aggregate(_) => self.types.leaf_count(ty).min(MOST_SLOTS as u64) as u32,
+            _ => u32::from(ty != Type::Void),
+        }
+    }
+
+    fn reserve(&mut self, count: u32) -> Result<u32, Limit> {
+        let first = self.code.slot_count as u32;
+        self.code.slot_count += count as usize;
+        if self.code.slot_count < MOST_SLOTS { Ok(first) } else { Err(Limit::Memory) }
+    }
+
+    fn assign_slots(&mut self) -> Result<(), Limit> {
+        let function = self.function;
+        self.one = self.reserve(1)?;
+        self.code.constants.push(Datum::defined(1));
+        let values = (0..function.value_capacity()).map(Value::new);
+        for value in values.clone().filter(|&value| function[value].op.is_constant()) {
+            let Node { op, ty, .. } = function[value];
+            self.slots[value.index()] = self.reserve(self.leaf_count(ty))?;
+            let leaf = |ty: Type| match op {
+                Op::Constant(bits) => Datum::defined(bits),
+                Op::Global(global) => Datum::address(global.index() as ObjectId, 0),
+                Op::Undef => Datum::unknown(ty.bits(), State::Undef),
+                Op::Poison => Datum::spoilt(State::Poison),
+                _ => Datum::defined(0),
+            };
+            match ty.bits() {
+                0 => self
+                    .code
+                    .constants
+                    .extend(self.types.leaves(ty).iter().map(|&(ty, _)| leaf(ty))),
+                _ => self.code.constants.push(leaf(ty)),
+            }
+        }
+        for value in values.filter(|&value| !function[value].op.is_constant()) {
+            self.slots[value.index()] = self.reserve(self.leaf_count(function[value].ty))?;
+        }
+        for (index, parameter) in function.signature.parameters.iter().enumerate() {
+            let attributes = parameter.attributes;
+            if attributes.noundef
+                || attributes.alignment.is_some()
+                || attributes.byval.or(attributes.sret).is_some()
+            {
+                self.code.checked_parameters.push((index, self.slots[index]));
+            }
+        }
+        Ok(())
+    }
+
+    fn decode_phis(&mut self, block: Block) -> Result<(), Limit> {
+        let function = self.function;
+        let Some(first) = function.phis(block).next() else { return Ok(()) };
+        for (index, &predecessor) in function[first].blocks.iter().enumerate() {
+            let start = self.code.moves.len() as u32;
+            let mut late = Vec::new();
+            for phi in function.phis(block) {
+                let node = &function[phi];
+                let source = match node.blocks.get(index) == Some(&predecessor) {
+                    true => node.operands[index],
+                    false => {
+                        node.incoming_from(predecessor).expect("phis agree on their predecessors")
+                    }
+                };
+                let count = self.leaf_count(node.ty);
+                let leaves = |source, target| {
+                    (0..count)
+                        .map(move |leaf| Move { source: source + leaf, target: target + leaf })
+                };
+                // Another phi of the block is read now, and all writes that could spoil it wait.
+                if function[source].op == Op::Phi && function.block_of(source) == Some(block) {
+                    let spare = self.reserve(count)?;
+                    self.code.moves.extend(leaves(self.slot(source), spare));
+                    late.extend(leaves(spare, self.slot(phi)));
+                } else {
+                    late.extend(leaves(self.slot(source), self.slot(phi)));
+                }
+            }
+            self.code.moves.append(&mut late);
+            if self.code.moves.len() > 8 * MOST_SLOTS {
+                return Err(Limit::Memory);
+            }
+            self.edge_moves.insert((predecessor, block), start..self.code.moves.len() as u32);
+        }
+        Ok(())
+    }
+
+    fn decode_blocks(&mut self) -> Result<(), Limit> {
+        let function = self.function;
+        let mut starts = vec![(0, 0); function.block_capacity()];
+        self.code.edges.push(Edge { block: function.entry(), first_step: 0, cost: 0, moves: 0..0 });
+        for &block in &function.layout {
+            let (first_step, mut cost) = (self.code.steps.len() as u32, 0);
+            for instruction in function.instructions(block) {
+                cost += self.leaf_count(function[instruction].ty).max(1);
+                self.decode_instruction(block, instruction)?;
+            }
+            starts[block.index()] = (first_step, cost);
+        }
+        for edge in &mut self.code.edges {
+            (edge.first_step, edge.cost) = starts[edge.block.index()];
+        }
+        Ok(())
+    }
+
+    /// An `alloca` that some `lifetime.start` names is dead until then.
+    fn apply_lifetimes(&mut self) {
+        for index in 0..self.code.steps.len() {
+            let step = &self.code.steps[index];
+            let Action::Builtin(Builtin::LifetimeStart) = step.action else { continue };
+            let mut pointer = self.function[step.instruction].operands[0];
+            // Unreachable code may hold a cycle of casts.
+            for _ in 0..16 {
+                if let Op::Cast(CastOp::Bitcast) | Op::ElementPointer(_) = self.function[pointer].op
+                {
+                    pointer = self.function[pointer].operands[0];
+                }
+            }
+            if let Some(&alloca) = self.allocas.get(&pointer) {
+                self.code.steps[alloca].operands[2] = 0;
+            }
+        }
+    }
+
+    fn decode_instruction(&mut self, block: Block, instruction: Value) -> Result<(), Limit> {
+        let (function, types) = (self.function, self.types);
+        let node = &function[instruction];
+        let operand_type =
+            |index| node.operands.get(index).map_or(Type::Void, |&value| function[value].ty);
+        let mut step = Step {
+            action: Action::Unreachable,
+            flags: Cell::new(node.flags),
+            width: operand_type(0).bits() as u8,
+            result_width: node.ty.bits() as u8,
+            result: self.slot(instruction),
+            operands: [0, 1, 2]
+                .map(|index| node.operands.get(index).map_or(0, |&value| self.slot(value))),
+            instruction,
+        };
+        let [first, second, _] = step.operands;
+        (step.action, step.operands) = match node.op {
+            Op::Unary(op) => (Action::Unary(op), step.operands),
+            Op::Binary(op) => (Action::Binary(op), step.operands),
+            Op::Overflow(op) => (Action::Overflow(op), step.operands),
+            Op::ThreeWay(sign) => (Action::ThreeWay(sign), step.operands),
+            Op::Funnel(direction) => (Action::Funnel(direction), step.operands),
+            Op::Compare(predicate) => (Action::Compare(predicate), step.operands),
+            Op::Cast(op) => (Action::Cast(op), step.operands),
+            Op::Select | Op::Freeze => {
+                self.push_for_each_leaf(step, node);
+                return Ok(());
+            }
+            Op::ExtractValue(index) => {
+                let start = types.first_leaf(operand_type(0), index.into()) as u32;
+                (Action::Copy, [first + start, self.leaf_count(node.ty), 0])
+            }
+            Op::InsertValue(index) => {
+                let operands = [first, self.leaf_count(node.ty), 0];
+                self.code.steps.push(Step { action: Action::Copy, operands, ..step.clone() });
+                step.result += types.first_leaf(node.ty, index.into()) as u32;
+                (Action::Copy, [second, self.leaf_count(operand_type(1)), 0])
+            }
+            Op::Alloca { ty, alignment } => {
+                self.allocas.insert(instruction, self.code.steps.len());
+                (Action::Alloca, [types.size(ty).try_into().unwrap_or(u32::MAX), alignment, 1])
+            }
+            Op::Load { alignment } if node.ty.is_aggregate() => {
+                (Action::LoadAggregate, [first, alignment, self.shape(node.ty)])
+            }
+            Op::Load { alignment } => {
+                (Action::Load, [first, alignment, (node.ty == Type::Ptr).into()])
+            }
+            Op::Store { alignment } if operand_type(0).is_aggregate() => {
+                step.result = first;
+                (Action::StoreAggregate, [second, alignment, self.shape(operand_type(0))])
+            }
+            Op::Store { alignment } => (Action::Store, [first, second, alignment]),
+            Op::ElementPointer(source) => {
+                (Action::ElementPointer, self.element_pointer(source, node))
+            }
+            Op::Call(callee) => (Action::Call, self.call(callee, node)),
+            Op::Builtin(builtin) => {
+                step.width = operand_type(1).bits() as u8;
+                (Action::Builtin(builtin), step.operands)
+            }
+            Op::Jump => (Action::Jump, [0, self.edges(block, node), 0]),
+            Op::Branch => (Action::Branch, [first, self.edges(block, node), 0]),
+            Op::Switch => (Action::Switch, [first, self.edges(block, node), self.cases(node)]),
+            Op::Return => (Action::Return, [first, self.leaf_count(operand_type(0)), 0]),
+            Op::Unreachable => (Action::Unreachable, step.operands),
+            Op::Phi
+            | Op::Parameter(_)
+            | Op::Constant(_)
+            | Op::Zero
+            | Op::Undef
+            | Op::Poison
+            | Op::Global(_) => {
+                return Ok(());
+            }
+        };
+        self.code.steps.push(step);
+        if self.code.arguments.len() < MOST_SLOTS { Ok(()) } else { Err(Limit::Memory) }
+    }
+
+    fn push_for_each_leaf(&mut self, step: Step, node: &Node) {
+        let [first, second, third] = step.operands;
+        let mut push = |leaf: u32, ty: Type| {
+            let (action, operands) = match node.op {
+                Op::Select => (Action::Select, [first, second + leaf, third + leaf]),
+                _ => (Action::Freeze, [first + leaf, 0, 0]),
+            };
+            let (result, result_width) = (step.result + leaf, ty.bits() as u8);
+            self.code.steps.push(Step { action, operands, result, result_width, ..step.clone() });
+        };
+        match node.ty.is_aggregate() {
+            true => {
+                (0..).zip(self.types.leaves(node.ty)).for_each(|(leaf, (ty, _))| push(leaf, ty))
+            }
+            false => push(0, node.ty),
+        }
+    }
+
+    fn shape(&mut self, ty: Type) -> u32 {
+        self.code.shapes.push(Shape { size: self.types.size(ty), leaves: self.types.leaves(ty) });
+        self.code.shapes.len() as u32 - 1
+    }
+
+    fn element_pointer(&mut self, source: Type, node: &Node) -> [u32; 3] {
+        let (start, mut current) = (self.code.terms.len() as u32, None);
+        for &index in &node.operands[1..] {
+            let (slot, width) = (self.slot(index), self.function[index].ty.bits());
+            let element = match current.and_then(|ty| self.types.aggregate(ty)) {
+                None => source,
+                Some(&crate::AggregateData::Array { element, .. }) => element,
+                Some(crate::AggregateData::Struct { .. }) => {
+                    let field = current.zip(self.function.constant_bits(index));
+                    let field = field.and_then(|(ty, field)| self.types.member(ty, field as u64));
+                    let (ty, stride) = field.expect("a struct's index is a constant in range");
+                    if stride > 0 {
+                        self.code.terms.push(Term { slot: self.one, width: 64, stride });
+                    }
+                    current = Some(ty);
+                    continue;
+                }
+            };
+            if self.function.constant_bits(index) != Some(0) {
+                self.code.terms.push(Term { slot, width, stride: self.types.size(element) });
+            }
+            current = Some(element);
+        }
+        [self.slot(node.operands[0]), start, self.code.terms.len() as u32]
+    }
+
+    fn call(&mut self, callee: FunctionId, node: &Node) -> [u32; 3] {
+        let start = self.code.arguments.len() as u32;
+        for &argument in &node.operands {
+            let first = self.slot(argument);
+            self.code.arguments.extend(first..first + self.leaf_count(self.function[argument].ty));
+        }
+        [callee.as_u32(), start, self.code.arguments.len() as u32]
+    }
+
+    fn edges(&mut self, from: Block, terminator: &Node) -> u32 {
+        let first = self.code.edges.len() as u32;
+        for &block in &terminator.blocks {
+            let moves = self.edge_moves.get(&(from, block)).cloned().unwrap_or(0..0);
+            self.code.edges.push(Edge { block, first_step: 0, cost: 0, moves });
+        }
+        first
+    }
+
+    fn cases(&mut self, switch: &Node) -> u32 {
+        let cases =
+            switch.operands[1..].iter().filter_map(|&case| self.function.constant_bits(case));
+        let mut cases: Vec<_> = cases.zip(1..).collect();
+        cases.sort_unstable();
+        self.code.switches.push(cases);
+        self.code.switches.len() as u32 - 1
+    }
+}

@@ -1,0 +1,205 @@
+//! Runs the steps of one frame until it calls or returns.
+
+use super::datum::Datum;
+use super::decode::{Action, Code, Step};
+use super::memory::{Memory, Place};
+use super::{Cause, Limit, Observer, Open, Site, Undefined, compute, partial};
+use crate::FunctionId;
+use crate::semantics::Word;
+
+/// One activation of a function.
+pub struct Activation<'a, 'm, O> {
+    pub function: FunctionId,
+    pub code: &'a Code,
+    pub frame: &'a mut [Datum],
+    pub memory: &'a mut Memory<'m>,
+    pub observer: &'a mut O,
+    /// Steps left before the limit.
+    pub fuel: u64,
+}
+
+impl<O: Observer> Activation<'_, '_, O> {
+    /// Runs from step `next`, or from the entry. Gives the index of the call or return that it
+    /// reached, or of the step that failed.
+    pub fn run(&mut self, next: Option<usize>) -> Result<usize, (usize, Cause)> {
+        let mut index = match next {
+            Some(next) => next,
+            None => self.follow(0).map_err(|cause| (0, cause))?,
+        };
+        let steps = &self.code.steps[..];
+        loop {
+            match self.step(&steps[index], index) {
+                Ok(Some(next)) => index = next,
+                Ok(None) => return Ok(index),
+                Err(cause) => return Err((index, cause)),
+            }
+        }
+    }
+
+    /// Gives the index of the next step, unless control leaves the frame.
+    #[inline(always)]
+    fn step(&mut self, step: &Step, index: usize) -> Result<Option<usize>, Cause> {
+        let [first, second, third] = step.operands.map(|operand| operand as usize);
+        let (result, width) = (step.result as usize, u32::from(step.result_width));
+        let site = Site { function: self.function, instruction: step.instruction };
+        match step.action {
+            // Each arm gets its own copy of `integer`, without the other operations.
+            Action::Binary(op) => self.integer(step, Action::Binary(op), site)?,
+            Action::Compare(predicate) => self.integer(step, Action::Compare(predicate), site)?,
+            Action::Cast(op) => self.integer(step, Action::Cast(op), site)?,
+            Action::Unary(_) | Action::ThreeWay(_) | Action::Funnel(_) => {
+                self.integer(step, step.action, site)?;
+            }
+            Action::Overflow(op) => {
+                let pair = compute::overflow(
+                    op,
+                    &self.frame[first],
+                    &self.frame[second],
+                    step.width.into(),
+                );
+                self.frame[result..result + 2].copy_from_slice(&pair);
+            }
+            Action::Select => self.frame[result] = self.select(step),
+            Action::Freeze => self.frame[result] = self.frame[first].frozen(width),
+            Action::Copy => {
+                (0..second).for_each(|leaf| self.frame[result + leaf] = self.frame[first + leaf])
+            }
+            Action::Alloca => {
+                self.frame[result] =
+                    self.memory.allocate(first as u64, second as u64, third != 0)?;
+                self.spend(first as u64 / 64)?;
+            }
+            Action::Load => {
+                let place = self.memory.access(
+                    &self.frame[first],
+                    width.div_ceil(8).into(),
+                    second as u64,
+                    false,
+                )?;
+                self.frame[result] = self.memory.load(place, width, third != 0);
+            }
+            Action::Store => {
+                let size = step.width.div_ceil(8).into();
+                let place = self.memory.access(&self.frame[second], size, third as u64, true)?;
+                self.memory.store(place, step.width.into(), &self.frame[first]);
+            }
+            Action::LoadAggregate => self.transfer_aggregate(step, false)?,
+            Action::StoreAggregate => self.transfer_aggregate(step, true)?,
+            Action::ElementPointer => {
+                let (base, terms) = (&self.frame[first], &self.code.terms[second..third]);
+                self.frame[result] =
+                    self.memory.element_pointer(step.flags.get(), base, terms, self.frame);
+            }
+            Action::Builtin(builtin) => {
+                let operands = [first, second, third].map(|slot| &self.frame[slot]);
+                let (value, touched) = self.memory.builtin(builtin, operands, step.width.into())?;
+                if width > 0 {
+                    self.frame[result] = value;
+                }
+                self.spend(touched)?;
+            }
+            Action::Jump => return self.follow(second).map(Some),
+            Action::Branch | Action::Switch => {
+                let selector = self.frame[first].decisive(Undefined::Branch, Open::Branch)?;
+                let successor = match (self.observer.successor(site, selector), step.action) {
+                    (Some(successor), _) => successor,
+                    (None, Action::Branch) => usize::from(selector == 0),
+                    (None, _) => {
+                        let cases = &self.code.switches[third];
+                        let found = cases.binary_search_by_key(&selector, |&(case, _)| case);
+                        found.map_or(0, |index| cases[index].1 as usize)
+                    }
+                };
+                return self.follow(second + successor).map(Some);
+            }
+            Action::Call | Action::Return => return Ok(None),
+            Action::Unreachable => return Err(Undefined::Unreachable.into()),
+        }
+        Ok(Some(index + 1))
+    }
+
+    #[inline(always)]
+    fn spend(&mut self, steps: u64) -> Result<(), Limit> {
+        self.fuel = self.fuel.checked_sub(steps).ok_or(Limit::Steps)?;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, edge: usize) -> Result<usize, Cause> {
+        let edge = &self.code.edges[edge];
+        self.spend(edge.cost.into())?;
+        self.observer.enter(self.function, edge.block);
+        for copy in &self.code.moves[edge.moves.start as usize..edge.moves.end as usize] {
+            self.frame[copy.target as usize] = self.frame[copy.source as usize];
+        }
+        Ok(edge.first_step as usize)
+    }
+
+    /// Handles defined operands of up to 64 bits itself, unless they give poison.
+    #[inline(always)]
+    fn integer(&mut self, step: &Step, action: Action, site: Site) -> Result<(), Cause> {
+        let operand = |index: usize| &self.frame[step.operands[index] as usize];
+        let first = operand(0);
+        let second = if let Action::Cast(_) = action { first } else { operand(1) };
+        let third = if let Action::Funnel(_) = action { operand(2) } else { first };
+        let defined = first.is_defined() & second.is_defined() & third.is_defined();
+        let operands = [first.bits, second.bits, third.bits].map(|bits| u128::from(bits as u64));
+        if defined & (step.width.max(step.result_width) <= 64)
+            && let Some(mut bits) =
+                compute::on_defined::<Word<u64>>(step, action, step.flags.get(), operands)?
+        {
+            match action {
+                Action::Binary(_) => self.observer.binary(site, bits != operands[0]),
+                Action::Compare(_) => {
+                    bits = self.observer.compare(site, operands[0]).map_or(bits, u128::from)
+                }
+                _ => {}
+            }
+            self.frame[step.result as usize] = Datum::defined(bits);
+        } else {
+            self.frame[step.result as usize] =
+                compute::general(step, self.frame, self.memory, self.observer, site)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn select(&self, step: &Step) -> Datum {
+        let operand = |index: usize| self.frame[step.operands[index] as usize];
+        let condition = self.memory.as_bits(operand(0), 1);
+        if condition.is_defined() {
+            return operand(2 - (condition.bits as usize & 1));
+        }
+        let [first, second] =
+            [1, 2].map(|arm| self.memory.as_bits(operand(arm), step.result_width.into()));
+        partial::either(condition, first, second)
+    }
+
+    /// A store makes the padding between leaves undefined.
+    fn transfer_aggregate(&mut self, step: &Step, write: bool) -> Result<(), Cause> {
+        let [address, alignment, shape] = step.operands;
+        let shape = &self.code.shapes[shape as usize];
+        if shape.size == 0 {
+            return Ok(());
+        }
+        let start = self.memory.access(
+            &self.frame[address as usize],
+            shape.size,
+            alignment.into(),
+            write,
+        )?;
+        if write {
+            self.memory.region_mut(start.area).forget(start.at..start.at + shape.size as usize);
+        }
+        for (slot, &(ty, offset)) in
+            self.frame[step.result as usize..].iter_mut().zip(&shape.leaves)
+        {
+            let place = Place { at: start.at + offset as usize, ..start };
+            match write {
+                true => self.memory.store(place, ty.bits(), slot),
+                false => *slot = self.memory.load(place, ty.bits(), ty == crate::Type::Ptr),
+            }
+        }
+        Ok(self.spend(shape.leaves.len() as u64)?)
+    }
+}

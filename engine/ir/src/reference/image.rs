@@ -1,0 +1,70 @@
+//! Lays a global's initialiser out as bytes.
+
+use cranelift_entity::EntityRef;
+
+use super::datum::{Datum, ObjectId, State};
+use super::region::Region;
+use crate::{AggregateData, Constant, Type, Types};
+
+/// Fills `types.size(ty)` bytes. Padding is undefined, except inside `zeroinitializer`.
+pub fn lay_out(region: &mut Region, at: usize, types: &Types, ty: Type, constant: &Constant) {
+    region.forget(at..at + types.size(ty) as usize);
+    write(region, at, types, ty, constant);
+}
+
+fn write(region: &mut Region, at: usize, types: &Types, ty: Type, constant: &Constant) {
+    let whole = at..at + types.size(ty) as usize;
+    match *constant {
+        Constant::Scalar(bits) => region.store(at, ty.bits(), &Datum::defined(bits)),
+        Constant::Zero => {
+            region.fill(whole, Datum::defined(0));
+            if has_odd_width(types, ty) {
+                for (leaf, offset) in types.leaves(ty) {
+                    region.store(at + offset as usize, leaf.bits(), &Datum::defined(0));
+                }
+            }
+        }
+        Constant::Undef => {}
+        Constant::Poison => region.fill(whole, Datum::spoilt(State::Poison)),
+        Constant::Bytes(ref bytes) => region.write_plain(at, bytes),
+        Constant::Members(ref members) => {
+            for ((ty, offset), member) in types.members(ty).zip(members) {
+                write(region, at + offset as usize, types, ty, member);
+            }
+        }
+        Constant::Address { global, offset } => {
+            region.store(at, 64, &Datum::address(global.index() as ObjectId, offset as u64));
+        }
+        Constant::Relative { .. } => region.fill(whole, Datum::unknown(8, State::Open)),
+    }
+}
+
+fn has_odd_width(types: &Types, ty: Type) -> bool {
+    match types.aggregate(ty) {
+        Some(AggregateData::Struct { fields, .. }) => {
+            fields.iter().any(|&field| has_odd_width(types, field))
+        }
+        Some(&AggregateData::Array { element, .. }) => has_odd_width(types, element),
+        None => !ty.bits().is_multiple_of(8),
+    }
+}
+
+/// The scalar constant that starts `offset` bytes into an initialiser.
+pub fn member_at<'a>(
+    types: &Types,
+    mut ty: Type,
+    mut constant: &'a Constant,
+    mut offset: u64,
+) -> Option<&'a Constant> {
+    while let Constant::Members(members) = constant {
+        let index = match *types.aggregate(ty)? {
+            AggregateData::Array { element, .. } => offset.checked_div(types.size(element))?,
+            AggregateData::Struct { .. } => {
+                types.members(ty).skip(1).take_while(|&(_, start)| start <= offset).count() as u64
+            }
+        };
+        let (member, start) = types.member(ty, index)?;
+        (ty, constant, offset) = (member, members.get(index as usize)?, offset - start);
+    }
+    (offset == 0).then_some(constant)
+}

@@ -1,0 +1,203 @@
+//! Bytes, each with what is known about it.
+//!
+//! Most bytes are plain: fully defined, and part of nothing special. Only the others have a valid
+//! shadow, so that ordinary loads and stores never look at one.
+
+use std::ops::Range;
+
+use super::datum::{Datum, Link, State};
+use crate::mask;
+
+/// Spare bytes at the end, so that any scalar can be accessed as a whole `u128`.
+const SLACK: usize = 16;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Shadow {
+    state: State,
+    unknown: u8,
+    /// The width of the scalar that was stored, and which of its bytes this is.
+    width: u8,
+    part: u8,
+    link: Link,
+}
+
+#[derive(Default)]
+pub struct Region {
+    length: usize,
+    bytes: Vec<u8>,
+    /// Not zero for a byte that has a shadow.
+    special: Vec<u8>,
+    shadows: Vec<Shadow>,
+}
+
+#[inline(always)]
+fn window(bytes: &[u8], at: usize) -> u128 {
+    u128::from_le_bytes(bytes[at..at + SLACK].try_into().expect("the range has that length"))
+}
+
+/// Spells out the common sizes, which then need no call.
+#[inline(always)]
+fn put(bytes: &mut [u8], at: usize, size: usize, bits: u128) {
+    let source = bits.to_le_bytes();
+    match size {
+        1 => bytes[at] = source[0],
+        2 => bytes[at..at + 2].copy_from_slice(&source[..2]),
+        4 => bytes[at..at + 4].copy_from_slice(&source[..4]),
+        8 => bytes[at..at + 8].copy_from_slice(&source[..8]),
+        _ => bytes[at..at + size].copy_from_slice(&source[..size]),
+    }
+}
+
+impl Region {
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.length = length;
+    }
+
+    /// Adds bytes, which the caller must fill, and gives their position.
+    pub fn grow(&mut self, size: usize) -> usize {
+        let start = self.length;
+        self.length += size;
+        if self.length + SLACK > self.bytes.len() {
+            let capacity = self.length + SLACK + 128;
+            self.bytes.resize(capacity, 0);
+            self.special.resize(capacity, 0);
+            self.shadows.resize(capacity, Shadow::default());
+        }
+        start
+    }
+
+    pub fn write_plain(&mut self, at: usize, bytes: &[u8]) {
+        self.bytes[at..at + bytes.len()].copy_from_slice(bytes);
+        self.special[at..at + bytes.len()].fill(0);
+    }
+
+    /// Sets every byte to an `i8` that is not an address.
+    pub fn fill(&mut self, range: Range<usize>, byte: Datum) {
+        self.bytes[range.clone()].fill(byte.bits as u8);
+        self.special[range.clone()].fill((!byte.is_defined()).into());
+        if !byte.is_defined() {
+            let shadow =
+                Shadow { state: byte.state, unknown: byte.unknown as u8, ..Shadow::default() };
+            self.shadows[range].fill(shadow);
+        }
+    }
+
+    pub fn forget(&mut self, range: Range<usize>) {
+        self.fill(range, Datum::unknown(8, State::Undef));
+    }
+
+    /// The bytes, if all of them are plain.
+    #[inline]
+    pub fn plain(&self, range: Range<usize>) -> Option<&[u8]> {
+        let special = self.special[range.clone()].iter().fold(0, |any, &special| any | special);
+        (special == 0).then(|| &self.bytes[range])
+    }
+
+    pub fn copy_within(&mut self, source: Range<usize>, at: usize) {
+        if self.plain(source.clone()).is_none() {
+            self.shadows.copy_within(source.clone(), at);
+        }
+        self.bytes.copy_within(source.clone(), at);
+        self.special.copy_within(source, at);
+    }
+
+    pub fn copy_from(&mut self, other: &Region, source: Range<usize>, at: usize) {
+        if let Some(bytes) = other.plain(source.clone()) {
+            return self.write_plain(at, bytes);
+        }
+        let target = at..at + source.len();
+        self.bytes[target.clone()].copy_from_slice(&other.bytes[source.clone()]);
+        self.special[target.clone()].copy_from_slice(&other.special[source.clone()]);
+        self.shadows[target].copy_from_slice(&other.shadows[source]);
+    }
+
+    /// An address must be 64 bits wide.
+    #[inline(always)]
+    pub fn store(&mut self, at: usize, width: u32, value: &Datum) {
+        let size = width.div_ceil(8) as usize;
+        put(&mut self.bytes, at, size, value.bits);
+        if value.is_defined() && value.link == Link::None && width.is_multiple_of(8) {
+            put(&mut self.special, at, size, 0);
+        } else {
+            self.store_shadows(at, size, width, value);
+        }
+    }
+
+    fn store_shadows(&mut self, at: usize, size: usize, width: u32, value: &Datum) {
+        put(&mut self.special, at, size, u128::MAX);
+        let (state, link, unknown) = (value.state, value.link, value.unknown.to_le_bytes());
+        for ((shadow, part), unknown) in
+            self.shadows[at..at + size].iter_mut().zip(0..).zip(unknown)
+        {
+            *shadow = Shadow { state, unknown, width: width as u8, part, link };
+        }
+    }
+
+    /// The bits of a whole number of plain bytes.
+    #[inline(always)]
+    pub fn load_plain(&self, at: usize, width: u32) -> Option<u128> {
+        let mask = mask(width);
+        (width.is_multiple_of(8) && window(&self.special, at) & mask == 0)
+            .then(|| window(&self.bytes, at) & mask)
+    }
+
+    /// The value that one store of this width left here, unless it was plain.
+    pub fn load_as_stored(&self, at: usize, width: u32) -> Option<Datum> {
+        let range = at..at + width.div_ceil(8) as usize;
+        let first = self.shadows[at];
+        let mut unknown = [0; 16];
+        let bytes = self.shadows[range.clone()].iter().zip(&self.special[range]);
+        for (part, (shadow, &special)) in bytes.enumerate() {
+            let in_place = u32::from(shadow.width) == width && usize::from(shadow.part) == part;
+            if special == 0 || !in_place || (shadow.state, shadow.link) != (first.state, first.link)
+            {
+                return None;
+            }
+            unknown[part] = shadow.unknown;
+        }
+        let (bits, unknown) = (window(&self.bytes, at) & mask(width), u128::from_le_bytes(unknown));
+        // Bytes of two such values may have been put together into one with no unknown bit.
+        let consistent = unknown != 0 || !matches!(first.state, State::Open | State::Undef);
+        consistent.then_some(Datum { bits, unknown, state: first.state, link: first.link })
+    }
+
+    /// One byte by itself. A piece of an address is unknown, and so are a store's padding bits.
+    pub fn byte(&self, at: usize) -> Datum {
+        let (bits, shadow) = (u128::from(self.bytes[at]), self.shadows[at]);
+        if self.special[at] == 0 {
+            return Datum::defined(bits);
+        }
+        let used = shadow.width.wrapping_sub(shadow.part * 8);
+        match shadow.state {
+            State::Address => Datum::unknown(8, State::Open),
+            state if (1..8).contains(&used) => Datum::partial(
+                bits,
+                (shadow.unknown | (0xff << used)).into(),
+                state.max(State::Undef),
+            ),
+            state => Datum::partial(bits, shadow.unknown.into(), state),
+        }
+    }
+
+    /// Loads what [`Region::load_plain`] cannot.
+    pub fn load_special(&self, at: usize, width: u32) -> Datum {
+        let whole_bytes = width.is_multiple_of(8);
+        match self.load_as_stored(at, width) {
+            // A store of `undef` or poison may be deleted, which leaves any padding bits behind.
+            Some(value) if whole_bytes || value.state < State::Undef => return value,
+            _ if !whole_bytes => return Datum::spoilt(State::Malformed),
+            _ => {}
+        }
+        let (mut bits, mut unknown, mut state) = (0, 0, State::Defined);
+        for byte in (at..at + width as usize / 8).rev().map(|at| self.byte(at)) {
+            bits = bits << 8 | byte.bits;
+            unknown = unknown << 8 | byte.unknown;
+            state = state.max(byte.state);
+        }
+        Datum::partial(bits, unknown, state)
+    }
+}
