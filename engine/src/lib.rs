@@ -1,5 +1,32 @@
-//! The compiler back end built into phizz.
+//! The compiler back end built into phizz: passes on the IR, instruction selection into one
+//! machine IR, one register allocator, and a folder for each target.
+//!
+//! ```
+//! use phizz_engine::{Options, Target, Trace};
+//!
+//! let text = "define i32 @twice(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}";
+//! let module = phizz_ir::text::parse(text)?.module;
+//! let compiled = phizz_engine::compile(module, &Options::new(Target::AArch64), &mut Trace::default())?;
+//! assert!(compiled.assembly().contains("add w0, w0, w0"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod allocate;
+mod error;
+mod loops;
+mod machine;
 mod options;
+mod output;
+mod passes;
+mod pipeline;
+mod select;
+mod ssa;
+mod targets;
+mod trace;
 
+pub use error::Error;
 pub use options::{Options, Pass, Switch, Target};
+pub use output::{Compiled, Statistics};
+pub use pipeline::{compile, optimise};
+use trace::Context;
+pub use trace::{Counters, Rule, Trace};

@@ -141,7 +141,7 @@ struct Ends {
 pub struct Function {
     pub name: String,
     pub linkage: Linkage,
-    /// The parameters' attributes may change; their number and types may not.
+    /// The parameters' attributes may change; their number and types only by `replace_signature`.
     pub signature: Signature,
     pub noinline: bool,
     /// The blocks that belong to the function, in the order of its text. The first is the entry.
@@ -153,6 +153,8 @@ pub struct Function {
     pub line: u32,
     /// Attributes and metadata that were dropped on reading although they carry meaning.
     pub unmodelled: Vec<String>,
+    /// The parameters have consecutive handles from here.
+    first_parameter: usize,
     values: PrimaryMap<Value, Placed>,
     blocks: PrimaryMap<Block, Ends>,
     constants: FxHashMap<(Op, Type), Value>,
@@ -171,25 +173,43 @@ impl Function {
             block_names: FxHashMap::default(),
             line: 0,
             unmodelled: Vec::new(),
+            first_parameter: 0,
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             constants: FxHashMap::default(),
         };
-        for index in 0..function.signature.parameters.len() {
-            let ty = function.signature.parameters[index].ty;
-            function.create(Node::new(Op::Parameter(index as u32), ty, &[]));
-        }
+        function.create_parameters();
         function.add_block();
         function
     }
 
+    /// Gives the function new parameters, and returns the old ones, which must then lose their users.
+    pub fn replace_signature(&mut self, signature: Signature) -> Vec<Value> {
+        let old = self.parameters().collect();
+        self.signature = signature;
+        self.create_parameters();
+        old
+    }
+
+    fn create_parameters(&mut self) {
+        self.first_parameter = self.values.len();
+        for index in 0..self.signature.parameters.len() {
+            self.create(Node::new(
+                Op::Parameter(index as u32),
+                self.signature.parameters[index].ty,
+                &[],
+            ));
+        }
+    }
+
     pub fn parameter(&self, index: usize) -> Value {
         debug_assert!(index < self.signature.parameters.len());
-        Value::new(index)
+        Value::new(self.first_parameter + index)
     }
 
     pub fn parameters(&self) -> impl ExactSizeIterator<Item = Value> + use<> {
-        (0..self.signature.parameters.len()).map(Value::new)
+        (self.first_parameter..self.first_parameter + self.signature.parameters.len())
+            .map(Value::new)
     }
 
     pub fn entry(&self) -> Block {

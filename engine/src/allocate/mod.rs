@@ -1,0 +1,115 @@
+//! The register allocator: SSA graph colouring, after HHVM's `vasm-graph-color`.
+//!
+//! Spilling alone brings the pressure down to the number of registers at every point, so colouring
+//! cannot fail, and there is no interference graph and no second try. Each class is spilled and
+//! coloured by itself. A checker that shares none of this logic verifies every result.
+
+mod check;
+mod colour;
+mod liveness;
+mod lower;
+mod penalty;
+mod prepare;
+mod repair;
+mod slots;
+mod spill;
+mod sweep;
+
+use cranelift_entity::SecondaryMap;
+use phizz_ir::graph::Graph;
+
+use self::liveness::Liveness;
+use crate::loops::Loops;
+use crate::machine::{Block, Class, Function, Instruction, Register, RegisterSet, Storage};
+use crate::{Context, Error};
+
+/// The registers of one class that the allocator may use.
+#[derive(Clone, Copy, Debug)]
+pub struct Bank {
+    pub class: Class,
+    pub allocatable: RegisterSet,
+    /// Those that cost a save and a restore.
+    pub callee_saved: RegisterSet,
+    /// Whether one instruction exchanges two of them.
+    pub has_swap: bool,
+}
+
+impl Bank {
+    /// Whether `register` is a value that needs one of this bank's registers.
+    fn holds(&self, function: &Function, register: Register) -> bool {
+        let data = &function.registers[register];
+        data.storage == Storage::Virtual && data.class == self.class
+    }
+
+    /// `register` as a set, if it is one of this bank's; otherwise the empty set.
+    fn physical(&self, register: Register) -> RegisterSet {
+        if register.physical_class() == Some(self.class) {
+            RegisterSet::one(register.number()) & self.allocatable
+        } else {
+            RegisterSet::EMPTY
+        }
+    }
+
+    /// The registers that an instruction overwrites whatever the allocator chooses.
+    fn overwritten(&self, function: &Function, instruction: &Instruction) -> RegisterSet {
+        let clobbers =
+            function.effects(instruction).clobbers[self.class as usize] & self.allocatable;
+        instruction.results().fold(clobbers, |set, result| set | self.physical(result.register))
+    }
+}
+
+/// The shape of a function, which allocation never changes.
+pub struct Flow {
+    pub graph: Graph,
+    pub loops: Loops,
+    pub weights: SecondaryMap<Block, i64>,
+}
+
+impl Flow {
+    pub fn new(function: &Function) -> Flow {
+        let graph = function.graph();
+        let loops = Loops::new(&graph);
+        let weights = loops.weights(&graph);
+        Flow { graph, loops, weights }
+    }
+
+    /// Whether a block chooses where its values are, rather than inheriting that.
+    fn is_join(&self, function: &Function, block: Block) -> bool {
+        self.graph.predecessors(block).len() > 1 || !function.blocks[block].parameters.is_empty()
+    }
+}
+
+/// Replaces the virtual registers of `function`, given one bank for each class.
+pub fn allocate(
+    function: &mut Function,
+    flow: &Flow,
+    banks: &[Bank],
+    context: &mut Context,
+) -> Result<(), Error> {
+    let original = function.clone();
+    prepare::prepare(function, flow, context);
+    for bank in banks {
+        if function.registers.keys().any(|register| bank.holds(function, register)) {
+            allocate_class(function, flow, bank, context)?;
+        }
+    }
+    slots::assign(function, flow, context);
+    lower::lower(function, flow, context);
+    check::check(&original, function, &flow.graph, banks).map_err(|message| context.broken(message))
+}
+
+fn allocate_class(
+    function: &mut Function,
+    flow: &Flow,
+    bank: &Bank,
+    context: &mut Context,
+) -> Result<(), Error> {
+    let mut liveness = Liveness::of_bank(function, flow, bank);
+    if liveness.maximum_pressure() > bank.allocatable.len() {
+        let redefined = spill::spill(function, flow, bank, &liveness, context);
+        repair::repair(function, &flow.graph, &redefined, context);
+        sweep::sweep(function, &flow.graph, bank, context);
+        liveness = Liveness::of_bank(function, flow, bank);
+    }
+    colour::colour(function, flow, bank, &liveness, context)
+}

@@ -1,0 +1,63 @@
+//! The engine's product: machine code and data, as an ELF object or as assembly text.
+
+mod assembly;
+mod code;
+mod data;
+mod elf;
+mod emit;
+
+pub use code::{Code, Label, Patch, Relocation};
+pub use emit::{Allocated, Emitter, Location};
+use phizz_ir::Module;
+
+use crate::Target;
+
+/// Counts of static instructions. Unless said otherwise, each instruction counts once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Statistics {
+    pub instructions: u64,
+    /// Copies and exchanges between registers, those that two-address instructions need included.
+    pub moves: u64,
+    /// Writes of a spill slot.
+    pub spills: u64,
+    /// Reads of a spill slot.
+    pub reloads: u64,
+    pub code_bytes: u64,
+    /// Moves, spills and reloads, each weighted by how often its block is estimated to run in a call.
+    pub weighted_traffic: u64,
+}
+
+/// Emits all functions into the buffer.
+type Emit = Box<dyn Fn(&mut Code)>;
+
+/// A compiled module.
+pub struct Compiled {
+    target: Target,
+    module: Module,
+    code: Code<'static>,
+    emit: Emit,
+}
+
+impl Compiled {
+    pub(crate) fn new(target: Target, module: Module, emit: Emit) -> Compiled {
+        let mut code = Code::new(None);
+        emit(&mut code);
+        Compiled { target, module, code, emit }
+    }
+
+    /// A relocatable ELF object, with position-independent code.
+    pub fn object(&self) -> Vec<u8> {
+        elf::write(self.target, &self.module, &self.code)
+    }
+
+    /// Text for `llvm-mc`.
+    pub fn assembly(&self) -> String {
+        let mut code = Code::new(Some(&self.module));
+        (self.emit)(&mut code);
+        assembly::write(&self.module, code.listing())
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        self.code.statistics()
+    }
+}

@@ -1,0 +1,43 @@
+//! Removes the instructions on which no effect depends, dead cycles of phis included.
+
+use cranelift_entity::EntityRef;
+use phizz_ir::{Builtin, Flags, Function, Node, Op, Types};
+
+use super::rewrite::for_each_instruction;
+use crate::{Context, Rule};
+
+pub fn remove_dead_code(function: &mut Function, _types: &Types, context: &mut Context) -> bool {
+    let mut live = vec![false; function.value_capacity()];
+    let mut pending: Vec<_> =
+        function.all_instructions().filter(|&value| has_effect(&function[value])).collect();
+    pending.iter().for_each(|value| live[value.index()] = true);
+    while let Some(value) = pending.pop() {
+        pending.extend(
+            function[value]
+                .operands
+                .iter()
+                .filter(|operand| !std::mem::replace(&mut live[operand.index()], true)),
+        );
+    }
+
+    let mut changed = false;
+    for_each_instruction(function, &function.layout.clone(), |function, value| {
+        if !live[value.index()] {
+            function.remove(value);
+            context.count(Rule::DeadInstruction);
+            changed = true;
+        }
+    });
+    changed
+}
+
+/// Whether an instruction must stay even if nothing uses its value.
+pub fn has_effect(node: &Node) -> bool {
+    match node.op {
+        Op::Builtin(Builtin::Memcmp | Builtin::Bcmp | Builtin::Strlen | Builtin::LoadRelative) => {
+            false
+        }
+        Op::Store { .. } | Op::Call(_) | Op::Builtin(_) => true,
+        op => op.is_terminator() || node.flags.contains(Flags::VOLATILE),
+    }
+}

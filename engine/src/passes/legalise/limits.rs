@@ -1,0 +1,85 @@
+//! What the engine refuses to compile.
+
+use phizz_ir::graph::Graph;
+use phizz_ir::{Constant, Function, Global, Module, Op, Type, Types};
+
+use crate::Error;
+use crate::loops::Loops;
+use crate::machine::frame::STACK_ALIGNMENT;
+
+/// For a function's objects, for one call's copied arguments, and for all globals together.
+const MAXIMUM_BYTES: u64 = 1 << 28;
+
+pub fn check(module: &Module) -> Result<(), Error> {
+    let refusal = |name: &str, construct| Error::Unsupported { function: name.into(), construct };
+    let mut global_bytes = 0u64;
+    for (global, data) in &module.globals {
+        global_bytes = global_bytes.saturating_add(module.types.size(data.ty));
+        if global_bytes > MAXIMUM_BYTES {
+            return Err(refusal(&data.name, "over 256 MiB of globals".into()));
+        }
+        if measures_from_another(&data.initialiser, global) {
+            return Err(refusal(&data.name, "a distance between two other globals".into()));
+        }
+    }
+    module.functions.values().try_for_each(|function| {
+        check_function(function, &module.types)
+            .map_err(|construct| refusal(&function.name, construct))
+    })
+}
+
+fn measures_from_another(constant: &Constant, holder: Global) -> bool {
+    match constant {
+        Constant::Relative { base, .. } => *base != holder,
+        Constant::Members(members) => {
+            members.iter().any(|member| measures_from_another(member, holder))
+        }
+        _ => false,
+    }
+}
+
+fn check_function(function: &Function, types: &Types) -> Result<(), String> {
+    let mut stack_bytes = 0u64;
+    for parameter in function.signature.parameters.iter().chain([&function.signature.result]) {
+        check_type(parameter.ty, types)?;
+        if let Some(copied) = parameter.attributes.byval {
+            stack_bytes = stack_bytes.saturating_add(types.size(copied));
+            if parameter.attributes.alignment.is_some_and(|alignment| alignment > STACK_ALIGNMENT) {
+                return Err("a byval argument aligned to over 16 bytes".into());
+            }
+        }
+    }
+    let mut loops = None;
+    for &block in &function.layout {
+        for node in function.instructions(block).map(|value| &function[value]) {
+            check_type(node.ty, types)?;
+            node.operands
+                .iter()
+                .try_for_each(|&operand| check_type(function[operand].ty, types))?;
+            if let Op::Alloca { ty, alignment } = node.op {
+                stack_bytes =
+                    stack_bytes.saturating_add(types.size(ty)).saturating_add(alignment.into());
+                if block != function.entry()
+                    && loops
+                        .get_or_insert_with(|| Loops::new(&Graph::of(function)))
+                        .innermost(block)
+                        .is_some()
+                {
+                    return Err("an alloca in a loop".into());
+                }
+            }
+        }
+    }
+    if stack_bytes > MAXIMUM_BYTES { Err("over 256 MiB of stack".into()) } else { Ok(()) }
+}
+
+#[inline]
+fn check_type(ty: Type, types: &Types) -> Result<(), String> {
+    match ty {
+        Type::Int(bits @ 65..) => Err(format!("i{bits}")),
+        Type::Aggregate(_) => {
+            types.leaves(ty).into_iter().try_for_each(|(leaf, _)| check_type(leaf, types))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,87 @@
+//! The order of the engine's work. The validator runs after every pass that changes the IR, and
+//! the allocation checker after every allocation.
+
+use phizz_ir::Module;
+use strum::VariantArray;
+
+use crate::allocate::{Flow, allocate};
+use crate::machine::Class;
+use crate::machine::frame::Frame;
+use crate::output::{Allocated, Compiled};
+use crate::select::{Selected, select};
+use crate::targets::Isa;
+use crate::targets::aarch64::AArch64;
+use crate::targets::x86_64::X86_64;
+use crate::{Context, Error, Options, Pass, Target, Trace, passes};
+
+const DEFAULT_PASSES: &[Pass] = &[Pass::Fold, Pass::Dce, Pass::Legalise];
+
+/// Runs the passes on the IR of a valid module.
+pub fn optimise(module: &mut Module, options: &Options, trace: &mut Trace) -> Result<(), Error> {
+    let context = &mut Context { options, trace };
+    options
+        .passes
+        .as_deref()
+        .unwrap_or(DEFAULT_PASSES)
+        .iter()
+        .try_for_each(|&pass| run(pass, module, context))
+}
+
+/// Compiles a valid module. It is legalised whichever passes the options name.
+pub fn compile(
+    mut module: Module,
+    options: &Options,
+    trace: &mut Trace,
+) -> Result<Compiled, Error> {
+    optimise(&mut module, options, trace)?;
+    let context = &mut Context { options, trace };
+    if options.passes.as_ref().is_some_and(|passes| passes.last() != Some(&Pass::Legalise)) {
+        run(Pass::Legalise, &mut module, context)?;
+    }
+    match options.target {
+        Target::X86_64 => generate_code::<X86_64>(module, context),
+        Target::AArch64 => generate_code::<AArch64>(module, context),
+    }
+}
+
+fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Error> {
+    context.trace.pass = pass.into();
+    let changed = match pass {
+        Pass::Fold => passes::on_each_function(module, context, passes::fold),
+        Pass::Dce => passes::on_each_function(module, context, passes::remove_dead_code),
+        Pass::Legalise => passes::legalise(module, context)?,
+    };
+    if changed {
+        phizz_ir::validate(module).map_err(|invalid| context.broken(invalid.to_string()))
+    } else {
+        Ok(())
+    }
+}
+
+fn generate_code<T: Isa>(module: Module, context: &mut Context) -> Result<Compiled, Error> {
+    let convention = &T::DESCRIPTION.convention;
+    let range = context.options.target.register_range();
+    let limit =
+        context.options.registers.map_or(usize::MAX, |limit| limit.max(*range.start()) as usize);
+    let banks: Vec<_> =
+        Class::VARIANTS.iter().map(|&class| convention.bank(class, limit)).collect();
+
+    let mut functions = Vec::with_capacity(module.functions.len());
+    for source in module.functions.values() {
+        context.trace.pass = "select";
+        let Selected { mut function, ops, needs } = select::<T>(&module, source, context);
+        context.trace.pass = "regalloc";
+        let flow = Flow::new(&function);
+        allocate(&mut function, &flow, &banks, context)?;
+        let frame = Frame::new(&function, &needs, convention);
+        functions.push(Allocated { function, ops, flow, frame });
+    }
+
+    context.trace.pass = "emit";
+    let emit = move |code: &mut crate::output::Code| {
+        for function in &functions {
+            code.function(|code| T::emit(function, code));
+        }
+    };
+    Ok(Compiled::new(context.options.target, module, Box::new(emit)))
+}

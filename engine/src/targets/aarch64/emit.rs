@@ -1,0 +1,408 @@
+//! Expands allocated operations into AArch64 instructions.
+
+use aarchmrs_instructions::A64::control::{
+    branch_imm, branch_reg, compbranch, condbranch, exception,
+};
+use aarchmrs_instructions::A64::dpimm::{addsub_imm, pcreladdr};
+use aarchmrs_instructions::A64::dpreg::condsel;
+use aarchmrs_instructions::A64::ldst::{ldstpair_post, ldstpair_pre};
+use aarchmrs_instructions::A64::simd_dp::{asimdsame, float2int};
+use object::elf;
+use phizz_ir::{Predicate, Sign};
+
+use super::assembler::{Access, Assembler, form, name};
+use super::{
+    ADDRESS_SCRATCH, Arithmetic, ArmOp, LAST, LINK, Second, Shift, VALUE_SCRATCH, VECTOR_SCRATCH,
+    immediate,
+};
+use crate::machine::op::{Address, Area, Condition, Constant, Index, Op, Symbol};
+use crate::machine::{Class, Operand, Register, Width};
+use crate::output::{Code, Emitter, Label, Location, Patch, Relocation};
+
+const BRANCH_26: Patch = |word, distance| word | (distance >> 2) as u32 & 0x3ff_ffff;
+/// Also serves `adr`, whose two low bits stay zero.
+const BRANCH_19: Patch = |word, distance| word | ((distance >> 2) as u32 & 0x7_ffff) << 5;
+
+/// The encoding and the name of the condition under which a predicate holds after a subtraction.
+fn condition_code(predicate: Predicate) -> (u32, &'static str) {
+    match predicate {
+        Predicate::Eq => (0, "eq"),
+        Predicate::Ne => (1, "ne"),
+        Predicate::Uge => (2, "hs"),
+        Predicate::Ult => (3, "lo"),
+        Predicate::Ugt => (8, "hi"),
+        Predicate::Ule => (9, "ls"),
+        Predicate::Sge => (10, "ge"),
+        Predicate::Slt => (11, "lt"),
+        Predicate::Sgt => (12, "gt"),
+        Predicate::Sle => (13, "le"),
+    }
+}
+
+fn is_vector(register: Register) -> bool {
+    register.physical_class() == Some(Class::Vector)
+}
+
+/// The first `N` operands' registers, then the zero register for any that are left out.
+fn registers<const N: usize>(operands: &[Operand]) -> [Register; N] {
+    std::array::from_fn(|index| operands.get(index).map_or(LAST, |operand| operand.register))
+}
+
+impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
+    fn code(&mut self) -> &mut Code<'c> {
+        self.code
+    }
+
+    fn prologue(&mut self) {
+        for pair in self.frame.saved.chunks(2) {
+            let (first, second) = (pair[0], pair.get(1).copied().unwrap_or(LAST));
+            let word = form!(ldstpair_pre: STP_64_ldstpair_pre)(
+                (-2).into(),
+                second.into(),
+                LAST.into(),
+                first.into(),
+            );
+            self.emit(
+                word,
+                format_args!("stp {}, {}, [sp, #-16]!", name(first, true), name(second, true)),
+            );
+        }
+        if self.frame.local_bytes > 0 {
+            self.add_offset(LAST, LAST, -i64::from(self.frame.local_bytes));
+        }
+    }
+
+    fn operation(&mut self, op: &Op<ArmOp>, operands: &[Operand]) {
+        let [first, second] = registers(operands);
+        match *op {
+            Op::Load { bytes, sign, ref address } => self.access(
+                Access { register: first, bytes, load: Some(sign) },
+                address,
+                &operands[1..],
+            ),
+            Op::Store { bytes, ref address, immediate } => {
+                let register =
+                    if immediate.is_some() { LAST } else { operands[operands.len() - 1].register };
+                self.access(Access { register, bytes, load: None }, address, operands);
+            }
+            Op::Extend { from, sign, wide } => {
+                self.field(sign, wide, [first, second], [0, 0, from])
+            }
+            Op::Transfer => {
+                let encode =
+                    form!(float2int: FMOV_64D_float2int | FMOV_D64_float2int, is_vector(first));
+                self.emit(
+                    encode(second.into(), first.into()),
+                    format_args!("fmov {}, {}", name(first, true), name(second, true)),
+                );
+            }
+            Op::Set(condition) => {
+                self.compare(condition, &operands[1..]);
+                let otherwise = condition_code(condition.predicate.inverse()).0;
+                let word = form!(condsel: CSINC_32_condsel)(
+                    LAST.into(),
+                    otherwise.into(),
+                    LAST.into(),
+                    first.into(),
+                );
+                self.emit(
+                    word,
+                    format_args!(
+                        "cset {}, {}",
+                        name(first, false),
+                        condition_code(condition.predicate).1
+                    ),
+                );
+            }
+            Op::Select { condition, wide } => {
+                self.compare(condition, &operands[1..]);
+                let (code, text) = condition_code(condition.predicate);
+                let [if_true, if_false] = registers(&operands[1 + condition.input_count()..]);
+                let word = form!(condsel: CSEL_32_condsel | CSEL_64_condsel, wide)(
+                    if_false.into(),
+                    code.into(),
+                    if_true.into(),
+                    first.into(),
+                );
+                self.emit(
+                    word,
+                    format_args!(
+                        "csel {}, {}, {}, {text}",
+                        name(first, wide),
+                        name(if_true, wide),
+                        name(if_false, wide)
+                    ),
+                );
+            }
+            Op::Call(symbol) => {
+                self.relocate(elf::R_AARCH64_CALL26, symbol, 0);
+                self.emit(
+                    form!(branch_imm: BL_only_branch_imm)(0.into()),
+                    format_args!("bl {}", self.code.name(symbol)),
+                );
+            }
+            Op::Return => self.epilogue(),
+            Op::Trap => {
+                self.emit(form!(exception: BRK_EX_exception)(1.into()), format_args!("brk #1"))
+            }
+            Op::Target(ref op) => self.own_operation(op, operands),
+            Op::Constant(_) | Op::Branch(_) | Op::Table { .. } => {
+                unreachable!("{op:?} has its own method")
+            }
+        }
+    }
+
+    fn copy(&mut self, destination: Location, source: Location, width: Width) {
+        let bytes = width.bytes() as u8;
+        match (destination, source) {
+            (Location::Register(to), Location::Register(from)) if is_vector(to) => {
+                let word = form!(asimdsame: ORR_asimdsame_only)(
+                    true.into(),
+                    from.into(),
+                    from.into(),
+                    to.into(),
+                );
+                self.emit(word, format_args!("mov v{}.16b, v{}.16b", to.number(), from.number()));
+            }
+            (Location::Register(to), Location::Register(from)) => {
+                self.shifted(Arithmetic::Orr, true, [to, LAST, from], Shift::Lsl, 0)
+            }
+            (Location::Register(register), Location::Slot(from)) => self.access_at_offset(
+                Access { register, bytes, load: Some(Sign::Unsigned) },
+                LAST,
+                from,
+            ),
+            (Location::Register(to), Location::Constant(constant)) => self.constant(to, constant),
+            (Location::Slot(to), Location::Register(register)) => {
+                self.access_at_offset(Access { register, bytes, load: None }, LAST, to)
+            }
+            (Location::Slot(_), _) => {
+                let scratch = Location::Register(if width == Width::Word {
+                    VALUE_SCRATCH
+                } else {
+                    VECTOR_SCRATCH
+                });
+                self.copy(scratch, source, width);
+                self.copy(destination, scratch, width);
+            }
+            (Location::Constant(_), _) => unreachable!("the checker rejects a write to a constant"),
+        }
+    }
+
+    fn swap(&mut self, first: Register, second: Register) {
+        let scratch = if is_vector(first) { VECTOR_SCRATCH } else { VALUE_SCRATCH };
+        for (to, from) in [(scratch, first), (first, second), (second, scratch)] {
+            self.copy(Location::Register(to), Location::Register(from), Width::Wide);
+        }
+    }
+
+    fn jump(&mut self, target: Label) {
+        self.refer(target, BRANCH_26);
+        self.emit(form!(branch_imm: B_only_branch_imm)(0.into()), format_args!("b {target}"));
+    }
+
+    fn branch(&mut self, condition: Condition, operands: &[Operand], target: Label) {
+        if !self.far {
+            return self.near_branch(condition, operands, target);
+        }
+        let otherwise = self.code.label();
+        self.near_branch(
+            Condition { predicate: condition.predicate.inverse(), ..condition },
+            operands,
+            otherwise,
+        );
+        self.jump(target);
+        self.code.bind(otherwise);
+    }
+
+    fn table(&mut self, operands: &[Operand], targets: &[Label], default: Label) {
+        let ([base, entry, index], table) = (registers(operands), self.code.label());
+        let length = targets.len() as u64;
+        let immediate = immediate::arithmetic(length).map(|_| length as i64);
+        if immediate.is_none() {
+            self.integer(entry, length);
+        }
+        self.branch(
+            Condition { predicate: Predicate::Uge, masked: false, wide: true, immediate },
+            &[operands[2], operands[1]],
+            default,
+        );
+        self.refer(table, BRANCH_19);
+        self.emit(
+            form!(pcreladdr: ADR_only_pcreladdr)(0.into(), 0.into(), base.into()),
+            format_args!("adr {}, {table}", name(base, true)),
+        );
+        self.access_at_index(
+            Access { register: entry, bytes: 4, load: Some(Sign::Signed) },
+            base,
+            index,
+            Index { shift: 2, extension: None },
+        );
+        self.shifted(Arithmetic::Add, true, [base, base, entry], Shift::Lsl, 0);
+        self.emit(
+            form!(branch_reg: BR_64_branch_reg)(base.into()),
+            format_args!("br {}", name(base, true)),
+        );
+        self.code.table(table, targets.iter().copied());
+    }
+}
+
+impl Assembler<'_, '_> {
+    fn own_operation(&mut self, op: &ArmOp, operands: &[Operand]) {
+        let three @ [to, first, _] = registers(operands);
+        match *op {
+            ArmOp::Arithmetic { op, wide, from_zero, second } => match second {
+                Second::Shifted(shift, amount) => self.shifted(
+                    op,
+                    wide,
+                    if from_zero { [to, LAST, first] } else { three },
+                    shift,
+                    amount,
+                ),
+                Second::Extended { from, sign, shift } => {
+                    self.extended(op, wide, three, (from, sign), shift)
+                }
+                Second::Immediate(bits) => self.with_immediate(op, wide, to, first, bits),
+            },
+            ArmOp::MultiplyAdd { subtract, wide } => {
+                self.multiply_add(subtract, wide, registers(operands))
+            }
+            ArmOp::MultiplyHigh(sign) => self.multiply_high(sign, three),
+            ArmOp::Divide { sign, wide } => self.divide(sign, wide, three),
+            ArmOp::Shift { shift, wide } => self.shift(shift, wide, three),
+            ArmOp::Field { sign, wide, from, to: start, length } => {
+                self.field(sign, wide, [to, first], [from, start, length])
+            }
+            ArmOp::Extract { wide, amount } => self.extract(wide, three, amount),
+            ArmOp::Unary { op, wide } => self.unary(op, wide, to, first),
+        }
+    }
+
+    fn epilogue(&mut self) {
+        if self.frame.local_bytes > 0 {
+            self.add_offset(LAST, LAST, self.frame.local_bytes.into());
+        }
+        for pair in self.frame.saved.chunks(2).rev() {
+            let (first, second) = (pair[0], pair.get(1).copied().unwrap_or(LAST));
+            let word = form!(ldstpair_post: LDP_64_ldstpair_post)(
+                2.into(),
+                second.into(),
+                LAST.into(),
+                first.into(),
+            );
+            self.emit(
+                word,
+                format_args!("ldp {}, {}, [sp], #16", name(first, true), name(second, true)),
+            );
+        }
+        self.emit(form!(branch_reg: RET_64R_branch_reg)(LINK.into()), format_args!("ret"));
+    }
+
+    /// Accesses an address whose inputs start `operands`.
+    fn access(&mut self, access: Access, address: &Address, operands: &[Operand]) {
+        let [base, index] = registers(operands);
+        match (address.area, address.index) {
+            (Some(area), _) => self.access_at_offset(
+                access,
+                LAST,
+                self.frame.area(area) + i64::from(address.offset),
+            ),
+            (None, Some(form)) => self.access_at_index(access, base, index, form),
+            (None, None) => self.access_at_offset(access, base, address.offset.into()),
+        }
+    }
+
+    fn compare(
+        &mut self,
+        Condition { masked, wide, immediate, .. }: Condition,
+        operands: &[Operand],
+    ) {
+        let [left, right] = registers(operands);
+        let op = if masked { Arithmetic::Ands } else { Arithmetic::Subs };
+        match immediate {
+            None => self.shifted(op, wide, [LAST, left, right], Shift::Lsl, 0),
+            Some(bits) if bits < 0 && !masked => {
+                self.with_immediate(Arithmetic::Adds, wide, LAST, left, bits.unsigned_abs())
+            }
+            Some(bits) => self.with_immediate(op, wide, LAST, left, bits as u64),
+        }
+    }
+
+    fn near_branch(&mut self, condition: Condition, operands: &[Operand], target: Label) {
+        let Condition { predicate, masked, wide, immediate } = condition;
+        let (encode, mnemonic) = match (predicate, masked, immediate) {
+            (Predicate::Eq, false, Some(0)) => {
+                (form!(compbranch: CBZ_32_compbranch | CBZ_64_compbranch, wide), "cbz")
+            }
+            (Predicate::Ne, false, Some(0)) => {
+                (form!(compbranch: CBNZ_32_compbranch | CBNZ_64_compbranch, wide), "cbnz")
+            }
+            _ => {
+                self.compare(condition, operands);
+                self.refer(target, BRANCH_19);
+                let (code, text) = condition_code(predicate);
+                return self.emit(
+                    form!(condbranch: B_only_condbranch)(0.into(), code.into()),
+                    format_args!("b.{text} {target}"),
+                );
+            }
+        };
+        let [tested] = registers(operands);
+        self.refer(target, BRANCH_19);
+        self.emit(
+            encode(0.into(), tested.into()),
+            format_args!("{mnemonic} {}, {target}", name(tested, wide)),
+        );
+    }
+
+    fn constant(&mut self, to: Register, constant: Constant) {
+        debug_assert_ne!(to, ADDRESS_SCRATCH);
+        match constant {
+            Constant::Integer(bits) => self.integer(to, bits),
+            Constant::Address(Area::Global(global), offset) => {
+                let (symbol, register) = (Symbol::Global(global), name(to, true));
+                let target = format_args!("{}{offset:+}", self.code.name(symbol));
+                self.relocate(elf::R_AARCH64_ADR_PREL_PG_HI21, symbol, offset);
+                self.emit(
+                    form!(pcreladdr: ADRP_only_pcreladdr)(0.into(), 0.into(), to.into()),
+                    format_args!("adrp {register}, {target}"),
+                );
+                self.relocate(elf::R_AARCH64_ADD_ABS_LO12_NC, symbol, offset);
+                let word = form!(addsub_imm: ADD_64_addsub_imm)(
+                    false.into(),
+                    0.into(),
+                    to.into(),
+                    to.into(),
+                );
+                self.emit(word, format_args!("add {register}, {register}, :lo12:{target}"));
+            }
+            Constant::Address(area, offset) => {
+                self.add_offset(to, LAST, self.frame.area(area) + i64::from(offset))
+            }
+            Constant::Argument(offset) => {
+                let access = Access { register: to, bytes: 8, load: Some(Sign::Unsigned) };
+                self.access(
+                    access,
+                    &Address { area: Some(Area::Incoming), index: None, offset },
+                    &[],
+                );
+            }
+        }
+    }
+
+    /// Ties the next instruction to a label.
+    fn refer(&mut self, label: Label, patch: Patch) {
+        let offset = self.code.bytes.len();
+        self.code.refer(offset, offset, label, patch);
+    }
+
+    /// Ties the next instruction to a symbol.
+    fn relocate(&mut self, kind: elf::RelocationType, symbol: Symbol, addend: i32) {
+        self.code.relocations.push(Relocation {
+            offset: self.code.bytes.len(),
+            kind,
+            symbol,
+            addend: addend.into(),
+        });
+    }
+}

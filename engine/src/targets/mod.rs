@@ -1,0 +1,95 @@
+//! What a target tells the shared parts of the engine. Each has a folder with the same contents:
+//! its convention and legality here, then selection, then emission.
+
+pub mod aarch64;
+pub mod x86_64;
+
+use phizz_ir::Value;
+use strum::EnumCount;
+
+use crate::Target;
+use crate::allocate::Bank;
+use crate::machine::op::Address;
+use crate::machine::{Class, Register, RegisterSet};
+use crate::output::{Allocated, Code};
+use crate::select::Selector;
+
+/// An instruction set.
+pub trait Isa: Sized + 'static {
+    /// The operations that only this target has.
+    type Op;
+
+    const DESCRIPTION: &'static Description;
+
+    /// `result; left, right`: a 64-bit sum, which may share a register with either input.
+    const ADD: Self::Op;
+
+    /// Selects `Unary`, `Binary`, `Funnel`, `Overflow` and `ElementPointer`, in their legal forms.
+    fn select_arithmetic(selector: &mut Selector<Self>, value: Value);
+
+    /// Whether an access of `bytes` can use `address`.
+    fn is_legal_address(address: &Address, bytes: u8) -> bool;
+
+    /// Whether a comparison can take this immediate, or this mask if it is `masked`.
+    fn is_legal_comparand(immediate: i64, masked: bool, wide: bool) -> bool;
+
+    /// Whether a store can write this value without a register.
+    fn is_legal_store_immediate(immediate: i32) -> bool;
+
+    fn emit(function: &Allocated<Self::Op>, code: &mut Code);
+}
+
+/// The facts of a target that passes on the IR need too.
+pub struct Description {
+    pub convention: Convention,
+    pub has_bit_reverse: bool,
+    /// Whether a result overwrites the first input, so that sharing a register saves a move.
+    pub has_two_addresses: bool,
+}
+
+impl Target {
+    pub(crate) fn description(self) -> &'static Description {
+        match self {
+            Target::X86_64 => x86_64::X86_64::DESCRIPTION,
+            Target::AArch64 => aarch64::AArch64::DESCRIPTION,
+        }
+    }
+}
+
+/// The platform's C calling convention. Arguments without a register take 8 bytes of stack each.
+pub struct Convention {
+    pub classes: [ClassConvention; Class::COUNT],
+    /// Where a call leaves the return address, if not on the stack.
+    pub link_register: Option<Register>,
+    /// Where an `sret` pointer goes, if it is not an ordinary argument that is also returned.
+    pub result_pointer: Option<Register>,
+    /// Whether an array argument goes wholly in registers or wholly on the stack.
+    pub keeps_arrays_together: bool,
+}
+
+pub struct ClassConvention {
+    /// The allocatable registers. A limit takes a prefix, so the order mixes all kinds early.
+    pub allocatable: &'static [u8],
+    pub callee_saved: RegisterSet,
+    pub arguments: &'static [u8],
+    pub results: &'static [u8],
+    pub has_swap: bool,
+}
+
+impl Convention {
+    pub fn of(&self, class: Class) -> &ClassConvention {
+        &self.classes[class as usize]
+    }
+
+    /// The bank of a class, with at most `limit` registers.
+    pub fn bank(&self, class: Class, limit: usize) -> Bank {
+        let ClassConvention { allocatable, callee_saved, has_swap, .. } = *self.of(class);
+        let allocatable = RegisterSet::of(&allocatable[..limit.min(allocatable.len())]);
+        Bank { class, allocatable, callee_saved, has_swap }
+    }
+
+    /// The registers that a call may overwrite, by class.
+    pub fn clobbers(&self) -> [RegisterSet; Class::COUNT] {
+        self.classes.each_ref().map(|class| RegisterSet::ALL - class.callee_saved)
+    }
+}

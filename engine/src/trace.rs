@@ -1,0 +1,155 @@
+//! What a compilation records of itself: the pass now running, and how often each rule applied.
+//!
+//! A campaign adds the counters up, and lists the rules that its programs never reached.
+
+use std::ops::AddAssign;
+
+use strum::{EnumCount, IntoStaticStr, VariantArray};
+
+use crate::{Error, Options, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
+    // Folding and dead code.
+    FoldConstant,
+    FoldIdentity,
+    FoldPowerOfTwo,
+    FoldPhi,
+    FoldBranch,
+    UnreachableBlock,
+    DeadInstruction,
+
+    // Legalisation.
+    ExpandBitCount,
+    ExpandBitOrder,
+    ExpandSaturation,
+    ExpandOverflow,
+    ExpandFunnel,
+    SplitAccess,
+    SplitAggregate,
+    IndirectResult,
+    SwitchSearch,
+
+    // Selection.
+    AddressOffset,
+    AddressIndex,
+    AddressScaledIndex,
+    AddressExtendedIndex,
+    SignExtendingLoad,
+    StoreImmediate,
+    InlineCopy,
+    InlineFill,
+    Extend,
+    Transfer,
+    FusedCompare,
+    CompareImmediate,
+    BitTest,
+    JumpTable,
+    StackArgument,
+    ArgumentCopy,
+    LibraryCall,
+    ArithmeticImmediate,
+    Rotate,
+    DoubleShift,
+    CheckedMultiply,
+    ScaledSum,
+    MultiplyAdd,
+    ShiftedOperand,
+    ExtendedOperand,
+    InvertedOperand,
+    ShiftedExtension,
+    BitField,
+
+    // Allocation.
+    ConstantPhi,
+    ConstantBeforeLoop,
+    RepeatedPhiOperand,
+    Spill,
+    Reload,
+    RematerialiseConstant,
+    Recompute,
+    PhiInMemory,
+    SpillBeforeLoop,
+    SpillAtDefinition,
+    SpillOnEdge,
+    ReloadOnEdge,
+    RepairPhi,
+    DeadDefinition,
+    DeadSpill,
+    EvictForFixedRegister,
+    EvictForGain,
+    EvictOntoDyingInput,
+    PhysicalPhi,
+    SlotSharedAlongCopy,
+    SlotReused,
+    CopyAfterJoin,
+    Swap,
+    LongCycle,
+    CycleThroughSlot,
+}
+
+impl Rule {
+    fn applies_to(self, target: Target) -> bool {
+        use Rule::*;
+        match self {
+            ScaledSum => target == Target::X86_64,
+            AddressExtendedIndex | MultiplyAdd | ShiftedOperand | ExtendedOperand
+            | InvertedOperand | ShiftedExtension | BitField => target == Target::AArch64,
+            _ => true,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Counters([u64; Rule::COUNT]);
+
+impl Default for Counters {
+    fn default() -> Counters {
+        Counters([0; _])
+    }
+}
+
+impl Counters {
+    pub fn get(&self, rule: Rule) -> u64 {
+        self.0[rule as usize]
+    }
+
+    /// The name and count of each rule that a target has.
+    pub fn iter(&self, target: Target) -> impl Iterator<Item = (&'static str, u64)> {
+        Rule::VARIANTS
+            .iter()
+            .filter(move |rule| rule.applies_to(target))
+            .map(|&rule| (rule.into(), self.get(rule)))
+    }
+}
+
+impl AddAssign<&Counters> for Counters {
+    fn add_assign(&mut self, other: &Counters) {
+        self.0.iter_mut().zip(other.0).for_each(|(count, more)| *count += more);
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// The pass that is running, or that ran last. It names the culprit after a panic.
+    pub pass: &'static str,
+    pub counters: Counters,
+}
+
+/// What every pass is handed.
+pub(crate) struct Context<'a> {
+    pub options: &'a Options,
+    pub trace: &'a mut Trace,
+}
+
+impl Context<'_> {
+    pub fn count(&mut self, rule: Rule) {
+        self.trace.counters.0[rule as usize] += 1;
+    }
+
+    /// Blames the pass that is running.
+    pub fn broken(&self, message: String) -> Error {
+        Error::Invariant { pass: self.trace.pass, message }
+    }
+}
