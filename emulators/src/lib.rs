@@ -22,6 +22,16 @@ pub enum Architecture {
     AArch64,
 }
 
+impl Architecture {
+    /// A byte that makes trap instructions when it is repeated.
+    pub fn trap_byte(self) -> u8 {
+        match self {
+            Architecture::X86_64 => 0xcc,
+            Architecture::AArch64 => 0,
+        }
+    }
+}
+
 /// A linked program. Each part starts at the base of its [`Region`], and must fit in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {
@@ -29,7 +39,7 @@ pub struct Image {
     pub constants: Vec<u8>,
     /// The writable data as it is at the start of each call.
     pub globals: Vec<u8>,
-    /// The address of each function, in rising order. The stack must be aligned on entry to one.
+    /// The address of each function. The stack must be aligned on entry to one.
     pub functions: Vec<u64>,
 }
 

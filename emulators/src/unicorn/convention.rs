@@ -36,8 +36,6 @@ pub struct Convention {
     pub condition_bits: u64,
     /// An instruction that hands control back to the host.
     pub halt: &'static [u8],
-    /// A byte that makes trap instructions when it is repeated.
-    pub trap: u8,
 }
 
 impl Convention {
@@ -71,7 +69,6 @@ fn system_v() -> Convention {
         flags: RFLAGS.into(),
         condition_bits: 0x8d5,
         halt: &[0xf4],
-        trap: 0xcc,
     }
 }
 
@@ -98,6 +95,5 @@ fn aapcs64() -> Convention {
         flags: NZCV.into(),
         condition_bits: 0xf000_0000,
         halt: &[0x7f, 0x20, 0x03, 0xd5],
-        trap: 0,
     }
 }

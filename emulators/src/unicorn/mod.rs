@@ -224,7 +224,7 @@ impl Executor for UnicornExecutor {
         self.loaded_since_flush += image.code.len();
         self.globals.clone_from(&image.globals);
         let state = self.cpu.get_data_mut();
-        state.memory.place(Region::Code, &image.code, &[self.convention.trap; PAGE]);
+        state.memory.place(Region::Code, &image.code, &[self.architecture.trap_byte(); PAGE]);
         state.memory.place(Region::Constants, &image.constants, Junk::new(0).page());
         state.misread = decode::misread_instructions(self.architecture, image);
         state.is_entry.clear();

@@ -1,4 +1,26 @@
 //! Generates programs, compiles them, runs them and compares the results.
+//!
+//! A [`case::Case`] comes from [`generate`] or from a user's [`files`]. A [`tester::Tester`] takes
+//! it through a [`compiler`], the [`loader`] and the [`oracle`] to a [`verdict`]. A [`campaign`]
+//! does that on every core, and gathers a [`summary`].
 
+pub mod campaign;
 pub mod case;
+pub mod compiler;
+pub mod doctor;
+mod error;
+pub mod files;
+pub mod finding;
 pub mod generate;
+pub mod inputs;
+pub mod loader;
+pub mod oracle;
+pub mod properties;
+pub mod setup;
+pub mod summary;
+pub mod tester;
+pub mod verdict;
+mod workers;
+pub mod wrap;
+
+pub use error::Error;

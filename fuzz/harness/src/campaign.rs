@@ -1,0 +1,252 @@
+//! Generates and tests programs on every core.
+//!
+//! Program number `i` depends only on the seed, the size and the setup. Workers take fixed runs of
+//! numbers, totals are sums, and a finding keeps its smallest program, the earliest among equals.
+//! So with a number of programs as the limit, neither the jobs nor the load change the result.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+use phizz_engine::{Counters, Target};
+use phizz_ir::Program;
+use serde::Serialize;
+
+use crate::Error;
+use crate::case::Case;
+use crate::finding::{self, Finding};
+use crate::generate::{self, Settings};
+use crate::setup::Setup;
+use crate::summary::Summary;
+use crate::tester::Tester;
+use crate::verdict::Failure;
+use crate::workers::{self, Queue};
+
+/// The work that is taken at a time: enough to hide the start-up of an outside compiler, and to
+/// keep one target's code in the processor's caches.
+const INSTRUCTIONS_PER_PIECE: u32 = 10_000;
+
+/// An endless series of programs for each target.
+pub struct Series<'a> {
+    pub setup: &'a Setup<'a>,
+    pub seed: u64,
+    /// The mean number of instructions in a program.
+    pub size: u32,
+}
+
+impl Series<'_> {
+    /// No two cases share a symbol.
+    pub fn case(&self, index: u64, target: Target) -> Case {
+        let settings = Settings {
+            size: self.size,
+            prefix: format!("p{index}_"),
+            ..self.setup.settings(target)
+        };
+        let mut case = generate::from_seed(self.seed, index, &settings);
+        self.setup.override_headers(&mut case.headers, target);
+        case
+    }
+
+    /// The first `count` cases as one module, with the headers of the first.
+    pub fn program(&self, count: u64, target: Target) -> Program {
+        let mut programs = (0..count).map(|index| self.case(index, target).to_program());
+        let mut whole = programs.next().unwrap_or_default();
+        programs.for_each(|program| whole.append(program));
+        whole
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    /// For each target, over all shards.
+    Programs(u64),
+    Time(Duration),
+}
+
+/// The programs whose number leaves the remainder `index` on division by `count`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    pub index: u64,
+    pub count: u64,
+}
+
+impl Shard {
+    pub const WHOLE: Shard = Shard { index: 0, count: 1 };
+
+    /// How many of the first `programs` are in this shard.
+    pub fn share_of(self, programs: u64) -> u64 {
+        programs.saturating_sub(self.index).div_ceil(self.count)
+    }
+}
+
+pub struct Campaign<'a> {
+    pub series: Series<'a>,
+    pub targets: Vec<Target>,
+    pub limit: Limit,
+    pub shard: Shard,
+    pub jobs: usize,
+    /// The folder for findings. It is made when there is one.
+    pub out: PathBuf,
+}
+
+/// What a campaign tells its user while it runs.
+pub enum Event<'a> {
+    Tested {
+        programs: u64,
+    },
+    /// The first failure with its signature.
+    Found(&'a Finding),
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub seed: u64,
+    /// Of `instructions`, those that some input executes.
+    pub executed_instructions: u64,
+    pub seconds: f64,
+    /// With that of outside compilers.
+    pub cpu_seconds: f64,
+    pub instructions_per_cpu_second: u64,
+    /// For each target, the compiler's rules that no program reached.
+    pub unreached_rules: BTreeMap<String, Vec<String>>,
+}
+
+/// One worker's share of the totals.
+#[derive(Default)]
+struct Totals {
+    summary: Summary,
+    executed_instructions: u64,
+    /// One for each target.
+    counters: Vec<Counters>,
+}
+
+/// A campaign under way.
+struct Running<'a> {
+    campaign: &'a Campaign<'a>,
+    start: Instant,
+    observer: &'a (dyn Fn(Event) + Sync),
+    /// By signature, each with the number of its program.
+    findings: Mutex<BTreeMap<String, (Finding, u64)>>,
+}
+
+impl Campaign<'_> {
+    pub fn run(&self, observer: &(dyn Fn(Event) + Sync)) -> Result<Report, Error> {
+        let cpu_before = cpu_seconds();
+        let running =
+            Running { campaign: self, start: Instant::now(), observer, findings: Mutex::default() };
+        let mut report = Report { seed: self.series.seed, ..Report::default() };
+        let mut counters = vec![Counters::default(); self.targets.len()];
+        for totals in workers::run(self.jobs, |queue| running.work(queue))? {
+            report.summary.merge(totals.summary);
+            report.executed_instructions += totals.executed_instructions;
+            counters.iter_mut().zip(&totals.counters).for_each(|(sum, part)| *sum += part);
+        }
+        for (&target, counters) in self.targets.iter().zip(&counters) {
+            let unreached = self.series.setup.compiler.unreached_rules(target, counters);
+            report.unreached_rules.insert(target.to_string(), unreached);
+        }
+        report.seconds = running.start.elapsed().as_secs_f64();
+        report.cpu_seconds = cpu_seconds() - cpu_before;
+        report.instructions_per_cpu_second =
+            (report.summary.instructions as f64 / report.cpu_seconds) as u64;
+        let findings = running.findings.into_inner().expect("no worker panicked");
+        report.summary.findings = findings.into_values().map(|(finding, _)| finding).collect();
+        Ok(report)
+    }
+}
+
+impl Running<'_> {
+    fn work(&self, queue: &Queue) -> Result<Totals, Error> {
+        let Campaign { series, targets, shard, limit, .. } = self.campaign;
+        let compiler = series.setup.compiler;
+        let testers = targets.iter().map(|&target| Tester::new(compiler, target));
+        let mut testers = testers.collect::<Result<Vec<_>, _>>()?;
+        let mut totals = Totals::default();
+        let piece_length = (INSTRUCTIONS_PER_PIECE / series.size.max(1)).clamp(1, 200) as usize;
+        let end = match *limit {
+            Limit::Programs(programs) => shard.share_of(programs),
+            Limit::Time(_) => shard.share_of(u64::MAX),
+        };
+        while let Some(piece) = queue.take().filter(|_| !self.is_out_of_time()) {
+            let (round, turn) = (piece / targets.len() as u64, piece as usize % targets.len());
+            let positions = (round * piece_length as u64..end).take(piece_length);
+            let indices: Vec<u64> =
+                positions.map(|position| position * shard.count + shard.index).collect();
+            if indices.is_empty() {
+                break;
+            }
+            let target = targets[turn];
+            let batch_length =
+                if compiler.support(target).takes_batches { piece_length } else { 1 };
+            for batch in indices.chunks(batch_length) {
+                self.test_batch(batch, target, &mut testers[turn], &mut totals)?;
+            }
+            (self.observer)(Event::Tested { programs: indices.len() as u64 });
+        }
+        totals.counters = testers.into_iter().map(|tester| tester.counters).collect();
+        Ok(totals)
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        matches!(self.campaign.limit, Limit::Time(limit) if self.start.elapsed() >= limit)
+    }
+
+    fn test_batch(
+        &self,
+        indices: &[u64],
+        target: Target,
+        tester: &mut Tester,
+        totals: &mut Totals,
+    ) -> Result<(), Error> {
+        let cases: Vec<Case> =
+            indices.iter().map(|&index| self.campaign.series.case(index, target)).collect();
+        for ((case, &index), verdict) in cases.iter().zip(indices).zip(tester.test_batch(&cases)) {
+            totals.summary.count(case, case.module.instruction_count(), &verdict);
+            if verdict.compared > 0 {
+                totals.executed_instructions += u64::from(case.executed_instructions);
+            }
+            if let Some(failure) = verdict.failure() {
+                self.record(failure, case, index, target)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts a failure, and saves its case at once if that is the best so far.
+    fn record(
+        &self,
+        failure: &Failure,
+        case: &Case,
+        index: u64,
+        target: Target,
+    ) -> Result<(), Error> {
+        let Campaign { series, out, .. } = self.campaign;
+        let save = || Finding::save(failure, case, target, out, series.setup);
+        let mut findings = self.findings.lock().expect("no worker panicked");
+        if let Some((known, known_index)) = findings.get_mut(&finding::signature(failure, target)) {
+            known.count += 1;
+            if (case.module.instruction_count() as u64, index) < (known.instructions, *known_index)
+            {
+                (*known, *known_index) = (Finding { count: known.count, ..save()? }, index);
+            }
+        } else {
+            let finding = save()?;
+            (self.observer)(Event::Found(&finding));
+            findings.insert(finding.signature.clone(), (finding, index));
+        }
+        Ok(())
+    }
+}
+
+/// The CPU time of this process, and of its children that have ended.
+fn cpu_seconds() -> f64 {
+    let usages = [UsageWho::RUSAGE_SELF, UsageWho::RUSAGE_CHILDREN].into_iter().flat_map(getrusage);
+    usages
+        .map(|usage| (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)
+        .sum()
+}

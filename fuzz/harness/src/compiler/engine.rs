@@ -1,0 +1,74 @@
+//! The built-in engine as a compiler under test.
+
+use phizz_engine::{Counters, Options, Target, Trace};
+use phizz_ir::{DataLayout, Headers};
+
+use super::{Compiler, Support, link, panic};
+use crate::case::Case;
+use crate::verdict::{Failure, Kind, Problem};
+
+pub struct Engine;
+
+/// The options that a program's headers ask for, or what is wrong with them.
+pub fn engine_options(headers: &Headers, target: Target) -> Result<Options, String> {
+    let switch = |name: &String| name.parse().map_err(|_| format!("the unknown switch `{name}`"));
+    let disabled = headers.disable.iter().map(switch).collect::<Result<_, _>>()?;
+    Ok(Options { registers: headers.registers, disabled, ..Options::new(target) })
+}
+
+impl Engine {
+    /// Runs the engine so that a refusal is a skip, and a panic or a broken invariant a failure.
+    pub fn guard<T>(
+        trace: &mut Trace,
+        work: impl FnOnce(&mut Trace) -> Result<T, phizz_engine::Error>,
+    ) -> Result<T, Problem> {
+        match panic::catch(|| work(trace)) {
+            Ok(Ok(result)) => Ok(result),
+            Ok(Err(phizz_engine::Error::Unsupported { construct, .. })) => {
+                Err(Problem::Skip(format!("the engine lacks {construct}")))
+            }
+            Ok(Err(phizz_engine::Error::Invariant { pass, message })) => {
+                Err(Failure::from_message(Kind::Invariant, &message).in_pass(pass).into())
+            }
+            Err(failure) => Err(failure.in_pass(trace.pass).into()),
+        }
+    }
+}
+
+impl Compiler for Engine {
+    fn name(&self) -> &str {
+        "engine"
+    }
+
+    fn support(&self, target: Target) -> Support {
+        Support {
+            widest_integer: 64,
+            layout: DataLayout::default(),
+            registers: Some(target.register_range()),
+            takes_batches: false,
+            extended_result_width: |width| width.max(32),
+        }
+    }
+
+    fn compile(
+        &self,
+        batch: &[Case],
+        target: Target,
+        counters: &mut Counters,
+    ) -> Result<Vec<u8>, Problem> {
+        let options = engine_options(&batch[0].headers, target).map_err(Problem::Skip)?;
+        let module = link(batch);
+        let mut trace = Trace::default();
+        std::mem::swap(&mut trace.counters, counters);
+        let object = Engine::guard(&mut trace, |trace| {
+            phizz_engine::compile(module, &options, trace).map(|compiled| compiled.object())
+        });
+        *counters = trace.counters;
+        object
+    }
+
+    fn unreached_rules(&self, target: Target, counters: &Counters) -> Vec<String> {
+        let unreached = counters.iter(target).filter(|&(_, count)| count == 0);
+        unreached.map(|(name, _)| name.to_string()).collect()
+    }
+}

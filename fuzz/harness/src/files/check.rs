@@ -1,0 +1,223 @@
+//! Compares each function of users' files with the reference, on each target.
+
+use std::collections::hash_map::{Entry, HashMap};
+
+use phizz_engine::Target;
+use phizz_ir::reference::Interpreter;
+use phizz_ir::{DataLayout, FunctionId, Run, text};
+use strum::VariantArray;
+
+use super::run::{check_line, note_unmodelled, runs_by_function};
+use super::{Report, Source, Status};
+use crate::case::{Case, Trial};
+use crate::finding::Finding;
+use crate::setup::Setup;
+use crate::tester::Tester;
+use crate::verdict::{Failure, Verdict};
+use crate::{Error, inputs, oracle, workers, wrap};
+
+pub struct Check<'a> {
+    pub setup: &'a Setup<'a>,
+    /// If empty, each file's header decides, and without one every target is used.
+    pub targets: &'a [Target],
+    pub jobs: usize,
+}
+
+/// One function to check.
+struct Task<'a> {
+    source: &'a Source,
+    function: FunctionId,
+    runs: Vec<&'a Run>,
+    targets: Vec<Target>,
+}
+
+/// A function with its inputs, ready for any target that has its layout.
+struct Prepared {
+    layout: DataLayout,
+    /// The user's function, or why it cannot be compared.
+    case: Result<Case, String>,
+    /// What is compiled in its place, if the oracle cannot call it. The trials correspond.
+    wrapped: Option<Case>,
+}
+
+impl Check<'_> {
+    /// `progress` hears how many functions there are in all, each time that one is done.
+    pub fn run(
+        &self,
+        sources: &[Source],
+        progress: &(dyn Fn(u64) + Sync),
+    ) -> Result<Report, Error> {
+        let mut report = Report::default();
+        let tasks: Vec<Task> =
+            sources.iter().flat_map(|source| self.tasks(source, &mut report)).collect();
+        let parts = workers::run(self.jobs.min(tasks.len()), |queue| {
+            let (mut testers, mut parts) = (HashMap::new(), Vec::new());
+            while let Some(index) = queue.take().filter(|&index| index < tasks.len() as u64) {
+                parts.push((index, self.check(&tasks[index as usize], &mut testers)?));
+                progress(tasks.len() as u64);
+            }
+            Ok(parts)
+        })?;
+        let mut parts: Vec<_> = parts.into_iter().flatten().collect();
+        parts.sort_by_key(|&(index, _)| index);
+        parts.into_iter().for_each(|(_, part)| report.merge(part));
+        report
+            .functions
+            .sort_by(|left, right| (&left.file, left.line).cmp(&(&right.file, right.line)));
+        Ok(report)
+    }
+
+    /// The functions of a file that can be checked. The others go into `report` as skips.
+    fn tasks<'a>(&self, source: &'a Source, report: &mut Report) -> Vec<Task<'a>> {
+        let module = &source.program.module;
+        let targets = match (self.targets, &source.program.headers.target) {
+            ([], None) => Target::VARIANTS.to_vec(),
+            ([], Some(name)) => {
+                let Ok(target) = name.parse() else {
+                    let cause = format!("there is no target `{name}`");
+                    let read =
+                        module.functions.values().map(|function| (&function.name, function.line));
+                    let unread =
+                        module.skipped.iter().map(|skipped| (&skipped.function, skipped.line));
+                    read.chain(unread).for_each(|(function, line)| {
+                        report.skip(source, function, line, name, &cause)
+                    });
+                    return Vec::new();
+                };
+                vec![target]
+            }
+            (chosen, _) => chosen.to_vec(),
+        };
+        for skipped in &module.skipped {
+            targets
+                .iter()
+                .for_each(|target| report.skip_unread(source, skipped, &target.to_string()));
+        }
+        let task = |(function, runs)| Task { source, function, runs, targets: targets.clone() };
+        runs_by_function(source).into_iter().map(task).collect()
+    }
+
+    fn check<'a>(
+        &'a self,
+        task: &Task,
+        testers: &mut HashMap<Target, Tester<'a>>,
+    ) -> Result<Report, Error> {
+        let mut report = Report::default();
+        let mut last: Option<Prepared> = None;
+        for &target in &task.targets {
+            let layout = self.setup.compiler.support(target).layout;
+            last.take_if(|prepared| prepared.layout != layout);
+            let prepared = last.get_or_insert_with(|| self.prepare(task, layout, &mut report));
+            let case = match &mut prepared.case {
+                Ok(case) => case,
+                Err(cause) => {
+                    let function = &task.source.program.module.functions[task.function];
+                    report.skip(
+                        task.source,
+                        &function.name,
+                        function.line,
+                        &target.to_string(),
+                        cause,
+                    );
+                    continue;
+                }
+            };
+            let tester = match testers.entry(target) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => entry.insert(Tester::new(self.setup.compiler, target)?),
+            };
+            let tested = prepared.wrapped.as_mut().unwrap_or(case);
+            self.setup.override_headers(&mut tested.headers, target);
+            let verdict = tester.test(tested);
+            self.record(task, case, target, &verdict, &mut report);
+        }
+        Ok(report)
+    }
+
+    fn prepare(&self, task: &Task, layout: DataLayout, report: &mut Report) -> Prepared {
+        let mut case = self.find_trials(task, layout, report);
+        let needs_wrapper =
+            |case: &&mut Case| !oracle::is_callable(&case.module.functions[case.entry]);
+        let wrapped = case.as_mut().ok().filter(needs_wrapper).map(wrap::wrap_case);
+        Prepared { layout, case, wrapped }
+    }
+
+    fn find_trials(
+        &self,
+        task: &Task,
+        layout: DataLayout,
+        report: &mut Report,
+    ) -> Result<Case, String> {
+        let Task { source, function, runs, .. } = task;
+        let (mut module, entry) = source.program.module.extract(*function);
+        module.types.set_layout(layout);
+        let function = &module.functions[entry];
+        if !wrap::is_within_limit(&function.signature, &module.types) {
+            return Err(format!(
+                "a parameter or result of more than {} scalars",
+                wrap::MOST_LEAVES
+            ));
+        }
+        note_unmodelled(source, &module, report);
+        let (trials, dropped_inputs) = if runs.is_empty() {
+            let found = inputs::search(&module, entry);
+            if let (true, Some(stop)) = (found.trials.is_empty(), found.obstacle) {
+                return Err(format!("no input is defined: {}", stop.cause));
+            }
+            if found.trials.iter().all(|trial| inputs::has_open_result(&trial.expected)) {
+                let text = format!(
+                    "{} gives poison or undefined bits on every input tried, so its result is not compared",
+                    text::symbol(&function.name)
+                );
+                report.note(source, function.line, text);
+            }
+            (found.trials, found.dropped)
+        } else {
+            let mut interpreter = Interpreter::new(&module);
+            let trial = |run: &&Run| {
+                let outcome = interpreter.run(entry, &run.input);
+                check_line(source, run, &outcome, self.setup, report);
+                Some(Trial { input: run.input.clone(), expected: outcome.ok()? })
+            };
+            let trials: Vec<Trial> = runs.iter().filter_map(trial).collect();
+            let dropped = (runs.len() - trials.len()) as u32;
+            (trials, dropped)
+        };
+        let headers = source.program.headers.clone();
+        Ok(Case { headers, module, entry, trials, dropped_inputs, executed_instructions: 0 })
+    }
+
+    fn record(
+        &self,
+        task: &Task,
+        case: &Case,
+        target: Target,
+        verdict: &Verdict,
+        report: &mut Report,
+    ) {
+        let (source, function) = (task.source, &case.module.functions[case.entry]);
+        report.summary.count(case, case.module.instruction_count(), verdict);
+        let listed = report.list(source, &function.name, function.line, &target.to_string());
+        listed.inputs = verdict.compared;
+        let Some(failure) = verdict.failure() else {
+            listed.reason = verdict.skip_cause().map(String::from);
+            listed.status = if listed.reason.is_some() { Status::Skipped } else { Status::Agreed };
+            return;
+        };
+        listed.status = Status::Failed;
+        // A symptom of the running code says too little to group the failures of two functions.
+        let mut symptom = failure.symptom.clone();
+        if failure.trial.is_some() {
+            symptom +=
+                &format!(" of {} in {}", text::symbol(&function.name), source.path.display());
+        }
+        let failure = Failure { symptom, ..failure.clone() };
+        report.summary.findings.push(Finding::new(
+            &failure,
+            case,
+            target,
+            &source.path,
+            self.setup,
+        ));
+    }
+}

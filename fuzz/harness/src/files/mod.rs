@@ -1,0 +1,181 @@
+//! Users' own programs: reading them, and the reports of [`check`] and [`run`].
+
+mod check;
+mod run;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use phizz_ir::{Program, Skipped, text};
+use serde::Serialize;
+use walkdir::WalkDir;
+
+pub use self::check::Check;
+pub use self::run::run;
+use crate::Error;
+use crate::finding::serialise_path;
+use crate::summary::Summary;
+
+/// The largest file that is read.
+const MOST_BYTES: u64 = 256 << 20;
+
+pub struct Source {
+    pub path: PathBuf,
+    pub program: Program,
+}
+
+impl Source {
+    /// Reads one file, or standard input for `-`.
+    pub fn read(path: &Path) -> Result<Source, Error> {
+        let reader: Box<dyn Read> = match path.to_str() {
+            Some("-") => Box::new(io::stdin()),
+            _ => Box::new(File::open(path).map_err(Error::in_file(path))?),
+        };
+        let mut bytes = Vec::new();
+        reader.take(MOST_BYTES + 1).read_to_end(&mut bytes).map_err(Error::in_file(path))?;
+        let refuse =
+            |problem: &str| Err(Error::Input { path: path.into(), problem: problem.into() });
+        if bytes.len() as u64 > MOST_BYTES {
+            return refuse("it is larger than the limit of 256 MiB");
+        }
+        let program =
+            text::parse_bytes(&bytes).map_err(|cause| Error::Parse { path: path.into(), cause })?;
+        if program.module.functions.is_empty() && program.module.skipped.is_empty() {
+            return refuse("it defines no function; phizz reads LLVM IR as text");
+        }
+        Ok(Source { path: path.into(), program })
+    }
+}
+
+/// The files that could be read, and what was wrong with the others.
+#[derive(Default)]
+pub struct Sources {
+    pub read: Vec<Source>,
+    pub errors: Vec<Error>,
+}
+
+impl Sources {
+    /// Reads files, and the `.ll` files under folders in the order of their names.
+    pub fn read(paths: &[PathBuf]) -> Sources {
+        let mut sources = Sources::default();
+        for path in paths {
+            let files = if path.is_dir() { files_under(path) } else { vec![Ok(path.clone())] };
+            for file in files {
+                match file.and_then(|file| Source::read(&file)) {
+                    Ok(source) => sources.read.push(source),
+                    Err(error) => sources.errors.push(error),
+                }
+            }
+        }
+        sources
+    }
+}
+
+fn files_under(folder: &Path) -> Vec<Result<PathBuf, Error>> {
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        match entry.map(walkdir::DirEntry::into_path) {
+            Ok(path) if path.extension() == Some("ll".as_ref()) && !path.is_dir() => {
+                files.push(Ok(path))
+            }
+            Ok(_) => {}
+            Err(cause) => files.push(Err(Error::in_file(folder)(cause.into()))),
+        }
+    }
+    if files.is_empty() {
+        files.push(Err(Error::Input {
+            path: folder.into(),
+            problem: "the folder holds no .ll file".into(),
+        }));
+    }
+    files
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Agreed,
+    Failed,
+    Skipped,
+}
+
+/// What became of one function on one target.
+#[derive(Clone, Debug, Serialize)]
+pub struct FunctionReport {
+    #[serde(serialize_with = "serialise_path")]
+    pub file: PathBuf,
+    /// The line of the construct that it was skipped for, or else of its `define`.
+    pub line: u32,
+    pub function: String,
+    pub target: String,
+    pub status: Status,
+    /// The inputs that were compared.
+    pub inputs: u32,
+    /// Why it was skipped.
+    pub reason: Option<String>,
+}
+
+/// Something that bears on how far a verdict can be trusted, or a value that was asked for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Note {
+    #[serde(serialize_with = "serialise_path")]
+    pub file: PathBuf,
+    pub line: u32,
+    pub text: String,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub summary: Summary,
+    pub functions: Vec<FunctionReport>,
+    pub notes: Vec<Note>,
+}
+
+impl Report {
+    fn merge(&mut self, other: Report) {
+        self.summary.merge(other.summary);
+        self.functions.extend(other.functions);
+        self.notes.extend(other.notes);
+    }
+
+    fn note(&mut self, source: &Source, line: u32, text: String) {
+        let note = Note { file: source.path.clone(), line, text };
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// Lists a function, without counting it.
+    fn list(
+        &mut self,
+        source: &Source,
+        function: &str,
+        line: u32,
+        target: &str,
+    ) -> &mut FunctionReport {
+        let (file, function, target) = (source.path.clone(), function.into(), target.into());
+        let status = Status::Skipped;
+        self.functions.push_mut(FunctionReport {
+            file,
+            line,
+            function,
+            target,
+            status,
+            inputs: 0,
+            reason: None,
+        })
+    }
+
+    fn skip(&mut self, source: &Source, function: &str, line: u32, target: &str, cause: &str) {
+        self.summary.count_skip(cause);
+        self.list(source, function, line, target).reason = Some(cause.into());
+    }
+
+    /// Skips a function that the parser could not take.
+    fn skip_unread(&mut self, source: &Source, skipped: &Skipped, target: &str) {
+        let cause = format!("outside the subset: {}", skipped.construct);
+        self.skip(source, &skipped.function, skipped.line, target, &cause);
+    }
+}

@@ -1,0 +1,180 @@
+//! Runs `run` lines in the reference alone, and checks the results that they state.
+
+use phizz_ir::outcome::{Outcome, Scalar};
+use phizz_ir::reference::{Interpreter, Stop};
+use phizz_ir::{FunctionId, Run, mask, text};
+
+use super::{Report, Source, Status};
+use crate::finding::Finding;
+use crate::inputs::has_open_result;
+use crate::setup::Setup;
+use crate::verdict::Kind;
+
+/// Stands for the target where no compiler takes part.
+const REFERENCE: &str = "reference";
+
+pub fn run(sources: &[Source], setup: &Setup) -> Report {
+    let mut report = Report::default();
+    for source in sources {
+        let module = &source.program.module;
+        module.skipped.iter().for_each(|skipped| report.skip_unread(source, skipped, REFERENCE));
+        if source.program.runs.is_empty() {
+            for function in module.functions.values() {
+                report.skip(
+                    source,
+                    &function.name,
+                    function.line,
+                    REFERENCE,
+                    "the file has no run line",
+                );
+            }
+        }
+        let mut interpreter = Interpreter::new(module);
+        for (function, runs) in runs_by_function(source) {
+            if !runs.is_empty() {
+                report.merge(run_function(source, function, &runs, &mut interpreter, setup));
+            }
+        }
+    }
+    report
+}
+
+/// Every function, with its `run` lines.
+pub(super) fn runs_by_function(
+    source: &Source,
+) -> cranelift_entity::PrimaryMap<FunctionId, Vec<&Run>> {
+    let mut runs: cranelift_entity::PrimaryMap<_, _> =
+        source.program.module.functions.keys().map(|_| Vec::new()).collect();
+    source.program.runs.iter().for_each(|run| runs[run.function].push(run));
+    runs
+}
+
+fn run_function(
+    source: &Source,
+    id: FunctionId,
+    runs: &[&Run],
+    interpreter: &mut Interpreter,
+    setup: &Setup,
+) -> Report {
+    let mut report = Report::default();
+    let function = &source.program.module.functions[id];
+    note_unmodelled(source, &source.program.module.extract(id).0, &mut report);
+    let mut compared = 0;
+    for run in runs {
+        let outcome = interpreter.run(id, &run.input);
+        check_line(source, run, &outcome, setup, &mut report);
+        match outcome {
+            Ok(outcome) if !has_open_result(&outcome) => {
+                compared += 1;
+                if run.expected.is_none() {
+                    let text = format!(
+                        "{} gives {}",
+                        text::symbol(&function.name),
+                        describe(&outcome, source, run)
+                    );
+                    report.note(source, run.line, text);
+                }
+            }
+            _ => report.summary.dropped_inputs += 1,
+        }
+    }
+    if compared == 0 {
+        report.skip(
+            source,
+            &function.name,
+            function.line,
+            REFERENCE,
+            "no run line has a defined result",
+        );
+        return report;
+    }
+    report.summary.programs = 1;
+    report.summary.instructions = instruction_count(source, id);
+    report.summary.executions = compared.into();
+    let status = if report.summary.findings.is_empty() { Status::Agreed } else { Status::Failed };
+    let listed = report.list(source, &function.name, function.line, REFERENCE);
+    (listed.status, listed.inputs) = (status, compared);
+    report
+}
+
+fn instruction_count(source: &Source, function: FunctionId) -> u64 {
+    source.program.module.extract(function).0.instruction_count() as u64
+}
+
+/// Says what was dropped, on reading, from the functions of `module`.
+pub(super) fn note_unmodelled(source: &Source, module: &phizz_ir::Module, report: &mut Report) {
+    for function in module.functions.values().filter(|function| !function.unmodelled.is_empty()) {
+        let (name, dropped) = (text::symbol(&function.name), function.unmodelled.join(", "));
+        report.note(
+            source,
+            function.line,
+            format!("{name} is taken without what phizz does not model: {dropped}"),
+        );
+    }
+}
+
+/// Reports a `run` line that has no defined result, or that states another than the reference's.
+pub(super) fn check_line(
+    source: &Source,
+    run: &Run,
+    outcome: &Result<Outcome, Stop>,
+    setup: &Setup,
+    report: &mut Report,
+) {
+    let outcome = match outcome {
+        Ok(outcome) if has_open_result(outcome) => {
+            return report.note(
+                source,
+                run.line,
+                "the result is poison or undefined, and is not compared".into(),
+            );
+        }
+        Ok(outcome) => outcome,
+        Err(stop) => {
+            return report.note(source, run.line, format!("this input is dropped: {stop}"));
+        }
+    };
+    let differs = |(scalar, stated): (&Scalar, &u128)| match *scalar {
+        Scalar::Bits { bits, defined } => (bits ^ stated) & defined != 0,
+        // No object lies at null; any other address is open.
+        Scalar::Address(address) => *stated == 0 && address.offset == 0,
+        Scalar::Poison => false,
+    };
+    if !outcome.result.iter().zip(run.expected.iter().flatten()).any(differs) {
+        return;
+    }
+    let module = &source.program.module;
+    report.summary.findings.push(Finding {
+        kind: Kind::WrongCode,
+        target: REFERENCE.into(),
+        signature: format!("failed run line at {}:{}", source.path.display(), run.line),
+        count: 1,
+        pass: None,
+        file: source.path.clone(),
+        function: module.functions[run.function].name.clone(),
+        instructions: instruction_count(source, run.function),
+        replay: setup.run_command(&source.path),
+        detail: format!("the reference gives {}", describe(outcome, source, run)),
+        input: Some(text::run(module, run)),
+    });
+}
+
+fn describe(outcome: &Outcome, source: &Source, run: &Run) -> String {
+    let module = &source.program.module;
+    let leaves = module.types.leaves(module.functions[run.function].signature.result.ty);
+    let describe_leaf = |(scalar, &(ty, _)): (&Scalar, &(phizz_ir::Type, u64))| match *scalar {
+        Scalar::Bits { bits, defined } if defined != mask(ty.bits()) => {
+            format!("{bits:#x} in the bits {defined:#x}")
+        }
+        Scalar::Bits { bits, .. } => match phizz_ir::sign_extend(bits, ty.bits()) {
+            signed if signed < 0 && ty.bits() > 1 => format!("{signed} ({bits:#x})"),
+            _ => bits.to_string(),
+        },
+        Scalar::Address(address) => {
+            format!("an address {} bytes into an object", address.offset as i64)
+        }
+        Scalar::Poison => "poison".into(),
+    };
+    let values: Vec<String> = outcome.result.iter().zip(&leaves).map(describe_leaf).collect();
+    if values.is_empty() { "no result".into() } else { values.join(", ") }
+}

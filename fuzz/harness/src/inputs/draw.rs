@@ -1,0 +1,213 @@
+//! Draws arguments, and the bytes behind them.
+
+use cranelift_entity::EntityRef;
+use phizz_ir::input::{Argument, Buffer, BufferId, BufferPointer, Input};
+use phizz_ir::{FunctionId, Module, Parameter, Type, mask, sign_extend};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use crate::case::Trial;
+
+/// What the bytes of the present input look like.
+#[derive(Clone, Copy)]
+enum Filling {
+    Random,
+    /// Zero-terminated strings.
+    Text,
+    /// Integers of this many bytes, drawn as arguments are.
+    Integers(usize),
+    /// Words that each hold one small integer or two, as a struct of lengths and indices does.
+    Fields,
+}
+
+pub struct Drawer<'a> {
+    module: &'a Module,
+    parameters: &'a [Parameter],
+    pub(super) random: Xoshiro256PlusPlus,
+    /// The module's own constants, sign-extended.
+    constants: Vec<u128>,
+    /// The integers of the present input.
+    drawn: Vec<u128>,
+    /// The chance that an integer of the present input is small.
+    tameness: f64,
+    /// The chance that a pointer of the present input leads into an earlier buffer.
+    aliasing: f64,
+    filling: Filling,
+}
+
+impl<'a> Drawer<'a> {
+    pub fn new(module: &'a Module, function: FunctionId) -> Drawer<'a> {
+        let mut constants = vec![0];
+        for function in module.functions.values() {
+            for &operand in function.all_instructions().flat_map(|value| &function[value].operands)
+            {
+                let width = function[operand].ty.bits();
+                constants.extend(
+                    function.constant_bits(operand).map(|bits| sign_extend(bits, width) as u128),
+                );
+            }
+        }
+        constants.sort_unstable();
+        constants.dedup();
+        Drawer {
+            module,
+            parameters: &module.functions[function].signature.parameters,
+            random: Xoshiro256PlusPlus::seed_from_u64(0),
+            constants,
+            drawn: Vec::new(),
+            tameness: 0.0,
+            aliasing: 0.0,
+            filling: Filling::Random,
+        }
+    }
+
+    /// The number of bits in the arguments themselves.
+    pub fn input_bits(&self) -> u32 {
+        let leaves =
+            self.parameters.iter().flat_map(|parameter| self.module.types.leaves(parameter.ty));
+        leaves.map(|(leaf, _)| leaf.bits()).sum()
+    }
+
+    /// A fresh input, or now and then a small change to one that is known to be defined.
+    pub fn next_input(&mut self, defined: &[Trial]) -> Input {
+        self.drawn.clear();
+        self.tameness = self.pick(&[0.0, 0.2, 0.5, 1.0]);
+        self.aliasing = self.pick(&[0.0, 0.0, 0.3, 1.0]);
+        self.filling = self.any_filling();
+        if !defined.is_empty() && !self.parameters.is_empty() && self.random.random_bool(0.25) {
+            let mut input = defined[self.random.random_range(0..defined.len())].input.clone();
+            self.change(&mut input);
+            return input;
+        }
+        let mut input = Input::default();
+        for parameter in self.parameters {
+            let argument = self.argument(parameter.ty, &mut input);
+            input.arguments.push(argument);
+        }
+        input
+    }
+
+    fn change(&mut self, input: &mut Input) {
+        let index = self.random.random_range(0..self.parameters.len());
+        if let Argument::Pointer(pointer) = input.arguments[index] {
+            let bytes = &mut input.buffers[pointer.buffer].bytes;
+            let start =
+                (pointer.offset as usize + self.random.random_range(0..16)).min(bytes.len());
+            let end = (start + self.random.random_range(1..=8)).min(bytes.len());
+            bytes[start..end].copy_from_slice(&self.bytes(end - start));
+        } else {
+            input.arguments[index] = self.argument(self.parameters[index].ty, input);
+        }
+    }
+
+    pub(super) fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.random.random_range(0..choices.len())]
+    }
+
+    fn any_filling(&mut self) -> Filling {
+        let size = self.pick(&[1, 2, 4, 4, 8]);
+        self.pick(&[Filling::Random, Filling::Text, Filling::Integers(size), Filling::Fields])
+    }
+
+    fn argument(&mut self, ty: Type, input: &mut Input) -> Argument {
+        match ty {
+            Type::Aggregate(_) => {
+                let members = self.module.types.members(ty);
+                Argument::Members(members.map(|(member, _)| self.argument(member, input)).collect())
+            }
+            Type::Ptr if self.random.random_bool(0.03) => Argument::Scalar(0),
+            Type::Ptr => Argument::Pointer(self.pointer(input)),
+            _ => {
+                let bits = self.integer(ty.bits());
+                self.drawn.push(bits);
+                Argument::Scalar(bits)
+            }
+        }
+    }
+
+    /// A pointer into a new buffer, or into one of the input's.
+    pub(super) fn pointer(&mut self, input: &mut Input) -> BufferPointer {
+        if !input.buffers.is_empty() && self.random.random_bool(self.aliasing) {
+            let buffer = BufferId::new(self.random.random_range(0..input.buffers.len()));
+            let stride = self.pick(&[1, 4, 8, 16, 16]);
+            let most = (input.buffers[buffer].bytes.len() as u64 / stride).min(8);
+            return BufferPointer { buffer, offset: stride * self.random.random_range(0..=most) };
+        }
+        if self.random.random_bool(0.3) {
+            self.filling = self.any_filling();
+        }
+        let length = self.pick(&[64, 128, 256]);
+        let buffer = input.buffers.push(Buffer { bytes: self.bytes(length), pointers: Vec::new() });
+        BufferPointer { buffer, offset: 0 }
+    }
+
+    fn small(&mut self) -> u128 {
+        let most = self.pick(&[3, 8, 16, 40]);
+        self.random.random_range(0..=most)
+    }
+
+    fn integer(&mut self, width: u32) -> u128 {
+        if self.random.random_bool(self.tameness) {
+            return self.small() & mask(width);
+        }
+        let nudge = self.pick(&[0, 0, 0, 1, u128::MAX]);
+        let bits = match self.random.random_range(0..10) {
+            0 => self.small().wrapping_neg(),
+            1 => self.pick(&[0u128, 1 << (width - 1)]).wrapping_add(nudge),
+            2 => {
+                let any = self.random.random_range(0..width);
+                (1u128 << self.pick(&[7, 8, 15, 16, 31, 32, any, any])).wrapping_add(nudge)
+            }
+            3 | 4 => {
+                let constant = self.constants[self.random.random_range(0..self.constants.len())];
+                self.pick(&[constant, constant, constant, constant.wrapping_neg()])
+                    .wrapping_add(nudge)
+            }
+            5 if !self.drawn.is_empty() => {
+                self.drawn[self.random.random_range(0..self.drawn.len())].wrapping_add(nudge)
+            }
+            6 => self.random.random::<u128>() & mask(self.random.random_range(1..=width)),
+            _ => self.random.random(),
+        };
+        bits & mask(width)
+    }
+
+    pub(super) fn bytes(&mut self, length: usize) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(length + 8);
+        while bytes.len() < length {
+            match self.filling {
+                Filling::Random => bytes.extend(self.random.random::<u64>().to_le_bytes()),
+                Filling::Text => self.push_string(&mut bytes),
+                Filling::Integers(size) => {
+                    bytes.extend(&self.integer(8 * size as u32).to_le_bytes()[..size])
+                }
+                Filling::Fields => {
+                    let high =
+                        if self.random.random_bool(self.tameness) { 0 } else { self.small() };
+                    bytes.extend(((high << 32 | self.small()) as u64).to_le_bytes());
+                }
+            }
+        }
+        bytes.truncate(length);
+        if let (Filling::Text, Some(last)) = (self.filling, bytes.last_mut()) {
+            *last = 0;
+        }
+        bytes
+    }
+
+    fn push_string(&mut self, bytes: &mut Vec<u8>) {
+        let alphabet = self.pick(&[
+            &b"ab"[..],
+            b"0123456789",
+            b"etaoin shrdlu ETAOIN,.\n",
+            b"0179afAF-+ x%/=()",
+        ]);
+        for _ in 0..self.small() {
+            // The characters that a function looks for are among its constants.
+            let constant = self.constants[self.random.random_range(0..self.constants.len())];
+            let is_sought = (1..128).contains(&constant) && self.random.random_bool(0.2);
+            bytes.push(if is_sought { constant as u8 } else { self.pick(alphabet) });
+        }
+        bytes.push(0);
+    }
+}

@@ -1,0 +1,142 @@
+//! Finds defined inputs for a function that has no `run` lines.
+//!
+//! Each attempt draws a fresh input or changes one that worked, and runs it in the reference. Where
+//! that stops for want of memory or of a pointer, the input is repaired and run again. The search
+//! depends only on the module, so a check repeats exactly.
+
+mod draw;
+mod repair;
+
+use phizz_ir::input::Input;
+use phizz_ir::outcome::{Outcome, Scalar};
+use phizz_ir::reference::{Cause, Interpreter, Limit, Stop};
+use phizz_ir::{FunctionId, Module};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::draw::Drawer;
+use crate::case::Trial;
+
+/// The fewest trials that a function should get.
+const ENOUGH: usize = 16;
+const MOST_REPAIRS: u32 = 60;
+
+/// A stage of the search. The later ones are for functions that run for long on every input.
+struct Round {
+    wanted: usize,
+    attempts: u32,
+    steps: u64,
+    /// How often the limit on steps may be reached.
+    patience: u32,
+}
+
+const ROUNDS: [Round; 4] = [
+    Round { wanted: 2 * ENOUGH, attempts: 300, steps: 30_000, patience: 100 },
+    Round { wanted: ENOUGH, attempts: 3000, steps: 30_000, patience: 100 },
+    Round { wanted: ENOUGH, attempts: 100, steps: 1_000_000, patience: 8 },
+    Round { wanted: ENOUGH / 2, attempts: 20, steps: 20_000_000, patience: 1 },
+];
+
+pub struct Found {
+    /// Distinct, unless the function has fewer than 16 inputs in all.
+    pub trials: Vec<Trial>,
+    /// The attempts that ended with no outcome.
+    pub dropped: u32,
+    /// The commonest reason for that.
+    pub obstacle: Option<Stop>,
+}
+
+pub fn search(module: &Module, function: FunctionId) -> Found {
+    let mut search = Search {
+        function,
+        interpreter: Interpreter::new(module),
+        drawer: Drawer::new(module, function),
+        seen: FxHashSet::default(),
+        trials: Vec::new(),
+        open_trials: Vec::new(),
+        stops: Vec::new(),
+    };
+    for round in &ROUNDS {
+        search.run(round);
+        if !search.stops.iter().any(|stop| stop.cause == Limit::Steps.into())
+            && round.attempts > 300
+        {
+            break;
+        }
+    }
+    let Search { mut trials, open_trials, stops, drawer, .. } = search;
+    let missing = ENOUGH.saturating_sub(trials.len());
+    trials.extend(open_trials.into_iter().take(missing));
+    if drawer.input_bits() < ENOUGH.ilog2() {
+        // Each repeat meets different junk in the machine.
+        trials = trials.iter().cycle().take(ENOUGH).cloned().collect();
+    }
+    Found { trials, dropped: stops.len() as u32, obstacle: commonest(stops) }
+}
+
+fn commonest(stops: Vec<Stop>) -> Option<Stop> {
+    let mut counts = FxHashMap::<_, u32>::default();
+    for stop in &stops {
+        *counts.entry((stop.function, stop.instruction)).or_default() += 1;
+    }
+    stops.into_iter().max_by_key(|stop| counts[&(stop.function, stop.instruction)])
+}
+
+/// Whether a call has a result, and LLVM specifies no bit of it.
+pub fn has_open_result(outcome: &Outcome) -> bool {
+    let is_open =
+        |scalar: &Scalar| matches!(scalar, Scalar::Poison | Scalar::Bits { defined: 0, .. });
+    !outcome.result.is_empty() && outcome.result.iter().all(is_open)
+}
+
+struct Search<'a> {
+    function: FunctionId,
+    interpreter: Interpreter<'a>,
+    drawer: Drawer<'a>,
+    /// The inputs of `trials` and `open_trials`.
+    seen: FxHashSet<Input>,
+    trials: Vec<Trial>,
+    /// Trials with an open result, which show less, and only make up the number.
+    open_trials: Vec<Trial>,
+    stops: Vec<Stop>,
+}
+
+impl Search<'_> {
+    fn run(&mut self, round: &Round) {
+        self.interpreter.limits.steps = round.steps;
+        let mut patience = round.patience;
+        let all_inputs = 1usize << self.drawer.input_bits().min(16);
+        for _ in 0..round.attempts {
+            if self.trials.len() >= round.wanted || self.seen.len() == all_inputs || patience == 0 {
+                return;
+            }
+            let input = self.drawer.next_input(&self.trials);
+            if self.seen.contains(&input) {
+                continue;
+            }
+            match self.attempt(input) {
+                Ok(trial) if !self.seen.insert(trial.input.clone()) => {}
+                Ok(trial) if has_open_result(&trial.expected) => self.open_trials.push(trial),
+                Ok(trial) => self.trials.push(trial),
+                Err(stop) => {
+                    patience -= u32::from(matches!(stop.cause, Cause::Limit(_)));
+                    self.stops.push(stop);
+                }
+            }
+        }
+    }
+
+    fn attempt(&mut self, mut input: Input) -> Result<Trial, Stop> {
+        let mut repairs = 0;
+        loop {
+            match self.interpreter.run(self.function, &input) {
+                Ok(expected) => return Ok(Trial { input, expected }),
+                Err(stop)
+                    if repairs == MOST_REPAIRS || !self.drawer.repair(&mut input, stop.cause) =>
+                {
+                    return Err(stop);
+                }
+                Err(_) => repairs += 1,
+            }
+        }
+    }
+}

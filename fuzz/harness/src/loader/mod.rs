@@ -1,0 +1,226 @@
+//! Links one relocatable ELF object, from any compiler, into an executor's address space.
+//!
+//! Undefined symbols become the executor's runtime functions. Any bytes give an image or an error.
+
+mod relocate;
+
+use object::elf::{self, FileHeader64, SectionHeader64, Sym64};
+use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
+use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
+use phizz_emulators::{Architecture, Image, Region, RuntimeFunction};
+use rustc_hash::FxHashMap;
+
+use self::relocate::Relocation;
+
+/// The gap before each section of data, in which a stray store shows.
+const GUARD_BYTES: u64 = 16;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LoadError {
+    /// No linker would take it.
+    #[error("malformed object: {0}")]
+    Malformed(String),
+    #[error("the loader cannot take {0}")]
+    Unsupported(String),
+}
+
+impl From<object::Error> for LoadError {
+    fn from(error: object::Error) -> LoadError {
+        LoadError::Malformed(error.to_string())
+    }
+}
+
+fn malformed(problem: &str) -> LoadError {
+    LoadError::Malformed(problem.into())
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Linked<'a> {
+    pub image: Image,
+    symbols: FxHashMap<&'a [u8], u64>,
+}
+
+impl Linked<'_> {
+    /// The address of a symbol that the object defines.
+    pub fn address_of(&self, name: &str) -> Option<u64> {
+        self.symbols.get(name.as_bytes()).copied()
+    }
+}
+
+pub fn load(object: &[u8], architecture: Architecture) -> Result<Linked<'_>, LoadError> {
+    let header = FileHeader64::<LE>::parse(object)?;
+    let machine = match architecture {
+        Architecture::X86_64 => elf::EM_X86_64,
+        Architecture::AArch64 => elf::EM_AARCH64,
+    };
+    if header.e_type(LE) != elf::ET_REL || header.e_machine(LE) != machine {
+        return Err(LoadError::Unsupported(
+            "anything but a relocatable object for the target".into(),
+        ));
+    }
+    let sections = header.sections(LE, object)?;
+    let mut linker = Linker {
+        object,
+        architecture,
+        symbols: sections.symbols(LE, object, elf::SHT_SYMTAB)?,
+        sections,
+        places: Vec::with_capacity(sections.len()),
+        offset_table: FxHashMap::default(),
+        linked: Linked::default(),
+    };
+    for section in sections.iter() {
+        let place = linker.place(section)?;
+        linker.places.push(place);
+    }
+    linker.define_symbols()?;
+    for section in sections.iter() {
+        linker.relocate(section)?;
+    }
+    Ok(linker.linked)
+}
+
+/// Where a section lies.
+#[derive(Clone, Copy)]
+struct Place {
+    region: Region,
+    offset: usize,
+    size: usize,
+}
+
+impl Place {
+    fn address(self) -> u64 {
+        self.region.base() + self.offset as u64
+    }
+}
+
+struct Linker<'a> {
+    object: &'a [u8],
+    architecture: Architecture,
+    sections: SectionTable<'a, FileHeader64<LE>>,
+    symbols: SymbolTable<'a, FileHeader64<LE>>,
+    /// By section index; `None` for a section that takes no part in a run.
+    places: Vec<Option<Place>>,
+    /// The global offset table: for an address, the address of the slot that holds it.
+    offset_table: FxHashMap<u64, u64>,
+    linked: Linked<'a>,
+}
+
+impl Linker<'_> {
+    fn place(&mut self, section: &SectionHeader64<LE>) -> Result<Option<Place>, LoadError> {
+        let flags = section.sh_flags(LE);
+        if !flags.contains(elf::SHF_ALLOC)
+            || self.sections.section_name(LE, section)? == b".eh_frame"
+        {
+            return Ok(None);
+        }
+        let region = if flags.contains(elf::SHF_EXECINSTR) {
+            Region::Code
+        } else if flags.contains(elf::SHF_WRITE) {
+            Region::Globals
+        } else {
+            Region::Constants
+        };
+        let place = self.allocate(region, section.sh_size(LE), section.sh_addralign(LE))?;
+        let data = section.data(LE, self.object)?;
+        self.bytes(place).iter_mut().zip(data).for_each(|(byte, &value)| *byte = value);
+        Ok(Some(place))
+    }
+
+    /// Adds zeros to a region.
+    fn allocate(&mut self, region: Region, size: u64, alignment: u64) -> Result<Place, LoadError> {
+        let (gap, filler) = match (region, self.architecture) {
+            (Region::Code, architecture) => (0, architecture.trap_byte()),
+            _ => (GUARD_BYTES.min(size), 0xa5),
+        };
+        let contents = self.contents(region);
+        let start = (region.base() + contents.len() as u64 + gap)
+            .checked_next_multiple_of(alignment.max(1))
+            .filter(|start| start.saturating_add(size) <= region.end())
+            .ok_or_else(|| LoadError::Unsupported("more than 64 MiB of code or data".into()))?;
+        let place = Place { region, offset: (start - region.base()) as usize, size: size as usize };
+        contents.resize(place.offset, filler);
+        contents.resize(place.offset + place.size, 0);
+        Ok(place)
+    }
+
+    fn contents(&mut self, region: Region) -> &mut Vec<u8> {
+        let image = &mut self.linked.image;
+        match region {
+            Region::Code => &mut image.code,
+            Region::Globals => &mut image.globals,
+            _ => &mut image.constants,
+        }
+    }
+
+    fn bytes(&mut self, place: Place) -> &mut [u8] {
+        &mut self.contents(place.region)[place.offset..][..place.size]
+    }
+
+    fn place_of(&self, section: SectionIndex) -> Option<Place> {
+        *self.places.get(section.0)?
+    }
+
+    /// The address of a symbol in a placed section.
+    fn definition(&self, index: SymbolIndex, symbol: &Sym64<LE>) -> Result<Option<u64>, LoadError> {
+        let section = self.symbols.symbol_section(LE, symbol, index)?;
+        let place = section.and_then(|section| self.place_of(section));
+        Ok(place.map(|place| place.address().wrapping_add(symbol.st_value(LE))))
+    }
+
+    fn define_symbols(&mut self) -> Result<(), LoadError> {
+        for (index, symbol) in self.symbols.enumerate() {
+            let Some(address) = self.definition(index, symbol)? else { continue };
+            let name = self.symbols.symbol_name(LE, symbol)?;
+            self.linked.symbols.insert(name, address);
+            // What the machine outliner makes follows no calling convention.
+            if symbol.st_type() == elf::STT_FUNC && !name.starts_with(b"OUTLINED_FUNCTION") {
+                self.linked.image.functions.push(address);
+            }
+        }
+        Ok(())
+    }
+
+    fn resolve(&self, index: SymbolIndex) -> Result<u64, LoadError> {
+        let symbol = self.symbols.symbol(index)?;
+        if symbol.is_undefined(LE) {
+            let name = String::from_utf8_lossy(self.symbols.symbol_name(LE, symbol)?);
+            return Ok(RuntimeFunction::named(&name).address());
+        }
+        let unsupported = || LoadError::Unsupported("a symbol that is in no section".into());
+        self.definition(index, symbol)?.ok_or_else(unsupported)
+    }
+
+    fn offset_table_slot(&mut self, address: u64) -> Result<u64, LoadError> {
+        if let Some(&slot) = self.offset_table.get(&address) {
+            return Ok(slot);
+        }
+        let place = self.allocate(Region::Constants, 8, 8)?;
+        self.bytes(place).copy_from_slice(&address.to_le_bytes());
+        self.offset_table.insert(address, place.address());
+        Ok(place.address())
+    }
+
+    fn relocate(&mut self, section: &SectionHeader64<LE>) -> Result<(), LoadError> {
+        let Some((entries, _)) = section.rela(LE, self.object)? else { return Ok(()) };
+        let Some(place) = self.place_of(section.info_link(LE)) else { return Ok(()) };
+        for entry in entries {
+            let kind = entry.r_type(LE, false);
+            let relocation = Relocation::of(self.architecture, kind)
+                .ok_or_else(|| LoadError::Unsupported(format!("relocation type {}", kind.0)))?;
+            let mut symbol = entry.symbol(LE, false).map_or(Ok(0), |index| self.resolve(index))?;
+            let mut addend = entry.r_addend(LE);
+            if relocation.is_indirect {
+                // AArch64 adds the addend to the slot's contents, and x86-64 to its address.
+                if self.architecture == Architecture::AArch64 {
+                    symbol = symbol.wrapping_add_signed(std::mem::take(&mut addend));
+                }
+                symbol = self.offset_table_slot(symbol)?;
+            }
+            let offset = entry.r_offset(LE);
+            let site = self.bytes(place).get_mut(offset as usize..).unwrap_or_default();
+            let site_address = place.address().wrapping_add(offset);
+            relocation.apply(site, site_address, symbol.wrapping_add_signed(addend))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,169 @@
+//! Gives a trial's objects their addresses, and compares what they hold afterwards.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use phizz_emulators::{Junk, Region, Returned};
+use phizz_ir::input::{BUFFER_ALIGNMENT, BufferId, BufferPointer, Input};
+use phizz_ir::outcome::{Address, Contents, Object, Outcome};
+use phizz_ir::{Global, Module};
+
+use crate::loader::Linked;
+use crate::verdict::{Failure, Kind, Problem};
+
+/// The least gap before each buffer.
+const GUARD_BYTES: usize = 32;
+
+pub struct Placement<'a> {
+    module: &'a Module,
+    initial_globals: &'a [u8],
+    /// A compiler may drop the symbol of an internal global.
+    globals: PrimaryMap<Global, Option<u64>>,
+    /// The present trial's buffers as the call finds them, with junk in between.
+    initial_buffers: Vec<u8>,
+    /// The offset and length of each buffer.
+    buffers: PrimaryMap<BufferId, (usize, usize)>,
+}
+
+impl<'a> Placement<'a> {
+    pub fn new(module: &'a Module, linked: &'a Linked) -> Placement<'a> {
+        Placement {
+            module,
+            initial_globals: &linked.image.globals,
+            globals: module
+                .globals
+                .values()
+                .map(|global| linked.address_of(&global.name))
+                .collect(),
+            initial_buffers: Vec::new(),
+            buffers: PrimaryMap::new(),
+        }
+    }
+
+    pub fn place_buffers(&mut self, input: &Input, seed: u64) -> Result<(), Problem> {
+        self.buffers.clear();
+        let mut end = 0;
+        for buffer in input.buffers.values() {
+            let start = (end + GUARD_BYTES).next_multiple_of(BUFFER_ALIGNMENT as usize);
+            self.buffers.push((start, buffer.bytes.len()));
+            end = start + buffer.bytes.len();
+        }
+        if end > Region::Buffers.capacity() {
+            return Err(Problem::Skip("more than 64 MiB of buffers".into()));
+        }
+        self.initial_buffers.resize(end, 0);
+        Junk::new(!seed).fill(&mut self.initial_buffers);
+        for (id, buffer) in &input.buffers {
+            let (start, length) = self.buffers[id];
+            self.initial_buffers[start..][..length].copy_from_slice(&buffer.bytes);
+            for &(offset, pointer) in &buffer.pointers {
+                let bytes = self.address_in_buffer(pointer).to_le_bytes();
+                self.initial_buffers[start + offset as usize..][..8].copy_from_slice(&bytes);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn buffers(&self) -> &[u8] {
+        &self.initial_buffers
+    }
+
+    pub fn address_in_buffer(&self, pointer: BufferPointer) -> u64 {
+        (Region::Buffers.base() + self.buffers[pointer.buffer].0 as u64)
+            .wrapping_add(pointer.offset)
+    }
+
+    pub fn address(&self, Address { object, offset }: Address) -> Result<u64, Problem> {
+        match object {
+            Object::Buffer(buffer) => Ok(self.address_in_buffer(BufferPointer { buffer, offset })),
+            Object::Global(global) => (self.globals[global].map(|base| base.wrapping_add(offset)))
+                .ok_or_else(|| Problem::Skip("a global that has no symbol".into())),
+        }
+    }
+
+    /// Compares each written object and puts it back as it was. Then nothing may differ.
+    pub fn check(&self, expected: &Outcome, returned: Returned) -> Result<(), Problem> {
+        let mut regions = [
+            (Region::Globals, returned.globals, self.initial_globals),
+            (Region::Buffers, returned.buffers, &self.initial_buffers),
+        ];
+        for contents in expected.written.iter().filter(|contents| !contents.bytes.is_empty()) {
+            let is_buffer = matches!(contents.object, Object::Buffer(_));
+            let (region, actual, initial) = &mut regions[usize::from(is_buffer)];
+            let address = self.address(Address { object: contents.object, offset: 0 })?;
+            let start = address.wrapping_sub(region.base()) as usize;
+            let range = start..start.saturating_add(contents.bytes.len());
+            let Some(object) = actual.get_mut(range.clone()) else {
+                let detail = format!("{} is not in writable memory", self.name(contents.object));
+                return Err(Failure::new(Kind::WrongCode, "misplaced global", detail).into());
+            };
+            self.check_object(contents, object)?;
+            object.copy_from_slice(&initial[range]);
+        }
+        for (region, actual, initial) in regions {
+            if actual != initial {
+                let offset = actual.iter().zip(initial).take_while(|(now, was)| now == was).count();
+                let place = self.describe(region.base() + offset as u64);
+                let (was, now) = (initial[offset], actual[offset]);
+                let detail = format!("{place} changed from {was:#04x} to {now:#04x}");
+                return Err(Failure::new(Kind::WrongCode, "stray write", detail).into());
+            }
+        }
+        Ok(())
+    }
+
+    fn check_object(&self, expected: &Contents, actual: &[u8]) -> Result<(), Problem> {
+        let wrong = |offset, expected_value: u64, actual_value: u64| {
+            let name = self.name(expected.object);
+            let detail = format!(
+                "at byte {offset} of {name}, expected {expected_value:#x}, got {actual_value:#x}"
+            );
+            Err(Failure::new(Kind::WrongCode, "wrong memory", detail).into())
+        };
+        let differences = || {
+            let bytes = actual.iter().zip(&expected.bytes).zip(&expected.defined);
+            bytes.map(|((actual, expected), defined)| (actual ^ expected) & defined)
+        };
+        // The fold has no early exit, and so is vectorised.
+        if differences().fold(0, |any, difference| any | difference) != 0 {
+            let offset = differences().take_while(|&difference| difference == 0).count();
+            let defined = expected.defined[offset];
+            return wrong(
+                offset,
+                (expected.bytes[offset] & defined).into(),
+                (actual[offset] & defined).into(),
+            );
+        }
+        for &(offset, address) in &expected.addresses {
+            let offset = offset as usize;
+            let word = actual[offset..].first_chunk().expect("an address lies within its object");
+            let (expected, actual) = (self.address(address)?, u64::from_le_bytes(*word));
+            if actual != expected {
+                return wrong(offset, expected, actual);
+            }
+        }
+        Ok(())
+    }
+
+    fn name(&self, object: Object) -> String {
+        match object {
+            Object::Buffer(buffer) => format!("buffer {}", buffer.index()),
+            Object::Global(global) => format!("@{}", self.module.globals[global].name),
+        }
+    }
+
+    /// Names a byte by the nearest object that starts at or before it.
+    fn describe(&self, address: u64) -> String {
+        let objects = (self.globals.keys().map(Object::Global))
+            .chain(self.buffers.keys().map(Object::Buffer));
+        let distances = objects.filter_map(|object| {
+            let start = self.address(Address { object, offset: 0 }).ok()?;
+            let is_near = Region::containing(start) == Region::containing(address);
+            Some((address.checked_sub(start).filter(|_| is_near)?, object))
+        });
+        match distances.min_by_key(|&(distance, _)| distance) {
+            Some((distance, object)) => {
+                format!("byte {distance} from the start of {}", self.name(object))
+            }
+            None => format!("the guard byte at {address:#x}"),
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Runs a case's trials on compiled code, and compares each with the reference's outcome.
+//!
+//! Every specified bit of the result and of memory must be right, and every other byte of the
+//! globals, the buffers and the guard zones among them must be as it was. The executor checks the
+//! calling convention. A trial's junk depends only on the case, so a saved case replays exactly.
+
+mod memory;
+
+use std::hash::{Hash, Hasher};
+
+use phizz_emulators::{Architecture, Call, Executor, Fault, Region};
+use phizz_ir::input::Argument;
+use phizz_ir::outcome::Scalar;
+use phizz_ir::{Extension, Function, Parameter, Type, mask, sign_extend};
+use rustc_hash::FxHasher;
+use smallvec::SmallVec;
+
+use self::memory::Placement;
+use crate::case::{Case, Trial};
+use crate::loader::Linked;
+use crate::verdict::{Failure, Kind, Problem, Verdict};
+
+/// Fuel, in basic blocks, for a call and for each step of the reference. Right code stays far
+/// below this even where one operation becomes a loop over its bits.
+const FUEL_PER_CALL: u64 = 100_000;
+const FUEL_PER_STEP: u64 = 160;
+
+/// The parts of the calling convention on which targets and compilers differ.
+#[derive(Clone, Copy, Debug)]
+pub struct Convention {
+    pub architecture: Architecture,
+    /// The width to which a `signext` or `zeroext` result of a given width is extended.
+    pub extended_result_width: fn(u32) -> u32,
+}
+
+/// Whether the oracle can call a function. Any other needs [`crate::wrap`].
+pub fn is_callable(function: &Function) -> bool {
+    let fits_register = |parameter: &Parameter| {
+        matches!(parameter.ty, Type::Void | Type::Ptr | Type::Int(..=64))
+            && parameter.attributes.byval.is_none()
+            && parameter.attributes.sret.is_none()
+    };
+    let signature = &function.signature;
+    function.linkage == phizz_ir::Linkage::External
+        && signature.parameters.iter().chain([&signature.result]).all(fits_register)
+}
+
+/// Judges a case whose code is in `linked`, which `executor` has loaded.
+pub fn judge(
+    case: &Case,
+    linked: &Linked,
+    executor: &mut dyn Executor,
+    convention: Convention,
+) -> Verdict {
+    let function = &case.module.functions[case.entry];
+    let Some(entry) = linked.address_of(&function.name).filter(|_| is_callable(function)) else {
+        return Problem::Skip("an entry point that cannot be called".into()).into();
+    };
+    let placement = Placement::new(&case.module, linked);
+    let mut oracle = Oracle { case, entry, convention, executor, placement };
+    let (mut compared, mut skip) = (0, String::from("no input is defined"));
+    let mut seeds = SmallVec::<[u64; 32]>::new();
+    for (index, trial) in case.trials.iter().enumerate() {
+        // Equal inputs get different junk.
+        let mut seed = seed_of(&trial.input.arguments);
+        while seeds.contains(&seed) {
+            seed = seed.wrapping_add(1);
+        }
+        seeds.push(seed);
+        match oracle.run(trial, seed) {
+            Ok(()) => compared += 1,
+            Err(Problem::Skip(cause)) => skip = cause,
+            Err(Problem::Failure(failure)) => {
+                let failure = Failure { trial: Some(index), ..failure };
+                return Verdict { compared: compared + 1, problem: Some(failure.into()) };
+            }
+        }
+    }
+    Verdict { compared, problem: (compared == 0).then_some(Problem::Skip(skip)) }
+}
+
+/// Leaves buffers out, because the text form may number them afresh.
+fn seed_of(arguments: &[Argument]) -> u64 {
+    let mut hasher = FxHasher::default();
+    for argument in arguments {
+        if let Argument::Scalar(bits) = argument {
+            bits.hash(&mut hasher);
+        }
+    }
+    hasher.finish()
+}
+
+struct Oracle<'a> {
+    case: &'a Case,
+    entry: u64,
+    convention: Convention,
+    executor: &'a mut dyn Executor,
+    placement: Placement<'a>,
+}
+
+impl Oracle<'_> {
+    fn run(&mut self, trial: &Trial, seed: u64) -> Result<(), Problem> {
+        let signature = &self.case.module.functions[self.case.entry].signature;
+        self.placement.place_buffers(&trial.input, seed)?;
+        let arguments: SmallVec<[_; 16]> =
+            (signature.parameters.iter().zip(&trial.input.arguments))
+                .map(|(parameter, argument)| self.pass(parameter, argument))
+                .collect();
+        let fuel = FUEL_PER_CALL + FUEL_PER_STEP * trial.expected.steps;
+        let buffers = self.placement.buffers();
+        let mut call = Call { entry: self.entry, arguments: &arguments, buffers, fuel, seed };
+        let mut has_slack = true;
+        let returned = loop {
+            match self.executor.call(&call) {
+                Ok(returned) => break returned,
+                // A switch is one step, but may become a chain of comparisons.
+                Err(Fault::OutOfFuel { .. }) if has_slack => {
+                    has_slack = false;
+                    call.fuel += 2 * widest_instruction(self.case) * trial.expected.steps;
+                }
+                Err(fault) => return Err(explain(&fault, self.case, trial)),
+            }
+        };
+        if let Some(&expected) = trial.expected.result.first() {
+            let (result, convention) = (&signature.result, self.convention);
+            check_result(returned.result, expected, result, convention, &self.placement)?;
+        }
+        self.placement.check(&trial.expected, returned)
+    }
+
+    fn pass(&self, parameter: &Parameter, argument: &Argument) -> phizz_emulators::Argument {
+        let bits = match *argument {
+            Argument::Scalar(bits) => bits as u64,
+            Argument::Pointer(pointer) => self.placement.address_in_buffer(pointer),
+            Argument::Members(_) => unreachable!("a callable function takes only scalars"),
+        };
+        let own_width = parameter.ty.bits();
+        let width = match parameter.attributes.extension {
+            // AAPCS64 passes a boolean as a whole byte, and LLVM relies on it.
+            Extension::None
+                if own_width == 1 && self.convention.architecture == Architecture::AArch64 =>
+            {
+                8
+            }
+            Extension::None => own_width,
+            Extension::Sign | Extension::Zero => own_width.next_multiple_of(32),
+        };
+        phizz_emulators::Argument { bits: extend(bits, parameter), width }
+    }
+}
+
+fn extend(bits: u64, parameter: &Parameter) -> u64 {
+    match parameter.attributes.extension {
+        Extension::Sign => sign_extend(bits.into(), parameter.ty.bits()) as u64,
+        Extension::Zero | Extension::None => bits,
+    }
+}
+
+fn check_result(
+    actual: u64,
+    expected: Scalar,
+    result: &Parameter,
+    convention: Convention,
+    placement: &Placement,
+) -> Result<(), Problem> {
+    let (expected, defined) = match expected {
+        Scalar::Bits { bits, defined } => (bits as u64, defined as u64),
+        Scalar::Address(address) => (placement.address(address)?, u64::MAX),
+        Scalar::Poison => return Ok(()),
+    };
+    let own_width = result.ty.bits();
+    let whole = mask(own_width) as u64;
+    if (actual ^ expected) & defined != 0 {
+        let only =
+            if defined == whole { String::new() } else { format!(" in the bits {defined:#x}") };
+        let actual = actual & whole;
+        let detail =
+            format!("expected {expected} ({expected:#x}){only}, got {actual} ({actual:#x})");
+        return Err(Failure::new(Kind::WrongCode, "wrong result", detail).into());
+    }
+    if result.attributes.extension != Extension::None && defined == whole {
+        let width = (convention.extended_result_width)(own_width);
+        let promised = mask(width) as u64;
+        let (expected, actual) = (extend(expected, result) & promised, actual & promised);
+        if actual != expected {
+            let detail = format!("expected {expected:#x} in the low {width} bits, got {actual:#x}");
+            return Err(Failure::new(Kind::WrongCode, "result is not extended", detail).into());
+        }
+    }
+    Ok(())
+}
+
+fn widest_instruction(case: &Case) -> u64 {
+    let widest = |function: &Function| {
+        function.all_instructions().map(|value| function[value].operands.len()).max()
+    };
+    case.module.functions.values().filter_map(widest).max().unwrap_or(0) as u64
+}
+
+/// A generous bound on the stack that right code needs: each frame may hold every alloca and a
+/// slot for every value.
+fn stack_bound(case: &Case, trial: &Trial) -> u64 {
+    let types = &case.module.types;
+    let frame = |function: &Function| {
+        let bytes = function.all_instructions().map(|value| match function[value].op {
+            phizz_ir::Op::Alloca { ty, alignment } => {
+                types.size(ty).saturating_add(alignment.into())
+            }
+            _ => types.size(function[value].ty).saturating_add(16),
+        });
+        bytes.fold(512, u64::saturating_add)
+    };
+    let largest = case.module.functions.values().map(frame).max().unwrap_or(0);
+    let depth = u64::from(trial.expected.call_depth) + 1;
+    largest.saturating_mul(depth).saturating_add(trial.expected.stack_bytes)
+}
+
+fn explain(fault: &Fault, case: &Case, trial: &Trial) -> Problem {
+    let kind = match fault {
+        Fault::Unsupported(_) => return Problem::Skip(fault.to_string()),
+        Fault::WildAccess { .. } if stack_bound(case, trial) > Region::Stack.capacity() as u64 => {
+            return Problem::Skip("a call that may need more than 64 MiB of stack".into());
+        }
+        Fault::OutOfFuel { .. } => Kind::Hang,
+        _ => Kind::WrongCode,
+    };
+    Failure::new(kind, <&str>::from(fault).replace('-', " "), fault.to_string()).into()
+}

@@ -1,0 +1,82 @@
+//! What the `cargo fuzz` targets hold true of any bytes.
+//!
+//! Each property panics when it fails, after it has printed the program and saved it for replay.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+
+use arbitrary::Unstructured;
+pub use phizz_engine::Target;
+use phizz_engine::Trace;
+use phizz_ir::{text, validate};
+use strum::VariantArray;
+
+use crate::case::Case;
+use crate::compiler::{Engine, engine_options};
+use crate::finding::{DEFAULT_FOLDER, Finding};
+use crate::generate::{Settings, generate};
+use crate::setup::Setup;
+use crate::tester::Tester;
+use crate::verdict::{Failure, Problem};
+
+thread_local! {
+    static TESTERS: RefCell<HashMap<Target, Tester<'static>>> = RefCell::default();
+}
+
+/// The engine's code for the program that `bytes` stand for gives the reference's results.
+pub fn code_is_right(bytes: &[u8], target: Target) {
+    let case = case(bytes, target, &Setup::new(&Engine).settings(target));
+    let verdict = TESTERS.with_borrow_mut(|testers| {
+        let start = || Tester::new(&Engine, target).unwrap_or_else(|error| panic!("{error}"));
+        testers.entry(target).or_insert_with(start).test(&case)
+    });
+    if let Some(failure) = verdict.failure() {
+        fail(failure, &case, target);
+    }
+}
+
+/// With few registers, the engine makes an allocation that its checker accepts. Nothing is run.
+pub fn allocation_is_right(bytes: &[u8]) {
+    let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
+    let target = Target::VARIANTS[usize::from(choice) % Target::VARIANTS.len()];
+    let fewest = *target.register_range().start();
+    let settings =
+        Settings { registers: Some(fewest..=fewest + 3), ..Setup::new(&Engine).settings(target) };
+    let case = case(bytes, target, &settings);
+    let options = engine_options(&case.headers, target).expect("the generator's headers are valid");
+    let compile = |trace: &mut Trace| phizz_engine::compile(case.module.clone(), &options, trace);
+    if let Err(Problem::Failure(failure)) = Engine::guard(&mut Trace::default(), compile) {
+        fail(&failure, &case, target);
+    }
+}
+
+/// The parser never panics, and what it takes is valid, prints, and reads back as the same text.
+/// The bytes themselves are the reproducer, which libFuzzer saves.
+pub fn text_reads_back(bytes: &[u8]) {
+    let Ok(program) = text::parse_bytes(bytes) else { return };
+    let printed = program.to_string();
+    if let Err(invalid) = validate(&program.module) {
+        panic!("the parser took an invalid module: {invalid}\n{printed}");
+    }
+    match text::parse(&printed) {
+        Ok(again) => {
+            assert!(again.to_string() == printed, "this text:\n{printed}\nreads back as:\n{again}")
+        }
+        Err(error) => panic!("printed text does not read back: {error}\n{printed}"),
+    }
+}
+
+fn case(bytes: &[u8], target: Target, settings: &Settings) -> Case {
+    let mut case = generate(&mut Unstructured::new(bytes), settings);
+    Setup::new(&Engine).override_headers(&mut case.headers, target);
+    case
+}
+
+fn fail(failure: &Failure, case: &Case, target: Target) -> ! {
+    eprintln!("{}", case.to_program());
+    match Finding::save(failure, case, target, Path::new(DEFAULT_FOLDER), &Setup::new(&Engine)) {
+        Ok(finding) => panic!("{finding}"),
+        Err(error) => panic!("{}\nit could not be saved: {error}", failure.detail),
+    }
+}

@@ -1,0 +1,64 @@
+//! Takes cases through a compiler, the loader, an executor and the oracle.
+
+use phizz_emulators::{Architecture, Executor, UnicornExecutor};
+use phizz_engine::{Counters, Target};
+
+use crate::Error;
+use crate::case::Case;
+use crate::compiler::Compiler;
+use crate::loader::{self, LoadError};
+use crate::oracle::{self, Convention};
+use crate::verdict::{Failure, Kind, Problem, Verdict};
+
+/// One worker's means of testing one compiler on one target. It lives for many programs.
+pub struct Tester<'a> {
+    compiler: &'a dyn Compiler,
+    target: Target,
+    convention: Convention,
+    executor: Box<dyn Executor>,
+    /// The compiler's rules that were reached so far.
+    pub counters: Counters,
+}
+
+impl<'a> Tester<'a> {
+    pub fn new(compiler: &'a dyn Compiler, target: Target) -> Result<Tester<'a>, Error> {
+        let architecture = match target {
+            Target::X86_64 => Architecture::X86_64,
+            Target::AArch64 => Architecture::AArch64,
+        };
+        let extended_result_width = compiler.support(target).extended_result_width;
+        let convention = Convention { architecture, extended_result_width };
+        let executor = Box::new(UnicornExecutor::new(architecture)?);
+        Ok(Tester { compiler, target, convention, executor, counters: Counters::default() })
+    }
+
+    pub fn test(&mut self, case: &Case) -> Verdict {
+        self.test_batch(std::slice::from_ref(case)).remove(0)
+    }
+
+    /// A verdict for each case. A batch that gives no code is halved until the cause stands alone.
+    pub fn test_batch(&mut self, batch: &[Case]) -> Vec<Verdict> {
+        match self.test_together(batch) {
+            Ok(verdicts) => verdicts,
+            Err(problem) if batch.len() == 1 => vec![problem.into()],
+            Err(_) => {
+                let (first, second) = batch.split_at(batch.len() / 2);
+                [self.test_batch(first), self.test_batch(second)].concat()
+            }
+        }
+    }
+
+    fn test_together(&mut self, batch: &[Case]) -> Result<Vec<Verdict>, Problem> {
+        let object = self.compiler.compile(batch, self.target, &mut self.counters)?;
+        let linked =
+            loader::load(&object, self.convention.architecture).map_err(|error| match error {
+                LoadError::Malformed(_) => {
+                    Failure::from_message(Kind::IllegalCode, &error.to_string()).into()
+                }
+                LoadError::Unsupported(_) => Problem::Skip(error.to_string()),
+            })?;
+        self.executor.load(&linked.image);
+        let judge = |case| oracle::judge(case, &linked, &mut *self.executor, self.convention);
+        Ok(batch.iter().map(judge).collect())
+    }
+}

@@ -1,0 +1,50 @@
+//! Shares numbered pieces of work among threads.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::thread;
+
+use crate::Error;
+
+/// Hands out each number once, in rising order, until a worker fails.
+#[derive(Default)]
+pub struct Queue {
+    next: AtomicU64,
+    is_closed: AtomicBool,
+}
+
+impl Queue {
+    pub fn take(&self) -> Option<u64> {
+        (!self.is_closed.load(Relaxed)).then(|| self.next.fetch_add(1, Relaxed))
+    }
+}
+
+/// Closes the queue unless it is forgotten, so that an error or a panic stops the other workers.
+struct Closer<'a>(&'a Queue);
+
+impl Drop for Closer<'_> {
+    fn drop(&mut self) {
+        self.0.is_closed.store(true, Relaxed);
+    }
+}
+
+/// Runs `work` on `jobs` threads, and gives what each returned.
+pub fn run<T: Send>(
+    jobs: usize,
+    work: impl Fn(&Queue) -> Result<T, Error> + Sync,
+) -> Result<Vec<T>, Error> {
+    const STACK_BYTES: usize = 16 << 20;
+    let queue = Queue::default();
+    let worker = || {
+        let closer = Closer(&queue);
+        work(&queue).inspect(|_| std::mem::forget(closer))
+    };
+    thread::scope(|scope| {
+        let _closer = Closer(&queue);
+        let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
+        let threads = (0..jobs).map(start).collect::<Result<Vec<_>, _>>().map_err(Error::Worker)?;
+        let join = |thread: thread::ScopedJoinHandle<_>| {
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        };
+        threads.into_iter().map(join).collect()
+    })
+}

@@ -1,0 +1,165 @@
+//! Gives any function an entry point of pointers and integers up to 64 bits.
+//!
+//! Releases of one compiler disagree on how aggregates and wide integers are passed, so the
+//! compiler under test makes that call itself. The wrapper takes each leaf of each argument as a
+//! parameter, a wide one as two, and then a buffer in which it stores each leaf of the result.
+
+use phizz_ir::input::{Argument, Buffer, BufferPointer, Input};
+use phizz_ir::reference::Interpreter;
+use phizz_ir::{
+    BinaryOp, Builder, CastOp, Function, FunctionId, Module, Op, Position, Sign, Signature, Type,
+    Types, Value,
+};
+
+use crate::case::{Case, Trial};
+
+/// The most scalars in the parameters and result of a function that phizz calls.
+pub const MOST_LEAVES: u64 = 1024;
+
+/// The room for each leaf in the result's buffer.
+const SLOT_BYTES: usize = 16;
+
+/// Whether a signature is small enough to wrap, and to make inputs for.
+pub fn is_within_limit(signature: &Signature, types: &Types) -> bool {
+    let mut pending: Vec<Type> =
+        signature.parameters.iter().map(|parameter| parameter.ty).collect();
+    pending.push(signature.result.ty);
+    // Aggregates count too, so that a long array of empty ones is no way around the limit.
+    let mut room = 2 * MOST_LEAVES;
+    while let Some(ty) = pending.pop() {
+        if types.leaf_count(ty) > MOST_LEAVES || types.member_count(ty) >= room {
+            return false;
+        }
+        room -= types.member_count(ty);
+        pending.extend(types.members(ty).map(|(member, _)| member));
+    }
+    true
+}
+
+/// The same case through a wrapper. A trial that has no outcome there leaves both cases.
+pub fn wrap_case(case: &mut Case) -> Case {
+    let mut module = case.module.clone();
+    let entry = wrap(&mut module, case.entry);
+    let mut interpreter = Interpreter::new(&module);
+    let mut trials = Vec::new();
+    case.trials.retain(|trial| {
+        let input = wrap_input(&module, case.entry, &trial.input);
+        let outcome = interpreter.run(entry, &input);
+        outcome.map(|expected| trials.push(Trial { input, expected })).is_ok()
+    });
+    Case { headers: case.headers.clone(), module, entry, trials, ..*case }
+}
+
+/// Adds a wrapper of `callee` to its module.
+fn wrap(module: &mut Module, callee: FunctionId) -> FunctionId {
+    let types = &module.types;
+    let signature = &module.functions[callee].signature;
+    let leaves = signature.parameters.iter().flat_map(|parameter| types.leaves(parameter.ty));
+    let mut parameters: Vec<Type> = leaves.flat_map(|(leaf, _)| carriers(leaf)).collect();
+    parameters.push(Type::Ptr);
+
+    let name = fresh_name(module, &module.functions[callee].name);
+    let mut function = Function::new(name, Signature::new(&parameters, Type::Void));
+    let (mut carried, position) = (function.parameters(), Position::End(function.entry()));
+    let mut builder = Builder::new(&mut function, position);
+    let arguments: Vec<Value> = (signature.parameters.iter())
+        .map(|parameter| assemble(&mut builder, types, parameter.ty, &mut carried))
+        .collect();
+    let result = builder.instruction(Op::Call(callee), signature.result.ty, &arguments);
+    let buffer = carried.next().expect("the last parameter is the result's buffer");
+    store_leaves(&mut builder, types, result, buffer, &mut 0);
+    builder.ret(None);
+    module.functions.push(function)
+}
+
+/// The wrapper's input that stands for an input of `callee`.
+fn wrap_input(module: &Module, callee: FunctionId, input: &Input) -> Input {
+    let signature = &module.functions[callee].signature;
+    let mut wrapped = Input { arguments: Vec::new(), buffers: input.buffers.clone() };
+    for (parameter, argument) in signature.parameters.iter().zip(&input.arguments) {
+        flatten(&module.types, parameter.ty, argument, &mut wrapped.arguments);
+    }
+    let bytes = vec![0xa5; SLOT_BYTES * module.types.leaf_count(signature.result.ty) as usize];
+    let buffer = wrapped.buffers.push(Buffer { bytes, pointers: Vec::new() });
+    wrapped.arguments.push(Argument::Pointer(BufferPointer { buffer, offset: 0 }));
+    wrapped
+}
+
+fn fresh_name(module: &Module, callee: &str) -> String {
+    let mut name = format!("wrapper.{callee}");
+    while module.function_named(&name).is_some()
+        || module.globals.values().any(|global| global.name == name)
+    {
+        name.push('_');
+    }
+    name
+}
+
+/// The types of the parameters that carry a leaf.
+fn carriers(leaf: Type) -> Vec<Type> {
+    match leaf {
+        Type::Int(65..) => vec![Type::I64, Type::I64],
+        Type::Float | Type::Double => vec![Type::Int(leaf.bits() as u8)],
+        _ => vec![leaf],
+    }
+}
+
+fn flatten(types: &Types, ty: Type, argument: &Argument, flat: &mut Vec<Argument>) {
+    match *argument {
+        Argument::Members(ref members) => {
+            for ((member_type, _), member) in types.members(ty).zip(members) {
+                flatten(types, member_type, member, flat);
+            }
+        }
+        Argument::Scalar(bits) if ty.bits() > 64 => {
+            flat.extend([bits & u128::from(u64::MAX), bits >> 64].map(Argument::Scalar));
+        }
+        _ => flat.push(argument.clone()),
+    }
+}
+
+/// Builds a value of type `ty` from the next parameters.
+fn assemble(
+    builder: &mut Builder,
+    types: &Types,
+    ty: Type,
+    carried: &mut impl Iterator<Item = Value>,
+) -> Value {
+    let mut next = || carried.next().expect("each leaf has its parameters");
+    match ty {
+        Type::Aggregate(_) => {
+            let mut aggregate = builder.zero(ty);
+            for (index, (member_type, _)) in (0..).zip(types.members(ty)) {
+                let member = assemble(builder, types, member_type, carried);
+                aggregate = builder.instruction(Op::InsertValue(index), ty, &[aggregate, member]);
+            }
+            aggregate
+        }
+        Type::Int(65..) => {
+            let [low, high] = [next(), next()].map(|half| builder.resize(half, ty, Sign::Unsigned));
+            let high = builder.binary_constant(BinaryOp::Shl, high, 64);
+            builder.binary(BinaryOp::Or, high, low)
+        }
+        Type::Float | Type::Double => builder.cast(CastOp::Bitcast, next(), ty),
+        _ => next(),
+    }
+}
+
+fn store_leaves(
+    builder: &mut Builder,
+    types: &Types,
+    value: Value,
+    buffer: Value,
+    offset: &mut i64,
+) {
+    let ty = builder[value].ty;
+    for (index, (member_type, _)) in (0..).zip(types.members(ty)) {
+        let member = builder.instruction(Op::ExtractValue(index), member_type, &[value]);
+        store_leaves(builder, types, member, buffer, offset);
+    }
+    if ty.bits() > 0 {
+        let address = builder.offset(buffer, *offset);
+        builder.store(value, address, SLOT_BYTES as u32);
+        *offset += SLOT_BYTES as i64;
+    }
+}

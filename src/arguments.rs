@@ -1,0 +1,234 @@
+//! The command line. The comments on its items are the text of `--help`.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use phizz_engine::{Pass, Switch, Target};
+use phizz_harness::campaign::Shard;
+use phizz_harness::compiler::{self, Compiler, Engine};
+use phizz_harness::finding::DEFAULT_FOLDER;
+use phizz_harness::setup::Setup;
+use strum::VariantNames;
+
+const EXIT_STATUSES: &str = "Exit status: 0, nothing wrong. 1, a finding or a failed run line. \
+    2, bad usage, bad input or a missing tool. 3, nothing could be checked.";
+
+/// Finds wrong code in compiler back ends
+#[derive(Parser)]
+#[command(version, after_help = EXIT_STATUSES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON object on standard output, and nothing else there
+    #[arg(long, global = true, display_order = 100)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Generate programs, compile and run them, and compare with the reference
+    Fuzz(Fuzz),
+    /// Make the same comparison on your own LLVM IR
+    Check(Check),
+    /// Check `run` lines with the reference interpreter alone
+    Run(Run),
+    /// Print the programs that `fuzz` would try
+    Gen(Gen),
+    /// Compile a file with the built-in engine
+    Compile(Compile),
+    /// Show which emulators and compilers work here
+    Doctor,
+}
+
+#[derive(Args)]
+pub struct Fuzz {
+    /// A target to test; may be repeated [default: all]
+    #[arg(long = "target", value_name = "TARGET", value_delimiter = ',', value_parser = one_of::<Target>())]
+    pub targets: Vec<Target>,
+    #[command(flatten)]
+    pub series: Series,
+    /// Stop after this many programs for each target, counted over all shards
+    #[arg(long, value_name = "N", conflicts_with = "time")]
+    pub programs: Option<u64>,
+    /// Stop after this long, such as 90s, 10m or 8h
+    #[arg(long, default_value = "10s", value_parser = duration)]
+    pub time: Duration,
+    /// Take only part I of N, counting from 0
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<Shard>,
+    /// The folder for findings
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub jobs: Jobs,
+    #[command(flatten)]
+    pub subject: Subject,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Files, folders of .ll files, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// A target to test; may be repeated [default: the file's header, or else all]
+    #[arg(long = "target", value_name = "TARGET", value_delimiter = ',', value_parser = one_of::<Target>())]
+    pub targets: Vec<Target>,
+    #[command(flatten)]
+    pub jobs: Jobs,
+    #[command(flatten)]
+    pub subject: Subject,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Files, folders of .ll files, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Gen {
+    /// The target that the programs are for
+    #[arg(long, default_value_t = Target::X86_64, value_parser = one_of::<Target>())]
+    pub target: Target,
+    #[command(flatten)]
+    pub series: Series,
+    /// How many programs to put in the module
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
+    pub programs: u64,
+    #[command(flatten)]
+    pub subject: Subject,
+}
+
+#[derive(Args)]
+pub struct Compile {
+    /// A file, or - for standard input
+    pub file: PathBuf,
+    /// The target [default: the file's header]
+    #[arg(long, value_parser = one_of::<Target>())]
+    pub target: Option<Target>,
+    /// What to write [default: ir with --passes, or else asm]
+    #[arg(long)]
+    pub emit: Option<Emit>,
+    /// Write to this file in place of standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Run only these IR passes, in this order
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = one_of::<Pass>())]
+    pub passes: Option<Vec<Pass>>,
+    /// Print counts of the code, which is then written only with -o
+    #[arg(long)]
+    pub stats: bool,
+    #[command(flatten)]
+    pub engine: EngineOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    /// LLVM IR, after the IR passes
+    Ir,
+    /// Assembly that llvm-mc takes
+    Asm,
+    /// A relocatable ELF object
+    Obj,
+}
+
+#[derive(Args)]
+pub struct Series {
+    /// Chooses the programs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// The mean number of IR instructions in a program
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=1_000_000))]
+    pub size: u32,
+}
+
+#[derive(Args)]
+pub struct Jobs {
+    /// The number of workers [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+}
+
+impl Jobs {
+    pub fn count(&self) -> usize {
+        self.jobs.map_or_else(cores, usize::from)
+    }
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+#[derive(Args, Default)]
+pub struct EngineOptions {
+    /// Let the engine allocate at most this many registers of a class
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    registers: Option<u32>,
+    /// Turn off one of the engine's improvements; may be repeated
+    #[arg(long, value_name = "SWITCH", value_delimiter = ',', value_parser = one_of::<Switch>())]
+    disable: Vec<Switch>,
+}
+
+impl EngineOptions {
+    pub fn setup<'a>(&self, compiler: &'a dyn Compiler) -> Setup<'a> {
+        let mut setup = Setup {
+            registers: self.registers,
+            disabled: self.disable.clone(),
+            ..Setup::new(compiler)
+        };
+        if let Some(command) = std::env::args_os().next() {
+            setup.command = command.to_string_lossy().into();
+        }
+        setup
+    }
+}
+
+/// What is under test.
+#[derive(Args)]
+pub struct Subject {
+    /// `engine`, or the name or path of an llc
+    #[arg(long, default_value = "engine")]
+    compiler: String,
+    #[command(flatten)]
+    pub engine: EngineOptions,
+    /// Flags for an outside compiler
+    #[arg(last = true)]
+    flags: Vec<String>,
+}
+
+impl Subject {
+    pub fn compiler(&self, targets: &[Target]) -> anyhow::Result<Box<dyn Compiler>> {
+        let has_engine_options = self.engine.registers.is_some() || !self.engine.disable.is_empty();
+        anyhow::ensure!(
+            self.compiler == Engine.name() || !has_engine_options,
+            "--registers and --disable are for the engine alone"
+        );
+        Ok(compiler::named(&self.compiler, &self.flags, targets)?)
+    }
+}
+
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
+}
+
+/// A bare number is in seconds.
+fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let numbers =
+        text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+    match numbers {
+        Some((index, count)) if index < count => Ok(Shard { index, count }),
+        Some(_) => Err("shards count from 0, so I must be below N"),
+        None => Err("expected two numbers, such as 0/4"),
+    }
+}

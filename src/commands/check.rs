@@ -1,0 +1,77 @@
+//! `phizz check` and `phizz run`.
+
+use phizz_harness::compiler::Engine;
+use phizz_harness::files::{self, FunctionReport, Report, Sources};
+use phizz_ir::text::symbol;
+use serde::Serialize;
+
+use super::chosen_or_all;
+use crate::arguments::{Check, EngineOptions, Run};
+use crate::output::{Output, Status, describe, progress_bar, remark};
+
+pub fn check(arguments: Check, output: &Output) -> anyhow::Result<Status> {
+    let targets = chosen_or_all(&arguments.targets);
+    let compiler = arguments.subject.compiler(&targets)?;
+    let check = files::Check {
+        setup: &arguments.subject.engine.setup(&*compiler),
+        targets: if arguments.targets.is_empty() { &[] } else { &targets },
+        jobs: arguments.jobs.count(),
+    };
+    let sources = Sources::read(&arguments.paths);
+    let bar = progress_bar(0);
+    let report = check.run(&sources.read, &|functions| {
+        bar.set_length(functions);
+        bar.inc(1);
+    })?;
+    bar.finish_and_clear();
+    finish(&report, &sources, output)
+}
+
+pub fn run(arguments: Run, output: &Output) -> anyhow::Result<Status> {
+    let sources = Sources::read(&arguments.paths);
+    let report = files::run(&sources.read, &EngineOptions::default().setup(&Engine));
+    finish(&report, &sources, output)
+}
+
+/// A file that cannot be read does not stop the others, but the command cannot then succeed.
+fn finish(report: &Report, sources: &Sources, output: &Output) -> anyhow::Result<Status> {
+    #[derive(Serialize)]
+    struct WithError<'a> {
+        #[serde(flatten)]
+        report: &'a Report,
+        #[serde(skip_serializing_if = "String::is_empty")]
+        error: String,
+    }
+    let errors: Vec<String> = sources.errors.iter().map(ToString::to_string).collect();
+    let text = || {
+        if sources.read.is_empty() {
+            String::new()
+        } else {
+            describe_functions(report) + &describe(&report.summary)
+        }
+    };
+    output.result(&WithError { report, error: errors.join("\n") }, text)?;
+    errors.iter().for_each(|error| remark(&format!("error: {error}")));
+    let status = Status::from(&report.summary);
+    Ok(if errors.is_empty() || status == Status::Finding { status } else { Status::BadInput })
+}
+
+/// The notes, and a line for each skipped function with the targets that share its reason.
+fn describe_functions(report: &Report) -> String {
+    let mut text = String::new();
+    for note in &report.notes {
+        text += &format!("{}:{}: note: {}\n", note.file.display(), note.line, note.text);
+    }
+    let is_same = |left: &FunctionReport, right: &FunctionReport| {
+        (&left.file, &left.function, &left.reason) == (&right.file, &right.function, &right.reason)
+    };
+    for group in report.functions.chunk_by(is_same) {
+        let FunctionReport { file, line, function, reason: Some(reason), .. } = &group[0] else {
+            continue;
+        };
+        let targets: Vec<&str> = group.iter().map(|listed| listed.target.as_str()).collect();
+        let (file, function, targets) = (file.display(), symbol(function), targets.join(", "));
+        text += &format!("{file}:{line}: skipped {function} ({targets}): {reason}\n");
+    }
+    text
+}

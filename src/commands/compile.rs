@@ -1,0 +1,111 @@
+//! `phizz compile`.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use anyhow::{Context, anyhow, bail, ensure};
+use phizz_engine::{Options, Target, Trace};
+use phizz_harness::compiler::{Engine, engine_options};
+use phizz_harness::files::Source;
+use phizz_harness::verdict::Problem;
+use phizz_ir::Program;
+use phizz_ir::text::symbol;
+use serde_json::{Map, Value};
+
+use crate::arguments::{Compile, Emit};
+use crate::output::{Output, Status, print, remark};
+
+pub fn compile(arguments: Compile, output: &Output) -> anyhow::Result<Status> {
+    let emit =
+        arguments.emit.unwrap_or(if arguments.passes.is_some() { Emit::Ir } else { Emit::Asm });
+    let destination = arguments.output.as_deref().filter(|&path| path != "-");
+    let is_printed = destination.is_none() && !arguments.stats;
+    ensure!(
+        !(emit == Emit::Obj && is_printed && (output.is_json || std::io::stdout().is_terminal())),
+        "an object is not text: name a file for it with -o"
+    );
+    let Source { path, mut program } = Source::read(&arguments.file)?;
+    let options = options(&arguments, &mut program).with_context(|| path.display().to_string())?;
+    for skipped in &program.module.skipped {
+        let (function, construct) = (symbol(&skipped.function), &skipped.construct);
+        remark(&format!(
+            "{}:{}: skipped {function}: outside the subset: {construct}",
+            path.display(),
+            skipped.line
+        ));
+    }
+    ensure!(
+        !program.module.functions.is_empty(),
+        "{}: no function can be compiled",
+        path.display()
+    );
+
+    let (code, mut fields) = match translate(program, &options, emit, arguments.stats) {
+        Ok(translated) => translated,
+        Err(Problem::Skip(cause)) => bail!("{}: {cause}", path.display()),
+        Err(Problem::Failure(failure)) => {
+            output.fail(&format!("{}: a bug in the engine: {}", path.display(), failure.detail));
+            return Ok(Status::Finding);
+        }
+    };
+    if let Some(destination) = destination {
+        write(destination, &code, &path)?;
+    } else if is_printed && output.is_json {
+        fields.insert("text".into(), String::from_utf8_lossy(&code).into());
+    } else if is_printed {
+        print(&code)?;
+    }
+    output.result(&fields, || {
+        fields.iter().map(|(name, value)| format!("{name:<13}{value}\n")).collect()
+    })?;
+    Ok(Status::Fine)
+}
+
+fn options(arguments: &Compile, program: &mut Program) -> anyhow::Result<Options> {
+    let target: Target = match (arguments.target, &program.headers.target) {
+        (Some(target), _) => target,
+        (None, Some(name)) => name.parse().map_err(|_| anyhow!("there is no target `{name}`"))?,
+        (None, None) => bail!("it has no `; target:` header, so --target is needed"),
+    };
+    arguments.engine.setup(&Engine).override_headers(&mut program.headers, target);
+    let options = engine_options(&program.headers, target).map_err(anyhow::Error::msg)?;
+    Ok(Options { passes: arguments.passes.clone(), ..options })
+}
+
+/// The bytes to write, and the statistics if they are wanted.
+fn translate(
+    mut program: Program,
+    options: &Options,
+    emit: Emit,
+    wants_statistics: bool,
+) -> Result<(Vec<u8>, Map<String, Value>), Problem> {
+    Engine::guard(&mut Trace::default(), |trace| {
+        let (mut code, mut fields) = (Vec::new(), Map::new());
+        if emit != Emit::Ir || wants_statistics {
+            let compiled = phizz_engine::compile(program.module.clone(), options, trace)?;
+            code = if emit == Emit::Obj { compiled.object() } else { compiled.assembly().into() };
+            let statistics = compiled.statistics();
+            let counts = [
+                ("instructions", statistics.instructions),
+                ("moves", statistics.moves),
+                ("spills", statistics.spills),
+                ("reloads", statistics.reloads),
+                ("code_bytes", statistics.code_bytes),
+            ];
+            if wants_statistics {
+                fields.extend(counts.map(|(name, count)| (name.into(), count.into())));
+            }
+        }
+        if emit == Emit::Ir {
+            phizz_engine::optimise(&mut program.module, options, trace)?;
+            code = program.to_string().into();
+        }
+        Ok((code, fields))
+    })
+}
+
+fn write(destination: &Path, code: &[u8], source: &Path) -> anyhow::Result<()> {
+    let is_source = same_file::is_same_file(destination, source).unwrap_or(false);
+    ensure!(!is_source, "{}: the output would overwrite the input", destination.display());
+    std::fs::write(destination, code).with_context(|| destination.display().to_string())
+}

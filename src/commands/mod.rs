@@ -1,0 +1,20 @@
+//! One function for each command: it calls the libraries, prints, and gives the exit status.
+
+mod check;
+mod compile;
+mod doctor;
+mod fuzz;
+
+use phizz_engine::Target;
+use strum::VariantArray;
+
+pub use self::check::{check, run};
+pub use self::compile::compile;
+pub use self::doctor::doctor;
+pub use self::fuzz::{fuzz, generate};
+
+/// The chosen targets, once each, or all of them if none was chosen.
+fn chosen_or_all(chosen: &[Target]) -> Vec<Target> {
+    let all = Target::VARIANTS.iter().copied();
+    all.filter(|target| chosen.is_empty() || chosen.contains(target)).collect()
+}
