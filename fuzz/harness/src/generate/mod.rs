@@ -1,13 +1,48 @@
-//! Turns any bytes into a valid program with inputs.
+//! Turns any bytes into a valid program that ends, with inputs on which it is defined.
+//!
+//! A program is written in one pass, statement by statement. What depends on run-time values is
+//! left open: which flags hold, which guards are needed, the constants that make branches go both
+//! ways. The inputs then run once, and that run both settles those and gives the expected outcomes.
+
+mod aggregates;
+mod body;
+mod calls;
+mod choices;
+mod constants;
+mod control;
+mod expressions;
+mod idioms;
+mod inputs;
+mod loops;
+mod memory;
+mod places;
+mod poison;
+mod samples;
+mod settle;
+mod swarm;
 
 use std::ops::RangeInclusive;
 
 use arbitrary::Unstructured;
-use phizz_ir::input::Input;
 use phizz_ir::reference::Interpreter;
-use phizz_ir::{Builder, DataLayout, Function, Headers, Module, Position, Signature, Type};
+use phizz_ir::{DataLayout, Function, FunctionId, Headers, Module, Signature, Type};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, SeedableRng};
 
+pub use self::swarm::Features;
+
+use self::body::{Body, Context, Generator};
+use self::calls::Callee;
+use self::choices::Choices;
+use self::inputs::Inputs;
+use self::swarm::Swarm;
 use crate::case::{Case, Trial};
+
+/// The number of inputs that a program is compared on.
+pub const TRIALS: usize = 16;
+
+/// More than a program ever reads for each instruction of the mean size.
+const BYTES_PER_INSTRUCTION: usize = 40;
 
 /// What the compiler under test can take, and how large programs should be.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +56,7 @@ pub struct Settings {
     pub registers: Option<RangeInclusive<u32>>,
     /// Starts every symbol's name.
     pub prefix: String,
+    pub features: Features,
 }
 
 impl Default for Settings {
@@ -31,27 +67,93 @@ impl Default for Settings {
             layout: DataLayout::default(),
             registers: None,
             prefix: String::new(),
+            features: Features::all(),
         }
     }
 }
 
-/// The program that these bytes stand for.
+/// The program that these bytes stand for. It stops growing where they run out.
 pub fn generate(entropy: &mut Unstructured, settings: &Settings) -> Case {
-    let mut function =
-        Function::new(format!("{}f", settings.prefix), Signature::new(&[], Type::I64));
-    let result = function.integer(Type::I64, entropy.arbitrary().unwrap_or(0));
-    let position = Position::End(function.entry());
-    Builder::new(&mut function, position).ret(Some(result));
-    let mut module = Module::default();
-    let entry = module.functions.push(function);
-    let outcome = Interpreter::new(&module).run(entry, &Input::default());
-    let trials =
-        Vec::from_iter(outcome.map(|expected| Trial { input: Input::default(), expected }));
-    let headers = Headers::default();
-    Case { headers, module, entry, trials, dropped_inputs: 0, executed_instructions: 1 }
+    let mut choices = Choices::new(entropy.bytes(entropy.len()).unwrap_or_default(), 0);
+    let input_seed = choices.word();
+    let registers = settings.registers.as_ref().map(|range| {
+        let [first, second] = [(); 2].map(|()| choices.between(*range.start(), *range.end()));
+        choices.pick(&[first, first.min(second), first.min(second), *range.end()])
+    });
+    let size = choices.between(settings.size / 2, settings.size.saturating_add(settings.size / 2));
+    let context =
+        Context { end: size, first_value: 0, depth: 0, repeats: 1, visits: TRIALS as u32 };
+    let mut generator = Generator::new(choices, settings, context);
+    let mut entry = generator.declare(size, true);
+    generator.define(&mut entry, context);
+    Case {
+        headers: Headers { registers, ..Headers::default() },
+        ..generator.settle(&entry, input_seed)
+    }
 }
 
 /// Program number `index` of a campaign. It is the same on every machine.
 pub fn from_seed(seed: u64, index: u64, settings: &Settings) -> Case {
-    generate(&mut Unstructured::new(&(seed ^ index).to_le_bytes()), settings)
+    let stream = Xoshiro256PlusPlus::seed_from_u64(seed).next_u64().wrapping_add(index);
+    let mut bytes = vec![0; 1024 + BYTES_PER_INSTRUCTION * settings.size as usize];
+    Xoshiro256PlusPlus::seed_from_u64(stream).fill_bytes(&mut bytes);
+    generate(&mut Unstructured::new(&bytes), settings)
+}
+
+impl<'a> Generator<'a> {
+    fn new(mut choices: Choices<'a>, settings: &'a Settings, context: Context) -> Generator<'a> {
+        let mut module = Module::default();
+        module.types.set_layout(settings.layout);
+        let outside = Function::new("", Signature::new(&[], Type::Void));
+        Generator {
+            swarm: Swarm::new(&mut choices, settings),
+            choices,
+            settings,
+            constants: Default::default(),
+            module,
+            plan: Default::default(),
+            globals: Vec::new(),
+            sink: None,
+            callees: Vec::new(),
+            emitted: 0,
+            body: Body::new(FunctionId::from_u32(0), outside, context),
+        }
+    }
+
+    /// Runs inputs, and edits the program to match what was decided on the way.
+    fn settle(self, entry: &Callee, input_seed: u64) -> Case {
+        let Generator { mut module, mut plan, constants, .. } = self;
+        let (choices, types) = (Choices::new(&[], input_seed), &module.types);
+        let mut inputs = Inputs {
+            choices,
+            types,
+            signature: &entry.signature,
+            roles: &entry.roles,
+            constants: &constants,
+        };
+        plan.prepare(&module);
+        let mut interpreter = Interpreter::observed(&module, plan);
+        let (mut trials, mut attempts) = (Vec::with_capacity(TRIALS), 0);
+        while trials.len() < TRIALS && attempts < 2 * TRIALS {
+            let input = inputs.next();
+            trials.extend(
+                interpreter.run(entry.id, &input).map(|expected| Trial { input, expected }),
+            );
+            attempts += 1;
+        }
+        let plan = interpreter.observer;
+        if plan.is_stale {
+            trials.clear();
+        }
+        let executed_instructions = plan.apply(&mut module);
+        let dropped_inputs = (attempts - trials.len()) as u32;
+        Case {
+            headers: Headers::default(),
+            module,
+            entry: entry.id,
+            trials,
+            dropped_inputs,
+            executed_instructions,
+        }
+    }
 }

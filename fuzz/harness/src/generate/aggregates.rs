@@ -1,0 +1,99 @@
+//! Values of any type: how to make one, and how to take one in so that all of it is seen.
+
+use phizz_ir::{AggregateData, Op, Type, Value};
+use smallvec::SmallVec;
+
+use super::body::Generator;
+use super::places::Span;
+use super::swarm::Features;
+
+impl Generator<'_> {
+    /// A small struct or array, perhaps packed or nested.
+    pub fn aggregate_type(&mut self) -> Type {
+        if !self.body.aggregates.is_empty() && self.choices.percent(50) {
+            let known = self.choices.pick(&self.body.aggregates);
+            return self.type_of(known);
+        }
+        let scalar = self.swarm_type();
+        let inner = match self.choices.below(8) {
+            0 => self.module.types.array(scalar, 2),
+            1 => self.module.types.structure(&[scalar, Type::I8]),
+            2 if self.has(Features::MEMORY) => Type::Ptr,
+            3 => Type::BOOL,
+            _ => scalar,
+        };
+        if self.choices.percent(25) {
+            let length = self.choices.between(1, if inner.is_aggregate() { 2 } else { 3 });
+            return self.module.types.array(inner, length.into());
+        }
+        let mut fields: Vec<Type> =
+            (0..self.choices.pick(&[0, 1, 1, 2])).map(|_| self.swarm_type()).collect();
+        fields.insert(self.choices.index(fields.len() + 1), inner);
+        self.module.types.intern(AggregateData::Struct { fields, packed: self.choices.percent(15) })
+    }
+
+    fn member_types(&self, ty: Type) -> SmallVec<[Type; 4]> {
+        self.module.types.members(ty).map(|(ty, _)| ty).collect()
+    }
+
+    /// A defined value of any type. Its pointers are portable.
+    pub fn value_of(&mut self, ty: Type) -> Value {
+        match ty {
+            Type::Ptr => self.portable_pointer(Span::Run),
+            Type::Aggregate(_) => self.aggregate_of(ty),
+            _ => self.operand(ty),
+        }
+    }
+
+    fn aggregate_of(&mut self, ty: Type) -> Value {
+        let members = self.member_types(ty);
+        let function = &self.body.function;
+        let mut known =
+            self.choices.recent(&self.body.aggregates, 4, |&value| function[value].ty == ty);
+        if known.is_none() && members.iter().all(|ty| ty.is_int()) && self.choices.percent(25) {
+            known = Some(self.body.function.zero(ty));
+        }
+        let blank = self.choices.pick(&[Op::Poison, Op::Undef]);
+        let mut value = known.unwrap_or_else(|| self.body.function.constant(blank, ty));
+        for (index, member) in (0..).zip(members) {
+            if known.is_none() || self.choices.percent(40) {
+                let member = self.value_of(member);
+                value = self.plain(Op::InsertValue(index), ty, &[value, member]);
+            }
+        }
+        value
+    }
+
+    /// Makes a value that came from elsewhere available, leaf by leaf.
+    pub fn adopt(&mut self, value: Value) {
+        match self.type_of(value) {
+            Type::Void => {}
+            Type::Ptr => self.adopt_pointer(value, Span::Run),
+            ty @ Type::Aggregate(_) => {
+                self.body.aggregates.push(value);
+                for (index, member) in (0..).zip(self.member_types(ty)) {
+                    if self.choices.percent(85) {
+                        let member = self.plain(Op::ExtractValue(index), member, &[value]);
+                        self.adopt(member);
+                    }
+                }
+            }
+            _ => self.offer(value),
+        }
+    }
+
+    pub fn aggregate_statement(&mut self) {
+        let ty = self.aggregate_type();
+        let mut value = self.aggregate_of(ty);
+        self.body.aggregates.push(value);
+        match self.choices.below(4) {
+            0 => value = self.plain(Op::Freeze, ty, &[value]),
+            1 => {}
+            _ => {
+                let (other, condition) = (self.aggregate_of(ty), self.condition());
+                value = self.select(condition, value, other);
+            }
+        }
+        self.adopt(value);
+    }
+}

@@ -1,0 +1,407 @@
+//! The generator's state, and the pool of values that statements draw on and add to.
+//!
+//! Every value in the pool dominates the current block and is fully defined on every input. A new
+//! value is *unseen* until something uses it in a way that would show a wrong bit. Values that are
+//! still unseen when their scope ends are folded into the function's checksum, which reaches its
+//! result or memory.
+
+use cranelift_entity::EntityRef;
+use phizz_ir::{
+    BinaryOp, Block, CastOp, Flags, Function, FunctionId, Global, Module, Node, Op, Position, Sign,
+    Type, Value, mask,
+};
+
+use super::Settings;
+use super::calls::Callee;
+use super::choices::Choices;
+use super::constants::Constants;
+use super::loops::Loop;
+use super::places::{Facts, Place};
+use super::samples::{self, Samples};
+use super::settle::{Decision, Plan};
+use super::swarm::{Features, Swarm};
+
+pub struct Generator<'a> {
+    pub choices: Choices<'a>,
+    pub settings: &'a Settings,
+    pub swarm: Swarm,
+    pub constants: Constants,
+    pub module: Module,
+    pub plan: Plan,
+    pub globals: Vec<(Global, Facts)>,
+    /// Where functions leave a checksum that their result has no room for.
+    pub sink: Option<Global>,
+    pub callees: Vec<Callee>,
+    /// Instructions so far, in all functions.
+    pub emitted: u32,
+    pub body: Body,
+}
+
+/// The function that is being written.
+pub struct Body {
+    pub id: FunctionId,
+    pub function: Function,
+    pub block: Block,
+    pub samples: Vec<Samples>,
+    pub pool: Vec<Value>,
+    pub unseen: Vec<Value>,
+    pub places: Vec<Place>,
+    pub aggregates: Vec<Value>,
+    pub loops: Vec<Loop>,
+    /// An `i64`, or `None` before anything has been folded in.
+    pub checksum: Option<Value>,
+    pub context: Context,
+    /// The count of instructions at which the function should end.
+    pub end: u32,
+    /// An upper estimate of the instructions that all calls of it execute in one run.
+    pub cost: u32,
+}
+
+/// Where in the program the current statement is.
+#[derive(Clone, Copy, Debug)]
+pub struct Context {
+    /// The count of instructions at which the innermost scope should end.
+    pub end: u32,
+    /// Values from this index on were made in the innermost scope.
+    pub first_value: usize,
+    /// Enclosing constructs and calls.
+    pub depth: u32,
+    /// The most times that one run comes here.
+    pub repeats: u32,
+    /// About how often all the runs together come here.
+    pub visits: u32,
+}
+
+/// What to go back to when a scope ends.
+#[derive(Clone, Copy)]
+pub struct Scope {
+    pool: usize,
+    places: usize,
+    aggregates: usize,
+    checksum: Option<Value>,
+    pub context: Context,
+}
+
+impl Body {
+    pub fn new(id: FunctionId, function: Function, context: Context) -> Body {
+        Body {
+            id,
+            block: function.entry(),
+            function,
+            samples: Vec::with_capacity(256),
+            pool: Vec::with_capacity(64),
+            unseen: Vec::with_capacity(32),
+            places: Vec::new(),
+            aggregates: Vec::new(),
+            loops: Vec::new(),
+            checksum: None,
+            context: Context { first_value: 0, ..context },
+            end: context.end,
+            cost: 0,
+        }
+    }
+}
+
+/// Whether every bit of each operand can change the result.
+fn reveals_operands(op: Op) -> bool {
+    use phizz_ir::UnaryOp::{BitReverse, Bswap};
+    matches!(
+        op,
+        Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor | BinaryOp::Mul)
+            | Op::Unary(Bswap | BitReverse)
+            | Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Bitcast)
+            | Op::Overflow(_)
+            | Op::Freeze
+            | Op::InsertValue(_)
+            | Op::Store { .. }
+            | Op::Call(_)
+    )
+}
+
+impl Generator<'_> {
+    pub fn has(&self, feature: Features) -> bool {
+        self.swarm.features.contains(feature)
+    }
+
+    pub fn type_of(&self, value: Value) -> Type {
+        self.body.function[value].ty
+    }
+
+    pub fn width_of(&self, value: Value) -> u32 {
+        self.type_of(value).bits()
+    }
+
+    pub fn samples(&self, value: Value) -> Samples {
+        match self.body.function[value].op {
+            Op::Constant(bits) => [bits; 4],
+            _ => self.body.samples.get(value.index()).copied().unwrap_or_default(),
+        }
+    }
+
+    pub fn set_samples(&mut self, value: Value, samples: Samples) {
+        if self.body.samples.len() <= value.index() {
+            self.body.samples.resize(value.index() + 16, [0; 4]);
+        }
+        self.body.samples[value.index()] = samples;
+    }
+
+    pub fn decide_later(&mut self, value: Value, decision: Decision) {
+        self.plan.add(self.body.id, value, decision);
+    }
+
+    /// Adds an instruction exactly as given, anywhere.
+    pub fn insert(&mut self, node: Node, position: Position) -> Value {
+        let samples = node.ty.is_int().then(|| {
+            let operand =
+                |index| node.operands.get(index).map_or([0; 4], |&value| self.samples(value));
+            let from = node.operands.first().map_or(0, |&value| self.width_of(value));
+            samples::evaluate(node.op, [0, 1, 2].map(operand), from, node.ty.bits()).unwrap_or_else(
+                || {
+                    let spread = |noise: u64| u128::from(noise) << 64 | u128::from(noise);
+                    [(); 4].map(|()| spread(self.choices.noise()) & mask(node.ty.bits()))
+                },
+            )
+        });
+        let value = self.body.function.create(node);
+        self.body.function.insert(value, position);
+        if let Some(samples) = samples {
+            self.set_samples(value, samples);
+        }
+        self.emitted += 1;
+        self.body.cost = self.body.cost.saturating_add(self.body.context.repeats);
+        value
+    }
+
+    /// Adds an instruction exactly as given, at the end of the current block.
+    pub fn push(&mut self, node: Node) -> Value {
+        if reveals_operands(node.op) || self.choices.noise().is_multiple_of(3) {
+            node.operands.iter().for_each(|&operand| self.see(operand));
+        }
+        self.insert(node, Position::End(self.body.block))
+    }
+
+    pub fn plain(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.push(Node::new(op, ty, operands))
+    }
+
+    /// Adds an integer operation with some flags. Those that do not hold are removed later.
+    pub fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        let mut flags = op.allowed_flags();
+        if !flags.is_empty() {
+            flags &= match self.choices.percent(self.swarm.flags) {
+                true => self.choices.pick(&[Flags::all(), Flags::all(), !Flags::NSW, !Flags::NUW]),
+                false => Flags::empty(),
+            };
+        }
+        self.push(Node::new(op, ty, operands).with_flags(flags))
+    }
+
+    /// Counts a value as seen. A use in a nested scope seldom counts, since not every run gets there.
+    pub fn see(&mut self, value: Value) {
+        if let Some(index) = self.body.unseen.iter().rposition(|&unseen| unseen == value)
+            && (value.index() >= self.body.context.first_value
+                || self.choices.noise().is_multiple_of(4))
+        {
+            self.body.unseen.remove(index);
+        }
+    }
+
+    /// Makes a defined integer available to later statements, unless it has grown dull.
+    pub fn offer(&mut self, value: Value) {
+        if self.body.function[value].op.is_constant() || self.body.unseen.contains(&value) {
+            return;
+        }
+        self.body.unseen.push(value);
+        if self.is_lively(value) || self.choices.percent(15) {
+            self.body.pool.push(value);
+        }
+    }
+
+    pub fn is_lively(&self, value: Value) -> bool {
+        samples::variety(&self.samples(value)) >= if self.width_of(value) < 4 { 2 } else { 3 }
+    }
+
+    pub fn integer(&mut self, ty: Type, bits: u128) -> Value {
+        self.body.function.integer(ty, bits)
+    }
+
+    pub fn constant(&mut self, ty: Type) -> Value {
+        let bits = self.constants.draw(&mut self.choices, ty.bits());
+        self.integer(ty, bits)
+    }
+
+    pub fn sign(&mut self) -> Sign {
+        self.choices.pick(&[Sign::Signed, Sign::Unsigned])
+    }
+
+    pub fn resize(&mut self, value: Value, ty: Type, sign: Sign) -> Value {
+        let op = match (self.width_of(value).cmp(&ty.bits()), sign) {
+            (std::cmp::Ordering::Equal, _) => return value,
+            (std::cmp::Ordering::Greater, _) => CastOp::Trunc,
+            (std::cmp::Ordering::Less, Sign::Signed) => CastOp::SExt,
+            (std::cmp::Ordering::Less, Sign::Unsigned) => CastOp::ZExt,
+        };
+        self.emit(Op::Cast(op), ty, &[value])
+    }
+
+    pub fn convert(&mut self, value: Value, ty: Type) -> Value {
+        let sign = self.sign();
+        self.resize(value, ty, sign)
+    }
+
+    /// An available value whose type suits, with a preference for unseen ones.
+    pub fn find(&mut self, suits: impl Fn(Type) -> bool) -> Option<Value> {
+        let suits = |value: &Value| suits(self.body.function[*value].ty);
+        if self.choices.percent(self.swarm.eagerness)
+            && let Some(value) = self.choices.recent(&self.body.unseen, 2, suits)
+            && self.is_lively(value)
+        {
+            return Some(value);
+        }
+        let window = if self.choices.percent(15) { 200 } else { self.swarm.window };
+        self.choices.recent(&self.body.pool, window, suits)
+    }
+
+    /// Any value, seldom a Boolean. The pool always holds a parameter.
+    pub fn any_operand(&mut self) -> Value {
+        self.find(|ty| ty != Type::BOOL).unwrap_or(self.body.pool[0])
+    }
+
+    pub fn operand(&mut self, ty: Type) -> Value {
+        if ty == Type::BOOL && self.choices.percent(80) {
+            return self.condition();
+        }
+        if self.choices.percent(92)
+            && let Some(value) = self.find(|found| found == ty)
+        {
+            return value;
+        }
+        let source = self.any_operand();
+        let value = self.convert(source, ty);
+        if value != source && self.choices.percent(50) {
+            self.body.pool.push(value);
+        }
+        value
+    }
+
+    /// An operand that differs from `first`, but for a rare exception.
+    pub fn other_operand(&mut self, first: Value) -> Value {
+        let ty = self.type_of(first);
+        for _ in 0..2 {
+            let value = self.operand(ty);
+            if value != first || self.choices.percent(5) {
+                return value;
+            }
+        }
+        let source = self.choices.pick(&self.body.pool);
+        if source == first { self.constant(ty) } else { self.convert(source, ty) }
+    }
+
+    pub fn partner(&mut self, first: Value) -> Value {
+        match self.choices.percent(self.swarm.constants) {
+            true => self.constant(self.type_of(first)),
+            false => self.other_operand(first),
+        }
+    }
+
+    pub fn swarm_type(&mut self) -> Type {
+        self.choices.pick(&self.swarm.types)
+    }
+
+    /// A value to start an expression from, now and then in a fresh type.
+    pub fn subject(&mut self) -> Value {
+        if self.choices.percent(80) {
+            return self.any_operand();
+        }
+        let ty = self.swarm_type();
+        self.operand(ty)
+    }
+
+    /// The instructions that the innermost scope has room for.
+    pub fn room(&self) -> u32 {
+        let first = self.body.context.first_value;
+        let owed = self.body.unseen.iter().filter(|value| value.index() >= first).count() as u32;
+        self.body.context.end.saturating_sub(self.emitted + owed + owed / 2)
+    }
+
+    /// Adds statements until the innermost scope is full.
+    pub fn fill(&mut self) {
+        let mut idle = 0;
+        while self.room() > 2 && !self.choices.is_exhausted() {
+            let before = self.emitted;
+            match idle {
+                ..4 => self.choices.pick(&self.swarm.statements)(self),
+                _ => self.arithmetic(),
+            }
+            idle = if self.emitted == before { idle + 1 } else { 0 };
+            if self.body.unseen.len() > self.swarm.pressure && self.body.context.first_value == 0 {
+                self.fold_unseen();
+            }
+        }
+    }
+
+    /// Starts a scope of about `size` instructions, whose values do not outlive it.
+    pub fn open(&mut self, size: u32) -> Scope {
+        let body = &mut self.body;
+        let (pool, places, aggregates) =
+            (body.pool.len(), body.places.len(), body.aggregates.len());
+        let scope =
+            Scope { pool, places, aggregates, checksum: body.checksum, context: body.context };
+        body.context.end = self.emitted + size;
+        body.context.first_value = body.function.value_capacity();
+        body.context.depth += 1;
+        scope
+    }
+
+    /// Ends a scope, whose own values must have been folded.
+    pub fn close(&mut self, scope: Scope) {
+        self.body.pool.truncate(scope.pool);
+        self.body.checksum = scope.checksum;
+        self.close_keeping_integers(scope);
+    }
+
+    /// Ends a scope whose last block dominates what follows.
+    pub fn close_keeping_integers(&mut self, scope: Scope) {
+        self.body.places.truncate(scope.places);
+        self.body.aggregates.truncate(scope.aggregates);
+        self.body.context = scope.context;
+    }
+
+    /// Folds the innermost scope's unseen values into the checksum, those of one type together.
+    pub fn fold_unseen(&mut self) {
+        let first = self.body.context.first_value;
+        let mut values: smallvec::SmallVec<[Value; 32]> =
+            self.body.unseen.extract_if(.., |value| value.index() >= first).collect();
+        values.sort_by_key(|&value| self.width_of(value));
+        let mut sum = None;
+        for (index, &value) in values.iter().enumerate() {
+            let total = self.mix(sum.take(), value);
+            let width = self.width_of(value);
+            match values.get(index + 1) {
+                Some(&next) if self.width_of(next) == width && width > 1 => sum = Some(total),
+                _ => self.fold(total),
+            }
+        }
+    }
+
+    fn fold(&mut self, value: Value) {
+        if self.width_of(value) > 64 {
+            let high = self.with_constant(BinaryOp::LShr, value, 64);
+            let high = self.resize(high, Type::I64, Sign::Unsigned);
+            self.body.checksum = Some(self.mix(self.body.checksum, high));
+        }
+        let value = self.convert(value, Type::I64);
+        self.body.checksum = Some(self.mix(self.body.checksum, value));
+    }
+
+    /// Sums are favoured, since in an `xor` a repeated error cancels itself.
+    fn mix(&mut self, sum: Option<Value>, value: Value) -> Value {
+        let Some(sum) = sum else { return value };
+        let op = self.choices.pick(&[BinaryOp::Add, BinaryOp::Add, BinaryOp::Sub, BinaryOp::Xor]);
+        self.emit(Op::Binary(op), self.type_of(sum), &[sum, value])
+    }
+
+    pub fn checksum(&mut self) -> Value {
+        self.body.checksum.unwrap_or_else(|| self.constant(Type::I64))
+    }
+}

@@ -1,0 +1,374 @@
+//! Single integer operations, each defined for any operands.
+//!
+//! A shift, division or index gets a guard that leaves valid operands as they are. Guards that no
+//! input needs are removed after the inputs have run, so they seldom hide a pattern.
+
+use phizz_ir::{
+    BinaryOp, CastOp, Direction, Op, OverflowOp, Predicate, Sign, Type, UnaryOp, Value, mask,
+};
+use strum::VariantArray;
+
+use super::body::Generator;
+use super::settle::{Decision, Split};
+use super::{constants, samples};
+
+impl Generator<'_> {
+    fn guard(&mut self, op: BinaryOp, value: Value, bits: u128) -> Value {
+        let bound = self.integer(self.type_of(value), bits);
+        let guard = self.plain(Op::Binary(op), self.type_of(value), &[value, bound]);
+        self.decide_later(guard, Decision::Guard { needed: false });
+        guard
+    }
+
+    /// Brings a value below `bound`, as an unsigned number.
+    pub fn confine(&mut self, value: Value, bound: u32) -> Value {
+        let (ty, bound) = (self.type_of(value), u128::from(bound));
+        let node = &self.body.function[value];
+        let masked = |op| {
+            node.op == Op::Binary(op)
+                && self
+                    .body
+                    .function
+                    .constant_bits(node.operands[1])
+                    .is_some_and(|bits| bits < bound)
+        };
+        if bound > mask(ty.bits()) || masked(BinaryOp::And) || masked(BinaryOp::URem) {
+            return value;
+        }
+        match (self.body.function.constant_bits(value), self.choices.below(8)) {
+            (Some(bits), _) => self.integer(ty, bits % bound),
+            (_, 0) => self.guard(BinaryOp::UMin, value, bound - 1),
+            (_, 1 | 2) => self.guard(BinaryOp::URem, value, bound),
+            _ => self.guard(BinaryOp::And, value, (1 << bound.ilog2()) - 1),
+        }
+    }
+
+    /// A value that is probably below `bound` already, or else any.
+    pub fn small_operand(&mut self, bound: u32) -> Value {
+        let is_small = |value: &&Value| {
+            self.width_of(**value) > 1
+                && self.samples(**value).iter().all(|&bits| bits < bound.into())
+        };
+        let small = self
+            .body
+            .pool
+            .iter()
+            .rev()
+            .take(12)
+            .chain(self.body.pool.iter().take(4))
+            .find(is_small)
+            .copied();
+        small.filter(|_| self.choices.percent(70)).unwrap_or_else(|| self.any_operand())
+    }
+
+    /// A variable of this type that is below `bound`.
+    pub fn bounded(&mut self, ty: Type, bound: u32) -> Value {
+        let value = self.small_operand(bound);
+        if self.choices.percent(50) {
+            let value = self.confine(value, bound);
+            return self.resize(value, ty, Sign::Unsigned);
+        }
+        let value = self.convert(value, ty);
+        self.confine(value, bound)
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, mut left: Value, mut right: Value) -> Value {
+        let (ty, width) = (self.type_of(left), self.width_of(left));
+        let signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem);
+        if op.is_shift() {
+            right = self.confine(right, width);
+        } else if op.is_division() {
+            let divisor = self.body.function.constant_bits(right).map(|bits| bits.max(1));
+            right = match divisor {
+                Some(bits) => self.integer(ty, bits),
+                None => self.guard(BinaryOp::UMax, right, 1),
+            };
+            if signed && divisor.is_none_or(|bits| bits == mask(width)) {
+                left = self.guard(BinaryOp::SMax, left, (1 << (width - 1)) + 1);
+            }
+        }
+        self.emit(Op::Binary(op), ty, &[left, right])
+    }
+
+    pub fn with_constant(&mut self, op: BinaryOp, left: Value, right: u128) -> Value {
+        let right = self.integer(self.type_of(left), right);
+        self.binary(op, left, right)
+    }
+
+    pub fn unary(&mut self, op: UnaryOp, value: Value) -> Value {
+        let swappable = self.width_of(value).is_multiple_of(16);
+        let op = if op == UnaryOp::Bswap && !swappable { UnaryOp::BitReverse } else { op };
+        self.emit(Op::Unary(op), self.type_of(value), &[value])
+    }
+
+    pub fn compare(&mut self, predicate: Predicate, left: Value, right: Value) -> Value {
+        self.emit(Op::Compare(predicate), Type::BOOL, &[left, right])
+    }
+
+    pub fn compare_constant(&mut self, predicate: Predicate, left: Value, right: u128) -> Value {
+        let right = self.integer(self.type_of(left), right);
+        self.compare(predicate, left, right)
+    }
+
+    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        self.plain(Op::Select, self.type_of(if_true), &[condition, if_true, if_false])
+    }
+
+    /// The result and the flag.
+    pub fn overflow(&mut self, op: OverflowOp, left: Value, right: Value) -> [Value; 2] {
+        let fields = [self.type_of(left), Type::BOOL];
+        let ty = self.module.types.structure(&fields);
+        let pair = self.plain(Op::Overflow(op), ty, &[left, right]);
+        [0, 1].map(|index| self.plain(Op::ExtractValue(index), fields[index as usize], &[pair]))
+    }
+
+    /// An amount for shifting a value of this type, with the edges favoured.
+    pub fn shift_constant(&mut self, width: u32) -> u128 {
+        let any = self.choices.between(1, width - 1);
+        let edge =
+            self.choices.pick(&[1, 2, 3, 8, 16, 32, width / 2, width - 1, width.wrapping_sub(8)]);
+        u128::from(if edge < width && self.choices.percent(50) { edge } else { any })
+    }
+
+    /// A second operand that suits the operation.
+    pub fn right_operand(&mut self, op: BinaryOp, left: Value) -> Value {
+        let ty = self.type_of(left);
+        if op.is_shift() && self.choices.percent(60) {
+            let amount = self.shift_constant(ty.bits());
+            self.integer(ty, amount)
+        } else if op.is_shift() || (op.is_division() && self.choices.percent(30)) {
+            let amount = self.small_operand(ty.bits());
+            self.convert(amount, ty)
+        } else if op.is_division() && self.choices.percent(50) {
+            self.constant(ty)
+        } else {
+            self.partner(left)
+        }
+    }
+
+    pub fn operation(&mut self) -> BinaryOp {
+        self.choices.pick(&self.swarm.operations)
+    }
+
+    /// Applies one of the program's operations to a value.
+    pub fn transform(&mut self, left: Value) -> Value {
+        let op = self.operation();
+        let right = self.right_operand(op, left);
+        match self.choices.percent(if op.is_shift() { 4 } else { 15 }) {
+            true => self.binary(op, right, left),
+            false => self.binary(op, left, right),
+        }
+    }
+
+    /// A short chain, whose inner values have one use each.
+    pub fn arithmetic(&mut self) {
+        let mut value = self.subject();
+        for _ in 0..self.choices.pick(&[1, 1, 2, 2, 3]) {
+            value = self.transform(value);
+            if self.choices.percent(15) {
+                let ty = self.swarm_type();
+                value = self.convert(value, ty);
+            }
+        }
+        self.offer(value);
+    }
+
+    pub fn intrinsic(&mut self) {
+        let first = self.subject();
+        let ty = self.type_of(first);
+        let value = match self.choices.below(10) {
+            0..4 => {
+                let op = self.choices.pick(UnaryOp::VARIANTS);
+                self.unary(op, first)
+            }
+            4..6 => {
+                let (op, second) = (self.choices.pick(OverflowOp::VARIANTS), self.partner(first));
+                let [result, flag] = self.overflow(op, first, second);
+                self.offer(flag);
+                result
+            }
+            6 => {
+                let (sign, second, ty) = (self.sign(), self.partner(first), self.swarm_type());
+                self.plain(Op::ThreeWay(sign), ty.max(Type::Int(2)), &[first, second])
+            }
+            _ => {
+                let second = if self.choices.percent(40) { first } else { self.partner(first) };
+                let (direction, amount) =
+                    (self.choices.pick(Direction::VARIANTS), self.partner(first));
+                self.plain(Op::Funnel(direction), ty, &[first, second, amount])
+            }
+        };
+        self.offer(value);
+    }
+
+    pub fn conversion(&mut self) {
+        let (source, ty) = (self.any_operand(), self.swarm_type());
+        let value = match self.type_of(source) == ty {
+            true => {
+                let op = self.choices.pick(&[Op::Freeze, Op::Freeze, Op::Cast(CastOp::Bitcast)]);
+                self.plain(op, ty, &[source])
+            }
+            false => self.convert(source, ty),
+        };
+        self.offer(value);
+    }
+
+    /// A comparison with a constant that is chosen once two different values have come by: the
+    /// first gives `first`, and the second does not. With `rare`, only that second value differs.
+    pub fn split(&mut self, first: bool, rare: bool) -> Value {
+        let mut subject = self.any_operand();
+        for _ in 0..3 {
+            if samples::variety(&self.samples(subject)) < 4 {
+                subject = self.choices.pick(&self.body.pool);
+            }
+        }
+        let placeholder = self.integer(self.type_of(subject), 0);
+        let value = self.plain(Op::Compare(Predicate::Ne), Type::BOOL, &[subject, placeholder]);
+        self.set_samples(value, [1, 0, 0, 1]);
+        let split = Split::new(first, rare, self.width_of(subject), self.choices.byte());
+        self.decide_later(value, Decision::Split(split));
+        value
+    }
+
+    fn fresh_condition(&mut self) -> Value {
+        let kind = self.choices.below(16);
+        if kind < 4 {
+            return self.split(kind < 2, kind == 0);
+        }
+        let left = self.any_operand();
+        let equality = self.choices.pick(&[Predicate::Eq, Predicate::Ne]);
+        let predicate = self.choices.pick(Predicate::VARIANTS);
+        match kind {
+            4..9 => {
+                let right = self.other_operand(left);
+                self.compare(predicate, left, right)
+            }
+            9 => {
+                let (sample, width) = (self.samples(left)[0], self.width_of(left));
+                let bits = constants::relative(&mut self.choices, sample, width);
+                self.compare_constant(predicate, left, bits)
+            }
+            10 => {
+                let right = self.constant(self.type_of(left));
+                self.compare(predicate, left, right)
+            }
+            11 => {
+                let tests = [
+                    (Predicate::Slt, 0),
+                    (Predicate::Sgt, u128::MAX),
+                    (Predicate::Sgt, 0),
+                    (Predicate::Slt, 1),
+                ];
+                let (predicate, bits) = self.choices.pick(&tests);
+                self.compare_constant(predicate, left, bits)
+            }
+            12 | 13 => {
+                let bits =
+                    self.choices.pick(&[1, 1, 3, 5]) << self.choices.below(self.width_of(left));
+                let masked = self.with_constant(BinaryOp::And, left, bits);
+                self.compare_constant(equality, masked, 0)
+            }
+            14 => self.resize(left, Type::BOOL, Sign::Unsigned),
+            _ => {
+                let (op, right) = (self.choices.pick(OverflowOp::VARIANTS), self.partner(left));
+                let [result, flag] = self.overflow(op, left, right);
+                self.offer(result);
+                flag
+            }
+        }
+    }
+
+    /// An `i1`, new or shared.
+    pub fn condition(&mut self) -> Value {
+        let shared = self.choices.percent(40).then(|| self.find(|ty| ty == Type::BOOL)).flatten();
+        let first = shared.unwrap_or_else(|| self.fresh_condition());
+        if self.choices.percent(82) {
+            return first;
+        }
+        let second = self.fresh_condition();
+        match self.choices.below(5) {
+            0 => {
+                let never = self.integer(Type::BOOL, 0);
+                self.select(first, second, never)
+            }
+            1 => {
+                let always = self.integer(Type::BOOL, 1);
+                self.select(first, always, second)
+            }
+            kind => self.binary(
+                [BinaryOp::And, BinaryOp::Or, BinaryOp::Xor][kind as usize - 2],
+                first,
+                second,
+            ),
+        }
+    }
+
+    pub fn comparison(&mut self) {
+        let condition = self.condition();
+        self.offer(condition);
+    }
+
+    /// One or more selects on one condition.
+    pub fn selection(&mut self) {
+        let condition = self.condition();
+        for _ in 0..self.choices.pick(&[1, 1, 1, 2, 3]) {
+            let first = self.subject();
+            let second = self.partner(first);
+            let first =
+                if self.choices.percent(15) { self.constant(self.type_of(first)) } else { first };
+            let (first, second) = self.choices.pick(&[(first, second), (second, first)]);
+            let value = self.select(condition, first, second);
+            self.offer(value);
+        }
+    }
+
+    /// Repeats an earlier operation on the same operands: as it was, with other flags, commuted, or
+    /// as another operation.
+    pub fn variation(&mut self) {
+        let model = self.any_operand();
+        let node = &self.body.function[model];
+        let (Op::Binary(op), &[left, right]) = (node.op, &node.operands[..]) else { return };
+        if self.plan.is_marked(self.body.id, model)
+            || ![left, right].iter().all(|&value| self.is_defined(value))
+        {
+            return;
+        }
+        let (left, right) = self.choices.pick(&[(left, right), (left, right), (right, left)]);
+        let value = match self.choices.below(4) {
+            0 => {
+                let predicate = self.choices.pick(Predicate::VARIANTS);
+                self.compare(predicate, left, right)
+            }
+            1 => {
+                let op = self.operation();
+                self.binary(op, left, right)
+            }
+            _ => self.binary(op, left, right),
+        };
+        self.offer(value);
+    }
+
+    fn is_defined(&self, value: Value) -> bool {
+        self.body.function.constant_bits(value).is_some()
+            || self.body.pool.iter().rev().take(64).any(|&known| known == value)
+    }
+
+    /// Many values that are live at once, across whatever comes next.
+    pub fn burst(&mut self) {
+        let count = self.choices.between(4, 32).min(self.room() / 3);
+        let mut values = Vec::with_capacity(count as usize);
+        for _ in 0..count {
+            let source = self.any_operand();
+            values.push(self.transform(source));
+        }
+        let end = self.body.context.end;
+        self.body.context.end = self.emitted + (self.room().saturating_sub(count) / 2).min(30);
+        if self.body.context.depth < 5 {
+            self.body.context.depth += 1;
+            self.fill();
+            self.body.context.depth -= 1;
+        }
+        self.body.context.end = end;
+        values.into_iter().for_each(|value| self.offer(value));
+    }
+}

@@ -1,0 +1,131 @@
+//! Arguments for the entry function.
+
+use phizz_ir::input::{Argument, Buffer, BufferId, BufferPointer, Input};
+use phizz_ir::{Signature, Type, Types, mask, sign_extend};
+
+use super::calls::Role;
+use super::choices::Choices;
+use super::constants::{self, Constants};
+use super::places::{Facts, PORTABLE_BYTES, Span};
+
+/// The values that an integer parameter takes. Narrow ranges let flags hold and guards go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Range {
+    Any,
+    /// Below 8.
+    Small,
+    /// Signed, in under half the width.
+    Half,
+    NonNegative,
+}
+
+impl Range {
+    pub fn draw(choices: &mut Choices) -> Range {
+        use Range::*;
+        choices.pick(&[Any, Any, Any, Any, Any, Any, Small, Half, Half, NonNegative])
+    }
+
+    fn restrict(self, bits: u128, width: u32) -> u128 {
+        mask(width)
+            & match self {
+                Range::Any => bits,
+                Range::Small => (bits ^ (bits >> 5)) & 7,
+                Range::Half => sign_extend(bits, (width / 2).max(3) - 1) as u128,
+                Range::NonNegative => bits & (mask(width) >> 1 | 1),
+            }
+    }
+
+    /// A typical value.
+    pub fn sample(self, choices: &mut Choices, width: u32) -> u128 {
+        self.restrict(constants::uniform(choices, width), width)
+    }
+}
+
+pub struct Inputs<'a> {
+    pub choices: Choices<'static>,
+    pub types: &'a Types,
+    pub signature: &'a Signature,
+    pub roles: &'a [Role],
+    pub constants: &'a Constants,
+}
+
+impl Inputs<'_> {
+    pub fn next(&mut self) -> Input {
+        let mut input =
+            Input { arguments: Vec::with_capacity(self.roles.len()), ..Input::default() };
+        // Some inputs are all boundaries, and some have none.
+        let boundaries = self.choices.pick(&[0, 30, 60, 100]);
+        let (mut last_integer, mut last_buffer) = (None, None);
+        for (parameter, role) in self.signature.parameters.iter().zip(self.roles) {
+            let argument = match *role {
+                Role::Pointer(Facts { ty: Some(ty), .. }) => {
+                    Argument::Pointer(self.typed(&mut input, ty, &mut last_buffer))
+                }
+                Role::Pointer(facts) => {
+                    Argument::Pointer(self.plain(&mut input, facts, &mut last_buffer))
+                }
+                Role::Integer(range) => {
+                    let bits = self.integer(parameter.ty.bits(), boundaries, last_integer);
+                    Argument::Scalar(
+                        *last_integer.insert(range.restrict(bits, parameter.ty.bits())),
+                    )
+                }
+                Role::Aggregate | Role::Depth => unreachable!("only internal functions take these"),
+            };
+            input.arguments.push(argument);
+        }
+        input
+    }
+
+    fn integer(&mut self, width: u32, boundaries: u32, previous: Option<u128>) -> u128 {
+        let choices = &mut self.choices;
+        match (choices.percent(boundaries), choices.below(10), previous) {
+            (true, 0 | 1, Some(previous)) => constants::relative(choices, previous, width),
+            (true, 2 | 3, _) => self.constants.related(choices, width),
+            (true, 4 | 5, _) => {
+                choices.pick(&[0, 0, 1, u128::MAX, 1 << (width - 1), mask(width) >> 1])
+            }
+            (true, ..) => constants::notable(choices, width),
+            (false, 0, _) => constants::uniform(choices, width) >> choices.below(width),
+            (false, ..) => constants::uniform(choices, width),
+        }
+    }
+
+    fn extend(&mut self, buffer: &mut Buffer, size: usize) {
+        let size = size.max(buffer.bytes.len());
+        buffer.bytes.reserve(size + 8 - buffer.bytes.len());
+        while buffer.bytes.len() < size {
+            let word = self.integer(64, 25, None) as u64;
+            buffer.bytes.extend(word.to_le_bytes());
+        }
+        buffer.bytes.truncate(size);
+    }
+
+    /// A pointer into a buffer that is no larger than needed, or into the last one.
+    fn plain(
+        &mut self,
+        input: &mut Input,
+        facts: Facts,
+        last: &mut Option<BufferId>,
+    ) -> BufferPointer {
+        let shared = last.filter(|_| self.choices.percent(30));
+        let buffer = *last.insert(shared.unwrap_or_else(|| input.buffers.push(Buffer::default())));
+        let offset = facts.before.next_multiple_of(facts.alignment)
+            + facts.alignment % 16 * self.choices.below(2);
+        self.extend(&mut input.buffers[buffer], (offset + facts.after) as usize);
+        BufferPointer { buffer, offset: offset.into() }
+    }
+
+    fn typed(&mut self, input: &mut Input, ty: Type, last: &mut Option<BufferId>) -> BufferPointer {
+        let mut buffer = Buffer::default();
+        self.extend(&mut buffer, self.types.size(ty) as usize);
+        for (_, offset) in self.types.leaves(ty).into_iter().filter(|&(ty, _)| ty == Type::Ptr) {
+            buffer.bytes[offset as usize..][..8].fill(0);
+            buffer.pointers.push((
+                offset,
+                self.plain(input, Facts::plain(PORTABLE_BYTES, 1, Span::Run), last),
+            ));
+        }
+        BufferPointer { buffer: input.buffers.push(buffer), offset: 0 }
+    }
+}

@@ -1,0 +1,93 @@
+//! What the generator promises of every program, and of a campaign's programs together.
+
+use arbitrary::Unstructured;
+use phizz_harness::case::Case;
+use phizz_harness::generate::{Features, Settings, TRIALS, from_seed, generate};
+use phizz_ir::outcome::{Outcome, Scalar};
+use phizz_ir::reference::Interpreter;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+/// The program is valid, no input was dropped, and a fresh strict run gives each outcome.
+fn check(case: &Case) {
+    let text = || case.to_program().to_string();
+    if let Err(error) = phizz_ir::validate(&case.module) {
+        panic!("{error}\n{}", text());
+    }
+    assert_eq!((case.trials.len(), case.dropped_inputs), (TRIALS, 0), "{}", text());
+    let mut interpreter = Interpreter::new(&case.module);
+    let result_width = case.module.functions[case.entry].signature.result.ty.bits();
+    for trial in &case.trials {
+        let fresh = interpreter.run(case.entry, &trial.input);
+        let fresh = fresh.unwrap_or_else(|stop| panic!("{stop:?}\n{}", text()));
+        assert!(fresh.steps <= trial.expected.steps);
+        assert_eq!(Outcome { steps: trial.expected.steps, ..fresh }, trial.expected, "{}", text());
+        let is_compared = |scalar: &Scalar| match *scalar {
+            Scalar::Bits { defined, .. } => defined.count_ones() == result_width,
+            Scalar::Address(_) => true,
+            Scalar::Poison => false,
+        };
+        assert!(trial.expected.result.iter().all(is_compared), "{}", text());
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 500,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_bytes_give_a_sound_case(
+        bytes in prop::collection::vec(prop_oneof![any::<u8>(), Just(0), Just(255)], 0..2000),
+        widest_integer in 64..=128u8,
+        features in any::<u32>(),
+    ) {
+        let features = Features::from_bits_truncate(features);
+        let settings = Settings { widest_integer, features, ..Settings::default() };
+        check(&generate(&mut Unstructured::new(&bytes), &settings));
+    }
+}
+
+#[test]
+fn runs_of_one_byte_give_sound_cases() {
+    for byte in 0..=255 {
+        for length in [0, 1, 4000] {
+            check(&generate(&mut Unstructured::new(&vec![byte; length]), &Settings::default()));
+        }
+    }
+}
+
+#[test]
+fn seeded_programs_are_sound_near_their_size_and_mostly_executed() {
+    for (size, widest_integer, count) in
+        [(100, 64, 4000), (100, 128, 2000), (30, 64, 1000), (3000, 128, 40)]
+    {
+        let settings = Settings { size, widest_integer, ..Settings::default() };
+        let (mut total, mut executed, mut steps) = (0.0, 0.0, 0.0);
+        for index in 0..count {
+            let case = from_seed(1, index, &settings);
+            check(&case);
+            total += case.module.instruction_count() as f64;
+            executed += f64::from(case.executed_instructions);
+            steps += case.trials.iter().map(|trial| trial.expected.steps as f64).sum::<f64>();
+        }
+        let (mean, share, work) =
+            (total / count as f64, executed / total, steps / total / TRIALS as f64);
+        println!(
+            "size {size}: mean {mean:.1}, executed {share:.3}, steps per instruction {work:.2}"
+        );
+        assert!((mean / f64::from(size) - 1.0).abs() < 0.2, "mean size {mean} for {size}");
+        assert!(share > 0.93, "executed share {share}");
+        assert!(work < 3.0, "{work} steps for each static instruction");
+    }
+}
+
+#[test]
+fn a_seed_and_an_index_fix_the_program() {
+    let text = |seed, index| from_seed(seed, index, &Settings::default()).to_program().to_string();
+    assert_eq!(text(3, 4), text(3, 4));
+    assert_ne!(text(3, 4), text(4, 3));
+}
