@@ -255,6 +255,8 @@ impl<'a> Checker<'a> {
         if self.first_visit {
             self.check_constraints(original, allocated)?;
         }
+        // Copies of the first result stay good when it is computed again.
+        let is_repeat = matches!(allocated.kind, Kind::Recompute(_));
         let operands = || {
             let pairs = original.operands.iter().zip(&allocated.operands);
             pairs.map(|(name, location)| {
@@ -271,7 +273,7 @@ impl<'a> Checker<'a> {
                     "a result overwrites a live value",
                 )?;
                 require(
-                    self.demands.iter().all(|demand| demand.name != defined.name),
+                    is_repeat || self.demands.iter().all(|demand| demand.name != defined.name),
                     "a result is read from elsewhere",
                 )?;
             }

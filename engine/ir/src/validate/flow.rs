@@ -146,7 +146,7 @@ impl<'a> Flow<'a> {
         require(operand.index() < self.usable_in.len(), "an operand does not exist")?;
         let node = &self.function[operand];
         if !node.op.is_instruction() {
-            return instruction::check_leaf(operand, node).map(|()| None);
+            return instruction::check_leaf(self.function, operand, node).map(|()| None);
         }
         let home =
             self.function.block_of(operand).filter(|home| self.blocks[home.index()].in_layout);

@@ -1,6 +1,5 @@
 //! The rules on one instruction's operands, flags and type. Each operation has one arm here.
 
-use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::symbols::{check_alignment, check_sized};
@@ -14,10 +13,13 @@ const WRONG_TYPES: &str = "the operands or the result have the wrong number or t
 
 /// Checks an operand that is a parameter or a constant.
 #[inline]
-pub(super) fn check_leaf(value: Value, node: &Node) -> Check {
+pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Check {
     check_sized(node.ty)?;
     match node.op {
-        Op::Parameter(index) => require(index as usize == value.index(), "a parameter is a copy"),
+        Op::Parameter(index) => require(
+            function.parameters().nth(index as usize) == Some(value),
+            "a parameter is a copy",
+        ),
         Op::Constant(bits) if node.ty == Type::Ptr => {
             require(bits == 0, "a constant pointer is not null")
         }

@@ -154,6 +154,9 @@ impl Colourer<'_, '_> {
                 across |= register;
             }
         }
+        for result in instruction.results().filter(|result| !result.dies()) {
+            self.live_physical |= self.bank.physical(result.register);
+        }
         let reserved = reserved_during(self.function, self.bank, instruction);
         let mut step = Step { settled: reserved | self.live_physical, released: dying - across };
         if instruction.kind == Kind::Copy {
@@ -180,9 +183,7 @@ impl Colourer<'_, '_> {
         if instruction.kind != Kind::Copy {
             self.name_inputs(instruction);
         }
-        for result in instruction.results().filter(|result| !result.dies()) {
-            self.live_physical |= self.bank.physical(result.register);
-        }
+
         for (index, number) in chosen {
             let result = &mut instruction.operands[index];
             if !result.dies() {
