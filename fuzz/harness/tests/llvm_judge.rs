@@ -1,0 +1,95 @@
+//! LLVM 22 as an outside judge of the generator and the reference interpreter.
+//!
+//! `PHIZZ_JUDGE_PROGRAMS` raises the number of programs in each test. A program that fails is
+//! saved in Cargo's temporary folder for tests.
+
+mod native;
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use native::{Platform, mismatches, succeed};
+use phizz_harness::case::Case;
+use phizz_harness::generate::{Settings, from_seed};
+use phizz_ir::Program;
+use phizz_ir::outcome::Scalar;
+
+const BATCH: u64 = 250;
+
+fn program(seed: u64, index: u64) -> Case {
+    let widest_integer = if index.is_multiple_of(2) { 64 } else { 128 };
+    from_seed(
+        seed,
+        index,
+        &Settings { widest_integer, prefix: format!("p{index}_"), ..Settings::default() },
+    )
+}
+
+/// Passes the cases through `opt`, which verifies them, then compiles and runs them.
+fn compare(cases: &[Case], passes: &str, level: &str) -> Vec<(usize, String)> {
+    let mut merged = Program::default();
+    cases.iter().for_each(|case| merged.append(case.to_program()));
+    let folder = tempfile::tempdir().unwrap();
+    let [text, bitcode, object] =
+        ["all.ll", "all.bc", "all.o"].map(|name| folder.path().join(name));
+    fs::write(&text, merged.module.to_string()).unwrap();
+    let triple = format!("-mtriple={}-linux-gnu", std::env::consts::ARCH);
+    succeed(
+        Command::new("opt-22")
+            .args([&triple, &format!("-passes={passes}"), "-o"])
+            .args([&bitcode, &text]),
+    );
+    succeed(Command::new("llc-22").args([level, "-filetype=obj", "-o"]).args([&object, &bitcode]));
+    mismatches(&Platform { linker: "gcc", runner: None }, &[&object], cases)
+}
+
+fn judge(seed: u64, passes: &str, level: &str) {
+    let count = std::env::var("PHIZZ_JUDGE_PROGRAMS").map_or(100, |count| count.parse().unwrap());
+    let mut failures = Vec::new();
+    for start in (0..count).step_by(BATCH as usize) {
+        let cases: Vec<_> =
+            (start..count.min(start + BATCH)).map(|index| program(seed, index)).collect();
+        for (index, difference) in compare(&cases, passes, level) {
+            let file = Path::new(env!("CARGO_TARGET_TMPDIR"))
+                .join(format!("judge-{seed}-{}.ll", start + index as u64));
+            fs::write(&file, cases[index].to_program().to_string()).unwrap();
+            failures.push(format!("{}: {difference}", file.display()));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn llc_agrees_with_the_reference() {
+    judge(1, "verify", "-O2");
+}
+
+/// The optimiser exploits poison and undefined behaviour far more than `llc` does.
+#[test]
+fn the_optimiser_agrees_with_the_reference() {
+    judge(2, "default<O2>", "-O1");
+}
+
+#[test]
+fn a_wrong_result_and_a_wrong_byte_are_noticed() {
+    let mut cases: Vec<_> = (0..20).map(|index| program(1, index)).collect();
+    let wrong_result =
+        cases.iter_mut().position(|case| match &mut case.trials[3].expected.result[..] {
+            [Scalar::Bits { bits, .. }] => {
+                *bits ^= 1;
+                true
+            }
+            _ => false,
+        });
+    let wrong_byte = cases.iter_mut().rposition(|case| {
+        let mut written = case.trials[5].expected.written.iter_mut();
+        written
+            .find(|contents| contents.defined[0] == 0xff)
+            .map(|contents| contents.bytes[0] ^= 0x80)
+            .is_some()
+    });
+    let noticed: Vec<_> =
+        compare(&cases, "verify", "-O2").into_iter().map(|(index, _)| index).collect();
+    assert_eq!(noticed, [wrong_result.unwrap(), wrong_byte.unwrap()]);
+}
