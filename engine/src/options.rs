@@ -21,14 +21,31 @@ pub enum Target {
     X86_64,
     #[strum(serialize = "aarch64")]
     AArch64,
+    #[strum(serialize = "wave32")]
+    Wave32,
+    #[strum(serialize = "wave64")]
+    Wave64,
 }
 
 impl Target {
+    /// Those that are tested unless others are named.
+    pub const DEFAULT: &[Target] = &[Target::X86_64, Target::AArch64];
+
+    /// The number of lanes of a GPU wave target.
+    pub fn lanes(self) -> Option<u32> {
+        match self {
+            Target::Wave32 => Some(32),
+            Target::Wave64 => Some(64),
+            _ => None,
+        }
+    }
+
     /// The values of [`Options::registers`] that make a difference. Others are clamped.
     pub fn register_range(self) -> std::ops::RangeInclusive<u32> {
         match self {
             Target::X86_64 => 4..=15,
             Target::AArch64 => 4..=26,
+            Target::Wave32 | Target::Wave64 => 4..=32,
         }
     }
 }

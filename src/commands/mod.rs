@@ -13,8 +13,9 @@ pub use self::compile::compile;
 pub use self::doctor::doctor;
 pub use self::fuzz::{fuzz, generate};
 
-/// The chosen targets, once each, or all of them if none was chosen.
+/// The chosen targets, once each, or the default ones if none was chosen.
 fn chosen_or_all(chosen: &[Target]) -> Vec<Target> {
     let all = Target::VARIANTS.iter().copied();
-    all.filter(|target| chosen.is_empty() || chosen.contains(target)).collect()
+    let chosen = if chosen.is_empty() { Target::DEFAULT } else { chosen };
+    all.filter(|target| chosen.contains(target)).collect()
 }

@@ -52,6 +52,7 @@ impl Target {
         match self {
             Target::X86_64 => x86_64::X86_64::DESCRIPTION,
             Target::AArch64 => aarch64::AArch64::DESCRIPTION,
+            Target::Wave32 | Target::Wave64 => aarch64::AArch64::DESCRIPTION,
         }
     }
 }

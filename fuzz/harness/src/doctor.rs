@@ -3,7 +3,6 @@
 use phizz_emulators::UnicornExecutor;
 use phizz_engine::Target;
 use serde::Serialize;
-use strum::VariantArray;
 
 use crate::campaign::Series;
 use crate::compiler::{Engine, Llc};
@@ -35,13 +34,13 @@ impl Component {
 
 pub fn examine() -> Vec<Component> {
     let target = |&target: &Target| Component::new(&target.to_string(), true, try_target(target));
-    let mut components: Vec<Component> = Target::VARIANTS.iter().map(target).collect();
+    let mut components: Vec<Component> = Target::DEFAULT.iter().map(target).collect();
     let names = ["llc".into()].into_iter().chain((13..=22).map(|release| format!("llc-{release}")));
     components.extend(names.filter_map(|name: String| {
         let detail = format!("LLVM {}, for --compiler {name}", Llc::major_version(&name).ok()?);
         Some(Component::new(&name, false, Ok(detail)))
     }));
-    if components.len() == Target::VARIANTS.len() {
+    if components.len() == Target::DEFAULT.len() {
         let remedy = "only --compiler needs it; on Debian, `apt-get install llvm-22`";
         components.push(Component::new("llc", false, Err(remedy.into())));
     }

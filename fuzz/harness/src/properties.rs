@@ -10,7 +10,6 @@ use arbitrary::Unstructured;
 pub use phizz_engine::Target;
 use phizz_engine::Trace;
 use phizz_ir::{text, validate};
-use strum::VariantArray;
 
 use crate::case::Case;
 use crate::compiler::{Engine, engine_options};
@@ -39,7 +38,7 @@ pub fn code_is_right(bytes: &[u8], target: Target) {
 /// With few registers, the engine makes an allocation that its checker accepts. Nothing is run.
 pub fn allocation_is_right(bytes: &[u8]) {
     let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
-    let target = Target::VARIANTS[usize::from(choice) % Target::VARIANTS.len()];
+    let target = Target::DEFAULT[usize::from(choice) % Target::DEFAULT.len()];
     let fewest = *target.register_range().start();
     let settings =
         Settings { registers: Some(fewest..=fewest + 3), ..Setup::new(&Engine).settings(target) };

@@ -78,6 +78,7 @@ impl Llc {
         let triple = match target {
             Target::X86_64 => "-mtriple=x86_64-unknown-linux-gnu",
             Target::AArch64 => "-mtriple=aarch64-unknown-linux-gnu",
+            Target::Wave32 | Target::Wave64 => "-mtriple=amdgcn--",
         };
         let mut child = Command::new(&self.program)
             .args([triple, "-filetype=obj", "-o"])

@@ -5,7 +5,6 @@ use std::collections::hash_map::{Entry, HashMap};
 use phizz_engine::Target;
 use phizz_ir::reference::Interpreter;
 use phizz_ir::{DataLayout, FunctionId, Run, text};
-use strum::VariantArray;
 
 use super::run::{check_line, note_unmodelled, runs_by_function};
 use super::{Report, Source, Status};
@@ -71,7 +70,7 @@ impl Check<'_> {
     fn tasks<'a>(&self, source: &'a Source, report: &mut Report) -> Vec<Task<'a>> {
         let module = &source.program.module;
         let targets = match (self.targets, &source.program.headers.target) {
-            ([], None) => Target::VARIANTS.to_vec(),
+            ([], None) => Target::DEFAULT.to_vec(),
             ([], Some(name)) => {
                 let Ok(target) = name.parse() else {
                     let cause = format!("there is no target `{name}`");
