@@ -1,12 +1,19 @@
 //! What the generator promises of every program, and of a campaign's programs together.
 
+use std::collections::HashSet;
+
 use arbitrary::Unstructured;
-use phizz_harness::case::Case;
+use phizz_harness::case::{Case, Trial};
 use phizz_harness::generate::{Features, Settings, TRIALS, from_seed, generate};
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::Interpreter;
+use phizz_ir::{
+    BinaryOp, Builder, Builtin, CastOp, Flags, FunctionId, Op, OverflowOp, Position, Predicate,
+    Sign, UnaryOp, Value,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use strum::VariantArray;
 
 /// The program is valid, no input was dropped, and a fresh strict run gives each outcome.
 fn check(case: &Case) {
@@ -90,4 +97,67 @@ fn a_seed_and_an_index_fix_the_program() {
     let text = |seed, index| from_seed(seed, index, &Settings::default()).to_program().to_string();
     assert_eq!(text(3, 4), text(3, 4));
     assert_ne!(text(3, 4), text(4, 3));
+}
+
+/// Inverts an instruction's result, and says whether some trial then ends differently.
+fn is_seen(case: &Case, function: FunctionId, value: Value) -> bool {
+    let mut module = case.module.clone();
+    let body = &mut module.functions[function];
+    let wrong =
+        Builder::new(body, Position::After(value)).binary_constant(BinaryOp::Xor, value, u128::MAX);
+    body.map_operands(|operand| if operand == value { wrong } else { operand });
+    body[wrong].operands[0] = value;
+    let mut interpreter = Interpreter::new(&module);
+    interpreter.limits.steps = 20_000;
+    !case.trials.iter().all(|Trial { input, expected }| {
+        let outcome = interpreter.run(case.entry, input);
+        outcome.is_ok_and(|outcome| {
+            outcome.result == expected.result && outcome.written == expected.written
+        })
+    })
+}
+
+#[test]
+fn most_wrong_values_are_seen() {
+    let (mut seen, mut total) = (0, 0);
+    for case in (0..150).map(|index| from_seed(2, index, &Settings::default())) {
+        for (id, function) in &case.module.functions {
+            let computes =
+                |&value: &Value| function[value].ty.is_int() && function[value].op != Op::Phi;
+            for value in function.all_instructions().filter(computes) {
+                seen += u32::from(is_seen(&case, id, value));
+                total += 1;
+            }
+        }
+    }
+    println!("{seen} of {total} wrong values are seen");
+    assert!(seen * 100 > total * 85, "{seen} of {total}");
+}
+
+#[test]
+fn every_operation_and_flag_appears() {
+    let (mut operations, mut flags) = (HashSet::new(), Flags::empty());
+    for case in (0..2000).map(|index| from_seed(3, index, &Settings::default())) {
+        for function in case.module.functions.values() {
+            for node in function.all_instructions().map(|value| &function[value]) {
+                operations.insert(node.op);
+                flags |= node.flags;
+            }
+        }
+    }
+    let wanted = (BinaryOp::VARIANTS.iter().copied().map(Op::Binary))
+        .chain(UnaryOp::VARIANTS.iter().copied().map(Op::Unary))
+        .chain(OverflowOp::VARIANTS.iter().copied().map(Op::Overflow))
+        .chain(Predicate::VARIANTS.iter().copied().map(Op::Compare))
+        .chain(CastOp::VARIANTS.iter().copied().map(Op::Cast))
+        .chain(Builtin::VARIANTS.iter().copied().map(Op::Builtin))
+        .chain([
+            Op::Switch,
+            Op::Unreachable,
+            Op::Freeze,
+            Op::InsertValue(1),
+            Op::ThreeWay(Sign::Signed),
+        ]);
+    assert_eq!(wanted.filter(|op| !operations.contains(op)).collect::<Vec<_>>(), []);
+    assert_eq!(flags, Flags::all());
 }

@@ -1,0 +1,69 @@
+//! The reference interpreter on the IR files beside this one.
+//!
+//! A `run` line either states its value, or is followed by `; gives: TEXT`, where the text is part
+//! of the description of what happened.
+
+mod unknown_bits;
+
+use phizz_ir::outcome::{Outcome, Scalar};
+use phizz_ir::reference::{Interpreter, Stop};
+
+fn describe(result: &Result<Outcome, Stop>) -> String {
+    let outcome = match result {
+        Ok(outcome) => outcome,
+        Err(stop) => return format!("{:?}", stop.cause),
+    };
+    let scalars = outcome.result.iter().map(|scalar| match scalar {
+        Scalar::Bits { bits, defined } => format!("{bits:#x} under {defined:#x};"),
+        other => format!("{other:?};"),
+    });
+    let memory = outcome.written.iter().map(|contents| {
+        format!(
+            "{:x?} under {:x?} with {:?};",
+            contents.bytes, contents.defined, contents.addresses
+        )
+    });
+    scalars.chain(memory).collect()
+}
+
+fn check(text: &str) {
+    let program = phizz_ir::text::parse(text).unwrap();
+    assert_eq!(program.module.skipped, []);
+    assert_eq!(program.runs.len(), text.matches("; run:").count());
+    let lines: Vec<_> = text.lines().collect();
+    let mut interpreter = Interpreter::new(&program.module);
+    interpreter.limits.steps = 100_000;
+    let mut failures = Vec::new();
+    for run in &program.runs {
+        let actual = describe(&interpreter.run(run.function, &run.input));
+        let result = program.module.functions[run.function].signature.result.ty;
+        let wanted = match &run.expected {
+            Some(leaves) => (leaves.iter().zip(program.module.types.leaves(result)))
+                .map(|(bits, (ty, _))| format!("{bits:#x} under {:#x};", phizz_ir::mask(ty.bits())))
+                .collect(),
+            None => lines[run.line as usize].strip_prefix("; gives: ").unwrap().to_owned(),
+        };
+        if !actual.contains(&wanted) {
+            failures.push(format!(
+                "{}\n  wanted {wanted}\n  got {actual}",
+                lines[run.line as usize - 1]
+            ));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn poison_and_undefined_behaviour() {
+    check(include_str!("poison.ll"));
+}
+
+#[test]
+fn memory() {
+    check(include_str!("memory.ll"));
+}
+
+#[test]
+fn addresses() {
+    check(include_str!("addresses.ll"));
+}
