@@ -12,6 +12,9 @@
 //! registers, and that every operation with an effect is there once, in its order. It does not
 //! check the frame's layout or the encoding.
 
+#[cfg(test)]
+mod tests;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use phizz_ir::graph::Graph;
 use rustc_hash::FxHashSet;
