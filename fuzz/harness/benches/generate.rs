@@ -5,6 +5,10 @@ use std::time::{Duration, Instant};
 use phizz_harness::generate::{Settings, from_seed};
 use phizz_ir::reference::Interpreter;
 
+/// As in the `phizz` command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const INSTRUCTIONS: u32 = 1_000_000;
 
 fn main() {

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Limit;
 use super::address::Term;
@@ -134,7 +135,9 @@ pub fn decode(function: &Function, types: &Types) -> Result<Code, Limit> {
         moves: Vec::with_capacity(count / 2),
         ..Code::default()
     };
-    let (edge_moves, allocas) = Default::default();
+    let edge_moves =
+        FxHashMap::with_capacity_and_hasher(2 * function.layout.len(), Default::default());
+    let allocas = FxHashMap::default();
     let mut decoder =
         Decoder { function, types, slots: vec![0; count], one: 0, edge_moves, allocas, code };
     decoder.assign_slots()?;
@@ -206,9 +209,9 @@ impl Decoder<'_> {
     fn decode_phis(&mut self, block: Block) -> Result<(), Limit> {
         let function = self.function;
         let Some(first) = function.phis(block).next() else { return Ok(()) };
+        let mut late = SmallVec::<[Move; 16]>::new();
         for (index, &predecessor) in function[first].blocks.iter().enumerate() {
             let start = self.code.moves.len() as u32;
-            let mut late = Vec::new();
             for phi in function.phis(block) {
                 let node = &function[phi];
                 let source = match node.blocks.get(index) == Some(&predecessor) {
@@ -231,7 +234,7 @@ impl Decoder<'_> {
                     late.extend(leaves(self.slot(source), self.slot(phi)));
                 }
             }
-            self.code.moves.append(&mut late);
+            self.code.moves.extend(late.drain(..));
             if self.code.moves.len() > 8 * MOST_SLOTS {
                 return Err(Limit::Memory);
             }
