@@ -361,7 +361,7 @@ impl Function {
     }
 
     /// Replaces the operation and the type of every node, placed or not.
-    pub(crate) fn map_nodes(&mut self, mut replacement: impl FnMut(Op, Type) -> (Op, Type)) {
+    pub fn map_nodes(&mut self, mut replacement: impl FnMut(Op, Type) -> (Op, Type)) {
         for Placed { node, .. } in self.values.values_mut() {
             (node.op, node.ty) = replacement(node.op, node.ty);
         }

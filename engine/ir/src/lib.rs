@@ -11,6 +11,7 @@ mod link;
 mod module;
 mod op;
 pub mod outcome;
+pub mod ownership;
 mod program;
 pub mod reference;
 pub mod semantics;

@@ -5,6 +5,7 @@
 
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
+use crate::ownership::OwnershipOp;
 use crate::{FunctionId, Global, Type};
 
 /// What a node computes. Each variant's comment lists its operands.
@@ -64,6 +65,7 @@ pub enum Op {
     /// `argument...`, passed as the callee's signature says.
     Call(FunctionId),
     Builtin(Builtin),
+    Ownership(OwnershipOp),
 
     // Terminators. Their successors are the node's `blocks`.
     Jump,

@@ -13,6 +13,8 @@ pub enum Type {
     /// An integer of 1 to 128 bits.
     Int(u8),
     Ptr,
+    /// A reference to a counted object. See [`crate::ownership`].
+    Ref,
     /// Only moved, never computed with.
     Float,
     /// Only moved, never computed with.
@@ -33,7 +35,7 @@ impl Type {
         match self {
             Type::Int(bits) => bits.into(),
             Type::Float => 32,
-            Type::Ptr | Type::Double => 64,
+            Type::Ptr | Type::Ref | Type::Double => 64,
             Type::Void | Type::Aggregate(_) => 0,
         }
     }
@@ -90,6 +92,7 @@ struct LaidOut {
     alignment: u64,
     /// Empty for an array.
     field_offsets: Vec<u64>,
+    is_trivial: bool,
 }
 
 /// The aggregate types of a module. Sizes saturate at `u64::MAX`.
@@ -168,6 +171,15 @@ impl Types {
             Type::Aggregate(aggregate) => self.aggregates[aggregate].alignment,
             _ if ty.bits() > 64 => self.layout.wide_integer_alignment,
             _ => self.store_size(ty).next_power_of_two(),
+        }
+    }
+
+    /// Whether a type holds no reference, so that its values have no owner.
+    #[inline]
+    pub fn is_trivial(&self, ty: Type) -> bool {
+        match ty {
+            Type::Aggregate(aggregate) => self.aggregates[aggregate].is_trivial,
+            _ => ty != Type::Ref,
         }
     }
 
@@ -256,7 +268,11 @@ impl Types {
                 alignment = self.alignment(element);
             }
         }
-        LaidOut { data, size: round_up(size, alignment), alignment, field_offsets }
+        let is_trivial = match &data {
+            AggregateData::Struct { fields, .. } => fields.iter().all(|&ty| self.is_trivial(ty)),
+            &AggregateData::Array { element, length } => length == 0 || self.is_trivial(element),
+        };
+        LaidOut { data, size: round_up(size, alignment), alignment, field_offsets, is_trivial }
     }
 }
 

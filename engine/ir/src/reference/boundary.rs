@@ -12,7 +12,7 @@ impl Memory<'_> {
     pub fn flatten(&self, argument: &Argument, ty: Type, leaves: &mut Vec<Datum>) -> Option<()> {
         let types = &self.module.types;
         match *argument {
-            Argument::Scalar(bits) if ty.bits() > 0 => {
+            Argument::Scalar(bits) if ty.bits() > 0 && ty != Type::Ref => {
                 leaves.push(Datum::defined(bits & mask(ty.bits())))
             }
             Argument::Pointer(pointer) if matches!(ty, Type::Ptr | Type::I64) => {

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use super::Limit;
 use super::address::Term;
 use super::datum::{Datum, ObjectId, State};
+use crate::ownership::OwnershipOp;
 use crate::{
     BinaryOp, Block, Builtin, CastOp, Direction, Flags, Function, FunctionId, Node, Op, OverflowOp,
     Predicate, Sign, Type, Types, UnaryOp, Value,
@@ -49,6 +50,8 @@ pub enum Action {
     /// `callee, start and end in arguments`
     Call,
     Builtin(Builtin),
+    /// `first, second, index in shapes`
+    Ownership(OwnershipOp),
     /// `unused, edge`
     Jump,
     /// `condition, first edge`
@@ -340,6 +343,10 @@ impl Decoder<'_> {
             Op::Builtin(builtin) => {
                 step.width = operand_type(1).bits() as u8;
                 (Action::Builtin(builtin), step.operands)
+            }
+            Op::Ownership(op) => {
+                let shape = self.shape(op.subject(node.ty, operand_type(0)));
+                (Action::Ownership(op), [first, second, shape])
             }
             Op::Jump => (Action::Jump, [0, self.edges(block, node), 0]),
             Op::Branch => (Action::Branch, [first, self.edges(block, node), 0]),

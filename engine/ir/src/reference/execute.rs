@@ -98,6 +98,7 @@ impl<O: Observer> Activation<'_, '_, O> {
                 }
                 self.spend(touched)?;
             }
+            Action::Ownership(op) => self.ownership(op, step)?,
             Action::Jump => return self.follow(second).map(Some),
             Action::Branch | Action::Switch => {
                 let selector = self.frame[first].decisive(Undefined::Branch, Open::Branch)?;
@@ -119,7 +120,7 @@ impl<O: Observer> Activation<'_, '_, O> {
     }
 
     #[inline(always)]
-    fn spend(&mut self, steps: u64) -> Result<(), Limit> {
+    pub(super) fn spend(&mut self, steps: u64) -> Result<(), Limit> {
         self.fuel = self.fuel.checked_sub(steps).ok_or(Limit::Steps)?;
         Ok(())
     }
@@ -176,7 +177,7 @@ impl<O: Observer> Activation<'_, '_, O> {
     }
 
     /// A store makes the padding between leaves undefined.
-    fn transfer_aggregate(&mut self, step: &Step, write: bool) -> Result<(), Cause> {
+    pub(super) fn transfer_aggregate(&mut self, step: &Step, write: bool) -> Result<(), Cause> {
         let [address, alignment, shape] = step.operands;
         let shape = &self.code.shapes[shape as usize];
         if shape.size == 0 {

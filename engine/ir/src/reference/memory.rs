@@ -8,6 +8,7 @@ use cranelift_entity::EntityRef;
 
 use super::datum::{Datum, Link, ObjectId, State};
 use super::image::lay_out;
+use super::ownership::Counts;
 use super::region::Region;
 use super::{Cause, Limit, Open, Undefined};
 use crate::input::{BUFFER_ALIGNMENT, BufferId, BufferPointer, Input};
@@ -57,6 +58,7 @@ pub struct Memory<'a> {
     written: Vec<(ObjectId, Object)>,
     stack: Vec<ObjectId>,
     first_stack_object: usize,
+    pub counts: Counts,
     pub limit: u64,
     pub most_stack_bytes: u64,
 }
@@ -79,6 +81,7 @@ impl<'a> Memory<'a> {
             regions: Default::default(),
             written: Vec::new(),
             stack: Vec::new(),
+            counts: Counts::default(),
             limit,
             most_stack_bytes: 0,
         }
@@ -91,6 +94,7 @@ impl<'a> Memory<'a> {
         }
         self.objects.truncate(self.module.globals.len());
         self.stack.clear();
+        self.counts.clear();
         self.region_mut(Area::Heap).truncate(0);
         self.region_mut(Area::Stack).truncate(0);
         self.most_stack_bytes = 0;

@@ -13,6 +13,7 @@ mod execute;
 mod image;
 mod memory;
 mod observer;
+mod ownership;
 mod partial;
 mod region;
 mod stop;
@@ -153,6 +154,7 @@ impl<'a, O: Observer> Interpreter<'a, O> {
             machine.enter(callee, code_of(callee)?, end)?;
             call_depth = call_depth.max(machine.frames.len() as u32);
         }
+        machine.memory.publish_counts()?;
         Ok(Outcome {
             result: machine.result(entry),
             written: machine.memory.written_contents(),

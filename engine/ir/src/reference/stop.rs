@@ -57,6 +57,10 @@ pub enum Undefined {
     ReadOnly,
     #[error("the ranges of a memcpy overlap")]
     Overlap,
+    #[error("a reference is not to a counted object in a global or a buffer")]
+    Reference,
+    #[error("use of an object whose count is zero")]
+    Freed,
 }
 
 /// A use of bits that are undefined, frozen from poison, or decided by where objects lie.
@@ -72,6 +76,8 @@ pub enum Open {
     Length,
     #[error("a value that is assumed or passed as noundef")]
     Promise,
+    #[error("a count that the program writes while it is in use")]
+    Count,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]

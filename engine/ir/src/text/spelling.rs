@@ -1,6 +1,6 @@
 //! The words that the reader and the printer share: flags, intrinsics and float constants.
 
-use crate::{BinaryOp, Builtin, Direction, Flags, Op, Sign, Type};
+use crate::{BinaryOp, Builtin, Direction, Flags, Op, Sign, Type, ownership};
 
 /// In the order in which LLVM prints them.
 pub(super) const FLAGS: [(&str, Flags); 9] = [
@@ -45,6 +45,7 @@ pub(super) fn callee(op: Op) -> Option<[&'static str; 3]> {
     Some(match op {
         Op::Unary(op) => ["llvm.", op.into(), ""],
         Op::Binary(op) => op.is_intrinsic().then(|| ["llvm.", op.into(), ""])?,
+        Op::Ownership(op) => [ownership::PREFIX, op.into(), ""],
         Op::Overflow(op) => ["llvm.", op.into(), WITH_OVERFLOW],
         _ => match LIBRARY.iter().find(|entry| Op::Builtin(entry.1) == op) {
             Some(entry) => ["", entry.0, ""],
@@ -68,6 +69,10 @@ pub(super) fn mangled_types(op: Op, result: Type, operands: &[Type]) -> Vec<Type
     let pick =
         |indices: &[usize]| indices.iter().filter_map(|&at| operands.get(at).copied()).collect();
     match op {
+        Op::Ownership(op) => {
+            let subject = operands.first().map(|&first| op.subject(result, first));
+            subject.into_iter().filter(|ty| ty.is_aggregate()).collect()
+        }
         Op::ThreeWay(_) => [result].into_iter().chain(operands.first().copied()).collect(),
         Op::Builtin(Builtin::Memcpy | Builtin::Memmove) => pick(&[0, 1, 2]),
         Op::Builtin(Builtin::Memset) => pick(&[0, 2]),

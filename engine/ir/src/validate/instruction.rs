@@ -23,6 +23,9 @@ pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Chec
         Op::Constant(bits) if node.ty == Type::Ptr => {
             require(bits == 0, "a constant pointer is not null")
         }
+        Op::Constant(bits) if node.ty == Type::Ref => {
+            require(bits == 0, "a constant reference is not zero")
+        }
         Op::Constant(bits) => require(
             !node.ty.is_aggregate() && bits <= mask(node.ty.bits()),
             "a constant does not fit its type",
@@ -113,6 +116,7 @@ fn has_right_types(
             let is_alloca = matches!(function[node.operands[0]].op, Op::Alloca { .. } | Op::Poison);
             require(is_alloca, "a lifetime marker is not on an alloca").map(|()| ty == Void)?
         }
+        (Op::Ownership(op), _) => op.has_right_types(types, ty, operands),
         (Op::Builtin(builtin), _) => builtin_result(builtin, operands) == Some(ty),
         (Op::Jump | Op::Unreachable, []) | (Op::Branch, [Type::BOOL]) => ty == Void,
         (Op::Switch, &[selector @ Int(_), ..]) => {
@@ -134,6 +138,7 @@ fn is_valid_cast(cast: CastOp, from: Type, to: Type) -> bool {
         (CastOp::Trunc, Int(from), Int(to)) => from > to,
         (CastOp::ZExt | CastOp::SExt, Int(from), Int(to)) => from < to,
         (CastOp::PtrToInt, Ptr, Int(_)) | (CastOp::IntToPtr, Int(_), Ptr) => true,
+        (_, Type::Ref, _) | (_, _, Type::Ref) => false,
         (CastOp::Bitcast, ..) => {
             from.bits() > 0 && from.bits() == to.bits() && (from == Ptr) == (to == Ptr)
         }

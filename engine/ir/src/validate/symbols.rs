@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Check, require};
+use crate::ownership::OwnershipOp;
 use crate::text::spelling::library_builtin;
 use crate::{
     AggregateData, Attributes, Constant, Extension, Function, GlobalData, Module, Op, Parameter,
@@ -38,6 +39,7 @@ pub(super) fn check_names(module: &Module) -> Result<(), (&str, &'static str)> {
         require(seen.insert(name), "two symbols have this name")?;
         let hides = library_builtin(name).is_some_and(uses);
         require(!hides, "the name hides a C function that a builtin calls")?;
+        require(OwnershipOp::named(name).is_none(), "the name is reserved for ownership")?;
         require(!name.is_empty() && !name.contains('\0'), "a name is empty or holds a NUL")?;
         require(!name.starts_with("llvm."), "names that start with `llvm.` are reserved")
     };
@@ -91,6 +93,7 @@ fn check_initialiser(module: &Module, ty: Type, constant: &Constant) -> Check {
     let exists = |global| require(module.globals.is_valid(global), "a global does not exist");
     let fits = match *constant {
         Constant::Zero | Constant::Undef | Constant::Poison => true,
+        Constant::Scalar(bits) if ty == Type::Ref => bits == 0,
         Constant::Scalar(bits) => !ty.is_aggregate() && bits <= mask(ty.bits()),
         Constant::Bytes(ref bytes) => {
             let array = AggregateData::Array { element: Type::I8, length: bytes.len() as u64 };

@@ -1,6 +1,7 @@
 //! Prints types, constants and initialisers. Recursion goes no deeper than types are nested.
 
 use super::{Printer, names};
+use crate::ownership::TYPE_NAME;
 use crate::text::spelling::widen_float;
 use crate::{AggregateData, Constant, Global, Type, sign_extend};
 
@@ -16,6 +17,7 @@ impl Printer<'_> {
                 self.number(bits);
             }
             Type::Ptr => self.text("ptr"),
+            Type::Ref => self.reference_type(),
             Type::Float => self.text("float"),
             Type::Double => self.text("double"),
             Type::Aggregate(_) if self.needs_name(ty) => self.named_type(ty),
@@ -47,6 +49,19 @@ impl Printer<'_> {
         self.number(self.named_types[&ty]);
     }
 
+    fn reference_type(&mut self) {
+        if !std::mem::replace(&mut self.defines_references, true) {
+            self.type_definitions += &format!("%{TYPE_NAME} = type {{ ptr }}\n");
+        }
+        put!(self, "%{TYPE_NAME}");
+    }
+
+    pub(super) fn mangled_aggregate(&mut self, ty: Type) {
+        let next = self.mangled_aggregates.len();
+        let number = *self.mangled_aggregates.entry(ty).or_insert(next);
+        self.number(number);
+    }
+
     fn aggregate_type(&mut self, ty: Type) {
         let (open, close) = self.brackets(ty);
         self.text(open);
@@ -76,6 +91,7 @@ impl Printer<'_> {
             Type::Int(65..=128) => self.number(sign_extend(bits, ty.bits())),
             Type::Ptr if bits == 0 => self.text("null"),
             Type::Ptr => put!(self, "inttoptr (i64 {} to ptr)", bits as i64),
+            Type::Ref => self.text("zeroinitializer"),
             Type::Float => put!(self, "0x{:016X}", widen_float(bits as u32)),
             Type::Double => put!(self, "0x{bits:016X}"),
             _ => self.number(bits),

@@ -103,7 +103,8 @@ impl Printer<'_> {
             | Op::Overflow(_)
             | Op::ThreeWay(_)
             | Op::Funnel(_)
-            | Op::Builtin(_) => {
+            | Op::Builtin(_)
+            | Op::Ownership(_) => {
                 self.intrinsic(body, node);
             }
             Op::Jump | Op::Branch => {
@@ -246,7 +247,11 @@ impl Printer<'_> {
         spelling::callee(node.op).into_iter().flatten().for_each(|part| self.text(part));
         for ty in spelling::mangled_types(node.op, node.ty, &types) {
             self.text(".");
-            if ty == Type::Ptr { self.text("p0") } else { self.ty(ty) }
+            match ty {
+                Type::Ptr => self.text("p0"),
+                Type::Aggregate(_) => self.mangled_aggregate(ty),
+                _ => self.ty(ty),
+            }
         }
         self.text("(");
 

@@ -81,6 +81,9 @@ struct Printer<'a> {
     out: String,
     /// The numbers of the structs that are printed by name, in order of first use.
     named_types: FxHashMap<Type, usize>,
+    /// The numbers by which callees' names tell aggregates apart, in order of first use.
+    mangled_aggregates: FxHashMap<Type, usize>,
+    defines_references: bool,
     type_definitions: String,
     declarations: BTreeSet<String>,
 }
@@ -91,6 +94,8 @@ impl<'a> Printer<'a> {
             module,
             out: String::new(),
             named_types: FxHashMap::default(),
+            mangled_aggregates: FxHashMap::default(),
+            defines_references: false,
             type_definitions: String::new(),
             declarations: BTreeSet::new(),
         }

@@ -7,6 +7,7 @@ use super::body::Body;
 use super::lexer::{Kind, Token};
 use super::symbols::Meaning;
 use super::{Result, error, unsupported};
+use crate::ownership::OwnershipOp;
 use crate::text::{self, spelling};
 use crate::{Attributes, Builtin, CastOp, Extension, FunctionId, Node, Op, Parameter, Type, Value};
 
@@ -179,6 +180,9 @@ impl<'a> Body<'_, 'a> {
         use Type::{Int, Ptr};
         self.refuse_bundles()?;
         self.note_all_promises(site);
+        if let Some(op) = OwnershipOp::named(name) {
+            return Ok(self.emit(Node::new(Op::Ownership(op), site.result.ty, &site.arguments)));
+        }
         let types: Vec<Type> = site.parameters.iter().map(|passed| passed.ty).collect();
         let mut operands = site.arguments.clone();
         let builtin = match (name, &types[..], site.result.ty) {

@@ -9,7 +9,7 @@ use super::lexer::{Kind, Token};
 use super::survey::Extent;
 use super::{Parser, Result, Stop, error, recover, too_deep, unsupported};
 use crate::text::limits;
-use crate::{AggregateData, Type};
+use crate::{AggregateData, Type, ownership};
 
 #[derive(Default)]
 pub(super) struct TypeTable<'a> {
@@ -95,7 +95,13 @@ impl<'a> Parser<'a> {
             self.expect_end(extent)?;
             return unsupported(extent.first.start, "opaque type");
         }
-        let ty = self.sized_type()?;
+        let mut ty = self.sized_type()?;
+        if *extent.first.bytes() == *ownership::TYPE_NAME.as_bytes() {
+            if !self.module.types.members(ty).eq([(Type::Ptr, 0)]) {
+                return error(extent.first.start, "the type of references must be `{ ptr }`");
+            }
+            ty = Type::Ref;
+        }
         self.expect_end(extent).map(|()| ty)
     }
 
