@@ -1,6 +1,6 @@
 //! What Unicorn calls while code runs, and the state that those calls share.
 
-use unicorn_engine::{MemType, Prot, TlbEntry, Unicorn, uc_error};
+use unicorn_engine::{HookType, MemType, Prot, TlbEntry, Unicorn, uc_error};
 
 use super::convention::{Convention, Register};
 use crate::memory::Memory;
@@ -34,6 +34,10 @@ pub fn install(cpu: &mut Cpu, convention: &Convention) -> Result<(), uc_error> {
         enter_block(cpu, address, size, stack_pointer, pushed);
     })?;
     cpu.add_intr_hook(|cpu, number| stop(cpu, Stop::Exception(number)))?;
+    // This never fires. Without a memory hook on the code, Unicorn sweeps its whole TLB after each
+    // translation, in case the code is writable.
+    let (code, never) = (Region::Code, |_: &mut Unicorn<State>, _, _, _, _| false);
+    cpu.add_mem_hook(HookType::MEM_FETCH_PROT, code.base(), code.end() - 1, never)?;
     Ok(())
 }
 
