@@ -112,6 +112,8 @@ pub struct Report {
     /// With that of outside compilers.
     pub cpu_seconds: f64,
     pub instructions_per_cpu_second: u64,
+    /// Of this process, for all its workers.
+    pub peak_memory_bytes: u64,
     /// For each target, the compiler's rules that no program reached.
     pub unreached_rules: BTreeMap<String, Vec<String>>,
 }
@@ -154,6 +156,8 @@ impl Campaign<'_> {
         report.cpu_seconds = cpu_seconds() - cpu_before;
         report.instructions_per_cpu_second =
             (report.summary.instructions as f64 / report.cpu_seconds) as u64;
+        report.peak_memory_bytes =
+            getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| 1024 * usage.max_rss() as u64);
         let findings = running.findings.into_inner().expect("no worker panicked");
         report.summary.findings = findings.into_values().map(|(finding, _)| finding).collect();
         Ok(report)
@@ -244,7 +248,7 @@ impl Running<'_> {
 }
 
 /// The CPU time of this process, and of its children that have ended.
-fn cpu_seconds() -> f64 {
+pub fn cpu_seconds() -> f64 {
     let usages = [UsageWho::RUSAGE_SELF, UsageWho::RUSAGE_CHILDREN].into_iter().flat_map(getrusage);
     usages
         .map(|usage| (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6)

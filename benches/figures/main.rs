@@ -1,0 +1,60 @@
+//! Measures the figures in `docs/benchmarks.md`. `cargo bench -- SECTION...` runs some of them.
+//!
+//! All times are CPU time. The seed is one that nothing else uses.
+
+mod main_loop;
+mod passes;
+mod switches;
+
+use std::process::Command;
+
+use phizz_engine::Target;
+use phizz_harness::campaign::Series;
+use phizz_harness::case::Case;
+use phizz_harness::compiler::Engine;
+use phizz_harness::setup::Setup;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const SEED: u64 = 20_270_101;
+
+const SECTIONS: &[(&str, fn())] = &[
+    ("main-loop", main_loop::beside_llc),
+    ("sizes", main_loop::by_size),
+    ("passes", passes::measure),
+    ("switches", switches::measure),
+];
+
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for (name, measure) in SECTIONS {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            println!("\n## {name}\n");
+            measure();
+        }
+    }
+}
+
+/// Prints the head of a Markdown table.
+fn table(columns: &[&str]) {
+    println!("| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+}
+
+/// What `work` gives, and the CPU seconds that it took here and in child processes.
+fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let before = phizz_harness::campaign::cpu_seconds();
+    (work(), phizz_harness::campaign::cpu_seconds() - before)
+}
+
+/// The JSON that `phizz` prints for these arguments.
+fn phizz(arguments: &[&str]) -> serde_json::Value {
+    let output = Command::new(env!("CARGO_BIN_EXE_phizz")).arg("--json").args(arguments).output();
+    serde_json::from_slice(&output.expect("phizz starts").stdout).expect("phizz prints JSON")
+}
+
+/// The first programs of a campaign on the engine.
+fn cases(target: Target, size: u32, count: u64) -> Vec<Case> {
+    let series = Series { setup: &Setup::new(&Engine), seed: SEED, size };
+    (0..count).map(|index| series.case(index, target)).collect()
+}

@@ -1,0 +1,88 @@
+//! Outside judges of the engine that involve no emulator of ours: the system linker with a real
+//! processor or QEMU for its objects, and `llvm-mc-22` for its assembly.
+//!
+//! `PHIZZ_JUDGE_PROGRAMS` raises the number of programs in each test.
+
+mod native;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use native::{Platform, mismatches, succeed};
+use object::{Object, ObjectSection};
+use phizz_engine::{Compiled, Options, Target, Trace};
+use phizz_harness::campaign::Series;
+use phizz_harness::case::Case;
+use phizz_harness::compiler::{Engine, link};
+use phizz_harness::setup::Setup;
+
+const BATCH: u64 = 50;
+
+fn batches(target: Target) -> impl Iterator<Item = (Vec<Case>, Compiled)> {
+    let count = std::env::var("PHIZZ_JUDGE_PROGRAMS").map_or(200, |count| count.parse().unwrap());
+    (0..count / BATCH).map(move |batch| {
+        let series = Series { setup: &Setup::new(&Engine), seed: 3, size: 100 };
+        let cases: Vec<_> =
+            (0..BATCH).map(|index| series.case(batch * BATCH + index, target)).collect();
+        let options = Options {
+            registers: [None, Some(4), Some(7)][batch as usize % 3],
+            ..Options::new(target)
+        };
+        let compiled =
+            phizz_engine::compile(link(&cases), &options, &mut Trace::default()).unwrap();
+        (cases, compiled)
+    })
+}
+
+/// The engine's object, and the one that `llvm-mc-22` makes of its assembly.
+fn objects(compiled: &Compiled, triple: &str, folder: &Path) -> [PathBuf; 2] {
+    let [own, text, assembled] = ["own.o", "own.s", "assembled.o"].map(|name| folder.join(name));
+    fs::write(&own, compiled.object()).unwrap();
+    fs::write(&text, compiled.assembly()).unwrap();
+    succeed(
+        Command::new("llvm-mc-22")
+            .args(["-filetype=obj", "-triple", triple, "-o"])
+            .args([&assembled, &text]),
+    );
+    [own, assembled]
+}
+
+fn judge(target: Target, architecture: &str) {
+    let (triple, emulator) = (format!("{architecture}-linux-gnu"), format!("qemu-{architecture}"));
+    let runner = (architecture != std::env::consts::ARCH).then_some(emulator.as_str());
+    let platform = Platform { linker: &format!("{triple}-gcc"), runner };
+    let folder = tempfile::tempdir().unwrap();
+    for (cases, compiled) in batches(target) {
+        for object in objects(&compiled, &triple, folder.path()) {
+            assert_eq!(mismatches(&platform, &[&object], &cases), [], "in {}", object.display());
+        }
+    }
+}
+
+#[test]
+fn x86_64_code_gives_the_expected_values() {
+    judge(Target::X86_64, "x86_64");
+}
+
+#[test]
+fn aarch64_code_gives_the_expected_values() {
+    judge(Target::AArch64, "aarch64");
+}
+
+/// An assembler resolves calls of local functions itself, so those words may differ.
+#[test]
+fn aarch64_assembly_spells_the_encoded_words() {
+    const CALL: u8 = 0b10_0101;
+    let folder = tempfile::tempdir().unwrap();
+    for (_, compiled) in batches(Target::AArch64) {
+        let [own, assembled] = objects(&compiled, "aarch64-linux-gnu", folder.path()).map(|path| {
+            let bytes = fs::read(path).unwrap();
+            let file = object::File::parse(&*bytes).unwrap();
+            let words = file.section_by_name(".text").unwrap().data().unwrap().as_chunks::<4>().0;
+            words.iter().map(|word| (word[3] >> 2 != CALL).then_some(*word)).collect::<Vec<_>>()
+        });
+        assert_eq!(own.len(), assembled.len());
+        assert_eq!(own.iter().zip(&assembled).position(|(own, assembled)| own != assembled), None);
+    }
+}
