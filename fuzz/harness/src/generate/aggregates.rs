@@ -1,6 +1,6 @@
 //! Values of any type: how to make one, and how to take one in so that all of it is seen.
 
-use phizz_ir::{AggregateData, Op, Type, Value};
+use phizz_ir::{AggregateData, CastOp, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::body::Generator;
@@ -8,13 +8,19 @@ use super::places::Span;
 use super::swarm::Features;
 
 impl Generator<'_> {
-    /// A small struct or array, perhaps packed or nested.
+    /// A small struct or array, perhaps packed or nested; or a float, which is likewise only moved.
     pub fn aggregate_type(&mut self) -> Type {
         if !self.body.aggregates.is_empty() && self.choices.percent(50) {
             let known = self.choices.pick(&self.body.aggregates);
             return self.type_of(known);
         }
-        let scalar = self.swarm_type();
+        let mut scalar = self.swarm_type();
+        if self.has(Features::FLOATS) && self.choices.percent(60) {
+            scalar = self.choices.pick(&[Type::Float, Type::Double, Type::Double]);
+            if self.choices.percent(60) {
+                return scalar;
+            }
+        }
         let inner = match self.choices.below(8) {
             0 => self.module.types.array(scalar, 2),
             1 => self.module.types.structure(&[scalar, Type::I8]),
@@ -23,7 +29,9 @@ impl Generator<'_> {
             _ => scalar,
         };
         if self.choices.percent(25) {
-            let length = self.choices.between(1, if inner.is_aggregate() { 2 } else { 3 });
+            // Now and then longer than the registers for results and arguments.
+            let longest = if self.choices.percent(10) { 10 } else { 3 };
+            let length = self.choices.between(1, if inner.is_aggregate() { 2 } else { longest });
             return self.module.types.array(inner, length.into());
         }
         let mut fields: Vec<Type> =
@@ -40,7 +48,7 @@ impl Generator<'_> {
     pub fn value_of(&mut self, ty: Type) -> Value {
         match ty {
             Type::Ptr => self.portable_pointer(Span::Run),
-            Type::Aggregate(_) => self.aggregate_of(ty),
+            Type::Aggregate(_) | Type::Float | Type::Double => self.aggregate_of(ty),
             _ => self.operand(ty),
         }
     }
@@ -50,6 +58,9 @@ impl Generator<'_> {
         let function = &self.body.function;
         let mut known =
             self.choices.recent(&self.body.aggregates, 4, |&value| function[value].ty == ty);
+        if !ty.is_aggregate() {
+            return known.filter(|_| self.choices.percent(75)).unwrap_or_else(|| self.float(ty));
+        }
         if known.is_none() && members.iter().all(|ty| ty.is_int()) && self.choices.percent(25) {
             known = Some(self.body.function.zero(ty));
         }
@@ -62,6 +73,14 @@ impl Generator<'_> {
             }
         }
         value
+    }
+
+    fn float(&mut self, ty: Type) -> Value {
+        if self.choices.percent(10) {
+            return self.constant(ty);
+        }
+        let bits = self.operand(Type::Int(ty.bits() as u8));
+        self.plain(Op::Cast(CastOp::Bitcast), ty, &[bits])
     }
 
     /// Makes a value that came from elsewhere available, leaf by leaf.
@@ -77,6 +96,12 @@ impl Generator<'_> {
                         self.adopt(member);
                     }
                 }
+            }
+            ty @ (Type::Float | Type::Double) => {
+                self.body.aggregates.push(value);
+                let bits =
+                    self.plain(Op::Cast(CastOp::Bitcast), Type::Int(ty.bits() as u8), &[value]);
+                self.offer(bits);
             }
             _ => self.offer(value),
         }

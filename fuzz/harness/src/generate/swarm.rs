@@ -32,6 +32,8 @@ bitflags::bitflags! {
         /// `memcmp`, `bcmp` and `strlen`.
         const LIBRARY = 1 << 11;
         const RELATIVE_TABLES = 1 << 12;
+        /// `float` and `double` values, which are only moved.
+        const FLOATS = 1 << 31;
     }
 }
 
@@ -95,7 +97,7 @@ impl Swarm {
     pub fn new(choices: &mut Choices, settings: &Settings) -> Swarm {
         let chance = |feature| match feature {
             Features::LOOPS | Features::MEMORY => 75,
-            Features::LIBRARY | Features::RELATIVE_TABLES => 25,
+            Features::LIBRARY | Features::RELATIVE_TABLES | Features::FLOATS => 25,
             _ => 55,
         };
         let chosen = Features::all().iter().filter(|&feature| choices.percent(chance(feature)));
