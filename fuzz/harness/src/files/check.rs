@@ -92,6 +92,7 @@ impl Check<'_> {
                 .iter()
                 .for_each(|target| report.skip_unread(source, skipped, &target.to_string()));
         }
+        note_unmodelled(source, report);
         let task = |(function, runs)| Task { source, function, runs, targets: targets.clone() };
         runs_by_function(source).into_iter().map(task).collect()
     }
@@ -157,7 +158,6 @@ impl Check<'_> {
                 wrap::MOST_LEAVES
             ));
         }
-        note_unmodelled(source, &module, report);
         let (trials, dropped_inputs) = if runs.is_empty() {
             let found = inputs::search(&module, entry);
             if let (true, Some(stop)) = (found.trials.is_empty(), found.obstacle) {

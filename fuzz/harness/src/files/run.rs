@@ -1,5 +1,7 @@
 //! Runs `run` lines in the reference alone, and checks the results that they state.
 
+use std::collections::BTreeSet;
+
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
 use phizz_ir::{FunctionId, Run, mask, text};
@@ -29,6 +31,7 @@ pub fn run(sources: &[Source], setup: &Setup) -> Report {
                 );
             }
         }
+        note_unmodelled(source, &mut report);
         let mut interpreter = Interpreter::new(module);
         for (function, runs) in runs_by_function(source) {
             if !runs.is_empty() {
@@ -58,7 +61,6 @@ fn run_function(
 ) -> Report {
     let mut report = Report::default();
     let function = &source.program.module.functions[id];
-    note_unmodelled(source, &source.program.module.extract(id).0, &mut report);
     let mut compared = 0;
     for run in runs {
         let outcome = interpreter.run(id, &run.input);
@@ -101,14 +103,18 @@ fn instruction_count(source: &Source, function: FunctionId) -> u64 {
     source.program.module.extract(function).0.instruction_count() as u64
 }
 
-/// Says what was dropped, on reading, from the functions of `module`.
-pub(super) fn note_unmodelled(source: &Source, module: &phizz_ir::Module, report: &mut Report) {
-    for function in module.functions.values().filter(|function| !function.unmodelled.is_empty()) {
-        let (name, dropped) = (text::symbol(&function.name), function.unmodelled.join(", "));
+/// Says once what was dropped from a file on reading, at the first function that lost something.
+pub(super) fn note_unmodelled(source: &Source, report: &mut Report) {
+    let functions = source.program.module.functions.values();
+    let affected: Vec<_> = functions.filter(|function| !function.unmodelled.is_empty()).collect();
+    let names: BTreeSet<_> =
+        affected.iter().flat_map(|function| &function.unmodelled).map(String::as_str).collect();
+    if let Some(first) = affected.first() {
+        let dropped = Vec::from_iter(names).join(", ");
         report.note(
             source,
-            function.line,
-            format!("{name} is taken without what phizz does not model: {dropped}"),
+            first.line,
+            format!("the file is taken without what phizz does not model: {dropped}"),
         );
     }
 }
