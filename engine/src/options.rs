@@ -21,6 +21,8 @@ pub enum Target {
     X86_64,
     #[strum(serialize = "aarch64")]
     AArch64,
+    #[strum(serialize = "sve")]
+    Sve,
     #[strum(serialize = "wave32")]
     Wave32,
     #[strum(serialize = "wave64")]
@@ -44,7 +46,7 @@ impl Target {
     pub fn register_range(self) -> std::ops::RangeInclusive<u32> {
         match self {
             Target::X86_64 => 4..=15,
-            Target::AArch64 => 4..=26,
+            Target::AArch64 | Target::Sve => 4..=26,
             Target::Wave32 | Target::Wave64 => 4..=32,
         }
     }

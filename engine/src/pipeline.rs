@@ -40,7 +40,7 @@ pub fn compile(
     }
     match options.target {
         Target::X86_64 => generate_code::<X86_64>(module, context),
-        Target::AArch64 => generate_code::<AArch64>(module, context),
+        Target::AArch64 | Target::Sve => generate_code::<AArch64>(module, context),
         Target::Wave32 | Target::Wave64 => {
             let function = module.functions.values().map(|function| function.name.clone()).next();
             Err(Error::Unsupported {

@@ -4,6 +4,7 @@
 
 use std::ops::{Deref, DerefMut};
 
+use crate::vector::VectorOp;
 use crate::{BinaryOp, Block, CastOp, Function, Node, Op, Predicate, Sign, Type, UnaryOp, Value};
 
 /// A gap between the instructions of a block.
@@ -55,7 +56,11 @@ impl<'a> Builder<'a> {
     }
 
     pub fn compare(&mut self, predicate: Predicate, left: Value, right: Value) -> Value {
-        self.instruction(Op::Compare(predicate), Type::BOOL, &[left, right])
+        self.instruction(
+            Op::Compare(predicate),
+            self[left].ty.with_lane(Type::BOOL),
+            &[left, right],
+        )
     }
 
     /// A comparison whose right operand is a constant.
@@ -80,6 +85,10 @@ impl<'a> Builder<'a> {
 
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
         self.instruction(Op::Select, self[if_true].ty, &[condition, if_true, if_false])
+    }
+
+    pub fn vector(&mut self, op: VectorOp, ty: Type, operands: &[Value]) -> Value {
+        self.instruction(Op::Vector(op), ty, operands)
     }
 
     pub fn load(&mut self, ty: Type, address: Value, alignment: u32) -> Value {

@@ -244,14 +244,22 @@ impl Function {
         value
     }
 
-    /// The scalar constant that has the low bits of `bits`.
+    /// The constant that has the low bits of `bits`, in every lane if it is a vector.
     pub fn integer(&mut self, ty: Type, bits: u128) -> Value {
-        self.constant(Op::Constant(bits & mask(ty.bits())), ty)
+        match ty {
+            Type::Vector(shape) => self.constant(Op::Splat(bits & mask(shape.lane().bits())), ty),
+            _ => self.constant(Op::Constant(bits & mask(ty.bits())), ty),
+        }
     }
 
     /// The all-zero constant of any type.
     pub fn zero(&mut self, ty: Type) -> Value {
-        self.constant(if ty.is_aggregate() { Op::Zero } else { Op::Constant(0) }, ty)
+        let op = match ty {
+            Type::Aggregate(_) => Op::Zero,
+            Type::Vector(_) => Op::Splat(0),
+            _ => Op::Constant(0),
+        };
+        self.constant(op, ty)
     }
 
     /// The bits of a scalar constant.

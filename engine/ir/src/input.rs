@@ -22,7 +22,7 @@ pub enum Argument {
     /// A scalar's bits. For a pointer, an address that belongs to no object, such as null.
     Scalar(u128),
     Pointer(BufferPointer),
-    /// One argument for each field or element.
+    /// One argument for each field or element. For a vector, lanes that repeat until it is full.
     Members(Vec<Argument>),
 }
 

@@ -18,6 +18,7 @@ pub mod semantics;
 pub mod text;
 mod types;
 mod validate;
+pub mod vector;
 
 pub use builder::{Builder, Position};
 pub use function::{Attributes, Block, Extension, Function, Node, Parameter, Signature, Value};

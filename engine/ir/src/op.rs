@@ -6,6 +6,7 @@
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use crate::ownership::OwnershipOp;
+use crate::vector::VectorOp;
 use crate::{FunctionId, Global, Type};
 
 /// What a node computes. Each variant's comment lists its operands.
@@ -18,6 +19,8 @@ pub enum Op {
     Constant(u128),
     /// `zeroinitializer` of an aggregate type.
     Zero,
+    /// A vector with these bits in every lane.
+    Splat(u128),
     Undef,
     Poison,
     /// A global's address.
@@ -66,6 +69,7 @@ pub enum Op {
     Call(FunctionId),
     Builtin(Builtin),
     Ownership(OwnershipOp),
+    Vector(VectorOp),
 
     // Terminators. Their successors are the node's `blocks`.
     Jump,
@@ -85,7 +89,10 @@ impl Op {
     }
 
     pub fn is_constant(self) -> bool {
-        matches!(self, Op::Constant(_) | Op::Zero | Op::Undef | Op::Poison | Op::Global(_))
+        matches!(
+            self,
+            Op::Constant(_) | Op::Splat(_) | Op::Zero | Op::Undef | Op::Poison | Op::Global(_)
+        )
     }
 
     pub fn is_terminator(self) -> bool {

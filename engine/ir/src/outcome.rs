@@ -46,7 +46,7 @@ pub struct Contents {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outcome {
-    /// The leaves of the result, depth first: none for void, one for a scalar.
+    /// The leaves of the result, depth first: none for void, one for a scalar or a lane.
     pub result: Vec<Scalar>,
     /// The objects that the call wrote. Every other object must end as it started.
     pub written: Vec<Contents>,

@@ -8,6 +8,8 @@ use crate::{FunctionId, Module};
 pub struct Headers {
     /// `; target: NAME`
     pub target: Option<String>,
+    /// `; vector-length: BITS`, the length of scalable vectors.
+    pub vector_length: Option<u32>,
     /// `; registers: N`, the most registers of a class that the engine may allocate.
     pub registers: Option<u32>,
     /// `; disable: SWITCH, ...`, the engine's switches that are off.
@@ -19,7 +21,7 @@ pub struct Headers {
 pub struct Run {
     pub function: FunctionId,
     pub input: Input,
-    /// The bits of each leaf of the result, if the line states them.
+    /// The bits of each leaf of the result, if the line states them. A vector's lanes repeat.
     pub expected: Option<Vec<u128>>,
     /// The line in the text, or 0 if it was not read from text.
     pub line: u32,

@@ -6,6 +6,8 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use crate::vector::Vector;
+
 /// The type of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Type {
@@ -20,6 +22,7 @@ pub enum Type {
     /// Only moved, never computed with.
     Double,
     Aggregate(Aggregate),
+    Vector(Vector),
 }
 
 impl Type {
@@ -36,7 +39,7 @@ impl Type {
             Type::Int(bits) => bits.into(),
             Type::Float => 32,
             Type::Ptr | Type::Ref | Type::Double => 64,
-            Type::Void | Type::Aggregate(_) => 0,
+            Type::Void | Type::Aggregate(_) | Type::Vector(_) => 0,
         }
     }
 
@@ -158,7 +161,7 @@ impl Types {
         }
     }
 
-    /// The number of bytes that a store may write.
+    /// The number of bytes that a store may write. A vector has no fixed size, and gives 0.
     pub fn store_size(&self, ty: Type) -> u64 {
         match ty {
             Type::Aggregate(aggregate) => self.aggregates[aggregate].size,
@@ -169,6 +172,7 @@ impl Types {
     pub fn alignment(&self, ty: Type) -> u64 {
         match ty {
             Type::Aggregate(aggregate) => self.aggregates[aggregate].alignment,
+            Type::Vector(vector) => vector.least_bits().div_ceil(8).into(),
             _ if ty.bits() > 64 => self.layout.wide_integer_alignment,
             _ => self.store_size(ty).next_power_of_two(),
         }
@@ -212,7 +216,7 @@ impl Types {
         (0..).map_while(move |index| self.member(ty, index))
     }
 
-    /// The number of scalars in a value of this type.
+    /// The number of scalars in a value of this type. A vector counts as one.
     pub fn leaf_count(&self, ty: Type) -> u64 {
         match self.aggregate(ty) {
             Some(AggregateData::Struct { fields, .. }) => {
@@ -241,7 +245,7 @@ impl Types {
     }
 
     fn collect_leaves(&self, ty: Type, offset: u64, leaves: &mut Vec<(Type, u64)>) {
-        if ty.bits() > 0 {
+        if ty.bits() > 0 || ty.is_vector() {
             leaves.push((ty, offset));
         } else if self.size(ty) > 0 {
             for (member, member_offset) in self.members(ty) {

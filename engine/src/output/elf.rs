@@ -19,7 +19,9 @@ const TEXT_ALIGNMENT: u64 = 16;
 pub fn write(target: Target, module: &Module, code: &Code) -> Vec<u8> {
     let (architecture, absolute, relative) = match target {
         Target::X86_64 => (Architecture::X86_64, elf::R_X86_64_64, elf::R_X86_64_PC32),
-        Target::AArch64 => (Architecture::Aarch64, elf::R_AARCH64_ABS64, elf::R_AARCH64_PREL32),
+        Target::AArch64 | Target::Sve => {
+            (Architecture::Aarch64, elf::R_AARCH64_ABS64, elf::R_AARCH64_PREL32)
+        }
         Target::Wave32 | Target::Wave64 => unreachable!("the wave targets refuse every function"),
     };
     let mut object = Object::new(BinaryFormat::Elf, architecture, Endianness::Little);

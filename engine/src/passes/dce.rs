@@ -37,6 +37,7 @@ pub fn has_effect(node: &Node) -> bool {
         Op::Builtin(Builtin::Memcmp | Builtin::Bcmp | Builtin::Strlen | Builtin::LoadRelative) => {
             false
         }
+        Op::Vector(op) => op.writes_memory(),
         Op::Store { .. } | Op::Call(_) | Op::Builtin(_) | Op::Ownership(_) => true,
         op => op.is_terminator() || node.flags.contains(Flags::VOLATILE),
     }

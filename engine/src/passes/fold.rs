@@ -85,7 +85,7 @@ fn simplify(function: &mut Function, value: Value) -> Option<(Value, Rule)> {
 fn identity(function: &mut Function, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
     use BinaryOp::*;
     let ty = function[left].ty;
-    let is_all_ones = function.constant_bits(right) == Some(mask(ty.bits()));
+    let is_all_ones = function.constant_bits(right).is_some_and(|bits| bits == mask(ty.bits()));
     match (op, function.constant_bits(right)) {
         (Add | Sub | Or | Xor | Shl | LShr | AShr, Some(0)) | (Mul | UDiv, Some(1)) => Some(left),
         (Mul | And, Some(0)) => Some(right),

@@ -51,7 +51,7 @@ impl Target {
     pub(crate) fn description(self) -> &'static Description {
         match self {
             Target::X86_64 => x86_64::X86_64::DESCRIPTION,
-            Target::AArch64 => aarch64::AArch64::DESCRIPTION,
+            Target::AArch64 | Target::Sve => aarch64::AArch64::DESCRIPTION,
             Target::Wave32 | Target::Wave64 => aarch64::AArch64::DESCRIPTION,
         }
     }

@@ -28,11 +28,11 @@ impl Case {
         let result = self.module.functions[self.entry].signature.result.ty;
         let leaves = self.module.types.leaves(result);
         let run = |trial: &Trial| {
-            let expected =
-                leaves.iter().zip(&trial.expected.result).map(|(leaf, scalar)| match *scalar {
-                    Scalar::Bits { bits, defined } if defined == mask(leaf.0.bits()) => Some(bits),
-                    _ => None,
-                });
+            let types = leaves.iter().map(|leaf| leaf.0.lane()).cycle();
+            let expected = types.zip(&trial.expected.result).map(|(ty, scalar)| match *scalar {
+                Scalar::Bits { bits, defined } if defined == mask(ty.bits()) => Some(bits),
+                _ => None,
+            });
             let expected = expected.collect::<Option<Vec<_>>>().filter(|bits| !bits.is_empty());
             Run { function: self.entry, input: trial.input.clone(), expected, line: 0 }
         };

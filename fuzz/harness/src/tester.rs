@@ -24,7 +24,9 @@ impl<'a> Tester<'a> {
     pub fn new(compiler: &'a dyn Compiler, target: Target) -> Result<Tester<'a>, Error> {
         let architecture = match target {
             Target::X86_64 => Architecture::X86_64,
-            Target::AArch64 | Target::Wave32 | Target::Wave64 => Architecture::AArch64,
+            Target::AArch64 | Target::Sve | Target::Wave32 | Target::Wave64 => {
+                Architecture::AArch64
+            }
         };
         let extended_result_width = compiler.support(target).extended_result_width;
         let convention = Convention { architecture, extended_result_width };

@@ -3,9 +3,11 @@
 //! Releases of one compiler disagree on how aggregates and wide integers are passed, so the
 //! compiler under test makes that call itself. The wrapper takes each leaf of each argument as a
 //! parameter, a wide one as two, and then a buffer in which it stores each leaf of the result.
+//! A vector comes in a buffer, and goes back in one. So does a predicate, with a byte for each lane.
 
 use phizz_ir::input::{Argument, Buffer, BufferPointer, Input};
 use phizz_ir::reference::Interpreter;
+use phizz_ir::vector::{GRANULE_BITS, MOST_GRANULES, Vector, VectorOp};
 use phizz_ir::{
     BinaryOp, Builder, CastOp, Function, FunctionId, Module, Op, Position, Sign, Signature, Type,
     Types, Value,
@@ -18,6 +20,9 @@ pub const MOST_LEAVES: u64 = 1024;
 
 /// The room for each leaf in the result's buffer.
 const SLOT_BYTES: usize = 16;
+
+/// The size of the longest vector.
+const VECTOR_BYTES: usize = (GRANULE_BITS * MOST_GRANULES / 8) as usize;
 
 /// Whether a signature is small enough to wrap, and to make inputs for.
 pub fn is_within_limit(signature: &Signature, types: &Types) -> bool {
@@ -40,7 +45,7 @@ pub fn is_within_limit(signature: &Signature, types: &Types) -> bool {
 pub fn wrap_case(case: &mut Case) -> Case {
     let mut module = case.module.clone();
     let entry = wrap(&mut module, case.entry);
-    let mut interpreter = Interpreter::new(&module);
+    let mut interpreter = Interpreter::new(&module).with_vector_length(case.headers.vector_length);
     let mut trials = Vec::new();
     case.trials.retain(|trial| {
         let input = wrap_input(&module, case.entry, &trial.input);
@@ -77,12 +82,32 @@ fn wrap_input(module: &Module, callee: FunctionId, input: &Input) -> Input {
     let signature = &module.functions[callee].signature;
     let mut wrapped = Input { arguments: Vec::new(), buffers: input.buffers.clone() };
     for (parameter, argument) in signature.parameters.iter().zip(&input.arguments) {
-        flatten(&module.types, parameter.ty, argument, &mut wrapped.arguments);
+        flatten(&module.types, parameter.ty, argument, &mut wrapped);
     }
-    let bytes = vec![0xa5; SLOT_BYTES * module.types.leaf_count(signature.result.ty) as usize];
-    let buffer = wrapped.buffers.push(Buffer { bytes, pointers: Vec::new() });
-    wrapped.arguments.push(Argument::Pointer(BufferPointer { buffer, offset: 0 }));
+    let size = match signature.result.ty {
+        Type::Vector(_) => VECTOR_BYTES,
+        ty => SLOT_BYTES * module.types.leaf_count(ty) as usize,
+    };
+    pass_buffer(&mut wrapped, vec![0xa5; size]);
     wrapped
+}
+
+fn pass_buffer(input: &mut Input, bytes: Vec<u8>) {
+    let buffer = input.buffers.push(Buffer { bytes, pointers: Vec::new() });
+    input.arguments.push(Argument::Pointer(BufferPointer { buffer, offset: 0 }));
+}
+
+/// The longest vector that repeats `lanes`. A predicate's bytes between lanes are set, as junk.
+fn vector_bytes(shape: Vector, lanes: &[Argument]) -> Vec<u8> {
+    let (size, junk) = match shape.lane() {
+        Type::BOOL => (16 / usize::from(shape.count), !0xff),
+        lane => (lane.bits() as usize / 8, 0),
+    };
+    let lane_bytes = |lane: &Argument| {
+        let bits = if let Argument::Scalar(bits) = *lane { bits } else { 0 };
+        (bits | junk).to_le_bytes().into_iter().take(size)
+    };
+    lanes.iter().cycle().flat_map(lane_bytes).take(VECTOR_BYTES).collect()
 }
 
 fn fresh_name(module: &Module, callee: &str) -> String {
@@ -100,21 +125,25 @@ fn carriers(leaf: Type) -> Vec<Type> {
     match leaf {
         Type::Int(65..) => vec![Type::I64, Type::I64],
         Type::Float | Type::Double => vec![Type::Int(leaf.bits() as u8)],
+        Type::Vector(_) => vec![Type::Ptr],
         _ => vec![leaf],
     }
 }
 
-fn flatten(types: &Types, ty: Type, argument: &Argument, flat: &mut Vec<Argument>) {
+fn flatten(types: &Types, ty: Type, argument: &Argument, flat: &mut Input) {
     match *argument {
+        Argument::Members(ref lanes) if let Type::Vector(shape) = ty => {
+            pass_buffer(flat, vector_bytes(shape, lanes));
+        }
         Argument::Members(ref members) => {
             for ((member_type, _), member) in types.members(ty).zip(members) {
                 flatten(types, member_type, member, flat);
             }
         }
         Argument::Scalar(bits) if ty.bits() > 64 => {
-            flat.extend([bits & u128::from(u64::MAX), bits >> 64].map(Argument::Scalar));
+            flat.arguments.extend([bits & u128::from(u64::MAX), bits >> 64].map(Argument::Scalar));
         }
-        _ => flat.push(argument.clone()),
+        _ => flat.arguments.push(argument.clone()),
     }
 }
 
@@ -141,6 +170,12 @@ fn assemble(
             builder.binary(BinaryOp::Or, high, low)
         }
         Type::Float | Type::Double => builder.cast(CastOp::Bitcast, next(), ty),
+        Type::Vector(_) if ty.is_predicate() => {
+            let bytes = builder.load(Type::I8.packed(), next(), 1);
+            let all = builder.compare_constant(phizz_ir::Predicate::Ne, bytes, 0);
+            builder.vector(VectorOp::FromBytes, ty, &[all])
+        }
+        Type::Vector(_) => builder.load(ty, next(), 1),
         _ => next(),
     }
 }
@@ -157,7 +192,10 @@ fn store_leaves(
         let member = builder.instruction(Op::ExtractValue(index), member_type, &[value]);
         store_leaves(builder, types, member, buffer, offset);
     }
-    if ty.bits() > 0 {
+    if ty.is_predicate() {
+        let bytes = builder.cast(CastOp::ZExt, value, ty.with_lane(Type::I8));
+        builder.store(bytes, buffer, 1);
+    } else if ty.is_vector() || ty.bits() > 0 {
         let address = builder.offset(buffer, *offset);
         builder.store(value, address, SLOT_BYTES as u32);
         *offset += SLOT_BYTES as i64;

@@ -80,7 +80,7 @@ pub fn general(
     Ok(result)
 }
 
-fn on_indefinite(
+pub fn on_indefinite(
     step: &Step,
     flags: Flags,
     operands: [Datum; 3],

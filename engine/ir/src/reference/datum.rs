@@ -36,6 +36,10 @@ pub enum Link {
     LoadedAt(u32),
     /// The value is not zero, although no bit is known to be set.
     NonZero,
+    /// A float that is some NaN.
+    Nan,
+    /// The bits are the handle of a vector, and the state is that of its worst lane.
+    Lanes,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

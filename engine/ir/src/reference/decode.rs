@@ -52,6 +52,8 @@ pub enum Action {
     Builtin(Builtin),
     /// `first, second, index in shapes`
     Ownership(OwnershipOp),
+    /// `unused, start and end in arguments`: any instruction on vectors.
+    Vector,
     /// `unused, edge`
     Jump,
     /// `condition, first edge`
@@ -180,9 +182,9 @@ impl Decoder<'_> {
             let Node { op, ty, .. } = function[value];
             self.slots[value.index()] = self.reserve(self.leaf_count(ty))?;
             let leaf = |ty: Type| match op {
-                Op::Constant(bits) => Datum::defined(bits),
+                Op::Constant(bits) | Op::Splat(bits) => Datum::defined(bits),
                 Op::Global(global) => Datum::address(global.index() as ObjectId, 0),
-                Op::Undef => Datum::unknown(ty.bits(), State::Undef),
+                Op::Undef => Datum::unknown(ty.lane().bits(), State::Undef),
                 Op::Poison => Datum::spoilt(State::Poison),
                 _ => Datum::defined(0),
             };
@@ -300,6 +302,11 @@ impl Decoder<'_> {
         };
         let [first, second, _] = step.operands;
         (step.action, step.operands) = match node.op {
+            Op::Call(callee) => (Action::Call, self.call(callee, node)),
+            Op::Return => (Action::Return, [first, self.leaf_count(operand_type(0)), 0]),
+            Op::Phi => return Ok(()),
+            _ if node.ty.is_vector() || operand_type(0).is_vector() => self.vector(node),
+            Op::Vector(_) => self.vector(node),
             Op::Unary(op) => (Action::Unary(op), step.operands),
             Op::Binary(op) => (Action::Binary(op), step.operands),
             Op::Overflow(op) => (Action::Overflow(op), step.operands),
@@ -339,7 +346,6 @@ impl Decoder<'_> {
             Op::ElementPointer(source) => {
                 (Action::ElementPointer, self.element_pointer(source, node))
             }
-            Op::Call(callee) => (Action::Call, self.call(callee, node)),
             Op::Builtin(builtin) => {
                 step.width = operand_type(1).bits() as u8;
                 (Action::Builtin(builtin), step.operands)
@@ -351,11 +357,10 @@ impl Decoder<'_> {
             Op::Jump => (Action::Jump, [0, self.edges(block, node), 0]),
             Op::Branch => (Action::Branch, [first, self.edges(block, node), 0]),
             Op::Switch => (Action::Switch, [first, self.edges(block, node), self.cases(node)]),
-            Op::Return => (Action::Return, [first, self.leaf_count(operand_type(0)), 0]),
             Op::Unreachable => (Action::Unreachable, step.operands),
-            Op::Phi
-            | Op::Parameter(_)
+            Op::Parameter(_)
             | Op::Constant(_)
+            | Op::Splat(_)
             | Op::Zero
             | Op::Undef
             | Op::Poison
@@ -423,6 +428,10 @@ impl Decoder<'_> {
             self.code.arguments.extend(first..first + self.leaf_count(self.function[argument].ty));
         }
         [callee.as_u32(), start, self.code.arguments.len() as u32]
+    }
+
+    fn vector(&mut self, node: &Node) -> (Action, [u32; 3]) {
+        (Action::Vector, self.call(FunctionId::new(0), node))
     }
 
     fn edges(&mut self, from: Block, terminator: &Node) -> u32 {

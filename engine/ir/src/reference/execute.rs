@@ -1,4 +1,4 @@
-//! Runs the steps of one frame until it calls or returns.
+//! Runs the steps of one frame until it calls, returns or works on vectors.
 
 use super::datum::Datum;
 use super::decode::{Action, Code, Step};
@@ -113,7 +113,7 @@ impl<O: Observer> Activation<'_, '_, O> {
                 };
                 return self.follow(second + successor).map(Some);
             }
-            Action::Call | Action::Return => return Ok(None),
+            Action::Call | Action::Return | Action::Vector => return Ok(None),
             Action::Unreachable => return Err(Undefined::Unreachable.into()),
         }
         Ok(Some(index + 1))

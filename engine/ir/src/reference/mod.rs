@@ -17,6 +17,7 @@ mod ownership;
 mod partial;
 mod region;
 mod stop;
+mod vector;
 
 use std::cell::OnceCell;
 
@@ -29,8 +30,10 @@ use self::datum::{Datum, ObjectId};
 use self::decode::{Action, Code, MOST_SLOTS, decode};
 use self::execute::Activation;
 use self::memory::{Memory, StackMark};
+use self::vector::Vectors;
 use crate::input::Input;
 use crate::outcome::{Contents, Outcome, Scalar};
+use crate::vector::GRANULE_BITS;
 use crate::{FunctionId, Global, Module, Value};
 
 /// Bounds on one call.
@@ -61,6 +64,8 @@ struct Frame {
 /// Runs the functions of one valid module. Each is decoded when it is first called.
 pub struct Interpreter<'a, O = ()> {
     pub limits: Limits,
+    /// The length of scalable vectors in bits: a multiple of 128, up to 2,048.
+    pub vector_length: u32,
     pub observer: O,
     codes: Vec<OnceCell<Result<Code, Limit>>>,
     machine: Machine<'a>,
@@ -72,6 +77,7 @@ struct Machine<'a> {
     frames: Vec<Frame>,
     /// The leaves of the arguments or the result that are being passed.
     passed: Vec<Datum>,
+    vectors: Vectors,
 }
 
 impl<'a> Interpreter<'a> {
@@ -84,9 +90,16 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     pub fn observed(module: &'a Module, observer: O) -> Interpreter<'a, O> {
         let limits = Limits::default();
         let memory = Memory::new(module, limits.memory_bytes);
-        let machine = Machine { memory, slots: Vec::new(), frames: Vec::new(), passed: Vec::new() };
+        let (slots, frames, passed) = Default::default();
+        let machine = Machine { memory, slots, frames, passed, vectors: Vectors::new() };
         let codes = module.functions.keys().map(|_| OnceCell::new()).collect();
-        Interpreter { limits, observer, codes, machine }
+        Interpreter { limits, vector_length: GRANULE_BITS, observer, codes, machine }
+    }
+
+    /// Takes the vector length from a header, if there is one.
+    pub fn with_vector_length(mut self, bits: Option<u32>) -> Interpreter<'a, O> {
+        self.vector_length = bits.unwrap_or(self.vector_length);
+        self
     }
 
     /// What a global holds when a call starts, and still holds afterwards unless it is written.
@@ -113,12 +126,13 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     }
 
     fn call(&mut self, entry: FunctionId, input: &Input) -> Result<Outcome, Cause> {
-        let Interpreter { limits, observer, codes, machine } = self;
+        let Interpreter { limits, vector_length, observer, codes, machine } = self;
         let module = machine.memory.module;
         let code_of = |function: FunctionId| {
             let decode = || decode(&module.functions[function], &module.types);
             codes[function.index()].get_or_init(decode).as_ref().map_err(|&limit| limit)
         };
+        machine.vectors.reset(*vector_length / GRANULE_BITS);
         machine.start(entry, input, limits)?;
         machine.enter(entry, code_of(entry)?, 0)?;
         let (mut fuel, mut call_depth) = (limits.steps, 1);
@@ -147,6 +161,18 @@ impl<'a, O: Observer> Interpreter<'a, O> {
             machine
                 .passed
                 .extend(code.arguments[second..third].iter().map(|&slot| frame[slot as usize]));
+            if let Action::Vector = step.action {
+                let Machine { memory, slots, passed, vectors, .. } = machine;
+                vectors.execute(
+                    &module.functions[function],
+                    step,
+                    passed,
+                    &mut slots[..end],
+                    memory,
+                )?;
+                fuel = fuel.checked_sub(vectors.vscale.into()).ok_or(Limit::Steps)?;
+                continue;
+            }
             if machine.frames.len() >= limits.call_depth as usize {
                 return Err(Limit::CallDepth.into());
             }
@@ -176,9 +202,13 @@ impl Machine<'_> {
             return Err(Cause::Arguments);
         }
         for (argument, parameter) in input.arguments.iter().zip(parameters) {
-            self.memory
-                .flatten(argument, parameter.ty, &mut self.passed)
-                .ok_or(Cause::Arguments)?;
+            match parameter.ty.as_vector() {
+                Some(shape) => {
+                    self.vectors.argument(argument, shape).map(|vector| self.passed.push(vector))
+                }
+                None => self.memory.flatten(argument, parameter.ty, &mut self.passed),
+            }
+            .ok_or(Cause::Arguments)?;
         }
         Ok(())
     }
@@ -204,10 +234,14 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn result(&self, entry: FunctionId) -> Vec<Scalar> {
+    fn result(&mut self, entry: FunctionId) -> Vec<Scalar> {
         let module = self.memory.module;
         let ty = module.functions[entry].signature.result.ty;
         match self.passed[..] {
+            [value] if let Some(shape) = ty.as_vector() => {
+                let lanes = self.vectors.lanes(value, shape).into_iter();
+                lanes.map(|lane| self.memory.expected(lane, shape.lane().bits())).collect()
+            }
             [value] if !ty.is_aggregate() => vec![self.memory.expected(value, ty.bits())],
             _ => {
                 let leaves = self.passed.iter().zip(module.types.leaves(ty));

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::symbols::{check_alignment, check_sized};
+use super::symbols::{check_alignment, check_sized, check_value_type};
 use super::{Check, require};
 use crate::{
     AggregateData, Builtin, CastOp, Flags, Function, Module, Node, Op, Type, Types, UnaryOp, Value,
@@ -14,7 +14,7 @@ const WRONG_TYPES: &str = "the operands or the result have the wrong number or t
 /// Checks an operand that is a parameter or a constant.
 #[inline]
 pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Check {
-    check_sized(node.ty)?;
+    check_value_type(node.ty)?;
     match node.op {
         Op::Parameter(index) => require(
             function.parameters().nth(index as usize) == Some(value),
@@ -27,7 +27,11 @@ pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Chec
             require(bits == 0, "a constant reference is not zero")
         }
         Op::Constant(bits) => require(
-            !node.ty.is_aggregate() && bits <= mask(node.ty.bits()),
+            node.ty.bits() > 0 && bits <= mask(node.ty.bits()),
+            "a constant does not fit its type",
+        ),
+        Op::Splat(bits) => require(
+            node.ty.is_vector() && bits <= mask(node.ty.lane().bits()),
             "a constant does not fit its type",
         ),
         Op::Zero => require(node.ty.is_aggregate(), "a scalar zero is not a plain constant"),
@@ -52,7 +56,7 @@ pub(super) fn check(module: &Module, function: &Function, node: &Node) -> Check 
     };
     require(node.blocks.len() == successors, "the number of successors is wrong")?;
     if node.ty != Type::Void {
-        check_sized(node.ty)?;
+        check_value_type(node.ty)?;
     }
     let mut operands = SmallVec::<[Type; 8]>::new();
     for &operand in &node.operands {
@@ -63,18 +67,53 @@ pub(super) fn check(module: &Module, function: &Function, node: &Node) -> Check 
         }
         operands.push(ty);
     }
-    require(has_right_types(module, function, node, &operands)?, WRONG_TYPES)
+    let fits = has_right_types(module, function, node, node.ty, &operands)?
+        || has_right_lanes(module, function, node, &operands)?;
+    require(fits, WRONG_TYPES)
 }
 
-#[inline]
-fn has_right_types(
+/// Whether a scalar operation has vectors of one shape, whose lanes it would take.
+fn has_right_lanes(
     module: &Module,
     function: &Function,
     node: &Node,
     operands: &[Type],
 ) -> Result<bool, &'static str> {
+    let ty = node.ty;
+    let has_shape = |operand: &Type| operand.with_lane(Type::BOOL) == ty.with_lane(Type::BOOL);
+    match (node.op, operands) {
+        (Op::Cast(CastOp::Bitcast), &[from]) => {
+            let bits = |ty: Type| ty.as_vector().map(|shape| shape.least_bits());
+            let same_kind = from.is_predicate() == ty.is_predicate();
+            Ok(ty.is_vector() && bits(from) == bits(ty) && same_kind)
+        }
+        (
+            Op::Unary(_)
+            | Op::Binary(_)
+            | Op::Funnel(_)
+            | Op::ThreeWay(_)
+            | Op::Compare(_)
+            | Op::Cast(_)
+            | Op::Select,
+            _,
+        ) if operands.iter().all(has_shape) => {
+            let lanes: SmallVec<[Type; 4]> = operands.iter().map(|ty| ty.lane()).collect();
+            has_right_types(module, function, node, ty.lane(), &lanes)
+        }
+        _ => Ok(false),
+    }
+}
+
+#[inline(always)]
+fn has_right_types(
+    module: &Module,
+    function: &Function,
+    node: &Node,
+    ty: Type,
+    operands: &[Type],
+) -> Result<bool, &'static str> {
     use Type::{Int, Ptr, Void};
-    let (ty, types) = (node.ty, &module.types);
+    let types = &module.types;
     let all_are = |ty| operands.iter().all(|&operand| operand == ty);
     let member = |index: u32| types.member(ty, index.into()).map(|(member, _)| member);
     Ok(match (node.op, operands) {
@@ -100,6 +139,8 @@ fn has_right_types(
             check_sized(allocated).and(check_alignment(alignment))?;
             ty == Ptr
         }
+        (Op::Load { .. }, _) if ty.is_predicate() => false,
+        (Op::Store { .. }, [value, _]) if value.is_predicate() => false,
         (Op::Load { alignment }, [Ptr]) => check_alignment(alignment).map(|()| ty != Void)?,
         (Op::Store { alignment }, [_, Ptr]) => check_alignment(alignment).map(|()| ty == Void)?,
         (Op::ElementPointer(source), [Ptr, indices @ ..]) => {
@@ -116,6 +157,7 @@ fn has_right_types(
             let is_alloca = matches!(function[node.operands[0]].op, Op::Alloca { .. } | Op::Poison);
             require(is_alloca, "a lifetime marker is not on an alloca").map(|()| ty == Void)?
         }
+        (Op::Vector(op), _) => op.accepts(function, node),
         (Op::Ownership(op), _) => op.has_right_types(types, ty, operands),
         (Op::Builtin(builtin), _) => builtin_result(builtin, operands) == Some(ty),
         (Op::Jump | Op::Unreachable, []) | (Op::Branch, [Type::BOOL]) => ty == Void,

@@ -12,8 +12,18 @@ use crate::{
 
 /// Checks a type that a value can have.
 #[inline]
+pub(super) fn check_value_type(ty: Type) -> Check {
+    match ty {
+        Type::Vector(shape) => require(shape.is_supported(), "a vector has no such shape"),
+        _ => check_sized(ty),
+    }
+}
+
+/// Checks a type that an object or a member can have.
+#[inline]
 pub(super) fn check_sized(ty: Type) -> Check {
     match ty {
+        Type::Vector(_) => Err("a vector is in an aggregate or an object"),
         Type::Void => Err("`void` is not the type of a value"),
         Type::Int(0 | 129..) => Err("an integer does not have 1 to 128 bits"),
         _ => Ok(()),
@@ -73,7 +83,7 @@ pub(super) fn check_signature(function: &Function) -> Check {
 
 fn check_parameter(&Parameter { ty, attributes }: &Parameter) -> Check {
     let Attributes { extension, inreg, sret, byval, alignment, .. } = attributes;
-    check_sized(ty)?;
+    check_value_type(ty)?;
     require(extension == Extension::None || ty.is_int(), "only an integer can be extended")?;
     let needs_pointer = sret.or(byval).is_some() || alignment.is_some();
     require(!needs_pointer || ty == Type::Ptr, "`sret`, `byval` and `align` need a pointer")?;

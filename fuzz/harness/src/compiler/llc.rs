@@ -77,7 +77,7 @@ impl Llc {
         fs::write(&input, text)?;
         let triple = match target {
             Target::X86_64 => "-mtriple=x86_64-unknown-linux-gnu",
-            Target::AArch64 => "-mtriple=aarch64-unknown-linux-gnu",
+            Target::AArch64 | Target::Sve => "-mtriple=aarch64-unknown-linux-gnu",
             Target::Wave32 | Target::Wave64 => "-mtriple=amdgcn--",
         };
         let mut child = Command::new(&self.program)

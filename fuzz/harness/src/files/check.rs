@@ -158,8 +158,9 @@ impl Check<'_> {
                 wrap::MOST_LEAVES
             ));
         }
+        let vector_length = source.program.headers.vector_length;
         let (trials, dropped_inputs) = if runs.is_empty() {
-            let found = inputs::search(&module, entry);
+            let found = inputs::search(&module, entry, vector_length);
             if let (true, Some(stop)) = (found.trials.is_empty(), found.obstacle) {
                 return Err(format!("no input is defined: {}", stop.cause));
             }
@@ -172,7 +173,7 @@ impl Check<'_> {
             }
             (found.trials, found.dropped)
         } else {
-            let mut interpreter = Interpreter::new(&module);
+            let mut interpreter = Interpreter::new(&module).with_vector_length(vector_length);
             let trial = |run: &&Run| {
                 let outcome = interpreter.run(entry, &run.input);
                 check_line(source, run, &outcome, self.setup, report);

@@ -32,7 +32,8 @@ pub fn run(sources: &[Source], setup: &Setup) -> Report {
             }
         }
         note_unmodelled(source, &mut report);
-        let mut interpreter = Interpreter::new(module);
+        let mut interpreter =
+            Interpreter::new(module).with_vector_length(source.program.headers.vector_length);
         for (function, runs) in runs_by_function(source) {
             if !runs.is_empty() {
                 report.merge(run_function(source, function, &runs, &mut interpreter, setup));
@@ -146,7 +147,7 @@ pub(super) fn check_line(
         Scalar::Address(address) => *stated == 0 && address.offset == 0,
         Scalar::Poison => false,
     };
-    if !outcome.result.iter().zip(run.expected.iter().flatten()).any(differs) {
+    if !outcome.result.iter().zip(run.expected.iter().flatten().cycle()).any(differs) {
         return;
     }
     let module = &source.program.module;
@@ -168,7 +169,8 @@ pub(super) fn check_line(
 fn describe(outcome: &Outcome, source: &Source, run: &Run) -> String {
     let module = &source.program.module;
     let leaves = module.types.leaves(module.functions[run.function].signature.result.ty);
-    let describe_leaf = |(scalar, &(ty, _)): (&Scalar, &(phizz_ir::Type, u64))| match *scalar {
+    let types = leaves.iter().map(|leaf| leaf.0.lane()).cycle();
+    let describe_leaf = |(scalar, ty): (&Scalar, phizz_ir::Type)| match *scalar {
         Scalar::Bits { bits, defined } if defined != mask(ty.bits()) => {
             format!("{bits:#x} in the bits {defined:#x}")
         }
@@ -181,6 +183,6 @@ fn describe(outcome: &Outcome, source: &Source, run: &Run) -> String {
         }
         Scalar::Poison => "poison".into(),
     };
-    let values: Vec<String> = outcome.result.iter().zip(&leaves).map(describe_leaf).collect();
+    let values: Vec<String> = outcome.result.iter().zip(types).map(describe_leaf).collect();
     if values.is_empty() { "no result".into() } else { values.join(", ") }
 }

@@ -65,7 +65,7 @@ impl<'a> Drawer<'a> {
     pub fn input_bits(&self) -> u32 {
         let leaves =
             self.parameters.iter().flat_map(|parameter| self.module.types.leaves(parameter.ty));
-        leaves.map(|(leaf, _)| leaf.bits()).sum()
+        leaves.map(|(leaf, _)| if leaf.is_vector() { 128 } else { leaf.bits() }).sum()
     }
 
     /// A fresh input, or now and then a small change to one that is known to be defined.
@@ -114,6 +114,19 @@ impl<'a> Drawer<'a> {
             Type::Aggregate(_) => {
                 let members = self.module.types.members(ty);
                 Argument::Members(members.map(|(member, _)| self.argument(member, input)).collect())
+            }
+            Type::Vector(shape) => {
+                // Odd periods make every position differ from its neighbours, at any length.
+                let period = self.pick(&[1, 3, 7, 19, 37]);
+                Argument::Members((0..period).map(|_| self.argument(shape.lane(), input)).collect())
+            }
+            Type::Float | Type::Double if self.random.random_bool(0.6) => {
+                let ordinary = self.random.random_range(-100.0..100.0);
+                let special =
+                    self.pick(&[0.0, -0.0, 0.5, 1.0, f64::INFINITY, f64::NAN, 1e-40, 1e-310]);
+                let value: f64 = self.pick(&[ordinary, ordinary, special]);
+                let single = u64::from((value as f32).to_bits());
+                Argument::Scalar(if ty == Type::Float { single } else { value.to_bits() }.into())
             }
             Type::Ptr if self.random.random_bool(0.03) => Argument::Scalar(0),
             Type::Ptr => Argument::Pointer(self.pointer(input)),

@@ -45,10 +45,10 @@ pub struct Found {
     pub obstacle: Option<Stop>,
 }
 
-pub fn search(module: &Module, function: FunctionId) -> Found {
+pub fn search(module: &Module, function: FunctionId, vector_length: Option<u32>) -> Found {
     let mut search = Search {
         function,
-        interpreter: Interpreter::new(module),
+        interpreter: Interpreter::new(module).with_vector_length(vector_length),
         drawer: Drawer::new(module, function),
         seen: FxHashSet::default(),
         trials: Vec::new(),

@@ -11,9 +11,12 @@ use crate::{AggregateData, Headers, Run, Type};
 /// One line for each header that is set.
 impl fmt::Display for Headers {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Headers { target, registers, disable } = self;
+        let Headers { target, vector_length, registers, disable } = self;
         if let Some(target) = target {
             writeln!(formatter, "; target: {target}")?;
+        }
+        if let Some(bits) = vector_length {
+            writeln!(formatter, "; vector-length: {bits}")?;
         }
         if let Some(registers) = registers {
             writeln!(formatter, "; registers: {registers}")?;
@@ -53,8 +56,11 @@ impl Printer<'_> {
 
     fn input(&mut self, ty: Type, argument: &Argument) {
         match argument {
-            Argument::Scalar(bits) => self.run_scalar(ty, *bits),
+            Argument::Scalar(bits) => self.run_scalar(ty.lane(), *bits),
             Argument::Pointer(pointer) => self.buffer_pointer(pointer),
+            Argument::Members(lanes) if ty.is_vector() => self.bracketed(ty, |printer| {
+                printer.list(lanes, |printer, lane| printer.input(ty, lane));
+            }),
             Argument::Members(members) => self.bracketed(ty, |printer| {
                 let members = printer.module.types.members(ty).zip(members);
                 printer.list(members, |printer, ((ty, _), member)| printer.input(ty, member));
@@ -65,6 +71,9 @@ impl Printer<'_> {
     fn expected(&mut self, ty: Type, leaves: &mut std::slice::Iter<u128>) {
         match ty {
             Type::Void => self.text("void"),
+            Type::Vector(shape) => self.bracketed(ty, |printer| {
+                printer.list(leaves, |printer, &lane| printer.run_scalar(shape.lane(), lane));
+            }),
             Type::Aggregate(_) => self.bracketed(ty, |printer| {
                 let members = printer.module.types.members(ty);
                 printer.list(members, |printer, (ty, _)| printer.expected(ty, leaves));
@@ -74,10 +83,14 @@ impl Printer<'_> {
     }
 
     fn bracketed(&mut self, ty: Type, print: impl FnOnce(&mut Self)) {
-        let is_array = matches!(self.module.types.aggregate(ty), Some(AggregateData::Array { .. }));
-        self.text(if is_array { "[" } else { "{" });
+        let [open, close] = match self.module.types.aggregate(ty) {
+            Some(AggregateData::Array { .. }) => ["[", "]"],
+            Some(AggregateData::Struct { .. }) => ["{", "}"],
+            None => ["<", ">"],
+        };
+        self.text(open);
         print(self);
-        self.text(if is_array { "]" } else { "}" });
+        self.text(close);
     }
 
     fn run_scalar(&mut self, ty: Type, bits: u128) {

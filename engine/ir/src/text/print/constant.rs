@@ -20,6 +20,13 @@ impl Printer<'_> {
             Type::Ref => self.reference_type(),
             Type::Float => self.text("float"),
             Type::Double => self.text("double"),
+            Type::Vector(shape) => {
+                self.text(if shape.scalable { "<vscale x " } else { "<" });
+                self.number(shape.count);
+                self.text(" x ");
+                self.ty(shape.lane());
+                self.text(">");
+            }
             Type::Aggregate(_) if self.needs_name(ty) => self.named_type(ty),
             Type::Aggregate(_) => self.aggregate_type(ty),
         }

@@ -36,7 +36,7 @@ impl<'a> Body<'a> {
         (value.index() < self.function.value_capacity()).then(|| &self.function[value])
     }
 
-    fn type_of(&self, value: Value) -> Type {
+    pub fn type_of(&self, value: Value) -> Type {
         self.node(value).map_or(Type::Void, |node| node.ty)
     }
 }
@@ -51,6 +51,7 @@ impl Printer<'_> {
         match node.op {
             Op::Parameter(_)
             | Op::Constant(_)
+            | Op::Splat(_)
             | Op::Zero
             | Op::Undef
             | Op::Poison
@@ -97,6 +98,7 @@ impl Printer<'_> {
                 self.last_number(", align ", alignment);
             }
             Op::ElementPointer(source) => self.with_type("getelementptr", source, body, node),
+            Op::Vector(op) => self.vector_instruction(op, body, node),
             Op::Call(callee) => self.call(body, node, callee),
             Op::Unary(_)
             | Op::Binary(_)
@@ -120,7 +122,7 @@ impl Printer<'_> {
     }
 
     /// Prints the opcode and the flags, each followed by a space.
-    fn opcode(&mut self, opcode: &str, node: &Node) {
+    pub(super) fn opcode(&mut self, opcode: &str, node: &Node) {
         self.text(opcode);
         self.text(" ");
         if !node.flags.is_empty() {
@@ -131,7 +133,7 @@ impl Printer<'_> {
         }
     }
 
-    fn plain(&mut self, opcode: &str, body: &Body, node: &Node) {
+    pub(super) fn plain(&mut self, opcode: &str, body: &Body, node: &Node) {
         self.opcode(opcode, node);
         self.typed_operands(body, &node.operands);
     }
@@ -151,7 +153,12 @@ impl Printer<'_> {
     pub(super) fn operand(&mut self, body: &Body, value: Value) {
         match body.node(value).map(|node| (node.op, node.ty)) {
             Some((Op::Constant(bits), ty)) => self.scalar(ty, bits),
-            Some((Op::Zero, _)) => self.text("zeroinitializer"),
+            Some((Op::Splat(bits @ 1..), ty)) => {
+                self.text("splat (");
+                self.initialiser(ty.lane(), &crate::Constant::Scalar(bits));
+                self.text(")");
+            }
+            Some((Op::Zero | Op::Splat(_), _)) => self.text("zeroinitializer"),
             Some((Op::Undef, _)) => self.text("undef"),
             Some((Op::Poison, _)) => self.text("poison"),
             Some((Op::Global(global), _)) => self.address(global, 0),
@@ -171,7 +178,7 @@ impl Printer<'_> {
     }
 
     /// Prints operands that share a type. In invalid code, one that differs shows its own.
-    fn alike_operands(&mut self, body: &Body, node: &Node) {
+    pub(super) fn alike_operands(&mut self, body: &Body, node: &Node) {
         let mut shared = None;
         self.list(&node.operands, |printer, &operand| {
             let ty = body.type_of(operand);
@@ -237,7 +244,7 @@ impl Printer<'_> {
     }
 
     /// Prints an operation that is spelt as a call, and notes its declaration.
-    fn intrinsic(&mut self, body: &Body, node: &Node) {
+    pub(super) fn intrinsic(&mut self, body: &Body, node: &Node) {
         let mut types: SmallVec<[Type; 4]> =
             node.operands.iter().map(|&value| body.type_of(value)).collect();
         self.text("call ");
@@ -250,6 +257,7 @@ impl Printer<'_> {
             match ty {
                 Type::Ptr => self.text("p0"),
                 Type::Aggregate(_) => self.mangled_aggregate(ty),
+                _ if ty.is_vector() => self.mangled_number(ty),
                 _ => self.ty(ty),
             }
         }

@@ -15,6 +15,7 @@ mod comments;
 mod constant;
 mod instruction;
 mod names;
+mod vector;
 
 use std::collections::BTreeSet;
 use std::fmt;

@@ -226,6 +226,13 @@ impl<'a> Body<'_, 'a> {
             (Some(op), _) => {
                 let mut node = Node::new(op, site.result.ty, &site.arguments);
                 self.drop_immediates(&mut node)?;
+                if let Op::Vector(op) = op {
+                    let alignment =
+                        site.parameters.iter().find_map(|passed| passed.attributes.alignment);
+                    if !self.vector_call(op, &mut node, alignment) {
+                        return unsupported(at, format!("llvm.{stem}"));
+                    }
+                }
                 Ok(self.emit(node))
             }
             (None, Some(first)) if first.ty == site.result.ty => {

@@ -5,6 +5,7 @@
 
 use super::lexer::{Cursor, line_end};
 use super::{Parser, Result, error};
+use crate::vector::is_vector_length;
 use crate::{Headers, Program};
 
 fn is_name(text: &str) -> bool {
@@ -29,6 +30,12 @@ fn read_header(headers: &mut Headers, key: &str, value: &str, at: usize) -> Resu
             let count =
                 value.parse().or_else(|_| error(at, "this number of registers is too large"))?;
             set(&mut headers.registers, count, at)?;
+        }
+        "vector-length" if is_name(value) && value.bytes().all(|byte| byte.is_ascii_digit()) => {
+            let Some(bits) = value.parse().ok().filter(|&bits| is_vector_length(bits)) else {
+                return error(at, "a vector length is a multiple of 128, from 128 to 2048");
+            };
+            set(&mut headers.vector_length, bits, at)?;
         }
         "disable" if names().all(is_name) => headers.disable.extend(names().map(str::to_owned)),
         _ => {}

@@ -24,8 +24,8 @@ pub(super) enum Form {
 }
 
 /// Words that start a constant outside the subset, besides the opcodes.
-const UNSUPPORTED: [&str; 6] =
-    ["blockaddress", "dso_local_equivalent", "no_cfi", "none", "ptrauth", "splat"];
+const UNSUPPORTED: [&str; 5] =
+    ["blockaddress", "dso_local_equivalent", "no_cfi", "none", "ptrauth"];
 
 /// An integer in LLVM's text, which wraps to its type.
 fn wrapping_integer(text: &str) -> Option<u128> {
@@ -60,6 +60,11 @@ impl Parser<'_> {
             (Kind::Word, "undef", _) => Some(Op::Undef),
             (Kind::Word, "poison", _) => Some(Op::Poison),
             (Kind::Word, "zeroinitializer", Type::Aggregate(_)) => Some(Op::Zero),
+            (Kind::Word, "zeroinitializer", Type::Vector(_)) => Some(Op::Splat(0)),
+            (Kind::Word, "splat" | "shufflevector", Type::Vector(_)) => {
+                let form = Form::Leaf(self.nested(|parser| parser.splat(ty))?);
+                return Ok(Literal { ty, form });
+            }
             (Kind::Word, "zeroinitializer", _) | (Kind::Word, "null", Type::Ptr) => {
                 Some(Op::Constant(0))
             }
@@ -85,7 +90,7 @@ impl Parser<'_> {
         Ok(Literal { ty, form })
     }
 
-    fn typed_literal(&mut self) -> Result<Literal> {
+    pub(super) fn typed_literal(&mut self) -> Result<Literal> {
         let ty = self.value_type()?;
         self.literal(ty)
     }
@@ -210,6 +215,10 @@ struct Sum {
 }
 
 impl Literal {
+    pub fn leaf(&self) -> Option<Op> {
+        if let Form::Leaf(op) = self.form { Some(op) } else { None }
+    }
+
     /// Whether evaluating it could be undefined behaviour.
     pub fn divides(&self) -> bool {
         match &self.form {

@@ -61,11 +61,15 @@ impl Body<'_, '_> {
         if let "call" | "tail" | "musttail" | "notail" = opcode.text {
             return self.call(opcode.text);
         }
+        if let Some(node) = self.vector_instruction(opcode.text, opcode.start)? {
+            return Ok(Some(self.emit(node)));
+        }
         let flags = self.flags();
         let node = match opcode.text {
             "icmp" => {
                 let op = Op::Compare(self.predicate()?);
-                Node::new(op, Type::BOOL, &self.alike_operands()?)
+                let operands = self.alike_operands()?;
+                Node::new(op, self.function[operands[0]].ty.with_lane(Type::BOOL), &operands)
             }
             "select" => {
                 self.noted_attributes()?;
@@ -117,17 +121,29 @@ impl Body<'_, '_> {
                 _ => return error(opcode.start, format!("`{word}` is not an instruction")),
             },
         };
+        let is_vector = |&operand: &Value| self.function[operand].ty.is_vector();
+        match node.op {
+            Op::ElementPointer(_) if node.operands.iter().any(is_vector) => {
+                return unsupported(opcode.start, "getelementptr of vectors");
+            }
+            Op::Cast(CastOp::Bitcast)
+                if self.function[node.operands[0]].ty.is_predicate() != node.ty.is_predicate() =>
+            {
+                return unsupported(opcode.start, "bitcast of a predicate");
+            }
+            _ => {}
+        }
         Ok(Some(self.emit(node.with_flags(flags))))
     }
 
     /// `TYPE left, right`
-    fn alike_operands(&mut self) -> Result<[Value; 2]> {
+    pub(super) fn alike_operands(&mut self) -> Result<[Value; 2]> {
         let left = self.typed_operand()?;
         self.cursor.expect(b',')?;
         Ok([left, self.operand(self.function[left].ty)?])
     }
 
-    fn typed_operands<const COUNT: usize>(&mut self) -> Result<[Value; COUNT]> {
+    pub(super) fn typed_operands<const COUNT: usize>(&mut self) -> Result<[Value; COUNT]> {
         let mut operands = [self.typed_operand()?; COUNT];
         for operand in &mut operands[1..] {
             self.cursor.expect(b',')?;
@@ -137,6 +153,9 @@ impl Body<'_, '_> {
     }
 
     fn alignment_for(&mut self, ty: Type) -> Result<u32> {
+        if ty.is_predicate() {
+            return unsupported(self.at, "predicate in memory");
+        }
         Ok(self.trailer()?.unwrap_or(self.module.types.alignment(ty) as u32))
     }
 

@@ -21,6 +21,7 @@ mod run;
 mod survey;
 mod symbols;
 mod types;
+mod vector;
 
 use std::collections::BTreeSet;
 

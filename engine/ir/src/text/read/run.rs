@@ -3,6 +3,7 @@
 //! ```text
 //! run     = @NAME "(" value, ... ")" ["==" value] ["with" NAME "=" buffer, ...]
 //! value   = NUMBER | true | false | null | pointer | buffer | "{" value, ... "}" | "[" value, ... "]"
+//!         | "<" value, ... ">"
 //! pointer = "&" NAME ["+" OFFSET]
 //! buffer  = "[" item, ... "]"
 //! item    = [TYPE] NUMBER | x"HEX" | c"TEXT" | "zero" COUNT | null | pointer | buffer
@@ -185,11 +186,23 @@ impl<'a> Parser<'a> {
             let types: Vec<Type> =
                 self.module.types.members(ty).map(|(member, _)| member).collect();
             self.values(&types, *brackets, buffers).map(Argument::Members)
+        } else if ty.is_vector() {
+            self.lanes(ty.lane()).map(Argument::Members)
         } else if ty == Type::Ptr && (self.cursor.at(b'&') || self.cursor.at(b'[')) {
             self.pointer(buffers).map(Argument::Pointer)
         } else {
             self.scalar(ty).map(Argument::Scalar)
         }
+    }
+
+    /// The lanes that a vector repeats.
+    fn lanes(&mut self, lane: Type) -> Result<Vec<Argument>> {
+        self.cursor.expect(b'<')?;
+        let mut lanes = vec![Argument::Scalar(self.scalar(lane)?)];
+        while self.cursor.more(lanes.len(), b'>')? {
+            lanes.push(Argument::Scalar(self.scalar(lane)?));
+        }
+        Ok(lanes)
     }
 
     fn scalar(&mut self, ty: Type) -> Result<u128> {

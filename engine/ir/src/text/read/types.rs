@@ -9,6 +9,7 @@ use super::lexer::{Kind, Token};
 use super::survey::Extent;
 use super::{Parser, Result, Stop, error, recover, too_deep, unsupported};
 use crate::text::limits;
+use crate::vector::Vector;
 use crate::{AggregateData, Type, ownership};
 
 #[derive(Default)]
@@ -189,11 +190,18 @@ impl<'a> Parser<'a> {
         if scalable {
             self.cursor.expect_word("x")?;
         }
-        self.cursor.count::<u32>("a vector's length")?;
+        let count = self.cursor.count::<u32>("a vector's length")?;
         self.cursor.expect_word("x")?;
-        self.sized_type()?;
+        let lane = self.sized_type()?;
         self.cursor.expect(b'>')?;
-        unsupported(at, if scalable { "scalable vector" } else { "vector" })
+        match count.try_into().ok().and_then(|count| Vector::new(lane, count, scalable)) {
+            Some(shape) if shape.is_supported() => Ok(Type::Vector(shape)),
+            _ if scalable => {
+                let lane = crate::text::ty(&self.module, lane);
+                unsupported(at, format!("<vscale x {count} x {lane}>"))
+            }
+            _ => unsupported(at, "vector"),
+        }
     }
 
     /// Interns an aggregate that is within the limits.
@@ -226,6 +234,14 @@ impl<'a> Parser<'a> {
     /// The type of something in memory.
     pub(super) fn sized_type(&mut self) -> Result<Type> {
         let at = self.cursor.token.start;
+        match self.non_void_type()? {
+            Type::Vector(_) => unsupported(at, "scalable vector as an object or a member"),
+            ty => Ok(ty),
+        }
+    }
+
+    fn non_void_type(&mut self) -> Result<Type> {
+        let at = self.cursor.token.start;
         match self.any_type()? {
             Type::Void => error(at, "only a function's result can be `void`"),
             ty => Ok(ty),
@@ -235,7 +251,7 @@ impl<'a> Parser<'a> {
     /// The type of a value.
     pub(super) fn value_type(&mut self) -> Result<Type> {
         let at = self.cursor.token.start;
-        self.sized_type().and_then(|ty| self.small_enough(ty, at))
+        self.non_void_type().and_then(|ty| self.small_enough(ty, at))
     }
 
     /// The type of a value, or `void`.

@@ -1,5 +1,8 @@
 //! The words that the reader and the printer share: flags, intrinsics and float constants.
 
+mod vector;
+
+pub(crate) use self::vector::is_spelt;
 use crate::{BinaryOp, Builtin, Direction, Flags, Op, Sign, Type, ownership};
 
 /// In the order in which LLVM prints them.
@@ -45,6 +48,7 @@ pub(super) fn callee(op: Op) -> Option<[&'static str; 3]> {
     Some(match op {
         Op::Unary(op) => ["llvm.", op.into(), ""],
         Op::Binary(op) => op.is_intrinsic().then(|| ["llvm.", op.into(), ""])?,
+        Op::Vector(op) => vector::callee(op)?,
         Op::Ownership(op) => [ownership::PREFIX, op.into(), ""],
         Op::Overflow(op) => ["llvm.", op.into(), WITH_OVERFLOW],
         _ => match LIBRARY.iter().find(|entry| Op::Builtin(entry.1) == op) {
@@ -60,8 +64,9 @@ pub(super) fn intrinsic(stem: &str) -> Option<Op> {
         return op.parse().ok().map(Op::Overflow);
     }
     let binary = || stem.parse().ok().filter(|op: &BinaryOp| op.is_intrinsic()).map(Op::Binary);
+    let vector = || vector::intrinsic(stem).map(Op::Vector);
     let listed = || INTRINSICS.iter().find(|entry| entry.0 == stem).map(|entry| entry.1);
-    stem.parse().ok().map(Op::Unary).or_else(binary).or_else(listed)
+    stem.parse().ok().map(Op::Unary).or_else(binary).or_else(listed).or_else(vector)
 }
 
 /// The types that an intrinsic's name ends with.
@@ -73,6 +78,7 @@ pub(super) fn mangled_types(op: Op, result: Type, operands: &[Type]) -> Vec<Type
             let subject = operands.first().map(|&first| op.subject(result, first));
             subject.into_iter().filter(|ty| ty.is_aggregate()).collect()
         }
+        Op::Vector(op) => vector::mangled_types(op, result, operands),
         Op::ThreeWay(_) => [result].into_iter().chain(operands.first().copied()).collect(),
         Op::Builtin(Builtin::Memcpy | Builtin::Memmove) => pick(&[0, 1, 2]),
         Op::Builtin(Builtin::Memset) => pick(&[0, 2]),

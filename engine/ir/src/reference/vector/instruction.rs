@@ -1,0 +1,389 @@
+//! The meaning of one instruction on vectors.
+
+use super::access::Access;
+use super::integer::{self, each};
+use super::lanes::{Lanes, View};
+use super::{float, reduce};
+use crate::reference::Cause;
+use crate::reference::datum::{Datum, State};
+use crate::reference::decode::{Action, Step};
+use crate::reference::memory::Memory;
+use crate::vector::{
+    Comparison, FloatOp, FloatPredicate, GRANULE_BITS, Inactive, LaneForm, LaneOp, Logic, VectorOp,
+};
+use crate::{CastOp, Function, Node, Op, Predicate, mask};
+
+/// An instruction with its operands. One that gives a vector leaves it in `result`.
+pub struct Instruction<'a, 'm> {
+    pub function: &'a Function,
+    pub node: &'a Node,
+    pub step: &'a Step,
+    /// By position, the operands that are scalars.
+    pub scalars: &'a [Datum],
+    /// By position, the operands that are vectors.
+    pub vectors: [View<'a>; 4],
+    pub vscale: u32,
+    pub memory: &'a mut Memory<'m>,
+    pub result: &'a mut Lanes,
+    pub spares: &'a mut [Lanes; 2],
+}
+
+/// The number of lanes that a `ptrue` pattern covers.
+fn covered(pattern: u128, length: usize) -> usize {
+    let exactly = |count| if count <= length { count } else { 0 };
+    match pattern as usize {
+        0 => 1 << length.ilog2(),
+        count @ 1..=8 => exactly(count),
+        power @ 9..=13 => exactly(1 << (power - 5)),
+        29 => length - length % 4,
+        30 => length - length % 3,
+        31 => length,
+        _ => 0,
+    }
+}
+
+/// Makes unknown each lane in which an operand is not defined, or an open NaN if those `count`.
+fn mend(result: &mut Lanes, operands: [View; 3], width: u32, nans_count: bool) {
+    if operands.iter().all(View::is_defined) {
+        return;
+    }
+    for lane in 0..result.bits.len() {
+        let shadows = operands.iter().map(|view| view.shadow(lane));
+        let doubts = shadows.filter(|shadow| nans_count || !shadow.is_nan);
+        match doubts.map(|shadow| shadow.state).max() {
+            None | Some(State::Defined) => {}
+            Some(state) => result.set(lane, Datum::unknown(width, state)),
+        }
+    }
+}
+
+/// A predicated operation on all lanes.
+fn compute(result: &mut Lanes, op: LaneOp, width: u32, operands: [View; 3]) {
+    use LaneOp::*;
+    let is_float = op.gives_floats() || op.converts();
+    match is_float {
+        true => float::predicated(result, op, width, operands),
+        false => integer::predicated(result, op, width, operands),
+    }
+    // An open NaN may be quiet or not, and its bits are no number.
+    mend(result, operands, width, !is_float || matches!(op, Fmaxnm | Fminnm | Scvtf | Ucvtf));
+}
+
+impl Instruction<'_, '_> {
+    /// Gives the result, if it is a scalar.
+    pub fn execute(mut self) -> Result<Option<Datum>, Cause> {
+        let [first, second, third, _] = self.vectors;
+        match self.node.op {
+            Op::Vector(op) => return self.vector_operation(op),
+            Op::Unary(op) => self.ordinary(Action::Unary(op), 0, [first; 3])?,
+            Op::Binary(op) => self.ordinary(Action::Binary(op), 0, [first, second, first])?,
+            Op::Compare(test) => self.ordinary(Action::Compare(test), 0, [first, second, first])?,
+            Op::ThreeWay(sign) => {
+                self.ordinary(Action::ThreeWay(sign), 0, [first, second, first])?
+            }
+            Op::Funnel(way) => self.ordinary(Action::Funnel(way), 0, [first, second, third])?,
+            Op::Cast(CastOp::Bitcast) => self.bitcast(first),
+            Op::Cast(op) => self.ordinary(Action::Cast(op), 0, [first; 3])?,
+            Op::Select => self.select(),
+            Op::Freeze => {
+                let width = self.width();
+                self.result.gather(first.bits.len(), |lane| first.get(lane).frozen(width));
+            }
+            Op::Load { alignment } => self.load(0, alignment.into(), None, None)?,
+            Op::Store { alignment } => self.store(1, alignment.into(), None)?,
+            op => unreachable!("{op:?} takes no vector"),
+        }
+        Ok(None)
+    }
+
+    /// The width of the result's lanes.
+    fn width(&self) -> u32 {
+        self.node.ty.lane().bits()
+    }
+
+    fn width_of(&self, operand: usize) -> u32 {
+        self.function[self.node.operands[operand]].ty.lane().bits()
+    }
+
+    fn length(&self) -> usize {
+        self.node.ty.as_vector().map_or(0, |shape| shape.length(self.vscale))
+    }
+
+    /// A scalar operand, which is not an address.
+    fn scalar(&self, operand: usize) -> Datum {
+        self.memory.as_bits(self.scalars[operand], self.width_of(operand))
+    }
+
+    fn vector_operation(&mut self, op: VectorOp) -> Result<Option<Datum>, Cause> {
+        let ([first, second, third, fourth], length) = (self.vectors, self.length());
+        let constant = |operand: usize| self.scalars[operand].bits;
+        match op {
+            VectorOp::InsertElement => self.insert(),
+            VectorOp::Broadcast => self.result.fill(length, first.get(0)),
+            VectorOp::Duplicate => self.result.fill(length, self.scalar(0)),
+            VectorOp::Float(op) => self.float(op),
+            VectorOp::FloatCompare(test) => self.compare_floats(test, 0),
+            VectorOp::Steps => self.result.define(0..length as u64),
+            VectorOp::Index => self.index(),
+            VectorOp::MaskedLoad => self.load(0, constant(1) as u64, Some(third), Some(fourth))?,
+            VectorOp::MaskedStore => self.store(1, constant(2) as u64, Some(fourth))?,
+            VectorOp::Load => self.load(1, 1, Some(first), None)?,
+            VectorOp::Store => self.store(2, 1, Some(second))?,
+            VectorOp::Lanes(op, inactive) => self.lanes(op, inactive),
+            VectorOp::Compare(Comparison::Integer(test)) => {
+                self.ordinary(Action::Compare(test), 1, [second, third, second])?;
+                self.clear_inactive();
+            }
+            VectorOp::Compare(Comparison::Float(test)) => {
+                self.compare_floats(test, 1);
+                self.clear_inactive();
+            }
+            VectorOp::Logic(op) => self.logic(op),
+            VectorOp::Pattern => self.leading(covered(constant(0), length)),
+            VectorOp::While(test) => self.while_holds(test),
+            VectorOp::Choose => self.select(),
+            VectorOp::Window => {
+                let start = Some(constant(2) as usize).filter(|&start| start < length).unwrap_or(0);
+                self.result.gather(length, |lane| match (start + lane).checked_sub(length) {
+                    Some(lane) => second.get(lane),
+                    None => first.get(start + lane),
+                });
+            }
+            VectorOp::ToBytes => {
+                let stride = length / first.bits.len();
+                self.result.fill(length, Datum::default());
+                (0..first.bits.len())
+                    .for_each(|lane| self.result.set(lane * stride, first.get(lane)));
+            }
+            VectorOp::FromBytes => {
+                let stride = first.bits.len() / length;
+                self.result.gather(length, |lane| first.get(lane * stride));
+            }
+            _ => return Ok(Some(self.scalar_result(op))),
+        }
+        Ok(None)
+    }
+
+    fn scalar_result(&self, op: VectorOp) -> Datum {
+        let ([first, second, third, _], width) = (self.vectors, self.width());
+        match op {
+            VectorOp::ExtractElement => match self.scalar(1) {
+                index if !index.is_defined() => Datum::spoilt(index.state.max(State::Doubtful)),
+                index if index.bits < first.bits.len() as u128 => first.get(index.bits as usize),
+                _ => Datum::spoilt(State::Poison),
+            },
+            VectorOp::Reduce(op) => reduce::reduce(op, None, first, [width; 2]),
+            VectorOp::ReduceActive(op) => {
+                reduce::reduce(op, Some(first), second, [self.width_of(1), width])
+            }
+            VectorOp::OrderedSum => reduce::ordered_sum(first, self.scalar(1), third, width),
+            VectorOp::Last { after } => reduce::last(after, first, second, width),
+            VectorOp::Probe(probe) => reduce::probe(probe, first, second),
+            VectorOp::Scale => Datum::defined(self.vscale.into()),
+            VectorOp::Count(width) => {
+                let length = (self.vscale * GRANULE_BITS / u32::from(width)) as usize;
+                Datum::defined(covered(self.scalars[0].bits, length) as u128)
+            }
+            _ => unreachable!("{op:?} gives no scalar"),
+        }
+    }
+
+    /// A scalar operation on each lane. `source` is the position of its first operand.
+    fn ordinary(
+        &mut self,
+        action: Action,
+        source: usize,
+        operands: [View; 3],
+    ) -> Result<(), Cause> {
+        let (width, result_width) = (self.width_of(source) as u8, self.width() as u8);
+        let step = Step { action, width, result_width, ..self.step.clone() };
+        integer::ordinary(self.result, &step, operands, self.memory)
+    }
+
+    /// A lane is poison if any of its bits comes from one that is.
+    fn bitcast(&mut self, source: View) {
+        let (from, to) = (self.width_of(0) as usize, self.width() as usize);
+        let (length, low) = (self.length(), mask(to as u32));
+        if from == to {
+            return self.result.copy(source);
+        } else if from > to {
+            return self.result.gather(length, |lane| {
+                let (whole, shift) =
+                    (source.get((lane * to) >> from.ilog2()), (lane * to) & (from - 1));
+                Datum::partial(whole.bits >> shift & low, whole.unknown >> shift & low, whole.state)
+            });
+        }
+        let count = to / from;
+        self.result.gather(length, |lane| {
+            let parts = (lane * count..(lane + 1) * count).rev().map(|lane| source.get(lane));
+            let join = |(bits, unknown, state): (u128, u128, State), part: Datum| {
+                (bits << from | part.bits, unknown << from | part.unknown, state.max(part.state))
+            };
+            let (bits, unknown, state) = parts.fold((0, 0, State::Defined), join);
+            Datum::partial(bits, unknown, state)
+        });
+    }
+
+    fn select(&mut self) {
+        let [mut governor, active, inactive, _] = self.vectors;
+        if governor.bits.is_empty() {
+            let condition = self.scalar(0);
+            self.spares[0].fill(active.bits.len(), condition);
+            governor = self.spares[0].view();
+        }
+        self.result.copy(active);
+        self.result.merge(governor, inactive);
+    }
+
+    fn insert(&mut self) {
+        let (length, index) = (self.length(), self.scalar(2));
+        if !index.is_defined() {
+            self.result.fill(length, Datum::spoilt(index.state.max(State::Doubtful)));
+        } else if index.bits >= length as u128 {
+            self.result.fill(length, Datum::spoilt(State::Poison));
+        } else {
+            self.result.copy(self.vectors[0]);
+            self.result.set(index.bits as usize, self.scalar(1));
+        }
+    }
+
+    fn index(&mut self) {
+        let (start, step, width, length) =
+            (self.scalar(0), self.scalar(1), self.width(), self.length());
+        let lane =
+            |lane: u64| (start.bits + u128::from(lane) * step.bits) as u64 & mask(width) as u64;
+        match start.state.max(step.state) {
+            State::Defined => self.result.define((0..length as u64).map(lane)),
+            state => self.result.fill(length, Datum::unknown(width, state)),
+        }
+    }
+
+    /// The predicate of the first `count` lanes.
+    fn leading(&mut self, count: usize) {
+        self.result.define((0..self.length()).map(|lane| (lane < count).into()));
+    }
+
+    /// The counter wraps, so a test for "at most the maximum" never fails.
+    fn while_holds(&mut self, test: Predicate) {
+        let (start, end, width) = (self.scalar(0), self.scalar(1), self.width_of(0));
+        let state = start.state.max(end.state);
+        if state != State::Defined {
+            return self.result.fill(self.length(), Datum::unknown(1, state));
+        }
+        let bias = u128::from(test.is_signed()) << (width - 1);
+        let (start, end) = (start.bits ^ bias, end.bits ^ bias);
+        let count = match matches!(test, Predicate::Ule | Predicate::Sle) {
+            true if end == mask(width) => u128::MAX,
+            inclusive => (end + u128::from(inclusive)).saturating_sub(start),
+        };
+        self.leading(count.try_into().unwrap_or(usize::MAX));
+    }
+
+    fn float(&mut self, op: FloatOp) {
+        let (source, width) = (self.vectors[0], self.width());
+        let operands = [0, 1, 2].map(|index| self.vectors[index.min(self.node.operands.len() - 1)]);
+        compute(self.result, op.predicated(), width, operands);
+        let half = (1u64 << (width - 1)) as f64;
+        let range = match op {
+            FloatOp::FPToSI => -half..half,
+            FloatOp::FPToUI => 0.0..2.0 * half,
+            _ => return,
+        };
+        for lane in 0..source.bits.len() {
+            if source.shadow(lane).state != State::Defined {
+                self.result
+                    .set(lane, Datum::spoilt(source.shadow(lane).state.max(State::Doubtful)));
+            } else if !range.contains(&float::value(source.bits[lane], width).trunc()) {
+                self.result.set(lane, Datum::spoilt(State::Poison));
+            }
+        }
+    }
+
+    /// Compares the operands from position `left` on.
+    fn compare_floats(&mut self, test: FloatPredicate, left: usize) {
+        let width = self.width_of(left);
+        let operands = [left, left + 1, left].map(|index| self.vectors[index]);
+        each(self.result, 1, operands, |left, right, _| {
+            float::holds(test, float::value(left, width), float::value(right, width)).into()
+        });
+        mend(self.result, operands, 1, false);
+    }
+
+    fn logic(&mut self, op: Logic) {
+        // From the lowest bit: the results for neither operand, the left, the right, and both.
+        let table: u64 = match op {
+            Logic::And => 0b1000,
+            Logic::Bic => 0b0010,
+            Logic::Eor => 0b0110,
+            Logic::Nand => 0b0111,
+            Logic::Nor => 0b0001,
+            Logic::Orn => 0b1011,
+            Logic::Orr => 0b1110,
+        };
+        let operands = [1, 2, 1].map(|index| self.vectors[index]);
+        each(self.result, 1, operands, |left, right, _| table >> (left + 2 * right));
+        mend(self.result, operands, 1, true);
+        self.clear_inactive();
+    }
+
+    fn clear_inactive(&mut self) {
+        let length = self.length();
+        self.spares[0].fill(length, Datum::default());
+        self.result.merge(self.vectors[0], self.spares[0].view());
+    }
+
+    fn lanes(&mut self, op: LaneOp, inactive: Inactive) {
+        let ([first, second, third, fourth], width) = (self.vectors, self.width());
+        let (length, [one, other]) = (self.length(), &mut *self.spares);
+        let operands = match op.form() {
+            LaneForm::Unary => [third; 3],
+            LaneForm::Binary => [second, third, second],
+            LaneForm::Ternary => [second, third, fourth],
+            LaneForm::Immediate => {
+                one.fill(length, self.scalars[2]);
+                [second, one.view(), second]
+            }
+            LaneForm::Wide => {
+                one.gather(length, |lane| third.get(lane * width as usize / 64));
+                [second, one.view(), second]
+            }
+            LaneForm::Pairwise => {
+                one.gather(length, |lane| [second, third][lane % 2].get(lane & !1));
+                other.gather(length, |lane| [second, third][lane % 2].get(lane | 1));
+                [one.view(), other.view(), one.view()]
+            }
+        };
+        compute(self.result, op, width, operands);
+        match (inactive, op.form()) {
+            (Inactive::Undefined, _) => self.result.abandon(first, width),
+            (Inactive::Merged, LaneForm::Unary) => self.result.merge(second, first),
+            (Inactive::Merged, _) => self.result.merge(first, second),
+        }
+    }
+
+    fn load(
+        &mut self,
+        pointer: usize,
+        alignment: u64,
+        governor: Option<View>,
+        inactive: Option<View>,
+    ) -> Result<(), Cause> {
+        let (pointer, length, width) = (self.scalars[pointer], self.length(), self.width());
+        match inactive {
+            Some(inactive) => self.result.copy(inactive),
+            None => self.result.fill(length, Datum::default()),
+        }
+        Access { pointer, alignment, governor, length, width }.load(self.memory, self.result)
+    }
+
+    fn store(
+        &mut self,
+        pointer: usize,
+        alignment: u64,
+        governor: Option<View>,
+    ) -> Result<(), Cause> {
+        let (pointer, vector, width) = (self.scalars[pointer], self.vectors[0], self.width_of(0));
+        Access { pointer, alignment, governor, length: vector.bits.len(), width }
+            .store(self.memory, vector)
+    }
+}

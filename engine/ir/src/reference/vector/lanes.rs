@@ -1,0 +1,233 @@
+//! Vectors at run time, and where they are kept.
+//!
+//! A slot holds a vector as a handle into the [`Store`], or as the one scalar in all its lanes.
+//! Stored vectors never change, so phis and calls copy handles as they copy any scalar.
+
+use crate::reference::datum::{Datum, Link, State};
+use crate::reference::{Limit, partial};
+
+/// The store is not compacted below this many lanes, and may not stay above the second.
+const FEW_LANES: usize = 1 << 13;
+const MOST_LANES: usize = 1 << 23;
+
+/// What a lane has besides its bits.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shadow {
+    unknown: u64,
+    pub state: State,
+    pub is_nan: bool,
+}
+
+impl Shadow {
+    pub fn undefined(width: u32) -> Shadow {
+        Shadow { unknown: u64::MAX >> (64 - width), state: State::Undef, is_nan: false }
+    }
+}
+
+/// A vector. Unknown bits hold any value, except that an open NaN holds some NaN.
+#[derive(Clone, Copy, Default)]
+pub struct View<'a> {
+    pub bits: &'a [u64],
+    /// Empty if every lane is defined.
+    pub shadows: &'a [Shadow],
+}
+
+impl View<'_> {
+    pub fn is_defined(&self) -> bool {
+        self.shadows.is_empty()
+    }
+
+    #[inline]
+    pub fn shadow(&self, lane: usize) -> Shadow {
+        self.shadows.get(lane).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn get(&self, lane: usize) -> Datum {
+        let Shadow { unknown, state, is_nan } = self.shadow(lane);
+        let link = if is_nan { Link::Nan } else { Link::None };
+        Datum { bits: (self.bits[lane] & !unknown).into(), unknown: unknown.into(), state, link }
+    }
+
+    /// The state of its worst lane.
+    pub fn state(&self) -> State {
+        self.shadows.iter().map(|shadow| shadow.state).max().unwrap_or_default()
+    }
+}
+
+/// A vector that is being computed.
+#[derive(Default)]
+pub struct Lanes {
+    pub bits: Vec<u64>,
+    shadows: Vec<Shadow>,
+}
+
+impl Lanes {
+    pub fn view(&self) -> View<'_> {
+        View { bits: &self.bits, shadows: &self.shadows }
+    }
+
+    /// Starts again, with defined lanes.
+    #[inline(always)]
+    pub fn define(&mut self, bits: impl Iterator<Item = u64>) {
+        self.bits.clear();
+        self.shadows.clear();
+        self.bits.extend(bits);
+    }
+
+    pub fn copy(&mut self, source: View) {
+        self.define(source.bits.iter().copied());
+        self.shadows.extend_from_slice(source.shadows);
+    }
+
+    pub fn fill(&mut self, length: usize, lane: Datum) {
+        self.define(std::iter::repeat_n(lane.highest() as u64, length));
+        if !lane.is_defined() {
+            self.shadows.resize(length, shadow_of(lane));
+        }
+    }
+
+    /// Starts again, lane by lane.
+    pub fn gather(&mut self, length: usize, mut lane: impl FnMut(usize) -> Datum) {
+        self.fill(length, Datum::default());
+        (0..length).for_each(|index| self.set(index, lane(index)));
+    }
+
+    /// The value is not an address.
+    #[inline]
+    pub fn set(&mut self, lane: usize, value: Datum) {
+        self.bits[lane] = value.highest() as u64;
+        if !value.is_defined() || !self.shadows.is_empty() {
+            self.shadows_mut()[lane] = shadow_of(value);
+        }
+    }
+
+    fn shadows_mut(&mut self) -> &mut [Shadow] {
+        if self.shadows.is_empty() {
+            self.shadows.resize(self.bits.len(), Shadow::default());
+        }
+        &mut self.shadows
+    }
+
+    /// Replaces the lanes that `governor` turns off with those of `inactive`.
+    pub fn merge(&mut self, governor: View, inactive: View) {
+        if !governor.is_defined() {
+            for lane in 0..self.bits.len() {
+                let (own, other) = (self.view().get(lane), inactive.get(lane));
+                let chosen = match governor.get(lane) {
+                    active if active.is_defined() => [other, own][active.bits as usize],
+                    active => partial::either(active, own, other),
+                };
+                self.set(lane, chosen);
+            }
+            return;
+        }
+        for ((own, &active), &other) in self.bits.iter_mut().zip(governor.bits).zip(inactive.bits) {
+            *own = other ^ ((*own ^ other) & active.wrapping_neg());
+        }
+        if !self.shadows.is_empty() || !inactive.is_defined() {
+            for (lane, (own, &active)) in
+                self.shadows_mut().iter_mut().zip(governor.bits).enumerate()
+            {
+                *own = std::hint::select_unpredictable(active == 0, inactive.shadow(lane), *own);
+            }
+        }
+    }
+
+    /// Leaves undefined the lanes that `governor` may turn off.
+    pub fn abandon(&mut self, governor: View, width: u32) {
+        if governor.is_defined() && !governor.bits.contains(&0) {
+            return;
+        }
+        for (lane, (own, &active)) in self.shadows_mut().iter_mut().zip(governor.bits).enumerate() {
+            match governor.shadow(lane).state {
+                State::Defined => {
+                    *own = std::hint::select_unpredictable(
+                        active == 0,
+                        Shadow::undefined(width),
+                        *own,
+                    );
+                }
+                state => {
+                    let state = state.max(own.state).max(State::Undef);
+                    *own = shadow_of(Datum::unknown(width, state));
+                }
+            }
+        }
+    }
+}
+
+#[inline]
+fn shadow_of(value: Datum) -> Shadow {
+    let unknown = if value.is_spoilt() { 0 } else { value.unknown as u64 };
+    Shadow { unknown, state: value.state, is_nan: value.link == Link::Nan }
+}
+
+/// Where a stored vector lies. It travels in the bits of a [`Datum`].
+struct Handle {
+    bits: usize,
+    shadows: usize,
+    length: usize,
+}
+
+impl Handle {
+    fn of(value: &Datum) -> Handle {
+        let field = |index: u32| (value.bits >> (32 * index)) as u32 as usize;
+        Handle { bits: field(0), shadows: field(1), length: field(2) }
+    }
+}
+
+#[derive(Default)]
+pub struct Store {
+    lanes: Lanes,
+    /// The size at which compaction is next worth its cost.
+    threshold: usize,
+}
+
+impl Store {
+    pub fn clear(&mut self) {
+        self.lanes.define(std::iter::empty());
+        self.threshold = FEW_LANES;
+    }
+
+    /// Gives a handle, whose state is that of the worst lane.
+    pub fn keep(&mut self, vector: View) -> Datum {
+        let Lanes { bits, shadows } = &mut self.lanes;
+        let fields = [bits.len(), shadows.len(), vector.bits.len()].map(|field| field as u128);
+        let state = vector.state();
+        bits.extend_from_slice(vector.bits);
+        if state != State::Defined {
+            shadows.extend_from_slice(vector.shadows);
+        }
+        let bits = fields[0] | fields[1] << 32 | fields[2] << 64;
+        Datum { bits, unknown: 0, state, link: Link::Lanes }
+    }
+
+    pub fn view(&self, handle: &Datum) -> View<'_> {
+        let Handle { bits, shadows, length } = Handle::of(handle);
+        let shadows =
+            if handle.is_defined() { &[] } else { &self.lanes.shadows[shadows..][..length] };
+        View { bits: &self.lanes.bits[bits..][..length], shadows }
+    }
+
+    /// Now and then drops the vectors that no slot holds. A slot that has not been written in this
+    /// call may hold a handle from an earlier one, which is harmless if it is in range.
+    pub fn compact(&mut self, slots: &mut [Datum]) -> Result<(), Limit> {
+        if self.lanes.bits.len() < self.threshold {
+            return Ok(());
+        }
+        let mut kept = Store::default();
+        for slot in slots.iter_mut().filter(|slot| slot.link == Link::Lanes) {
+            let Handle { bits, shadows, length } = Handle::of(slot);
+            let in_range = bits + length <= self.lanes.bits.len()
+                && (slot.is_defined() || shadows + length <= self.lanes.shadows.len());
+            *slot = if in_range { kept.keep(self.view(slot)) } else { Datum::default() };
+            if kept.lanes.bits.len() > MOST_LANES {
+                return Err(Limit::Memory);
+            }
+        }
+        self.threshold = FEW_LANES + 4 * kept.lanes.bits.len() + slots.len();
+        self.lanes.copy(kept.lanes.view());
+        Ok(())
+    }
+}

@@ -1,0 +1,105 @@
+//! Instructions on vectors. Each leaves the loop of scalar steps as a call does, so that loop knows
+//! nothing of them.
+//!
+//! An operation first runs on all lanes as if they were defined, and then mends those that are not.
+
+mod access;
+mod float;
+mod instruction;
+mod integer;
+mod lanes;
+mod reduce;
+
+use self::instruction::Instruction;
+use self::lanes::{Lanes, Store, View};
+use super::Cause;
+use super::datum::{Datum, Link};
+use super::decode::Step;
+use super::memory::Memory;
+use crate::input::Argument;
+use crate::vector::Vector;
+use crate::{Function, mask};
+
+/// The vectors of one call.
+pub struct Vectors {
+    pub vscale: u32,
+    store: Store,
+    result: Lanes,
+    spares: [Lanes; 2],
+}
+
+impl Vectors {
+    pub fn new() -> Vectors {
+        let (store, result, spares) = Default::default();
+        Vectors { vscale: 1, store, result, spares }
+    }
+
+    pub fn reset(&mut self, vscale: u32) {
+        self.vscale = vscale;
+        self.store.clear();
+    }
+
+    /// Replaces the operands in `passed` with any result. `slots` are those of all live frames.
+    #[inline(never)]
+    pub fn execute(
+        &mut self,
+        function: &Function,
+        step: &Step,
+        passed: &mut Vec<Datum>,
+        slots: &mut [Datum],
+        memory: &mut Memory,
+    ) -> Result<(), Cause> {
+        let node = &function[step.instruction];
+        let types = || node.operands.iter().map(|&operand| function[operand].ty);
+        for (operand, ty) in passed.iter_mut().zip(types()) {
+            if let Some(shape) = ty.as_vector() {
+                *operand = self.stored(*operand, shape);
+            }
+        }
+        let mut vectors = [View::default(); 4];
+        for (view, operand) in vectors.iter_mut().zip(&*passed) {
+            if operand.link == Link::Lanes {
+                *view = self.store.view(operand);
+            }
+        }
+        let Vectors { vscale, ref mut result, ref mut spares, .. } = *self;
+        let scalars = &passed[..];
+        let scalar =
+            Instruction { function, node, step, scalars, vectors, vscale, memory, result, spares }
+                .execute()?;
+        passed.clear();
+        passed.extend(scalar);
+        if node.ty.is_vector() {
+            self.store.compact(slots)?;
+            passed.push(self.store.keep(self.result.view()));
+        }
+        Ok(())
+    }
+
+    /// The handle of a vector that may be held as one lane.
+    fn stored(&mut self, value: Datum, shape: Vector) -> Datum {
+        if value.link == Link::Lanes {
+            return value;
+        }
+        self.result.fill(shape.length(self.vscale), value);
+        self.store.keep(self.result.view())
+    }
+
+    /// An input's vector, whose lanes repeat until it is full.
+    pub fn argument(&mut self, argument: &Argument, shape: Vector) -> Option<Datum> {
+        let Argument::Members(members) = argument else { return None };
+        let lane = |member: &Argument| match member {
+            Argument::Scalar(bits) => Some((bits & mask(shape.lane().bits())) as u64),
+            _ => None,
+        };
+        let lanes: Vec<u64> = members.iter().map(lane).collect::<Option<_>>()?;
+        self.result.define(lanes.iter().copied().cycle().take(shape.length(self.vscale)));
+        (!lanes.is_empty()).then(|| self.store.keep(self.result.view()))
+    }
+
+    pub fn lanes(&mut self, value: Datum, shape: Vector) -> Vec<Datum> {
+        let handle = self.stored(value, shape);
+        let view = self.store.view(&handle);
+        (0..view.bits.len()).map(|lane| view.get(lane)).collect()
+    }
+}

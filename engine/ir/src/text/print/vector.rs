@@ -1,0 +1,47 @@
+//! Prints the instructions that only vectors have.
+
+use super::Printer;
+use super::instruction::Body;
+use crate::vector::VectorOp;
+use crate::{Node, Type};
+
+impl Printer<'_> {
+    pub(super) fn vector_instruction(&mut self, op: VectorOp, body: &Body, node: &Node) {
+        match op {
+            VectorOp::ExtractElement => self.plain("extractelement", body, node),
+            VectorOp::InsertElement => self.plain("insertelement", body, node),
+            VectorOp::Broadcast => {
+                self.plain("shufflevector", body, node);
+                self.text(", ");
+                self.ty(node.ty);
+                self.text(" poison, ");
+                self.ty(node.ty.with_lane(Type::I32));
+                self.text(" zeroinitializer");
+            }
+            VectorOp::Float(op) if !op.is_intrinsic() => {
+                self.opcode(op.into(), node);
+                self.alike_operands(body, node);
+                if op.predicated().converts() {
+                    self.text(" to ");
+                    self.ty(node.ty);
+                }
+            }
+            VectorOp::FloatCompare(predicate) => {
+                self.opcode("fcmp", node);
+                self.opcode(predicate.into(), node);
+                self.alike_operands(body, node);
+            }
+            _ => self.intrinsic(body, node),
+        }
+    }
+
+    /// A vector or a float as it is spelt in an intrinsic's name.
+    pub(super) fn mangled_number(&mut self, ty: Type) {
+        if let Some(shape) = ty.as_vector() {
+            self.text(if shape.scalable { "nxv" } else { "v" });
+            self.number(shape.count);
+        }
+        self.text(if ty.lane().is_float() { "f" } else { "i" });
+        self.number(ty.lane().bits());
+    }
+}

@@ -1,0 +1,110 @@
+//! Vector instructions and constants. What LLVM allows but the IR lacks is unsupported by name.
+
+use super::body::Body;
+use super::{Parser, Result, error, unsupported};
+use crate::vector::{FloatOp, LaneForm, VectorOp};
+use crate::{Node, Op, Type};
+
+impl Parser<'_> {
+    /// `splat (LANE)`, or the shuffle of an insertion that older releases write for it.
+    pub(super) fn splat(&mut self, ty: Type) -> Result<Op> {
+        let first = self.cursor.take();
+        self.cursor.expect(b'(')?;
+        let lane = if first.text == "splat" { self.leaf_of(ty.lane())? } else { self.shuffle(ty)? };
+        self.cursor.expect(b')')?;
+        match lane {
+            Some(Op::Constant(bits)) => Ok(Op::Splat(bits)),
+            Some(lane @ (Op::Undef | Op::Poison)) => Ok(lane),
+            _ => unsupported(first.start, "vector constant"),
+        }
+    }
+
+    /// The lane that a constant `shufflevector` repeats.
+    fn shuffle(&mut self, ty: Type) -> Result<Option<Op>> {
+        self.value_type()?;
+        let at = self.cursor.token.start;
+        if !self.cursor.eat_word("insertelement") {
+            return unsupported(at, "shufflevector");
+        }
+        self.cursor.expect(b'(')?;
+        self.typed_literal()?;
+        self.cursor.expect(b',')?;
+        let lane = self.leaf_of(ty.lane())?;
+        self.cursor.expect(b',')?;
+        let index = self.typed_literal()?.leaf();
+        self.cursor.expect(b')')?;
+        self.cursor.expect(b',')?;
+        self.typed_literal()?;
+        self.cursor.expect(b',')?;
+        let mask = self.typed_literal()?.leaf();
+        Ok(lane.filter(|_| index == Some(Op::Constant(0)) && mask == Some(Op::Splat(0))))
+    }
+
+    fn leaf_of(&mut self, ty: Type) -> Result<Option<Op>> {
+        let (at, literal) = (self.cursor.token.start, self.typed_literal()?);
+        if literal.ty != ty {
+            return error(at, format!("expected a lane of type {}", self.describe(ty)));
+        }
+        Ok(literal.leaf())
+    }
+}
+
+impl Body<'_, '_> {
+    /// Reads the rest of an instruction, if `opcode` is one that the IR has only for vectors.
+    pub fn vector_instruction(&mut self, opcode: &str, at: usize) -> Result<Option<Node>> {
+        let float = opcode.parse().ok().filter(|op: &FloatOp| !op.is_intrinsic());
+        let is_known =
+            matches!(opcode, "fcmp" | "extractelement" | "insertelement" | "shufflevector");
+        if float.is_none() && !is_known {
+            return Ok(None);
+        }
+        self.noted_attributes()?;
+        let predicate = (opcode == "fcmp").then(|| self.cursor.take().text.parse().ok());
+        if !self.cursor.at(b'<') {
+            return unsupported(at, opcode);
+        }
+        let (op, operands) = match (opcode, float, predicate) {
+            (_, Some(op), _) if op.predicated().form() == LaneForm::Unary => {
+                (VectorOp::Float(op), vec![self.typed_operand()?])
+            }
+            (_, Some(op), _) => (VectorOp::Float(op), self.alike_operands()?.into()),
+            (_, _, Some(Some(test))) => {
+                (VectorOp::FloatCompare(test), self.alike_operands()?.into())
+            }
+            (_, _, Some(None)) => return error(at, "expected a predicate, such as `oeq`"),
+            ("extractelement", ..) => {
+                (VectorOp::ExtractElement, self.typed_operands::<2>()?.into())
+            }
+            ("insertelement", ..) => (VectorOp::InsertElement, self.typed_operands::<3>()?.into()),
+            _ => {
+                let [vector, _, mask] = self.typed_operands()?;
+                let (mask, shape) = (&self.function[mask], self.function[vector].ty);
+                if mask.op != Op::Splat(0) || mask.ty != shape.with_lane(Type::I32) {
+                    return unsupported(at, opcode);
+                }
+                (VectorOp::Broadcast, vec![vector])
+            }
+        };
+        let source = self.function[operands[0]].ty;
+        let ty = match op {
+            VectorOp::ExtractElement => source.lane(),
+            VectorOp::FloatCompare(_) => source.with_lane(Type::BOOL),
+            VectorOp::Float(op) if op.predicated().converts() => {
+                self.cursor.expect_word("to").and_then(|()| self.value_type())?
+            }
+            _ => source,
+        };
+        let node = Node::new(Op::Vector(op), ty, &operands);
+        if op.accepts(&self.function, &node) { Ok(Some(node)) } else { unsupported(at, opcode) }
+    }
+
+    /// Completes a call of a vector intrinsic. `alignment` is that of its pointer argument, which
+    /// newer releases write in place of an operand.
+    pub fn vector_call(&mut self, op: VectorOp, node: &mut Node, alignment: Option<u32>) -> bool {
+        if matches!(op, VectorOp::MaskedLoad | VectorOp::MaskedStore) && node.operands.len() == 3 {
+            let alignment = self.function.integer(Type::I32, alignment.unwrap_or(1).into());
+            node.operands.insert(if op == VectorOp::MaskedLoad { 1 } else { 2 }, alignment);
+        }
+        op.accepts(&self.function, node)
+    }
+}

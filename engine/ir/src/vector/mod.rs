@@ -1,0 +1,131 @@
+//! Vector types, and the operations that only vectors have.
+//!
+//! The ordinary operations also take vectors, lane by lane, and each lane is poison by itself. A
+//! predicate is a vector of `i1`. A vector is only ever a value: no aggregate, global or `alloca`
+//! holds one.
+
+mod ops;
+mod rules;
+
+pub use ops::{
+    Comparison, FloatOp, FloatPredicate, Inactive, LaneForm, LaneOp, Logic, Probe, Reduction,
+    VectorOp,
+};
+
+use crate::Type;
+
+/// The bits that a scalable vector grows by. `vscale` counts them.
+pub const GRANULE_BITS: u32 = 128;
+/// The largest `vscale`.
+pub const MOST_GRANULES: u32 = 16;
+/// The `ptrue` pattern that covers every lane.
+pub const ALL_LANES: u128 = 31;
+
+/// Whether scalable vectors can have this many bits.
+pub fn is_vector_length(bits: u32) -> bool {
+    bits.is_multiple_of(GRANULE_BITS) && (1..=MOST_GRANULES).contains(&(bits / GRANULE_BITS))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Lane {
+    Int(u8),
+    Float,
+    Double,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Vector {
+    lane: Lane,
+    /// The number of lanes, for each unit of `vscale` if it is scalable.
+    pub count: u16,
+    pub scalable: bool,
+}
+
+impl Vector {
+    /// `None` unless `lane` is an integer or a float.
+    pub fn new(lane: Type, count: u16, scalable: bool) -> Option<Vector> {
+        let lane = match lane {
+            Type::Int(bits) => Lane::Int(bits),
+            Type::Float => Lane::Float,
+            Type::Double => Lane::Double,
+            _ => return None,
+        };
+        Some(Vector { lane, count, scalable })
+    }
+
+    pub fn lane(self) -> Type {
+        match self.lane {
+            Lane::Int(bits) => Type::Int(bits),
+            Lane::Float => Type::Float,
+            Lane::Double => Type::Double,
+        }
+    }
+
+    /// The number of lanes at run time.
+    pub fn length(self, vscale: u32) -> usize {
+        usize::from(self.count) * if self.scalable { vscale as usize } else { 1 }
+    }
+
+    /// The number of bits where `vscale` is 1.
+    pub fn least_bits(self) -> u32 {
+        u32::from(self.count) * self.lane().bits()
+    }
+
+    /// Whether the IR has this type: a scalable vector that fits in one register.
+    pub fn is_supported(self) -> bool {
+        self.scalable
+            && matches!(self.count, 2 | 4 | 8 | 16)
+            && matches!(self.lane().bits(), 1 | 8 | 16 | 32 | 64)
+            && self.least_bits() <= GRANULE_BITS
+    }
+}
+
+impl Type {
+    /// The scalable vector that lanes of this integer or float type fill.
+    pub fn packed(self) -> Type {
+        let count = (GRANULE_BITS / self.bits().max(8)) as u16;
+        Type::Vector(Vector::new(self, count, true).expect("a lane is a number"))
+    }
+
+    pub fn as_vector(self) -> Option<Vector> {
+        if let Type::Vector(vector) = self { Some(vector) } else { None }
+    }
+
+    pub fn is_vector(self) -> bool {
+        matches!(self, Type::Vector(_))
+    }
+
+    /// The type of a vector's lanes. Any other type is its own lane.
+    pub fn lane(self) -> Type {
+        self.as_vector().map_or(self, Vector::lane)
+    }
+
+    /// The type of this shape whose lanes are `lane`.
+    pub fn with_lane(self, lane: Type) -> Type {
+        let like = |shape: Vector| Vector::new(lane, shape.count, shape.scalable);
+        self.as_vector().and_then(like).map_or(lane, Type::Vector)
+    }
+
+    pub fn is_predicate(self) -> bool {
+        self.is_vector() && self.lane() == Type::BOOL
+    }
+
+    /// Whether it is a scalable vector whose lanes fill a register.
+    pub fn is_packed(self) -> bool {
+        self.as_vector().is_some_and(|shape| shape.scalable && shape.least_bits() == GRANULE_BITS)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Type::Float | Type::Double)
+    }
+}
+
+impl crate::Function {
+    /// Whether an instruction takes or gives a vector, or asks how long one is.
+    #[inline]
+    pub fn is_on_vectors(&self, node: &crate::Node) -> bool {
+        node.ty.is_vector()
+            || matches!(node.op, crate::Op::Vector(_))
+            || node.operands.iter().any(|&operand| self[operand].ty.is_vector())
+    }
+}

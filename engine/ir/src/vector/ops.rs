@@ -1,0 +1,248 @@
+//! The operations that only vectors have. The `strum` names are LLVM's spellings.
+
+use strum::{EnumString, IntoStaticStr, VariantArray};
+
+use crate::Predicate;
+
+/// Each variant's comment lists its operands. `governor` is the predicate of active lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum VectorOp {
+    // LLVM's own instructions and intrinsics.
+    /// `vector, index`
+    ExtractElement,
+    /// `vector, lane, index`
+    InsertElement,
+    /// `vector`: a `shufflevector` that puts the first lane everywhere.
+    Broadcast,
+    /// One to three vectors.
+    Float(FloatOp),
+    /// `left, right`
+    FloatCompare(FloatPredicate),
+    /// `vector`
+    Reduce(Reduction),
+    /// Gives `vscale`.
+    Scale,
+    /// Gives each lane its number.
+    Steps,
+    /// `address, i32 alignment, governor, inactive`
+    MaskedLoad,
+    /// `vector, address, i32 alignment, governor`
+    MaskedStore,
+
+    // `llvm.aarch64.sve.*`
+    /// As its [`LaneForm`] says.
+    Lanes(LaneOp, Inactive),
+    /// `governor, left, right`; false in inactive lanes.
+    Compare(Comparison),
+    /// `governor, left, right`, all predicates; false in inactive lanes.
+    Logic(Logic),
+    /// `governor, vector`
+    ReduceActive(Reduction),
+    /// `governor, start, vector`: adds floats from the first lane to the last.
+    OrderedSum,
+    /// `governor, vector`: the last active lane, or the one after it.
+    Last { after: bool },
+    /// `governor, predicate`
+    Probe(Probe),
+    /// `i32 pattern`: `ptrue`.
+    Pattern,
+    /// `i32 pattern`: how many lanes of this width the pattern covers.
+    Count(u8),
+    /// `start, end`: true while the comparison holds of `start` plus the lane's number.
+    While(Predicate),
+    /// `start, step`
+    Index,
+    /// `lane`
+    Duplicate,
+    /// `governor, active, inactive`
+    Choose,
+    /// `first, second, i32 lanes`: a window into the two vectors, laid end to end.
+    Window,
+    /// `governor, address`; zero in inactive lanes.
+    Load,
+    /// `vector, governor, address`
+    Store,
+    /// `predicate`: one lane for each byte, false between the original lanes.
+    ToBytes,
+    /// `predicate`: the inverse.
+    FromBytes,
+}
+
+impl VectorOp {
+    pub fn reads_memory(self) -> bool {
+        matches!(self, VectorOp::Load | VectorOp::MaskedLoad)
+    }
+
+    pub fn writes_memory(self) -> bool {
+        matches!(self, VectorOp::Store | VectorOp::MaskedStore)
+    }
+}
+
+/// What a [`LaneOp`] leaves in the lanes that its governor turns off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Inactive {
+    /// Those of the first vector operand.
+    Merged,
+    /// The `.u` forms.
+    Undefined,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LaneForm {
+    /// `inactive, governor, vector`
+    Unary,
+    /// `governor, left, right`
+    Binary,
+    /// The same, with one 64-bit `right` for all the lanes that it lies beside.
+    Wide,
+    /// `governor, left, i32 amount`
+    Immediate,
+    /// `governor, left, right`: even lanes combine a pair of `left`, and odd ones a pair of `right`.
+    Pairwise,
+    /// `governor, first, second, third`
+    Ternary,
+}
+
+/// The predicated operations, grouped by form, integers before floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[rustfmt::skip]
+pub enum LaneOp {
+    Abs, Neg, Not, Cnot, Cls, Clz, Cnt, Rbit, Revb, Sxtb, Sxth, Sxtw, Uxtb, Uxth, Uxtw,
+    Fabs, Fneg, Fsqrt, Frinta, Frintm, Frintn, Frintp, Frintz, Scvtf, Ucvtf, Fcvtzs, Fcvtzu,
+
+    Add, Sub, Subr, Mul, Smulh, Umulh, Sdiv, Sdivr, Udiv, Udivr, Smax, Smin, Umax, Umin, Sabd,
+    Uabd, And, Orr, Eor, Bic, Lsl, Lsr, Asr,
+    Fadd, Fsub, Fsubr, Fmul, Fmulx, Fdiv, Fdivr, Fmax, Fmin, Fmaxnm, Fminnm, Fabd,
+
+    #[strum(serialize = "lsl.wide")] LslWide,
+    #[strum(serialize = "lsr.wide")] LsrWide,
+    #[strum(serialize = "asr.wide")] AsrWide,
+    Asrd,
+    Addp, Smaxp, Sminp, Umaxp, Uminp,
+
+    Mla, Mls, Mad, Msb,
+    Fmla, Fmls, Fnmla, Fnmls, Fmad, Fmsb, Fnmad, Fnmsb,
+}
+
+impl LaneOp {
+    fn is_among(self, first: LaneOp, last: LaneOp) -> bool {
+        (first as u8..=last as u8).contains(&(self as u8))
+    }
+
+    pub fn form(self) -> LaneForm {
+        use LaneOp::*;
+        match self {
+            _ if self.is_among(Abs, Fcvtzu) => LaneForm::Unary,
+            _ if self.is_among(Add, Fabd) => LaneForm::Binary,
+            LslWide | LsrWide | AsrWide => LaneForm::Wide,
+            Asrd => LaneForm::Immediate,
+            _ if self.is_among(Addp, Uminp) => LaneForm::Pairwise,
+            _ => LaneForm::Ternary,
+        }
+    }
+
+    pub fn gives_floats(self) -> bool {
+        use LaneOp::*;
+        self.is_among(Fabs, Ucvtf) || self.is_among(Fadd, Fabd) || self.is_among(Fmla, Fnmsb)
+    }
+
+    /// Whether it turns integers into floats of their width, or the reverse.
+    pub fn converts(self) -> bool {
+        self.is_among(LaneOp::Scvtf, LaneOp::Fcvtzu)
+    }
+
+    /// Whether it has a `.u` form.
+    pub fn may_leave_undefined(self) -> bool {
+        use LaneOp::*;
+        match self {
+            Subr | Sdivr | Udivr | Fsubr | Fdivr => false,
+            Mla | Mls | Fmla | Fmls | Fnmla | Fnmls => true,
+            _ => self.form() == LaneForm::Binary,
+        }
+    }
+
+    /// Whether it exists for lanes of this width.
+    pub fn has_width(self, bits: u32) -> bool {
+        use LaneOp::*;
+        match self {
+            Revb | Sxtb | Uxtb => bits > 8,
+            Sxth | Uxth | Sdiv | Sdivr | Udiv | Udivr => bits > 16,
+            Sxtw | Uxtw => bits > 32,
+            LslWide | LsrWide | AsrWide => bits < 64,
+            _ => bits > 16 || !(self.gives_floats() || self.converts()),
+        }
+    }
+}
+
+/// Arithmetic on every lane of float vectors, and conversions that keep the lanes' width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[rustfmt::skip]
+pub enum FloatOp {
+    FAdd, FSub, FMul, FDiv, FNeg, SIToFP, UIToFP, FPToSI, FPToUI,
+    // Intrinsics.
+    FAbs, Sqrt, Fma,
+}
+
+impl FloatOp {
+    /// Whether LLVM spells it as a call.
+    pub fn is_intrinsic(self) -> bool {
+        self as u8 >= FloatOp::FAbs as u8
+    }
+
+    /// The predicated operation that computes the same, where this does not give poison.
+    pub fn predicated(self) -> LaneOp {
+        use LaneOp::*;
+        [Fadd, Fsub, Fmul, Fdiv, Fneg, Scvtf, Ucvtf, Fcvtzs, Fcvtzu, Fabs, Fsqrt, Fmad]
+            [self as usize]
+    }
+}
+
+/// From the lowest, the bits of its number say whether it holds if equal, greater, less, unordered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[rustfmt::skip]
+pub enum FloatPredicate {
+    False, Oeq, Ogt, Oge, Olt, Ole, One, Ord, Uno, Ueq, Ugt, Uge, Ult, Ule, Une, True,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Integer(Predicate),
+    Float(FloatPredicate),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[rustfmt::skip]
+pub enum Logic {
+    And, Bic, Eor, Nand, Nor, Orn, Orr,
+}
+
+/// Named as SVE's instructions are. SVE's integer sums have 64 bits; LLVM's own wraps, and is `Uaddv`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[rustfmt::skip]
+pub enum Reduction {
+    Uaddv, Saddv, Andv, Orv, Eorv, Smaxv, Sminv, Umaxv, Uminv, Faddv, Fmaxv, Fminv,
+}
+
+impl Reduction {
+    pub fn is_on_floats(self) -> bool {
+        matches!(self, Reduction::Faddv | Reduction::Fmaxv | Reduction::Fminv)
+    }
+}
+
+/// A question about the active lanes of a predicate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
+pub enum Probe {
+    #[strum(serialize = "cntp")]
+    Count,
+    #[strum(serialize = "ptest.any")]
+    Any,
+    #[strum(serialize = "ptest.first")]
+    First,
+    #[strum(serialize = "ptest.last")]
+    Last,
+}

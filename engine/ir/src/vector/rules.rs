@@ -1,0 +1,149 @@
+//! The types and constants that each vector operation takes.
+
+use super::{Comparison, Inactive, LaneForm, LaneOp, Reduction, VectorOp};
+use crate::{Function, Node, Type};
+
+fn is_data(ty: Type, of_floats: bool) -> bool {
+    ty.is_packed() && ty.lane().is_float() == of_floats
+}
+
+fn governs(governor: Type, ty: Type) -> bool {
+    ty.is_vector() && governor == ty.with_lane(Type::BOOL)
+}
+
+/// Whether an operation that may convert its operand gives `ty` from `source`.
+fn gives(op: LaneOp, ty: Type, source: Type) -> bool {
+    let (from, to) = (source.lane(), ty.lane());
+    ty.is_vector()
+        && source == ty.with_lane(from)
+        && from.bits() == to.bits()
+        && to.is_float() == op.gives_floats()
+        && (from != to) == op.converts()
+        && op.has_width(to.bits())
+}
+
+impl VectorOp {
+    /// Whether `node`, which has this operation, is well formed.
+    pub(crate) fn accepts(self, function: &Function, node: &Node) -> bool {
+        let operands: smallvec::SmallVec<[Type; 4]> =
+            node.operands.iter().map(|&operand| function[operand].ty).collect();
+        let constant = |index: usize, is_valid: &dyn Fn(u128) -> bool| {
+            function.constant_bits(node.operands[index]).is_some_and(is_valid)
+        };
+        let width = u128::from(node.ty.lane().bits());
+        self.has_types(node.ty, &operands)
+            && match self {
+                VectorOp::MaskedLoad => constant(1, &u128::is_power_of_two),
+                VectorOp::MaskedStore => constant(2, &u128::is_power_of_two),
+                VectorOp::Pattern | VectorOp::Count(_) => constant(0, &|pattern| pattern < 32),
+                VectorOp::Window => constant(2, &|lanes| lanes * width < 2048),
+                VectorOp::Lanes(LaneOp::Asrd, _) => {
+                    constant(2, &|amount| (1..=width).contains(&amount))
+                }
+                _ => true,
+            }
+    }
+
+    fn has_types(self, ty: Type, operands: &[Type]) -> bool {
+        use Type::{Int, Ptr, Void};
+        use VectorOp::*;
+        let all_are = |types: &[Type], ty| types.iter().all(|&other| other == ty);
+        let is_stored = |ty: Type| ty.is_vector() && !ty.is_predicate();
+        let bytes = Type::BOOL.packed();
+        match (self, operands) {
+            (ExtractElement, &[vector, Int(_)]) => vector.is_vector() && ty == vector.lane(),
+            (InsertElement, &[vector, lane, Int(_)]) => {
+                ty.is_vector() && vector == ty && lane == ty.lane()
+            }
+            (Broadcast, &[vector]) => ty.is_vector() && vector == ty,
+            (Float(op), &[first, ref others @ ..]) => {
+                let count = match op.predicated().form() {
+                    LaneForm::Unary => 0,
+                    LaneForm::Ternary => 2,
+                    _ => 1,
+                };
+                gives(op.predicated(), ty, first) && others.len() == count && all_are(others, ty)
+            }
+            (FloatCompare(_), &[left, right]) => {
+                left.lane().is_float() && left == right && governs(ty, left)
+            }
+            (Reduce(op), &[vector]) => {
+                let exists = op != Reduction::Saddv && !op.is_on_floats();
+                exists && vector.is_vector() && ty.is_int() && ty == vector.lane()
+            }
+            (Scale, []) => matches!(ty, Int(8..=64)),
+            (Steps, []) => is_stored(ty) && ty.lane().is_int(),
+            (MaskedLoad, &[Ptr, Int(32), governor, inactive]) => {
+                is_stored(ty) && governs(governor, ty) && inactive == ty
+            }
+            (MaskedStore, &[vector, Ptr, Int(32), governor])
+            | (Store, &[vector, governor, Ptr]) => {
+                is_stored(vector) && governs(governor, vector) && ty == Void
+            }
+            (Load, &[governor, Ptr]) => is_stored(ty) && governs(governor, ty),
+            (Lanes(op, inactive), _) => {
+                (inactive == Inactive::Merged || op.may_leave_undefined())
+                    && ty.is_packed()
+                    && has_lane_types(op, ty, operands)
+            }
+            (Compare(comparison), &[governor, left, right]) => {
+                is_data(left, matches!(comparison, Comparison::Float(_)))
+                    && left == right
+                    && governs(ty, left)
+                    && governor == ty
+                    && crate::text::spelling::is_spelt(self)
+            }
+            (Logic(_), [_, _, _]) => ty.is_predicate() && all_are(operands, ty),
+            (ReduceActive(op), &[governor, vector]) => {
+                let is_sum = matches!(op, Reduction::Uaddv | Reduction::Saddv);
+                is_data(vector, op.is_on_floats())
+                    && governs(governor, vector)
+                    && ty == if is_sum { Type::I64 } else { vector.lane() }
+            }
+            (OrderedSum, &[governor, start, vector]) => {
+                is_data(vector, true)
+                    && governs(governor, vector)
+                    && ty == start
+                    && ty == vector.lane()
+            }
+            (Last { .. }, &[governor, vector]) => {
+                vector.is_packed() && governs(governor, vector) && ty == vector.lane()
+            }
+            (Probe(probe), &[governor, predicate]) => {
+                governs(governor, predicate)
+                    && predicate.is_predicate()
+                    && ty == if probe == super::Probe::Count { Type::I64 } else { Type::BOOL }
+            }
+            (Pattern, [Int(32)]) => ty.is_predicate(),
+            (Count(8 | 16 | 32 | 64), [Int(32)]) => ty == Type::I64,
+            (While(_), &[start @ Int(32 | 64), end]) => {
+                ty.is_predicate() && start == end && crate::text::spelling::is_spelt(self)
+            }
+            (Index, [_, _]) => is_data(ty, false) && all_are(operands, ty.lane()),
+            (Duplicate, &[lane]) => ty.is_packed() && lane == ty.lane(),
+            (Choose, &[governor, ref arms @ ..]) => {
+                governs(governor, ty) && arms.len() == 2 && all_are(arms, ty)
+            }
+            (Window, &[first, second, Int(32)]) => ty.is_packed() && all_are(&[first, second], ty),
+            (ToBytes, &[predicate]) => predicate.is_predicate() && ty == bytes,
+            (FromBytes, &[predicate]) => predicate == bytes && ty.is_predicate(),
+            _ => false,
+        }
+    }
+}
+
+fn has_lane_types(op: LaneOp, ty: Type, operands: &[Type]) -> bool {
+    let (governor, first, others_fit) = match (op.form(), operands) {
+        (LaneForm::Unary, &[inactive, governor, source]) => (governor, source, inactive == ty),
+        (LaneForm::Binary | LaneForm::Pairwise, &[governor, left, right]) => {
+            (governor, left, right == ty)
+        }
+        (LaneForm::Wide, &[governor, left, right]) => (governor, left, right == Type::I64.packed()),
+        (LaneForm::Immediate, &[governor, left, amount]) => (governor, left, amount == Type::I32),
+        (LaneForm::Ternary, &[governor, first, second, third]) => {
+            (governor, first, second == ty && third == ty)
+        }
+        _ => return false,
+    };
+    others_fit && governs(governor, ty) && gives(op, ty, first)
+}
