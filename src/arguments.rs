@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use phizz_engine::{Pass, Switch, Target};
+use phizz_engine::{Fault, Pass, Switch, Target};
 use phizz_harness::campaign::Shard;
-use phizz_harness::compiler::{self, Compiler, Engine};
+use phizz_harness::compiler::{self, Compiler, Engine, PlantedEngine};
 use phizz_harness::finding::DEFAULT_FOLDER;
 use phizz_harness::setup::Setup;
 use strum::VariantNames;
@@ -39,6 +39,8 @@ pub enum Command {
     Gen(Gen),
     /// Compile a file with the built-in engine
     Compile(Compile),
+    /// List the faults that --plant can put in the engine
+    Faults,
     /// Show which emulators and compilers work here
     Doctor,
 }
@@ -171,9 +173,22 @@ pub struct EngineOptions {
     /// Turn off one of the engine's improvements; may be repeated
     #[arg(long, value_name = "SWITCH", value_delimiter = ',', value_parser = one_of::<Switch>())]
     disable: Vec<Switch>,
+    /// Plant a fault in the engine; may be repeated. `phizz faults` lists them
+    #[arg(long, value_name = "FAULT", value_delimiter = ',', value_parser = one_of::<Fault>(), hide_possible_values = true)]
+    plant: Vec<Fault>,
+    /// Turn off the engine's checks of its own work, so that only execution finds a fault
+    #[arg(long)]
+    no_checkers: bool,
 }
 
 impl EngineOptions {
+    pub fn engine(&self) -> PlantedEngine {
+        PlantedEngine {
+            planted: self.plant.iter().copied().collect(),
+            is_unchecked: self.no_checkers,
+        }
+    }
+
     pub fn setup<'a>(&self, compiler: &'a dyn Compiler) -> Setup<'a> {
         let mut setup = Setup {
             registers: self.registers,
@@ -202,12 +217,16 @@ pub struct Subject {
 
 impl Subject {
     pub fn compiler(&self, targets: &[Target]) -> anyhow::Result<Box<dyn Compiler>> {
-        let has_engine_options = self.engine.registers.is_some() || !self.engine.disable.is_empty();
+        let engine = self.engine.engine();
+        let has_engine_options = self.engine.registers.is_some()
+            || !self.engine.disable.is_empty()
+            || engine != PlantedEngine::default();
         anyhow::ensure!(
             self.compiler == Engine.name() || !has_engine_options,
-            "--registers and --disable are for the engine alone"
+            "--registers, --disable, --plant and --no-checkers are for the engine alone"
         );
-        Ok(compiler::named(&self.compiler, &self.flags, targets)?)
+        let named = compiler::named(&self.compiler, &self.flags, targets)?;
+        Ok(if named.as_engine().is_some() { Box::new(engine) } else { named })
     }
 }
 

@@ -13,6 +13,7 @@
 
 mod allocate;
 mod error;
+mod faults;
 mod loops;
 mod machine;
 mod options;
@@ -25,6 +26,7 @@ mod targets;
 mod trace;
 
 pub use error::Error;
+pub use faults::{Fault, FaultInfo, Faults};
 pub use options::{Options, Pass, Switch, Target};
 pub use output::{Compiled, Statistics};
 pub use pipeline::{compile, optimise};

@@ -2,6 +2,8 @@
 
 use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
 
+use crate::Faults;
+
 #[derive(
     Clone,
     Copy,
@@ -94,11 +96,21 @@ pub struct Options {
     /// The IR passes to run in place of the default pipeline.
     pub passes: Option<Vec<Pass>>,
     pub disabled: Vec<Switch>,
+    pub planted: Faults,
+    /// Whether the structural checkers run. Without them, only execution can find a fault.
+    pub is_checked: bool,
 }
 
 impl Options {
     pub fn new(target: Target) -> Options {
-        Options { target, registers: None, passes: None, disabled: Vec::new() }
+        Options {
+            target,
+            registers: None,
+            passes: None,
+            disabled: Vec::new(),
+            planted: Faults::default(),
+            is_checked: true,
+        }
     }
 
     pub fn is_enabled(&self, switch: Switch) -> bool {

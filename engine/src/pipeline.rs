@@ -58,7 +58,7 @@ fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Err
         Pass::Dce => passes::on_each_function(module, context, passes::remove_dead_code),
         Pass::Legalise => passes::legalise(module, context)?,
     };
-    if changed {
+    if changed && context.options.is_checked {
         phizz_ir::validate(module).map_err(|invalid| context.broken(invalid.to_string()))
     } else {
         Ok(())
@@ -80,7 +80,7 @@ fn generate_code<T: Isa>(module: Module, context: &mut Context) -> Result<Compil
         context.trace.pass = "regalloc";
         let flow = Flow::new(&function);
         allocate(&mut function, &flow, &banks, context)?;
-        let frame = Frame::new(&function, &needs, convention);
+        let frame = Frame::new(&function, &needs, convention, context);
         functions.push(Allocated { function, ops, flow, frame });
     }
 

@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
-use crate::{Error, Options, Target};
+use crate::{Error, Fault, Options, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -135,6 +135,8 @@ pub struct Trace {
     /// The pass that is running, or that ran last. It names the culprit after a panic.
     pub pass: &'static str,
     pub counters: Counters,
+    /// If it is given a list: each rule that applied, with the pass that was running.
+    pub log: Option<Vec<(&'static str, Rule)>>,
 }
 
 /// What every pass is handed.
@@ -146,6 +148,14 @@ pub(crate) struct Context<'a> {
 impl Context<'_> {
     pub fn count(&mut self, rule: Rule) {
         self.trace.counters.0[rule as usize] += 1;
+        if let Some(log) = &mut self.trace.log {
+            log.push((self.trace.pass, rule));
+        }
+    }
+
+    #[inline]
+    pub fn is_planted(&self, fault: Fault) -> bool {
+        self.options.planted.contains(fault)
     }
 
     /// Blames the pass that is running.

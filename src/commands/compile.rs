@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use phizz_engine::{Options, Target, Trace};
-use phizz_harness::compiler::{Engine, engine_options};
+use phizz_harness::compiler::Engine;
 use phizz_harness::files::Source;
 use phizz_harness::verdict::Problem;
 use phizz_ir::Program;
@@ -68,7 +68,8 @@ fn options(arguments: &Compile, program: &mut Program) -> anyhow::Result<Options
         (None, None) => bail!("it has no `; target:` header, so --target is needed"),
     };
     arguments.engine.setup(&Engine).override_headers(&mut program.headers, target);
-    let options = engine_options(&program.headers, target).map_err(anyhow::Error::msg)?;
+    let options =
+        arguments.engine.engine().options(&program.headers, target).map_err(anyhow::Error::msg)?;
     Ok(Options { passes: arguments.passes.clone(), ..options })
 }
 

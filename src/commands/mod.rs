@@ -3,6 +3,7 @@
 mod check;
 mod compile;
 mod doctor;
+mod faults;
 mod fuzz;
 
 use phizz_engine::Target;
@@ -11,6 +12,7 @@ use strum::VariantArray;
 pub use self::check::{check, run};
 pub use self::compile::compile;
 pub use self::doctor::doctor;
+pub use self::faults::faults;
 pub use self::fuzz::{fuzz, generate};
 
 /// The chosen targets, once each, or the default ones if none was chosen.

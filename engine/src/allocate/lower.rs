@@ -9,7 +9,7 @@ use super::Flow;
 use crate::machine::{
     Block, Function, Instruction, Kind, Operand, Register, RegisterData, Storage, Width,
 };
-use crate::{Context, Rule};
+use crate::{Context, Fault, Rule};
 
 /// A destination and its source.
 type Pair = [Operand; 2];
@@ -136,6 +136,10 @@ impl Lowerer<'_, '_> {
         }
         let pair @ [destination, source] = self.pending.swap_remove(0);
         self.emit(Kind::Swap, pair);
+        if self.context.is_planted(Fault::RaCycleReversed) {
+            let run = self.output.rsplit_mut(|earlier| earlier.kind != Kind::Swap).next();
+            run.into_iter().for_each(|swaps| swaps.rotate_right(1));
+        }
         for [reader, read] in &mut self.pending {
             if read.register == destination.register {
                 read.register = source.register;

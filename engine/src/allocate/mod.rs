@@ -86,7 +86,7 @@ pub fn allocate(
     banks: &[Bank],
     context: &mut Context,
 ) -> Result<(), Error> {
-    let original = function.clone();
+    let original = context.options.is_checked.then(|| function.clone());
     prepare::prepare(function, flow, context);
     for bank in banks {
         if function.registers.keys().any(|register| bank.holds(function, register)) {
@@ -95,6 +95,7 @@ pub fn allocate(
     }
     slots::assign(function, flow, context);
     lower::lower(function, flow, context);
+    let Some(original) = original else { return Ok(()) };
     check::check(&original, function, &flow.graph, banks).map_err(|message| context.broken(message))
 }
 

@@ -8,6 +8,7 @@ use strum::VariantArray;
 use super::op::Area;
 use super::{Class, Function, Register, RegisterSet};
 use crate::targets::Convention;
+use crate::{Context, Fault};
 
 pub const STACK_ALIGNMENT: u32 = 16;
 
@@ -36,7 +37,12 @@ pub struct Frame {
 
 impl Frame {
     /// The frame of an allocated function.
-    pub fn new(function: &Function, needs: &Needs, convention: &Convention) -> Frame {
+    pub fn new(
+        function: &Function,
+        needs: &Needs,
+        convention: &Convention,
+        context: &Context,
+    ) -> Frame {
         let mut end = needs.outgoing_bytes;
         let mut place = |size: u32, alignment: u32| {
             let start = end.next_multiple_of(alignment);
@@ -59,6 +65,9 @@ impl Frame {
         };
         let incoming = match end == 0 && !needs.has_calls {
             true => pushed,
+            false if context.is_planted(Fault::FrameOddSlotCount) => {
+                end.next_multiple_of(8) + pushed
+            }
             false => (end + pushed).next_multiple_of(STACK_ALIGNMENT),
         };
         Frame { saved, local_bytes: incoming - pushed, incoming, objects, slots }

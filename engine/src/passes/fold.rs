@@ -9,7 +9,7 @@ use super::evaluate::evaluate;
 use super::rewrite::{
     Replacements, for_each_instruction, remove_incoming, remove_unreachable_blocks,
 };
-use crate::{Context, Rule};
+use crate::{Context, Fault, Rule};
 
 pub fn fold(function: &mut Function, _types: &Types, context: &mut Context) -> bool {
     let graph = Graph::of(function);
@@ -18,10 +18,10 @@ pub fn fold(function: &mut Function, _types: &Types, context: &mut Context) -> b
     let mut known_ways = Vec::new();
     for_each_instruction(function, graph.order(), |function, value| {
         replacements.update_operands(function, value);
-        if let Some((replacement, rule)) = simplify(function, value) {
+        if let Some((replacement, rule)) = simplify(function, value, context) {
             replacements.replace(function, value, replacement);
             context.count(rule);
-        } else if use_shift_or_mask(function, value) {
+        } else if use_shift_or_mask(function, value, context) {
             context.count(Rule::FoldPowerOfTwo);
             changed = true;
         } else if let Some(way) = known_way(function, &function[value]) {
@@ -46,7 +46,7 @@ pub fn fold(function: &mut Function, _types: &Types, context: &mut Context) -> b
 }
 
 /// An existing value, or a constant, that can stand in for an instruction.
-fn simplify(function: &mut Function, value: Value) -> Option<(Value, Rule)> {
+fn simplify(function: &mut Function, value: Value, context: &Context) -> Option<(Value, Rule)> {
     let node = &function[value];
     let (op, ty, first) = (node.op, node.ty, *node.operands.first()?);
     if op == Op::Phi {
@@ -68,7 +68,9 @@ fn simplify(function: &mut Function, value: Value) -> Option<(Value, Rule)> {
     }
     let same = match (op, &node.operands[..]) {
         (Op::Binary(op), &[left, right])
-            if op.is_commutative() && function.constant_bits(left).is_some() =>
+            if (op.is_commutative()
+                || op == BinaryOp::Sub && context.is_planted(Fault::FoldSubtractionCommutes))
+                && function.constant_bits(left).is_some() =>
         {
             identity(function, op, right, left)
         }
@@ -98,7 +100,7 @@ fn identity(function: &mut Function, op: BinaryOp, left: Value, right: Value) ->
 }
 
 /// Rewrites a multiplication or an unsigned division by a power of two.
-fn use_shift_or_mask(function: &mut Function, value: Value) -> bool {
+fn use_shift_or_mask(function: &mut Function, value: Value, context: &Context) -> bool {
     let node = &function[value];
     let Op::Binary(op @ (BinaryOp::Mul | BinaryOp::UDiv | BinaryOp::URem)) = node.op else {
         return false;
@@ -116,6 +118,9 @@ fn use_shift_or_mask(function: &mut Function, value: Value) -> bool {
         }
         BinaryOp::Mul => (BinaryOp::Shl, exponent.into(), node.flags),
         BinaryOp::UDiv => (BinaryOp::LShr, exponent.into(), node.flags),
+        _ if context.is_planted(Fault::FoldRemainderMaskTooWide) => {
+            (BinaryOp::And, power | (power - 1), Flags::empty())
+        }
         _ => (BinaryOp::And, power - 1, Flags::empty()),
     };
     let right = function.integer(ty, right);

@@ -11,11 +11,11 @@ use strum::{EnumCount, VariantArray};
 
 use super::memory::in_area;
 use super::{Selector, class_of, input, result};
-use crate::Rule;
 use crate::machine::frame::STACK_ALIGNMENT;
 use crate::machine::op::{Area, Op, Symbol};
 use crate::machine::{Class, Effects, Instruction, Kind, Operand, Register, Width};
 use crate::targets::{Convention, Isa};
+use crate::{Fault, Rule};
 
 #[derive(Clone, Copy)]
 enum Location {
@@ -155,6 +155,7 @@ impl<T: Isa> Selector<'_, '_, T> {
     /// The register of an argument or result, extended as its attributes promise.
     fn passed(&mut self, value: Value, parameter: Parameter) -> Register {
         match parameter.attributes.extension {
+            _ if self.is_planted(Fault::AbiNarrowArgumentUnextended) => self.register(value),
             Extension::Sign => self.extended(value, Sign::Signed, self.is_wide(value)),
             Extension::Zero => self.extended(value, Sign::Unsigned, self.is_wide(value)),
             Extension::None => self.register(value),

@@ -4,10 +4,10 @@ use phizz_ir::{self as ir, BinaryOp, Node, Predicate, Sign, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Selector, class_of, input, result};
-use crate::Rule;
 use crate::machine::op::{Condition, Op};
 use crate::machine::{Class, Operand};
 use crate::targets::Isa;
+use crate::{Fault, Rule, Target};
 
 /// A condition and its inputs.
 pub type Fused = (Condition, SmallVec<[Operand; 6]>);
@@ -80,8 +80,10 @@ impl<T: Isa> Selector<'_, '_, T> {
             && self.facts.is_extended(left, self.bits(left), Sign::Signed, wide);
         let sign =
             if predicate.is_signed() || prefers_signs { Sign::Signed } else { Sign::Unsigned };
+        let is_unextended = self.is_planted(Fault::IselCompareImmUnextended)
+            && self.context.options.target == Target::AArch64;
         let immediate = self
-            .extended_constant(right, sign, wide)
+            .extended_constant(right, if is_unextended { Sign::Unsigned } else { sign }, wide)
             .filter(|&bits| T::is_legal_comparand(bits, false, wide));
         let mut operands: SmallVec<_> = smallvec![input(self.extended(left, sign, wide))];
         match immediate {

@@ -26,7 +26,7 @@ use crate::machine::{
 };
 use crate::passes::has_effect;
 use crate::targets::Isa;
-use crate::{Context, Rule};
+use crate::{Context, Fault, Rule};
 
 /// A function in the machine IR, with what its operations compute.
 pub struct Selected<T> {
@@ -171,6 +171,10 @@ impl<'a, T: Isa> Selector<'a, '_, T> {
         self.context.count(rule);
     }
 
+    pub fn is_planted(&self, fault: Fault) -> bool {
+        self.context.is_planted(fault)
+    }
+
     pub fn bits(&self, value: Value) -> u32 {
         self.source[value].ty.bits()
     }
@@ -301,7 +305,7 @@ impl<'a, T: Isa> Selector<'a, '_, T> {
 
     /// A register of which the hardware's low 5 or 6 bits are a shift amount.
     pub fn shift_amount(&mut self, amount: Value) -> Register {
-        if self.bits(amount) < 5 {
+        if self.bits(amount) < 5 && !self.is_planted(Fault::IselNarrowShiftUnmasked) {
             self.extended(amount, Sign::Unsigned, false)
         } else {
             self.register(amount)

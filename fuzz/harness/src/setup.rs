@@ -53,6 +53,9 @@ impl<'a> Setup<'a> {
             option("--registers", registers.to_string());
         }
         self.disabled.iter().for_each(|switch| option("--disable", switch.to_string()));
+        let engine = self.compiler.as_engine().unwrap_or_default();
+        engine.planted.iter().for_each(|fault| option("--plant", fault.to_string()));
+        words.extend(engine.is_unchecked.then(|| "--no-checkers".into()));
         if !self.compiler.flags().is_empty() {
             words.push("--".into());
             words.extend_from_slice(self.compiler.flags());

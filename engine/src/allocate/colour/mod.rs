@@ -14,7 +14,7 @@ use super::liveness::{Liveness, reserved_during};
 use super::penalty::{Costs, Penalties};
 use super::{Bank, Flow};
 use crate::machine::{Block, Function, Instruction, Kind, Operand, Register, RegisterSet, Role};
-use crate::{Context, Error, Rule};
+use crate::{Context, Error, Fault, Rule};
 
 /// The instructions that an exchange takes without one for the purpose.
 const LONG_SWAP: i64 = 3;
@@ -79,7 +79,7 @@ pub fn colour(
         colourer.visit(block);
     }
     colourer.add_physical_phis();
-    match colourer.penalties.are_all_withdrawn() {
+    match colourer.penalties.are_all_withdrawn() || !context.options.is_checked {
         true => Ok(()),
         false => Err(context.broken("a penalty vector does not end at zero".into())),
     }
@@ -276,7 +276,9 @@ impl Colourer<'_, '_> {
         } else if self.occupied.contains(refuge) {
             let input = self.occupants[usize::from(refuge)];
             let mut swap = Instruction::copy(to, from, width);
-            swap.add_pair(from, to, self.function.registers[input].width);
+            if !self.context.is_planted(Fault::RaEvictOntoDyingInput) {
+                swap.add_pair(from, to, self.function.registers[input].width);
+            }
             self.output.push(swap);
             self.occupy(number, input);
             step.released |= RegisterSet::one(number);

@@ -3,7 +3,7 @@
 use phizz_ir::{BinaryOp, CastOp, Op, OverflowOp, Predicate, Sign, Type, Value, mask};
 
 use super::Expander;
-use crate::Rule;
+use crate::{Fault, Rule};
 
 impl Expander<'_, '_> {
     pub(super) fn intrinsic(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
@@ -81,6 +81,9 @@ impl Expander<'_, '_> {
         let result = builder.binary(if adds { BinaryOp::Add } else { BinaryOp::Sub }, left, right);
         let overflows = match op {
             OverflowOp::UAdd => builder.compare(Predicate::Ult, result, left),
+            OverflowOp::USub if self.context.is_planted(Fault::LegaliseBorrowWhenEqual) => {
+                builder.compare(Predicate::Ule, left, right)
+            }
             OverflowOp::USub => builder.compare(Predicate::Ult, left, right),
             // The result falls below the left operand exactly when it should not.
             _ => {

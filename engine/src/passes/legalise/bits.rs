@@ -3,7 +3,7 @@
 use phizz_ir::{BinaryOp, Direction, Op, Sign, Type, UnaryOp, Value};
 
 use super::Expander;
-use crate::Rule;
+use crate::{Fault, Rule};
 
 /// The low `run` bits of every `2 * run`.
 fn alternating(run: u32) -> u128 {
@@ -20,7 +20,10 @@ impl Expander<'_, '_> {
         let full = if ty.bits() > 32 { Type::I64 } else { Type::I32 };
         let padding = u128::from(full.bits() - ty.bits());
         let mut value = self.builder.resize(operand, full, Sign::Unsigned);
-        if op == UnaryOp::Cttz && padding > 0 {
+        if op == UnaryOp::Cttz
+            && padding > 0
+            && !self.context.is_planted(Fault::LegaliseTrailingZerosUnpadded)
+        {
             value = self.builder.binary_constant(BinaryOp::Or, value, 1 << ty.bits());
         }
         value = match op {

@@ -1,6 +1,6 @@
 //! The built-in engine as a compiler under test.
 
-use phizz_engine::{Counters, Options, Target, Trace};
+use phizz_engine::{Counters, Faults, Options, Target, Trace};
 use phizz_ir::{DataLayout, Headers};
 
 use super::{Compiler, Support, link, panic};
@@ -8,6 +8,22 @@ use crate::case::Case;
 use crate::verdict::{Failure, Kind, Problem};
 
 pub struct Engine;
+
+/// The engine with faults planted in it, or without its structural checkers. Only the command line
+/// asks for this: no file can.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PlantedEngine {
+    pub planted: Faults,
+    pub is_unchecked: bool,
+}
+
+impl PlantedEngine {
+    /// As [`engine_options`], for this engine.
+    pub fn options(&self, headers: &Headers, target: Target) -> Result<Options, String> {
+        let options = engine_options(headers, target)?;
+        Ok(Options { planted: self.planted, is_checked: !self.is_unchecked, ..options })
+    }
+}
 
 /// The options that a program's headers ask for, or what is wrong with them.
 pub fn engine_options(headers: &Headers, target: Target) -> Result<Options, String> {
@@ -40,6 +56,10 @@ impl Compiler for Engine {
         "engine"
     }
 
+    fn as_engine(&self) -> Option<PlantedEngine> {
+        Some(PlantedEngine::default())
+    }
+
     fn support(&self, target: Target) -> Support {
         Support {
             widest_integer: 64,
@@ -56,7 +76,34 @@ impl Compiler for Engine {
         target: Target,
         counters: &mut Counters,
     ) -> Result<Vec<u8>, Problem> {
-        let options = engine_options(&batch[0].headers, target).map_err(Problem::Skip)?;
+        PlantedEngine::default().compile(batch, target, counters)
+    }
+
+    fn unreached_rules(&self, target: Target, counters: &Counters) -> Vec<String> {
+        PlantedEngine::default().unreached_rules(target, counters)
+    }
+}
+
+impl Compiler for PlantedEngine {
+    fn name(&self) -> &str {
+        Engine.name()
+    }
+
+    fn as_engine(&self) -> Option<PlantedEngine> {
+        Some(*self)
+    }
+
+    fn support(&self, target: Target) -> Support {
+        Engine.support(target)
+    }
+
+    fn compile(
+        &self,
+        batch: &[Case],
+        target: Target,
+        counters: &mut Counters,
+    ) -> Result<Vec<u8>, Problem> {
+        let options = self.options(&batch[0].headers, target).map_err(Problem::Skip)?;
         let module = link(batch);
         let mut trace = Trace::default();
         std::mem::swap(&mut trace.counters, counters);

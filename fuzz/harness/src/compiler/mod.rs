@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use phizz_engine::{Counters, Target};
 use phizz_ir::{DataLayout, Module, Program};
 
-pub use self::engine::{Engine, engine_options};
+pub use self::engine::{Engine, PlantedEngine, engine_options};
 pub use self::llc::Llc;
 use crate::Error;
 use crate::case::Case;
@@ -35,6 +35,11 @@ pub trait Compiler: Sync {
     /// What follows `--` on the command line.
     fn flags(&self) -> &[String] {
         &[]
+    }
+
+    /// The built-in engine, if this is it.
+    fn as_engine(&self) -> Option<PlantedEngine> {
+        None
     }
 
     fn support(&self, target: Target) -> Support;
