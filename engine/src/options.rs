@@ -72,6 +72,8 @@ impl Target {
 pub enum Pass {
     /// Constant folding.
     Fold,
+    /// Moves extensions towards loads and out of addresses.
+    Promote,
     /// Dead code removal.
     Dce,
     /// Rewrites the program into the types and operations that the target selects.
@@ -86,6 +88,8 @@ pub enum Pass {
 pub enum Switch {
     /// Gives each repeated phi operand its own name before allocation.
     PhiDedupe,
+    /// Lets promotion tell free extensions from costly ones.
+    ExtCostModel,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -14,7 +14,7 @@ use crate::targets::aarch64::AArch64;
 use crate::targets::x86_64::X86_64;
 use crate::{Context, Error, Options, Pass, Target, Trace, passes};
 
-const DEFAULT_PASSES: &[Pass] = &[Pass::Fold, Pass::Dce, Pass::Legalise];
+const DEFAULT_PASSES: &[Pass] = &[Pass::Fold, Pass::Promote, Pass::Dce, Pass::Legalise];
 
 /// Runs the passes on the IR of a valid module.
 pub fn optimise(module: &mut Module, options: &Options, trace: &mut Trace) -> Result<(), Error> {
@@ -55,6 +55,7 @@ fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Err
     context.trace.pass = pass.into();
     let changed = match pass {
         Pass::Fold => passes::on_each_function(module, context, passes::fold),
+        Pass::Promote => passes::promote(module, context)?,
         Pass::Dce => passes::on_each_function(module, context, passes::remove_dead_code),
         Pass::Legalise => passes::legalise(module, context)?,
     };

@@ -6,6 +6,7 @@ use std::ops::AddAssign;
 
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
+use crate::passes::Costs;
 use crate::{Error, Fault, Options, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
@@ -19,6 +20,44 @@ pub enum Rule {
     FoldBranch,
     UnreachableBlock,
     DeadInstruction,
+
+    // Promotion. A rule counts when it is committed, and a rollback when it undoes anything.
+    PromoteZeroExtension,
+    PromoteSignExtension,
+    PromoteNoSignedWrap,
+    PromoteNoUnsignedWrap,
+    PromoteAndOr,
+    PromoteXor,
+    PromoteRightShift,
+    PromoteMaskedShift,
+    PromoteTruncatedExtension,
+    PromoteTruncatedPromotion,
+    PromoteIdentity,
+    PromoteSharedOperand,
+    PromoteUnderBothKinds,
+    PromoteUndef,
+    ExtensionJoinsLoad,
+    SignExtensionReachesLoad,
+    ZeroExtensionReachesLoad,
+    ChainWithSharedRoot,
+    ChainOfMultipleIndex,
+    ChainThatWaited,
+    ChainExtensionMerged,
+    AddressPromotion,
+    AddressEvenPromotion,
+    RebuiltOffsetAddress,
+    RebuiltIndexedAddress,
+    RebuiltAddressReused,
+    RollbackCostlyStep,
+    RollbackIllegalWidth,
+    RollbackFreeExtension,
+    RollbackSharedLoad,
+    RollbackNoLoad,
+    RollbackLoneChain,
+    RollbackUnprofitableAddress,
+    RollbackIllegalAddress,
+    RollbackSharedAddress,
+    RollbackTrialMatch,
 
     // Legalisation.
     ExpandBitCount,
@@ -93,6 +132,9 @@ impl Rule {
     fn applies_to(self, target: Target) -> bool {
         use Rule::*;
         match self {
+            ChainWithSharedRoot | ChainOfMultipleIndex | ChainThatWaited | ChainExtensionMerged
+            | RollbackLoneChain => Costs::of(target).shares_index_chains,
+            RebuiltIndexedAddress => Costs::of(target).has_indexed_addresses(),
             ScaledSum => target == Target::X86_64,
             AddressExtendedIndex | MultiplyAdd | ShiftedOperand | ExtendedOperand
             | InvertedOperand | ShiftedExtension | BitField => target == Target::AArch64,

@@ -5,12 +5,14 @@ mod dce;
 mod evaluate;
 mod fold;
 mod legalise;
+mod promote;
 mod rewrite;
 
 pub use dce::{has_effect, remove_dead_code};
 pub use fold::fold;
 pub use legalise::legalise;
 use phizz_ir::{Function, Module, Types};
+pub use promote::{Costs, promote};
 
 use crate::Context;
 

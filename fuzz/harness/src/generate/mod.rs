@@ -11,6 +11,7 @@ mod choices;
 mod constants;
 mod control;
 mod expressions;
+mod extensions;
 mod idioms;
 mod inputs;
 mod loops;
