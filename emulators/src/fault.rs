@@ -38,4 +38,6 @@ pub enum Fault {
     Division,
     #[error("it reached a trap instruction near code offset {offset:#x}")]
     Trap { offset: u64 },
+    #[error("the instruction at code offset {offset:#x} is illegal: {rule}")]
+    IllegalInstruction { offset: u64, rule: &'static str },
 }

@@ -9,6 +9,7 @@ mod junk;
 mod memory;
 mod runtime;
 mod unicorn;
+pub mod wave;
 
 pub use fault::{Access, Fault};
 pub use junk::Junk;
@@ -20,6 +21,8 @@ pub use unicorn::UnicornExecutor;
 pub enum Architecture {
     X86_64,
     AArch64,
+    /// Runs on a [`wave::WaveExecutor`].
+    Gfx1030,
 }
 
 impl Architecture {
@@ -27,7 +30,7 @@ impl Architecture {
     pub fn trap_byte(self) -> u8 {
         match self {
             Architecture::X86_64 => 0xcc,
-            Architecture::AArch64 => 0,
+            Architecture::AArch64 | Architecture::Gfx1030 => 0,
         }
     }
 }

@@ -39,10 +39,11 @@ pub struct Convention {
 }
 
 impl Convention {
-    pub fn of(architecture: Architecture) -> Convention {
+    pub fn of(architecture: Architecture) -> Option<Convention> {
         match architecture {
-            Architecture::X86_64 => system_v(),
-            Architecture::AArch64 => aapcs64(),
+            Architecture::X86_64 => Some(system_v()),
+            Architecture::AArch64 => Some(aapcs64()),
+            Architecture::Gfx1030 => None,
         }
     }
 

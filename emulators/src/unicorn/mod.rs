@@ -49,7 +49,7 @@ impl From<uc_error> for StartError {
 
 impl UnicornExecutor {
     pub fn new(architecture: Architecture) -> Result<UnicornExecutor, StartError> {
-        let convention = Convention::of(architecture);
+        let convention = Convention::of(architecture).ok_or(uc_error::ARCH)?;
         let mut memory = Memory::new()?;
         let halts = convention.halt.repeat(PAGE / convention.halt.len());
         memory.place(Region::Runtime, &halts, &halts);
@@ -57,7 +57,7 @@ impl UnicornExecutor {
             State { memory, fuel: 0, is_entry: Vec::new(), misread: Vec::new(), stop: None };
         let mut cpu = match architecture {
             Architecture::X86_64 => Cpu::new_with_data(Arch::X86, Mode::MODE_64, state)?,
-            Architecture::AArch64 => Cpu::new_with_data(Arch::ARM64, Mode::LITTLE_ENDIAN, state)?,
+            _ => Cpu::new_with_data(Arch::ARM64, Mode::LITTLE_ENDIAN, state)?,
         };
         attach_memory(&mut cpu)?;
         hooks::install(&mut cpu, &convention)?;

@@ -1,4 +1,4 @@
-//! The relocations of the x86-64 and AArch64 ELF specifications, as a value and a field each.
+//! The relocations of the x86-64, AArch64 and AMDGPU ELF specifications, as a value and a field each.
 
 use object::elf::{self, RelocationType};
 use phizz_emulators::Architecture;
@@ -23,6 +23,11 @@ enum Value {
     InPage,
     /// The 16 bits from this one up.
     Half(u32),
+    /// The 32 bits from this one up, of the address or of the distance.
+    Word {
+        start: u32,
+        is_relative: bool,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -62,6 +67,7 @@ impl Relocation {
                 (true, aarch64(elf::R_AARCH64_LDST64_ABS_LO12_NC)?)
             }
             (Architecture::AArch64, _) => (false, aarch64(kind)?),
+            (Architecture::Gfx1030, _) => amdgpu(kind)?,
         };
         Some(Relocation { is_indirect, value, field })
     }
@@ -74,6 +80,9 @@ impl Relocation {
             Value::Pages => (target >> 12).wrapping_sub(address >> 12),
             Value::InPage => target & 0xfff,
             Value::Half(start) => (target >> start) & 0xffff,
+            Value::Word { start, is_relative } => {
+                (target.wrapping_sub(address * u64::from(is_relative)) >> start) & 0xffff_ffff
+            }
         } as i64;
         let outside = || malformed("a relocation lies outside its section");
         let (bits, mask) = match self.field {
@@ -149,6 +158,24 @@ fn aarch64(kind: RelocationType) -> Option<(Value, Field)> {
         elf::R_AARCH64_MOVW_UABS_G1_NC => half(16),
         elf::R_AARCH64_MOVW_UABS_G2_NC => half(32),
         elf::R_AARCH64_MOVW_UABS_G3 => half(48),
+        _ => return None,
+    })
+}
+
+/// Also says whether it is indirect. The numbers are those of LLVM's guide to its AMDGPU back end.
+fn amdgpu(kind: RelocationType) -> Option<(bool, (Value, Field))> {
+    let word = |start, is_relative| (Value::Word { start, is_relative }, Field::Unsigned32);
+    Some(match kind.0 {
+        1 => (false, word(0, false)),                       // ABS32_LO
+        2 => (false, word(32, false)),                      // ABS32_HI
+        3 => (false, (Value::Absolute, Field::Word64)),     // ABS64
+        4 => (false, (Value::Relative, SIGNED_32)),         // REL32
+        5 => (false, (Value::Relative, Field::Word64)),     // REL64
+        6 => (false, (Value::Absolute, Field::Unsigned32)), // ABS32
+        8 => (true, word(0, true)),                         // GOTPCREL32_LO
+        9 => (true, word(32, true)),                        // GOTPCREL32_HI
+        10 => (false, word(0, true)),                       // REL32_LO
+        11 => (false, word(32, true)),                      // REL32_HI
         _ => return None,
     })
 }

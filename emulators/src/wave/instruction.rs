@@ -1,0 +1,119 @@
+//! Decoded instructions. Every register that one names exists.
+
+use super::operand::{Operand, Part, Registers};
+use super::{scalar, vector};
+
+/// One gfx1030 instruction. It prints in LLVM's syntax, without hints to caches and counters.
+#[derive(Clone, Copy)]
+pub struct Instruction {
+    pub(super) kind: Kind,
+    /// Its length in bytes.
+    pub length: u8,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Scalar(ScalarInstruction),
+    Vector(VectorInstruction),
+    Access(MemoryInstruction),
+    ScalarLoad(ScalarLoad),
+    /// The distance counts words from the next instruction.
+    Branch(Condition, i16),
+    /// It bears only on timing.
+    Hint(&'static str),
+    Trap(&'static str),
+    End,
+}
+
+#[derive(Clone, Copy, strum::Display)]
+pub enum Condition {
+    #[strum(to_string = "branch")]
+    Always,
+    #[strum(to_string = "cbranch_scc0")]
+    SccClear,
+    #[strum(to_string = "cbranch_scc1")]
+    SccSet,
+    #[strum(to_string = "cbranch_vccz")]
+    VccEmpty,
+    #[strum(to_string = "cbranch_vccnz")]
+    VccAny,
+    #[strum(to_string = "cbranch_execz")]
+    ExecEmpty,
+    #[strum(to_string = "cbranch_execnz")]
+    ExecAny,
+}
+
+#[derive(Clone, Copy)]
+pub struct ScalarInstruction {
+    pub opcode: scalar::Opcode,
+    pub destination: Operand,
+    pub sources: [Operand; 2],
+    /// The field of a SOPK instruction, which is also among the sources.
+    pub immediate: Option<u16>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Encoding {
+    /// VOP1, VOP2 or VOPC.
+    Short,
+    /// VOP3.
+    Long,
+    Sdwa,
+}
+
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub operand: Operand,
+    pub part: Part,
+    pub is_absolute: bool,
+    pub is_negated: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct VectorInstruction {
+    pub number: u32,
+    pub opcode: vector::Opcode,
+    pub encoding: Encoding,
+    pub destination: Operand,
+    /// Where the result goes within the destination.
+    pub part: Part,
+    /// Whether the rest of the destination stays as it was.
+    pub preserves: bool,
+    pub clamps: bool,
+    pub carries: Option<Operand>,
+    pub sources: [Source; 3],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Segment {
+    Flat,
+    Scratch,
+    Global,
+    Buffer,
+}
+
+/// A load or store by each active lane. Its address is the sum of `base`, `index` and `offset`.
+#[derive(Clone, Copy)]
+pub struct MemoryInstruction {
+    pub segment: Segment,
+    pub name: &'static str,
+    pub is_store: bool,
+    /// What moves for each register of `data`.
+    pub part: Part,
+    /// Whether a load fills only one half of its register.
+    pub is_half: bool,
+    pub data: Registers,
+    pub base: Operand,
+    pub index: Operand,
+    pub offset: i32,
+    pub descriptor: Operand,
+}
+
+#[derive(Clone, Copy)]
+pub struct ScalarLoad {
+    pub data: Registers,
+    pub base: Operand,
+    pub index: Operand,
+    pub offset: i32,
+}

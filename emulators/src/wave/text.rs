@@ -1,0 +1,159 @@
+//! Instructions in LLVM's syntax, for messages and for comparing the decoder with LLVM's.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::instruction::{
+    Encoding, Instruction, Kind, MemoryInstruction, ScalarInstruction, ScalarLoad, Segment, Source,
+    VectorInstruction,
+};
+use super::operand::{EXEC, INLINE_FLOATS, M0, Operand, Part, Registers, VCC};
+use super::vector::{FMAC, Family};
+
+impl Display for Instruction {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match &self.kind {
+            Kind::Scalar(instruction) => instruction.fmt(out),
+            Kind::Vector(instruction) => instruction.fmt(out),
+            Kind::Access(instruction) => instruction.fmt(out),
+            Kind::ScalarLoad(instruction) => instruction.fmt(out),
+            Kind::Branch(condition, distance) => write!(out, "s_{condition} {}", *distance as u16),
+            Kind::Hint(name) => write!(out, "s_{name}"),
+            Kind::Trap(name) => out.write_str(name),
+            Kind::End => out.write_str("s_endpgm"),
+        }
+    }
+}
+
+impl Display for Operand {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let (file, Registers { first, words }) = match *self {
+            Operand::Scalar(registers) => ('s', registers),
+            Operand::Vector(registers) => ('v', registers),
+            Operand::Null => return out.write_str("null"),
+            Operand::Inline { code: code @ 240.., .. } => {
+                return write!(out, "{:?}", INLINE_FLOATS[usize::from(code) - 240]);
+            }
+            Operand::Inline { bits, .. } => return write!(out, "{}", bits as i32),
+            Operand::Literal(bits) => return write!(out, "{:#x}", bits as u32),
+            Operand::PrivateBase => return out.write_str("src_private_base"),
+            Operand::Scc => return out.write_str("src_scc"),
+        };
+        let half = if words == 2 { "" } else { ["_lo", "_hi"][usize::from(first & 1)] };
+        match (file, u32::from(first & !1), words) {
+            ('s', VCC, _) => write!(out, "vcc{half}"),
+            ('s', EXEC, _) => write!(out, "exec{half}"),
+            ('s', M0, _) => out.write_str("m0"),
+            (_, _, 1) => write!(out, "{file}{first}"),
+            _ => write!(out, "{file}[{first}:{}]", first + (words - 1)),
+        }
+    }
+}
+
+fn list(out: &mut Formatter, operands: impl IntoIterator<Item = String>) -> fmt::Result {
+    let operands: Vec<String> = operands.into_iter().collect();
+    write!(out, " {}", operands.join(", "))
+}
+
+impl Display for ScalarInstruction {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "s_{}", self.opcode.name.concat())?;
+        let destination = self.opcode.result.map(|_| self.destination);
+        if let Some(immediate) = self.immediate {
+            return write!(out, " {}, {immediate:#x}", destination.unwrap_or(self.sources[0]));
+        }
+        let sources = &self.sources[..self.opcode.sources.len()];
+        list(out, destination.iter().chain(sources).map(Operand::to_string))
+    }
+}
+
+impl Display for Source {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let bar = if self.is_absolute { "|" } else { "" };
+        let text = format!("{bar}{}{bar}", self.operand);
+        let is_number = matches!(self.operand, Operand::Inline { .. } | Operand::Literal(_));
+        let text = match (self.is_negated, is_number && !self.is_absolute) {
+            (true, true) => format!("neg({text})"),
+            (true, false) => format!("-{text}"),
+            (false, _) => text,
+        };
+        if self.part.is_signed { write!(out, "sext({text})") } else { out.write_str(&text) }
+    }
+}
+
+impl Display for Part {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self.width {
+            8 => write!(out, "BYTE_{}", self.start / 8),
+            16 => write!(out, "WORD_{}", self.start / 16),
+            _ => out.write_str("DWORD"),
+        }
+    }
+}
+
+impl Display for VectorInstruction {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let suffix = if self.encoding == Encoding::Sdwa { "_sdwa" } else { "" };
+        write!(out, "v_{}{suffix}", self.opcode.name.concat())?;
+        let count = if self.number == FMAC { 2 } else { self.opcode.sources.len() };
+        let sources = &self.sources[..count];
+        let is_implicit = matches!(self.opcode.family, Family::Compare { writes_exec: true, .. });
+        let results =
+            Some(self.destination).filter(|_| !is_implicit).into_iter().chain(self.carries);
+        let results = results.map(|operand| operand.to_string());
+        list(out, results.chain(sources.iter().map(Source::to_string)))?;
+        let parts = sources.iter().map(|source| source.part);
+        let halves: Vec<u8> =
+            parts.clone().chain([self.part]).map(|part| part.start / 16).collect();
+        if self.encoding == Encoding::Long && halves.contains(&1) {
+            write!(out, " op_sel:{halves:?}")?;
+        }
+        if self.clamps {
+            out.write_str(" clamp")?;
+        }
+        if self.encoding != Encoding::Sdwa {
+            return Ok(());
+        }
+        if !matches!(self.opcode.family, Family::Compare { .. }) {
+            let unused = if self.part.is_signed { "SEXT" } else { "PAD" };
+            let unused = if self.preserves { "PRESERVE" } else { unused };
+            write!(out, " dst_sel:{} dst_unused:UNUSED_{unused}", self.part)?;
+        }
+        (0..2).zip(parts).try_for_each(|(index, part)| write!(out, " src{index}_sel:{part}"))
+    }
+}
+
+impl Display for MemoryInstruction {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "{}_{}", self.segment, self.name)?;
+        let or_off = |operand| match operand {
+            Operand::Null => "off".into(),
+            operand => operand.to_string(),
+        };
+        let mut operands = vec![Operand::Vector(self.data).to_string(), or_off(self.index)];
+        if self.is_store && self.segment != Segment::Buffer {
+            operands.reverse();
+        }
+        match self.segment {
+            Segment::Flat => {}
+            Segment::Buffer => operands.extend([self.descriptor, self.base].map(|o| o.to_string())),
+            Segment::Scratch | Segment::Global => operands.push(or_off(self.base)),
+        }
+        list(out, operands)?;
+        if self.segment == Segment::Buffer && self.index != Operand::Null {
+            out.write_str(" offen")?;
+        }
+        if self.offset == 0 { Ok(()) } else { write!(out, " offset:{}", self.offset) }
+    }
+}
+
+impl Display for ScalarLoad {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let count = if self.data.words > 1 { format!("x{}", self.data.words) } else { "".into() };
+        write!(out, "s_load_dword{count} {}, {}, ", Operand::Scalar(self.data), self.base)?;
+        match (self.index, self.offset) {
+            (index, 0) => write!(out, "{index}"),
+            (Operand::Null, offset) => write!(out, "{offset}"),
+            (index, offset) => write!(out, "{index} offset:{offset}"),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! What runs show that compiled programs seldom do: junk, masks at their edges, and faults.
+
+use phizz_emulators::wave::{Instruction, Launch, WaveExecutor, WaveSize};
+use phizz_emulators::{Argument, Fault, Image, Region};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use crate::{SIZES, assemble};
+
+/// Stores `v4` as the low half of each lane's result.
+const EPILOGUE: &str = "s_mov_b64 exec, -1
+    v_lshlrev_b32 v0, 3, v0
+    global_store_dword v0, v4, s[0:1]
+    s_endpgm";
+
+/// Each lane has its number as one argument of 8 bits.
+fn launch(executor: &mut WaveExecutor, code: Vec<u8>, seed: u64) -> Result<Vec<u32>, Fault> {
+    let lanes = executor.lanes();
+    executor.load(&Image { code, constants: vec![7; 16], ..Image::default() });
+    let divergent: Vec<_> = (0..lanes as u64).map(|bits| Argument { bits, width: 8 }).collect();
+    let (_, results) = executor.launch(&Launch {
+        entry: Region::Code.base(),
+        results: Region::Buffers.base(),
+        uniform: &[Argument { bits: Region::Constants.base(), width: 64 }],
+        divergent: &divergent,
+        buffers: &vec![0; 8 * lanes],
+        fuel: 50,
+        seed,
+    })?;
+    Ok(results.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes) as u32).collect())
+}
+
+fn run(text: &str, size: WaveSize, seed: u64) -> Result<Vec<u32>, Fault> {
+    let (code, complaints) = assemble(&format!("{}\n{EPILOGUE}", text.replace(';', "\n")), size);
+    assert_eq!(complaints, "");
+    launch(&mut WaveExecutor::new(size).unwrap(), code.concat(), seed)
+}
+
+#[test]
+fn what_was_never_set_is_junk_that_the_seed_chooses() {
+    let texts = [
+        "s_nop 0",
+        "v_mov_b32 v4, s40",
+        "v_lshrrev_b32 v4, 8, v2",
+        "v_lshlrev_b32 v1, 12, v0; global_load_dword v4, v1, s[2:3] offset:2044",
+    ];
+    for (text, size) in texts.into_iter().zip(SIZES.into_iter().cycle()) {
+        let [first, again, other] = [1, 1, 2].map(|seed| run(text, size, seed).unwrap());
+        assert!(first == again && first != other, "{text}");
+    }
+}
+
+#[test]
+fn inactive_lanes_keep_their_values_and_give_zeros_to_masks() {
+    let text = "v_mov_b32 v4, 9; s_mov_b64 exec, 6; v_mov_b32 v4, 1; v_cmp_le_u32 s[8:9], 0, v0
+        v_writelane_b32 v4, s8, 40; v_readlane_b32 s10, v0, 33; v_writelane_b32 v4, s10, 0";
+    let lanes = run(text, WaveSize::Wave64, 0).unwrap();
+    assert_eq!((&lanes[..4], lanes[40]), (&[33, 1, 1, 9][..], 6));
+}
+
+#[test]
+fn a_wave_of_32_ignores_the_upper_halves_of_masks() {
+    let text = "v_mov_b32 v4, 1; s_mov_b32 vcc_lo, 0; s_mov_b32 vcc_hi, 1; s_cbranch_vccz 1
+        s_trap 2; s_mov_b32 exec_lo, 0; s_cbranch_execz 1; s_trap 2";
+    assert_eq!(run(text, WaveSize::Wave32, 0), Ok(vec![1; 32]));
+}
+
+#[test]
+fn a_half_result_leaves_the_other_half_alone() {
+    let text = "v_mov_b32 v4, 0x1234ffff; v_add_nc_u16 v4, v4, 2";
+    assert_eq!(run(text, WaveSize::Wave32, 0), Ok(vec![0x1234_0001; 32]));
+}
+
+#[test]
+fn each_kind_of_fault_is_named() {
+    for (text, kind) in [
+        ("s_branch -1", "out-of-fuel"),
+        ("s_branch 999", "wild-access"),
+        ("s_trap 2", "trap"),
+        ("ds_read_b32 v4, v0", "unsupported"),
+        ("v_mov_b32 v3, 0; global_load_dword v4, v[2:3], off", "wild-access"),
+        ("global_store_byte v0, v0, s[4:5]", "read-only-write"),
+        ("global_store_byte v0, v0, s[0:1] offset:600", "stray-write"),
+        ("global_store_byte v0, v0, s[2:3]", "stray-write"),
+    ] {
+        let fault = run(text, WaveSize::Wave64, 0).unwrap_err();
+        assert_eq!(<&str>::from(&fault), kind, "{text}");
+    }
+    // `v_add3_u32 v4, s0, s1, s2`, which no assembler writes.
+    let code = [0xd76d_0004u32, 0x0008_0200].map(u32::to_le_bytes).concat();
+    let fault = launch(&mut WaveExecutor::new(WaveSize::Wave32).unwrap(), code, 0).unwrap_err();
+    assert!(matches!(fault, Fault::IllegalInstruction { offset: 0, .. }));
+}
+
+/// Most bytes stop at their first word, so the runs keep only what decodes, and go on past faults.
+#[test]
+fn no_bytes_make_the_interpreter_panic_or_hang() {
+    let config = Config {
+        cases: 300,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let samples = crate::decoder::samples();
+    for size in SIZES {
+        let decoded = samples.iter().filter_map(|bytes| {
+            Some(bytes[..Instruction::decode(bytes, size).ok()?.length.into()].to_vec())
+        });
+        let piece = prop_oneof![
+            30 => prop::sample::select(decoded.collect::<Vec<_>>()),
+            1 => prop::collection::vec(any::<u8>(), 0..13),
+        ];
+        let executor = std::cell::RefCell::new(WaveExecutor::new(size).unwrap());
+        let programs = (prop::collection::vec(piece, 0..60), any::<u64>());
+        let property = |(pieces, seed): (Vec<Vec<u8>>, u64)| {
+            for start in 0..pieces.len() {
+                let run = || launch(&mut executor.borrow_mut(), pieces[start..].concat(), seed);
+                prop_assert_eq!(run(), run());
+            }
+            Ok(())
+        };
+        TestRunner::new(config.clone()).run(&programs, property).unwrap();
+    }
+}
