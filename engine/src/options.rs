@@ -70,6 +70,10 @@ impl Target {
 )]
 #[strum(serialize_all = "kebab-case")]
 pub enum Pass {
+    /// Replaces loads from local allocations with stored values, and removes dead allocations.
+    Memopt,
+    /// Turns references into pointers, and their operations into counting.
+    LowerOwnership,
     /// Constant folding.
     Fold,
     /// Moves extensions towards loads and out of addresses.
@@ -90,6 +94,8 @@ pub enum Switch {
     PhiDedupe,
     /// Lets promotion tell free extensions from costly ones.
     ExtCostModel,
+    /// Takes a trivial piece out of a trivial value where that is stored, not where it is loaded.
+    ExtractAtStore,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

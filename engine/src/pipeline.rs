@@ -1,7 +1,7 @@
 //! The order of the engine's work. The validator runs after every pass that changes the IR, and
 //! the allocation checker after every allocation.
 
-use phizz_ir::Module;
+use phizz_ir::{Module, ownership};
 use strum::VariantArray;
 
 use crate::allocate::{Flow, allocate};
@@ -14,7 +14,8 @@ use crate::targets::aarch64::AArch64;
 use crate::targets::x86_64::X86_64;
 use crate::{Context, Error, Options, Pass, Target, Trace, passes};
 
-const DEFAULT_PASSES: &[Pass] = &[Pass::Fold, Pass::Promote, Pass::Dce, Pass::Legalise];
+const DEFAULT_PASSES: &[Pass] =
+    &[Pass::Memopt, Pass::LowerOwnership, Pass::Fold, Pass::Promote, Pass::Dce, Pass::Legalise];
 
 /// Runs the passes on the IR of a valid module.
 pub fn optimise(module: &mut Module, options: &Options, trace: &mut Trace) -> Result<(), Error> {
@@ -52,8 +53,14 @@ pub fn compile(
 }
 
 fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Error> {
+    if pass == Pass::Legalise {
+        run(Pass::LowerOwnership, module, context)?;
+    }
     context.trace.pass = pass.into();
     let changed = match pass {
+        Pass::Memopt if context.options.is_checked => return run_memopt(module, context),
+        Pass::Memopt => passes::optimise_memory(module, context)?,
+        Pass::LowerOwnership => passes::lower_ownership(module),
         Pass::Fold => passes::on_each_function(module, context, passes::fold),
         Pass::Promote => passes::promote(module, context)?,
         Pass::Dce => passes::on_each_function(module, context, passes::remove_dead_code),
@@ -64,6 +71,19 @@ fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Err
     } else {
         Ok(())
     }
+}
+
+/// The ownership verifier runs before and after it.
+fn run_memopt(module: &mut Module, context: &mut Context) -> Result<(), Error> {
+    ownership::verify(module).map_err(|invalid| Error::Unsupported {
+        function: invalid.symbol,
+        construct: format!("code in which {}", invalid.problem),
+    })?;
+    if !passes::optimise_memory(module, context)? {
+        return Ok(());
+    }
+    let checked = phizz_ir::validate(module).and_then(|()| ownership::verify(module));
+    checked.map_err(|invalid| context.broken(invalid.to_string()))
 }
 
 fn generate_code<T: Isa>(module: Module, context: &mut Context) -> Result<Compiled, Error> {

@@ -65,6 +65,19 @@ impl<'a> Updater<'a> {
         self.region.iter().copied().filter(|&block| self.on_entry(block) == Reaching::Phi(block))
     }
 
+    /// The blocks on whose entry the variable is live.
+    pub fn live_blocks(&self) -> &[Block] {
+        &self.region
+    }
+
+    pub fn is_live(&self, block: Block) -> bool {
+        self.states[block].live == self.generation
+    }
+
+    pub fn defines(&self, block: Block) -> bool {
+        self.states[block].defines == self.generation
+    }
+
     /// What reaches the start of a block in which the variable is live.
     pub fn on_entry(&self, block: Block) -> Reaching {
         self.states[block].on_entry.expect("every path to a use passes a definition")
@@ -72,11 +85,7 @@ impl<'a> Updater<'a> {
 
     /// What reaches the end of a block at which the variable is live.
     pub fn on_exit(&self, block: Block) -> Reaching {
-        if self.states[block].defines == self.generation {
-            Reaching::Definition(block)
-        } else {
-            self.on_entry(block)
-        }
+        if self.defines(block) { Reaching::Definition(block) } else { self.on_entry(block) }
     }
 
     fn find_region(&mut self, uses: impl IntoIterator<Item = Block>) {

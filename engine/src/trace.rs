@@ -12,6 +12,38 @@ use crate::{Error, Fault, Options, Target};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Rule {
+    // Memory optimisation.
+    MemoptEscape,
+    MemoptPromoteLoad,
+    MemoptUnknownContents,
+    MemoptConflict,
+    MemoptMismatch,
+    MemoptEmptied,
+    MemoptRebuildAggregate,
+    MemoptNarrowLoad,
+    MemoptSplitCopy,
+    MemoptExtractAtStore,
+    MemoptPhi,
+    MemoptRemoveAllocation,
+    MemoptRescan,
+
+    // The ownership that it repairs.
+    MemoptBorrowAtStore,
+    MemoptCopyAtStore,
+    MemoptCopyAtLoad,
+    MemoptBorrowPiece,
+    MemoptForwardToPhi,
+    MemoptCopyOnEdge,
+    MemoptDestroyAfterUse,
+    MemoptDestroyOnEdge,
+    MemoptSplitEdge,
+    MemoptDestroyAfterBorrow,
+    MemoptDeclineReborrow,
+    MemoptRewriteTake,
+    MemoptRewriteDestroy,
+    MemoptCompleteLifetime,
+    MemoptKeepOwnedAllocation,
+
     // Folding and dead code.
     FoldConstant,
     FoldIdentity,

@@ -90,6 +90,18 @@ impl Graph {
         &self.edges[block.index()].predecessors
     }
 
+    /// Marks the blocks from which a goal can be reached, the goals included.
+    pub fn leading_to(&self, is_goal: impl Fn(Block) -> bool) -> SecondaryMap<Block, bool> {
+        let mut leads = SecondaryMap::with_capacity(self.edges.len());
+        let mut pending: Vec<_> = self.order.iter().copied().filter(|&at| is_goal(at)).collect();
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut leads[block], true) {
+                pending.extend(self.predecessors(block));
+            }
+        }
+        leads
+    }
+
     /// Whether an edge closes a cycle. Every cycle, irreducible or not, has such an edge.
     pub fn is_retreating(&self, from: Block, to: Block) -> bool {
         self.rank(to) <= self.rank(from)
@@ -159,6 +171,11 @@ impl Dominators {
     /// A reachable block's position in a preorder walk of the tree.
     pub fn preorder(&self, block: Block) -> u32 {
         self.tree[block].start
+    }
+
+    /// The position in that walk just past all that a block dominates.
+    pub fn preorder_end(&self, block: Block) -> u32 {
+        self.tree[block].start + self.tree[block].size
     }
 
     /// The nearest block that dominates two reachable blocks.

@@ -6,10 +6,12 @@ use phizz_ir::{Builtin, Flags, Function, Node, Op, Types};
 use super::rewrite::for_each_instruction;
 use crate::{Context, Rule};
 
-pub fn remove_dead_code(function: &mut Function, _types: &Types, context: &mut Context) -> bool {
+pub fn remove_dead_code(function: &mut Function, types: &Types, context: &mut Context) -> bool {
     let mut live = vec![false; function.value_capacity()];
+    // Whatever gives a reference also consumes one, or is consumed.
+    let stays = |node: &Node| has_effect(node) || !types.is_trivial(node.ty);
     let mut pending: Vec<_> =
-        function.all_instructions().filter(|&value| has_effect(&function[value])).collect();
+        function.all_instructions().filter(|&value| stays(&function[value])).collect();
     pending.iter().for_each(|value| live[value.index()] = true);
     while let Some(value) = pending.pop() {
         pending.extend(

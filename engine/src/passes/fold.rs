@@ -11,14 +11,17 @@ use super::rewrite::{
 };
 use crate::{Context, Fault, Rule};
 
-pub fn fold(function: &mut Function, _types: &Types, context: &mut Context) -> bool {
+pub fn fold(function: &mut Function, types: &Types, context: &mut Context) -> bool {
     let graph = Graph::of(function);
     let mut changed = remove_unreachable_blocks(function, &graph, context);
     let mut replacements = Replacements::default();
     let mut known_ways = Vec::new();
     for_each_instruction(function, graph.order(), |function, value| {
         replacements.update_operands(function, value);
-        if let Some((replacement, rule)) = simplify(function, value, context) {
+        // A phi ends the lifetime of its operands, on which the order of borrows may rely.
+        if types.is_trivial(function[value].ty)
+            && let Some((replacement, rule)) = simplify(function, value, context)
+        {
             replacements.replace(function, value, replacement);
             context.count(rule);
         } else if use_shift_or_mask(function, value, context) {

@@ -5,12 +5,16 @@ mod dce;
 mod evaluate;
 mod fold;
 mod legalise;
+mod lower_ownership;
+mod memopt;
 mod promote;
 mod rewrite;
 
 pub use dce::{has_effect, remove_dead_code};
 pub use fold::fold;
 pub use legalise::legalise;
+pub use lower_ownership::lower_ownership;
+pub use memopt::optimise_memory;
 use phizz_ir::{Function, Module, Types};
 pub use promote::{Costs, promote};
 

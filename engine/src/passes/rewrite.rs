@@ -42,11 +42,20 @@ impl Replacements {
     }
 
     /// Updates every user, and tells whether anything was replaced.
-    pub fn finish(self, function: &mut Function) -> bool {
+    pub fn finish(mut self, function: &mut Function) -> bool {
         if self.any {
-            function.map_operands(|operand| self.resolve(operand));
+            function.map_operands(|operand| self.shorten(operand));
         }
         self.any
+    }
+
+    /// Resolves a value, so that no long chain is followed twice.
+    fn shorten(&mut self, mut value: Value) -> Value {
+        let last = self.resolve(value);
+        while value != last {
+            value = std::mem::replace(&mut self.replacements[value], last.into()).unwrap();
+        }
+        last
     }
 }
 

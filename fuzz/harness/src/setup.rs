@@ -6,7 +6,7 @@ use phizz_engine::{Switch, Target};
 use phizz_ir::Headers;
 
 use crate::compiler::{Compiler, Engine};
-use crate::generate::Settings;
+use crate::generate::{Features, Settings};
 
 /// A compiler, and the options that override each program's headers.
 pub struct Setup<'a> {
@@ -33,7 +33,10 @@ impl<'a> Setup<'a> {
     /// What the generator may make for this compiler.
     pub fn settings(&self, target: Target) -> Settings {
         let support = self.compiler.support(target);
+        let mut features = Features::all();
+        features.set(Features::OWNERSHIP, support.ownership);
         Settings {
+            features,
             widest_integer: support.widest_integer,
             layout: support.layout,
             registers: support.registers,

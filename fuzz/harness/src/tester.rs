@@ -2,6 +2,7 @@
 
 use phizz_emulators::{Architecture, Executor, UnicornExecutor};
 use phizz_engine::{Counters, Target};
+use phizz_ir::ownership;
 
 use crate::Error;
 use crate::case::Case;
@@ -51,6 +52,10 @@ impl<'a> Tester<'a> {
     }
 
     fn test_together(&mut self, batch: &[Case]) -> Result<Vec<Verdict>, Problem> {
+        let owns = |case: &Case| ownership::is_used(&case.module);
+        if !self.compiler.support(self.target).ownership && batch.iter().any(owns) {
+            return Err(Problem::Skip(format!("{} lacks ownership", self.compiler.name())));
+        }
         let object = self.compiler.compile(batch, self.target, &mut self.counters)?;
         let linked =
             loader::load(&object, self.convention.architecture).map_err(|error| match error {

@@ -77,7 +77,6 @@ fn check_function(function: &Function, types: &Types) -> Result<(), String> {
 fn check_type(ty: Type, types: &Types) -> Result<(), String> {
     match ty {
         Type::Int(bits @ 65..) => Err(format!("i{bits}")),
-        Type::Ref => Err("a reference".into()),
         Type::Vector(_) => Err("a scalable vector".into()),
         Type::Aggregate(_) => {
             types.leaves(ty).into_iter().try_for_each(|(leaf, _)| check_type(leaf, types))

@@ -23,6 +23,7 @@ mod switches;
 use phizz_ir::graph::Graph;
 use phizz_ir::{Builder, Builtin, CastOp, Function, Module, Op, Position, Types, Value};
 
+pub(super) use self::memory::alignment_at;
 use super::rewrite::{Replacements, for_each_instruction, remove_unreachable_blocks};
 use crate::{Context, Error};
 

@@ -65,6 +65,7 @@ impl Compiler for Engine {
             widest_integer: 64,
             layout: DataLayout::default(),
             registers: Some(target.register_range()),
+            ownership: !matches!(target, Target::Wave32 | Target::Wave64),
             takes_batches: false,
             extended_result_width: |width| width.max(32),
         }

@@ -141,6 +141,7 @@ impl Compiler for Llc {
             widest_integer: 128,
             layout: DataLayout { wide_integer_alignment },
             registers: None,
+            ownership: false,
             takes_batches: true,
             // On x86-64 it extends a boolean to a byte, and leaves bytes and words as they are.
             extended_result_width: if is_x86 {

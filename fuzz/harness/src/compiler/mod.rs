@@ -20,6 +20,8 @@ use crate::verdict::Problem;
 pub struct Support {
     pub widest_integer: u8,
     pub layout: DataLayout,
+    /// Whether it takes references and their operations.
+    pub ownership: bool,
     /// The values of the `registers` header that make a difference to it.
     pub registers: Option<RangeInclusive<u32>>,
     /// Whether it is worth giving it many programs at once.

@@ -152,6 +152,10 @@ impl Check<'_> {
         let (mut module, entry) = source.program.module.extract(*function);
         module.types.set_layout(layout);
         let function = &module.functions[entry];
+        let boundary = function.signature.parameters.iter().chain([&function.signature.result]);
+        if !boundary.map(|parameter| parameter.ty).all(|ty| module.types.is_trivial(ty)) {
+            return Err("a reference as a parameter or result".into());
+        }
         if !wrap::is_within_limit(&function.signature, &module.types) {
             return Err(format!(
                 "a parameter or result of more than {} scalars",

@@ -20,6 +20,7 @@ use super::places::{Facts, Place};
 use super::samples::{self, Samples};
 use super::settle::{Decision, Plan};
 use super::swarm::{Features, Swarm};
+use super::variables::Variable;
 
 pub struct Generator<'a> {
     pub choices: Choices<'a>,
@@ -29,6 +30,8 @@ pub struct Generator<'a> {
     pub module: Module,
     pub plan: Plan,
     pub globals: Vec<(Global, Facts)>,
+    /// The objects that references refer to.
+    pub counted: Vec<Global>,
     /// Where functions leave a checksum that their result has no room for.
     pub sink: Option<Global>,
     pub callees: Vec<Callee>,
@@ -47,6 +50,7 @@ pub struct Body {
     pub unseen: Vec<Value>,
     pub places: Vec<Place>,
     pub aggregates: Vec<Value>,
+    pub variables: Vec<Variable>,
     pub loops: Vec<Loop>,
     /// An `i64`, or `None` before anything has been folded in.
     pub checksum: Option<Value>,
@@ -93,6 +97,7 @@ impl Body {
             unseen: Vec::with_capacity(32),
             places: Vec::new(),
             aggregates: Vec::new(),
+            variables: Vec::new(),
             loops: Vec::new(),
             checksum: None,
             context: Context { first_value: 0, ..context },

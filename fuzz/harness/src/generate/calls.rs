@@ -221,6 +221,7 @@ impl Generator<'_> {
 
     /// Returns, with the checksum in the result or else in memory.
     pub fn finish(&mut self) {
+        self.destroy_variables();
         let signature = &self.body.function.signature;
         let (ty, sret) = (signature.result.ty, signature.parameters[0].attributes.sret);
         if let Some(ty) = sret {

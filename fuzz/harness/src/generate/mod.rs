@@ -16,11 +16,14 @@ mod idioms;
 mod inputs;
 mod loops;
 mod memory;
+mod ownership;
+mod paths;
 mod places;
 mod poison;
 mod samples;
 mod settle;
 mod swarm;
+mod variables;
 
 use std::ops::RangeInclusive;
 
@@ -68,7 +71,7 @@ impl Default for Settings {
             layout: DataLayout::default(),
             registers: None,
             prefix: String::new(),
-            features: Features::all(),
+            features: Features::all() - Features::OWNERSHIP,
         }
     }
 }
@@ -114,6 +117,7 @@ impl<'a> Generator<'a> {
             module,
             plan: Default::default(),
             globals: Vec::new(),
+            counted: Vec::new(),
             sink: None,
             callees: Vec::new(),
             emitted: 0,

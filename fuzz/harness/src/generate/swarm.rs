@@ -32,6 +32,8 @@ bitflags::bitflags! {
         /// `memcmp`, `bcmp` and `strlen`.
         const LIBRARY = 1 << 11;
         const RELATIVE_TABLES = 1 << 12;
+        /// References to counted objects. Only the engine compiles them.
+        const OWNERSHIP = 1 << 24;
         /// `float` and `double` values, which are only moved.
         const FLOATS = 1 << 31;
     }
@@ -66,6 +68,8 @@ const STATEMENTS: &[(u32, Features, Statement)] = &[
     (2, Features::MEMORY, |g| g.typed_access()),
     (1, Features::MEMORY, |g| g.piecewise_access()),
     (2, Features::MEMORY, |g| g.local()),
+    (3, Features::MEMORY, |g| g.variable(false)),
+    (5, Features::MEMORY.union(Features::OWNERSHIP), |g| g.variable(true)),
     (1, Features::MEMORY, |g| g.pointer_arithmetic()),
     (1, Features::MEMORY.union(Features::POISON), |g| g.bit_field()),
     (1, Features::MEMORY.union(Features::BLOCK_MEMORY), |g| g.block_operation()),
@@ -100,6 +104,7 @@ impl Swarm {
         let chance = |feature| match feature {
             Features::LOOPS | Features::MEMORY => 75,
             Features::LIBRARY | Features::RELATIVE_TABLES | Features::FLOATS => 25,
+            Features::OWNERSHIP => 40,
             _ => 55,
         };
         let chosen = Features::all().iter().filter(|&feature| choices.percent(chance(feature)));

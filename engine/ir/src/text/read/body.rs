@@ -17,7 +17,7 @@ use super::survey::Extent;
 use super::types::word_type;
 use super::{Parser, Result, Stop, error, recover};
 use crate::validate::check_function;
-use crate::{Block, Function, FunctionId, Node, Op, Position, Signature, Type, Value};
+use crate::{Block, Function, FunctionId, Node, Op, Position, Signature, Type, Value, ownership};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Name<'a> {
@@ -366,10 +366,12 @@ impl<'p, 'a> Body<'p, 'a> {
         self.function.map_operands(|value| self.replacements[value].unwrap_or(value));
         self.aim_lifetime_markers();
         self.function.unmodelled = self.unmodelled.iter().map(|&name| name.to_owned()).collect();
-        match check_function(&self.module, &self.function) {
+        let ownership = |()| ownership::verify_function(&self.function, &self.module.types);
+        match check_function(&self.module, &self.function).and_then(ownership) {
             Ok(()) => Ok(self.function),
             Err(fault) => {
-                error(fault.instruction.map_or(start, |value| self.offsets[value]), fault.problem)
+                let placed = fault.instruction.filter(|&at| self.function[at].op.is_instruction());
+                error(placed.map_or(start, |value| self.offsets[value]), fault.problem)
             }
         }
     }
