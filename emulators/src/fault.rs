@@ -40,4 +40,6 @@ pub enum Fault {
     Trap { offset: u64 },
     #[error("the instruction at code offset {offset:#x} is illegal: {rule}")]
     IllegalInstruction { offset: u64, rule: &'static str },
+    #[error("MOVPRFX at code offset {offset:#x} is unpredictable: {error}")]
+    IllegalPrefix { offset: u64, error: crate::PrefixError },
 }

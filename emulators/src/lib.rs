@@ -8,6 +8,7 @@ mod fault;
 mod junk;
 mod memory;
 mod runtime;
+mod sve;
 mod unicorn;
 pub mod wave;
 
@@ -15,6 +16,7 @@ pub use fault::{Access, Fault};
 pub use junk::Junk;
 pub use memory::Region;
 pub use runtime::RuntimeFunction;
+pub use sve::{PrefixError, SveExecutor};
 pub use unicorn::UnicornExecutor;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +80,10 @@ pub struct Returned<'a> {
 pub trait Executor {
     /// Replaces the program.
     fn load(&mut self, image: &Image);
+
+    /// Sets the length of scalable vectors for later calls, if the machine has them. It must be a
+    /// multiple of 128, up to 2,048.
+    fn set_vector_length(&mut self, _bits: u32) {}
 
     /// Makes one call, and checks that it kept the calling convention.
     fn call(&mut self, call: &Call) -> Result<Returned<'_>, Fault>;

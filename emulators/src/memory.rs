@@ -12,6 +12,8 @@ use strum::VariantArray;
 use crate::{Access, Fault, Junk};
 
 pub(crate) const PAGE: usize = 4096;
+/// The part of the stack above the arguments, which the callee must leave alone.
+pub(crate) const CALLER_FRAME_BYTES: u64 = 512;
 
 /// The image lies below 2 GiB, as absolute relocations need. The rest lies high, so that a pointer
 /// which loses its upper half is wild.

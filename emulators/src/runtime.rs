@@ -11,6 +11,8 @@ use crate::{Access, Fault, Junk, Region};
 
 /// The distance between entry points. The first slot is where a whole call returns to.
 pub(crate) const SLOT_BYTES: u64 = 16;
+/// How much of the stack below its caller's a runtime function overwrites.
+pub(crate) const RUNTIME_FRAME_BYTES: u64 = 256;
 
 /// A function in [`Region::Runtime`]. The `strum` names are the linker's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, FromRepr)]

@@ -12,8 +12,8 @@ use unicorn_engine::{Arch, Context, ControlType, Mode, TlbType, uc_error};
 
 use self::convention::{Convention, Register};
 use self::hooks::{Cpu, State, Stop};
-use crate::memory::{Memory, PAGE};
-use crate::runtime::SLOT_BYTES;
+use crate::memory::{CALLER_FRAME_BYTES, Memory, PAGE};
+use crate::runtime::{RUNTIME_FRAME_BYTES, SLOT_BYTES};
 use crate::{
     Access, Architecture, Call, Executor, Fault, Image, Junk, Region, Returned, RuntimeFunction,
     StartError,
@@ -24,10 +24,6 @@ const TRANSLATION_BUFFER_BYTES: u32 = 64 << 20;
 /// Unicorn reuses the space of discarded translations only after a flush, which is due when this
 /// much code has been loaded.
 const CODE_BYTES_PER_FLUSH: usize = 64 << 10;
-/// The part of the stack above the arguments, which the callee must leave alone.
-const CALLER_FRAME_BYTES: u64 = 512;
-/// How much of the stack below its caller's a runtime function overwrites.
-const RUNTIME_FRAME_BYTES: u64 = 256;
 /// The most callee-saved registers of any convention.
 const MOST_SAVED: usize = 19;
 
