@@ -46,6 +46,8 @@ pub struct Image {
     pub globals: Vec<u8>,
     /// The address of each function. The stack must be aligned on entry to one.
     pub functions: Vec<u64>,
+    /// Those of them that must keep z8 to z23 and p4 to p15, under the SVE calling convention.
+    pub vector_functions: Vec<u64>,
 }
 
 /// An integer or a pointer. The machine holds junk above its low `width` bits.

@@ -19,7 +19,8 @@ impl Machine {
 
     fn load(&mut self, code: &[u8]) -> &mut Machine {
         let (code, constants) = (code.to_vec(), vec![7; 8]);
-        self.0.load(&Image { code, constants, globals: vec![1; 8], functions: vec![CODE] });
+        let (globals, functions) = (vec![1; 8], vec![CODE]);
+        self.0.load(&Image { code, constants, globals, functions, ..Image::default() });
         self
     }
 

@@ -60,7 +60,6 @@ impl std::fmt::Display for Register {
     }
 }
 
-#[derive(Clone)]
 #[repr(align(64))]
 pub struct Registers([Vector; Register::COUNT]);
 

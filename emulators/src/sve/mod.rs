@@ -4,6 +4,7 @@
 //! SVE, and one trip into Unicorn costs as much as hundreds of instructions here. Loading an image
 //! decodes each word into a closure; a call then allocates nothing.
 
+mod convention;
 mod cpu;
 mod decode;
 mod float;
@@ -17,6 +18,7 @@ mod shape;
 mod tests;
 mod vector;
 
+use self::convention::VectorCalls;
 use self::cpu::{Cpu, General, Register};
 use self::lanes::{GRANULE, MOST_BYTES};
 pub use self::prefix::PrefixError;
@@ -37,6 +39,7 @@ pub struct SveExecutor {
     cpu: Box<Cpu>,
     program: Program,
     globals: Vec<u8>,
+    vector_calls: VectorCalls,
 }
 
 impl SveExecutor {
@@ -45,7 +48,8 @@ impl SveExecutor {
         let mut memory = Memory::new()?;
         memory.place(Region::Runtime, &[0; PAGE], &[0; PAGE]);
         let cpu = Box::new(Cpu::new(memory));
-        Ok(SveExecutor { cpu, program: Program::default(), globals: Vec::new() })
+        let (program, vector_calls) = Default::default();
+        Ok(SveExecutor { cpu, program, globals: Vec::new(), vector_calls })
     }
 
     /// Puts junk in the flags and in every bit that a callee may change.
@@ -86,7 +90,9 @@ impl SveExecutor {
     /// Runs from `entry` until the call returns.
     fn run(&mut self, call: &Call, junk: &mut Junk) -> Result<(), Fault> {
         let mut address = call.entry;
+        self.vector_calls.clear();
         for _ in 0..call.fuel {
+            self.vector_calls.check_return(&self.cpu, address)?;
             if address == Region::Runtime.base() {
                 return Ok(());
             }
@@ -103,6 +109,9 @@ impl SveExecutor {
         let cpu = &mut *self.cpu;
         if entry != Entry::None && !cpu.read(General::STACK).is_multiple_of(16) {
             return Err(Fault::MisalignedStack);
+        }
+        if entry == Entry::VectorFunction {
+            self.vector_calls.enter(cpu);
         }
         for instruction in &self.program.instructions[index_of(address)..] {
             address += 4;

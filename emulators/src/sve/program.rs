@@ -7,11 +7,12 @@ use super::decode::{Instruction, decode};
 use super::prefix::Pairing;
 use crate::{Fault, Image, Region};
 
-/// What holds at an address where a function starts.
+/// Whether a function starts at an instruction, and under which convention.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Entry {
     None,
     Function,
+    VectorFunction,
 }
 
 #[derive(Default)]
@@ -32,9 +33,11 @@ impl Program {
         let words = image.code.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes));
         self.entries.clear();
         self.entries.resize(words.len(), Entry::None);
-        for &function in &image.functions {
-            if let Some(entry) = self.entries.get_mut(index_of(function)) {
-                *entry = Entry::Function;
+        let plain = image.functions.iter().map(|&address| (address, Entry::Function));
+        let vector = image.vector_functions.iter().map(|&address| (address, Entry::VectorFunction));
+        for (address, kind) in plain.chain(vector) {
+            if let Some(entry) = self.entries.get_mut(index_of(address)) {
+                *entry = kind;
             }
         }
         self.instructions.clear();

@@ -1,6 +1,7 @@
 //! Holds every form against outside judges: QEMU for values, and `llvm-mc` for which words and
 //! which pairs are legal. The words come from the forms' patterns, so a new form is tested too.
 
+mod calls;
 mod legality;
 mod values;
 
@@ -16,7 +17,7 @@ fn run_tool(command: &[&str], input: &[u8]) -> Output {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(input).and_then(|()| file.rewind()).unwrap();
     let output = Command::new(command[0]).args(&command[1..]).stdin(file).output();
-    output.unwrap_or_else(|error| panic!("cannot run {}: {error}; try ./run setup", command[0]))
+    output.unwrap_or_else(|error| panic!("cannot run {}: {error}; try ./run test", command[0]))
 }
 
 /// A line of assembly for each word. LLVM must find none of them invalid or unpredictable.

@@ -176,6 +176,11 @@ impl Linker<'_> {
             // What the machine outliner makes follows no calling convention.
             if symbol.st_type() == elf::STT_FUNC && !name.starts_with(b"OUTLINED_FUNCTION") {
                 self.linked.image.functions.push(address);
+                // A compiler that sees all of a local function's callers may agree otherwise with them.
+                let is_variant = symbol.st_other().0 & elf::STO_AARCH64_VARIANT_PCS.0 != 0;
+                if is_variant && !symbol.is_local() {
+                    self.linked.image.vector_functions.push(address);
+                }
             }
         }
         Ok(())
