@@ -13,8 +13,8 @@ use super::flow::Flow;
 use super::uses::{Access, Role};
 use crate::Rule;
 
-/// The search gives up if an allocation's accesses overlap more slots each than this, on average.
-const MOST_OVERLAPS: usize = 300;
+/// The search gives up beyond this many overlaps for each access and each leaf that is read.
+const MOST_OVERLAPS: usize = 16;
 
 /// The part of a stored value that starts at a byte offset. A memory copy is its own `value`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -154,7 +154,7 @@ impl Search {
                     self.events.push(event(slot, None));
                 }
             }
-            if self.events.len() > MOST_OVERLAPS * accesses.len() {
+            if self.events.len() > MOST_OVERLAPS * (accesses.len() + self.leaves.len()) {
                 return false;
             }
         }
