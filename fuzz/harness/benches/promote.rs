@@ -1,10 +1,12 @@
 //! The cost of extension promotion for each instruction, and the share of programs that it changes.
 //!
-//! The time includes the validation that follows a change.
+//! The CPU time includes the validation that follows a change.
 
 use std::fmt::Write;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 use phizz_engine::{Options, Pass, Target, Trace, optimise};
 use phizz_harness::generate::{Settings, from_seed};
 use phizz_ir::Module;
@@ -38,11 +40,16 @@ fn indexed(size: u32, source: fn(u32) -> u32) -> Module {
     phizz_ir::text::parse(&(text + "ret void\n}")).expect("it is valid").module
 }
 
+fn cpu_time() -> Duration {
+    let usage = getrusage(UsageWho::RUSAGE_SELF).expect("a process may ask about itself");
+    Duration::from_micros((usage.user_time() + usage.system_time()).num_microseconds() as u64)
+}
+
 fn run(pass: Pass, module: &mut Module, target: Target) -> Duration {
     let options = Options { passes: Some(vec![pass]), ..Options::new(target) };
-    let start = Instant::now();
+    let start = cpu_time();
     optimise(module, &options, &mut Trace::default()).expect("no invariant is broken");
-    start.elapsed()
+    cpu_time() - start
 }
 
 fn main() {
@@ -65,7 +72,7 @@ fn main() {
                     changed += u32::from(module.to_string() != before);
                 }
                 let (time, percent) = (time / instructions, 100 * changed / (INSTRUCTIONS / size));
-                println!("{name:10} {target:8} {size:7} {time:8?} {percent:7}%");
+                println!("{name:10} {target:8} {size:7} {time:>8?} {percent:7}%");
             }
         }
     }
