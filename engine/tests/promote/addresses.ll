@@ -67,7 +67,7 @@ use:
   ret i8 %x
 }
 
-; The extension is an index already when it is met again, and promoted.
+; One extension appears twice in an address.
 define i8 @extension_twice(ptr %p, i32 %i) {
   %a = or i32 %i, 1
   %e = sext i32 %a to i64
@@ -138,4 +138,52 @@ define void @shared_root.aarch64(ptr %p, ptr %out, i32 %i) {
   %r = getelementptr i8, ptr %p, i64 %b
   store ptr %r, ptr %p
   ret void
+}
+
+; `%e` is first met too deep to be promoted, and becomes the index. The mode must follow when the
+; outer use promotes it.
+define i8 @index_promoted_later(ptr %p, i32 %i) {
+  %a = or i32 %i, 1
+  %e = sext i32 %a to i64
+  %q = getelementptr i8, ptr %p, i64 %e
+  %r = getelementptr i8, ptr %q, i64 0
+  %s = getelementptr i8, ptr %r, i64 0
+  %t = getelementptr i8, ptr %s, i64 0
+  %u = getelementptr i8, ptr %t, i64 %e
+  %x = load i16, ptr %u
+  ret i8 0
+}
+define i8 @index_promoted_later.all(ptr %p, i32 %i) {
+  %e = sext i32 %i to i64
+  %a = or i64 %e, 1
+  %q = getelementptr i8, ptr %p, i64 %a
+  %r = getelementptr i8, ptr %q, i64 0
+  %s = getelementptr i8, ptr %r, i64 0
+  %t = getelementptr i8, ptr %s, i64 0
+  %u = getelementptr i8, ptr %t, i64 %a
+  %x = load i16, ptr %u
+  ret i8 0
+}
+
+; `%a` is widened by its sign and then with zeros, so `%again` cannot take it as it stands.
+define i64 @both_kinds(ptr %p) {
+  %x = load i8, ptr %p
+  %a = and i8 %x, -2
+  %s = sext i8 %a to i32
+  %z = zext i32 %s to i64
+  %q = getelementptr i8, ptr %p, i64 %z
+  store i8 0, ptr %q
+  %again = sext i32 %s to i64
+  ret i64 %again
+}
+define i64 @both_kinds.all(ptr %p) {
+  %x = load i8, ptr %p
+  %s = sext i8 %x to i32
+  %z = zext i32 %s to i64
+  %a = and i64 %z, 4294967294
+  %t = trunc i64 %a to i32
+  %q = getelementptr i8, ptr %p, i64 %a
+  store i8 0, ptr %q
+  %again = sext i32 %t to i64
+  ret i64 %again
 }
