@@ -13,6 +13,7 @@ type Column = (&'static str, fn(&Statistics) -> u64);
 const COLUMNS: &[Column] = &[
     ("Instructions", |statistics| statistics.instructions),
     ("Code bytes", |statistics| statistics.code_bytes),
+    ("Scalar registers", |statistics| statistics.scalar_registers),
     ("Moves", |statistics| statistics.moves),
     ("Weighted moves and spills", |statistics| statistics.weighted_traffic),
 ];

@@ -22,7 +22,7 @@ pub struct LoopData {
     /// All its blocks, those of nested loops included.
     pub blocks: Vec<Block>,
     /// The number of edges that leave it.
-    exits: u32,
+    pub exits: u32,
 }
 
 pub struct Loops {

@@ -49,7 +49,7 @@ impl Target {
         match self {
             Target::X86_64 => 4..=15,
             Target::AArch64 | Target::Sve => 4..=26,
-            Target::Wave32 | Target::Wave64 => 4..=32,
+            Target::Wave32 | Target::Wave64 => 4..=31,
         }
     }
 }
@@ -96,6 +96,8 @@ pub enum Switch {
     ExtCostModel,
     /// Takes a trivial piece out of a trivial value where that is stored, not where it is loaded.
     ExtractAtStore,
+    /// Passes an undefined lane mask on through a join, instead of making a phi of it.
+    UndefLanePhis,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

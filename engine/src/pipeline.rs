@@ -4,13 +4,14 @@
 use phizz_ir::{Module, ownership};
 use strum::VariantArray;
 
-use crate::allocate::{Flow, allocate};
+use crate::allocate::{Bank, Flow, allocate};
 use crate::machine::Class;
 use crate::machine::frame::Frame;
 use crate::output::{Allocated, Compiled};
 use crate::select::{Selected, select};
 use crate::targets::Isa;
 use crate::targets::aarch64::AArch64;
+use crate::targets::wave::{self, lanes::Linear, lanes::Logical};
 use crate::targets::x86_64::X86_64;
 use crate::{Context, Error, Options, Pass, Target, Trace, passes};
 
@@ -34,22 +35,35 @@ pub fn compile(
     options: &Options,
     trace: &mut Trace,
 ) -> Result<Compiled, Error> {
-    optimise(&mut module, options, trace)?;
-    let context = &mut Context { options, trace };
-    if options.passes.as_ref().is_some_and(|passes| passes.last() != Some(&Pass::Legalise)) {
-        run(Pass::Legalise, &mut module, context)?;
-    }
+    let context = &mut make_legal(&mut module, options, trace)?;
     match options.target {
         Target::X86_64 => generate_code::<X86_64>(module, context),
         Target::AArch64 | Target::Sve => generate_code::<AArch64>(module, context),
-        Target::Wave32 | Target::Wave64 => {
-            let function = module.functions.values().map(|function| function.name.clone()).next();
-            Err(Error::Unsupported {
-                function: function.unwrap_or_default(),
-                construct: "a wave".into(),
-            })
-        }
+        Target::Wave32 | Target::Wave64 => wave::generate_code(module, &banks(options), context),
     }
+}
+
+/// The graphs of each function as a wave target compiles it, before and after its phis are lowered.
+pub fn lane_graphs(
+    mut module: Module,
+    options: &Options,
+    trace: &mut Trace,
+) -> Result<Vec<(Logical, Linear)>, Error> {
+    let context = &mut make_legal(&mut module, options, trace)?;
+    wave::graphs(module, context)
+}
+
+fn make_legal<'a>(
+    module: &mut Module,
+    options: &'a Options,
+    trace: &'a mut Trace,
+) -> Result<Context<'a>, Error> {
+    optimise(module, options, trace)?;
+    let mut context = Context { options, trace };
+    if options.passes.as_ref().is_some_and(|passes| passes.last() != Some(&Pass::Legalise)) {
+        run(Pass::Legalise, module, &mut context)?;
+    }
+    Ok(context)
 }
 
 fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Error> {
@@ -64,7 +78,10 @@ fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Err
         Pass::Fold => passes::on_each_function(module, context, passes::fold),
         Pass::Promote => passes::promote(module, context)?,
         Pass::Dce => passes::on_each_function(module, context, passes::remove_dead_code),
-        Pass::Legalise => passes::legalise(module, context)?,
+        Pass::Legalise => {
+            context.options.target.lanes().map_or(Ok(()), |_| wave::check(module))?;
+            passes::legalise(module, context)?
+        }
     };
     if changed && context.options.is_checked {
         phizz_ir::validate(module).map_err(|invalid| context.broken(invalid.to_string()))
@@ -88,12 +105,7 @@ fn run_memopt(module: &mut Module, context: &mut Context) -> Result<(), Error> {
 
 fn generate_code<T: Isa>(module: Module, context: &mut Context) -> Result<Compiled, Error> {
     let convention = &T::DESCRIPTION.convention;
-    let range = context.options.target.register_range();
-    let limit =
-        context.options.registers.map_or(usize::MAX, |limit| limit.max(*range.start()) as usize);
-    let banks: Vec<_> =
-        Class::VARIANTS.iter().map(|&class| convention.bank(class, limit)).collect();
-
+    let banks = banks(context.options);
     let mut functions = Vec::with_capacity(module.functions.len());
     for source in module.functions.values() {
         context.trace.pass = "select";
@@ -112,4 +124,12 @@ fn generate_code<T: Isa>(module: Module, context: &mut Context) -> Result<Compil
         }
     };
     Ok(Compiled::new(context.options.target, module, Box::new(emit)))
+}
+
+/// The registers of each class that the allocator may use.
+fn banks(options: &Options) -> Vec<Bank> {
+    let fewest = *options.target.register_range().start();
+    let limit = options.registers.map_or(usize::MAX, |limit| limit.max(fewest) as usize);
+    let convention = &options.target.description().convention;
+    Class::VARIANTS.iter().map(|&class| convention.bank(class, limit)).collect()
 }

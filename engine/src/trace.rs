@@ -132,6 +132,50 @@ pub enum Rule {
     ShiftedExtension,
     BitField,
 
+    // Waves: selection, masks and phis.
+    LibraryLoop,
+    ExitPhi,
+    UniformLoad,
+    DivideByConstant,
+    DivideByVariable,
+    UniformBranch,
+    UniformBreak,
+    DivergentBreak,
+    DivergentContinue,
+    DivergentReturn,
+    BreakAfterContinue,
+    MaskSave,
+    MaskLoop,
+    MaskBranch,
+    MaskInvert,
+    MaskRemove,
+    MaskRestore,
+    MaskReload,
+    EmptyElse,
+    EmptyJoin,
+    EmptyLoop,
+    RelabelPhi,
+    CarryScalarPhi,
+    UndefinedJoin,
+    ConstantArm,
+    EmptyArm,
+    MergeZerosIntoUndefined,
+    MergeOnesIntoUndefined,
+    MergeValueIntoUndefined,
+    MergeZerosIntoZeros,
+    MergeOnesIntoZeros,
+    MergeValueIntoZeros,
+    MergeZerosIntoOnes,
+    MergeOnesIntoOnes,
+    MergeValueIntoOnes,
+    MergeZerosIntoCleared,
+    MergeOnesIntoCleared,
+    MergeValueIntoCleared,
+    MergeZerosIntoVariable,
+    MergeOnesIntoVariable,
+    MergeValueIntoVariable,
+    MergeNothing,
+
     // Allocation.
     ConstantPhi,
     ConstantBeforeLoop,
@@ -163,10 +207,17 @@ pub enum Rule {
 impl Rule {
     fn applies_to(self, target: Target) -> bool {
         use Rule::*;
+        let is_among = |first, last| (first as usize..=last as usize).contains(&(self as usize));
         match self {
             ChainWithSharedRoot | ChainOfMultipleIndex | ChainThatWaited | ChainExtensionMerged
             | RollbackLoneChain => Costs::of(target).shares_index_chains,
             RebuiltIndexedAddress => Costs::of(target).has_indexed_addresses(),
+            _ if is_among(LibraryLoop, MergeNothing) => target.lanes().is_some(),
+            InlineCopy | InlineFill | Extend | Rotate | DoubleShift | CheckedMultiply => true,
+            IndirectResult | ConstantBeforeLoop | RematerialiseConstant | EvictForFixedRegister => {
+                target.lanes().is_none()
+            }
+            _ if is_among(AddressOffset, BitField) && target.lanes().is_some() => false,
             ScaledSum => target == Target::X86_64,
             AddressExtendedIndex | MultiplyAdd | ShiftedOperand | ExtendedOperand
             | InvertedOperand | ShiftedExtension | BitField => target == Target::AArch64,

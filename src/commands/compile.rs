@@ -56,7 +56,7 @@ pub fn compile(arguments: Compile, output: &Output) -> anyhow::Result<Status> {
         print(&code)?;
     }
     output.result(&fields, || {
-        fields.iter().map(|(name, value)| format!("{name:<13}{value}\n")).collect()
+        fields.iter().map(|(name, value)| format!("{name:<17}{value}\n")).collect()
     })?;
     Ok(Status::Fine)
 }
@@ -95,6 +95,9 @@ fn translate(
             ];
             if wants_statistics {
                 fields.extend(counts.map(|(name, count)| (name.into(), count.into())));
+                if options.target.lanes().is_some() {
+                    fields.insert("scalar_registers".into(), statistics.scalar_registers.into());
+                }
             }
         }
         if emit == Emit::Ir {

@@ -45,7 +45,7 @@ pub struct Code<'a> {
     pub weight: i64,
     labels: PrimaryMap<Label, Option<usize>>,
     references: Vec<Reference>,
-    statistics: Statistics,
+    pub statistics: Statistics,
     /// Present if text is wanted, for the names in it.
     module: Option<&'a Module>,
     listing: String,
@@ -144,7 +144,7 @@ impl<'a> Code<'a> {
         self.count(|statistics| &mut statistics.moves);
     }
 
-    pub(super) fn count(&mut self, counter: fn(&mut Statistics) -> &mut u64) {
+    pub fn count(&mut self, counter: fn(&mut Statistics) -> &mut u64) {
         *counter(&mut self.statistics) += 1;
         self.statistics.weighted_traffic += self.weight as u64;
     }

@@ -15,6 +15,9 @@ use crate::Target;
 use crate::machine::op::Symbol;
 
 const TEXT_ALIGNMENT: u64 = 16;
+const R_AMDGPU_ABS64: elf::RelocationType = elf::RelocationType(3);
+const R_AMDGPU_REL32: elf::RelocationType = elf::RelocationType(4);
+const EF_AMDGPU_MACH_GFX1030: u32 = 0x36;
 
 pub fn write(target: Target, module: &Module, code: &Code) -> Vec<u8> {
     let (architecture, absolute, relative) = match target {
@@ -22,7 +25,8 @@ pub fn write(target: Target, module: &Module, code: &Code) -> Vec<u8> {
         Target::AArch64 | Target::Sve => {
             (Architecture::Aarch64, elf::R_AARCH64_ABS64, elf::R_AARCH64_PREL32)
         }
-        Target::Wave32 | Target::Wave64 => unreachable!("the wave targets refuse every function"),
+        // The writer does not know AMDGPU, whose objects differ from these only in the header.
+        Target::Wave32 | Target::Wave64 => (Architecture::Aarch64, R_AMDGPU_ABS64, R_AMDGPU_REL32),
     };
     let mut object = Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
     let text = object.add_section(Vec::new(), b".text".into(), SectionKind::Text);
@@ -72,7 +76,12 @@ pub fn write(target: Target, module: &Module, code: &Code) -> Vec<u8> {
             );
         }
     }
-    object.write().expect("the object is well formed")
+    let mut bytes = object.write().expect("the object is well formed");
+    if target.lanes().is_some() {
+        bytes[18..20].copy_from_slice(&elf::EM_AMDGPU.0.to_le_bytes());
+        bytes[48..52].copy_from_slice(&EF_AMDGPU_MACH_GFX1030.to_le_bytes());
+    }
+    bytes
 }
 
 struct PlacedGlobal {

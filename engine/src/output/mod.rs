@@ -23,6 +23,8 @@ pub struct Statistics {
     /// Reads of a spill slot.
     pub reloads: u64,
     pub code_bytes: u64,
+    /// On a wave target, the scalar registers that hold values, summed over the functions.
+    pub scalar_registers: u64,
     /// Moves, spills and reloads, each weighted by how often its block is estimated to run in a call.
     pub weighted_traffic: u64,
 }

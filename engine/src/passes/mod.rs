@@ -17,6 +17,7 @@ pub use lower_ownership::lower_ownership;
 pub use memopt::optimise_memory;
 use phizz_ir::{Function, Module, Types};
 pub use promote::{Costs, promote};
+pub use rewrite::Replacements;
 
 use crate::Context;
 

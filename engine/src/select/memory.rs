@@ -262,7 +262,7 @@ pub fn in_area(area: Area, offset: i32) -> Addressing {
 }
 
 /// Offsets and sizes, powers of two up to `largest`, that cover `length` bytes.
-fn pieces(length: u64, largest: u64) -> impl Iterator<Item = (i32, u8)> {
+pub fn pieces(length: u64, largest: u64) -> impl Iterator<Item = (i32, u8)> {
     let mut offset = 0;
     std::iter::from_fn(move || {
         let bytes = largest.min(1 << (length - offset).checked_ilog2()?);

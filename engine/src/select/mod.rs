@@ -18,6 +18,7 @@ use phizz_ir::{self as ir, BinaryOp, CastOp, Module, Node, Sign, Type, Value, si
 use rustc_hash::FxHashMap;
 
 use self::facts::Facts;
+pub use self::memory::pieces;
 use crate::machine::frame::{FrameObject, Needs};
 use crate::machine::op::{Area, Constant, Op};
 use crate::machine::{

@@ -2,6 +2,7 @@
 //! its convention and legality here, then selection, then emission.
 
 pub mod aarch64;
+pub mod wave;
 pub mod x86_64;
 
 use phizz_ir::Value;
@@ -52,7 +53,7 @@ impl Target {
         match self {
             Target::X86_64 => x86_64::X86_64::DESCRIPTION,
             Target::AArch64 | Target::Sve => aarch64::AArch64::DESCRIPTION,
-            Target::Wave32 | Target::Wave64 => aarch64::AArch64::DESCRIPTION,
+            Target::Wave32 | Target::Wave64 => wave::DESCRIPTION,
         }
     }
 }

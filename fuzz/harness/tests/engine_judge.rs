@@ -23,12 +23,17 @@ fn batches(target: Target) -> impl Iterator<Item = (Vec<Case>, Compiled)> {
     let count = std::env::var("PHIZZ_JUDGE_PROGRAMS").map_or(200, |count| count.parse().unwrap());
     (0..count / BATCH).map(move |batch| {
         let series = Series { setup: &Setup::new(&Engine), seed: 3, size: 100 };
-        let cases: Vec<_> =
+        let mut cases: Vec<_> =
             (0..BATCH).map(|index| series.case(batch * BATCH + index, target)).collect();
         let options = Options {
             registers: [None, Some(4), Some(7)][batch as usize % 3],
             ..Options::new(target)
         };
+        cases.retain(|case| {
+            let compiled =
+                phizz_engine::compile(case.module.clone(), &options, &mut Trace::default());
+            !matches!(compiled, Err(phizz_engine::Error::Unsupported { .. }))
+        });
         let compiled =
             phizz_engine::compile(link(&cases), &options, &mut Trace::default()).unwrap();
         (cases, compiled)
@@ -36,13 +41,14 @@ fn batches(target: Target) -> impl Iterator<Item = (Vec<Case>, Compiled)> {
 }
 
 /// The engine's object, and the one that `llvm-mc-22` makes of its assembly.
-fn objects(compiled: &Compiled, triple: &str, folder: &Path) -> [PathBuf; 2] {
+fn objects(compiled: &Compiled, arguments: &[&str], folder: &Path) -> [PathBuf; 2] {
     let [own, text, assembled] = ["own.o", "own.s", "assembled.o"].map(|name| folder.join(name));
     fs::write(&own, compiled.object()).unwrap();
     fs::write(&text, compiled.assembly()).unwrap();
     succeed(
         Command::new("llvm-mc-22")
-            .args(["-filetype=obj", "-triple", triple, "-o"])
+            .args(arguments)
+            .args(["-filetype=obj", "-o"])
             .args([&assembled, &text]),
     );
     [own, assembled]
@@ -54,7 +60,7 @@ fn judge(target: Target, architecture: &str) {
     let platform = Platform { linker: &format!("{triple}-gcc"), runner };
     let folder = tempfile::tempdir().unwrap();
     for (cases, compiled) in batches(target) {
-        for object in objects(&compiled, &triple, folder.path()) {
+        for object in objects(&compiled, &["-triple", &triple], folder.path()) {
             assert_eq!(mismatches(&platform, &[&object], &cases), [], "in {}", object.display());
         }
     }
@@ -76,13 +82,39 @@ fn aarch64_assembly_spells_the_encoded_words() {
     const CALL: u8 = 0b10_0101;
     let folder = tempfile::tempdir().unwrap();
     for (_, compiled) in batches(Target::AArch64) {
-        let [own, assembled] = objects(&compiled, "aarch64-linux-gnu", folder.path()).map(|path| {
-            let bytes = fs::read(path).unwrap();
-            let file = object::File::parse(&*bytes).unwrap();
-            let words = file.section_by_name(".text").unwrap().data().unwrap().as_chunks::<4>().0;
-            words.iter().map(|word| (word[3] >> 2 != CALL).then_some(*word)).collect::<Vec<_>>()
-        });
+        let [own, assembled] = objects(&compiled, &["-triple=aarch64-linux-gnu"], folder.path())
+            .map(|path| {
+                let bytes = fs::read(path).unwrap();
+                let file = object::File::parse(&*bytes).unwrap();
+                let words =
+                    file.section_by_name(".text").unwrap().data().unwrap().as_chunks::<4>().0;
+                words.iter().map(|word| (word[3] >> 2 != CALL).then_some(*word)).collect::<Vec<_>>()
+            });
         assert_eq!(own.len(), assembled.len());
         assert_eq!(own.iter().zip(&assembled).position(|(own, assembled)| own != assembled), None);
+    }
+}
+
+/// The bytes of `.text`, and the place and kind of each relocation in it.
+fn text_of(path: &Path) -> (Vec<u8>, Vec<(u64, object::RelocationFlags)>) {
+    let bytes = fs::read(path).unwrap();
+    let file = object::File::parse(&*bytes).unwrap();
+    let text = file.section_by_name(".text").unwrap();
+    let relocations = text.relocations().map(|(offset, relocation)| (offset, relocation.flags()));
+    (text.data().unwrap().to_vec(), relocations.collect())
+}
+
+#[test]
+fn wave_assembly_spells_the_encoded_bytes() {
+    let folder = tempfile::tempdir().unwrap();
+    for (target, size) in [(Target::Wave32, "32"), (Target::Wave64, "64")] {
+        let arguments =
+            ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1030", &format!("-mattr=+wavefrontsize{size}")];
+        for (_, compiled) in batches(target) {
+            let [own, assembled] =
+                objects(&compiled, &arguments, folder.path()).map(|path| text_of(&path));
+            assert_eq!(own.0.iter().zip(&assembled.0).position(|(own, other)| own != other), None);
+            assert!(own == assembled);
+        }
     }
 }

@@ -71,7 +71,8 @@ impl Search<'_, '_> {
                 }
             }
             [(lowest, _), .., (highest, _)]
-                if highest - lowest < SPARSEST_TABLE * cases.len() as i128 =>
+                if highest - lowest < SPARSEST_TABLE * cases.len() as i128
+                    && self.context.options.target.lanes().is_none() =>
             {
                 self.table(lowest, cases)
             }

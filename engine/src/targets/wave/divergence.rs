@@ -1,0 +1,74 @@
+//! Which values may differ among the lanes that are active where they are defined.
+//!
+//! Divergence starts at the parameters that are not `inreg`, and at allocas. A load from a uniform
+//! address is uniform, since what lanes share is read-only. A phi also diverges if lanes gather in
+//! it with different values, or with a value from different iterations of a loop.
+
+use cranelift_entity::EntityRef;
+use phizz_ir::{Block, Function, Node, Op, Value};
+
+use super::lanes::{Routes, Scope, Structure, Uniformity};
+
+pub struct Divergence<'a> {
+    function: &'a Function,
+    structure: &'a Structure,
+    divergent: Vec<bool>,
+}
+
+impl<'a> Divergence<'a> {
+    pub fn analyse(function: &'a Function, structure: &'a Structure) -> (Divergence<'a>, Routes) {
+        let mut divergent = vec![false; function.value_capacity()];
+        for (value, parameter) in function.parameters().zip(&function.signature.parameters) {
+            divergent[value.index()] = !parameter.attributes.inreg;
+        }
+        let mut divergence = Divergence { function, structure, divergent };
+        let routes = Routes::new(structure, &mut divergence);
+        (divergence, routes)
+    }
+
+    pub fn is_divergent(&self, value: Value) -> bool {
+        self.divergent[value.index()]
+    }
+
+    fn gathers_different_values(&self, phi: &Node, routes: &Routes) -> bool {
+        // A header gathers twice: on entry, and for each further iteration.
+        let mut brought: [Option<Value>; 2] = [None; 2];
+        phi.incoming().any(|(from, value)| {
+            let scope = self.structure.target(from);
+            let first = &mut brought[usize::from(self.structure.is_loop(scope))];
+            routes.gathers(scope)
+                && !matches!(self.function[value].op, Op::Undef | Op::Poison)
+                && (*first.get_or_insert(value) != value || self.changes_within(value, scope))
+        })
+    }
+
+    /// Whether a loop inside `scope` defines a value.
+    fn changes_within(&self, value: Value, scope: Scope) -> bool {
+        let opened = self.structure.scopes[scope].opened;
+        let home = self.function.block_of(value);
+        home.is_some_and(|home| !self.structure.holds(self.structure.loop_of(home), opened))
+    }
+}
+
+impl Uniformity for Divergence<'_> {
+    fn visit(&mut self, block: Block, routes: &Routes) -> bool {
+        let is_join = self.structure.branch_of(block).is_none();
+        let mut changed = false;
+        for value in self.function.instructions(block) {
+            let node = &self.function[value];
+            if !self.is_divergent(value)
+                && (matches!(node.op, Op::Alloca { .. })
+                    || node.operands.iter().any(|&operand| self.is_divergent(operand))
+                    || is_join && node.op == Op::Phi && self.gathers_different_values(node, routes))
+            {
+                self.divergent[value.index()] = true;
+                changed = true;
+            }
+        }
+        changed
+    }
+
+    fn branches_apart(&self, block: Block) -> bool {
+        self.is_divergent(self.function.terminator(block))
+    }
+}
