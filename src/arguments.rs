@@ -89,6 +89,8 @@ pub struct Run {
     /// Files, folders of .ll files, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub length: VectorLength,
 }
 
 #[derive(Args)]
@@ -165,6 +167,14 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+#[derive(Args)]
+pub struct VectorLength {
+    /// The length of scalable vectors [default: the file's header, or else 128; generated programs
+    /// have all 16]
+    #[arg(long = "vector-length", value_name = "BITS", value_parser = vector_length)]
+    pub bits: Option<u32>,
+}
+
 #[derive(Args, Default)]
 pub struct EngineOptions {
     /// Let the engine allocate at most this many registers of a class
@@ -210,12 +220,18 @@ pub struct Subject {
     compiler: String,
     #[command(flatten)]
     pub engine: EngineOptions,
+    #[command(flatten)]
+    length: VectorLength,
     /// Flags for an outside compiler
     #[arg(last = true)]
     flags: Vec<String>,
 }
 
 impl Subject {
+    pub fn setup<'a>(&self, compiler: &'a dyn Compiler) -> Setup<'a> {
+        Setup { vector_length: self.length.bits, ..self.engine.setup(compiler) }
+    }
+
     pub fn compiler(&self, targets: &[Target]) -> anyhow::Result<Box<dyn Compiler>> {
         let engine = self.engine.engine();
         let has_engine_options = self.engine.registers.is_some()
@@ -240,6 +256,11 @@ where
 /// A bare number is in seconds.
 fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
     text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))
+}
+
+fn vector_length(text: &str) -> Result<u32, &'static str> {
+    let bits = text.parse().ok().filter(|&bits| phizz_ir::vector::is_vector_length(bits));
+    bits.ok_or("expected a multiple of 128, from 128 to 2048")
 }
 
 fn shard(text: &str) -> Result<Shard, &'static str> {

@@ -13,7 +13,7 @@ pub fn check(arguments: Check, output: &Output) -> anyhow::Result<Status> {
     let targets = chosen_or_all(&arguments.targets);
     let compiler = arguments.subject.compiler(&targets)?;
     let check = files::Check {
-        setup: &arguments.subject.engine.setup(&*compiler),
+        setup: &arguments.subject.setup(&*compiler),
         targets: if arguments.targets.is_empty() { &[] } else { &targets },
         jobs: arguments.jobs.count(),
     };
@@ -29,7 +29,9 @@ pub fn check(arguments: Check, output: &Output) -> anyhow::Result<Status> {
 
 pub fn run(arguments: Run, output: &Output) -> anyhow::Result<Status> {
     let sources = Sources::read(&arguments.paths);
-    let report = files::run(&sources.read, &EngineOptions::default().setup(&Engine));
+    let mut setup = EngineOptions::default().setup(&Engine);
+    setup.vector_length = arguments.length.bits;
+    let report = files::run(&sources.read, &setup);
     finish(&report, &sources, output)
 }
 

@@ -12,7 +12,7 @@ use crate::output::{Output, Status, count, describe, progress_bar, remark};
 pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
     let targets = chosen_or_all(&arguments.targets);
     let compiler = arguments.subject.compiler(&targets)?;
-    let setup = arguments.subject.engine.setup(&*compiler);
+    let setup = arguments.subject.setup(&*compiler);
     let campaign = Campaign {
         series: Series { setup: &setup, seed: arguments.series.seed, size: arguments.series.size },
         targets,
@@ -87,7 +87,7 @@ fn describe_reach(report: &Report) -> String {
 
 pub fn generate(arguments: Gen, output: &Output) -> anyhow::Result<Status> {
     let compiler = arguments.subject.compiler(&[arguments.target])?;
-    let setup = arguments.subject.engine.setup(&*compiler);
+    let setup = arguments.subject.setup(&*compiler);
     let series = Series { setup: &setup, seed: arguments.series.seed, size: arguments.series.size };
     let program = series.program(arguments.programs, arguments.target);
     #[derive(serde::Serialize)]

@@ -13,13 +13,21 @@ pub struct Setup<'a> {
     pub compiler: &'a dyn Compiler,
     pub registers: Option<u32>,
     pub disabled: Vec<Switch>,
+    /// In bits. The reference must run at it too, so it is applied before a case has trials.
+    pub vector_length: Option<u32>,
     /// How to start phizz, for replay commands.
     pub command: String,
 }
 
 impl<'a> Setup<'a> {
     pub fn new(compiler: &'a dyn Compiler) -> Setup<'a> {
-        Setup { compiler, registers: None, disabled: Vec::new(), command: "phizz".into() }
+        Setup {
+            compiler,
+            registers: None,
+            vector_length: None,
+            disabled: Vec::new(),
+            command: "phizz".into(),
+        }
     }
 
     pub fn override_headers(&self, headers: &mut Headers, target: Target) {
@@ -55,6 +63,9 @@ impl<'a> Setup<'a> {
         if let Some(registers) = self.registers {
             option("--registers", registers.to_string());
         }
+        if let Some(bits) = self.vector_length {
+            option("--vector-length", bits.to_string());
+        }
         self.disabled.iter().for_each(|switch| option("--disable", switch.to_string()));
         let engine = self.compiler.as_engine().unwrap_or_default();
         engine.planted.iter().for_each(|fault| option("--plant", fault.to_string()));
@@ -68,7 +79,8 @@ impl<'a> Setup<'a> {
 
     /// The shell command that checks the `run` lines of `file`.
     pub fn run_command(&self, file: &Path) -> String {
-        self.command_line("run", file, &[])
+        let length = self.vector_length.map(|bits| format!("--vector-length={bits}"));
+        self.command_line("run", file, length.as_slice())
     }
 
     fn command_line(&self, action: &str, file: &Path, options: &[String]) -> String {

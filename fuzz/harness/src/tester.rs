@@ -1,6 +1,6 @@
 //! Takes cases through a compiler, the loader, an executor and the oracle.
 
-use phizz_emulators::{Architecture, Executor, UnicornExecutor};
+use phizz_emulators::{Architecture, Executor, SveExecutor, UnicornExecutor};
 use phizz_engine::{Counters, Target};
 use phizz_ir::ownership;
 
@@ -31,7 +31,10 @@ impl<'a> Tester<'a> {
         };
         let extended_result_width = compiler.support(target).extended_result_width;
         let convention = Convention { architecture, extended_result_width };
-        let executor = Box::new(UnicornExecutor::new(architecture)?);
+        let executor: Box<dyn Executor> = match target {
+            Target::Sve => Box::new(SveExecutor::new()?),
+            _ => Box::new(UnicornExecutor::new(architecture)?),
+        };
         Ok(Tester { compiler, target, convention, executor, counters: Counters::default() })
     }
 

@@ -83,6 +83,7 @@ impl Llc {
         let mut child = Command::new(&self.program)
             .args([triple, "-filetype=obj", "-o"])
             .args([&output, &input])
+            .args(sve_feature(&self.flags).filter(|_| target == Target::Sve))
             .args(&self.flags)
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")
             .stdin(Stdio::null())
@@ -98,6 +99,15 @@ impl Llc {
             None => child.kill().and_then(|()| child.wait()).map(|_| Ended::Never),
         }
     }
+}
+
+/// SVE2, unless the flags choose a version of SVE. A named processor is given no more than SVE.
+fn sve_feature(flags: &[String]) -> Option<&'static str> {
+    let words = || flags.iter().flat_map(|flag| flag.split(['=', ',']));
+    let is_sve = |word: &str| word.trim_start_matches('+').starts_with("sve");
+    let is_processor = |word: &str| word.trim_start_matches('-') == "mcpu";
+    let feature = if words().any(is_processor) { "-mattr=+sve" } else { "-mattr=+sve2" };
+    (!words().any(is_sve)).then_some(feature)
 }
 
 enum Ended {

@@ -162,7 +162,7 @@ impl Check<'_> {
                 wrap::MOST_LEAVES
             ));
         }
-        let vector_length = source.program.headers.vector_length;
+        let vector_length = self.setup.vector_length.or(source.program.headers.vector_length);
         let (trials, dropped_inputs) = if runs.is_empty() {
             let found = inputs::search(&module, entry, vector_length);
             if let (true, Some(stop)) = (found.trials.is_empty(), found.obstacle) {
@@ -187,7 +187,7 @@ impl Check<'_> {
             let dropped = (runs.len() - trials.len()) as u32;
             (trials, dropped)
         };
-        let headers = source.program.headers.clone();
+        let headers = phizz_ir::Headers { vector_length, ..source.program.headers.clone() };
         Ok(Case { headers, module, entry, trials, dropped_inputs, executed_instructions: 0 })
     }
 

@@ -32,8 +32,8 @@ pub fn run(sources: &[Source], setup: &Setup) -> Report {
             }
         }
         note_unmodelled(source, &mut report);
-        let mut interpreter =
-            Interpreter::new(module).with_vector_length(source.program.headers.vector_length);
+        let vector_length = setup.vector_length.or(source.program.headers.vector_length);
+        let mut interpreter = Interpreter::new(module).with_vector_length(vector_length);
         for (function, runs) in runs_by_function(source) {
             if !runs.is_empty() {
                 report.merge(run_function(source, function, &runs, &mut interpreter, setup));

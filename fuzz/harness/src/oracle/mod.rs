@@ -11,6 +11,7 @@ use std::hash::{Hash, Hasher};
 use phizz_emulators::{Architecture, Call, Executor, Fault, Region};
 use phizz_ir::input::Argument;
 use phizz_ir::outcome::Scalar;
+use phizz_ir::vector::GRANULE_BITS;
 use phizz_ir::{Extension, Function, Parameter, Type, mask, sign_extend};
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
@@ -56,6 +57,7 @@ pub fn judge(
     let Some(entry) = linked.address_of(&function.name).filter(|_| is_callable(function)) else {
         return Problem::Skip("an entry point that cannot be called".into()).into();
     };
+    executor.set_vector_length(case.headers.vector_length.unwrap_or(GRANULE_BITS));
     let placement = Placement::new(&case.module, linked);
     let mut oracle = Oracle { case, entry, convention, executor, placement };
     let (mut compared, mut skip) = (0, String::from("no input is defined"));
@@ -218,6 +220,10 @@ fn stack_bound(case: &Case, trial: &Trial) -> u64 {
 fn explain(fault: &Fault, case: &Case, trial: &Trial) -> Problem {
     let kind = match fault {
         Fault::Unsupported(_) => return Problem::Skip(fault.to_string()),
+        Fault::IllegalPrefix { error, .. } => {
+            let symptom = format!("illegal MOVPRFX: {error}");
+            return Failure::new(Kind::IllegalCode, symptom, fault.to_string()).into();
+        }
         Fault::WildAccess { .. } if stack_bound(case, trial) > Region::Stack.capacity() as u64 => {
             return Problem::Skip("a call that may need more than 64 MiB of stack".into());
         }
