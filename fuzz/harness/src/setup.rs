@@ -48,6 +48,7 @@ impl<'a> Setup<'a> {
             widest_integer: support.widest_integer,
             layout: support.layout,
             registers: support.registers,
+            is_wave: target.lanes().is_some(),
             ..Settings::default()
         }
     }

@@ -1,5 +1,6 @@
 //! Takes cases through a compiler, the loader, an executor and the oracle.
 
+use phizz_emulators::wave::{WaveExecutor, WaveSize};
 use phizz_emulators::{Architecture, Executor, SveExecutor, UnicornExecutor};
 use phizz_engine::{Counters, Target};
 use phizz_ir::ownership;
@@ -16,26 +17,32 @@ pub struct Tester<'a> {
     compiler: &'a dyn Compiler,
     target: Target,
     convention: Convention,
-    executor: Box<dyn Executor>,
+    machine: Machine,
     /// The compiler's rules that were reached so far.
     pub counters: Counters,
+}
+
+enum Machine {
+    Calls(Box<dyn Executor>),
+    Waves(Box<WaveExecutor>),
 }
 
 impl<'a> Tester<'a> {
     pub fn new(compiler: &'a dyn Compiler, target: Target) -> Result<Tester<'a>, Error> {
         let architecture = match target {
             Target::X86_64 => Architecture::X86_64,
-            Target::AArch64 | Target::Sve | Target::Wave32 | Target::Wave64 => {
-                Architecture::AArch64
-            }
+            Target::AArch64 | Target::Sve => Architecture::AArch64,
+            Target::Wave32 | Target::Wave64 => Architecture::Gfx1030,
         };
         let extended_result_width = compiler.support(target).extended_result_width;
         let convention = Convention { architecture, extended_result_width };
-        let executor: Box<dyn Executor> = match target {
-            Target::Sve => Box::new(SveExecutor::new()?),
-            _ => Box::new(UnicornExecutor::new(architecture)?),
+        let machine = match target {
+            Target::Wave32 => Machine::Waves(Box::new(WaveExecutor::new(WaveSize::Wave32)?)),
+            Target::Wave64 => Machine::Waves(Box::new(WaveExecutor::new(WaveSize::Wave64)?)),
+            Target::Sve => Machine::Calls(Box::new(SveExecutor::new()?)),
+            _ => Machine::Calls(Box::new(UnicornExecutor::new(architecture)?)),
         };
-        Ok(Tester { compiler, target, convention, executor, counters: Counters::default() })
+        Ok(Tester { compiler, target, convention, machine, counters: Counters::default() })
     }
 
     pub fn test(&mut self, case: &Case) -> Verdict {
@@ -67,8 +74,18 @@ impl<'a> Tester<'a> {
                 }
                 LoadError::Unsupported(_) => Problem::Skip(error.to_string()),
             })?;
-        self.executor.load(&linked.image);
-        let judge = |case| oracle::judge(case, &linked, &mut *self.executor, self.convention);
+        match &mut self.machine {
+            Machine::Calls(executor) => executor.load(&linked.image),
+            Machine::Waves(executor) => executor.load(&linked.image),
+        }
+        let judge = |case| match &mut self.machine {
+            Machine::Calls(executor) => {
+                oracle::judge(case, &linked, &mut **executor, self.convention)
+            }
+            Machine::Waves(executor) => {
+                oracle::wave::judge(case, &linked, executor, self.convention)
+            }
+        };
         Ok(batch.iter().map(judge).collect())
     }
 }

@@ -21,7 +21,7 @@ fn check(case: &Case) {
     if let Err(error) = phizz_ir::validate(&case.module) {
         panic!("{error}\n{}", text());
     }
-    assert_eq!((case.trials.len(), case.dropped_inputs), (TRIALS, 0), "{}", text());
+    assert!(case.trials.len() >= TRIALS && case.dropped_inputs == 0, "{}", text());
     let mut interpreter = Interpreter::new(&case.module);
     let result_width = case.module.functions[case.entry].signature.result.ty.bits();
     for trial in &case.trials {
@@ -51,9 +51,10 @@ proptest! {
         bytes in prop::collection::vec(prop_oneof![any::<u8>(), Just(0), Just(255)], 0..2000),
         widest_integer in 64..=128u8,
         features in any::<u32>(),
+        is_wave in prop::bool::weighted(0.3),
     ) {
         let features = Features::from_bits_truncate(features);
-        let settings = Settings { widest_integer, features, ..Settings::default() };
+        let settings = Settings { widest_integer, features, is_wave, ..Settings::default() };
         check(&generate(&mut Unstructured::new(&bytes), &settings));
     }
 }

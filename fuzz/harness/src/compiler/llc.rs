@@ -9,7 +9,7 @@ use phizz_engine::{Counters, Target};
 use phizz_ir::DataLayout;
 use wait_timeout::ChildExt;
 
-use super::{Compiler, Support, link};
+use super::{Compiler, Support, amdgpu, link};
 use crate::Error;
 use crate::case::Case;
 use crate::verdict::{Failure, Kind, Problem, generalise};
@@ -84,6 +84,9 @@ impl Llc {
             .args([triple, "-filetype=obj", "-o"])
             .args([&output, &input])
             .args(sve_feature(&self.flags).filter(|_| target == Target::Sve))
+            .args(target.lanes().into_iter().flat_map(|lanes| {
+                ["-mcpu=gfx1030".into(), format!("-mattr=+wavefrontsize{lanes}")]
+            }))
             .args(&self.flags)
             .env("LLVM_DISABLE_SYMBOLIZATION", "1")
             .stdin(Stdio::null())
@@ -146,9 +149,11 @@ impl Compiler for Llc {
 
     fn support(&self, target: Target) -> Support {
         let is_x86 = target == Target::X86_64;
-        let wide_integer_alignment = if is_x86 && self.major_version < 18 { 8 } else { 16 };
+        let is_wave = target.lanes().is_some();
+        let wide_integer_alignment =
+            if is_wave || (is_x86 && self.major_version < 18) { 8 } else { 16 };
         Support {
-            widest_integer: 128,
+            widest_integer: if is_wave { 64 } else { 128 },
             layout: DataLayout { wide_integer_alignment },
             registers: None,
             ownership: false,
@@ -171,7 +176,11 @@ impl Compiler for Llc {
         let module = link(batch);
         let time_limit =
             TIME_LIMIT.max(Duration::from_millis(10 * module.instruction_count() as u64));
-        match self.run(&module.to_string(), target, time_limit) {
+        let text = match target.lanes() {
+            Some(_) => amdgpu::shaders(module).map_err(Problem::Skip)?,
+            None => module.to_string(),
+        };
+        match self.run(&text, target, time_limit) {
             Ok(Ended::Well(object)) => Ok(object),
             Ok(Ended::Badly(status, messages)) => Err(diagnose(status, &messages)),
             Ok(Ended::Never) => {

@@ -1,5 +1,6 @@
 //! The compilers under test.
 
+mod amdgpu;
 mod engine;
 mod llc;
 mod panic;

@@ -172,6 +172,7 @@ impl Generator<'_> {
         if let Some(samples) = samples {
             self.set_samples(value, samples);
         }
+        self.classify(value);
         self.emitted += 1;
         self.body.cost = self.body.cost.saturating_add(self.body.context.repeats);
         value

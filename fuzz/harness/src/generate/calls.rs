@@ -123,6 +123,9 @@ impl Generator<'_> {
         let integer = self.choices.below(count);
         let (mut parameters, mut roles): (Vec<_>, Vec<_>) =
             (0..count).map(|index| self.parameter(is_entry, index == integer)).unzip();
+        if self.is_wave() {
+            self.add_wave_parameters(&mut parameters, &mut roles);
+        }
         let mut result = self.result(is_entry);
         if !is_entry
             && self.has(Features::RECURSION)
@@ -169,6 +172,9 @@ impl Generator<'_> {
         }
         self.fill();
         self.finish();
+        if let (Some(home), Some(last)) = (self.home(0), callee.roles.last_mut()) {
+            *last = Role::Pointer(home.facts);
+        }
         let body = std::mem::replace(&mut self.body, caller);
         callee.cost = body.cost / calls;
         self.module.functions[callee.id] = body.function;
@@ -249,8 +255,13 @@ impl Generator<'_> {
         self.terminate(Op::Return, &[result], &[]);
     }
 
-    /// Adds to a global that nothing else touches.
+    /// Adds to a global that nothing else touches, or to a lane's own buffer.
     fn deposit(&mut self, checksum: Value) {
+        if let Some(home) = self.home(8) {
+            let old = self.load(Type::I64, home);
+            let total = self.binary(BinaryOp::Add, old, checksum);
+            return self.store(total, home);
+        }
         let facts = Facts::plain(8, 8, Span::Run);
         let sink =
             self.sink.unwrap_or_else(|| self.add_global(Type::I64, Constant::Scalar(0), facts));

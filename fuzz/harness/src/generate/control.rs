@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::body::Generator;
 use super::settle::{Cases, Decision};
 use super::swarm::Features;
+use super::wave;
 
 /// Constructs and calls nest no deeper than this.
 pub const MOST_DEPTH: u32 = 5;
@@ -53,6 +54,7 @@ impl Generator<'_> {
             };
             types.push(ty);
         }
+        types.extend(std::iter::repeat_n(Type::BOOL, self.flag_count()));
         types
     }
 
@@ -60,8 +62,10 @@ impl Generator<'_> {
         let block = self.body.function.add_block();
         let checksum = self.phi(block, Type::I64);
         let carried = types.iter().map(|&ty| self.phi(block, ty)).collect();
-        let partial = (self.has(Features::POISON) && self.choices.percent(15)).then(|| {
-            let ty = self.swarm_type();
+        let chance = if self.is_wave() { 35 } else { 15 };
+        let partial = (self.has(Features::POISON) && self.choices.percent(chance)).then(|| {
+            let is_flag = self.is_wave() && self.choices.percent(70);
+            let ty = if is_flag { Type::BOOL } else { self.swarm_type() };
             [self.phi(block, ty), self.phi(block, Type::BOOL)]
         });
         Label { block, checksum, carried, partial }
@@ -80,7 +84,8 @@ impl Generator<'_> {
             let ty = self.type_of(phi);
             let repeated =
                 previous.filter(|&value| self.type_of(value) == ty && self.choices.percent(20));
-            let value = given.get(index).copied().or(repeated).unwrap_or_else(|| match ty {
+            let chosen = given.get(index).copied().or(repeated).or_else(|| self.wave_operand(phi));
+            let value = chosen.unwrap_or_else(|| match ty {
                 Type::Ptr => self.frame_pointer(),
                 Type::Int(_) if self.choices.percent(15) => self.constant(ty),
                 _ => self.value_of(ty),
@@ -92,7 +97,7 @@ impl Generator<'_> {
         if let Some([phi, is_valid]) = label.partial {
             let (ty, valid) = (self.type_of(phi), self.choices.percent(55));
             let value = match valid {
-                true => self.operand(ty),
+                true => self.wave_operand(phi).unwrap_or_else(|| self.operand(ty)),
                 false => {
                     self.body.function.constant(self.choices.pick(&[Op::Undef, Op::Poison]), ty)
                 }
@@ -166,7 +171,8 @@ impl Generator<'_> {
     pub fn nested_size(&mut self, least: u32) -> Option<u32> {
         let room = self.room();
         let most = self.choices.pick(&[15, 30, 60, 100]).min(room * 3 / 4).max(least);
-        (room >= least + 2 && self.body.context.depth < MOST_DEPTH)
+        let most_depth = if self.is_wave() { wave::MOST_DEPTH } else { MOST_DEPTH };
+        (room >= least + 2 && self.body.context.depth < most_depth)
             .then(|| self.choices.between(least, most))
     }
 
@@ -192,23 +198,25 @@ impl Generator<'_> {
         let Some(size) = self.nested_size(5) else { return };
         let (visits, join) = (self.body.context.visits, self.fresh_label());
         let first = self.body.function.add_block();
-        if visits < 6 || self.choices.percent(35) {
+        // An arm that no lane takes is still worth having in a wave, which runs it with none.
+        if visits < if self.is_wave() { 2 } else { 6 } || self.choices.percent(35) {
             self.side_edge(&join);
-            let condition = self.condition();
+            let condition = self.deciding(Self::condition);
             self.steered_branch(condition, first, join.block);
-            self.arm(first, size, visits / 3, &join, false);
+            let exits = self.is_wave() && self.has(Features::EXITS) && self.choices.percent(25);
+            self.arm(first, size, visits / 3, &join, exits);
             return self.arrive(&join);
         }
         let second = self.body.function.add_block();
         let exits = self.has(Features::EXITS) && self.choices.percent(45);
         let second_size = self.choices.below(size / 2).min(if exits { 8 } else { size });
         if second_size < 5 && !exits {
-            let condition = self.condition();
+            let condition = self.deciding(Self::condition);
             self.steered_branch(condition, first, second);
         } else {
             let (sense, rare) =
                 (self.choices.percent(50), second_size < 8 && self.choices.percent(50));
-            let condition = self.split(sense, rare);
+            let condition = self.deciding(|generator| generator.split(sense, rare));
             self.terminate(
                 Op::Branch,
                 &[condition],
@@ -226,7 +234,7 @@ impl Generator<'_> {
         let Some(size) = self.nested_size(10).filter(|_| visits >= 8) else { return };
         let count = self.choices.between(1, (visits / 4).min(size / 3).min(7));
         let (dense, join) = (self.choices.percent(55), self.fresh_label());
-        let selector = self.selector(dense, count);
+        let selector = self.deciding(|generator| generator.selector(dense, count));
         let ty = self.type_of(selector);
         let mut blocks: SmallVec<[Block; 8]> = SmallVec::new();
         let mut entries = SmallVec::<[Option<Label>; 8]>::new();

@@ -50,13 +50,29 @@ pub struct Inputs<'a> {
 }
 
 impl Inputs<'_> {
-    pub fn next(&mut self) -> Input {
-        let mut input =
-            Input { arguments: Vec::with_capacity(self.roles.len()), ..Input::default() };
+    /// Arguments for the `inreg` parameters alone.
+    pub fn uniform(&mut self) -> Input {
+        let has_any = self.signature.parameters.iter().any(|parameter| parameter.attributes.inreg);
+        if has_any { self.draw(None) } else { Input::default() }
+    }
+
+    /// An input that has those arguments. No other pointer leads to their buffers.
+    pub fn next(&mut self, uniform: &Input) -> Input {
+        self.draw(Some(uniform))
+    }
+
+    fn draw(&mut self, uniform: Option<&Input>) -> Input {
+        let buffers = uniform.map(|uniform| uniform.buffers.clone()).unwrap_or_default();
+        let mut input = Input { arguments: Vec::with_capacity(self.roles.len()), buffers };
+        let mut given = uniform.iter().flat_map(|uniform| &uniform.arguments).cloned();
         // Some inputs are all boundaries, and some have none.
         let boundaries = self.choices.pick(&[0, 30, 60, 100]);
         let (mut last_integer, mut last_buffer) = (None, None);
         for (parameter, role) in self.signature.parameters.iter().zip(self.roles) {
+            if parameter.attributes.inreg == uniform.is_some() {
+                input.arguments.extend(given.next());
+                continue;
+            }
             let argument = match *role {
                 Role::Pointer(Facts { ty: Some(ty), .. }) => {
                     Argument::Pointer(self.typed(&mut input, ty, &mut last_buffer))

@@ -56,7 +56,8 @@ impl Generator<'_> {
             true => self.choices.between(5, 20),
             false => self.choices.between(2, if repeats == 1 { 4 } else { 2 }).max(entries),
         };
-        let (counter, rotates) = (self.counter(trips), self.choices.percent(30));
+        let counter = self.deciding(|generator| generator.counter(trips));
+        let rotates = self.choices.percent(30);
         let mut types = self.carried_types();
         if rotates {
             let ty = self.swarm_type();
@@ -86,6 +87,7 @@ impl Generator<'_> {
     fn header(&mut self, types: &[Type], start: Value) -> (Label, Value) {
         let label = self.label(types);
         let phi = self.phi(label.block, self.type_of(start));
+        self.set_uniform(phi, self.is_uniform(start));
         self.set_samples(phi, [0, 1, 2, 3].map(|step| step & phizz_ir::mask(self.width_of(start))));
         self.side_edge(&label);
         self.add_incoming(phi, start);
@@ -190,10 +192,12 @@ impl Generator<'_> {
         self.fill();
         self.iterate(&state, (index + 1) % state.headers.len());
         let is_only_exit = self.body.function[state.exit.first_phi()].blocks.len() == 1;
+        let escaping = self.escaping(header.block);
         match is_only_exit && state.headers.len() == 1 && !state.tests_first {
             true => self.close_keeping_integers(scope),
             false => self.close(scope),
         }
+        escaping.into_iter().for_each(|value| self.offer(value));
     }
 
     fn test(&mut self, counter: &Counter, value: Value) -> Value {
@@ -271,7 +275,7 @@ impl Generator<'_> {
     pub fn side_exit(&mut self) {
         let Some(state) = self.enclosing_loop() else { return };
         self.side_edge(&state.exit);
-        let (condition, next) = (self.condition(), self.body.function.add_block());
+        let (condition, next) = (self.deciding(Self::condition), self.body.function.add_block());
         self.steered_branch(condition, next, state.exit.block);
         self.move_to(next);
         self.body.context.visits /= 2;

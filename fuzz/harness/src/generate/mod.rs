@@ -24,6 +24,7 @@ mod samples;
 mod settle;
 mod swarm;
 mod variables;
+mod wave;
 
 use std::ops::RangeInclusive;
 
@@ -61,6 +62,8 @@ pub struct Settings {
     /// Starts every symbol's name.
     pub prefix: String,
     pub features: Features,
+    /// Whether programs run in the lanes of a GPU wave.
+    pub is_wave: bool,
 }
 
 impl Default for Settings {
@@ -72,7 +75,15 @@ impl Default for Settings {
             registers: None,
             prefix: String::new(),
             features: Features::all() - Features::OWNERSHIP,
+            is_wave: false,
         }
+    }
+}
+
+impl Settings {
+    /// How many inputs a program gets for each choice of its `inreg` arguments.
+    fn groups(&self) -> &'static [usize] {
+        if self.is_wave { &wave::WAVES } else { &[TRIALS] }
     }
 }
 
@@ -127,7 +138,7 @@ impl<'a> Generator<'a> {
 
     /// Runs inputs, and edits the program to match what was decided on the way.
     fn settle(self, entry: &Callee, input_seed: u64) -> Case {
-        let Generator { mut module, mut plan, constants, .. } = self;
+        let Generator { mut module, mut plan, constants, settings, .. } = self;
         let (choices, types) = (Choices::new(&[], input_seed), &module.types);
         let mut inputs = Inputs {
             choices,
@@ -139,12 +150,15 @@ impl<'a> Generator<'a> {
         plan.prepare(&module);
         let mut interpreter = Interpreter::observed(&module, plan);
         let (mut trials, mut attempts) = (Vec::with_capacity(TRIALS), 0);
-        while trials.len() < TRIALS && attempts < 2 * TRIALS {
-            let input = inputs.next();
-            trials.extend(
-                interpreter.run(entry.id, &input).map(|expected| Trial { input, expected }),
-            );
-            attempts += 1;
+        for &count in settings.groups() {
+            let (uniform, wanted) = (inputs.uniform(), trials.len() + count);
+            while trials.len() < wanted && attempts < 2 * wanted {
+                let input = inputs.next(&uniform);
+                trials.extend(
+                    interpreter.run(entry.id, &input).map(|expected| Trial { input, expected }),
+                );
+                attempts += 1;
+            }
         }
         let plan = interpreter.observer;
         if plan.is_stale {

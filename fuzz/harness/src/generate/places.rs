@@ -87,8 +87,9 @@ impl Generator<'_> {
         Place { pointer: self.body.function.constant(Op::Global(global), Type::Ptr), facts }
     }
 
-    /// A global of plain memory that is no less than `wanted`.
-    pub fn plain_global(&mut self, wanted: Facts) -> (Global, Facts) {
+    /// A global of plain memory that is no less than `wanted`, but for a wave's being read-only.
+    pub fn plain_global(&mut self, mut wanted: Facts) -> (Global, Facts) {
+        wanted.writable &= !self.is_wave();
         let suits = |(_, facts): &(Global, Facts)| {
             facts.holds_plain(wanted.after, true) == wanted.writable
                 && facts.holds_plain(wanted.after, false)
@@ -143,7 +144,8 @@ impl Generator<'_> {
                 && facts.span <= wanted.span
         };
         let known = self.choices.recent(&self.body.places, 6, suits);
-        known.filter(|_| self.choices.percent(85)).unwrap_or_else(|| {
+        let known = known.filter(|_| self.choices.percent(85));
+        known.or_else(|| wanted.writable.then(|| self.home(wanted.after))?).unwrap_or_else(|| {
             let writable = wanted.writable || self.choices.percent(75);
             let (global, facts) = self.plain_global(Facts { writable, ..wanted });
             self.global_place(global, facts)
@@ -328,9 +330,14 @@ impl Generator<'_> {
         }
         let known = self.choices.recent(&self.globals, 4, |(_, facts)| facts.ty.is_some());
         let (global, facts) = known.filter(|_| self.choices.percent(85)).unwrap_or_else(|| {
-            let ty = self.object_type();
-            let facts =
-                Facts { writable: self.choices.percent(75), ..self.typed_facts(ty, Span::Run) };
+            let mut ty = self.object_type();
+            // A stored pointer must lead to writable memory, and no global of a wave is that.
+            if self.is_wave() && self.module.types.leaves(ty).iter().any(|leaf| leaf.0 == Type::Ptr)
+            {
+                ty = self.module.types.array(self.swarm.types[0], 4);
+            }
+            let writable = self.choices.percent(75) && !self.is_wave();
+            let facts = Facts { writable, ..self.typed_facts(ty, Span::Run) };
             let initialiser = self.initialiser(ty);
             let global = self.add_global(ty, initialiser, facts);
             self.globals.push((global, facts));

@@ -9,6 +9,7 @@ use strum::VariantArray;
 use super::Settings;
 use super::body::Generator;
 use super::choices::Choices;
+use super::wave::{self, Wave};
 
 bitflags::bitflags! {
     /// What programs may contain, beyond integer arithmetic and nested `if`s.
@@ -97,21 +98,25 @@ pub struct Swarm {
     pub flags: u32,
     pub near_misses: u32,
     pub volatile: u32,
+    pub wave: Option<Wave>,
 }
 
 impl Swarm {
     pub fn new(choices: &mut Choices, settings: &Settings) -> Swarm {
         let chance = |feature| match feature {
+            Features::LOOPS | Features::EXITS if settings.is_wave => 85,
             Features::LOOPS | Features::MEMORY => 75,
             Features::LIBRARY | Features::RELATIVE_TABLES | Features::FLOATS => 25,
             Features::OWNERSHIP => 40,
             _ => 55,
         };
         let chosen = Features::all().iter().filter(|&feature| choices.percent(chance(feature)));
-        let features = chosen.collect::<Features>() & settings.features;
+        let (excluded, further) =
+            if settings.is_wave { (wave::EXCLUDED, wave::STATEMENTS) } else { (ALWAYS, &[][..]) };
+        let features = chosen.collect::<Features>() & settings.features & !excluded;
         let mut statements = Vec::with_capacity(160);
         statements.extend([STATEMENTS[0].2, STATEMENTS[1].2]);
-        for &(weight, needs, statement) in STATEMENTS {
+        for &(weight, needs, statement) in STATEMENTS.iter().chain(further) {
             let copies = weight * choices.pick(&[0, 0, 1, 1, 1, 1, 2, 4]);
             if features.contains(needs) {
                 statements.extend((0..copies).map(|_| statement));
@@ -149,6 +154,7 @@ impl Swarm {
             flags: choices.pick(&[0, 30, 60, 100]),
             near_misses: choices.pick(&[0, 5, 10, 20]),
             volatile: choices.pick(&[0, 0, 10, 50]),
+            wave: settings.is_wave.then(|| Wave::new(choices)),
         }
     }
 }

@@ -79,9 +79,20 @@ impl<'a> Drawer<'a> {
             self.change(&mut input);
             return input;
         }
+        // Inputs share a GPU wave only if their `inreg` arguments are equal.
+        let uniform = || self.parameters.iter().filter(|parameter| parameter.attributes.inreg);
+        let is_mixed = (1..self.parameters.len()).contains(&uniform().count());
+        let shares_memory = uniform().any(|parameter| !parameter.ty.is_int());
+        let model = defined.last().filter(|_| is_mixed && self.random.random_bool(0.9));
         let mut input = Input::default();
-        for parameter in self.parameters {
-            let argument = self.argument(parameter.ty, &mut input);
+        if let Some(model) = model.filter(|_| shares_memory) {
+            input.buffers = model.input.buffers.clone();
+        }
+        for (index, parameter) in self.parameters.iter().enumerate() {
+            let argument = match model.filter(|_| parameter.attributes.inreg) {
+                Some(model) => model.input.arguments[index].clone(),
+                None => self.argument(parameter.ty, &mut input),
+            };
             input.arguments.push(argument);
         }
         input

@@ -207,9 +207,13 @@ impl Linker<'_> {
     }
 
     fn relocate(&mut self, section: &SectionHeader64<LE>) -> Result<(), LoadError> {
-        let Some((entries, _)) = section.rela(LE, self.object)? else { return Ok(()) };
+        let explicit = section.rela(LE, self.object)?.map_or(&[][..], |(entries, _)| entries);
+        let implicit = section.rel(LE, self.object)?.map_or(&[][..], |(entries, _)| entries);
         let Some(place) = self.place_of(section.info_link(LE)) else { return Ok(()) };
-        for entry in entries {
+        if !implicit.is_empty() && self.architecture != Architecture::Gfx1030 {
+            return Err(LoadError::Unsupported("relocations without addends".into()));
+        }
+        for entry in explicit.iter().copied().chain(implicit.iter().map(|&entry| entry.into())) {
             let kind = entry.r_type(LE, false);
             let relocation = Relocation::of(self.architecture, kind)
                 .ok_or_else(|| LoadError::Unsupported(format!("relocation type {}", kind.0)))?;
@@ -224,6 +228,9 @@ impl Linker<'_> {
             }
             let offset = entry.r_offset(LE);
             let site = self.bytes(place).get_mut(offset as usize..).unwrap_or_default();
+            if !implicit.is_empty() {
+                addend = relocation.stored_addend(site);
+            }
             let site_address = place.address().wrapping_add(offset);
             relocation.apply(site, site_address, symbol.wrapping_add_signed(addend))?;
         }

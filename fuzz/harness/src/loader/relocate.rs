@@ -72,6 +72,14 @@ impl Relocation {
         Some(Relocation { is_indirect, value, field })
     }
 
+    /// The addend that a field of one word or two holds itself.
+    pub fn stored_addend(self, site: &[u8]) -> i64 {
+        match self.field {
+            Field::Word64 => site.first_chunk().map_or(0, |&bytes| i64::from_le_bytes(bytes)),
+            _ => site.first_chunk().map_or(0, |&bytes| i32::from_le_bytes(bytes).into()),
+        }
+    }
+
     /// Makes the start of `site`, which lies at `address`, refer to `target`.
     pub fn apply(self, site: &mut [u8], address: u64, target: u64) -> Result<(), LoadError> {
         let value = match self.value {

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use phizz_emulators::{Junk, Region, Returned};
-use phizz_ir::input::{BUFFER_ALIGNMENT, BufferId, BufferPointer, Input};
+use phizz_ir::input::{Argument, BUFFER_ALIGNMENT, BufferId, BufferPointer, Input};
 use phizz_ir::outcome::{Address, Contents, Object, Outcome};
 use phizz_ir::{Global, Module};
 
@@ -12,6 +12,9 @@ use crate::verdict::{Failure, Kind, Problem};
 /// The least gap before each buffer.
 const GUARD_BYTES: usize = 32;
 
+/// The offset and length of a buffer.
+pub type Extent = (usize, usize);
+
 pub struct Placement<'a> {
     module: &'a Module,
     initial_globals: &'a [u8],
@@ -19,8 +22,7 @@ pub struct Placement<'a> {
     globals: PrimaryMap<Global, Option<u64>>,
     /// The present trial's buffers as the call finds them, with junk in between.
     initial_buffers: Vec<u8>,
-    /// The offset and length of each buffer.
-    buffers: PrimaryMap<BufferId, (usize, usize)>,
+    buffers: PrimaryMap<BufferId, Extent>,
 }
 
 impl<'a> Placement<'a> {
@@ -39,9 +41,31 @@ impl<'a> Placement<'a> {
     }
 
     pub fn place_buffers(&mut self, input: &Input, seed: u64) -> Result<(), Problem> {
+        self.initial_buffers.clear();
+        self.add_buffers(input, &mut Junk::new(!seed), |_| None)
+    }
+
+    /// Forgets all buffers, and keeps some bytes free before the next ones.
+    pub fn start(&mut self, bytes: usize, junk: &mut Junk) {
+        self.initial_buffers.resize(bytes, 0);
+        junk.fill(&mut self.initial_buffers);
+    }
+
+    /// Makes an input the present one. Its buffers follow all others, unless they are `placed`.
+    pub fn add_buffers(
+        &mut self,
+        input: &Input,
+        junk: &mut Junk,
+        placed: impl Fn(BufferId) -> Option<Extent>,
+    ) -> Result<(), Problem> {
         self.buffers.clear();
-        let mut end = 0;
-        for buffer in input.buffers.values() {
+        let first = self.initial_buffers.len();
+        let mut end = first;
+        for (id, buffer) in &input.buffers {
+            if let Some(extent) = placed(id) {
+                self.buffers.push(extent);
+                continue;
+            }
             let start = (end + GUARD_BYTES).next_multiple_of(BUFFER_ALIGNMENT as usize);
             self.buffers.push((start, buffer.bytes.len()));
             end = start + buffer.bytes.len();
@@ -50,7 +74,7 @@ impl<'a> Placement<'a> {
             return Err(Problem::Skip("more than 64 MiB of buffers".into()));
         }
         self.initial_buffers.resize(end, 0);
-        Junk::new(!seed).fill(&mut self.initial_buffers);
+        junk.fill(&mut self.initial_buffers[first..]);
         for (id, buffer) in &input.buffers {
             let (start, length) = self.buffers[id];
             self.initial_buffers[start..][..length].copy_from_slice(&buffer.bytes);
@@ -64,6 +88,19 @@ impl<'a> Placement<'a> {
 
     pub fn buffers(&self) -> &[u8] {
         &self.initial_buffers
+    }
+
+    /// Sets the present input's buffers aside, and takes those of another.
+    pub fn exchange(&mut self, buffers: &mut PrimaryMap<BufferId, Extent>) {
+        std::mem::swap(&mut self.buffers, buffers);
+    }
+
+    pub fn bits_of(&self, argument: &Argument) -> u64 {
+        match *argument {
+            Argument::Scalar(bits) => bits as u64,
+            Argument::Pointer(pointer) => self.address_in_buffer(pointer),
+            Argument::Members(_) => unreachable!("a callable function takes only scalars"),
+        }
     }
 
     pub fn address_in_buffer(&self, pointer: BufferPointer) -> u64 {
@@ -80,10 +117,19 @@ impl<'a> Placement<'a> {
     }
 
     /// Compares each written object and puts it back as it was. Then nothing may differ.
-    pub fn check(&self, expected: &Outcome, returned: Returned) -> Result<(), Problem> {
+    pub fn check(&self, expected: &Outcome, mut returned: Returned) -> Result<(), Problem> {
+        self.check_written(expected, &mut returned)?;
+        self.check_untouched(&returned)
+    }
+
+    pub fn check_written(
+        &self,
+        expected: &Outcome,
+        returned: &mut Returned,
+    ) -> Result<(), Problem> {
         let mut regions = [
-            (Region::Globals, returned.globals, self.initial_globals),
-            (Region::Buffers, returned.buffers, &self.initial_buffers),
+            (Region::Globals, &mut *returned.globals, self.initial_globals),
+            (Region::Buffers, &mut *returned.buffers, &self.initial_buffers),
         ];
         for contents in expected.written.iter().filter(|contents| !contents.bytes.is_empty()) {
             let is_buffer = matches!(contents.object, Object::Buffer(_));
@@ -98,7 +144,14 @@ impl<'a> Placement<'a> {
             self.check_object(contents, object)?;
             object.copy_from_slice(&initial[range]);
         }
-        for (region, actual, initial) in regions {
+        Ok(())
+    }
+
+    pub fn check_untouched(&self, returned: &Returned) -> Result<(), Problem> {
+        for (region, actual, initial) in [
+            (Region::Globals, &*returned.globals, self.initial_globals),
+            (Region::Buffers, &*returned.buffers, &self.initial_buffers),
+        ] {
             if actual != initial {
                 let offset = actual.iter().zip(initial).take_while(|(now, was)| now == was).count();
                 let place = self.describe(region.base() + offset as u64);

@@ -5,6 +5,7 @@
 //! calling convention. A trial's junk depends only on the case, so a saved case replays exactly.
 
 mod memory;
+pub mod wave;
 
 use std::hash::{Hash, Hasher};
 
@@ -131,11 +132,7 @@ impl Oracle<'_> {
     }
 
     fn pass(&self, parameter: &Parameter, argument: &Argument) -> phizz_emulators::Argument {
-        let bits = match *argument {
-            Argument::Scalar(bits) => bits as u64,
-            Argument::Pointer(pointer) => self.placement.address_in_buffer(pointer),
-            Argument::Members(_) => unreachable!("a callable function takes only scalars"),
-        };
+        let bits = self.placement.bits_of(argument);
         let own_width = parameter.ty.bits();
         let width = match parameter.attributes.extension {
             // AAPCS64 passes a boolean as a whole byte, and LLVM relies on it.
@@ -228,6 +225,7 @@ fn explain(fault: &Fault, case: &Case, trial: &Trial) -> Problem {
             return Problem::Skip("a call that may need more than 64 MiB of stack".into());
         }
         Fault::OutOfFuel { .. } => Kind::Hang,
+        Fault::IllegalInstruction { .. } => Kind::IllegalCode,
         _ => Kind::WrongCode,
     };
     Failure::new(kind, <&str>::from(fault).replace('-', " "), fault.to_string()).into()
