@@ -211,7 +211,7 @@ impl User<'_> {
         let constant = |index: usize| self.function.constant_bits(*node.operands.get(index)?);
         let size = match node.op {
             Op::Builtin(_) => constant(2).and_then(|length| length.try_into().ok()),
-            _ => Some(types.store_size(ty)),
+            _ => (!ty.is_vector()).then(|| types.store_size(ty)),
         };
         let only = |role| [Some(role), None];
         let roles = match (node.op, self.position) {
@@ -265,7 +265,9 @@ fn constant_offset(
     let (mut offset, mut outer) = (0u64, None);
     for &index in indices {
         let index = sign_extend(function.constant_bits(index)?, function[index].ty.bits()) as u64;
-        let scaled = |element| Some((element, index.wrapping_mul(types.size(element))));
+        let scaled = |element: Type| {
+            (!element.is_vector()).then(|| (element, index.wrapping_mul(types.size(element))))
+        };
         let (member, step) = match outer.map(|ty| (ty, types.aggregate(ty))) {
             None => scaled(source),
             Some((_, Some(&AggregateData::Array { element, .. }))) => scaled(element),

@@ -213,3 +213,17 @@ fn ownership_is_valid_llvm_that_reads_back_and_llc_skips() {
     let verdict = Tester::new(&*llc, TARGET).unwrap().test(&cases(FILES[1])[0]);
     assert_eq!(verdict.skip_cause(), Some("llc-22 lacks ownership"));
 }
+
+#[test]
+fn a_scalable_store_may_overwrite_anything() {
+    let text = "define i8 @f(<vscale x 16 x i8> %v) {
+        %a = alloca [512 x i8], align 16
+        store i8 1, ptr %a
+        store <vscale x 16 x i8> %v, ptr %a
+        %r = load i8, ptr %a
+        ret i8 %r
+    }";
+    let mut module = text::parse(text).unwrap().module;
+    phizz_engine::optimise(&mut module, &only(&[Pass::Memopt]), &mut Trace::default()).unwrap();
+    assert_eq!(module.instruction_count(), 5);
+}
