@@ -49,6 +49,7 @@ impl<'a> Setup<'a> {
             layout: support.layout,
             registers: support.registers,
             is_wave: target.lanes().is_some(),
+            scalable_vectors: target == Target::Sve,
             ..Settings::default()
         }
     }

@@ -22,7 +22,8 @@ fn check(case: &Case) {
         panic!("{error}\n{}", text());
     }
     assert!(case.trials.len() >= TRIALS && case.dropped_inputs == 0, "{}", text());
-    let mut interpreter = Interpreter::new(&case.module);
+    let mut interpreter =
+        Interpreter::new(&case.module).with_vector_length(case.headers.vector_length);
     let result_width = case.module.functions[case.entry].signature.result.ty.bits();
     for trial in &case.trials {
         let fresh = interpreter.run(case.entry, &trial.input);
@@ -52,9 +53,12 @@ proptest! {
         widest_integer in 64..=128u8,
         features in any::<u32>(),
         is_wave in prop::bool::weighted(0.3),
+        scalable_vectors in prop::bool::weighted(0.3),
     ) {
         let features = Features::from_bits_truncate(features);
-        let settings = Settings { widest_integer, features, is_wave, ..Settings::default() };
+        let scalable_vectors = scalable_vectors && !is_wave;
+        let settings =
+            Settings { widest_integer, features, is_wave, scalable_vectors, ..Settings::default() };
         check(&generate(&mut Unstructured::new(&bytes), &settings));
     }
 }
@@ -91,6 +95,27 @@ fn seeded_programs_are_sound_near_their_size_and_mostly_executed() {
         assert!(share > 0.93, "executed share {share}");
         assert!(work < 3.0, "{work} steps for each static instruction");
     }
+}
+
+#[test]
+fn vector_programs_are_sound_mostly_on_vectors_and_of_every_length() {
+    let settings = Settings { scalable_vectors: true, ..Settings::default() };
+    let (mut total, mut on_vectors, mut lengths) = (0, 0, HashSet::new());
+    for index in 0..600 {
+        let case = from_seed(1, index, &settings);
+        check(&case);
+        let text = case.to_program().to_string();
+        assert_eq!(phizz_ir::text::parse(&text).unwrap().to_string(), text);
+        lengths.insert(case.headers.vector_length.unwrap());
+        total += case.module.instruction_count();
+        for function in case.module.functions.values() {
+            let all = function.all_instructions();
+            on_vectors += all.filter(|&value| function.is_on_vectors(&function[value])).count();
+        }
+    }
+    println!("{on_vectors} of {total} instructions are on vectors");
+    assert!(2 * on_vectors > total);
+    assert_eq!(lengths.len(), 16);
 }
 
 #[test]

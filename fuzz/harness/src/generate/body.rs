@@ -51,6 +51,7 @@ pub struct Body {
     pub places: Vec<Place>,
     pub aggregates: Vec<Value>,
     pub variables: Vec<Variable>,
+    pub vectors: super::vectors::Pool,
     pub loops: Vec<Loop>,
     /// An `i64`, or `None` before anything has been folded in.
     pub checksum: Option<Value>,
@@ -82,6 +83,7 @@ pub struct Scope {
     pool: usize,
     places: usize,
     aggregates: usize,
+    vectors: usize,
     checksum: Option<Value>,
     pub context: Context,
 }
@@ -98,6 +100,7 @@ impl Body {
             places: Vec::new(),
             aggregates: Vec::new(),
             variables: Vec::new(),
+            vectors: Default::default(),
             loops: Vec::new(),
             checksum: None,
             context: Context { first_value: 0, ..context },
@@ -204,7 +207,9 @@ impl Generator<'_> {
 
     /// Counts a value as seen. A use in a nested scope seldom counts, since not every run gets there.
     pub fn see(&mut self, value: Value) {
-        if let Some(index) = self.body.unseen.iter().rposition(|&unseen| unseen == value)
+        if self.type_of(value).is_vector() {
+            self.see_vector(value);
+        } else if let Some(index) = self.body.unseen.iter().rposition(|&unseen| unseen == value)
             && (value.index() >= self.body.context.first_value
                 || self.choices.noise().is_multiple_of(4))
         {
@@ -327,7 +332,10 @@ impl Generator<'_> {
     pub fn room(&self) -> u32 {
         let first = self.body.context.first_value;
         let owed = self.body.unseen.iter().filter(|value| value.index() >= first).count() as u32;
-        self.body.context.end.saturating_sub(self.emitted + owed + owed / 2)
+        self.body
+            .context
+            .end
+            .saturating_sub(self.emitted + owed + owed / 2 + self.body.vectors.owed(first))
     }
 
     /// Adds statements until the innermost scope is full.
@@ -351,8 +359,15 @@ impl Generator<'_> {
         let body = &mut self.body;
         let (pool, places, aggregates) =
             (body.pool.len(), body.places.len(), body.aggregates.len());
-        let scope =
-            Scope { pool, places, aggregates, checksum: body.checksum, context: body.context };
+        let vectors = body.vectors.available.len();
+        let scope = Scope {
+            pool,
+            places,
+            aggregates,
+            vectors,
+            checksum: body.checksum,
+            context: body.context,
+        };
         body.context.end = self.emitted + size;
         body.context.first_value = body.function.value_capacity();
         body.context.depth += 1;
@@ -370,11 +385,13 @@ impl Generator<'_> {
     pub fn close_keeping_integers(&mut self, scope: Scope) {
         self.body.places.truncate(scope.places);
         self.body.aggregates.truncate(scope.aggregates);
+        self.body.vectors.available.truncate(scope.vectors);
         self.body.context = scope.context;
     }
 
     /// Folds the innermost scope's unseen values into the checksum, those of one type together.
     pub fn fold_unseen(&mut self) {
+        self.fold_vectors();
         let first = self.body.context.first_value;
         let mut values: smallvec::SmallVec<[Value; 32]> =
             self.body.unseen.extract_if(.., |value| value.index() >= first).collect();

@@ -127,6 +127,9 @@ impl Generator<'_> {
             self.add_wave_parameters(&mut parameters, &mut roles);
         }
         let mut result = self.result(is_entry);
+        if !is_entry {
+            self.pass_vectors(&mut parameters, &mut roles, &mut result);
+        }
         if !is_entry
             && self.has(Features::RECURSION)
             && self.body.context.repeats <= 3

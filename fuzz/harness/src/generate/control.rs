@@ -43,6 +43,7 @@ impl Generator<'_> {
         let mut types = SmallVec::new();
         for _ in 0..count {
             let ty = match (self.choices.below(20), types.last()) {
+                _ if let Some(ty) = self.carried_vector_type(75) => ty,
                 (0, _) => Type::BOOL,
                 (1, _) if self.has(Features::MEMORY) => Type::Ptr,
                 (2, _) if self.has(Features::AGGREGATES) => self.aggregate_type(),

@@ -24,6 +24,7 @@ mod samples;
 mod settle;
 mod swarm;
 mod variables;
+mod vectors;
 mod wave;
 
 use std::ops::RangeInclusive;
@@ -64,6 +65,8 @@ pub struct Settings {
     pub features: Features,
     /// Whether programs run in the lanes of a GPU wave.
     pub is_wave: bool,
+    /// Whether programs work on scalable vectors, each at a length of its own.
+    pub scalable_vectors: bool,
 }
 
 impl Default for Settings {
@@ -76,6 +79,7 @@ impl Default for Settings {
             prefix: String::new(),
             features: Features::all() - Features::OWNERSHIP,
             is_wave: false,
+            scalable_vectors: false,
         }
     }
 }
@@ -101,8 +105,9 @@ pub fn generate(entropy: &mut Unstructured, settings: &Settings) -> Case {
     let mut generator = Generator::new(choices, settings, context);
     let mut entry = generator.declare(size, true);
     generator.define(&mut entry, context);
+    let vector_length = generator.swarm.vectors.map(|mix| mix.length);
     Case {
-        headers: Headers { registers, ..Headers::default() },
+        headers: Headers { registers, vector_length, ..Headers::default() },
         ..generator.settle(&entry, input_seed)
     }
 }
@@ -138,7 +143,7 @@ impl<'a> Generator<'a> {
 
     /// Runs inputs, and edits the program to match what was decided on the way.
     fn settle(self, entry: &Callee, input_seed: u64) -> Case {
-        let Generator { mut module, mut plan, constants, settings, .. } = self;
+        let Generator { mut module, mut plan, constants, settings, swarm, .. } = self;
         let (choices, types) = (Choices::new(&[], input_seed), &module.types);
         let mut inputs = Inputs {
             choices,
@@ -148,7 +153,8 @@ impl<'a> Generator<'a> {
             constants: &constants,
         };
         plan.prepare(&module);
-        let mut interpreter = Interpreter::observed(&module, plan);
+        let mut interpreter = Interpreter::observed(&module, plan)
+            .with_vector_length(swarm.vectors.map(|mix| mix.length));
         let (mut trials, mut attempts) = (Vec::with_capacity(TRIALS), 0);
         for &count in settings.groups() {
             let (uniform, wanted) = (inputs.uniform(), trials.len() + count);

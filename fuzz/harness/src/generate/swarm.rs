@@ -9,6 +9,7 @@ use strum::VariantArray;
 use super::Settings;
 use super::body::Generator;
 use super::choices::Choices;
+use super::vectors::Mix;
 use super::wave::{self, Wave};
 
 bitflags::bitflags! {
@@ -82,6 +83,7 @@ pub struct Swarm {
     pub features: Features,
     /// A statement appears as often as its weight.
     pub statements: Vec<Statement>,
+    pub vectors: Option<Mix>,
     pub types: [Type; 6],
     pub operations: [BinaryOp; 12],
     /// Idioms are drawn from this many neighbours in their table, starting at `first_idiom`.
@@ -139,8 +141,11 @@ impl Swarm {
             4..9 => choices.pick(&BinaryOp::VARIANTS[..BinaryOp::SMin as usize]),
             _ => choices.pick(BinaryOp::VARIANTS),
         });
+        let vectors =
+            settings.scalable_vectors.then(|| Mix::new(choices, features, &mut statements));
         Swarm {
             features,
+            vectors,
             statements,
             types,
             operations,

@@ -23,7 +23,7 @@ const JUNK: u64 = 0xa5c3_96e1_5b7d_d2b4;
 pub struct Platform<'a> {
     /// A C compiler that takes gcc's options.
     pub linker: &'a str,
-    /// An emulator, such as `qemu-aarch64`.
+    /// An emulator, such as `qemu-aarch64`, with any options after spaces.
     pub runner: Option<&'a str>,
 }
 
@@ -80,8 +80,10 @@ pub fn mismatches(platform: &Platform, objects: &[&Path], cases: &[Case]) -> Vec
     while next < scripts.len() {
         let commands: Vec<_> = scripts[next..].iter().map(|script| &script.commands[..]).collect();
         fs::write(&input, commands.concat()).unwrap();
-        let mut command = Command::new(platform.runner.map_or(&*executable, Path::new));
-        command.args(platform.runner.map(|_| &executable)).stdin(File::open(&input).unwrap());
+        let runner = platform.runner.into_iter().flat_map(str::split_whitespace);
+        let mut words = runner.map(Path::new).chain([&*executable]);
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words).stdin(File::open(&input).unwrap());
         let output = command.output().unwrap();
         let mut printed = &output.stdout[..];
         for script in &scripts[next..] {

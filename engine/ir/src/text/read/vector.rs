@@ -11,12 +11,12 @@ impl Parser<'_> {
         let first = self.cursor.take();
         self.cursor.expect(b'(')?;
         let lane = if first.text == "splat" { self.leaf_of(ty.lane())? } else { self.shuffle(ty)? };
-        self.cursor.expect(b')')?;
-        match lane {
-            Some(Op::Constant(bits)) => Ok(Op::Splat(bits)),
-            Some(lane @ (Op::Undef | Op::Poison)) => Ok(lane),
-            _ => unsupported(first.start, "vector constant"),
-        }
+        let constant = match lane {
+            Some(Op::Constant(bits)) => Op::Splat(bits),
+            Some(lane @ (Op::Undef | Op::Poison)) => lane,
+            _ => return unsupported(first.start, "vector constant"),
+        };
+        self.cursor.expect(b')').map(|()| constant)
     }
 
     /// The lane that a constant `shufflevector` repeats.
@@ -36,8 +36,16 @@ impl Parser<'_> {
         self.cursor.expect(b',')?;
         self.typed_literal()?;
         self.cursor.expect(b',')?;
-        let mask = self.typed_literal()?.leaf();
-        Ok(lane.filter(|_| index == Some(Op::Constant(0)) && mask == Some(Op::Splat(0))))
+        let broadcasts = self.broadcast_mask(ty);
+        Ok(lane.filter(|_| index == Some(Op::Constant(0)) && broadcasts))
+    }
+
+    /// Takes a shuffle's mask, if it puts the first lane in every lane of `ty`. The mask's own type
+    /// may be too large for the IR.
+    fn broadcast_mask(&mut self, ty: Type) -> bool {
+        let count = ty.as_vector().map_or(0, |shape| shape.count).to_string();
+        let words = ["<", "vscale", "x", &count, "x", "i32", ">", "zeroinitializer"];
+        words.iter().all(|word| self.cursor.take().text == *word)
     }
 
     fn leaf_of(&mut self, ty: Type) -> Result<Option<Op>> {
@@ -77,9 +85,10 @@ impl Body<'_, '_> {
             }
             ("insertelement", ..) => (VectorOp::InsertElement, self.typed_operands::<3>()?.into()),
             _ => {
-                let [vector, _, mask] = self.typed_operands()?;
-                let (mask, shape) = (&self.function[mask], self.function[vector].ty);
-                if mask.op != Op::Splat(0) || mask.ty != shape.with_lane(Type::I32) {
+                let [vector, _] = self.typed_operands()?;
+                let ty = self.function[vector].ty;
+                self.cursor.expect(b',')?;
+                if !self.broadcast_mask(ty) {
                     return unsupported(at, opcode);
                 }
                 (VectorOp::Broadcast, vec![vector])
