@@ -1,8 +1,8 @@
 //! An interpreter for AArch64 with SVE2, at every vector length.
 //!
-//! It runs the scalar and NEON instructions itself too, because compiled code mixes them freely with
-//! SVE, and one trip into Unicorn costs as much as hundreds of instructions here. Loading an image
-//! decodes each word into a closure; a call then allocates nothing.
+//! It runs the scalar and NEON instructions itself too. Compiled code mixes them freely with SVE,
+//! and handing each stretch to Unicorn would cost a translation, a round trip and a copy of the
+//! shared registers. Loading an image decodes each word into a closure, and no step allocates.
 
 mod convention;
 mod cpu;

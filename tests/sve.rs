@@ -1,0 +1,80 @@
+//! The `sve` target on the command line, with `llc` as the compiler.
+
+mod common;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use common::json;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const ZEROING: &str = "-mattr=+use-experimental-zeroing-pseudos";
+const VSCALE: &str = "; vector-length: 384\n; run: @f() == 3\n\
+    define i64 @f() {\n  %v = call i64 @llvm.vscale.i64()\n  ret i64 %v\n}\n";
+
+fn status_and_kind(folder: &Path, line: &str) -> (i32, Option<String>) {
+    let (status, report) = json(folder, &line.split(' ').collect::<Vec<_>>());
+    (status, report["findings"][0]["kind"].as_str().map(String::from))
+}
+
+#[test]
+fn llcs_code_gives_the_references_values() {
+    let folder = tempfile::tempdir().unwrap();
+    for flags in [&["-O0"], &[ZEROING]] {
+        let fuzz = ["fuzz", "--target", "sve", "--compiler", "llc-22", "--programs", "40", "--"];
+        let (status, report) = json(folder.path(), &[&fuzz[..], flags].concat());
+        assert_eq!((status, report["programs"].as_u64()), (0, Some(40)), "{report}");
+    }
+}
+
+#[test]
+fn the_zeroing_bic_of_llc_is_found() {
+    let check = "check corpus/llvm/sve-zeroing-bic-into-second-source.ll --compiler llc-22";
+    assert_eq!(status_and_kind(Path::new(ROOT), check), (0, None));
+    let found = status_and_kind(Path::new(ROOT), &format!("{check} -- {ZEROING}"));
+    assert_eq!(found, (1, Some("wrong-code".into())));
+}
+
+#[test]
+fn the_vector_length_comes_from_the_option_or_else_the_header() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("f.ll"), VSCALE).unwrap();
+    fs::write(folder.path().join("open.ll"), VSCALE.replace(" == 3", "")).unwrap();
+    for (expected, line) in [
+        (0, "check f.ll --target sve --compiler llc-22"),
+        (0, "check open.ll --target sve --compiler llc-22 --vector-length 2048"),
+        (1, "check f.ll --target sve --compiler llc-22 --vector-length 2048"),
+        (1, "run f.ll --vector-length 128"),
+        (2, "run f.ll --vector-length 200"),
+    ] {
+        assert_eq!(status_and_kind(folder.path(), line).0, expected, "{line}");
+    }
+    let (_, report) = json(folder.path(), &["gen", "--target", "sve", "--vector-length", "640"]);
+    assert!(report.to_string().contains("; vector-length: 640"));
+}
+
+/// The compiler is a script that gives the same code for any program. That code gives the right
+/// value, so only the check of its prefix or of its convention can fail it.
+#[test]
+fn right_values_do_not_excuse_a_broken_rule() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("f.ll"), VSCALE).unwrap();
+    for (expected, code) in [
+        (None, "movprfx z0, z1; add z0.s, p0/m, z0.s, z2.s; mov z16.b, 0"),
+        (Some("illegal-code"), ".inst 0x0420bc20; add z0.s, p0/m, z0.s, z0.s"),
+        (Some("wrong-code"), ".variant_pcs f; mov z16.b, 0"),
+    ] {
+        let script = format!(
+            "#!/bin/sh\n[ \"$1\" = --version ] && exec llc-22 --version\n\
+             while [ \"$1\" != -o ]; do shift; done\n\
+             echo '.global f; .type f, @function; f: {code}; mov x0, 3; ret' |\n\
+             llvm-mc-22 -triple=aarch64 -mattr=+sve2 -filetype=obj -o \"$2\"\n"
+        );
+        let path = folder.path().join("llc");
+        fs::write(&path, script).unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        let found = status_and_kind(folder.path(), "check f.ll --target sve --compiler ./llc");
+        assert_eq!(found, (expected.is_some().into(), expected.map(String::from)), "{code}");
+    }
+}
