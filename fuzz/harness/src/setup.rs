@@ -50,6 +50,7 @@ impl<'a> Setup<'a> {
             registers: support.registers,
             is_wave: target.lanes().is_some(),
             scalable_vectors: target == Target::Sve,
+            vector_length: self.vector_length,
             ..Settings::default()
         }
     }

@@ -67,6 +67,8 @@ pub struct Settings {
     pub is_wave: bool,
     /// Whether programs work on scalable vectors, each at a length of its own.
     pub scalable_vectors: bool,
+    /// The one length, in bits, that they have instead.
+    pub vector_length: Option<u32>,
 }
 
 impl Default for Settings {
@@ -80,6 +82,7 @@ impl Default for Settings {
             features: Features::all() - Features::OWNERSHIP,
             is_wave: false,
             scalable_vectors: false,
+            vector_length: None,
         }
     }
 }

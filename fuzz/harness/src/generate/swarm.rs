@@ -141,8 +141,11 @@ impl Swarm {
             4..9 => choices.pick(&BinaryOp::VARIANTS[..BinaryOp::SMin as usize]),
             _ => choices.pick(BinaryOp::VARIANTS),
         });
-        let vectors =
-            settings.scalable_vectors.then(|| Mix::new(choices, features, &mut statements));
+        let vectors = settings.scalable_vectors.then(|| {
+            let mut mix = Mix::new(choices, features, &mut statements);
+            mix.length = settings.vector_length.unwrap_or(mix.length);
+            mix
+        });
         Swarm {
             features,
             vectors,
