@@ -210,12 +210,18 @@ impl Selector<'_, '_> {
         let (mut arguments, mut scalars) = (SmallVec::new(), 0);
         for phi in function.phis(to) {
             let value = function[phi].incoming_from(from).expect("a phi covers every predecessor");
+            // A phi of nothing else gets zero, since an expansion may read its operand twice.
+            let is_defined = |&other: &Value| other != phi && !self.is_undefined(other);
+            let is_free = self.is_undefined(value) && function[phi].operands.iter().any(is_defined);
             if let Some(Source::Vector(parameter)) = self.sources[phi] {
                 let width = self.width(parameter);
-                let register = self.vector_operand(value, width);
+                let register = match is_free {
+                    true => self.selected.streams.constant(None, Some(width)),
+                    false => self.vector_operand(value, width),
+                };
                 arguments.push(Operand { width, ..Operand::new(Role::Input, register) });
             } else {
-                let operand = self.scalar_operand(value);
+                let operand = if is_free { Mask::Undefined } else { self.scalar_operand(value) };
                 self.selected.logical.blocks[to].phis[scalars].incoming.push((from, operand));
                 scalars += 1;
             }
@@ -229,7 +235,6 @@ impl Selector<'_, '_> {
 
     fn scalar_operand(&mut self, value: Value) -> Mask {
         match self.source(value) {
-            _ if self.is_undefined(value) => Mask::Undefined,
             ZERO => Mask::Zeros,
             ONES => Mask::Ones,
             Source::Constant(bits) => Mask::Name(self.name(Some(bits))),
@@ -240,10 +245,7 @@ impl Selector<'_, '_> {
 
     fn vector_operand(&mut self, value: Value, width: Width) -> Register {
         match self.source(value) {
-            Source::Constant(bits) => {
-                let bits = (!self.is_undefined(value)).then_some(bits);
-                self.selected.streams.constant(bits, Class::Vector)
-            }
+            Source::Constant(bits) => self.selected.streams.constant(Some(bits), Some(width)),
             Source::Vector(register) if self.width(register) == width => register,
             source => {
                 let (streams, wide) = (&mut self.selected.streams, width == Width::Wide);

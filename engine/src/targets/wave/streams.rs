@@ -110,7 +110,7 @@ pub struct Streams {
     pub pending: Both<Vec<Instruction>>,
     /// The scalar register of each name.
     names: PrimaryMap<Name, Register>,
-    constants: FxHashMap<(Option<u64>, bool), Register>,
+    constants: FxHashMap<(Option<u64>, Option<bool>), Register>,
     /// Whether a mask has 64 bits.
     pub has_wide_masks: bool,
 }
@@ -136,7 +136,7 @@ impl Streams {
     /// they all count as words.
     pub fn name(&mut self, constant: Option<u64>) -> Name {
         let register = match constant {
-            Some(_) => self.constant(constant, Class::General),
+            Some(_) => self.constant(constant, None),
             None => {
                 new_register(&mut self.functions.scalar, Class::General, false, Storage::Virtual)
             }
@@ -153,17 +153,21 @@ impl Streams {
         new_register(&mut self.functions.vector, Class::Vector, wide, Storage::Virtual)
     }
 
-    /// The register of a constant, or of an undefined value, for a copy or a jump.
-    pub fn constant(&mut self, bits: Option<u64>, class: Class) -> Register {
-        let key = (bits, class == Class::Vector);
+    /// The register of a constant, or of an undefined value, for a copy or a jump. A vector one
+    /// has the width of its phi, whose place it may take.
+    pub fn constant(&mut self, bits: Option<u64>, vector_width: Option<Width>) -> Register {
+        let key = (bits, vector_width.map(|width| width == Width::Wide));
         if let Some(&known) = self.constants.get(&key) {
             return known;
         }
         let (action, places) = (Action::Constant(bits), smallvec![]);
         let operation = self.add(Op { action, wide: true, places, is_in_both: false }, false);
-        let Both { scalar, vector } = &mut self.functions;
-        let function = if class == Class::Vector { vector } else { scalar };
-        let register = new_register(function, class, false, Storage::Constant(operation));
+        let (Both { scalar, vector }, storage) =
+            (&mut self.functions, Storage::Constant(operation));
+        let register = match key.1 {
+            Some(wide) => new_register(vector, Class::Vector, wide, storage),
+            None => new_register(scalar, Class::General, false, storage),
+        };
         *self.constants.entry(key).or_insert(register)
     }
 
@@ -285,10 +289,8 @@ impl Streams {
     fn register(&mut self, mask: Mask) -> Register {
         match source(mask) {
             Source::Lanes(name) => self.names[name],
-            Source::Constant(bits) if mask != Mask::Undefined => {
-                self.constant(Some(bits), Class::General)
-            }
-            _ => self.constant(None, Class::General),
+            Source::Constant(bits) if mask != Mask::Undefined => self.constant(Some(bits), None),
+            _ => self.constant(None, None),
         }
     }
 }
