@@ -2,8 +2,8 @@
 //!
 //! Each function is inlined into an `amdgpu_cs` shader that has its name and the entry state of
 //! [`phizz_emulators::wave::Launch`]. Buffers lie in the global address space, globals in the
-//! constant one and allocas in the private one. Each is cast to a flat pointer where it comes from,
-//! so LLVM infers the rest. This edits the printer's text, once that holds no name of the user's.
+//! constant one and allocas in the private one. A function's pointers are all global, or all flat
+//! if it has an alloca. This edits the printer's text, once that holds no name of the user's.
 
 use phizz_ir::{Builtin, Function, Linkage, Module, Op, Type, text};
 
@@ -13,19 +13,25 @@ use crate::oracle::wave;
 const GLOBAL: &str = "phizz.global.";
 const BODY: &str = "phizz.body.";
 
+const FLAT_POINTER: &str = "ptr";
+const GLOBAL_POINTER: &str = "ptr addrspace(1)";
+
 /// The text for a module, or the construct that a wave cannot have.
 pub fn shaders(mut module: Module) -> Result<String, String> {
     if module.globals.values().any(|global| !global.read_only) {
         return Err("a writable global, which lanes would share".into());
     }
-    let mut shaders = String::new();
-    for (id, function) in &mut module.functions {
+    let (mut shaders, mut pointers) = (String::new(), Vec::new());
+    for id in module.functions.keys() {
+        let pointer = pointer_type(&module, &module.functions[id]);
+        let function = &mut module.functions[id];
         if function.all_instructions().any(|value| is_call(function[value].op)) {
             return Err("a call in a wave".into());
         }
         wave::refusal(function).map_or(Ok(()), Err)?;
         let body = format!("{BODY}{}", id.as_u32());
-        shaders += &shader(function, &body);
+        shaders += &shader(function, &body, pointer);
+        pointers.push(pointer);
         (function.name, function.linkage, function.noinline) = (body, Linkage::Internal, false);
         function.value_names.clear();
         function.block_names.clear();
@@ -33,9 +39,9 @@ pub fn shaders(mut module: Module) -> Result<String, String> {
     let rename = |(id, global): (phizz_ir::Global, &mut phizz_ir::GlobalData)| {
         text::symbol(&std::mem::replace(&mut global.name, format!("{GLOBAL}{}", id.as_u32())))
     };
-    let symbols: Vec<String> = module.globals.iter_mut().map(rename).collect();
-    let lines: String =
-        module.to_string().lines().map(|line| edit(line, &symbols) + "\n").collect();
+    let symbols = module.globals.iter_mut().map(rename).collect();
+    let mut editor = Editor { symbols, pointers: pointers.into_iter(), pointer: FLAT_POINTER };
+    let lines: String = module.to_string().lines().map(|line| editor.edit(line) + "\n").collect();
     Ok(lines + &shaders)
 }
 
@@ -43,67 +49,102 @@ fn is_call(op: Op) -> bool {
     matches!(op, Op::Call(_) | Op::Builtin(Builtin::Strlen | Builtin::Memcmp | Builtin::Bcmp))
 }
 
-fn edit(line: &str, symbols: &[String]) -> String {
-    if let Some(head) = line.strip_suffix(" {").filter(|_| line.starts_with("define ")) {
-        format!("{head} alwaysinline {{")
-    } else if let Some((symbol, rest)) = line.strip_prefix('@').and_then(|it| global(it, symbols)) {
-        format!(
-            "{symbol}{}",
-            cast_globals(rest, symbols).replacen("constant", "addrspace(4) constant", 1)
-        )
-    } else if let Some((name, rest)) =
-        line.split_once(" = alloca ").filter(|_| line.starts_with("  %"))
-    {
-        let private = name.replacen('%', "%private.", 1);
-        let cast = format!("addrspacecast ptr addrspace(5) {} to ptr", private.trim_start());
-        format!("{private} = alloca {rest}, addrspace(5)\n{name} = {cast}")
-    } else if line.contains(" void @llvm.lifetime.") && !line.contains('"') {
-        line.replace(".p0(ptr", ".p5(ptr addrspace(5)").replace('%', "%private.")
-    } else {
-        cast_globals(line, symbols)
-    }
+/// LLVM infers no address space in a shader. Named types and `load.relative` hold flat pointers.
+fn pointer_type(module: &Module, function: &Function) -> &'static str {
+    let text = text::function(module, function);
+    let needs_flat =
+        [" = alloca ", " = type ", "@llvm.load.relative"].iter().any(|sign| text.contains(sign));
+    if needs_flat { FLAT_POINTER } else { GLOBAL_POINTER }
 }
 
-/// The real symbol of the global whose temporary name starts `text`, and what follows that name.
-fn global<'a>(text: &'a str, symbols: &'a [String]) -> Option<(&'a str, &'a str)> {
-    let numbered = text.strip_prefix(GLOBAL)?;
-    let rest = numbered.trim_start_matches(|letter: char| letter.is_ascii_digit());
-    let index: usize = numbered[..numbered.len() - rest.len()].parse().ok()?;
-    Some((&symbols[index], rest))
+struct Editor {
+    /// The real symbol of each global.
+    symbols: Vec<String>,
+    /// The type of pointers in each function that is still to come, and in the present one.
+    pointers: std::vec::IntoIter<&'static str>,
+    pointer: &'static str,
 }
 
-fn cast_globals(line: &str, symbols: &[String]) -> String {
-    let (mut edited, mut is_quoted) = (String::with_capacity(line.len()), false);
-    for (index, piece) in line.split('@').enumerate() {
-        match global(piece, symbols).filter(|_| index > 0 && !is_quoted) {
-            Some((symbol, rest)) => {
-                edited.extend(["addrspacecast (ptr addrspace(4) ", symbol, " to ptr)", rest]);
-            }
-            None => edited.extend([if index > 0 { "@" } else { "" }, piece]),
+impl Editor {
+    fn edit(&mut self, line: &str) -> String {
+        if let Some(head) = line.strip_suffix(" {").filter(|_| line.starts_with("define ")) {
+            self.pointer = self.pointers.next().expect("each function is printed once");
+            return format!("{} alwaysinline {{", retype(head, self.pointer));
         }
-        is_quoted ^= piece.matches('"').count() % 2 == 1;
+        if let Some((symbol, rest)) = line.strip_prefix('@').and_then(|line| self.global(line)) {
+            let rest = self.cast_globals(rest).replacen("constant", "addrspace(4) constant", 1);
+            return format!("{symbol}{rest}");
+        }
+        if let Some((name, rest)) = line.split_once(" = alloca ") {
+            let private = name.replacen('%', "%private.", 1);
+            let cast = format!("addrspacecast ptr addrspace(5) {} to ptr", private.trim_start());
+            format!("{private} = alloca {rest}, addrspace(5)\n{name} = {cast}")
+        } else if line.contains("@llvm.lifetime.") {
+            line.replace(".p0(ptr", ".p5(ptr addrspace(5)").replace('%', "%private.")
+        } else if line.starts_with("declare ") && line.contains(".p0") {
+            format!("{line}\n{}", retype(line, GLOBAL_POINTER))
+        } else if line.starts_with(' ') {
+            self.cast_globals(&retype(line, self.pointer))
+        } else {
+            line.into()
+        }
     }
-    edited
+
+    /// The real symbol of the global whose temporary name starts `text`, and what follows that name.
+    fn global<'a>(&'a self, text: &'a str) -> Option<(&'a str, &'a str)> {
+        let numbered = text.strip_prefix(GLOBAL)?;
+        let rest = numbered.trim_start_matches(|letter: char| letter.is_ascii_digit());
+        let index: usize = numbered[..numbered.len() - rest.len()].parse().ok()?;
+        Some((self.symbols.get(index)?, rest))
+    }
+
+    fn cast_globals(&self, line: &str) -> String {
+        let (mut edited, mut is_quoted) = (String::with_capacity(line.len()), false);
+        for (index, piece) in line.split('@').enumerate() {
+            match self.global(piece).filter(|_| index > 0 && !is_quoted) {
+                Some((symbol, rest)) => {
+                    let pointer = self.pointer;
+                    edited +=
+                        &format!("addrspacecast (ptr addrspace(4) {symbol} to {pointer}){rest}");
+                }
+                None => edited.extend([if index > 0 { "@" } else { "" }, piece]),
+            }
+            is_quoted ^= piece.matches('"').count() % 2 == 1;
+        }
+        edited
+    }
 }
 
-fn spell(ty: Type) -> String {
-    text::ty(&Module::default(), ty)
+/// Gives every pointer in a line of code this type, in the names of intrinsics too.
+fn retype(line: &str, pointer: &str) -> String {
+    if pointer == FLAT_POINTER {
+        return line.into();
+    }
+    let is_mark = |letter: char| !letter.is_alphanumeric();
+    let word = |piece: &str| match piece.trim_end_matches(is_mark) {
+        "ptr" => piece.replace("ptr", pointer),
+        "p0" => piece.replace('0', "1"),
+        _ => piece.into(),
+    };
+    line.split_inclusive(is_mark).map(word).collect()
 }
 
 /// The entry point that stands for a function, whose own code will be called `body`.
-fn shader(function: &Function, body: &str) -> String {
+fn shader(function: &Function, body: &str, pointer: &str) -> String {
+    let spell = |ty| retype(&text::ty(&Module::default(), ty), pointer);
     let mut uniform = String::from("ptr addrspace(1) inreg %results, i64 inreg %private");
     let mut divergent = String::from("i32 %lane, i32 %unused");
     let (mut lines, mut arguments) = (Vec::new(), Vec::new());
     for (index, parameter) in function.signature.parameters.iter().enumerate() {
         let (ty, bits) = (spell(parameter.ty), format!("i{}", parameter.ty.bits()));
-        let carrier = if parameter.ty == Type::Ptr { "ptr addrspace(1)" } else { "i64" };
+        let carrier = if parameter.ty == Type::Ptr { GLOBAL_POINTER } else { "i64" };
         match parameter.attributes.inreg {
             true => uniform += &format!(", {carrier} inreg %pair{index}"),
             false => divergent += &format!(", {carrier} %pair{index}"),
         }
         if parameter.ty == Type::Ptr {
-            lines.push(format!("%value{index} = addrspacecast {carrier} %pair{index} to ptr"));
+            let cast = if pointer == carrier { "bitcast" } else { "addrspacecast" };
+            lines.push(format!("%value{index} = {cast} {carrier} %pair{index} to {pointer}"));
         } else {
             let cut = if bits == "i64" { "bitcast" } else { "trunc" };
             lines.push(format!("%bits{index} = {cut} i64 %pair{index} to {bits}"));
