@@ -8,8 +8,8 @@ entry:
   %none = icmp eq i8 %count, 0
   br i1 %none, label %join, label %other
 other:
-  %same = bitcast i64 4294967297 to double
-  %bits = bitcast double %same to i64
+  %same = inttoptr i64 4294967297 to ptr
+  %bits = ptrtoint ptr %same to i64
   br label %join
 join:
   %constant = phi i64 [ 4294967297, %entry ], [ %bits, %other ]

@@ -51,6 +51,9 @@ pub fn examine() -> Vec<Component> {
 fn try_target(target: Target) -> Result<String, String> {
     let case = Series { setup: &Setup::new(&Engine), seed: 0, size: 10 }.case(0, target);
     match Tester::new(&Engine, target).map_err(|error| error.to_string())?.test(&case).problem {
+        None if target.lanes().is_some() => {
+            Ok("the engine's code runs on the wave interpreter".into())
+        }
         None => Ok(format!("the engine's code runs on Unicorn {}", UnicornExecutor::version())),
         Some(Problem::Skip(cause)) => Err(cause),
         Some(Problem::Failure(failure)) => Err(failure.detail),

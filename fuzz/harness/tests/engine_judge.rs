@@ -23,17 +23,12 @@ fn batches(target: Target) -> impl Iterator<Item = (Vec<Case>, Compiled)> {
     let count = std::env::var("PHIZZ_JUDGE_PROGRAMS").map_or(200, |count| count.parse().unwrap());
     (0..count / BATCH).map(move |batch| {
         let series = Series { setup: &Setup::new(&Engine), seed: 3, size: 100 };
-        let mut cases: Vec<_> =
+        let cases: Vec<_> =
             (0..BATCH).map(|index| series.case(batch * BATCH + index, target)).collect();
         let options = Options {
             registers: [None, Some(4), Some(7)][batch as usize % 3],
             ..Options::new(target)
         };
-        cases.retain(|case| {
-            let compiled =
-                phizz_engine::compile(case.module.clone(), &options, &mut Trace::default());
-            !matches!(compiled, Err(phizz_engine::Error::Unsupported { .. }))
-        });
         let compiled =
             phizz_engine::compile(link(&cases), &options, &mut Trace::default()).unwrap();
         (cases, compiled)

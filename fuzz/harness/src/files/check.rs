@@ -90,11 +90,19 @@ impl Check<'_> {
         for skipped in &module.skipped {
             targets
                 .iter()
+                .filter(|&&target| !self.is_optional(source, target))
                 .for_each(|target| report.skip_unread(source, skipped, &target.to_string()));
         }
         note_unmodelled(source, report);
         let task = |(function, runs)| Task { source, function, runs, targets: targets.clone() };
         runs_by_function(source).into_iter().map(task).collect()
+    }
+
+    /// A wave takes only some functions, so its skips are reported only if it was asked for.
+    fn is_optional(&self, source: &Source, target: Target) -> bool {
+        self.targets.is_empty()
+            && source.program.headers.target.is_none()
+            && target.lanes().is_some()
     }
 
     fn check<'a>(
@@ -110,6 +118,7 @@ impl Check<'_> {
             let prepared = last.get_or_insert_with(|| self.prepare(task, layout, &mut report));
             let case = match &mut prepared.case {
                 Ok(case) => case,
+                Err(_) if self.is_optional(task.source, target) => continue,
                 Err(cause) => {
                     let function = &task.source.program.module.functions[task.function];
                     report.skip(
@@ -129,7 +138,9 @@ impl Check<'_> {
             let tested = prepared.wrapped.as_mut().unwrap_or(case);
             self.setup.override_headers(&mut tested.headers, target);
             let verdict = tester.test(tested);
-            self.record(task, case, target, &verdict, &mut report);
+            if verdict.skip_cause().is_none() || !self.is_optional(task.source, target) {
+                self.record(task, case, target, &verdict, &mut report);
+            }
         }
         Ok(report)
     }
