@@ -374,8 +374,11 @@ impl Generator<'_> {
         scope
     }
 
-    /// Ends a scope, whose own values must have been folded.
+    /// Ends a scope. Its values that were not folded, such as the parts of a last branch's
+    /// condition, stay unseen for good.
     pub fn close(&mut self, scope: Scope) {
+        let first = self.body.context.first_value;
+        self.body.unseen.retain(|value| value.index() < first);
         self.body.pool.truncate(scope.pool);
         self.body.checksum = scope.checksum;
         self.close_keeping_integers(scope);
