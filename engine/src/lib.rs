@@ -30,6 +30,7 @@ pub use faults::{Fault, FaultInfo, Faults};
 pub use options::{Options, Pass, Switch, Target};
 pub use output::{Compiled, Statistics};
 pub use pipeline::{compile, lane_graphs, optimise};
+pub use targets::sve::expand as destructive;
 pub use targets::wave::lanes;
 use trace::Context;
 pub use trace::{Counters, Rule, Trace};

@@ -99,6 +99,9 @@ pub enum Switch {
     ExtractAtStore,
     /// Passes an undefined lane mask on through a join, instead of making a phi of it.
     UndefLanePhis,
+    /// Lets the destination of a destructive SVE instruction differ from its first source, and
+    /// copies and zeroes with prefixes.
+    UntiedSve,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

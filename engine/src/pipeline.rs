@@ -11,6 +11,7 @@ use crate::output::{Allocated, Compiled};
 use crate::select::{Selected, select};
 use crate::targets::Isa;
 use crate::targets::aarch64::AArch64;
+use crate::targets::sve::Sve;
 use crate::targets::wave::{self, lanes::Linear, lanes::Logical};
 use crate::targets::x86_64::X86_64;
 use crate::{Context, Error, Options, Pass, Target, Trace, passes};
@@ -38,7 +39,8 @@ pub fn compile(
     let context = &mut make_legal(&mut module, options, trace)?;
     match options.target {
         Target::X86_64 => generate_code::<X86_64>(module, context),
-        Target::AArch64 | Target::Sve => generate_code::<AArch64>(module, context),
+        Target::AArch64 => generate_code::<AArch64>(module, context),
+        Target::Sve => generate_code::<Sve>(module, context),
         Target::Wave32 | Target::Wave64 => wave::generate_code(module, &banks(options), context),
     }
 }
@@ -123,7 +125,9 @@ fn generate_code<T: Isa>(module: Module, context: &mut Context) -> Result<Compil
             code.function(|code| T::emit(function, code));
         }
     };
-    Ok(Compiled::new(context.options.target, module, Box::new(emit)))
+    let compiled = Compiled::new(context.options.target, module, Box::new(emit));
+    compiled.emission_rules().iter().for_each(|&rule| context.count(rule));
+    Ok(compiled)
 }
 
 /// The registers of each class that the allocator may use.

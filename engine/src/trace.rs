@@ -176,6 +176,45 @@ pub enum Rule {
     MergeValueIntoVariable,
     MergeNothing,
 
+    // SVE: selects that fold into zeroing, then the rows of the table of expansions.
+    ZeroingOfSource,
+    ZeroingOfResult,
+    BinaryApart,
+    ZeroingBinaryApart,
+    BinaryOnFirst,
+    ZeroingBinaryOnFirst,
+    BinaryOnBoth,
+    ZeroingBinaryOnBoth,
+    BinaryCommuted,
+    ZeroingBinaryCommuted,
+    BinaryReversed,
+    ZeroingBinaryReversed,
+    ImmediateApart,
+    ZeroingImmediateApart,
+    ImmediateInPlace,
+    ZeroingImmediateInPlace,
+    UnaryApart,
+    ZeroingUnaryApart,
+    TernaryApart,
+    ZeroingTernaryApart,
+    TernaryOnAddend,
+    ZeroingTernaryOnAddend,
+    TernaryOnFirstFactor,
+    ZeroingTernaryOnFirstFactor,
+    TernaryOnSecondFactor,
+    ZeroingTernaryOnSecondFactor,
+    TernaryOnSeveral,
+    ZeroingTernaryOnSeveral,
+    UnaryInPlace,
+    UnpredicatedApart,
+    UnpredicatedInPlace,
+    WindowApart,
+    WindowInPlace,
+    PairwiseApart,
+    PairwiseInPlace,
+    MergedApart,
+    MergedInPlace,
+
     // Allocation.
     ConstantPhi,
     ConstantBeforeLoop,
@@ -212,6 +251,7 @@ impl Rule {
             ChainWithSharedRoot | ChainOfMultipleIndex | ChainThatWaited | ChainExtensionMerged
             | RollbackLoneChain => Costs::of(target).shares_index_chains,
             RebuiltIndexedAddress => Costs::of(target).has_indexed_addresses(),
+            _ if is_among(ZeroingOfSource, MergedInPlace) => target == Target::Sve,
             _ if is_among(LibraryLoop, MergeNothing) => target.lanes().is_some(),
             InlineCopy | InlineFill | Extend | Rotate | DoubleShift | CheckedMultiply => true,
             IndirectResult | ConstantBeforeLoop | RematerialiseConstant | EvictForFixedRegister => {
@@ -220,7 +260,9 @@ impl Rule {
             _ if is_among(AddressOffset, BitField) && target.lanes().is_some() => false,
             ScaledSum => target == Target::X86_64,
             AddressExtendedIndex | MultiplyAdd | ShiftedOperand | ExtendedOperand
-            | InvertedOperand | ShiftedExtension | BitField => target == Target::AArch64,
+            | InvertedOperand | ShiftedExtension | BitField => {
+                matches!(target, Target::AArch64 | Target::Sve)
+            }
             _ => true,
         }
     }

@@ -89,6 +89,7 @@ fn translate(
             let counts = [
                 ("instructions", statistics.instructions),
                 ("moves", statistics.moves),
+                ("prefixes", statistics.prefixes),
                 ("spills", statistics.spills),
                 ("reloads", statistics.reloads),
                 ("code_bytes", statistics.code_bytes),

@@ -54,13 +54,17 @@ pub enum Op<T> {
     Target(T),
 }
 
-/// A value that can be made anywhere, in a general register.
+/// A value that can be made anywhere, in a general register unless it says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
     Integer(u64),
     Address(Area, i32),
     /// The word at this offset in the incoming arguments, which the function never writes.
     Argument(i32),
+    /// A scalable vector that repeats these bits.
+    Splat(u64),
+    /// A predicate with this in every bit.
+    Lanes(bool),
 }
 
 /// Memory whose address needs no register.

@@ -12,6 +12,7 @@ use super::Operation;
 pub enum Class {
     General,
     Vector,
+    Predicate,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumCount)]
@@ -19,13 +20,19 @@ pub enum Width {
     Word,
     /// A whole 128-bit vector.
     Wide,
+    /// A whole scalable vector.
+    Scalable,
+    /// A whole predicate.
+    Predicate,
 }
 
 impl Width {
-    pub fn bytes(self) -> u32 {
+    /// The size, unless it grows with the vector length.
+    pub fn bytes(self) -> Option<u32> {
         match self {
-            Width::Word => 8,
-            Width::Wide => 16,
+            Width::Word => Some(8),
+            Width::Wide => Some(16),
+            Width::Scalable | Width::Predicate => None,
         }
     }
 }

@@ -8,6 +8,7 @@ use phizz_ir::{FunctionId, Module};
 
 use super::Statistics;
 use super::assembly::{self, Quoted};
+use crate::Rule;
 use crate::loops::ENTRY_WEIGHT;
 use crate::machine::op::Symbol;
 
@@ -41,6 +42,8 @@ pub struct Code<'a> {
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
     pub functions: PrimaryMap<FunctionId, Range<usize>>,
+    /// The rules that emission applied.
+    pub rules: Vec<Rule>,
     /// The weight of the block being emitted.
     pub weight: i64,
     labels: PrimaryMap<Label, Option<usize>>,
@@ -57,6 +60,7 @@ impl<'a> Code<'a> {
             bytes: Vec::with_capacity(2048),
             relocations: Vec::new(),
             functions: PrimaryMap::new(),
+            rules: Vec::new(),
             weight: 0,
             labels: PrimaryMap::new(),
             references: Vec::new(),
@@ -138,6 +142,10 @@ impl<'a> Code<'a> {
     /// A symbol as the text spells it.
     pub fn name(&self, symbol: Symbol) -> Quoted<'a> {
         Quoted(self.module.map_or("", |module| symbol.name(module)))
+    }
+
+    pub fn count_prefix(&mut self) {
+        self.statistics.prefixes += 1;
     }
 
     pub fn count_move(&mut self) {

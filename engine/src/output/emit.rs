@@ -24,7 +24,7 @@ pub struct Allocated<T> {
 #[derive(Clone, Copy, Debug)]
 pub enum Location {
     Register(Register),
-    /// At this distance from the stack pointer.
+    /// Where [`Frame::slot`] says.
     Slot(i64),
     Constant(Constant),
 }

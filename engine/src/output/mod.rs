@@ -10,7 +10,7 @@ pub use code::{Code, Label, Patch, Relocation};
 pub use emit::{Allocated, Emitter, Location};
 use phizz_ir::Module;
 
-use crate::Target;
+use crate::{Rule, Target};
 
 /// Counts of static instructions. Unless said otherwise, each instruction counts once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub struct Statistics {
     pub instructions: u64,
     /// Copies and exchanges between registers, those that two-address instructions need included.
     pub moves: u64,
+    /// SVE's `movprfx`, which hardware may fuse with the next instruction. They are not moves.
+    pub prefixes: u64,
     /// Writes of a spill slot.
     pub spills: u64,
     /// Reads of a spill slot.
@@ -56,7 +58,12 @@ impl Compiled {
     pub fn assembly(&self) -> String {
         let mut code = Code::new(Some(&self.module));
         (self.emit)(&mut code);
-        assembly::write(&self.module, code.listing())
+        let extensions = if self.target == Target::Sve { "\t.arch_extension sve2\n" } else { "" };
+        extensions.to_owned() + &assembly::write(&self.module, code.listing())
+    }
+
+    pub(crate) fn emission_rules(&self) -> &[Rule] {
+        &self.code.rules
     }
 
     pub fn statistics(&self) -> Statistics {

@@ -1,6 +1,6 @@
 //! Calls, parameters and returns, under the target's C convention.
 //!
-//! Legal signatures have scalar parameters, and a result whose members all fit in registers.
+//! Legal signatures have parameters that are no aggregates, and a result whose members all fit in registers.
 
 use phizz_ir::{
     self as ir, Builtin, Extension, FunctionId, Node, Parameter, Sign, Signature, Type, Types,
@@ -13,7 +13,7 @@ use super::memory::in_area;
 use super::{Selector, class_of, input, result};
 use crate::machine::frame::STACK_ALIGNMENT;
 use crate::machine::op::{Area, Op, Symbol};
-use crate::machine::{Class, Effects, Instruction, Kind, Operand, Register, Width};
+use crate::machine::{Class, Effects, Instruction, Kind, Operand, Register};
 use crate::targets::{Convention, Isa};
 use crate::{Fault, Rule};
 
@@ -107,7 +107,7 @@ fn result_registers(convention: &Convention, types: &Types, ty: Type) -> SmallVe
 }
 
 impl<T: Isa> Selector<'_, '_, T> {
-    const CONVENTION: &'static Convention = &T::DESCRIPTION.convention;
+    pub(super) const CONVENTION: &'static Convention = &T::DESCRIPTION.convention;
 
     pub(super) fn receive_arguments(&mut self) {
         let wanted = self.source.parameters().zip(&self.arguments.locations).filter_map(
@@ -228,10 +228,12 @@ impl<T: Isa> Selector<'_, '_, T> {
         let outputs = results.iter().map(|&(_, physical)| result(physical));
         let operands: SmallVec<[Operand; 8]> =
             outputs.chain(arguments.iter().map(|&(physical, _)| input(physical))).collect();
+        let passes_vectors = matches!(symbol, Symbol::Function(callee)
+            if self.module.functions[callee].signature.has_vectors());
         self.parallel_copy(arguments);
         self.push(
             Op::Call(symbol),
-            Effects { pure: false, clobbers: Self::CONVENTION.clobbers() },
+            Effects { pure: false, clobbers: Self::CONVENTION.clobbers(passes_vectors) },
             &operands,
         );
         self.parallel_copy(results);
@@ -244,7 +246,7 @@ impl<T: Isa> Selector<'_, '_, T> {
             for &(destination, source) in
                 pairs.iter().filter(|pair| self.selected.function.registers[pair.0].class == class)
             {
-                copy.add_pair(destination, source, Width::Word);
+                copy.add_pair(destination, source, self.width(destination).max(self.width(source)));
             }
             if !copy.operands.is_empty() {
                 self.pending.push(copy);

@@ -9,7 +9,7 @@ use smallvec::smallvec;
 use super::{Selector, across, input, result};
 use crate::Rule;
 use crate::machine::op::Op;
-use crate::machine::{Block, BlockData, Class, Instruction, Kind};
+use crate::machine::{Block, BlockData, Class, Instruction, Kind, Operand};
 use crate::targets::Isa;
 
 impl<T: Isa> Selector<'_, '_, T> {
@@ -45,7 +45,12 @@ impl<T: Isa> Selector<'_, '_, T> {
         let arguments = source
             .phis(to)
             .map(|phi| source[phi].incoming_from(from).expect("a phi covers every predecessor"));
-        let operands = arguments.map(|argument| input(self.register(argument))).collect();
+        let operands = arguments
+            .map(|argument| {
+                let register = self.register(argument);
+                Operand { width: self.width(register), ..input(register) }
+            })
+            .collect();
         self.pending.push(Instruction { kind: Kind::Jump, operands });
     }
 

@@ -6,6 +6,7 @@
 
 use cranelift_entity::EntityRef;
 use phizz_ir::graph::Graph;
+use phizz_ir::vector::VectorOp;
 use phizz_ir::{
     Attributes, BinaryOp, CastOp, Extension, Function, Module, Node, Op, Sign, UnaryOp, Value,
 };
@@ -132,8 +133,9 @@ impl Facts {
         let operand = *node.operands.first()?;
         let source = function[operand].ty;
         let is_free = match node.op {
-            Op::Freeze => true,
+            Op::Freeze | Op::Vector(VectorOp::FromBytes) => true,
             Op::Cast(cast) => match extension_of(cast) {
+                Some(_) if source.is_vector() => false,
                 Some(sign) => self.holds_extension(operand, source.bits(), sign, node.ty.bits()),
                 None => class_of(source) == class_of(node.ty),
             },
@@ -153,6 +155,7 @@ impl Facts {
         };
         let signs_from = |from| Known { signs: Span { from, to: size }, ..Known::zeros_from(size) };
         match node.op {
+            _ if node.ty.is_vector() => Known::NOTHING,
             Op::Load { .. } if node.ty.is_int() => match self.load_extension(value) {
                 Sign::Signed => Known { signs: Span { from: bits, to: 64 }, ..Known::NOTHING },
                 Sign::Unsigned => Known::zeros_from(bits),

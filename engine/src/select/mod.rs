@@ -27,7 +27,7 @@ use crate::machine::{
 };
 use crate::passes::has_effect;
 use crate::targets::Isa;
-use crate::{Context, Fault, Rule};
+use crate::{Context, Fault, Rule, Switch};
 
 /// A function in the machine IR, with what its operations compute.
 pub struct Selected<T> {
@@ -56,9 +56,22 @@ pub struct Selector<'a, 'c, T: Isa> {
     pending: Vec<Instruction>,
 }
 
-/// The class that holds a scalar.
+/// The class that holds a scalar, a vector or a predicate.
 pub fn class_of(ty: Type) -> Class {
-    if matches!(ty, Type::Float | Type::Double) { Class::Vector } else { Class::General }
+    match ty {
+        Type::Vector(_) if ty.is_predicate() => Class::Predicate,
+        Type::Float | Type::Double | Type::Vector(_) => Class::Vector,
+        _ => Class::General,
+    }
+}
+
+fn register_for(ty: Type, storage: Storage) -> RegisterData {
+    let width = match ty {
+        Type::Vector(_) if ty.is_predicate() => Width::Predicate,
+        Type::Vector(_) => Width::Scalable,
+        _ => Width::Word,
+    };
+    RegisterData { class: class_of(ty), width, storage }
 }
 
 pub fn result(register: Register) -> Operand {
@@ -92,7 +105,7 @@ pub fn select<T: Isa>(
         selected: Selected {
             function: machine::Function::default(),
             ops: PrimaryMap::with_capacity(2 * source.value_capacity()),
-            needs: Needs::default(),
+            needs: Needs { passes_vectors: source.signature.has_vectors(), ..Needs::default() },
         },
         registers: SecondaryMap::with_capacity(source.value_capacity()),
         members: FxHashMap::default(),
@@ -128,7 +141,14 @@ impl<'a, T: Isa> Selector<'a, '_, T> {
             reversed.extend(self.pending.drain(..).rev());
         }
         reversed.reverse();
-        let parameters = self.source.phis(block).map(|phi| result(self.destination(phi))).collect();
+        let parameters = self
+            .source
+            .phis(block)
+            .map(|phi| {
+                let register = self.destination(phi);
+                Operand { width: self.width(register), ..result(register) }
+            })
+            .collect();
         let data = &mut self.selected.function.blocks[Block::new(self.graph.rank(block) as usize)];
         (data.parameters, data.instructions) = (parameters, reversed);
     }
@@ -140,14 +160,17 @@ impl<'a, T: Isa> Selector<'a, '_, T> {
             | ir::Op::Alloca { .. }
             | ir::Op::ExtractValue(_)
             | ir::Op::InsertValue(_) => {}
+            ir::Op::Call(callee) => self.select_call(value, callee),
+            ir::Op::Return => self.select_return(node),
+            _ if Self::CONVENTION.has_scalable_vectors() && self.source.is_on_vectors(node) => {
+                T::select_vector(self, value)
+            }
             ir::Op::Cast(cast) => self.select_cast(value, cast),
             ir::Op::Compare(_) => self.select_compare(value),
             ir::Op::Select => self.select_select(value),
             ir::Op::Load { .. } => self.select_load(value),
             ir::Op::Store { .. } => self.select_store(node),
-            ir::Op::Call(callee) => self.select_call(value, callee),
             ir::Op::Builtin(builtin) => self.select_builtin(value, builtin),
-            ir::Op::Return => self.select_return(node),
             op if op.is_terminator() => self.select_terminator(node),
             _ => T::select_arithmetic(self, value),
         }
@@ -174,6 +197,15 @@ impl<'a, T: Isa> Selector<'a, '_, T> {
 
     pub fn is_planted(&self, fault: Fault) -> bool {
         self.context.is_planted(fault)
+    }
+
+    pub fn is_enabled(&self, switch: Switch) -> bool {
+        self.context.options.is_enabled(switch)
+    }
+
+    /// How much of a register a copy must move.
+    fn width(&self, register: Register) -> Width {
+        self.selected.function.registers[register].width
     }
 
     pub fn bits(&self, value: Value) -> u32 {
@@ -245,10 +277,14 @@ impl<'a, T: Isa> Selector<'a, '_, T> {
         })
     }
 
+    pub fn temporary_of(&mut self, ty: Type) -> Register {
+        self.selected.function.registers.push(register_for(ty, Storage::Virtual))
+    }
+
     /// The register that an instruction or parameter defines.
     pub fn destination(&mut self, value: Value) -> Register {
-        let register = self.registers[value]
-            .unwrap_or_else(|| self.temporary(class_of(self.source[value].ty)));
+        let register =
+            self.registers[value].unwrap_or_else(|| self.temporary_of(self.source[value].ty));
         *self.registers[value].insert(register)
     }
 
@@ -273,8 +309,10 @@ impl<'a, T: Isa> Selector<'a, '_, T> {
         let value = self.facts.root(value);
         let node = &self.source[value];
         match node.op {
-            ir::Op::Constant(bits) => self.scalar_constant(bits as u64, node.ty),
-            ir::Op::Undef | ir::Op::Poison => self.scalar_constant(0, node.ty),
+            ir::Op::Constant(bits) | ir::Op::Splat(bits) => {
+                self.typed_constant(bits as u64, node.ty)
+            }
+            ir::Op::Undef | ir::Op::Poison => self.typed_constant(0, node.ty),
             ir::Op::ExtractValue(index) => self.member(node.operands[0], index),
             _ => match self.area_of(value) {
                 Some((area, offset)) => self.constant(Constant::Address(area, offset)),
@@ -337,7 +375,13 @@ impl<'a, T: Isa> Selector<'a, '_, T> {
         self.constant(Constant::Integer(bits))
     }
 
-    fn scalar_constant(&mut self, bits: u64, ty: Type) -> Register {
+    fn typed_constant(&mut self, bits: u64, ty: Type) -> Register {
+        if ty.is_predicate() {
+            return self.constant(Constant::Lanes(bits != 0));
+        } else if ty.is_vector() {
+            let ones = u64::MAX / ir::mask(ty.lane().bits()) as u64;
+            return self.constant(Constant::Splat(bits * ones));
+        }
         let integer = self.integer(bits);
         match class_of(ty) {
             Class::General => integer,
@@ -351,16 +395,17 @@ impl<'a, T: Isa> Selector<'a, '_, T> {
         destination
     }
 
-    fn constant(&mut self, constant: Constant) -> Register {
+    pub fn constant(&mut self, constant: Constant) -> Register {
         *self.constants.entry(constant).or_insert_with(|| {
             let Selected { function, ops, .. } = &mut self.selected;
             function.operations.push(Effects::default());
             let storage = Storage::Constant(ops.push(Op::Constant(constant)));
-            function.registers.push(RegisterData {
-                class: Class::General,
-                width: Width::Word,
-                storage,
-            })
+            let ty = match constant {
+                Constant::Splat(_) => Type::I64.packed(),
+                Constant::Lanes(_) => Type::BOOL.packed(),
+                _ => Type::I64,
+            };
+            function.registers.push(register_for(ty, storage))
         })
     }
 
@@ -393,7 +438,7 @@ impl<'a, T: Isa> Selector<'a, '_, T> {
     }
 
     pub fn copy(&mut self, destination: Register, source: Register) {
-        self.pending.push(Instruction::copy(destination, source, Width::Word));
+        self.pending.push(Instruction::copy(destination, source, self.width(destination)));
     }
 }
 

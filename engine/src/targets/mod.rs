@@ -2,6 +2,7 @@
 //! its convention and legality here, then selection, then emission.
 
 pub mod aarch64;
+pub mod sve;
 pub mod wave;
 pub mod x86_64;
 
@@ -28,6 +29,11 @@ pub trait Isa: Sized + 'static {
     /// Selects `Unary`, `Binary`, `Funnel`, `Overflow` and `ElementPointer`, in their legal forms.
     fn select_arithmetic(selector: &mut Selector<Self>, value: Value);
 
+    /// Selects an instruction on vectors that is no phi, call or return.
+    fn select_vector(_selector: &mut Selector<Self>, _value: Value) {
+        unreachable!("legalisation refuses vectors on this target")
+    }
+
     /// Whether an access of `bytes` can use `address`.
     fn is_legal_address(address: &Address, bytes: u8) -> bool;
 
@@ -52,7 +58,8 @@ impl Target {
     pub(crate) fn description(self) -> &'static Description {
         match self {
             Target::X86_64 => x86_64::X86_64::DESCRIPTION,
-            Target::AArch64 | Target::Sve => aarch64::AArch64::DESCRIPTION,
+            Target::AArch64 => aarch64::AArch64::DESCRIPTION,
+            Target::Sve => sve::Sve::DESCRIPTION,
             Target::Wave32 | Target::Wave64 => wave::DESCRIPTION,
         }
     }
@@ -69,6 +76,7 @@ pub struct Convention {
     pub keeps_arrays_together: bool,
 }
 
+#[derive(Clone, Copy)]
 pub struct ClassConvention {
     /// The allocatable registers. A limit takes a prefix, so the order mixes all kinds early.
     pub allocatable: &'static [u8],
@@ -78,7 +86,22 @@ pub struct ClassConvention {
     pub has_swap: bool,
 }
 
+impl ClassConvention {
+    /// For a class that the target lacks.
+    pub const ABSENT: ClassConvention = ClassConvention {
+        allocatable: &[],
+        callee_saved: RegisterSet::EMPTY,
+        arguments: &[],
+        results: &[],
+        has_swap: false,
+    };
+}
+
 impl Convention {
+    pub fn has_scalable_vectors(&self) -> bool {
+        !self.of(Class::Predicate).allocatable.is_empty()
+    }
+
     pub fn of(&self, class: Class) -> &ClassConvention {
         &self.classes[class as usize]
     }
@@ -90,8 +113,12 @@ impl Convention {
         Bank { class, allocatable, callee_saved, has_swap }
     }
 
-    /// The registers that a call may overwrite, by class.
-    pub fn clobbers(&self) -> [RegisterSet; Class::COUNT] {
-        self.classes.each_ref().map(|class| RegisterSet::ALL - class.callee_saved)
+    /// The registers that a call may overwrite, by class. Only a callee that `passes_vectors`
+    /// preserves any whole vector or predicate.
+    pub fn clobbers(&self, passes_vectors: bool) -> [RegisterSet; Class::COUNT] {
+        std::array::from_fn(|class| match passes_vectors || class == Class::General as usize {
+            true => RegisterSet::ALL - self.classes[class].callee_saved,
+            false => RegisterSet::ALL,
+        })
     }
 }

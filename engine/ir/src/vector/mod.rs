@@ -120,6 +120,13 @@ impl Type {
     }
 }
 
+impl crate::Signature {
+    /// Whether a parameter or the result is a vector, which changes the calling convention.
+    pub fn has_vectors(&self) -> bool {
+        self.parameters.iter().chain([&self.result]).any(|passed| passed.ty.is_vector())
+    }
+}
+
 impl crate::Function {
     /// Whether an instruction takes or gives a vector, or asks how long one is.
     #[inline]

@@ -3,14 +3,16 @@
 use phizz_ir::graph::Graph;
 use phizz_ir::{Constant, Function, Global, Module, Op, Type, Types};
 
+use super::vectors;
 use crate::Error;
 use crate::loops::Loops;
 use crate::machine::frame::STACK_ALIGNMENT;
+use crate::targets::Convention;
 
 /// For a function's objects, for one call's copied arguments, and for all globals together.
 const MAXIMUM_BYTES: u64 = 1 << 28;
 
-pub fn check(module: &Module) -> Result<(), Error> {
+pub fn check(module: &Module, convention: &Convention) -> Result<(), Error> {
     let refusal = |name: &str, construct| Error::Unsupported { function: name.into(), construct };
     let mut global_bytes = 0u64;
     for (global, data) in &module.globals {
@@ -23,7 +25,7 @@ pub fn check(module: &Module) -> Result<(), Error> {
         }
     }
     module.functions.values().try_for_each(|function| {
-        check_function(function, &module.types)
+        check_function(function, &module.types, convention)
             .map_err(|construct| refusal(&function.name, construct))
     })
 }
@@ -38,7 +40,12 @@ fn measures_from_another(constant: &Constant, holder: Global) -> bool {
     }
 }
 
-fn check_function(function: &Function, types: &Types) -> Result<(), String> {
+fn check_function(
+    function: &Function,
+    types: &Types,
+    convention: &Convention,
+) -> Result<(), String> {
+    vectors::check_signature(&function.signature, types, convention)?;
     let mut stack_bytes = 0u64;
     for parameter in function.signature.parameters.iter().chain([&function.signature.result]) {
         check_type(parameter.ty, types)?;
@@ -53,6 +60,9 @@ fn check_function(function: &Function, types: &Types) -> Result<(), String> {
     for &block in &function.layout {
         for node in function.instructions(block).map(|value| &function[value]) {
             check_type(node.ty, types)?;
+            if function.is_on_vectors(node) {
+                vectors::check(function, node, convention)?;
+            }
             node.operands
                 .iter()
                 .try_for_each(|&operand| check_type(function[operand].ty, types))?;
@@ -77,7 +87,6 @@ fn check_function(function: &Function, types: &Types) -> Result<(), String> {
 fn check_type(ty: Type, types: &Types) -> Result<(), String> {
     match ty {
         Type::Int(bits @ 65..) => Err(format!("i{bits}")),
-        Type::Vector(_) => Err("a scalable vector".into()),
         Type::Aggregate(_) => {
             types.leaves(ty).into_iter().try_for_each(|(leaf, _)| check_type(leaf, types))
         }

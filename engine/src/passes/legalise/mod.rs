@@ -8,6 +8,7 @@
 //!   overflow check is a 64-bit multiplication.
 //! - An access is of 1, 2, 4 or 8 whole bytes, and a `getelementptr` adds one `i64` of bytes.
 //! - A cast to or from a pointer has 64 bits on the other side.
+//! - Instructions on scalable vectors are left as they are.
 //! - A switch has small, dense cases. There are no markers or assumptions.
 //! - An aggregate is only a flat result that fits in registers: taken apart right after its
 //!   instruction, or put together right before a return.
@@ -19,6 +20,7 @@ mod limits;
 mod memory;
 mod signatures;
 mod switches;
+mod vectors;
 
 use phizz_ir::graph::Graph;
 use phizz_ir::{Builder, Builtin, CastOp, Function, Module, Op, Position, Types, Value};
@@ -46,7 +48,7 @@ pub fn legalise(module: &mut Module, context: &mut Context) -> Result<bool, Erro
     for function in module.functions.values_mut() {
         remove_unreachable_blocks(function, &Graph::of(function), context);
     }
-    limits::check(module)?;
+    limits::check(module, &context.options.target.description().convention)?;
     aggregates::split(module, context);
     for function in module.functions.values_mut() {
         expand_instructions(function, &mut module.types, context);
@@ -75,6 +77,8 @@ impl Expander<'_, '_> {
         let node = &self.builder[value];
         let ty = node.ty;
         let replacement = match (node.op, &node.operands[..]) {
+            _ if ty.is_vector() => None,
+            (Op::Store { .. }, &[stored, _]) if self.builder[stored].ty.is_vector() => None,
             (Op::Unary(op), &[operand]) => Some(self.unary(op, operand)),
             (Op::Binary(op), &[left, right]) if op.is_intrinsic() => {
                 Some(self.intrinsic(op, left, right))

@@ -26,7 +26,7 @@ macro_rules! form {
         if $wide { $family::$broad::$broad } else { $family::$narrow::$narrow }
     };
 }
-pub(super) use form;
+pub(in crate::targets) use form;
 
 impl From<Register> for BitValue<5> {
     fn from(register: Register) -> Self {

@@ -12,19 +12,20 @@ use phizz_ir::{Predicate, Sign};
 
 use super::assembler::{Access, Assembler, form, name};
 use super::{
-    ADDRESS_SCRATCH, Arithmetic, ArmOp, LAST, LINK, Second, Shift, VALUE_SCRATCH, VECTOR_SCRATCH,
-    immediate,
+    ADDRESS_SCRATCH, Arithmetic, ArmOp, FRAME_POINTER, LAST, LINK, Second, Shift, VALUE_SCRATCH,
+    VECTOR_SCRATCH, immediate,
 };
 use crate::machine::op::{Address, Area, Condition, Constant, Index, Op, Symbol};
 use crate::machine::{Class, Operand, Register, Width};
 use crate::output::{Code, Emitter, Label, Location, Patch, Relocation};
+use crate::targets::sve::PREDICATE_SCRATCH;
 
 const BRANCH_26: Patch = |word, distance| word | (distance >> 2) as u32 & 0x3ff_ffff;
 /// Also serves `adr`, whose two low bits stay zero.
 const BRANCH_19: Patch = |word, distance| word | ((distance >> 2) as u32 & 0x7_ffff) << 5;
 
 /// The encoding and the name of the condition under which a predicate holds after a subtraction.
-fn condition_code(predicate: Predicate) -> (u32, &'static str) {
+pub fn condition_code(predicate: Predicate) -> (u32, &'static str) {
     match predicate {
         Predicate::Eq => (0, "eq"),
         Predicate::Ne => (1, "ne"),
@@ -39,12 +40,12 @@ fn condition_code(predicate: Predicate) -> (u32, &'static str) {
     }
 }
 
-fn is_vector(register: Register) -> bool {
+pub fn is_vector(register: Register) -> bool {
     register.physical_class() == Some(Class::Vector)
 }
 
 /// The first `N` operands' registers, then the zero register for any that are left out.
-fn registers<const N: usize>(operands: &[Operand]) -> [Register; N] {
+pub fn registers<const N: usize>(operands: &[Operand]) -> [Register; N] {
     std::array::from_fn(|index| operands.get(index).map_or(LAST, |operand| operand.register))
 }
 
@@ -67,8 +68,15 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
                 format_args!("stp {}, {}, [sp, #-16]!", name(first, true), name(second, true)),
             );
         }
+        if self.frame.scalable_size > 0 {
+            self.add_offset(FRAME_POINTER, LAST, 0);
+            self.add_vectors(LAST, FRAME_POINTER, (-self.frame.scalable_size).into());
+        }
         if self.frame.local_bytes > 0 {
             self.add_offset(LAST, LAST, -i64::from(self.frame.local_bytes));
+        }
+        for &(register, width, offset) in &self.frame.preserved {
+            self.copy(Location::Slot(offset.into()), Location::Register(register), width);
         }
     }
 
@@ -98,21 +106,7 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
             }
             Op::Set(condition) => {
                 self.compare(condition, &operands[1..]);
-                let otherwise = condition_code(condition.predicate.inverse()).0;
-                let word = form!(condsel: CSINC_32_condsel)(
-                    LAST.into(),
-                    otherwise.into(),
-                    LAST.into(),
-                    first.into(),
-                );
-                self.emit(
-                    word,
-                    format_args!(
-                        "cset {}, {}",
-                        name(first, false),
-                        condition_code(condition.predicate).1
-                    ),
-                );
+                self.set(first, condition_code(condition.predicate));
             }
             Op::Select { condition, wide } => {
                 self.compare(condition, &operands[1..]);
@@ -153,8 +147,10 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
     }
 
     fn copy(&mut self, destination: Location, source: Location, width: Width) {
-        let bytes = width.bytes() as u8;
         match (destination, source) {
+            (Location::Register(to), Location::Register(from)) if width.bytes().is_none() => {
+                self.move_whole(to, from)
+            }
             (Location::Register(to), Location::Register(from)) if is_vector(to) => {
                 let word = form!(asimdsame: ORR_asimdsame_only)(
                     true.into(),
@@ -167,20 +163,18 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
             (Location::Register(to), Location::Register(from)) => {
                 self.shifted(Arithmetic::Orr, true, [to, LAST, from], Shift::Lsl, 0)
             }
-            (Location::Register(register), Location::Slot(from)) => self.access_at_offset(
-                Access { register, bytes, load: Some(Sign::Unsigned) },
-                LAST,
-                from,
-            ),
+            (Location::Register(register), Location::Slot(from)) => {
+                self.access_slot(register, from, width, true)
+            }
             (Location::Register(to), Location::Constant(constant)) => self.constant(to, constant),
             (Location::Slot(to), Location::Register(register)) => {
-                self.access_at_offset(Access { register, bytes, load: None }, LAST, to)
+                self.access_slot(register, to, width, false)
             }
             (Location::Slot(_), _) => {
-                let scratch = Location::Register(if width == Width::Word {
-                    VALUE_SCRATCH
-                } else {
-                    VECTOR_SCRATCH
+                let scratch = Location::Register(match width {
+                    Width::Word => VALUE_SCRATCH,
+                    Width::Wide | Width::Scalable => VECTOR_SCRATCH,
+                    Width::Predicate => PREDICATE_SCRATCH,
                 });
                 self.copy(scratch, source, width);
                 self.copy(destination, scratch, width);
@@ -190,9 +184,16 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
     }
 
     fn swap(&mut self, first: Register, second: Register) {
-        let scratch = if is_vector(first) { VECTOR_SCRATCH } else { VALUE_SCRATCH };
+        let (scratch, width) = match first.physical_class() {
+            Some(Class::Predicate) => (PREDICATE_SCRATCH, Width::Predicate),
+            Some(Class::Vector) if self.frame.has_scalable_vectors => {
+                (VECTOR_SCRATCH, Width::Scalable)
+            }
+            Some(Class::Vector) => (VECTOR_SCRATCH, Width::Wide),
+            _ => (VALUE_SCRATCH, Width::Word),
+        };
         for (to, from) in [(scratch, first), (first, second), (second, scratch)] {
-            self.copy(Location::Register(to), Location::Register(from), Width::Wide);
+            self.copy(Location::Register(to), Location::Register(from), width);
         }
     }
 
@@ -275,11 +276,45 @@ impl Assembler<'_, '_> {
             }
             ArmOp::Extract { wide, amount } => self.extract(wide, three, amount),
             ArmOp::Unary { op, wide } => self.unary(op, wide, to, first),
+            ArmOp::Vector(op, size) => self.vector_operation(op, size, operands),
+        }
+    }
+
+    /// Sets a register to whether a condition, given by its encoding and name, holds.
+    pub fn set(&mut self, to: Register, (code, text): (u32, &str)) {
+        let word = form!(condsel: CSINC_32_condsel)(
+            LAST.into(),
+            (code ^ 1).into(),
+            LAST.into(),
+            to.into(),
+        );
+        self.emit(word, format_args!("cset {}, {text}", name(to, false)));
+    }
+
+    fn access_slot(&mut self, register: Register, offset: i64, width: Width, is_load: bool) {
+        let Some(bytes) = width.bytes() else {
+            return self.access_whole(register, offset, is_load);
+        };
+        let load = is_load.then_some(Sign::Unsigned);
+        self.access_at_offset(Access { register, bytes: bytes as u8, load }, LAST, offset);
+    }
+
+    /// The base and offset of a place in the frame.
+    fn place(&self, area: Area, offset: i32) -> (Register, i64) {
+        let offset = self.frame.area(area) + i64::from(offset);
+        match area == Area::Incoming && self.frame.scalable_size > 0 {
+            true => (FRAME_POINTER, offset - i64::from(self.frame.local_bytes)),
+            false => (LAST, offset),
         }
     }
 
     fn epilogue(&mut self) {
-        if self.frame.local_bytes > 0 {
+        for &(register, width, offset) in &self.frame.preserved {
+            self.access_slot(register, offset.into(), width, true);
+        }
+        if self.frame.scalable_size > 0 {
+            self.add_offset(LAST, FRAME_POINTER, 0);
+        } else if self.frame.local_bytes > 0 {
             self.add_offset(LAST, LAST, self.frame.local_bytes.into());
         }
         for pair in self.frame.saved.chunks(2).rev() {
@@ -302,11 +337,10 @@ impl Assembler<'_, '_> {
     fn access(&mut self, access: Access, address: &Address, operands: &[Operand]) {
         let [base, index] = registers(operands);
         match (address.area, address.index) {
-            (Some(area), _) => self.access_at_offset(
-                access,
-                LAST,
-                self.frame.area(area) + i64::from(address.offset),
-            ),
+            (Some(area), _) => {
+                let (base, offset) = self.place(area, address.offset);
+                self.access_at_offset(access, base, offset);
+            }
             (None, Some(form)) => self.access_at_index(access, base, index, form),
             (None, None) => self.access_at_offset(access, base, address.offset.into()),
         }
@@ -377,8 +411,10 @@ impl Assembler<'_, '_> {
                 self.emit(word, format_args!("add {register}, {register}, :lo12:{target}"));
             }
             Constant::Address(area, offset) => {
-                self.add_offset(to, LAST, self.frame.area(area) + i64::from(offset))
+                let (base, offset) = self.place(area, offset);
+                self.add_offset(to, base, offset);
             }
+            Constant::Splat(_) | Constant::Lanes(_) => self.scalable_constant(to, constant),
             Constant::Argument(offset) => {
                 let access = Access { register: to, bytes: 8, load: Some(Sign::Unsigned) };
                 self.access(

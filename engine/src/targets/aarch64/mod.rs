@@ -5,12 +5,15 @@
 
 mod assembler;
 mod emit;
-mod immediate;
+pub(super) mod immediate;
 mod select;
 
 use phizz_ir::{Sign, Value};
 use strum::IntoStaticStr;
 
+pub(super) use self::assembler::{Assembler, form, name, name_or_stack};
+pub(super) use self::emit::{condition_code, is_vector, registers};
+use super::sve::{Size, SveOp};
 use super::{ClassConvention, Convention, Description, Isa};
 use crate::machine::op::{Address, Area};
 use crate::machine::{Class, Register, RegisterSet};
@@ -18,11 +21,12 @@ use crate::output::{Allocated, Code};
 use crate::select::Selector;
 
 /// For addresses and offsets that an instruction cannot hold.
-const ADDRESS_SCRATCH: Register = Register::physical(Class::General, 16);
-const VALUE_SCRATCH: Register = Register::physical(Class::General, 17);
+pub(super) const ADDRESS_SCRATCH: Register = Register::physical(Class::General, 16);
+pub(super) const VALUE_SCRATCH: Register = Register::physical(Class::General, 17);
+pub const FRAME_POINTER: Register = Register::physical(Class::General, 29);
 const LINK: Register = Register::physical(Class::General, 30);
 /// The zero register or the stack pointer, as the instruction decides.
-const LAST: Register = Register::physical(Class::General, 31);
+pub(super) const LAST: Register = Register::physical(Class::General, 31);
 const VECTOR_SCRATCH: Register = Register::physical(Class::Vector, 31);
 
 pub struct AArch64;
@@ -98,6 +102,8 @@ pub enum ArmOp {
     Extract { wide: bool, amount: u8 },
     /// `result; value`
     Unary { op: Unary, wide: bool },
+    /// An SVE operation on elements of this size.
+    Vector(SveOp, Size),
 }
 
 impl Isa for AArch64 {
@@ -126,6 +132,7 @@ impl Isa for AArch64 {
                     results: &[0, 1, 2, 3, 4, 5, 6, 7],
                     has_swap: false,
                 },
+                ClassConvention::ABSENT,
             ],
             link_register: Some(LINK),
             result_pointer: Some(Register::physical(Class::General, 8)),

@@ -3,14 +3,15 @@
 use phizz_ir::{self as ir, BinaryOp, Direction, OverflowOp, Predicate, Sign, UnaryOp, Value};
 use smallvec::SmallVec;
 
-use super::{AArch64, Arithmetic, ArmOp, Second, Shift, Unary, immediate};
+use super::{Arithmetic, ArmOp, Second, Shift, Unary, immediate};
 use crate::Rule;
 use crate::machine::op::{Condition, Op};
 use crate::machine::{Class, Register};
 use crate::select::{Selector, input, result};
+use crate::targets::Isa;
 
-impl Selector<'_, '_, AArch64> {
-    pub(super) fn arithmetic(&mut self, value: Value) {
+impl<T: Isa<Op = ArmOp>> Selector<'_, '_, T> {
+    pub(in crate::targets) fn arithmetic(&mut self, value: Value) {
         let node = &self.source[value];
         match (node.op, &node.operands[..]) {
             (ir::Op::Unary(op), &[operand]) => self.unary(value, op, operand),

@@ -65,7 +65,7 @@ const fn pairs_from(first: usize, has_swap: bool) -> ClassConvention {
 /// The general class is the scalar one.
 pub const DESCRIPTION: &Description = &Description {
     convention: Convention {
-        classes: [pairs_from(2, false), pairs_from(1, true)],
+        classes: [pairs_from(2, false), pairs_from(1, true), ClassConvention::ABSENT],
         link_register: None,
         result_pointer: None,
         keeps_arrays_together: false,

@@ -156,7 +156,7 @@ impl<'c> Emitter<'c, X86Op> for Assembler<'_, 'c> {
 
     fn copy(&mut self, destination: Location, source: Location, width: Width) {
         let slot = |offset| Memory::at(RSP, None, offset);
-        let bytes = width.bytes() as u8;
+        let bytes = width.bytes().expect("there are no scalable vectors") as u8;
         match (destination, source) {
             (Location::Register(to), Location::Register(from)) if is_vector(to) => {
                 self.emit(Movaps_xmm_xmmm128, &[part(to, 16), part(from, 16)])
@@ -502,6 +502,7 @@ impl Assembler<'_, '_> {
             Constant::Address(area, offset) => {
                 self.load_address(destination, place(area, offset), true)
             }
+            Constant::Splat(_) | Constant::Lanes(_) => unreachable!("there are no vectors"),
             Constant::Argument(offset) => {
                 self.load(destination, place(Area::Incoming, offset), 8, Sign::Unsigned)
             }

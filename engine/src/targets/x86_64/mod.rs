@@ -88,6 +88,7 @@ impl Isa for X86_64 {
                     results: &[0, 1],
                     has_swap: false,
                 },
+                ClassConvention::ABSENT,
             ],
             link_register: None,
             result_pointer: None,
