@@ -13,8 +13,9 @@ use phizz_harness::finding::DEFAULT_FOLDER;
 use phizz_harness::setup::Setup;
 use strum::VariantNames;
 
-const EXIT_STATUSES: &str = "Exit status: 0, nothing wrong. 1, a finding or a failed run line. \
-    2, bad usage, bad input or a missing tool. 3, nothing could be checked.";
+const EXIT_STATUSES: &str = "Exit status: 0, nothing wrong. 1, a finding, a failed run line or a refuted proof. \
+    2, bad usage, bad input or a missing tool. 3, nothing could be checked, or a proof is \
+    bounded or unknown.";
 
 /// Finds wrong code in compiler back ends
 #[derive(Parser)]
@@ -39,6 +40,8 @@ pub enum Command {
     Gen(Gen),
     /// Compile a file with the built-in engine
     Compile(Compile),
+    /// Prove that @tgt refines @src, or that the passes keep each function's meaning
+    Verify(Verify),
     /// List the faults that --plant can put in the engine
     Faults,
     /// Show which emulators and compilers work here
@@ -91,6 +94,29 @@ pub struct Run {
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub length: VectorLength,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// Files, folders of .ll files, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The target that the passes work for [default: the file's header, or else x86-64]
+    #[arg(long, value_parser = one_of::<Target>())]
+    pub target: Option<Target>,
+    /// Run and prove only these passes, in this order [default: memopt,fold,promote,dce]
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = one_of::<Pass>())]
+    pub passes: Option<Vec<Pass>>,
+    /// The most units of Z3's resource count for one question [default: 20000000]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub effort: Option<u32>,
+    /// The folder for counterexamples
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub jobs: Jobs,
+    #[command(flatten)]
+    pub subject: Subject,
 }
 
 #[derive(Args)]

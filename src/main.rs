@@ -40,6 +40,7 @@ fn dispatch(command: Command, output: &Output) -> anyhow::Result<Status> {
         Command::Gen(arguments) => commands::generate(arguments, output),
         Command::Compile(arguments) => commands::compile(arguments, output),
         Command::Faults => commands::faults(output),
+        Command::Verify(arguments) => commands::verify(arguments, output),
         Command::Doctor => commands::doctor(output),
     }
 }

@@ -5,6 +5,8 @@ mod compile;
 mod doctor;
 mod faults;
 mod fuzz;
+#[cfg(feature = "verify")]
+mod verify;
 
 use phizz_engine::Target;
 use strum::VariantArray;
@@ -14,6 +16,16 @@ pub use self::compile::compile;
 pub use self::doctor::doctor;
 pub use self::faults::faults;
 pub use self::fuzz::{fuzz, generate};
+#[cfg(feature = "verify")]
+pub use self::verify::verify;
+
+#[cfg(not(feature = "verify"))]
+pub fn verify(
+    _: crate::arguments::Verify,
+    _: &crate::output::Output,
+) -> anyhow::Result<crate::output::Status> {
+    anyhow::bail!(phizz_harness::WITHOUT_PROOFS)
+}
 
 /// The chosen targets, once each, or the default ones if none was chosen.
 fn chosen_or_all(chosen: &[Target]) -> Vec<Target> {

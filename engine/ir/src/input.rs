@@ -24,6 +24,8 @@ pub enum Argument {
     Pointer(BufferPointer),
     /// One argument for each field or element. For a vector, lanes that repeat until it is full.
     Members(Vec<Argument>),
+    /// A scalar that is poison. A machine gets zero for it.
+    Poison,
 }
 
 /// A writable object that the caller owns.

@@ -12,18 +12,24 @@ impl Module {
     /// A module of `entry` and all that it needs, in their present order, and the entry's handle
     /// there. Functions keep their value and block handles.
     pub fn extract(&self, entry: FunctionId) -> (Module, FunctionId) {
-        let (functions, globals) = self.needed_by(entry);
+        let (module, entries) = self.extract_all(&[entry]);
+        (module, entries[0])
+    }
+
+    /// As [`Module::extract`], for several entries.
+    pub fn extract_all(&self, entries: &[FunctionId]) -> (Module, Vec<FunctionId>) {
+        let (functions, globals) = self.needed_by(entries);
         let mut module = Module::default();
         module.types.set_layout(self.types.layout());
         let functions = functions.into_iter().map(|id| (id, self.functions[id].clone()));
         let globals = globals.into_iter().map(|id| (id, self.globals[id].clone()));
         let moved = module.adopt(&self.types, functions.collect(), globals.collect());
-        (module, moved[&entry])
+        (module, entries.iter().map(|entry| moved[entry]).collect())
     }
 
-    fn needed_by(&self, entry: FunctionId) -> (Vec<FunctionId>, Vec<Global>) {
+    fn needed_by(&self, entries: &[FunctionId]) -> (Vec<FunctionId>, Vec<Global>) {
         let (mut functions, mut globals) = (Worklist::new(), Worklist::new());
-        functions.add(entry);
+        entries.iter().for_each(|&entry| functions.add(entry));
         while let Some(id) = functions.pending.pop() {
             let function = &self.functions[id];
             for node in function.all_instructions().map(|value| &function[value]) {

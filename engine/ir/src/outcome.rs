@@ -42,6 +42,16 @@ pub struct Contents {
     pub defined: Vec<u8>,
     /// Whole addresses that the object holds, by byte offset.
     pub addresses: Vec<(u64, Address)>,
+    /// The offsets of the bytes that are poison, in order. None of their bits is specified.
+    pub poison: Vec<u64>,
+}
+
+impl Contents {
+    /// Bytes that are all specified.
+    pub fn plain(object: Object, bytes: Vec<u8>) -> Contents {
+        let defined = vec![0xff; bytes.len()];
+        Contents { object, bytes, defined, addresses: Vec::new(), poison: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

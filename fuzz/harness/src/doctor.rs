@@ -44,7 +44,18 @@ pub fn examine() -> Vec<Component> {
         let remedy = "only --compiler needs it; on Debian, `apt-get install llvm-22`";
         components.push(Component::new("llc", false, Err(remedy.into())));
     }
+    components.push(Component::new("z3", false, z3()));
     components
+}
+
+#[cfg(feature = "verify")]
+fn z3() -> Result<String, String> {
+    crate::prove::try_z3()
+}
+
+#[cfg(not(feature = "verify"))]
+fn z3() -> Result<String, String> {
+    Err(crate::WITHOUT_PROOFS.into())
 }
 
 /// Takes one small program all the way.

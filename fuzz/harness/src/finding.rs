@@ -124,7 +124,7 @@ impl fmt::Display for Finding {
 }
 
 /// A reader sees the old file or the whole new one, whenever this process dies.
-fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
+pub(crate) fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     let ordinary = fs::Permissions::from_mode(0o666);
     let mut file = tempfile::Builder::new().permissions(ordinary).tempfile_in(folder)?;

@@ -16,6 +16,8 @@ pub mod inputs;
 pub mod loader;
 pub mod oracle;
 pub mod properties;
+#[cfg(feature = "verify")]
+pub mod prove;
 pub mod setup;
 pub mod summary;
 pub mod tester;
@@ -24,3 +26,7 @@ mod workers;
 pub mod wrap;
 
 pub use error::Error;
+
+/// What a build without the `verify` feature says when it is asked for a proof.
+pub const WITHOUT_PROOFS: &str =
+    "this phizz was built without Z3; for proofs, build it with `./run` or the feature `verify`";

@@ -12,6 +12,8 @@ pub enum Kind {
     IllegalCode,
     /// The compiler's own checks rejected its work.
     Invariant,
+    /// A pass changed the meaning of a function, as a counterexample shows.
+    Refuted,
     Crash,
     /// The compiler, or its code, did not finish.
     Hang,

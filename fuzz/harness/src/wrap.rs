@@ -135,6 +135,7 @@ fn flatten(types: &Types, ty: Type, argument: &Argument, flat: &mut Input) {
         Argument::Members(ref lanes) if let Type::Vector(shape) = ty => {
             pass_buffer(flat, vector_bytes(shape, lanes));
         }
+        Argument::Poison => flatten(types, ty, &Argument::Scalar(0), flat),
         Argument::Members(ref members) => {
             for ((member_type, _), member) in types.members(ty).zip(members) {
                 flatten(types, member_type, member, flat);

@@ -18,6 +18,9 @@ impl Memory<'_> {
             Argument::Pointer(pointer) if matches!(ty, Type::Ptr | Type::I64) => {
                 leaves.push(self.buffer_address(pointer)?);
             }
+            Argument::Poison if ty.bits() > 0 && ty != Type::Ref => {
+                leaves.push(Datum::spoilt(State::Poison))
+            }
             Argument::Members(ref members)
                 if ty.is_aggregate() && members.len() as u64 == types.member_count(ty) =>
             {

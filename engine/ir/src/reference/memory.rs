@@ -361,10 +361,11 @@ impl<'a> Memory<'a> {
         let Object { area, start, size, .. } = self.objects[id as usize];
         let (region, range) = (self.region(area), start..start + size as usize);
         let object = self.outside_name(id).expect("the object is not on the stack");
-        let (mut defined, mut addresses) = (vec![0xff; range.len()], Vec::new());
         if let Some(bytes) = region.plain(range.clone()) {
-            return Contents { object, bytes: bytes.to_vec(), defined, addresses };
+            return Contents::plain(object, bytes.to_vec());
         }
+        let (mut defined, mut addresses, mut poison) =
+            (vec![0; range.len()], Vec::new(), Vec::new());
         let mut bytes = vec![0; range.len()];
         for (offset, at) in range.clone().enumerate() {
             let byte = region.byte(at);
@@ -372,13 +373,14 @@ impl<'a> Memory<'a> {
                 bytes[offset] = byte.bits as u8;
             }
             defined[offset] = if byte.is_spoilt() { 0 } else { !byte.unknown as u8 };
+            poison.extend((byte.state == State::Poison).then_some(offset as u64));
             if byte.state == State::Open && at + 8 <= range.end {
                 let address =
                     region.load_as_stored(at, 64).and_then(|value| self.outside_address(value));
                 addresses.extend(address.map(|address| (offset as u64, address)));
             }
         }
-        Contents { object, bytes, defined, addresses }
+        Contents { object, bytes, defined, addresses, poison }
     }
 
     pub fn written_contents(&mut self) -> Vec<Contents> {

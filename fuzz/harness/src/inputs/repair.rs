@@ -70,7 +70,7 @@ impl Drawer<'_> {
             match argument {
                 Argument::Pointer(pointer) => shift(pointer),
                 Argument::Members(members) => arguments.extend(members),
-                Argument::Scalar(_) => {}
+                Argument::Scalar(_) | Argument::Poison => {}
             }
         }
     }

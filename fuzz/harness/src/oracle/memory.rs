@@ -99,6 +99,7 @@ impl<'a> Placement<'a> {
         match *argument {
             Argument::Scalar(bits) => bits as u64,
             Argument::Pointer(pointer) => self.address_in_buffer(pointer),
+            Argument::Poison => 0,
             Argument::Members(_) => unreachable!("a callable function takes only scalars"),
         }
     }

@@ -149,6 +149,7 @@ impl<'a> Script<'a> {
             object: Object::Buffer(id),
             bytes: buffer.bytes.clone(),
             defined: vec![0xff; buffer.bytes.len()],
+            poison: Vec::new(),
             addresses: buffer
                 .pointers
                 .iter()
@@ -185,6 +186,7 @@ impl<'a> Script<'a> {
             registers[position] = match *argument {
                 Argument::Scalar(bits) => in_register(bits, &entry.signature.parameters[position]),
                 Argument::Pointer(pointer) => self.address(in_buffer(pointer)),
+                Argument::Poison => 0,
                 Argument::Members(_) => panic!("an entry takes no aggregate"),
             };
         }

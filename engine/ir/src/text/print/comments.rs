@@ -57,6 +57,7 @@ impl Printer<'_> {
     fn input(&mut self, ty: Type, argument: &Argument) {
         match argument {
             Argument::Scalar(bits) => self.run_scalar(ty.lane(), *bits),
+            Argument::Poison => self.text("poison"),
             Argument::Pointer(pointer) => self.buffer_pointer(pointer),
             Argument::Members(lanes) if ty.is_vector() => self.bracketed(ty, |printer| {
                 printer.list(lanes, |printer, lane| printer.input(ty, lane));

@@ -51,7 +51,7 @@ fn number(ty: Type, text: &str) -> Option<u128> {
 fn flatten(argument: &Argument, leaves: &mut Vec<u128>) -> Option<()> {
     match argument {
         Argument::Scalar(bits) => leaves.push(*bits),
-        Argument::Pointer(_) => return None,
+        Argument::Pointer(_) | Argument::Poison => return None,
         Argument::Members(members) => {
             members.iter().try_for_each(|member| flatten(member, leaves))?
         }
@@ -188,6 +188,8 @@ impl<'a> Parser<'a> {
             self.values(&types, *brackets, buffers).map(Argument::Members)
         } else if ty.is_vector() {
             self.lanes(ty.lane()).map(Argument::Members)
+        } else if ty.bits() > 0 && self.cursor.eat_word("poison") {
+            Ok(Argument::Poison)
         } else if ty == Type::Ptr && (self.cursor.at(b'&') || self.cursor.at(b'[')) {
             self.pointer(buffers).map(Argument::Pointer)
         } else {

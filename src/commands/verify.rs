@@ -1,0 +1,74 @@
+//! `phizz verify`.
+
+use anyhow::Context;
+use phizz_harness::files::Sources;
+use phizz_harness::prove::{self, Effort, Proof};
+use phizz_ir::text::symbol;
+use serde::Serialize;
+
+use crate::arguments::Verify;
+use crate::output::{Output, Status, count, remark};
+
+#[derive(Serialize)]
+struct Report<'a> {
+    results: &'a [Proof],
+    #[serde(skip_serializing_if = "String::is_empty")]
+    error: String,
+}
+
+pub fn verify(arguments: Verify, output: &Output) -> anyhow::Result<Status> {
+    prove::z3_version().map_err(anyhow::Error::msg)?;
+    let compiler = arguments.subject.compiler(arguments.target.as_slice())?;
+    let verify = prove::Verify {
+        setup: &arguments.subject.setup(&*compiler),
+        engine: compiler.as_engine().context("`verify` needs a compiler that makes IR of IR")?,
+        target: arguments.target,
+        passes: arguments.passes.clone(),
+        effort: arguments.effort.map_or(Effort::DEFAULT, Effort),
+        out: &arguments.out,
+        jobs: arguments.jobs.count(),
+    };
+    let sources = Sources::read(&arguments.paths);
+    let results = verify.run(&sources.read)?;
+    let errors: Vec<String> = sources.errors.iter().map(ToString::to_string).collect();
+    let text = || results.iter().map(describe).chain(totals(&results)).collect();
+    output.result(&Report { results: &results, error: errors.join("\n") }, text)?;
+    errors.iter().for_each(|error| remark(&format!("error: {error}")));
+    Ok(if results.iter().any(|proof| proof.verdict == "refuted") {
+        Status::Finding
+    } else if !errors.is_empty() {
+        Status::BadInput
+    } else if results.iter().all(|proof| proof.verdict == "proved") {
+        Status::Fine
+    } else {
+        Status::Inconclusive
+    })
+}
+
+fn describe(proof: &Proof) -> String {
+    let Proof { file, line, function, verdict, .. } = proof;
+    let mut text = format!("{}:{line}: {} {verdict}", file.display(), symbol(function));
+    text.extend(proof.pass.iter().map(|pass| format!(" in {pass}")));
+    text.extend(proof.reason.iter().map(|reason| format!(": {reason}")));
+    text.extend(proof.bound.iter().map(|&bound| {
+        format!(
+            ": it holds of runs that repeat a loop at most {} in all",
+            count(bound.into(), "time")
+        )
+    }));
+    text.extend(
+        proof.input.iter().map(|input| {
+            format!("\n  input:          {:.400}", input.trim_start_matches("; run: "))
+        }),
+    );
+    text.extend(proof.counterexample.iter().map(|file| format!("\n  counterexample: {file}")));
+    text + "\n"
+}
+
+fn totals(results: &[Proof]) -> Option<String> {
+    let counts = ["proved", "refuted", "bounded", "unknown"].map(|verdict| {
+        format!("{} {verdict}", results.iter().filter(|proof| proof.verdict == verdict).count())
+    });
+    (results.len() > 1)
+        .then(|| format!("{}: {}.\n", count(results.len() as u64, "function"), counts.join(", ")))
+}

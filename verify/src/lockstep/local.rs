@@ -1,0 +1,134 @@
+//! Keeps each question close to what changed.
+//!
+//! A term that both functions compute is replaced by an unknown. If the claim then holds, it holds
+//! of that term too. Only if it does not are shared terms opened, a few levels at a time, and at
+//! last the facts of the path are brought in.
+
+use std::collections::BTreeMap;
+
+use phizz_ir::semantics::BitVector;
+use rustc_hash::FxHashSet;
+
+use crate::scalar::Scalar;
+use crate::term::Circuit;
+use crate::{Solver, Term};
+
+/// How many levels of shared terms are opened, in turn.
+const DEPTHS: [u32; 4] = [0, 1, 3, 7];
+
+pub struct Prover<'a> {
+    solver: &'a mut Solver,
+    /// What holds at the present point, unless the source has undefined behaviour.
+    facts: Term,
+    /// The conditions of undefined behaviour that the source has met in the present block.
+    excluded: Vec<Term>,
+    excluded_set: FxHashSet<Term>,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(solver: &'a mut Solver) -> Prover<'a> {
+        Prover {
+            solver,
+            facts: Term::TRUE,
+            excluded: Vec::new(),
+            excluded_set: FxHashSet::default(),
+        }
+    }
+
+    pub fn facts(&self) -> Term {
+        self.facts
+    }
+
+    pub fn enter(&mut self, facts: Term) {
+        self.facts = facts;
+        self.excluded.clear();
+        self.excluded_set.clear();
+    }
+
+    pub fn exclude(&mut self, undefined: Term) {
+        if undefined != Term::FALSE && self.excluded_set.insert(undefined) {
+            self.facts = self.facts & !undefined;
+            self.excluded.push(undefined);
+        }
+    }
+
+    pub fn is_excluded(&mut self, undefined: Term) -> bool {
+        if undefined == Term::FALSE || self.excluded_set.contains(&undefined) {
+            return true;
+        }
+        let recent = Term::any(self.excluded.iter().rev().take(8).copied());
+        self.is_impossible(undefined & !recent, [&[recent], &[undefined]], Some(self.facts))
+    }
+
+    pub fn refines(&mut self, target: &[Scalar], source: &[Scalar]) -> bool {
+        self.refines_given(target, source, self.facts)
+    }
+
+    pub fn refines_given(&mut self, target: &[Scalar], source: &[Scalar], facts: Term) -> bool {
+        self.all_refine(target, source, Some(facts))
+    }
+
+    /// For a guess, which is not worth a large question.
+    pub fn refines_nearby(&mut self, target: &[Scalar], source: &[Scalar]) -> bool {
+        self.all_refine(target, source, None)
+    }
+
+    fn all_refine(&mut self, target: &[Scalar], source: &[Scalar], facts: Option<Term>) -> bool {
+        let mut pairs = target.iter().zip(source);
+        target.len() == source.len()
+            && pairs.clone().all(|(theirs, ours)| theirs.has_type_of(ours))
+            && pairs.all(|(theirs, ours)| {
+                theirs == ours
+                    || self.is_impossible(
+                        !theirs.refines(ours),
+                        [&ours.terms(), &theirs.terms()],
+                        facts,
+                    )
+            })
+    }
+
+    fn is_impossible(&mut self, formula: Term, sides: [&[Term]; 2], facts: Option<Term>) -> bool {
+        let mut previous = None;
+        for depth in DEPTHS {
+            let cut = shared_terms(sides, depth);
+            if previous.as_ref() == Some(&cut) {
+                break;
+            }
+            let local =
+                Circuit::down_to(formula, |term| cut.contains(&term)).rewrite(|old, new| {
+                    if cut.contains(&old) { Term::variable(old.width()) } else { new }
+                });
+            if self.solver.is_impossible(local) {
+                return true;
+            }
+            previous = Some(cut);
+        }
+        facts.is_some_and(|facts| self.solver.is_impossible(formula & facts))
+    }
+}
+
+/// The terms that lie `depth` levels below the newest ones that both sides use.
+fn shared_terms(sides: [&[Term]; 2], depth: u32) -> FxHashSet<Term> {
+    const BOTH: u8 = 3;
+    // Each term has the sides that use it, and the levels of shared terms above it.
+    let mut pending: BTreeMap<Term, (u8, u32)> = BTreeMap::new();
+    for (terms, side) in sides.into_iter().zip(1..) {
+        terms.iter().for_each(|&term| pending.entry(term).or_default().0 |= side);
+    }
+    let mut cut = FxHashSet::default();
+    while let Some((term, (users, level))) = pending.pop_last() {
+        let shape = term.shape();
+        if shape.operands().is_empty() {
+            continue;
+        } else if users == BOTH && level >= depth {
+            cut.insert(term);
+            continue;
+        }
+        let level = level + u32::from(users == BOTH);
+        for &operand in shape.operands() {
+            let known = pending.entry(operand).or_insert((0, level));
+            *known = (known.0 | users, known.1.min(level));
+        }
+    }
+    cut
+}

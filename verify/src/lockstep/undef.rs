@@ -1,0 +1,102 @@
+//! Keeps the walk sound where values may hold `undef`, from a constant or from fresh memory.
+//!
+//! Such a value is a set, from which each use picks anew. A varying unknown ranges over that set.
+//! A term in which no varying unknown is used twice then ranges over exactly the right set, so one
+//! proof for all values of the unknowns shows that the target's set lies within the source's. Where
+//! an instruction would use one twice, the later operand is replaced by a new unknown for the same
+//! set. Thus `x * 2` is not shown to be refined by `x + x`.
+
+use phizz_ir::semantics::BitVector;
+use phizz_ir::{Node, Op, Sign, Type, Types};
+use rustc_hash::FxHashMap;
+
+use crate::Term;
+use crate::scalar::{self, Leaves, Scalar};
+use crate::term::{Operator, Shape};
+
+pub struct Undef {
+    /// Whether the module can make `undef` at all.
+    is_possible: bool,
+    constants: FxHashMap<Type, Leaves>,
+    /// By all the leaves of an instruction's operands, and the position among them.
+    copies: FxHashMap<(Vec<Scalar>, usize), Scalar>,
+    /// Whether a set has more than one member.
+    varies: FxHashMap<Scalar, Term>,
+}
+
+/// A scalar without its outermost extension, so that promotion does not change its copies.
+fn core(leaf: &Scalar) -> (Scalar, Sign) {
+    match leaf.bits.shape() {
+        Shape { operator: Operator::Extend(sign), operands: [bits, ..], .. } => {
+            (Scalar { bits, ..*leaf }, sign)
+        }
+        _ => (*leaf, Sign::Unsigned),
+    }
+}
+
+impl Undef {
+    pub fn new(is_possible: bool) -> Undef {
+        let (constants, copies, varies) = Default::default();
+        Undef { is_possible, constants, copies, varies }
+    }
+
+    pub fn constant(&mut self, types: &Types, ty: Type) -> Leaves {
+        let fresh = || scalar::leaves(types, ty, |ty| Scalar::unknown(ty, Term::varying));
+        self.constants.entry(ty).or_insert_with(fresh).clone()
+    }
+
+    /// Any value, poison included.
+    pub fn unknown(&self, types: &Types, ty: Type, may_vary: bool) -> Leaves {
+        let unknown = if may_vary && self.is_possible { Term::varying } else { Term::variable };
+        scalar::leaves(types, ty, |ty| Scalar::unknown(ty, unknown).or_poison(Term::variable(1)))
+    }
+
+    pub fn freeze(&self, value: &Leaves) -> Leaves {
+        let frozen = |leaf: &Scalar| {
+            let is_open = leaf.poison | (leaf.sources() != 0).into();
+            let fix = |term: Term| is_open.choose(Term::variable(term.width()), term);
+            Scalar::pointer(
+                if leaf.is_pointer() { fix(leaf.object) } else { Term::FALSE },
+                fix(leaf.bits),
+            )
+        };
+        value.iter().map(frozen).collect()
+    }
+
+    /// Whether a value is poison, or differs from use to use.
+    pub fn is_indefinite(&mut self, value: &Leaves) -> Term {
+        Term::any(value.iter().map(|leaf| match leaf.sources() {
+            0 => leaf.poison,
+            _ => {
+                leaf.poison | *self.varies.entry(core(leaf).0).or_insert_with(|| Term::variable(1))
+            }
+        }))
+    }
+
+    /// The operands of a pure instruction, with no varying unknown in two that it combines.
+    pub fn separate(&mut self, node: &Node, mut operands: Vec<Leaves>) -> Vec<Leaves> {
+        if !self.is_possible || matches!(node.op, Op::ExtractValue(_) | Op::InsertValue(_)) {
+            return operands;
+        }
+        let mut earlier = 0;
+        let mut cores: Vec<Scalar> = operands.iter().flatten().map(|leaf| core(leaf).0).collect();
+        // Constants are extended by folding, and play no part.
+        cores.retain(|leaf| leaf.sources() != 0);
+        let varying = operands.iter_mut().flatten().filter(|leaf| leaf.sources() != 0);
+        for (position, leaf) in varying.enumerate() {
+            if leaf.sources() & earlier != 0 {
+                let (inner, sign) = core(leaf);
+                let copy = self.copies.entry((cores.clone(), position)).or_insert_with(|| {
+                    let [bits, poison, object] = inner.terms().map(|term| match term.sources() {
+                        0 => term,
+                        _ => Term::varying(term.width()),
+                    });
+                    Scalar::pointer(object, bits).or_poison(poison)
+                });
+                *leaf = copy.resize(leaf.bits.width(), sign);
+            }
+            earlier |= leaf.sources();
+        }
+        operands
+    }
+}
