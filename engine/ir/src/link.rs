@@ -90,14 +90,20 @@ impl Module {
 
 impl Program {
     /// Merges a program whose symbol names are all new here. The headers and the data layout
-    /// remain this program's.
+    /// remain this program's, and the other's `run` lines keep their vector length.
     pub fn append(&mut self, other: Program) {
         let Module { types, globals, functions, skipped } = other.module;
         let (functions, globals) = (functions.into_iter().collect(), globals.into_iter().collect());
         let moved = self.module.adopt(&types, functions, globals);
         self.module.skipped.extend(skipped);
         let runs = other.runs.into_iter();
-        self.runs.extend(runs.map(|run| Run { function: moved[&run.function], ..run }));
+        let length =
+            other.headers.vector_length.filter(|&bits| Some(bits) != self.headers.vector_length);
+        self.runs.extend(runs.map(|run| Run {
+            function: moved[&run.function],
+            vector_length: run.vector_length.or(length),
+            ..run
+        }));
     }
 }
 

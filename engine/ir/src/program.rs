@@ -23,6 +23,8 @@ pub struct Run {
     pub input: Input,
     /// The bits of each leaf of the result, if the line states them. A vector's lanes repeat.
     pub expected: Option<Vec<u128>>,
+    /// `at BITS`: a vector length in place of the header's. A function's lines agree on it.
+    pub vector_length: Option<u32>,
     /// The line in the text, or 0 if it was not read from text.
     pub line: u32,
 }

@@ -34,7 +34,13 @@ impl Case {
                 _ => None,
             });
             let expected = expected.collect::<Option<Vec<_>>>().filter(|bits| !bits.is_empty());
-            Run { function: self.entry, input: trial.input.clone(), expected, line: 0 }
+            Run {
+                function: self.entry,
+                input: trial.input.clone(),
+                expected,
+                vector_length: None,
+                line: 0,
+            }
         };
         Program {
             headers: self.headers.clone(),

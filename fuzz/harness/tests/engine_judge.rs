@@ -73,10 +73,10 @@ fn aarch64_code_gives_the_expected_values() {
 
 /// An assembler resolves calls of local functions itself, so those words may differ.
 #[test]
-fn aarch64_assembly_spells_the_encoded_words() {
+fn aarch64_and_sve_assembly_spells_the_encoded_words() {
     const CALL: u8 = 0b10_0101;
     let folder = tempfile::tempdir().unwrap();
-    for (_, compiled) in batches(Target::AArch64) {
+    for (_, compiled) in batches(Target::AArch64).chain(batches(Target::Sve)) {
         let [own, assembled] = objects(&compiled, &["-triple=aarch64-linux-gnu"], folder.path())
             .map(|path| {
                 let bytes = fs::read(path).unwrap();

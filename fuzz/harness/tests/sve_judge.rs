@@ -9,9 +9,12 @@ use std::path::Path;
 use std::process::Command;
 
 use native::{Platform, mismatches, succeed};
+use phizz_engine::{Compiled, Counters, Options, Rule, Switch, Target, Trace};
 use phizz_harness::case::Case;
 use phizz_harness::compiler::link;
 use phizz_harness::generate::{Settings, from_seed};
+use phizz_ir::Module;
+use strum::VariantArray;
 
 const LENGTHS: [u32; 3] = [128, 384, 2048];
 
@@ -56,4 +59,71 @@ fn llc_agrees_with_the_reference() {
         succeed(Command::new("llc-22").args(options).args([&object, &text]));
         assert_agreement(&object, &cases, length);
     }
+}
+
+fn compile(module: Module, registers: Option<u32>, is_untied: bool) -> (Compiled, Counters) {
+    let disabled = Vec::from_iter((!is_untied).then_some(Switch::UntiedSve));
+    let (options, mut trace) =
+        (Options { registers, disabled, ..Options::new(Target::Sve) }, Trace::default());
+    (phizz_engine::compile(module, &options, &mut trace).unwrap(), trace.counters)
+}
+
+#[test]
+fn the_engine_agrees_with_the_reference() {
+    let folder = tempfile::tempdir().unwrap();
+    let object = folder.path().join("all.o");
+    for length in LENGTHS {
+        let cases = cases_of_length(length);
+        for (registers, is_untied) in [(None, true), (Some(4), true), (Some(6), false)] {
+            fs::write(&object, compile(link(&cases), registers, is_untied).0.object()).unwrap();
+            assert_agreement(&object, &cases, length);
+        }
+    }
+}
+
+#[test]
+fn a_short_campaign_reaches_every_expansion_and_untying_saves_instructions() {
+    let case = |index| {
+        let prefix = format!("p{index}_");
+        from_seed(6, index, &Settings { prefix, scalable_vectors: true, ..Settings::default() })
+    };
+    let module = link(&(0..600).map(case).collect::<Vec<_>>());
+    let (untied, counters) = compile(module.clone(), None, true);
+    for &rule in &Rule::VARIANTS[Rule::ZeroingOfSource as usize..=Rule::MergedInPlace as usize] {
+        assert!(counters.get(rule) > 0, "{rule:?} is never reached");
+    }
+    let (untied, tied) = (untied.statistics(), compile(module, None, false).0.statistics());
+    println!("untied: {untied:?}\ntied: {tied:?}");
+    assert!(untied.prefixes > 0 && tied.prefixes == 0);
+    assert!(untied.moves < tied.moves && untied.instructions < tied.instructions);
+}
+
+/// More vectors and predicates are live than an instruction's offset can reach.
+#[test]
+fn a_frame_of_hundreds_of_vectors_keeps_them_all() {
+    const COUNT: u32 = 300;
+    let (z, p) = ("<vscale x 2 x i64>", "<vscale x 2 x i1>");
+    let mut text = format!(
+        "define i64 @f(i64 %x) {{\n%s0 = call {z} @llvm.aarch64.sve.index(i64 %x, i64 %x)\n"
+    );
+    for index in 0..COUNT {
+        text += &format!("%v{index} = mul {z} %s0, splat (i64 {})\n", 2 * index + 1001);
+        text += &format!("%p{index} = icmp slt {z} %v{index}, %s0\n");
+    }
+    for index in 0..COUNT {
+        let operands = format!("{p} %p{index}, {z} %s{index}, {z} %v{index}");
+        text += &format!("%s{} = call {z} @llvm.aarch64.sve.subr({operands})\n", index + 1);
+    }
+    text += &format!("%r = call i64 @llvm.vector.reduce.add({z} %s{COUNT})\nret i64 %r\n}}");
+    let module = phizz_ir::text::parse(&text).unwrap().module;
+    let entry = module.function_named("f").unwrap();
+    let trials = phizz_harness::inputs::search(&module, entry, Some(384)).trials;
+    let headers = phizz_ir::Headers { vector_length: Some(384), ..Default::default() };
+    let compiled = compile(module.clone(), None, true).0;
+    assert!(compiled.assembly().contains("rdvl") && !trials.is_empty());
+    let folder = tempfile::tempdir().unwrap();
+    let object = folder.path().join("frame.o");
+    fs::write(&object, compiled.object()).unwrap();
+    let case = Case { headers, module, entry, trials, dropped_inputs: 0, executed_instructions: 0 };
+    assert_agreement(&object, &[case], 384);
 }

@@ -31,7 +31,8 @@ fn check(text: &str) {
     assert_eq!(program.module.skipped, []);
     assert_eq!(program.runs.len(), text.matches("; run:").count());
     let lines: Vec<_> = text.lines().collect();
-    let mut interpreter = Interpreter::new(&program.module);
+    let mut interpreter =
+        Interpreter::new(&program.module).with_vector_length(program.headers.vector_length);
     interpreter.limits.steps = 100_000;
     let mut failures = Vec::new();
     for run in &program.runs {
@@ -66,4 +67,9 @@ fn memory() {
 #[test]
 fn addresses() {
     check(include_str!("addresses.ll"));
+}
+
+#[test]
+fn vectors() {
+    check(include_str!("vectors.ll"));
 }

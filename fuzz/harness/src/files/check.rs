@@ -6,7 +6,7 @@ use phizz_engine::Target;
 use phizz_ir::reference::Interpreter;
 use phizz_ir::{DataLayout, FunctionId, Run, text};
 
-use super::run::{check_line, note_unmodelled, runs_by_function};
+use super::run::{check_line, note_unmodelled, runs_by_function, vector_length};
 use super::{Report, Source, Status};
 use crate::case::{Case, Trial};
 use crate::finding::Finding;
@@ -173,7 +173,7 @@ impl Check<'_> {
                 wrap::MOST_LEAVES
             ));
         }
-        let vector_length = self.setup.vector_length.or(source.program.headers.vector_length);
+        let vector_length = vector_length(source, runs, self.setup);
         let (trials, dropped_inputs) = if runs.is_empty() {
             let found = inputs::search(&module, entry, vector_length);
             if let (true, Some(stop)) = (found.trials.is_empty(), found.obstacle) {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
+use phizz_ir::vector::GRANULE_BITS;
 use phizz_ir::{FunctionId, Run, mask, text};
 
 use super::{Report, Source, Status};
@@ -32,15 +33,22 @@ pub fn run(sources: &[Source], setup: &Setup) -> Report {
             }
         }
         note_unmodelled(source, &mut report);
-        let vector_length = setup.vector_length.or(source.program.headers.vector_length);
-        let mut interpreter = Interpreter::new(module).with_vector_length(vector_length);
+        let mut interpreter = Interpreter::new(module);
         for (function, runs) in runs_by_function(source) {
             if !runs.is_empty() {
+                interpreter.vector_length =
+                    vector_length(source, &runs, setup).unwrap_or(GRANULE_BITS);
                 report.merge(run_function(source, function, &runs, &mut interpreter, setup));
             }
         }
     }
     report
+}
+
+/// The length for one function: the command line's, else its `run` lines', else the header's.
+pub(super) fn vector_length(source: &Source, runs: &[&Run], setup: &Setup) -> Option<u32> {
+    let own = runs.first().and_then(|run| run.vector_length);
+    setup.vector_length.or(own).or(source.program.headers.vector_length)
 }
 
 /// Every function, with its `run` lines.

@@ -43,6 +43,9 @@ impl Printer<'_> {
             self.text(" == ");
             self.expected(function.signature.result.ty, &mut expected.iter());
         }
+        if let Some(bits) = run.vector_length {
+            put!(self, " at {bits}");
+        }
         if !run.input.buffers.is_empty() {
             self.text(" with ");
         }

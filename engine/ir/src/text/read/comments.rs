@@ -22,6 +22,13 @@ fn set<T: PartialEq>(header: &mut Option<T>, value: T, at: usize) -> Result<()> 
     Ok(())
 }
 
+pub(super) fn vector_length(text: &str, at: usize) -> Result<u32> {
+    match text.parse() {
+        Ok(bits) if is_vector_length(bits) => Ok(bits),
+        _ => error(at, "a vector length is a multiple of 128, from 128 to 2048"),
+    }
+}
+
 fn read_header(headers: &mut Headers, key: &str, value: &str, at: usize) -> Result<()> {
     let names = || value.split(',').map(str::trim);
     match key {
@@ -32,10 +39,7 @@ fn read_header(headers: &mut Headers, key: &str, value: &str, at: usize) -> Resu
             set(&mut headers.registers, count, at)?;
         }
         "vector-length" if is_name(value) && value.bytes().all(|byte| byte.is_ascii_digit()) => {
-            let Some(bits) = value.parse().ok().filter(|&bits| is_vector_length(bits)) else {
-                return error(at, "a vector length is a multiple of 128, from 128 to 2048");
-            };
-            set(&mut headers.vector_length, bits, at)?;
+            set(&mut headers.vector_length, vector_length(value, at)?, at)?;
         }
         "disable" if names().all(is_name) => headers.disable.extend(names().map(str::to_owned)),
         _ => {}
@@ -50,13 +54,21 @@ impl Parser<'_> {
         let headers_end = first_function.map_or(source.len(), |symbol| symbol.extent.first.start);
         let (mut headers, mut runs, mut room) =
             (Headers::default(), Vec::new(), crate::text::limits::BUFFER_BYTES);
+        let mut lengths = rustc_hash::FxHashMap::default();
         for at in std::mem::take(&mut self.cursor.comments) {
             let end = line_end(source, at);
             let Some((key, value)) = source[at + 1..end].split_once(':') else { continue };
             let before = source[..at].trim_end_matches([' ', '\t']);
             if key.trim() == "run" && value.trim_start().starts_with('@') {
                 self.cursor = Cursor::new(&source[..end], end - value.len());
-                runs.extend(self.run(&mut room)?);
+                let Some(run) = self.run(&mut room)? else { continue };
+                if *lengths.entry(run.function).or_insert(run.vector_length) != run.vector_length {
+                    return error(
+                        at,
+                        "an earlier line runs this function at another vector length",
+                    );
+                }
+                runs.push(run);
             } else if at < headers_end && (before.is_empty() || before.ends_with(['\n', '\r'])) {
                 read_header(&mut headers, key.trim(), value.trim(), at)?;
             }

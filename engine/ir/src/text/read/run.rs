@@ -1,7 +1,7 @@
 //! `run` lines.
 //!
 //! ```text
-//! run     = @NAME "(" value, ... ")" ["==" value] ["with" NAME "=" buffer, ...]
+//! run     = @NAME "(" value, ... ")" ["==" value] ["at" BITS] ["with" NAME "=" buffer, ...]
 //! value   = NUMBER | true | false | null | pointer | buffer | "{" value, ... "}" | "[" value, ... "]"
 //!         | "<" value, ... ">"
 //! pointer = "&" NAME ["+" OFFSET]
@@ -92,8 +92,22 @@ impl<'a> Parser<'a> {
         buffers.input.arguments = self.values(&types, *b"()", &mut buffers)?;
         let expected =
             self.cursor.at(b'=').then(|| self.expected_leaves(result, &mut buffers)).transpose()?;
+        let vector_length = self
+            .cursor
+            .eat_word("at")
+            .then(|| {
+                let bits = self.cursor.take();
+                super::comments::vector_length(bits.text, bits.start)
+            })
+            .transpose()?;
         self.buffer_definitions(&mut buffers)?;
-        Ok(Some(Run { function, input: buffers.input, expected, line: self.line(name.start) }))
+        Ok(Some(Run {
+            function,
+            input: buffers.input,
+            expected,
+            vector_length,
+            line: self.line(name.start),
+        }))
     }
 
     /// Looks ahead for the buffers' names, which are used before they are defined.
