@@ -112,8 +112,13 @@ pub fn confirm(pair: &Pair, witness: Witness) -> Option<Counterexample> {
     let expected = compare::stated_result(pair, &expected);
     let (mut module, ids) = module.extract_all(&pair.ids);
     name_pair(&mut module, [ids[0], ids[1]]);
-    let run =
-        |&function| Run { function, input: input.clone(), expected: expected.clone(), line: 0 };
+    let run = |&function| Run {
+        function,
+        input: input.clone(),
+        expected: expected.clone(),
+        vector_length: None,
+        line: 0,
+    };
     let program = Program { runs: ids.iter().map(run).collect(), module, ..Program::default() };
     Some(Counterexample { program, difference })
 }
