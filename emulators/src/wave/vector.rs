@@ -150,6 +150,11 @@ fn signed_field(value: i32, start: i32, width: i32) -> i32 {
     }
 }
 
+/// Double precision holds every product exactly, once the exponent is within a float's reach.
+fn scale(value: f32, exponent: i32) -> f32 {
+    (f64::from(value) * 2f64.powi(exponent.clamp(-300, 300))) as f32
+}
+
 fn permute(bytes: u64, selectors: u32) -> u32 {
     u32::from_le_bytes(selectors.to_le_bytes().map(|selector| match selector {
         0..8 => (bytes >> (8 * selector)) as u8,
@@ -315,6 +320,10 @@ fn float(number: u32) -> Option<Opcode> {
         0x1a4 => word!("floor_f32", F32: f32, |a| a.floor()),
         0x1aa => word!("rcp_f32", F32: f32, |a| a.recip()),
         0x1ab => Opcode { name: ["rcp_iflag_f32", "", ""], ..float(0x1aa)? },
+        0x362 => Opcode {
+            sources: &[F32, B32],
+            ..word!("ldexp_f32", F32: f32, |a, b| scale(a, b.to_bits() as i32))
+        },
         _ => return None,
     })
 }
