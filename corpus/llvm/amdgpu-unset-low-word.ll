@@ -1,0 +1,22 @@
+; `llc` of LLVM 22, for gfx1030, never sets the low word of %start, which is all ones. The loop
+; starts from whatever a scalar register holds.
+; target: wave32
+; run: @f(5, 0, 0) == 4294967294
+define i64 @f(i64 %x, i64 %y, i64 inreg %flip) {
+entry:
+  %ones = or i64 %y, 4294967295
+  %start = or i64 %x, %ones
+  %low = trunc i64 %ones to i16
+  br label %loop
+loop:
+  %value = phi i64 [ %start, %entry ], [ %next, %loop ]
+  %count = phi i32 [ 3, %entry ], [ %less, %loop ]
+  %next = xor i64 %value, %flip
+  %less = add i32 %count, -1
+  %is_done = icmp eq i32 %less, 0
+  br i1 %is_done, label %done, label %loop
+done:
+  %wide = sext i16 %low to i64
+  %r = add i64 %next, %wide
+  ret i64 %r
+}
