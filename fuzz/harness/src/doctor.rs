@@ -65,6 +65,7 @@ fn try_target(target: Target) -> Result<String, String> {
         None if target.lanes().is_some() => {
             Ok("the engine's code runs on the wave interpreter".into())
         }
+        None if target == Target::Sve => Ok("the engine's code runs on the SVE interpreter".into()),
         None => Ok(format!("the engine's code runs on Unicorn {}", UnicornExecutor::version())),
         Some(Problem::Skip(cause)) => Err(cause),
         Some(Problem::Failure(failure)) => Err(failure.detail),
