@@ -2,6 +2,7 @@
 //!
 //! All times are CPU time. The seed is one that nothing else uses.
 
+mod faults;
 mod main_loop;
 mod passes;
 mod switches;
@@ -24,6 +25,8 @@ const SECTIONS: &[(&str, fn())] = &[
     ("sizes", main_loop::by_size),
     ("passes", passes::measure),
     ("switches", switches::measure),
+    ("faults", faults::seeded),
+    ("faults-guided", faults::guided),
 ];
 
 fn main() {

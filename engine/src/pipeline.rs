@@ -120,7 +120,9 @@ fn generate_code<T: Isa>(module: Module, context: &mut Context) -> Result<Compil
     }
 
     context.trace.pass = "emit";
+    let planted = context.options.planted;
     let emit = move |code: &mut crate::output::Code| {
+        code.planted = planted;
         for function in &functions {
             code.function(|code| T::emit(function, code));
         }

@@ -7,11 +7,9 @@ use strum::VariantArray;
 use crate::output::{Output, Status};
 
 pub fn faults(output: &Output) -> anyhow::Result<Status> {
-    let rows = Fault::VARIANTS.iter().map(|fault| {
-        let info = fault.info();
-        let target = info.target.unwrap_or(phizz_engine::Target::DEFAULT[0]);
-        (fault.to_string(), info, target.to_string())
-    });
+    let rows = Fault::VARIANTS
+        .iter()
+        .map(|fault| (fault.to_string(), fault.info(), fault.target().to_string()));
     let listed = rows.clone().map(|(name, info, target)| {
         json!({
             "name": name,

@@ -10,6 +10,7 @@ use phizz_ir::graph::Graph;
 
 use super::{Bank, Flow};
 use crate::machine::{Block, Function, Instruction, Kind, NextUse, Register, RegisterSet, Role};
+use crate::{Fault, Faults};
 
 /// The names that are live on entry to each block, without its parameters.
 pub struct Liveness {
@@ -70,12 +71,12 @@ impl Liveness {
 
     /// The liveness of a bank's values. It also sets `next_use` in their operands, and in those
     /// of physical registers.
-    pub fn of_bank(function: &mut Function, flow: &Flow, bank: &Bank) -> Liveness {
+    pub fn of_bank(function: &mut Function, flow: &Flow, bank: &Bank, planted: Faults) -> Liveness {
         let mut liveness = Liveness::new(function, &flow.graph, |name| bank.holds(function, name));
         liveness.first_uses = vec![NextUse::LATER; liveness.names.len()];
         let mut next_uses = vec![NextUse::NEVER; function.registers.len()];
         for block in function.blocks.keys() {
-            liveness.annotate(function, bank, block, &mut next_uses);
+            liveness.annotate(function, bank, block, &mut next_uses, planted);
         }
         liveness
     }
@@ -113,6 +114,7 @@ impl Liveness {
         bank: &Bank,
         block: Block,
         next_uses: &mut [NextUse],
+        planted: Faults,
     ) {
         let mut data = std::mem::take(&mut function.blocks[block]);
         let mut live = 0;
@@ -150,7 +152,7 @@ impl Liveness {
         for parameter in data.parameters.iter_mut().filter(|parameter| counts(parameter.register)) {
             parameter.next_use =
                 std::mem::replace(&mut next_uses[parameter.register.index()], NextUse::NEVER);
-            live += usize::from(parameter.dies());
+            live += usize::from(parameter.dies() && !planted.contains(Fault::RaDeadPhiPressure));
         }
         for index in self.range(block) {
             self.first_uses[index] =

@@ -105,12 +105,12 @@ fn allocate_class(
     bank: &Bank,
     context: &mut Context,
 ) -> Result<(), Error> {
-    let mut liveness = Liveness::of_bank(function, flow, bank);
+    let mut liveness = Liveness::of_bank(function, flow, bank, context.options.planted);
     if liveness.maximum_pressure() > bank.allocatable.len() {
         let redefined = spill::spill(function, flow, bank, &liveness, context);
         repair::repair(function, &flow.graph, &redefined, context);
         sweep::sweep(function, &flow.graph, bank, context);
-        liveness = Liveness::of_bank(function, flow, bank);
+        liveness = Liveness::of_bank(function, flow, bank, context.options.planted);
     }
     colour::colour(function, flow, bank, &liveness, context)
 }

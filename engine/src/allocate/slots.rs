@@ -10,7 +10,7 @@ use cranelift_entity::EntityRef;
 use super::Flow;
 use super::liveness::Liveness;
 use crate::machine::{Block, Function, Kind, Operand, Register, Storage};
-use crate::{Context, Rule};
+use crate::{Context, Fault, Rule};
 
 /// Disjoint half-open ranges of positions, in order.
 #[derive(Clone, Default)]
@@ -72,7 +72,8 @@ pub fn assign(function: &mut Function, flow: &Flow, context: &mut Context) {
     for name in names {
         let own = std::mem::take(&mut ranges[name.index()]);
         let fits = |slot: &Register| {
-            function.registers[*slot].width == function.registers[name].width
+            (function.registers[*slot].width == function.registers[name].width
+                || context.is_planted(Fault::RaSlotWidthFromCopy))
                 && !ranges[slot.index()].overlaps(&own)
         };
         let slot =

@@ -7,14 +7,17 @@ use cranelift_entity::EntityRef;
 use phizz_ir::graph::Graph;
 
 use super::Bank;
-use crate::machine::{Function, Kind, Operand, Storage};
-use crate::{Context, Rule};
+use crate::machine::{Function, Kind, Operand, Register, Storage};
+use crate::{Context, Fault, Rule};
 
 pub fn sweep(function: &mut Function, graph: &Graph, bank: &Bank, context: &mut Context) {
     let mut uses = vec![0u32; function.registers.len()];
     let instructions = function.blocks.values().flat_map(|block| &block.instructions);
     for input in instructions.flat_map(|instruction| instruction.inputs()) {
         uses[input.register.index()] += 1;
+    }
+    if context.is_planted(Fault::RaRematPhiInputDropped) {
+        arguments_of_spilled_phis(function).for_each(|name| uses[name.index()] -= 1);
     }
     let is_unused = |function: &Function, uses: &[u32], result: &Operand| {
         let data = &function.registers[result.register];
@@ -60,4 +63,16 @@ pub fn sweep(function: &mut Function, graph: &Graph, bank: &Bank, context: &mut 
             function.retain_phis(graph, block, &keep);
         }
     }
+}
+
+/// Those that are passed in registers.
+fn arguments_of_spilled_phis(function: &Function) -> impl Iterator<Item = Register> {
+    let jumps = function.blocks.values().filter(|block| block.terminator().kind == Kind::Jump);
+    jumps
+        .flat_map(|from| {
+            function.blocks[from.successors[0]].parameters.iter().zip(&from.terminator().operands)
+        })
+        .filter(|(phi, _)| function.storage(phi.register) == Storage::Memory)
+        .map(|(_, argument)| argument.register)
+        .filter(|&argument| function.storage(argument) == Storage::Virtual)
 }

@@ -8,7 +8,7 @@ use phizz_ir::{FunctionId, Module};
 
 use super::Statistics;
 use super::assembly::{self, Quoted};
-use crate::Rule;
+use crate::{Faults, Rule};
 use crate::loops::ENTRY_WEIGHT;
 use crate::machine::op::Symbol;
 
@@ -46,6 +46,7 @@ pub struct Code<'a> {
     pub rules: Vec<Rule>,
     /// The weight of the block being emitted.
     pub weight: i64,
+    pub planted: Faults,
     labels: PrimaryMap<Label, Option<usize>>,
     references: Vec<Reference>,
     pub statistics: Statistics,
@@ -62,6 +63,7 @@ impl<'a> Code<'a> {
             functions: PrimaryMap::new(),
             rules: Vec::new(),
             weight: 0,
+            planted: Faults::default(),
             labels: PrimaryMap::new(),
             references: Vec::new(),
             statistics: Statistics::default(),

@@ -15,7 +15,7 @@ use crate::machine::frame::STACK_ALIGNMENT;
 use crate::machine::op::{Area, Op, Symbol};
 use crate::machine::{Class, Effects, Instruction, Kind, Operand, Register};
 use crate::targets::{Convention, Isa};
-use crate::{Fault, Rule};
+use crate::{Fault, Faults, Rule};
 
 #[derive(Clone, Copy)]
 enum Location {
@@ -49,13 +49,14 @@ impl Cursor {
 }
 
 impl Layout {
-    pub fn new<T: Isa>(signature: &Signature, types: &Types) -> Layout {
+    pub fn new<T: Isa>(signature: &Signature, types: &Types, planted: Faults) -> Layout {
         let convention = &T::DESCRIPTION.convention;
         let mut cursor = Cursor::default();
         let mut stack_bytes = 0;
+        let word = if planted.contains(Fault::AbiStackSlotTooSmall) { 4 } else { 8 };
         let mut place = |length: u64, alignment: u32| {
-            let offset = u32::next_multiple_of(stack_bytes, alignment.clamp(8, STACK_ALIGNMENT));
-            stack_bytes = offset + (length as u32).max(1).next_multiple_of(8);
+            let offset = u32::next_multiple_of(stack_bytes, alignment.clamp(word, STACK_ALIGNMENT));
+            stack_bytes = offset + (length as u32).max(1).next_multiple_of(word);
             offset as i32
         };
         let locate = |&Parameter { ty, attributes }: &Parameter| {
@@ -72,7 +73,8 @@ impl Layout {
             let special = attributes.sret.and(convention.result_pointer);
             let register = special
                 .or_else(|| cursor.next(class_of(ty), convention.of(class_of(ty)).arguments));
-            register.map_or_else(|| Location::Stack(place(8, 8)), Location::Register)
+            register
+                .map_or_else(|| Location::Stack(place(types.size(ty), word)), Location::Register)
         };
         let locations = signature.parameters.iter().map(locate).collect();
         Layout { locations, stack_bytes }
@@ -164,7 +166,7 @@ impl<T: Isa> Selector<'_, '_, T> {
 
     pub(super) fn select_call(&mut self, value: Value, callee: FunctionId) {
         let (node, signature) = (&self.source[value], &self.module.functions[callee].signature);
-        let layout = Layout::new::<T>(signature, &self.module.types);
+        let layout = Layout::new::<T>(signature, &self.module.types, self.context.options.planted);
         let needs = &mut self.selected.needs;
         needs.outgoing_bytes = needs.outgoing_bytes.max(layout.stack_bytes);
 

@@ -8,7 +8,8 @@ use cranelift_entity::EntityRef;
 use phizz_ir::graph::Graph;
 use phizz_ir::vector::VectorOp;
 use phizz_ir::{
-    Attributes, BinaryOp, CastOp, Extension, Function, Module, Node, Op, Sign, UnaryOp, Value,
+    Attributes, BinaryOp, CastOp, Extension, Flags, Function, Module, Node, Op, Sign, UnaryOp,
+    Value,
 };
 
 use super::{class_of, extension_of};
@@ -136,7 +137,11 @@ impl Facts {
             Op::Freeze | Op::Vector(VectorOp::FromBytes) => true,
             Op::Cast(cast) => match extension_of(cast) {
                 Some(_) if source.is_vector() => false,
-                Some(sign) => self.holds_extension(operand, source.bits(), sign, node.ty.bits()),
+                Some(sign) => {
+                    let holds =
+                        |sign| self.holds_extension(operand, source.bits(), sign, node.ty.bits());
+                    holds(sign) || node.flags.contains(Flags::NNEG) && holds(Sign::Signed)
+                }
                 None => class_of(source) == class_of(node.ty),
             },
             _ => false,

@@ -1,14 +1,14 @@
 //! Addresses, loads and stores, frame objects, and short copies and fills.
 
-use phizz_ir::{self as ir, BinaryOp, Builtin, Node, Sign, Value};
+use phizz_ir::{self as ir, BinaryOp, Builtin, CastOp, Node, Sign, Value};
 use smallvec::SmallVec;
 
 use super::{Selector, class_of, input, result};
-use crate::Rule;
 use crate::machine::frame::{FrameObject, STACK_ALIGNMENT};
 use crate::machine::op::{Address, Area, Constant, Index, Op};
 use crate::machine::{Class, Operand, Register, Width};
 use crate::targets::Isa;
+use crate::{Fault, Rule};
 
 /// Longer copies and fills call the C library.
 const INLINE_BYTES: u64 = 96;
@@ -84,8 +84,10 @@ impl<T: Isa> Selector<'_, '_, T> {
 
     /// The address of `bytes` at a small `offset` from `pointer`, with as much folded as is legal.
     pub fn address(&mut self, pointer: Value, offset: i32, bytes: u8) -> Addressing {
+        let wraps = self.is_planted(Fault::IselDisplacementWraps);
         let is_legal = |address: &Address| {
-            address.offset.unsigned_abs() < MAXIMUM_OFFSET && T::is_legal_address(address, bytes)
+            (address.offset.unsigned_abs() < MAXIMUM_OFFSET || wraps)
+                && T::is_legal_address(address, bytes)
         };
         let mut address = Address { offset, ..Address::default() };
         let (mut base, mut index) = (pointer, None);
@@ -97,7 +99,8 @@ impl<T: Isa> Selector<'_, '_, T> {
             if let Some(constant) = self.signed(operands[1]) {
                 let sum = i32::try_from(constant)
                     .ok()
-                    .and_then(|constant| constant.checked_add(address.offset));
+                    .map(|constant| constant.overflowing_add(address.offset))
+                    .and_then(|(sum, overflows)| (!overflows || wraps).then_some(sum));
                 let Some(folded) = sum.map(|offset| Address { offset, ..address }).filter(is_legal)
                 else {
                     break;
@@ -139,7 +142,17 @@ impl<T: Isa> Selector<'_, '_, T> {
 
     /// The richest legal form of a byte offset as an index.
     fn index(&self, offset: Value, is_legal: impl Fn(Index) -> bool) -> Option<(Value, Index)> {
-        let shift = self.local(offset).filter(|node| node.op == ir::Op::Binary(BinaryOp::Shl));
+        let computed = match self.local(offset) {
+            Some(node)
+                if node.op == ir::Op::Cast(CastOp::ZExt)
+                    && self.bits(node.operands[0]) == 32
+                    && self.is_planted(Fault::IselNarrowShiftInAddress) =>
+            {
+                node.operands[0]
+            }
+            _ => offset,
+        };
+        let shift = self.local(computed).filter(|node| node.op == ir::Op::Binary(BinaryOp::Shl));
         let shifted =
             shift.and_then(|node| Some((node.operands[0], self.amount(node.operands[1])?)));
         let forms = shifted.into_iter().chain([(offset, 0)]).flat_map(|(value, shift)| {

@@ -96,6 +96,7 @@ pub fn select<T: Isa>(
     context: &mut Context,
 ) -> Selected<T::Op> {
     let graph = &Graph::of(source);
+    let planted = context.options.planted;
     let mut selector = Selector::<T> {
         source,
         module,
@@ -111,7 +112,7 @@ pub fn select<T: Isa>(
         members: FxHashMap::default(),
         constants: FxHashMap::default(),
         objects: FxHashMap::default(),
-        arguments: calls::Layout::new::<T>(&source.signature, &module.types),
+        arguments: calls::Layout::new::<T>(&source.signature, &module.types, planted),
         block: source.entry(),
         pending: Vec::new(),
     };
@@ -312,6 +313,8 @@ impl<'a, T: Isa> Selector<'a, '_, T> {
             ir::Op::Constant(bits) | ir::Op::Splat(bits) => {
                 self.typed_constant(bits as u64, node.ty)
             }
+            // Zero would hide the mistake of a pass that takes its upper bits to be clear.
+            ir::Op::Undef if node.ty.is_int() => self.integer(u64::MAX),
             ir::Op::Undef | ir::Op::Poison => self.typed_constant(0, node.ty),
             ir::Op::ExtractValue(index) => self.member(node.operands[0], index),
             _ => match self.area_of(value) {

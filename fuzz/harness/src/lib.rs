@@ -12,6 +12,7 @@ mod error;
 pub mod files;
 pub mod finding;
 pub mod generate;
+pub mod hunt;
 pub mod inputs;
 pub mod loader;
 pub mod oracle;

@@ -4,9 +4,9 @@
 use cranelift_entity::EntityRef;
 
 use super::Colourer;
-use crate::Rule;
 use crate::allocate::penalty::Costs;
 use crate::machine::{Block, Register, RegisterSet};
+use crate::{Fault, Rule};
 
 /// Something that needs a register on entry to a join.
 #[derive(Clone, Copy)]
@@ -131,6 +131,7 @@ impl Colourer<'_, '_> {
     /// Adds a phi for each live value that some edge brings in another register.
     pub(super) fn add_physical_phis(&mut self) {
         let physical = |number| Register::physical(self.bank.class, number);
+        let is_careless = self.context.is_planted(Fault::RaTrivialPhiWrongReg);
         for &block in self.flow.graph.order() {
             if !self.flow.is_join(self.function, block) {
                 continue;
@@ -140,7 +141,15 @@ impl Colourer<'_, '_> {
             for (index, (&value, &number)) in
                 self.liveness.live_in(block).iter().zip(entries).enumerate()
             {
-                if predecessors.iter().any(|&from| self.exits[from][index] != number) {
+                let compared = match predecessors {
+                    [_, latches @ ..]
+                        if is_careless && self.flow.loops.headed_by(block).is_some() =>
+                    {
+                        latches
+                    }
+                    all => all,
+                };
+                if compared.iter().any(|&from| self.exits[from][index] != number) {
                     let arguments =
                         predecessors.iter().map(|&from| (from, physical(self.exits[from][index])));
                     self.function.add_phi(

@@ -150,7 +150,9 @@ impl Colourer<'_, '_> {
             let register = self.register_of(input);
             self.live_physical -= register;
             dying |= register & self.occupied;
-            if input.role == Role::Across {
+            if input.role == Role::Across
+                && !self.context.is_planted(Fault::RaResultOverwritesInput)
+            {
                 across |= register;
             }
         }

@@ -17,7 +17,7 @@ use super::{Bank, Flow};
 use crate::machine::{
     Block, Function, Instruction, Kind, NextUse, Operand, Register, RegisterSet, Role, Storage,
 };
-use crate::{Context, Rule};
+use crate::{Context, Fault, Rule};
 
 /// The cost of a spill or reload, where materialising a constant costs 1.
 const MEMORY_COST: f32 = 25.0;
@@ -174,7 +174,10 @@ impl Spiller<'_, '_> {
             if source_is_spilled {
                 source.register = self.home(source.register);
             }
-            if self.tracks(destination) && self.function.is_constant(source.register) {
+            let is_repeatable = self.function.is_constant(source.register)
+                || source.register.is_physical()
+                    && self.context.is_planted(Fault::RaRematMutableSource);
+            if self.tracks(destination) && is_repeatable {
                 self.values[destination.register.index()].home = Some(source.register);
             } else if self.tracks(destination) && source_is_spilled {
                 self.define_in_home(destination);

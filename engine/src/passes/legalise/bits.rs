@@ -3,7 +3,7 @@
 use phizz_ir::{BinaryOp, Direction, Op, Sign, Type, UnaryOp, Value};
 
 use super::Expander;
-use crate::{Fault, Rule};
+use crate::{Fault, Rule, Target};
 
 /// The low `run` bits of every `2 * run`.
 fn alternating(run: u32) -> u128 {
@@ -91,7 +91,10 @@ impl Expander<'_, '_> {
         } else {
             builder.constant_bits(amount).map(|amount| amount % bits)
         };
-        if constant == Some(0) {
+        let is_extracted = self.context.is_planted(Fault::IselExtrZeroShift)
+            && self.context.options.target == Target::AArch64
+            && matches!(bits, 32 | 64);
+        if constant == Some(0) && !is_extracted {
             return kept;
         }
         if matches!(bits, 32 | 64) && (high == low || constant.is_some()) {

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::flow::Flow;
 use super::uses::{Access, Role};
-use crate::Rule;
+use crate::{Fault, Faults, Rule};
 
 /// The search gives up beyond this many overlaps for each access and each leaf that is read.
 const MOST_OVERLAPS: usize = 16;
@@ -78,9 +78,14 @@ pub struct Search {
     nearest: Vec<(u32, Option<Block>)>,
     /// The leaves that no write in their own block precedes.
     exposed: Vec<(u32, Block)>,
+    planted: Faults,
 }
 
 impl Search {
+    pub fn new(planted: Faults) -> Search {
+        Search { planted, ..Search::default() }
+    }
+
     pub fn leaves(&self, access: usize) -> &[Leaf] {
         &self.leaves[self.starts[access]..self.starts[access + 1]]
     }
@@ -143,7 +148,10 @@ impl Search {
                 let slot = self.slots.partition_point(|&slot| slot < (offset, ty));
                 self.events.push(event(slot, Some(reader as u32)));
             }
-            if matches!(access.role, Role::Load(_) | Role::Inspect) {
+            if matches!(access.role, Role::Load(_) | Role::Inspect)
+                || matches!(access.role, Role::Take(_))
+                    && self.planted.contains(Fault::MemTakeNotAKill)
+            {
                 continue;
             }
             let first = self.slots.partition_point(|slot| slot.0 + widest <= access.start);
@@ -283,10 +291,13 @@ impl Search {
 
     /// Adds one path into a join, and gives the join if what it holds has changed.
     fn merge(&mut self, join: Block, content: Content) -> Option<Block> {
+        let ignores_leaf = self.planted.contains(Fault::MemLeafIndexIgnored);
         let merged = &mut self.states[join].merged;
         *merged = Some(match (*merged, content) {
             (Some(Err(_)), _) => return None,
-            (Some(Ok(old)), Ok(new)) if old.value == new.value && old.offset == new.offset => {
+            (Some(Ok(old)), Ok(new))
+                if old.value == new.value && (old.offset == new.offset || ignores_leaf) =>
+            {
                 return None;
             }
             (Some(Ok(_)), Ok(_)) => Err(Rule::MemoptConflict),

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::Optimiser;
 use super::flow::{Point, latest};
 use super::uses::Access;
-use crate::{Error, Rule};
+use crate::{Error, Fault, Rule};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Use {
@@ -68,7 +68,12 @@ impl Optimiser<'_, '_> {
         bytes: Range<u64>,
     ) -> Result<(), Error> {
         lifetimes.uses.sort_unstable();
-        for uses in lifetimes.uses.chunk_by(|left, right| left.value == right.value) {
+        let is_per_phi = self.context.is_planted(Fault::MemSharedInputDestroyedTwice);
+        let are_apart = |left: &Use, right: &Use| is_per_phi && left.load.or(right.load).is_none();
+        for uses in lifetimes
+            .uses
+            .chunk_by(|left, right| left.value == right.value && !are_apart(left, right))
+        {
             let Some(&definition) = lifetimes.definitions.get(&uses[0].value) else { continue };
             let using = uses.iter().map(|usage| usage.point.block);
             self.updater
@@ -78,7 +83,9 @@ impl Optimiser<'_, '_> {
                 let end = self.end_in_block(uses, start.block);
                 let later = &takes[takes.partition_point(|take| take.point < start)..];
                 let mut between = later.iter().take_while(|take| take.point < end);
-                if between.any(|take| take.start < bytes.end && bytes.start < take.end) {
+                if self.context.options.is_checked
+                    && between.any(|take| take.start < bytes.end && bytes.start < take.end)
+                {
                     return Err(self.context.broken("a value is forwarded past a take".into()));
                 }
             }
@@ -93,14 +100,15 @@ impl Optimiser<'_, '_> {
         let successors = flow.graph.successors(block);
         if let Some(last) = latest(uses, flow.end(block), |usage| usage.point)
             && let Use { point, load: Some(load), .. } = uses[last]
-            && !successors.iter().any(|&to| self.updater.is_live(to))
+            && (!successors.iter().any(|&to| self.updater.is_live(to))
+                || uses.len() == 1 && self.context.is_planted(Fault::MemConsumedEachIteration))
         {
             self.ownership(OwnershipOp::Destroy, value, Position::After(load));
             self.context.count(Rule::MemoptDestroyAfterUse);
             return point;
         }
         for &to in successors {
-            if !self.updater.is_live(to) {
+            if !self.updater.is_live(to) && !self.context.is_planted(Fault::MemBypassLeak) {
                 self.on_edge(OwnershipOp::Destroy, value, block, to);
                 self.context.count(Rule::MemoptDestroyOnEdge);
             }

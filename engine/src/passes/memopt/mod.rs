@@ -89,7 +89,7 @@ fn run_round(
         changed: false,
         is_unfinished: false,
     };
-    let mut search = Search::default();
+    let mut search = Search::new(optimiser.context.options.planted);
     for allocation in optimiser.copies_before_originals() {
         optimiser.optimise(allocation, &mut search)?;
     }

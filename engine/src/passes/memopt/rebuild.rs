@@ -6,8 +6,8 @@ use phizz_ir::{Builder, Node, Op, Position, Type, Types, Value};
 use super::Optimiser;
 use super::available::{Leaf, Supply, path_to};
 use super::uses::Access;
-use crate::Rule;
 use crate::passes::legalise::alignment_at;
+use crate::{Fault, Rule};
 
 /// A member, at any depth, of what an access reads.
 #[derive(Clone, Copy)]
@@ -61,7 +61,9 @@ impl Optimiser<'_, '_> {
         let borrow = is_borrow.then(|| self.uses.borrows.remove(&instruction).unwrap_or_default());
         if part.is_missing() {
             return false;
-        } else if borrow.as_ref().is_some_and(|borrow| borrow.is_reborrowed) {
+        } else if borrow.as_ref().is_some_and(|borrow| borrow.is_reborrowed)
+            && !self.context.is_planted(Fault::MemReborrowLeak)
+        {
             self.context.count(Rule::MemoptDeclineReborrow);
             return false;
         }

@@ -14,7 +14,7 @@ use super::flow::{Point, latest};
 use super::rebuild::Part;
 use super::uses::{Access, Pointer, Role};
 use crate::ssa::Reaching;
-use crate::{Error, Rule, Switch};
+use crate::{Error, Fault, Rule, Switch};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Piece {
@@ -54,7 +54,12 @@ impl Optimiser<'_, '_> {
             _ if outlasts_store && stored == part.ty => supply.value,
             Op::Zero => self.function.zero(part.ty),
             Op::Undef | Op::Poison => self.function.constant(op, part.ty),
-            _ if outlasts_store && !self.context.options.is_enabled(Switch::ExtractAtStore) => {
+            _ if outlasts_store && !self.context.options.is_enabled(Switch::ExtractAtStore)
+                || stored.is_aggregate()
+                    && stored != part.ty
+                    && self.types.is_trivial(part.ty)
+                    && self.context.is_planted(Fault::MemExtractAfterConsume) =>
+            {
                 self.extract(piece, Position::Before(load.instruction))
             }
             _ => {
@@ -122,6 +127,9 @@ impl Optimiser<'_, '_> {
         for Request { load, placeholder, .. } in requests {
             let value = match nearby(load.point) {
                 Some(store) => self.at_store(variable, store),
+                None if self.context.is_planted(Fault::MemUpdaterReadsBlockEnd) => {
+                    self.definition(variable, self.updater.on_exit(load.point.block))
+                }
                 // The block may hold a later store.
                 None => self.definition(variable, self.updater.on_entry(load.point.block)),
             };

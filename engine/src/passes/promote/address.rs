@@ -12,7 +12,7 @@ use super::indices::Indices;
 use super::step::extension_sign;
 use super::uses::Use;
 use super::{MOST_USES, Promoter};
-use crate::Rule;
+use crate::{Fault, Rule};
 
 const MOST_DEPTH: u32 = 5;
 /// The most instructions that the match for one access looks into, trial matches included.
@@ -236,7 +236,9 @@ impl Matcher<'_, '_, '_> {
         }
         self.attempt(Rule::RollbackUnprofitableAddress, |matcher| {
             let Some(step) = matcher.promoter.step(extension) else { return false };
-            matcher.found.mode.replace(extension, step.promoted);
+            if !matcher.promoter.context.is_planted(Fault::ExtStaleAddressRegister) {
+                matcher.found.mode.replace(extension, step.promoted);
+            }
             let before = matcher.found.folded.len();
             if !matcher.term(step.promoted, scale, depth) {
                 return false;

@@ -79,7 +79,7 @@ fn promote_function(
             }
             Visit::Address(address) => promoter.promote_address(address),
         }
-        if !promoter.edits.is_intact() {
+        if !promoter.edits.is_intact() && promoter.context.options.is_checked {
             let message = format!("a rollback did not restore @{}", promoter.edits.name);
             return Err(promoter.context.broken(message));
         }
@@ -119,7 +119,7 @@ fn plan_visits(function: &Function, graph: &Graph) -> Vec<Visit> {
 impl<'a, 'c> Promoter<'a, 'c> {
     fn new(function: &'a mut Function, types: &'a Types, context: &'a mut Context<'c>) -> Self {
         Promoter {
-            edits: Transaction::new(function),
+            edits: Transaction::new(function, context.options.planted),
             types,
             costs: Costs::of(context.options.target),
             context,

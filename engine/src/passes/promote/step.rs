@@ -9,7 +9,7 @@ use super::indices::Indices;
 use super::transaction::{Header, Origin};
 use super::uses::Use;
 use super::{MOST_USES, Promoter};
-use crate::{Rule, Switch};
+use crate::{Fault, Rule, Switch};
 
 /// The result of a step.
 pub struct Step {
@@ -54,12 +54,16 @@ impl Promoter<'_, '_> {
         use BinaryOp::*;
         let (operand, uses) = (self.operand(extension, 0), self.edits.uses());
         let node = &self.edits[operand];
-        let no_wrap = if sign == Sign::Signed { Flags::NSW } else { Flags::NUW };
+        let no_wrap = match sign {
+            _ if self.context.is_planted(Fault::ExtEitherWrapFlag) => Flags::NSW | Flags::NUW,
+            Sign::Signed => Flags::NSW,
+            Sign::Unsigned => Flags::NUW,
+        };
         let rule = match node.op {
             Op::Cast(CastOp::ZExt) => Rule::PromoteZeroExtension,
             Op::Cast(CastOp::SExt) if sign == Sign::Signed => Rule::PromoteSignExtension,
             Op::Cast(CastOp::Trunc) => self.truncation_rule(extension, operand, sign)?,
-            Op::Binary(Add | Sub | Mul | Shl) if node.flags.contains(no_wrap) => match sign {
+            Op::Binary(Add | Sub | Mul | Shl) if node.flags.intersects(no_wrap) => match sign {
                 Sign::Signed => Rule::PromoteNoSignedWrap,
                 Sign::Unsigned => Rule::PromoteNoUnsignedWrap,
             },
@@ -90,7 +94,8 @@ impl Promoter<'_, '_> {
         let user = uses.sole_user(extension).map(|user| &self.edits[user]);
         let kept = user.filter(|user| user.op == Op::Binary(BinaryOp::And));
         let kept = kept.and_then(|and| self.constant_operand(and));
-        uses.count(shift) == 1 && kept.is_some_and(|kept| kept <= mask(self.edits[shift].ty.bits()))
+        let excess = u32::from(self.context.is_planted(Fault::ExtShlMaskTooWide));
+        uses.count(shift) == 1 && kept.is_some_and(|kept| kept <= mask(self.bits(shift) + excess))
     }
 
     /// A truncation may be crossed if it drops only bits that the extension puts back.
@@ -146,6 +151,8 @@ impl Promoter<'_, '_> {
     /// Widens the extension's operand in place, and extends that instruction's operands instead.
     fn widen(&mut self, extension: Value, sign: Sign, rule: Rule, old: u32) -> Step {
         let (promoted, wide) = (self.operand(extension, 0), self.edits[extension].ty);
+        let old_header =
+            Header { op: extension_op(sign), ty: wide, flags: self.edits[extension].flags };
         let Node { op, ty: narrow, flags, .. } = self.edits[promoted];
         self.edits.remove(extension);
         if self.edits.uses().count(promoted) > 0 {
@@ -165,8 +172,10 @@ impl Promoter<'_, '_> {
         let origin = match self.edits.origin(promoted) {
             _ if !is_exact => Origin::Unusable,
             Origin::Untouched => Origin::Extended { bits: narrow.bits() as u8, sign },
-            Origin::Extended { bits, sign: first } if first == sign => {
-                Origin::Extended { bits, sign }
+            known @ Origin::Extended { sign: first, .. }
+                if first == sign || self.context.is_planted(Fault::ExtKindOverwritten) =>
+            {
+                known
             }
             _ => {
                 self.edits.note(Rule::PromoteUnderBothKinds);
@@ -176,6 +185,9 @@ impl Promoter<'_, '_> {
         self.edits.set_origin(promoted, origin);
 
         let extensions = self.extend_operands(promoted, sign, wide);
+        if self.context.is_planted(Fault::ExtNnegCarried) {
+            extensions.iter().for_each(|&new| self.edits.set_header(new, old_header));
+        }
         Step { promoted, old, created: self.total_cost(&extensions), extensions }
     }
 
@@ -201,6 +213,9 @@ impl Promoter<'_, '_> {
         let bits = match (self.edits[value].op, sign) {
             (Op::Constant(bits), Sign::Signed) => sign_extend(bits, self.bits(value)) as u128,
             (Op::Constant(bits), Sign::Unsigned) => bits,
+            (Op::Undef, _) if self.context.is_planted(Fault::ExtUndefWidened) => {
+                return Some(self.edits.constant(Op::Undef, wide));
+            }
             // A wide `undef` could take values that no extension gives.
             (Op::Undef, _) => {
                 self.edits.note(Rule::PromoteUndef);

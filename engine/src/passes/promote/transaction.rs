@@ -7,11 +7,11 @@ use std::hash::{BuildHasher, Hash};
 use std::ops::Deref;
 
 use cranelift_entity::SecondaryMap;
-use phizz_ir::{Flags, Function, Node, Op, Position, Sign, Type, Value};
+use phizz_ir::{CastOp, Flags, Function, Node, Op, Position, Sign, Type, Value};
 use rustc_hash::FxBuildHasher;
 
 use super::uses::{Use, Uses};
-use crate::Rule;
+use crate::{Fault, Faults, Rule};
 
 /// What promotion has made of an instruction's upper bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -60,10 +60,11 @@ pub struct Transaction<'a> {
     spare: Vec<Value>,
     fingerprint: u64,
     is_intact: bool,
+    planted: Faults,
 }
 
 impl<'a> Transaction<'a> {
-    pub fn new(function: &'a mut Function) -> Transaction<'a> {
+    pub fn new(function: &'a mut Function, planted: Faults) -> Transaction<'a> {
         Transaction {
             uses: Uses::new(function),
             function,
@@ -72,6 +73,7 @@ impl<'a> Transaction<'a> {
             spare: Vec::new(),
             fingerprint: 0,
             is_intact: true,
+            planted,
         }
     }
 
@@ -158,6 +160,10 @@ impl<'a> Transaction<'a> {
         let any = self.log.len() > point.edits;
         while self.log.len() > point.edits {
             match self.log.pop().expect("the log is not empty") {
+                Edit::Operand(..)
+                    if self.planted.contains(Fault::ExtRollbackKeepsRedirect)
+                        && let Some(&Edit::Insertion(new)) = self.log.last()
+                        && self[new].op == Op::Cast(CastOp::Trunc) => {}
                 Edit::Operand(place, old) => _ = self.write_operand(place, old),
                 Edit::Header(value, old) => _ = self.write_header(value, old),
                 Edit::Origin(value, old) => _ = self.write_origin(value, old),
@@ -252,7 +258,7 @@ mod tests {
             let function = module.functions.values_mut().next().unwrap();
             let values: Vec<_> = function.all_instructions().collect();
             let [x, y] = [0, 1].map(|index| function.parameter(index));
-            let mut edits = Transaction::new(function);
+            let mut edits = Transaction::new(function, Faults::default());
             let point = edits.point();
             edits.replace_uses(x, y);
             edits.set_header(values[0], Header { op: Op::Select, ty: Type::I8, flags: Flags::NSW });

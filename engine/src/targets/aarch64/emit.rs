@@ -252,19 +252,16 @@ impl Assembler<'_, '_> {
     fn own_operation(&mut self, op: &ArmOp, operands: &[Operand]) {
         let three @ [to, first, _] = registers(operands);
         match *op {
-            ArmOp::Arithmetic { op, wide, from_zero, second } => match second {
-                Second::Shifted(shift, amount) => self.shifted(
-                    op,
-                    wide,
-                    if from_zero { [to, LAST, first] } else { three },
-                    shift,
-                    amount,
-                ),
-                Second::Extended { from, sign, shift } => {
-                    self.extended(op, wide, three, (from, sign), shift)
+            ArmOp::Arithmetic { op, wide, from_zero, second } => {
+                let three = if from_zero { [to, LAST, first] } else { three };
+                match second {
+                    Second::Shifted(shift, amount) => self.shifted(op, wide, three, shift, amount),
+                    Second::Extended { from, sign, shift } => {
+                        self.extended(op, wide, three, (from, sign), shift)
+                    }
+                    Second::Immediate(bits) => self.with_immediate(op, wide, to, first, bits),
                 }
-                Second::Immediate(bits) => self.with_immediate(op, wide, to, first, bits),
-            },
+            }
             ArmOp::MultiplyAdd { subtract, wide } => {
                 self.multiply_add(subtract, wide, registers(operands))
             }

@@ -4,7 +4,7 @@ use phizz_ir::{self as ir, BinaryOp, Direction, OverflowOp, Predicate, Sign, Una
 use smallvec::SmallVec;
 
 use super::{Arithmetic, ArmOp, Second, Shift, Unary, immediate};
-use crate::Rule;
+use crate::{Fault, Rule};
 use crate::machine::op::{Condition, Op};
 use crate::machine::{Class, Register};
 use crate::select::{Selector, input, result};
@@ -125,12 +125,14 @@ impl<T: Isa<Op = ArmOp>> Selector<'_, '_, T> {
             .filter(|&(narrow, _)| matches!(self.bits(narrow), 8 | 16 | 32))
         {
             let second = Second::Extended { from: self.bits(narrow) as u8, sign, shift };
+            let from_zero =
+                self.unsigned(left) == Some(0) && self.is_planted(Fault::EncZeroRegisterIsSp);
             let inputs = [left, narrow].map(|operand| self.register(operand));
             self.count(Rule::ExtendedOperand);
             return self.define(
                 value,
-                ArmOp::Arithmetic { op, wide: self.is_wide(value), from_zero: false, second },
-                &inputs,
+                ArmOp::Arithmetic { op, wide: self.is_wide(value), from_zero, second },
+                &inputs[from_zero.into()..],
             );
         }
         self.with_register(
@@ -286,7 +288,7 @@ impl<T: Isa<Op = ArmOp>> Selector<'_, '_, T> {
             let amount = if direction == Direction::Right {
                 amount
             } else {
-                self.bits(value) as u8 - amount
+                amount.wrapping_neg() % self.bits(value) as u8
             };
             self.count(Rule::DoubleShift);
             return self.define(value, ArmOp::Extract { wide, amount }, &inputs);

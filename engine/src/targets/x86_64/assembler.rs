@@ -8,6 +8,7 @@ use iced_x86::{
 use object::elf;
 
 use super::RSP;
+use crate::Fault;
 use crate::machine::frame::Frame;
 use crate::machine::op::{Address, Area, Symbol};
 use crate::machine::{Class, Operand, Register};
@@ -163,7 +164,8 @@ impl<'a, 'c> Assembler<'a, 'c> {
                 }
                 Reference::Symbol(symbol, addend) => {
                     let kind = if is_memory { elf::R_X86_64_PC32 } else { elf::R_X86_64_PLT32 };
-                    let addend = i64::from(addend) - (end - offset) as i64;
+                    let is_short = self.code.planted.contains(Fault::EncRipIgnoresImmediate);
+                    let addend = i64::from(addend) - if is_short { 4 } else { end - offset } as i64;
                     self.code.relocations.push(Relocation { offset, kind, symbol, addend });
                 }
             }

@@ -247,10 +247,37 @@ impl Generator<'_> {
                 self.choices.between(0, backwards + spare / stride) as i32 - backwards as i32;
             self.displace(place, steps * stride as i32)
         };
+        let derived = if self.choices.percent(6) { self.by_way_of_afar(derived) } else { derived };
         if derived.pointer != place.pointer && self.choices.percent(50) {
             self.body.places.push(derived);
         }
         derived
+    }
+
+    /// The same address, as a distant base and a displacement near the end of some field's range.
+    fn by_way_of_afar(&mut self, place: Place) -> Place {
+        let limit = 1i128 << self.choices.pick(&[7, 8, 11, 12, 15, 16, 23, 31, 31, 32]);
+        let distance =
+            self.choices.pick(&[limit, limit, -limit]) + 4 - i128::from(self.choices.below(16));
+        let [away, back] =
+            [-distance, distance].map(|bytes| self.integer(Type::I64, bytes as u128));
+        let base = self.element_pointer(Type::I8, &[place.pointer, away], Flags::empty());
+        let base = self.plain(Op::Freeze, Type::Ptr, &[base]);
+        Place { pointer: self.element_pointer(Type::I8, &[base, back], Flags::empty()), ..place }
+    }
+
+    /// Scales an index in a narrow type, after adding high bits that the scaling wraps away.
+    fn wrapped_offset(&mut self, index: Value, stride: u32) -> Value {
+        let (ty, sign) = (self.choices.pick(&[Type::I16, Type::I32, Type::I32]), self.sign());
+        let lost = self.constants.draw(&mut self.choices, ty.bits())
+            << (ty.bits() - stride.trailing_zeros());
+        let index = self.convert(index, ty);
+        let index = self.with_constant(BinaryOp::Add, index, lost & mask(ty.bits()));
+        let offset = match stride.is_power_of_two() {
+            true => self.with_constant(BinaryOp::Shl, index, stride.ilog2().into()),
+            false => self.with_constant(BinaryOp::Mul, index, stride.into()),
+        };
+        self.resize(offset, Type::I64, sign)
     }
 
     /// One of `count` addresses that lie `stride` apart, chosen at run time.
@@ -270,6 +297,11 @@ impl Generator<'_> {
                 let address = self.plain(Op::Cast(CastOp::PtrToInt), Type::I64, &[place.pointer]);
                 let sum = self.plain(Op::Binary(BinaryOp::Add), Type::I64, &[address, offset]);
                 self.plain(Op::Cast(CastOp::IntToPtr), Type::Ptr, &[sum])
+            }
+            5 if stride * count < 1 << 15 => {
+                let (offset, flags) =
+                    (self.wrapped_offset(index, stride), self.pointer_flags(true));
+                self.element_pointer(Type::I8, &[place.pointer, offset], flags)
             }
             2..5 if ty.bits() <= 64 => self.biased(place.pointer, element, index, count),
             _ => {

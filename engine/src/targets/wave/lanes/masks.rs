@@ -14,7 +14,7 @@ use super::{
     Exit, Instruction, Linear, LinearBlock, LinearPhi, Logic, Logical, Mask, Name, Routes, Scope,
     Step, Structure,
 };
-use crate::{Context, Rule};
+use crate::{Context, Fault, Rule};
 
 /// What has happened in a scope that is still open.
 #[derive(Clone, Default)]
@@ -24,7 +24,7 @@ pub(super) struct Pending {
     /// Its mask there.
     mask: Option<Mask>,
     /// The linear blocks from which the wave goes to its end.
-    arrivals: SmallVec<[Block; 2]>,
+    pub arrivals: SmallVec<[Block; 2]>,
     /// The jumps to its end: each logical block, with its linear one.
     pub jumps: SmallVec<[(Block, Block); 2]>,
     /// The linear blocks whose active lanes leave its mask.
@@ -190,10 +190,21 @@ impl Lineariser<'_, '_> {
         let (structure, routes, current) = (self.structure, self.routes, self.current());
         let target = structure.target(block);
         self.pending[target].jumps.push((block, current));
-        let mut stop = None;
+        let (mut stop, mut is_forgetful) = (None, false);
         for passed in routes.passed(structure, block, scope, position) {
+            let is_loop = structure.is_loop(passed);
+            if stop.is_none()
+                && is_loop
+                && self.context.is_planted(Fault::LaneUniformBreakAfterContinue)
+            {
+                break;
+            }
             stop.get_or_insert(passed);
-            if routes.gathers(passed) && !matches!(structure.scopes[passed].goal, Goal::Else(_)) {
+            if routes.gathers(passed)
+                && !matches!(structure.scopes[passed].goal, Goal::Else(_))
+                && (is_loop || !is_forgetful)
+            {
+                is_forgetful = self.context.is_planted(Fault::LaneBreakInnerMaskOnly);
                 self.pending[passed].leavers.push((current, Mask::Exec));
             }
         }

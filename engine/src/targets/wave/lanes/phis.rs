@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::masks::{Lineariser, Pending};
 use super::{Instruction, LinearPhi, Logic, Mask, Name, Phi, Scope};
-use crate::{Rule, Switch};
+use crate::{Fault, Rule, Switch};
 
 /// Linear blocks, in order, each with what it writes.
 type Writes = [(Block, Mask)];
@@ -24,7 +24,13 @@ impl Lineariser<'_, '_> {
             (linear, incoming[index.expect("a phi covers every predecessor")].1)
         };
         let mut writes: SmallVec<[_; 4]> = pending.jumps.iter().map(write).collect();
-        if !self.routes.gathers(scope) {
+        let is_direct = || writes.iter().all(|(from, _)| pending.arrivals.contains(from));
+        if !self.routes.gathers(scope)
+            || self.context.is_planted(Fault::LaneExitPhiFolded) && writes.len() == 1
+            || self.context.is_planted(Fault::LaneUniformIgnoresExtraExit)
+                && (2..pending.arrivals.len()).contains(&writes.len())
+                && is_direct()
+        {
             // The linear predecessors are the logical ones.
             self.context.count(Rule::RelabelPhi);
             return self.join(self.current(), writes.iter().map(|write| write.1).collect());
@@ -44,8 +50,10 @@ impl Lineariser<'_, '_> {
         // Lanes that leave a loop at different times add their bits to zeros.
         let cleared = self.blocks_after(start).any(|block| self.circulates(block, &writes));
         let initial = if cleared { Mask::Zeros } else { self.shortcut(scope, &mut writes) };
+        let forgets =
+            self.context.is_planted(Fault::LaneHeaderRangeShort) && self.structure.is_loop(scope);
         self.carry(start, initial, &writes, |this, block, previous, value| {
-            this.merge(block, previous, cleared, value)
+            this.merge(block, if forgets { Mask::Undefined } else { previous }, cleared, value)
         })
     }
 
@@ -116,6 +124,13 @@ impl Lineariser<'_, '_> {
             let value = match self.linear.blocks[block].predecessors[..] {
                 _ if block == start => initial,
                 [only] => outputs[offset(only)],
+                [_, last]
+                    if last >= block
+                        && initial == Mask::Undefined
+                        && self.context.is_planted(Fault::LaneScalarExitNotCarried) =>
+                {
+                    initial
+                }
                 [entry, last] if last >= block => {
                     let entering = outputs[offset(entry)];
                     if self.circulates(block, writes) || self.needs_phi_anyway(entering) {
@@ -126,7 +141,17 @@ impl Lineariser<'_, '_> {
                     }
                 }
                 ref several => {
-                    self.join(block, several.iter().map(|&from| outputs[offset(from)]).collect())
+                    let lost = unfinished
+                        .last()
+                        .filter(|_| {
+                            initial == Mask::Zeros
+                                && self.context.is_planted(Fault::LaneUnfinishedIsUndef)
+                        })
+                        .map(|&(header, _, _)| outputs[offset(header)]);
+                    let operands = several.iter().map(|&from| outputs[offset(from)]);
+                    let operands = operands
+                        .map(|mask| if Some(mask) == lost { Mask::Undefined } else { mask });
+                    self.join(block, operands.collect())
                 }
             };
             outputs.push(match unwritten.next_if(|&&(writer, _)| writer == block) {
