@@ -134,6 +134,21 @@ faults! {
     RaResultOverwritesInput in "regalloc" on X86_64:
         "A result may take the register of an input that is read after it is written";
 
+    SveAllSameNoShift in "emit" on Sve as structural:
+        "A zeroing prefix directly precedes a commutative operation that reads its result twice";
+    SveAllSameReversed in "emit" on Sve as structural:
+        "The shift that absorbs a zeroing prefix is left out for reversible operations";
+    SvePrefixDestroysSecond in "emit" on Sve:
+        "A zeroing operation that cannot be reversed may have its result in its second source";
+    SvePairwiseZeroPrefix in "emit" on Sve:
+        "A pairwise operation is given a zeroing prefix";
+    SveDestSharesSource in "emit" on Sve as structural:
+        "A zeroing unary operation may have its result in its source";
+    SveTernaryAddendSwapped in "emit" on Sve:
+        "A multiply-add in place of its second factor exchanges the addend and the first";
+    SvePrefixSizeByte in "emit" on Sve:
+        "A zeroing prefix always has byte elements";
+
     EncRipIgnoresImmediate in "emit" on X86_64:
         "A displacement from the instruction pointer leaves out the immediate that follows it";
     FrameOddSlotCount in "emit":

@@ -8,9 +8,9 @@ use phizz_ir::{FunctionId, Module};
 
 use super::Statistics;
 use super::assembly::{self, Quoted};
-use crate::{Faults, Rule};
 use crate::loops::ENTRY_WEIGHT;
 use crate::machine::op::Symbol;
+use crate::{Faults, Rule};
 
 const FUNCTION_ALIGNMENT: usize = 4;
 

@@ -166,7 +166,7 @@ impl<T: Isa> Selector<'_, '_, T> {
 
     pub(super) fn select_call(&mut self, value: Value, callee: FunctionId) {
         let (node, signature) = (&self.source[value], &self.module.functions[callee].signature);
-        let layout = Layout::new::<T>(signature, &self.module.types, self.context.options.planted);
+        let layout = Layout::new::<T>(signature, &self.module.types, self.planted());
         let needs = &mut self.selected.needs;
         needs.outgoing_bytes = needs.outgoing_bytes.max(layout.stack_bytes);
 

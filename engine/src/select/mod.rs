@@ -27,7 +27,7 @@ use crate::machine::{
 };
 use crate::passes::has_effect;
 use crate::targets::Isa;
-use crate::{Context, Fault, Rule, Switch};
+use crate::{Context, Fault, Faults, Rule, Switch};
 
 /// A function in the machine IR, with what its operations compute.
 pub struct Selected<T> {
@@ -194,6 +194,10 @@ impl<'a, T: Isa> Selector<'a, '_, T> {
 
     pub fn count(&mut self, rule: Rule) {
         self.context.count(rule);
+    }
+
+    pub fn planted(&self) -> Faults {
+        self.context.options.planted
     }
 
     pub fn is_planted(&self, fault: Fault) -> bool {

@@ -4,11 +4,11 @@ use phizz_ir::{self as ir, BinaryOp, Direction, OverflowOp, Predicate, Sign, Una
 use smallvec::SmallVec;
 
 use super::{Arithmetic, ArmOp, Second, Shift, Unary, immediate};
-use crate::{Fault, Rule};
 use crate::machine::op::{Condition, Op};
 use crate::machine::{Class, Register};
 use crate::select::{Selector, input, result};
 use crate::targets::Isa;
+use crate::{Fault, Rule};
 
 impl<T: Isa<Op = ArmOp>> Selector<'_, '_, T> {
     pub(in crate::targets) fn arithmetic(&mut self, value: Value) {

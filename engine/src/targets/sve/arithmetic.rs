@@ -12,7 +12,7 @@ use crate::machine::Register;
 use crate::machine::op::Op;
 use crate::select::{Selector, across, hinted, input, result};
 use crate::targets::aarch64::ArmOp;
-use crate::{Rule, Switch};
+use crate::{Fault, Rule, Switch};
 
 /// The lanes that an operation works on, and what becomes of the others.
 #[derive(Clone, Copy)]
@@ -70,7 +70,9 @@ impl Selector<'_, '_, Sve> {
         let Some(node) = self.foldable(active).filter(|_| self.is_untied()) else { return false };
         let ir::Op::Vector(VectorOp::Lanes(op, inactive)) = node.op else { return false };
         let own = node.operands[usize::from(op.form() == LaneForm::Unary)];
-        let folds = own == governor && Opcode::Lanes(op).kind().has_mode(Mode::Zeroed);
+        let folds = own == governor
+            && (Opcode::Lanes(op).kind().has_mode(Mode::Zeroed)
+                || self.is_planted(Fault::SvePairwiseZeroPrefix));
         if folds {
             self.count(Rule::ZeroingOfResult);
             self.predicated(to, op, inactive, &node.operands, true);
@@ -94,7 +96,7 @@ impl Selector<'_, '_, Sve> {
         let is_open = inactive == Inactive::Undefined
             || self.is_all_lanes(governor)
             || (is_unary && matches!(self.source[kept].op, ir::Op::Undef | ir::Op::Poison));
-        let mode = if op.form() == LaneForm::Pairwise {
+        let mode = if op.form() == LaneForm::Pairwise && !zeroes {
             Mode::Merged
         } else if zeroes || (is_unary && self.splat_bits(kept) == Some(0) && self.is_untied()) {
             Mode::Zeroed
@@ -175,8 +177,9 @@ impl Selector<'_, '_, Sve> {
         if kind.is_predicated() {
             operands.push(input(self.governor(scope.governor)));
         }
-        let roles =
-            kind.separations(mode, &sources).map(|apart| if apart { across } else { hinted });
+        let roles = kind
+            .separations(mode, &sources, self.planted())
+            .map(|apart| if apart { across } else { hinted });
         operands.extend(roles.zip(&sources).map(|(role, &source)| role(source)));
         let op = SveOp::Pseudo(Pseudo { opcode, mode, immediate, is_tied });
         self.fixed(Op::Target(ArmOp::Vector(op, scope.size)), &operands);

@@ -17,6 +17,7 @@ use phizz_ir::vector::{ALL_LANES, LaneOp, Logic};
 use super::expand::{Kind, Step, expand};
 use super::opcodes::{Family, Opcode, float_bits};
 use super::{Pseudo, Size};
+use crate::Fault;
 use crate::machine::op::Constant;
 use crate::machine::{Class, Operand, Register};
 use crate::targets::aarch64::{
@@ -103,8 +104,8 @@ impl Assembler<'_, '_> {
         let sources = &operands[1 + usize::from(kind.is_predicated())..];
         let sources: smallvec::SmallVec<[_; 3]> =
             sources.iter().map(|source| source.register).collect();
-        let expansion =
-            expand(kind, mode, to, &sources).expect("the allocator kept the operands apart");
+        let expansion = expand(kind, mode, to, &sources, self.code.planted)
+            .expect("the allocator kept the operands apart");
         self.code.rules.push(expansion.rule);
         let alone = Destructive { size, to, governor, others: &[], immediate: 0 };
         for step in expansion.steps {
@@ -121,6 +122,8 @@ impl Assembler<'_, '_> {
                 }
                 Step::ZeroingPrefix(source) => {
                     self.code.count_prefix();
+                    let is_bytewise = self.code.planted.contains(Fault::SvePrefixSizeByte);
+                    let size = if is_bytewise { Size::B } else { size };
                     let encode = form!(sve_int_movprfx_pred: movprfx_z_p_z_);
                     let word = encode(
                         size.into(),

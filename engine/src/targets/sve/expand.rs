@@ -8,7 +8,7 @@
 use smallvec::{SmallVec, smallvec};
 use strum::VariantArray;
 
-use crate::Rule;
+use crate::{Fault, Faults, Rule};
 
 /// How a destructive instruction uses its sources, which are called a, b and c.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
@@ -87,9 +87,17 @@ impl Kind {
     }
 
     /// For each source, whether the allocator must give the destination another register.
-    pub fn separations<R: Eq>(self, mode: Mode, sources: &[R]) -> impl Iterator<Item = bool> {
+    pub fn separations<R: Eq>(
+        self,
+        mode: Mode,
+        sources: &[R],
+        planted: Faults,
+    ) -> impl Iterator<Item = bool> {
         sources.iter().map(move |source| match (self, mode) {
-            (Kind::Unary, Mode::Zeroed) => true,
+            (Kind::Unary, Mode::Zeroed) => !planted.contains(Fault::SveDestSharesSource),
+            (Kind::Binary, Mode::Zeroed) if planted.contains(Fault::SvePrefixDestroysSecond) => {
+                false
+            }
             // Zeroing b in place would spoil bits of it that active lanes read.
             (Kind::Wide, Mode::Zeroed) => *source == sources[1],
             (_, Mode::Merged) | (Kind::Binary | Kind::Wide | Kind::Window, _) => {
@@ -107,23 +115,34 @@ pub fn expand<R: Copy + Eq>(
     mode: Mode,
     destination: R,
     sources: &[R],
+    planted: Faults,
 ) -> Option<Expansion<R>> {
-    debug_assert!(kind.has_mode(mode) && sources.len() == kind.source_count(mode));
-    let mut separations = kind.separations(mode, sources).zip(sources);
+    debug_assert!(kind.has_mode(mode) || planted.contains(Fault::SvePairwiseZeroPrefix));
+    debug_assert_eq!(sources.len(), kind.source_count(mode));
+    let mut separations = kind.separations(mode, sources, planted).zip(sources);
     if separations.any(|(must_differ, &source)| must_differ && source == destination) {
         return None;
     }
     let position = sources.iter().position(|&source| source == destination);
     let (start, reversed, others): (R, bool, SmallVec<[R; 2]>) = match (kind, position, sources) {
         (Kind::Unary, _, &[a]) => (a, false, smallvec![a]),
-        (_, Some(1), &[a, b]) => (b, kind == Kind::Reversible, smallvec![a]),
+        (Kind::Commutative | Kind::Reversible, Some(1), &[a, b]) => {
+            (b, kind == Kind::Reversible, smallvec![a])
+        }
         (_, Some(1), &[a, b, c]) => (b, true, smallvec![c, a]),
+        (_, Some(2), &[a, b, c]) if planted.contains(Fault::SveTernaryAddendSwapped) => {
+            (c, true, smallvec![a, b])
+        }
         (_, Some(2), &[a, b, c]) => (c, true, smallvec![b, a]),
         _ => (sources[0], false, sources[1..].into()),
     };
     let is_read_twice = kind != Kind::Unary && others.contains(&destination);
+    let omits_shift = kind == Kind::Commutative && planted.contains(Fault::SveAllSameNoShift)
+        || kind == Kind::Reversible && planted.contains(Fault::SveAllSameReversed);
     let mut steps = match mode {
-        Mode::Zeroed if is_read_twice => smallvec![Step::ZeroingPrefix(start), Step::Absorb],
+        Mode::Zeroed if is_read_twice && !omits_shift => {
+            smallvec![Step::ZeroingPrefix(start), Step::Absorb]
+        }
         Mode::Zeroed => smallvec![Step::ZeroingPrefix(start)],
         _ if start == destination => smallvec![],
         _ => smallvec![Step::Prefix(start)],
@@ -169,7 +188,7 @@ mod tests {
     /// The destination is `d`. Steps are spelt U and Z for prefixes, L, and `op` or `rev`.
     fn spelt(kind: Kind, mode: Mode, sources: &str) -> Option<(Rule, String)> {
         let sources: Vec<char> = sources.chars().collect();
-        let Expansion { rule, steps } = expand(kind, mode, 'd', &sources)?;
+        let Expansion { rule, steps } = expand(kind, mode, 'd', &sources, Faults::default())?;
         let spell = |step: &Step<char>| match step {
             Step::Prefix(source) => format!("U{source}"),
             Step::ZeroingPrefix(source) => format!("Z{source}"),
