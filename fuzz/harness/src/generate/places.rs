@@ -17,6 +17,9 @@ use super::swarm::Features;
 
 pub const PORTABLE_BYTES: u32 = 8;
 
+/// How much of a global made for vectors a smaller access may use. Any index type spans it.
+const REACH: u32 = 48;
+
 /// How long a pointer stays valid, from the longest on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Span {
@@ -95,7 +98,9 @@ impl Generator<'_> {
                 && facts.holds_plain(wanted.after, false)
                 && (facts.writable, facts.alignment >= wanted.alignment) == (wanted.writable, true)
         };
-        let known = self.choices.recent(&self.globals, 8, suits);
+        let known = self.choices.recent(&self.globals, 8, suits).map(|(global, facts)| {
+            (global, Facts { after: facts.after.min(wanted.after.max(REACH)), ..facts })
+        });
         if let Some(known) = known.filter(|_| self.globals.len() > 2 || self.choices.percent(75)) {
             return known;
         }
