@@ -40,6 +40,8 @@ pub enum Command {
     Gen(Gen),
     /// Compile a file with the built-in engine
     Compile(Compile),
+    /// Shrink a failing program to a few lines
+    Reduce(Reduce),
     /// Prove that @tgt refines @src, or that the passes keep each function's meaning
     Verify(Verify),
     /// List the faults that --plant can put in the engine
@@ -67,6 +69,9 @@ pub struct Fuzz {
     /// The folder for findings
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     pub out: PathBuf,
+    /// Keep failures as they are, and group them by pass alone
+    #[arg(long)]
+    pub no_reduce: bool,
     #[command(flatten)]
     pub jobs: Jobs,
     #[command(flatten)]
@@ -83,6 +88,26 @@ pub struct Check {
     pub targets: Vec<Target>,
     #[command(flatten)]
     pub jobs: Jobs,
+    #[command(flatten)]
+    pub subject: Subject,
+}
+
+#[derive(Args)]
+pub struct Reduce {
+    /// A .ll file, an artifact of `cargo fuzz`, or - for standard input
+    pub file: PathBuf,
+    /// The file that holds the best result so far
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// The target [default: the file's header, or else the first that fails]
+    #[arg(long, value_parser = one_of::<Target>())]
+    pub target: Option<Target>,
+    /// A program that takes a candidate's path, and exits with 0 if that still fails
+    #[arg(long, value_name = "SCRIPT", conflicts_with_all = ["compiler", "plant", "no_checkers", "flags"])]
+    pub test: Option<PathBuf>,
+    /// An argument for the script, before the path; may be repeated
+    #[arg(long, value_name = "ARGUMENT", requires = "test", allow_hyphen_values = true)]
+    pub test_arg: Vec<String>,
     #[command(flatten)]
     pub subject: Subject,
 }

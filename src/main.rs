@@ -39,6 +39,7 @@ fn dispatch(command: Command, output: &Output) -> anyhow::Result<Status> {
         Command::Run(arguments) => commands::run(arguments, output),
         Command::Gen(arguments) => commands::generate(arguments, output),
         Command::Compile(arguments) => commands::compile(arguments, output),
+        Command::Reduce(arguments) => commands::reduce(arguments, output),
         Command::Faults => commands::faults(output),
         Command::Verify(arguments) => commands::verify(arguments, output),
         Command::Doctor => commands::doctor(output),

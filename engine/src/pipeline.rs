@@ -74,7 +74,9 @@ fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Err
     }
     context.trace.pass = pass.into();
     let changed = match pass {
-        Pass::Memopt if context.options.is_checked => return run_memopt(module, context),
+        Pass::Memopt if context.options.is_checked => {
+            run_memopt(module, context).map(|()| false)?
+        }
         Pass::Memopt => passes::optimise_memory(module, context)?,
         Pass::LowerOwnership => passes::lower_ownership(module),
         Pass::Fold => passes::on_each_function(module, context, passes::fold),
@@ -86,10 +88,12 @@ fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Err
         }
     };
     if changed && context.options.is_checked {
-        phizz_ir::validate(module).map_err(|invalid| context.broken(invalid.to_string()))
-    } else {
-        Ok(())
+        phizz_ir::validate(module).map_err(|invalid| context.broken(invalid.to_string()))?;
     }
+    if let Some(stages) = &mut context.trace.stages {
+        stages.push((pass, module.clone()));
+    }
+    Ok(())
 }
 
 /// The ownership verifier runs before and after it.

@@ -4,10 +4,11 @@
 
 use std::ops::AddAssign;
 
+use phizz_ir::Module;
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
 use crate::passes::Costs;
-use crate::{Error, Fault, Options, Target};
+use crate::{Error, Fault, Options, Pass, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -304,6 +305,8 @@ pub struct Trace {
     pub counters: Counters,
     /// If it is given a list: each rule that applied, with the pass that was running.
     pub log: Option<Vec<(&'static str, Rule)>>,
+    /// If it is given a list: the IR after each pass.
+    pub stages: Option<Vec<(Pass, Module)>>,
 }
 
 /// What every pass is handed.

@@ -20,6 +20,7 @@ pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
         shard: arguments.shard.unwrap_or(Shard::WHOLE),
         jobs: arguments.jobs.count(),
         out: arguments.out,
+        reduces: !arguments.no_reduce,
     };
     let report = run_with_progress(&campaign)?;
     output.result(&report, || describe(&report.summary) + &describe_reach(&report))?;

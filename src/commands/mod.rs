@@ -5,6 +5,7 @@ mod compile;
 mod doctor;
 mod faults;
 mod fuzz;
+mod reduce;
 #[cfg(feature = "verify")]
 mod verify;
 
@@ -16,6 +17,7 @@ pub use self::compile::compile;
 pub use self::doctor::doctor;
 pub use self::faults::faults;
 pub use self::fuzz::{fuzz, generate};
+pub use self::reduce::reduce;
 #[cfg(feature = "verify")]
 pub use self::verify::verify;
 

@@ -10,7 +10,8 @@ use crate::vector::VectorOp;
 use crate::{FunctionId, Global, Type};
 
 /// What a node computes. Each variant's comment lists its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Op {
     // Values outside any block.
     /// The function's parameter at this index.
@@ -295,7 +296,8 @@ pub enum CastOp {
 }
 
 /// Intrinsics and C functions that touch memory or state a fact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Builtin {
     /// `destination, source, length`
     Memcpy,

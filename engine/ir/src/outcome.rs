@@ -4,7 +4,7 @@
 //! difference in any remaining bit is a wrong result.
 
 use crate::Global;
-use crate::input::BufferId;
+use crate::input::{BufferId, Input};
 
 /// An object that outlives the call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +51,28 @@ impl Contents {
     pub fn plain(object: Object, bytes: Vec<u8>) -> Contents {
         let defined = vec![0xff; bytes.len()];
         Contents { object, bytes, defined, addresses: Vec::new(), poison: Vec::new() }
+    }
+}
+
+impl Contents {
+    /// What a buffer holds when a call starts.
+    pub fn of_buffer(input: &Input, id: BufferId) -> Contents {
+        let buffer = &input.buffers[id];
+        let (mut defined, mut addresses) = (vec![0xff; buffer.bytes.len()], Vec::new());
+        for &(at, pointer) in &buffer.pointers {
+            defined[at as usize..][..8].fill(0);
+            addresses.push((
+                at,
+                Address { object: Object::Buffer(pointer.buffer), offset: pointer.offset },
+            ));
+        }
+        Contents {
+            object: Object::Buffer(id),
+            bytes: buffer.bytes.clone(),
+            defined,
+            addresses,
+            poison: Vec::new(),
+        }
     }
 }
 

@@ -1,12 +1,12 @@
 //! Generates and tests programs on every core.
 //!
 //! Program number `i` depends only on the seed, the size and the setup. Workers take fixed runs of
-//! numbers, totals are sums, and a finding keeps its smallest program, the earliest among equals.
+//! numbers, totals are sums, and failures are grouped in the order of their programs' numbers.
 //! So with a number of programs as the limit, neither the jobs nor the load change the result.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use nix::sys::resource::{UsageWho, getrusage};
@@ -16,13 +16,13 @@ use phizz_ir::Program;
 use serde::Serialize;
 
 use crate::Error;
+use crate::blame::{Blame, Groups, Sighting};
 use crate::case::Case;
-use crate::finding::{self, Finding};
+use crate::finding::Finding;
 use crate::generate::{self, Settings};
 use crate::setup::Setup;
 use crate::summary::Summary;
 use crate::tester::Tester;
-use crate::verdict::Failure;
 use crate::workers::{self, Queue};
 
 /// The work that is taken at a time: enough to hide the start-up of an outside compiler, and to
@@ -48,6 +48,15 @@ impl Series<'_> {
         let mut case = generate::from_seed(self.seed, index, &settings);
         self.setup.override_headers(&mut case.headers, target);
         case
+    }
+
+    /// The start of a symbol's name that sets it apart from those of other cases, if it has one.
+    pub fn prefix_of(name: &str) -> &str {
+        let digits =
+            name.strip_prefix('p').and_then(|rest| rest.split_once('_')).map(|parts| parts.0);
+        digits
+            .filter(|digits| digits.parse::<u64>().is_ok())
+            .map_or("", |digits| &name[..digits.len() + 2])
     }
 
     /// The first `count` cases as one module, with the headers of the first.
@@ -90,6 +99,7 @@ pub struct Campaign<'a> {
     pub jobs: usize,
     /// The folder for findings. It is made when there is one.
     pub out: PathBuf,
+    pub reduces: bool,
 }
 
 /// What a campaign tells its user while it runs.
@@ -97,7 +107,7 @@ pub enum Event<'a> {
     Tested {
         programs: u64,
     },
-    /// The first failure with its signature.
+    /// The first failure of a bug, whose signature later ones may refine.
     Found(&'a Finding),
 }
 
@@ -132,15 +142,34 @@ struct Running<'a> {
     campaign: &'a Campaign<'a>,
     start: Instant,
     observer: &'a (dyn Fn(Event) + Sync),
-    /// By signature, each with the number of its program.
-    findings: Mutex<BTreeMap<String, (Finding, u64)>>,
+    backlog: Mutex<Backlog>,
+    groups: Mutex<Groups<'a>>,
+}
+
+/// The failures of finished pieces, until those before them are grouped.
+#[derive(Default)]
+struct Backlog {
+    next_piece: u64,
+    pieces: BTreeMap<u64, Vec<Sighting>>,
+}
+
+impl Backlog {
+    fn take_next(&mut self) -> Option<Vec<Sighting>> {
+        self.pieces.remove(&self.next_piece).inspect(|_| self.next_piece += 1)
+    }
 }
 
 impl Campaign<'_> {
     pub fn run(&self, observer: &(dyn Fn(Event) + Sync)) -> Result<Report, Error> {
         let cpu_before = cpu_seconds();
-        let running =
-            Running { campaign: self, start: Instant::now(), observer, findings: Mutex::default() };
+        let groups = Mutex::new(Groups::new(self.series.setup, &self.out, self.reduces));
+        let running = Running {
+            campaign: self,
+            start: Instant::now(),
+            observer,
+            backlog: Mutex::default(),
+            groups,
+        };
         let mut report = Report { seed: self.series.seed, ..Report::default() };
         let mut counters = vec![Counters::default(); self.targets.len()];
         for totals in workers::run(self.jobs, |queue| running.work(queue))? {
@@ -148,6 +177,11 @@ impl Campaign<'_> {
             report.executed_instructions += totals.executed_instructions;
             counters.iter_mut().zip(&totals.counters).for_each(|(sum, part)| *sum += part);
         }
+        if running.backlog().pieces.values().any(|sightings| !sightings.is_empty()) {
+            running.group(&mut self.testers()?)?;
+        }
+        report.summary.findings =
+            running.groups.into_inner().expect("no worker panicked").finish()?;
         for (&target, counters) in self.targets.iter().zip(&counters) {
             let unreached = self.series.setup.compiler.unreached_rules(target, counters);
             report.unreached_rules.insert(target.to_string(), unreached);
@@ -158,9 +192,11 @@ impl Campaign<'_> {
             (report.summary.instructions as f64 / report.cpu_seconds) as u64;
         report.peak_memory_bytes =
             getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| 1024 * usage.max_rss() as u64);
-        let findings = running.findings.into_inner().expect("no worker panicked");
-        report.summary.findings = findings.into_values().map(|(finding, _)| finding).collect();
         Ok(report)
+    }
+
+    fn testers(&self) -> Result<Vec<Tester<'_>>, Error> {
+        self.targets.iter().map(|&target| Tester::new(self.series.setup.compiler, target)).collect()
     }
 }
 
@@ -168,15 +204,17 @@ impl Running<'_> {
     fn work(&self, queue: &Queue) -> Result<Totals, Error> {
         let Campaign { series, targets, shard, limit, .. } = self.campaign;
         let compiler = series.setup.compiler;
-        let testers = targets.iter().map(|&target| Tester::new(compiler, target));
-        let mut testers = testers.collect::<Result<Vec<_>, _>>()?;
-        let mut totals = Totals::default();
+        let mut testers = self.campaign.testers()?;
+        let mut totals =
+            Totals { counters: vec![Counters::default(); targets.len()], ..Totals::default() };
         let piece_length = (INSTRUCTIONS_PER_PIECE / series.size.max(1)).clamp(1, 200) as usize;
         let end = match *limit {
             Limit::Programs(programs) => shard.share_of(programs),
             Limit::Time(_) => shard.share_of(u64::MAX),
         };
-        while let Some(piece) = queue.take().filter(|_| !self.is_out_of_time()) {
+        while !self.is_out_of_time()
+            && let Some(piece) = queue.take()
+        {
             let (round, turn) = (piece / targets.len() as u64, piece as usize % targets.len());
             let positions = (round * piece_length as u64..end).take(piece_length);
             let indices: Vec<u64> =
@@ -187,12 +225,18 @@ impl Running<'_> {
             let target = targets[turn];
             let batch_length =
                 if compiler.support(target).takes_batches { piece_length } else { 1 };
-            for batch in indices.chunks(batch_length) {
-                self.test_batch(batch, target, &mut testers[turn], &mut totals)?;
-            }
+            // What reductions reach is left out of the counters.
+            let tester = &mut testers[turn];
+            tester.counters = Counters::default();
+            let batches = indices.chunks(batch_length);
+            let sightings = batches
+                .flat_map(|batch| self.test_batch(batch, target, tester, &mut totals))
+                .collect();
+            totals.counters[turn] += &tester.counters;
+            self.backlog().pieces.insert(piece, sightings);
+            self.group(&mut testers)?;
             (self.observer)(Event::Tested { programs: indices.len() as u64 });
         }
-        totals.counters = testers.into_iter().map(|tester| tester.counters).collect();
         Ok(totals)
     }
 
@@ -206,44 +250,41 @@ impl Running<'_> {
         target: Target,
         tester: &mut Tester,
         totals: &mut Totals,
-    ) -> Result<(), Error> {
+    ) -> Vec<Sighting> {
         let cases: Vec<Case> =
             indices.iter().map(|&index| self.campaign.series.case(index, target)).collect();
-        for ((case, &index), verdict) in cases.iter().zip(indices).zip(tester.test_batch(&cases)) {
-            totals.summary.count(case, case.module.instruction_count(), &verdict);
+        let mut sightings = Vec::new();
+        for (verdict, case) in tester.test_batch(&cases).into_iter().zip(cases) {
+            totals.summary.count(&case, case.module.instruction_count(), &verdict);
             if verdict.compared > 0 {
                 totals.executed_instructions += u64::from(case.executed_instructions);
             }
-            if let Some(failure) = verdict.failure() {
-                self.record(failure, case, index, target)?;
+            if let Some(failure) = verdict.failure().cloned() {
+                let blame = Blame::new(&case, &failure, tester);
+                sightings.push(Sighting { target, case, failure, blame });
+            }
+        }
+        sightings
+    }
+
+    /// Groups the failures of the pieces that are next in order, unless another worker is at it.
+    fn group(&self, testers: &mut [Tester]) -> Result<(), Error> {
+        let Ok(mut groups) = self.groups.try_lock() else { return Ok(()) };
+        let take_next = || self.backlog().take_next();
+        while let Some(sightings) = take_next() {
+            for sighting in sightings {
+                let tester = testers.iter_mut().find(|tester| tester.target == sighting.target);
+                let tester = tester.expect("each target has a tester");
+                if let Some(finding) = groups.add(sighting, tester, self.is_out_of_time())? {
+                    (self.observer)(Event::Found(finding));
+                }
             }
         }
         Ok(())
     }
 
-    /// Counts a failure, and saves its case at once if that is the best so far.
-    fn record(
-        &self,
-        failure: &Failure,
-        case: &Case,
-        index: u64,
-        target: Target,
-    ) -> Result<(), Error> {
-        let Campaign { series, out, .. } = self.campaign;
-        let save = || Finding::save(failure, case, target, out, series.setup);
-        let mut findings = self.findings.lock().expect("no worker panicked");
-        if let Some((known, known_index)) = findings.get_mut(&finding::signature(failure, target)) {
-            known.count += 1;
-            if (case.module.instruction_count() as u64, index) < (known.instructions, *known_index)
-            {
-                (*known, *known_index) = (Finding { count: known.count, ..save()? }, index);
-            }
-        } else {
-            let finding = save()?;
-            (self.observer)(Event::Found(&finding));
-            findings.insert(finding.signature.clone(), (finding, index));
-        }
-        Ok(())
+    fn backlog(&self) -> MutexGuard<'_, Backlog> {
+        self.backlog.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -2,7 +2,10 @@
 
 use phizz_ir::input::Input;
 use phizz_ir::outcome::{Outcome, Scalar};
-use phizz_ir::{FunctionId, Headers, Module, Program, Run, mask};
+use phizz_ir::reference::Interpreter;
+use phizz_ir::{DataLayout, FunctionId, Headers, Module, Program, Run, mask};
+
+use crate::{inputs, wrap};
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -23,6 +26,42 @@ pub struct Trial {
 }
 
 impl Case {
+    /// A function of a program with all that it needs, on the inputs of its `run` lines, or else on
+    /// some that are found for it. `None` if its signature is too large to call, or has a reference.
+    pub fn of(program: &Program, function: FunctionId, layout: DataLayout) -> Option<Case> {
+        let (mut module, entry) = program.module.extract(function);
+        module.types.set_layout(layout);
+        let (signature, types) = (&module.functions[entry].signature, &module.types);
+
+        let is_trivial = signature
+            .parameters
+            .iter()
+            .chain([&signature.result])
+            .all(|parameter| types.is_trivial(parameter.ty));
+        (is_trivial && wrap::is_within_limit(signature, types)).then_some(())?;
+        let headers = program.headers.clone();
+        let runs = Vec::from_iter(program.runs.iter().filter(|run| run.function == function));
+        let mut interpreter = Interpreter::new(&module).with_vector_length(headers.vector_length);
+        let trial = |run: &&Run| {
+            Some(Trial {
+                expected: interpreter.run(entry, &run.input).ok()?,
+                input: run.input.clone(),
+            })
+        };
+        let trials = match runs.is_empty() {
+            true => inputs::search(&module, entry, headers.vector_length).trials,
+            false => runs.iter().filter_map(trial).collect(),
+        };
+        let dropped_inputs = runs.len().saturating_sub(trials.len()) as u32;
+        Some(Case { headers, module, entry, trials, dropped_inputs, executed_instructions: 0 })
+    }
+
+    pub fn rename_symbols(&mut self, rename: impl Fn(&str) -> String) {
+        let functions = self.module.functions.values_mut().map(|function| &mut function.name);
+        let globals = self.module.globals.values_mut().map(|global| &mut global.name);
+        functions.chain(globals).for_each(|name| *name = rename(name));
+    }
+
     /// The case with a `run` line for each trial, which states the result if it is fully defined.
     pub fn to_program(&self) -> Program {
         let result = self.module.functions[self.entry].signature.result.ty;

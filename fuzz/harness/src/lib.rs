@@ -4,6 +4,7 @@
 //! it through a [`compiler`], the [`loader`] and the [`oracle`] to a [`verdict`]. A [`campaign`]
 //! does that on every core, and gathers a [`summary`].
 
+pub mod blame;
 pub mod campaign;
 pub mod case;
 pub mod compiler;
@@ -19,6 +20,7 @@ pub mod oracle;
 pub mod properties;
 #[cfg(feature = "verify")]
 pub mod prove;
+pub mod reduce;
 pub mod setup;
 pub mod summary;
 pub mod tester;

@@ -11,9 +11,10 @@ pub use phizz_engine::Target;
 use phizz_engine::Trace;
 use phizz_ir::{text, validate};
 
+use crate::blame::{Blame, Groups, Sighting};
 use crate::case::Case;
 use crate::compiler::{Engine, engine_options};
-use crate::finding::{DEFAULT_FOLDER, Finding};
+use crate::finding::DEFAULT_FOLDER;
 use crate::generate::{Settings, generate};
 use crate::setup::Setup;
 use crate::tester::Tester;
@@ -72,10 +73,22 @@ fn case(bytes: &[u8], target: Target, settings: &Settings) -> Case {
     case
 }
 
+/// Reduces the case, and saves it as a campaign would.
 fn fail(failure: &Failure, case: &Case, target: Target) -> ! {
     eprintln!("{}", case.to_program());
-    match Finding::save(failure, case, target, Path::new(DEFAULT_FOLDER), &Setup::new(&Engine)) {
-        Ok(finding) => panic!("{finding}"),
+    let save = || {
+        let (setup, mut tester) = (Setup::new(&Engine), Tester::new(&Engine, target)?);
+        let blame = Blame::new(case, failure, &mut tester);
+        let mut groups = Groups::new(&setup, Path::new(DEFAULT_FOLDER), true);
+        groups.add(
+            Sighting { target, case: case.clone(), failure: failure.clone(), blame },
+            &mut tester,
+            false,
+        )?;
+        groups.finish()
+    };
+    match save() {
+        Ok(findings) => panic!("{}", findings[0]),
         Err(error) => panic!("{}\nit could not be saved: {error}", failure.detail),
     }
 }

@@ -14,8 +14,8 @@ use crate::verdict::{Failure, Kind, Problem, Verdict};
 
 /// One worker's means of testing one compiler on one target. It lives for many programs.
 pub struct Tester<'a> {
-    compiler: &'a dyn Compiler,
-    target: Target,
+    pub compiler: &'a dyn Compiler,
+    pub target: Target,
     convention: Convention,
     machine: Machine,
     /// The compiler's rules that were reached so far.
@@ -61,14 +61,20 @@ impl<'a> Tester<'a> {
         }
     }
 
-    fn test_together(&mut self, batch: &[Case]) -> Result<Vec<Verdict>, Problem> {
+    /// A verdict for each case, or why the batch gave no code.
+    pub fn test_together(&mut self, batch: &[Case]) -> Result<Vec<Verdict>, Problem> {
         let owns = |case: &Case| ownership::is_used(&case.module);
         if !self.compiler.support(self.target).ownership && batch.iter().any(owns) {
             return Err(Problem::Skip(format!("{} lacks ownership", self.compiler.name())));
         }
         let object = self.compiler.compile(batch, self.target, &mut self.counters)?;
+        self.run_object(batch, &object)
+    }
+
+    /// A verdict for each case whose code is in `object`.
+    pub fn run_object(&mut self, batch: &[Case], object: &[u8]) -> Result<Vec<Verdict>, Problem> {
         let linked =
-            loader::load(&object, self.convention.architecture).map_err(|error| match error {
+            loader::load(object, self.convention.architecture).map_err(|error| match error {
                 LoadError::Malformed(_) => {
                     Failure::from_message(Kind::IllegalCode, &error.to_string()).into()
                 }

@@ -5,6 +5,8 @@
 //! parameter, a wide one as two, and then a buffer in which it stores each leaf of the result.
 //! A vector comes in a buffer, and goes back in one. So does a predicate, with a byte for each lane.
 
+use std::borrow::Cow;
+
 use phizz_ir::input::{Argument, Buffer, BufferPointer, Input};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::vector::{GRANULE_BITS, MOST_GRANULES, Vector, VectorOp};
@@ -39,6 +41,14 @@ pub fn is_within_limit(signature: &Signature, types: &Types) -> bool {
         pending.extend(types.members(ty).map(|(member, _)| member));
     }
     true
+}
+
+/// A case that the oracle can call: this one, or else a wrapper of it.
+pub fn callable(case: &Case) -> Cow<'_, Case> {
+    match crate::oracle::is_callable(&case.module.functions[case.entry]) {
+        true => Cow::Borrowed(case),
+        false => Cow::Owned(wrap_case(&mut case.clone())),
+    }
 }
 
 /// The same case through a wrapper. A trial that has no outcome there leaves both cases.

@@ -60,7 +60,12 @@ impl<O: Observer> Activation<'_, '_, O> {
                 self.frame[result..result + 2].copy_from_slice(&pair);
             }
             Action::Select => self.frame[result] = self.select(step),
-            Action::Freeze => self.frame[result] = self.frame[first].frozen(width),
+            Action::Freeze => {
+                if self.frame[first].is_defined() {
+                    self.observer.freeze(site, self.frame[first].bits);
+                }
+                self.frame[result] = self.frame[first].frozen(width);
+            }
             Action::Copy => {
                 (0..second).for_each(|leaf| self.frame[result + leaf] = self.frame[first + leaf])
             }

@@ -24,6 +24,10 @@ pub trait Observer {
     #[inline(always)]
     fn indefinite(&mut self, _site: Site) {}
 
+    /// A scalar that is a defined number is frozen.
+    #[inline(always)]
+    fn freeze(&mut self, _site: Site, _bits: u128) {}
+
     /// Overrides a comparison of defined operands.
     #[inline(always)]
     fn compare(&mut self, _site: Site, _left: u128) -> Option<bool> {

@@ -163,6 +163,7 @@ pub(super) fn check_line(
         kind: Kind::WrongCode,
         target: REFERENCE.into(),
         signature: format!("failed run line at {}:{}", source.path.display(), run.line),
+        targets: Vec::new(),
         count: 1,
         pass: None,
         file: source.path.clone(),

@@ -191,7 +191,7 @@ impl Verify<'_> {
         let stem = origin.file_stem().unwrap_or_default().to_string_lossy();
         let file = self.out.join(format!("refuted-{stem:.40}-{:016x}.ll", hasher.finish()));
         fs::create_dir_all(self.out).map_err(Error::in_file(self.out))?;
-        write_atomically(&file, text.as_bytes()).map_err(Error::in_file(&file))?;
+        write_atomically(&file, &text)?;
         Ok(file)
     }
 }

@@ -1,17 +1,16 @@
-//! One distinct bug, and the file that reproduces it.
+//! One distinct bug, and the files that reproduce it.
 
-use std::hash::{Hash, Hasher};
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+mod draft;
+mod folder;
+
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::{fmt, fs, io};
 
 use phizz_engine::Target;
 use phizz_ir::text;
-use rustc_hash::FxHasher;
 use serde::{Serialize, Serializer};
 
-use crate::Error;
+pub use self::folder::{Folder, write_atomically};
 use crate::case::Case;
 use crate::setup::Setup;
 use crate::verdict::{Failure, Kind};
@@ -19,13 +18,16 @@ use crate::verdict::{Failure, Kind};
 /// Where findings are saved unless the user says otherwise.
 pub const DEFAULT_FOLDER: &str = "phizz-out";
 
-/// The version of the comments at the top of a saved finding.
+/// The version of the files of a saved finding.
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
     pub kind: Kind,
+    /// The reproducer's.
     pub target: String,
+    /// All on which it was seen.
+    pub targets: Vec<String>,
     /// The same for every failure that looks like this bug, on any machine.
     pub signature: String,
     pub count: u64,
@@ -63,6 +65,7 @@ impl Finding {
         Finding {
             kind: failure.kind,
             target: target.to_string(),
+            targets: vec![target.to_string()],
             signature: signature(failure, target),
             count: 1,
             pass: failure.pass.clone(),
@@ -73,27 +76,6 @@ impl Finding {
             detail: failure.detail.clone(),
             input: failure.trial.map(input),
         }
-    }
-
-    /// Saves a generated case in `folder`, in place of any with the same signature from the same
-    /// compiler and flags.
-    pub fn save(
-        failure: &Failure,
-        case: &Case,
-        target: Target,
-        folder: &Path,
-        setup: &Setup,
-    ) -> Result<Finding, Error> {
-        let mut hasher = FxHasher::default();
-        (signature(failure, target), setup.compiler.name(), setup.compiler.flags())
-            .hash(&mut hasher);
-        let file =
-            folder.join(format!("{target}-{}-{:08x}.ll", failure.kind, hasher.finish() as u32));
-        let finding = Finding::new(failure, case, target, &file, setup);
-        let text = format!("{}\n{}", finding.comment(), case.to_program());
-        fs::create_dir_all(folder).map_err(Error::in_file(folder))?;
-        write_atomically(&file, text.as_bytes()).map_err(Error::in_file(&file))?;
-        Ok(finding)
     }
 
     /// Each line has a bar, so that no compiler's message can pass for a header.
@@ -121,15 +103,4 @@ impl fmt::Display for Finding {
         writeln!(formatter, "  where:  {function} in {file}, {} instructions", self.instructions)?;
         write!(formatter, "  replay: {}", self.replay)
     }
-}
-
-/// A reader sees the old file or the whole new one, whenever this process dies.
-pub(crate) fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    let ordinary = fs::Permissions::from_mode(0o666);
-    let mut file = tempfile::Builder::new().permissions(ordinary).tempfile_in(folder)?;
-    file.write_all(contents)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -1,0 +1,170 @@
+//! Names the first pass after which a program is wrong, and groups failures into bugs.
+//!
+//! The engine's IR is interpreted after each pass. If all of those are right, the engine's checkers
+//! speak for the allocator, and what is left is selection or emission. Nothing here knows which
+//! faults are planted.
+
+mod features;
+mod group;
+mod refines;
+
+use phizz_engine::{Options, Pass, Target, Trace};
+use phizz_ir::Module;
+
+pub use self::features::Features;
+pub use self::group::{Groups, Sighting};
+use self::refines::Refinement;
+use crate::case::Case;
+use crate::compiler::{Compiler, Engine};
+use crate::tester::Tester;
+use crate::verdict::{Failure, Kind, Problem};
+use crate::wrap::callable;
+
+const SELECT: &str = "select";
+const EMIT: &str = "emit";
+
+/// Symptoms of a frame that is laid out wrongly, which no choice of instructions can cause.
+const FRAME_SYMPTOMS: [&str; 2] = ["misaligned stack", "unbalanced stack"];
+
+/// What can be said of a failure for the price of about one test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Blame {
+    /// Failures of different classes are different bugs. For the engine it is the pass, with
+    /// `select` standing for `emit` too unless the symptom decides.
+    pub class: String,
+    /// How it fails, without what may change as the program shrinks.
+    pub manner: String,
+    /// What the pass was given, and what it did.
+    pub features: Features,
+}
+
+/// A compilation by the engine, with its checkers on.
+struct Replay {
+    options: Options,
+    trace: Trace,
+    stopped: Option<Failure>,
+}
+
+impl Replay {
+    /// `None` for an outside compiler.
+    fn new(case: &Case, compiler: &dyn Compiler, target: Target) -> Option<Replay> {
+        let options = compiler.as_engine()?.options(&case.headers, target).ok()?;
+        let options = Options { is_checked: true, ..options };
+        let mut trace =
+            Trace { log: Some(Vec::new()), stages: Some(Vec::new()), ..Trace::default() };
+        let result = Engine::guard(&mut trace, |trace| {
+            phizz_engine::compile(case.module.clone(), &options, trace)
+        });
+        let stopped =
+            if let Err(Problem::Failure(failure)) = result { Some(failure) } else { None };
+        Some(Replay { options, trace, stopped })
+    }
+
+    fn stages(&self) -> &[(Pass, Module)] {
+        self.trace.stages.as_deref().unwrap_or_default()
+    }
+
+    /// The IR that a pass started from.
+    fn input_of<'a>(&'a self, pass: &str, case: &'a Case) -> &'a Module {
+        let earlier = self.stages().iter().take_while(|stage| <&str>::from(stage.0) != pass);
+        earlier.last().map_or(&case.module, |stage| &stage.1)
+    }
+
+    fn features(&self, pass: &str, case: &Case) -> Features {
+        let log = self.trace.log.iter().flatten().filter(|applied| applied.0 == pass);
+        let mut features = Features::from_iter(log.map(|&(_, rule)| <&str>::from(rule)));
+        if pass == SELECT || pass.parse::<Pass>().is_ok() {
+            features::add_operations(self.input_of(pass, case), features::family, &mut features);
+        }
+        features
+    }
+
+    /// The first IR pass whose output is wrong on a trial.
+    fn wrong_stage(&self, case: &Case, trial: usize, tester: &mut Tester) -> Option<Pass> {
+        let stages = self.stages();
+        let mut fails_after = |count: usize| {
+            let passes = Some(stages[..count].iter().map(|stage| stage.0).collect());
+            fails_with(case, &Options { passes, ..self.options.clone() }, tester)
+        };
+        let is_wrong = |&index: &usize| match refines::check(case, trial, &stages[index].1) {
+            Refinement::Holds => false,
+            Refinement::Fails => true,
+            // The pass is to blame if the code is right without it, and wrong with it.
+            Refinement::Undecided => !fails_after(index) && fails_after(index + 1),
+        };
+        (0..stages.len()).find(is_wrong).map(|index| stages[index].0)
+    }
+}
+
+fn fails_with(case: &Case, options: &Options, tester: &mut Tester) -> bool {
+    let compile = |trace: &mut Trace| phizz_engine::compile(case.module.clone(), options, trace);
+    let verdicts = Engine::guard(&mut Trace::default(), compile)
+        .and_then(|compiled| tester.run_object(std::slice::from_ref(case), &compiled.object()));
+    verdicts.map_or(true, |verdicts| verdicts[0].problem.is_some())
+}
+
+impl Blame {
+    /// `case` is as the tester had it.
+    pub fn new(case: &Case, failure: &Failure, tester: &mut Tester) -> Blame {
+        // Wrong code shows in many ways, and a checker has many words for one mistake.
+        let manner = match (failure.kind, failure.trial) {
+            (Kind::WrongCode | Kind::Hang, Some(_)) => Kind::WrongCode.to_string(),
+            (Kind::Invariant, _) => Kind::Invariant.to_string(),
+            (kind, _) => format!("{kind}: {}", failure.symptom),
+        };
+        let Some(replay) = Replay::new(case, tester.compiler, tester.target) else {
+            let pass = failure.pass.as_ref().map(|pass| format!(" in {pass}")).unwrap_or_default();
+            let mut features = Features::new();
+            if failure.trial.is_some() {
+                features::add_operations(&case.module, features::name, &mut features);
+            }
+            return Blame { class: format!("{} {manner}{pass}", tester.target), manner, features };
+        };
+        let wrong_stage = failure.trial.and_then(|trial| replay.wrong_stage(case, trial, tester));
+        let stopped = replay.stopped.as_ref().unwrap_or(failure).pass.as_deref();
+        let frame_symptom = FRAME_SYMPTOMS.into_iter().find(|&symptom| symptom == failure.symptom);
+        let (pass, features) = match (wrong_stage.map(<&str>::from).or(stopped), frame_symptom) {
+            (Some(pass), _) => (pass, replay.features(pass, case)),
+            (None, Some(symptom)) => (EMIT, Features::from([symptom])),
+            (None, None) => (SELECT, replay.features(SELECT, case)),
+        };
+        Blame { class: pass.into(), manner, features }
+    }
+
+    /// The pass to name in a report, best asked of a small case.
+    ///
+    /// Selection is wrong whichever registers its values get. So if the checker accepts two
+    /// allocations and only one of them fails, the fault is in emission.
+    pub fn pass(&self, case: &Case, failure: &Failure, tester: &mut Tester) -> Option<String> {
+        let case = callable(case);
+        let Some(Replay { options, stopped, .. }) =
+            Replay::new(&case, tester.compiler, tester.target)
+        else {
+            return failure.pass.clone();
+        };
+        let range = tester.target.register_range();
+        let mut limits = [*range.start(), range.start() + 2, *range.end()].into_iter();
+        let is_emission = self.class == SELECT
+            && stopped.is_none()
+            && (failure.kind == Kind::IllegalCode
+                || failure.symptom == "clobbered register"
+                || limits.any(|limit| {
+                    !fails_with(
+                        &case,
+                        &Options { registers: Some(limit), ..options.clone() },
+                        tester,
+                    )
+                }));
+        Some(if is_emission { EMIT } else { &self.class }.into())
+    }
+
+    /// The program as the blamed pass got it, if earlier passes changed it. It is the same for
+    /// programs that reach one bug by different ways.
+    pub fn input_of_pass(&self, case: &Case, tester: &Tester) -> Option<Case> {
+        let case = callable(case);
+        let replay = Replay::new(&case, tester.compiler, tester.target)?;
+        let module = replay.input_of(&self.class, &case);
+        (module.to_string() != case.module.to_string())
+            .then(|| Case { module: module.clone(), ..case.as_ref().clone() })
+    }
+}

@@ -1,0 +1,230 @@
+//! The changes that the reducer tries. Any group of them may be applied together.
+
+use phizz_ir::input::{Argument, BufferId};
+use phizz_ir::{BinaryOp, Constant, Flags, Function, FunctionId, Global, Node, Op, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{control, interface, tidy};
+use crate::case::Case;
+
+#[derive(Clone, Debug)]
+pub enum Edit {
+    /// A change to an instruction or a parameter.
+    At(FunctionId, Value, Change),
+    /// Drops a function's result.
+    NoResult(FunctionId),
+    /// Drops the attributes of a function's parameter, or with `None` those of its result.
+    NoAttributes(FunctionId, Option<usize>),
+    /// Gives every integer of one type another.
+    Retype(Type, Type),
+    ZeroGlobal(Global),
+    Registers(Option<u32>),
+    OnlyTrial {
+        trial: usize,
+        copies: usize,
+    },
+    /// Keeps only the inputs that differ from this one, or else one repeat fewer.
+    DropTrial(phizz_ir::input::Input),
+    Argument {
+        trial: usize,
+        index: usize,
+        bits: u128,
+    },
+    ZeroBuffer {
+        trial: usize,
+        buffer: BufferId,
+    },
+    CutBuffer {
+        trial: usize,
+        buffer: BufferId,
+        length: usize,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// Removes an instruction and all that uses it.
+    Erase,
+    /// Replaces it with a constant.
+    Constant(u128),
+    /// Replaces it with another value.
+    Forward(Value),
+    /// Replaces it with a new parameter, which has these bits in each trial.
+    Parameter(Vec<u128>),
+    /// Replaces one constant operand with a new parameter.
+    OperandParameter(usize),
+    OperandConstant(usize, u128),
+    /// Replaces an operation with the `xor` of two of its operands.
+    Plain(Value, Value),
+    NoFlags,
+    DropParameter,
+    /// Ends the function here, with this as its result.
+    Return,
+    /// Makes a terminator jump to one of its targets.
+    Jump(phizz_ir::Block),
+    DropCase(Value),
+    /// Joins a jump's target to its block, or leads its predecessors straight there.
+    Join,
+    Inline,
+}
+
+impl Edit {
+    /// False once another edit has removed what this one would change.
+    pub fn has_subject(&self, case: &Case) -> bool {
+        let Edit::At(id, value, _) = *self else { return true };
+        let function = &case.module.functions[id];
+        function.block_of(value).is_some() || function.parameters().any(|known| known == value)
+    }
+}
+
+/// A case while it is edited. The users of replaced values are updated at the end.
+pub struct Editor {
+    pub case: Case,
+    replacements: FxHashMap<FunctionId, FxHashMap<Value, Value>>,
+    /// Changes of signatures, which come last because they give the parameters new handles.
+    pub added: Vec<interface::Added>,
+    pub dropped: FxHashSet<(FunctionId, Value)>,
+}
+
+/// The case after the edits, without the code that they made dead. It may well be invalid, and its
+/// expected outcomes are stale.
+pub fn apply(case: &Case, edits: &[Edit]) -> Option<Case> {
+    let mut editor = Editor {
+        case: case.clone(),
+        replacements: FxHashMap::default(),
+        added: Vec::new(),
+        dropped: FxHashSet::default(),
+    };
+    let mut erased = FxHashMap::<FunctionId, Vec<Value>>::default();
+    for edit in edits {
+        match *edit {
+            _ if !edit.has_subject(&editor.case) => {}
+            Edit::At(id, value, Change::Erase) => erased.entry(id).or_default().push(value),
+            _ => editor.apply(edit)?,
+        }
+    }
+    for (id, function) in &mut editor.case.module.functions {
+        if let Some(replacements) = editor.replacements.get(&id) {
+            tidy::replace(function, replacements);
+        }
+        if let Some(erased) = erased.remove(&id) {
+            tidy::erase(function, erased);
+        }
+        tidy::tidy(function, &case.module.functions[id]);
+    }
+    interface::change_parameters(&mut editor);
+    interface::drop_unused_buffers(&mut editor.case);
+    Some(editor.case)
+}
+
+impl Editor {
+    fn apply(&mut self, edit: &Edit) -> Option<()> {
+        let Case { module, trials, headers, .. } = &mut self.case;
+        match *edit {
+            Edit::At(id, value, ref change) => return self.change(id, value, change),
+            Edit::NoResult(id) => interface::drop_result(&mut self.case, id),
+            Edit::NoAttributes(id, index) => {
+                let signature = &mut module.functions[id].signature;
+                let parameter = match index {
+                    Some(index) => &mut signature.parameters[index],
+                    None => &mut signature.result,
+                };
+                *parameter = parameter.ty.into();
+            }
+            Edit::Retype(from, to) => interface::retype(&mut self.case, from, to),
+            Edit::ZeroGlobal(global) => module.globals[global].initialiser = Constant::Zero,
+            Edit::Registers(registers) => headers.registers = registers,
+            Edit::OnlyTrial { trial, copies } => *trials = vec![trials.get(trial)?.clone(); copies],
+            Edit::DropTrial(ref input) => {
+                trials.remove(trials.iter().position(|trial| trial.input == *input)?);
+                trials.first()?;
+            }
+            Edit::Argument { trial, index, bits } => {
+                interface::edit_input(trials, trial, |input| {
+                    input.arguments[index] = Argument::Scalar(bits)
+                })
+            }
+            Edit::ZeroBuffer { trial, buffer } => interface::edit_input(trials, trial, |input| {
+                input.buffers.get_mut(buffer).into_iter().for_each(|buffer| buffer.bytes.fill(0))
+            }),
+            Edit::CutBuffer { trial, buffer, length } => {
+                interface::edit_input(trials, trial, |input| {
+                    interface::cut_buffer(input, buffer, length)
+                })
+            }
+        }
+        Some(())
+    }
+
+    fn change(&mut self, id: FunctionId, value: Value, change: &Change) -> Option<()> {
+        let function = &mut self.case.module.functions[id];
+        let ty = function[value].ty;
+        match *change {
+            Change::Erase => unreachable!("instructions are erased together"),
+            Change::Constant(bits) => {
+                let constant = constant(function, ty, bits);
+                self.replace(id, value, constant)?;
+            }
+            Change::Forward(other) => self.replace(id, value, other)?,
+            Change::Parameter(ref bits) => {
+                let stand_in = self.add_parameter(id, ty, bits.clone());
+                self.replace(id, value, stand_in)?;
+            }
+            Change::OperandParameter(index) => {
+                let operand = *function[value].operands.get(index)?;
+                let (ty, bits) = (function[operand].ty, function.constant_bits(operand)?);
+                let stand_in = self.add_parameter(id, ty, vec![bits]);
+                self.case.module.functions[id][value].operands[index] = stand_in;
+            }
+            Change::OperandConstant(index, bits) => {
+                let ty = function[*function[value].operands.get(index)?].ty;
+                function[value].operands[index] = constant(function, ty, bits);
+            }
+            Change::Plain(left, right) => {
+                function[value] = Node::new(Op::Binary(BinaryOp::Xor), ty, &[left, right])
+            }
+            Change::NoFlags => function[value].flags = Flags::empty(),
+            Change::DropParameter => _ = self.dropped.insert((id, value)),
+            Change::Return => control::return_early(function, value),
+            Change::Jump(target) => control::jump(function, value, target)?,
+            Change::DropCase(case) => control::drop_case(function, value, case)?,
+            Change::Join => {
+                for (phi, incoming) in control::join(function, value) {
+                    self.replace(id, phi, incoming)?;
+                }
+            }
+            Change::Inline => {
+                let result = control::inline(&mut self.case.module, id, value)?;
+                self.replace(id, value, result)?;
+            }
+        }
+        Some(())
+    }
+
+    /// Refuses to replace a value, through others, by itself.
+    fn replace(&mut self, id: FunctionId, value: Value, replacement: Value) -> Option<()> {
+        let replacements = self.replacements.entry(id).or_default();
+        let replacement = tidy::resolve(replacements, replacement);
+        (replacement != value).then(|| _ = replacements.insert(value, replacement))?;
+        let function = &mut self.case.module.functions[id];
+        if function.block_of(value).is_some() {
+            function.remove(value);
+        }
+        Some(())
+    }
+
+    /// A node that stands for the parameter until the signature changes.
+    fn add_parameter(&mut self, function: FunctionId, ty: Type, bits: Vec<u128>) -> Value {
+        let stand_in = self.case.module.functions[function].create(Node::new(Op::Poison, ty, &[]));
+        self.added.push(interface::Added { function, stand_in, bits });
+        stand_in
+    }
+}
+
+/// The constant with these bits, or zero if the type has no such constant.
+pub fn constant(function: &mut Function, ty: Type, bits: u128) -> Value {
+    match ty {
+        Type::Int(_) | Type::Float | Type::Double | Type::Vector(_) => function.integer(ty, bits),
+        _ => function.zero(ty),
+    }
+}

@@ -1,0 +1,146 @@
+//! Decides whether a candidate still fails: by the compiler under test, or by a user's script.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+use crate::Error;
+use crate::blame::{Blame, Features};
+use crate::case::Case;
+use crate::tester::Tester;
+use crate::verdict::Failure;
+use crate::wrap::callable;
+
+pub trait Judge {
+    /// How many instructions of candidates it would rather have at once.
+    fn batch_instructions(&self) -> usize {
+        0
+    }
+
+    /// Whether it ignores the bits that LLVM leaves open, as the oracle does.
+    fn knows_open_bits(&self) -> bool {
+        false
+    }
+
+    fn first_failing(&mut self, candidates: &[Case]) -> Result<Option<usize>, Error>;
+}
+
+/// Accepts a failure of the same sort in the same pass.
+pub struct SameFailure<'a, 'c> {
+    pub tester: &'a mut Tester<'c>,
+    /// Of the last candidate that was accepted.
+    pub failure: Failure,
+    pub blame: Blame,
+    /// The marks of other bugs in this pass. A candidate with all of one could slip to that bug.
+    pub avoided: Vec<Features>,
+}
+
+impl<'a, 'c> SameFailure<'a, 'c> {
+    /// `None` if the case does not fail.
+    pub fn of(case: &Case, tester: &'a mut Tester<'c>) -> Option<SameFailure<'a, 'c>> {
+        let case = callable(case);
+        let failure = tester.test(&case).failure()?.clone();
+        let blame = Blame::new(&case, &failure, tester);
+        Some(SameFailure { tester, failure, blame, avoided: Vec::new() })
+    }
+
+    pub fn accepts_alone(&mut self, case: &Case) -> bool {
+        self.search(std::slice::from_ref(&callable(case))).is_some()
+    }
+
+    fn accepts(&mut self, case: &Case, failure: &Failure) -> bool {
+        let blame = Blame::new(case, failure, self.tester);
+        let is_same = blame.class == self.blame.class
+            && blame.manner == self.blame.manner
+            && !self.avoided.iter().any(|marks| marks.is_subset(&blame.features));
+        if is_same {
+            (self.failure, self.blame) = (failure.clone(), blame);
+        }
+        is_same
+    }
+
+    /// A batch that gives no code is halved, and its second half compiled only if need be.
+    fn search(&mut self, batch: &[Case]) -> Option<usize> {
+        let verdicts = match self.tester.test_together(batch) {
+            Ok(verdicts) => verdicts,
+            Err(problem) if batch.len() == 1 => vec![problem.into()],
+            Err(_) => {
+                let (first, second) = batch.split_at(batch.len() / 2);
+                return self.search(first).or_else(|| Some(first.len() + self.search(second)?));
+            }
+        };
+        let mut tested = batch.iter().zip(&verdicts);
+        tested.position(|(case, verdict)| {
+            verdict.failure().is_some_and(|failure| self.accepts(case, failure))
+        })
+    }
+}
+
+impl Judge for SameFailure<'_, '_> {
+    /// About what an outside compiler gets through in the time that it takes to start. A batch
+    /// costs more than it saves if a candidate can spoil it.
+    fn batch_instructions(&self) -> usize {
+        let takes_batches = self.tester.compiler.support(self.tester.target).takes_batches;
+        if takes_batches && self.failure.trial.is_some() { 300 } else { 0 }
+    }
+
+    fn knows_open_bits(&self) -> bool {
+        true
+    }
+
+    fn first_failing(&mut self, candidates: &[Case]) -> Result<Option<usize>, Error> {
+        Ok(match candidates {
+            [] => None,
+            [only] => self.accepts_alone(only).then_some(0),
+            _ => {
+                self.search(&Vec::from_iter(candidates.iter().enumerate().map(|(index, case)| {
+                    let mut case = callable(case).into_owned();
+                    case.rename_symbols(|name| format!("c{index}.{name}"));
+                    case
+                })))
+            }
+        })
+    }
+}
+
+/// A program that takes the path of a candidate, and exits with 0 if that still fails.
+pub struct Script {
+    program: PathBuf,
+    arguments: Vec<String>,
+    folder: TempDir,
+}
+
+impl Script {
+    pub fn new(program: &Path, arguments: &[String]) -> Result<Script, Error> {
+        let folder = tempfile::Builder::new().prefix("phizz").tempdir();
+        Ok(Script {
+            // A bare name is a file here, if there is one, and otherwise a command on the path.
+            program: if program.is_file() { Path::new(".").join(program) } else { program.into() },
+            arguments: arguments.to_vec(),
+            folder: folder.map_err(Error::in_file(&std::env::temp_dir()))?,
+        })
+    }
+
+    pub fn accepts(&self, case: &Case) -> Result<bool, Error> {
+        let path = self.folder.path().join("candidate.ll");
+        fs::write(&path, case.to_program().to_string()).map_err(Error::in_file(&path))?;
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments).arg(path);
+        let status =
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status();
+        Ok(status.map_err(Error::in_file(&self.program))?.success())
+    }
+}
+
+impl Judge for Script {
+    fn first_failing(&mut self, candidates: &[Case]) -> Result<Option<usize>, Error> {
+        for (index, candidate) in candidates.iter().enumerate() {
+            if self.accepts(candidate)? {
+                return Ok(Some(index));
+            }
+        }
+        Ok(None)
+    }
+}

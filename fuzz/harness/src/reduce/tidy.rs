@@ -1,0 +1,94 @@
+//! Brings a function back into shape after edits.
+
+use cranelift_entity::SecondaryMap;
+use phizz_ir::graph::Graph;
+use phizz_ir::{Flags, Function, Node, Op, Type, Value};
+use rustc_hash::FxHashMap;
+
+pub fn resolve(replacements: &FxHashMap<Value, Value>, mut value: Value) -> Value {
+    while let Some(&replacement) = replacements.get(&value) {
+        value = replacement;
+    }
+    value
+}
+
+pub fn replace(function: &mut Function, replacements: &FxHashMap<Value, Value>) {
+    function.map_operands(|operand| resolve(replacements, operand));
+}
+
+/// Whether an instruction may do more than give its value.
+pub fn has_effect(node: &Node) -> bool {
+    node.ty == Type::Void
+        || matches!(node.op, Op::Call(_) | Op::Ownership(_))
+        || node.flags.contains(Flags::VOLATILE)
+}
+
+/// Removes instructions and their users, as far as terminators, which get zero instead.
+pub fn erase(function: &mut Function, mut pending: Vec<Value>) {
+    let mut users = SecondaryMap::<Value, Vec<Value>>::new();
+    if pending.iter().any(|&value| function[value].ty != Type::Void) {
+        for user in function.all_instructions().filter(|&user| !function[user].op.is_terminator()) {
+            function[user].operands.iter().for_each(|&operand| users[operand].push(user));
+        }
+    }
+    while let Some(value) = pending.pop() {
+        if function.block_of(value).is_some() {
+            function.remove(value);
+            pending.append(&mut users[value]);
+        }
+    }
+}
+
+/// The instructions that the roots depend on.
+pub fn needed(function: &Function, is_root: impl Fn(Value) -> bool) -> SecondaryMap<Value, bool> {
+    let mut needed = SecondaryMap::with_capacity(function.value_capacity());
+    let mut pending = Vec::from_iter(function.all_instructions().filter(|&value| is_root(value)));
+    while let Some(value) = pending.pop() {
+        if !std::mem::replace(&mut needed[value], true) {
+            pending.extend(&function[value].operands);
+        }
+    }
+    needed
+}
+
+/// Removes the code that edits made unreachable or dead. What was dead `before` them stays, since
+/// the failure may need it.
+pub fn tidy(function: &mut Function, before: &Function) {
+    remove_unreachable_blocks(function);
+    for value in Vec::from_iter(function.all_instructions()) {
+        for index in 0..function[value].operands.len() {
+            let operand = function[value].operands[index];
+            let Node { op, ty, .. } = function[operand];
+            if op.is_instruction() && function.block_of(operand).is_none() {
+                function[value].operands[index] = function.zero(ty);
+            }
+        }
+    }
+    let was_needed = needed(before, |value| has_effect(&before[value]));
+    let was_dead =
+        |value: Value| value.as_u32() < before.value_capacity() as u32 && !was_needed[value];
+    let needed = needed(function, |value| has_effect(&function[value]) || was_dead(value));
+    for value in Vec::from_iter(function.all_instructions().filter(|&value| !needed[value])) {
+        function.remove(value);
+    }
+}
+
+/// Also makes each phi forget the edges that are gone.
+fn remove_unreachable_blocks(function: &mut Function) {
+    let graph = Graph::of(function);
+    for block in Vec::from_iter(function.layout.extract_if(.., |block| !graph.is_reachable(*block)))
+    {
+        while let Some(value) = function.first(block) {
+            function.remove(value);
+        }
+    }
+    for &block in graph.order() {
+        for phi in Vec::from_iter(function.phis(block)) {
+            for from in function[phi].blocks.clone() {
+                if !graph.predecessors(block).contains(&from) || !graph.is_reachable(from) {
+                    function[phi].remove_incoming(from);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! `phizz reduce`.
+
+use anyhow::ensure;
+use phizz_harness::reduce::{Reduction, Script};
+
+use super::chosen_or_all;
+use crate::arguments::Reduce;
+use crate::output::{Output, Status, count, progress_bar};
+
+pub fn reduce(arguments: Reduce, output: &Output) -> anyhow::Result<Status> {
+    let is_input = same_file::is_same_file(&arguments.file, &arguments.output).unwrap_or(false);
+    ensure!(!is_input, "{}: the output would overwrite the input", arguments.output.display());
+    ensure!(
+        arguments.output != *"-" && (arguments.output.is_file() || !arguments.output.exists()),
+        "{}: the output must be an ordinary file, which is replaced at each step",
+        arguments.output.display()
+    );
+    let compiler = arguments.subject.compiler(&chosen_or_all(arguments.target.as_slice()))?;
+    let bar = progress_bar(0);
+    let reduction = Reduction {
+        setup: &arguments.subject.engine.setup(&*compiler),
+        input: &arguments.file,
+        output: &arguments.output,
+        target: arguments.target,
+        progress: &|instructions| {
+            let most = bar.length().unwrap_or(0).max(instructions as u64);
+            bar.set_length(most);
+            bar.set_position(most - instructions as u64);
+            bar.set_message(count(instructions as u64, "instruction"));
+        },
+    };
+    let reduced = match &arguments.test {
+        Some(script) => reduction.with_script(Script::new(script, &arguments.test_arg)?),
+        None => reduction.with_compiler(),
+    };
+    bar.finish_and_clear();
+    let reduced = reduced?;
+    output.result(&reduced, || {
+        format!(
+            "{}Reduced {} to {} in {}, and wrote {}.\n",
+            reduced.finding.as_ref().map(|finding| format!("{finding}\n\n")).unwrap_or_default(),
+            count(reduced.instructions_before as u64, "instruction"),
+            reduced.instructions_after,
+            count(reduced.tests, "test"),
+            reduced.file.display(),
+        )
+    })?;
+    Ok(Status::Fine)
+}
