@@ -196,7 +196,8 @@ impl Decoder<'_> {
                 _ => self.code.constants.push(leaf(ty)),
             }
         }
-        for value in values.filter(|&value| !function[value].op.is_constant()) {
+        let instructions = values.filter(|&value| function[value].op.is_instruction());
+        for value in function.parameters().chain(instructions) {
             self.slots[value.index()] = self.reserve(self.leaf_count(function[value].ty))?;
         }
         for (index, parameter) in function.signature.parameters.iter().enumerate() {
@@ -205,7 +206,7 @@ impl Decoder<'_> {
                 || attributes.alignment.is_some()
                 || attributes.byval.or(attributes.sret).is_some()
             {
-                self.code.checked_parameters.push((index, self.slots[index]));
+                self.code.checked_parameters.push((index, self.slot(function.parameter(index))));
             }
         }
         Ok(())
