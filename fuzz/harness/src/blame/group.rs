@@ -202,12 +202,6 @@ impl<'a> Groups<'a> {
             next_sample: 1,
             targets: BTreeSet::from([target]),
         };
-        if std::env::var_os("PHIZZ_DEBUG").is_some() {
-            eprintln!(
-                "  {} {target} n={} key {:?} core {:?}",
-                group.class, group.folder.finding.instructions, group.key, group.core
-            );
-        }
         let mut is_new = true;
         while let Some(index) = self.groups.iter().position(|known| known.is_same_bug(&group)) {
             let known = self.groups.remove(index);
@@ -247,9 +241,6 @@ fn sample(setup: &Setup, class: &str, target: Target) -> HashMap<&'static str, u
             .into_iter()
             .flatten()
             .for_each(|feature| *frequencies.entry(feature).or_default() += 1);
-    }
-    if std::env::var_os("PHIZZ_DEBUG").is_some() {
-        eprintln!("{frequencies:?}");
     }
     frequencies
 }

@@ -71,7 +71,9 @@ impl Replay {
     }
 
     fn features(&self, pass: &str, case: &Case) -> Features {
-        let log = self.trace.log.iter().flatten().filter(|applied| applied.0 == pass);
+        // A target's own passes between selection and allocation count as selection.
+        let is_in_pass = |name: &str| name == pass || pass == SELECT && is_lowering(name);
+        let log = self.trace.log.iter().flatten().filter(|applied| is_in_pass(applied.0));
         let mut features = Features::from_iter(log.map(|&(_, rule)| <&str>::from(rule)));
         if pass == SELECT || pass.parse::<Pass>().is_ok() {
             features::add_operations(self.input_of(pass, case), features::family, &mut features);
@@ -94,6 +96,10 @@ impl Replay {
         };
         (0..stages.len()).find(is_wrong).map(|index| stages[index].0)
     }
+}
+
+fn is_lowering(pass: &str) -> bool {
+    pass.parse::<Pass>().is_err() && !["regalloc", EMIT].contains(&pass)
 }
 
 fn fails_with(case: &Case, options: &Options, tester: &mut Tester) -> bool {

@@ -3,8 +3,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use phizz_ir::input::{Argument, Buffer, BufferId, BufferPointer, Input};
 use phizz_ir::{
-    CastOp, Function, FunctionId, Module, Node, Op, Parameter, Type, Types, Value, mask,
-    sign_extend,
+    CastOp, Function, FunctionId, Module, Node, Op, Parameter, Type, Value, mask, sign_extend,
 };
 use rustc_hash::FxHashMap;
 
@@ -71,7 +70,7 @@ pub fn change_parameters(editor: &mut Editor) {
             input.arguments = kept(std::mem::take(&mut input.arguments), &is_kept);
             for (added, &ty) in added.iter().zip(&types) {
                 let bits = added.bits.get(index).or(added.bits.last()).copied().unwrap_or(0);
-                let argument = argument(&case.module.types, ty, bits, input);
+                let argument = argument(ty, bits, input);
                 input.arguments.push(argument);
             }
         }
@@ -98,7 +97,7 @@ fn kept<C: FromIterator<T>, T>(items: impl IntoIterator<Item = T>, is_kept: &[bo
 }
 
 /// A scalar with these bits, or some varied value of any other type.
-pub fn argument(types: &Types, ty: Type, bits: u128, input: &mut Input) -> Argument {
+pub fn argument(ty: Type, bits: u128, input: &mut Input) -> Argument {
     let varied = |index: usize| {
         (bits + 1 + index as u128).wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835) >> 7
     };
@@ -109,14 +108,8 @@ pub fn argument(types: &Types, ty: Type, bits: u128, input: &mut Input) -> Argum
             Argument::Pointer(BufferPointer { buffer, offset: 0 })
         }
         Type::Vector(_) => Argument::Members(
-            (0..2).map(|index| argument(types, ty.lane(), varied(index), input)).collect(),
+            (0..2).map(|index| argument(ty.lane(), varied(index), input)).collect(),
         ),
-        Type::Aggregate(_) => {
-            let members = types.members(ty).enumerate();
-            Argument::Members(
-                members.map(|(index, (ty, _))| argument(types, ty, varied(index), input)).collect(),
-            )
-        }
         _ => Argument::Scalar(bits & mask(ty.bits())),
     }
 }

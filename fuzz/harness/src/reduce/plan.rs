@@ -37,7 +37,7 @@ pub const STRUCTURE: &[Step] = &[
     grouped(values_to_constants),
     grouped(unused_parameters),
     single(other_branches),
-    single(register_limits),
+    single(fewer_registers),
 ];
 
 /// Steps that make what is left plainer.
@@ -53,6 +53,7 @@ pub const DETAIL: &[Step] = &[
     grouped(small_numbers::<0>),
     grouped(small_numbers::<1>),
     single(short_buffers),
+    single(|_, _| vec![Edit::Registers(None)]),
 ];
 
 pub const TRIALS: Step = grouped(|case, _| {
@@ -152,14 +153,19 @@ fn results(case: &Case, _: u64) -> Vec<Edit> {
         .collect()
 }
 
+/// Whether an input can hold a value of this type, or an outcome show one, as it is.
+fn is_plain(ty: Type) -> bool {
+    matches!(ty, Type::Int(_) | Type::Ptr | Type::Vector(_))
+}
+
 /// A parameter keeps the value that the instruction had, and keeps it from the compiler.
 pub fn values_to_parameters(case: &Case, round: u64) -> Vec<Edit> {
-    let (profile, types) = (Profile::new(case, round), &case.module.types);
+    let profile = Profile::new(case, round);
     at_each(case, |id, function, value| {
         let ty = function[value].ty;
-        let fits = ty.is_int() || id == case.entry && (1..=16).contains(&types.leaf_count(ty));
+        let fits = ty.is_int() || id == case.entry && is_plain(ty);
         let bits = || profile.bits(id, value).map(|bits| bits.unwrap_or(1)).collect();
-        (fits && types.is_trivial(ty)).then(|| Change::Parameter(bits()))
+        fits.then(|| Change::Parameter(bits()))
     })
 }
 
@@ -182,11 +188,8 @@ fn forwarded_operands<const N: usize>(case: &Case, _: u64) -> Vec<Edit> {
 
 /// The earliest value comes first: if it is wrong already, all after it can go.
 fn early_returns(case: &Case, _: u64) -> Vec<Edit> {
-    let types = &case.module.types;
     let mut edits = at_each(case, |id, function, value| {
-        let ty = function[value].ty;
-        (id == case.entry && types.is_trivial(ty) && (1..=16).contains(&types.leaf_count(ty)))
-            .then_some(Change::Return)
+        (id == case.entry && is_plain(function[value].ty)).then_some(Change::Return)
     });
     edits.reverse();
     edits
@@ -216,8 +219,6 @@ fn unused_parameters(case: &Case, _: u64) -> Vec<Edit> {
         let unused = function.parameters().filter(|&parameter| !is_used[parameter]);
         edits.extend(unused.map(|parameter| Edit::At(id, parameter, Change::DropParameter)));
     }
-    // Dropping one renames the others, which then wait for the next round. So they go last first.
-    edits.reverse();
     edits
 }
 
@@ -236,13 +237,12 @@ fn shared_parameters(case: &Case, _: u64) -> Vec<Edit> {
     edits
 }
 
-/// No limit is plainest. Failing that, fewer registers need fewer instructions to run out.
-fn register_limits(case: &Case, _: u64) -> Vec<Edit> {
+/// Fewer registers take fewer instructions to run out.
+fn fewer_registers(case: &Case, _: u64) -> Vec<Edit> {
     const FEWEST: u32 = 4;
-    let Some(limit) = case.headers.registers else { return Vec::new() };
-    let is_small = case.module.instruction_count() <= 8;
-    let lower = (FEWEST..limit).take(3).map(Some);
-    is_small.then_some(None).into_iter().chain(lower).map(Edit::Registers).collect()
+    let limit = case.headers.registers.filter(|&limit| limit > FEWEST);
+    let limits = limit.into_iter().flat_map(|limit| [limit - 1, FEWEST]);
+    limits.map(|limit| Edit::Registers(Some(limit))).collect()
 }
 
 fn flags_and_attributes(case: &Case, _: u64) -> Vec<Edit> {
