@@ -52,9 +52,7 @@ impl Contents {
         let defined = vec![0xff; bytes.len()];
         Contents { object, bytes, defined, addresses: Vec::new(), poison: Vec::new() }
     }
-}
 
-impl Contents {
     /// What a buffer holds when a call starts.
     pub fn of_buffer(input: &Input, id: BufferId) -> Contents {
         let buffer = &input.buffers[id];

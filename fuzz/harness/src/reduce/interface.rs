@@ -185,7 +185,7 @@ pub fn edit_input(trials: &mut [Trial], trial: usize, edit: impl Fn(&mut Input))
 fn pointers_in<'a>(arguments: &'a mut [Argument], found: &mut Vec<&'a mut BufferPointer>) {
     for argument in arguments {
         match argument {
-            Argument::Scalar(_) => {}
+            Argument::Scalar(_) | Argument::Poison => {}
             Argument::Pointer(pointer) => found.push(pointer),
             Argument::Members(members) => pointers_in(members, found),
         }
