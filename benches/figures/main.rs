@@ -5,6 +5,7 @@
 mod faults;
 mod main_loop;
 mod passes;
+mod shapes;
 mod switches;
 
 use std::process::Command;

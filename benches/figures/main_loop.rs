@@ -33,11 +33,12 @@ fn peer_rate(target: Target) -> Option<f64> {
     let flags: &[&str] = match target {
         Target::X86_64 => &["-mtriple=x86_64-linux-gnu"],
         Target::AArch64 => &["-mtriple=aarch64-linux-gnu"],
-        _ => return None,
+        Target::Sve => &["-mtriple=aarch64-linux-gnu", "-mattr=+sve2"],
+        Target::Wave32 | Target::Wave64 => return None,
     };
     let mut module = link(&cases(target, 100, PEER_PROGRAMS));
     let instructions = module.instruction_count() as f64;
-    let lowering = Options { passes: Some(Vec::<Pass>::new()), ..Options::new(target) };
+    let lowering = Options { passes: Some(vec![Pass::LowerOwnership]), ..Options::new(target) };
     phizz_engine::optimise(&mut module, &lowering, &mut Trace::default()).ok()?;
     let file = tempfile::NamedTempFile::new().ok()?;
     std::fs::write(&file, module.to_string()).ok()?;
@@ -78,7 +79,10 @@ pub fn by_size() {
     for &target in Target::DEFAULT {
         let rates = [20, 1_000, 10_000, 100_000].map(|size| {
             let report = campaign(target, size, (400_000 / size).into());
-            format!("{:.0}", number(&report, "instructions_per_cpu_second"))
+            match number(&report, "skipped") > number(&report, "programs") {
+                true => "refused".into(),
+                false => format!("{:.0}", number(&report, "instructions_per_cpu_second")),
+            }
         });
         println!("| `{target}` | {} |", rates.join(" | "));
     }

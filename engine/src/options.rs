@@ -34,7 +34,7 @@ pub enum Target {
 impl Target {
     /// Those that are tested unless others are named.
     pub const DEFAULT: &[Target] =
-        &[Target::X86_64, Target::AArch64, Target::Wave32, Target::Wave64];
+        &[Target::X86_64, Target::AArch64, Target::Sve, Target::Wave32, Target::Wave64];
 
     /// The number of lanes of a GPU wave target.
     pub fn lanes(self) -> Option<u32> {

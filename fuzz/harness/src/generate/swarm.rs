@@ -35,9 +35,9 @@ bitflags::bitflags! {
         const LIBRARY = 1 << 11;
         const RELATIVE_TABLES = 1 << 12;
         /// References to counted objects. Only the engine compiles them.
-        const OWNERSHIP = 1 << 24;
+        const OWNERSHIP = 1 << 13;
         /// `float` and `double` values, which are only moved.
-        const FLOATS = 1 << 31;
+        const FLOATS = 1 << 14;
     }
 }
 
