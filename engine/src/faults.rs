@@ -67,7 +67,7 @@ faults! {
         "A field of an owned value is extracted at the load, after the store consumed it";
     MemLeafIndexIgnored in "memopt":
         "Two stores of one value agree, whichever of its leaves they supply";
-    MemUpdaterReadsBlockEnd in "memopt":
+    MemUpdaterReadsBlockEnd in "memopt" as structural:
         "A load is given the value that reaches the end of its block";
 
     ExtKindOverwritten in "promote":
@@ -117,15 +117,15 @@ faults! {
     AbiStackSlotTooSmall in "select":
         "A narrow stack argument gets four bytes, but is accessed as eight";
 
-    RaDeadPhiPressure in "regalloc" as structural:
-        "Unused phis are left out of the pressure on entry to a block";
+    RaDeadPhiPressure in "regalloc":
+        "Unused phis are not counted among the registers that a block needs on entry";
     RaRematPhiInputDropped in "regalloc":
         "A definition is deleted although a spilled phi still reads it";
     RaRematMutableSource in "regalloc":
         "A copy from a physical register is repeated instead of reloaded";
     RaTrivialPhiWrongReg in "regalloc":
         "A value that a loop leaves alone is taken to enter it in the header's register";
-    RaSlotWidthFromCopy in "regalloc":
+    RaSlotWidthFromCopy in "regalloc" on Sve:
         "A slot takes its width from the first of the values that share it";
     RaCycleReversed in "regalloc":
         "The swaps for a cycle of copies are emitted in reverse order";

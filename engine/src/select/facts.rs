@@ -57,7 +57,7 @@ impl Known {
 struct Fact {
     root: Value,
     uses: u32,
-    /// It is the operand of a sign extension.
+    /// It is the operand of a sign extension, or of a `zext nneg`, which may be one.
     sign_extended: bool,
     known: Known,
 }
@@ -87,7 +87,8 @@ impl Facts {
         for node in instructions().map(|value| &function[value]) {
             for operand in &node.operands {
                 facts.0[operand.index()].uses += 1;
-                facts.0[operand.index()].sign_extended |= node.op == Op::Cast(CastOp::SExt);
+                facts.0[operand.index()].sign_extended |=
+                    node.op == Op::Cast(CastOp::SExt) || node.flags.contains(Flags::NNEG);
             }
         }
         for value in instructions() {

@@ -121,6 +121,9 @@ impl Colourer<'_, '_> {
                 let parameter = &mut self.function.blocks[block].parameters[index];
                 parameter.register = Register::physical(self.bank.class, number);
                 if parameter.dies() {
+                    if self.context.is_planted(Fault::RaDeadPhiPressure) {
+                        *free |= RegisterSet::one(number);
+                    }
                     return;
                 }
             }

@@ -236,9 +236,12 @@ impl Matcher<'_, '_, '_> {
         }
         self.attempt(Rule::RollbackUnprofitableAddress, |matcher| {
             let Some(step) = matcher.promoter.step(extension) else { return false };
-            if !matcher.promoter.context.is_planted(Fault::ExtStaleAddressRegister) {
-                matcher.found.mode.replace(extension, step.promoted);
+            if matcher.promoter.context.is_planted(Fault::ExtStaleAddressRegister)
+                && matcher.found.mode.holds(extension)
+            {
+                return matcher.register(extension, scale);
             }
+            matcher.found.mode.replace(extension, step.promoted);
             let before = matcher.found.folded.len();
             if !matcher.term(step.promoted, scale, depth) {
                 return false;

@@ -1,9 +1,11 @@
 //! Narrow arithmetic under extensions, as C's integer promotions and array indices leave it.
 //!
 //! Operands are mostly small for their type, so that wrap flags often survive the inputs. Any link
-//! of a chain may gain other users, and a block boundary may fall between any two.
+//! of a chain may gain other users, before or after its end, and a block boundary may fall
+//! between any two.
 
 use phizz_ir::{BinaryOp, CastOp, Flags, Node, Op, Sign, Type, Value, mask};
+use smallvec::SmallVec;
 
 use super::body::Generator;
 use super::places::Place;
@@ -25,6 +27,7 @@ impl Generator<'_> {
     pub fn extension_chain(&mut self) {
         let (mut sign, ty) = (self.sign(), self.narrow_type());
         let mut value = self.narrow_source(ty);
+        let mut links = SmallVec::<[Value; 5]>::new();
         for _ in 0..self.choices.between(1, 5) {
             value = match self.choices.below(12) {
                 0..3 => self.widen(value, sign),
@@ -33,13 +36,43 @@ impl Generator<'_> {
                 5 if self.has(Features::POISON) => self.undefined_low_bits(value),
                 _ => self.narrow_operation(value),
             };
-            if self.choices.percent(15) {
+            if self.choices.percent(30) {
                 sign = self.sign();
             }
             self.between_links(value);
+            links.push(value);
         }
         let result = self.widen(value, sign);
         self.offer(result);
+        for link in links {
+            if self.choices.percent(30) {
+                self.offer_extended(link);
+            }
+        }
+    }
+
+    /// A byte climbs through each width, under extensions of both kinds and with work on the way.
+    pub fn extension_ladder(&mut self) {
+        let mut value = self.narrow_source(Type::I8);
+        for wider in [Type::I16, Type::I32, Type::I64] {
+            value = match self.choices.below(5) {
+                0 => self.narrow_operation(value),
+                1 | 2 => {
+                    let op = self.choices.pick(&[BinaryOp::And, BinaryOp::Or, BinaryOp::Xor]);
+                    let bits = self.choices.word();
+                    self.with_constant(op, value, u128::from(bits) & mask(self.width_of(value)))
+                }
+                _ => value,
+            };
+            let (narrow, sign) = (value, self.sign());
+            value = self.resize(narrow, wider, sign);
+            if self.choices.percent(50) {
+                let other = if sign == Sign::Signed { Sign::Unsigned } else { Sign::Signed };
+                let sibling = self.resize(narrow, wider, other);
+                self.offer(sibling);
+            }
+        }
+        self.offer(value);
     }
 
     /// From 4 to 63 bits.
@@ -132,15 +165,17 @@ impl Generator<'_> {
         self.binary(BinaryOp::Add, upper, lower)
     }
 
+    fn offer_extended(&mut self, value: Value) {
+        let sign = self.sign();
+        let extended = self.widen(value, sign);
+        self.offer(extended);
+    }
+
     /// Now and then gives a value another user, or ends the block.
     fn between_links(&mut self, value: Value) {
         match self.choices.below(16) {
             0 | 1 => self.offer(value),
-            2 | 3 => {
-                let sign = self.sign();
-                let extended = self.widen(value, sign);
-                self.offer(extended);
-            }
+            2 | 3 => self.offer_extended(value),
             4 => self.cross_blocks(),
             _ => {}
         }
@@ -209,15 +244,18 @@ impl Generator<'_> {
     fn element_at(&mut self, index: Bounded, sign: Sign, size: u32, writes: bool) -> Place {
         let (stride, count) =
             (self.choices.pick(&[size, size, 1]), (index.high - index.low) as u32);
-        let uses = if self.choices.percent(15) && count < 4 { 2 } else { 1 };
+        let uses = if self.choices.percent(25) && count < 4 { 2 } else { 1 };
         let object = self.plain_place(uses * count * stride + size, writes);
         let (element, mut pointer) = (self.element_of_size(stride), object.pointer);
-        let bias = self.integer(Type::I64, (-index.low * i128::from(uses)) as u128);
-        let flags = if index.low == 0 { Flags::INBOUNDS } else { Flags::empty() };
+        // Constant steps follow the first index, as the fields of nested records do.
+        let fields = self.choices.pick(&[0, 0, 0, 1, 2, 3, 4]);
+        let bias = -index.low * i128::from(uses) - fields;
+        let flags = if index.low == 0 && fields == 0 { Flags::INBOUNDS } else { Flags::empty() };
         let bias_position = self.choices.below(uses + 1);
         let wide = self.resize(index.value, Type::I64, sign);
         for position in 0..=uses {
-            if position == bias_position && index.low != 0 {
+            if position == bias_position && bias != 0 {
+                let bias = self.integer(Type::I64, bias as u128);
                 pointer = self.element_pointer(element, &[pointer, bias], flags);
             }
             if position < uses {
@@ -226,6 +264,10 @@ impl Generator<'_> {
                     (sign == Sign::Signed || index.high < 128) && self.choices.percent(10);
                 let index = if is_implicit { index.value } else { wide };
                 pointer = self.step_over(pointer, element, index, flags);
+            }
+            for _ in 0..if position == 0 { fields } else { 0 } {
+                let one = self.integer(Type::I64, 1);
+                pointer = self.element_pointer(element, &[pointer, one], flags);
             }
         }
         Place { pointer, ..object.spread(stride, uses * count + 1) }

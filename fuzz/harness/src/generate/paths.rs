@@ -50,7 +50,8 @@ impl Generator<'_> {
     /// A graph without cycles and without nesting, in which every path runs `once` exactly once,
     /// and then perhaps `later` a few times.
     pub fn crossing(&mut self, mut once: impl FnMut(&mut Self), mut later: impl FnMut(&mut Self)) {
-        let count = self.choices.between(1, (self.room() / 8).clamp(1, 4)) as usize;
+        let count =
+            self.choices.pick(&[1, 2, 3, 3, 4, 4]).min(self.room().div_ceil(4).max(1)) as usize;
         let labels: Vec<Label> = (0..count).map(|_| self.label(&[])).collect();
         // Edges from before this label to it, or past it, run `once`.
         let cut = self.choices.index(count.min(2));

@@ -53,6 +53,7 @@ const STATEMENTS: &[(u32, Features, Statement)] = &[
     (2, ALWAYS, |g| g.intrinsic()),
     (2, ALWAYS, |g| g.conversion()),
     (2, ALWAYS, |g| g.extension_chain()),
+    (2, Features::MEMORY, |g| g.extension_ladder()),
     (2, ALWAYS, |g| g.comparison()),
     (2, ALWAYS, |g| g.selection()),
     (2, ALWAYS, |g| g.variation()),

@@ -44,7 +44,11 @@ impl Generator<'_> {
             self.plain(Op::Builtin(Builtin::LifetimeStart), Type::Void, &[place.pointer]);
         }
         let favourite = self.give_first_value(place, ty);
-        self.body.variables.push(Variable { place, ty, favourite });
+        let variable = Variable { place, ty, favourite };
+        self.body.variables.push(variable);
+        if ty.is_aggregate() && self.choices.percent(35) {
+            self.store_on_every_path(variable);
+        }
         match self.choices.percent(if is_owned { 70 } else { 0 }) {
             true => self.without_exits(Self::fill_with_uses),
             false => self.fill_with_uses(),
@@ -62,6 +66,10 @@ impl Generator<'_> {
         match outer.filter(|&ty| self.is_trivial(ty) != is_owned && self.choices.percent(50)) {
             Some(ty) => ty,
             None if is_owned => self.owned_type(),
+            None if self.choices.percent(40) => {
+                let (element, length) = (self.swarm_type(), self.choices.between(3, 4));
+                self.module.types.array(element, length.into())
+            }
             None => self.object_type(),
         }
     }
@@ -171,11 +179,21 @@ impl Generator<'_> {
         Some(self.part_at(variable.place, offset))
     }
 
+    /// A few uses of one variable in a row, so that their order matters, and perhaps a reset.
     fn use_variable(&mut self) {
         let Some(variable) = self.choices.recent(&self.body.variables, 2, |_| true) else { return };
+        for _ in 0..self.choices.pick(&[1, 1, 2, 3]).min(1 + self.room() / 3) {
+            self.use_once(variable);
+        }
+        if let Some(value) = variable.favourite.filter(|_| self.choices.percent(40)) {
+            self.store(value, variable.place);
+        }
+    }
+
+    fn use_once(&mut self, variable: Variable) {
         let kind = self.choices.below(20);
         let (place, ty) = match self.choices.below(10) {
-            _ if kind == 0 => return self.store_on_every_path(variable),
+            _ if matches!(kind, 0 | 19) => return self.store_on_every_path(variable),
             0 => self.descend(variable.place, variable.ty, true),
             1..4 => (variable.place, variable.ty),
             _ => {
@@ -185,7 +203,7 @@ impl Generator<'_> {
             }
         };
         match (kind, variable.favourite) {
-            (1..4, Some(value)) => self.store(value, variable.place),
+            (1..4 | 18, Some(value)) => self.store(value, variable.place),
             (4, _) if self.is_trivial(ty) => drop(self.write_block(place, ty)),
             (4, _) => {
                 let old = self.plain(Op::Ownership(OwnershipOp::LoadTake), ty, &[place.pointer]);
@@ -210,13 +228,19 @@ impl Generator<'_> {
             return;
         }
         let parts = self.all_parts(variable.ty);
-        let ty = self.choices.pick(&parts).0;
+        // Values of several leaves can also overlap.
+        let drawn = [(); 3].map(|()| self.choices.pick(&parts).0);
+        let is_inner = |ty: &Type| ty.is_aggregate() && *ty != variable.ty;
+        let ty = drawn.into_iter().find(is_inner).unwrap_or(drawn[0]);
         let value = self.fresh(ty);
         let store = |g: &mut Self| {
             let place = g.part_of_type(variable, ty).expect("the variable has such a part");
             g.overwrite(value, place);
         };
         self.crossing(store, |g| g.read(variable.place, variable.ty));
+        if self.choices.percent(50) {
+            self.read(variable.place, variable.ty);
+        }
     }
 
     pub fn overwrite(&mut self, value: Value, place: Place) {

@@ -39,6 +39,7 @@ pub const STATEMENTS: &[(u32, Features, Statement)] = &[
     (1, Features::MEMORY, |g| g.uniformly(Generator::plain_access)),
     (8, Features::LOOPS, |g| g.repetition()),
     (3, Features::LOOPS.union(Features::EXITS), |g| g.side_exit()),
+    (5, Features::LOOPS.union(Features::EXITS), |g| g.guarded_exits()),
     (1, Features::SWITCHES, |g| g.switch()),
 ];
 
@@ -201,8 +202,20 @@ impl Generator<'_> {
         if most < 2 {
             return;
         }
+        let depth = self.choices.between(2, most.min(7));
+        self.nest_of(depth, if self.has(Features::EXITS) { 70 } else { 0 });
+    }
+
+    /// Breaks, continues and returns one after another, each under a condition of its own.
+    fn guarded_exits(&mut self) {
+        if !self.body.loops.is_empty() && self.body.context.depth < MOST_DEPTH {
+            (0..self.choices.between(2, 3)).for_each(|_| self.nest_of(1, 100));
+        }
+    }
+
+    fn nest_of(&mut self, depth: u32, mut chance_of_exit: u32) {
         let mut levels = Vec::new();
-        for _ in 0..self.choices.between(2, most.min(7)) {
+        for _ in 0..depth {
             let flags = [Type::BOOL; 3];
             let count = self.flag_count();
             let (join, inside) = (self.label(&flags[..count]), self.body.function.add_block());
@@ -215,7 +228,6 @@ impl Generator<'_> {
             self.move_to(inside);
             self.fill();
         }
-        let mut chance_of_exit = if self.has(Features::EXITS) { 70 } else { 0 };
         for (scope, join) in levels.into_iter().rev() {
             if !(self.choices.percent(chance_of_exit) && self.exit()) {
                 self.leave_to(&join);

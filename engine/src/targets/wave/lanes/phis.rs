@@ -24,12 +24,10 @@ impl Lineariser<'_, '_> {
             (linear, incoming[index.expect("a phi covers every predecessor")].1)
         };
         let mut writes: SmallVec<[_; 4]> = pending.jumps.iter().map(write).collect();
-        let is_direct = || writes.iter().all(|(from, _)| pending.arrivals.contains(from));
         if !self.routes.gathers(scope)
             || self.context.is_planted(Fault::LaneExitPhiFolded) && writes.len() == 1
             || self.context.is_planted(Fault::LaneUniformIgnoresExtraExit)
                 && (2..pending.arrivals.len()).contains(&writes.len())
-                && is_direct()
         {
             // The linear predecessors are the logical ones.
             self.context.count(Rule::RelabelPhi);
