@@ -1,5 +1,6 @@
-; `llc` of LLVM 22, for gfx1030, never sets the low word of %start, which is all ones. The loop
-; starts from whatever a scalar register holds.
+; `llc` of LLVM 22, for gfx1030, never sets the low word of %start, which is all ones: SIFoldOperands
+; folds an `or` with -1 to its other operand, here a scalar register that nothing has written.
+; LLVM's pull request 189655 fixes it.
 ; target: wave32
 ; run: @f(5, 0, 0) == 4294967294
 define i64 @f(i64 %x, i64 %y, i64 inreg %flip) {
