@@ -43,7 +43,11 @@ impl Fields {
     fn read_sdwa(&mut self, word: u32, opcode: &Opcode) -> Result<(), Rejection> {
         let is_special = !matches!(
             opcode.family,
-            Family::Word(..) | Family::Choose | Family::Carry { .. } | Family::Compare { .. }
+            Family::Word(..)
+                | Family::Reciprocal
+                | Family::Choose
+                | Family::Carry { .. }
+                | Family::Compare { .. }
         );
         let is_wide = matches!(opcode.sources[0], Type::U64 | Type::I64);
         require(!is_special && !is_wide && !matches!(self.number, FMAC | FMAMK | FMAAK))?;

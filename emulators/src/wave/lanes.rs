@@ -138,6 +138,11 @@ impl State {
                 kernel(&mut results[0], [a, b, c])
             }
             Family::Word(kernel, _) => kernel(&mut results[0], [a, b, c]),
+            Family::Reciprocal => {
+                for (result, &a) in results[0].iter_mut().zip(a) {
+                    *result = self.reciprocal.of(f32::from_bits(a)).to_bits();
+                }
+            }
             Family::Choose => {
                 let lanes = results[0].iter_mut().zip(a).zip(b).zip(c);
                 lanes.for_each(|(((result, a), b), chosen)| *result = a & !chosen | b & chosen);

@@ -19,6 +19,7 @@ pub use self::instruction::Instruction;
 use self::instruction::Kind;
 use self::lanes::Workspace;
 use self::registers::State;
+pub use self::vector::Reciprocal;
 use crate::memory::PAGE;
 use crate::{Access, Argument, Fault, Image, Junk, Region, StartError};
 
@@ -68,6 +69,7 @@ pub struct Launch<'a> {
     pub fuel: u64,
     /// Chooses the junk.
     pub seed: u64,
+    pub reciprocal: Reciprocal,
 }
 
 pub struct WaveExecutor {
@@ -123,6 +125,7 @@ impl WaveExecutor {
         let (mut junk, state) = (Junk::new(launch.seed), &mut self.state);
         self.memory.reset(&self.globals, launch.buffers, &mut junk);
         state.soil(&mut junk);
+        state.reciprocal = launch.reciprocal;
         let mut words = |argument: &Argument| {
             let bits = junk.above(argument.bits, argument.width);
             [bits as u32, (bits >> 32) as u32]

@@ -3,6 +3,7 @@
 use super::instruction::{Condition, ScalarInstruction};
 use super::operand::{EXEC, M0, Operand, PRIVATE_APERTURE, Registers, Type, VCC};
 use super::scalar::Effect;
+use super::vector::Reciprocal;
 use crate::Junk;
 
 /// One vector register. A wave of 32 uses the first half.
@@ -13,6 +14,7 @@ pub struct State {
     pub scalars: [u32; 128],
     pub scc: bool,
     pub vectors: Box<[Lanes; 256]>,
+    pub reciprocal: Reciprocal,
     /// The mask that `active` was last made from.
     spread_mask: u64,
     /// All ones in each lane of that mask.
@@ -39,7 +41,15 @@ pub fn spread(mask: u64, lanes: &mut [u32]) {
 impl State {
     pub fn new(lanes: usize) -> State {
         let vectors = Box::new([[0; 64]; 256]);
-        State { lanes, scalars: [0; 128], scc: false, vectors, spread_mask: 0, active: [0; 64] }
+        State {
+            lanes,
+            scalars: [0; 128],
+            scc: false,
+            vectors,
+            reciprocal: Reciprocal::Nearest,
+            spread_mask: 0,
+            active: [0; 64],
+        }
     }
 
     /// Puts junk everywhere, and makes every lane active.

@@ -26,6 +26,8 @@ pub enum Family {
         subtracts: bool,
         is_reversed: bool,
     },
+    /// Its last bit is left open, and chosen for each launch.
+    Reciprocal,
     Shift64(fn(u64, u32) -> u64),
     /// A 64-bit product and sum, with a mask of their 65th bits.
     MultiplyAdd64,
@@ -46,6 +48,27 @@ pub enum Family {
         source: bool,
         destination: bool,
     },
+}
+
+/// How a reciprocal differs from the correctly rounded one. Hardware promises only to be within one
+/// unit in the last place. The reciprocal of a power of two, of zero or of infinity is exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reciprocal {
+    Nearest,
+    Smaller,
+    Larger,
+}
+
+impl Reciprocal {
+    pub(super) fn of(self, value: f32) -> f32 {
+        let nearest = value.recip();
+        let is_exact = !nearest.is_normal() || nearest.mul_add(value, -1.0) == 0.0;
+        match self {
+            Reciprocal::Smaller if !is_exact => f32::from_bits(nearest.to_bits() - 1),
+            Reciprocal::Larger if !is_exact => f32::from_bits(nearest.to_bits() + 1),
+            _ => nearest,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -296,8 +319,7 @@ fn half(number: u32) -> Option<Opcode> {
     })
 }
 
-/// What integer division is built from. The reciprocal is rounded correctly, where hardware may be
-/// one unit off.
+/// What integer division is built from.
 fn float(number: u32) -> Option<Opcode> {
     Some(match number {
         0x103 => word!("add_f32", F32: f32, |a, b| a + b),
@@ -318,7 +340,7 @@ fn float(number: u32) -> Option<Opcode> {
         0x194 => word!("cvt_f32_ubyte3", B32: u32, |a| f32::from((a >> 24) as u8)),
         0x1a1 => word!("trunc_f32", F32: f32, |a| a.trunc()),
         0x1a4 => word!("floor_f32", F32: f32, |a| a.floor()),
-        0x1aa => word!("rcp_f32", F32: f32, |a| a.recip()),
+        0x1aa => Opcode::new("rcp_f32", F32, &[F32], Family::Reciprocal),
         0x1ab => Opcode { name: ["rcp_iflag_f32", "", ""], ..float(0x1aa)? },
         0x362 => Opcode {
             sources: &[F32, B32],

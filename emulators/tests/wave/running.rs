@@ -1,6 +1,6 @@
 //! What runs show that compiled programs seldom do: junk, masks at their edges, and faults.
 
-use phizz_emulators::wave::{Instruction, Launch, WaveExecutor, WaveSize};
+use phizz_emulators::wave::{Instruction, Launch, Reciprocal, WaveExecutor, WaveSize};
 use phizz_emulators::{Argument, Fault, Image, Region};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -26,6 +26,7 @@ fn launch(executor: &mut WaveExecutor, code: Vec<u8>, seed: u64) -> Result<Vec<u
         buffers: &vec![0; 8 * lanes],
         fuel: 50,
         seed,
+        reciprocal: Reciprocal::Nearest,
     })?;
     Ok(results.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes) as u32).collect())
 }

@@ -113,6 +113,38 @@ fn each_planted_fault_is_found() {
     }
 }
 
+/// The reciprocal of 3 is nearest to 0x3eaaaaab, and that of 4 is exactly 0x3e800000.
+#[test]
+fn a_mismatch_that_hangs_on_a_reciprocals_last_bit_is_neither_a_finding_nor_a_pass() {
+    for (divisor, condition, status) in [
+        (3, "eq_u32 vcc, 0x3eaaaaab", Status::Skipped),
+        (3, "le_u32 vcc, 0x3eaaaaab", Status::Skipped),
+        (3, "ge_u32 vcc, 0x3eaaaaab", Status::Skipped),
+        (3, "le_u32 vcc, 0x3eaaaaaa", Status::Failed),
+        (3, "ge_u32 vcc, 0x3eaaaaac", Status::Failed),
+        (4, "eq_u32 vcc, 0x3e800000", Status::Failed),
+        (4, "ne_u32 vcc, 0x3e800000", Status::Agreed),
+    ] {
+        let fault = format!(
+            "v_cvt_f32_u32 v9, {divisor}; v_rcp_f32 v9, v9; v_cmp_{condition}, v9
+             v_add_co_ci_u32 v7, vcc, 0, v7, vcc"
+        );
+        let report = check(PROGRAM, &Fixed(assemble(&fault)), Target::Wave64);
+        let function = &report.functions[0];
+        let names_cause = function.reason.as_ref().is_some_and(|it| it.contains("last bit"));
+        assert_eq!((function.status, names_cause), (status, status == Status::Skipped), "{fault}");
+    }
+}
+
+#[test]
+fn llvms_division_of_24_bits_is_skipped_where_the_reciprocal_decides() {
+    let text = include_str!("../../../corpus/llvm/amdgpu-24-bit-remainder.ll");
+    for target in WAVES {
+        let reason = check(text, &llc(&[]), target).functions.remove(0).reason;
+        assert!(reason.as_ref().is_some_and(|reason| reason.contains("last bit")), "{reason:?}");
+    }
+}
+
 #[test]
 fn what_a_wave_cannot_have_is_skipped_by_name() {
     let parameters: Vec<_> = (0..17).map(|index| format!("i8 inreg %p{index}")).collect();
@@ -144,16 +176,19 @@ define i8 @"ptr @f"(i5 %ptr, ptr %p0) {
     assert_eq!(check(text, &llc(&[]), Target::Wave64).functions[0].status, Status::Agreed);
 }
 
-/// Unoptimised code spills, and so reaches private memory in other ways.
+/// Unoptimised code spills, and so reaches private memory in other ways. For it, `llc` cannot select
+/// a 16-bit quotient and remainder of the same operands.
 #[test]
 fn llvms_code_gives_the_references_values() {
     for (target, flags) in WAVES.into_iter().flat_map(|target| [(target, "-O0"), (target, "-O2")]) {
         let llc = llc(&[flags.into()]);
         let series = Series { setup: &Setup::new(&llc), seed: 1, size: 100 };
         let batch: Vec<Case> = (0..40).map(|index| series.case(index, target)).collect();
-        for (case, verdict) in
-            batch.iter().zip(Tester::new(&llc, target).unwrap().test_batch(&batch))
-        {
+        let verdicts = Tester::new(&llc, target).unwrap().test_batch(&batch);
+        let (refused, compiled): (Vec<_>, Vec<_>) = (batch.iter().zip(verdicts))
+            .partition(|(_, verdict)| verdict.skip_cause() == Some("llc: cannot select"));
+        assert!(refused.len() <= 2, "{target} {flags}: llc refused {}", refused.len());
+        for (case, verdict) in compiled {
             assert_eq!(verdict.problem, None, "{target} {flags}\n{}", case.to_program());
             assert_eq!(verdict.compared as usize, case.trials.len());
         }

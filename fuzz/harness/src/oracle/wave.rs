@@ -3,9 +3,11 @@
 //! Trials whose `inreg` arguments are equal, down to the memory behind them, form one wave, or
 //! several if they are many. Spare lanes repeat inputs. Each lane has its own copy of every buffer
 //! that no `inreg` argument leads to. All this depends only on the trials, so a saved case replays.
+//!
+//! Hardware may round a reciprocal either way, so a failure counts only if neither way changes it.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use phizz_emulators::wave::{Launch, MOST_ARGUMENTS, WaveExecutor};
+use phizz_emulators::wave::{Launch, MOST_ARGUMENTS, Reciprocal, WaveExecutor};
 use phizz_emulators::{Junk, Region, Returned};
 use phizz_ir::input::{Argument, BufferId, BufferPointer, Input};
 use phizz_ir::outcome::Object;
@@ -25,6 +27,8 @@ const FUEL_PER_WAVE: u64 = 4096;
 const FUEL_PER_STEP: u64 = 80;
 
 const RESULT_BYTES: usize = 8;
+
+const UNDECIDED: &str = "a mismatch that depends on the last bit of `v_rcp_f32`";
 
 /// Why a function cannot be the entry point of a wave, if it cannot.
 pub fn refusal(function: &Function) -> Option<String> {
@@ -58,14 +62,18 @@ pub fn judge(
         0 => "no input is defined",
         _ => "a write to memory that lanes share",
     });
-    let mut compared = 0;
+    let (mut compared, mut is_undecided) = (0, false);
     let groups = groups(&function.signature.parameters, &case.trials);
     for members in groups.iter().flat_map(|group| group.chunks(lanes)) {
-        match oracle.run(members) {
+        match oracle.run(members, Reciprocal::Nearest) {
             Ok(()) => compared += members.len() as u32,
             Err(Problem::Skip(cause)) => skip = cause,
+            failure if !oracle.always_gives(members, &failure) => is_undecided = true,
             failure => return Verdict { compared: compared + 1, problem: failure.err() },
         }
+    }
+    if is_undecided {
+        return Problem::Skip(UNDECIDED.into()).into();
     }
     Verdict { compared, problem: (compared == 0).then_some(Problem::Skip(skip)) }
 }
@@ -160,7 +168,14 @@ struct Oracle<'a> {
 }
 
 impl Oracle<'_> {
-    fn run(&mut self, members: &[Member]) -> Result<(), Problem> {
+    /// Whether a wave fails in the same lane and with the same values, however reciprocals err.
+    fn always_gives(&mut self, members: &[Member], failure: &Result<(), Problem>) -> bool {
+        [Reciprocal::Smaller, Reciprocal::Larger]
+            .into_iter()
+            .all(|reciprocal| self.run(members, reciprocal) == *failure)
+    }
+
+    fn run(&mut self, members: &[Member], reciprocal: Reciprocal) -> Result<(), Problem> {
         let (case, first) = (self.case, members[0].trial);
         let signature = &case.module.functions[case.entry].signature;
         let seed = seed_of(&case.trials[first].input.arguments).wrapping_add(first as u64);
@@ -175,6 +190,7 @@ impl Oracle<'_> {
             buffers: self.placement.buffers(),
             fuel: FUEL_PER_WAVE + FUEL_PER_STEP * steps,
             seed,
+            reciprocal,
         };
         let (globals, buffers) = (self.executor.launch(&launch))
             .map_err(|fault| blame(explain(&fault, case, &case.trials[first]), first, None))?;
