@@ -99,6 +99,11 @@ pub fn describe(summary: &Summary) -> String {
             findings => count(findings as u64, "finding"),
         }
     );
+    for (pass, verdicts) in &summary.proofs {
+        let counts: Vec<_> =
+            verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
+        text += &format!("Of the programs that {pass} changed: {}.\n", counts.join(", "));
+    }
     if summary.skipped > 0 {
         text += &format!("Skipped {}:\n", count(summary.skipped, "program"));
         let mut skips = Vec::from_iter(&summary.skips);

@@ -7,6 +7,8 @@ mod main_loop;
 mod passes;
 mod shapes;
 mod switches;
+#[cfg(feature = "verify")]
+mod verify;
 
 use std::process::Command;
 
@@ -28,6 +30,8 @@ const SECTIONS: &[(&str, fn())] = &[
     ("switches", switches::measure),
     ("faults", faults::seeded),
     ("faults-guided", faults::guided),
+    #[cfg(feature = "verify")]
+    ("verify", verify::measure),
 ];
 
 fn main() {

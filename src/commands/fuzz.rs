@@ -12,7 +12,12 @@ use crate::output::{Output, Status, count, describe, progress_bar, remark};
 pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
     let targets = chosen_or_all(&arguments.targets);
     let compiler = arguments.subject.compiler(&targets)?;
-    let setup = arguments.subject.setup(&*compiler);
+    let mut setup = arguments.subject.setup(&*compiler);
+    setup.prove_every = arguments.prove;
+    if arguments.prove.is_some() {
+        super::require_z3()?;
+        anyhow::ensure!(compiler.as_engine().is_some(), "--prove is for the engine alone");
+    }
     let campaign = Campaign {
         series: Series { setup: &setup, seed: arguments.series.seed, size: arguments.series.size },
         targets,

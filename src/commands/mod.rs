@@ -29,6 +29,13 @@ pub fn verify(
     anyhow::bail!(phizz_harness::WITHOUT_PROOFS)
 }
 
+fn require_z3() -> anyhow::Result<()> {
+    #[cfg(feature = "verify")]
+    return phizz_harness::prove::z3_version().map(drop).map_err(anyhow::Error::msg);
+    #[cfg(not(feature = "verify"))]
+    anyhow::bail!(phizz_harness::WITHOUT_PROOFS)
+}
+
 /// The chosen targets, once each, or the default ones if none was chosen.
 fn chosen_or_all(chosen: &[Target]) -> Vec<Target> {
     let all = Target::VARIANTS.iter().copied();

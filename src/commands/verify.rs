@@ -17,11 +17,11 @@ struct Report<'a> {
 }
 
 pub fn verify(arguments: Verify, output: &Output) -> anyhow::Result<Status> {
-    prove::z3_version().map_err(anyhow::Error::msg)?;
+    super::require_z3()?;
     let compiler = arguments.subject.compiler(arguments.target.as_slice())?;
     let verify = prove::Verify {
         setup: &arguments.subject.setup(&*compiler),
-        engine: compiler.as_engine().context("`verify` needs a compiler that makes IR of IR")?,
+        engine: compiler.as_engine().context("`verify` proves the engine's passes; put another compiler's input and output in one file, as @src and @tgt")?,
         target: arguments.target,
         passes: arguments.passes.clone(),
         effort: arguments.effort.map_or(Effort::DEFAULT, Effort),

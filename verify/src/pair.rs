@@ -81,6 +81,14 @@ impl<'a> Pair<'a> {
         (!ours.eq(theirs)).then(|| "the signatures differ".into())
     }
 
+    /// Whether the target alone calls a parameter `noundef`, which a caller may then break with `undef`.
+    pub fn adds_noundef(&self) -> bool {
+        let [ours, theirs] = self.functions().map(|function| &function.signature.parameters);
+        ours.iter()
+            .zip(theirs)
+            .any(|(ours, theirs)| theirs.attributes.noundef && !ours.attributes.noundef)
+    }
+
     /// An unmodelled attribute that a proof would overlook.
     pub fn spoils_proof(&self) -> Option<&'a str> {
         let [ours, theirs] = &self.survey.unmodelled;

@@ -54,6 +54,11 @@ impl<'a> Refinement<'a> {
             Verdict::Unknown(_) => None,
         };
         match (unmodelled, verdict) {
+            (None, Verdict::Proved | Verdict::Bounded(_)) if pair.adds_noundef() => {
+                Verdict::Unknown(
+                    "the target adds `noundef` to a parameter, which no proof here covers".into(),
+                )
+            }
             (Some(name), verdict) => Verdict::Unknown(format!(
                 "phizz does not model `{name}`; without such attributes it is {}",
                 verdict.name()

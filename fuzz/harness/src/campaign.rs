@@ -279,6 +279,14 @@ impl Running<'_> {
                     (self.observer)(Event::Found(finding));
                 }
             }
+            #[cfg(feature = "verify")]
+            if let setup = self.campaign.series.setup
+                && setup.prove_every.is_some_and(|every| index.is_multiple_of(every))
+                && let Some(failure) =
+                    crate::prove::prove_case(case, target, setup, &mut totals.summary)
+            {
+                self.record(&failure, case, index, target)?;
+            }
         }
         Ok(())
     }

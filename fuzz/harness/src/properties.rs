@@ -51,6 +51,17 @@ pub fn allocation_is_right(bytes: &[u8]) {
     }
 }
 
+/// Promotion is not refuted on the program that `bytes` stand for.
+#[cfg(feature = "verify")]
+pub fn promotion_refines(bytes: &[u8]) {
+    let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
+    let target = [Target::X86_64, Target::AArch64][usize::from(choice % 2)];
+    let case = case(bytes, target, &Setup::new(&Engine).settings(target));
+    if let Err(failure) = crate::prove::prove_promotion(&case, target) {
+        fail(&failure, &case, target);
+    }
+}
+
 /// The parser never panics, and what it takes is valid, prints, and reads back as the same text.
 /// The bytes themselves are the reproducer, which libFuzzer saves.
 pub fn text_reads_back(bytes: &[u8]) {

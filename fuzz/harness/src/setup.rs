@@ -15,6 +15,8 @@ pub struct Setup<'a> {
     pub disabled: Vec<Switch>,
     /// In bits. The reference must run at it too, so it is applied before a case has trials.
     pub vector_length: Option<u32>,
+    /// A campaign also proves the passes on one program in this many.
+    pub prove_every: Option<u64>,
     /// How to start phizz, for replay commands.
     pub command: String,
 }
@@ -26,6 +28,7 @@ impl<'a> Setup<'a> {
             registers: None,
             vector_length: None,
             disabled: Vec::new(),
+            prove_every: None,
             command: "phizz".into(),
         }
     }
@@ -57,6 +60,15 @@ impl<'a> Setup<'a> {
 
     /// The shell command that checks `file` in the same way.
     pub fn replay_command(&self, file: &Path, target: Target) -> String {
+        self.command_with_options("check", file, target)
+    }
+
+    /// The shell command that proves the passes on `file` in the same way.
+    pub fn verify_command(&self, file: &Path, target: Target) -> String {
+        self.command_with_options("verify", file, target)
+    }
+
+    fn command_with_options(&self, action: &str, file: &Path, target: Target) -> String {
         let mut words = Vec::new();
         let mut option = |name: &str, value: String| words.extend([name.into(), value]);
         option("--target", target.to_string());
@@ -77,7 +89,7 @@ impl<'a> Setup<'a> {
             words.push("--".into());
             words.extend_from_slice(self.compiler.flags());
         }
-        self.command_line("check", file, &words)
+        self.command_line(action, file, &words)
     }
 
     /// The shell command that checks the `run` lines of `file`.

@@ -24,6 +24,8 @@ pub struct Summary {
     pub unsupported_inputs: u64,
     /// The skipped programs by cause.
     pub skips: BTreeMap<String, u64>,
+    /// For each pass, the programs that it changed and a proof was tried on, by verdict.
+    pub proofs: BTreeMap<String, BTreeMap<&'static str, u64>>,
     pub findings: Vec<Finding>,
 }
 
@@ -31,6 +33,10 @@ impl Summary {
     pub fn count_skip(&mut self, cause: &str) {
         self.skipped += 1;
         *self.skips.entry(cause.into()).or_default() += 1;
+    }
+
+    pub fn count_proofs(&mut self, pass: &str, verdict: &'static str, count: u64) {
+        *self.proofs.entry(pass.into()).or_default().entry(verdict).or_default() += count;
     }
 
     /// Counts everything about a verdict but its finding.
@@ -57,6 +63,11 @@ impl Summary {
         self.unsupported_inputs += other.unsupported_inputs;
         for (cause, count) in other.skips {
             *self.skips.entry(cause).or_default() += count;
+        }
+        for (pass, verdicts) in other.proofs {
+            verdicts
+                .into_iter()
+                .for_each(|(verdict, count)| self.count_proofs(&pass, verdict, count));
         }
         for finding in other.findings {
             match self.findings.iter_mut().find(|known| known.signature == finding.signature) {

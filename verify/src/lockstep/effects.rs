@@ -33,7 +33,7 @@ impl Walk<'_> {
         }
         let given = self.source.operands(ours, &mut self.objects, &mut self.undef);
         let operands = self.target.operands(theirs, &mut self.objects, &mut self.undef);
-        if !operands.iter().zip(&given).all(|(theirs, ours)| self.prover.refines(theirs, ours)) {
+        if !operands.iter().zip(&given).all(|(theirs, ours)| self.justifies(ours, theirs)) {
             return Err(self.mismatch(theirs));
         }
         let result = self.undef.unknown(&self.pair.module.types, source[ours].ty, true);

@@ -247,7 +247,7 @@ impl<'a> Walk<'a> {
         let (theirs, undefined) =
             self.pass(&self.target.function.signature.result.attributes, theirs);
         self.require_defined(undefined, at)?;
-        self.prover.refines(&theirs, &ours).then_some(()).ok_or_else(|| self.mismatch(at))
+        self.justifies(&ours, &theirs).then_some(()).ok_or_else(|| self.mismatch(at))
     }
 
     fn branches(&mut self, from: [Block; 2], edges: [Vec<(Block, Term)>; 2], at: Value) -> Step {
@@ -283,6 +283,11 @@ impl<'a> Walk<'a> {
             None => self.matched_blocks.insert(theirs),
         };
         agrees.then_some(()).ok_or_else(different_graphs)
+    }
+
+    fn justifies(&mut self, source: &[Scalar], target: &[Scalar]) -> bool {
+        self.prover.refines_nearby(target, source)
+            || self.prover.refines(target, &self.undef.echo(source, target))
     }
 
     /// The target may have undefined behaviour only where the source has.

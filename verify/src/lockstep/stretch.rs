@@ -182,7 +182,7 @@ impl Walk<'_> {
             .and_then(|loads| loads.iter().copied().find(covers));
         let partner = same.or_else(|| {
             let mut partners = self.partners(value).into_iter().filter(covers);
-            partners.find(|load| self.prover.refines(address, &self.stretch.operands[load][0]))
+            partners.find(|load| self.justifies(&self.stretch.operands[load][0].clone(), address))
         });
         let partner = partner.ok_or_else(|| self.mismatch(value))?;
         self.stretch.unclaimed.remove(&partner);

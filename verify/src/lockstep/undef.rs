@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Term;
 use crate::scalar::{self, Leaves, Scalar};
-use crate::term::{Operator, Shape};
+use crate::term::{Circuit, Operator, Shape};
 
 pub struct Undef {
     /// Whether the module can make `undef` at all.
@@ -20,6 +20,8 @@ pub struct Undef {
     constants: FxHashMap<Type, Leaves>,
     /// By all the leaves of an instruction's operands, and the position among them.
     copies: FxHashMap<(Vec<Scalar>, usize), Scalar>,
+    /// For each unknown of a copy: the copy, and the scalar that it is a copy of.
+    originals: FxHashMap<Term, [Scalar; 2]>,
     /// Whether a set has more than one member.
     varies: FxHashMap<Scalar, Term>,
 }
@@ -36,8 +38,8 @@ fn core(leaf: &Scalar) -> (Scalar, Sign) {
 
 impl Undef {
     pub fn new(is_possible: bool) -> Undef {
-        let (constants, copies, varies) = Default::default();
-        Undef { is_possible, constants, copies, varies }
+        let (constants, copies, originals, varies) = Default::default();
+        Undef { is_possible, constants, copies, originals, varies }
     }
 
     pub fn constant(&mut self, types: &Types, ty: Type) -> Leaves {
@@ -73,6 +75,29 @@ impl Undef {
         }))
     }
 
+    /// The source's value when, at each copy that the target lacks, it picks as the target does: at
+    /// a copy of the same set, or else at the original. So `p + i + i` is refined by `p + 2 * i`.
+    pub fn echo(&self, source: &[Scalar], target: &[Scalar]) -> Leaves {
+        let terms = target.iter().flat_map(Scalar::terms).flat_map(|term| Circuit::of(term).terms);
+        let theirs: Vec<[Scalar; 2]> =
+            terms.filter_map(|term| self.originals.get(&term).copied()).collect();
+        let pick = |old: Term| {
+            let &[copy, original] = self.originals.get(&old)?;
+            let alike =
+                || theirs.iter().filter(|&&[_, of]| of == original).map(|&[other, _]| other);
+            let picked =
+                alike().find(|&other| other == copy).or(alike().next()).unwrap_or(original);
+            Some(picked.terms()[copy.terms().iter().position(|&term| term == old)?])
+        };
+        let echo = |leaf: &Scalar| {
+            let [bits, poison, object] = leaf
+                .terms()
+                .map(|term| Circuit::of(term).rewrite(|old, new| pick(old).unwrap_or(new)));
+            Scalar::pointer(object, bits).or_poison(poison)
+        };
+        source.iter().map(echo).collect()
+    }
+
     /// The operands of a pure instruction, with no varying unknown in two that it combines.
     pub fn separate(&mut self, node: &Node, mut operands: Vec<Leaves>) -> Vec<Leaves> {
         if !self.is_possible || matches!(node.op, Op::ExtractValue(_) | Op::InsertValue(_)) {
@@ -91,7 +116,10 @@ impl Undef {
                         0 => term,
                         _ => Term::varying(term.width()),
                     });
-                    Scalar::pointer(object, bits).or_poison(poison)
+                    let copy = Scalar::pointer(object, bits).or_poison(poison);
+                    let unknowns = copy.terms().into_iter().filter(|term| term.sources() != 0);
+                    self.originals.extend(unknowns.map(|term| (term, [copy, inner])));
+                    copy
                 });
                 *leaf = copy.resize(leaf.bits.width(), sign);
             }

@@ -157,3 +157,9 @@ fn try_values(circuit: &Circuit) -> Option<Answer> {
     }
     is_exhaustive.then_some(Answer::Never)
 }
+
+/// Asks Z3 itself, with no shortcut.
+#[cfg(test)]
+pub fn z3_finds_example(formula: Term) -> bool {
+    matches!(backend::solve(&Circuit::of(formula), Effort::DEFAULT), Ok(Some(_)))
+}

@@ -72,7 +72,10 @@ impl Finding {
             file: file.into(),
             function: case.module.functions[case.entry].name.clone(),
             instructions: case.module.instruction_count() as u64,
-            replay: setup.replay_command(file, target),
+            replay: match failure.kind {
+                Kind::Refuted => setup.verify_command(file, target),
+                _ => setup.replay_command(file, target),
+            },
             detail: failure.detail.clone(),
             input: failure.trial.map(input),
         }
