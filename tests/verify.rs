@@ -67,7 +67,12 @@ fn a_wrong_pass_is_refuted() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("f.ll"), include_str!("verify/passes.ll")).unwrap();
     assert_eq!(json(folder.path(), &["verify", "f.ll"]).0, 0);
-    for (fault, pass) in [("fold-subtraction-commutes", "fold")] {
+    for (fault, pass) in [
+        ("fold-subtraction-commutes", "fold"),
+        ("ext-either-wrap-flag", "promote"),
+        ("ext-nneg-carried", "promote"),
+        ("mem-leaf-index-ignored", "memopt"),
+    ] {
         let (status, report) = json(folder.path(), &["verify", "f.ll", "--plant", fault]);
         let results = report["results"].as_array().unwrap();
         assert!(

@@ -25,6 +25,7 @@ mod operations;
 mod pair;
 mod refinement;
 mod scalar;
+mod slots;
 mod solver;
 mod term;
 mod unroll;

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::concrete::{self, Counterexample, Witness};
 use crate::pair::{self, Pair};
 use crate::unroll::{self, Finding};
-use crate::{Effort, Solver, Verdict, lockstep};
+use crate::{Effort, Solver, Verdict, lockstep, slots};
 
 /// The bounds that loops are unrolled to, in turn.
 const BOUNDS: [u32; 3] = [1, 4, 16];
@@ -81,6 +81,9 @@ impl<'a> Refinement<'a> {
             return refuted;
         }
         let Err(reason) = self.induct(pair.ids) else { return Verdict::Proved };
+        if self.induct_without_allocas(pair.ids) {
+            return Verdict::Proved;
+        }
         match test(inputs, &concrete::BROAD).unwrap_or_else(|| self.unroll(pair, &reason)) {
             open @ (Verdict::Bounded(_) | Verdict::Unknown(_)) => {
                 test(inputs, &concrete::LONG).unwrap_or(open)
@@ -111,6 +114,20 @@ impl<'a> Refinement<'a> {
             }
         }
         Ok(())
+    }
+
+    fn induct_without_allocas(&self, ids: [FunctionId; 2]) -> bool {
+        let (mut module, pair) = self.module.extract_all(&ids);
+        let Module { functions, types, .. } = &mut module;
+        let removed =
+            functions.values_mut().map(|function| slots::remove_private_allocas(function, types));
+        if removed.filter(|&any| any).count() == 0 {
+            return false;
+        }
+        let mut refinement = Refinement::new(&module, self.effort);
+        refinement.may_have_undef = self.may_have_undef;
+        refinement.called.extend(self.called.contains(&ids[0]).then_some(pair[0]));
+        refinement.induct([pair[0], pair[1]]).is_ok()
     }
 
     fn walk(&self, ids: [FunctionId; 2]) -> Result<Vec<[FunctionId; 2]>, String> {
