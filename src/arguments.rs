@@ -66,7 +66,7 @@ pub struct Fuzz {
     /// Take only part I of N, counting from 0
     #[arg(long, value_name = "I/N", value_parser = shard)]
     pub shard: Option<Shard>,
-    /// Also prove the engine's passes with Z3, on one program in N
+    /// Also prove the engine's promotion with Z3, on one program in N
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1", value_parser = value_parser!(u64).range(1..))]
     pub prove: Option<u64>,
     /// The folder for findings

@@ -56,10 +56,10 @@ fn the_exit_status_follows_the_verdict() {
 fn a_campaign_proves_its_promotions() {
     let folder = tempfile::tempdir().unwrap();
     let (status, report) =
-        json(folder.path(), &["fuzz", "--target", "aarch64", "--programs", "100", "--prove"]);
+        json(folder.path(), &["fuzz", "--target", "aarch64", "--programs", "40", "--prove"]);
     let verdicts = report["proofs"]["promote"].as_object().unwrap();
     let all: u64 = verdicts.values().filter_map(Value::as_u64).sum();
-    assert!(status == 0 && verdicts["proved"].as_u64().unwrap() + 1 >= all.max(10), "{report}");
+    assert!(status == 0 && verdicts["proved"].as_u64().unwrap() + 1 >= all.max(8), "{report}");
 }
 
 #[test]

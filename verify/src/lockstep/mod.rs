@@ -286,8 +286,11 @@ impl<'a> Walk<'a> {
     }
 
     fn justifies(&mut self, source: &[Scalar], target: &[Scalar]) -> bool {
-        self.prover.refines_nearby(target, source)
-            || self.prover.refines(target, &self.undef.echo(source, target))
+        if self.prover.refines_nearby(target, source) {
+            return true;
+        }
+        let [source, target] = self.undef.open_copies([source, target]);
+        self.prover.refines(&target, &source)
     }
 
     /// The target may have undefined behaviour only where the source has.

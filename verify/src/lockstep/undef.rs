@@ -36,6 +36,13 @@ fn core(leaf: &Scalar) -> (Scalar, Sign) {
     }
 }
 
+fn substitute(leaf: &Scalar, mut replacement: impl FnMut(Term) -> Option<Term>) -> Scalar {
+    let [bits, poison, object] = leaf
+        .terms()
+        .map(|term| Circuit::of(term).rewrite(|old, new| replacement(old).unwrap_or(new)));
+    Scalar::pointer(object, bits).or_poison(poison)
+}
+
 impl Undef {
     pub fn new(is_possible: bool) -> Undef {
         let (constants, copies, originals, varies) = Default::default();
@@ -75,27 +82,32 @@ impl Undef {
         }))
     }
 
-    /// The source's value when, at each copy that the target lacks, it picks as the target does: at
-    /// a copy of the same set, or else at the original. So `p + i + i` is refined by `p + 2 * i`.
-    pub fn echo(&self, source: &[Scalar], target: &[Scalar]) -> Leaves {
-        let terms = target.iter().flat_map(Scalar::terms).flat_map(|term| Circuit::of(term).terms);
-        let theirs: Vec<[Scalar; 2]> =
-            terms.filter_map(|term| self.originals.get(&term).copied()).collect();
-        let pick = |old: Term| {
-            let &[copy, original] = self.originals.get(&old)?;
-            let alike =
-                || theirs.iter().filter(|&&[_, of]| of == original).map(|&[other, _]| other);
-            let picked =
-                alike().find(|&other| other == copy).or(alike().next()).unwrap_or(original);
-            Some(picked.terms()[copy.terms().iter().position(|&term| term == old)?])
+    /// Opens the copies that only one side has, and gives the source's value and the target's.
+    ///
+    /// One of the target's becomes its original over new unknowns, which ranges over the same set.
+    /// The source may pick as it likes, so all of its own do the same, or become their originals if
+    /// the target has none. Thus `p + i + i` is refined by `p + 2 * i`.
+    pub fn open_copies(&self, values: [&[Scalar]; 2]) -> [Leaves; 2] {
+        let [ours, theirs] = values.map(|value| {
+            let terms =
+                value.iter().flat_map(Scalar::terms).flat_map(|term| Circuit::of(term).terms);
+            terms.filter_map(|term| self.originals.get(&term).copied()).collect::<Vec<_>>()
+        });
+        let own = theirs.iter().find(|copy| !ours.contains(copy));
+        let mut twins = FxHashMap::default();
+        let mut twin = |old: Term| {
+            let is_source =
+                own.is_some() && old.sources() != 0 && old.shape().operands().is_empty();
+            is_source.then(|| *twins.entry(old).or_insert_with(|| Term::varying(old.width())))
         };
-        let echo = |leaf: &Scalar| {
-            let [bits, poison, object] = leaf
-                .terms()
-                .map(|term| Circuit::of(term).rewrite(|old, new| pick(old).unwrap_or(new)));
-            Scalar::pointer(object, bits).or_poison(poison)
-        };
-        source.iter().map(echo).collect()
+        let mut opened = FxHashMap::default();
+        for &[copy, original] in ours.iter().filter(|copy| !theirs.contains(copy)).chain(own) {
+            let parts = copy.terms().into_iter().zip(substitute(&original, &mut twin).terms());
+            opened.extend(parts.filter(|(unknown, _)| unknown.sources() != 0));
+        }
+        values.map(|value| {
+            value.iter().map(|leaf| substitute(leaf, |old| opened.get(&old).copied())).collect()
+        })
     }
 
     /// The operands of a pure instruction, with no varying unknown in two that it combines.

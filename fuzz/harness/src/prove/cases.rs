@@ -1,4 +1,4 @@
-//! Proofs about generated programs, for campaigns and fuzz targets.
+//! Proofs of promotion on generated programs, for campaigns and fuzz targets.
 
 use phizz_engine::{Pass, Target};
 
@@ -10,60 +10,40 @@ use crate::summary::Summary;
 use crate::verdict::{Failure, Kind};
 
 /// A twentieth of the default, so that no program holds a campaign up for long.
-pub const CAMPAIGN_EFFORT: Effort = Effort(1_000_000);
+const EFFORT: Effort = Effort(1_000_000);
 
-/// The verdict on each of `passes` that changed the program. If the engine fails there is none: that
-/// is for compiling the program to report.
-fn verdicts(
-    case: &Case,
-    target: Target,
-    engine: PlantedEngine,
-    passes: &[Pass],
-) -> Vec<(Pass, Verdict<Refutation>)> {
-    let Ok(options) = engine.options(&case.headers, target) else { return Vec::new() };
-    let inputs = case.trials.iter().map(|trial| trial.input.clone()).collect();
+/// `None` if the pass left the program alone, or if the engine failed, which compiling reports.
+fn verdict(case: &Case, target: Target, engine: PlantedEngine) -> Option<Verdict<Refutation>> {
+    let options = engine.options(&case.headers, target).ok()?;
+    let subject = (case.entry, case.trials.iter().map(|trial| trial.input.clone()).collect());
     let steps =
-        prove_passes(&case.module, &[(case.entry, inputs)], &options, CAMPAIGN_EFFORT, |pass| {
-            passes.contains(&pass)
-        });
-    steps
-        .into_iter()
-        .flatten()
-        .filter_map(|mut step| Some((step.pass, step.verdicts.pop()??)))
-        .collect()
+        prove_passes(&case.module, &[subject], &options, EFFORT, |pass| pass == Pass::Promote);
+    steps.ok()?.pop()?.verdicts.pop()?
 }
 
-fn failure(pass: Pass, refutation: Refutation) -> Failure {
-    let detail = refutation.counterexample.difference;
-    Failure::new(Kind::Refuted, "its output does not refine its input", detail).in_pass(pass.into())
+fn unless_refuted(verdict: Verdict<Refutation>) -> Result<Verdict<Refutation>, Failure> {
+    let Verdict::Refuted(Refutation { counterexample, .. }) = verdict else { return Ok(verdict) };
+    let symptom = "its output does not refine its input";
+    Err(Failure::new(Kind::Refuted, symptom, counterexample.difference)
+        .in_pass(Pass::Promote.into()))
 }
 
-/// Counts the verdicts on `promote` and `memopt`, and gives a refutation.
+/// Counts the verdict, and gives a refutation.
 pub fn prove_case(
     case: &Case,
     target: Target,
     setup: &Setup,
     summary: &mut Summary,
 ) -> Option<Failure> {
-    let mut found = None;
-    for (pass, verdict) in
-        verdicts(case, target, setup.compiler.as_engine()?, &[Pass::Memopt, Pass::Promote])
-    {
-        summary.count_proofs(pass.into(), verdict.name(), 1);
-        if let Verdict::Refuted(refutation) = verdict {
-            found.get_or_insert(failure(pass, refutation));
-        }
-    }
-    found
+    let verdict = verdict(case, target, setup.compiler.as_engine()?)?;
+    summary.count_proofs(Pass::Promote.into(), verdict.name(), 1);
+    unless_refuted(verdict).err()
 }
 
-/// The verdict on `promote`, unless it left the program alone.
+/// The verdict on the engine as it is, unless `promote` left the program alone.
 pub fn prove_promotion(
     case: &Case,
     target: Target,
 ) -> Result<Option<Verdict<Refutation>>, Failure> {
-    match verdicts(case, target, PlantedEngine::default(), &[Pass::Promote]).pop() {
-        Some((pass, Verdict::Refuted(refutation))) => Err(failure(pass, refutation)),
-        other => Ok(other.map(|(_, verdict)| verdict)),
-    }
+    verdict(case, target, PlantedEngine::default()).map(unless_refuted).transpose()
 }

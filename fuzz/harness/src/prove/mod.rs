@@ -9,7 +9,7 @@ use phizz_ir::{FunctionId, Module, text};
 use phizz_verify::{Change, Refinement};
 pub use phizz_verify::{Counterexample, Effort, Verdict, z3_version};
 
-pub use self::cases::{CAMPAIGN_EFFORT, prove_case, prove_promotion};
+pub use self::cases::{prove_case, prove_promotion};
 pub use self::files::{Proof, Verify};
 use crate::compiler::Engine;
 use crate::verdict::Problem;
