@@ -47,7 +47,7 @@ fn the_exit_status_follows_the_verdict() {
     {
         assert_eq!(json(folder.path(), &["verify", &format!("{CORPUS}/{file}.ll")]).0, status);
     }
-    let file = format!("{CORPUS}/promotion/sext_add_nsw_i32.ll");
+    let file = format!("{CORPUS}/store-forwarded.ll");
     let (status, report) = json(folder.path(), &["verify", "--effort", "1", &file]);
     assert!(status == 3 && text(&report["results"][0], "reason").contains("--effort"), "{report}");
 }

@@ -1,5 +1,5 @@
-; expect: invalid
-; The counter in memory loses its second byte.
+; expect: open
+; The counter in memory loses its second byte, so only the source hangs for large n.
 
 define i32 @src(i32 noundef %n) {
 entry:

@@ -8,6 +8,8 @@ use rand::{RngExt, SeedableRng};
 use crate::pair::Pair;
 
 const BUFFER_BYTES: usize = 256;
+/// The last finds an access that has grown.
+const OFFSETS: [u64; 5] = [0, 0, 8, 128, BUFFER_BYTES as u64 - 1];
 const MOST_CONSTANTS: usize = 256;
 
 /// A number that is likelier than most to matter.
@@ -73,7 +75,7 @@ impl<'a> Inputs<'a> {
                 };
                 Argument::Pointer(BufferPointer {
                     buffer,
-                    offset: [0, 0, 8, 128][self.random.random_range(0..4)],
+                    offset: OFFSETS[self.random.random_range(0..OFFSETS.len())],
                 })
             }
             _ => Argument::Scalar(self.scalar(ty.bits())),

@@ -40,7 +40,7 @@ pub struct Round {
 }
 
 /// Before the solver is asked anything.
-pub const QUICK: Round = Round { inputs: 24, steps: 2_000, patience: 24 };
+pub const QUICK: Round = Round { inputs: 24, steps: 4_000, patience: 24 };
 /// When no proof was found.
 pub const BROAD: Round = Round { inputs: 1_000, steps: 10_000, patience: 200 };
 /// For loops that go wrong late.

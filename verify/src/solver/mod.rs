@@ -1,12 +1,13 @@
 //! Decides whether a formula can hold, by the cheapest means that will do.
 //!
-//! The order is: simplify, try values, ask Z3 with products and quotients left unknown, ask Z3 in
+//! The order is: simplify, try values, widen exact operations, ask Z3 with products and quotients left unknown, ask Z3 in
 //! full. Every example is checked by evaluating the formula. An answer depends only on the formula
 //! and the effort, never on the clock or on earlier questions.
 
 mod backend;
 mod prepare;
 mod relax;
+mod widen;
 
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
@@ -108,6 +109,9 @@ impl Solver {
         let circuit = Circuit::of(formula);
         if let Some(answer) = try_values(&circuit) {
             return answer;
+        }
+        if widen::is_contradictory(formula, &circuit) {
+            return Answer::Never;
         }
         if let Some(relaxed) = relax::without_products(&circuit) {
             match self.ask(&Circuit::of(prepare::simplify(relaxed))) {

@@ -56,26 +56,42 @@ fn is_sum(term: Term) -> bool {
         || (is_scaled && operands[1].as_constant().is_some())
 }
 
+/// A formula taken apart.
+pub struct Conjunction {
+    /// The truth value that the formula gives each part, and each connective above them.
+    pub known: FxHashMap<Term, bool>,
+    pub parts: Vec<Term>,
+}
+
+impl Conjunction {
+    /// `None` if two parts contradict one another.
+    pub fn of(formula: Term) -> Option<Conjunction> {
+        let mut known: FxHashMap<Term, bool> = FxHashMap::default();
+        let mut parts = Vec::new();
+        let mut pending = vec![(formula, true)];
+        while let Some((term, holds)) = pending.pop() {
+            match known.insert(term, holds) {
+                _ if term == Term::from(holds) => continue,
+                Some(held) if held == holds => continue,
+                Some(_) => return None,
+                None => {}
+            }
+            let Shape { operator, operands: [left, right, _], .. } = term.shape();
+            match (operator, holds) {
+                (Operator::Not, _) => pending.push((left, !holds)),
+                (Operator::And, true) | (Operator::Or, false) => {
+                    pending.extend([(left, holds), (right, holds)])
+                }
+                _ => parts.push(term),
+            }
+        }
+        Some(Conjunction { known, parts })
+    }
+}
+
 /// Uses each part of a conjunction to decide its occurrences inside the other parts.
 fn propagate(formula: Term) -> Term {
-    let mut known: FxHashMap<Term, bool> = FxHashMap::default();
-    let mut parts = Vec::new();
-    let mut pending = vec![(formula, true)];
-    while let Some((term, holds)) = pending.pop() {
-        match known.insert(term, holds) {
-            Some(held) if held == holds => continue,
-            Some(_) => return Term::FALSE,
-            None => {}
-        }
-        let Shape { operator, operands: [left, right, _], .. } = term.shape();
-        match (operator, holds) {
-            (Operator::Not, _) => pending.push((left, !holds)),
-            (Operator::And, true) | (Operator::Or, false) => {
-                pending.extend([(left, holds), (right, holds)])
-            }
-            _ => parts.push(term),
-        }
-    }
+    let Some(Conjunction { known, parts }) = Conjunction::of(formula) else { return Term::FALSE };
     // A part is rebuilt from operands, which are older, so it never vouches for itself.
     let mut rebuilt = FxHashMap::default();
     Circuit::of(formula).rewrite(|old, new| {
