@@ -50,20 +50,21 @@ pub fn prove(pair: &Pair, solver: &mut Solver) -> Result<Vec<[FunctionId; 2]>, S
     let mut withdrawn = FxHashSet::default();
     for attempt in 0..MOST_ATTEMPTS {
         let outcome = crate::scope(|| Walk::new(pair, &graph, &withdrawn, solver).run(&dominators));
-        match outcome {
+        let failure = match outcome {
             Ok(callees) => return Ok(callees),
-            Err(Failure::Mismatch(reason)) => return Err(reason),
-            Err(Failure::Conjecture(conjecture)) => {
-                if attempt == 0 {
-                    withdrawn = suggest::contradicted(pair);
-                    // It may have failed only for another's fault.
-                    if !withdrawn.is_empty() {
-                        continue;
-                    }
-                }
-                withdrawn.insert(conjecture);
+            Err(failure) => failure,
+        };
+        // Whatever failed first may have done so only because of some wrong conjecture.
+        if attempt == 0 {
+            withdrawn = suggest::contradicted(pair);
+            if !withdrawn.is_empty() {
+                continue;
             }
         }
+        match failure {
+            Failure::Mismatch(reason) => return Err(reason),
+            Failure::Conjecture(conjecture) => withdrawn.insert(conjecture),
+        };
     }
     Err("no relation between the loops' values was found".into())
 }
