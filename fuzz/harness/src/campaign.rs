@@ -20,6 +20,8 @@ use crate::blame::{Blame, Groups, Sighting};
 use crate::case::Case;
 use crate::finding::Finding;
 use crate::generate::{self, Settings};
+#[cfg(feature = "verify")]
+use crate::prove::prove_case;
 use crate::setup::Setup;
 use crate::summary::Summary;
 use crate::tester::Tester;
@@ -254,12 +256,18 @@ impl Running<'_> {
         let cases: Vec<Case> =
             indices.iter().map(|&index| self.campaign.series.case(index, target)).collect();
         let mut sightings = Vec::new();
-        for (verdict, case) in tester.test_batch(&cases).into_iter().zip(cases) {
+        for ((verdict, case), &index) in
+            tester.test_batch(&cases).into_iter().zip(cases).zip(indices)
+        {
             totals.summary.count(&case, case.module.instruction_count(), &verdict);
             if verdict.compared > 0 {
                 totals.executed_instructions += u64::from(case.executed_instructions);
             }
-            if let Some(failure) = verdict.failure().cloned() {
+            let setup = self.campaign.series.setup;
+            let is_proved = setup.prove_every.is_some_and(|every| index.is_multiple_of(every));
+            let refutation =
+                is_proved.then(|| prove_case(&case, target, setup, &mut totals.summary));
+            if let Some(failure) = verdict.failure().cloned().or(refutation.flatten()) {
                 let blame = Blame::new(&case, &failure, tester);
                 sightings.push(Sighting { target, case, failure, blame });
             }
@@ -279,14 +287,6 @@ impl Running<'_> {
                     (self.observer)(Event::Found(finding));
                 }
             }
-            #[cfg(feature = "verify")]
-            if let setup = self.campaign.series.setup
-                && setup.prove_every.is_some_and(|every| index.is_multiple_of(every))
-                && let Some(failure) =
-                    crate::prove::prove_case(case, target, setup, &mut totals.summary)
-            {
-                self.record(&failure, case, index, target)?;
-            }
         }
         Ok(())
     }
@@ -294,6 +294,12 @@ impl Running<'_> {
     fn backlog(&self) -> MutexGuard<'_, Backlog> {
         self.backlog.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Without Z3 nothing is proved, and the command line refuses to ask for it.
+#[cfg(not(feature = "verify"))]
+fn prove_case(_: &Case, _: Target, _: &Setup, _: &mut Summary) -> Option<crate::verdict::Failure> {
+    None
 }
 
 /// The CPU time of this process, and of its children that have ended.

@@ -75,6 +75,11 @@ impl<'a> Groups<'a> {
         tester: &mut Tester,
         is_late: bool,
     ) -> Result<Option<&Finding>, Error> {
+        // Reduction judges by running the code, which need not show what a proof found.
+        if sighting.failure.kind == Kind::Refuted {
+            let (case, failure) = (sighting.case.clone(), sighting.failure.clone());
+            return self.join(sighting, Minimal { case, failure, core: Features::new() });
+        }
         if let Some(index) = self.likeliest(&sighting.blame)
             && (is_late || !self.is_worth_a_look(index, &mut sighting, tester)?)
         {

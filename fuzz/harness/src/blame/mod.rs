@@ -112,6 +112,10 @@ fn fails_with(case: &Case, options: &Options, tester: &mut Tester) -> bool {
 impl Blame {
     /// `case` is as the tester had it.
     pub fn new(case: &Case, failure: &Failure, tester: &mut Tester) -> Blame {
+        if let (Kind::Refuted, Some(pass)) = (failure.kind, &failure.pass) {
+            let (class, manner) = (format!("{pass} refuted"), failure.symptom.clone());
+            return Blame { class, manner, features: Features::new() };
+        }
         // Wrong code shows in many ways, and a checker has many words for one mistake.
         let manner = match (failure.kind, failure.trial) {
             (Kind::WrongCode | Kind::Hang, Some(_)) => Kind::WrongCode.to_string(),

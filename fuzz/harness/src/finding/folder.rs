@@ -66,7 +66,10 @@ impl Folder {
         let path = out.join(self.name(setup));
         let finding = &mut self.finding;
         finding.file = path.join("reduced.ll");
-        finding.replay = setup.replay_command(&finding.file, self.target);
+        finding.replay = match finding.kind {
+            crate::verdict::Kind::Refuted => setup.verify_command(&finding.file, self.target),
+            _ => setup.replay_command(&finding.file, self.target),
+        };
         let (compiler, flags) = (setup.compiler.name(), setup.compiler.flags());
         let record = Record {
             format: FORMAT_VERSION,
