@@ -127,8 +127,16 @@ pub struct Run {
 #[derive(Args)]
 pub struct Verify {
     /// Files, folders of .ll files, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(required_unless_present = "exhaustive", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
+    /// In place of files, prove the lane masks of every graph with up to this many edges
+    /// [default: 5], or with `--target sve` every use of movprfx
+    #[arg(long, value_name = "EDGES", num_args = 0..=1, default_missing_value = "5")]
+    #[arg(conflicts_with_all = ["paths", "passes"], value_parser = value_parser!(u32).range(..=12))]
+    pub exhaustive: Option<u32>,
+    /// Take only part I of N of those graphs, counting from 0
+    #[arg(long, value_name = "I/N", value_parser = shard, conflicts_with = "paths")]
+    pub shard: Option<Shard>,
     /// The target that the passes work for [default: the file's header, or else x86-64]
     #[arg(long, value_parser = one_of::<Target>())]
     pub target: Option<Target>,

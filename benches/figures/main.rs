@@ -3,6 +3,8 @@
 //! All times are CPU time. The seed is one that nothing else uses.
 
 mod faults;
+#[cfg(feature = "verify")]
+mod lanes;
 mod main_loop;
 mod passes;
 mod shapes;
@@ -28,6 +30,8 @@ const SECTIONS: &[(&str, fn())] = &[
     ("sizes", main_loop::by_size),
     ("passes", passes::measure),
     ("switches", switches::measure),
+    #[cfg(feature = "verify")]
+    ("lanes", lanes::measure),
     ("faults", faults::seeded),
     ("faults-guided", faults::guided),
     #[cfg(feature = "verify")]

@@ -3,6 +3,8 @@
 mod check;
 mod compile;
 mod doctor;
+#[cfg(feature = "verify")]
+mod exhaust;
 mod faults;
 mod fuzz;
 mod reduce;

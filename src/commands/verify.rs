@@ -18,6 +18,9 @@ struct Report<'a> {
 
 pub fn verify(arguments: Verify, output: &Output) -> anyhow::Result<Status> {
     super::require_z3()?;
+    if let Some(edges) = arguments.exhaustive {
+        return super::exhaust::exhaust(&arguments, edges, output);
+    }
     let compiler = arguments.subject.compiler(arguments.target.as_slice())?;
     let verify = prove::Verify {
         setup: &arguments.subject.setup(&*compiler),

@@ -19,10 +19,12 @@
 mod agreement;
 mod change;
 mod concrete;
+pub mod lanes;
 mod lockstep;
 mod objects;
 mod operations;
 mod pair;
+pub mod prefix;
 mod refinement;
 mod scalar;
 mod slots;

@@ -62,6 +62,34 @@ pub fn promotion_refines(bytes: &[u8]) {
     }
 }
 
+/// The lane masks are proved for the bare graph that `bytes` stand for, or else are not refuted for
+/// their program. A graph is printed, and its bytes are the reproducer.
+#[cfg(feature = "verify")]
+pub fn lanes_are_proved(bytes: &[u8]) {
+    use phizz_engine::{Options, Switch, lanes::lower};
+    use phizz_verify::lanes::{Sketch, listing, prove};
+    use phizz_verify::{Effort, Verdict};
+
+    let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
+    let target = [Target::Wave32, Target::Wave64][usize::from(choice & 1)];
+    if choice & 6 == 6 {
+        let case = case(bytes, target, &Setup::new(&Engine).settings(target));
+        let verdict = crate::prove::prove_case_lanes(&case, target, Default::default());
+        if let Some(Verdict::Refuted(failure)) = verdict {
+            fail(&failure, &case, target);
+        }
+        return;
+    }
+    let disabled = Vec::from_iter((choice & 8 != 0).then_some(Switch::UndefLanePhis));
+    let (logical, options) =
+        (Sketch::logical_from(bytes), Options { disabled, ..Options::new(target) });
+    if let Ok(linear) = lower(&logical, &options, &mut Trace::default()) {
+        let verdict =
+            prove(&logical, &linear, Effort::DEFAULT).map(|divergence| divergence.to_string());
+        assert!(verdict.is_proved(), "{verdict:?}\n{}", listing(&logical, &linear));
+    }
+}
+
 /// The parser never panics, and what it takes is valid, prints, and reads back as the same text.
 /// The bytes themselves are the reproducer, which libFuzzer saves.
 pub fn text_reads_back(bytes: &[u8]) {

@@ -32,6 +32,12 @@ proptest! {
     }
 
     #[test]
+    #[cfg(feature = "verify")]
+    fn lane_phis(bytes in vec(any::<u8>(), 0..200)) {
+        phizz_harness::properties::lanes_are_proved(&bytes);
+    }
+
+    #[test]
     fn parser(seed: u64, damage in vec((any::<Index>(), any::<u8>()), 0..3)) {
         let settings = Settings { size: 20, ..Settings::default() };
         let mut text = from_seed(seed, 0, &settings).to_program().to_string().into_bytes();

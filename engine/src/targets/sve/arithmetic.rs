@@ -173,6 +173,10 @@ impl Selector<'_, '_, Sve> {
             mode = Mode::Merged;
             sources.resize(kind.source_count(mode), sources[0]);
         }
+        assert!(
+            opcode.has_mode(mode, self.planted()),
+            "{opcode:?} has no expansion for {mode:?} lanes"
+        );
         let mut operands: SmallVec<[_; 5]> = smallvec![result(to)];
         if kind.is_predicated() {
             operands.push(input(self.governor(scope.governor)));

@@ -8,6 +8,7 @@
 use smallvec::{SmallVec, smallvec};
 use strum::VariantArray;
 
+pub use super::opcodes::Opcode;
 use crate::{Fault, Faults, Rule};
 
 /// How a destructive instruction uses its sources, which are called a, b and c.

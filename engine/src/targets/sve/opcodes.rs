@@ -19,8 +19,9 @@ use aarchmrs_types::{BitValue, InstructionCode};
 use phizz_ir::vector::{LaneForm, LaneOp};
 
 use super::Size;
-use super::expand::Kind;
+use super::expand::{Kind, Mode};
 use crate::targets::aarch64::{form, immediate};
+use crate::{Fault, Faults};
 
 type Bits<const N: u32> = BitValue<N>;
 type Z = Bits<5>;
@@ -200,6 +201,14 @@ impl Opcode {
             Opcode::Unpredicated(_) | Opcode::Saturating { .. } => Kind::Unpredicated,
             Opcode::Window => Kind::Window,
         }
+    }
+
+    /// `mad` and its kin have their addend last, so they are selected only where they must merge.
+    pub fn has_mode(self, mode: Mode, planted: Faults) -> bool {
+        let is_mad = matches!(self, Opcode::Lanes(op) if op.form() == LaneForm::Ternary && !op.may_leave_undefined());
+        let zeroes_pairs = planted.contains(Fault::SvePairwiseZeroPrefix)
+            && (self.kind(), mode) == (Kind::Pairwise, Mode::Zeroed);
+        self.kind().has_mode(mode) && (!is_mad || mode == Mode::Merged) || zeroes_pairs
     }
 
     pub fn mnemonic(self) -> &'static str {

@@ -28,14 +28,21 @@ fn unless_refuted(verdict: Verdict<Refutation>) -> Result<Verdict<Refutation>, F
         .in_pass(Pass::Promote.into()))
 }
 
-/// Counts the verdict, and gives a refutation.
+/// Counts the verdicts on a wave's lane masks and on `promote`, and gives a refutation.
 pub fn prove_case(
     case: &Case,
     target: Target,
     setup: &Setup,
     summary: &mut Summary,
 ) -> Option<Failure> {
-    let verdict = verdict(case, target, setup.compiler.as_engine()?)?;
+    let engine = setup.compiler.as_engine()?;
+    if let Some(verdict) = super::prove_case_lanes(case, target, engine) {
+        summary.count_proofs("lanes", verdict.name(), 1);
+        if let Verdict::Refuted(failure) = verdict {
+            return Some(failure);
+        }
+    }
+    let verdict = verdict(case, target, engine)?;
     summary.count_proofs(Pass::Promote.into(), verdict.name(), 1);
     unless_refuted(verdict).err()
 }

@@ -11,6 +11,7 @@ use phizz_verify::Refinement;
 use rustc_hash::FxHasher;
 use serde::Serialize;
 
+use super::lowering::prove_lowering;
 use super::{Effort, Refutation, Subject, Verdict, prove_passes};
 use crate::compiler::PlantedEngine;
 use crate::files::Source;
@@ -131,10 +132,12 @@ impl Verify<'_> {
                 failure.detail
             )),
         };
-        let read =
-            module.functions.values().enumerate().map(|(position, function)| {
-                (function.name.as_str(), function.line, verdict(position))
-            });
+        let lowered = prove_lowering(&source.program, &options, self.effort);
+        let read = module.functions.values().zip(lowered).enumerate().map(
+            |(position, (function, lowered))| {
+                (function.name.as_str(), function.line, verdict(position).and(lowered))
+            },
+        );
         let skipped = module.skipped.iter().map(|skipped| {
             (skipped.function.as_str(), skipped.line, outside_subset(&skipped.construct))
         });
@@ -167,8 +170,9 @@ impl Verify<'_> {
                 let Refutation { pass, counterexample } = refutation;
                 proof.pass = pass.map(|pass| pass.to_string());
                 let program = &counterexample.program;
-                proof.input = Some(phizz_ir::text::run(&program.module, &program.runs[0]));
-                proof.reason = Some(counterexample.difference);
+                proof.input =
+                    program.runs.first().map(|run| phizz_ir::text::run(&program.module, run));
+                proof.reason = counterexample.difference.lines().next().map(String::from);
             }
         }
         Ok(proof)
@@ -183,7 +187,7 @@ impl Verify<'_> {
         let text = format!(
             "; A counterexample of phizz {}, in format {FORMAT_VERSION}.\n; | {}\n{}",
             env!("CARGO_PKG_VERSION"),
-            counterexample.difference,
+            counterexample.difference.replace('\n', "\n; | "),
             counterexample.program
         );
         let mut hasher = FxHasher::default();

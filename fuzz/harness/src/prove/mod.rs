@@ -2,15 +2,18 @@
 
 mod cases;
 mod files;
+mod lowering;
 
 use phizz_engine::{Options, Pass, Trace};
 use phizz_ir::input::Input;
 use phizz_ir::{FunctionId, Module, text};
+pub use phizz_verify::prefix::prove as prove_prefixes;
 use phizz_verify::{Change, Refinement};
 pub use phizz_verify::{Counterexample, Effort, Verdict, z3_version};
 
 pub use self::cases::{prove_case, prove_promotion};
 pub use self::files::{Proof, Verify};
+pub use self::lowering::{prove_case_lanes, prove_small_graphs};
 use crate::compiler::Engine;
 use crate::verdict::Problem;
 

@@ -32,7 +32,7 @@ use crate::{Context, Options, Trace};
 pub struct Name(u32);
 entity_impl!(Name, "m");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Mask {
     /// Any bits, which may differ from one use to the next.
     Undefined,
