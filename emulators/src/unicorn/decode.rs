@@ -2,26 +2,46 @@
 
 use iced_x86::{Decoder, DecoderOptions, Instruction, Register};
 
-use crate::{Architecture, Fault, Image, Region};
+use crate::{Architecture, Fault, Region};
 
-/// The addresses, in rising order, of instructions that Unicorn would run wrongly without a word:
-/// it takes an AVX instruction for the SSE one with the same opcode.
-pub fn misread_instructions(architecture: Architecture, image: &Image) -> Vec<u64> {
-    let mut addresses = Vec::new();
-    if architecture != Architecture::X86_64 {
-        return addresses;
-    }
-    let base = Region::Code.base();
-    let mut decoder = Decoder::new(64, &image.code, DecoderOptions::NONE);
-    let mut instruction = Instruction::default();
-    while decoder.can_decode() {
-        let offset = decoder.position();
-        decoder.decode_out(&mut instruction);
-        if matches!(image.code[offset], 0xc4 | 0xc5) && uses_vectors(&instruction) {
-            addresses.push(base + offset as u64);
+/// Finds AVX instructions, which Unicorn would run wrongly without a word: it takes one for the SSE
+/// instruction with the same opcode.
+#[derive(Default)]
+pub struct Avx {
+    /// The offsets, in rising order, at which one could start. Code may hold data, so only a
+    /// block's real start tells whether one does.
+    suspects: Vec<usize>,
+    /// Empty without suspects.
+    code: Vec<u8>,
+}
+
+impl Avx {
+    pub fn new(architecture: Architecture, code: &[u8]) -> Avx {
+        if architecture != Architecture::X86_64 {
+            return Avx::default();
         }
+        let suspects: Vec<_> =
+            (0..code.len()).filter(|&offset| starts_with_avx(&code[offset..])).collect();
+        let code = if suspects.is_empty() { Vec::new() } else { code.to_vec() };
+        Avx { suspects, code }
     }
-    addresses
+
+    pub fn is_in_block(&self, offset: usize, size: usize) -> bool {
+        let later = &self.suspects[self.suspects.partition_point(|&suspect| suspect < offset)..];
+        if later.first().is_none_or(|suspect| suspect - offset >= size) {
+            return false;
+        }
+        let instructions = Decoder::new(64, &self.code[offset..], DecoderOptions::NONE).into_iter();
+        let mut starts = instructions
+            .map(|instruction| instruction.ip() as usize)
+            .take_while(|&start| start < size);
+        starts.any(|start| later.binary_search(&(offset + start)).is_ok())
+    }
+}
+
+fn starts_with_avx(code: &[u8]) -> bool {
+    matches!(code, [0xc4 | 0xc5, ..])
+        && uses_vectors(&Decoder::new(64, code, DecoderOptions::NONE).decode())
 }
 
 fn uses_vectors(instruction: &Instruction) -> bool {
@@ -49,5 +69,24 @@ pub fn explain(
             Fault::Unsupported("an instruction".into())
         }
         _ => trap,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `vpxor ymm0, ymm0, ymm0`
+    const AVX: [u8; 4] = [0xc5, 0xfd, 0xef, 0xc0];
+
+    #[test]
+    fn avx_counts_only_where_an_instruction_starts() {
+        let (nop, move_immediate) = ([0x90], [0xb8]);
+        let avx = |before: &[u8]| Avx::new(Architecture::X86_64, &[before, &AVX].concat());
+        assert!(avx(&nop).is_in_block(0, 5));
+        assert!(!avx(&nop).is_in_block(0, 1));
+        assert!(!avx(&move_immediate).is_in_block(0, 5));
+        // The first byte is data here, as in a jump table.
+        assert!(avx(&move_immediate).is_in_block(1, 4));
     }
 }

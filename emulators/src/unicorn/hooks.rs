@@ -3,6 +3,7 @@
 use unicorn_engine::{HookType, MemType, Prot, TlbEntry, Unicorn, uc_error};
 
 use super::convention::{Convention, Register};
+use super::decode::Avx;
 use crate::memory::Memory;
 use crate::{Access, Fault, Region};
 
@@ -14,8 +15,7 @@ pub struct State {
     pub fuel: u64,
     /// For each byte of code, whether a function starts there.
     pub is_entry: Vec<bool>,
-    /// The addresses of instructions that must not run, in rising order.
-    pub misread: Vec<u64>,
+    pub avx: Avx,
     /// Why a hook stopped the run.
     pub stop: Option<Stop>,
 }
@@ -76,13 +76,10 @@ fn enter_block(
         return stop(cpu, Stop::OutOfFuel);
     }
     state.fuel -= 1;
-    if !state.misread.is_empty() {
-        let next = state.misread.partition_point(|&misread| misread < address);
-        if state.misread.get(next).is_some_and(|&misread| misread < address + u64::from(size)) {
-            return stop(cpu, Stop::Fault(Fault::Unsupported("AVX".into())));
-        }
-    }
     let offset = address.wrapping_sub(Region::Code.base()) as usize;
+    if state.avx.is_in_block(offset, size as usize) {
+        return stop(cpu, Stop::Fault(Fault::Unsupported("AVX".into())));
+    }
     if state.is_entry.get(offset) == Some(&true)
         && cpu.reg_read(stack_pointer).is_ok_and(|stack| stack % 16 != pushed)
     {

@@ -50,7 +50,7 @@ impl UnicornExecutor {
         let halts = convention.halt.repeat(PAGE / convention.halt.len());
         memory.place(Region::Runtime, &halts, &halts);
         let state =
-            State { memory, fuel: 0, is_entry: Vec::new(), misread: Vec::new(), stop: None };
+            State { memory, fuel: 0, is_entry: Vec::new(), avx: Default::default(), stop: None };
         let mut cpu = match architecture {
             Architecture::X86_64 => Cpu::new_with_data(Arch::X86, Mode::MODE_64, state)?,
             _ => Cpu::new_with_data(Arch::ARM64, Mode::LITTLE_ENDIAN, state)?,
@@ -222,7 +222,7 @@ impl Executor for UnicornExecutor {
         let state = self.cpu.get_data_mut();
         state.memory.place(Region::Code, &image.code, &[self.architecture.trap_byte(); PAGE]);
         state.memory.place(Region::Constants, &image.constants, Junk::new(0).page());
-        state.misread = decode::misread_instructions(self.architecture, image);
+        state.avx = decode::Avx::new(self.architecture, &image.code);
         state.is_entry.clear();
         state.is_entry.resize(image.code.len(), false);
         for &function in &image.functions {
