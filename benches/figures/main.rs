@@ -7,6 +7,7 @@ mod faults;
 mod lanes;
 mod main_loop;
 mod passes;
+mod reduce;
 mod shapes;
 mod switches;
 #[cfg(feature = "verify")]
@@ -29,6 +30,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("main-loop", main_loop::beside_llc),
     ("sizes", main_loop::by_size),
     ("passes", passes::measure),
+    ("reduce", reduce::measure),
     ("switches", switches::measure),
     #[cfg(feature = "verify")]
     ("lanes", lanes::measure),

@@ -2,6 +2,9 @@
 
 #![no_main]
 
+#[macro_use]
+mod common;
+
 use phizz_harness::properties::{Target, code_is_right};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| code_is_right(bytes, Target::AArch64));
+fuzz_programs!(code_is_right, &[Target::AArch64]);

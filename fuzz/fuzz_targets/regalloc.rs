@@ -1,7 +1,10 @@
-//! With few registers, every allocation passes the checker.
+//! Every allocation passes the checker.
 
 #![no_main]
 
-use phizz_harness::properties::allocation_is_right;
+#[macro_use]
+mod common;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| allocation_is_right(bytes));
+use phizz_harness::properties::{Target, allocation_is_right};
+
+fuzz_programs!(allocation_is_right, Target::DEFAULT);

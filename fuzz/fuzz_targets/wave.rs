@@ -2,9 +2,9 @@
 
 #![no_main]
 
+#[macro_use]
+mod common;
+
 use phizz_harness::properties::{Target, code_is_right};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let (size, bytes) = bytes.split_first().unwrap_or((&0, &[]));
-    code_is_right(bytes, if size & 1 == 0 { Target::Wave32 } else { Target::Wave64 });
-});
+fuzz_programs!(code_is_right, &[Target::Wave32, Target::Wave64]);

@@ -16,6 +16,7 @@ pub mod generate;
 pub mod hunt;
 pub mod inputs;
 pub mod loader;
+pub mod mutate;
 pub mod oracle;
 pub mod properties;
 #[cfg(feature = "verify")]

@@ -5,30 +5,42 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
-use arbitrary::Unstructured;
 pub use phizz_engine::Target;
 use phizz_engine::Trace;
 use phizz_ir::{text, validate};
 
 use crate::blame::{Blame, Groups, Sighting};
 use crate::case::Case;
-use crate::compiler::{Engine, engine_options};
+use crate::compiler::{Engine, PlantedEngine};
 use crate::finding::DEFAULT_FOLDER;
-use crate::generate::{Settings, generate};
+use crate::mutate::decode;
 use crate::setup::Setup;
 use crate::tester::Tester;
 use crate::verdict::{Failure, Problem};
+use crate::wrap::callable;
+
+/// The engine, with the faults that `PHIZZ_PLANT` names, separated by commas.
+static ENGINE: LazyLock<PlantedEngine> = LazyLock::new(|| {
+    let names = std::env::var("PHIZZ_PLANT").unwrap_or_default();
+    let fault = |name: &str| {
+        name.parse()
+            .unwrap_or_else(|_| panic!("PHIZZ_PLANT: `{name}` is not one of `phizz faults`"))
+    };
+    PlantedEngine { planted: names.split_terminator(',').map(fault).collect(), is_unchecked: false }
+});
 
 thread_local! {
     static TESTERS: RefCell<HashMap<Target, Tester<'static>>> = RefCell::default();
 }
 
 /// The engine's code for the program that `bytes` stand for gives the reference's results.
-pub fn code_is_right(bytes: &[u8], target: Target) {
-    let case = case(bytes, target, &Setup::new(&Engine).settings(target));
+pub fn code_is_right(bytes: &[u8], targets: &[Target]) {
+    let (case, target) = decode(bytes, targets);
+    let case = callable(&case);
     let verdict = TESTERS.with_borrow_mut(|testers| {
-        let start = || Tester::new(&Engine, target).unwrap_or_else(|error| panic!("{error}"));
+        let start = || Tester::new(&*ENGINE, target).unwrap_or_else(|error| panic!("{error}"));
         testers.entry(target).or_insert_with(start).test(&case)
     });
     if let Some(failure) = verdict.failure() {
@@ -36,15 +48,10 @@ pub fn code_is_right(bytes: &[u8], target: Target) {
     }
 }
 
-/// With few registers, the engine makes an allocation that its checker accepts. Nothing is run.
-pub fn allocation_is_right(bytes: &[u8]) {
-    let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
-    let target = Target::DEFAULT[usize::from(choice) % Target::DEFAULT.len()];
-    let fewest = *target.register_range().start();
-    let settings =
-        Settings { registers: Some(fewest..=fewest + 3), ..Setup::new(&Engine).settings(target) };
-    let case = case(bytes, target, &settings);
-    let options = engine_options(&case.headers, target).expect("the generator's headers are valid");
+/// The engine makes an allocation that its checker accepts. Nothing is run.
+pub fn allocation_is_right(bytes: &[u8], targets: &[Target]) {
+    let (case, target) = decode(bytes, targets);
+    let Ok(options) = ENGINE.options(&case.headers, target) else { return };
     let compile = |trace: &mut Trace| phizz_engine::compile(case.module.clone(), &options, trace);
     if let Err(Problem::Failure(failure)) = Engine::guard(&mut Trace::default(), compile) {
         fail(&failure, &case, target);
@@ -54,9 +61,7 @@ pub fn allocation_is_right(bytes: &[u8]) {
 /// Promotion is not refuted on the program that `bytes` stand for.
 #[cfg(feature = "verify")]
 pub fn promotion_refines(bytes: &[u8]) {
-    let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
-    let target = [Target::X86_64, Target::AArch64][usize::from(choice % 2)];
-    let case = case(bytes, target, &Setup::new(&Engine).settings(target));
+    let (case, target) = decode(bytes, &[Target::X86_64, Target::AArch64]);
     if let Err(failure) = crate::prove::prove_promotion(&case, target) {
         fail(&failure, &case, target);
     }
@@ -73,7 +78,7 @@ pub fn lanes_are_proved(bytes: &[u8]) {
     let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
     let target = [Target::Wave32, Target::Wave64][usize::from(choice & 1)];
     if choice & 6 == 6 {
-        let case = case(bytes, target, &Setup::new(&Engine).settings(target));
+        let (case, _) = decode(bytes, &[target]);
         let verdict = crate::prove::prove_case_lanes(&case, target, Default::default());
         if let Some(Verdict::Refuted(failure)) = verdict {
             fail(&failure, &case, target);
@@ -106,17 +111,11 @@ pub fn text_reads_back(bytes: &[u8]) {
     }
 }
 
-fn case(bytes: &[u8], target: Target, settings: &Settings) -> Case {
-    let mut case = generate(&mut Unstructured::new(bytes), settings);
-    Setup::new(&Engine).override_headers(&mut case.headers, target);
-    case
-}
-
 /// Reduces the case, and saves it as a campaign would.
 fn fail(failure: &Failure, case: &Case, target: Target) -> ! {
     eprintln!("{}", case.to_program());
     let save = || {
-        let (setup, mut tester) = (Setup::new(&Engine), Tester::new(&Engine, target)?);
+        let (setup, mut tester) = (Setup::new(&*ENGINE), Tester::new(&*ENGINE, target)?);
         let blame = Blame::new(case, failure, &mut tester);
         let mut groups = Groups::new(&setup, Path::new(DEFAULT_FOLDER), true);
         groups.add(

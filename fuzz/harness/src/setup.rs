@@ -60,15 +60,11 @@ impl<'a> Setup<'a> {
 
     /// The shell command that checks `file` in the same way.
     pub fn replay_command(&self, file: &Path, target: Target) -> String {
-        self.command_with_options("check", file, target)
+        self.command_for("check", file, target)
     }
 
-    /// The shell command that proves the passes on `file` in the same way.
-    pub fn verify_command(&self, file: &Path, target: Target) -> String {
-        self.command_with_options("verify", file, target)
-    }
-
-    fn command_with_options(&self, action: &str, file: &Path, target: Target) -> String {
+    /// The same with another action, such as `verify`.
+    pub fn command_for(&self, action: &str, file: &Path, target: Target) -> String {
         let mut words = Vec::new();
         let mut option = |name: &str, value: String| words.extend([name.into(), value]);
         option("--target", target.to_string());

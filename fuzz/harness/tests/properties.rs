@@ -1,6 +1,7 @@
 //! The properties of the `cargo fuzz` targets, on a fixed sample of bytes.
 
 use phizz_harness::generate::{Settings, from_seed};
+use phizz_harness::mutate::{cross, mutate};
 use phizz_harness::properties::{Target, allocation_is_right, code_is_right, text_reads_back};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -18,17 +19,17 @@ proptest! {
 
     #[test]
     fn x86_64(bytes in vec(any::<u8>(), 0..2000)) {
-        code_is_right(&bytes, Target::X86_64);
+        code_is_right(&bytes, &[Target::X86_64]);
     }
 
     #[test]
     fn aarch64(bytes in vec(any::<u8>(), 0..2000)) {
-        code_is_right(&bytes, Target::AArch64);
+        code_is_right(&bytes, &[Target::AArch64]);
     }
 
     #[test]
     fn regalloc(bytes in vec(any::<u8>(), 0..2000)) {
-        allocation_is_right(&bytes);
+        allocation_is_right(&bytes, Target::DEFAULT);
     }
 
     #[test]
@@ -43,5 +44,29 @@ proptest! {
         let mut text = from_seed(seed, 0, &settings).to_program().to_string().into_bytes();
         damage.into_iter().for_each(|(index, byte)| *index.get_mut(&mut text) = byte);
         text_reads_back(&text);
+    }
+}
+
+/// Each descendant is a new program that fits, is defined on its inputs, and is compiled rightly.
+#[test]
+fn mutation_and_crossover_give_defined_programs() {
+    const ROOM: usize = 8192;
+    for targets in Target::DEFAULT.chunks(1) {
+        let mut corpus = vec![b"not a program".to_vec()];
+        for seed in 0..100 {
+            let (last, other) = (&corpus[corpus.len() - 1], &corpus[corpus.len() / 2]);
+            let child = match seed % 4 {
+                3 => cross(last, other, ROOM, seed, targets),
+                _ => mutate(last, ROOM, seed, targets),
+            };
+            let program = phizz_ir::text::parse_bytes(&child).unwrap();
+            let mut reference = phizz_ir::reference::Interpreter::new(&program.module)
+                .with_vector_length(program.headers.vector_length);
+            assert!(child.len() <= ROOM && !program.runs.is_empty());
+            assert!(program.runs.iter().all(|run| reference.run(run.function, &run.input).is_ok()));
+            code_is_right(&child, targets);
+            corpus.push(child);
+        }
+        assert!(std::collections::BTreeSet::from_iter(&corpus).len() > 80);
     }
 }

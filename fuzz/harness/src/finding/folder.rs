@@ -67,7 +67,9 @@ impl Folder {
         let finding = &mut self.finding;
         finding.file = path.join("reduced.ll");
         finding.replay = match finding.kind {
-            crate::verdict::Kind::Refuted => setup.verify_command(&finding.file, self.target),
+            crate::verdict::Kind::Refuted => {
+                setup.command_for("verify", &finding.file, self.target)
+            }
             _ => setup.replay_command(&finding.file, self.target),
         };
         let (compiler, flags) = (setup.compiler.name(), setup.compiler.flags());

@@ -72,10 +72,11 @@ impl Finding {
             file: file.into(),
             function: case.module.functions[case.entry].name.clone(),
             instructions: case.module.instruction_count() as u64,
-            replay: match failure.kind {
-                Kind::Refuted => setup.verify_command(file, target),
-                _ => setup.replay_command(file, target),
-            },
+            replay: setup.command_for(
+                if failure.kind == Kind::Refuted { "verify" } else { "check" },
+                file,
+                target,
+            ),
             detail: failure.detail.clone(),
             input: failure.trial.map(input),
         }

@@ -58,7 +58,30 @@ impl Reduction<'_> {
                 return Ok(reduced);
             }
         }
+        #[cfg(feature = "verify")]
+        if let Some(reduced) = self.with_prover(program.as_ref())? {
+            return Ok(reduced);
+        }
         Err(self.refuse("nothing in it fails with these options, so there is nothing to reduce"))
+    }
+
+    /// Reduces the first function on which one of the engine's passes is refuted.
+    #[cfg(feature = "verify")]
+    fn with_prover(&self, program: Option<&Program>) -> Result<Option<Reduced>, Error> {
+        let Some(engine) = self.setup.compiler.as_engine() else { return Ok(None) };
+        let target = self.targets(program)?[0];
+        for mut case in self.cases(program, target)? {
+            self.setup.override_headers(&mut case.headers, target);
+            let options =
+                engine.options(&case.headers, target).map_err(|problem| self.refuse(&problem))?;
+            let Some(mut judge) = super::proof::SameRefutation::of(&case, options) else {
+                continue;
+            };
+            let (best, reduced) = self.reduce(case, None, &mut judge, program)?;
+            let finding = Finding::new(&judge.failure, &best, target, self.output, self.setup);
+            return Ok(Some(Reduced { finding: Some(finding), ..reduced }));
+        }
+        Ok(None)
     }
 
     /// Reduces the first function that the script accepts, together with all that it needs.

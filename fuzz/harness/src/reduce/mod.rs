@@ -12,6 +12,8 @@ mod interface;
 mod judge;
 mod plan;
 mod profile;
+#[cfg(feature = "verify")]
+mod proof;
 mod tidy;
 
 use std::hash::BuildHasher;
@@ -183,24 +185,43 @@ impl<'a> Reducer<'a> {
     /// The edited draft, and what the judge may see of it.
     fn candidate(&self, edits: &[Edit]) -> Option<(Case, Case)> {
         let draft = edit::apply(&self.draft, edits)?;
-        let (module, entry) = draft.module.extract(draft.entry);
-        validate(&module).and_then(|()| ownership::verify(&module)).ok()?;
-        let mut interpreter =
-            Interpreter::new(&module).with_vector_length(draft.headers.vector_length);
-        interpreter.limits.steps = self.most_steps;
-        let mut trials = Vec::<Trial>::with_capacity(draft.trials.len());
-        for Trial { input, .. } in &draft.trials {
-            let expected = match trials.last() {
-                Some(last) if last.input == *input => last.expected.clone(),
-                _ => interpreter.run(entry, input).ok()?,
-            };
-            trials.push(Trial { input: input.clone(), expected });
-        }
-        let candidate = Case { headers: draft.headers.clone(), module, entry, trials, ..draft };
+        let candidate = settle(&draft, self.most_steps)
+            .filter(|case| case.trials.len() == draft.trials.len())?;
         let is_as_definite =
             openness(&candidate).iter().zip(self.openness).all(|(&is, was)| is <= was);
         is_as_definite.then_some((draft, candidate))
     }
+}
+
+/// What an edited case's entry needs, if that is valid, with the trials on which it is defined.
+pub fn settle(draft: &Case, most_steps: u64) -> Option<Case> {
+    let (module, entry) = draft.module.extract(draft.entry);
+    validate(&module).and_then(|()| ownership::verify(&module)).ok()?;
+    let mut interpreter = Interpreter::new(&module).with_vector_length(draft.headers.vector_length);
+    interpreter.limits.steps = most_steps;
+    let mut trials = Vec::<Trial>::with_capacity(draft.trials.len());
+    for Trial { input, .. } in &draft.trials {
+        let expected = match trials.last() {
+            Some(last) if last.input == *input => Ok(last.expected.clone()),
+            _ => interpreter.run(entry, input),
+        };
+        trials.extend(expected.map(|expected| Trial { input: input.clone(), expected }));
+    }
+    Some(Case { headers: draft.headers.clone(), module, entry, trials, ..*draft })
+}
+
+/// The case after a few neighbouring edits, which `choice` picks. It is yet to be settled.
+pub fn shrink_somehow(case: &Case, choice: u64) -> Option<Case> {
+    let [step, start, length, round] =
+        [0, 16, 32, 48].map(|shift| usize::from((choice >> shift) as u16));
+    let steps = Vec::from_iter(plan::STRUCTURE.iter().chain(plan::DETAIL).chain([&plan::TRIALS]));
+    let step = steps[step % steps.len()];
+    let edits = (step.edits)(case, round as u64);
+    let edits = &edits[start.checked_rem(edits.len())?..];
+    edit::apply(
+        case,
+        &edits[..edits.len().min(if step.is_grouped { 1 << (length % 4) } else { 1 })],
+    )
 }
 
 fn fingerprint(case: &Case) -> u64 {

@@ -1,0 +1,40 @@
+//! The entry points that libFuzzer needs of a target whose inputs are programs.
+
+/// Holds `$property` true of programs for `$targets`.
+macro_rules! fuzz_programs {
+    ($property:path, $targets:expr) => {
+        use libfuzzer_sys::arbitrary::{Arbitrary, Result, Unstructured};
+        use phizz_harness::mutate;
+
+        /// All the bytes of an input. `cargo fuzz fmt` prints the program that they stand for.
+        struct Program<'a>(&'a [u8]);
+
+        impl<'a> Arbitrary<'a> for Program<'a> {
+            fn arbitrary(bytes: &mut Unstructured<'a>) -> Result<Program<'a>> {
+                bytes.bytes(bytes.len()).map(Program)
+            }
+        }
+
+        impl std::fmt::Debug for Program<'_> {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                write!(formatter, "{}", mutate::decode(self.0, $targets).0.to_program())
+            }
+        }
+
+        /// libFuzzer takes no empty mutation, so that becomes a blank line.
+        fn store(text: &[u8], buffer: &mut [u8]) -> usize {
+            let text = if text.is_empty() { b"\n" } else { text };
+            buffer.iter_mut().zip(text).map(|(place, &byte)| *place = byte).count()
+        }
+
+        libfuzzer_sys::fuzz_target!(|program: Program<'_>| $property(program.0, $targets));
+
+        libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, room: usize, seed: u32| {
+            store(&mutate::mutate(&data[..size], room, seed, $targets), data)
+        });
+
+        libfuzzer_sys::fuzz_crossover!(|first: &[u8], second: &[u8], out: &mut [u8], seed: u32| {
+            store(&mutate::cross(first, second, out.len(), seed, $targets), out)
+        });
+    };
+}

@@ -1,0 +1,115 @@
+//! Mutation and crossover of programs, for libFuzzer.
+//!
+//! The corpus is `.ll` text with `run` lines, so it outlives changes to the generator. Whatever is
+//! returned is a valid program that is defined on its inputs. Bytes that are not one drive the
+//! generator. Each result depends only on the arguments.
+
+mod changes;
+
+use std::cell::RefCell;
+
+use arbitrary::Unstructured;
+use phizz_engine::Target;
+use phizz_ir::text;
+use rand::rngs::Xoshiro256PlusPlus as Random;
+use rand::{RngExt, SeedableRng};
+
+use crate::case::Case;
+use crate::compiler::Engine;
+use crate::generate::{self, Settings};
+use crate::reduce;
+use crate::setup::Setup;
+
+const ATTEMPTS: usize = 12;
+/// Keeps a loop that a mutation made long from slowing every descendant.
+const MOST_STEPS: u64 = 5000;
+/// A little more than the text that a generated instruction takes, with its share of the inputs.
+const BYTES_PER_INSTRUCTION: usize = 70;
+
+thread_local! {
+    /// The last program that was made. libFuzzer tests it next, which then needs no parsing.
+    static LAST: RefCell<Option<(Vec<u8>, Case, Target)>> = const { RefCell::new(None) };
+}
+
+/// The case that any bytes stand for, and which of `targets` it is for.
+pub fn decode(bytes: &[u8], targets: &[Target]) -> (Case, Target) {
+    let last = LAST
+        .with_borrow_mut(|last| last.take_if(|last| last.0 == bytes && targets.contains(&last.2)));
+    if let Some((_, case, target)) = last {
+        return (case, target);
+    }
+    let setup = Setup::new(&Engine);
+    let program = text::parse_bytes(bytes).unwrap_or_default();
+    let named = program.headers.target.as_ref().and_then(|name| name.parse().ok());
+    let target = named
+        .filter(|named| targets.contains(named))
+        .unwrap_or(targets[bytes.len() % targets.len()]);
+    let settings = setup.settings(target);
+    let entry = program.runs.first().map(|run| run.function).or(program
+        .module
+        .functions
+        .keys()
+        .next_back());
+    let read = entry.and_then(|entry| Case::of(&program, entry, settings.layout));
+    let mut case =
+        read.unwrap_or_else(|| generate::generate(&mut Unstructured::new(bytes), &settings));
+    setup.override_headers(&mut case.headers, target);
+    (case, target)
+}
+
+/// A program of at most `room` bytes that is like `bytes`, or now and then a new one. It is empty
+/// if none fits. With less room than `bytes` take, as under `cargo fuzz tmin`, it only shrinks.
+pub fn mutate(bytes: &[u8], room: usize, seed: u32, targets: &[Target]) -> Vec<u8> {
+    let random = &mut Random::seed_from_u64(seed.into());
+    let is_shrinking = room <= bytes.len();
+    if !is_shrinking && random.random_ratio(1, 3) {
+        return fresh(room, random, targets);
+    }
+    let (case, target) = decode(bytes, targets);
+    let attempt = |_| {
+        let draft = match is_shrinking || random.random_ratio(1, 6) {
+            true => reduce::shrink_somehow(&case, random.random())?,
+            false => changes::change(&case, target, random),
+        };
+        encode(reduce::settle(&draft, MOST_STEPS)?, target, room)
+    };
+    let found = (0..ATTEMPTS).find_map(attempt);
+    found.unwrap_or_else(|| fresh(room, random, targets))
+}
+
+/// The first program with a call of the second in it, or else a mutation of the first.
+pub fn cross(first: &[u8], second: &[u8], room: usize, seed: u32, targets: &[Target]) -> Vec<u8> {
+    let random = &mut Random::seed_from_u64(seed.into());
+    let crossed = (first.len() + second.len() <= room + room / 2).then(|| {
+        let ((case, target), (other, _)) = (decode(first, targets), decode(second, targets));
+        encode(reduce::settle(&changes::call(&case, other, random), MOST_STEPS)?, target, room)
+    });
+    crossed.flatten().unwrap_or_else(|| mutate(first, room, seed, targets))
+}
+
+fn fresh(room: usize, random: &mut Random, targets: &[Target]) -> Vec<u8> {
+    let (setup, target) = (Setup::new(&Engine), targets[random.random_range(..targets.len())]);
+    let largest = (room / BYTES_PER_INSTRUCTION).min(300);
+    let attempt = |attempt: usize| {
+        let settings =
+            Settings { size: (largest / (1 + attempt)).max(1) as u32, ..setup.settings(target) };
+        let mut case = generate::from_seed(random.random(), 0, &settings);
+        setup.override_headers(&mut case.headers, target);
+        case.trials.truncate(4);
+        encode(case, target, room)
+    };
+    (0..ATTEMPTS).find_map(attempt).unwrap_or_default()
+}
+
+/// The text of a case, with fewer inputs if that makes it fit.
+fn encode(mut case: Case, target: Target, room: usize) -> Option<Vec<u8>> {
+    while !case.trials.is_empty() {
+        let bytes = case.to_program().to_string().into_bytes();
+        if bytes.len() <= room {
+            LAST.set(Some((bytes.clone(), case, target)));
+            return Some(bytes);
+        }
+        case.trials.truncate(case.trials.len() / 2);
+    }
+    None
+}
