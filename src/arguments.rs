@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use phizz_engine::{Fault, Pass, Switch, Target};
 use phizz_harness::campaign::Shard;
-use phizz_harness::compiler::{self, Compiler, Engine, PlantedEngine};
+use phizz_harness::compiler::{self, Compiler, Engine, Limits, PlantedEngine};
 use phizz_harness::finding::DEFAULT_FOLDER;
 use phizz_harness::setup::Setup;
 use strum::VariantNames;
@@ -44,10 +44,14 @@ pub enum Command {
     Reduce(Reduce),
     /// Prove that @tgt refines @src, or that the passes keep each function's meaning
     Verify(Verify),
+    /// Merge the output folders of campaigns, and write HTML, Markdown and JUnit reports
+    Report(Report),
     /// List the faults that --plant can put in the engine
     Faults,
     /// Show which emulators and compilers work here
     Doctor,
+    /// Print the script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -69,16 +73,47 @@ pub struct Fuzz {
     /// Also prove the engine's promotion with Z3, on one program in N
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1", value_parser = value_parser!(u64).range(1..))]
     pub prove: Option<u64>,
-    /// The folder for findings
+    /// The folder for findings, and for the state from which the same command resumes
+
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     pub out: PathBuf,
     /// Keep failures as they are, and group them by pass alone
     #[arg(long)]
     pub no_reduce: bool,
     #[command(flatten)]
+    pub known: Known,
+    #[command(flatten)]
+    pub junit: Junit,
+    #[command(flatten)]
     pub jobs: Jobs,
     #[command(flatten)]
     pub subject: Subject,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// The --out folders of campaigns, or folders that hold those
+    #[arg(required = true, value_name = "DIR")]
+    pub folders: Vec<PathBuf>,
+    /// The folder for the merged findings and the reports
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub known: Known,
+}
+
+#[derive(Args)]
+pub struct Known {
+    /// Bugs that fail no job: a folder that holds findings, or a file of signatures; may be repeated
+    #[arg(long = "known", id = "known", value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Junit {
+    /// Also write the result to this file, as JUnit XML
+    #[arg(long = "junit", id = "junit", value_name = "FILE")]
+    pub file: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -89,6 +124,8 @@ pub struct Check {
     /// A target to test; may be repeated [default: the file's header, or else all]
     #[arg(long = "target", value_name = "TARGET", value_delimiter = ',', value_parser = one_of::<Target>())]
     pub targets: Vec<Target>,
+    #[command(flatten)]
+    pub junit: Junit,
     #[command(flatten)]
     pub jobs: Jobs,
     #[command(flatten)]
@@ -140,9 +177,10 @@ pub struct Verify {
     /// The target that the passes work for [default: the file's header, or else x86-64]
     #[arg(long, value_parser = one_of::<Target>())]
     pub target: Option<Target>,
-    /// Run and prove only these passes, in this order [default: memopt,fold,promote,dce]
-    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = one_of::<Pass>())]
-    pub passes: Option<Vec<Pass>>,
+    /// Run and prove only these passes of the engine or of an opt, in this order [default:
+    /// memopt,fold,promote,dce]
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    pub passes: Vec<String>,
     /// The most units of Z3's resource count for one question [default: 20000000]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub effort: Option<u32>,
@@ -277,9 +315,12 @@ impl EngineOptions {
 /// What is under test.
 #[derive(Args)]
 pub struct Subject {
-    /// `engine`, or the name or path of an llc
+    /// `engine`, `cranelift`, the name or path of an llc or opt, or a command with {in} and {out}
     #[arg(long, default_value = "engine")]
     compiler: String,
+    /// The most memory that an outside compiler may take, or 0 for no limit
+    #[arg(long, value_name = "GIB", default_value_t = 4)]
+    compiler_memory: u16,
     #[command(flatten)]
     pub engine: EngineOptions,
     #[command(flatten)]
@@ -294,6 +335,7 @@ impl Subject {
         Setup { vector_length: self.length.bits, ..self.engine.setup(compiler) }
     }
 
+    /// Fails unless the compiler takes all the `targets` that were named, or else at least one.
     pub fn compiler(&self, targets: &[Target]) -> anyhow::Result<Box<dyn Compiler>> {
         let engine = self.engine.engine();
         let has_engine_options = self.engine.registers.is_some()
@@ -303,7 +345,15 @@ impl Subject {
             self.compiler == Engine.name() || !has_engine_options,
             "--registers, --disable, --plant and --no-checkers are for the engine alone"
         );
-        let named = compiler::named(&self.compiler, &self.flags, targets)?;
+        let memory_bytes =
+            (self.compiler_memory > 0).then(|| u64::from(self.compiler_memory) << 30);
+        let named = compiler::named(
+            &self.compiler,
+            &self.flags,
+            targets,
+            Limits { memory_bytes, ..Limits::default() },
+        )?;
+        compiler::targets_for(&*named, targets)?;
         Ok(if named.as_engine().is_some() { Box::new(engine) } else { named })
     }
 }

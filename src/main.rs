@@ -40,6 +40,8 @@ fn dispatch(command: Command, output: &Output) -> anyhow::Result<Status> {
         Command::Gen(arguments) => commands::generate(arguments, output),
         Command::Compile(arguments) => commands::compile(arguments, output),
         Command::Reduce(arguments) => commands::reduce(arguments, output),
+        Command::Report(arguments) => commands::report(arguments, output),
+        Command::Completions { shell } => commands::completions(shell, output),
         Command::Faults => commands::faults(output),
         Command::Verify(arguments) => commands::verify(arguments, output),
         Command::Doctor => commands::doctor(output),

@@ -10,7 +10,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use phizz_harness::summary::Summary;
 use serde::Serialize;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
 pub enum Status {
     Fine = 0,
     Finding = 1,
@@ -20,7 +21,7 @@ pub enum Status {
 
 impl From<&Summary> for Status {
     fn from(summary: &Summary) -> Status {
-        match (summary.findings.len(), summary.programs) {
+        match (summary.new_findings().count(), summary.programs) {
             (1.., _) => Status::Finding,
             (0, 0) => Status::Inconclusive,
             (0, 1..) => Status::Fine,
@@ -96,7 +97,10 @@ pub fn describe(summary: &Summary) -> String {
         match summary.findings.len() {
             0 if summary.programs == 0 => "nothing could be checked".into(),
             0 => "no finding".into(),
-            findings => count(findings as u64, "finding"),
+            findings => match findings - summary.new_findings().count() {
+                0 => count(findings as u64, "finding"),
+                known => format!("{}, of which {known} known", count(findings as u64, "finding")),
+            },
         }
     );
     for (pass, verdicts) in &summary.proofs {

@@ -20,6 +20,12 @@ pub enum Fault {
     OutOfFuel { blocks: u64 },
     #[error("wild {access} at address {address:#x}")]
     WildAccess { access: Access, address: u64 },
+    #[error("its process died of a bad memory access")]
+    BadAccess,
+    #[error("it reached a trap instruction")]
+    Breakpoint,
+    #[error("it did not return within its CPU time")]
+    OutOfTime,
     #[error("write to read-only memory at address {address:#x}")]
     ReadOnlyWrite { address: u64 },
     #[error("write outside every object, at address {address:#x}")]

@@ -4,9 +4,12 @@
 //! platform's C convention. Every call starts from a dirty machine, and depends only on the image
 //! and the [`Call`], never on what ran before. This crate knows neither the IR nor any compiler.
 
+mod caller;
+mod convention;
 mod fault;
 mod junk;
 mod memory;
+mod process;
 mod runtime;
 mod sve;
 mod unicorn;
@@ -15,6 +18,7 @@ pub mod wave;
 pub use fault::{Access, Fault};
 pub use junk::Junk;
 pub use memory::Region;
+pub use process::ProcessExecutor;
 pub use runtime::RuntimeFunction;
 pub use sve::{PrefixError, SveExecutor};
 pub use unicorn::UnicornExecutor;
@@ -98,4 +102,6 @@ pub enum StartError {
     Memory(#[from] std::io::Error),
     #[error("cannot start Unicorn: {0:?}")]
     Unicorn(unicorn_engine::uc_error),
+    #[error("cannot run code on {runner}: {cause}")]
+    Process { runner: &'static str, cause: std::io::Error },
 }

@@ -36,7 +36,7 @@ impl Region {
             Region::Constants => 0x2001_1000,
             Region::Globals => 0x3002_3000,
             Region::Buffers => 0x5a3c_9603_5000,
-            Region::Stack => 0x7ffc_a404_8000,
+            Region::Stack => 0x6b5c_a404_8000,
         }
     }
 

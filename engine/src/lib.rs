@@ -27,8 +27,9 @@ mod trace;
 
 pub use error::Error;
 pub use faults::{Fault, FaultInfo, Faults};
+pub use machine::op::Symbol;
 pub use options::{Options, Pass, Switch, Target};
-pub use output::{Compiled, Statistics};
+pub use output::{Compiled, Relocation, Statistics, Text, write_object};
 pub use pipeline::{compile, lane_graphs, optimise};
 pub use targets::sve::expand as destructive;
 pub use targets::wave::lanes;

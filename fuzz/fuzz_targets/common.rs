@@ -1,10 +1,17 @@
 //! The entry points that libFuzzer needs of a target whose inputs are programs.
 
-/// Holds `$property` true of programs for `$targets`.
+/// Holds `$property` true of programs for `$targets`, and for the engine or another `$compiler`.
 macro_rules! fuzz_programs {
     ($property:path, $targets:expr) => {
+        fuzz_programs!($property, $targets, &phizz_harness::compiler::Engine);
+    };
+    ($property:path, $targets:expr, $compiler:expr) => {
         use libfuzzer_sys::arbitrary::{Arbitrary, Result, Unstructured};
         use phizz_harness::mutate;
+
+        fn subject() -> mutate::Subject<'static, 'static> {
+            mutate::Subject { compiler: $compiler, targets: $targets }
+        }
 
         /// All the bytes of an input. `cargo fuzz fmt` prints the program that they stand for.
         struct Program<'a>(&'a [u8]);
@@ -17,7 +24,7 @@ macro_rules! fuzz_programs {
 
         impl std::fmt::Debug for Program<'_> {
             fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-                write!(formatter, "{}", mutate::decode(self.0, $targets).0.to_program())
+                write!(formatter, "{}", mutate::decode(self.0, subject()).0.to_program())
             }
         }
 
@@ -30,11 +37,11 @@ macro_rules! fuzz_programs {
         libfuzzer_sys::fuzz_target!(|program: Program<'_>| $property(program.0, $targets));
 
         libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, room: usize, seed: u32| {
-            store(&mutate::mutate(&data[..size], room, seed, $targets), data)
+            store(&mutate::mutate(&data[..size], room, seed, subject()), data)
         });
 
         libfuzzer_sys::fuzz_crossover!(|first: &[u8], second: &[u8], out: &mut [u8], seed: u32| {
-            store(&mutate::cross(first, second, out.len(), seed, $targets), out)
+            store(&mutate::cross(first, second, out.len(), seed, subject()), out)
         });
     };
 }

@@ -1,30 +1,35 @@
 //! `phizz check` and `phizz run`.
 
-use phizz_harness::compiler::Engine;
+use phizz_harness::compiler::{Engine, targets_for};
 use phizz_harness::files::{self, FunctionReport, Report, Sources};
+use phizz_harness::report::junit;
+use phizz_harness::watch::Supervisor;
 use phizz_ir::text::symbol;
 use serde::Serialize;
 
-use super::chosen_or_all;
+use super::{supervised, write_report};
 use crate::arguments::{Check, EngineOptions, Run};
 use crate::output::{Output, Status, describe, progress_bar, remark};
 
 pub fn check(arguments: Check, output: &Output) -> anyhow::Result<Status> {
-    let targets = chosen_or_all(&arguments.targets);
-    let compiler = arguments.subject.compiler(&targets)?;
+    let compiler = arguments.subject.compiler(&arguments.targets)?;
+    let targets = targets_for(&*compiler, &arguments.targets)?;
     let check = files::Check {
         setup: &arguments.subject.setup(&*compiler),
         targets: if arguments.targets.is_empty() { &[] } else { &targets },
         jobs: arguments.jobs.count(),
     };
     let sources = Sources::read(&arguments.paths);
-    let bar = progress_bar(0);
-    let report = check.run(&sources.read, &|functions| {
-        bar.set_length(functions);
-        bar.inc(1);
-    })?;
-    bar.finish_and_clear();
-    finish(&report, &sources, output)
+    supervised(&Supervisor::new(check.jobs), output, || {
+        let bar = progress_bar(0);
+        let report = check.run(&sources.read, &|functions| {
+            bar.set_length(functions);
+            bar.inc(1);
+        })?;
+        bar.finish_and_clear();
+        write_report(arguments.junit.file.as_deref(), || junit::of_files(&report.summary))?;
+        finish(&report, &sources, output)
+    })
 }
 
 pub fn run(arguments: Run, output: &Output) -> anyhow::Result<Status> {

@@ -24,7 +24,7 @@ pub fn compile(arguments: Compile, output: &Output) -> anyhow::Result<Status> {
         !(emit == Emit::Obj && is_printed && (output.is_json || std::io::stdout().is_terminal())),
         "an object is not text: name a file for it with -o"
     );
-    let Source { path, mut program } = Source::read(&arguments.file)?;
+    let Source { path, mut program, .. } = Source::read(&arguments.file)?;
     let options = options(&arguments, &mut program).with_context(|| path.display().to_string())?;
     for skipped in &program.module.skipped {
         let (function, construct) = (symbol(&skipped.function), &skipped.construct);

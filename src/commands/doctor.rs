@@ -13,7 +13,7 @@ pub fn doctor(output: &Output) -> anyhow::Result<Status> {
         let mut text = format!("phizz {version}, {}\n", count(cores() as u64, "core"));
         for component in &components {
             let state = if component.works { "ok" } else { "missing" };
-            text += &format!("{state:<8} {:<8} {}\n", component.name, component.detail);
+            text += &format!("{state:<8} {:<15} {}\n", component.name, component.detail);
         }
         text
     })?;

@@ -1,38 +1,59 @@
 //! `phizz fuzz` and `phizz gen`.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use indicatif::HumanCount;
-use phizz_harness::campaign::{Campaign, Event, Limit, Report, Series, Shard};
+use phizz_harness::campaign::{Campaign, Event, Limit, Series, Shard};
+use phizz_harness::compiler::targets_for;
+use phizz_harness::finding::{Known, Standing};
+use phizz_harness::report::{Report, junit};
+use phizz_harness::watch::Supervisor;
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
-use super::chosen_or_all;
+use super::{supervised, write_report};
 use crate::arguments::{Fuzz, Gen};
 use crate::output::{Output, Status, count, describe, progress_bar, remark};
 
 pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
-    let targets = chosen_or_all(&arguments.targets);
-    let compiler = arguments.subject.compiler(&targets)?;
+    let compiler = arguments.subject.compiler(&arguments.targets)?;
+    let targets = targets_for(&*compiler, &arguments.targets)?;
     let mut setup = arguments.subject.setup(&*compiler);
     setup.prove_every = arguments.prove;
     if arguments.prove.is_some() {
         super::require_z3()?;
         anyhow::ensure!(compiler.as_engine().is_some(), "--prove is for the engine alone");
     }
+    let series = Series { setup: &setup, seed: arguments.series.seed, size: arguments.series.size };
+    let limit = arguments.programs.map_or(Limit::Time(arguments.time), Limit::Programs);
     let campaign = Campaign {
-        series: Series { setup: &setup, seed: arguments.series.seed, size: arguments.series.size },
-        targets,
-        limit: arguments.programs.map_or(Limit::Time(arguments.time), Limit::Programs),
         shard: arguments.shard.unwrap_or(Shard::WHOLE),
         jobs: arguments.jobs.count(),
         out: arguments.out,
         reduces: !arguments.no_reduce,
+        known: Known::read(&arguments.known.paths)?,
+        ..Campaign::new(series, targets, limit)
     };
-    let report = run_with_progress(&campaign)?;
-    output.result(&report, || describe(&report.summary) + &describe_reach(&report))?;
-    Ok(Status::from(&report.summary))
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, campaign.stop.clone())?;
+    }
+    // A file past its limit is then an error, like a full disk.
+    signal_hook::flag::register(SIGXFSZ, std::sync::Arc::new(AtomicBool::new(false)))?;
+
+    let length = announce(&campaign);
+    let supervisor = Supervisor { stop: Some(&campaign.stop), ..Supervisor::new(campaign.jobs) };
+    supervised(&supervisor, output, || {
+        let report = run_with_progress(&campaign, length)?;
+        write_report(arguments.junit.file.as_deref(), || junit::of_campaigns(&report))?;
+        output.result(&report, || describe_campaigns(&report))?;
+        if !report.complete {
+            remark("Stopped early. The same command goes on from here.");
+        }
+        Ok(Status::from(&report.summary))
+    })
 }
 
-fn run_with_progress(campaign: &Campaign) -> Result<Report, phizz_harness::Error> {
+/// Says what will run, and gives the length of its progress bar.
+fn announce(campaign: &Campaign) -> u64 {
     let (length, extent) = match campaign.limit {
         Limit::Programs(programs) => {
             let share = campaign.shard.share_of(programs);
@@ -49,24 +70,56 @@ fn run_with_progress(campaign: &Campaign) -> Result<Report, phizz_harness::Error
     remark(&format!(
         "Fuzzing {} on {} for {extent}, with seed {} and {}.",
         campaign.series.setup.compiler.name(),
-        targets.join(" and "),
+        targets.join(", "),
         campaign.series.seed,
         count(campaign.jobs as u64, "job"),
     ));
-    let (bar, tested) = (progress_bar(length), AtomicU64::new(0));
+    length
+}
+
+fn run_with_progress(campaign: &Campaign, length: u64) -> Result<Report, phizz_harness::Error> {
+    let (bar, tested, earlier) = (progress_bar(length), AtomicU64::new(0), AtomicU64::new(0));
     campaign.run(&|event| match event {
+ Event::Waiting => remark("Waiting for another process, which runs the same campaign."),
+ Event::Resumed(state) => {
+    tested.store(state.tried(), Relaxed);
+    earlier.store((1000.0 * state.seconds) as u64, Relaxed);
+    let (done, out) = (count(state.tried(), "program"), campaign.out.display());
+    remark(&match state.is_finished {
+        true => format!("This campaign is finished, with {done} in {out}. Another --seed gives new programs."),
+        false => format!("Resuming after {done}, from {out}."),
+    });
+ }
         Event::Tested { programs } => {
             let tested = tested.fetch_add(programs, Relaxed) + programs;
             bar.set_message(count(tested, "program"));
             bar.set_position(match campaign.limit {
                 Limit::Programs(_) => tested,
-                Limit::Time(_) => bar.elapsed().as_millis() as u64,
+                Limit::Time(_) => earlier.load(Relaxed) + bar.elapsed().as_millis() as u64,
             });
         }
         Event::Found(finding) => bar.suspend(|| {
             remark(&format!("Found {}, saved as {}", finding.signature, finding.file.display()));
         }),
     })
+}
+
+pub fn describe_campaigns(report: &Report) -> String {
+    let mut text = describe(&report.summary) + &describe_reach(report);
+    for (standing, words) in [
+        (Standing::Fixed, "This known bug is fixed"),
+        (Standing::Unseen, "This known bug was not seen, and may be fixed"),
+    ] {
+        text.extend(
+            report
+                .known
+                .iter()
+                .filter(|bug| bug.standing == standing)
+                .map(|bug| format!("{words}: {}\n", bug.signature)),
+        );
+    }
+    text.extend(report.gaps.iter().map(|gap| format!("Incomplete, {gap}\n")));
+    text
 }
 
 /// How fast a campaign was, and how much of the programs and of the compiler it reached.
@@ -102,7 +155,7 @@ pub fn generate(arguments: Gen, output: &Output) -> anyhow::Result<Status> {
         instructions: usize,
         text: &'a str,
     }
-    let text = program.to_string();
+    let text = compiler.text(&program);
     let instructions = program.module.instruction_count();
     output
         .result(&Generated { programs: arguments.programs, instructions, text: &text }, || {

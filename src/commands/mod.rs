@@ -2,32 +2,36 @@
 
 mod check;
 mod compile;
+mod completions;
 mod doctor;
 #[cfg(feature = "verify")]
 mod exhaust;
 mod faults;
 mod fuzz;
 mod reduce;
+mod report;
 #[cfg(feature = "verify")]
 mod verify;
 
-use phizz_engine::Target;
-use strum::VariantArray;
+use std::path::Path;
+
+use anyhow::Context;
+use phizz_harness::watch::Supervisor;
 
 pub use self::check::{check, run};
 pub use self::compile::compile;
+pub use self::completions::completions;
 pub use self::doctor::doctor;
 pub use self::faults::faults;
 pub use self::fuzz::{fuzz, generate};
 pub use self::reduce::reduce;
+pub use self::report::report;
 #[cfg(feature = "verify")]
 pub use self::verify::verify;
+use crate::output::{Output, Status};
 
 #[cfg(not(feature = "verify"))]
-pub fn verify(
-    _: crate::arguments::Verify,
-    _: &crate::output::Output,
-) -> anyhow::Result<crate::output::Status> {
+pub fn verify(_: crate::arguments::Verify, _: &Output) -> anyhow::Result<Status> {
     anyhow::bail!(phizz_harness::WITHOUT_PROOFS)
 }
 
@@ -38,9 +42,24 @@ fn require_z3() -> anyhow::Result<()> {
     anyhow::bail!(phizz_harness::WITHOUT_PROOFS)
 }
 
-/// The chosen targets, once each, or the default ones if none was chosen.
-fn chosen_or_all(chosen: &[Target]) -> Vec<Target> {
-    let all = Target::VARIANTS.iter().copied();
-    let chosen = if chosen.is_empty() { Target::DEFAULT } else { chosen };
-    all.filter(|target| chosen.contains(target)).collect()
+/// Runs `work` in a process that is started again if a program kills it.
+fn supervised(
+    supervisor: &Supervisor,
+    output: &Output,
+    work: impl Fn() -> anyhow::Result<Status>,
+) -> anyhow::Result<Status> {
+    let status = supervisor
+        .run(|| work().unwrap_or_else(|error| output.fail(&format!("{error:#}"))) as u8)?;
+    Status::from_repr(status)
+        .with_context(|| format!("phizz's own process ended with status {status}"))
+}
+
+/// Writes a report that was asked for. Its folder is made if need be.
+fn write_report(file: Option<&Path>, text: impl FnOnce() -> String) -> anyhow::Result<()> {
+    let Some(file) = file else { return Ok(()) };
+    let write = || {
+        std::fs::create_dir_all(file.parent().unwrap_or(file))?;
+        std::fs::write(file, text())
+    };
+    write().with_context(|| file.display().to_string())
 }

@@ -3,7 +3,6 @@
 use anyhow::ensure;
 use phizz_harness::reduce::{Reduction, Script};
 
-use super::chosen_or_all;
 use crate::arguments::Reduce;
 use crate::output::{Output, Status, count, progress_bar};
 
@@ -15,10 +14,10 @@ pub fn reduce(arguments: Reduce, output: &Output) -> anyhow::Result<Status> {
         "{}: the output must be an ordinary file, which is replaced at each step",
         arguments.output.display()
     );
-    let compiler = arguments.subject.compiler(&chosen_or_all(arguments.target.as_slice()))?;
+    let compiler = arguments.subject.compiler(arguments.target.as_slice())?;
     let bar = progress_bar(0);
     let reduction = Reduction {
-        setup: &arguments.subject.engine.setup(&*compiler),
+        setup: &arguments.subject.setup(&*compiler),
         input: &arguments.file,
         output: &arguments.output,
         target: arguments.target,

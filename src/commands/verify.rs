@@ -1,6 +1,5 @@
 //! `phizz verify`.
 
-use anyhow::Context;
 use phizz_harness::files::Sources;
 use phizz_harness::prove::{self, Effort, Proof};
 use phizz_ir::text::symbol;
@@ -24,7 +23,6 @@ pub fn verify(arguments: Verify, output: &Output) -> anyhow::Result<Status> {
     let compiler = arguments.subject.compiler(arguments.target.as_slice())?;
     let verify = prove::Verify {
         setup: &arguments.subject.setup(&*compiler),
-        engine: compiler.as_engine().context("`verify` proves the engine's passes; put another compiler's input and output in one file, as @src and @tgt")?,
         target: arguments.target,
         passes: arguments.passes.clone(),
         effort: arguments.effort.map_or(Effort::DEFAULT, Effort),

@@ -2,8 +2,8 @@
 
 use unicorn_engine::{HookType, MemType, Prot, TlbEntry, Unicorn, uc_error};
 
-use super::convention::{Convention, Register};
 use super::decode::Avx;
+use crate::convention::{Convention, Register};
 use crate::memory::Memory;
 use crate::{Access, Fault, Region};
 

@@ -4,19 +4,18 @@
 //! for many programs, memory is the host's own, and a run ends at a halt instruction, because an
 //! `until` address would be translated afresh for every call. Runtime functions are halts too.
 
-mod convention;
 mod decode;
 mod hooks;
 
 use unicorn_engine::{Arch, Context, ControlType, Mode, TlbType, uc_error};
 
-use self::convention::{Convention, Register};
 use self::hooks::{Cpu, State, Stop};
-use crate::memory::{CALLER_FRAME_BYTES, Memory, PAGE};
-use crate::runtime::{RUNTIME_FRAME_BYTES, SLOT_BYTES};
+use crate::caller::Processor;
+use crate::convention::{Convention, Register};
+use crate::memory::{Memory, PAGE};
+use crate::runtime::SLOT_BYTES;
 use crate::{
-    Access, Architecture, Call, Executor, Fault, Image, Junk, Region, Returned, RuntimeFunction,
-    StartError,
+    Access, Architecture, Call, Executor, Fault, Image, Junk, Region, Returned, StartError,
 };
 
 /// Room for the translations of the largest programs. Small ones use only the start of it.
@@ -24,12 +23,10 @@ const TRANSLATION_BUFFER_BYTES: u32 = 64 << 20;
 /// Unicorn reuses the space of discarded translations only after a flush, which is due when this
 /// much code has been loaded.
 const CODE_BYTES_PER_FLUSH: usize = 64 << 10;
-/// The most callee-saved registers of any convention.
-const MOST_SAVED: usize = 19;
 
 pub struct UnicornExecutor {
     architecture: Architecture,
-    convention: Convention,
+    convention: &'static Convention,
     cpu: Cpu,
     /// The processor before anything ran. An exception leaves state behind that changes the next.
     pristine: Context,
@@ -56,7 +53,7 @@ impl UnicornExecutor {
             _ => Cpu::new_with_data(Arch::ARM64, Mode::LITTLE_ENDIAN, state)?,
         };
         attach_memory(&mut cpu)?;
-        hooks::install(&mut cpu, &convention)?;
+        hooks::install(&mut cpu, convention)?;
         let pristine = cpu.context_init()?;
         let globals = Vec::new();
         Ok(UnicornExecutor {
@@ -74,20 +71,6 @@ impl UnicornExecutor {
         format!("{}.{}", unicorn_engine::API_MAJOR, unicorn_engine::API_MINOR)
     }
 
-    fn memory(&mut self) -> &mut Memory {
-        &mut self.cpu.get_data_mut().memory
-    }
-
-    fn read(&self, register: Register) -> u64 {
-        self.cpu.reg_read(register).expect("the convention's registers exist")
-    }
-
-    fn write(&self, register: Register, value: impl Into<u128>) {
-        // Unicorn takes as many of the bytes as the register has.
-        let bytes = value.into().to_le_bytes();
-        self.cpu.reg_write_long(register, &bytes).expect("the convention's registers exist");
-    }
-
     fn forget_translations(&mut self) -> Result<(), uc_error> {
         let extent = self.memory().extent(Region::Code) as u64;
         if self.loaded_since_flush >= CODE_BYTES_PER_FLUSH {
@@ -99,42 +82,36 @@ impl UnicornExecutor {
             Ok(())
         }
     }
+}
 
-    /// Puts junk in the flags and in every register that a callee may change.
-    fn dirty_scratch(&self, junk: &mut Junk) {
-        for &register in &self.convention.scratch {
-            self.write(register, junk.word());
-        }
-        for (&register, bytes) in self.convention.scratch_vectors.iter().zip(junk.page().chunks(16))
-        {
-            self.cpu.reg_write_long(register, bytes).expect("the convention's registers exist");
-        }
-        self.write(self.convention.flags, junk.word() & self.convention.condition_bits);
+impl Processor for UnicornExecutor {
+    fn convention(&self) -> &'static Convention {
+        self.convention
     }
 
-    /// Does what a caller does. Gives the stack pointer at the call, and the end of the arguments.
-    fn pass_arguments(&mut self, call: &Call, junk: &mut Junk) -> Result<(u64, u64), Fault> {
-        let in_registers = call.arguments.len().min(self.convention.arguments.len());
-        for (&register, argument) in self.convention.arguments.iter().zip(call.arguments) {
-            self.write(register, junk.above(argument.bits, argument.width));
-        }
-        let on_stack = &call.arguments[in_registers..];
-        let stack = (Region::Stack.end() - CALLER_FRAME_BYTES - 8 * on_stack.len() as u64) & !15;
-        let mut slot = stack;
-        for argument in on_stack {
-            self.memory().write(slot, &junk.above(argument.bits, argument.width).to_le_bytes())?;
-            slot += 8;
-        }
-        let return_address = Region::Runtime.base();
-        match self.convention.link {
-            Some(link) => self.write(link, return_address),
-            None => self.memory().write(stack - 8, &return_address.to_le_bytes())?,
-        }
-        self.write(self.convention.stack_pointer, stack - self.convention.pushed_bytes());
-        Ok((stack, slot))
+    fn memory(&mut self) -> &mut Memory {
+        &mut self.cpu.get_data_mut().memory
     }
 
-    /// Runs from `address` to a halt in the runtime region, and gives its slot there.
+    fn read(&self, register: Register) -> u64 {
+        self.cpu.reg_read(register).expect("the convention's registers exist")
+    }
+
+    fn write(&mut self, register: Register, value: impl Into<u128>) {
+        // Unicorn takes as many of the bytes as the register has.
+        let bytes = value.into().to_le_bytes();
+        self.cpu.reg_write_long(register, &bytes).expect("the convention's registers exist");
+    }
+
+    fn prepare(&mut self, call: &Call, junk: &'static [u8]) {
+        let state = self.cpu.get_data_mut();
+        state.fuel = call.fuel;
+        state.memory.reset(&self.globals, call.buffers, junk);
+        if state.memory.take_shrunk() {
+            self.cpu.ctl_flush_tlb().expect("the TLB can be flushed");
+        }
+    }
+
     fn run_to_halt(&mut self, address: u64, fuel: u64) -> Result<u64, Fault> {
         let outcome = self.cpu.emu_start(address, 0, 0, 0);
         let address = self.cpu.pc_read().expect("there is a program counter");
@@ -153,64 +130,6 @@ impl UnicornExecutor {
         let architecture = self.architecture;
         let code = self.memory().tail(address, Access::Fetch)?;
         Err(decode::explain(architecture, exception, address, code))
-    }
-
-    /// Carries out a runtime function, and gives the address that it returns to.
-    fn serve(&mut self, function: RuntimeFunction, junk: &mut Junk) -> Result<u64, Fault> {
-        let stack = self.read(self.convention.stack_pointer);
-        let pushed = self.convention.pushed_bytes();
-        if stack % 16 != pushed {
-            return Err(Fault::MisalignedStack);
-        }
-        let return_address = match self.convention.link {
-            Some(link) => self.read(link),
-            None => self.memory().read_word(stack)?,
-        };
-        let frame = stack.wrapping_sub(RUNTIME_FRAME_BYTES);
-        junk.fill(self.memory().bytes(frame, RUNTIME_FRAME_BYTES, Access::Write)?);
-        let arguments = std::array::from_fn(|index| self.read(self.convention.arguments[index]));
-        let result = function.run(arguments, self.memory(), junk)?;
-        self.dirty_scratch(junk);
-        for saved in self.convention.saved.iter().filter(|saved| saved.whole != saved.kept) {
-            let kept = u128::from(self.read(saved.kept));
-            self.write(saved.whole, u128::from(junk.word()) << 64 | kept);
-        }
-        self.write(self.convention.results[0], result as u64);
-        self.write(self.convention.results[1], (result >> 64) as u64);
-        self.write(self.convention.stack_pointer, stack + pushed);
-        Ok(return_address)
-    }
-
-    fn call_and_check(&mut self, call: &Call) -> Result<(), Fault> {
-        let mut junk = Junk::new(call.seed);
-        let state = self.cpu.get_data_mut();
-        state.fuel = call.fuel;
-        state.memory.reset(&self.globals, call.buffers, junk.page());
-        if state.memory.take_shrunk() {
-            self.cpu.ctl_flush_tlb().expect("the TLB can be flushed");
-        }
-        self.dirty_scratch(&mut junk);
-        let saved: [u64; MOST_SAVED] = std::array::from_fn(|_| junk.word());
-        for (saved_register, &value) in self.convention.saved.iter().zip(&saved) {
-            self.write(saved_register.whole, u128::from(!value) << 64 | u128::from(value));
-        }
-        let (stack, caller_frame) = self.pass_arguments(call, &mut junk)?;
-
-        let mut address = call.entry;
-        while let slot @ 1.. = self.run_to_halt(address, call.fuel)? {
-            address = self.serve(RuntimeFunction::in_slot(slot), &mut junk)?;
-        }
-
-        let bytes = self.read(self.convention.stack_pointer).wrapping_sub(stack) as i64;
-        if bytes != 0 {
-            return Err(Fault::UnbalancedStack { bytes });
-        }
-        for (saved_register, &value) in self.convention.saved.iter().zip(&saved) {
-            if self.read(saved_register.kept) != value {
-                return Err(Fault::ClobberedRegister { register: saved_register.name.clone() });
-            }
-        }
-        self.memory().check_guards(caller_frame)
     }
 }
 

@@ -75,7 +75,7 @@ impl<'a> Builder<'a> {
 
     /// Truncates or extends an integer to `ty`, unless it has that type already.
     pub fn resize(&mut self, value: Value, ty: Type, sign: Sign) -> Value {
-        match (self[value].ty.bits().cmp(&ty.bits()), sign) {
+        match (self[value].ty.lane().bits().cmp(&ty.lane().bits()), sign) {
             (std::cmp::Ordering::Equal, _) => value,
             (std::cmp::Ordering::Greater, _) => self.cast(CastOp::Trunc, value, ty),
             (std::cmp::Ordering::Less, Sign::Signed) => self.cast(CastOp::SExt, value, ty),
@@ -89,6 +89,13 @@ impl<'a> Builder<'a> {
 
     pub fn vector(&mut self, op: VectorOp, ty: Type, operands: &[Value]) -> Value {
         self.instruction(Op::Vector(op), ty, operands)
+    }
+
+    /// Each lane is the one that `mask` names in the two vectors, laid end to end, or else poison.
+    pub fn shuffle(&mut self, first: Value, second: Value, mask: &[Option<usize>]) -> Value {
+        let ty = self[first].ty.lane().times(mask.len());
+        let mask = self.function.shuffle_mask(mask);
+        self.vector(VectorOp::Shuffle, ty, &[first, second, mask])
     }
 
     pub fn load(&mut self, ty: Type, address: Value, alignment: u32) -> Value {

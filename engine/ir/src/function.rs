@@ -158,6 +158,7 @@ pub struct Function {
     values: PrimaryMap<Value, Placed>,
     blocks: PrimaryMap<Block, Ends>,
     constants: FxHashMap<(Op, Type), Value>,
+    constant_vectors: FxHashMap<Box<[Value]>, Value>,
 }
 
 impl Function {
@@ -177,6 +178,7 @@ impl Function {
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             constants: FxHashMap::default(),
+            constant_vectors: FxHashMap::default(),
         };
         function.create_parameters();
         function.add_block();
@@ -233,15 +235,42 @@ impl Function {
         block
     }
 
-    /// The value of an operation for which [`Op::is_constant`] holds.
+    /// The value of an operation for which [`Op::is_constant`] holds, other than [`Op::Lanes`].
     pub fn constant(&mut self, op: Op, ty: Type) -> Value {
-        debug_assert!(op.is_constant());
+        debug_assert!(op.is_constant() && op != Op::Lanes);
         if let Some(&known) = self.constants.get(&(op, ty)) {
             return known;
         }
         let value = self.create(Node::new(op, ty, &[]));
         self.constants.insert((op, ty), value);
         value
+    }
+
+    /// The fixed vector whose lanes are these scalar constants.
+    pub fn constant_vector(&mut self, lanes: &[Value]) -> Value {
+        let Node { op, ty, .. } = self[lanes[0]];
+        let ty = ty.times(lanes.len());
+        if lanes.iter().all(|&lane| lane == lanes[0]) {
+            return self
+                .constant(if let Op::Constant(bits) = op { Op::Splat(bits) } else { op }, ty);
+        } else if let Some(&known) = self.constant_vectors.get(lanes) {
+            return known;
+        }
+        let value = self.create(Node::new(Op::Lanes, ty, lanes));
+        self.constant_vectors.insert(lanes.into(), value);
+        value
+    }
+
+    /// The constant that `value` is in another function of the module.
+    pub fn copy_constant(&mut self, from: &Function, value: Value) -> Value {
+        let node = &from[value];
+        let lanes =
+            Vec::from_iter(node.operands.iter().map(|&lane| self.copy_constant(from, lane)));
+        if lanes.is_empty() {
+            self.constant(node.op, node.ty)
+        } else {
+            self.constant_vector(&lanes)
+        }
     }
 
     /// The constant that has the low bits of `bits`, in every lane if it is a vector.

@@ -32,7 +32,7 @@ pub enum Constant {
     Poison,
     /// An array of `i8`.
     Bytes(Vec<u8>),
-    /// One constant for each field or element.
+    /// One constant for each field, element or lane.
     Members(Vec<Constant>),
     /// A pointer, or an `i64` made from one.
     Address {

@@ -22,6 +22,8 @@ pub enum Op {
     Zero,
     /// A vector with these bits in every lane.
     Splat(u128),
+    /// `lane...`: a fixed vector of scalar constants that are not all the same.
+    Lanes,
     Undef,
     Poison,
     /// A global's address.
@@ -90,10 +92,8 @@ impl Op {
     }
 
     pub fn is_constant(self) -> bool {
-        matches!(
-            self,
-            Op::Constant(_) | Op::Splat(_) | Op::Zero | Op::Undef | Op::Poison | Op::Global(_)
-        )
+        use Op::*;
+        matches!(self, Constant(_) | Splat(_) | Lanes | Zero | Undef | Poison | Global(_))
     }
 
     pub fn is_terminator(self) -> bool {

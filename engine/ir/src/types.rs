@@ -96,6 +96,7 @@ struct LaidOut {
     /// Empty for an array.
     field_offsets: Vec<u64>,
     is_trivial: bool,
+    holds_vectors: bool,
 }
 
 /// The aggregate types of a module. Sizes saturate at `u64::MAX`.
@@ -161,18 +162,19 @@ impl Types {
         }
     }
 
-    /// The number of bytes that a store may write. A vector has no fixed size, and gives 0.
+    /// The number of bytes that a store may write. A vector's lanes have no padding between them.
+    /// A scalable one has no fixed size, and gives 0.
     pub fn store_size(&self, ty: Type) -> u64 {
         match ty {
             Type::Aggregate(aggregate) => self.aggregates[aggregate].size,
-            _ => ty.bits().div_ceil(8).into(),
+            _ => ty.fixed_bits().div_ceil(8).into(),
         }
     }
 
     pub fn alignment(&self, ty: Type) -> u64 {
         match ty {
             Type::Aggregate(aggregate) => self.aggregates[aggregate].alignment,
-            Type::Vector(vector) => vector.least_bits().div_ceil(8).into(),
+            Type::Vector(vector) if vector.scalable => vector.least_bits().div_ceil(8).into(),
             _ if ty.bits() > 64 => self.layout.wide_integer_alignment,
             _ => self.store_size(ty).next_power_of_two(),
         }
@@ -185,6 +187,11 @@ impl Types {
             Type::Aggregate(aggregate) => self.aggregates[aggregate].is_trivial,
             _ => ty != Type::Ref,
         }
+    }
+
+    /// Whether a type is an aggregate with a vector in it, at any depth.
+    pub fn holds_vectors(&self, ty: Type) -> bool {
+        matches!(ty, Type::Aggregate(aggregate) if self.aggregates[aggregate].holds_vectors)
     }
 
     /// The number of fields or elements; 0 for a scalar.
@@ -244,6 +251,15 @@ impl Types {
         leaves
     }
 
+    /// The types of the scalars in an outcome's result: the leaves, with a fixed vector's lanes in
+    /// its place. A scalable vector gives one lane, which stands for all.
+    pub fn scalars(&self, ty: Type) -> Vec<Type> {
+        let lanes = |(leaf, _): (Type, u64)| {
+            std::iter::repeat_n(leaf.lane(), leaf.fixed_lanes().unwrap_or(1))
+        };
+        self.leaves(ty).into_iter().flat_map(lanes).collect()
+    }
+
     fn collect_leaves(&self, ty: Type, offset: u64, leaves: &mut Vec<(Type, u64)>) {
         if ty.bits() > 0 || ty.is_vector() {
             leaves.push((ty, offset));
@@ -272,11 +288,15 @@ impl Types {
                 alignment = self.alignment(element);
             }
         }
-        let is_trivial = match &data {
-            AggregateData::Struct { fields, .. } => fields.iter().all(|&ty| self.is_trivial(ty)),
-            &AggregateData::Array { element, length } => length == 0 || self.is_trivial(element),
+        let members = match &data {
+            AggregateData::Struct { fields, .. } => &fields[..],
+            AggregateData::Array { length: 0, .. } => &[],
+            AggregateData::Array { element, .. } => std::slice::from_ref(element),
         };
-        LaidOut { data, size: round_up(size, alignment), alignment, field_offsets, is_trivial }
+        let is_trivial = members.iter().all(|&ty| self.is_trivial(ty));
+        let holds_vectors = members.iter().any(|&ty| ty.is_vector() || self.holds_vectors(ty));
+        let size = round_up(size, alignment);
+        LaidOut { data, size, alignment, field_offsets, is_trivial, holds_vectors }
     }
 }
 

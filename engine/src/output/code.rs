@@ -38,10 +38,18 @@ struct Reference {
     patch: Patch,
 }
 
-pub struct Code<'a> {
+/// The machine code of all the functions of a module.
+#[derive(Default)]
+pub struct Text {
     pub bytes: Vec<u8>,
+    /// What `bytes` need, if that is over 16.
+    pub alignment: u64,
     pub relocations: Vec<Relocation>,
     pub functions: PrimaryMap<FunctionId, Range<usize>>,
+}
+
+pub struct Code<'a> {
+    pub text: Text,
     /// The rules that emission applied.
     pub rules: Vec<Rule>,
     /// The weight of the block being emitted.
@@ -58,9 +66,7 @@ pub struct Code<'a> {
 impl<'a> Code<'a> {
     pub fn new(module: Option<&'a Module>) -> Code<'a> {
         Code {
-            bytes: Vec::with_capacity(2048),
-            relocations: Vec::new(),
-            functions: PrimaryMap::new(),
+            text: Text { bytes: Vec::with_capacity(2048), ..Text::default() },
             rules: Vec::new(),
             weight: 0,
             planted: Faults::default(),
@@ -74,9 +80,9 @@ impl<'a> Code<'a> {
 
     /// Adds the module's next function, whose labels must all be bound by `emit`.
     pub fn function(&mut self, emit: impl FnOnce(&mut Code)) {
-        self.bytes.resize(self.bytes.len().next_multiple_of(FUNCTION_ALIGNMENT), 0);
-        let start = self.bytes.len();
-        let function = self.module.map(|module| &module.functions[self.functions.next_key()]);
+        self.text.bytes.resize(self.text.bytes.len().next_multiple_of(FUNCTION_ALIGNMENT), 0);
+        let start = self.text.bytes.len();
+        let function = self.module.map(|module| &module.functions[self.text.functions.next_key()]);
         if let Some(function) = function {
             assembly::open_symbol(
                 &mut self.listing,
@@ -90,11 +96,12 @@ impl<'a> Code<'a> {
         if let Some(function) = function {
             assembly::close_symbol(&mut self.listing, &function.name);
         }
-        self.functions.push(start..self.bytes.len());
+        self.text.functions.push(start..self.text.bytes.len());
 
         for Reference { offset, origin, label, patch } in self.references.drain(..) {
             let target = self.labels[label].expect("every label is bound");
-            let word = self.bytes[offset..].first_chunk_mut().expect("a reference is four bytes");
+            let word =
+                self.text.bytes[offset..].first_chunk_mut().expect("a reference is four bytes");
             *word = patch(u32::from_le_bytes(*word), target as i32 - origin as i32).to_le_bytes();
         }
     }
@@ -104,7 +111,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn bind(&mut self, label: Label) {
-        self.labels[label] = Some(self.bytes.len());
+        self.labels[label] = Some(self.text.bytes.len());
         self.line(format_args!("{label}:"));
     }
 
@@ -119,7 +126,7 @@ impl<'a> Code<'a> {
     }
 
     pub fn instruction(&mut self, bytes: &[u8], text: impl Display) {
-        self.bytes.extend_from_slice(bytes);
+        self.text.bytes.extend_from_slice(bytes);
         self.statistics.instructions += 1;
         self.line(format_args!("\t{text}"));
     }
@@ -127,10 +134,10 @@ impl<'a> Code<'a> {
     /// Binds `table`, and lays out the distance from it to each target.
     pub fn table(&mut self, table: Label, targets: impl IntoIterator<Item = Label>) {
         self.bind(table);
-        let origin = self.bytes.len();
+        let origin = self.text.bytes.len();
         for target in targets {
-            self.refer(self.bytes.len(), origin, target, |_, distance| distance as u32);
-            self.bytes.extend([0; 4]);
+            self.refer(self.text.bytes.len(), origin, target, |_, distance| distance as u32);
+            self.text.bytes.extend([0; 4]);
             self.line(format_args!("\t.long {target}-{table}"));
         }
     }
@@ -161,7 +168,7 @@ impl<'a> Code<'a> {
 
     pub fn statistics(&self) -> Statistics {
         let weighted_traffic = self.statistics.weighted_traffic.div_ceil(ENTRY_WEIGHT as u64);
-        Statistics { code_bytes: self.bytes.len() as u64, weighted_traffic, ..self.statistics }
+        Statistics { code_bytes: self.text.bytes.len() as u64, weighted_traffic, ..self.statistics }
     }
 
     pub fn listing(self) -> String {

@@ -9,7 +9,7 @@ use object::{
 use phizz_ir::{FunctionId, Global, Linkage, Module};
 use strum::EnumCount;
 
-use super::Code;
+use super::Text;
 use super::data::{Image, Section};
 use crate::Target;
 use crate::machine::op::Symbol;
@@ -19,7 +19,7 @@ const R_AMDGPU_ABS64: elf::RelocationType = elf::RelocationType(3);
 const R_AMDGPU_REL32: elf::RelocationType = elf::RelocationType(4);
 const EF_AMDGPU_MACH_GFX1030: u32 = 0x36;
 
-pub fn write(target: Target, module: &Module, code: &Code) -> Vec<u8> {
+pub fn write(target: Target, module: &Module, code: &Text) -> Vec<u8> {
     let (architecture, absolute, relative) = match target {
         Target::X86_64 => (Architecture::X86_64, elf::R_X86_64_64, elf::R_X86_64_PC32),
         Target::AArch64 | Target::Sve => {
@@ -30,7 +30,7 @@ pub fn write(target: Target, module: &Module, code: &Code) -> Vec<u8> {
     };
     let mut object = Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
     let text = object.add_section(Vec::new(), b".text".into(), SectionKind::Text);
-    object.set_section_data(text, &code.bytes[..], TEXT_ALIGNMENT);
+    object.set_section_data(text, &code.bytes[..], code.alignment.max(TEXT_ALIGNMENT));
     object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
 
     let functions =

@@ -6,11 +6,12 @@ mod data;
 mod elf;
 mod emit;
 
-pub use code::{Code, Label, Patch, Relocation};
+pub use code::{Code, Label, Patch, Relocation, Text};
 pub use emit::{Allocated, Emitter, Location};
 use phizz_ir::Module;
 
-use crate::{Rule, Target};
+use crate::passes::check_globals;
+use crate::{Error, Rule, Target};
 
 /// Counts of static instructions. Unless said otherwise, each instruction counts once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +30,11 @@ pub struct Statistics {
     pub scalar_registers: u64,
     /// Moves, spills and reloads, each weighted by how often its block is estimated to run in a call.
     pub weighted_traffic: u64,
+}
+
+/// A relocatable ELF object of a module's globals, and of code that another back end made for it.
+pub fn write_object(target: Target, module: &Module, text: &Text) -> Result<Vec<u8>, Error> {
+    check_globals(module).map(|()| elf::write(target, module, text))
 }
 
 /// Emits all functions into the buffer.
@@ -51,7 +57,7 @@ impl Compiled {
 
     /// A relocatable ELF object, with position-independent code.
     pub fn object(&self) -> Vec<u8> {
-        elf::write(self.target, &self.module, &self.code)
+        elf::write(self.target, &self.module, &self.code.text)
     }
 
     /// Text for `llvm-mc`.

@@ -12,7 +12,7 @@ mod rewrite;
 
 pub use dce::{has_effect, remove_dead_code};
 pub use fold::fold;
-pub use legalise::legalise;
+pub use legalise::{check_globals, legalise};
 pub use lower_ownership::lower_ownership;
 pub use memopt::optimise_memory;
 use phizz_ir::{Function, Module, Types};

@@ -65,9 +65,9 @@ impl Case {
     /// The case with a `run` line for each trial, which states the result if it is fully defined.
     pub fn to_program(&self) -> Program {
         let result = self.module.functions[self.entry].signature.result.ty;
-        let leaves = self.module.types.leaves(result);
+        let scalars = self.module.types.scalars(result);
         let run = |trial: &Trial| {
-            let types = leaves.iter().map(|leaf| leaf.0.lane()).cycle();
+            let types = scalars.iter().cycle();
             let expected = types.zip(&trial.expected.result).map(|(ty, scalar)| match *scalar {
                 Scalar::Bits { bits, defined } if defined == mask(ty.bits()) => Some(bits),
                 _ => None,

@@ -1,11 +1,11 @@
 //! Finds out what works on this machine, by trying it.
 
-use phizz_emulators::UnicornExecutor;
+use phizz_emulators::{Architecture, ProcessExecutor, UnicornExecutor};
 use phizz_engine::Target;
 use serde::Serialize;
 
 use crate::campaign::Series;
-use crate::compiler::{Engine, Llc};
+use crate::compiler::{self, Compiler, Engine, Limits, Llvm, Tool};
 use crate::setup::Setup;
 use crate::tester::Tester;
 use crate::verdict::Problem;
@@ -35,14 +35,26 @@ impl Component {
 pub fn examine() -> Vec<Component> {
     let target = |&target: &Target| Component::new(&target.to_string(), true, try_target(target));
     let mut components: Vec<Component> = Target::DEFAULT.iter().map(target).collect();
-    let names = ["llc".into()].into_iter().chain((13..=22).map(|release| format!("llc-{release}")));
-    components.extend(names.filter_map(|name: String| {
-        let detail = format!("LLVM {}, for --compiler {name}", Llc::major_version(&name).ok()?);
-        Some(Component::new(&name, false, Ok(detail)))
-    }));
-    if components.len() == Target::DEFAULT.len() {
-        let remedy = "only --compiler needs it; on Debian, `apt-get install llvm-22`";
-        components.push(Component::new("llc", false, Err(remedy.into())));
+    for (name, architecture) in
+        [("second x86-64", Architecture::X86_64), ("second aarch64", Architecture::AArch64)]
+    {
+        let detail = ProcessExecutor::new(architecture)
+            .map(|executor| format!("outside compilers' code is confirmed on {}", executor.name()))
+            .map_err(|error| format!("{error}. On Debian, `apt-get install qemu-user`"));
+        components.push(Component::new(name, false, detail));
+    }
+    let cranelift = compiler::named(compiler::CRANELIFT, &[], &[], Limits::default());
+    let detail = cranelift.map(|it| it.version()).map_err(|_| compiler::WITHOUT_CRANELIFT.into());
+    components.push(Component::new(compiler::CRANELIFT, false, detail));
+    for tool in [Tool::Llc, Tool::Opt] {
+        let plain = Llvm::new(&tool.to_string(), &[], Limits::default());
+        let found = Vec::from_iter(plain.iter().chain(Llvm::installed(tool)));
+        components
+            .extend(found.iter().map(|it| Component::new(it.name(), false, Ok(it.version()))));
+        let remedy = "only --compiler needs it. On Debian, `apt-get install llvm-22`";
+        components.extend(
+            found.is_empty().then(|| Component::new(&tool.to_string(), false, Err(remedy.into()))),
+        );
     }
     components.push(Component::new("z3", false, z3()));
     components

@@ -15,6 +15,8 @@ pub enum Error {
     Compiler { name: String, problem: String },
     #[error("cannot start a worker: {0}; try fewer --jobs")]
     Worker(io::Error),
+    #[error("phizz's own process {0} outside any one program, three times in a row")]
+    Died(String),
     #[error(transparent)]
     Executor(#[from] phizz_emulators::StartError),
 }

@@ -22,10 +22,13 @@ pub mod properties;
 #[cfg(feature = "verify")]
 pub mod prove;
 pub mod reduce;
+pub mod report;
 pub mod setup;
+pub mod stored;
 pub mod summary;
 pub mod tester;
 pub mod verdict;
+pub mod watch;
 mod workers;
 pub mod wrap;
 

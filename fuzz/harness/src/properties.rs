@@ -7,19 +7,24 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use phizz_emulators::wave::{Launch, Reciprocal, WaveExecutor, WaveSize};
+use phizz_emulators::{Architecture, Argument, Call, Executor, Image, Region, SveExecutor};
 pub use phizz_engine::Target;
 use phizz_engine::Trace;
 use phizz_ir::{text, validate};
 
-use crate::blame::{Blame, Groups, Sighting};
+use crate::blame::{Groups, Sighting};
 use crate::case::Case;
-use crate::compiler::{Engine, PlantedEngine};
-use crate::finding::DEFAULT_FOLDER;
-use crate::mutate::decode;
+use crate::compiler::{Compiler, Engine, PlantedEngine};
+use crate::finding::{DEFAULT_FOLDER, Shelf};
+use crate::loader::{self, Linked};
+use crate::mutate::{Subject, decode};
 use crate::setup::Setup;
 use crate::tester::Tester;
 use crate::verdict::{Failure, Problem};
 use crate::wrap::callable;
+
+const POINTER: Argument = Argument { bits: Region::Buffers.base() + 512, width: 64 };
 
 /// The engine, with the faults that `PHIZZ_PLANT` names, separated by commas.
 static ENGINE: LazyLock<PlantedEngine> = LazyLock::new(|| {
@@ -32,25 +37,41 @@ static ENGINE: LazyLock<PlantedEngine> = LazyLock::new(|| {
 });
 
 thread_local! {
-    static TESTERS: RefCell<HashMap<Target, Tester<'static>>> = RefCell::default();
+    static TESTERS: RefCell<HashMap<(&'static str, Target), Tester<'static>>> = RefCell::default();
 }
 
 /// The engine's code for the program that `bytes` stand for gives the reference's results.
 pub fn code_is_right(bytes: &[u8], targets: &[Target]) {
-    let (case, target) = decode(bytes, targets);
-    let case = callable(&case);
+    compiles_rightly(bytes, Subject { compiler: &*ENGINE, targets });
+}
+
+#[cfg(feature = "cranelift")]
+pub static CRANELIFT: LazyLock<crate::compiler::Cranelift> =
+    LazyLock::new(|| crate::compiler::Cranelift::new(&[]));
+
+#[cfg(feature = "cranelift")]
+pub fn cranelift_is_right(bytes: &[u8], targets: &[Target]) {
+    compiles_rightly(bytes, Subject { compiler: &*CRANELIFT, targets });
+}
+
+/// The same of any compiler. The program's size chooses among its variants.
+pub fn compiles_rightly(bytes: &[u8], subject: Subject<'static, '_>) {
+    let (compiler, (case, target)) = (subject.compiler, decode(bytes, subject));
+    let (case, variant) = (callable(&case), case.module.instruction_count() as u64);
     let verdict = TESTERS.with_borrow_mut(|testers| {
-        let start = || Tester::new(&*ENGINE, target).unwrap_or_else(|error| panic!("{error}"));
-        testers.entry(target).or_insert_with(start).test(&case)
+        let start = || Tester::new(compiler, target).unwrap_or_else(|error| panic!("{error}"));
+        let tester = testers.entry((compiler.name(), target)).or_insert_with(start);
+        tester.choose(variant);
+        tester.test(&case)
     });
     if let Some(failure) = verdict.failure() {
-        fail(failure, &case, target);
+        fail_in(compiler, variant, failure, &case, target);
     }
 }
 
 /// The engine makes an allocation that its checker accepts. Nothing is run.
 pub fn allocation_is_right(bytes: &[u8], targets: &[Target]) {
-    let (case, target) = decode(bytes, targets);
+    let (case, target) = decode(bytes, Subject::engine(targets));
     let Ok(options) = ENGINE.options(&case.headers, target) else { return };
     let compile = |trace: &mut Trace| phizz_engine::compile(case.module.clone(), &options, trace);
     if let Err(Problem::Failure(failure)) = Engine::guard(&mut Trace::default(), compile) {
@@ -61,7 +82,7 @@ pub fn allocation_is_right(bytes: &[u8], targets: &[Target]) {
 /// Promotion is not refuted on the program that `bytes` stand for.
 #[cfg(feature = "verify")]
 pub fn promotion_refines(bytes: &[u8]) {
-    let (case, target) = decode(bytes, &[Target::X86_64, Target::AArch64]);
+    let (case, target) = decode(bytes, Subject::engine(&[Target::X86_64, Target::AArch64]));
     if let Err(failure) = crate::prove::prove_promotion(&case, target) {
         fail(&failure, &case, target);
     }
@@ -78,7 +99,7 @@ pub fn lanes_are_proved(bytes: &[u8]) {
     let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
     let target = [Target::Wave32, Target::Wave64][usize::from(choice & 1)];
     if choice & 6 == 6 {
-        let (case, _) = decode(bytes, &[target]);
+        let (case, _) = decode(bytes, Subject::engine(&[target]));
         let verdict = crate::prove::prove_case_lanes(&case, target, Default::default());
         if let Some(Verdict::Refuted(failure)) = verdict {
             fail(&failure, &case, target);
@@ -111,22 +132,83 @@ pub fn text_reads_back(bytes: &[u8]) {
     }
 }
 
-/// Reduces the case, and saves it as a campaign would.
+/// The loader never panics, and gives an image that fits its regions.
+pub fn object_loads(bytes: &[u8]) {
+    for architecture in [Architecture::X86_64, Architecture::AArch64, Architecture::Gfx1030] {
+        if let Ok(Linked { image, .. }) = loader::load(bytes, architecture) {
+            let parts = [
+                (Region::Code, image.code),
+                (Region::Constants, image.constants),
+                (Region::Globals, image.globals),
+            ];
+            assert!(parts.iter().all(|(region, bytes)| bytes.len() <= region.capacity()));
+        }
+    }
+}
+
+/// The SVE interpreter decodes and runs any bytes to an end, and does the same again.
+pub fn sve_runs(bytes: &[u8]) {
+    thread_local!(static EXECUTOR: RefCell<SveExecutor> = SveExecutor::new().expect("it starts").into());
+    let (&choice, code) = bytes.split_first().unwrap_or((&0, &[]));
+    let (entry, arguments) = (Region::Code.base(), [POINTER; 8]);
+    let call =
+        Call { entry, arguments: &arguments, buffers: &[7; 1024], fuel: 100, seed: choice.into() };
+    EXECUTOR.with_borrow_mut(|executor| {
+        executor.load(&Image { code: code.into(), ..Image::default() });
+        executor.set_vector_length(128 * (1 + u32::from(choice % 16)));
+        let mut run = || executor.call(&call).map(|returned| returned.result);
+        assert_eq!(run(), run());
+    });
+}
+
+/// The same of the wave interpreter.
+pub fn wave_runs(bytes: &[u8]) {
+    thread_local!(static EXECUTORS: RefCell<[WaveExecutor; 2]> =
+        [WaveSize::Wave32, WaveSize::Wave64].map(|size| WaveExecutor::new(size).expect("it starts")).into());
+    let (&choice, code) = bytes.split_first().unwrap_or((&0, &[]));
+    EXECUTORS.with_borrow_mut(|executors| {
+        let executor = &mut executors[usize::from(choice & 1)];
+        let launch = Launch {
+            entry: Region::Code.base(),
+            results: Region::Buffers.base(),
+            uniform: &[POINTER],
+            divergent: &vec![POINTER; executor.lanes()],
+            buffers: &[7; 1024],
+            fuel: 100,
+            seed: choice.into(),
+            reciprocal: Reciprocal::Nearest,
+        };
+        executor.load(&Image { code: code.into(), ..Image::default() });
+        let mut run = || executor.launch(&launch).map(|(_, buffers)| buffers.to_vec());
+        assert!(run() == run());
+    });
+}
+
 fn fail(failure: &Failure, case: &Case, target: Target) -> ! {
+    fail_in(&*ENGINE, 0, failure, case, target)
+}
+
+/// Reduces the case, and saves it as a campaign would.
+fn fail_in(
+    compiler: &dyn Compiler,
+    variant: u64,
+    failure: &Failure,
+    case: &Case,
+    target: Target,
+) -> ! {
     eprintln!("{}", case.to_program());
     let save = || {
-        let (setup, mut tester) = (Setup::new(&*ENGINE), Tester::new(&*ENGINE, target)?);
-        let blame = Blame::new(case, failure, &mut tester);
-        let mut groups = Groups::new(&setup, Path::new(DEFAULT_FOLDER), true);
-        groups.add(
-            Sighting { target, case: case.clone(), failure: failure.clone(), blame },
-            &mut tester,
-            false,
-        )?;
-        groups.finish()
+        let (setup, mut tester) = (Setup::new(compiler), Tester::new(compiler, target)?);
+        let sighting = Sighting::new(variant, case.clone(), failure.clone(), &mut tester);
+        let owner = crate::stored::digest(case.to_program().to_string());
+        let (shelf, mut found) =
+            (Shelf::new(Path::new(DEFAULT_FOLDER), &owner, Vec::new()), String::new());
+        let added = Groups::new(&setup, shelf, true)
+            .add(&sighting, &mut tester, false, |it| found = it.to_string());
+        added.map(|_| found)
     };
     match save() {
-        Ok(findings) => panic!("{}", findings[0]),
+        Ok(finding) => panic!("{finding}"),
         Err(error) => panic!("{}\nit could not be saved: {error}", failure.detail),
     }
 }

@@ -4,11 +4,13 @@ use std::path::Path;
 
 use phizz_engine::{Switch, Target};
 use phizz_ir::Headers;
+use serde::{Deserialize, Serialize};
 
 use crate::compiler::{Compiler, Engine};
-use crate::generate::{Features, Settings};
+use crate::generate::Settings;
 
 /// A compiler, and the options that override each program's headers.
+#[derive(Clone)]
 pub struct Setup<'a> {
     pub compiler: &'a dyn Compiler,
     pub registers: Option<u32>,
@@ -33,6 +35,11 @@ impl<'a> Setup<'a> {
         }
     }
 
+    /// The same with the compiler's variant of this number.
+    pub fn numbered(&self, index: u64, target: Target) -> Setup<'a> {
+        Setup { compiler: self.compiler.numbered(index, target), ..self.clone() }
+    }
+
     pub fn override_headers(&self, headers: &mut Headers, target: Target) {
         headers.target = Some(target.to_string());
         headers.registers = self.registers.or(headers.registers);
@@ -44,13 +51,12 @@ impl<'a> Setup<'a> {
     /// What the generator may make for this compiler.
     pub fn settings(&self, target: Target) -> Settings {
         let support = self.compiler.support(target);
-        let mut features = Features::all();
-        features.set(Features::OWNERSHIP, support.ownership);
         Settings {
-            features,
+            features: support.features,
             widest_integer: support.widest_integer,
             layout: support.layout,
             registers: support.registers,
+            fixed_vectors: support.fixed_vectors,
             is_wave: target.lanes().is_some(),
             scalable_vectors: target == Target::Sve,
             vector_length: self.vector_length,
@@ -58,16 +64,17 @@ impl<'a> Setup<'a> {
         }
     }
 
-    /// The shell command that checks `file` in the same way.
-    pub fn replay_command(&self, file: &Path, target: Target) -> String {
-        self.command_for("check", file, target)
+    /// The command that does `action`, such as `check`, with the same options.
+    pub fn replay(&self, action: &str, target: Target) -> Replay {
+        let options = ["--target".into(), target.to_string()].into_iter().chain(self.options());
+        Replay { command: self.command.clone(), action: action.into(), options: options.collect() }
     }
 
-    /// The same with another action, such as `verify`.
-    pub fn command_for(&self, action: &str, file: &Path, target: Target) -> String {
+    /// The words of a command line that choose this setup.
+    pub fn options(&self) -> Vec<String> {
         let mut words = Vec::new();
         let mut option = |name: &str, value: String| words.extend([name.into(), value]);
-        option("--target", target.to_string());
+
         if self.compiler.name() != Engine.name() {
             option("--compiler", self.compiler.name().into());
         }
@@ -85,21 +92,36 @@ impl<'a> Setup<'a> {
             words.push("--".into());
             words.extend_from_slice(self.compiler.flags());
         }
-        self.command_line(action, file, &words)
+        words
     }
 
     /// The shell command that checks the `run` lines of `file`.
     pub fn run_command(&self, file: &Path) -> String {
-        let length = self.vector_length.map(|bits| format!("--vector-length={bits}"));
-        self.command_line("run", file, length.as_slice())
+        let options =
+            Vec::from_iter(self.vector_length.map(|bits| format!("--vector-length={bits}")));
+        Replay { command: self.command.clone(), action: "run".into(), options }.of(file)
     }
+}
 
-    fn command_line(&self, action: &str, file: &Path, options: &[String]) -> String {
+/// A command of phizz that lacks only its file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Replay {
+    command: String,
+    action: String,
+    options: Vec<String>,
+}
+
+impl Replay {
+    pub fn of(&self, file: &Path) -> String {
         let file = file.to_string_lossy();
         let file =
             if file.starts_with('-') && file != "-" { format!("./{file}") } else { file.into() };
-        let words =
-            [&self.command, action, &file].into_iter().chain(options.iter().map(String::as_str));
-        shlex::Quoter::new().allow_nul(true).join(words).expect("only a NUL could be refused")
+        quoted([&self.command, &self.action, &file].into_iter().chain(&self.options))
     }
+}
+
+/// A line that a shell splits into these words.
+pub fn quoted<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
+    let words = words.into_iter().map(String::as_str);
+    shlex::Quoter::new().allow_nul(true).join(words).expect("only a NUL could be refused")
 }

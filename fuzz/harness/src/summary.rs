@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
 use crate::finding::Finding;
 use crate::verdict::Verdict;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
     /// Entry functions that were compared on at least one input, once for each target.
     pub programs: u64,
@@ -25,18 +25,23 @@ pub struct Summary {
     /// The skipped programs by cause.
     pub skips: BTreeMap<String, u64>,
     /// For each pass, the programs that it changed and a proof was tried on, by verdict.
-    pub proofs: BTreeMap<String, BTreeMap<&'static str, u64>>,
+    pub proofs: BTreeMap<String, BTreeMap<String, u64>>,
     pub findings: Vec<Finding>,
 }
 
 impl Summary {
+    /// The findings that the user has not listed.
+    pub fn new_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| !finding.known)
+    }
+
     pub fn count_skip(&mut self, cause: &str) {
         self.skipped += 1;
         *self.skips.entry(cause.into()).or_default() += 1;
     }
 
-    pub fn count_proofs(&mut self, pass: &str, verdict: &'static str, count: u64) {
-        *self.proofs.entry(pass.into()).or_default().entry(verdict).or_default() += count;
+    pub fn count_proofs(&mut self, pass: &str, verdict: &str, count: u64) {
+        *self.proofs.entry(pass.into()).or_default().entry(verdict.into()).or_default() += count;
     }
 
     /// Counts everything about a verdict but its finding.
@@ -67,7 +72,7 @@ impl Summary {
         for (pass, verdicts) in other.proofs {
             verdicts
                 .into_iter()
-                .for_each(|(verdict, count)| self.count_proofs(&pass, verdict, count));
+                .for_each(|(verdict, count)| self.count_proofs(&pass, &verdict, count));
         }
         for finding in other.findings {
             match self.findings.iter_mut().find(|known| known.signature == finding.signature) {

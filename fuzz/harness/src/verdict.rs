@@ -1,8 +1,8 @@
 //! What became of one program on one target.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Kind {
@@ -30,11 +30,14 @@ pub struct Failure {
     pub detail: String,
     /// The index of the trial that shows it.
     pub trial: Option<usize>,
+    /// The second executor that saw it too.
+    pub confirmed_on: Option<&'static str>,
 }
 
 impl Failure {
     pub fn new(kind: Kind, symptom: impl Into<String>, detail: impl Into<String>) -> Failure {
-        Failure { kind, pass: None, symptom: symptom.into(), detail: detail.into(), trial: None }
+        let (symptom, detail) = (symptom.into(), detail.into());
+        Failure { kind, pass: None, symptom, detail, trial: None, confirmed_on: None }
     }
 
     /// A failure that the compiler described itself.
@@ -67,8 +70,18 @@ pub fn generalise(message: &str) -> String {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Problem {
     /// The compiler, the loader or the executor lacks what this names. Never a finding or a pass.
+    /// The first line is the cause, and any others are what a compiler said.
     Skip(String),
     Failure(Failure),
+}
+
+impl Problem {
+    pub fn text(&self) -> &str {
+        match self {
+            Problem::Skip(text) => text,
+            Problem::Failure(failure) => &failure.detail,
+        }
+    }
 }
 
 impl From<Failure> for Problem {
@@ -102,7 +115,7 @@ impl Verdict {
     /// Why nothing was compared.
     pub fn skip_cause(&self) -> Option<&str> {
         match &self.problem {
-            Some(Problem::Skip(cause)) => Some(cause),
+            Some(Problem::Skip(cause)) => Some(cause.lines().next().unwrap_or_default()),
             Some(Problem::Failure(_)) if self.compared == 0 => Some("the compiler failed"),
             _ => None,
         }

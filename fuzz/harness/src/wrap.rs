@@ -4,6 +4,7 @@
 //! compiler under test makes that call itself. The wrapper takes each leaf of each argument as a
 //! parameter, a wide one as two, and then a buffer in which it stores each leaf of the result.
 //! A vector comes in a buffer, and goes back in one. So does a predicate, with a byte for each lane.
+//! There the lanes of a fixed vector are widened to 8, 16, 32 or 64 bits, so that none shares a byte.
 
 use std::borrow::Cow;
 
@@ -20,10 +21,10 @@ use crate::case::{Case, Trial};
 /// The most scalars in the parameters and result of a function that phizz calls.
 pub const MOST_LEAVES: u64 = 1024;
 
-/// The room for each leaf in the result's buffer.
+/// The room for each scalar in the result's buffer.
 const SLOT_BYTES: usize = 16;
 
-/// The size of the longest vector.
+/// The size of the longest scalable vector.
 const VECTOR_BYTES: usize = (GRANULE_BITS * MOST_GRANULES / 8) as usize;
 
 /// Whether a signature is small enough to wrap, and to make inputs for.
@@ -95,11 +96,27 @@ fn wrap_input(module: &Module, callee: FunctionId, input: &Input) -> Input {
         flatten(&module.types, parameter.ty, argument, &mut wrapped);
     }
     let size = match signature.result.ty {
-        Type::Vector(_) => VECTOR_BYTES,
-        ty => SLOT_BYTES * module.types.leaf_count(ty) as usize,
+        ty if ty.is_scalable() => VECTOR_BYTES,
+        ty => module.types.leaves(ty).into_iter().map(|(leaf, _)| slot_bytes(leaf)).sum(),
     };
     pass_buffer(&mut wrapped, vec![0xa5; size]);
     wrapped
+}
+
+/// The type that a vector has in a buffer.
+fn widened(ty: Type) -> Type {
+    match ty.lane() {
+        Type::Int(bits) => ty.with_lane(Type::Int(bits.next_power_of_two().max(8))),
+        _ => ty,
+    }
+}
+
+/// The room for a leaf in the result's buffer.
+fn slot_bytes(leaf: Type) -> usize {
+    match leaf.is_fixed_vector() {
+        true => (widened(leaf).fixed_bits() as usize / 8).next_multiple_of(SLOT_BYTES),
+        false => SLOT_BYTES,
+    }
 }
 
 fn pass_buffer(input: &mut Input, bytes: Vec<u8>) {
@@ -107,9 +124,11 @@ fn pass_buffer(input: &mut Input, bytes: Vec<u8>) {
     input.arguments.push(Argument::Pointer(BufferPointer { buffer, offset: 0 }));
 }
 
-/// The longest vector that repeats `lanes`. A predicate's bytes between lanes are set, as junk.
+/// The longest vector that repeats `lanes`. Any bits between lanes are set, as junk.
 fn vector_bytes(shape: Vector, lanes: &[Argument]) -> Vec<u8> {
+    let wide = widened(Type::Vector(shape));
     let (size, junk) = match shape.lane() {
+        lane if !shape.scalable => (wide.lane().bits() as usize / 8, u128::MAX << lane.bits()),
         Type::BOOL => (16 / usize::from(shape.count), !0xff),
         lane => (lane.bits() as usize / 8, 0),
     };
@@ -117,7 +136,8 @@ fn vector_bytes(shape: Vector, lanes: &[Argument]) -> Vec<u8> {
         let bits = if let Argument::Scalar(bits) = *lane { bits } else { 0 };
         (bits | junk).to_le_bytes().into_iter().take(size)
     };
-    lanes.iter().cycle().flat_map(lane_bytes).take(VECTOR_BYTES).collect()
+    let length = if shape.scalable { VECTOR_BYTES } else { wide.fixed_bits() as usize / 8 };
+    lanes.iter().cycle().flat_map(lane_bytes).take(length).collect()
 }
 
 fn fresh_name(module: &Module, callee: &str) -> String {
@@ -186,7 +206,10 @@ fn assemble(
             let all = builder.compare_constant(phizz_ir::Predicate::Ne, bytes, 0);
             builder.vector(VectorOp::FromBytes, ty, &[all])
         }
-        Type::Vector(_) => builder.load(ty, next(), 1),
+        Type::Vector(_) => {
+            let loaded = builder.load(widened(ty), next(), 1);
+            builder.resize(loaded, ty, Sign::Unsigned)
+        }
         _ => next(),
     }
 }
@@ -203,12 +226,11 @@ fn store_leaves(
         let member = builder.instruction(Op::ExtractValue(index), member_type, &[value]);
         store_leaves(builder, types, member, buffer, offset);
     }
-    if ty.is_predicate() {
-        let bytes = builder.cast(CastOp::ZExt, value, ty.with_lane(Type::I8));
-        builder.store(bytes, buffer, 1);
-    } else if ty.is_vector() || ty.bits() > 0 {
+    if ty.is_vector() || ty.bits() > 0 {
+        let stored = if ty.is_vector() { widened(ty) } else { ty };
+        let value = builder.resize(value, stored, Sign::Unsigned);
         let address = builder.offset(buffer, *offset);
-        builder.store(value, address, SLOT_BYTES as u32);
-        *offset += SLOT_BYTES as i64;
+        builder.store(value, address, if ty.is_predicate() { 1 } else { SLOT_BYTES as u32 });
+        *offset += slot_bytes(ty) as i64;
     }
 }

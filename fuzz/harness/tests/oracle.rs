@@ -59,7 +59,11 @@ impl Compiler for Fixed {
 
 /// The function's status, and the signatures of any findings.
 fn judge(object: Vec<u8>) -> (Status, String) {
-    let source = Source { path: "f.ll".into(), program: phizz_ir::text::parse(PROGRAM).unwrap() };
+    let source = Source {
+        bytes: Vec::new(),
+        path: "f.ll".into(),
+        program: phizz_ir::text::parse(PROGRAM).unwrap(),
+    };
     let compiler = Fixed(object);
     let check = Check { setup: &Setup::new(&compiler), targets: &[Target::X86_64], jobs: 1 };
     let report = check.run(&[source], &|_| {}).unwrap();

@@ -1,8 +1,11 @@
 //! The properties of the `cargo fuzz` targets, on a fixed sample of bytes.
 
+use phizz_harness::compiler::{Compiler, Engine};
 use phizz_harness::generate::{Settings, from_seed};
-use phizz_harness::mutate::{cross, mutate};
-use phizz_harness::properties::{Target, allocation_is_right, code_is_right, text_reads_back};
+use phizz_harness::mutate::{Subject, cross, mutate};
+use phizz_harness::properties::{
+    Target, allocation_is_right, code_is_right, object_loads, sve_runs, text_reads_back, wave_runs,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -39,6 +42,27 @@ proptest! {
     }
 
     #[test]
+    #[cfg(feature = "cranelift")]
+    fn cranelift(bytes in vec(any::<u8>(), 0..2000)) {
+        phizz_harness::properties::cranelift_is_right(&bytes, &[Target::X86_64, Target::AArch64]);
+    }
+
+    #[test]
+    fn decoders(bytes in vec(any::<u8>(), 0..100)) {
+        sve_runs(&bytes);
+        wave_runs(&bytes);
+    }
+
+    #[test]
+    fn loader(seed: u64, damage in vec((any::<Index>(), any::<u8>()), 0..8)) {
+        let case = from_seed(seed, 0, &Settings { size: 20, ..Settings::default() });
+        let target = Target::DEFAULT[seed as usize % 2];
+        let mut object = Engine.compile(&[case], target, &mut Default::default()).unwrap();
+        damage.into_iter().for_each(|(index, byte)| *index.get_mut(&mut object) = byte);
+        object_loads(&object);
+    }
+
+    #[test]
     fn parser(seed: u64, damage in vec((any::<Index>(), any::<u8>()), 0..3)) {
         let settings = Settings { size: 20, ..Settings::default() };
         let mut text = from_seed(seed, 0, &settings).to_program().to_string().into_bytes();
@@ -56,8 +80,8 @@ fn mutation_and_crossover_give_defined_programs() {
         for seed in 0..100 {
             let (last, other) = (&corpus[corpus.len() - 1], &corpus[corpus.len() / 2]);
             let child = match seed % 4 {
-                3 => cross(last, other, ROOM, seed, targets),
-                _ => mutate(last, ROOM, seed, targets),
+                3 => cross(last, other, ROOM, seed, Subject::engine(targets)),
+                _ => mutate(last, ROOM, seed, Subject::engine(targets)),
             };
             let program = phizz_ir::text::parse_bytes(&child).unwrap();
             let mut reference = phizz_ir::reference::Interpreter::new(&program.module)

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use phizz_engine::{Counters, Target};
 use phizz_harness::campaign::Series;
 use phizz_harness::case::Case;
-use phizz_harness::compiler::{Compiler, Engine, Llc, Support};
+use phizz_harness::compiler::{Compiler, Engine, Llvm, Support};
 use phizz_harness::files::{Check, Report, Source, Status};
 use phizz_harness::generate::{Settings, from_seed};
 use phizz_harness::setup::Setup;
@@ -64,13 +64,17 @@ impl Compiler for Fixed {
 }
 
 fn check(text: &str, compiler: &dyn Compiler, target: Target) -> Report {
-    let source = Source { path: "f.ll".into(), program: phizz_ir::text::parse(text).unwrap() };
+    let source = Source {
+        bytes: Vec::new(),
+        path: "f.ll".into(),
+        program: phizz_ir::text::parse(text).unwrap(),
+    };
     let check = Check { setup: &Setup::new(compiler), targets: &[target], jobs: 1 };
     check.run(&[source], &|_| {}).unwrap()
 }
 
-fn llc(flags: &[String]) -> Llc {
-    Llc::new("llc-22", flags, &WAVES).unwrap()
+fn llc(flags: &[String]) -> Llvm {
+    Llvm::new("llc-22", flags, Default::default()).unwrap()
 }
 
 #[test]
@@ -196,7 +200,7 @@ fn llvms_code_gives_the_references_values() {
 }
 
 /// Compiles with `llc`, and then makes every long `v_cndmask_b32` choose by a mask of junk.
-struct Damaged(Llc);
+struct Damaged(Llvm);
 
 impl Compiler for Damaged {
     fn name(&self) -> &str {

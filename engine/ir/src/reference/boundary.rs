@@ -2,37 +2,56 @@
 
 use super::datum::{Datum, State};
 use super::memory::Memory;
-use super::{Cause, Open, Undefined};
+use super::{Cause, Machine, Open, Undefined};
 use crate::input::Argument;
 use crate::outcome::Scalar;
-use crate::{Parameter, Type, mask};
+use crate::{FunctionId, Parameter, Type, mask};
 
-impl Memory<'_> {
-    /// Appends the leaves of one of the input's arguments.
-    pub fn flatten(&self, argument: &Argument, ty: Type, leaves: &mut Vec<Datum>) -> Option<()> {
-        let types = &self.module.types;
-        match *argument {
-            Argument::Scalar(bits) if ty.bits() > 0 && ty != Type::Ref => {
-                leaves.push(Datum::defined(bits & mask(ty.bits())))
-            }
+impl Machine<'_> {
+    /// Appends the leaves of one of the input's arguments to those that are being passed.
+    pub(super) fn flatten(&mut self, argument: &Argument, ty: Type) -> Option<()> {
+        let (types, is_number) = (&self.memory.module.types, ty.bits() > 0 && ty != Type::Ref);
+        let leaf = match *argument {
+            _ if let Some(shape) = ty.as_vector() => self.vectors.argument(argument, shape)?,
+            Argument::Scalar(bits) if is_number => Datum::defined(bits & mask(ty.bits())),
             Argument::Pointer(pointer) if matches!(ty, Type::Ptr | Type::I64) => {
-                leaves.push(self.buffer_address(pointer)?);
+                self.memory.buffer_address(pointer)?
             }
-            Argument::Poison if ty.bits() > 0 && ty != Type::Ref => {
-                leaves.push(Datum::spoilt(State::Poison))
-            }
+            Argument::Poison if is_number => Datum::spoilt(State::Poison),
             Argument::Members(ref members)
                 if ty.is_aggregate() && members.len() as u64 == types.member_count(ty) =>
             {
-                for (member, (ty, _)) in members.iter().zip(types.members(ty)) {
-                    self.flatten(member, ty, leaves)?;
-                }
+                let mut members = members.iter().zip(types.members(ty));
+                return members.try_for_each(|(member, (ty, _))| self.flatten(member, ty));
             }
             _ => return None,
-        }
+        };
+        self.passed.push(leaf);
         Some(())
     }
 
+    /// What the caller may expect of the leaves that `entry` has returned.
+    pub(super) fn result(&mut self, entry: FunctionId) -> Vec<Scalar> {
+        let Machine { memory, passed, vectors, .. } = self;
+        let ty = memory.module.functions[entry].signature.result.ty;
+        if ty.bits() > 0 {
+            return vec![memory.expected(passed[0], ty.bits())];
+        }
+        let mut scalars = Vec::new();
+        for (&value, (leaf, _)) in passed.iter().zip(memory.module.types.leaves(ty)) {
+            let expected = |value| memory.expected(value, leaf.lane().bits());
+            match leaf.as_vector() {
+                Some(shape) => {
+                    scalars.extend(vectors.lanes(value, shape).into_iter().map(expected))
+                }
+                None => scalars.push(expected(value)),
+            }
+        }
+        scalars
+    }
+}
+
+impl Memory<'_> {
     /// Applies the attributes of a parameter or result to the value that starts `slots`.
     pub fn pass(&mut self, parameter: &Parameter, slots: &mut [Datum]) -> Result<(), Cause> {
         let (attributes, types) = (&parameter.attributes, &self.module.types);

@@ -41,7 +41,7 @@ pub fn general(
     step: &Step,
     frame: &[Datum],
     memory: &Memory,
-    observer: &mut impl Observer,
+    observer: &mut (impl Observer + ?Sized),
     site: Site,
 ) -> Result<Datum, Cause> {
     let operands = step.operands.map(|slot| &frame[slot as usize]);
@@ -80,7 +80,7 @@ pub fn general(
     Ok(result)
 }
 
-pub fn on_indefinite(
+fn on_indefinite(
     step: &Step,
     flags: Flags,
     operands: [Datum; 3],

@@ -1,7 +1,8 @@
 //! Turns a function into a flat list of steps over numbered slots.
 //!
 //! A frame holds the constants, then the parameters, then the instructions' results. An aggregate
-//! takes one slot for each leaf. Phis become moves on edges.
+//! takes one slot for each leaf. Phis become moves on edges. A vector of constants that differ is
+//! built by a step at the function's entry.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -128,6 +129,8 @@ struct Decoder<'a> {
     edge_moves: FxHashMap<(Block, Block), Range<u32>>,
     /// The step of each `alloca`.
     allocas: FxHashMap<Value, usize>,
+    /// Those that no step builds yet.
+    constant_vectors: Vec<Value>,
     code: Code,
 }
 
@@ -142,9 +145,9 @@ pub fn decode(function: &Function, types: &Types) -> Result<Code, Limit> {
     };
     let edge_moves =
         FxHashMap::with_capacity_and_hasher(2 * function.layout.len(), Default::default());
-    let allocas = FxHashMap::default();
+    let (slots, (allocas, constant_vectors)) = (vec![0; count], Default::default());
     let mut decoder =
-        Decoder { function, types, slots: vec![0; count], one: 0, edge_moves, allocas, code };
+        Decoder { function, types, slots, one: 0, edge_moves, allocas, constant_vectors, code };
     decoder.assign_slots()?;
     for &block in &function.layout {
         decoder.decode_phis(block)?;
@@ -181,6 +184,7 @@ impl Decoder<'_> {
         for value in values.clone().filter(|&value| function[value].op.is_constant()) {
             let Node { op, ty, .. } = function[value];
             self.slots[value.index()] = self.reserve(self.leaf_count(ty))?;
+            self.constant_vectors.extend((op == Op::Lanes).then_some(value));
             let leaf = |ty: Type| match op {
                 Op::Constant(bits) | Op::Splat(bits) => Datum::defined(bits),
                 Op::Global(global) => Datum::address(global.index() as ObjectId, 0),
@@ -255,6 +259,10 @@ impl Decoder<'_> {
         self.code.edges.push(Edge { block: function.entry(), first_step: 0, cost: 0, moves: 0..0 });
         for &block in &function.layout {
             let (first_step, mut cost) = (self.code.steps.len() as u32, 0);
+            for constant in std::mem::take(&mut self.constant_vectors) {
+                cost += 1;
+                self.decode_instruction(block, constant)?;
+            }
             for instruction in function.instructions(block) {
                 cost += self.leaf_count(function[instruction].ty).max(1);
                 self.decode_instruction(block, instruction)?;
@@ -306,8 +314,12 @@ impl Decoder<'_> {
             Op::Call(callee) => (Action::Call, self.call(callee, node)),
             Op::Return => (Action::Return, [first, self.leaf_count(operand_type(0)), 0]),
             Op::Phi => return Ok(()),
+            Op::ExtractValue(index) => {
+                let start = types.first_leaf(operand_type(0), index.into()) as u32;
+                (Action::Copy, [first + start, self.leaf_count(node.ty), 0])
+            }
             _ if node.ty.is_vector() || operand_type(0).is_vector() => self.vector(node),
-            Op::Vector(_) => self.vector(node),
+            Op::Vector(_) | Op::Lanes => self.vector(node),
             Op::Unary(op) => (Action::Unary(op), step.operands),
             Op::Binary(op) => (Action::Binary(op), step.operands),
             Op::Overflow(op) => (Action::Overflow(op), step.operands),
@@ -318,10 +330,6 @@ impl Decoder<'_> {
             Op::Select | Op::Freeze => {
                 self.push_for_each_leaf(step, node);
                 return Ok(());
-            }
-            Op::ExtractValue(index) => {
-                let start = types.first_leaf(operand_type(0), index.into()) as u32;
-                (Action::Copy, [first + start, self.leaf_count(node.ty), 0])
             }
             Op::InsertValue(index) => {
                 let operands = [first, self.leaf_count(node.ty), 0];

@@ -4,6 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::datum::{Datum, ObjectId, State};
 use super::region::Region;
+use super::vector::store_packed;
 use crate::{AggregateData, Constant, Type, Types};
 
 /// Fills `types.size(ty)` bytes. Padding is undefined, except inside `zeroinitializer`.
@@ -20,13 +21,31 @@ fn write(region: &mut Region, at: usize, types: &Types, ty: Type, constant: &Con
             region.fill(whole, Datum::defined(0));
             if has_odd_width(types, ty) {
                 for (leaf, offset) in types.leaves(ty) {
-                    region.store(at + offset as usize, leaf.bits(), &Datum::defined(0));
+                    let (count, zero) = (leaf.fixed_lanes().unwrap_or(1), |_| Datum::defined(0));
+                    match leaf {
+                        Type::Vector(_) => store_packed(
+                            region,
+                            at + offset as usize,
+                            count,
+                            leaf.lane().bits(),
+                            zero,
+                        ),
+                        _ => region.store(at + offset as usize, leaf.bits(), &zero(0)),
+                    }
                 }
             }
         }
         Constant::Undef => {}
         Constant::Poison => region.fill(whole, Datum::spoilt(State::Poison)),
         Constant::Bytes(ref bytes) => region.write_plain(at, bytes),
+        Constant::Members(ref lanes) if ty.is_vector() => {
+            let width = ty.lane().bits();
+            store_packed(region, at, lanes.len(), width, |lane| match lanes[lane] {
+                Constant::Scalar(bits) => Datum::defined(bits),
+                Constant::Poison => Datum::spoilt(State::Poison),
+                _ => Datum::unknown(width, State::Undef),
+            });
+        }
         Constant::Members(ref members) => {
             for ((ty, offset), member) in types.members(ty).zip(members) {
                 write(region, at + offset as usize, types, ty, member);
@@ -45,7 +64,7 @@ fn has_odd_width(types: &Types, ty: Type) -> bool {
             fields.iter().any(|&field| has_odd_width(types, field))
         }
         Some(&AggregateData::Array { element, .. }) => has_odd_width(types, element),
-        None => !ty.bits().is_multiple_of(8),
+        None => !ty.fixed_bits().is_multiple_of(8),
     }
 }
 

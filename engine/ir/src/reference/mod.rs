@@ -32,7 +32,7 @@ use self::execute::Activation;
 use self::memory::{Memory, StackMark};
 use self::vector::Vectors;
 use crate::input::Input;
-use crate::outcome::{Contents, Outcome, Scalar};
+use crate::outcome::{Contents, Outcome};
 use crate::vector::GRANULE_BITS;
 use crate::{FunctionId, Global, Module, Value};
 
@@ -163,13 +163,8 @@ impl<'a, O: Observer> Interpreter<'a, O> {
                 .extend(code.arguments[second..third].iter().map(|&slot| frame[slot as usize]));
             if let Action::Vector = step.action {
                 let Machine { memory, slots, passed, vectors, .. } = machine;
-                vectors.execute(
-                    &module.functions[function],
-                    step,
-                    passed,
-                    &mut slots[..end],
-                    memory,
-                )?;
+                let slots = &mut slots[..end];
+                vectors.execute(function, step, passed, slots, memory, observer)?;
                 fuel = fuel.checked_sub(vectors.vscale.into()).ok_or(Limit::Steps)?;
                 continue;
             }
@@ -202,13 +197,7 @@ impl Machine<'_> {
             return Err(Cause::Arguments);
         }
         for (argument, parameter) in input.arguments.iter().zip(parameters) {
-            match parameter.ty.as_vector() {
-                Some(shape) => {
-                    self.vectors.argument(argument, shape).map(|vector| self.passed.push(vector))
-                }
-                None => self.memory.flatten(argument, parameter.ty, &mut self.passed),
-            }
-            .ok_or(Cause::Arguments)?;
+            self.flatten(argument, parameter.ty).ok_or(Cause::Arguments)?;
         }
         Ok(())
     }
@@ -232,21 +221,5 @@ impl Machine<'_> {
         }
         self.frames.push(Frame { function, first_slot, step: None, stack });
         Ok(())
-    }
-
-    fn result(&mut self, entry: FunctionId) -> Vec<Scalar> {
-        let module = self.memory.module;
-        let ty = module.functions[entry].signature.result.ty;
-        match self.passed[..] {
-            [value] if let Some(shape) = ty.as_vector() => {
-                let lanes = self.vectors.lanes(value, shape).into_iter();
-                lanes.map(|lane| self.memory.expected(lane, shape.lane().bits())).collect()
-            }
-            [value] if !ty.is_aggregate() => vec![self.memory.expected(value, ty.bits())],
-            _ => {
-                let leaves = self.passed.iter().zip(module.types.leaves(ty));
-                leaves.map(|(&value, (ty, _))| self.memory.expected(value, ty.bits())).collect()
-            }
-        }
     }
 }

@@ -16,7 +16,8 @@ pub trait Observer {
     #[inline(always)]
     fn enter(&mut self, _function: FunctionId, _block: Block) {}
 
-    /// A binary operation on defined operands has run, and its result may be its left operand.
+    /// A binary operation on defined operands has run, and its result may be its left operand. On
+    /// vectors, this and the others speak of some lane.
     #[inline(always)]
     fn binary(&mut self, _site: Site, _changed_left: bool) {}
 

@@ -9,5 +9,5 @@ mod read;
 pub(crate) mod spelling;
 
 pub use error::ParseError;
-pub use print::{function, instruction, run, symbol, ty};
+pub use print::{Release, for_release, function, instruction, run, symbol, ty};
 pub use read::{parse, parse_bytes};

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::symbols::{check_alignment, check_sized, check_value_type};
-use super::{Check, require};
+use super::{AGGREGATE_OF_VECTORS, Check, INDEX_INTO_VECTOR, require};
 use crate::{
     AggregateData, Builtin, CastOp, Flags, Function, Module, Node, Op, Type, Types, UnaryOp, Value,
     mask,
@@ -34,6 +34,18 @@ pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Chec
             node.ty.is_vector() && bits <= mask(node.ty.lane().bits()),
             "a constant does not fit its type",
         ),
+        Op::Lanes => {
+            let is_lane = |&lane: &Value| {
+                matches!(function[lane].op, Op::Constant(_) | Op::Undef | Op::Poison)
+                    && function[lane].ty == node.ty.lane()
+                    && check_leaf(function, lane, &function[lane]).is_ok()
+            };
+            let is_full = node.ty.fixed_lanes() == Some(node.operands.len());
+            require(
+                is_full && node.operands.iter().all(is_lane),
+                "a constant does not fit its type",
+            )
+        }
         Op::Zero => require(node.ty.is_aggregate(), "a scalar zero is not a plain constant"),
         Op::Global(_) => require(node.ty == Type::Ptr, "a global's address is not a pointer"),
         _ => Ok(()),
@@ -67,6 +79,11 @@ pub(super) fn check(module: &Module, function: &Function, node: &Node) -> Check 
         }
         operands.push(ty);
     }
+    if let Op::Load { .. } | Op::Store { .. } | Op::Select | Op::Freeze | Op::Ownership(_) = node.op
+    {
+        let mut all = operands.iter().chain([&node.ty]);
+        require(!all.any(|&ty| module.types.holds_vectors(ty)), AGGREGATE_OF_VECTORS)?;
+    }
     let fits = has_right_types(module, function, node, node.ty, &operands)?
         || has_right_lanes(module, function, node, &operands)?;
     require(fits, WRONG_TYPES)
@@ -82,6 +99,10 @@ fn has_right_lanes(
     let ty = node.ty;
     let has_shape = |operand: &Type| operand.with_lane(Type::BOOL) == ty.with_lane(Type::BOOL);
     match (node.op, operands) {
+        (Op::Cast(CastOp::Bitcast), &[from]) if from.is_fixed_vector() || ty.is_fixed_vector() => {
+            let is_number = |ty: Type| ty.lane().is_int() || ty.is_float();
+            Ok(is_number(from) && is_number(ty) && from.fixed_bits() == ty.fixed_bits())
+        }
         (Op::Cast(CastOp::Bitcast), &[from]) => {
             let bits = |ty: Type| ty.as_vector().map(|shape| shape.least_bits());
             let same_kind = from.is_predicate() == ty.is_predicate();
@@ -120,9 +141,9 @@ fn has_right_types(
         (Op::Unary(UnaryOp::Bswap), [Int(bits)]) => all_are(ty) && bits % 16 == 0,
         (Op::Unary(_), [Int(_)]) | (Op::Binary(_), [Int(_), _]) => all_are(ty),
         (Op::Funnel(_), [Int(_), _, _]) | (Op::Freeze, [_]) => all_are(ty),
-        (Op::Overflow(_), &[left @ Int(_), right]) => {
+        (Op::Overflow(_), &[left, right]) if left.lane().is_int() => {
             matches!(types.aggregate(ty), Some(AggregateData::Struct { fields, packed: false })
-                if left == right && fields[..] == [left, Type::BOOL])
+                if left == right && fields[..] == [left, left.with_lane(Type::BOOL)])
         }
         (Op::ThreeWay(_), [left @ Int(_), right]) => left == right && matches!(ty, Int(2..)),
         (Op::Compare(_), [left @ (Int(_) | Ptr), right]) => left == right && ty == Type::BOOL,
@@ -206,6 +227,7 @@ fn builtin_result(builtin: Builtin, operands: &[Type]) -> Option<Type> {
 fn check_indices(types: &Types, function: &Function, mut ty: Type, indices: &[Value]) -> Check {
     check_sized(ty)?;
     for &index in indices.iter().skip(1) {
+        require(!ty.is_vector(), INDEX_INTO_VECTOR)?;
         ty = match types.aggregate(ty).ok_or("an index goes into a scalar")? {
             AggregateData::Array { element, .. } => *element,
             AggregateData::Struct { fields, .. } => *function

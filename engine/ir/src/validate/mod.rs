@@ -17,6 +17,8 @@
 //! Instructions:
 //! - Operands, successors, flags and the result type are those that the operation takes.
 //! - A constant fits its type, and the only constant pointer is null.
+//! - An aggregate that holds a vector is only built, taken apart and passed on, and no index goes
+//!   into a vector.
 //! - An operand that is an instruction is in a block of the layout.
 //! - In reachable code, a definition dominates its uses. A phi uses a value at the end of the
 //!   predecessor.
@@ -61,6 +63,12 @@ impl From<&'static str> for Fault {
         Fault { problem, instruction: None }
     }
 }
+
+const AGGREGATE_OF_VECTORS: &str = "operation on a whole aggregate of vectors";
+const INDEX_INTO_VECTOR: &str = "getelementptr into a vector";
+
+/// The problems of instructions that LLVM accepts. Each is the name of a construct.
+pub(crate) const OUTSIDE_SUBSET: [&str; 2] = [AGGREGATE_OF_VECTORS, INDEX_INTO_VECTOR];
 
 type Check = Result<(), &'static str>;
 

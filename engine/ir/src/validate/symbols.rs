@@ -23,7 +23,10 @@ pub(super) fn check_value_type(ty: Type) -> Check {
 #[inline]
 pub(super) fn check_sized(ty: Type) -> Check {
     match ty {
-        Type::Vector(_) => Err("a vector is in an aggregate or an object"),
+        Type::Vector(shape) if shape.scalable => {
+            Err("a scalable vector is in an aggregate or an object")
+        }
+        Type::Vector(_) => check_value_type(ty),
         Type::Void => Err("`void` is not the type of a value"),
         Type::Int(0 | 129..) => Err("an integer does not have 1 to 128 bits"),
         _ => Ok(()),
@@ -104,10 +107,16 @@ fn check_initialiser(module: &Module, ty: Type, constant: &Constant) -> Check {
     let fits = match *constant {
         Constant::Zero | Constant::Undef | Constant::Poison => true,
         Constant::Scalar(bits) if ty == Type::Ref => bits == 0,
-        Constant::Scalar(bits) => !ty.is_aggregate() && bits <= mask(ty.bits()),
+        Constant::Scalar(bits) => ty.bits() > 0 && bits <= mask(ty.bits()),
         Constant::Bytes(ref bytes) => {
             let array = AggregateData::Array { element: Type::I8, length: bytes.len() as u64 };
             module.types.aggregate(ty) == Some(&array)
+        }
+        Constant::Members(ref lanes) if ty.is_vector() => {
+            lanes.iter().try_for_each(|lane| check_initialiser(module, ty.lane(), lane))?;
+            let is_number =
+                |lane| matches!(lane, &(Constant::Scalar(_) | Constant::Undef | Constant::Poison));
+            ty.fixed_lanes() == Some(lanes.len()) && lanes.iter().all(is_number)
         }
         Constant::Members(ref members) => {
             for ((ty, _), member) in module.types.members(ty).zip(members) {

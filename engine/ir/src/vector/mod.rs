@@ -1,8 +1,9 @@
 //! Vector types, and the operations that only vectors have.
 //!
 //! The ordinary operations also take vectors, lane by lane, and each lane is poison by itself. A
-//! predicate is a vector of `i1`. A vector is only ever a value: no aggregate, global or `alloca`
-//! holds one.
+//! predicate is a scalable vector of `i1`. A scalable vector is only ever a value: no aggregate,
+//! global or `alloca` holds one. A fixed vector has integer lanes, and lies in memory as the integer
+//! that it is bitcast to.
 
 mod ops;
 mod rules;
@@ -12,12 +13,14 @@ pub use ops::{
     VectorOp,
 };
 
-use crate::Type;
+use crate::{Op, Type, Value};
 
 /// The bits that a scalable vector grows by. `vscale` counts them.
 pub const GRANULE_BITS: u32 = 128;
 /// The largest `vscale`.
 pub const MOST_GRANULES: u32 = 16;
+/// The most lanes in a fixed vector.
+pub const MOST_LANES: usize = 256;
 /// The `ptrue` pattern that covers every lane.
 pub const ALL_LANES: u128 = 31;
 
@@ -71,10 +74,13 @@ impl Vector {
         u32::from(self.count) * self.lane().bits()
     }
 
-    /// Whether the IR has this type: a scalable vector that fits in one register.
+    /// Whether the IR has this type. A scalable vector must fit in one register.
     pub fn is_supported(self) -> bool {
-        self.scalable
-            && matches!(self.count, 2 | 4 | 8 | 16)
+        if !self.scalable {
+            return matches!(self.lane, Lane::Int(1..=64))
+                && (1..=MOST_LANES).contains(&self.count.into());
+        }
+        matches!(self.count, 2 | 4 | 8 | 16)
             && matches!(self.lane().bits(), 1 | 8 | 16 | 32 | 64)
             && self.least_bits() <= GRANULE_BITS
     }
@@ -85,6 +91,33 @@ impl Type {
     pub fn packed(self) -> Type {
         let count = (GRANULE_BITS / self.bits().max(8)) as u16;
         Type::Vector(Vector::new(self, count, true).expect("a lane is a number"))
+    }
+
+    /// The fixed vector of `count` lanes of this integer type.
+    pub fn times(self, count: usize) -> Type {
+        Type::Vector(Vector::new(self, count as u16, false).expect("a lane is a number"))
+    }
+
+    /// The number of lanes, if it is a fixed vector.
+    #[inline]
+    pub fn fixed_lanes(self) -> Option<usize> {
+        self.as_vector().filter(|shape| !shape.scalable).map(|shape| shape.count.into())
+    }
+
+    #[inline]
+    pub fn is_fixed_vector(self) -> bool {
+        self.fixed_lanes().is_some()
+    }
+
+    #[inline]
+    pub fn is_scalable(self) -> bool {
+        self.as_vector().is_some_and(|shape| shape.scalable)
+    }
+
+    /// The width of a scalar or of a whole fixed vector, and 0 for any other type.
+    #[inline]
+    pub fn fixed_bits(self) -> u32 {
+        self.fixed_lanes().map_or(self.bits(), |count| count as u32 * self.lane().bits())
     }
 
     pub fn as_vector(self) -> Option<Vector> {
@@ -107,7 +140,7 @@ impl Type {
     }
 
     pub fn is_predicate(self) -> bool {
-        self.is_vector() && self.lane() == Type::BOOL
+        self.is_scalable() && self.lane() == Type::BOOL
     }
 
     /// Whether it is a scalable vector whose lanes fill a register.
@@ -128,6 +161,24 @@ impl crate::Signature {
 }
 
 impl crate::Function {
+    /// A lane of a constant vector, as a scalar constant's operation. A scalar is its own lane.
+    pub fn constant_lane(&self, value: Value, lane: usize) -> Option<Op> {
+        match self[value].op {
+            Op::Splat(bits) => Some(Op::Constant(bits)),
+            Op::Lanes => self[value].operands.get(lane).map(|&lane| self[lane].op),
+            op @ (Op::Constant(_) | Op::Undef | Op::Poison) => Some(op),
+            _ => None,
+        }
+    }
+
+    /// The last operand of a shuffle that picks these lanes. `None` gives poison.
+    pub fn shuffle_mask(&mut self, picks: &[Option<usize>]) -> Value {
+        let lanes = Vec::from_iter(picks.iter().map(|pick| {
+            self.constant(pick.map_or(Op::Poison, |lane| Op::Constant(lane as u128)), Type::I32)
+        }));
+        self.constant_vector(&lanes)
+    }
+
     /// Whether an instruction takes or gives a vector, or asks how long one is.
     #[inline]
     pub fn is_on_vectors(&self, node: &crate::Node) -> bool {

@@ -5,21 +5,26 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 use crate::Predicate;
 
 /// Each variant's comment lists its operands. `governor` is the predicate of active lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum VectorOp {
     // LLVM's own instructions and intrinsics.
     /// `vector, index`
     ExtractElement,
     /// `vector, lane, index`
     InsertElement,
-    /// `vector`: a `shufflevector` that puts the first lane everywhere.
+    /// `vector`: a `shufflevector` that puts a scalable vector's first lane everywhere.
     Broadcast,
+    /// `first, second, constant mask`, all fixed.
+    Shuffle,
     /// One to three vectors.
     Float(FloatOp),
     /// `left, right`
     FloatCompare(FloatPredicate),
     /// `vector`
     Reduce(Reduction),
+    /// `fixed vector`: `vector.reduce.mul`, which SVE has no instruction for.
+    Product,
     /// Gives `vscale`.
     Scale,
     /// Gives each lane its number.
@@ -69,6 +74,12 @@ pub enum VectorOp {
 }
 
 impl VectorOp {
+    pub fn takes_fixed_vectors(self) -> bool {
+        use VectorOp::*;
+        matches!(self, ExtractElement | InsertElement | Shuffle | Reduce(_) | Product | Steps)
+            || matches!(self, MaskedLoad | MaskedStore)
+    }
+
     pub fn reads_memory(self) -> bool {
         matches!(self, VectorOp::Load | VectorOp::MaskedLoad)
     }

@@ -1,7 +1,7 @@
 //! The types and constants that each vector operation takes.
 
 use super::{Comparison, Inactive, LaneForm, LaneOp, Reduction, VectorOp};
-use crate::{Function, Node, Type};
+use crate::{Function, Node, Op, Type};
 
 fn is_data(ty: Type, of_floats: bool) -> bool {
     ty.is_packed() && ty.lane().is_float() == of_floats
@@ -31,8 +31,11 @@ impl VectorOp {
             function.constant_bits(node.operands[index]).is_some_and(is_valid)
         };
         let width = u128::from(node.ty.lane().bits());
-        self.has_types(node.ty, &operands)
+        let has_fixed = operands.iter().chain([&node.ty]).any(|ty| ty.is_fixed_vector());
+        (self.takes_fixed_vectors() || !has_fixed)
+            && self.has_types(node.ty, &operands)
             && match self {
+                VectorOp::Shuffle => is_mask(function, node),
                 VectorOp::MaskedLoad => constant(1, &u128::is_power_of_two),
                 VectorOp::MaskedStore => constant(2, &u128::is_power_of_two),
                 VectorOp::Pattern | VectorOp::Count(_) => constant(0, &|pattern| pattern < 32),
@@ -48,7 +51,7 @@ impl VectorOp {
         use Type::{Int, Ptr, Void};
         use VectorOp::*;
         let all_are = |types: &[Type], ty| types.iter().all(|&other| other == ty);
-        let is_stored = |ty: Type| ty.is_vector() && !ty.is_predicate();
+        let is_stored = |ty: Type| ty.is_vector() && ty.lane().bits().is_multiple_of(8);
         let bytes = Type::BOOL.packed();
         match (self, operands) {
             (ExtractElement, &[vector, Int(_)]) => vector.is_vector() && ty == vector.lane(),
@@ -56,6 +59,14 @@ impl VectorOp {
                 ty.is_vector() && vector == ty && lane == ty.lane()
             }
             (Broadcast, &[vector]) => ty.is_vector() && vector == ty,
+            (Shuffle, &[first, second, mask]) => {
+                first.is_fixed_vector()
+                    && first == second
+                    && ty.is_fixed_vector()
+                    && ty.lane() == first.lane()
+                    && mask == ty.with_lane(Type::I32)
+            }
+            (Product, &[vector]) => vector.is_fixed_vector() && ty == vector.lane(),
             (Float(op), &[first, ref others @ ..]) => {
                 let count = match op.predicated().form() {
                     LaneForm::Unary => 0,
@@ -130,6 +141,16 @@ impl VectorOp {
             _ => false,
         }
     }
+}
+
+/// Whether a shuffle's mask is a constant that names only lanes that its operands have.
+fn is_mask(function: &Function, shuffle: &Node) -> bool {
+    let length = |ty: Type| ty.fixed_lanes().unwrap_or(0);
+    let bound = 2 * length(function[shuffle.operands[0]].ty) as u128;
+    (0..length(shuffle.ty)).all(|lane| match function.constant_lane(shuffle.operands[2], lane) {
+        Some(Op::Constant(pick)) => pick < bound,
+        other => other.is_some(),
+    })
 }
 
 fn has_lane_types(op: LaneOp, ty: Type, operands: &[Type]) -> bool {

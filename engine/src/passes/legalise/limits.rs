@@ -12,22 +12,33 @@ use crate::targets::Convention;
 /// For a function's objects, for one call's copied arguments, and for all globals together.
 const MAXIMUM_BYTES: u64 = 1 << 28;
 
+const FIXED_VECTOR: &str = "a fixed vector";
+
 pub fn check(module: &Module, convention: &Convention) -> Result<(), Error> {
-    let refusal = |name: &str, construct| Error::Unsupported { function: name.into(), construct };
+    check_globals(module)?;
+    module.functions.values().try_for_each(|function| {
+        check_function(function, &module.types, convention)
+            .map_err(|construct| refusal(&function.name, construct))
+    })
+}
+
+fn refusal(name: &str, construct: String) -> Error {
+    Error::Unsupported { function: name.into(), construct }
+}
+
+pub fn check_globals(module: &Module) -> Result<(), Error> {
     let mut global_bytes = 0u64;
     for (global, data) in &module.globals {
         global_bytes = global_bytes.saturating_add(module.types.size(data.ty));
         if global_bytes > MAXIMUM_BYTES {
             return Err(refusal(&data.name, "over 256 MiB of globals".into()));
         }
+        check_object(data.ty, &module.types).map_err(|construct| refusal(&data.name, construct))?;
         if measures_from_another(&data.initialiser, global) {
             return Err(refusal(&data.name, "a distance between two other globals".into()));
         }
     }
-    module.functions.values().try_for_each(|function| {
-        check_function(function, &module.types, convention)
-            .map_err(|construct| refusal(&function.name, construct))
-    })
+    Ok(())
 }
 
 fn measures_from_another(constant: &Constant, holder: Global) -> bool {
@@ -45,7 +56,6 @@ fn check_function(
     types: &Types,
     convention: &Convention,
 ) -> Result<(), String> {
-    vectors::check_signature(&function.signature, types, convention)?;
     let mut stack_bytes = 0u64;
     for parameter in function.signature.parameters.iter().chain([&function.signature.result]) {
         check_type(parameter.ty, types)?;
@@ -56,16 +66,17 @@ fn check_function(
             }
         }
     }
+    vectors::check_signature(&function.signature, types, convention)?;
     let mut loops = None;
     for &block in &function.layout {
         for node in function.instructions(block).map(|value| &function[value]) {
             check_type(node.ty, types)?;
-            if function.is_on_vectors(node) {
-                vectors::check(function, node, convention)?;
-            }
             node.operands
                 .iter()
                 .try_for_each(|&operand| check_type(function[operand].ty, types))?;
+            if function.is_on_vectors(node) {
+                vectors::check(function, node, convention)?;
+            }
             if let Op::Alloca { ty, alignment } = node.op {
                 stack_bytes =
                     stack_bytes.saturating_add(types.size(ty)).saturating_add(alignment.into());
@@ -83,10 +94,16 @@ fn check_function(
     if stack_bytes > MAXIMUM_BYTES { Err("over 256 MiB of stack".into()) } else { Ok(()) }
 }
 
+/// A global's initialiser is laid out whether or not a value has its type.
+fn check_object(ty: Type, types: &Types) -> Result<(), String> {
+    if ty.is_vector() || types.holds_vectors(ty) { Err(FIXED_VECTOR.into()) } else { Ok(()) }
+}
+
 #[inline]
 fn check_type(ty: Type, types: &Types) -> Result<(), String> {
     match ty {
         Type::Int(bits @ 65..) => Err(format!("i{bits}")),
+        Type::Vector(shape) if !shape.scalable => Err(FIXED_VECTOR.into()),
         Type::Aggregate(_) => {
             types.leaves(ty).into_iter().try_for_each(|(leaf, _)| check_type(leaf, types))
         }

@@ -25,6 +25,7 @@ mod vectors;
 use phizz_ir::graph::Graph;
 use phizz_ir::{Builder, Builtin, CastOp, Function, Module, Op, Position, Types, Value};
 
+pub use self::limits::check_globals;
 pub(super) use self::memory::alignment_at;
 use super::rewrite::{Replacements, for_each_instruction, remove_unreachable_blocks};
 use crate::{Context, Error};

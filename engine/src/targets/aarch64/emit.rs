@@ -425,14 +425,14 @@ impl Assembler<'_, '_> {
 
     /// Ties the next instruction to a label.
     fn refer(&mut self, label: Label, patch: Patch) {
-        let offset = self.code.bytes.len();
+        let offset = self.code.text.bytes.len();
         self.code.refer(offset, offset, label, patch);
     }
 
     /// Ties the next instruction to a symbol.
     fn relocate(&mut self, kind: elf::RelocationType, symbol: Symbol, addend: i32) {
-        self.code.relocations.push(Relocation {
-            offset: self.code.bytes.len(),
+        self.code.text.relocations.push(Relocation {
+            offset: self.code.text.bytes.len(),
             kind,
             symbol,
             addend: addend.into(),

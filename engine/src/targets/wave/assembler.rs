@@ -265,7 +265,7 @@ impl Assembler<'_, '_> {
         let address = Field::scalar(STAGING).sized(true);
         self.instruction(S_GETPC, Some(address), &[]);
         self.code.bind(origin);
-        let start = self.code.bytes.len();
+        let start = self.code.text.bytes.len();
         let parts: [(&str, Patch); 2] = [
             ("&0xffffffff", |_, distance| distance as u32),
             (">>32", |_, distance| (distance >> 31) as u32),
@@ -280,7 +280,7 @@ impl Assembler<'_, '_> {
     }
 
     fn near_jump(&mut self, opcode: Opcode, target: Label) {
-        let offset = self.code.bytes.len();
+        let offset = self.code.text.bytes.len();
         let patch = |word, distance| word | (distance / 4) as u32 & 0xffff;
         self.code.refer(offset, offset + 4, target, patch);
         self.control(opcode, 0, format_args!(" {target}"));
@@ -288,13 +288,13 @@ impl Assembler<'_, '_> {
 
     pub fn global_address(&mut self, destination: Field, global: Global) {
         self.instruction(S_GETPC, Some(destination), &[]);
-        let (symbol, origin) = (Symbol::Global(global), self.code.bytes.len());
+        let (symbol, origin) = (Symbol::Global(global), self.code.text.bytes.len());
         let name = self.code.name(symbol);
         for (part, kind) in [("lo", R_AMDGPU_REL32_LO), ("hi", R_AMDGPU_REL32_HI)] {
-            let addend = (self.code.bytes.len() + 4 - origin) as i64;
+            let addend = (self.code.text.bytes.len() + 4 - origin) as i64;
             let text = format_args!("{name}@rel32@{part}+{addend}");
             let offset = self.add_literal(destination, part == "hi", text);
-            self.code.relocations.push(Relocation { offset, kind, symbol, addend });
+            self.code.text.relocations.push(Relocation { offset, kind, symbol, addend });
         }
     }
 
@@ -304,7 +304,7 @@ impl Assembler<'_, '_> {
         let half = pair.halves()[usize::from(is_high)];
         let word = 2 << 30 | opcode.code << 23 | half.code() << 16 | LITERAL << 8 | half.code();
         self.write(opcode, &[word, 0], format_args!(" {half}, {half}, {text}"));
-        self.code.bytes.len() - 4
+        self.code.text.bytes.len() - 4
     }
 }
 

@@ -77,7 +77,7 @@ impl Allocated {
         let far = length * LONGEST_EXPANSION >= NEAR_BYTES && {
             let mut trial = Code::new(None);
             self.emit_with(&mut trial, false);
-            trial.bytes.len() >= NEAR_BYTES
+            trial.text.bytes.len() >= NEAR_BYTES
         };
         self.emit_with(code, far);
 

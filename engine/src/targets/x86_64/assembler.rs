@@ -125,7 +125,7 @@ impl<'a, 'c> Assembler<'a, 'c> {
     pub fn transfer(&mut self, code: iced::Code, reference: Reference) {
         let behind = match reference {
             Reference::Label(label) => {
-                self.code.position(label).map(|position| self.code.bytes.len() - position)
+                self.code.position(label).map(|position| self.code.text.bytes.len() - position)
             }
             Reference::Symbol(..) => None,
         };
@@ -146,7 +146,7 @@ impl<'a, 'c> Assembler<'a, 'c> {
         reference: Option<Reference>,
         is_resolved: bool,
     ) {
-        let start = self.code.bytes.len();
+        let start = self.code.text.bytes.len();
         let end =
             start + self.encoder.encode(instruction, 0).expect("the instruction has an encoding");
         if let Some(reference) = reference.filter(|_| !is_resolved) {
@@ -166,7 +166,7 @@ impl<'a, 'c> Assembler<'a, 'c> {
                     let kind = if is_memory { elf::R_X86_64_PC32 } else { elf::R_X86_64_PLT32 };
                     let is_short = self.code.planted.contains(Fault::EncRipIgnoresImmediate);
                     let addend = i64::from(addend) - if is_short { 4 } else { end - offset } as i64;
-                    self.code.relocations.push(Relocation { offset, kind, symbol, addend });
+                    self.code.text.relocations.push(Relocation { offset, kind, symbol, addend });
                 }
             }
         }

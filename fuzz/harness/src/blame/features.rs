@@ -2,43 +2,85 @@
 
 use std::collections::BTreeSet;
 
-use phizz_ir::{BinaryOp, CastOp, Extension, Module, Op, UnaryOp};
+use phizz_ir::vector::VectorOp;
+use phizz_ir::{BinaryOp, CastOp, Extension, Function, Module, Op, Type, UnaryOp, Value};
 
-pub type Features = BTreeSet<&'static str>;
+pub type Features = BTreeSet<String>;
 
-/// Adds what `describe` calls each instruction, and the attributes that change how values pass.
-pub fn add_operations(
-    module: &Module,
-    describe: fn(Op) -> Option<&'static str>,
-    features: &mut Features,
-) {
+/// Gives an instruction's features.
+pub type Describe = fn(&Function, Value) -> Vec<String>;
+
+/// Adds what `describe` says of each instruction, and the attributes that change how values pass.
+pub fn add_operations(module: &Module, describe: Describe, features: &mut Features) {
     for function in module.functions.values() {
-        features
-            .extend(function.all_instructions().filter_map(|value| describe(function[value].op)));
+        features.extend(function.all_instructions().flat_map(|value| describe(function, value)));
         for parameter in function.signature.parameters.iter().chain([&function.signature.result]) {
             let attributes = parameter.attributes;
-            features
-                .extend((attributes.extension != Extension::None).then_some("extension-attribute"));
-            features.extend(attributes.byval.map(|_| "byval"));
+            features.extend(
+                (attributes.extension != Extension::None).then(|| "extension-attribute".into()),
+            );
+            features.extend(attributes.byval.map(|_| "byval".into()));
         }
     }
 }
 
+/// For the engine, whose rules say the rest.
+pub fn broad(function: &Function, value: Value) -> Vec<String> {
+    family(function[value].op).into_iter().map(String::from).collect()
+}
+
+/// For a compiler that counts no rules: the operation, with any unusual type, and what feeds it.
+pub fn fine(function: &Function, value: Value) -> Vec<String> {
+    let node = &function[value];
+    let (Some(own), Some(kind)) = (name(node.op), family(node.op)) else { return Vec::new() };
+    let types = node.operands.iter().map(|&operand| function[operand].ty).chain([node.ty]);
+    let mut features =
+        Vec::from_iter(types.filter_map(peculiarity).map(|ty| format!("{ty} {kind}")));
+    let source = |&operand: &Value| match function[operand].op {
+        Op::Undef | Op::Poison if !node.ty.is_vector() => Some("undef"),
+        op => family(op).filter(|_| op.is_instruction()),
+    };
+    features.extend(
+        node.operands.iter().filter_map(source).map(|source| format!("{kind} of {source}")),
+    );
+    features.push(own.into());
+    features
+}
+
+fn peculiarity(ty: Type) -> Option<&'static str> {
+    let bits = ty.lane().bits();
+    Some(match ty {
+        Type::Vector(_) if ty.is_scalable() => return None,
+        Type::Vector(_) if bits == 1 => "mask",
+        Type::Vector(_) if !ty.fixed_bits().is_power_of_two() => "odd-vector",
+        Type::Vector(_) => "vector",
+        Type::Int(65..) => "wide",
+        Type::Int(_) if !matches!(bits, 1 | 8 | 16 | 32 | 64) => "odd-width",
+        _ => return None,
+    })
+}
+
 /// An operation's name, unless it is one that any program may be left with.
-pub fn name(op: Op) -> Option<&'static str> {
-    Some(match op {
-        Op::Jump | Op::Return | Op::Unreachable | Op::Freeze => return None,
+fn name(op: Op) -> Option<&'static str> {
+    (!matches!(op, Op::Jump | Op::Return | Op::Unreachable | Op::Freeze)).then(|| spelling(op))
+}
+
+pub fn spelling(op: Op) -> &'static str {
+    match op {
         Op::Unary(op) => op.into(),
         Op::Binary(op) => op.into(),
         Op::Cast(op) => op.into(),
         Op::Ownership(op) => op.into(),
         Op::Builtin(builtin) => builtin.into(),
+        Op::Vector(VectorOp::Lanes(op, _)) => op.into(),
+        Op::Vector(VectorOp::Float(op)) => op.into(),
+        Op::Vector(op) => op.into(),
         op => op.into(),
-    })
+    }
 }
 
 /// The same name for operations that a compiler is likely to treat in one place.
-pub fn family(op: Op) -> Option<&'static str> {
+fn family(op: Op) -> Option<&'static str> {
     use BinaryOp::*;
     Some(match op {
         Op::Binary(Add | Sub) => "sum",

@@ -1,293 +1,233 @@
-//! Groups failures into bugs, and decides which are worth reducing.
+//! Groups a campaign's failures into bugs, and decides which are worth reducing.
 //!
-//! A group's *core* is the features that all its minimal programs share, and so what the bug seems
-//! to need. Its *key* is the rarest of those, by a fixed sample of programs, and gives the signature.
-//! A failure that lacks the key of every group in its class is a new bug, however rare, and is
-//! reduced. Any other is counted as a repeat, and is reduced only now and then, or if it still
-//! fails without the operations of the known bugs. The groups depend only on the order of failures.
+//! A failure that lacks the [key](crate::finding::Marks) of every known bug in its class is a new
+//! bug, however rare, and is reduced. Any other is counted as a repeat, and is reduced only now and
+//! then, or if it still fails without the operations of the known bugs. The groups depend only on
+//! the order of failures.
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+use std::collections::HashMap;
 
 use phizz_engine::Target;
 
+use super::triage::{Known, Minimal, Sighting};
 use super::{Blame, Features, Replay, features};
 use crate::Error;
 use crate::campaign::Series;
-use crate::case::Case;
-use crate::finding::{Finding, Folder};
-use crate::reduce::{Reducer, SameFailure};
+use crate::finding::{Finding, Folder, Marks, Shelf};
 use crate::setup::Setup;
 use crate::tester::Tester;
-use crate::verdict::{Failure, Kind};
-use crate::wrap::callable;
+use crate::verdict::Kind;
+use crate::watch::{self, Abandoned};
 
 /// The sample that says how common each feature is.
 const SAMPLE_PROGRAMS: u64 = 200;
 const SAMPLE_SIZE: u32 = 60;
-
-/// A failure of a campaign.
-pub struct Sighting {
-    pub target: Target,
-    pub case: Case,
-    pub failure: Failure,
-    pub blame: Blame,
-}
-
-/// What a reduction showed.
-struct Minimal {
-    case: Case,
-    failure: Failure,
-    core: Features,
-}
-
-struct Group {
-    class: String,
-    core: Features,
-    key: Features,
-    count: u64,
-    /// The count at which the next repeat is reduced.
-    next_sample: u64,
-    targets: BTreeSet<Target>,
-    /// The member with the smallest reproducer.
-    folder: Folder,
-}
+/// A crash whose reproducer is this small is not reduced again.
+const SMALL_ENOUGH: u64 = 10;
 
 pub struct Groups<'a> {
     setup: &'a Setup<'a>,
-    out: &'a Path,
+    /// Findings are saved as soon as they are made or improved.
+    pub shelf: Shelf,
     reduces: bool,
-    groups: Vec<Group>,
     /// By class: in how many programs of the sample each feature occurs.
-    frequencies: HashMap<String, HashMap<&'static str, u32>>,
+    frequencies: HashMap<String, HashMap<String, u32>>,
+}
+
+enum Examined {
+    /// Of the finding at this index.
+    Repeat(usize),
+    Member(Box<Folder>),
 }
 
 impl<'a> Groups<'a> {
-    /// Findings are saved under `out`, as soon as they are made or improved.
-    pub fn new(setup: &'a Setup<'a>, out: &'a Path, reduces: bool) -> Groups<'a> {
-        Groups { setup, out, reduces, groups: Vec::new(), frequencies: HashMap::new() }
+    pub fn new(setup: &'a Setup<'a>, shelf: Shelf, reduces: bool) -> Groups<'a> {
+        Groups { setup, shelf, reduces, frequencies: HashMap::new() }
     }
 
-    /// Counts a failure, and gives its finding if that is new. `is_late` spares all repeats.
+    /// Counts a failure, and tells `found` if it is a new bug. `is_late` spares all repeats. Gives
+    /// false, and changes nothing, if the work was cancelled.
     pub fn add(
+        &mut self,
+        sighting: &Sighting,
+        tester: &mut Tester,
+        is_late: bool,
+        found: impl FnOnce(&Finding),
+    ) -> Result<bool, Error> {
+        let (name, size) =
+            (("group", sighting.target, sighting.index), sighting.case.module.instruction_count());
+        let examined = match watch::attempt(name, size as u64, || {
+            self.examine(sighting.clone(), tester, is_late)
+        }) {
+            Ok(examined) => examined?,
+            Err(Abandoned::Died(_)) => self.glance(sighting),
+            Err(Abandoned::Cancelled) => return Ok(false),
+        };
+        self.record(examined, sighting, found).map(|()| true)
+    }
+
+    /// Counts a failure without compiling anything.
+    pub fn add_hastily(
+        &mut self,
+        sighting: &Sighting,
+        found: impl FnOnce(&Finding),
+    ) -> Result<(), Error> {
+        self.record(self.glance(sighting), sighting, found)
+    }
+
+    fn record(
+        &mut self,
+        examined: Examined,
+        sighting: &Sighting,
+        found: impl FnOnce(&Finding),
+    ) -> Result<(), Error> {
+        if let Some(index) = self.likeliest(&sighting.blame) {
+            let folder = &mut self.shelf.folders[index];
+            if folder.count() >= folder.next_sample {
+                folder.next_sample = 2 * folder.count();
+            }
+        }
+        match examined {
+            Examined::Repeat(index) => self.shelf.folders[index].count_repeat(sighting.target),
+            Examined::Member(folder) => {
+                let is_new = self.shelf.insert(*folder);
+                let finding = self.shelf.save_last()?;
+                is_new.then(|| found(finding));
+            }
+        }
+        Ok(())
+    }
+
+    fn glance(&self, sighting: &Sighting) -> Examined {
+        self.likeliest(&sighting.blame).map_or_else(
+            || {
+                let marks = Marks { class: sighting.blame.class.clone(), core: Default::default() };
+                Examined::Member(Box::new(self.folder(sighting, sighting.unreduced(), marks)))
+            },
+            Examined::Repeat,
+        )
+    }
+
+    fn examine(
         &mut self,
         mut sighting: Sighting,
         tester: &mut Tester,
         is_late: bool,
-    ) -> Result<Option<&Finding>, Error> {
+    ) -> Result<Examined, Error> {
         // Reduction judges by running the code, which need not show what a proof found.
-        if sighting.failure.kind == Kind::Refuted {
-            let (case, failure) = (sighting.case.clone(), sighting.failure.clone());
-            return self.join(sighting, Minimal { case, failure, core: Features::new() });
+        if sighting.is_deadly || sighting.failure.kind == Kind::Refuted {
+            return Ok(self.glance(&sighting));
         }
         if let Some(index) = self.likeliest(&sighting.blame)
             && (is_late || !self.is_worth_a_look(index, &mut sighting, tester)?)
         {
-            self.groups[index].count += 1;
-            self.groups[index].targets.insert(sighting.target);
-            return Ok(None);
+            return Ok(Examined::Repeat(index));
         }
-        let minimal = self.minimise(&sighting, tester)?;
-        self.join(sighting, minimal)
+        let minimal = sighting.minimise(&self.known(&sighting.blame), self.reduces, tester)?;
+        let marks = self.marks(&sighting, &minimal.core);
+        let case = minimal.case.clone();
+        let mut folder = self.folder(&sighting, minimal, marks);
+        folder.attach_code(&case, sighting.target, tester.compiler);
+        Ok(Examined::Member(Box::new(folder)))
     }
 
-    /// Saves the final counts, and gives the findings in the order of their signatures.
-    pub fn finish(mut self) -> Result<Vec<Finding>, Error> {
-        self.groups.iter_mut().try_for_each(|group| group.save(self.setup, self.out))?;
-        let mut findings =
-            Vec::from_iter(self.groups.into_iter().map(|group| group.folder.finding));
-        findings.sort_by(|left, right| left.signature.cmp(&right.signature));
-        Ok(findings)
+    fn folder(&self, sighting: &Sighting, minimal: Minimal, marks: Marks) -> Folder {
+        let setup = self.setup.numbered(sighting.variant, sighting.target);
+        let mut folder = Folder::new(
+            &sighting.case,
+            &minimal.case,
+            &minimal.failure,
+            sighting.target,
+            marks,
+            &setup,
+        );
+        folder.record.finding.elsewhere = minimal.elsewhere;
+        folder
     }
 
-    fn of_class(&self, blame: &Blame) -> impl Iterator<Item = (usize, &Group)> {
-        self.groups.iter().enumerate().filter(|(_, group)| group.class == blame.class)
+    fn of_class(&self, blame: &Blame) -> impl Iterator<Item = (usize, &Folder)> {
+        self.shelf
+            .folders
+            .iter()
+            .enumerate()
+            .filter(|(_, folder)| folder.record.marks.class == blame.class)
     }
 
-    /// Of the groups that could explain a failure, the one with the most members.
+    fn known(&self, blame: &Blame) -> Vec<Known> {
+        let known = |marks: &Marks| Known {
+            key: marks.key().into_iter().cloned().collect(),
+            core: marks.core.keys().cloned().collect(),
+        };
+        self.of_class(blame).map(|(_, folder)| known(&folder.record.marks)).collect()
+    }
+
+    /// Of the findings that could explain a failure, the one with the most members.
     fn likeliest(&self, blame: &Blame) -> Option<usize> {
-        let possible =
-            self.of_class(blame).filter(|(_, group)| group.key.is_subset(&blame.features));
-        possible.max_by_key(|(_, group)| group.count).map(|(index, _)| index)
+        let explains = |folder: &Folder| {
+            folder.record.marks.key().is_none_or(|key| blame.features.contains(key))
+        };
+        let possible = self.of_class(blame).filter(|(_, folder)| explains(folder));
+        possible.max_by_key(|(_, folder)| folder.count()).map(|(index, _)| index)
     }
 
-    /// Whether a likely repeat may still improve its group, or be another bug.
+    /// Whether a likely repeat may still improve its finding, or be another bug.
     fn is_worth_a_look(
-        &mut self,
+        &self,
         index: usize,
         sighting: &mut Sighting,
         tester: &mut Tester,
     ) -> Result<bool, Error> {
-        let group = &mut self.groups[index];
+        let folder = &self.shelf.folders[index];
+        let smallest = folder.record.finding.instructions;
+        let is_outside_crash =
+            sighting.failure.trial.is_none() && tester.compiler.as_engine().is_none();
         if !self.reduces {
-            Ok((sighting.case.module.instruction_count() as u64)
-                < group.folder.finding.instructions)
-        } else if group.count >= group.next_sample {
-            group.next_sample = 2 * group.count;
+            Ok((sighting.case.module.instruction_count() as u64) < smallest)
+        } else if is_outside_crash
+            && (smallest <= SMALL_ENOUGH || sighting.failure.kind == Kind::Hang)
+        {
+            Ok(false)
+        } else if folder.count() >= folder.next_sample {
             Ok(true)
         } else {
-            self.strip_known_bugs(sighting, tester)
+            sighting.strip(&self.known(&sighting.blame), tester)
         }
     }
 
-    /// Takes the operations of its class's known bugs out of a failure, if it then still fails and
-    /// lacks their keys. That costs one test of the engine, where a reduction costs a hundred.
-    fn strip_known_bugs(
-        &self,
-        sighting: &mut Sighting,
-        tester: &mut Tester,
-    ) -> Result<bool, Error> {
-        let Some(trial) =
-            sighting.failure.trial.filter(|_| self.setup.compiler.as_engine().is_some())
-        else {
-            return Ok(false);
-        };
-        let known = || self.of_class(&sighting.blame).map(|(_, group)| group);
-        let is_known = |family| known().any(|group| group.core.contains(family));
-        let avoided = known().map(|group| group.key.clone()).collect();
-        let mut judge = SameFailure { avoided, ..self.judge(sighting, tester) };
-        let case =
-            Case { trials: vec![sighting.case.trials[trial].clone()], ..sighting.case.clone() };
-        let stripped = Reducer::new(case, &mut judge)
-            .without(|op| features::family(op).is_some_and(is_known))?;
-        let Some(case) = stripped else { return Ok(false) };
-        *sighting =
-            Sighting { case, failure: judge.failure, blame: judge.blame, target: sighting.target };
-        Ok(true)
-    }
-
-    /// A judge that keeps a failure from slipping to a known bug whose key it lacks.
-    fn judge<'t, 'c>(
-        &self,
-        sighting: &Sighting,
-        tester: &'t mut Tester<'c>,
-    ) -> SameFailure<'t, 'c> {
-        let (failure, blame) = (sighting.failure.clone(), sighting.blame.clone());
-        let keys = self.of_class(&blame).map(|(_, group)| group.key.clone());
-        let avoided = keys.filter(|key| !key.is_subset(&blame.features)).collect();
-        SameFailure { tester, failure, blame, avoided }
-    }
-
-    /// Reduces the case, and then what the blamed pass got from that.
-    fn minimise(&self, sighting: &Sighting, tester: &mut Tester) -> Result<Minimal, Error> {
-        let mut judge = self.judge(sighting, tester);
-        let mut minimal = Minimal {
-            case: sighting.case.clone(),
-            failure: sighting.failure.clone(),
-            core: Features::new(),
-        };
-        if self.reduces {
-            let mut case = reduce(sighting.case.clone(), &mut judge)?;
-            minimal.core = &sighting.blame.features & &judge.blame.features;
-            if let Some(lowered) = judge.blame.input_of_pass(&case, judge.tester)
-                && judge.accepts_alone(&lowered)
-            {
-                let lowered = reduce(lowered, &mut judge)?;
-                minimal.core = &minimal.core & &judge.blame.features;
-                case = std::cmp::min_by_key(case, lowered, |case| case.module.instruction_count());
-            }
-            case.rename_symbols(|name| name.replacen(Series::prefix_of(name), "", 1));
-            if let Some(failure) = judge.tester.test(&callable(&case)).failure() {
-                (minimal.case, minimal.failure) = (case, failure.clone());
-            }
-        }
-        minimal.failure.pass = sighting.blame.pass(&minimal.case, &minimal.failure, judge.tester);
-        Ok(minimal)
-    }
-
-    /// Puts a reduced failure in a group, which takes in every other that it then explains.
-    fn join(&mut self, sighting: Sighting, minimal: Minimal) -> Result<Option<&Finding>, Error> {
-        let Sighting { target, case, blame: Blame { class, .. }, .. } = sighting;
-        let mut group = Group {
-            key: self.key(&class, target, &minimal.core),
-            folder: Folder::new(case, minimal.case, &minimal.failure, target, self.setup),
-            class,
-            core: minimal.core,
-            count: 1,
-            next_sample: 1,
-            targets: BTreeSet::from([target]),
-        };
-        let mut is_new = true;
-        while let Some(index) = self.groups.iter().position(|known| known.is_same_bug(&group)) {
-            let known = self.groups.remove(index);
-            let key = self.key(&group.class, target, &(&known.core & &group.core));
-            group = known.merged(group, key);
-            is_new = false;
-        }
-        group.save(self.setup, self.out)?;
-        let group = self.groups.push_mut(group);
-        Ok(is_new.then_some(&group.folder.finding))
-    }
-
-    /// An outside compiler has no rules to count, so there every operation is part of the key.
-    fn key(&mut self, class: &str, target: Target, core: &Features) -> Features {
-        if self.setup.compiler.as_engine().is_none() || core.len() < 2 {
-            return core.clone();
+    fn marks(&mut self, sighting: &Sighting, core: &Features) -> Marks {
+        let class = sighting.blame.class.clone();
+        if core.is_empty() {
+            return Marks { class, core: Default::default() };
         }
         let frequencies = self
             .frequencies
-            .entry(class.into())
-            .or_insert_with(|| sample(self.setup, class, target));
-        core.iter().copied().min_by_key(|feature| frequencies.get(feature)).into_iter().collect()
+            .entry(class.clone())
+            .or_insert_with(|| sample(self.setup, &class, sighting.target));
+        let weigh =
+            |feature: &String| (feature.clone(), frequencies.get(feature).copied().unwrap_or(0));
+        Marks { core: core.iter().map(weigh).collect(), class }
     }
 }
 
 /// The sample is the same for every seed, size and option, and for the two plain targets.
-fn sample(setup: &Setup, class: &str, target: Target) -> HashMap<&'static str, u32> {
+fn sample(setup: &Setup, class: &str, target: Target) -> HashMap<String, u32> {
     const PLAIN: [Target; 2] = [Target::X86_64, Target::AArch64];
     let mut frequencies = HashMap::new();
     let series = Series { setup: &Setup::new(setup.compiler), seed: 0, size: SAMPLE_SIZE };
+    let is_engine = setup.compiler.as_engine().is_some();
     for index in 0..SAMPLE_PROGRAMS {
-        let target = if PLAIN.contains(&target) { PLAIN[index as usize % 2] } else { target };
+        let target =
+            if is_engine && PLAIN.contains(&target) { PLAIN[index as usize % 2] } else { target };
         let case = series.case(index, target);
-        let features =
-            Replay::new(&case, setup.compiler, target).map(|replay| replay.features(class, &case));
-        features
-            .into_iter()
-            .flatten()
-            .for_each(|feature| *frequencies.entry(feature).or_default() += 1);
+        let found = Replay::new(&case, setup.compiler, target).map_or_else(
+            || {
+                let mut found = Features::new();
+                features::add_operations(&case.module, features::fine, &mut found);
+                found
+            },
+            |replay| replay.features(class, &case),
+        );
+        found.into_iter().for_each(|feature| *frequencies.entry(feature).or_default() += 1);
     }
     frequencies
-}
-
-/// Within a budget, which is small if each test may take until a time limit.
-fn reduce(case: Case, judge: &mut SameFailure) -> Result<Case, Error> {
-    let (size, trial) = (case.module.instruction_count() as u64, judge.failure.trial);
-    let compiler_hangs = judge.failure.kind == Kind::Hang && trial.is_none();
-    let mut reducer = Reducer::new(case, judge);
-    reducer.budget = if compiler_hangs { 10 * size } else { 100_000 + 200 * size };
-    reducer.run(trial)
-}
-
-impl Group {
-    /// Whether either always has the other's key. A bug with no key explains only its like.
-    fn is_same_bug(&self, other: &Group) -> bool {
-        let explains = |first: &Group, second: &Group| {
-            !first.key.is_empty() && first.key.is_subset(&second.core)
-        };
-        self.class == other.class
-            && (self.key == other.key || explains(self, other) || explains(other, self))
-    }
-
-    fn merged(self, later: Group, key: Features) -> Group {
-        Group {
-            class: self.class,
-            core: &self.core & &later.core,
-            key,
-            count: self.count + later.count,
-            next_sample: self.next_sample.max(later.next_sample),
-            targets: &self.targets | &later.targets,
-            folder: self.folder.or_smaller(later.folder),
-        }
-    }
-
-    fn save(&mut self, setup: &Setup, out: &Path) -> Result<(), Error> {
-        let key = Vec::from_iter(self.key.iter().copied()).join(", ");
-        let finding = &mut self.folder.finding;
-        finding.signature =
-            if key.is_empty() { self.class.clone() } else { format!("{}: {key}", self.class) };
-        finding.count = self.count;
-        finding.targets = self.targets.iter().map(Target::to_string).collect();
-        self.folder.save(setup, out)
-    }
 }

@@ -4,18 +4,21 @@
 //! speak for the allocator, and what is left is selection or emission. Nothing here knows which
 //! faults are planted.
 
-mod features;
+pub mod features;
 mod group;
-mod refines;
+mod outside;
+mod triage;
 
 use phizz_engine::{Options, Pass, Target, Trace};
 use phizz_ir::Module;
 
 pub use self::features::Features;
-pub use self::group::{Groups, Sighting};
-use self::refines::Refinement;
+pub use self::group::Groups;
+pub use self::outside::{bisect, elsewhere};
+pub use self::triage::Sighting;
 use crate::case::Case;
 use crate::compiler::{Compiler, Engine};
+use crate::oracle::refines::{self, Refinement};
 use crate::tester::Tester;
 use crate::verdict::{Failure, Kind, Problem};
 use crate::wrap::callable;
@@ -74,9 +77,9 @@ impl Replay {
         // A target's own passes between selection and allocation count as selection.
         let is_in_pass = |name: &str| name == pass || pass == SELECT && is_lowering(name);
         let log = self.trace.log.iter().flatten().filter(|applied| is_in_pass(applied.0));
-        let mut features = Features::from_iter(log.map(|&(_, rule)| <&str>::from(rule)));
+        let mut features = Features::from_iter(log.map(|&(_, rule)| <&str>::from(rule).into()));
         if pass == SELECT || pass.parse::<Pass>().is_ok() {
-            features::add_operations(self.input_of(pass, case), features::family, &mut features);
+            features::add_operations(self.input_of(pass, case), features::broad, &mut features);
         }
         features
     }
@@ -90,11 +93,20 @@ impl Replay {
         };
         let is_wrong = |&index: &usize| match refines::check(case, trial, &stages[index].1) {
             Refinement::Holds => false,
-            Refinement::Fails => true,
+            Refinement::Fails(_) => true,
             // The pass is to blame if the code is right without it, and wrong with it.
             Refinement::Undecided => !fails_after(index) && fails_after(index + 1),
         };
         (0..stages.len()).find(is_wrong).map(|index| stages[index].0)
+    }
+}
+
+/// Wrong code shows in many ways, and a checker has many words for one mistake.
+fn manner(failure: &Failure) -> String {
+    match (failure.kind, failure.trial) {
+        (Kind::WrongCode | Kind::Hang, Some(_)) => Kind::WrongCode.to_string(),
+        (Kind::Invariant, _) => Kind::Invariant.to_string(),
+        (kind, _) => format!("{kind}: {}", failure.symptom),
     }
 }
 
@@ -104,8 +116,9 @@ fn is_lowering(pass: &str) -> bool {
 
 fn fails_with(case: &Case, options: &Options, tester: &mut Tester) -> bool {
     let compile = |trace: &mut Trace| phizz_engine::compile(case.module.clone(), options, trace);
-    let verdicts = Engine::guard(&mut Trace::default(), compile)
-        .and_then(|compiled| tester.run_object(std::slice::from_ref(case), &compiled.object()));
+    let verdicts = Engine::guard(&mut Trace::default(), compile).and_then(|compiled| {
+        tester.run_object(tester.compiler, std::slice::from_ref(case), &compiled.object())
+    });
     verdicts.map_or(true, |verdicts| verdicts[0].problem.is_some())
 }
 
@@ -116,29 +129,32 @@ impl Blame {
             let (class, manner) = (format!("{pass} refuted"), failure.symptom.clone());
             return Blame { class, manner, features: Features::new() };
         }
-        // Wrong code shows in many ways, and a checker has many words for one mistake.
-        let manner = match (failure.kind, failure.trial) {
-            (Kind::WrongCode | Kind::Hang, Some(_)) => Kind::WrongCode.to_string(),
-            (Kind::Invariant, _) => Kind::Invariant.to_string(),
-            (kind, _) => format!("{kind}: {}", failure.symptom),
-        };
         let Some(replay) = Replay::new(case, tester.compiler, tester.target) else {
-            let pass = failure.pass.as_ref().map(|pass| format!(" in {pass}")).unwrap_or_default();
-            let mut features = Features::new();
-            if failure.trial.is_some() {
-                features::add_operations(&case.module, features::name, &mut features);
-            }
-            return Blame { class: format!("{} {manner}{pass}", tester.target), manner, features };
+            return Blame::by_symptom(case, failure, tester);
         };
+        let manner = manner(failure);
         let wrong_stage = failure.trial.and_then(|trial| replay.wrong_stage(case, trial, tester));
         let stopped = replay.stopped.as_ref().unwrap_or(failure).pass.as_deref();
         let frame_symptom = FRAME_SYMPTOMS.into_iter().find(|&symptom| symptom == failure.symptom);
         let (pass, features) = match (wrong_stage.map(<&str>::from).or(stopped), frame_symptom) {
             (Some(pass), _) => (pass, replay.features(pass, case)),
-            (None, Some(symptom)) => (EMIT, Features::from([symptom])),
+            (None, Some(symptom)) => (EMIT, Features::from([symptom.into()])),
             (None, None) => (SELECT, replay.features(SELECT, case)),
         };
         Blame { class: pass.into(), manner, features }
+    }
+
+    /// Without compiling anything. Such a compiler's code for each target and mode is its own.
+    pub fn by_symptom(case: &Case, failure: &Failure, tester: &Tester) -> Blame {
+        let (target, manner) = (tester.target, manner(failure));
+        let family = if target.lanes().is_some() { "wave".into() } else { target.to_string() };
+        let mode = tester.compiler.mode(target).map(|mode| format!(" {mode}")).unwrap_or_default();
+        let pass = failure.pass.as_ref().map(|pass| format!(" in {pass}")).unwrap_or_default();
+        let mut features = Features::new();
+        if failure.trial.is_some() {
+            features::add_operations(&case.module, features::fine, &mut features);
+        }
+        Blame { class: format!("{family}{mode} {manner}{pass}"), manner, features }
     }
 
     /// The pass to name in a report, best asked of a small case.
@@ -150,7 +166,7 @@ impl Blame {
         let Some(Replay { options, stopped, .. }) =
             Replay::new(&case, tester.compiler, tester.target)
         else {
-            return failure.pass.clone();
+            return failure.pass.clone().or_else(|| bisect(&case, failure.kind, tester));
         };
         let range = tester.target.register_range();
         let mut limits = [*range.start(), range.start() + 2, *range.end()].into_iter();

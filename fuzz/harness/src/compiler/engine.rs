@@ -1,10 +1,11 @@
 //! The built-in engine as a compiler under test.
 
 use phizz_engine::{Counters, Faults, Options, Target, Trace};
-use phizz_ir::{DataLayout, Headers};
+use phizz_ir::Headers;
 
 use super::{Compiler, Support, link, panic};
 use crate::case::Case;
+use crate::generate::Features;
 use crate::verdict::{Failure, Kind, Problem};
 
 pub struct Engine;
@@ -56,19 +57,26 @@ impl Compiler for Engine {
         "engine"
     }
 
+    fn version(&self) -> String {
+        format!("built into phizz {}", env!("CARGO_PKG_VERSION"))
+    }
+
     fn as_engine(&self) -> Option<PlantedEngine> {
         Some(PlantedEngine::default())
     }
 
+    fn disassembly(&self, case: &Case, target: Target) -> Option<String> {
+        PlantedEngine::default().disassembly(case, target)
+    }
+
     fn support(&self, target: Target) -> Support {
-        Support {
-            widest_integer: 64,
-            layout: DataLayout::default(),
+        let mut support = Support {
             registers: Some(target.register_range()),
-            ownership: !matches!(target, Target::Wave32 | Target::Wave64),
-            takes_batches: false,
             extended_result_width: |width| width.max(32),
-        }
+            ..Support::default()
+        };
+        support.features.set(Features::OWNERSHIP, target.lanes().is_none());
+        support
     }
 
     fn compile(
@@ -80,8 +88,8 @@ impl Compiler for Engine {
         PlantedEngine::default().compile(batch, target, counters)
     }
 
-    fn unreached_rules(&self, target: Target, counters: &Counters) -> Vec<String> {
-        PlantedEngine::default().unreached_rules(target, counters)
+    fn rules(&self, target: Target, counters: &Counters) -> Vec<(String, u64)> {
+        PlantedEngine::default().rules(target, counters)
     }
 }
 
@@ -90,8 +98,21 @@ impl Compiler for PlantedEngine {
         Engine.name()
     }
 
+    fn version(&self) -> String {
+        Engine.version()
+    }
+
     fn as_engine(&self) -> Option<PlantedEngine> {
         Some(*self)
+    }
+
+    fn disassembly(&self, case: &Case, target: Target) -> Option<String> {
+        // The code that a checker rejects is worth seeing too.
+        let options = Options { is_checked: false, ..self.options(&case.headers, target).ok()? };
+        let compile = |trace: &mut Trace| {
+            Ok(phizz_engine::compile(case.module.clone(), &options, trace)?.assembly())
+        };
+        Engine::guard(&mut Trace::default(), compile).ok()
     }
 
     fn support(&self, target: Target) -> Support {
@@ -115,8 +136,7 @@ impl Compiler for PlantedEngine {
         object
     }
 
-    fn unreached_rules(&self, target: Target, counters: &Counters) -> Vec<String> {
-        let unreached = counters.iter(target).filter(|&(_, count)| count == 0);
-        unreached.map(|(name, _)| name.to_string()).collect()
+    fn rules(&self, target: Target, counters: &Counters) -> Vec<(String, u64)> {
+        counters.iter(target).map(|(name, count)| (name.into(), count)).collect()
     }
 }

@@ -9,11 +9,12 @@ use phizz_ir::{DataLayout, FunctionId, Run, text};
 use super::run::{check_line, note_unmodelled, runs_by_function, vector_length};
 use super::{Report, Source, Status};
 use crate::case::{Case, Trial};
-use crate::finding::Finding;
+use crate::finding::{Elsewhere, Finding};
 use crate::setup::Setup;
 use crate::tester::Tester;
-use crate::verdict::{Failure, Verdict};
-use crate::{Error, inputs, oracle, workers, wrap};
+use crate::verdict::{Failure, Problem, Verdict};
+use crate::watch::{self, Abandoned};
+use crate::{Error, blame, inputs, oracle, workers, wrap};
 
 pub struct Check<'a> {
     pub setup: &'a Setup<'a>,
@@ -70,7 +71,11 @@ impl Check<'_> {
     fn tasks<'a>(&self, source: &'a Source, report: &mut Report) -> Vec<Task<'a>> {
         let module = &source.program.module;
         let targets = match (self.targets, &source.program.headers.target) {
-            ([], None) => Target::DEFAULT.to_vec(),
+            ([], None) => Target::DEFAULT
+                .iter()
+                .copied()
+                .filter(|&target| self.setup.compiler.refusal(target).is_none())
+                .collect(),
             ([], Some(name)) => {
                 let Ok(target) = name.parse() else {
                     let cause = format!("there is no target `{name}`");
@@ -137,12 +142,36 @@ impl Check<'_> {
             };
             let tested = prepared.wrapped.as_mut().unwrap_or(case);
             self.setup.override_headers(&mut tested.headers, target);
-            let verdict = tester.test(tested);
-            if verdict.skip_cause().is_none() || !self.is_optional(task.source, target) {
-                self.record(task, case, target, &verdict, &mut report);
+            let (name, size) =
+                ((&task.source.path, task.function, target), tested.module.instruction_count());
+            let test = || self.test(tested, tester);
+            let (verdict, elsewhere) = match watch::attempt(name, size as u64, test) {
+                Ok(tested) => tested,
+                Err(Abandoned::Died(death)) => (Problem::from(death).into(), Vec::new()),
+                Err(Abandoned::Cancelled) => continue,
+            };
+            if verdict.failure().is_some()
+                || verdict.skip_cause().is_none()
+                || !self.is_optional(task.source, target)
+            {
+                self.record(task, case, target, &verdict, elsewhere, &mut report);
             }
         }
         Ok(report)
+    }
+
+    /// A failure of LLVM is also blamed, and tried on its other releases and settings.
+    fn test(&self, case: &Case, tester: &mut Tester) -> (Verdict, Vec<Elsewhere>) {
+        if let Some(cause) = tester.compiler.refusal(tester.target) {
+            return (Problem::Skip(cause).into(), Vec::new());
+        }
+        let mut verdict = tester.test(case);
+        let Some(Problem::Failure(failure)) = &mut verdict.problem else {
+            return (verdict, Vec::new());
+        };
+        failure.pass = failure.pass.take().or_else(|| blame::bisect(case, failure.kind, tester));
+        let elsewhere = blame::elsewhere(case, failure.kind, tester);
+        (verdict, elsewhere)
     }
 
     fn prepare(&self, task: &Task, layout: DataLayout, report: &mut Report) -> Prepared {
@@ -208,6 +237,7 @@ impl Check<'_> {
         case: &Case,
         target: Target,
         verdict: &Verdict,
+        elsewhere: Vec<Elsewhere>,
         report: &mut Report,
     ) {
         let (source, function) = (task.source, &case.module.functions[case.entry]);
@@ -227,12 +257,7 @@ impl Check<'_> {
                 &format!(" of {} in {}", text::symbol(&function.name), source.path.display());
         }
         let failure = Failure { symptom, ..failure.clone() };
-        report.summary.findings.push(Finding::new(
-            &failure,
-            case,
-            target,
-            &source.path,
-            self.setup,
-        ));
+        let finding = Finding::new(&failure, case, target, &source.path, self.setup);
+        report.summary.findings.push(Finding { elsewhere, ..finding });
     }
 }

@@ -23,6 +23,8 @@ const MOST_BYTES: u64 = 256 << 20;
 pub struct Source {
     pub path: PathBuf,
     pub program: Program,
+    /// The file as it was, but for any byte-order mark.
+    pub bytes: Vec<u8>,
 }
 
 impl Source {
@@ -44,7 +46,8 @@ impl Source {
         if program.module.functions.is_empty() && program.module.skipped.is_empty() {
             return refuse("it defines no function; phizz reads LLVM IR as text");
         }
-        Ok(Source { path: path.into(), program })
+        bytes.drain(..if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
+        Ok(Source { path: path.into(), program, bytes })
     }
 }
 
@@ -90,6 +93,21 @@ fn files_under(folder: &Path) -> Vec<Result<PathBuf, Error>> {
         }));
     }
     files
+}
+
+/// The wanted files at any depth under a folder, in the order of their names, but for any that are
+/// still being written.
+pub(crate) fn named_under(
+    folder: &Path,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> Result<Vec<PathBuf>, Error> {
+    let is_whole = |entry: &walkdir::DirEntry| {
+        !entry.file_name().to_string_lossy().starts_with(crate::stored::PARTIAL)
+    };
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_whole);
+    let paths = entries.map(|entry| entry.map(walkdir::DirEntry::into_path));
+    let wanted = paths.filter(|path| path.as_ref().map_or(true, |path| is_wanted(path)));
+    wanted.collect::<Result<_, _>>().map_err(|cause| Error::in_file(folder)(cause.into()))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

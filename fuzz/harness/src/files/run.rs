@@ -161,6 +161,11 @@ pub(super) fn check_line(
     let module = &source.program.module;
     report.summary.findings.push(Finding {
         kind: Kind::WrongCode,
+        compiler: REFERENCE.into(),
+        flags: Vec::new(),
+        confirmed_on: None,
+        elsewhere: Vec::new(),
+        known: false,
         target: REFERENCE.into(),
         signature: format!("failed run line at {}:{}", source.path.display(), run.line),
         targets: Vec::new(),
@@ -177,8 +182,8 @@ pub(super) fn check_line(
 
 fn describe(outcome: &Outcome, source: &Source, run: &Run) -> String {
     let module = &source.program.module;
-    let leaves = module.types.leaves(module.functions[run.function].signature.result.ty);
-    let types = leaves.iter().map(|leaf| leaf.0.lane()).cycle();
+    let scalars = module.types.scalars(module.functions[run.function].signature.result.ty);
+    let types = scalars.into_iter().cycle();
     let describe_leaf = |(scalar, ty): (&Scalar, phizz_ir::Type)| match *scalar {
         Scalar::Bits { bits, defined } if defined != mask(ty.bits()) => {
             format!("{bits:#x} in the bits {defined:#x}")

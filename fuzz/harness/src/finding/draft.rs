@@ -1,18 +1,11 @@
 //! A finding as a Markdown draft for the compiler's tracker. A person reads it and files it.
 
-use std::path::Path;
-use std::process::{Command, Stdio};
-
-use phizz_engine::{Counters, Target, Trace};
-
-use super::Finding;
-use crate::case::Case;
-use crate::compiler::Engine;
-use crate::setup::Setup;
+use super::Folder;
+use super::folder::{DISASSEMBLY, REDUCED};
 use crate::verdict::Kind;
-use crate::wrap::callable;
 
-pub fn write(finding: &Finding, case: &Case, target: Target, setup: &Setup) -> String {
+pub fn write(Folder { record, files, .. }: &Folder) -> String {
+    let (finding, target) = (&record.finding, &record.finding.target);
     let what = match finding.kind {
         Kind::WrongCode => "Wrong code",
         Kind::IllegalCode => "Illegal code",
@@ -21,20 +14,26 @@ pub fn write(finding: &Finding, case: &Case, target: Target, setup: &Setup) -> S
         Kind::Crash => "Crash",
         Kind::Hang => "Hang",
     };
-    let pass = finding.pass.as_ref().map(|pass| format!(" in `{}`", pass.replace('`', "'")));
+    let pass = finding.pass.as_ref().map(|pass| format!(" in {}", code_span(pass)));
     let mut text = format!("# {what}{} on {target}\n\n", pass.unwrap_or_default());
     text += "Found by fuzzing with phizz, whose reference interpreter finds no undefined behaviour \
         in this program on the inputs in its `run` lines.\n";
-    let version = format!("phizz {}\n{}", env!("CARGO_PKG_VERSION"), compiler_version(setup));
+    text.extend(
+        finding.confirmed_on.iter().map(|executor| format!("The code also fails on {executor}.\n")),
+    );
+    let version =
+        format!("phizz {}\n{}: {}", record.version, finding.compiler, record.compiler_version);
+    let elsewhere = String::from_iter(finding.elsewhere.iter().map(|other| format!("{other}\n")));
     let sections = [
-        ("Program", "llvm", Some(case.to_program().to_string())),
+        ("Program", "llvm", files.get(REDUCED).cloned()),
         (
             "Input",
             "text",
             finding.input.as_ref().map(|input| input.trim_start_matches("; run: ").into()),
         ),
         ("What goes wrong", "text", Some(finding.detail.clone())),
-        ("Disassembly", "asm", disassembly(&callable(case), target, setup)),
+        ("Disassembly", "asm", files.get(DISASSEMBLY).cloned()),
+        ("Other releases and settings", "text", Some(elsewhere).filter(|text| !text.is_empty())),
         ("Versions", "text", Some(version)),
         ("Replay", "sh", Some(finding.replay.clone())),
     ];
@@ -44,51 +43,20 @@ pub fn write(finding: &Finding, case: &Case, target: Target, setup: &Setup) -> S
     text
 }
 
+/// Text that stays text, also in a table.
+pub fn code_span(text: &str) -> String {
+    let plain = |letter: char| match letter {
+        '`' => '\'',
+        '|' => '¦',
+        _ if letter.is_control() => ' ',
+        _ => letter,
+    };
+    format!("`{}`", String::from_iter(text.chars().map(plain)))
+}
+
 /// The fence is longer than any run of backticks inside it.
-fn fenced(language: &str, body: &str) -> String {
+pub fn fenced(language: &str, body: &str) -> String {
     let longest = body.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}\n", body.trim_matches('\n'))
-}
-
-fn output_of(command: &mut Command) -> Option<String> {
-    let output =
-        command.stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).into())
-}
-
-fn compiler_version(setup: &Setup) -> String {
-    let name = setup.compiler.name();
-    if setup.compiler.as_engine().is_some() {
-        return "its built-in engine".into();
-    }
-    let banner = output_of(Command::new(name).arg("--version")).unwrap_or_default();
-    let version = banner.lines().find(|line| line.contains("version")).unwrap_or("unknown version");
-    format!("{name}: {}", version.trim())
-}
-
-/// `None` if the compiler gives no code, or if there is no `llvm-objdump` beside an `llc`.
-fn disassembly(case: &Case, target: Target, setup: &Setup) -> Option<String> {
-    if let Some(engine) = setup.compiler.as_engine() {
-        // The code that a checker rejects is worth seeing too.
-        let options = phizz_engine::Options {
-            is_checked: false,
-            ..engine.options(&case.headers, target).ok()?
-        };
-        let compile = |trace: &mut Trace| {
-            Ok(phizz_engine::compile(case.module.clone(), &options, trace)?.assembly())
-        };
-        return Engine::guard(&mut Trace::default(), compile).ok();
-    }
-    let llc = Path::new(setup.compiler.name());
-    let suffix = llc.file_name()?.to_str()?.strip_prefix("llc")?;
-    let object = setup
-        .compiler
-        .compile(std::slice::from_ref(case), target, &mut Counters::default())
-        .ok()?;
-    let file = tempfile::NamedTempFile::new().ok()?;
-    std::fs::write(&file, object).ok()?;
-    let mut objdump = Command::new(llc.with_file_name(format!("llvm-objdump{suffix}")));
-    let listing = output_of(objdump.args(["-dr", "--no-show-raw-insn"]).arg(file.path()))?;
-    Some(listing[listing.find("Disassembly")?..].into())
 }

@@ -1,16 +1,20 @@
 //! One distinct bug, and the files that reproduce it.
 
-mod draft;
+pub(crate) mod draft;
 mod folder;
+mod known;
+mod shelf;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use phizz_engine::Target;
 use phizz_ir::text;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
-pub use self::folder::{Folder, write_atomically};
+pub use self::folder::{DISASSEMBLY, Folder, Marks, REDUCED};
+pub use self::known::{Known, KnownBug, Standing};
+pub use self::shelf::Shelf;
 use crate::case::Case;
 use crate::setup::Setup;
 use crate::verdict::{Failure, Kind};
@@ -18,12 +22,11 @@ use crate::verdict::{Failure, Kind};
 /// Where findings are saved unless the user says otherwise.
 pub const DEFAULT_FOLDER: &str = "phizz-out";
 
-/// The version of the files of a saved finding.
-const FORMAT_VERSION: u32 = 1;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: Kind,
+    pub compiler: String,
+    pub flags: Vec<String>,
     /// The reproducer's.
     pub target: String,
     /// All on which it was seen.
@@ -40,6 +43,28 @@ pub struct Finding {
     pub detail: String,
     /// The `run` line that shows it, if it takes one.
     pub input: Option<String>,
+    /// The second executor that saw it too.
+    pub confirmed_on: Option<String>,
+    /// How other releases and settings fare on the reproducer.
+    pub elsewhere: Vec<Elsewhere>,
+    /// Whether the user has listed it, so that it fails no job.
+    pub known: bool,
+}
+
+/// Whether another release of a compiler, or the same one with other flags, shares a bug.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Elsewhere {
+    pub compiler: String,
+    pub flags: Vec<String>,
+    /// `None` if it could not be compared.
+    pub fails: Option<bool>,
+}
+
+impl fmt::Display for Elsewhere {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let state = self.fails.map_or("skipped", |fails| if fails { "wrong" } else { "right" });
+        write!(formatter, "{state:<8}{} {}", self.compiler, self.flags.join(" "))
+    }
 }
 
 /// A path need not be UTF-8, but JSON must.
@@ -64,6 +89,8 @@ impl Finding {
         let input = |trial: usize| text::run(&case.module, &case.to_program().runs[trial]);
         Finding {
             kind: failure.kind,
+            compiler: setup.compiler.name().into(),
+            flags: setup.compiler.flags().to_vec(),
             target: target.to_string(),
             targets: vec![target.to_string()],
             signature: signature(failure, target),
@@ -72,36 +99,51 @@ impl Finding {
             file: file.into(),
             function: case.module.functions[case.entry].name.clone(),
             instructions: case.module.instruction_count() as u64,
-            replay: setup.command_for(
-                if failure.kind == Kind::Refuted { "verify" } else { "check" },
-                file,
-                target,
-            ),
+            replay: setup.replay(action(failure.kind), target).of(file),
             detail: failure.detail.clone(),
             input: failure.trial.map(input),
+            confirmed_on: failure.confirmed_on.map(String::from),
+            elsewhere: Vec::new(),
+            known: false,
         }
     }
+}
 
-    /// Each line has a bar, so that no compiler's message can pass for a header.
-    fn comment(&self) -> String {
-        let text = self.to_string();
-        let lines: String = text.split(['\n', '\r']).map(|line| format!("; | {line}\n")).collect();
-        format!(
-            "; A finding of phizz {}, in format {FORMAT_VERSION}.\n{lines}",
-            env!("CARGO_PKG_VERSION")
-        )
-    }
+/// The command that shows a failure again.
+fn action(kind: Kind) -> &'static str {
+    if kind == Kind::Refuted { "verify" } else { "check" }
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         const LONGEST_INPUT: usize = 400;
-        writeln!(formatter, "{}", self.signature)?;
+        writeln!(formatter, "{}{}", self.signature, if self.known { " (known)" } else { "" })?;
         self.detail.lines().try_for_each(|line| writeln!(formatter, "  {line}"))?;
         if let Some(input) = &self.input {
             let input = input.trim_start_matches("; run: ");
             let more = if input.chars().count() > LONGEST_INPUT { " ..." } else { "" };
             writeln!(formatter, "  input:  {input:.LONGEST_INPUT$}{more}")?;
+        }
+        if let Some(executor) = &self.confirmed_on {
+            writeln!(formatter, "  again:  on {executor}")?;
+        }
+        if let Some(pass) = self.pass.as_ref().filter(|&pass| !self.signature.contains(pass)) {
+            writeln!(formatter, "  pass:   {pass}")?;
+        }
+        for (label, fails) in [("also:  ", true), ("not in:", false)] {
+            let name = |other: &Elsewhere| {
+                if other.compiler == self.compiler {
+                    other.flags.join(" ")
+                } else {
+                    other.compiler.clone()
+                }
+            };
+            let others = Vec::from_iter(
+                self.elsewhere.iter().filter(|other| other.fails == Some(fails)).map(name),
+            );
+            if !others.is_empty() {
+                writeln!(formatter, "  {label} {}", others.join("; "))?;
+            }
         }
         let (function, file) = (text::symbol(&self.function), self.file.display());
         writeln!(formatter, "  where:  {function} in {file}, {} instructions", self.instructions)?;

@@ -135,8 +135,9 @@ impl Generator<'_> {
         self.body.function[value].ty
     }
 
+    /// Of a scalar, or of a vector's lanes.
     pub fn width_of(&self, value: Value) -> u32 {
-        self.type_of(value).bits()
+        self.type_of(value).lane().bits()
     }
 
     pub fn samples(&self, value: Value) -> Samples {
@@ -162,13 +163,13 @@ impl Generator<'_> {
         let samples = node.ty.is_int().then(|| {
             let operand =
                 |index| node.operands.get(index).map_or([0; 4], |&value| self.samples(value));
-            let from = node.operands.first().map_or(0, |&value| self.width_of(value));
-            samples::evaluate(node.op, [0, 1, 2].map(operand), from, node.ty.bits()).unwrap_or_else(
-                || {
-                    let spread = |noise: u64| u128::from(noise) << 64 | u128::from(noise);
-                    [(); 4].map(|()| spread(self.choices.noise()) & mask(node.ty.bits()))
-                },
-            )
+            let from = node.operands.first().map_or(0, |&value| self.type_of(value).bits());
+            let evaluate =
+                || samples::evaluate(node.op, [0, 1, 2].map(operand), from, node.ty.bits());
+            (from > 0).then(evaluate).flatten().unwrap_or_else(|| {
+                let spread = |noise: u64| u128::from(noise) << 64 | u128::from(noise);
+                [(); 4].map(|()| spread(self.choices.noise()) & mask(node.ty.bits()))
+            })
         });
         let value = self.body.function.create(node);
         self.body.function.insert(value, position);
@@ -217,8 +218,11 @@ impl Generator<'_> {
         }
     }
 
-    /// Makes a defined integer available to later statements, unless it has grown dull.
+    /// Makes a defined value available to later statements, unless it has grown dull.
     pub fn offer(&mut self, value: Value) {
+        if self.type_of(value).is_vector() {
+            return self.offer_vector(value);
+        }
         if self.body.function[value].op.is_constant() || self.body.unseen.contains(&value) {
             return;
         }
@@ -237,6 +241,9 @@ impl Generator<'_> {
     }
 
     pub fn constant(&mut self, ty: Type) -> Value {
+        if ty.is_fixed_vector() {
+            return self.fixed_constant(ty);
+        }
         let bits = self.constants.draw(&mut self.choices, ty.bits());
         self.integer(ty, bits)
     }
@@ -246,7 +253,11 @@ impl Generator<'_> {
     }
 
     pub fn resize(&mut self, value: Value, ty: Type, sign: Sign) -> Value {
-        let op = match (self.width_of(value).cmp(&ty.bits()), sign) {
+        if ty.is_fixed_vector() && !self.type_of(value).is_vector() {
+            let lane = self.resize(value, ty.lane(), sign);
+            return self.fixed_splat(ty, lane);
+        }
+        let op = match (self.width_of(value).cmp(&ty.lane().bits()), sign) {
             (std::cmp::Ordering::Equal, _) => return value,
             (std::cmp::Ordering::Greater, _) => CastOp::Trunc,
             (std::cmp::Ordering::Less, Sign::Signed) => CastOp::SExt,
@@ -279,7 +290,9 @@ impl Generator<'_> {
     }
 
     pub fn operand(&mut self, ty: Type) -> Value {
-        if ty == Type::BOOL && self.choices.percent(80) {
+        if ty.is_fixed_vector() {
+            return self.vector_of(ty);
+        } else if ty == Type::BOOL && self.choices.percent(80) {
             return self.condition();
         }
         if self.choices.percent(92)

@@ -32,7 +32,7 @@ impl Generator<'_> {
                     .constant_bits(node.operands[1])
                     .is_some_and(|bits| bits < bound)
         };
-        if bound > mask(ty.bits()) || masked(BinaryOp::And) || masked(BinaryOp::URem) {
+        if bound > mask(ty.lane().bits()) || masked(BinaryOp::And) || masked(BinaryOp::URem) {
             return value;
         }
         match (self.body.function.constant_bits(value), self.choices.below(8)) {
@@ -63,6 +63,10 @@ impl Generator<'_> {
 
     /// A variable of this type that is below `bound`.
     pub fn bounded(&mut self, ty: Type, bound: u32) -> Value {
+        if ty.is_fixed_vector() && self.choices.percent(60) {
+            let lanes = self.vector_of(ty);
+            return self.confine(lanes, bound);
+        }
         let value = self.small_operand(bound);
         if self.choices.percent(50) {
             let value = self.confine(value, bound);
@@ -102,7 +106,7 @@ impl Generator<'_> {
     }
 
     pub fn compare(&mut self, predicate: Predicate, left: Value, right: Value) -> Value {
-        self.emit(Op::Compare(predicate), Type::BOOL, &[left, right])
+        self.emit(Op::Compare(predicate), self.type_of(left).with_lane(Type::BOOL), &[left, right])
     }
 
     pub fn compare_constant(&mut self, predicate: Predicate, left: Value, right: u128) -> Value {
@@ -116,7 +120,7 @@ impl Generator<'_> {
 
     /// The result and the flag.
     pub fn overflow(&mut self, op: OverflowOp, left: Value, right: Value) -> [Value; 2] {
-        let fields = [self.type_of(left), Type::BOOL];
+        let fields = [self.type_of(left), self.type_of(left).with_lane(Type::BOOL)];
         let ty = self.module.types.structure(&fields);
         let pair = self.plain(Op::Overflow(op), ty, &[left, right]);
         [0, 1].map(|index| self.plain(Op::ExtractValue(index), fields[index as usize], &[pair]))
@@ -132,12 +136,14 @@ impl Generator<'_> {
 
     /// A second operand that suits the operation.
     pub fn right_operand(&mut self, op: BinaryOp, left: Value) -> Value {
-        let ty = self.type_of(left);
-        if op.is_shift() && self.choices.percent(60) {
-            let amount = self.shift_constant(ty.bits());
+        let (ty, width) = (self.type_of(left), self.width_of(left));
+        if op.is_shift() && ty.is_vector() && self.choices.percent(40) {
+            self.uneven_amounts(ty)
+        } else if op.is_shift() && self.choices.percent(60) {
+            let amount = self.shift_constant(width);
             self.integer(ty, amount)
         } else if op.is_shift() || (op.is_division() && self.choices.percent(30)) {
-            let amount = self.small_operand(ty.bits());
+            let amount = self.small_operand(width);
             self.convert(amount, ty)
         } else if op.is_division() && self.choices.percent(50) {
             self.constant(ty)
@@ -175,6 +181,10 @@ impl Generator<'_> {
 
     pub fn intrinsic(&mut self) {
         let first = self.subject();
+        self.intrinsic_on(first);
+    }
+
+    pub fn intrinsic_on(&mut self, first: Value) {
         let ty = self.type_of(first);
         let value = match self.choices.below(10) {
             0..4 => {
@@ -188,8 +198,10 @@ impl Generator<'_> {
                 result
             }
             6 => {
-                let (sign, second, ty) = (self.sign(), self.partner(first), self.swarm_type());
-                self.plain(Op::ThreeWay(sign), ty.max(Type::Int(2)), &[first, second])
+                let (sign, second, lane) = (self.sign(), self.partner(first), self.swarm_type());
+                let widest = if ty.is_vector() { Type::I64 } else { Type::I128 };
+                let ty = ty.with_lane(lane.clamp(Type::Int(2), widest));
+                self.plain(Op::ThreeWay(sign), ty, &[first, second])
             }
             _ => {
                 let second = if self.choices.percent(40) { first } else { self.partner(first) };

@@ -124,15 +124,20 @@ impl Instance {
 
 impl Generator<'_> {
     pub fn idiom(&mut self) {
+        self.idiom_on(|generator| {
+            let subject = generator.subject();
+            if generator.width_of(subject) < 4 { generator.operand(Type::I32) } else { subject }
+        });
+    }
+
+    /// The subject is an integer of at least four bits, or a fixed vector of them.
+    pub fn idiom_on(&mut self, subject: impl FnOnce(&mut Self) -> Value) {
         let count = TABLE.idioms.len() as u32;
         let index =
             (self.swarm.first_idiom + self.choices.below(self.swarm.idiom_span.min(count))) % count;
-        let mut subject = self.subject();
-        if self.width_of(subject) < 4 {
-            subject = self.operand(Type::I32);
-        }
+        let subject = subject(self);
         let ty = self.type_of(subject);
-        let narrow = self.narrower(ty.bits());
+        let narrow = ty.with_lane(self.narrower(ty.lane().bits()));
         let (stack, names, members) = Default::default();
         let mut instance = Instance { subject, ty, narrow, stack, names, members };
         for &word in &TABLE.idioms[index as usize] {
@@ -163,7 +168,7 @@ impl Generator<'_> {
     fn interpret(&mut self, word: Word, instance: &mut Instance) {
         let item = match word {
             Word::Number(bits) => Item::Number(bits),
-            Word::Minimum => Item::Number(1 << (instance.ty.bits() - 1)),
+            Word::Minimum => Item::Number(1 << (instance.ty.lane().bits() - 1)),
             Word::Name(name) => self.lookup(name, instance),
             Word::Bind(name) => {
                 let item = instance.pop();
@@ -201,7 +206,7 @@ impl Generator<'_> {
     }
 
     fn lookup(&mut self, name: u8, instance: &mut Instance) -> Item {
-        let (ty, known) = (instance.ty, instance.named(name));
+        let (ty, width, known) = (instance.ty, instance.ty.lane().bits(), instance.named(name));
         if let Some(item) = known.filter(|_| matches!(name, b't' | b'u') || !self.misses()) {
             return item;
         }
@@ -211,12 +216,15 @@ impl Generator<'_> {
             (b'x' | b'y' | b'z', _) => Item::Value(self.other_operand(instance.subject)),
             (b'b', Some(Item::Value(first))) => Item::Value(self.other_operand(first)),
             (b'a' | b'b', _) => Item::Value(self.operand(instance.narrow)),
+            (b'c' | b'd', _) if ty.is_vector() => {
+                Item::Value(self.vector_of(ty.with_lane(Type::BOOL)))
+            }
             (b'c' | b'd', _) => Item::Value(self.condition()),
-            (b'n', _) => Item::Value(self.bounded(ty, ty.bits())),
-            (b'w', _) => Item::Number(ty.bits().into()),
-            (b'h', _) => Item::Number(instance.narrow.bits().into()),
-            (b'k' | b'j', _) => Item::Number(self.shift_constant(ty.bits())),
-            (b'K' | b'L', _) => Item::Number(self.constants.draw(&mut self.choices, ty.bits())),
+            (b'n', _) => Item::Value(self.bounded(ty, width)),
+            (b'w', _) => Item::Number(width.into()),
+            (b'h', _) => Item::Number(instance.narrow.lane().bits().into()),
+            (b'k' | b'j', _) => Item::Number(self.shift_constant(width)),
+            (b'K' | b'L', _) => Item::Number(self.constants.draw(&mut self.choices, width)),
             _ => panic!("unbound name {:?} in an idiom", char::from(name)),
         };
         instance.names.push((name, item));
@@ -232,8 +240,8 @@ impl Generator<'_> {
                 self.resize(value, ty, Sign::Unsigned)
             }
             Item::Number(bits) if self.misses() => {
-                let bits = constants::relative(&mut self.choices, bits, ty.bits());
-                self.integer(ty, bits)
+                let bits = constants::relative(&mut self.choices, bits, ty.lane().bits());
+                if ty.is_vector() { self.nearly_splat(ty, bits) } else { self.integer(ty, bits) }
             }
             Item::Number(bits) => self.integer(ty, bits),
         }
@@ -274,7 +282,7 @@ impl Generator<'_> {
             }
             Op::Select => {
                 let [if_true, if_false] = self.operands(instance);
-                let condition = self.materialise(instance.pop(), Type::BOOL);
+                let condition = self.materialise(instance.pop(), instance.ty.with_lane(Type::BOOL));
                 self.select(condition, if_true, if_false)
             }
             _ => self.apply_to_two(op, instance),

@@ -12,6 +12,7 @@ mod constants;
 mod control;
 mod expressions;
 mod extensions;
+mod fixed;
 mod idioms;
 mod inputs;
 mod loops;
@@ -65,6 +66,8 @@ pub struct Settings {
     pub features: Features,
     /// Whether programs run in the lanes of a GPU wave.
     pub is_wave: bool,
+    /// Whether some programs work on fixed vectors.
+    pub fixed_vectors: bool,
     /// Whether programs work on scalable vectors, each at a length of its own.
     pub scalable_vectors: bool,
     /// The one length, in bits, that they have instead.
@@ -81,6 +84,7 @@ impl Default for Settings {
             prefix: String::new(),
             features: Features::all() - Features::OWNERSHIP,
             is_wave: false,
+            fixed_vectors: false,
             scalable_vectors: false,
             vector_length: None,
         }

@@ -9,6 +9,7 @@ use strum::VariantArray;
 use super::Settings;
 use super::body::Generator;
 use super::choices::Choices;
+use super::fixed::Shapes;
 use super::vectors::Mix;
 use super::wave::{self, Wave};
 
@@ -85,6 +86,7 @@ pub struct Swarm {
     /// A statement appears as often as its weight.
     pub statements: Vec<Statement>,
     pub vectors: Option<Mix>,
+    pub fixed: Option<Shapes>,
     pub types: [Type; 6],
     pub operations: [BinaryOp; 12],
     /// Idioms are drawn from this many neighbours in their table, starting at `first_idiom`.
@@ -147,9 +149,12 @@ impl Swarm {
             mix.length = settings.vector_length.unwrap_or(mix.length);
             mix
         });
+        let fixed = (settings.fixed_vectors && choices.percent(35))
+            .then(|| Shapes::new(choices, features, &mut statements));
         Swarm {
             features,
             vectors,
+            fixed,
             statements,
             types,
             operations,

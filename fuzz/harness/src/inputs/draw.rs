@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use phizz_ir::input::{Argument, Buffer, BufferId, BufferPointer, Input};
-use phizz_ir::{FunctionId, Module, Parameter, Type, mask, sign_extend};
+use phizz_ir::{FunctionId, Module, Op, Parameter, Type, mask, sign_extend};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -41,10 +41,12 @@ impl<'a> Drawer<'a> {
         for function in module.functions.values() {
             for &operand in function.all_instructions().flat_map(|value| &function[value].operands)
             {
-                let width = function[operand].ty.bits();
-                constants.extend(
-                    function.constant_bits(operand).map(|bits| sign_extend(bits, width) as u128),
-                );
+                let ty = function[operand].ty;
+                for lane in 0..ty.fixed_lanes().unwrap_or(usize::from(!ty.is_vector())) {
+                    if let Some(Op::Constant(bits)) = function.constant_lane(operand, lane) {
+                        constants.push(sign_extend(bits, ty.lane().bits()) as u128);
+                    }
+                }
             }
         }
         constants.sort_unstable();
@@ -65,7 +67,7 @@ impl<'a> Drawer<'a> {
     pub fn input_bits(&self) -> u32 {
         let leaves =
             self.parameters.iter().flat_map(|parameter| self.module.types.leaves(parameter.ty));
-        leaves.map(|(leaf, _)| if leaf.is_vector() { 128 } else { leaf.bits() }).sum()
+        leaves.map(|(leaf, _)| if leaf.is_scalable() { 128 } else { leaf.fixed_bits() }).sum()
     }
 
     /// A fresh input, or now and then a small change to one that is known to be defined.
@@ -128,7 +130,7 @@ impl<'a> Drawer<'a> {
             }
             Type::Vector(shape) => {
                 // Odd periods make every position differ from its neighbours, at any length.
-                let period = self.pick(&[1, 3, 7, 19, 37]);
+                let period = ty.fixed_lanes().unwrap_or_else(|| self.pick(&[1, 3, 7, 19, 37]));
                 Argument::Members((0..period).map(|_| self.argument(shape.lane(), input)).collect())
             }
             Type::Float | Type::Double if self.random.random_bool(0.6) => {

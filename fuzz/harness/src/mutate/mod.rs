@@ -15,7 +15,7 @@ use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::{RngExt, SeedableRng};
 
 use crate::case::Case;
-use crate::compiler::Engine;
+use crate::compiler::{Compiler, Engine};
 use crate::generate::{self, Settings};
 use crate::reduce;
 use crate::setup::Setup;
@@ -31,14 +31,28 @@ thread_local! {
     static LAST: RefCell<Option<(Vec<u8>, Case, Target)>> = const { RefCell::new(None) };
 }
 
-/// The case that any bytes stand for, and which of `targets` it is for.
-pub fn decode(bytes: &[u8], targets: &[Target]) -> (Case, Target) {
+/// What programs are for.
+#[derive(Clone, Copy)]
+pub struct Subject<'c, 't> {
+    pub compiler: &'c dyn Compiler,
+    pub targets: &'t [Target],
+}
+
+impl<'t> Subject<'static, 't> {
+    pub fn engine(targets: &'t [Target]) -> Self {
+        Subject { compiler: &Engine, targets }
+    }
+}
+
+/// The case that any bytes stand for, and which of the targets it is for.
+pub fn decode(bytes: &[u8], subject: Subject) -> (Case, Target) {
+    let targets = subject.targets;
     let last = LAST
         .with_borrow_mut(|last| last.take_if(|last| last.0 == bytes && targets.contains(&last.2)));
     if let Some((_, case, target)) = last {
         return (case, target);
     }
-    let setup = Setup::new(&Engine);
+    let setup = Setup::new(subject.compiler);
     let program = text::parse_bytes(bytes).unwrap_or_default();
     let named = program.headers.target.as_ref().and_then(|name| name.parse().ok());
     let target = named
@@ -59,13 +73,13 @@ pub fn decode(bytes: &[u8], targets: &[Target]) -> (Case, Target) {
 
 /// A program of at most `room` bytes that is like `bytes`, or now and then a new one. It is empty
 /// if none fits. With less room than `bytes` take, as under `cargo fuzz tmin`, it only shrinks.
-pub fn mutate(bytes: &[u8], room: usize, seed: u32, targets: &[Target]) -> Vec<u8> {
+pub fn mutate(bytes: &[u8], room: usize, seed: u32, subject: Subject) -> Vec<u8> {
     let random = &mut Random::seed_from_u64(seed.into());
     let is_shrinking = room <= bytes.len();
     if !is_shrinking && random.random_ratio(1, 3) {
-        return fresh(room, random, targets);
+        return fresh(room, random, subject);
     }
-    let (case, target) = decode(bytes, targets);
+    let (case, target) = decode(bytes, subject);
     let attempt = |_| {
         let draft = match is_shrinking || random.random_ratio(1, 6) {
             true => reduce::shrink_somehow(&case, random.random())?,
@@ -74,21 +88,24 @@ pub fn mutate(bytes: &[u8], room: usize, seed: u32, targets: &[Target]) -> Vec<u
         encode(reduce::settle(&draft, MOST_STEPS)?, target, room)
     };
     let found = (0..ATTEMPTS).find_map(attempt);
-    found.unwrap_or_else(|| fresh(room, random, targets))
+    found.unwrap_or_else(|| fresh(room, random, subject))
 }
 
 /// The first program with a call of the second in it, or else a mutation of the first.
-pub fn cross(first: &[u8], second: &[u8], room: usize, seed: u32, targets: &[Target]) -> Vec<u8> {
+pub fn cross(first: &[u8], second: &[u8], room: usize, seed: u32, subject: Subject) -> Vec<u8> {
     let random = &mut Random::seed_from_u64(seed.into());
     let crossed = (first.len() + second.len() <= room + room / 2).then(|| {
-        let ((case, target), (other, _)) = (decode(first, targets), decode(second, targets));
+        let ((case, target), (other, _)) = (decode(first, subject), decode(second, subject));
         encode(reduce::settle(&changes::call(&case, other, random), MOST_STEPS)?, target, room)
     });
-    crossed.flatten().unwrap_or_else(|| mutate(first, room, seed, targets))
+    crossed.flatten().unwrap_or_else(|| mutate(first, room, seed, subject))
 }
 
-fn fresh(room: usize, random: &mut Random, targets: &[Target]) -> Vec<u8> {
-    let (setup, target) = (Setup::new(&Engine), targets[random.random_range(..targets.len())]);
+fn fresh(room: usize, random: &mut Random, subject: Subject) -> Vec<u8> {
+    let (setup, target) = (
+        Setup::new(subject.compiler),
+        subject.targets[random.random_range(..subject.targets.len())],
+    );
     let largest = (room / BYTES_PER_INSTRUCTION).min(300);
     let attempt = |attempt: usize| {
         let settings =

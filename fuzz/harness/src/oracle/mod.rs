@@ -4,7 +4,9 @@
 //! globals, the buffers and the guard zones among them must be as it was. The executor checks the
 //! calling convention. A trial's junk depends only on the case, so a saved case replays exactly.
 
+pub mod confirm;
 mod memory;
+pub mod refines;
 pub mod wave;
 
 use std::hash::{Hash, Hasher};
@@ -117,7 +119,7 @@ impl Oracle<'_> {
             match self.executor.call(&call) {
                 Ok(returned) => break returned,
                 // A switch is one step, but may become a chain of comparisons.
-                Err(Fault::OutOfFuel { .. }) if has_slack => {
+                Err(Fault::OutOfFuel { .. } | Fault::OutOfTime) if has_slack => {
                     has_slack = false;
                     call.fuel += 2 * widest_instruction(self.case) * trial.expected.steps;
                 }
@@ -221,10 +223,12 @@ fn explain(fault: &Fault, case: &Case, trial: &Trial) -> Problem {
             let symptom = format!("illegal MOVPRFX: {error}");
             return Failure::new(Kind::IllegalCode, symptom, fault.to_string()).into();
         }
-        Fault::WildAccess { .. } if stack_bound(case, trial) > Region::Stack.capacity() as u64 => {
+        Fault::WildAccess { .. } | Fault::BadAccess
+            if stack_bound(case, trial) > Region::Stack.capacity() as u64 =>
+        {
             return Problem::Skip("a call that may need more than 64 MiB of stack".into());
         }
-        Fault::OutOfFuel { .. } => Kind::Hang,
+        Fault::OutOfFuel { .. } | Fault::OutOfTime => Kind::Hang,
         Fault::IllegalInstruction { .. } => Kind::IllegalCode,
         _ => Kind::WrongCode,
     };

@@ -5,18 +5,20 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use phizz_engine::{Options, Pass, Target};
-use phizz_ir::FunctionId;
 use phizz_ir::input::Input;
+use phizz_ir::{FunctionId, Module};
 use phizz_verify::Refinement;
 use rustc_hash::FxHasher;
 use serde::Serialize;
+use strum::VariantNames;
 
 use super::lowering::prove_lowering;
-use super::{Effort, Refutation, Subject, Verdict, prove_passes};
+use super::{Effort, Refutation, Subject, Verdict, judge, prove_passes};
 use crate::compiler::PlantedEngine;
 use crate::files::Source;
-use crate::finding::{serialise_path, write_atomically};
+use crate::finding::serialise_path;
 use crate::setup::Setup;
+use crate::stored::write_atomically;
 use crate::verdict::Problem;
 use crate::{Error, workers};
 
@@ -25,9 +27,10 @@ const FORMAT_VERSION: u32 = 1;
 
 pub struct Verify<'a> {
     pub setup: &'a Setup<'a>,
-    pub engine: PlantedEngine,
+
     pub target: Option<Target>,
-    pub passes: Option<Vec<Pass>>,
+    /// The names of the compiler's passes. With none, it runs its usual ones.
+    pub passes: Vec<String>,
     pub effort: Effort,
     /// The folder for counterexamples. It is made when there is one.
     pub out: &'a Path,
@@ -74,7 +77,10 @@ impl Verify<'_> {
     fn file(&self, source: &Source) -> Result<Vec<Proof>, Error> {
         let mut judged = self.pairs(source);
         if judged.is_empty() {
-            judged = self.functions(source)?;
+            judged = match self.setup.compiler.as_engine() {
+                Some(engine) => self.functions(source, engine)?,
+                None => self.optimised(source)?,
+            };
         }
         judged.sort_by_key(|&(_, line, _)| line);
         judged.into_iter().map(|judged| self.record(source, judged)).collect()
@@ -93,7 +99,7 @@ impl Verify<'_> {
             .map(|skipped| (skipped.function.as_str(), (skipped.line, Err(&skipped.construct))));
         let named: std::collections::BTreeMap<_, _> = read.chain(skipped).collect();
         let mut refinement = Refinement::new(module, self.effort);
-        let judge = |(&name, &(line, ours)): (&&'s str, &(u32, Result<FunctionId, &String>))| {
+        let decide = |(&name, &(line, ours)): (&&'s str, &(u32, Result<FunctionId, &String>))| {
             let &(_, theirs) = named.get(format!("tgt{}", name.strip_prefix("src")?).as_str())?;
             let verdict = match ours.and_then(|ours| Ok([ours, theirs?])) {
                 Ok(ids) => refinement.check(ids, &inputs_of(source, ids[0])),
@@ -105,17 +111,79 @@ impl Verify<'_> {
                 verdict.map(|counterexample| Refutation { pass: None, counterexample }),
             ))
         };
-        named.iter().filter_map(judge).collect()
+        named.iter().filter_map(decide).collect()
     }
 
-    fn functions<'s>(&self, source: &'s Source) -> Result<Vec<Judged<'s>>, Error> {
+    /// Each function with what an `opt` makes of it. That gets the file as it is.
+    fn optimised<'s>(&self, source: &'s Source) -> Result<Vec<Judged<'s>>, Error> {
+        let (compiler, module) = (self.setup.compiler, &source.program.module);
+        let refuse = |problem: String| Error::Compiler { name: compiler.name().into(), problem };
+        let has_triple = source
+            .bytes
+            .split(|&byte| byte == b'\n')
+            .any(|line| line.trim_ascii().starts_with(b"target triple"));
+        let target =
+            self.target(source).map_err(refuse)?.or((!has_triple).then_some(Target::X86_64));
+        if self.passes.is_empty() && compiler.flags().is_empty() {
+            return Err(refuse(
+                "name the passes to prove, with --passes or with flags after `--`".into(),
+            ));
+        }
+        let output = compiler
+            .as_llvm()
+            .and_then(|llvm| llvm.optimise_file(&source.bytes, target, &self.passes));
+        let output = output.ok_or_else(|| {
+            refuse("`verify` proves the passes of the engine or of an opt".into())
+        })?;
+        let output = output.map_err(|problem| {
+            refuse(format!("on {}: {}", source.path.display(), problem.text().trim_end()))
+        })?;
+
+        let subjects =
+            Vec::from_iter(module.functions.keys().map(|id| (id, inputs_of(source, id))));
+        let verdicts = match phizz_ir::text::parse_bytes(&output) {
+            Ok(after) => {
+                let mut before = module.clone();
+                before.types.set_layout(after.module.types.layout());
+                let pass = if self.passes.is_empty() {
+                    compiler.flags().join(" ")
+                } else {
+                    self.passes.join(",")
+                };
+                let lost = |function: &phizz_ir::Function| {
+                    after.module.skipped.iter().find(|it| it.function == function.name)
+                };
+                let lost = Vec::from_iter(
+                    module
+                        .functions
+                        .values()
+                        .map(|it| lost(it).map(|it| outside_subset(&it.construct))),
+                );
+                let verdicts = judge(&pass, before, after.module, &subjects, self.effort);
+                lost.into_iter().zip(verdicts).map(|(lost, verdict)| lost.or(verdict)).collect()
+            }
+            Err(error) => {
+                vec![
+                    Some(Verdict::Unknown(format!("phizz cannot read the output: {error}")));
+                    subjects.len()
+                ]
+            }
+        };
+        Ok(named(module, verdicts.into_iter().map(|verdict| verdict.unwrap_or(Verdict::Proved))))
+    }
+
+    fn functions<'s>(
+        &self,
+        source: &'s Source,
+        engine: PlantedEngine,
+    ) -> Result<Vec<Judged<'s>>, Error> {
         let module = &source.program.module;
         let options = self
-            .options(source)
+            .options(source, engine)
             .map_err(|problem| Error::Input { path: source.path.clone(), problem })?;
         let subjects: Vec<Subject> =
             module.functions.keys().map(|id| (id, inputs_of(source, id))).collect();
-        let is_judged = |pass| self.passes.is_some() || pass != Pass::LowerOwnership;
+        let is_judged = |pass| !self.passes.is_empty() || pass != Pass::LowerOwnership;
         let steps = prove_passes(module, &subjects, &options, self.effort, is_judged);
         let verdict = |position: usize| match &steps {
             Ok(steps) => steps.iter().fold(Verdict::Proved, |so_far, step| {
@@ -133,28 +201,37 @@ impl Verify<'_> {
             )),
         };
         let lowered = prove_lowering(&source.program, &options, self.effort);
-        let read = module.functions.values().zip(lowered).enumerate().map(
-            |(position, (function, lowered))| {
-                (function.name.as_str(), function.line, verdict(position).and(lowered))
-            },
-        );
-        let skipped = module.skipped.iter().map(|skipped| {
-            (skipped.function.as_str(), skipped.line, outside_subset(&skipped.construct))
-        });
-        Ok(read.chain(skipped).collect())
+        Ok(named(
+            module,
+            lowered
+                .into_iter()
+                .enumerate()
+                .map(|(position, lowered)| verdict(position).and(lowered)),
+        ))
     }
 
-    fn options(&self, source: &Source) -> Result<Options, String> {
-        let mut headers = source.program.headers.clone();
-        let named = || {
-            headers
-                .target
-                .as_ref()
-                .map(|name| name.parse().map_err(|_| format!("the unknown target `{name}`")))
-        };
-        let target = self.target.map(Ok).or_else(named).unwrap_or(Ok(Target::X86_64))?;
+    fn target(&self, source: &Source) -> Result<Option<Target>, String> {
+        let parse =
+            |name: &String| name.parse().map_err(|_| format!("the unknown target `{name}`"));
+        self.target
+            .map(Ok)
+            .or_else(|| source.program.headers.target.as_ref().map(parse))
+            .transpose()
+    }
+
+    fn options(&self, source: &Source, engine: PlantedEngine) -> Result<Options, String> {
+        let (mut headers, target) =
+            (source.program.headers.clone(), self.target(source)?.unwrap_or(Target::X86_64));
         self.setup.override_headers(&mut headers, target);
-        Ok(Options { passes: self.passes.clone(), ..self.engine.options(&headers, target)? })
+        let known = || Pass::VARIANTS.join(", ");
+        let pass = |name: &String| {
+            name.parse().map_err(|_| format!("the engine has no pass `{name}`, only {}", known()))
+        };
+        let passes = self.passes.iter().map(pass).collect::<Result<Vec<Pass>, _>>()?;
+        Ok(Options {
+            passes: Some(passes).filter(|passes| !passes.is_empty()),
+            ..engine.options(&headers, target)?
+        })
     }
 
     fn record(&self, source: &Source, (function, line, verdict): Judged) -> Result<Proof, Error> {
@@ -168,7 +245,7 @@ impl Verify<'_> {
                 proof.counterexample =
                     Some(self.save(&source.path, &refutation)?.display().to_string());
                 let Refutation { pass, counterexample } = refutation;
-                proof.pass = pass.map(|pass| pass.to_string());
+                proof.pass = pass;
                 let program = &counterexample.program;
                 proof.input =
                     program.runs.first().map(|run| phizz_ir::text::run(&program.module, run));
@@ -198,6 +275,22 @@ impl Verify<'_> {
         write_atomically(&file, &text)?;
         Ok(file)
     }
+}
+
+/// Each function that was read with its verdict, and then those that were not.
+fn named(module: &Module, verdicts: impl Iterator<Item = Verdict<Refutation>>) -> Vec<Judged<'_>> {
+    let read = module
+        .functions
+        .values()
+        .zip(verdicts)
+        .map(|(it, verdict)| (it.name.as_str(), it.line, verdict));
+    read.chain(
+        module
+            .skipped
+            .iter()
+            .map(|it| (it.function.as_str(), it.line, outside_subset(&it.construct))),
+    )
+    .collect()
 }
 
 fn inputs_of(source: &Source, function: FunctionId) -> Vec<Input> {

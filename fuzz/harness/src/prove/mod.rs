@@ -24,7 +24,7 @@ const PIPELINE: [Pass; 5] =
 /// A counterexample, with the pass that it convicts.
 #[derive(Clone, Debug)]
 pub struct Refutation {
-    pub pass: Option<Pass>,
+    pub pass: Option<String>,
     pub counterexample: Counterexample,
 }
 
@@ -52,37 +52,39 @@ pub fn prove_passes(
         Engine::guard(&mut Trace::default(), |trace| {
             phizz_engine::optimise(&mut module, &options, trace)
         })?;
-        steps.extend(before.map(|before| judge(pass, before, module.clone(), subjects, effort)));
+        steps.extend(before.map(|before| {
+            // The engine's output makes none of the promises that were dropped on reading.
+            let mut after = module.clone();
+            after.functions.values_mut().for_each(|function| function.unmodelled.clear());
+            Step { pass, verdicts: judge(pass.into(), before, after, subjects, effort) }
+        }));
     }
     Ok(steps)
 }
 
+/// The verdict on each subject, or `None` where `pass` left it alone.
 fn judge(
-    pass: Pass,
+    pass: &str,
     before: Module,
-    mut after: Module,
+    after: Module,
     subjects: &[Subject],
     effort: Effort,
-) -> Step {
-    // The engine's output makes none of the promises that were dropped on reading.
-    after.functions.values_mut().for_each(|function| function.unmodelled.clear());
-    let verdicts = match Change::new(before, after) {
+) -> Vec<Option<Verdict<Refutation>>> {
+    match Change::new(before, after) {
         Ok(change) => {
             let mut refinement = Refinement::new(&change.module, effort);
-            let judge = |(function, inputs): &Subject| match change.pair(*function) {
-                Some(pair) if change.is_untouched(pair) => None,
-                Some(pair) => Some(
-                    refinement
-                        .check(pair, inputs)
-                        .map(|counterexample| Refutation { pass: Some(pass), counterexample }),
-                ),
-                None => Some(Verdict::Unknown("the function is gone".into())),
-            };
+            let judge =
+                |(function, inputs): &Subject| match change.pair(*function) {
+                    Some(pair) if change.is_untouched(pair) => None,
+                    Some(pair) => Some(refinement.check(pair, inputs).map(|counterexample| {
+                        Refutation { pass: Some(pass.into()), counterexample }
+                    })),
+                    None => Some(Verdict::Unknown("the function is gone".into())),
+                };
             subjects.iter().map(judge).collect()
         }
         Err(reason) => vec![Some(Verdict::Unknown(reason)); subjects.len()],
-    };
-    Step { pass, verdicts }
+    }
 }
 
 /// Proves and refutes one small claim, for `doctor`.

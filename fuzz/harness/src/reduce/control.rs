@@ -139,8 +139,8 @@ pub fn inline(module: &mut Module, caller: FunctionId, call: Value) -> Option<Va
     for old in callee.all_instructions() {
         let (mut node, home) = (callee[old].clone(), blocks[callee.block_of(old)?]?);
         for operand in &mut node.operands {
-            *operand = values[*operand]
-                .unwrap_or_else(|| function.constant(callee[*operand].op, callee[*operand].ty));
+            *operand =
+                values[*operand].unwrap_or_else(|| function.copy_constant(&callee, *operand));
         }
         node.blocks = node.blocks.iter().map(|&target| blocks[target]).collect::<Option<_>>()?;
         if node.op == Op::Return {

@@ -10,8 +10,9 @@ use super::{Judge, Reducer, SameFailure, Script};
 use crate::Error;
 use crate::case::Case;
 use crate::files::Source;
-use crate::finding::{Finding, serialise_path, write_atomically};
+use crate::finding::{Finding, serialise_path};
 use crate::setup::Setup;
+use crate::stored::write_atomically;
 use crate::tester::Tester;
 
 pub struct Reduction<'a> {
@@ -53,8 +54,11 @@ impl Reduction<'_> {
                 };
                 let pass = judge.blame.pass(&best, &judge.failure, judge.tester);
                 let failure = crate::verdict::Failure { pass, ..judge.failure };
-                reduced.finding =
-                    Some(Finding::new(&failure, &best, target, self.output, self.setup));
+                let elsewhere = crate::blame::elsewhere(&best, failure.kind, &mut tester);
+                reduced.finding = Some(Finding {
+                    elsewhere,
+                    ..Finding::new(&failure, &best, target, self.output, self.setup)
+                });
                 return Ok(reduced);
             }
         }
@@ -116,7 +120,7 @@ impl Reduction<'_> {
             program.map_or(&case.module, |program| &program.module).instruction_count();
         let save = |case: &Case| {
             (self.progress)(case.module.instruction_count());
-            write_atomically(self.output, &case.to_program().to_string())
+            write_atomically(self.output, &self.setup.compiler.text(&case.to_program()))
         };
         save(&case)?;
         let mut reducer = Reducer::new(case, judge);
@@ -150,7 +154,7 @@ impl Reduction<'_> {
                         .map_err(|_| self.refuse(&format!("there is no target `{name}`")))?,
                 ]
             }
-            (None, None) => Target::DEFAULT.to_vec(),
+            (None, None) => crate::compiler::targets_for(self.setup.compiler, &[])?,
         })
     }
 

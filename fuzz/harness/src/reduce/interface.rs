@@ -108,7 +108,9 @@ pub fn argument(ty: Type, bits: u128, input: &mut Input) -> Argument {
             Argument::Pointer(BufferPointer { buffer, offset: 0 })
         }
         Type::Vector(_) => Argument::Members(
-            (0..2).map(|index| argument(ty.lane(), varied(index), input)).collect(),
+            (0..ty.fixed_lanes().unwrap_or(2))
+                .map(|index| argument(ty.lane(), varied(index), input))
+                .collect(),
         ),
         _ => Argument::Scalar(bits & mask(ty.bits())),
     }

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::Error;
 use crate::blame::{Blame, Features};
 use crate::case::Case;
-use crate::tester::Tester;
+use crate::tester::{Tester, parts};
 use crate::verdict::Failure;
 use crate::wrap::callable;
 
@@ -61,14 +61,14 @@ impl<'a, 'c> SameFailure<'a, 'c> {
         is_same
     }
 
-    /// A batch that gives no code is halved, and its second half compiled only if need be.
+    /// A batch that gives no code is split, and its later parts compiled only if need be.
     fn search(&mut self, batch: &[Case]) -> Option<usize> {
         let verdicts = match self.tester.test_together(batch) {
             Ok(verdicts) => verdicts,
             Err(problem) if batch.len() == 1 => vec![problem.into()],
-            Err(_) => {
-                let (first, second) = batch.split_at(batch.len() / 2);
-                return self.search(first).or_else(|| Some(first.len() + self.search(second)?));
+            Err(problem) => {
+                return parts(batch, &problem)
+                    .find_map(|part| Some(part.start + self.search(&batch[part])?));
             }
         };
         let mut tested = batch.iter().zip(&verdicts);

@@ -20,7 +20,7 @@ use std::hash::BuildHasher;
 
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::Interpreter;
-use phizz_ir::{FunctionId, Op, mask, ownership, text, validate};
+use phizz_ir::{Function, Value, mask, ownership, text, validate};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use self::edit::Edit;
@@ -93,17 +93,21 @@ impl<'a> Reducer<'a> {
     }
 
     /// The case without some instructions, if the judge accepts that. It takes one test at most.
-    pub fn without(mut self, is_unwanted: impl Fn(Op) -> bool) -> Result<Option<Case>, Error> {
+    pub fn without(
+        mut self,
+        is_unwanted: impl Fn(&Function, Value) -> bool,
+    ) -> Result<Option<Case>, Error> {
         let functions = &self.draft.module.functions;
-        let is_wanted = |function: FunctionId, value| !is_unwanted(functions[function][value].op);
-        if functions
-            .iter()
-            .all(|(id, function)| function.all_instructions().all(|value| is_wanted(id, value)))
+        if !functions
+            .values()
+            .any(|function| function.all_instructions().any(|value| is_unwanted(function, value)))
         {
             return Ok(None);
         }
         let mut edits = plan::values_to_parameters(&self.draft, 1);
-        edits.retain(|edit| !matches!(*edit, Edit::At(id, value, _) if is_wanted(id, value)));
+        edits.retain(
+            |edit| !matches!(*edit, Edit::At(id, value, _) if !is_unwanted(&functions[id], value)),
+        );
         let length = edits.len();
         Ok(self.try_groups(&mut edits, length, length)?.then_some(self.best))
     }
@@ -231,10 +235,10 @@ fn fingerprint(case: &Case) -> u64 {
 /// Whether some result, and some written memory, has bits that LLVM leaves open.
 fn openness(case: &Case) -> [bool; 2] {
     let result = case.module.functions[case.entry].signature.result.ty;
-    let leaves = case.module.types.leaves(result);
+    let types = case.module.types.scalars(result);
     let in_result = |outcome: &Outcome| {
-        outcome.result.iter().zip(leaves.iter().cycle()).any(|(scalar, leaf)| match *scalar {
-            Scalar::Bits { defined, .. } => defined != mask(leaf.0.lane().bits()),
+        outcome.result.iter().zip(types.iter().cycle()).any(|(scalar, ty)| match *scalar {
+            Scalar::Bits { defined, .. } => defined != mask(ty.bits()),
             Scalar::Address(_) => false,
             Scalar::Poison => true,
         })

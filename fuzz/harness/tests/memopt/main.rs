@@ -209,7 +209,7 @@ fn ownership_is_valid_llvm_that_reads_back_and_llc_skips() {
             .success()
     );
 
-    let llc = compiler::named("llc-22", &[], &[TARGET]).unwrap();
+    let llc = compiler::named("llc-22", &[], &[TARGET], Default::default()).unwrap();
     let verdict = Tester::new(&*llc, TARGET).unwrap().test(&cases(FILES[1])[0]);
     assert_eq!(verdict.skip_cause(), Some("llc-22 lacks ownership"));
 }

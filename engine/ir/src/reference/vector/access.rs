@@ -1,6 +1,7 @@
 //! Vectors in memory. Only active lanes are accessed, so the others may lie outside any object.
 
 use super::lanes::{Lanes, View};
+use super::packing::{load_packed, store_packed};
 use crate::reference::datum::Datum;
 use crate::reference::memory::{Memory, Place};
 use crate::reference::{Cause, Open};
@@ -40,8 +41,20 @@ impl Access<'_> {
         }))
     }
 
+    /// Checks an access to lanes that share bytes. It has no governor.
+    fn packed_place(&self, memory: &mut Memory, write: bool) -> Result<Place, Cause> {
+        let size = (self.length as u64 * u64::from(self.width)).div_ceil(8);
+        memory.access(&self.pointer, size, self.alignment, write)
+    }
+
     /// Replaces the active lanes of `result`.
     pub fn load(&self, memory: &mut Memory, result: &mut Lanes) -> Result<(), Cause> {
+        if !self.width.is_multiple_of(8) {
+            let Place { area, at } = self.packed_place(memory, false)?;
+            let lanes = load_packed(memory.region(area), at, self.length, self.width);
+            result.gather(self.length, |lane| lanes[lane]);
+            return Ok(());
+        }
         for (lane, place) in self.places(memory, false)? {
             result.set(lane, memory.as_bits(memory.load(place, self.width, false), self.width));
         }
@@ -49,6 +62,12 @@ impl Access<'_> {
     }
 
     pub fn store(&self, memory: &mut Memory, vector: View) -> Result<(), Cause> {
+        if !self.width.is_multiple_of(8) {
+            let Place { area, at } = self.packed_place(memory, true)?;
+            let lane = |lane| vector.get(lane);
+            store_packed(memory.region_mut(area), at, self.length, self.width, lane);
+            return Ok(());
+        }
         for (lane, place) in self.places(memory, true)? {
             memory.store(place, self.width, &vector.get(lane));
         }

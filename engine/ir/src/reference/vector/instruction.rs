@@ -3,17 +3,18 @@
 use super::access::Access;
 use super::integer::{self, each};
 use super::lanes::{Lanes, View};
-use super::{float, reduce};
-use crate::reference::Cause;
+use super::{float, packing, reduce};
 use crate::reference::datum::{Datum, State};
 use crate::reference::decode::{Action, Step};
 use crate::reference::memory::Memory;
+use crate::reference::{Cause, Observer, Site};
 use crate::vector::{
     Comparison, FloatOp, FloatPredicate, GRANULE_BITS, Inactive, LaneForm, LaneOp, Logic, VectorOp,
 };
-use crate::{CastOp, Function, Node, Op, Predicate, mask};
+use crate::{CastOp, Function, Node, Op, OverflowOp, Predicate, mask};
 
-/// An instruction with its operands. One that gives a vector leaves it in `result`.
+/// An instruction with its operands. One that gives a vector leaves it in `result`, and any
+/// vector of overflow flags in the first spare.
 pub struct Instruction<'a, 'm> {
     pub function: &'a Function,
     pub node: &'a Node,
@@ -24,6 +25,8 @@ pub struct Instruction<'a, 'm> {
     pub vectors: [View<'a>; 4],
     pub vscale: u32,
     pub memory: &'a mut Memory<'m>,
+    pub observer: &'a mut dyn Observer,
+    pub site: Site,
     pub result: &'a mut Lanes,
     pub spares: &'a mut [Lanes; 2],
 }
@@ -82,7 +85,9 @@ impl Instruction<'_, '_> {
                 self.ordinary(Action::ThreeWay(sign), 0, [first, second, first])?
             }
             Op::Funnel(way) => self.ordinary(Action::Funnel(way), 0, [first, second, third])?,
-            Op::Cast(CastOp::Bitcast) => self.bitcast(first),
+            Op::Overflow(op) => self.overflow(op),
+            Op::Lanes => self.result.gather(self.scalars.len(), |lane| self.scalars[lane]),
+            Op::Cast(CastOp::Bitcast) => return Ok(self.bitcast()),
             Op::Cast(op) => self.ordinary(Action::Cast(op), 0, [first; 3])?,
             Op::Select => self.select(),
             Op::Freeze => {
@@ -120,6 +125,14 @@ impl Instruction<'_, '_> {
         match op {
             VectorOp::InsertElement => self.insert(),
             VectorOp::Broadcast => self.result.fill(length, first.get(0)),
+            VectorOp::Shuffle => self.result.gather(length, |lane| {
+                let pick = third.get(lane);
+                match (pick.bits as usize).checked_sub(first.bits.len()) {
+                    _ if !pick.is_defined() => Datum::spoilt(State::Poison),
+                    Some(lane) => second.get(lane),
+                    None => first.get(pick.bits as usize),
+                }
+            }),
             VectorOp::Duplicate => self.result.fill(length, self.scalar(0)),
             VectorOp::Float(op) => self.float(op),
             VectorOp::FloatCompare(test) => self.compare_floats(test, 0),
@@ -173,6 +186,7 @@ impl Instruction<'_, '_> {
                 _ => Datum::spoilt(State::Poison),
             },
             VectorOp::Reduce(op) => reduce::reduce(op, None, first, [width; 2]),
+            VectorOp::Product => reduce::product(first, width),
             VectorOp::ReduceActive(op) => {
                 reduce::reduce(op, Some(first), second, [self.width_of(1), width])
             }
@@ -196,32 +210,37 @@ impl Instruction<'_, '_> {
         operands: [View; 3],
     ) -> Result<(), Cause> {
         let (width, result_width) = (self.width_of(source) as u8, self.width() as u8);
-        let step = Step { action, width, result_width, ..self.step.clone() };
-        integer::ordinary(self.result, &step, operands, self.memory)
+        let step = Step { action, width, result_width, operands: [0, 1, 2], ..self.step.clone() };
+        let outcome =
+            integer::ordinary(self.result, &step, operands, self.memory, self.observer, self.site);
+        self.step.flags.set(step.flags.get());
+        if let Action::Binary(_) = action {
+            self.observer.binary(self.site, self.result.bits != operands[0].bits);
+        }
+        outcome
     }
 
-    /// A lane is poison if any of its bits comes from one that is.
-    fn bitcast(&mut self, source: View) {
-        let (from, to) = (self.width_of(0) as usize, self.width() as usize);
-        let (length, low) = (self.length(), mask(to as u32));
-        if from == to {
-            return self.result.copy(source);
-        } else if from > to {
-            return self.result.gather(length, |lane| {
-                let (whole, shift) =
-                    (source.get((lane * to) >> from.ilog2()), (lane * to) & (from - 1));
-                Datum::partial(whole.bits >> shift & low, whole.unknown >> shift & low, whole.state)
-            });
+    fn overflow(&mut self, op: OverflowOp) {
+        let ([left, right, ..], width) = (self.vectors, self.width_of(0));
+        let pair = |lane| {
+            crate::reference::compute::overflow(op, &left.get(lane), &right.get(lane), width)
+        };
+        self.result.gather(left.bits.len(), |lane| pair(lane)[0]);
+        self.spares[0].gather(left.bits.len(), |lane| pair(lane)[1]);
+    }
+
+    /// Either side may be a scalar. Gives the result, if that is.
+    fn bitcast(&mut self) -> Option<Datum> {
+        let (source, from, to) = (self.vectors[0], self.width_of(0), self.width());
+        let scalar = source.bits.is_empty().then(|| self.scalar(0));
+        let part = |lane| scalar.unwrap_or_else(|| source.get(lane));
+        let lane = |lane: usize| packing::slice(part, from, lane * to as usize, to);
+        match self.length() {
+            0 => return Some(lane(0)),
+            _ if from == to && scalar.is_none() => self.result.copy(source),
+            length => self.result.gather(length, lane),
         }
-        let count = to / from;
-        self.result.gather(length, |lane| {
-            let parts = (lane * count..(lane + 1) * count).rev().map(|lane| source.get(lane));
-            let join = |(bits, unknown, state): (u128, u128, State), part: Datum| {
-                (bits << from | part.bits, unknown << from | part.unknown, state.max(part.state))
-            };
-            let (bits, unknown, state) = parts.fold((0, 0, State::Defined), join);
-            Datum::partial(bits, unknown, state)
-        });
+        None
     }
 
     fn select(&mut self) {

@@ -4,7 +4,7 @@ use super::lanes::{Lanes, View};
 use crate::reference::datum::{Datum, State};
 use crate::reference::decode::{Action, Step};
 use crate::reference::memory::Memory;
-use crate::reference::{Cause, compute};
+use crate::reference::{Cause, Observer, Site, compute};
 use crate::semantics::Word;
 use crate::vector::LaneOp;
 use crate::{BinaryOp, CastOp, Flags, Predicate};
@@ -26,12 +26,15 @@ pub fn each(
     result.define(triples.map(|((&first, &second), &third)| lane(first, second, third) & mask));
 }
 
-/// Runs a scalar step on each lane. Unused operands repeat the first.
+/// Runs a scalar step on each lane. Its operands are the slots 0, 1 and 2, and unused ones repeat
+/// the first.
 pub fn ordinary(
     result: &mut Lanes,
     step: &Step,
     operands: [View; 3],
     memory: &Memory,
+    observer: &mut dyn Observer,
+    site: Site,
 ) -> Result<(), Cause> {
     let flags = step.flags.get();
     if flags.is_empty() && operands.iter().all(View::is_defined) && total(result, step, operands) {
@@ -39,12 +42,14 @@ pub fn ordinary(
     }
     result.fill(operands[0].bits.len(), Datum::default());
     for lane in 0..result.bits.len() {
-        let value = if operands.iter().all(|view| view.shadow(lane).state == State::Defined) {
-            let bits = operands.map(|view| view.bits[lane].into());
-            compute::on_defined::<Word<u64>>(step, step.action, flags, bits)?
-                .map_or(Datum::spoilt(State::Poison), Datum::defined)
+        let bits = operands.map(|view| view.bits[lane].into());
+        let value = if operands.iter().all(|view| view.shadow(lane).state == State::Defined)
+            && let Some(bits) =
+                compute::on_defined::<Word<u64>>(step, step.action, step.flags.get(), bits)?
+        {
+            Datum::defined(bits)
         } else {
-            compute::on_indefinite(step, flags, operands.map(|view| view.get(lane)), memory)?
+            compute::general(step, &operands.map(|view| view.get(lane)), memory, observer, site)?
         };
         result.set(lane, value);
     }

@@ -8,17 +8,19 @@ mod float;
 mod instruction;
 mod integer;
 mod lanes;
+mod packing;
 mod reduce;
 
 use self::instruction::Instruction;
 use self::lanes::{Lanes, Store, View};
-use super::Cause;
+pub use self::packing::store_packed;
 use super::datum::{Datum, Link};
 use super::decode::Step;
 use super::memory::Memory;
+use super::{Cause, Observer, Site};
 use crate::input::Argument;
 use crate::vector::Vector;
-use crate::{Function, mask};
+use crate::{FunctionId, Op, mask};
 
 /// The vectors of one call.
 pub struct Vectors {
@@ -43,12 +45,14 @@ impl Vectors {
     #[inline(never)]
     pub fn execute(
         &mut self,
-        function: &Function,
+        id: FunctionId,
         step: &Step,
         passed: &mut Vec<Datum>,
         slots: &mut [Datum],
         memory: &mut Memory,
+        observer: &mut dyn Observer,
     ) -> Result<(), Cause> {
+        let function = &memory.module.functions[id];
         let node = &function[step.instruction];
         let types = || node.operands.iter().map(|&operand| function[operand].ty);
         for (operand, ty) in passed.iter_mut().zip(types()) {
@@ -63,15 +67,27 @@ impl Vectors {
             }
         }
         let Vectors { vscale, ref mut result, ref mut spares, .. } = *self;
-        let scalars = &passed[..];
-        let scalar =
-            Instruction { function, node, step, scalars, vectors, vscale, memory, result, spares }
-                .execute()?;
+        let scalar = Instruction {
+            function,
+            node,
+            step,
+            scalars: passed,
+            vectors,
+            vscale,
+            memory,
+            observer,
+            site: Site { function: id, instruction: step.instruction },
+            result,
+            spares,
+        }
+        .execute()?;
         passed.clear();
         passed.extend(scalar);
-        if node.ty.is_vector() {
+        let has_flags = matches!(node.op, Op::Overflow(_));
+        if node.ty.is_vector() || has_flags {
             self.store.compact(slots)?;
             passed.push(self.store.keep(self.result.view()));
+            passed.extend(has_flags.then(|| self.store.keep(self.spares[0].view())));
         }
         Ok(())
     }

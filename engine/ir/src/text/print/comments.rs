@@ -76,7 +76,8 @@ impl Printer<'_> {
         match ty {
             Type::Void => self.text("void"),
             Type::Vector(shape) => self.bracketed(ty, |printer| {
-                printer.list(leaves, |printer, &lane| printer.run_scalar(shape.lane(), lane));
+                let lanes = leaves.take(ty.fixed_lanes().unwrap_or(usize::MAX));
+                printer.list(lanes, |printer, &lane| printer.run_scalar(shape.lane(), lane));
             }),
             Type::Aggregate(_) => self.bracketed(ty, |printer| {
                 let members = printer.module.types.members(ty);

@@ -16,7 +16,7 @@ impl Printer<'_> {
                 self.text("i");
                 self.number(bits);
             }
-            Type::Ptr => self.text("ptr"),
+            Type::Ptr => self.text(self.pointer()),
             Type::Ref => self.reference_type(),
             Type::Float => self.text("float"),
             Type::Double => self.text("double"),
@@ -30,6 +30,10 @@ impl Printer<'_> {
             Type::Aggregate(_) if self.needs_name(ty) => self.named_type(ty),
             Type::Aggregate(_) => self.aggregate_type(ty),
         }
+    }
+
+    pub(super) fn pointer(&self) -> &'static str {
+        if self.release.has_typed_pointers() { "i8*" } else { "ptr" }
     }
 
     /// Spelling out structs within structs could take exponential space.
@@ -97,7 +101,10 @@ impl Printer<'_> {
             Type::Int(2..=64) => self.number(sign_extend(bits, ty.bits()) as i64),
             Type::Int(65..=128) => self.number(sign_extend(bits, ty.bits())),
             Type::Ptr if bits == 0 => self.text("null"),
-            Type::Ptr => put!(self, "inttoptr (i64 {} to ptr)", bits as i64),
+            Type::Ptr => {
+                let pointer = self.pointer();
+                put!(self, "inttoptr (i64 {} to {pointer})", bits as i64)
+            }
             Type::Ref => self.text("zeroinitializer"),
             Type::Float => put!(self, "0x{:016X}", widen_float(bits as u32)),
             Type::Double => put!(self, "0x{bits:016X}"),
@@ -111,7 +118,7 @@ impl Printer<'_> {
         self.text(" ");
         match *constant {
             Constant::Scalar(bits) => self.scalar(ty, bits),
-            Constant::Zero if !ty.is_aggregate() => self.scalar(ty, 0),
+            Constant::Zero if ty.bits() > 0 => self.scalar(ty, 0),
             Constant::Zero => self.text("zeroinitializer"),
             Constant::Undef => self.text("undef"),
             Constant::Poison => self.text("poison"),
@@ -120,6 +127,11 @@ impl Printer<'_> {
                 names::write_quoted(&mut self.out, bytes);
             }
             Constant::Members(ref members) if members.is_empty() => self.text("zeroinitializer"),
+            Constant::Members(ref lanes) if ty.is_vector() => {
+                self.text("<");
+                self.list(lanes, |printer, lane| printer.initialiser(ty.lane(), lane));
+                self.text(">");
+            }
             Constant::Members(ref members) => {
                 let (open, close) = self.brackets(ty);
                 self.text(open);
@@ -140,18 +152,40 @@ impl Printer<'_> {
     }
 
     pub(super) fn address(&mut self, global: Global, offset: i64) {
-        let name = self.module.globals.get(global).map_or("<missing>", |global| &global.name);
-        if offset == 0 {
-            return self.symbol(name);
+        let pointer = self.pointer();
+        if offset != 0 {
+            put!(self, "getelementptr (i8, {pointer} ");
+            self.address(global, 0);
+            return put!(self, ", i64 {offset})");
         }
-        self.text("getelementptr (i8, ptr ");
-        self.symbol(name);
-        put!(self, ", i64 {offset})");
+        match self.module.globals.get(global) {
+            Some(global) if self.release.has_typed_pointers() => {
+                self.text("bitcast (");
+                self.ty(global.ty);
+                self.text("* ");
+                self.symbol(&global.name);
+                self.text(" to i8*)");
+            }
+            global => self.symbol(global.map_or("<missing>", |global| &global.name)),
+        }
     }
 
     fn address_as_integer(&mut self, global: Global, offset: i64) {
-        self.text("ptrtoint (ptr ");
+        let pointer = self.pointer();
+        put!(self, "ptrtoint ({pointer} ");
         self.address(global, offset);
         self.text(" to i64)");
+    }
+
+    /// A scalable vector with the same bits in each lane.
+    pub(super) fn splat(&mut self, ty: Type, bits: u128) {
+        let lane = self.aside(|printer| printer.initialiser(ty.lane(), &Constant::Scalar(bits)));
+        if self.release.has_splat() {
+            return put!(self, "splat ({lane})");
+        }
+        let [ty, mask] =
+            [ty, ty.with_lane(Type::I32)].map(|ty| self.aside(|printer| printer.ty(ty)));
+        put!(self, "shufflevector ({ty} insertelement ({ty} poison, {lane}, i32 0), ");
+        put!(self, "{ty} poison, {mask} zeroinitializer)");
     }
 }

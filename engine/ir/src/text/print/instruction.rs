@@ -6,13 +6,16 @@ use smallvec::SmallVec;
 
 use super::Printer;
 use super::names::Names;
+use super::release::Pointees;
 use crate::text::spelling;
-use crate::{Block, Function, FunctionId, Node, Op, Parameter, Type, Value};
+use crate::vector::VectorOp;
+use crate::{Block, Builtin, Function, FunctionId, Node, Op, Parameter, Type, Value};
 
 /// A function that is being printed.
 pub(super) struct Body<'a> {
     function: &'a Function,
     pub names: Names<'a>,
+    pub pointees: Pointees,
     /// How many edges join two blocks, where that may be more than one.
     parallel_edges: FxHashMap<(Block, Block), usize>,
 }
@@ -29,7 +32,12 @@ impl<'a> Body<'a> {
                 }
             }
         }
-        Body { function, names: Names::new(function), parallel_edges }
+        Body {
+            function,
+            names: Names::new(function),
+            pointees: Pointees::default(),
+            parallel_edges,
+        }
     }
 
     fn node(&self, value: Value) -> Option<&'a Node> {
@@ -52,6 +60,7 @@ impl Printer<'_> {
             Op::Parameter(_)
             | Op::Constant(_)
             | Op::Splat(_)
+            | Op::Lanes
             | Op::Zero
             | Op::Undef
             | Op::Poison
@@ -71,7 +80,7 @@ impl Printer<'_> {
             Op::Cast(cast) => {
                 self.plain(cast.into(), body, node);
                 self.text(" to ");
-                self.ty(node.ty);
+                self.type_of(body, value);
             }
             Op::Select => self.plain("select", body, node),
             Op::Freeze => self.plain("freeze", body, node),
@@ -153,11 +162,19 @@ impl Printer<'_> {
     pub(super) fn operand(&mut self, body: &Body, value: Value) {
         match body.node(value).map(|node| (node.op, node.ty)) {
             Some((Op::Constant(bits), ty)) => self.scalar(ty, bits),
-            Some((Op::Splat(bits @ 1..), ty)) => {
-                self.text("splat (");
-                self.initialiser(ty.lane(), &crate::Constant::Scalar(bits));
-                self.text(")");
+            Some((Op::Lanes, _)) => {
+                self.text("<");
+                self.typed_operands(body, &body.function[value].operands);
+                self.text(">");
             }
+
+            Some((Op::Splat(bits @ 1..), ty)) if let Some(count) = ty.fixed_lanes() => {
+                let lane = crate::Constant::Scalar(bits);
+                self.text("<");
+                self.list(0..count, |printer, _| printer.initialiser(ty.lane(), &lane));
+                self.text(">");
+            }
+            Some((Op::Splat(bits @ 1..), ty)) => self.splat(ty, bits),
             Some((Op::Zero | Op::Splat(_), _)) => self.text("zeroinitializer"),
             Some((Op::Undef, _)) => self.text("undef"),
             Some((Op::Poison, _)) => self.text("poison"),
@@ -169,9 +186,19 @@ impl Printer<'_> {
         }
     }
 
+    pub(super) fn type_of(&mut self, body: &Body, value: Value) {
+        match (body.type_of(value), body.pointees.get(&value)) {
+            (Type::Ptr, Some(&pointee)) => {
+                self.ty(pointee);
+                self.text("*");
+            }
+            (ty, _) => self.ty(ty),
+        }
+    }
+
     fn typed_operands(&mut self, body: &Body, operands: &[Value]) {
         self.list(operands, |printer, &operand| {
-            printer.ty(body.type_of(operand));
+            printer.type_of(body, operand);
             printer.text(" ");
             printer.operand(body, operand);
         });
@@ -245,38 +272,60 @@ impl Printer<'_> {
 
     /// Prints an operation that is spelt as a call, and notes its declaration.
     pub(super) fn intrinsic(&mut self, body: &Body, node: &Node) {
-        let mut types: SmallVec<[Type; 4]> =
-            node.operands.iter().map(|&value| body.type_of(value)).collect();
+        let is_marker =
+            matches!(node.op, Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd));
+        let has_size = is_marker && self.release.sizes_lifetimes();
+        let flag = spelling::flag_argument(node.op);
         self.text("call ");
         let start = self.out.len();
         self.ty(node.ty);
         self.text(" @");
-        spelling::callee(node.op).into_iter().flatten().for_each(|part| self.text(part));
-        for ty in spelling::mangled_types(node.op, node.ty, &types) {
-            self.text(".");
-            match ty {
-                Type::Ptr => self.text("p0"),
-                Type::Aggregate(_) => self.mangled_aggregate(ty),
-                _ if ty.is_vector() => self.mangled_number(ty),
-                _ => self.ty(ty),
-            }
-        }
-        self.text("(");
+        self.intrinsic_name(body, node);
 
-        let flag = spelling::flag_argument(node.op);
-        types.extend(flag.map(|_| Type::BOOL));
         let arguments_start = self.out.len();
-        self.list(types, Self::ty);
-        self.text(")");
+        self.text(if has_size { "(i64, " } else { "(" });
+        self.list(&node.operands, |printer, &operand| printer.type_of(body, operand));
+        self.text(if flag.is_some() { ", i1)" } else { ")" });
         if !self.declarations.contains(&self.out[start..]) {
             self.declarations.insert(self.out[start..].to_owned());
         }
         self.out.truncate(arguments_start);
 
+        self.text(if has_size { "(i64 -1, " } else { "(" });
         self.typed_operands(body, &node.operands);
         if let Some(flag) = flag {
             self.text(if node.flags.contains(flag) { ", i1 true" } else { ", i1 false" });
         }
         self.text(")");
+    }
+
+    fn intrinsic_name(&mut self, body: &Body, node: &Node) {
+        if node.op == Op::Vector(VectorOp::Steps) && !self.release.has_stable_steps() {
+            self.text("llvm.experimental.stepvector");
+        } else {
+            spelling::callee(node.op).into_iter().flatten().for_each(|part| self.text(part));
+        }
+        let types: SmallVec<[Type; 4]> =
+            node.operands.iter().map(|&value| body.type_of(value)).collect();
+        let mangled = spelling::mangled_types(node.op, node.ty, &types);
+        for &ty in &mangled {
+            self.text(".");
+            match ty {
+                Type::Ptr => {
+                    self.text("p0");
+                    // A masked access is first named by the vector that it points to.
+                    if self.release.has_typed_pointers() {
+                        self.mangled_number(if mangled[0].is_vector() {
+                            mangled[0]
+                        } else {
+                            Type::I8
+                        });
+                    }
+                }
+                Type::Aggregate(_) => self.mangled_aggregate(ty),
+                _ if ty.is_vector() => self.mangled_number(ty),
+                _ => self.ty(ty),
+            }
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Prints the text that LLVM 22 reads.
+//! Prints the text that LLVM 22 reads, or that of an older [`Release`].
 //!
 //! Output is linear in the module's size, and depends on no handle's number, so printing what was
 //! read back gives the same text. Invalid instructions print too, for the validator's messages.
@@ -15,6 +15,7 @@ mod comments;
 mod constant;
 mod instruction;
 mod names;
+mod release;
 mod vector;
 
 use std::collections::BTreeSet;
@@ -28,6 +29,7 @@ use crate::{
     Parameter, Program, Run, Type, Value,
 };
 use instruction::Body;
+pub use release::Release;
 
 impl fmt::Display for Module {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -40,6 +42,15 @@ impl fmt::Display for Program {
         write!(formatter, "{}", self.headers)?;
         Printer::new(&self.module).module(&self.runs, formatter)
     }
+}
+
+/// The text of a program for a release of LLVM. It reads back as a refinement of the program.
+pub fn for_release(program: &Program, release: Release) -> String {
+    let print = |formatter: &mut fmt::Formatter| {
+        write!(formatter, "{}", program.headers)?;
+        Printer { release, ..Printer::new(&program.module) }.module(&program.runs, formatter)
+    };
+    fmt::from_fn(print).to_string()
 }
 
 /// The text of one function, for a message.
@@ -79,6 +90,7 @@ pub fn run(module: &Module, run: &Run) -> String {
 
 struct Printer<'a> {
     module: &'a Module,
+    release: Release,
     out: String,
     /// The numbers of the structs that are printed by name, in order of first use.
     named_types: FxHashMap<Type, usize>,
@@ -93,6 +105,7 @@ impl<'a> Printer<'a> {
     fn new(module: &'a Module) -> Printer<'a> {
         Printer {
             module,
+            release: Release::NEWEST,
             out: String::new(),
             named_types: FxHashMap::default(),
             mangled_aggregates: FxHashMap::default(),
@@ -186,7 +199,10 @@ impl<'a> Printer<'a> {
     }
 
     fn function(&mut self, function: &Function) {
-        let body = Body::new(function);
+        let (rewritten, pointees) = self.release.rewrite(self.module, function).unzip();
+        let function = rewritten.as_ref().unwrap_or(function);
+        let mut body = Body::new(function);
+        body.pointees = pointees.unwrap_or_default();
         self.text("define ");
         self.linkage(function.linkage);
         self.result(&function.signature.result);
@@ -218,7 +234,7 @@ impl<'a> Printer<'a> {
     }
 
     fn argument(&mut self, body: &Body, parameter: &Parameter, value: Value) {
-        self.ty(parameter.ty);
+        self.type_of(body, value);
         self.text(" ");
         self.attributes(&parameter.attributes);
         self.operand(body, value);

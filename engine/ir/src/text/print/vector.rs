@@ -10,6 +10,7 @@ impl Printer<'_> {
         match op {
             VectorOp::ExtractElement => self.plain("extractelement", body, node),
             VectorOp::InsertElement => self.plain("insertelement", body, node),
+            VectorOp::Shuffle => self.plain("shufflevector", body, node),
             VectorOp::Broadcast => {
                 self.plain("shufflevector", body, node);
                 self.text(", ");

@@ -15,8 +15,8 @@ use super::constant::{Form, Literal};
 use super::lexer::{Kind, Token};
 use super::survey::Extent;
 use super::types::word_type;
-use super::{Parser, Result, Stop, error, recover};
-use crate::validate::check_function;
+use super::{Parser, Result, Stop, error, recover, unsupported};
+use crate::validate::{OUTSIDE_SUBSET, check_function};
 use crate::{Block, Function, FunctionId, Node, Op, Position, Signature, Type, Value, ownership};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -328,6 +328,9 @@ impl<'p, 'a> Body<'p, 'a> {
                 members.into_iter().map(|part| self.materialise(part)).collect()
             }
         };
+        if ty.is_vector() {
+            return self.function.constant_vector(&members);
+        }
         let zero = self.function.zero(ty);
         (0..).zip(members).fold(zero, |aggregate, (index, member)| {
             self.emit(Node::new(Op::InsertValue(index), ty, &[aggregate, member]))
@@ -371,7 +374,11 @@ impl<'p, 'a> Body<'p, 'a> {
             Ok(()) => Ok(self.function),
             Err(fault) => {
                 let placed = fault.instruction.filter(|&at| self.function[at].op.is_instruction());
-                error(placed.map_or(start, |value| self.offsets[value]), fault.problem)
+                let at = placed.map_or(start, |value| self.offsets[value]);
+                match OUTSIDE_SUBSET.contains(&fault.problem) {
+                    true => unsupported(at, fault.problem),
+                    false => error(at, fault.problem),
+                }
             }
         }
     }

@@ -123,6 +123,7 @@ impl Parser<'_> {
                 let members = self.members(ty, b'}')?;
                 self.cursor.expect(b'>').map(|()| members)
             }
+            (Kind::Mark(b'<'), _) if ty.is_fixed_vector() => self.lane_literals(ty),
             (Kind::Word, _) if UNSUPPORTED.contains(&token.text) => {
                 unsupported(token.start, token.text)
             }
@@ -194,6 +195,11 @@ impl Parser<'_> {
             self.in_range()?;
             operands.push(self.typed_literal()?);
         }
+        if let (Op::Cast(CastOp::Bitcast), Type::Ptr, [Literal { ty: Type::Ptr, form }]) =
+            (op, ty, &operands[..])
+        {
+            return Ok(form.clone());
+        }
         Ok(Form::Expression(op, flags, operands))
     }
 
@@ -233,7 +239,10 @@ impl Literal {
     /// The initialiser that it spells, if a linker could compute it.
     pub fn fold(self, types: &Types) -> Option<Constant> {
         Some(match self.form {
-            Form::Leaf(Op::Zero) => Constant::Zero,
+            Form::Leaf(Op::Zero | Op::Splat(0)) => Constant::Zero,
+            Form::Leaf(Op::Splat(bits)) => {
+                Constant::Members(vec![Constant::Scalar(bits); self.ty.fixed_lanes()?])
+            }
             Form::Leaf(Op::Undef) => Constant::Undef,
             Form::Leaf(Op::Poison) => Constant::Poison,
             Form::Bytes(bytes) => Constant::Bytes(bytes),

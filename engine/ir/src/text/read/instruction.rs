@@ -115,7 +115,14 @@ impl Body<'_, '_> {
                 (_, Ok(cast)) => {
                     let value = self.typed_operand()?;
                     self.cursor.expect_word("to")?;
-                    Node::new(Op::Cast(cast), self.value_type()?, &[value])
+                    let (is_typed, ty) = (self.cursor.word() != "ptr", self.value_type()?);
+                    if is_typed
+                        && (cast, self.function[value].ty, ty)
+                            == (CastOp::Bitcast, Type::Ptr, Type::Ptr)
+                    {
+                        return Ok(Some(self.same_as(value)));
+                    }
+                    Node::new(Op::Cast(cast), ty, &[value])
                 }
                 _ if is_unsupported(word) => return unsupported(opcode.start, word),
                 _ => return error(opcode.start, format!("`{word}` is not an instruction")),

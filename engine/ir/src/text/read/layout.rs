@@ -1,7 +1,8 @@
 //! `target datalayout`.
 //!
-//! phizz models little-endian memory with 64-bit pointers and naturally aligned scalars. Under
-//! any other layout a function that has a pointer is skipped; the others mean the same anywhere.
+//! phizz models little-endian memory with 64-bit pointers and natural alignments. Under
+//! any other layout a function that has a pointer or a fixed vector is skipped; the others mean the
+//! same anywhere.
 
 use super::lexer::Token;
 use super::{Parser, Result, error};
@@ -34,6 +35,12 @@ impl Parser<'_> {
                     continue;
                 }
                 ["i1" | "i8" | "i16" | "i32" | "i64" | "i128" | "f32" | "f64" | "a" | "a0", ..] => {
+                    "data layout with unusual alignments"
+                }
+                [vector, alignment, ..]
+                    if let Some(Ok(bits)) = vector.strip_prefix('v').map(str::parse::<u32>)
+                        && alignment.parse().ok() != bits.checked_next_power_of_two() =>
+                {
                     "data layout with unusual alignments"
                 }
                 _ => continue,

@@ -201,7 +201,7 @@ impl<'a> Parser<'a> {
                 self.module.types.members(ty).map(|(member, _)| member).collect();
             self.values(&types, *brackets, buffers).map(Argument::Members)
         } else if ty.is_vector() {
-            self.lanes(ty.lane()).map(Argument::Members)
+            self.lanes(ty).map(Argument::Members)
         } else if ty.bits() > 0 && self.cursor.eat_word("poison") {
             Ok(Argument::Poison)
         } else if ty == Type::Ptr && (self.cursor.at(b'&') || self.cursor.at(b'[')) {
@@ -211,14 +211,21 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// The lanes that a vector repeats.
-    fn lanes(&mut self, lane: Type) -> Result<Vec<Argument>> {
+    /// All the lanes of a fixed vector, or those that a scalable one repeats.
+    fn lanes(&mut self, ty: Type) -> Result<Vec<Argument>> {
+        let (at, lane) = (self.cursor.token.start, ty.lane());
         self.cursor.expect(b'<')?;
         let mut lanes = vec![Argument::Scalar(self.scalar(lane)?)];
         while self.cursor.more(lanes.len(), b'>')? {
             lanes.push(Argument::Scalar(self.scalar(lane)?));
         }
-        Ok(lanes)
+        match ty.fixed_lanes() {
+            Some(count) if count < lanes.len() => {
+                error(at, format!("this has too many lanes for {}", self.describe(ty)))
+            }
+            Some(count) => Ok(lanes.into_iter().cycle().take(count).collect()),
+            None => Ok(lanes),
+        }
     }
 
     fn scalar(&mut self, ty: Type) -> Result<u128> {

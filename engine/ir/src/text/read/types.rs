@@ -195,12 +195,16 @@ impl<'a> Parser<'a> {
         let lane = self.sized_type()?;
         self.cursor.expect(b'>')?;
         match count.try_into().ok().and_then(|count| Vector::new(lane, count, scalable)) {
-            Some(shape) if shape.is_supported() => Ok(Type::Vector(shape)),
-            _ if scalable => {
-                let lane = crate::text::ty(&self.module, lane);
-                unsupported(at, format!("<vscale x {count} x {lane}>"))
+            // The order of bytes decides what a bitcast of lanes gives.
+            Some(_) if let (false, Some(why)) = (scalable, self.foreign_layout) => {
+                unsupported(at, why)
             }
-            _ => unsupported(at, "vector"),
+            Some(shape) if shape.is_supported() => Ok(Type::Vector(shape)),
+            _ => {
+                let scale = if scalable { "vscale x " } else { "" };
+                let lane = crate::text::ty(&self.module, lane);
+                unsupported(at, format!("<{scale}{count} x {lane}>"))
+            }
         }
     }
 
@@ -235,7 +239,7 @@ impl<'a> Parser<'a> {
     pub(super) fn sized_type(&mut self) -> Result<Type> {
         let at = self.cursor.token.start;
         match self.non_void_type()? {
-            Type::Vector(_) => unsupported(at, "scalable vector as an object or a member"),
+            ty if ty.is_scalable() => unsupported(at, "scalable vector as an object or a member"),
             ty => Ok(ty),
         }
     }

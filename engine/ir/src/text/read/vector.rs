@@ -1,6 +1,7 @@
 //! Vector instructions and constants. What LLVM allows but the IR lacks is unsupported by name.
 
 use super::body::Body;
+use super::constant::{Form, Literal};
 use super::{Parser, Result, error, unsupported};
 use crate::vector::{FloatOp, LaneForm, VectorOp};
 use crate::{Node, Op, Type};
@@ -17,6 +18,22 @@ impl Parser<'_> {
             _ => return unsupported(first.start, "vector constant"),
         };
         self.cursor.expect(b')').map(|()| constant)
+    }
+
+    /// `<LANE, ...>`
+    pub(super) fn lane_literals(&mut self, ty: Type) -> Result<Form> {
+        let (open, mut lanes) = (self.cursor.take(), Vec::new());
+        while self.cursor.more(lanes.len(), b'>')? {
+            let Some(lane) = self.leaf_of(ty.lane())? else {
+                return unsupported(open.start, "vector constant");
+            };
+            lanes.push(Literal { ty: ty.lane(), form: Form::Leaf(lane) });
+        }
+        if Some(lanes.len()) != ty.fixed_lanes() {
+            let message = format!("this has the wrong number of lanes for {}", self.describe(ty));
+            return error(open.start, message);
+        }
+        Ok(Form::Members(lanes))
     }
 
     /// The lane that a constant `shufflevector` repeats.
@@ -85,18 +102,22 @@ impl Body<'_, '_> {
             }
             ("insertelement", ..) => (VectorOp::InsertElement, self.typed_operands::<3>()?.into()),
             _ => {
-                let [vector, _] = self.typed_operands()?;
-                let ty = self.function[vector].ty;
+                let [first, second] = self.typed_operands()?;
+                let ty = self.function[first].ty;
                 self.cursor.expect(b',')?;
-                if !self.broadcast_mask(ty) {
+                if ty.is_fixed_vector() {
+                    (VectorOp::Shuffle, vec![first, second, self.typed_operand()?])
+                } else if self.broadcast_mask(ty) {
+                    (VectorOp::Broadcast, vec![first])
+                } else {
                     return unsupported(at, opcode);
                 }
-                (VectorOp::Broadcast, vec![vector])
             }
         };
         let source = self.function[operands[0]].ty;
         let ty = match op {
             VectorOp::ExtractElement => source.lane(),
+            VectorOp::Shuffle => self.function[operands[2]].ty.with_lane(source.lane()),
             VectorOp::FloatCompare(_) => source.with_lane(Type::BOOL),
             VectorOp::Float(op) if op.predicated().converts() => {
                 self.cursor.expect_word("to").and_then(|()| self.value_type())?

@@ -14,8 +14,9 @@ const fn floats(predicate: FloatPredicate) -> VectorOp {
 }
 
 /// The first name of an operation is the one that is printed.
-const GENERAL_NAMES: [(&str, VectorOp); 13] = [
+const GENERAL_NAMES: [(&str, VectorOp); 14] = [
     ("vector.reduce.add", VectorOp::Reduce(Reduction::Uaddv)),
+    ("vector.reduce.mul", VectorOp::Product),
     ("vector.reduce.and", VectorOp::Reduce(Reduction::Andv)),
     ("vector.reduce.or", VectorOp::Reduce(Reduction::Orv)),
     ("vector.reduce.xor", VectorOp::Reduce(Reduction::Eorv)),
@@ -111,7 +112,7 @@ pub(super) fn mangled_types(op: VectorOp, result: Type, operands: &[Type]) -> Ve
         Lanes(op, _) if op.converts() => vec![result, operand(2)],
         While(_) | MaskedLoad => vec![result, operand(0)],
         MaskedStore => vec![operand(0), operand(1)],
-        Reduce(_) | Store | ToBytes => vec![operand(0)],
+        Reduce(_) | Product | Store | ToBytes => vec![operand(0)],
         Compare(_) | ReduceActive(_) | Last { .. } | Probe(_) => vec![operand(1)],
         OrderedSum => vec![operand(2)],
         _ => vec![result],

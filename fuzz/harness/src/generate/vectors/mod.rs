@@ -131,6 +131,9 @@ impl Generator<'_> {
 
     /// A type for a phi, a parameter or a result, if the program has vectors and chance says so.
     pub fn carried_vector_type(&mut self, chance: u32) -> Option<Type> {
+        if self.swarm.fixed.is_some() {
+            return self.choices.percent(chance / 2).then(|| self.carried_fixed_type());
+        }
         self.swarm.vectors?;
         let ty = self.vector_type();
         let ty = if self.choices.percent(25) { governor_of(ty) } else { ty };
@@ -144,7 +147,7 @@ impl Generator<'_> {
         roles: &mut Vec<Role>,
         result: &mut Parameter,
     ) {
-        if self.swarm.vectors.is_none() || self.choices.percent(25) {
+        if self.swarm.vectors.is_none() && self.swarm.fixed.is_none() || self.choices.percent(25) {
             return;
         }
         let mut room = [8u32, 4];
@@ -215,7 +218,7 @@ impl Generator<'_> {
         let scarce = pool.available.iter().rev().take(24).filter(|value| suits(value)).count() < 3;
         let fresh = self.choices.percent(if scarce { 55 } else { 4 });
         known.filter(|_| !fresh).unwrap_or_else(|| {
-            let value = self.fresh_vector(ty);
+            let value = if ty.is_scalable() { self.fresh_vector(ty) } else { self.fresh_fixed(ty) };
             self.body.vectors.available.push(value);
             value
         })
@@ -268,6 +271,9 @@ impl Generator<'_> {
         let unseen = &mut self.body.vectors.unseen;
         let mut values: SmallVec<[Value; 16]> =
             unseen.extract_if(.., |value| value.index() >= first).collect();
+        if self.swarm.fixed.is_some() {
+            return self.fold_fixed(&mut values);
+        }
         let order = |ty: Type| (integers_like(ty), ty.is_predicate());
         values.sort_by_key(|&value| order(self.type_of(value)));
         let Some(mut sum) =

@@ -1,5 +1,7 @@
 //! The C calling conventions of Linux, in Unicorn's register numbers.
 
+use std::sync::LazyLock;
+
 use unicorn_engine::{RegisterARM64, RegisterX86};
 
 use crate::Architecture;
@@ -39,10 +41,12 @@ pub struct Convention {
 }
 
 impl Convention {
-    pub fn of(architecture: Architecture) -> Option<Convention> {
+    pub fn of(architecture: Architecture) -> Option<&'static Convention> {
+        static SYSTEM_V: LazyLock<Convention> = LazyLock::new(system_v);
+        static AAPCS64: LazyLock<Convention> = LazyLock::new(aapcs64);
         match architecture {
-            Architecture::X86_64 => Some(system_v()),
-            Architecture::AArch64 => Some(aapcs64()),
+            Architecture::X86_64 => Some(&SYSTEM_V),
+            Architecture::AArch64 => Some(&AAPCS64),
             Architecture::Gfx1030 => None,
         }
     }

@@ -5,7 +5,8 @@
 //! constant one and allocas in the private one. A function's pointers are all global, or all flat
 //! if it has an alloca. This edits the printer's text, once that holds no name of the user's.
 
-use phizz_ir::{Builtin, Function, Linkage, Module, Op, Type, text};
+use phizz_ir::text::{self, Release};
+use phizz_ir::{Builtin, Function, Linkage, Module, Op, Program, Type};
 
 use crate::oracle::wave;
 
@@ -17,11 +18,12 @@ const FLAT_POINTER: &str = "ptr";
 const GLOBAL_POINTER: &str = "ptr addrspace(1)";
 
 /// The text for a module, or the construct that a wave cannot have.
-pub fn shaders(mut module: Module) -> Result<String, String> {
+pub fn shaders(mut module: Module, release: Release) -> Result<String, String> {
     if module.globals.values().any(|global| !global.read_only) {
         return Err("a writable global, which lanes would share".into());
     }
-    let (mut shaders, mut pointers) = (String::new(), Vec::new());
+    let (mut shaders, mut pointers, is_typed) =
+        (String::new(), Vec::new(), release.has_typed_pointers());
     for id in module.functions.keys() {
         let pointer = pointer_type(&module, &module.functions[id]);
         let function = &mut module.functions[id];
@@ -30,7 +32,7 @@ pub fn shaders(mut module: Module) -> Result<String, String> {
         }
         wave::refusal(function).map_or(Ok(()), Err)?;
         let body = format!("{BODY}{}", id.as_u32());
-        shaders += &shader(function, &body, pointer);
+        shaders += &shader(function, &body, pointer, is_typed);
         pointers.push(pointer);
         (function.name, function.linkage, function.noinline) = (body, Linkage::Internal, false);
         function.value_names.clear();
@@ -40,8 +42,10 @@ pub fn shaders(mut module: Module) -> Result<String, String> {
         text::symbol(&std::mem::replace(&mut global.name, format!("{GLOBAL}{}", id.as_u32())))
     };
     let symbols = module.globals.iter_mut().map(rename).collect();
-    let mut editor = Editor { symbols, pointers: pointers.into_iter(), pointer: FLAT_POINTER };
-    let lines: String = module.to_string().lines().map(|line| editor.edit(line) + "\n").collect();
+    let mut editor =
+        Editor { symbols, pointers: pointers.into_iter(), pointer: FLAT_POINTER, is_typed };
+    let text = text::for_release(&Program { module, ..Program::default() }, release);
+    let lines: String = text.lines().map(|line| editor.edit(line) + "\n").collect();
     Ok(lines + &shaders)
 }
 
@@ -63,6 +67,7 @@ struct Editor {
     /// The type of pointers in each function that is still to come, and in the present one.
     pointers: std::vec::IntoIter<&'static str>,
     pointer: &'static str,
+    is_typed: bool,
 }
 
 impl Editor {
@@ -77,10 +82,17 @@ impl Editor {
         }
         if let Some((name, rest)) = line.split_once(" = alloca ") {
             let private = name.replacen('%', "%private.", 1);
-            let cast = format!("addrspacecast ptr addrspace(5) {} to ptr", private.trim_start());
+            let pointee = rest.rsplit_once(", align").map_or(rest, |parts| parts.0);
+            let [from, to] =
+                [" addrspace(5)", ""].map(|space| pointer_to(pointee, space, self.is_typed));
+            let cast = format!("addrspacecast {from} {} to {to}", private.trim_start());
             format!("{private} = alloca {rest}, addrspace(5)\n{name} = {cast}")
+        } else if line.contains("@llvm.lifetime.") && self.is_typed {
+            String::new()
         } else if line.contains("@llvm.lifetime.") {
-            line.replace(".p0(ptr", ".p5(ptr addrspace(5)").replace('%', "%private.")
+            line.replace(".p0(", ".p5(")
+                .replace("ptr", "ptr addrspace(5)")
+                .replace('%', "%private.")
         } else if line.starts_with("declare ") && line.contains(".p0") {
             format!("{line}\n{}", retype(line, GLOBAL_POINTER))
         } else if line.starts_with(' ') {
@@ -102,6 +114,17 @@ impl Editor {
         let (mut edited, mut is_quoted) = (String::with_capacity(line.len()), false);
         for (index, piece) in line.split('@').enumerate() {
             match self.global(piece).filter(|_| index > 0 && !is_quoted) {
+                // The printer has cast it to a pointer to bytes.
+                Some((symbol, rest)) if self.is_typed => {
+                    let start = edited.rfind("bitcast (").expect("a typed global is always cast");
+                    let source = edited.split_off(start + "bitcast (".len());
+                    let pointee = source
+                        .strip_suffix(" addrspace(1)* ")
+                        .or(source.strip_suffix("* "))
+                        .unwrap_or(&source);
+                    edited.truncate(start);
+                    edited += &format!("addrspacecast ({pointee} addrspace(4)* {symbol}{rest}");
+                }
                 Some((symbol, rest)) => {
                     let pointer = self.pointer;
                     edited +=
@@ -123,21 +146,29 @@ fn retype(line: &str, pointer: &str) -> String {
     let is_mark = |letter: char| !letter.is_alphanumeric();
     let word = |piece: &str| match piece.trim_end_matches(is_mark) {
         "ptr" => piece.replace("ptr", pointer),
-        "p0" => piece.replace('0', "1"),
+        word if word.starts_with("p0") => piece.replacen('0', "1", 1),
         _ => piece.into(),
     };
-    line.split_inclusive(is_mark).map(word).collect()
+    line.split_inclusive(is_mark).map(word).collect::<String>().replace('*', " addrspace(1)*")
+}
+
+fn pointer_to(pointee: &str, space: &str, is_typed: bool) -> String {
+    if is_typed { format!("{pointee}{space}*") } else { format!("ptr{space}") }
 }
 
 /// The entry point that stands for a function, whose own code will be called `body`.
-fn shader(function: &Function, body: &str, pointer: &str) -> String {
-    let spell = |ty| retype(&text::ty(&Module::default(), ty), pointer);
-    let mut uniform = String::from("ptr addrspace(1) inreg %results, i64 inreg %private");
+fn shader(function: &Function, body: &str, pointer: &str, is_typed: bool) -> String {
+    let global = |pointee: &str| pointer_to(pointee, " addrspace(1)", is_typed);
+    let pointer = &retype(&pointer_to("i8", "", is_typed), pointer);
+    let spell =
+        |ty| if ty == Type::Ptr { pointer.clone() } else { text::ty(&Module::default(), ty) };
+    let (words, bytes) = (global("i64"), global("i8"));
+    let mut uniform = format!("{words} inreg %results, i64 inreg %private");
     let mut divergent = String::from("i32 %lane, i32 %unused");
     let (mut lines, mut arguments) = (Vec::new(), Vec::new());
     for (index, parameter) in function.signature.parameters.iter().enumerate() {
         let (ty, bits) = (spell(parameter.ty), format!("i{}", parameter.ty.bits()));
-        let carrier = if parameter.ty == Type::Ptr { GLOBAL_POINTER } else { "i64" };
+        let carrier = if parameter.ty == Type::Ptr { &bytes } else { "i64" };
         match parameter.attributes.inreg {
             true => uniform += &format!(", {carrier} inreg %pair{index}"),
             false => divergent += &format!(", {carrier} %pair{index}"),
@@ -158,8 +189,10 @@ fn shader(function: &Function, body: &str, pointer: &str) -> String {
         lines.push(call);
     } else {
         lines.push(format!("%result = {call}"));
-        lines.push("%slot = getelementptr i64, ptr addrspace(1) %results, i32 %lane".into());
-        lines.push(format!("store {} %result, ptr addrspace(1) %slot, align 8", spell(result)));
+        let (result, slot) = (spell(result), global(&spell(result)));
+        lines.push(format!("%word = getelementptr i64, {words} %results, i32 %lane"));
+        lines.push(format!("%slot = bitcast {words} %word to {slot}"));
+        lines.push(format!("store {result} %result, {slot} %slot, align 8"));
     }
     let (name, lines) = (text::symbol(&function.name), lines.join("\n  "));
     format!(

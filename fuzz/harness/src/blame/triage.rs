@@ -1,0 +1,149 @@
+//! Takes one failure to its minimal program, without slipping to a bug that is known already.
+
+use phizz_engine::Target;
+use phizz_ir::{Function, Value};
+
+use super::{Blame, Features, features};
+use crate::Error;
+use crate::campaign::Series;
+use crate::case::Case;
+use crate::finding::Elsewhere;
+use crate::reduce::{Reducer, SameFailure};
+use crate::tester::Tester;
+use crate::verdict::{Failure, Kind};
+use crate::wrap::callable;
+
+/// A failure of a campaign.
+#[derive(Clone)]
+pub struct Sighting {
+    /// The number of its program.
+    pub index: u64,
+    pub target: Target,
+    /// The number of the compiler's variant that it is blamed on.
+    pub variant: u64,
+    pub case: Case,
+    pub failure: Failure,
+    pub blame: Blame,
+    /// Compiling or running it again would end this process.
+    pub is_deadly: bool,
+}
+
+/// A bug in the same class as a sighting.
+pub struct Known {
+    pub key: Features,
+    pub core: Features,
+}
+
+/// What a reduction showed.
+pub struct Minimal {
+    pub case: Case,
+    pub failure: Failure,
+    pub core: Features,
+    pub elsewhere: Vec<Elsewhere>,
+}
+
+impl Sighting {
+    /// A failure that the usual settings share is theirs, so that its bug is one finding.
+    pub fn new(index: u64, case: Case, mut failure: Failure, tester: &mut Tester) -> Sighting {
+        let (target, mut variant) = (tester.target, index);
+        tester.choose(index);
+        let own = tester.compiler;
+        tester.choose(0);
+        if own.mode(target) != tester.compiler.mode(target)
+            && let Some(shared) = tester.test(&case).failure()
+            && shared.kind == failure.kind
+        {
+            (variant, failure) = (0, shared.clone());
+        }
+        tester.choose(variant);
+        let blame = Blame::new(&case, &failure, tester);
+        Sighting { index, target, variant, case, failure, blame, is_deadly: false }
+    }
+
+    pub fn deadly(index: u64, case: Case, failure: Failure, tester: &Tester) -> Sighting {
+        let blame = Blame::by_symptom(&case, &failure, tester);
+        Sighting {
+            index,
+            target: tester.target,
+            variant: index,
+            case,
+            failure,
+            blame,
+            is_deadly: true,
+        }
+    }
+
+    pub fn unreduced(&self) -> Minimal {
+        let (case, failure) = (self.case.clone(), self.failure.clone());
+        Minimal { case, failure, core: Features::new(), elsewhere: Vec::new() }
+    }
+
+    /// Takes the operations of the known bugs out, if it then still fails and lacks their keys.
+    /// That costs one test, where a reduction costs a hundred.
+    pub fn strip(&mut self, known: &[Known], tester: &mut Tester) -> Result<bool, Error> {
+        let Some(trial) = self.failure.trial else { return Ok(false) };
+        // The engine's keys are mostly rules, which no instruction has by itself.
+        let is_engine = tester.compiler.as_engine().is_some();
+        let is_known = |function: &Function, value: Value| match is_engine {
+            true => features::broad(function, value)
+                .iter()
+                .any(|it| known.iter().any(|bug| bug.core.contains(it))),
+            false => features::fine(function, value)
+                .iter()
+                .any(|it| known.iter().any(|bug| bug.key.contains(it))),
+        };
+        let avoided = known.iter().map(|bug| bug.key.clone()).collect();
+        let mut judge = SameFailure { avoided, ..self.judge(known, tester) };
+        let case = Case { trials: vec![self.case.trials[trial].clone()], ..self.case.clone() };
+        let stripped = Reducer::new(case, &mut judge).without(is_known)?;
+        let Some(case) = stripped else { return Ok(false) };
+        (self.case, self.failure, self.blame) = (case, judge.failure, judge.blame);
+        Ok(true)
+    }
+
+    /// Reduces the case, and then what the blamed pass got from that.
+    pub fn minimise(
+        &self,
+        known: &[Known],
+        reduces: bool,
+        tester: &mut Tester,
+    ) -> Result<Minimal, Error> {
+        let (mut judge, mut minimal) = (self.judge(known, tester), self.unreduced());
+        if reduces {
+            let mut case = reduce(self.case.clone(), &mut judge)?;
+            minimal.core = &self.blame.features & &judge.blame.features;
+            if let Some(lowered) = judge.blame.input_of_pass(&case, judge.tester)
+                && judge.accepts_alone(&lowered)
+            {
+                let lowered = reduce(lowered, &mut judge)?;
+                minimal.core = &minimal.core & &judge.blame.features;
+                case = std::cmp::min_by_key(case, lowered, |case| case.module.instruction_count());
+            }
+            case.rename_symbols(|name| name.replacen(Series::prefix_of(name), "", 1));
+            if let Some(failure) = judge.tester.test(&callable(&case)).failure() {
+                (minimal.case, minimal.failure) = (case, failure.clone());
+            }
+        }
+        minimal.failure.pass = self.blame.pass(&minimal.case, &minimal.failure, judge.tester);
+        minimal.elsewhere = super::elsewhere(&minimal.case, minimal.failure.kind, judge.tester);
+        Ok(minimal)
+    }
+
+    /// A judge that keeps the failure from slipping to a known bug whose key it lacks.
+    fn judge<'t, 'c>(&self, known: &[Known], tester: &'t mut Tester<'c>) -> SameFailure<'t, 'c> {
+        tester.choose(self.variant);
+        let (failure, blame) = (self.failure.clone(), self.blame.clone());
+        let keys = known.iter().map(|bug| &bug.key);
+        let avoided = keys.filter(|key| !key.is_subset(&blame.features)).cloned().collect();
+        SameFailure { tester, failure, blame, avoided }
+    }
+}
+
+/// Within a budget, which is small if each test may take until a time limit.
+fn reduce(case: Case, judge: &mut SameFailure) -> Result<Case, Error> {
+    let (size, trial) = (case.module.instruction_count() as u64, judge.failure.trial);
+    let compiler_hangs = judge.failure.kind == Kind::Hang && trial.is_none();
+    let mut reducer = Reducer::new(case, judge);
+    reducer.budget = if compiler_hangs { 10 * size } else { 100_000 + 200 * size };
+    reducer.run(trial)
+}

@@ -1,0 +1,214 @@
+//! Keeps a campaign's state and findings on disk while it runs.
+//!
+//! The state is replaced whole, several times a second while that is cheap. A resumed campaign
+//! repeats the work since then, and so writes the same folders again.
+
+use std::fs::{self, File, TryLockError};
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use nix::sys::resource::{UsageWho, getrusage};
+
+use super::{Campaign, Event, Limit, Observer, Piece, Plan, State, cpu_seconds, cpu_seconds_of};
+use crate::blame::Groups;
+use crate::finding::{Folder, Shelf};
+use crate::tester::Tester;
+use crate::{Error, stored, watch};
+
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(200);
+/// Saving the state takes at most one part in this many of one worker's time.
+const SAVING_SHARE: u32 = 100;
+const MOST_DISAGREEMENTS: usize = 20;
+
+pub struct Ledger<'a> {
+    campaign: &'a Campaign<'a>,
+    observer: Observer<'a>,
+    pub state: State,
+    groups: Groups<'a>,
+    file: PathBuf,
+    /// Keeps out another process with the same plan.
+    _lock: File,
+    /// What to add to this process's CPU time, and to its children's, for the campaign's.
+    cpu_offsets: [f64; 2],
+    next_save: Instant,
+    disagreements: usize,
+}
+
+impl<'a> Ledger<'a> {
+    /// `None` if the campaign is stopped while it waits for its turn.
+    pub fn open(
+        campaign: &'a Campaign<'a>,
+        observer: Observer<'a>,
+    ) -> Result<Option<Ledger<'a>>, Error> {
+        let (plan, setup) = (Plan::of(campaign), campaign.series.setup);
+        let file = plan.file_in(&campaign.out);
+        let Some(lock) = lock(file.with_extension("lock"), campaign, observer)? else {
+            return Ok(None);
+        };
+
+        let programs = setup.compiler.files();
+        // What an outside program runs in its turn may have changed, so its finished work is not reused.
+        let is_repeatable = programs.is_empty() && matches!(campaign.limit, Limit::Programs(_));
+        let stamp =
+            |path: PathBuf| fs::metadata(path).ok().map(|it| (it.len(), it.modified().ok()));
+        let stamps =
+            Vec::from_iter(programs.into_iter().chain(["/proc/self/exe".into()]).map(stamp));
+        let builds = stored::digest((setup.compiler.version(), stamps));
+        let earlier = file.exists().then(|| stored::read_json::<State>(&file)).transpose()?;
+        let earlier =
+            earlier.filter(|state| state.builds == builds && (is_repeatable || !state.is_finished));
+        let mut state = earlier.unwrap_or_else(|| State::new(plan, builds, campaign.start.1));
+        if state.tried() > 0 {
+            observer(Event::Resumed(&state));
+        }
+        if state.latest_run.0 != campaign.start.1 {
+            state.latest_run = (campaign.start.1, state.seconds);
+        }
+
+        let mut shelf =
+            Shelf::new(&campaign.out, &state.plan.name(), std::mem::take(&mut state.folders));
+        if state.is_finished {
+            shelf.save_all()?;
+        }
+        let children = cpu_seconds_of(UsageWho::RUSAGE_CHILDREN);
+        Ok(Some(Ledger {
+            campaign,
+            observer,
+            cpu_offsets: [state.cpu_seconds - cpu_seconds(), state.compiler_cpu_seconds - children],
+            state,
+            groups: Groups::new(setup, shelf, campaign.reduces),
+            file,
+            _lock: lock,
+            next_save: Instant::now(),
+            disagreements: 0,
+        }))
+    }
+
+    /// Over all its runs.
+    pub fn elapsed(&self) -> Duration {
+        Duration::try_from_secs_f64(self.state.latest_run.1).unwrap_or_default()
+            + self.campaign.start.0.elapsed()
+    }
+
+    /// Counts the next piece. Gives false if that was cancelled part of the way.
+    pub fn enter(
+        &mut self,
+        piece: &Piece,
+        tester: &mut Tester,
+        is_late: impl Fn() -> bool,
+    ) -> Result<bool, Error> {
+        while let Some(sighting) = piece.sightings.get(self.state.next_sighting) {
+            if !self.groups.add(sighting, tester, is_late(), |finding| {
+                (self.observer)(Event::Found(finding))
+            })? {
+                return Ok(false);
+            }
+            self.state.next_sighting += 1;
+            self.save_if_due()?;
+        }
+        self.count(piece)?;
+        self.save_if_due().map(|()| true)
+    }
+
+    fn count(&mut self, piece: &Piece) -> Result<(), Error> {
+        self.state.targets.entry(piece.target.to_string()).or_default().add(&piece.totals);
+        (self.state.next_piece, self.state.next_sighting) = (self.state.next_piece + 1, 0);
+        let folder = self.campaign.out.join("disagreements");
+        for (index, case) in
+            piece.disagreements.iter().take(MOST_DISAGREEMENTS - self.disagreements)
+        {
+            let setup = self.campaign.series.setup.numbered(*index, piece.target);
+            let file =
+                folder.join(format!("{}-{}-{index}.ll", self.state.plan.name(), piece.target));
+            let replay = setup.replay("check", piece.target).of(&file).replace(['\n', '\r'], " ");
+            fs::create_dir_all(&folder).map_err(Error::in_file(&folder))?;
+            stored::write_atomically(
+                &file,
+                &format!("; | {replay}\n{}", setup.compiler.text(&case.to_program())),
+            )?;
+            self.disagreements += 1;
+        }
+        Ok(())
+    }
+
+    /// Counts the `rest` without reducing any failure, so that none goes unreported. Unless it
+    /// `is_finished`, a resumed campaign does those pieces again.
+    pub fn close(
+        &mut self,
+        rest: impl Iterator<Item = Piece>,
+        is_finished: bool,
+    ) -> Result<(), Error> {
+        let mut resumable = (!is_finished).then(|| self.snapshot());
+        for piece in rest {
+            for sighting in piece.sightings.iter().skip(self.state.next_sighting) {
+                self.groups
+                    .add_hastily(sighting, |finding| (self.observer)(Event::Found(finding)))?;
+            }
+            self.count(&piece)?;
+        }
+        self.groups.shelf.save_all()?;
+        if let Some(state) = &mut resumable {
+            state.provisional.extend(self.groups.shelf.names().cloned());
+            state.provisional.sort_unstable();
+            state.provisional.dedup();
+        } else {
+            self.state.provisional.drain(..).for_each(|name| self.groups.shelf.discard(&name));
+        }
+        self.state.is_finished = is_finished;
+        let last = self.snapshot();
+        self.write(&resumable.unwrap_or(last))
+    }
+
+    pub fn into_parts(self) -> (State, Vec<Folder>) {
+        (self.state, self.groups.shelf.folders)
+    }
+
+    fn save_if_due(&mut self) -> Result<(), Error> {
+        let start = Instant::now();
+        if start >= self.next_save {
+            let state = self.snapshot();
+            self.write(&state)?;
+            self.next_save = start + SHORTEST_INTERVAL.max(SAVING_SHARE * start.elapsed());
+        }
+        Ok(())
+    }
+
+    fn snapshot(&mut self) -> State {
+        self.state.seconds = self.elapsed().as_secs_f64();
+        let (state, folders) = (&mut self.state, &self.groups.shelf.folders);
+        state.cpu_seconds = self.cpu_offsets[0] + cpu_seconds();
+        state.compiler_cpu_seconds =
+            self.cpu_offsets[1] + cpu_seconds_of(UsageWho::RUSAGE_CHILDREN);
+        let peak =
+            getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| 1024 * usage.max_rss() as u64);
+        state.peak_memory_bytes = state.peak_memory_bytes.max(peak);
+        state.sample(folders.len() as u64, watch::resident_bytes(std::process::id()));
+        State { folders: folders.clone(), ..state.clone() }
+    }
+
+    fn write(&self, state: &State) -> Result<(), Error> {
+        let partial = self.file.with_extension("partial");
+        let written = stored::write_durably(&partial, &stored::to_json(state))
+            .and_then(|()| fs::rename(&partial, &self.file));
+        written.inspect_err(|_| _ = fs::remove_file(&partial)).map_err(Error::in_file(&self.file))
+    }
+}
+
+fn lock(path: PathBuf, campaign: &Campaign, observer: Observer) -> Result<Option<File>, Error> {
+    let folder = path.parent().expect("a state lies in a folder");
+    fs::create_dir_all(folder).map_err(Error::in_file(&campaign.out))?;
+    let file =
+        File::options().create(true).append(true).open(&path).map_err(Error::in_file(&path))?;
+    for round in 0u64.. {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) if campaign.stop.load(Relaxed) => return Ok(None),
+            // The worker of a run that was killed lets go within moments.
+            Err(TryLockError::WouldBlock) if round == 20 => observer(Event::Waiting),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(25)),
+            // Some network file systems have no locks.
+            Ok(()) | Err(TryLockError::Error(_)) => break,
+        }
+    }
+    Ok(Some(file))
+}

@@ -1,0 +1,221 @@
+//! Generates and tests programs on every core.
+//!
+//! Workers take fixed runs of program numbers, called pieces, and the results enter the campaign's
+//! state in the order of the pieces. So with a number of programs as the limit, neither the jobs,
+//! the load nor an interruption changes the result.
+
+mod ledger;
+mod piece;
+mod series;
+mod state;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
+
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+use phizz_engine::Target;
+use serde::{Deserialize, Serialize};
+
+use self::ledger::Ledger;
+use self::piece::Piece;
+pub use self::series::Series;
+pub use self::state::{Plan, Sample, State, Totals};
+use crate::Error;
+use crate::finding::{DEFAULT_FOLDER, Finding, Known};
+use crate::report::Report;
+use crate::tester::Tester;
+use crate::watch::{self, Cancellation};
+use crate::workers::{self, Queue};
+
+/// With more failures than this waiting to be grouped, workers wait too.
+const MOST_WAITING: usize = 200;
+/// After the time limit, work under way may go on for a tenth of that, within these bounds.
+const GRACE: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(120)];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Limit {
+    /// For each target, over all shards.
+    Programs(u64),
+    Time(Duration),
+}
+
+/// The programs whose number leaves the remainder `index` on division by `count`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: u64,
+    pub count: u64,
+}
+
+impl Shard {
+    pub const WHOLE: Shard = Shard { index: 0, count: 1 };
+
+    /// How many of the first `programs` are in this shard.
+    pub fn share_of(self, programs: u64) -> u64 {
+        programs.saturating_sub(self.index).div_ceil(self.count)
+    }
+}
+
+pub struct Campaign<'a> {
+    pub series: Series<'a>,
+    pub targets: Vec<Target>,
+    pub limit: Limit,
+    pub shard: Shard,
+    pub jobs: usize,
+    /// The folder for its findings and its state.
+    pub out: PathBuf,
+    pub reduces: bool,
+    pub known: Known,
+    /// Once this is set, it stops as soon as it can, and the same campaign later goes on from there.
+    pub stop: Arc<AtomicBool>,
+    /// When it was made. Its time counts from here, also if a supervisor starts it again.
+    pub start: (Instant, SystemTime),
+}
+
+/// What a campaign tells its user while it runs.
+pub enum Event<'a> {
+    /// Another process is running the same campaign.
+    Waiting,
+    /// An earlier run has done this much.
+    Resumed(&'a State),
+    Tested {
+        programs: u64,
+    },
+    /// The first failure of a bug, whose signature later ones may refine.
+    Found(&'a Finding),
+}
+
+type Observer<'a> = &'a (dyn Fn(Event) + Sync);
+
+/// A campaign under way.
+struct Running<'a> {
+    campaign: &'a Campaign<'a>,
+    observer: Observer<'a>,
+    first_piece: u64,
+    /// The time limit, if it has one that the clock can reach.
+    end: Option<Instant>,
+    /// Finished pieces, until those before them are in the ledger.
+    backlog: Mutex<BTreeMap<u64, Piece>>,
+    ledger: Mutex<Ledger<'a>>,
+}
+
+impl<'a> Campaign<'a> {
+    /// A whole campaign on one core, which saves its findings under `phizz-out`.
+    pub fn new(series: Series<'a>, targets: Vec<Target>, limit: Limit) -> Campaign<'a> {
+        Campaign {
+            series,
+            targets,
+            limit,
+            shard: Shard::WHOLE,
+            jobs: 1,
+            out: DEFAULT_FOLDER.into(),
+            reduces: true,
+            known: Known::default(),
+            stop: Arc::default(),
+            start: (Instant::now(), SystemTime::now()),
+        }
+    }
+
+    pub fn run(&self, observer: &(dyn Fn(Event) + Sync)) -> Result<Report, Error> {
+        let mut known = self.known.clone();
+        known.replay(self.series.setup, &self.targets)?;
+        let Some(mut ledger) = Ledger::open(self, observer)? else { return Ok(Report::default()) };
+        ledger.state.known = known.bugs();
+        if !ledger.state.is_finished {
+            let end = match self.limit {
+                Limit::Time(time) => {
+                    Instant::now().checked_add(time.saturating_sub(ledger.elapsed()))
+                }
+                Limit::Programs(_) => None,
+            };
+            let (first_piece, backlog) = (ledger.state.next_piece, Mutex::default());
+            let running = Running {
+                campaign: self,
+                observer,
+                first_piece,
+                end,
+                backlog,
+                ledger: Mutex::new(ledger),
+            };
+            workers::run(self.jobs, |queue| running.work(queue))?;
+            let rest = std::mem::take(&mut *locked(&running.backlog));
+            ledger = running.ledger.into_inner().unwrap_or_else(PoisonError::into_inner);
+            ledger.close(rest.into_values(), !self.stop.load(Relaxed))?;
+        }
+        let (state, folders) = ledger.into_parts();
+        Ok(Report::new(vec![state], folders, known))
+    }
+}
+
+impl Running<'_> {
+    fn work(&self, queue: &Queue) -> Result<(), Error> {
+        let Campaign { series, targets, stop, limit, .. } = self.campaign;
+        let grace = if let Limit::Time(time) = *limit {
+            (time / 10).clamp(GRACE[0], GRACE[1])
+        } else {
+            Duration::ZERO
+        };
+        watch::cancel_on(Cancellation {
+            flag: stop.clone(),
+            deadline: self.end.and_then(|end| end.checked_add(grace)),
+        });
+        let testers = targets.iter().map(|&target| Tester::new(series.setup.compiler, target));
+        let mut testers = testers.collect::<Result<Vec<_>, _>>()?;
+        while !self.is_late()
+            && let Some(number) = queue.take().map(|taken| self.first_piece + taken)
+            && let Some(piece) = piece::test(self.campaign, number, &mut testers)
+        {
+            (self.observer)(Event::Tested { programs: piece.totals.tried() });
+            let waiting: usize = {
+                let mut backlog = locked(&self.backlog);
+                backlog.insert(number, piece);
+                backlog.values().map(|piece| piece.sightings.len()).sum()
+            };
+            let ledger = if waiting > MOST_WAITING {
+                Some(locked(&self.ledger))
+            } else {
+                self.ledger.try_lock().ok()
+            };
+            ledger.map_or(Ok(()), |mut ledger| self.enter(&mut ledger, &mut testers))?;
+        }
+        self.enter(&mut locked(&self.ledger), &mut testers)
+    }
+
+    fn is_late(&self) -> bool {
+        watch::is_cancelled() || self.end.is_some_and(|end| Instant::now() >= end)
+    }
+
+    /// Moves the pieces that are next in order from the backlog to the ledger.
+    fn enter(&self, ledger: &mut Ledger, testers: &mut [Tester]) -> Result<(), Error> {
+        let take = |number| locked(&self.backlog).remove(&number);
+        while let Some(piece) = take(ledger.state.next_piece) {
+            let tester = testers.iter_mut().find(|tester| tester.target == piece.target);
+            if !ledger
+                .enter(&piece, tester.expect("each target has a tester"), || self.is_late())?
+            {
+                locked(&self.backlog).insert(ledger.state.next_piece, piece);
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The CPU time of this process, and of its children that have ended.
+pub fn cpu_seconds() -> f64 {
+    cpu_seconds_of(UsageWho::RUSAGE_SELF) + cpu_seconds_of(UsageWho::RUSAGE_CHILDREN)
+}
+
+fn cpu_seconds_of(who: UsageWho) -> f64 {
+    getrusage(who).map_or(0.0, |usage| {
+        (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
+    })
+}

@@ -1,0 +1,185 @@
+//! What is stored of a campaign: enough to resume it, and to report on it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Campaign, Limit, Shard};
+use crate::finding::{Folder, KnownBug};
+use crate::summary::Summary;
+use crate::{Error, stored};
+
+/// The folder of states, within an output folder.
+const STATES: &str = "campaigns";
+const MOST_SAMPLES: usize = 200;
+
+/// All that decides a campaign's result. Campaigns with one plan are the same campaign.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Plan {
+    pub seed: u64,
+    pub size: u32,
+    pub targets: Vec<String>,
+    pub limit: Limit,
+    pub shard: Shard,
+    /// Its other options, as on the command line.
+    pub options: Vec<String>,
+}
+
+impl Plan {
+    pub(super) fn of(campaign: &Campaign) -> Plan {
+        let (series, mut options) = (&campaign.series, Vec::new());
+        options.extend((!campaign.reduces).then(|| "--no-reduce".into()));
+        options.extend(series.setup.prove_every.map(|every| format!("--prove={every}")));
+        options.extend(series.setup.options());
+        let targets = campaign.targets.iter().map(ToString::to_string).collect();
+        Plan {
+            seed: series.seed,
+            size: series.size,
+            targets,
+            limit: campaign.limit,
+            shard: campaign.shard,
+            options,
+        }
+    }
+
+    pub fn name(&self) -> String {
+        stored::digest(self.command())
+    }
+
+    pub fn command(&self) -> String {
+        let Plan { seed, size, shard: Shard { index, count }, .. } = self;
+        let limit = match self.limit {
+            Limit::Programs(programs) => format!("--programs {programs}"),
+            Limit::Time(time) => format!("--time {}ms", time.as_millis()).replace("000ms", "s"),
+        };
+        let shard = if *count > 1 { format!(" --shard {index}/{count}") } else { String::new() };
+        let (targets, options) = (self.targets.join(","), crate::setup::quoted(&self.options));
+        format!(
+            "phizz fuzz --target {targets} --seed {seed} --size {size} {limit}{shard} {options}"
+        )
+        .trim_end()
+        .into()
+    }
+
+    pub fn file_in(&self, out: &Path) -> PathBuf {
+        out.join(STATES).join(self.name()).with_extension("json")
+    }
+}
+
+/// The sums for one target.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Totals {
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// Of `instructions`, those that some input executes.
+    pub executed_instructions: u64,
+    /// How often the compiler applied each of its rules.
+    pub rules: BTreeMap<String, u64>,
+    /// How often each operation occurs in the compared programs.
+    pub operations: BTreeMap<String, u64>,
+}
+
+impl Totals {
+    pub fn tried(&self) -> u64 {
+        self.summary.programs + self.summary.skipped
+    }
+
+    pub fn add(&mut self, other: &Totals) {
+        self.summary.merge(other.summary.clone());
+        self.executed_instructions += other.executed_instructions;
+        for (sums, parts) in
+            [(&mut self.rules, &other.rules), (&mut self.operations, &other.operations)]
+        {
+            parts.iter().for_each(|(name, count)| *sums.entry(name.clone()).or_default() += count);
+        }
+    }
+}
+
+/// How far a campaign had come at one time.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Sample {
+    pub seconds: f64,
+    pub instructions: u64,
+    pub findings: u64,
+    pub memory_bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct State {
+    pub version: String,
+    pub plan: Plan,
+    /// A hash of the builds of phizz and of the compiler. Other builds start afresh.
+    pub(super) builds: String,
+    pub is_finished: bool,
+    /// When the latest run began, and the seconds of those before it.
+    pub(super) latest_run: (SystemTime, f64),
+    pub seconds: f64,
+    /// With that of outside compilers.
+    pub cpu_seconds: f64,
+    /// Of outside compilers and other child processes.
+    pub compiler_cpu_seconds: f64,
+    pub peak_memory_bytes: u64,
+    pub targets: BTreeMap<String, Totals>,
+    pub timeline: Vec<Sample>,
+    pub known: Vec<KnownBug>,
+    /// The first piece that is not counted, and how many of its failures are.
+    pub(super) next_piece: u64,
+    pub(super) next_sighting: usize,
+    /// Its findings, whose folders may be ahead of the state.
+    pub(super) folders: Vec<Folder>,
+    /// The folders that an interrupted run saved for failures which it had no time to reduce.
+    pub(super) provisional: Vec<String>,
+}
+
+impl State {
+    pub(super) fn new(plan: Plan, builds: String, start: SystemTime) -> State {
+        State {
+            version: stored::VERSION.into(),
+            targets: plan.targets.iter().map(|name| (name.clone(), Totals::default())).collect(),
+            plan,
+            builds,
+            is_finished: false,
+            latest_run: (start, 0.0),
+            seconds: 0.0,
+            cpu_seconds: 0.0,
+            compiler_cpu_seconds: 0.0,
+            peak_memory_bytes: 0,
+            timeline: Vec::new(),
+            known: Vec::new(),
+            next_piece: 0,
+            next_sighting: 0,
+            folders: Vec::new(),
+            provisional: Vec::new(),
+        }
+    }
+
+    /// The states at any depth under `path`.
+    pub fn find_under(path: &Path) -> Result<Vec<State>, Error> {
+        let is_state = |file: &Path| {
+            file.extension() == Some("json".as_ref())
+                && file.parent().is_some_and(|folder| folder.ends_with(STATES))
+        };
+        crate::files::named_under(path, is_state)?
+            .iter()
+            .map(|file| stored::read_json(file))
+            .collect()
+    }
+
+    /// The programs that it has compared or skipped.
+    pub fn tried(&self) -> u64 {
+        self.targets.values().map(Totals::tried).sum()
+    }
+
+    /// Makes the present the last sample. The others stay about evenly spaced, and few.
+    pub(super) fn sample(&mut self, findings: u64, memory_bytes: u64) {
+        let instructions = self.targets.values().map(|totals| totals.summary.instructions).sum();
+        let gap = self.seconds / MOST_SAMPLES as f64;
+        let mut kept = 0.0;
+        self.timeline.retain(|sample| {
+            (sample.seconds - kept >= gap).then(|| kept = sample.seconds).is_some()
+        });
+        self.timeline.push(Sample { seconds: self.seconds, instructions, findings, memory_bytes });
+    }
+}

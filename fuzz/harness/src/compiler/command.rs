@@ -1,0 +1,189 @@
+//! Any command that turns the LLVM IR in `{in}` into a relocatable ELF object `{out}`.
+//!
+//! What it takes is found by trial, once for each target: its release's text, its layout, and
+//! whether it has wide integers and vectors.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use phizz_engine::{Counters, Target};
+use phizz_ir::text::{self, Release};
+use phizz_ir::{DataLayout, Program};
+use strum::VariantArray;
+
+use super::diagnose::output_of;
+use super::tool::{self, Limits};
+use super::{Compiler, Support, link, llvm};
+use crate::case::Case;
+use crate::verdict::Problem;
+use crate::{Error, loader, tester};
+
+pub const INPUT: &str = "{in}";
+pub const OUTPUT: &str = "{out}";
+
+/// One release for each form of the text.
+const RELEASES: [Release; 6] =
+    [Release::NEWEST, Release(21), Release(19), Release(18), Release(16), Release(14)];
+const NOVELTIES: &str = "define i1 @f(ptr inreg %p, i32 %x) {
+    %a = alloca i32
+    call void @llvm.lifetime.start.p0(ptr %a)
+    %t = trunc nuw i32 %x to i8
+    %o = or disjoint i8 %t, 1
+    %c = icmp samesign ult i8 %o, 9
+    ret i1 %c
+}";
+const WIDE: &str = "@g = global { i8, i128 } { i8 1, i128 2 }
+define void @f(ptr %p) {\n%x = load i128, ptr %p\n%y = mul i128 %x, %x\nstore i128 %y, ptr %p\nret void\n}";
+const VECTORS: &str = "define void @f(ptr %p) {
+    %x = load <4 x i32>, ptr %p\n%y = mul <4 x i32> %x, %x\nstore <4 x i32> %y, ptr %p\nret void\n}";
+
+pub struct Command {
+    line: String,
+    words: Vec<String>,
+    flags: Vec<String>,
+    limits: Limits,
+    /// The targets that the user named. Nothing in an object tells some targets apart.
+    named: Vec<Target>,
+    abilities: [OnceLock<Result<Abilities, String>>; Target::VARIANTS.len()],
+}
+
+struct Abilities {
+    release: Release,
+    limits: Limits,
+    support: Support,
+}
+
+impl Command {
+    /// `line` is split as a shell would split it, but is not given to one. `flags` follow it.
+    pub fn new(
+        line: &str,
+        flags: &[String],
+        named: &[Target],
+        limits: Limits,
+    ) -> Result<Command, Error> {
+        let error =
+            |problem: &str| Err(Error::Compiler { name: line.into(), problem: problem.into() });
+        let Some(words) = shlex::split(line) else { return error("a quote is not closed") };
+        if !line.contains(INPUT) || !line.contains(OUTPUT) {
+            return error("a command needs both {in} and {out}");
+        } else if words.first().and_then(|program| tool::locate(program)).is_none() {
+            return error("its program is neither a file nor on the path");
+        }
+        let (flags, named) = (flags.to_vec(), named.to_vec());
+        Ok(Command {
+            line: line.into(),
+            words,
+            flags,
+            limits,
+            named,
+            abilities: Default::default(),
+        })
+    }
+
+    fn run(&self, text: &str, target: Target, seconds: u64) -> Result<Vec<u8>, Problem> {
+        let command = |input: &Path, output: &Path| {
+            let fill = |word: &String| {
+                let word = word
+                    .replace("{target}", &target.to_string())
+                    .replace("{triple}", llvm::triple(target));
+                OsString::from(
+                    word.replace(INPUT, &input.to_string_lossy())
+                        .replace(OUTPUT, &output.to_string_lossy()),
+                )
+            };
+            self.words.iter().chain(&self.flags).map(fill).collect()
+        };
+        output_of(tool::run(command, text.as_bytes(), seconds, self.limits))
+    }
+
+    fn abilities(&self, target: Target) -> Result<&Abilities, &String> {
+        self.abilities[target as usize].get_or_init(|| self.probe(target)).as_ref()
+    }
+
+    fn probe(&self, target: Target) -> Result<Abilities, String> {
+        let is_plain = matches!(target, Target::X86_64 | Target::AArch64);
+        if !is_plain && !self.named.contains(&target) {
+            return Err(format!("a command is tested for {target} only if --target names it"));
+        }
+        // Gives the object's writable data.
+        let attempt = |source: &str, release| {
+            let module = text::parse(source).expect("a probe is valid").module;
+            let object = llvm::input_text(module, target, release, true)
+                .and_then(|text| self.run(&text, target, 20));
+            let object = object
+                .map_err(|problem| problem.text().lines().take(4).collect::<Vec<_>>().join("\n"))?;
+            let linked = loader::load(&object, tester::architecture(target));
+            linked.map(|linked| linked.image.globals).map_err(|error| error.to_string())
+        };
+        let Some(release) =
+            RELEASES.into_iter().find(|&release| attempt(NOVELTIES, release).is_ok())
+        else {
+            let problem = attempt(NOVELTIES, Release::NEWEST).err().unwrap_or_default();
+            return Err(format!("it makes no {target} object of a small function: {problem}"));
+        };
+        let mut support = Support { takes_batches: true, ..Support::default() };
+        if let Ok(data) = attempt(WIDE, release)
+            && let [Some(first), Some(second)] =
+                [1, 2].map(|value| data.iter().position(|&byte| byte == value))
+        {
+            support.widest_integer = 128;
+            support.layout = DataLayout { wide_integer_alignment: second.abs_diff(first) as u64 };
+        }
+        support.fixed_vectors = is_plain && attempt(VECTORS, release).is_ok();
+        Ok(Abilities {
+            release,
+            support,
+            limits: self.limits.scaled_by(|| drop(attempt(NOVELTIES, release))),
+        })
+    }
+}
+
+impl Compiler for Command {
+    fn name(&self) -> &str {
+        &self.line
+    }
+
+    fn flags(&self) -> &[String] {
+        &self.flags
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        self.words
+            .iter()
+            .filter_map(|word| tool::locate(word).or(tool::locate(&format!("./{word}"))))
+            .collect()
+    }
+
+    fn refusal(&self, target: Target) -> Option<String> {
+        self.abilities(target).err().cloned()
+    }
+
+    fn support(&self, target: Target) -> Support {
+        self.abilities(target)
+            .map_or_else(|_| Support::default(), |abilities| abilities.support.clone())
+    }
+
+    fn text(&self, program: &Program) -> String {
+        let releases =
+            self.abilities.iter().filter_map(|probed| Some(probed.get()?.as_ref().ok()?.release));
+        llvm::program_text(program, releases.min().unwrap_or(Release::NEWEST), true)
+    }
+
+    fn compile(
+        &self,
+        batch: &[Case],
+        target: Target,
+        _: &mut Counters,
+    ) -> Result<Vec<u8>, Problem> {
+        let abilities = self.abilities(target).map_err(|cause| Problem::Skip(cause.clone()))?;
+        let text = llvm::input_text(link(batch), target, abilities.release, true)?;
+        self.run(&text, target, abilities.limits.seconds(batch))
+    }
+
+    fn disassembly(&self, case: &Case, target: Target) -> Option<String> {
+        let object =
+            self.compile(std::slice::from_ref(case), target, &mut Counters::default()).ok()?;
+        llvm::disassemble(&object, target, llvm::objdumps())
+    }
+}

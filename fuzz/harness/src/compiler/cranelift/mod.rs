@@ -1,0 +1,90 @@
+//! Cranelift, in this process, as a compiler under test.
+
+mod filetest;
+mod object;
+mod settings;
+mod translate;
+
+use phizz_engine::{Counters, Target};
+
+use self::object::Unit;
+use self::settings::{Settings, TARGETS};
+use super::{Compiler, Support, link};
+use crate::case::Case;
+use crate::verdict::Problem;
+
+pub struct Cranelift {
+    flags: Vec<String>,
+    /// For each of its targets: the back end or what is wrong with the flags, and the rotation.
+    back_ends: Vec<(Result<Settings, String>, Vec<Cranelift>)>,
+}
+
+impl Cranelift {
+    pub fn new(flags: &[String]) -> Cranelift {
+        let variant =
+            |line: &&str| Cranelift::new(&Vec::from_iter(line.split(' ').map(String::from)));
+        let back_end = |target| {
+            let rotation = settings::rotation(target).iter().filter(|_| flags.is_empty());
+            (Settings::new(flags, target), rotation.map(variant).collect())
+        };
+        Cranelift { flags: flags.to_vec(), back_ends: TARGETS.map(back_end).into() }
+    }
+
+    fn back_end(&self, target: Target) -> Option<&(Result<Settings, String>, Vec<Cranelift>)> {
+        self.back_ends.get(TARGETS.iter().position(|&own| own == target)?)
+    }
+
+    fn settings(&self, target: Target) -> Result<&Settings, String> {
+        let lacking = || format!("it has no {target} target; give --target x86-64 or aarch64");
+        self.back_end(target).ok_or_else(lacking)?.0.as_ref().map_err(String::clone)
+    }
+}
+
+impl Compiler for Cranelift {
+    fn name(&self) -> &str {
+        super::CRANELIFT
+    }
+
+    fn flags(&self) -> &[String] {
+        &self.flags
+    }
+
+    fn version(&self) -> String {
+        format!("Cranelift {}", cranelift_codegen::VERSION)
+    }
+
+    fn variant(&self, index: u64, target: Target) -> Option<&dyn Compiler> {
+        let rotation = &self.back_end(target)?.1;
+        Some(&rotation[(index as usize).checked_rem(rotation.len())?])
+    }
+
+    fn refusal(&self, target: Target) -> Option<String> {
+        self.settings(target).err()
+    }
+
+    fn support(&self, _: Target) -> Support {
+        Support { widest_integer: 128, ..Support::default() }
+    }
+
+    fn compile(
+        &self,
+        batch: &[Case],
+        target: Target,
+        _: &mut Counters,
+    ) -> Result<Vec<u8>, Problem> {
+        let settings = self.settings(target).map_err(Problem::Skip)?;
+        match batch {
+            [only] => Unit::new(&only.module, settings).object(),
+            _ => Unit::new(&link(batch), settings).object(),
+        }
+    }
+
+    fn disassembly(&self, case: &Case, target: Target) -> Option<String> {
+        Unit::new(&case.module, self.settings(target).ok()?).disassembly()
+    }
+
+    fn attachments(&self, case: &Case, target: Target) -> Vec<(&'static str, String)> {
+        let text = self.settings(target).ok().and_then(|settings| filetest::write(case, settings));
+        text.map(|text| ("reduced.clif", text)).into_iter().collect()
+    }
+}

@@ -1,0 +1,367 @@
+//! LLVM's `llc` and `opt`, or a wrapper that takes their options, as compilers under test.
+
+mod amdgpu;
+mod settings;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use phizz_engine::{Counters, Target};
+use phizz_ir::text::{self, Release};
+use phizz_ir::{Linkage, Module, Program};
+use strum::VariantArray;
+
+pub(super) use self::settings::triple;
+use super::diagnose::output_of;
+use super::tool::{self, End, Limits, Run};
+use super::{Compiler, Support, link};
+use crate::Error;
+use crate::case::Case;
+use crate::verdict::Problem;
+
+/// The releases that are looked for, by names such as `llc-22`.
+const RELEASES: std::ops::RangeInclusive<u32> = Release::OLDEST.0..=Release::NEWEST.0 + 8;
+const TARGETS: usize = Target::VARIANTS.len();
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Tool {
+    Llc,
+    Opt,
+}
+
+#[derive(Clone)]
+pub struct Llvm {
+    program: String,
+    tool: Tool,
+    release: Release,
+    version: String,
+    limits: Limits,
+    flags: Vec<String>,
+    refusals: [OnceLock<Option<String>>; TARGETS],
+    rotations: [OnceLock<Vec<Llvm>>; TARGETS],
+}
+
+impl Llvm {
+    /// Fails unless `program` runs, and says which release it belongs to.
+    pub fn new(program: &str, flags: &[String], limits: Limits) -> Result<Llvm, Error> {
+        let error = |problem: String| Error::Compiler { name: program.into(), problem };
+        let Some(path) = tool::locate(program) else {
+            return Err(error(super::NOT_FOUND.into()));
+        };
+        let ask = |option: &str| {
+            let run = tool::run(|_, _| vec![program.into(), option.into()], &[], 20, limits);
+            run.map_or_else(|cause| cause.to_string(), |run| run.messages)
+        };
+        let banner = ask("--version");
+        let version = banner.split_once("LLVM version ").and_then(|(_, rest)| rest.lines().next());
+        let release =
+            version.and_then(|version| version.split('.').next()?.parse().ok()).map(Release);
+        let (Some(version), Some(release)) = (version, release) else {
+            let said = banner.lines().next().unwrap_or("nothing");
+            return Err(error(format!(
+                "it is no llc or opt: to `--version` it says `{said:.200}`. {}",
+                super::OTHER_COMMANDS
+            )));
+        };
+        if release < Release::OLDEST {
+            return Err(error(format!(
+                "LLVM {version} is older than release {}",
+                Release::OLDEST.0
+            )));
+        }
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_opt = !name.starts_with("llc") && ask("--help").contains("modular optimizer");
+        Ok(Llvm {
+            program: program.into(),
+            tool: if is_opt { Tool::Opt } else { Tool::Llc },
+            release,
+            version: format!("LLVM {version}"),
+            limits: limits.scaled_by(|| drop(ask("--version"))),
+            flags: flags.to_vec(),
+            refusals: Default::default(),
+            rotations: Default::default(),
+        })
+    }
+
+    /// The releases of a tool that are on the path.
+    pub fn installed(tool: Tool) -> &'static [Llvm] {
+        static FOUND: [OnceLock<Vec<Llvm>>; 2] = [const { OnceLock::new() }; 2];
+        let find = |release| Llvm::new(&format!("{tool}-{release}"), &[], Limits::default()).ok();
+        FOUND[tool as usize].get_or_init(|| RELEASES.filter_map(find).collect())
+    }
+
+    fn with_flags(&self, flags: Vec<String>) -> Llvm {
+        let (program, version) = (self.program.clone(), self.version.clone());
+        Llvm {
+            program,
+            version,
+            flags,
+            refusals: Default::default(),
+            rotations: Default::default(),
+            ..*self
+        }
+    }
+
+    fn rotation(&self, target: Target) -> &[Llvm] {
+        self.rotations[target as usize].get_or_init(|| {
+            let lines = match self.tool {
+                Tool::Llc => settings::llc_rotation(self.release, target)
+                    .into_iter()
+                    .map(String::from)
+                    .collect(),
+                Tool::Opt => settings::opt_rotation(self.release),
+            };
+            lines
+                .iter()
+                .map(|line| self.with_flags(line.split(' ').map(String::from).collect()))
+                .collect()
+        })
+    }
+
+    /// Without a target, the text must name one.
+    fn run(
+        &self,
+        text: &[u8],
+        target: Option<Target>,
+        extra: &[String],
+        seconds: u64,
+    ) -> std::io::Result<Run> {
+        let command = |input: &Path, output: &Path| {
+            let mut words = vec![self.program.clone()];
+            words.extend(target.map(|target| format!("-mtriple={}", triple(target))));
+            words.extend(
+                [if self.tool == Tool::Llc { "-filetype=obj" } else { "-S" }, "-o"]
+                    .map(String::from),
+            );
+            let mut words = Vec::from_iter(
+                words.into_iter().map(OsString::from).chain([output.into(), input.into()]),
+            );
+            let features =
+                target.into_iter().flat_map(|target| settings::features(target, &self.flags));
+            let layout = target
+                .filter(|_| self.tool == Tool::Opt)
+                .and_then(|it| settings::layout_flag(self.release, it));
+            words.extend(
+                features
+                    .chain(layout)
+                    .chain(self.flags.iter().chain(extra).cloned())
+                    .map(OsString::from),
+            );
+            words
+        };
+        tool::run(command, text, seconds, self.limits)
+    }
+
+    fn run_batch(
+        &self,
+        batch: &[Case],
+        target: Target,
+        extra: &[String],
+    ) -> Result<std::io::Result<Run>, Problem> {
+        let text = input_text(link(batch), target, self.release, self.tool == Tool::Opt)?;
+        Ok(self.run(text.as_bytes(), Some(target), extra, self.limits.seconds(batch)))
+    }
+
+    /// What `opt` makes of a user's file, with `passes` if there are any. `None` for an `llc`.
+    pub fn optimise_file(
+        &self,
+        text: &[u8],
+        target: Option<Target>,
+        passes: &[String],
+    ) -> Option<Result<Vec<u8>, Problem>> {
+        let extra =
+            if passes.is_empty() { Vec::new() } else { settings::pass_flags(self.release, passes) };
+        let seconds = self.limits.seconds_for([text.len() / 30].into_iter());
+        (self.tool == Tool::Opt).then(|| output_of(self.run(text, target, &extra, seconds)))
+    }
+
+    fn probe(&self, target: Target) -> Option<String> {
+        if self.tool == Tool::Opt && target.lanes().is_some() {
+            return Some(format!("an opt is not tested for {target}"));
+        }
+        let text = b"define void @f() {\n  ret void\n}\n";
+        let said = match self.run(text, Some(target), &[], self.limits.seconds(&[])) {
+            Ok(Run { end: End::Success(Some(_)), messages })
+                if !messages.contains("is not a recognized") =>
+            {
+                return None;
+            }
+            Ok(Run { end: End::Late(_), .. }) => "it does not finish".into(),
+            Ok(Run { messages, .. }) => {
+                messages.lines().next().unwrap_or("it writes nothing").into()
+            }
+            Err(cause) => cause.to_string(),
+        };
+        Some(format!("it fails on an empty function for {target}: {said}"))
+    }
+}
+
+/// The text of a program. An optimiser may drop the stores to an internal global, which are compared.
+pub(super) fn program_text(program: &Program, release: Release, is_for_optimiser: bool) -> String {
+    let is_hidden =
+        |global: &phizz_ir::GlobalData| !global.read_only && global.linkage == Linkage::Internal;
+    if !is_for_optimiser || !program.module.globals.values().any(is_hidden) {
+        return text::for_release(program, release);
+    }
+    let mut program = program.clone();
+    let hidden = program.module.globals.values_mut().filter(|global| is_hidden(global));
+    hidden.for_each(|global| global.linkage = Linkage::External);
+    text::for_release(&program, release)
+}
+
+/// The text that a compiler gets: for a wave, shaders.
+pub(super) fn input_text(
+    module: Module,
+    target: Target,
+    release: Release,
+    is_for_optimiser: bool,
+) -> Result<String, Problem> {
+    match target.lanes() {
+        Some(_) => amdgpu::shaders(module, release).map_err(Problem::Skip),
+        None => {
+            Ok(program_text(&Program { module, ..Program::default() }, release, is_for_optimiser))
+        }
+    }
+}
+
+/// What the first of these `llvm-objdump`s that exists makes of an object.
+pub(super) fn disassemble(
+    object: &[u8],
+    target: Target,
+    programs: impl IntoIterator<Item = String>,
+) -> Option<String> {
+    let program = programs.into_iter().find_map(|name| tool::locate(&name))?;
+    let processor = match target {
+        Target::X86_64 => None,
+        Target::AArch64 | Target::Sve => Some("--mattr=+sve2,+v8.4a,+dotprod"),
+        Target::Wave32 => Some("--mcpu=gfx1030"),
+        Target::Wave64 => Some("--mattr=+wavefrontsize64"),
+    };
+    let options = ["-dr", "--no-show-raw-insn"].into_iter().chain(processor).map(OsString::from);
+    let command = |input: &Path, _: &Path| {
+        [program.clone().into(), input.into()].into_iter().chain(options.clone()).collect()
+    };
+    let listing = tool::run(command, object, 20, Limits::default()).ok()?.messages;
+    Some(listing[listing.find("Disassembly")?..].into())
+}
+
+pub(super) fn objdumps() -> impl Iterator<Item = String> {
+    RELEASES.rev().map(|release| format!("llvm-objdump-{release}")).chain(["llvm-objdump".into()])
+}
+
+impl Compiler for Llvm {
+    fn name(&self) -> &str {
+        &self.program
+    }
+
+    fn flags(&self) -> &[String] {
+        &self.flags
+    }
+
+    fn version(&self) -> String {
+        self.version.clone()
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        tool::locate(&self.program).into_iter().collect()
+    }
+
+    fn variant(&self, index: u64, target: Target) -> Option<&dyn Compiler> {
+        let rotation = self.flags.is_empty().then(|| self.rotation(target))?;
+        Some(&rotation[index as usize % rotation.len()])
+    }
+
+    fn mode(&self, target: Target) -> Option<&str> {
+        (self.tool == Tool::Llc).then(|| settings::selector(target, &self.flags))
+    }
+
+    fn as_llvm(&self) -> Option<&Llvm> {
+        Some(self)
+    }
+
+    fn refusal(&self, target: Target) -> Option<String> {
+        self.refusals[target as usize].get_or_init(|| self.probe(target)).clone()
+    }
+
+    fn support(&self, target: Target) -> Support {
+        Support {
+            widest_integer: if target.lanes().is_some() { 64 } else { 128 },
+            layout: settings::layout(self.release, target),
+            fixed_vectors: matches!(target, Target::X86_64 | Target::AArch64),
+            takes_batches: true,
+            writes_ir: self.tool == Tool::Opt,
+            // On x86-64 it extends a boolean to a byte, and leaves bytes and words as they are.
+            extended_result_width: match target {
+                Target::X86_64 => |width| width.max(8),
+                _ => |width| width.max(32),
+            },
+            ..Support::default()
+        }
+    }
+
+    fn text(&self, program: &Program) -> String {
+        program_text(program, self.release, self.tool == Tool::Opt)
+    }
+
+    fn compile(
+        &self,
+        batch: &[Case],
+        target: Target,
+        _: &mut Counters,
+    ) -> Result<Vec<u8>, Problem> {
+        output_of(self.run_batch(batch, target, &[])?)
+    }
+
+    fn disassembly(&self, case: &Case, target: Target) -> Option<String> {
+        let output =
+            self.compile(std::slice::from_ref(case), target, &mut Counters::default()).ok()?;
+        if self.tool == Tool::Opt {
+            return String::from_utf8(output).ok();
+        }
+        let own = tool::locate(&self.program)?.canonicalize().ok()?.with_file_name("llvm-objdump");
+        disassemble(&output, target, [own.to_string_lossy().into()].into_iter().chain(objdumps()))
+    }
+
+    fn attachments(&self, case: &Case, target: Target) -> Vec<(&'static str, String)> {
+        let shader =
+            target.lanes().and_then(|_| amdgpu::shaders(case.module.clone(), self.release).ok());
+        shader.map(|text| ("shader.ll", text)).into_iter().collect()
+    }
+}
+
+/// The means of blame.
+impl Llvm {
+    /// Its other installed releases with these flags, and this release with its other settings.
+    pub fn relatives(&self, target: Target) -> Vec<Llvm> {
+        let releases =
+            Llvm::installed(self.tool).iter().filter(|other| other.release != self.release);
+        let mut relatives =
+            Vec::from_iter(releases.map(|other| other.with_flags(self.flags.clone())));
+        for other in self.rotation(target) {
+            if other.flags != self.flags && relatives.iter().all(|known| known.flags != other.flags)
+            {
+                relatives.push(other.clone());
+            }
+        }
+        relatives
+    }
+
+    /// The same compiler with only the first `count` of the passes that it can do without.
+    pub fn limited(&self, count: usize) -> Llvm {
+        self.with_flags([&self.flags[..], &[format!("-opt-bisect-limit={count}")]].concat())
+    }
+
+    /// The names of those passes, in the order in which they run on a case.
+    pub fn optional_passes(&self, case: &Case, target: Target) -> Vec<String> {
+        let run =
+            self.run_batch(std::slice::from_ref(case), target, &["-opt-bisect-limit=-1".into()]);
+        let messages = run.ok().and_then(Result::ok).map(|run| run.messages).unwrap_or_default();
+        let name = |line: &str| {
+            let named = line.strip_prefix("BISECT: running pass (")?.split_once(") ")?.1;
+            Some(named.rsplit_once(" on ").map_or(named, |parts| parts.0).into())
+        };
+        messages.lines().filter_map(name).collect()
+    }
+}

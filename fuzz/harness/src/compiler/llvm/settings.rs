@@ -1,0 +1,126 @@
+//! The flags that LLVM's tools get: those that choose a target, and those that a campaign rotates
+//! through.
+
+use phizz_engine::Target;
+use phizz_ir::DataLayout;
+use phizz_ir::text::Release;
+
+/// Where GlobalISel lacks something, it hands the function to SelectionDAG.
+const GLOBAL_ISEL: &str = "-O2 -global-isel -global-isel-abort=0";
+
+pub fn triple(target: Target) -> &'static str {
+    match target {
+        Target::X86_64 => "x86_64-unknown-linux-gnu",
+        Target::AArch64 | Target::Sve => "aarch64-unknown-linux-gnu",
+        Target::Wave32 | Target::Wave64 => "amdgcn--",
+    }
+}
+
+pub fn layout(release: Release, target: Target) -> DataLayout {
+    let is_narrow = target.lanes().is_some() || target == Target::X86_64 && release.0 < 18;
+    DataLayout { wide_integer_alignment: if is_narrow { 8 } else { 16 } }
+}
+
+/// An older `opt` does not take the data layout from the triple.
+pub fn layout_flag(release: Release, target: Target) -> Option<String> {
+    let wide = if release.0 < 18 { "" } else { "-i128:128" };
+    (release.0 < 19).then(|| match target {
+        Target::X86_64 => {
+            format!("-data-layout=e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64{wide}-f80:128-n8:16:32:64-S128")
+        }
+        _ => "-data-layout=e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128".into(),
+    })
+}
+
+/// For `sve` that is SVE2, unless `flags` choose a version. A named processor gets no more than SVE.
+pub fn features(target: Target, flags: &[String]) -> Vec<String> {
+    let words = || {
+        flags
+            .iter()
+            .flat_map(|flag| flag.split(['=', ',']))
+            .map(|word| word.trim_start_matches(['+', '-']))
+    };
+    match (target, target.lanes()) {
+        (_, Some(lanes)) => vec!["-mcpu=gfx1030".into(), format!("-mattr=+wavefrontsize{lanes}")],
+        (Target::Sve, _) if words().any(|word| word.starts_with("sve")) => Vec::new(),
+        (Target::Sve, _) if words().any(|word| word == "mcpu") => vec!["-mattr=+sve".into()],
+        (Target::Sve, _) => vec!["-mattr=+sve2".into()],
+        _ => Vec::new(),
+    }
+}
+
+/// The instruction selector that `llc` tries first.
+pub fn selector(target: Target, flags: &[String]) -> &'static str {
+    let flags = || flags.iter().rev().map(|flag| flag.trim_start_matches('-'));
+    let switch = |name: &str| {
+        flags().find_map(|flag| match flag.strip_prefix(name)? {
+            "" | "=1" | "=true" => Some(true),
+            "=0" | "=false" => Some(false),
+            _ => None,
+        })
+    };
+    let is_unoptimised =
+        flags().find(|flag| flag.starts_with('O')).is_some_and(|flag| flag.ends_with('0'));
+    let is_arm = matches!(target, Target::AArch64 | Target::Sve);
+    match (switch("global-isel"), switch("fast-isel")) {
+        (_, Some(true)) => "FastISel",
+        (Some(true), _) => "GlobalISel",
+        (None, _) if is_unoptimised && is_arm => "GlobalISel",
+        (_, None) if is_unoptimised && target.lanes().is_none() => "FastISel",
+        _ => "SelectionDAG",
+    }
+}
+
+/// The most usual settings come first.
+pub fn llc_rotation(release: Release, target: Target) -> Vec<&'static str> {
+    let [avx2, avx512] = host_levels();
+    match target {
+        Target::X86_64 => vec![
+            "-O2",
+            "-O0",
+            "-O2 -mcpu=x86-64-v2",
+            if avx2 { "-O2 -mcpu=x86-64-v3" } else { "-O2" },
+            if avx512 { "-O3 -mcpu=x86-64-v4" } else { "-O3" },
+            "-O1 -relocation-model=pic",
+            // Before release 19 it selects next to nothing here.
+            if release.0 >= 19 { GLOBAL_ISEL } else { "-O2" },
+        ],
+        Target::AArch64 => vec![
+            "-O2",
+            GLOBAL_ISEL,
+            "-O0",
+            "-O3 -mattr=+v8.2a,+dotprod",
+            "-O0 -fast-isel -global-isel=0",
+            "-O1 -relocation-model=pic",
+            GLOBAL_ISEL,
+        ],
+        Target::Sve => vec!["-O2", "-O2 -mattr=+sve2,+use-experimental-zeroing-pseudos", "-O1"],
+        Target::Wave32 | Target::Wave64 => vec!["-O2", "-O3", "-O1", "-O2", GLOBAL_ISEL],
+    }
+}
+
+/// Whether the host runs AVX2 and AVX-512, which Unicorn cannot.
+fn host_levels() -> [bool; 2] {
+    #[cfg(target_arch = "x86_64")]
+    return [is_x86_feature_detected!("avx2"), is_x86_feature_detected!("avx512bw")];
+    #[cfg(not(target_arch = "x86_64"))]
+    [false; 2]
+}
+
+pub fn opt_rotation(release: Release) -> Vec<String> {
+    let pipelines = ["default<O2>", "default<O3>", "default<O1>", "default<Os>", "codegenprepare"];
+    pipelines.iter().map(|&pipeline| pass_flags(release, &[pipeline.into()]).join(" ")).collect()
+}
+
+/// The flags that make `opt` run these passes. CodeGenPrepare needs a spelling of its own.
+pub fn pass_flags(release: Release, passes: &[String]) -> Vec<String> {
+    const PREPARE: &str = "codegenprepare";
+    if release.0 < 18 && passes.iter().any(|pass| pass == PREPARE) {
+        return passes.iter().map(|pass| format!("-{pass}")).collect();
+    }
+    let spell = |pass: &String| match pass.as_str() {
+        PREPARE => format!("require<profile-summary>,function({PREPARE})"),
+        _ => pass.clone(),
+    };
+    vec![format!("-passes={}", Vec::from_iter(passes.iter().map(spell)).join(","))]
+}

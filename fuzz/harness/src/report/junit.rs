@@ -1,0 +1,88 @@
+//! JUnit XML. Each finding is a test that fails, or is skipped if it is known. Each target is a test
+//! that fails if nothing was compared on it.
+
+use maud::{Markup, PreEscaped, html};
+
+use super::{Report, printable};
+use crate::finding::Standing;
+use crate::summary::Summary;
+
+struct Test {
+    class: &'static str,
+    name: String,
+    outcome: Outcome,
+    text: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+pub fn of_campaigns(report: &Report) -> String {
+    let mut tests =
+        Vec::from_iter(report.targets.iter().map(|(name, totals)| compared(name, &totals.summary)));
+    tests.extend((tests.is_empty()).then(|| compared("all", &report.summary)));
+    tests.extend(report.known.iter().filter(|bug| bug.standing == Standing::Fixed).map(|bug| {
+        Test {
+            class: "phizz.known",
+            name: bug.signature.clone(),
+            outcome: Outcome::Passed,
+            text: "This known bug is fixed.".into(),
+        }
+    }));
+    suite(tests, &report.summary, report.seconds)
+}
+
+pub fn of_files(summary: &Summary) -> String {
+    suite(vec![compared("files", summary)], summary, 0.0)
+}
+
+fn compared(name: &str, summary: &Summary) -> Test {
+    let skips = String::from_iter(
+        summary.skips.iter().map(|(cause, count)| format!("\nskipped {count}: {cause}")),
+    );
+    let outcome = if summary.programs > 0 { Outcome::Passed } else { Outcome::Failed };
+    Test {
+        class: "phizz.compared",
+        name: name.into(),
+        outcome,
+        text: format!("compared {} programs{skips}", summary.programs),
+    }
+}
+
+fn suite(mut tests: Vec<Test>, summary: &Summary, seconds: f64) -> String {
+    tests.extend(summary.findings.iter().map(|finding| Test {
+        class: "phizz.findings",
+        name: finding.signature.clone(),
+        outcome: if finding.known { Outcome::Skipped } else { Outcome::Failed },
+        text: finding.to_string(),
+    }));
+    let count = |outcome| tests.iter().filter(|test| test.outcome == outcome).count();
+    let (failures, skipped, time) =
+        (count(Outcome::Failed), count(Outcome::Skipped), format!("{seconds:.3}"));
+    let document = html! {
+        (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
+        testsuites tests=(tests.len()) failures=(failures) errors="0" time=(time) {
+            testsuite name="phizz" tests=(tests.len()) failures=(failures) errors="0" skipped=(skipped) time=(time) {
+                @for test in &tests { "\n" (element(test)) }
+            }
+        }
+        "\n"
+    };
+    printable(&document.into_string())
+}
+
+fn element(Test { class, name, outcome, text }: &Test) -> Markup {
+    html! {
+        testcase classname=(class) name=(name) {
+            @match outcome {
+                Outcome::Passed => { system-out { (text) } }
+                Outcome::Failed => { failure message=(text.lines().next().unwrap_or_default()) { (text) } }
+                Outcome::Skipped => { skipped message="a known bug" { (text) } }
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Files that outlive a run. Each is replaced whole, and each JSON file states its format.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// The version of findings and of campaigns' state.
+pub const FORMAT: u32 = 1;
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// Starts the name of a file or a folder that is still being written.
+pub const PARTIAL: &str = ".partial-";
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format: u32,
+    #[serde(flatten)]
+    contents: T,
+}
+
+pub fn to_json(contents: &impl Serialize) -> String {
+    serde_json::to_string_pretty(&Versioned { format: FORMAT, contents })
+        .expect("its keys are strings")
+        + "\n"
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    let text = read_text(path)?;
+    let refuse = |problem: String| Error::Input { path: path.into(), problem };
+    let damaged = |error| refuse(format!("it is damaged ({error}); move it away to go on"));
+    match serde_json::from_str::<Versioned<()>>(&text).map_err(damaged)?.format {
+        FORMAT => serde_json::from_str(&text).map_err(damaged),
+        format => {
+            Err(refuse(format!("it has format {format}, which needs a later phizz than {VERSION}")))
+        }
+    }
+}
+
+/// Without any byte-order mark.
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    Ok(fs::read_to_string(path)
+        .map_err(Error::in_file(path))?
+        .trim_start_matches('\u{feff}')
+        .into())
+}
+
+/// A reader sees the old file or the whole new one, whenever this process dies.
+pub fn write_atomically(path: &Path, text: &str) -> Result<(), Error> {
+    let write = || {
+        let folder = path.parent().unwrap_or(Path::new("."));
+        let ordinary = fs::Permissions::from_mode(0o666);
+        let mut file =
+            tempfile::Builder::new().prefix(PARTIAL).permissions(ordinary).tempfile_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().map_err(Error::in_file(path))
+}
+
+/// Writes a file that will be renamed, and waits for the disk.
+pub fn write_durably(path: &Path, text: &str) -> std::io::Result<()> {
+    let mut file = fs::File::create(path)?;
+    file.write_all(text.as_bytes()).and_then(|()| file.sync_data())
+}
+
+/// Ten hex digits for a name.
+pub fn digest(value: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    format!("{:010x}", hasher.finish() >> 24)
+}
