@@ -47,7 +47,7 @@ fn five_faults_give_five_small_findings_whatever_the_jobs_and_seed() {
     passes.sort_unstable();
     planted.sort_unstable();
     assert_eq!(passes, planted, "{found:#?}");
-    assert_eq!(fs::read_dir(folder.join("phizz-out")).unwrap().count(), 5);
+    assert_eq!(fs::read_dir(folder.join("phizz-out")).unwrap().count(), 5 + 1, "with the states");
     for finding in &found {
         let file = finding["file"].as_str().unwrap();
         assert!(finding["instructions"].as_u64().unwrap() <= 10 && replays(folder, finding));
@@ -59,7 +59,8 @@ fn five_faults_give_five_small_findings_whatever_the_jobs_and_seed() {
             read("report.md").contains("## Disassembly") && read("original.ll").contains("; run")
         );
     }
-    assert_eq!(findings(folder, &FIVE, "--programs 400 --jobs 3"), found);
+    fs::remove_dir_all(folder.join("phizz-out")).unwrap();
+ assert_eq!(findings(folder, &FIVE, "--programs 400 --jobs 3"), found);
     let signatures =
         |found: &[Value]| Vec::from_iter(found.iter().map(|one| one["signature"].clone()));
     assert_eq!(signatures(&findings(folder, &FIVE, "--programs 400 --seed 1")), signatures(&found));

@@ -1,11 +1,11 @@
 //! Tells the code's own traps from what Unicorn lacks.
 
-use iced_x86::{Decoder, DecoderOptions, Instruction, Register};
+use iced_x86::{Decoder, DecoderOptions};
 
 use crate::{Architecture, Fault, Region};
 
 /// Finds AVX instructions, which Unicorn would run wrongly without a word: it takes one for the SSE
-/// instruction with the same opcode.
+/// instruction with the same opcode. BMI has the same prefix, and Unicorn gets some of that wrong too.
 #[derive(Default)]
 pub struct Avx {
     /// The offsets, in rising order, at which one could start. Code may hold data, so only a
@@ -41,12 +41,7 @@ impl Avx {
 
 fn starts_with_avx(code: &[u8]) -> bool {
     matches!(code, [0xc4 | 0xc5, ..])
-        && uses_vectors(&Decoder::new(64, code, DecoderOptions::NONE).decode())
-}
-
-fn uses_vectors(instruction: &Instruction) -> bool {
-    let vectors = Register::XMM0..=Register::ZMM31;
-    (0..instruction.op_count()).any(|operand| vectors.contains(&instruction.op_register(operand)))
+        && !Decoder::new(64, code, DecoderOptions::NONE).decode().is_invalid()
 }
 
 /// The fault for a processor exception at `address`, where the memory holds `code`. Unicorn gives

@@ -101,6 +101,8 @@ struct Running<'a> {
     /// Finished pieces, until those before them are in the ledger.
     backlog: Mutex<BTreeMap<u64, Piece>>,
     ledger: Mutex<Ledger<'a>>,
+    /// The time that so many failures took to group. It starts as a guess.
+    pace: Mutex<(Duration, usize)>,
 }
 
 impl<'a> Campaign<'a> {
@@ -132,7 +134,11 @@ impl<'a> Campaign<'a> {
                 }
                 Limit::Programs(_) => None,
             };
-            let (first_piece, backlog) = (ledger.state.next_piece, Mutex::default());
+            let (first_piece, backlog, pace) = (
+                ledger.state.next_piece,
+                Mutex::default(),
+                Mutex::new((Duration::from_secs(1), 1)),
+            );
             let running = Running {
                 campaign: self,
                 observer,
@@ -140,6 +146,7 @@ impl<'a> Campaign<'a> {
                 end,
                 backlog,
                 ledger: Mutex::new(ledger),
+                pace,
             };
             workers::run(self.jobs, |queue| running.work(queue))?;
             let rest = std::mem::take(&mut *locked(&running.backlog));
@@ -175,7 +182,7 @@ impl Running<'_> {
                 backlog.insert(number, piece);
                 backlog.values().map(|piece| piece.sightings.len()).sum()
             };
-            let ledger = if waiting > MOST_WAITING {
+            let ledger = if self.is_behind(waiting) {
                 Some(locked(&self.ledger))
             } else {
                 self.ledger.try_lock().ok()
@@ -183,6 +190,13 @@ impl Running<'_> {
             ledger.map_or(Ok(()), |mut ledger| self.enter(&mut ledger, &mut testers))?;
         }
         self.enter(&mut locked(&self.ledger), &mut testers)
+    }
+
+    /// Whether more failures would only pile up, or could not be reduced by the time limit.
+    fn is_behind(&self, waiting: usize) -> bool {
+        let (spent, grouped) = *locked(&self.pace);
+        let needed = spent.mul_f64(waiting as f64 / grouped as f64);
+        waiting > MOST_WAITING || self.end.is_some_and(|end| Instant::now() + needed > end)
     }
 
     fn is_late(&self) -> bool {
@@ -193,6 +207,7 @@ impl Running<'_> {
     fn enter(&self, ledger: &mut Ledger, testers: &mut [Tester]) -> Result<(), Error> {
         let take = |number| locked(&self.backlog).remove(&number);
         while let Some(piece) = take(ledger.state.next_piece) {
+            let start = Instant::now();
             let tester = testers.iter_mut().find(|tester| tester.target == piece.target);
             if !ledger
                 .enter(&piece, tester.expect("each target has a tester"), || self.is_late())?
@@ -200,6 +215,11 @@ impl Running<'_> {
                 locked(&self.backlog).insert(ledger.state.next_piece, piece);
                 break;
             }
+            let mut pace = locked(&self.pace);
+            *pace = (
+                pace.0 + start.elapsed() * u32::from(!piece.sightings.is_empty()),
+                pace.1 + piece.sightings.len(),
+            );
         }
         Ok(())
     }

@@ -35,7 +35,7 @@ pub fn judge(case: &Case, module: &Module) -> Verdict {
     let Some(entry) = module.function_named(name) else {
         let skipped = module.skipped.iter().find(|skipped| skipped.function == *name);
         let construct = skipped.map_or("no such function", |skipped| {
-            skipped.construct.split(" @").next().unwrap_or_default()
+            skipped.construct.split(" in @").next().unwrap_or_default()
         });
         return Problem::Skip(format!("the output is outside the subset: {construct}")).into();
     };

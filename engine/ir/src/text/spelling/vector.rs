@@ -14,7 +14,7 @@ const fn floats(predicate: FloatPredicate) -> VectorOp {
 }
 
 /// The first name of an operation is the one that is printed.
-const GENERAL_NAMES: [(&str, VectorOp); 14] = [
+const GENERAL_NAMES: [(&str, VectorOp); 15] = [
     ("vector.reduce.add", VectorOp::Reduce(Reduction::Uaddv)),
     ("vector.reduce.mul", VectorOp::Product),
     ("vector.reduce.and", VectorOp::Reduce(Reduction::Andv)),
@@ -27,6 +27,7 @@ const GENERAL_NAMES: [(&str, VectorOp); 14] = [
     ("vscale", VectorOp::Scale),
     ("stepvector", VectorOp::Steps),
     ("experimental.stepvector", VectorOp::Steps),
+    ("get.active.lane.mask", VectorOp::While(Predicate::Ult)),
     ("masked.load", VectorOp::MaskedLoad),
     ("masked.store", VectorOp::MaskedStore),
 ];

@@ -318,7 +318,8 @@ impl Compiler for Llvm {
         let output =
             self.compile(std::slice::from_ref(case), target, &mut Counters::default()).ok()?;
         if self.tool == Tool::Opt {
-            return String::from_utf8(output).ok();
+            // Its first two lines name the temporary file.
+            return String::from_utf8(output).ok()?.splitn(3, '\n').last().map(String::from);
         }
         let own = tool::locate(&self.program)?.canonicalize().ok()?.with_file_name("llvm-objdump");
         disassemble(&output, target, [own.to_string_lossy().into()].into_iter().chain(objdumps()))

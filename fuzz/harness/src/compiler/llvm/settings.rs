@@ -95,7 +95,8 @@ pub fn llc_rotation(release: Release, target: Target) -> Vec<&'static str> {
             GLOBAL_ISEL,
         ],
         Target::Sve => vec!["-O2", "-O2 -mattr=+sve2,+use-experimental-zeroing-pseudos", "-O1"],
-        Target::Wave32 | Target::Wave64 => vec!["-O2", "-O3", "-O1", "-O2", GLOBAL_ISEL],
+        // GlobalISel gets most divergent phis of uniform values wrong, which hides all else.
+        Target::Wave32 | Target::Wave64 => vec!["-O2", "-O3", "-O1"],
     }
 }
 

@@ -1,0 +1,164 @@
+//! Outside compilers: LLVM's releases, `opt`, Cranelift and commands, and their limits.
+
+mod common;
+#[path = "common/files.rs"]
+mod files;
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use common::{json, phizz};
+use files::folder_with;
+use phizz_harness::compiler::{Compiler, Llvm, Tool};
+use serde_json::Value;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+const SUM: &str = "; run: @f(20, 22) == 42\ndefine i32 @f(i32 %x, i32 %y) {\n  %z = add i32 %x, %y\n  ret i32 %z\n}\n";
+
+fn run(folder: &Path, line: &str) -> (i32, Value) {
+    json(folder, &Vec::from_iter(line.split(' ')))
+}
+
+fn fuzz(folder: &Path, compiler: &str, options: &str) -> (i32, Value) {
+    json(folder, &Vec::from_iter(["fuzz", "--compiler", compiler].into_iter().chain(options.split(' '))))
+}
+
+/// Each file's comments give its flags, and the releases that get it wrong and right.
+#[test]
+fn each_bug_in_the_corpus_shows_in_its_releases_and_no_other() {
+    let mut checked = 0;
+    for entry in fs::read_dir(Path::new(ROOT).join("corpus/llvm")).unwrap() {
+        let (path, text) = entry.map(|entry| (entry.path(), fs::read_to_string(entry.path()).unwrap())).unwrap();
+        let field = |name: &str| text.lines().find_map(|line| line.strip_prefix(name)).map(str::split_whitespace);
+        let (tool, flags) = field("; opt-flags:").map_or_else(|| (Tool::Llc, field("; llc-flags:").unwrap()), |flags| (Tool::Opt, flags));
+        for (name, is_wrong) in [("; wrong-in:", true), ("; right-in:", false)] {
+            let listed = Vec::from_iter(field(name).unwrap().map(|release| format!("{tool}-{release}")));
+            for compiler in Llvm::installed(tool).iter().filter(|it| listed.iter().any(|name| name == it.name())) {
+                let compiler = Llvm::new(compiler.name(), &Vec::from_iter(flags.clone().map(String::from)), Default::default()).unwrap();
+                let program = phizz_ir::text::parse(&text).unwrap();
+                let target = program.headers.target.as_ref().unwrap().parse().unwrap();
+                let case = phizz_harness::case::Case::of(&program, program.runs[0].function, compiler.support(target).layout).unwrap();
+                let verdict = phizz_harness::tester::Tester::new(&compiler, target).unwrap().test(&phizz_harness::wrap::callable(&case));
+                // A host without AVX cannot run some of the code.
+                if verdict.skip_cause().is_none() {
+                    assert_eq!(verdict.failure().is_some(), is_wrong, "{} with {}", path.display(), compiler.name());
+                    checked += 1;
+                }
+            }
+        }
+    }
+    assert!(checked >= 25);
+}
+
+#[test]
+fn each_release_reads_its_text_and_so_does_phizz() {
+    let folder = folder_with(&[]);
+    for (llc, target) in Llvm::installed(Tool::Llc).iter().flat_map(|llc| ["x86-64", "sve"].map(|target| (llc.name(), target))) {
+        let arguments = ["gen", "--programs", "60", "--compiler", llc, "--target", target];
+        fs::write(folder.path().join("all.ll"), phizz(folder.path(), &arguments).output().unwrap().stdout).unwrap();
+        let mut verifier = Command::new(llc.replace("llc", "opt"));
+        assert!(verifier.args(["-passes=verify", "-disable-output"]).arg(folder.path().join("all.ll")).status().unwrap().success());
+        let (status, report) = run(folder.path(), "run all.ll");
+        assert_eq!((status, &report["programs"]), (0, &60.into()), "{llc} for {target}");
+    }
+}
+
+#[test]
+fn a_finding_is_confirmed_blamed_and_tried_elsewhere() {
+    let (status, report) = run(ROOT.as_ref(), "check corpus/llvm/zext-promoted-through-undef.ll --compiler llc-22");
+    let finding = &report["findings"][0];
+    assert_eq!((status, &finding["confirmed_on"], &finding["pass"]), (1, &"qemu-aarch64".into(), &"codegenprepare".into()));
+    let unoptimised = finding["elsewhere"].as_array().unwrap().iter().find(|other| other["flags"] == serde_json::json!(["-O0"]));
+    assert_eq!(unoptimised.unwrap()["fails"], false);
+}
+
+#[test]
+fn opt_is_compared_and_proved() {
+    let script = "#!/bin/sh\n[ -f \"$5\" ] && sed -i 's/ add / sub /' \"$5\"\nexec opt-22 \"$@\"\n";
+    let folder = folder_with(&[("sum.ll", SUM), ("wrong", script)]);
+    for (expected, line) in [
+        (0, "check sum.ll --compiler opt-22 -- -O2"),
+        (1, "check sum.ll --compiler ./wrong --target x86-64 -- -passes=verify"),
+        (0, "verify sum.ll --compiler opt-22 --passes codegenprepare"),
+        (2, "verify sum.ll --compiler opt-22 --passes no-such-pass"),
+        (2, "verify sum.ll --compiler llc-22 --passes codegenprepare"),
+        (2, "check sum.ll --compiler opt-22 --target wave32"),
+    ] {
+        let (status, report) = run(folder.path(), line);
+        assert_eq!(status, expected, "{line}: {report:#}");
+    }
+    assert_eq!(run(folder.path(), "verify sum.ll --compiler ./wrong --passes verify").0, 1);
+    assert_eq!(fs::read_to_string(folder.path().join("sum.ll")).unwrap(), SUM);
+}
+
+#[test]
+fn a_command_is_probed_and_fuzzed() {
+    let folder = folder_with(&[]);
+    let (status, report) = fuzz(folder.path(), "clang-22 -O0 --target={triple} -c {in} -o {out}", "--programs 6 --size 20 --no-reduce");
+    assert!(status <= 1 && report["programs"] == 12, "{report:#}");
+    let engine = format!("'{}' compile {{in}} --target aarch64 --emit obj -o {{out}}", env!("CARGO_BIN_EXE_phizz"));
+    let (status, report) = fuzz(folder.path(), &engine, "--programs 100");
+    assert_eq!((status, &report["programs"]), (0, &100.into()), "{report:#}");
+    let (status, report) = fuzz(folder.path(), &format!("{engine} --plant fold-subtraction-commutes"), "--programs 60");
+    assert!(status == 1 && report["findings"][0]["instructions"].as_u64() <= Some(3), "{report:#}");
+    for refused in ["true {in} {out}", "absent {in} {out}", "cat {in}", "cp {in} {out}"] {
+        assert_eq!(fuzz(folder.path(), refused, "--programs 1").0, 2, "{refused}");
+    }
+}
+
+#[test]
+#[cfg(feature = "cranelift")]
+fn cranelift_agrees_with_the_reference_and_its_findings_have_clif() {
+    let folder = folder_with(&[]);
+    let (status, report) = fuzz(folder.path(), "cranelift", "--programs 500 -- opt_level=none");
+    assert_eq!((status, &report["programs"]), (0, &1000.into()), "{report:#}");
+    assert_eq!(fuzz(folder.path(), "cranelift", "--programs 1 -- no_such_flag").0, 2);
+
+    let program = phizz_ir::text::parse(SUM).unwrap();
+    let case = phizz_harness::case::Case::of(&program, program.runs[0].function, Default::default()).unwrap();
+    let files = phizz_harness::compiler::Cranelift::new(&[]).attachments(&case, phizz_engine::Target::AArch64);
+    assert!(files[0].1.contains("iadd") && files[0].1.contains("; run: %f0(20, 22) == 42"), "{files:?}");
+}
+
+/// An `llc` that does `deed` if its input has program 5.
+fn misbehaving(deed: &str) -> String {
+    format!("#!/bin/sh\nif grep -qs @p5_f \"$5\"; then {deed}; fi\nexec llc-22 \"$@\"\n")
+}
+
+#[test]
+fn one_program_of_a_batch_is_the_culprit() {
+    for (deed, kind, skip) in [
+        ("kill -SEGV $$", "crash", "the compiler failed"),
+        ("echo \"Running pass 'X' on function '@p5_f'\"; kill -XCPU $$", "hang", "the compiler failed"),
+        ("echo 'LLVM ERROR: Cannot select: t1'; kill -ABRT $$", "", "the compiler refuses: cannot select"),
+        ("echo 'LLVM ERROR: IO failure: No space left on device'; kill -ABRT $$", "", "the compiler stops: no space left"),
+        ("kill -KILL $$", "", "the compiler was killed"),
+    ] {
+        let folder = folder_with(&[("llc", &misbehaving(deed))]);
+        let (_, report) = fuzz(folder.path(), "./llc", "--target aarch64 --programs 9 --size 10 --no-reduce -- -O0");
+        let found = report["findings"][0]["kind"].as_str().unwrap_or_default();
+        assert_eq!((&report["programs"], &report["skips"][skip], found), (&8.into(), &1.into(), kind), "{report:#}");
+    }
+}
+
+#[test]
+fn a_killed_run_leaves_no_process_and_no_temporary_file() {
+    let folder = folder_with(&[("llc", &misbehaving("sleep 1000 & echo $! > sleeper; wait"))]);
+    let temporary = folder_with(&[]);
+    let mut command = phizz(folder.path(), &["fuzz", "--compiler", "./llc", "--target", "x86-64", "--", "-O0"]);
+    let mut child = command.env("TMPDIR", temporary.path()).stderr(Stdio::null()).spawn().unwrap();
+    let soon = |holds: &dyn Fn() -> bool| {
+        let start = Instant::now();
+        while !holds() {
+            assert!(start.elapsed() < Duration::from_secs(60));
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    };
+    let sleeper = || fs::read_to_string(folder.path().join("sleeper")).unwrap_or_default();
+    soon(&|| sleeper().ends_with('\n'));
+    child.kill().and_then(|()| child.wait()).unwrap();
+    soon(&|| fs::read(format!("/proc/{}/cmdline", sleeper().trim())).unwrap_or_default().is_empty());
+    soon(&|| fs::read_dir(&temporary).unwrap().flatten().all(|entry| !entry.path().join("in.ll").exists()));
+}
