@@ -20,7 +20,12 @@ fn run(folder: &Path, line: &str) -> (i32, Value) {
 }
 
 fn start(folder: &Path, line: &str) -> Child {
-    phizz(folder, &["--json"]).args(line.split(' ')).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
+    phizz(folder, &["--json"])
+        .args(line.split(' '))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap()
 }
 
 fn finish(child: Child) -> Value {
@@ -28,17 +33,36 @@ fn finish(child: Child) -> Value {
 }
 
 fn counts(report: &Value) -> Value {
-    let findings = report["findings"].as_array().unwrap().iter().map(|it| json!([it["signature"], it["count"]]));
-    json!([report["programs"], report["instructions"], report["executions"], report["skipped"], Vec::from_iter(findings)])
+    let findings = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| json!([it["signature"], it["count"]]));
+    json!([
+        report["programs"],
+        report["instructions"],
+        report["executions"],
+        report["skipped"],
+        Vec::from_iter(findings)
+    ])
 }
 
 /// The names of the findings' folders, each of which must be whole.
 fn folders(out: &Path) -> Vec<String> {
-    let names = fs::read_dir(out).into_iter().flatten().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let mut names = Vec::from_iter(names.filter(|name| name != "campaigns" && !name.starts_with('.')));
+    let names = fs::read_dir(out)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut names =
+        Vec::from_iter(names.filter(|name| name != "campaigns" && !name.starts_with('.')));
     for folder in names.iter().map(|name| out.join(name)) {
         serde_json::from_slice::<Value>(&fs::read(folder.join("finding.json")).unwrap()).unwrap();
-        assert!(!phizz_ir::text::parse_bytes(&fs::read(folder.join("reduced.ll")).unwrap()).unwrap().runs.is_empty());
+        assert!(
+            !phizz_ir::text::parse_bytes(&fs::read(folder.join("reduced.ll")).unwrap())
+                .unwrap()
+                .runs
+                .is_empty()
+        );
     }
     names.sort();
     names
@@ -48,21 +72,33 @@ fn folders(out: &Path) -> Vec<String> {
 #[test]
 fn kills_and_signals_lose_nothing_and_change_nothing() {
     let kills: u64 = std::env::var("PHIZZ_KILLS").map_or(9, |count| count.parse().unwrap());
-    let (line, [whole, broken]) = (format!("{CAMPAIGN} --programs {}", 500 * kills), [(); 2].map(|()| folder_with(&[])));
+    let (line, [whole, broken]) =
+        (format!("{CAMPAIGN} --programs {}", 500 * kills), [(); 2].map(|()| folder_with(&[])));
     let expected = run(whole.path(), &line).1;
     let (out, mut passes) = (broken.path().join("phizz-out"), Vec::new());
     for round in 0..kills {
         let child = start(broken.path(), &line);
         std::thread::sleep(Duration::from_millis(30 + round * 7919 % 400));
         let signal = ["-KILL", "-KILL", "-TERM", "-KILL", "-INT"][round as usize % 5];
-        assert!(Command::new("kill").args([signal, &child.id().to_string()]).status().unwrap().success());
+        assert!(
+            Command::new("kill")
+                .args([signal, &child.id().to_string()])
+                .status()
+                .unwrap()
+                .success()
+        );
         child.wait_with_output().unwrap();
-        let now = Vec::from_iter(folders(&out).iter().map(|name| name.split('-').next().unwrap().to_string()));
+        let now = Vec::from_iter(
+            folders(&out).iter().map(|name| name.split('-').next().unwrap().to_string()),
+        );
         assert!(passes.iter().all(|pass| now.contains(pass)), "{passes:?} became {now:?}");
         passes = now;
     }
     let resumed = run(broken.path(), &line).1;
-    assert_eq!((counts(&resumed), &resumed["findings"]), (counts(&expected), &expected["findings"]));
+    assert_eq!(
+        (counts(&resumed), &resumed["findings"]),
+        (counts(&expected), &expected["findings"])
+    );
     assert_eq!(folders(&out), folders(&whole.path().join("phizz-out")));
 }
 
@@ -70,7 +106,12 @@ fn kills_and_signals_lose_nothing_and_change_nothing() {
 fn a_signal_gives_a_summary_and_the_next_run_goes_on() {
     let (folder, line) = (folder_with(&[]), "fuzz --target aarch64 --time 1h");
     let programs = [(); 2].map(|()| {
-        let saved = || phizz_harness::campaign::State::find_under(folder.path()).unwrap_or_default().first().map(|it| it.tried());
+        let saved = || {
+            phizz_harness::campaign::State::find_under(folder.path())
+                .unwrap_or_default()
+                .first()
+                .map(|it| it.tried())
+        };
         let (before, child) = (saved(), start(folder.path(), line));
         while saved() <= before {
             std::thread::sleep(Duration::from_millis(20));
@@ -85,10 +126,16 @@ fn a_signal_gives_a_summary_and_the_next_run_goes_on() {
 
 #[test]
 fn a_disk_that_takes_no_more_is_an_error_that_loses_nothing() {
-    let (line, [whole, full]) = (format!("{CAMPAIGN} --programs 600"), [(); 2].map(|()| folder_with(&[])));
+    let (line, [whole, full]) =
+        (format!("{CAMPAIGN} --programs 600"), [(); 2].map(|()| folder_with(&[])));
     for blocks in ["1", "6", "24"] {
         let mut shell = Command::new("sh");
-        shell.current_dir(&full).args(["-c", "ulimit -f $0; exec \"$@\"", blocks, env!("CARGO_BIN_EXE_phizz")]);
+        shell.current_dir(&full).args([
+            "-c",
+            "ulimit -f $0; exec \"$@\"",
+            blocks,
+            env!("CARGO_BIN_EXE_phizz"),
+        ]);
         assert_eq!(shell.args(line.split(' ')).output().unwrap().status.code(), Some(2));
         folders(&full.path().join("phizz-out"));
     }
@@ -100,14 +147,18 @@ fn shards_that_share_a_folder_merge_into_the_whole() {
     let (folder, line) = (folder_with(&[]), format!("{CAMPAIGN} --programs 1201"));
     let folder = folder.path();
     let whole = run(folder, &format!("{line} --out whole")).1;
-    let shards = [0, 1, 2, 2].map(|index| start(folder, &format!("{line} --shard {index}/4"))).map(finish);
+    let shards =
+        [0, 1, 2, 2].map(|index| start(folder, &format!("{line} --shard {index}/4"))).map(finish);
     assert_eq!(counts(&shards[2]), counts(&shards[3]));
     assert_eq!(run(folder, "report phizz-out --out merged").1["complete"], false);
 
     run(folder, &format!("{line} --shard 3/4 --out last"));
     for inputs in ["phizz-out last", "phizz-out last merged last"] {
         let (status, merged) = run(folder, &format!("report {inputs} --out merged"));
-        assert_eq!((status, counts(&merged), &merged["complete"]), (0, counts(&whole), &true.into()));
+        assert_eq!(
+            (status, counts(&merged), &merged["complete"]),
+            (0, counts(&whole), &true.into())
+        );
         let mut replay = Command::new("sh");
         replay.current_dir(folder).args(["-c", merged["findings"][0]["replay"].as_str().unwrap()]);
         assert_eq!(replay.output().unwrap().status.code(), Some(1));
@@ -117,22 +168,36 @@ fn shards_that_share_a_folder_merge_into_the_whole() {
 #[test]
 fn known_bugs_fail_no_job_and_a_fixed_one_is_named() {
     let folder = folder_with(&[]);
-    let fuzz = |faults: &str, options: &str| run(folder.path(), &format!("fuzz --target aarch64 --programs 300 --plant {faults} {options}"));
+    let fuzz = |faults: &str, options: &str| {
+        run(
+            folder.path(),
+            &format!("fuzz --target aarch64 --programs 300 --plant {faults} {options}"),
+        )
+    };
     let (first, second) = ("fold-subtraction-commutes", "legalise-borrow-when-equal");
     let signature = fuzz(first, "--out known").1["findings"][0]["signature"].clone();
-    fs::write(folder.path().join("list"), format!("\u{feff}# Bugs\r\n{}\r\n", signature.as_str().unwrap())).unwrap();
+    fs::write(
+        folder.path().join("list"),
+        format!("\u{feff}# Bugs\r\n{}\r\n", signature.as_str().unwrap()),
+    )
+    .unwrap();
     for list in ["known", "list"] {
         assert_eq!(fuzz(first, &format!("--seed 1 --known {list}")).0, 0);
         assert_eq!(fuzz(&format!("{first},{second}"), &format!("--known {list}")).0, 1);
     }
-    assert_eq!(fuzz(second, "--known known").1["known"], json!([{ "signature": signature, "standing": "fixed" }]));
+    assert_eq!(
+        fuzz(second, "--known known").1["known"],
+        json!([{ "signature": signature, "standing": "fixed" }])
+    );
 }
 
 #[test]
 fn a_later_format_is_refused_and_left_alone() {
     let folder = folder_with(&[]);
     run(folder.path(), "fuzz --programs 1");
-    let states = fs::read_dir(folder.path().join("phizz-out/campaigns")).unwrap().map(|entry| entry.unwrap().path());
+    let states = fs::read_dir(folder.path().join("phizz-out/campaigns"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let state = states.into_iter().find(|path| path.extension().unwrap() == "json").unwrap();
     fs::write(&state, "{\"format\": 999}").unwrap();
     for line in ["fuzz --programs 1", "report phizz-out --out merged"] {
@@ -155,13 +220,38 @@ fn a_compilers_words_stay_text_in_each_report() {
         assert!(failure.text().unwrap().contains("<b id=\"intruder\">]]> &"));
     }
     let summary = fs::read_to_string(folder.join("merged/summary.md")).unwrap();
-    let events = Vec::from_iter(pulldown_cmark::Parser::new_ext(&summary, pulldown_cmark::Options::ENABLE_TABLES));
-    assert!(summary.contains("intruder") && !events.iter().any(|it| matches!(it, pulldown_cmark::Event::Html(_) | pulldown_cmark::Event::InlineHtml(_))));
+    let events = Vec::from_iter(pulldown_cmark::Parser::new_ext(
+        &summary,
+        pulldown_cmark::Options::ENABLE_TABLES,
+    ));
+    assert!(
+        summary.contains("intruder")
+            && !events.iter().any(|it| matches!(
+                it,
+                pulldown_cmark::Event::Html(_) | pulldown_cmark::Event::InlineHtml(_)
+            ))
+    );
 
     let mut browser = Command::new("chromium");
-    browser.args(["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]).arg(format!("--user-data-dir={}/profile", folder.display()));
-    let page = browser.arg(format!("file://{}/merged/index.html", folder.display())).output().expect("chromium is installed").stdout;
+    browser
+        .args(["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"])
+        .arg(format!("--user-data-dir={}/profile", folder.display()));
+    let page = browser
+        .arg(format!("file://{}/merged/index.html", folder.display()))
+        .output()
+        .expect("chromium is installed")
+        .stdout;
     let page = String::from_utf8(page).unwrap();
-    assert!(page.contains("&lt;b id=\"intruder\"&gt;") && !page.contains("</b>") && !page.contains("</i>"), "{page}");
-    assert!(page.matches("<polyline").count() == 2 && !page.contains("NaN") && page.contains("the compiler failed"), "{page}");
+    assert!(
+        page.contains("&lt;b id=\"intruder\"&gt;")
+            && !page.contains("</b>")
+            && !page.contains("</i>"),
+        "{page}"
+    );
+    assert!(
+        page.matches("<polyline").count() == 2
+            && !page.contains("NaN")
+            && page.contains("the compiler failed"),
+        "{page}"
+    );
 }

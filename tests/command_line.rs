@@ -9,8 +9,8 @@ use std::fs;
 use std::process::{Command, Stdio};
 
 use common::{json, phizz};
-use phizz_engine::Target;
 use files::folder_with;
+use phizz_engine::Target;
 
 const DOUBLE: &str = "define i32 @f(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}\n";
 const FLOAT: &str = "define float @g(float %x) {\n  %y = fadd float %x, %x\n  ret float %y\n}\n";
@@ -23,7 +23,9 @@ fn each_outcome_has_its_status_and_one_json_object() {
         ("bare.ll", DOUBLE),
         ("float.ll", FLOAT),
         ("broken.ll", "define i32 @f( {"),
-        ("empty.ll", ""), ("source.c", "int f(int x) { return x; }\n"), ("code.bc", "BC\u{c0}\u{de}"),
+        ("empty.ll", ""),
+        ("source.c", "int f(int x) { return x; }\n"),
+        ("code.bc", "BC\u{c0}\u{de}"),
     ]);
     for (expected, line) in [
         (0, "run right.ll"),
@@ -31,12 +33,17 @@ fn each_outcome_has_its_status_and_one_json_object() {
         (0, "compile bare.ll --target aarch64 --stats"),
         (0, "compile bare.ll --target x86-64 --emit obj -o bare.o"),
         (0, "gen --programs 3"),
-        (0, "doctor"), (0, "completions bash"),
+        (0, "doctor"),
+        (0, "completions bash"),
         (1, "run wrong.ll"),
         (1, "check wrong.ll"),
         (2, "check right.ll broken.ll"),
         (2, "check empty.ll"),
-        (2, "check absent.ll"), (2, "check source.c"), (2, "check code.bc"), (2, "report . --out merged"), (2, "fuzz --known absent"),
+        (2, "check absent.ll"),
+        (2, "check source.c"),
+        (2, "check code.bc"),
+        (2, "report . --out merged"),
+        (2, "fuzz --known absent"),
         (2, "check bare.ll --compiler absent-llc"),
         (2, "check bare.ll --compiler llc-22 -- -no-such-flag"),
         (2, "compile bare.ll"),
@@ -78,7 +85,8 @@ fn a_closed_pipe_is_no_error() {
 #[test]
 fn jobs_and_shards_do_not_change_a_campaign() {
     let totals = |options: &[&str]| {
-        let (_, report) = json(folder_with(&[]).path(), &[&["fuzz", "--programs", "301"], options].concat());
+        let (_, report) =
+            json(folder_with(&[]).path(), &[&["fuzz", "--programs", "301"], options].concat());
         ["programs", "instructions", "executions", "skipped"]
             .map(|name| report[name].as_u64().unwrap())
     };
@@ -106,7 +114,8 @@ fn a_wrong_compilers_findings_are_saved_and_replay() {
     // Its fifth argument is the input file, in which it makes each result zero.
     let script = "#!/bin/sh\n[ -f \"$5\" ] && sed -i -E 's/^( *ret i[0-9]+) .*/\\1 0/' \"$5\"\nexec llc-22 \"$@\"\n";
     let folder = folder_with(&[("it's llc", script)]);
-    let options = ["--programs", "8", "--size", "20", "--target", "x86-64", "--out", "a $b", "--", "-O1"];
+    let options =
+        ["--programs", "8", "--size", "20", "--target", "x86-64", "--out", "a $b", "--", "-O1"];
     let arguments = [&["fuzz", "--compiler", "./it's llc"][..], &options].concat();
     let (status, report) = json(folder.path(), &arguments);
     assert_eq!(status, 1, "{report:#}");

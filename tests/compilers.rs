@@ -22,7 +22,10 @@ fn run(folder: &Path, line: &str) -> (i32, Value) {
 }
 
 fn fuzz(folder: &Path, compiler: &str, options: &str) -> (i32, Value) {
-    json(folder, &Vec::from_iter(["fuzz", "--compiler", compiler].into_iter().chain(options.split(' '))))
+    json(
+        folder,
+        &Vec::from_iter(["fuzz", "--compiler", compiler].into_iter().chain(options.split(' '))),
+    )
 }
 
 /// Each file's comments give its flags, and the releases that get it wrong and right.
@@ -30,20 +33,48 @@ fn fuzz(folder: &Path, compiler: &str, options: &str) -> (i32, Value) {
 fn each_bug_in_the_corpus_shows_in_its_releases_and_no_other() {
     let mut checked = 0;
     for entry in fs::read_dir(Path::new(ROOT).join("corpus/llvm")).unwrap() {
-        let (path, text) = entry.map(|entry| (entry.path(), fs::read_to_string(entry.path()).unwrap())).unwrap();
-        let field = |name: &str| text.lines().find_map(|line| line.strip_prefix(name)).map(str::split_whitespace);
-        let (tool, flags) = field("; opt-flags:").map_or_else(|| (Tool::Llc, field("; llc-flags:").unwrap()), |flags| (Tool::Opt, flags));
+        let (path, text) =
+            entry.map(|entry| (entry.path(), fs::read_to_string(entry.path()).unwrap())).unwrap();
+        let field = |name: &str| {
+            text.lines().find_map(|line| line.strip_prefix(name)).map(str::split_whitespace)
+        };
+        let (tool, flags) = field("; opt-flags:").map_or_else(
+            || (Tool::Llc, field("; llc-flags:").unwrap()),
+            |flags| (Tool::Opt, flags),
+        );
         for (name, is_wrong) in [("; wrong-in:", true), ("; right-in:", false)] {
-            let listed = Vec::from_iter(field(name).unwrap().map(|release| format!("{tool}-{release}")));
-            for compiler in Llvm::installed(tool).iter().filter(|it| listed.iter().any(|name| name == it.name())) {
-                let compiler = Llvm::new(compiler.name(), &Vec::from_iter(flags.clone().map(String::from)), Default::default()).unwrap();
+            let listed =
+                Vec::from_iter(field(name).unwrap().map(|release| format!("{tool}-{release}")));
+            for compiler in Llvm::installed(tool)
+                .iter()
+                .filter(|it| listed.iter().any(|name| name == it.name()))
+            {
+                let compiler = Llvm::new(
+                    compiler.name(),
+                    &Vec::from_iter(flags.clone().map(String::from)),
+                    Default::default(),
+                )
+                .unwrap();
                 let program = phizz_ir::text::parse(&text).unwrap();
                 let target = program.headers.target.as_ref().unwrap().parse().unwrap();
-                let case = phizz_harness::case::Case::of(&program, program.runs[0].function, compiler.support(target).layout).unwrap();
-                let verdict = phizz_harness::tester::Tester::new(&compiler, target).unwrap().test(&phizz_harness::wrap::callable(&case));
+                let case = phizz_harness::case::Case::of(
+                    &program,
+                    program.runs[0].function,
+                    compiler.support(target).layout,
+                )
+                .unwrap();
+                let verdict = phizz_harness::tester::Tester::new(&compiler, target)
+                    .unwrap()
+                    .test(&phizz_harness::wrap::callable(&case));
                 // A host without AVX cannot run some of the code.
                 if verdict.skip_cause().is_none() {
-                    assert_eq!(verdict.failure().is_some(), is_wrong, "{} with {}", path.display(), compiler.name());
+                    assert_eq!(
+                        verdict.failure().is_some(),
+                        is_wrong,
+                        "{} with {}",
+                        path.display(),
+                        compiler.name()
+                    );
                     checked += 1;
                 }
             }
@@ -55,11 +86,25 @@ fn each_bug_in_the_corpus_shows_in_its_releases_and_no_other() {
 #[test]
 fn each_release_reads_its_text_and_so_does_phizz() {
     let folder = folder_with(&[]);
-    for (llc, target) in Llvm::installed(Tool::Llc).iter().flat_map(|llc| ["x86-64", "sve"].map(|target| (llc.name(), target))) {
+    for (llc, target) in Llvm::installed(Tool::Llc)
+        .iter()
+        .flat_map(|llc| ["x86-64", "sve"].map(|target| (llc.name(), target)))
+    {
         let arguments = ["gen", "--programs", "60", "--compiler", llc, "--target", target];
-        fs::write(folder.path().join("all.ll"), phizz(folder.path(), &arguments).output().unwrap().stdout).unwrap();
+        fs::write(
+            folder.path().join("all.ll"),
+            phizz(folder.path(), &arguments).output().unwrap().stdout,
+        )
+        .unwrap();
         let mut verifier = Command::new(llc.replace("llc", "opt"));
-        assert!(verifier.args(["-passes=verify", "-disable-output"]).arg(folder.path().join("all.ll")).status().unwrap().success());
+        assert!(
+            verifier
+                .args(["-passes=verify", "-disable-output"])
+                .arg(folder.path().join("all.ll"))
+                .status()
+                .unwrap()
+                .success()
+        );
         let (status, report) = run(folder.path(), "run all.ll");
         assert_eq!((status, &report["programs"]), (0, &60.into()), "{llc} for {target}");
     }
@@ -67,10 +112,18 @@ fn each_release_reads_its_text_and_so_does_phizz() {
 
 #[test]
 fn a_finding_is_confirmed_blamed_and_tried_elsewhere() {
-    let (status, report) = run(ROOT.as_ref(), "check corpus/llvm/zext-promoted-through-undef.ll --compiler llc-22");
+    let (status, report) =
+        run(ROOT.as_ref(), "check corpus/llvm/zext-promoted-through-undef.ll --compiler llc-22");
     let finding = &report["findings"][0];
-    assert_eq!((status, &finding["confirmed_on"], &finding["pass"]), (1, &"qemu-aarch64".into(), &"codegenprepare".into()));
-    let unoptimised = finding["elsewhere"].as_array().unwrap().iter().find(|other| other["flags"] == serde_json::json!(["-O0"]));
+    assert_eq!(
+        (status, &finding["confirmed_on"], &finding["pass"]),
+        (1, &"qemu-aarch64".into(), &"codegenprepare".into())
+    );
+    let unoptimised = finding["elsewhere"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|other| other["flags"] == serde_json::json!(["-O0"]));
     assert_eq!(unoptimised.unwrap()["fails"], false);
 }
 
@@ -96,12 +149,23 @@ fn opt_is_compared_and_proved() {
 #[test]
 fn a_command_is_probed_and_fuzzed() {
     let folder = folder_with(&[]);
-    let (status, report) = fuzz(folder.path(), "clang-22 -O0 --target={triple} -c {in} -o {out}", "--programs 6 --size 20 --no-reduce");
+    let (status, report) = fuzz(
+        folder.path(),
+        "clang-22 -O0 --target={triple} -c {in} -o {out}",
+        "--programs 6 --size 20 --no-reduce",
+    );
     assert!(status <= 1 && report["programs"] == 12, "{report:#}");
-    let engine = format!("'{}' compile {{in}} --target aarch64 --emit obj -o {{out}}", env!("CARGO_BIN_EXE_phizz"));
+    let engine = format!(
+        "'{}' compile {{in}} --target aarch64 --emit obj -o {{out}}",
+        env!("CARGO_BIN_EXE_phizz")
+    );
     let (status, report) = fuzz(folder.path(), &engine, "--programs 100");
     assert_eq!((status, &report["programs"]), (0, &100.into()), "{report:#}");
-    let (status, report) = fuzz(folder.path(), &format!("{engine} --plant fold-subtraction-commutes"), "--programs 60");
+    let (status, report) = fuzz(
+        folder.path(),
+        &format!("{engine} --plant fold-subtraction-commutes"),
+        "--programs 60",
+    );
     assert!(status == 1 && report["findings"][0]["instructions"].as_u64() <= Some(3), "{report:#}");
     for refused in ["true {in} {out}", "absent {in} {out}", "cat {in}", "cp {in} {out}"] {
         assert_eq!(fuzz(folder.path(), refused, "--programs 1").0, 2, "{refused}");
@@ -117,9 +181,15 @@ fn cranelift_agrees_with_the_reference_and_its_findings_have_clif() {
     assert_eq!(fuzz(folder.path(), "cranelift", "--programs 1 -- no_such_flag").0, 2);
 
     let program = phizz_ir::text::parse(SUM).unwrap();
-    let case = phizz_harness::case::Case::of(&program, program.runs[0].function, Default::default()).unwrap();
-    let files = phizz_harness::compiler::Cranelift::new(&[]).attachments(&case, phizz_engine::Target::AArch64);
-    assert!(files[0].1.contains("iadd") && files[0].1.contains("; run: %f0(20, 22) == 42"), "{files:?}");
+    let case =
+        phizz_harness::case::Case::of(&program, program.runs[0].function, Default::default())
+            .unwrap();
+    let files = phizz_harness::compiler::Cranelift::new(&[])
+        .attachments(&case, phizz_engine::Target::AArch64);
+    assert!(
+        files[0].1.contains("iadd") && files[0].1.contains("; run: %f0(20, 22) == 42"),
+        "{files:?}"
+    );
 }
 
 /// An `llc` that does `deed` if its input has program 5.
@@ -131,15 +201,35 @@ fn misbehaving(deed: &str) -> String {
 fn one_program_of_a_batch_is_the_culprit() {
     for (deed, kind, skip) in [
         ("kill -SEGV $$", "crash", "the compiler failed"),
-        ("echo \"Running pass 'X' on function '@p5_f'\"; kill -XCPU $$", "hang", "the compiler failed"),
-        ("echo 'LLVM ERROR: Cannot select: t1'; kill -ABRT $$", "", "the compiler refuses: cannot select"),
-        ("echo 'LLVM ERROR: IO failure: No space left on device'; kill -ABRT $$", "", "the compiler stops: no space left"),
+        (
+            "echo \"Running pass 'X' on function '@p5_f'\"; kill -XCPU $$",
+            "hang",
+            "the compiler failed",
+        ),
+        (
+            "echo 'LLVM ERROR: Cannot select: t1'; kill -ABRT $$",
+            "",
+            "the compiler refuses: cannot select",
+        ),
+        (
+            "echo 'LLVM ERROR: IO failure: No space left on device'; kill -ABRT $$",
+            "",
+            "the compiler stops: no space left",
+        ),
         ("kill -KILL $$", "", "the compiler was killed"),
     ] {
         let folder = folder_with(&[("llc", &misbehaving(deed))]);
-        let (_, report) = fuzz(folder.path(), "./llc", "--target aarch64 --programs 9 --size 10 --no-reduce -- -O0");
+        let (_, report) = fuzz(
+            folder.path(),
+            "./llc",
+            "--target aarch64 --programs 9 --size 10 --no-reduce -- -O0",
+        );
         let found = report["findings"][0]["kind"].as_str().unwrap_or_default();
-        assert_eq!((&report["programs"], &report["skips"][skip], found), (&8.into(), &1.into(), kind), "{report:#}");
+        assert_eq!(
+            (&report["programs"], &report["skips"][skip], found),
+            (&8.into(), &1.into(), kind),
+            "{report:#}"
+        );
     }
 }
 
@@ -147,7 +237,8 @@ fn one_program_of_a_batch_is_the_culprit() {
 fn a_killed_run_leaves_no_process_and_no_temporary_file() {
     let folder = folder_with(&[("llc", &misbehaving("sleep 1000 & echo $! > sleeper; wait"))]);
     let temporary = folder_with(&[]);
-    let mut command = phizz(folder.path(), &["fuzz", "--compiler", "./llc", "--target", "x86-64", "--", "-O0"]);
+    let mut command =
+        phizz(folder.path(), &["fuzz", "--compiler", "./llc", "--target", "x86-64", "--", "-O0"]);
     let mut child = command.env("TMPDIR", temporary.path()).stderr(Stdio::null()).spawn().unwrap();
     let soon = |holds: &dyn Fn() -> bool| {
         let start = Instant::now();
@@ -159,6 +250,13 @@ fn a_killed_run_leaves_no_process_and_no_temporary_file() {
     let sleeper = || fs::read_to_string(folder.path().join("sleeper")).unwrap_or_default();
     soon(&|| sleeper().ends_with('\n'));
     child.kill().and_then(|()| child.wait()).unwrap();
-    soon(&|| fs::read(format!("/proc/{}/cmdline", sleeper().trim())).unwrap_or_default().is_empty());
-    soon(&|| fs::read_dir(&temporary).unwrap().flatten().all(|entry| !entry.path().join("in.ll").exists()));
+    soon(&|| {
+        fs::read(format!("/proc/{}/cmdline", sleeper().trim())).unwrap_or_default().is_empty()
+    });
+    soon(&|| {
+        fs::read_dir(&temporary)
+            .unwrap()
+            .flatten()
+            .all(|entry| !entry.path().join("in.ll").exists())
+    });
 }

@@ -60,7 +60,7 @@ fn five_faults_give_five_small_findings_whatever_the_jobs_and_seed() {
         );
     }
     fs::remove_dir_all(folder.join("phizz-out")).unwrap();
- assert_eq!(findings(folder, &FIVE, "--programs 400 --jobs 3"), found);
+    assert_eq!(findings(folder, &FIVE, "--programs 400 --jobs 3"), found);
     let signatures =
         |found: &[Value]| Vec::from_iter(found.iter().map(|one| one["signature"].clone()));
     assert_eq!(signatures(&findings(folder, &FIVE, "--programs 400 --seed 1")), signatures(&found));

@@ -2,6 +2,9 @@
 //!
 //! All times are CPU time. The seed is one that nothing else uses.
 
+mod allocator;
+mod commands;
+mod compilers;
 mod faults;
 #[cfg(feature = "verify")]
 mod lanes;
@@ -26,9 +29,15 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const SEED: u64 = 20_270_101;
 
+const SIZES: [u32; 4] = [20, 100, 1_000, 100_000];
 const SECTIONS: &[(&str, fn())] = &[
     ("main-loop", main_loop::beside_llc),
     ("sizes", main_loop::by_size),
+    ("jobs", main_loop::jobs),
+    ("compilers", compilers::measure),
+    ("commands", commands::by_size),
+    ("libfuzzer", commands::libfuzzer),
+    ("allocator", allocator::measure),
     ("passes", passes::measure),
     ("reduce", reduce::measure),
     ("switches", switches::measure),
@@ -65,6 +74,23 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
 fn phizz(arguments: &[&str]) -> serde_json::Value {
     let output = Command::new(env!("CARGO_BIN_EXE_phizz")).arg("--json").args(arguments).output();
     serde_json::from_slice(&output.expect("phizz starts").stdout).expect("phizz prints JSON")
+}
+
+/// The report of a fresh campaign, on one core unless the options say otherwise.
+fn campaign(options: &str) -> serde_json::Value {
+    let folder = tempfile::tempdir().expect("there is a temporary folder");
+    let jobs = if options.contains("--jobs") { "" } else { "--jobs 1" };
+    let (out, line) =
+        (folder.path().display().to_string(), format!("--seed {SEED} {jobs} {options}"));
+    phizz(&Vec::from_iter(["fuzz", "--out", &out].into_iter().chain(line.split_whitespace())))
+}
+
+fn number(report: &serde_json::Value, field: &str) -> f64 {
+    report[field].as_f64().unwrap_or_else(|| panic!("there is no {field} in {report}"))
+}
+
+fn is_installed(program: &str) -> bool {
+    Command::new(program).arg("--version").current_dir(std::env::temp_dir()).output().is_ok()
 }
 
 /// The first programs of a campaign on the engine.

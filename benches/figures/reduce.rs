@@ -6,14 +6,17 @@ use std::path::Path;
 use std::process::Command;
 
 use phizz_engine::{Fault, Target};
+use phizz_harness::campaign::Series;
 use phizz_harness::case::Case;
-use phizz_harness::compiler::PlantedEngine;
+use phizz_harness::compiler::{Llvm, PlantedEngine};
+use phizz_harness::setup::Setup;
 use phizz_harness::tester::Tester;
 use serde_json::Value;
+use strum::VariantArray;
 
 use crate::{SEED, cases, phizz, table, timed};
 
-/// One or two for each part of the engine.
+/// One or two for each part of the engine, which are planted five at a time.
 const FAULTS: [Fault; 9] = [
     Fault::FoldRemainderMaskTooWide,
     Fault::IselCompareImmUnextended,
@@ -26,7 +29,7 @@ const FAULTS: [Fault; 9] = [
     Fault::LegaliseTrailingZerosUnpadded,
 ];
 const TARGET: Target = Target::AArch64;
-const SEEDS: u64 = 5;
+const SEEDS: u64 = 2;
 
 pub fn measure() {
     let folder = tempfile::tempdir().expect("there is room for a folder");
@@ -34,26 +37,79 @@ pub fn measure() {
     println!();
     speed(folder.path());
     println!();
-    beside_llvm_reduce(folder.path());
+    in_llc(folder.path());
+    println!();
+    match crate::is_installed("llvm-reduce-22") {
+        true => beside_llvm_reduce(folder.path()),
+        false => println!("Skipped llvm-reduce-22, which is not installed."),
+    }
+}
+
+/// The first failures of programs of about 300 instructions, with blame and other releases' verdicts.
+fn in_llc(folder: &Path) {
+    let Ok(llc) = Llvm::new("llc-22", &["-O2".into()], Default::default()) else {
+        return println!("Skipped llc-22, which is not installed.");
+    };
+    table(&["`llc-22 -O2`: instructions before", "After", "Tests", "CPU seconds"]);
+    let (setup, mut tester) =
+        (Setup::new(&llc), Tester::new(&llc, TARGET).expect("the emulator starts"));
+    let cases = Vec::from_iter(
+        (0..400).map(|index| Series { setup: &setup, seed: SEED, size: 300 }.case(index, TARGET)),
+    );
+    let (input, output) = (folder.join("in.ll"), folder.join("out.ll"));
+    for (case, _) in cases
+        .iter()
+        .zip(tester.test_batch(&cases))
+        .filter(|(_, verdict)| verdict.failure().is_some())
+        .take(5)
+    {
+        fs::write(&input, case.to_program().to_string()).expect("the folder is writable");
+        let (report, seconds) = timed(|| {
+            run(
+                &format!(
+                    "reduce {} -o {} --compiler llc-22 -- -O2",
+                    input.display(),
+                    output.display()
+                ),
+                &[],
+            )
+        });
+        let [before, after, tests] =
+            ["instructions_before", "instructions_after", "tests"].map(|name| &report[name]);
+        println!("| {before} | {after} | {tests} | {seconds:.2} |");
+    }
 }
 
 fn grouping(folder: &Path) {
     table(&["Faults planted", "Runs with a finding for each", "Rightly blamed", "Median size"]);
-    for together in [1, 5] {
+    let alone = Fault::VARIANTS
+        .iter()
+        .map(|fault| (std::slice::from_ref(fault), fault.target().to_string(), 1500));
+    let five = FAULTS.windows(5).map(|faults| (faults, "x86-64,aarch64".into(), 600));
+    for (together, plans) in [(1, Vec::from_iter(alone)), (5, five.collect())] {
         let (mut runs, mut exact, mut blamed, mut sizes) = (0, 0, 0, Vec::new());
-        for (faults, seed) in
-            FAULTS.windows(together).flat_map(|faults| (0..SEEDS).map(move |seed| (faults, seed)))
+        for ((faults, targets, programs), seed) in
+            plans.iter().flat_map(|plan| (0..SEEDS).map(move |seed| (plan, seed)))
         {
             let names = Vec::from_iter(faults.iter().map(Fault::to_string)).join(",");
             let line = format!(
-                "fuzz --target x86-64,aarch64 --programs 600 --seed {} --plant {names} --out",
+                "fuzz --target {targets} --programs {programs} --seed {} --plant {names} --out",
                 SEED + seed
             );
             let report = run(&line, &[folder]);
             let findings = report["findings"].as_array().expect("there is a list");
             let is_right =
                 |finding: &&Value| faults.iter().any(|fault| finding["pass"] == fault.info().pass);
-            runs += 1;
+            if findings.len() > together || !findings.iter().all(|finding| is_right(&finding)) {
+                eprintln!(
+                    "{line}: {:?}",
+                    Vec::from_iter(
+                        findings.iter().map(|it| format!("{} in {}", it["signature"], it["pass"]))
+                    )
+                );
+            }
+            // A run that is too short to meet its one fault says nothing of grouping.
+            runs += usize::from(!findings.is_empty());
             exact += usize::from(findings.len() == together);
             blamed += findings.iter().filter(is_right).count();
             sizes.extend(findings.iter().filter_map(|finding| finding["instructions"].as_u64()));

@@ -3,6 +3,18 @@
 //! An [`Executor`] holds one linked [`Image`] at a time, and makes calls into it under the
 //! platform's C convention. Every call starts from a dirty machine, and depends only on the image
 //! and the [`Call`], never on what ran before. This crate knows neither the IR nor any compiler.
+//!
+//! ```
+//! use phizz_emulators::{Architecture, Argument, Call, Executor, Image, Region, UnicornExecutor};
+//!
+//! let mut executor = UnicornExecutor::new(Architecture::X86_64)?;
+//! // lea rax, [rdi + rdi]; ret
+//! executor.load(&Image { code: vec![0x48, 0x8d, 0x04, 0x3f, 0xc3], ..Image::default() });
+//! let arguments = &[Argument { bits: 21, width: 64 }];
+//! let call = Call { entry: Region::Code.base(), arguments, buffers: &[], fuel: 10, seed: 0 };
+//! assert_eq!(executor.call(&call)?.result, 42);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod caller;
 mod convention;

@@ -2,16 +2,27 @@
 
 use phizz_emulators::Architecture::{AArch64, X86_64};
 use phizz_emulators::{
-    Argument, Call, Executor, Fault, Image, ProcessExecutor, Region, RuntimeFunction, UnicornExecutor,
+    Argument, Call, Executor, Fault, Image, ProcessExecutor, Region, RuntimeFunction,
+    UnicornExecutor,
 };
 
 const BUFFERS: u64 = Region::Buffers.base();
 const ARM_RET: u32 = 0xd65f_03c0;
 
-fn call(executor: &mut dyn Executor, code: &[u8], arguments: &[u64]) -> Result<(u64, Vec<u8>), Fault> {
+fn call(
+    executor: &mut dyn Executor,
+    code: &[u8],
+    arguments: &[u64],
+) -> Result<(u64, Vec<u8>), Fault> {
     executor.load(&Image { code: code.into(), globals: vec![1; 8], ..Image::default() });
     let arguments = Vec::from_iter(arguments.iter().map(|&bits| Argument { bits, width: 64 }));
-    let call = Call { entry: Region::Code.base(), arguments: &arguments, buffers: b"phizz\0..", fuel: 1000, seed: 3 };
+    let call = Call {
+        entry: Region::Code.base(),
+        arguments: &arguments,
+        buffers: b"phizz\0..",
+        fuel: 1000,
+        seed: 3,
+    };
     executor.call(&call).map(|returned| (returned.result, returned.buffers.to_vec()))
 }
 
@@ -43,9 +54,16 @@ fn results_memory_junk_and_broken_conventions_are_as_on_unicorn() {
     ];
     let arguments = [BUFFERS, 2, 4, 8, 16, RuntimeFunction::Strlen.address(), 64, 128, 256, 512];
     for (architecture, codes) in [(X86_64, x86.map(Vec::from).to_vec()), (AArch64, arm.to_vec())] {
-        let (mut first, mut second) = (UnicornExecutor::new(architecture).unwrap(), ProcessExecutor::new(architecture).unwrap());
+        let (mut first, mut second) = (
+            UnicornExecutor::new(architecture).unwrap(),
+            ProcessExecutor::new(architecture).unwrap(),
+        );
         for code in codes {
-            assert_eq!(call(&mut second, &code, &arguments), call(&mut first, &code, &arguments), "{code:x?}");
+            assert_eq!(
+                call(&mut second, &code, &arguments),
+                call(&mut first, &code, &arguments),
+                "{code:x?}"
+            );
         }
     }
 }
@@ -67,7 +85,9 @@ fn a_fault_ends_the_process_and_the_next_call_has_another() {
         (arm(&[0xd61f_0000]), Fault::BadAccess),
         (arm(&[0xd280_1588, 0xd400_0001]), unsupported("system calls")), // getpid
     ];
-    for (architecture, cases, right) in [(X86_64, &x86[..], vec![0x48, 0x89, 0xf8, 0xc3]), (AArch64, &others, arm(&[]))] {
+    for (architecture, cases, right) in
+        [(X86_64, &x86[..], vec![0x48, 0x89, 0xf8, 0xc3]), (AArch64, &others, arm(&[]))]
+    {
         let mut executor = ProcessExecutor::new(architecture).unwrap();
         for (code, fault) in cases {
             assert_eq!(call(&mut executor, code, &[BUFFERS]).as_ref(), Err(fault), "{code:x?}");

@@ -15,7 +15,7 @@ mod allocate;
 mod error;
 mod faults;
 mod loops;
-mod machine;
+pub mod machine;
 mod options;
 mod output;
 mod passes;
@@ -25,6 +25,7 @@ mod ssa;
 mod targets;
 mod trace;
 
+pub use allocate::{Allocation, Bank, Flow};
 pub use error::Error;
 pub use faults::{Fault, FaultInfo, Faults};
 pub use machine::op::Symbol;

@@ -307,6 +307,8 @@ pub struct Trace {
     pub log: Option<Vec<(&'static str, Rule)>>,
     /// If it is given a list: the IR after each pass.
     pub stages: Option<Vec<(Pass, Module)>>,
+    /// If it is given a list: what the allocator did to each function.
+    pub allocations: Option<Vec<crate::Allocation>>,
 }
 
 /// What every pass is handed.

@@ -2,6 +2,17 @@
 //!
 //! This crate knows no target and no compiler. The reference interpreter lives here so that it
 //! cannot call into the engine that it judges.
+//!
+//! ```
+//! use phizz_ir::{outcome::Scalar, reference::Interpreter, text};
+//!
+//! let source = "; run: @f(127)\ndefine i8 @f(i8 %x) {\n  %y = add nsw i8 %x, 1\n  ret i8 %y\n}";
+//! let program = text::parse(source)?;
+//! let run = &program.runs[0];
+//! let outcome = Interpreter::new(&program.module).run(run.function, &run.input)?;
+//! assert_eq!(outcome.result, [Scalar::Poison]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod builder;
 mod function;

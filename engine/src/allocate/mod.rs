@@ -15,6 +15,8 @@ mod slots;
 mod spill;
 mod sweep;
 
+use std::time::{Duration, Instant};
+
 use cranelift_entity::SecondaryMap;
 use phizz_ir::graph::Graph;
 
@@ -79,6 +81,16 @@ impl Flow {
     }
 }
 
+/// One function's allocation, for comparison with other allocators.
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    pub before: Function,
+    pub after: Function,
+    pub banks: Vec<Bank>,
+    /// Without the checker.
+    pub time: Duration,
+}
+
 /// Replaces the virtual registers of `function`, given one bank for each class.
 pub fn allocate(
     function: &mut Function,
@@ -87,6 +99,7 @@ pub fn allocate(
     context: &mut Context,
 ) -> Result<(), Error> {
     let original = context.options.is_checked.then(|| function.clone());
+    let studied = context.trace.allocations.is_some().then(|| (function.clone(), Instant::now()));
     prepare::prepare(function, flow, context);
     for bank in banks {
         if function.registers.keys().any(|register| bank.holds(function, register)) {
@@ -95,6 +108,14 @@ pub fn allocate(
     }
     slots::assign(function, flow, context);
     lower::lower(function, flow, context);
+    if let (Some(allocations), Some((before, start))) = (&mut context.trace.allocations, studied) {
+        allocations.push(Allocation {
+            time: start.elapsed(),
+            before,
+            after: function.clone(),
+            banks: banks.into(),
+        });
+    }
     let Some(original) = original else { return Ok(()) };
     check::check(&original, function, &flow.graph, banks).map_err(|message| context.broken(message))
 }

@@ -50,7 +50,7 @@ pub struct Frame {
 
 impl Frame {
     /// The frame of an allocated function.
-    pub fn new(
+    pub(crate) fn new(
         function: &Function,
         needs: &Needs,
         convention: &Convention,

@@ -25,7 +25,12 @@ impl Compiler for BackEnd {
         Support::default()
     }
 
-    fn compile(&self, batch: &[Case], target: Target, _: &mut Counters) -> Result<Vec<u8>, Problem> {
+    fn compile(
+        &self,
+        batch: &[Case],
+        target: Target,
+        _: &mut Counters,
+    ) -> Result<Vec<u8>, Problem> {
         let mut module = link(batch);
         for function in module.functions.values_mut() {
             for value in Vec::from_iter(function.all_instructions()) {

@@ -62,6 +62,13 @@ impl Case {
         functions.chain(globals).for_each(|name| *name = rename(name));
     }
 
+    /// A copy that shares no symbol with the others in a batch.
+    pub fn numbered(&self, index: usize) -> Case {
+        let mut case = self.clone();
+        case.rename_symbols(|name| format!("c{index}.{name}"));
+        case
+    }
+
     /// The case with a `run` line for each trial, which states the result if it is fully defined.
     pub fn to_program(&self) -> Program {
         let result = self.module.functions[self.entry].signature.result.ty;

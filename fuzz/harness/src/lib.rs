@@ -2,7 +2,17 @@
 //!
 //! A [`case::Case`] comes from [`generate`] or from a user's [`files`]. A [`tester::Tester`] takes
 //! it through a [`compiler`], the [`loader`] and the [`oracle`] to a [`verdict`]. A [`campaign`]
-//! does that on every core, and gathers a [`summary`].
+//! does that on every core, and gathers a [`report`].
+//!
+//! ```
+//! use phizz_engine::Target;
+//! use phizz_harness::{campaign::Series, compiler::Engine, setup::Setup, tester::Tester};
+//!
+//! let case = Series { setup: &Setup::new(&Engine), seed: 7, size: 50 }.case(0, Target::AArch64);
+//! let verdict = Tester::new(&Engine, Target::AArch64)?.test(&case);
+//! assert_eq!((verdict.compared, verdict.problem), (16, None));
+//! # Ok::<(), phizz_harness::Error>(())
+//! ```
 
 pub mod blame;
 pub mod campaign;

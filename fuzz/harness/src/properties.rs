@@ -2,7 +2,7 @@
 //!
 //! Each property panics when it fails, after it has printed the program and saved it for replay.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -21,7 +21,7 @@ use crate::loader::{self, Linked};
 use crate::mutate::{Subject, decode};
 use crate::setup::Setup;
 use crate::tester::Tester;
-use crate::verdict::{Failure, Problem};
+use crate::verdict::{Failure, Problem, Verdict};
 use crate::wrap::callable;
 
 const POINTER: Argument = Argument { bits: Region::Buffers.base() + 512, width: 64 };
@@ -64,8 +64,23 @@ pub fn compiles_rightly(bytes: &[u8], subject: Subject<'static, '_>) {
         tester.choose(variant);
         tester.test(&case)
     });
+    count(&case, &verdict);
     if let Some(failure) = verdict.failure() {
         fail_in(compiler, variant, failure, &case, target);
+    }
+}
+
+/// Says now and then how much has been compared, which libFuzzer cannot know.
+fn count(case: &Case, verdict: &Verdict) {
+    thread_local!(static TOTALS: Cell<[usize; 2]> = const { Cell::new([0; 2]) });
+    if verdict.compared > 0 {
+        let [programs, instructions] = TOTALS.get();
+        let [programs, instructions] =
+            [programs + 1, instructions + case.module.instruction_count()];
+        TOTALS.set([programs, instructions]);
+        if programs.is_multiple_of(10_000) || programs < 10_000 && programs.is_multiple_of(1000) {
+            eprintln!("phizz: compared {programs} programs of {instructions} instructions");
+        }
     }
 }
 

@@ -27,7 +27,12 @@ impl Compiler for Deadly {
         Engine.support(target)
     }
 
-    fn compile(&self, batch: &[Case], target: Target, counters: &mut Counters) -> Result<Vec<u8>, Problem> {
+    fn compile(
+        &self,
+        batch: &[Case],
+        target: Target,
+        counters: &mut Counters,
+    ) -> Result<Vec<u8>, Problem> {
         match batch[0].module.functions[batch[0].entry].name.as_str() {
             "p7_f" => std::process::abort(),
             "p250_f" => _ = recur(1),
@@ -41,12 +46,17 @@ impl Compiler for Deadly {
 
 fn main() {
     let (folder, setup) = (tempfile::tempdir().unwrap(), Setup::new(&Deadly));
-    let campaign = Campaign::new(Series { setup: &setup, seed: 0, size: 20 }, vec![Target::X86_64], Limit::Programs(600));
+    let campaign = Campaign::new(
+        Series { setup: &setup, seed: 0, size: 20 },
+        vec![Target::X86_64],
+        Limit::Programs(600),
+    );
     let campaign = Campaign { jobs: 2, out: folder.path().into(), ..campaign };
     let supervisor = Supervisor { patience: Duration::from_secs(1), ..Supervisor::new(2) };
     let status = supervisor.run(|| {
         let summary = campaign.run(&|_| {}).unwrap().summary;
-        let found = Vec::from_iter(summary.findings.iter().map(|finding| (finding.kind, finding.count)));
+        let found =
+            Vec::from_iter(summary.findings.iter().map(|finding| (finding.kind, finding.count)));
         assert_eq!((summary.programs, summary.skipped), (596, 4), "{summary:#?}");
         assert_eq!(found, [(Kind::Crash, 2), (Kind::Crash, 1), (Kind::Hang, 1)], "{summary:#?}");
         0

@@ -102,7 +102,7 @@ impl<'a> Groups<'a> {
         self.likeliest(&sighting.blame).map_or_else(
             || {
                 let marks = Marks { class: sighting.blame.class.clone(), core: Default::default() };
-                Examined::Member(Box::new(self.folder(sighting, sighting.unreduced(), marks)))
+                Examined::Member(Box::new(self.folder(sighting, &sighting.unreduced(), marks)))
             },
             Examined::Repeat,
         )
@@ -125,24 +125,26 @@ impl<'a> Groups<'a> {
         }
         let minimal = sighting.minimise(&self.known(&sighting.blame), self.reduces, tester)?;
         let marks = self.marks(&sighting, &minimal.core);
-        let case = minimal.case.clone();
-        let mut folder = self.folder(&sighting, minimal, marks);
-        folder.attach_code(&case, sighting.target, tester.compiler);
+        let mut folder = self.folder(&sighting, &minimal, marks);
+        // A reproducer that will not be kept needs no more work.
+        let size = |folder: &Folder| folder.record.finding.instructions;
+        if !self
+            .shelf
+            .folders
+            .iter()
+            .any(|known| known.is_same_bug(&folder) && size(known) <= size(&folder))
+        {
+            let (Minimal { case, failure, .. }, finding) = (&minimal, &mut folder.record.finding);
+            finding.pass = sighting.blame.pass(case, failure, tester);
+            finding.elsewhere = super::elsewhere(case, failure.kind, tester);
+            folder.attach_code(case, sighting.target, tester.compiler);
+        }
         Ok(Examined::Member(Box::new(folder)))
     }
 
-    fn folder(&self, sighting: &Sighting, minimal: Minimal, marks: Marks) -> Folder {
+    fn folder(&self, sighting: &Sighting, minimal: &Minimal, marks: Marks) -> Folder {
         let setup = self.setup.numbered(sighting.variant, sighting.target);
-        let mut folder = Folder::new(
-            &sighting.case,
-            &minimal.case,
-            &minimal.failure,
-            sighting.target,
-            marks,
-            &setup,
-        );
-        folder.record.finding.elsewhere = minimal.elsewhere;
-        folder
+        Folder::new(&sighting.case, &minimal.case, &minimal.failure, sighting.target, marks, &setup)
     }
 
     fn of_class(&self, blame: &Blame) -> impl Iterator<Item = (usize, &Folder)> {

@@ -7,7 +7,7 @@ use super::{Blame, Features, features};
 use crate::Error;
 use crate::campaign::Series;
 use crate::case::Case;
-use crate::finding::Elsewhere;
+
 use crate::reduce::{Reducer, SameFailure};
 use crate::tester::Tester;
 use crate::verdict::{Failure, Kind};
@@ -39,7 +39,6 @@ pub struct Minimal {
     pub case: Case,
     pub failure: Failure,
     pub core: Features,
-    pub elsewhere: Vec<Elsewhere>,
 }
 
 impl Sighting {
@@ -75,7 +74,7 @@ impl Sighting {
 
     pub fn unreduced(&self) -> Minimal {
         let (case, failure) = (self.case.clone(), self.failure.clone());
-        Minimal { case, failure, core: Features::new(), elsewhere: Vec::new() }
+        Minimal { case, failure, core: Features::new() }
     }
 
     /// Takes the operations of the known bugs out, if it then still fails and lacks their keys.
@@ -124,8 +123,6 @@ impl Sighting {
                 (minimal.case, minimal.failure) = (case, failure.clone());
             }
         }
-        minimal.failure.pass = self.blame.pass(&minimal.case, &minimal.failure, judge.tester);
-        minimal.elsewhere = super::elsewhere(&minimal.case, minimal.failure.kind, judge.tester);
         Ok(minimal)
     }
 

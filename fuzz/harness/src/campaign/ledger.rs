@@ -10,7 +10,9 @@ use std::time::{Duration, Instant};
 
 use nix::sys::resource::{UsageWho, getrusage};
 
-use super::{Campaign, Event, Limit, Observer, Piece, Plan, State, cpu_seconds, cpu_seconds_of};
+use super::{
+    Campaign, Event, Limit, Observer, Piece, Plan, State, children_cpu_seconds, cpu_seconds,
+};
 use crate::blame::Groups;
 use crate::finding::{Folder, Shelf};
 use crate::tester::Tester;
@@ -71,7 +73,7 @@ impl<'a> Ledger<'a> {
         if state.is_finished {
             shelf.save_all()?;
         }
-        let children = cpu_seconds_of(UsageWho::RUSAGE_CHILDREN);
+        let children = children_cpu_seconds();
         Ok(Some(Ledger {
             campaign,
             observer,
@@ -178,8 +180,7 @@ impl<'a> Ledger<'a> {
         self.state.seconds = self.elapsed().as_secs_f64();
         let (state, folders) = (&mut self.state, &self.groups.shelf.folders);
         state.cpu_seconds = self.cpu_offsets[0] + cpu_seconds();
-        state.compiler_cpu_seconds =
-            self.cpu_offsets[1] + cpu_seconds_of(UsageWho::RUSAGE_CHILDREN);
+        state.compiler_cpu_seconds = self.cpu_offsets[1] + children_cpu_seconds();
         let peak =
             getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| 1024 * usage.max_rss() as u64);
         state.peak_memory_bytes = state.peak_memory_bytes.max(peak);

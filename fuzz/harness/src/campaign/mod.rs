@@ -231,7 +231,11 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// The CPU time of this process, and of its children that have ended.
 pub fn cpu_seconds() -> f64 {
-    cpu_seconds_of(UsageWho::RUSAGE_SELF) + cpu_seconds_of(UsageWho::RUSAGE_CHILDREN)
+    cpu_seconds_of(UsageWho::RUSAGE_SELF) + children_cpu_seconds()
+}
+
+pub fn children_cpu_seconds() -> f64 {
+    cpu_seconds_of(UsageWho::RUSAGE_CHILDREN)
 }
 
 fn cpu_seconds_of(who: UsageWho) -> f64 {

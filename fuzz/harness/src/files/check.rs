@@ -16,6 +16,9 @@ use crate::verdict::{Failure, Problem, Verdict};
 use crate::watch::{self, Abandoned};
 use crate::{Error, blame, inputs, oracle, workers, wrap};
 
+/// For a compiler that takes batches.
+const FUNCTIONS_PER_BATCH: usize = 64;
+
 pub struct Check<'a> {
     pub setup: &'a Setup<'a>,
     /// If empty, each file's header decides, and without one every target is used.
@@ -50,11 +53,21 @@ impl Check<'_> {
         let mut report = Report::default();
         let tasks: Vec<Task> =
             sources.iter().flat_map(|source| self.tasks(source, &mut report)).collect();
-        let parts = workers::run(self.jobs.min(tasks.len()), |queue| {
+        let takes_batches = |task: &Task| {
+            task.targets.iter().any(|&target| self.setup.compiler.support(target).takes_batches)
+        };
+        let batches = Vec::from_iter(tasks.chunks(if tasks.iter().any(takes_batches) {
+            FUNCTIONS_PER_BATCH
+        } else {
+            1
+        }));
+        let parts = workers::run(self.jobs.min(batches.len()), |queue| {
             let (mut testers, mut parts) = (HashMap::new(), Vec::new());
-            while let Some(index) = queue.take().filter(|&index| index < tasks.len() as u64) {
-                parts.push((index, self.check(&tasks[index as usize], &mut testers)?));
-                progress(tasks.len() as u64);
+            while let Some((index, batch)) =
+                queue.take().and_then(|index| Some((index, batches.get(index as usize)?)))
+            {
+                parts.push((index, self.check(batch, &mut testers)?));
+                batch.iter().for_each(|_| progress(tasks.len() as u64));
             }
             Ok(parts)
         })?;
@@ -112,52 +125,89 @@ impl Check<'_> {
 
     fn check<'a>(
         &'a self,
-        task: &Task,
+        batch: &[Task],
         testers: &mut HashMap<Target, Tester<'a>>,
     ) -> Result<Report, Error> {
         let mut report = Report::default();
-        let mut last: Option<Prepared> = None;
-        for &target in &task.targets {
-            let layout = self.setup.compiler.support(target).layout;
-            last.take_if(|prepared| prepared.layout != layout);
-            let prepared = last.get_or_insert_with(|| self.prepare(task, layout, &mut report));
-            let case = match &mut prepared.case {
-                Ok(case) => case,
-                Err(_) if self.is_optional(task.source, target) => continue,
-                Err(cause) => {
-                    let function = &task.source.program.module.functions[task.function];
-                    report.skip(
-                        task.source,
-                        &function.name,
-                        function.line,
-                        &target.to_string(),
-                        cause,
-                    );
-                    continue;
-                }
-            };
-            let tester = match testers.entry(target) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(Tester::new(self.setup.compiler, target)?),
-            };
-            let tested = prepared.wrapped.as_mut().unwrap_or(case);
-            self.setup.override_headers(&mut tested.headers, target);
-            let (name, size) =
-                ((&task.source.path, task.function, target), tested.module.instruction_count());
-            let test = || self.test(tested, tester);
-            let (verdict, elsewhere) = match watch::attempt(name, size as u64, test) {
-                Ok(tested) => tested,
-                Err(Abandoned::Died(death)) => (Problem::from(death).into(), Vec::new()),
-                Err(Abandoned::Cancelled) => continue,
-            };
-            if verdict.failure().is_some()
-                || verdict.skip_cause().is_none()
-                || !self.is_optional(task.source, target)
+        let mut prepared = Vec::from_iter(batch.iter().map(|_| None::<Prepared>));
+        for &target in Target::DEFAULT {
+            let mut ready = Vec::new();
+            for (task, last) in
+                batch.iter().zip(&mut prepared).filter(|(task, _)| task.targets.contains(&target))
             {
-                self.record(task, case, target, &verdict, elsewhere, &mut report);
+                let layout = self.setup.compiler.support(target).layout;
+                last.take_if(|prepared| prepared.layout != layout);
+                let Prepared { case, wrapped, .. } =
+                    last.get_or_insert_with(|| self.prepare(task, layout, &mut report));
+                match case {
+                    Ok(case) => {
+                        self.setup.override_headers(
+                            &mut wrapped.as_mut().unwrap_or(case).headers,
+                            target,
+                        );
+                        ready.push((task, &*case, wrapped.as_ref().unwrap_or(case)));
+                    }
+                    Err(_) if self.is_optional(task.source, target) => {}
+                    Err(cause) => {
+                        let function = &task.source.program.module.functions[task.function];
+                        report.skip(
+                            task.source,
+                            &function.name,
+                            function.line,
+                            &target.to_string(),
+                            cause,
+                        );
+                    }
+                }
+            }
+            if !ready.is_empty() {
+                let tester = match testers.entry(target) {
+                    Entry::Occupied(entry) => entry.into_mut(),
+                    Entry::Vacant(entry) => entry.insert(Tester::new(self.setup.compiler, target)?),
+                };
+                self.compare(&ready, tester, &mut report);
             }
         }
         Ok(report)
+    }
+
+    /// Takes each task with the user's case and the one to test. One that fails among others is tested
+    /// again alone, under its own names.
+    fn compare(&self, ready: &[(&Task, &Case, &Case)], tester: &mut Tester, report: &mut Report) {
+        let target = tester.target;
+        let name = |task: &Task| (task.source.path.clone(), task.function, target);
+        let size = |case: &Case| case.module.instruction_count() as u64;
+        let mut together = Vec::new();
+        if ready.len() > 1 && tester.compiler.refusal(target).is_none() {
+            let batch = Vec::from_iter(
+                ready.iter().enumerate().map(|(index, ready)| ready.2.numbered(index)),
+            );
+            let attempt =
+                watch::attempt((name(ready[0].0), "batch"), batch.iter().map(size).sum(), || {
+                    tester.test_batch(&batch)
+                });
+            together = attempt.unwrap_or_default();
+        }
+        for (index, &(task, case, tested)) in ready.iter().enumerate() {
+            let (verdict, elsewhere) = match together
+                .get(index)
+                .filter(|verdict| verdict.failure().is_none())
+            {
+                Some(verdict) => (verdict.clone(), Vec::new()),
+                None => {
+                    match watch::attempt(name(task), size(tested), || self.test(tested, tester)) {
+                        Ok(tested) => tested,
+                        Err(Abandoned::Died(death)) => (Problem::from(death).into(), Vec::new()),
+                        Err(Abandoned::Cancelled) => return,
+                    }
+                }
+            };
+            if !matches!(verdict.problem, Some(Problem::Skip(_)))
+                || !self.is_optional(task.source, target)
+            {
+                self.record(task, case, target, &verdict, elsewhere, report);
+            }
+        }
     }
 
     /// A failure of LLVM is also blamed, and tried on its other releases and settings.

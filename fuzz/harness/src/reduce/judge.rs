@@ -83,7 +83,7 @@ impl Judge for SameFailure<'_, '_> {
     /// costs more than it saves if a candidate can spoil it.
     fn batch_instructions(&self) -> usize {
         let takes_batches = self.tester.compiler.support(self.tester.target).takes_batches;
-        if takes_batches && self.failure.trial.is_some() { 300 } else { 0 }
+        if takes_batches && self.failure.trial.is_some() { 500 } else { 0 }
     }
 
     fn knows_open_bits(&self) -> bool {
@@ -94,13 +94,9 @@ impl Judge for SameFailure<'_, '_> {
         Ok(match candidates {
             [] => None,
             [only] => self.accepts_alone(only).then_some(0),
-            _ => {
-                self.search(&Vec::from_iter(candidates.iter().enumerate().map(|(index, case)| {
-                    let mut case = callable(case).into_owned();
-                    case.rename_symbols(|name| format!("c{index}.{name}"));
-                    case
-                })))
-            }
+            _ => self.search(&Vec::from_iter(
+                candidates.iter().enumerate().map(|(index, case)| callable(case).numbered(index)),
+            )),
         })
     }
 }
