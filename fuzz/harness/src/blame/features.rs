@@ -38,6 +38,7 @@ pub fn fine(function: &Function, value: Value) -> Vec<String> {
         Vec::from_iter(types.filter_map(peculiarity).map(|ty| format!("{ty} {kind}")));
     let source = |&operand: &Value| match function[operand].op {
         Op::Undef | Op::Poison if !node.ty.is_vector() => Some("undef"),
+        Op::Global(_) => Some("global"),
         op => family(op).filter(|_| op.is_instruction()),
     };
     features.extend(

@@ -211,15 +211,17 @@ impl<'a> Groups<'a> {
     }
 }
 
-/// The sample is the same for every seed, size and option, and for the two plain targets.
+/// The sample is the same for every seed, size and option, and for targets that are alike.
 fn sample(setup: &Setup, class: &str, target: Target) -> HashMap<String, u32> {
-    const PLAIN: [Target; 2] = [Target::X86_64, Target::AArch64];
     let mut frequencies = HashMap::new();
     let series = Series { setup: &Setup::new(setup.compiler), seed: 0, size: SAMPLE_SIZE };
-    let is_engine = setup.compiler.as_engine().is_some();
+    let targets = match (setup.compiler.as_engine(), target) {
+        (Some(_), Target::X86_64 | Target::AArch64) => [Target::X86_64, Target::AArch64],
+        (Some(_), Target::Sve) => [target; 2],
+        _ => super::back_end(target),
+    };
     for index in 0..SAMPLE_PROGRAMS {
-        let target =
-            if is_engine && PLAIN.contains(&target) { PLAIN[index as usize % 2] } else { target };
+        let target = targets[index as usize % 2];
         let case = series.case(index, target);
         let found = Replay::new(&case, setup.compiler, target).map_or_else(
             || {

@@ -101,6 +101,15 @@ impl Replay {
     }
 }
 
+/// The targets that share a back end with this one.
+fn back_end(target: Target) -> [Target; 2] {
+    match target {
+        Target::X86_64 => [Target::X86_64; 2],
+        Target::AArch64 | Target::Sve => [Target::AArch64, Target::Sve],
+        Target::Wave32 | Target::Wave64 => [Target::Wave32, Target::Wave64],
+    }
+}
+
 /// Wrong code shows in many ways, and a checker has many words for one mistake.
 fn manner(failure: &Failure) -> String {
     match (failure.kind, failure.trial) {
@@ -144,10 +153,13 @@ impl Blame {
         Blame { class: pass.into(), manner, features }
     }
 
-    /// Without compiling anything. Such a compiler's code for each target and mode is its own.
+    /// Without compiling anything. Each back end and mode of a compiler has bugs of its own.
     pub fn by_symptom(case: &Case, failure: &Failure, tester: &Tester) -> Blame {
         let (target, manner) = (tester.target, manner(failure));
-        let family = if target.lanes().is_some() { "wave".into() } else { target.to_string() };
+        let family = match back_end(target) {
+            [Target::Wave32, _] => "wave".into(),
+            [first, _] => first.to_string(),
+        };
         let mode = tester.compiler.mode(target).map(|mode| format!(" {mode}")).unwrap_or_default();
         let pass = failure.pass.as_ref().map(|pass| format!(" in {pass}")).unwrap_or_default();
         let mut features = Features::new();

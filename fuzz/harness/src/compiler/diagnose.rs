@@ -8,13 +8,14 @@ use super::tool::{End, Run};
 use crate::verdict::{Failure, Kind, Problem, generalise};
 
 /// How compilers say that a valid program is beyond them.
-const REFUSALS: [&str; 11] = [
+const REFUSALS: [&str; 12] = [
     "cannot select",
     "unable to legalize",
     "unable to translate",
     "unable to lower",
     "unable to map",
-    "know how to",
+    "do not know how to",
+    "don't know how to",
     "unsupported",
     "not supported",
     "not implemented",

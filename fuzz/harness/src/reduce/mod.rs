@@ -105,6 +105,7 @@ impl<'a> Reducer<'a> {
             return Ok(None);
         }
         let mut edits = plan::values_to_parameters(&self.draft, 1);
+        edits.extend(plan::stores(&self.draft));
         edits.retain(
             |edit| !matches!(*edit, Edit::At(id, value, _) if !is_unwanted(&functions[id], value)),
         );

@@ -92,6 +92,12 @@ fn effects(case: &Case, _: u64) -> Vec<Edit> {
     })
 }
 
+pub fn stores(case: &Case) -> Vec<Edit> {
+    at_each(case, |_, function, value| {
+        matches!(function[value].op, Op::Store { .. }).then_some(Change::Erase)
+    })
+}
+
 /// Objects and references, with all that is done to them.
 fn owners(case: &Case, _: u64) -> Vec<Edit> {
     at_each(case, |_, function, value| {

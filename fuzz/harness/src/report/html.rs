@@ -9,7 +9,7 @@ use strum::VariantArray;
 
 use super::plot::{Line, plot, swatch};
 use super::{Report, grouped, printable};
-use crate::campaign::{Sample, Totals};
+use crate::campaign::{Sample, State, Totals};
 use crate::finding::{DISASSEMBLY, Finding, Folder, REDUCED};
 
 /// The operations that no list of variants has.
@@ -77,41 +77,48 @@ fn finding(finding: &Finding, folder: &Folder, is_open: bool) -> Markup {
     }
 }
 
-fn progress(report: &Report) -> Markup {
-    let lines = |points: fn(&Sample, &Sample) -> Vec<[f64; 2]>| -> Vec<Line> {
-        let line = |state: &crate::campaign::State| {
-            let before = std::iter::once(Sample::default()).chain(state.timeline.iter().copied());
-            (
-                state.plan.command(),
-                before
-                    .zip(&state.timeline)
-                    .flat_map(|(before, now)| points(&before, now))
-                    .collect(),
-            )
-        };
-        report.campaigns.iter().map(line).collect()
+/// Programs are counted in bursts, so each speed is that of a tenth of the run around its time.
+fn speeds(samples: &[Sample]) -> Vec<[f64; 2]> {
+    let reach = samples[samples.len() - 1].seconds / 20.0;
+    let speed = |now: &Sample| {
+        let first = samples
+            .iter()
+            .rfind(|sample| sample.seconds <= now.seconds - reach)
+            .or(samples.first())?;
+        let last = samples
+            .iter()
+            .find(|sample| sample.seconds >= now.seconds + reach)
+            .or(samples.last())?;
+        let (instructions, seconds) =
+            (last.instructions.saturating_sub(first.instructions), last.seconds - first.seconds);
+        (seconds > 0.0).then(|| [now.seconds, instructions as f64 / seconds])
     };
-    // The last sample may follow the one before at once.
-    let speed = |before: &Sample, now: &Sample| {
-        let (seconds, instructions) =
-            (now.seconds - before.seconds, now.instructions.saturating_sub(before.instructions));
-        let is_telling = seconds > 0.0 && (before.seconds == 0.0 || seconds > now.seconds / 400.0);
-        let points =
-            [before.seconds, now.seconds].map(|time| [time, instructions as f64 / seconds]);
-        points.into_iter().filter(|_| is_telling).collect()
-    };
-    let found = |before: &Sample, now: &Sample| {
-        vec![
+    samples.iter().filter_map(speed).collect()
+}
+
+fn steps(samples: &[Sample]) -> Vec<[f64; 2]> {
+    let step = |[before, now]: &[Sample; 2]| {
+        [
             [before.seconds, before.findings as f64],
             [now.seconds, before.findings as f64],
             [now.seconds, now.findings as f64],
         ]
     };
+    samples.array_windows().flat_map(step).collect()
+}
+
+fn progress(report: &Report) -> Markup {
+    let lines = |points: fn(&[Sample]) -> Vec<[f64; 2]>| -> Vec<Line> {
+        let line = |state: &State| {
+            (state.plan.command(), points(&[&[Sample::default()], &state.timeline[..]].concat()))
+        };
+        report.campaigns.iter().map(line).collect()
+    };
     html! {
         h2 #progress { "Progress" }
         div.columns {
-            (plot("Instructions compared per second", &lines(speed)))
-            (plot("Findings", &lines(found)))
+            (plot("Instructions compared per second", &lines(speeds)))
+            (plot("Findings", &lines(steps)))
         }
         table {
             tr { th { "Campaign" } th.number { "Programs" } th.number { "Seconds" } th.number { "Peak MB" } }
