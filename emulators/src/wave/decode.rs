@@ -5,7 +5,7 @@
 use super::instruction::{
     Condition, Instruction, Kind, MemoryInstruction, ScalarInstruction, ScalarLoad, Segment,
 };
-use super::operand::{NULL, Operand, Part, Registers, Type};
+use super::operand::{NULL, Operand, PRIVATE_APERTURE, Part, Registers, Type};
 use super::scalar::{self, Effect};
 use super::{Rejection, WaveSize};
 
@@ -104,7 +104,16 @@ impl Decoder<'_> {
 }
 
 fn sopk(word: u32) -> Result<Kind, Rejection> {
+    /// `hwreg(HW_REG_SH_MEM_BASES, 0, 16)`: how LLVM before 16 finds the private aperture.
+    const PRIVATE_BASE: u32 = 0x780f;
+    let mut value = bits(word, 0, 16);
     let (opcode, is_signed) = match bits(word, 23, 5) {
+        0x12 if value == PRIVATE_BASE => {
+            value = PRIVATE_APERTURE >> 16;
+            let (copy, _) = scalar::sopk(0).ok_or(Rejection::Unknown)?;
+            (scalar::Opcode { name: ["getreg_b32", "", ""], ..copy }, false)
+        }
+
         0x17 => return Ok(Kind::Hint("waitcnt_vscnt")),
         0x18 => return Ok(Kind::Hint("waitcnt_vmcnt")),
         0x19 => return Ok(Kind::Hint("waitcnt_expcnt")),
@@ -112,7 +121,7 @@ fn sopk(word: u32) -> Result<Kind, Rejection> {
         number => scalar::sopk(number).ok_or(Rejection::Unknown)?,
     };
     let register = Operand::scalar(bits(word, 16, 7), 1)?;
-    let value = if is_signed { signed_bits(word, 16) as u32 } else { bits(word, 0, 16) };
+    let value = if is_signed { signed_bits(word, 16) as u32 } else { value };
     let mut sources = [Operand::Literal(value.into()), register];
     if opcode.sources.len() == 2 {
         sources.reverse();

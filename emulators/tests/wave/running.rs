@@ -52,6 +52,16 @@ fn what_was_never_set_is_junk_that_the_seed_chooses() {
 }
 
 #[test]
+fn both_ways_to_the_private_aperture_agree() {
+    let [old, new] = [
+        "s_getreg_b32 s8, hwreg(15, 0, 16); v_lshlrev_b32 v4, 16, s8",
+        "s_mov_b64 s[8:9], src_private_base; v_mov_b32 v4, s9",
+    ]
+    .map(|text| run(text, WaveSize::Wave32, 0).unwrap());
+    assert_eq!(old, new);
+}
+
+#[test]
 fn inactive_lanes_keep_their_values_and_give_zeros_to_masks() {
     let text = "v_mov_b32 v4, 9; s_mov_b64 exec, 6; v_mov_b32 v4, 1; v_cmp_le_u32 s[8:9], 0, v0
         v_writelane_b32 v4, s8, 40; v_readlane_b32 s10, v0, 33; v_writelane_b32 v4, s10, 0";

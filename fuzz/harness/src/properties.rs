@@ -16,7 +16,7 @@ use phizz_ir::{text, validate};
 use crate::blame::{Groups, Sighting};
 use crate::case::Case;
 use crate::compiler::{Compiler, Engine, PlantedEngine};
-use crate::finding::{DEFAULT_FOLDER, Shelf};
+use crate::finding::{DEFAULT_FOLDER, Known, KnownBug, Shelf};
 use crate::loader::{self, Linked};
 use crate::mutate::{Subject, decode};
 use crate::setup::Setup;
@@ -34,6 +34,13 @@ static ENGINE: LazyLock<PlantedEngine> = LazyLock::new(|| {
             .unwrap_or_else(|_| panic!("PHIZZ_PLANT: `{name}` is not one of `phizz faults`"))
     };
     PlantedEngine { planted: names.split_terminator(',').map(fault).collect(), is_unchecked: false }
+});
+
+/// The bugs that stop no target: those in the folders and files that `PHIZZ_KNOWN` names.
+static KNOWN: LazyLock<Vec<KnownBug>> = LazyLock::new(|| {
+    let paths = std::env::var_os("PHIZZ_KNOWN").into_iter();
+    let paths = Vec::from_iter(paths.flat_map(|list| Vec::from_iter(std::env::split_paths(&list))));
+    Known::read(&paths).unwrap_or_else(|error| panic!("PHIZZ_KNOWN: {error}")).bugs()
 });
 
 thread_local! {
@@ -58,15 +65,20 @@ pub fn cranelift_is_right(bytes: &[u8], targets: &[Target]) {
 pub fn compiles_rightly(bytes: &[u8], subject: Subject<'static, '_>) {
     let (compiler, (case, target)) = (subject.compiler, decode(bytes, subject));
     let (case, variant) = (callable(&case), case.module.instruction_count() as u64);
-    let verdict = TESTERS.with_borrow_mut(|testers| {
+    let known = &*KNOWN;
+    let failure = TESTERS.with_borrow_mut(|testers| {
         let start = || Tester::new(compiler, target).unwrap_or_else(|error| panic!("{error}"));
         let tester = testers.entry((compiler.name(), target)).or_insert_with(start);
         tester.choose(variant);
-        tester.test(&case)
+        let verdict = tester.test(&case);
+        count(&case, &verdict);
+        let failure = verdict.failure()?.clone();
+        let Sighting { blame, .. } =
+            Sighting::new(variant, case.as_ref().clone(), failure.clone(), tester);
+        (!known.iter().any(|bug| blame.fits(&bug.signature))).then_some(failure)
     });
-    count(&case, &verdict);
-    if let Some(failure) = verdict.failure() {
-        fail_in(compiler, variant, failure, &case, target);
+    if let Some(failure) = failure {
+        fail_in(compiler, variant, &failure, &case, target);
     }
 }
 

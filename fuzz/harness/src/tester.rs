@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use crate::Error;
 use crate::case::Case;
-use crate::compiler::Compiler;
+use crate::compiler::{Compiler, panic};
 use crate::generate::Features;
 use crate::loader::{self, Linked, LoadError};
 use crate::oracle::{self, Convention, confirm};
@@ -112,8 +112,8 @@ impl<'a> Tester<'a> {
             return Err(Problem::Skip(format!("{} lacks ownership", compiler.name())));
         }
         let output = watch::during(Phase::Compiler, || {
-            compiler.compile(batch, self.target, &mut self.counters)
-        })?;
+            panic::catch(|| compiler.compile(batch, self.target, &mut self.counters))
+        })??;
         if !support.writes_ir {
             return self.run_object(compiler, batch, &output);
         }

@@ -21,6 +21,9 @@ use crate::case::{Case, Trial};
 /// The most scalars in the parameters and result of a function that phizz calls.
 pub const MOST_LEAVES: u64 = 1024;
 
+/// What a wrapper has in its name.
+const MARK: &str = "wrapper.";
+
 /// The room for each scalar in the result's buffer.
 const SLOT_BYTES: usize = 16;
 
@@ -64,6 +67,10 @@ pub fn wrap_case(case: &mut Case) -> Case {
         outcome.map(|expected| trials.push(Trial { input, expected })).is_ok()
     });
     Case { headers: case.headers.clone(), module, entry, trials, ..*case }
+}
+
+pub fn is_wrapper(function: &Function) -> bool {
+    function.name.contains(MARK)
 }
 
 /// Adds a wrapper of `callee` to its module.
@@ -141,7 +148,7 @@ fn vector_bytes(shape: Vector, lanes: &[Argument]) -> Vec<u8> {
 }
 
 fn fresh_name(module: &Module, callee: &str) -> String {
-    let mut name = format!("wrapper.{callee}");
+    let mut name = format!("{MARK}{callee}");
     while module.function_named(&name).is_some()
         || module.globals.values().any(|global| global.name == name)
     {

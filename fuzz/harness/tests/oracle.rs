@@ -74,8 +74,12 @@ fn judge(object: Vec<u8>) -> (Status, String) {
 #[test]
 fn right_code_passes_and_unsupported_code_does_not() {
     assert_eq!(judge(assemble("nop")), (Status::Agreed, String::new()));
-    for unsupported in ["vpaddd ymm0, ymm1, ymm2", "push rax; call puts; pop rax"] {
-        assert_eq!(judge(assemble(unsupported)), (Status::Skipped, String::new()));
+    assert_eq!(judge(assemble("push rax; call puts; pop rax")), (Status::Skipped, String::new()));
+    #[cfg(target_arch = "x86_64")]
+    {
+        let status =
+            if is_x86_feature_detected!("avx2") { Status::Agreed } else { Status::Skipped };
+        assert_eq!(judge(assemble("vpaddd ymm0, ymm1, ymm2")), (status, String::new()));
     }
 }
 

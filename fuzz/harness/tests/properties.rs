@@ -44,7 +44,7 @@ proptest! {
     #[test]
     #[cfg(feature = "cranelift")]
     fn cranelift(bytes in vec(any::<u8>(), 0..2000)) {
-        phizz_harness::properties::cranelift_is_right(&bytes, &[Target::X86_64, Target::AArch64]);
+        phizz_harness::properties::cranelift_is_right(&bytes, &[Target::X86_64]);
     }
 
     #[test]

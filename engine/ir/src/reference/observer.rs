@@ -29,6 +29,9 @@ pub trait Observer {
     #[inline(always)]
     fn freeze(&mut self, _site: Site, _bits: u128) {}
 
+    /// A vector is frozen.
+    fn freeze_lanes(&mut self, _site: Site, _lanes: &[u64]) {}
+
     /// Overrides a comparison of defined operands.
     #[inline(always)]
     fn compare(&mut self, _site: Site, _left: u128) -> Option<bool> {

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use phizz_ir::vector::VectorOp;
 use phizz_ir::{BinaryOp, CastOp, Extension, Function, Module, Op, Type, UnaryOp, Value};
 
+use crate::wrap::is_wrapper;
+
 pub type Features = BTreeSet<String>;
 
 /// Gives an instruction's features.
@@ -30,8 +32,16 @@ pub fn broad(function: &Function, value: Value) -> Vec<String> {
 }
 
 /// For a compiler that counts no rules: the operation, with any unusual type, and what feeds it.
+/// A return stands for the function's signature. A wrapper says nothing that this does not.
 pub fn fine(function: &Function, value: Value) -> Vec<String> {
-    let node = &function[value];
+    let (node, signature) = (&function[value], &function.signature);
+    if is_wrapper(function) {
+        return Vec::new();
+    } else if node.op == Op::Return {
+        let passed = signature.parameters.iter().chain([&signature.result]);
+        let kind = |ty: Type| if ty.is_aggregate() { Some("aggregate") } else { peculiarity(ty) };
+        return passed.filter_map(|it| Some(format!("{} passed", kind(it.ty)?))).collect();
+    }
     let (Some(own), Some(kind)) = (name(node.op), family(node.op)) else { return Vec::new() };
     let types = node.operands.iter().map(|&operand| function[operand].ty).chain([node.ty]);
     let mut features =

@@ -181,11 +181,11 @@ impl<'a> Groups<'a> {
     ) -> Result<bool, Error> {
         let folder = &self.shelf.folders[index];
         let smallest = folder.record.finding.instructions;
-        let is_outside_crash =
-            sighting.failure.trial.is_none() && tester.compiler.as_engine().is_none();
+        let is_named_by_symptom =
+            sighting.blame.features.is_empty() && tester.compiler.as_engine().is_none();
         if !self.reduces {
             Ok((sighting.case.module.instruction_count() as u64) < smallest)
-        } else if is_outside_crash
+        } else if is_named_by_symptom
             && (smallest <= SMALL_ENOUGH || sighting.failure.kind == Kind::Hang)
         {
             Ok(false)

@@ -163,10 +163,19 @@ impl Blame {
         let mode = tester.compiler.mode(target).map(|mode| format!(" {mode}")).unwrap_or_default();
         let pass = failure.pass.as_ref().map(|pass| format!(" in {pass}")).unwrap_or_default();
         let mut features = Features::new();
-        if failure.trial.is_some() {
+        // Any other symptom says enough by itself.
+        if manner == Kind::WrongCode.to_string() {
             features::add_operations(&case.module, features::fine, &mut features);
         }
         Blame { class: format!("{family}{mode} {manner}{pass}"), manner, features }
+    }
+
+    /// Whether the bug with this signature could be the cause.
+    pub fn fits(&self, signature: &str) -> bool {
+        signature.strip_prefix(&self.class).is_some_and(|rest| {
+            rest.is_empty()
+                || rest.strip_prefix(": ").is_some_and(|key| self.features.contains(key))
+        })
     }
 
     /// The pass to name in a report, best asked of a small case.

@@ -6,7 +6,7 @@ mod cranelift;
 mod diagnose;
 mod engine;
 mod llvm;
-mod panic;
+pub(crate) mod panic;
 mod tool;
 
 use std::ops::RangeInclusive;

@@ -21,10 +21,11 @@ pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Failure> {
             if IS_CATCHING.get() { CAUGHT.set(Some(describe(panic))) } else { earlier(panic) }
         }));
     });
-    IS_CATCHING.set(true);
+    let was_catching = IS_CATCHING.replace(true);
     let result = panic::catch_unwind(AssertUnwindSafe(work));
-    IS_CATCHING.set(false);
-    result.map_err(|_| CAUGHT.take().unwrap_or_else(|| Failure::from_message(Kind::Crash, "panic")))
+    IS_CATCHING.set(was_catching);
+    // Cancelled work unwinds without a panic.
+    result.map_err(|payload| CAUGHT.take().unwrap_or_else(|| panic::resume_unwind(payload)))
 }
 
 fn describe(panic: &panic::PanicHookInfo) -> Failure {

@@ -4,6 +4,7 @@ use phizz_ir::input::{Argument, BufferId};
 use phizz_ir::{BinaryOp, Constant, Flags, Function, FunctionId, Global, Node, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::profile::Lanes;
 use super::{control, interface, tidy};
 use crate::case::Case;
 
@@ -19,6 +20,8 @@ pub enum Edit {
     Retype(Type, Type),
     ZeroGlobal(Global),
     Registers(Option<u32>),
+    /// Gives scalable vectors their least length.
+    ShortestVectors,
     OnlyTrial {
         trial: usize,
         copies: usize,
@@ -49,8 +52,8 @@ pub enum Change {
     Constant(u128),
     /// Replaces it with another value.
     Forward(Value),
-    /// Replaces it with a new parameter, which has these bits in each trial.
-    Parameter(Vec<u128>),
+    /// Replaces it with a new parameter, which holds these lanes in each trial.
+    Parameter(Vec<Lanes>),
     /// Replaces one constant operand with a new parameter.
     OperandParameter(usize),
     OperandConstant(usize, u128),
@@ -134,6 +137,7 @@ impl Editor {
             Edit::Retype(from, to) => interface::retype(&mut self.case, from, to),
             Edit::ZeroGlobal(global) => module.globals[global].initialiser = Constant::Zero,
             Edit::Registers(registers) => headers.registers = registers,
+            Edit::ShortestVectors => interface::shorten_vectors(&mut self.case),
             Edit::OnlyTrial { trial, copies } => *trials = vec![trials.get(trial)?.clone(); copies],
             Edit::DropTrial(ref input) => {
                 trials.remove(trials.iter().position(|trial| trial.input == *input)?);
@@ -166,14 +170,14 @@ impl Editor {
                 self.replace(id, value, constant)?;
             }
             Change::Forward(other) => self.replace(id, value, other)?,
-            Change::Parameter(ref bits) => {
-                let stand_in = self.add_parameter(id, ty, bits.clone());
+            Change::Parameter(ref held) => {
+                let stand_in = self.add_parameter(id, ty, held.clone());
                 self.replace(id, value, stand_in)?;
             }
             Change::OperandParameter(index) => {
                 let operand = *function[value].operands.get(index)?;
                 let (ty, bits) = (function[operand].ty, function.constant_bits(operand)?);
-                let stand_in = self.add_parameter(id, ty, vec![bits]);
+                let stand_in = self.add_parameter(id, ty, vec![[bits].into()]);
                 self.case.module.functions[id][value].operands[index] = stand_in;
             }
             Change::OperandConstant(index, bits) => {
@@ -214,9 +218,9 @@ impl Editor {
     }
 
     /// A node that stands for the parameter until the signature changes.
-    fn add_parameter(&mut self, function: FunctionId, ty: Type, bits: Vec<u128>) -> Value {
+    fn add_parameter(&mut self, function: FunctionId, ty: Type, held: Vec<Lanes>) -> Value {
         let stand_in = self.case.module.functions[function].create(Node::new(Op::Poison, ty, &[]));
-        self.added.push(interface::Added { function, stand_in, bits });
+        self.added.push(interface::Added { function, stand_in, held });
         stand_in
     }
 }

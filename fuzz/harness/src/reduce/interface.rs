@@ -2,12 +2,14 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use phizz_ir::input::{Argument, Buffer, BufferId, BufferPointer, Input};
+use phizz_ir::vector::GRANULE_BITS;
 use phizz_ir::{
     CastOp, Function, FunctionId, Module, Node, Op, Parameter, Type, Value, mask, sign_extend,
 };
 use rustc_hash::FxHashMap;
 
 use super::edit::{Editor, constant};
+use super::profile::Lanes;
 use super::{control, tidy};
 use crate::case::{Case, Trial};
 
@@ -15,8 +17,8 @@ use crate::case::{Case, Trial};
 pub struct Added {
     pub function: FunctionId,
     pub stand_in: Value,
-    /// Its bits in each trial. The last serves for the rest, and for calls.
-    pub bits: Vec<u128>,
+    /// Its lanes in each trial. The last serves for the rest, and for calls.
+    pub held: Vec<Lanes>,
 }
 
 fn for_each_call(
@@ -60,7 +62,7 @@ pub fn change_parameters(editor: &mut Editor) {
         for_each_call(&mut case.module, id, |caller, call| {
             caller[call].operands = kept(caller[call].operands.clone(), &is_kept);
             for (added, &ty) in added.iter().zip(&types) {
-                let argument = constant(caller, ty, added.bits.last().copied().unwrap_or(0));
+                let argument = constant(caller, ty, added.held.last().map_or(0, |lanes| lanes[0]));
                 caller[call].operands.push(argument);
             }
         });
@@ -69,8 +71,8 @@ pub fn change_parameters(editor: &mut Editor) {
         {
             input.arguments = kept(std::mem::take(&mut input.arguments), &is_kept);
             for (added, &ty) in added.iter().zip(&types) {
-                let bits = added.bits.get(index).or(added.bits.last()).copied().unwrap_or(0);
-                let argument = argument(ty, bits, input);
+                let lanes = added.held.get(index).or(added.held.last());
+                let argument = argument(ty, lanes.map_or(&[0], |lanes| lanes), input);
                 input.arguments.push(argument);
             }
         }
@@ -96,23 +98,34 @@ fn kept<C: FromIterator<T>, T>(items: impl IntoIterator<Item = T>, is_kept: &[bo
     items.into_iter().zip(is_kept).filter(|pair| *pair.1).map(|pair| pair.0).collect()
 }
 
-/// A scalar with these bits, or some varied value of any other type.
-pub fn argument(ty: Type, bits: u128, input: &mut Input) -> Argument {
-    let varied = |index: usize| {
-        (bits + 1 + index as u128).wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835) >> 7
-    };
+/// A number or a vector with these lanes, or a pointer to varied bytes.
+fn argument(ty: Type, lanes: &[u128], input: &mut Input) -> Argument {
+    let scalar = |&bits: &u128| Argument::Scalar(bits & mask(ty.lane().bits()));
     match ty {
         Type::Ptr => {
-            let bytes = (0..256).map(|index| varied(index) as u8).collect();
+            let varied =
+                |index: u128| index.wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835) >> 7;
+            let bytes = (2..258).map(|index| varied(index) as u8).collect();
             let buffer = input.buffers.push(Buffer { bytes, pointers: Vec::new() });
             Argument::Pointer(BufferPointer { buffer, offset: 0 })
         }
-        Type::Vector(_) => Argument::Members(
-            (0..ty.fixed_lanes().unwrap_or(2))
-                .map(|index| argument(ty.lane(), varied(index), input))
-                .collect(),
-        ),
-        _ => Argument::Scalar(bits & mask(ty.bits())),
+        Type::Vector(_) => {
+            let count = ty.fixed_lanes().unwrap_or(lanes.len());
+            Argument::Members(lanes.iter().cycle().take(count).map(scalar).collect())
+        }
+        _ => scalar(&lanes[0]),
+    }
+}
+
+pub fn shorten_vectors(case: &mut Case) {
+    case.headers.vector_length = Some(GRANULE_BITS);
+    let parameters = &case.module.functions[case.entry].signature.parameters;
+    for Trial { input, .. } in &mut case.trials {
+        for (argument, parameter) in input.arguments.iter_mut().zip(parameters) {
+            if let (Argument::Members(lanes), Type::Vector(shape)) = (argument, parameter.ty) {
+                lanes.truncate(shape.count.into());
+            }
+        }
     }
 }
 

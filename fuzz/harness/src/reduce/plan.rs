@@ -1,6 +1,7 @@
 //! The reducer's steps: which edits are tried, and in what order.
 
 use phizz_ir::input::Argument;
+use phizz_ir::vector::GRANULE_BITS;
 use phizz_ir::{Attributes, BinaryOp, Constant, Function, FunctionId, Op, Type, Value};
 
 use super::edit::{Change, Edit};
@@ -25,6 +26,7 @@ const fn single(edits: fn(&Case, u64) -> Vec<Edit>) -> Step {
 
 /// Steps that remove instructions.
 pub const STRUCTURE: &[Step] = &[
+    single(shortest_vectors),
     grouped(effects),
     grouped(taken_branches),
     grouped(results),
@@ -170,8 +172,8 @@ pub fn values_to_parameters(case: &Case, round: u64) -> Vec<Edit> {
     at_each(case, |id, function, value| {
         let ty = function[value].ty;
         let fits = ty.is_int() || id == case.entry && is_plain(ty);
-        let bits = || profile.bits(id, value).map(|bits| bits.unwrap_or(1)).collect();
-        fits.then(|| Change::Parameter(bits()))
+        let held = profile.lanes(id, value).map(|lanes| lanes.cloned().unwrap_or([1].into()));
+        fits.then(|| Change::Parameter(held.collect()))
     })
 }
 
@@ -241,6 +243,11 @@ fn shared_parameters(case: &Case, _: u64) -> Vec<Edit> {
         }
     }
     edits
+}
+
+fn shortest_vectors(case: &Case, _: u64) -> Vec<Edit> {
+    let is_longer = case.headers.vector_length.is_some_and(|bits| bits > GRANULE_BITS);
+    Vec::from_iter(is_longer.then_some(Edit::ShortestVectors))
 }
 
 /// Fewer registers take fewer instructions to run out.

@@ -93,6 +93,7 @@ impl Instruction<'_, '_> {
             Op::Freeze => {
                 let width = self.width();
                 self.result.gather(first.bits.len(), |lane| first.get(lane).frozen(width));
+                self.observer.freeze_lanes(self.site, first.bits);
             }
             Op::Load { alignment } => self.load(0, alignment.into(), None, None)?,
             Op::Store { alignment } => self.store(1, alignment.into(), None)?,

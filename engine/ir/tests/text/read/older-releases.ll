@@ -22,7 +22,7 @@ define i32 @lifetimes(%list* %list) { ; unmodelled: align, llvm.lifetime
 ; prints: call void @llvm.lifetime.start.p0(ptr %slot)
   call void @llvm.lifetime.end.p0i8(i64 12, i8* null)
   call void @llvm.memset.p0i8.i64(i8* %raw, i8 0, i64 12, i32 4, i1 true)
-; prints: call void @llvm.memset.p0.i64(ptr %raw, i8 0, i64 12, i1 true)
+; prints: call void @llvm.memset.p0.i64(ptr %slot, i8 0, i64 12, i1 true)
   call void @llvm.dbg.value(metadata i32* %slot, metadata !0, metadata !DIExpression())
   %bits = call i32 @llvm.ctlz.i32(i32 u0xff)
 ; prints: %bits = call i32 @llvm.ctlz.i32(i32 255, i1 false)
