@@ -1,6 +1,9 @@
 ; `llc` of LLVM 22, for gfx1030, returns 0 in every lane that passes through %inner. StructurizeCFG
 ; hoists the free `zext` out of %join, and drops the phi that chose it once %join had run.
 ; target: wave32
+; llc-flags: -O2
+; wrong-in: 22
+; right-in: 13 14 15 16 19
 ; run: @f([i8 113], 0, 0) == 113
 define i64 @f(ptr %p, i32 %b, i32 %c) {
 entry:

@@ -1,6 +1,9 @@
 ; `llc` of LLVM 22, for gfx1030, merges %sum and the addition of %carry into one `v_add_co_ci_u32`,
 ; whose carry is also set when only %sum wrapped.
 ; target: wave32
+; llc-flags: -O2
+; wrong-in: 13 14 15 16 19 22
+; right-in:
 ; run: @f(-1) == false
 define i1 @f(i32 %x) {
   %sum = add i32 %x, %x

@@ -1,6 +1,9 @@
 ; `llc` of LLVM 22, for gfx1030, turns this select into `v_ffbh_u32` on the zero-extended value,
 ; and so also counts the 18 bits above an i14.
 ; target: wave32
+; llc-flags: -O2
+; wrong-in: 13 14 15 16 19 22
+; right-in:
 ; run: @f(0) == -1
 ; run: @f(1) == 13
 define i64 @f(i14 %x) {

@@ -2,6 +2,9 @@
 ; folds an `or` with -1 to its other operand, here a scalar register that nothing has written.
 ; LLVM's pull request 189655 fixes it.
 ; target: wave32
+; llc-flags: -O2
+; wrong-in: 16 19 22
+; right-in: 13 14 15
 ; run: @f(5, 0, 0) == 4294967294
 define i64 @f(i64 %x, i64 %y, i64 inreg %flip) {
 entry:

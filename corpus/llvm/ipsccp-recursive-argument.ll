@@ -1,5 +1,9 @@
 ; `opt -passes=ipsccp` of LLVM 22 takes %a to be always 1, although the recursive call passes it
 ; the %b that an earlier recursive call set to 7.
+; target: x86-64
+; opt-flags: -passes=ipsccp
+; wrong-in: 22
+; right-in: 13 14 15 16 19
 ; run: @f(1) == 1
 ; run: @f(2) == 7
 define internal void @shift(i32 %a, i32 %b, i32 %n, ptr %out) noinline {

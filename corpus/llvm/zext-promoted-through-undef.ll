@@ -2,6 +2,9 @@
 ; eight. CodeGenPrepare moves the extension to the load, and widens the `undef` with it.
 ; `-disable-cgp-ext-ld-promotion` avoids it.
 ; target: aarch64
+; llc-flags: -O2
+; wrong-in: 13 14 15 16 19 22
+; right-in:
 ; run: @f(0) == 0
 @byte = global i8 86
 
