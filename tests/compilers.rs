@@ -183,7 +183,8 @@ fn cranelift_agrees_with_the_reference_and_its_findings_have_clif() {
     let (status, report) = fuzz(folder.path(), "cranelift", "--programs 500 -- opt_level=none");
     assert_eq!((status, &report["programs"]), (0, &1000.into()), "{report:#}");
     assert_eq!(fuzz(folder.path(), "cranelift", "--programs 1 -- no_such_flag").0, 2);
-    let (_, report) = run(ROOT.as_ref(), "check corpus/cranelift --compiler cranelift -- opt_level=speed");
+    let (_, report) =
+        run(ROOT.as_ref(), "check corpus/cranelift --compiler cranelift -- opt_level=speed");
     assert_eq!(report["findings"][0]["kind"], "crash", "{report:#}");
 
     let program = phizz_ir::text::parse(SUM).unwrap();

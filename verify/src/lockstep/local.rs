@@ -2,9 +2,9 @@
 //!
 //! A term that both functions compute is replaced by an unknown. If the claim then holds, it holds
 //! of that term too. Only if it does not are shared terms opened, a few levels at a time, and at
-//! last the facts of the path are brought in.
+//! last the nearest facts of the path are brought in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use phizz_ir::semantics::BitVector;
 use rustc_hash::FxHashSet;
@@ -15,6 +15,9 @@ use crate::{Solver, Term};
 
 /// How many levels of shared terms are opened, in turn.
 const DEPTHS: [u32; 4] = [0, 1, 3, 7];
+
+/// How many terms a question about the path has, in turn. The limit keeps a proof's time linear.
+const REACHES: [usize; 2] = [400, 4000];
 
 pub struct Prover<'a> {
     solver: &'a mut Solver,
@@ -94,17 +97,41 @@ impl<'a> Prover<'a> {
             if previous.as_ref() == Some(&cut) {
                 break;
             }
-            let local =
-                Circuit::down_to(formula, |term| cut.contains(&term)).rewrite(|old, new| {
-                    if cut.contains(&old) { Term::variable(old.width()) } else { new }
-                });
-            if self.solver.is_impossible(local) {
+            if self.solver.is_impossible(generalised(formula, &cut)) {
                 return true;
             }
             previous = Some(cut);
         }
-        facts.is_some_and(|facts| self.solver.is_impossible(formula & facts))
+        let Some(formula) = facts.map(|facts| formula & facts) else { return false };
+        for reach in REACHES {
+            let cut = distant_terms(formula, reach);
+            if self.solver.is_impossible(generalised(formula, &cut)) {
+                return true;
+            } else if cut.is_empty() {
+                break;
+            }
+        }
+        false
     }
+}
+
+/// `formula` with an unknown for each term of `cut`.
+fn generalised(formula: Term, cut: &FxHashSet<Term>) -> Term {
+    Circuit::down_to(formula, |term| cut.contains(&term))
+        .rewrite(|old, new| if cut.contains(&old) { Term::variable(old.width()) } else { new })
+}
+
+/// What the `count` terms nearest to the root rest on.
+fn distant_terms(root: Term, count: usize) -> FxHashSet<Term> {
+    let (mut seen, mut pending) = (FxHashSet::from_iter([root]), VecDeque::from([root]));
+    for _ in 0..count {
+        let Some(term) = pending.pop_front() else { break };
+        let shape = term.shape();
+        let inner =
+            shape.operands().iter().filter(|operand| !operand.shape().operands().is_empty());
+        pending.extend(inner.filter(|&&operand| seen.insert(operand)));
+    }
+    pending.into_iter().collect()
 }
 
 /// The terms that lie `depth` levels below the newest ones that both sides use.
