@@ -129,6 +129,7 @@ impl Lowerer<'_, '_> {
         {
             let [destination, source] = self.pending[index];
             let spare = self.spare_slot(source.register, destination.width);
+            assert!(source.register != spare, "a parallel copy writes one place twice");
             self.emit(Kind::Move, [Operand { register: spare, ..destination }, source]);
             self.pending[index][1].register = spare;
             self.context.count(Rule::CycleThroughSlot);

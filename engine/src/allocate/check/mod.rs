@@ -185,10 +185,9 @@ impl<'a> Checker<'a> {
     fn check_location(&self, location: Register, width: Width) -> Checked {
         let data = self.allocated.registers[location];
         require(data.storage != Storage::Virtual, "a virtual register is left")?;
-        require(
-            data.storage != Storage::Memory || data.width >= width,
-            "a slot is narrower than its value",
-        )
+        // Slots that grow with the vector length lie apart from the others.
+        let fits = data.width == width || (data.width, width) == (Width::Wide, Width::Word);
+        require(data.storage != Storage::Memory || fits, "a slot does not fit its value")
     }
 
     fn pass_swap(&mut self, instruction: &Instruction) -> Checked {

@@ -16,7 +16,7 @@ use crate::campaign::Series;
 use crate::finding::{Finding, Folder, Marks, Shelf};
 use crate::setup::Setup;
 use crate::tester::Tester;
-use crate::verdict::Kind;
+use crate::verdict::{Failure, Kind};
 use crate::watch::{self, Abandoned};
 
 /// The sample that says how common each feature is.
@@ -101,7 +101,7 @@ impl<'a> Groups<'a> {
     fn glance(&self, sighting: &Sighting) -> Examined {
         self.likeliest(&sighting.blame).map_or_else(
             || {
-                let marks = Marks { class: sighting.blame.class.clone(), core: Default::default() };
+                let marks = bare_marks(sighting, &sighting.failure);
                 Examined::Member(Box::new(self.folder(sighting, &sighting.unreduced(), marks)))
             },
             Examined::Repeat,
@@ -124,7 +124,7 @@ impl<'a> Groups<'a> {
             return Ok(Examined::Repeat(index));
         }
         let minimal = sighting.minimise(&self.known(&sighting.blame), self.reduces, tester)?;
-        let marks = self.marks(&sighting, &minimal.core);
+        let marks = self.marks(&sighting, &minimal);
         let mut folder = self.folder(&sighting, &minimal, marks);
         // A reproducer that will not be kept needs no more work.
         let size = |folder: &Folder| folder.record.finding.instructions;
@@ -196,18 +196,24 @@ impl<'a> Groups<'a> {
         }
     }
 
-    fn marks(&mut self, sighting: &Sighting, core: &Features) -> Marks {
-        let class = sighting.blame.class.clone();
-        if core.is_empty() {
-            return Marks { class, core: Default::default() };
+    fn marks(&mut self, sighting: &Sighting, minimal: &Minimal) -> Marks {
+        let (class, mut marks) = (&sighting.blame.class, bare_marks(sighting, &minimal.failure));
+        for feature in &minimal.core {
+            let frequencies = self.frequencies.entry(class.clone());
+            let frequencies =
+                frequencies.or_insert_with(|| sample(self.setup, class, sighting.target));
+            marks.core.insert(feature.clone(), frequencies.get(feature).copied().unwrap_or(0));
         }
-        let frequencies = self
-            .frequencies
-            .entry(class.clone())
-            .or_insert_with(|| sample(self.setup, &class, sighting.target));
-        let weigh =
-            |feature: &String| (feature.clone(), frequencies.get(feature).copied().unwrap_or(0));
-        Marks { core: core.iter().map(weigh).collect(), class }
+        marks
+    }
+}
+
+fn bare_marks(sighting: &Sighting, failure: &Failure) -> Marks {
+    let symptom = failure.trial.is_none().then(|| failure.symptom.clone());
+    Marks {
+        class: sighting.blame.class.clone(),
+        symptoms: Vec::from_iter(symptom),
+        ..Marks::default()
     }
 }
 

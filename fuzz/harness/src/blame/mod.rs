@@ -1,7 +1,7 @@
 //! Names the first pass after which a program is wrong, and groups failures into bugs.
 //!
-//! The engine's IR is interpreted after each pass. If all of those are right, the engine's checkers
-//! speak for the allocator, and what is left is selection or emission. Nothing here knows which
+//! The engine's IR is interpreted after each pass. If all of those are right, the prover speaks for
+//! lane masks and the engine's checkers for the allocator, and what is left is selection or emission. Nothing here knows which
 //! faults are planted.
 
 pub mod features;
@@ -9,7 +9,7 @@ mod group;
 mod outside;
 mod triage;
 
-use phizz_engine::{Options, Pass, Target, Trace};
+use phizz_engine::{Options, Pass, Switch, Target, Trace};
 use phizz_ir::Module;
 
 pub use self::features::Features;
@@ -24,6 +24,8 @@ use crate::verdict::{Failure, Kind, Problem};
 use crate::wrap::callable;
 
 const SELECT: &str = "select";
+const LANE_PHIS: &str = "lane-phis";
+const REGALLOC: &str = "regalloc";
 const EMIT: &str = "emit";
 
 /// Symptoms of a frame that is laid out wrongly, which no choice of instructions can cause.
@@ -77,11 +79,46 @@ impl Replay {
         // A target's own passes between selection and allocation count as selection.
         let is_in_pass = |name: &str| name == pass || pass == SELECT && is_lowering(name);
         let log = self.trace.log.iter().flatten().filter(|applied| is_in_pass(applied.0));
-        let mut features = Features::from_iter(log.map(|&(_, rule)| <&str>::from(rule).into()));
+        // The same code emits a row of SVE's expansions and its zeroing form.
+        let variant = if pass == EMIT { "zeroing-" } else { "" };
+        let name = |rule: &'static str| rule.strip_prefix(variant).unwrap_or(rule).into();
+        let mut features = Features::from_iter(log.map(|&(_, rule)| name(rule.into())));
         if pass == SELECT || pass.parse::<Pass>().is_ok() {
             features::add_operations(self.input_of(pass, case), features::broad, &mut features);
         }
         features
+    }
+
+    /// The first pass after the IR's that can be shown to be wrong, or else `select`.
+    fn wrong_lowering<'a>(
+        &'a self,
+        case: &Case,
+        failure: &'a Failure,
+        tester: &mut Tester,
+    ) -> &'a str {
+        let stopped = self.stopped.as_ref().unwrap_or(failure).pass.as_deref();
+        if stopped.is_none_or(|pass| [REGALLOC, EMIT].contains(&pass)) && self.has_wrong_lanes(case)
+        {
+            return LANE_PHIS;
+        }
+        // With tied operands, emission has nothing to expand.
+        let tied = Options { disabled: vec![Switch::UntiedSve], ..self.options.clone() };
+        stopped.unwrap_or_else(|| {
+            let is_emission = failure.kind == Kind::IllegalCode
+                || FRAME_SYMPTOMS.contains(&failure.symptom.as_str())
+                || tester.target == Target::Sve && !fails_with(case, &tied, tester);
+            if is_emission { EMIT } else { SELECT }
+        })
+    }
+
+    #[cfg(feature = "verify")]
+    fn has_wrong_lanes(&self, case: &Case) -> bool {
+        crate::prove::prove_lanes_with(case, &self.options).is_some_and(|it| !it.is_proved())
+    }
+
+    #[cfg(not(feature = "verify"))]
+    fn has_wrong_lanes(&self, _: &Case) -> bool {
+        false
     }
 
     /// The first IR pass whose output is wrong on a trial.
@@ -120,7 +157,7 @@ fn manner(failure: &Failure) -> String {
 }
 
 fn is_lowering(pass: &str) -> bool {
-    pass.parse::<Pass>().is_err() && !["regalloc", EMIT].contains(&pass)
+    pass.parse::<Pass>().is_err() && ![REGALLOC, EMIT].contains(&pass)
 }
 
 fn fails_with(case: &Case, options: &Options, tester: &mut Tester) -> bool {
@@ -143,13 +180,16 @@ impl Blame {
         };
         let manner = manner(failure);
         let wrong_stage = failure.trial.and_then(|trial| replay.wrong_stage(case, trial, tester));
-        let stopped = replay.stopped.as_ref().unwrap_or(failure).pass.as_deref();
-        let frame_symptom = FRAME_SYMPTOMS.into_iter().find(|&symptom| symptom == failure.symptom);
-        let (pass, features) = match (wrong_stage.map(<&str>::from).or(stopped), frame_symptom) {
-            (Some(pass), _) => (pass, replay.features(pass, case)),
-            (None, Some(symptom)) => (EMIT, Features::from([symptom.into()])),
-            (None, None) => (SELECT, replay.features(SELECT, case)),
+        let pass = match wrong_stage {
+            Some(pass) => <&'static str>::from(pass),
+            None => replay.wrong_lowering(case, failure, tester),
         };
+        let mut features = replay.features(pass, case);
+        let symptom = failure.symptom.as_str();
+        if pass == EMIT && (failure.kind == Kind::IllegalCode || FRAME_SYMPTOMS.contains(&symptom))
+        {
+            features.insert(symptom.into());
+        }
         Blame { class: pass.into(), manner, features }
     }
 
@@ -193,8 +233,7 @@ impl Blame {
         let mut limits = [*range.start(), range.start() + 2, *range.end()].into_iter();
         let is_emission = self.class == SELECT
             && stopped.is_none()
-            && (failure.kind == Kind::IllegalCode
-                || failure.symptom == "clobbered register"
+            && (failure.symptom == "clobbered register"
                 || limits.any(|limit| {
                     !fails_with(
                         &case,

@@ -7,7 +7,7 @@ use std::path::Path;
 use phizz_engine::Target;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, draft};
+use super::{Finding, Marks, draft};
 use crate::case::Case;
 use crate::compiler::Compiler;
 use crate::setup::{Replay, Setup};
@@ -21,36 +21,6 @@ pub const DISASSEMBLY: &str = "disassembly.txt";
 const ORIGINAL: &str = "original.ll";
 const DRAFT: &str = "report.md";
 const HEADING: &str = "; A finding of phizz";
-
-/// What tells one bug from another.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Marks {
-    /// Failures of different classes are different bugs.
-    pub class: String,
-    /// The features that all its minimal programs share, and so what it seems to need. Each has
-    /// the number of programs in a fixed sample that have it.
-    pub core: BTreeMap<String, u32>,
-}
-
-impl Marks {
-    /// The rarest feature of the core.
-    pub fn key(&self) -> Option<&String> {
-        self.core.iter().min_by_key(|&(_, frequency)| frequency).map(|(feature, _)| feature)
-    }
-
-    pub fn signature(&self) -> String {
-        self.key().map_or(self.class.clone(), |key| format!("{}: {key}", self.class))
-    }
-
-    /// Whether either always has the other's key. A bug with no key explains only its like.
-    pub fn is_same_bug(&self, other: &Marks) -> bool {
-        let explains = |first: &Marks, second: &Marks| {
-            first.key().is_some_and(|key| second.core.contains_key(key))
-        };
-        self.class == other.class
-            && (self.key() == other.key() || explains(self, other) || explains(other, self))
-    }
-}
 
 /// The contents of `finding.json`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -153,7 +123,7 @@ impl Folder {
             std::mem::swap(&mut self, &mut other);
         }
         let Record { finding, marks, counts, .. } = other.record;
-        self.record.marks.core.retain(|feature, _| marks.core.contains_key(feature));
+        self.record.marks.merge(&marks);
         for (origin, count) in counts {
             let is_running = origin.is_empty();
             let own = self.record.counts.entry(origin).or_default();

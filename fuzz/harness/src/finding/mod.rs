@@ -3,6 +3,7 @@
 pub(crate) mod draft;
 mod folder;
 mod known;
+mod marks;
 mod shelf;
 
 use std::fmt;
@@ -12,8 +13,9 @@ use phizz_engine::Target;
 use phizz_ir::text;
 use serde::{Deserialize, Serialize, Serializer};
 
-pub use self::folder::{DISASSEMBLY, Folder, Marks, REDUCED};
+pub use self::folder::{DISASSEMBLY, Folder, REDUCED};
 pub use self::known::{Known, KnownBug, Standing};
+pub use self::marks::Marks;
 pub use self::shelf::Shelf;
 use crate::case::Case;
 use crate::setup::Setup;

@@ -41,10 +41,13 @@ pub fn prove_case_lanes(
     target: Target,
     engine: PlantedEngine,
 ) -> Option<Verdict<Failure>> {
-    target.lanes()?;
-    let options = engine.options(&case.headers, target).ok()?;
+    prove_lanes_with(case, &engine.options(&case.headers, target).ok()?)
+}
+
+pub fn prove_lanes_with(case: &Case, options: &Options) -> Option<Verdict<Failure>> {
+    options.target.lanes()?;
     let prove = |logical: &_, linear: &_| lanes::prove(logical, linear, CASE_EFFORT);
-    let verdict = judge_lanes(&case.module, case.entry, &options, prove).ok()?;
+    let verdict = judge_lanes(&case.module, case.entry, options, prove).ok()?;
     Some(verdict.map(|report| {
         let run = report.lines().next().unwrap_or_default().to_string();
         Failure::new(Kind::Refuted, "the wave departs from its lanes' graph", run).in_pass("lanes")

@@ -13,7 +13,7 @@ pub use phizz_verify::{Counterexample, Effort, Verdict, z3_version};
 
 pub use self::cases::{prove_case, prove_promotion};
 pub use self::files::{Proof, Verify};
-pub use self::lowering::{prove_case_lanes, prove_small_graphs};
+pub use self::lowering::{prove_case_lanes, prove_lanes_with, prove_small_graphs};
 use crate::compiler::Engine;
 use crate::verdict::Problem;
 
