@@ -101,12 +101,8 @@ fn grouping(folder: &Path) {
             let is_right =
                 |finding: &&Value| faults.iter().any(|fault| finding["pass"] == fault.info().pass);
             if findings.len() > together || !findings.iter().all(|finding| is_right(&finding)) {
-                eprintln!(
-                    "{line}: {:?}",
-                    Vec::from_iter(
-                        findings.iter().map(|it| format!("{} in {}", it["signature"], it["pass"]))
-                    )
-                );
+                let name = |it: &Value| format!("{} in {}", it["signature"], it["pass"]);
+                eprintln!("{line}: {}", Vec::from_iter(findings.iter().map(name)).join(", "));
             }
             // A run that is too short to meet its one fault says nothing of grouping.
             runs += usize::from(!findings.is_empty());

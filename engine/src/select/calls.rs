@@ -180,6 +180,7 @@ impl<T: Isa> Selector<'_, '_, T> {
                     arguments.push((physical, self.passed(argument, parameter)))
                 }
                 Location::Stack(offset) => {
+                    self.count(Rule::StackArgument);
                     let register = self.passed(argument, parameter);
                     self.store(register, 8, in_area(Area::Outgoing, offset));
                 }
