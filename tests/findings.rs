@@ -38,6 +38,31 @@ fn replays(folder: &Path, finding: &Value) -> bool {
 }
 
 #[test]
+fn a_fault_of_lanes_or_of_expansion_is_one_finding_in_its_pass() {
+    for fault in
+        [Fault::LaneExitPhiFolded, Fault::SveTernaryAddendSwapped, Fault::SveDestSharesSource]
+    {
+        let (folder, target) = (tempfile::tempdir().unwrap(), fault.target());
+        let (_, report) =
+            run(folder.path(), &format!("fuzz --target {target} --plant {fault} --programs 400"));
+        let [finding] = &report["findings"].as_array().unwrap()[..] else { panic!("{report:#}") };
+        assert!(
+            finding["pass"] == fault.info().pass || cfg!(not(feature = "verify")),
+            "{finding:#}"
+        );
+    }
+}
+
+/// The reference cannot run what folding makes of one of these programs.
+#[test]
+fn one_fault_does_not_confuse_the_blame_of_another() {
+    let (folder, options) = (tempfile::tempdir().unwrap(), "--programs 600 --seed 20270102");
+    let faults = [Fault::FoldSubtractionCommutes, Fault::FrameOddSlotCount];
+    let found = findings(folder.path(), &faults, options);
+    assert!(found.len() == 2 && found.iter().all(|it| replays(folder.path(), it)), "{found:#?}");
+}
+
+#[test]
 fn five_faults_give_five_small_findings_whatever_the_jobs_and_seed() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();

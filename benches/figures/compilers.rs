@@ -33,7 +33,7 @@ pub fn measure() {
         "CPU time in the compiler",
     ]);
     let rows = ["x86-64", "aarch64", "sve", "wave32", "wave64"]
-        .map(|target| ("llc-22", target, "-O2", 1000));
+        .map(|target| ("llc-22", target, "-O2", 3000));
     let others = ["x86-64", "aarch64"]
         .map(|target| [("opt-22", target, "-O2", 1000), ("cranelift", target, "", 8000)]);
     for (compiler, target, flags, programs) in rows.into_iter().chain(others.concat()) {

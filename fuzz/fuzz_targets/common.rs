@@ -1,5 +1,25 @@
 //! The entry points that libFuzzer needs of a target whose inputs are programs.
 
+use std::os::unix::process::CommandExt;
+use std::{env, process};
+
+/// What `build.rs` puts in place of libFuzzer's hooks. It must escape instrumentation.
+#[allow(unsafe_code)]
+mod hooks {
+    std::arch::global_asm!(".text", ".balign 4", ".globl phizz_ignore", "phizz_ignore: ret");
+}
+
+/// Starts again without the entropic schedule, unless the user has chosen. A compiler's run has so
+/// many features that counting them would take two thirds of the time.
+pub fn choose_schedule() {
+    if !env::args_os().any(|word| word.as_encoded_bytes().starts_with(b"-entropic=")) {
+        let mut words = env::args_os();
+        let mut command = process::Command::new(env::current_exe().expect("the target is a file"));
+        command.arg0(words.next().unwrap_or_default()).arg("-entropic=0").args(words);
+        panic!("the target cannot start again: {}", command.exec());
+    }
+}
+
 /// Holds `$property` true of programs for `$targets`, and for the engine or another `$compiler`.
 macro_rules! fuzz_programs {
     ($property:path, $targets:expr) => {
@@ -34,7 +54,7 @@ macro_rules! fuzz_programs {
             buffer.iter_mut().zip(text).map(|(place, &byte)| *place = byte).count()
         }
 
-        libfuzzer_sys::fuzz_target!(|program: Program<'_>| $property(program.0, $targets));
+        libfuzzer_sys::fuzz_target!(init: common::choose_schedule(), |program: Program<'_>| $property(program.0, $targets));
 
         libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, room: usize, seed: u32| {
             store(&mutate::mutate(&data[..size], room, seed, subject()), data)

@@ -16,7 +16,7 @@ use crate::campaign::Series;
 use crate::finding::{Finding, Folder, Marks, Shelf};
 use crate::setup::Setup;
 use crate::tester::Tester;
-use crate::verdict::{Failure, Kind};
+use crate::verdict::Kind;
 use crate::watch::{self, Abandoned};
 
 /// The sample that says how common each feature is.
@@ -101,8 +101,8 @@ impl<'a> Groups<'a> {
     fn glance(&self, sighting: &Sighting) -> Examined {
         self.likeliest(&sighting.blame).map_or_else(
             || {
-                let marks = bare_marks(sighting, &sighting.failure);
-                Examined::Member(Box::new(self.folder(sighting, &sighting.unreduced(), marks)))
+                let whole = sighting.unreduced();
+                Examined::Member(Box::new(self.folder(sighting, &whole, bare_marks(&whole))))
             },
             Examined::Repeat,
         )
@@ -124,7 +124,7 @@ impl<'a> Groups<'a> {
             return Ok(Examined::Repeat(index));
         }
         let minimal = sighting.minimise(&self.known(&sighting.blame), self.reduces, tester)?;
-        let marks = self.marks(&sighting, &minimal);
+        let marks = self.marks(&minimal, sighting.target);
         let mut folder = self.folder(&sighting, &minimal, marks);
         // A reproducer that will not be kept needs no more work.
         let size = |folder: &Folder| folder.record.finding.instructions;
@@ -134,8 +134,9 @@ impl<'a> Groups<'a> {
             .iter()
             .any(|known| known.is_same_bug(&folder) && size(known) <= size(&folder))
         {
-            let (Minimal { case, failure, .. }, finding) = (&minimal, &mut folder.record.finding);
-            finding.pass = sighting.blame.pass(case, failure, tester);
+            let (Minimal { case, failure, blame }, finding) =
+                (&minimal, &mut folder.record.finding);
+            finding.pass = blame.pass(case, failure, tester);
             finding.elsewhere = super::elsewhere(case, failure.kind, tester);
             folder.attach_code(case, sighting.target, tester.compiler);
         }
@@ -196,25 +197,20 @@ impl<'a> Groups<'a> {
         }
     }
 
-    fn marks(&mut self, sighting: &Sighting, minimal: &Minimal) -> Marks {
-        let (class, mut marks) = (&sighting.blame.class, bare_marks(sighting, &minimal.failure));
-        for feature in &minimal.core {
+    fn marks(&mut self, minimal: &Minimal, target: Target) -> Marks {
+        let (class, mut marks) = (&minimal.blame.class, bare_marks(minimal));
+        for feature in &minimal.blame.features {
             let frequencies = self.frequencies.entry(class.clone());
-            let frequencies =
-                frequencies.or_insert_with(|| sample(self.setup, class, sighting.target));
+            let frequencies = frequencies.or_insert_with(|| sample(self.setup, class, target));
             marks.core.insert(feature.clone(), frequencies.get(feature).copied().unwrap_or(0));
         }
         marks
     }
 }
 
-fn bare_marks(sighting: &Sighting, failure: &Failure) -> Marks {
-    let symptom = failure.trial.is_none().then(|| failure.symptom.clone());
-    Marks {
-        class: sighting.blame.class.clone(),
-        symptoms: Vec::from_iter(symptom),
-        ..Marks::default()
-    }
+fn bare_marks(Minimal { failure, blame, .. }: &Minimal) -> Marks {
+    let symptoms = Vec::from_iter(failure.trial.is_none().then(|| failure.symptom.clone()));
+    Marks { class: blame.class.clone(), symptoms, ..Marks::default() }
 }
 
 /// The sample is the same for every seed, size and option, and for targets that are alike.

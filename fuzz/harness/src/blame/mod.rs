@@ -19,6 +19,7 @@ pub use self::triage::Sighting;
 use crate::case::Case;
 use crate::compiler::{Compiler, Engine};
 use crate::oracle::refines::{self, Refinement};
+use crate::reduce::settle;
 use crate::tester::Tester;
 use crate::verdict::{Failure, Kind, Problem};
 use crate::wrap::callable;
@@ -41,6 +42,8 @@ pub struct Blame {
     pub manner: String,
     /// What the pass was given, and what it did.
     pub features: Features,
+    /// The reference cannot run the legalised program, so `legalise` may be at fault instead.
+    pub is_doubtful: bool,
 }
 
 /// A compilation by the engine, with its checkers on.
@@ -122,16 +125,17 @@ impl Replay {
     }
 
     /// The first IR pass whose output is wrong on a trial.
-    fn wrong_stage(&self, case: &Case, trial: usize, tester: &mut Tester) -> Option<Pass> {
-        let stages = self.stages();
+    fn wrong_stage(&self, case: &Case, failure: &Failure, tester: &mut Tester) -> Option<Pass> {
+        let (stages, trial) = (self.stages(), failure.trial?);
         let mut fails_after = |count: usize| {
             let passes = Some(stages[..count].iter().map(|stage| stage.0).collect());
-            fails_with(case, &Options { passes, ..self.options.clone() }, tester)
+            let problem = problem_with(case, &Options { passes, ..self.options.clone() }, tester);
+            matches!(problem, Some(Problem::Failure(other)) if other.symptom == failure.symptom)
         };
         let is_wrong = |&index: &usize| match refines::check(case, trial, &stages[index].1) {
             Refinement::Holds => false,
             Refinement::Fails(_) => true,
-            // The pass is to blame if the code is right without it, and wrong with it.
+            // The pass is to blame if the symptom comes with it.
             Refinement::Undecided => !fails_after(index) && fails_after(index + 1),
         };
         (0..stages.len()).find(is_wrong).map(|index| stages[index].0)
@@ -161,11 +165,15 @@ fn is_lowering(pass: &str) -> bool {
 }
 
 fn fails_with(case: &Case, options: &Options, tester: &mut Tester) -> bool {
+    problem_with(case, options, tester).is_some()
+}
+
+fn problem_with(case: &Case, options: &Options, tester: &mut Tester) -> Option<Problem> {
     let compile = |trace: &mut Trace| phizz_engine::compile(case.module.clone(), options, trace);
     let verdicts = Engine::guard(&mut Trace::default(), compile).and_then(|compiled| {
         tester.run_object(tester.compiler, std::slice::from_ref(case), &compiled.object())
     });
-    verdicts.map_or(true, |verdicts| verdicts[0].problem.is_some())
+    verdicts.map_or_else(Some, |mut verdicts| verdicts.remove(0).problem)
 }
 
 impl Blame {
@@ -173,14 +181,13 @@ impl Blame {
     pub fn new(case: &Case, failure: &Failure, tester: &mut Tester) -> Blame {
         if let (Kind::Refuted, Some(pass)) = (failure.kind, &failure.pass) {
             let (class, manner) = (format!("{pass} refuted"), failure.symptom.clone());
-            return Blame { class, manner, features: Features::new() };
+            return Blame { class, manner, features: Features::new(), is_doubtful: false };
         }
         let Some(replay) = Replay::new(case, tester.compiler, tester.target) else {
             return Blame::by_symptom(case, failure, tester);
         };
         let manner = manner(failure);
-        let wrong_stage = failure.trial.and_then(|trial| replay.wrong_stage(case, trial, tester));
-        let pass = match wrong_stage {
+        let pass = match replay.wrong_stage(case, failure, tester) {
             Some(pass) => <&'static str>::from(pass),
             None => replay.wrong_lowering(case, failure, tester),
         };
@@ -190,7 +197,12 @@ impl Blame {
         {
             features.insert(symptom.into());
         }
-        Blame { class: pass.into(), manner, features }
+        let is_undecided = |(trial, (_, legal)): (usize, &(Pass, Module))| {
+            refines::check(case, trial, legal) == Refinement::Undecided
+        };
+        let is_doubtful =
+            pass == SELECT && failure.trial.zip(replay.stages().last()).is_some_and(is_undecided);
+        Blame { class: pass.into(), manner, features, is_doubtful }
     }
 
     /// Without compiling anything. Each back end and mode of a compiler has bugs of its own.
@@ -207,7 +219,23 @@ impl Blame {
         if manner == Kind::WrongCode.to_string() {
             features::add_operations(&case.module, features::fine, &mut features);
         }
-        Blame { class: format!("{family}{mode} {manner}{pass}"), manner, features }
+        Blame {
+            class: format!("{family}{mode} {manner}{pass}"),
+            manner,
+            features,
+            is_doubtful: false,
+        }
+    }
+
+    /// Keeps the features that another form of the failure has too, if its pass is the same.
+    fn narrow(&mut self, other: &Blame) {
+        self.features.retain(|it| self.class != other.class || other.features.contains(it));
+    }
+
+    /// Whether a smaller program's failure may be the same one.
+    pub fn admits(&self, other: &Blame) -> bool {
+        let is_settled = self.is_doubtful && other.class == <&str>::from(Pass::Legalise);
+        self.manner == other.manner && (self.class == other.class || is_settled)
     }
 
     /// Whether the bug with this signature could be the cause.
@@ -250,7 +278,12 @@ impl Blame {
         let case = callable(case);
         let replay = Replay::new(&case, tester.compiler, tester.target)?;
         let module = replay.input_of(&self.class, &case);
-        (module.to_string() != case.module.to_string())
-            .then(|| Case { module: module.clone(), ..case.as_ref().clone() })
+        if module.to_string() == case.module.to_string() {
+            return None;
+        }
+        // The reference must agree afresh, or the case would not replay.
+        let steps = case.trials.iter().map(|trial| trial.expected.steps).max().unwrap_or(0);
+        let lowered = Case { module: module.clone(), ..case.as_ref().clone() };
+        settle(&lowered, 100 * steps + 10_000).filter(|it| it.trials.len() == case.trials.len())
     }
 }

@@ -38,7 +38,8 @@ pub struct Known {
 pub struct Minimal {
     pub case: Case,
     pub failure: Failure,
-    pub core: Features,
+    /// Its features are those that the failure had at every stage.
+    pub blame: Blame,
 }
 
 impl Sighting {
@@ -74,7 +75,7 @@ impl Sighting {
 
     pub fn unreduced(&self) -> Minimal {
         let (case, failure) = (self.case.clone(), self.failure.clone());
-        Minimal { case, failure, core: Features::new() }
+        Minimal { case, failure, blame: Blame { features: Features::new(), ..self.blame.clone() } }
     }
 
     /// Takes the operations of the known bugs out, if it then still fails and lacks their keys.
@@ -110,12 +111,13 @@ impl Sighting {
         let (mut judge, mut minimal) = (self.judge(known, tester), self.unreduced());
         if reduces {
             let mut case = reduce(self.case.clone(), &mut judge)?;
-            minimal.core = &self.blame.features & &judge.blame.features;
+            minimal.blame = judge.blame.clone();
+            minimal.blame.narrow(&self.blame);
             if let Some(lowered) = judge.blame.input_of_pass(&case, judge.tester)
                 && judge.accepts_alone(&lowered)
             {
                 let lowered = reduce(lowered, &mut judge)?;
-                minimal.core = &minimal.core & &judge.blame.features;
+                minimal.blame.narrow(&judge.blame);
                 case = std::cmp::min_by_key(case, lowered, |case| case.module.instruction_count());
             }
             case.rename_symbols(|name| name.replacen(Series::prefix_of(name), "", 1));

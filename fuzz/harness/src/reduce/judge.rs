@@ -52,8 +52,7 @@ impl<'a, 'c> SameFailure<'a, 'c> {
 
     fn accepts(&mut self, case: &Case, failure: &Failure) -> bool {
         let blame = Blame::new(case, failure, self.tester);
-        let is_same = blame.class == self.blame.class
-            && blame.manner == self.blame.manner
+        let is_same = self.blame.admits(&blame)
             && !self.avoided.iter().any(|marks| marks.is_subset(&blame.features));
         if is_same {
             (self.failure, self.blame) = (failure.clone(), blame);
