@@ -112,6 +112,16 @@ fn each_planted_fault_is_rejected() {
 }
 
 #[test]
+fn an_address_in_a_section_without_contents_is_illegal() {
+    let mut object = assemble(".data; .quad f; .text");
+    assert_eq!(judge(object.clone()).0, Status::Agreed);
+    let table = u64::from_le_bytes(object[0x28..0x30].try_into().unwrap()) as usize;
+    // The writable section's type becomes SHT_NOBITS.
+    object[table..].chunks_mut(64).find(|header| header[8] == 3).unwrap()[4] = 8;
+    assert!(judge(object).1.contains("illegal-code"));
+}
+
+#[test]
 fn the_loader_survives_damaged_objects() {
     let object = assemble("mov rax, [rip+other@GOTPCREL]; call memcpy");
     let config = Config {

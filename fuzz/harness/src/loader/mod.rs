@@ -212,6 +212,10 @@ impl Linker<'_> {
         let Some(place) = self.place_of(section.info_link(LE)) else { return Ok(()) };
         if !implicit.is_empty() && self.architecture != Architecture::Gfx1030 {
             return Err(LoadError::Unsupported("relocations without addends".into()));
+        } else if !explicit.is_empty()
+            && self.sections.section(section.info_link(LE))?.sh_type(LE) == elf::SHT_NOBITS
+        {
+            return Err(malformed("a section without contents has relocations"));
         }
         for entry in explicit.iter().copied().chain(implicit.iter().map(|&entry| entry.into())) {
             let kind = entry.r_type(LE, false);
