@@ -58,7 +58,7 @@ fn main() {
         let found =
             Vec::from_iter(summary.findings.iter().map(|finding| (finding.kind, finding.count)));
         assert_eq!((summary.programs, summary.skipped), (596, 4), "{summary:#?}");
-        assert_eq!(found, [(Kind::Crash, 2), (Kind::Crash, 1), (Kind::Hang, 1)], "{summary:#?}");
+        assert_eq!(found, [(Kind::Crash, 1), (Kind::Crash, 2), (Kind::Hang, 1)], "{summary:#?}");
         0
     });
     assert_eq!(status.unwrap(), 0);

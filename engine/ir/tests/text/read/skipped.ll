@@ -32,10 +32,10 @@ define float @floats(float) {
 ; prints: ; run: @kept(1) == 1
 define i32 @kept(i32 %x) { ret i32 %x }
 
-define <2 x i8> @vectors(<2 x i8> %a) { ; skipped: vector
-  %r = shufflevector <2 x i8> %a,
-      <2 x i8> poison, <2 x i32> <i32 1, i32 0>
-  ret <2 x i8> %r
+define <2 x ptr> @vectors(<2 x ptr> %a) { ; skipped: <2 x ptr>
+  %r = shufflevector <2 x ptr> %a,
+      <2 x ptr> poison, <2 x i32> <i32 1, i32 0>
+  ret <2 x ptr> %r
 }
 
 define void @exceptions() personality ptr @kept {
