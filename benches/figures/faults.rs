@@ -10,6 +10,7 @@ use std::path::Path;
 use std::process::Command;
 
 use phizz_engine::{Fault, Target};
+use phizz_harness::finding::Shelf;
 use phizz_harness::hunt::Hunt;
 use phizz_harness::verdict::Kind;
 use strum::VariantArray;
@@ -34,16 +35,14 @@ fn most_seconds() -> u64 {
     given.map_or(MOST_SECONDS, |text| text.parse().expect("PHIZZ_FAULT_SECONDS is a whole number"))
 }
 
-const ORACLES: [(Kind, &str); 5] = [
-    (Kind::WrongCode, "execution"),
-    (Kind::Hang, "execution"),
-    (Kind::IllegalCode, "emulator's checks"),
-    (Kind::Invariant, "structural"),
-    (Kind::Crash, "assertion"),
-];
-
-fn oracle(is_kind: impl Fn(Kind) -> bool) -> &'static str {
-    ORACLES.iter().find(|&&(kind, _)| is_kind(kind)).map_or("proof", |&(_, oracle)| oracle)
+fn oracle(kind: Kind) -> &'static str {
+    match kind {
+        Kind::WrongCode | Kind::Hang => "execution",
+        Kind::IllegalCode => "emulator's checks",
+        Kind::Invariant => "structural",
+        Kind::Crash => "assertion",
+        Kind::Refuted => "proof",
+    }
 }
 
 fn median(seconds: &mut [f64]) -> f64 {
@@ -91,7 +90,7 @@ pub fn seeded() {
                 let (most_programs, most_cpu_seconds) = (u64::MAX, most_seconds() as f64);
                 let hunt = Hunt { fault, seed, is_by_execution, most_programs, most_cpu_seconds };
                 let sighting = hunt.run().expect("the emulator starts")?;
-                Some((sighting.cpu_seconds, oracle(|kind| kind == sighting.failure.kind)))
+                Some((sighting.cpu_seconds, oracle(sighting.failure.kind)))
             })
         };
         let (row, alone) = (measure(false), fault.info().changes_results.then(|| measure(true)));
@@ -132,7 +131,6 @@ fn fuzz(folder: &Path, fault: Fault, seed: u64) -> Found {
     let (output, seconds) = timed(|| command.output().expect("the fuzz target starts"));
     let log = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() || log.contains("replay:"), "the fuzz target failed:\n{log}");
-    let is_named =
-        |kind| log.lines().any(|line| line.split([' ', ':']).nth(1) == Some(&format!("{kind}")));
-    (!output.status.success()).then(|| (seconds, oracle(is_named)))
+    let findings = Shelf::find_under(scratch.path()).expect("the findings can be read");
+    findings.first().map(|folder| (seconds, oracle(folder.record.finding.kind)))
 }
