@@ -66,20 +66,27 @@ pub fn compiles_rightly(bytes: &[u8], subject: Subject<'static, '_>) {
     let (compiler, (case, target)) = (subject.compiler, decode(bytes, subject));
     let (case, variant) = (callable(&case), case.module.instruction_count() as u64);
     let known = &*KNOWN;
-    let failure = TESTERS.with_borrow_mut(|testers| {
-        let start = || Tester::new(compiler, target).unwrap_or_else(|error| panic!("{error}"));
-        let tester = testers.entry((compiler.name(), target)).or_insert_with(start);
+    with_tester(compiler, target, |tester| {
         tester.choose(variant);
         let verdict = tester.test(&case);
         count(&case, &verdict);
-        let failure = verdict.failure()?.clone();
-        let Sighting { blame, .. } =
-            Sighting::new(variant, case.as_ref().clone(), failure.clone(), tester);
-        (!known.iter().any(|bug| blame.fits(&bug.signature))).then_some(failure)
+        let Some(failure) = verdict.failure() else { return };
+        let sighting = Sighting::new(variant, case.into_owned(), failure.clone(), tester);
+        if !known.iter().any(|bug| sighting.blame.fits(&bug.signature)) {
+            report(compiler, &sighting, tester);
+        }
     });
-    if let Some(failure) = failure {
-        fail_in(compiler, variant, &failure, &case, target);
-    }
+}
+
+fn with_tester<T>(
+    compiler: &'static dyn Compiler,
+    target: Target,
+    work: impl FnOnce(&mut Tester<'static>) -> T,
+) -> T {
+    let start = || Tester::new(compiler, target).unwrap_or_else(|error| panic!("{error}"));
+    TESTERS.with_borrow_mut(|testers| {
+        work(testers.entry((compiler.name(), target)).or_insert_with(start))
+    })
 }
 
 /// Says now and then how much has been compared, which libFuzzer cannot know.
@@ -211,31 +218,21 @@ pub fn wave_runs(bytes: &[u8]) {
     });
 }
 
-fn fail(failure: &Failure, case: &Case, target: Target) -> ! {
-    fail_in(&*ENGINE, 0, failure, case, target)
+fn fail(failure: &Failure, case: &Case, target: Target) {
+    with_tester(&*ENGINE, target, |tester| {
+        report(&*ENGINE, &Sighting::new(0, case.clone(), failure.clone(), tester), tester)
+    })
 }
 
 /// Reduces the case, and saves it as a campaign would.
-fn fail_in(
-    compiler: &dyn Compiler,
-    variant: u64,
-    failure: &Failure,
-    case: &Case,
-    target: Target,
-) -> ! {
-    eprintln!("{}", case.to_program());
-    let save = || {
-        let (setup, mut tester) = (Setup::new(compiler), Tester::new(compiler, target)?);
-        let sighting = Sighting::new(variant, case.clone(), failure.clone(), &mut tester);
-        let owner = crate::stored::digest(case.to_program().to_string());
-        let (shelf, mut found) =
-            (Shelf::new(Path::new(DEFAULT_FOLDER), &owner, Vec::new()), String::new());
-        let added = Groups::new(&setup, shelf, true)
-            .add(&sighting, &mut tester, false, |it| found = it.to_string());
-        added.map(|_| found)
-    };
-    match save() {
-        Ok(finding) => panic!("{finding}"),
-        Err(error) => panic!("{}\nit could not be saved: {error}", failure.detail),
+fn report(compiler: &dyn Compiler, sighting: &Sighting, tester: &mut Tester) -> ! {
+    let text = sighting.case.to_program().to_string();
+    eprintln!("{text}");
+    let shelf = Shelf::new(Path::new(DEFAULT_FOLDER), &crate::stored::digest(text), Vec::new());
+    let (setup, mut found) = (Setup::new(compiler), String::new());
+    match Groups::new(&setup, shelf, true).add(sighting, tester, false, |it| found = it.to_string())
+    {
+        Ok(_) => panic!("{found}"),
+        Err(error) => panic!("{}\nit could not be saved: {error}", sighting.failure.detail),
     }
 }

@@ -1,8 +1,8 @@
 //! Names the first pass after which a program is wrong, and groups failures into bugs.
 //!
 //! The engine's IR is interpreted after each pass. If all of those are right, the prover speaks for
-//! lane masks and the engine's checkers for the allocator, and what is left is selection or emission. Nothing here knows which
-//! faults are planted.
+//! lane masks and the engine's checkers for the allocator, and what is left is selection or emission.
+//! Nothing here knows which faults are planted.
 
 pub mod features;
 mod group;
@@ -36,7 +36,7 @@ const FRAME_SYMPTOMS: [&str; 2] = ["misaligned stack", "unbalanced stack"];
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Blame {
     /// Failures of different classes are different bugs. For the engine it is the pass, with
-    /// `select` standing for `emit` too unless the symptom decides.
+    /// `select` standing for `emit` too unless the symptom or tied SVE operands decide.
     pub class: String,
     /// How it fails, without what may change as the program shrinks.
     pub manner: String,
@@ -107,8 +107,7 @@ impl Replay {
         // With tied operands, emission has nothing to expand.
         let tied = Options { disabled: vec![Switch::UntiedSve], ..self.options.clone() };
         stopped.unwrap_or_else(|| {
-            let is_emission = failure.kind == Kind::IllegalCode
-                || FRAME_SYMPTOMS.contains(&failure.symptom.as_str())
+            let is_emission = betrays_emission(failure)
                 || tester.target == Target::Sve && !fails_with(case, &tied, tester);
             if is_emission { EMIT } else { SELECT }
         })
@@ -160,6 +159,10 @@ fn manner(failure: &Failure) -> String {
     }
 }
 
+fn betrays_emission(failure: &Failure) -> bool {
+    failure.kind == Kind::IllegalCode || FRAME_SYMPTOMS.contains(&failure.symptom.as_str())
+}
+
 fn is_lowering(pass: &str) -> bool {
     pass.parse::<Pass>().is_err() && ![REGALLOC, EMIT].contains(&pass)
 }
@@ -192,10 +195,8 @@ impl Blame {
             None => replay.wrong_lowering(case, failure, tester),
         };
         let mut features = replay.features(pass, case);
-        let symptom = failure.symptom.as_str();
-        if pass == EMIT && (failure.kind == Kind::IllegalCode || FRAME_SYMPTOMS.contains(&symptom))
-        {
-            features.insert(symptom.into());
+        if pass == EMIT && betrays_emission(failure) {
+            features.insert(failure.symptom.clone());
         }
         let is_undecided = |(trial, (_, legal)): (usize, &(Pass, Module))| {
             refines::check(case, trial, legal) == Refinement::Undecided
