@@ -26,6 +26,7 @@ pub mod generate;
 pub mod hunt;
 pub mod inputs;
 pub mod loader;
+mod machine;
 pub mod mutate;
 pub mod oracle;
 pub mod properties;

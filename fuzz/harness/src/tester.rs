@@ -1,10 +1,7 @@
 //! Takes cases through a compiler, the loader, an executor and the oracle.
 
-use std::cell::OnceCell;
 use std::ops::Range;
 
-use phizz_emulators::wave::{WaveExecutor, WaveSize};
-use phizz_emulators::{Architecture, Executor, ProcessExecutor, SveExecutor, UnicornExecutor};
 use phizz_engine::{Counters, Target};
 use phizz_ir::{ownership, text};
 use rustc_hash::FxHashSet;
@@ -13,9 +10,10 @@ use crate::Error;
 use crate::case::Case;
 use crate::compiler::{Compiler, panic};
 use crate::generate::Features;
-use crate::loader::{self, Linked, LoadError};
-use crate::oracle::{self, Convention, confirm};
-use crate::verdict::{Failure, Kind, Problem, Verdict, generalise};
+use crate::machine::Machine;
+pub use crate::machine::architecture;
+use crate::oracle;
+use crate::verdict::{Problem, Verdict, generalise};
 use crate::watch::{self, Phase};
 
 /// One worker's means of testing one compiler on one target. It lives for many programs.
@@ -25,23 +23,8 @@ pub struct Tester<'a> {
     family: &'a dyn Compiler,
     pub target: Target,
     machine: Machine,
-    /// Started when it is first needed. `None` if this host has none.
-    second: OnceCell<Option<ProcessExecutor>>,
     /// The compiler's rules that were reached so far.
     pub counters: Counters,
-}
-
-enum Machine {
-    Calls(Box<dyn Executor>),
-    Waves(Box<WaveExecutor>),
-}
-
-pub fn architecture(target: Target) -> Architecture {
-    match target {
-        Target::X86_64 => Architecture::X86_64,
-        Target::AArch64 | Target::Sve => Architecture::AArch64,
-        Target::Wave32 | Target::Wave64 => Architecture::Gfx1030,
-    }
 }
 
 /// The parts in which to try a batch that gave no code: the case that the problem names alone, or
@@ -59,14 +42,8 @@ pub fn parts(batch: &[Case], problem: &Problem) -> impl Iterator<Item = Range<us
 
 impl<'a> Tester<'a> {
     pub fn new(compiler: &'a dyn Compiler, target: Target) -> Result<Tester<'a>, Error> {
-        let machine = match target {
-            Target::Wave32 => Machine::Waves(Box::new(WaveExecutor::new(WaveSize::Wave32)?)),
-            Target::Wave64 => Machine::Waves(Box::new(WaveExecutor::new(WaveSize::Wave64)?)),
-            Target::Sve => Machine::Calls(Box::new(SveExecutor::new()?)),
-            _ => Machine::Calls(Box::new(UnicornExecutor::new(architecture(target))?)),
-        };
-        let (second, counters) = Default::default();
-        Ok(Tester { compiler, family: compiler, target, machine, second, counters })
+        let (machine, counters) = (Machine::new(target)?, Counters::default());
+        Ok(Tester { compiler, family: compiler, target, machine, counters })
     }
 
     /// Goes on with the compiler's variant of this number.
@@ -134,59 +111,6 @@ impl<'a> Tester<'a> {
         batch: &[Case],
         object: &[u8],
     ) -> Result<Vec<Verdict>, Problem> {
-        let extended_result_width = compiler.support(self.target).extended_result_width;
-        let convention =
-            Convention { architecture: architecture(self.target), extended_result_width };
-        let linked =
-            loader::load(object, convention.architecture).map_err(|error| match error {
-                LoadError::Malformed(_) => {
-                    Failure::from_message(Kind::IllegalCode, &error.to_string()).into()
-                }
-                LoadError::Unsupported(_) => Problem::Skip(error.to_string()),
-            })?;
-        let mut verdicts: Vec<_> = watch::during(Phase::Emulator, || match &mut self.machine {
-            Machine::Calls(executor) => {
-                executor.load(&linked.image);
-                batch
-                    .iter()
-                    .map(|case| oracle::judge(case, &linked, &mut **executor, convention))
-                    .collect()
-            }
-            Machine::Waves(executor) => {
-                executor.load(&linked.image);
-                batch
-                    .iter()
-                    .map(|case| oracle::wave::judge(case, &linked, executor, convention))
-                    .collect()
-            }
-        });
-        if compiler.as_engine().is_none() {
-            self.confirm(batch, &mut verdicts, &linked, convention);
-        }
-        Ok(verdicts)
-    }
-
-    fn confirm(
-        &mut self,
-        batch: &[Case],
-        verdicts: &mut [Verdict],
-        linked: &Linked,
-        convention: Convention,
-    ) {
-        let mut doubtful = batch
-            .iter()
-            .zip(verdicts)
-            .filter(|(case, verdict)| confirm::is_wanted(case, verdict))
-            .peekable();
-        if doubtful.peek().is_some() {
-            self.second.get_or_init(|| ProcessExecutor::new(convention.architecture).ok());
-        }
-        if let (Some(_), Some(Some(executor))) = (doubtful.peek(), self.second.get_mut()) {
-            executor.load(&linked.image);
-            for (case, verdict) in doubtful {
-                *verdict =
-                    confirm::second_opinion(case, verdict.clone(), linked, executor, convention);
-            }
-        }
+        self.machine.run(compiler, batch, object)
     }
 }

@@ -1,6 +1,7 @@
 //! Users' own programs: reading them, and the reports of [`check`] and [`run`].
 
 mod check;
+mod prepare;
 mod run;
 
 use std::fs::File;
