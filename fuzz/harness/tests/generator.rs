@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use arbitrary::Unstructured;
 use phizz_harness::case::{Case, Trial};
 use phizz_harness::generate::{Features, Settings, TRIALS, from_seed, generate};
+use phizz_ir::input::Argument;
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::{
@@ -61,6 +62,25 @@ proptest! {
             Settings { widest_integer, features, is_wave, scalable_vectors, ..Settings::default() };
         check(&generate(&mut Unstructured::new(&bytes), &settings));
     }
+}
+
+#[test]
+fn inputs_often_pair_the_lowest_integer_with_minus_one() {
+    let has_pair = |index| {
+        let case = from_seed(5, index, &Settings::default());
+        let parameters = &case.module.functions[case.entry].signature.parameters;
+        case.trials.iter().any(|trial| {
+            let has = |bits: fn(u32) -> u128| {
+                let mut arguments =
+                    parameters.iter().map(|it| it.ty.bits()).zip(&trial.input.arguments);
+                arguments.any(|(width, it)| width >= 16 && *it == Argument::Scalar(bits(width)))
+            };
+            has(|width| 1 << (width - 1)) && has(phizz_ir::mask)
+        })
+    };
+    let count = (0..300).filter(|&index| has_pair(index)).count();
+    println!("{count} of 300");
+    assert!(count >= 60, "{count}");
 }
 
 #[test]

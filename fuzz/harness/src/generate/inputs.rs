@@ -19,6 +19,27 @@ pub enum Range {
     NonNegative,
 }
 
+/// The values at which signed and unsigned arithmetic turn over.
+#[derive(Clone, Copy)]
+enum Extreme {
+    Lowest,
+    MinusOne,
+    Zero,
+    One,
+    Highest,
+}
+
+impl Extreme {
+    /// Two different ones. The first two are the commonest, as only they overflow a division.
+    fn pair(choices: &mut Choices) -> [Extreme; 2] {
+        use Extreme::*;
+        const ALL: [Extreme; 5] = [Lowest, MinusOne, Zero, One, Highest];
+        let (first, distance) =
+            if choices.percent(30) { (0, 1) } else { (choices.index(5), 1 + choices.index(4)) };
+        [ALL[first], ALL[(first + distance) % 5]]
+    }
+}
+
 impl Range {
     pub fn draw(choices: &mut Choices) -> Range {
         use Range::*;
@@ -33,6 +54,19 @@ impl Range {
                 Range::Half => sign_extend(bits, (width / 2).max(3) - 1) as u128,
                 Range::NonNegative => bits & (mask(width) >> 1 | 1),
             }
+    }
+
+    fn extreme(self, extreme: Extreme, width: u32) -> u128 {
+        let used = if self == Range::Half { ((width / 2).max(3) - 1).min(width) } else { width };
+        let bits = match (extreme, self) {
+            (Extreme::Zero, _) | (Extreme::Lowest, Range::Small | Range::NonNegative) => 0,
+            (Extreme::One, _) => 1,
+            (Extreme::MinusOne | Extreme::Highest, Range::Small) => 7,
+            (Extreme::MinusOne, _) => u128::MAX,
+            (Extreme::Lowest, _) => 1 << (used - 1),
+            (Extreme::Highest, _) => mask(used) >> 1,
+        };
+        self.restrict(bits, width)
     }
 
     /// A typical value.
@@ -67,6 +101,9 @@ impl Inputs<'_> {
         let mut given = uniform.iter().flat_map(|uniform| &uniform.arguments).cloned();
         // Some inputs are all boundaries, and some have none.
         let boundaries = self.choices.pick(&[0, 30, 60, 100]);
+        // In some, every integer is one of two extremes, which chance would seldom bring together.
+        let extremes = (boundaries == 100 && self.choices.percent(50))
+            .then(|| Extreme::pair(&mut self.choices));
         let (mut last_integer, mut last_buffer) = (None, None);
         for (parameter, role) in self.signature.parameters.iter().zip(self.roles) {
             if parameter.attributes.inreg == uniform.is_some() {
@@ -79,6 +116,9 @@ impl Inputs<'_> {
                 }
                 Role::Pointer(facts) => {
                     Argument::Pointer(self.plain(&mut input, facts, &mut last_buffer))
+                }
+                Role::Integer(range) if let Some(pair) = extremes => {
+                    Argument::Scalar(range.extreme(self.choices.pick(&pair), parameter.ty.bits()))
                 }
                 Role::Integer(range) => {
                     let bits = self.integer(parameter.ty.bits(), boundaries, last_integer);
