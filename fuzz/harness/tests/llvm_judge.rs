@@ -16,15 +16,34 @@ use phizz_harness::generate::{Settings, from_seed};
 use phizz_ir::Program;
 use phizz_ir::outcome::Scalar;
 
-const BATCH: u64 = 250;
+const BATCH: usize = 250;
 
-fn program(seed: u64, index: u64) -> Case {
+fn program(seed: u64, index: u64, fixed_vectors: bool) -> Case {
     let widest_integer = if index.is_multiple_of(2) { 64 } else { 128 };
     from_seed(
         seed,
         index,
-        &Settings { widest_integer, prefix: format!("p{index}_"), ..Settings::default() },
+        &Settings {
+            widest_integer,
+            fixed_vectors,
+            prefix: format!("p{index}_"),
+            ..Settings::default()
+        },
     )
+}
+
+fn scalar_programs(seed: u64) -> impl Iterator<Item = Case> {
+    (0..).map(move |index| program(seed, index, false))
+}
+
+/// Only those that have vectors, of which there must be plenty.
+fn vector_programs(seed: u64) -> impl Iterator<Item = Case> {
+    let has_vectors = |case: &Case| {
+        let mut functions = case.module.functions.values();
+        functions.any(|it| it.all_instructions().any(|value| it[value].ty.is_vector()))
+    };
+    let mut programs = (0..).map(move |index| program(seed, index, true));
+    std::iter::repeat_with(move || programs.by_ref().take(100).find(has_vectors).expect("vectors"))
 }
 
 /// Passes the cases through `opt`, which verifies them, then compiles and runs them.
@@ -45,15 +64,15 @@ fn compare(cases: &[Case], passes: &str, level: &str) -> Vec<(usize, String)> {
     mismatches(&Platform { linker: "gcc", runner: None }, &[&object], cases)
 }
 
-fn judge(seed: u64, passes: &str, level: &str) {
+fn judge(programs: impl Iterator<Item = Case>, name: &str, passes: &str, level: &str) {
     let count = std::env::var("PHIZZ_JUDGE_PROGRAMS").map_or(100, |count| count.parse().unwrap());
     let (mut failures, mut excused) = (Vec::new(), 0);
-    for start in (0..count).step_by(BATCH as usize) {
-        let cases: Vec<_> =
-            (start..count.min(start + BATCH)).map(|index| program(seed, index)).collect();
+    let mut programs = programs.take(count);
+    for start in (0..count).step_by(BATCH) {
+        let cases = Vec::from_iter(programs.by_ref().take(BATCH));
         for (index, difference) in compare(&cases, passes, level) {
             let file = Path::new(env!("CARGO_TARGET_TMPDIR"))
-                .join(format!("judge-{seed}-{}.ll", start + index as u64));
+                .join(format!("judge-{name}-{}.ll", start + index));
             fs::write(&file, cases[index].to_program().to_string()).unwrap();
             if compare(&cases[index..=index], "verify", "-O0").is_empty() {
                 eprintln!("LLVM disagrees with itself on {}", file.display());
@@ -72,18 +91,28 @@ fn judge(seed: u64, passes: &str, level: &str) {
 
 #[test]
 fn llc_agrees_with_the_reference() {
-    judge(1, "verify", "-O2");
+    judge(scalar_programs(1), "llc", "verify", "-O2");
 }
 
 /// The optimiser exploits poison and undefined behaviour far more than `llc` does.
 #[test]
 fn the_optimiser_agrees_with_the_reference() {
-    judge(2, "default<O2>", "-O1");
+    judge(scalar_programs(2), "opt", "default<O2>", "-O1");
+}
+
+#[test]
+fn llc_agrees_with_the_reference_on_fixed_vectors() {
+    judge(vector_programs(3), "llc-vectors", "verify", "-O2");
+}
+
+#[test]
+fn the_optimiser_agrees_with_the_reference_on_fixed_vectors() {
+    judge(vector_programs(4), "opt-vectors", "default<O2>", "-O1");
 }
 
 #[test]
 fn a_wrong_result_and_a_wrong_byte_are_noticed() {
-    let mut cases: Vec<_> = (0..20).map(|index| program(1, index)).collect();
+    let mut cases: Vec<_> = scalar_programs(1).take(20).collect();
     let wrong_result =
         cases.iter_mut().position(|case| match &mut case.trials[3].expected.result[..] {
             [Scalar::Bits { bits, .. }] => {
