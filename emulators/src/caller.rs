@@ -1,6 +1,6 @@
 //! The caller's side of the C convention, for any processor whose registers the host can set.
 
-use crate::convention::{Convention, Register};
+use crate::convention::{Control, Convention, Register};
 use crate::memory::{CALLER_FRAME_BYTES, Memory};
 use crate::runtime::RUNTIME_FRAME_BYTES;
 use crate::{Access, Call, Fault, Junk, Region, RuntimeFunction};
@@ -51,7 +51,7 @@ pub(crate) trait Processor {
             self.memory().write(slot, &junk.above(argument.bits, argument.width).to_le_bytes())?;
             slot += 8;
         }
-        let return_address = Region::Runtime.base();
+        let return_address = self.memory().layout().base(Region::Runtime);
         match self.convention().link {
             Some(link) => self.write(link, return_address),
             None => self.memory().write(stack - 8, &return_address.to_le_bytes())?,
@@ -67,6 +67,10 @@ pub(crate) trait Processor {
         if stack % 16 != pushed {
             return Err(Fault::MisalignedStack);
         }
+        // A caller may choose how a library rounds, but not which way it copies.
+        let Convention { controls, flags, .. } = self.convention();
+        (controls.iter().filter(|control| control.register == *flags))
+            .try_for_each(|control| self.check_control(control))?;
         let return_address = match self.convention().link {
             Some(link) => self.read(link),
             None => self.memory().read_word(stack)?,
@@ -86,9 +90,19 @@ pub(crate) trait Processor {
         Ok(return_address)
     }
 
+    fn check_control(&self, control: &Control) -> Result<(), Fault> {
+        match (self.read(control.register) ^ control.usual) & control.mask {
+            0 => Ok(()),
+            _ => Err(Fault::ChangedControl { control: control.name }),
+        }
+    }
+
     fn call_and_check(&mut self, call: &Call) -> Result<(), Fault> {
         let mut junk = Junk::new(call.seed);
         self.prepare(call, junk.page());
+        for control in &self.convention().controls {
+            self.write(control.register, control.usual);
+        }
         self.dirty_scratch(&mut junk);
         let saved: [u64; MOST_SAVED] = std::array::from_fn(|_| junk.word());
         for (saved_register, &value) in self.convention().saved.iter().zip(&saved) {
@@ -110,6 +124,7 @@ pub(crate) trait Processor {
                 return Err(Fault::ClobberedRegister { register: saved_register.name.clone() });
             }
         }
+        self.convention().controls.iter().try_for_each(|control| self.check_control(control))?;
         self.memory().check_guards(caller_frame)
     }
 }

@@ -22,6 +22,20 @@ impl Saved {
     }
 }
 
+/// Bits of a register that have their `usual` value at each entry and return.
+pub struct Control {
+    pub name: &'static str,
+    pub register: Register,
+    pub mask: u64,
+    pub usual: u64,
+}
+
+impl Control {
+    fn new(name: &'static str, register: impl Into<Register>, mask: u64, usual: u64) -> Control {
+        Control { name, register: register.into(), mask, usual }
+    }
+}
+
 pub struct Convention {
     pub arguments: Vec<Register>,
     pub results: [Register; 2],
@@ -36,6 +50,7 @@ pub struct Convention {
     pub flags: Register,
     /// The bits of `flags` that hold conditions.
     pub condition_bits: u64,
+    pub controls: Vec<Control>,
     /// An instruction that hands control back to the host.
     pub halt: &'static [u8],
 }
@@ -73,6 +88,12 @@ fn system_v() -> Convention {
         link: None,
         flags: RFLAGS.into(),
         condition_bits: 0x8d5,
+        controls: vec![
+            Control::new("the direction flag", RFLAGS, 0x400, 0),
+            Control::new("a control bit of MXCSR", MXCSR, 0xffc0, 0x1f80),
+            Control::new("the x87 control word", FPCW, 0x1f3f, 0x37f),
+            Control::new("the x87 register stack", FPTAG, 0xffff, 0xffff),
+        ],
         halt: &[0xf4],
     }
 }
@@ -99,6 +120,7 @@ fn aapcs64() -> Convention {
         link: Some(X30.into()),
         flags: NZCV.into(),
         condition_bits: 0xf000_0000,
+        controls: vec![Control::new("FPCR", FPCR, 0xffff_ffff, 0)],
         halt: &[0x7f, 0x20, 0x03, 0xd5],
     }
 }

@@ -20,10 +20,14 @@ pub enum Fault {
     OutOfFuel { blocks: u64 },
     #[error("wild {access} at address {address:#x}")]
     WildAccess { access: Access, address: u64 },
-    #[error("its process died of a bad memory access")]
-    BadAccess,
-    #[error("it reached a trap instruction")]
-    Breakpoint,
+    #[error("a wild or misaligned access by the instruction at code offset {offset:#x}")]
+    BadAccess { offset: u64 },
+    #[error("an ordered access to the misaligned address {address:#x}")]
+    MisalignedAccess { address: u64 },
+    #[error(
+        "the load at code offset {offset:#x} is from below the stack, where a signal may write"
+    )]
+    LoadBelowStack { offset: u64 },
     #[error("it did not return within its CPU time")]
     OutOfTime,
     #[error("write to read-only memory at address {address:#x}")]
@@ -34,10 +38,17 @@ pub enum Fault {
     CallerFrameWrite { distance: u64 },
     #[error("the callee-saved register {register} was not preserved")]
     ClobberedRegister { register: String },
+    #[error("the callee-saved register {register} was not preserved")]
+    #[strum(serialize = "clobbered-register")]
+    ClobberedScalableRegister { register: String },
+    #[error("{control} was left changed")]
+    ChangedControl { control: &'static str },
     #[error("the stack pointer is off by {bytes} bytes after the return")]
     UnbalancedStack { bytes: i64 },
     #[error("the stack pointer is not a multiple of 16 at a call")]
     MisalignedStack,
+    #[error("the stack pointer is not a multiple of 16 at an access through it")]
+    MisalignedStackAccess,
     #[error("memcpy was called on overlapping memory")]
     OverlappingCopy,
     #[error("a division by zero, or one that overflows")]
@@ -48,4 +59,20 @@ pub enum Fault {
     IllegalInstruction { offset: u64, rule: &'static str },
     #[error("MOVPRFX at code offset {offset:#x} is unpredictable: {error}")]
     IllegalPrefix { offset: u64, error: crate::PrefixError },
+}
+
+impl Fault {
+    /// Whether a [`crate::ProcessExecutor`] looks for it, so that a run there can speak against it.
+    pub fn shows_in_process(&self) -> bool {
+        !matches!(
+            self,
+            Fault::MisalignedAccess { .. }
+                | Fault::LoadBelowStack { .. }
+                | Fault::ClobberedScalableRegister { .. }
+                | Fault::MisalignedStack
+                | Fault::MisalignedStackAccess
+                | Fault::IllegalInstruction { .. }
+                | Fault::IllegalPrefix { .. }
+        )
+    }
 }

@@ -22,14 +22,16 @@ mod fault;
 mod junk;
 mod memory;
 mod process;
+mod rules;
 mod runtime;
 mod sve;
 mod unicorn;
 pub mod wave;
+mod word;
 
 pub use fault::{Access, Fault};
 pub use junk::Junk;
-pub use memory::Region;
+pub use memory::{Layout, Region};
 pub use process::ProcessExecutor;
 pub use runtime::RuntimeFunction;
 pub use sve::{PrefixError, SveExecutor};
@@ -56,6 +58,7 @@ impl Architecture {
 /// A linked program. Each part starts at the base of its [`Region`], and must fit in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {
+    pub layout: Layout,
     pub code: Vec<u8>,
     pub constants: Vec<u8>,
     /// The writable data as it is at the start of each call.

@@ -9,14 +9,43 @@ use std::io;
 use memmap2::{MmapMut, MmapOptions};
 use strum::VariantArray;
 
-use crate::{Access, Fault, Junk};
+use crate::{Access, Fault, Image, Junk};
 
 pub(crate) const PAGE: usize = 4096;
 /// The part of the stack above the arguments, which the callee must leave alone.
 pub(crate) const CALLER_FRAME_BYTES: u64 = 512;
 
-/// The image lies below 2 GiB, as absolute relocations need. The rest lies high, so that a pointer
-/// which loses its upper half is wild.
+/// Where the image and the runtime functions lie. The buffers and the stack always lie high, so that
+/// a pointer which loses its upper half is wild.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    /// Below 2 GiB, as absolute addresses of 32 bits need.
+    #[default]
+    Low,
+    High,
+}
+
+impl Layout {
+    pub const fn base(self, region: Region) -> u64 {
+        match (self, region) {
+            (Layout::Low, _) | (_, Region::Buffers | Region::Stack) => region.base(),
+            (Layout::High, _) => region.base() + 0x4d2b_8000_0000,
+        }
+    }
+
+    /// The region that holds an address, and the offset in it.
+    pub fn locate(self, address: u64) -> Option<(Region, usize)> {
+        Region::VARIANTS.iter().rev().find_map(|&region| {
+            let offset = address.wrapping_sub(self.base(region)) as usize;
+            (offset < region.capacity()).then_some((region, offset))
+        })
+    }
+
+    pub(crate) fn code_offset(self, address: u64) -> u64 {
+        address.wrapping_sub(self.base(Region::Code))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
 pub enum Region {
     /// The entry points of the runtime functions.
@@ -29,6 +58,7 @@ pub enum Region {
 }
 
 impl Region {
+    /// In [`Layout::Low`].
     pub const fn base(self) -> u64 {
         match self {
             Region::Runtime => 0x0fff_1000,
@@ -48,15 +78,8 @@ impl Region {
         }
     }
 
-    pub const fn end(self) -> u64 {
+    pub(crate) const fn end(self) -> u64 {
         self.base() + self.capacity() as u64
-    }
-
-    pub fn containing(address: u64) -> Option<Region> {
-        Region::VARIANTS
-            .iter()
-            .copied()
-            .find(|region| (region.base()..region.end()).contains(&address))
     }
 
     pub(crate) fn permits(self, access: Access) -> bool {
@@ -75,6 +98,7 @@ struct Mapping {
 }
 
 pub(crate) struct Memory {
+    layout: Layout,
     mappings: [Mapping; Region::VARIANTS.len()],
     /// What each page of the stack, and each guard zone, holds at first.
     junk: &'static [u8],
@@ -100,7 +124,19 @@ impl Memory {
         ];
         let stack_floor = Region::Stack.capacity();
         mappings[Region::Stack as usize].used = stack_floor;
-        Ok(Memory { mappings, junk: Junk::new(0).page(), stack_floor, shrunk: false })
+        let (layout, junk) = (Layout::Low, Junk::new(0).page());
+        Ok(Memory { layout, mappings, junk, stack_floor, shrunk: false })
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// Sets the layout and what is read-only. The code is followed by `trap_byte`.
+    pub fn load(&mut self, image: &Image, trap_byte: u8) {
+        self.shrunk |= std::mem::replace(&mut self.layout, image.layout) != image.layout;
+        self.place(Region::Code, &image.code, &[trap_byte; PAGE]);
+        self.place(Region::Constants, &image.constants, Junk::new(0).page());
     }
 
     pub fn host_address(&mut self, region: Region) -> *mut u8 {
@@ -151,16 +187,14 @@ impl Memory {
         }
     }
 
-    /// Checks an access to one byte, and makes its page ready.
-    pub fn grant(&mut self, address: u64, access: Access) -> Result<Region, Fault> {
-        let region = Region::containing(address)
-            .filter(|&region| address - region.base() < self.extent(region) as u64);
-        match region {
-            Some(region) if region.permits(access) => {
+    /// Checks an access to one byte, makes its page ready, and gives its region and offset.
+    pub fn grant(&mut self, address: u64, access: Access) -> Result<(Region, usize), Fault> {
+        match self.layout.locate(address).filter(|&(region, offset)| offset < self.extent(region)) {
+            Some((region, offset)) if region.permits(access) => {
                 if region == Region::Stack {
-                    self.fill_stack_from((address - region.base()) as usize);
+                    self.fill_stack_from(offset);
                 }
-                Ok(region)
+                Ok((region, offset))
             }
             Some(_) if access == Access::Write => Err(Fault::ReadOnlyWrite { address }),
             _ => Err(Fault::WildAccess { access, address }),
@@ -169,8 +203,8 @@ impl Memory {
 
     /// The accessible bytes from `address` to the end of its region.
     pub fn tail(&mut self, address: u64, access: Access) -> Result<&mut [u8], Fault> {
-        let region = self.grant(address, access)?;
-        let range = (address - region.base()) as usize..self.extent(region);
+        let (region, offset) = self.grant(address, access)?;
+        let range = offset..self.extent(region);
         Ok(&mut self.mappings[region as usize].host[range])
     }
 
@@ -198,7 +232,8 @@ impl Memory {
         for region in [Region::Globals, Region::Buffers] {
             let used = self.mappings[region as usize].used;
             if let Some(distance) = self.first_change(region, used) {
-                return Err(Fault::StrayWrite { address: region.base() + used as u64 + distance });
+                let address = self.layout.base(region) + used as u64 + distance;
+                return Err(Fault::StrayWrite { address });
             }
         }
         let offset = (caller_frame - Region::Stack.base()) as usize;

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use strum::{EnumString, FromRepr};
 
 use crate::memory::Memory;
-use crate::{Access, Fault, Junk, Region};
+use crate::{Access, Fault, Junk, Layout, Region};
 
 /// The distance between entry points. The first slot is where a whole call returns to.
 pub(crate) const SLOT_BYTES: u64 = 16;
@@ -51,8 +51,8 @@ impl RuntimeFunction {
         symbol.parse().unwrap_or(RuntimeFunction::Unknown)
     }
 
-    pub fn address(self) -> u64 {
-        Region::Runtime.base() + self as u64 * SLOT_BYTES
+    pub fn address(self, layout: Layout) -> u64 {
+        layout.base(Region::Runtime) + self as u64 * SLOT_BYTES
     }
 
     pub(crate) fn in_slot(slot: u64) -> RuntimeFunction {

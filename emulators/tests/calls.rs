@@ -2,7 +2,7 @@
 
 use phizz_emulators::Architecture::{AArch64, X86_64};
 use phizz_emulators::{
-    Access, Architecture, Argument, Call, Executor, Fault, Image, Region, RuntimeFunction,
+    Access, Architecture, Argument, Call, Executor, Fault, Image, Layout, Region, RuntimeFunction,
     UnicornExecutor,
 };
 
@@ -68,14 +68,20 @@ fn whatever_is_undefined_holds_repeatable_junk() {
         &[0xb8, 0, 0, 0, 0, 0x0f, 0x92, 0xc0, 0xc3],       // mov eax, 0; setc al
         &[0x66, 0x4c, 0x0f, 0x7e, 0xf8, 0xc3],             // movq rax, xmm15
         &[0x48, 0x87, 0x44, 0x24, 0xf0, 0xc3],             // xchg rax, [rsp-16]
-        &[0x48, 0x87, 0x84, 0x24, 0, 0, 0xf0, 0xff, 0xc3], // xchg rax, [rsp-0x100000]
+        &[0x48, 0x87, 0x84, 0x24, 0, 0, 0xf0, 0xff, 0xc3], // xchg [rsp-0x100000], rax
     ] {
         assert!(x86.load(code).gives_junk(&byte), "{code:x?}");
     }
     let mut arm = Machine::new(AArch64);
-    // mov x0, x0; mov x0, x17; cset x0, eq; fmov x0, d31; ldur x0, [sp, -8]
-    for word in [0xaa00_03e0, 0xaa11_03e0, 0x9a9f_17e0, 0x9e66_03e0, 0xf85f_83e0] {
-        assert!(arm.load_words(&[word, ARM_RET]).gives_junk(&byte), "{word:x}");
+    // mov x0, x0; mov x0, x17; cset x0, eq; fmov x0, d31; ldr x0, [sp, -16]! and back
+    for words in [
+        &[0xaa00_03e0][..],
+        &[0xaa11_03e0],
+        &[0x9a9f_17e0],
+        &[0x9e66_03e0],
+        &[0xf85f_0fe0, 0x9100_43ff],
+    ] {
+        assert!(arm.load_words(&[words, &[ARM_RET]].concat()).gives_junk(&byte), "{words:x?}");
     }
 }
 
@@ -144,7 +150,14 @@ fn runtime_functions_keep_their_contracts_and_no_more() {
     arm.load_words(&[0xd61f_00a0]); // br x5
     for machine in [&mut x86, &mut arm] {
         let mut call = |name, [first, second, third]: [u64; 3]| {
-            machine.call(&[first, second, third, 0, 0, RuntimeFunction::named(name).address()])
+            machine.call(&[
+                first,
+                second,
+                third,
+                0,
+                0,
+                RuntimeFunction::named(name).address(Layout::Low),
+            ])
         };
         assert_eq!(call("strlen", [BUFFERS, 0, 0]), Ok(5));
         assert!((call("memcmp", [BUFFERS + 1, BUFFERS, 2]).unwrap() as i32) < 0);
@@ -160,7 +173,7 @@ fn runtime_functions_keep_their_contracts_and_no_more() {
     }
     // push rax; xor r11d, r11d; call rsi; mov rax, r11; pop rcx; ret
     x86.load(&[0x50, 0x45, 0x31, 0xdb, 0xff, 0xd6, 0x4c, 0x89, 0xd8, 0x59, 0xc3]);
-    let arguments = [BUFFERS, RuntimeFunction::Strlen.address()];
+    let arguments = [BUFFERS, RuntimeFunction::Strlen.address(Layout::Low)];
     assert!(x86.gives_junk(&arguments.map(|bits| Argument { bits, width: 64 })));
     assert_eq!(x86.load(&[0xff, 0xd6, 0xc3]).call(&arguments), Err(Fault::MisalignedStack));
 }

@@ -1,9 +1,10 @@
 //! The host's processor and QEMU agree with Unicorn, see faults, and confine what they run.
 
+use nix::libc;
 use phizz_emulators::Architecture::{AArch64, X86_64};
 use phizz_emulators::{
-    Argument, Call, Executor, Fault, Image, ProcessExecutor, Region, RuntimeFunction,
-    UnicornExecutor,
+    Access, Argument, Call, Executor, Fault, Image, Layout, ProcessExecutor, Region,
+    RuntimeFunction, SveExecutor, UnicornExecutor,
 };
 
 const BUFFERS: u64 = Region::Buffers.base();
@@ -14,12 +15,22 @@ fn call(
     code: &[u8],
     arguments: &[u64],
 ) -> Result<(u64, Vec<u8>), Fault> {
-    executor.load(&Image { code: code.into(), globals: vec![1; 8], ..Image::default() });
+    call_in(Layout::Low, executor, code, arguments, b"phizz\0..")
+}
+
+fn call_in(
+    layout: Layout,
+    executor: &mut dyn Executor,
+    code: &[u8],
+    arguments: &[u64],
+    buffers: &[u8],
+) -> Result<(u64, Vec<u8>), Fault> {
+    executor.load(&Image { layout, code: code.into(), globals: vec![1; 8], ..Image::default() });
     let arguments = Vec::from_iter(arguments.iter().map(|&bits| Argument { bits, width: 64 }));
     let call = Call {
-        entry: Region::Code.base(),
+        entry: layout.base(Region::Code),
         arguments: &arguments,
-        buffers: b"phizz\0..",
+        buffers,
         fuel: 1000,
         seed: 3,
     };
@@ -32,7 +43,7 @@ fn arm(words: &[u32]) -> Vec<u8> {
 
 #[test]
 fn results_memory_junk_and_broken_conventions_are_as_on_unicorn() {
-    let x86: [&[u8]; 9] = [
+    let x86: [&[u8]; 13] = [
         &[0x48, 0x8b, 0x44, 0x24, 0x10, 0x4c, 0x01, 0xc0, 0xc3], // mov rax, [rsp+16]; add rax, r8
         &[0x4c, 0x89, 0xd8, 0xc3],                               // mov rax, r11
         &[0x0f, 0x92, 0xc0, 0x0f, 0x94, 0xc4, 0xc3],             // setc al; setz ah
@@ -42,6 +53,10 @@ fn results_memory_junk_and_broken_conventions_are_as_on_unicorn() {
         &[0xc6, 0x47, 0x09, 0x00, 0xc3],                         // mov byte [rdi+9], 0
         &[0x45, 0x31, 0xff, 0xc3],                               // xor r15d, r15d
         &[0xc2, 0x08, 0x00],                                     // ret 8
+        &[0xfd, 0xc3],                                           // std
+        &[0x6a, 0, 0x0f, 0xae, 0x14, 0x24, 0x58, 0xc3],          // push 0; ldmxcsr [rsp]; pop rax
+        &[0x6a, 0, 0xd9, 0x2c, 0x24, 0x58, 0xc3],                // push 0; fldcw [rsp]; pop rax
+        &[0xd9, 0xe8, 0xc3],                                     // fld1
     ];
     let arm = [
         arm(&[0xf940_07e0, 0x8b07_0000]), // ldr x0, [sp, 8]; add x0, x0, x7
@@ -51,8 +66,10 @@ fn results_memory_junk_and_broken_conventions_are_as_on_unicorn() {
         arm(&[0x3900_081f, 0xd61f_00a0]), // strb wzr, [x0, 2]; br x5
         arm(&[0xd280_001d]),              // mov x29, 0
         arm(&[0x9e67_000f]),              // fmov d15, x0
+        arm(&[0xd2a0_0800, 0xd51b_4400]), // mov x0, 1 << 22; msr fpcr, x0
     ];
-    let arguments = [BUFFERS, 2, 4, 8, 16, RuntimeFunction::Strlen.address(), 64, 128, 256, 512];
+    let arguments =
+        [BUFFERS, 2, 4, 8, 16, RuntimeFunction::Strlen.address(Layout::Low), 64, 128, 256, 512];
     for (architecture, codes) in [(X86_64, x86.map(Vec::from).to_vec()), (AArch64, arm.to_vec())] {
         let (mut first, mut second) = (
             UnicornExecutor::new(architecture).unwrap(),
@@ -70,20 +87,30 @@ fn results_memory_junk_and_broken_conventions_are_as_on_unicorn() {
 
 #[test]
 fn a_fault_ends_the_process_and_the_next_call_has_another() {
-    let unsupported = |what: &str| Fault::Unsupported(what.into());
+    let illegal = |offset, rule| Fault::IllegalInstruction { offset, rule };
+    let undefined = "the architecture does not define it";
+    let wild_jump = Fault::WildAccess { access: Access::Fetch, address: BUFFERS };
     let x86 = [
         (vec![0xeb, 0xfe], Fault::OutOfTime),
-        (vec![0xc6, 0x87, 0, 0x10, 0, 0, 0, 0xc3], Fault::BadAccess), // mov byte [rdi+4096], 0
-        (vec![0xff, 0xe7], Fault::BadAccess),                         // jmp rdi
+        (vec![0xc6, 0x87, 0, 0x10, 0, 0, 0, 0xc3], Fault::BadAccess { offset: 0 }), // mov byte [rdi+4096], 0
+        (vec![0x90, 0x0f, 0x28, 0x47, 1], Fault::BadAccess { offset: 1 }), // movaps xmm0, [rdi+1]
+        (vec![0xff, 0xe7], wild_jump.clone()),                             // jmp rdi
         (vec![0x31, 0xc9, 0xf7, 0xf1], Fault::Division),
-        (vec![0x90], Fault::Breakpoint),
-        (vec![0x0f, 0x0b], unsupported("an instruction")),
-        (vec![0xb8, 39, 0, 0, 0, 0x0f, 0x05, 0xc3], unsupported("system calls")), // getpid
+        (vec![0x90], Fault::Trap { offset: 2 }),
+        (vec![0x0f, 0x0b], Fault::Trap { offset: 0 }),
+        (vec![0x90, 0x06], illegal(1, undefined)),
+        (vec![0xf0, 0x0f, 0xaf, 0xc0], illegal(0, undefined)), // lock imul eax, eax
+        (vec![0xfa], illegal(0, "it is privileged")),          // cli
+        (vec![0xb8, 39, 0, 0, 0, 0x0f, 0x05, 0xc3], illegal(5, "it is a system call")), // getpid
+        // XOP's vprotb, which no processor has had for years.
+        (vec![0x8f, 0xe8, 0x78, 0xc0, 0xc0, 1], Fault::Unsupported("an instruction".into())),
     ];
     let others = [
         (arm(&[0x1400_0000]), Fault::OutOfTime),
-        (arm(&[0xd61f_0000]), Fault::BadAccess),
-        (arm(&[0xd280_1588, 0xd400_0001]), unsupported("system calls")), // getpid
+        (arm(&[0xd61f_0000]), wild_jump),
+        (arm(&[0xd503_201f, 0xf948_0000]), Fault::BadAccess { offset: 4 }), // ldr x0, [x0, 4096]
+        (arm(&[0xffff_ffff]), illegal(0, undefined)),
+        (arm(&[0x0ee0_8400]), illegal(0, undefined)), // add, of one 64-bit lane
     ];
     for (architecture, cases, right) in
         [(X86_64, &x86[..], vec![0x48, 0x89, 0xf8, 0xc3]), (AArch64, &others, arm(&[]))]
@@ -103,4 +130,68 @@ fn qemu_has_each_vector_length() {
         executor.set_vector_length(bits);
         assert_eq!(call(&mut executor, &arm(&[0x0420_e3e0]), &[]).unwrap().0, u64::from(bits / 8)); // cntb x0
     }
+}
+
+#[test]
+fn only_the_present_layout_is_mapped() {
+    let x86 = vec![0x0f, 0xb6, 0x07, 0xc3]; // movzx eax, byte [rdi]
+    let arm = arm(&[0x3940_0000]); // ldrb w0, [x0]
+    let executors: [(Box<dyn Executor>, _); 5] = [
+        (Box::new(UnicornExecutor::new(X86_64).unwrap()), &x86),
+        (Box::new(ProcessExecutor::new(X86_64).unwrap()), &x86),
+        (Box::new(UnicornExecutor::new(AArch64).unwrap()), &arm),
+        (Box::new(ProcessExecutor::new(AArch64).unwrap()), &arm),
+        (Box::new(SveExecutor::new().unwrap()), &arm),
+    ];
+    for (mut executor, code) in executors {
+        for [layout, other] in [[Layout::Low, Layout::High], [Layout::High, Layout::Low]].repeat(2)
+        {
+            let mut read = |from: Layout| {
+                call_in(layout, &mut *executor, code, &[from.base(Region::Globals)], &[])
+                    .map(|it| it.0)
+            };
+            assert!(read(other).is_err());
+            assert_eq!(read(layout), Ok(1));
+        }
+    }
+}
+
+#[test]
+fn code_under_qemu_changes_no_file() {
+    const SEMIHOST: u32 = 0xd45e_0000; // hlt 0xf000
+    let folder = tempfile::tempdir().unwrap();
+    let [old, new] = ["old", "new"].map(|name| format!("{}/{name}", folder.path().display()));
+    std::fs::write(&old, "kept").unwrap();
+    let mut executor = ProcessExecutor::new(AArch64).unwrap();
+    // The buffers hold a block of three words, and then a string.
+    let (string, here) = (BUFFERS + 24, libc::AT_FDCWD as u64);
+    let mut run = |code: &[u32], arguments: &[u64], block: [u64; 3], text: &str| {
+        let buffers = [&block.map(u64::to_le_bytes).concat(), text.as_bytes(), &[0]].concat();
+        call_in(Layout::Low, &mut executor, &arm(code), arguments, &buffers).unwrap().0 as i64
+    };
+    let command = format!("touch {new}");
+    let length = |text: &str| text.len() as u64;
+    // Opening to read shows that the calls are well formed.
+    assert!(run(&[SEMIHOST], &[0x01, BUFFERS], [string, 0, length(&old)], &old) > 0);
+    for (operation, block, text) in [
+        (0x01, [string, 4, length(&new)], &new), // open, to write
+        (0x01, [string, 4, length(&old)], &old),
+        (0x0e, [string, length(&old), 0], &old), // remove
+        (0x12, [string, length(&command), 0], &command), // system
+    ] {
+        run(&[SEMIHOST], &[operation, BUFFERS], block, text);
+    }
+    for (number, flags, text) in [
+        (56, libc::O_CREAT, &new), // openat
+        (56, libc::O_TRUNC, &old),
+        (56, libc::O_RDWR, &old),
+        (35, 0, &old),     // unlinkat
+        (34, 0o700, &new), // mkdirat
+    ] {
+        // mov x8, x4; svc 0
+        let arguments = [here, string, flags as u64, 0o600, number];
+        assert!(run(&[0xaa04_03e8, 0xd400_0001], &arguments, [0; 3], text) < 0, "{number}");
+    }
+    assert_eq!(std::fs::read_to_string(&old).unwrap(), "kept");
+    assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
 }

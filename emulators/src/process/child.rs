@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::process::{self, Command, Stdio};
 use std::time::Duration;
 
@@ -13,10 +13,20 @@ use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::time::{ClockId, clock_getcpuclockid};
 use nix::unistd::Pid;
 
-use super::stub::{SCRATCH, Stub, WAIT_FOR_ALL};
-use crate::{Access, Fault, Region};
+use super::confine;
+use super::stub::{SCRATCH, SIGNAL_HANDLER, SIGNAL_STACK, SIGNAL_STACK_BYTES, Stub, WAIT_FOR_ALL};
+use crate::{Access, Fault, Layout, Region};
 
 const TICK: Duration = Duration::from_millis(20);
+/// Far longer than a busy machine keeps a process from running.
+const MOST_IDLE_TICKS: u32 = 500;
+
+/// Where a region lies in a child, and how many of its bytes are accessible.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Mapped {
+    pub layout: Layout,
+    pub extent: usize,
+}
 
 pub struct Child {
     stub: &'static Stub,
@@ -34,7 +44,9 @@ impl Child {
         file.write_all(&stub.executable)?;
         let path = format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd());
         let mut command = Command::new(emulator.unwrap_or(&path));
-        command.args(emulator.iter().flat_map(|_| ["-cpu", "max", &path]));
+        if emulator.is_some() {
+            confine::confine_qemu(command.args(["-cpu", "max", &path]))?;
+        }
         let (socket, childs_end) = UnixStream::pair()?;
         socket.set_read_timeout(Some(TICK))?;
         // In a group of its own, it gets no signal from the terminal.
@@ -44,27 +56,48 @@ impl Child {
         let clock = clock_getcpuclockid(Pid::from_raw(process.id() as i32))?;
 
         let mut child = Child { stub, process, socket, clock, pending: Vec::new() };
-        child.confine(emulator.is_none());
-        child.request(SCRATCH, 1);
+        child.catch_signals();
+        child.confine(emulator.is_none())?;
+        child.request(&[(SCRATCH, 1)]);
         let answer = child.receive(&mut [0], Duration::from_secs(10));
         answer.map(|()| child).map_err(|_| io::Error::other("its process cannot be confined"))
     }
 
+    /// Each signal that code can cause becomes a halt.
+    fn catch_signals(&mut self) {
+        const SA_RESTORER: i32 = 0x0400_0000;
+        let calls = &self.stub.calls;
+        self.send_words([SIGNAL_STACK, 0, SIGNAL_STACK_BYTES]);
+        self.command([calls.signal_stack, SCRATCH, 0, 0, 0, 0, 0]);
+        let flags = libc::SA_SIGINFO | libc::SA_ONSTACK | SA_RESTORER;
+        self.send_words([SIGNAL_HANDLER, flags as u64, SIGNAL_HANDLER, 0]);
+        for signal in
+            [libc::SIGILL, libc::SIGTRAP, libc::SIGBUS, libc::SIGFPE, libc::SIGSEGV, libc::SIGSYS]
+        {
+            self.command([calls.handle, signal as u64, SCRATCH, 0, 8, 0, 0]);
+        }
+    }
+
     /// It dies with this thread, and leaves no core. On the host's processor, it can then only use
     /// its socket and map memory.
-    fn confine(&mut self, is_native: bool) {
+    fn confine(&mut self, is_native: bool) -> io::Result<()> {
         let calls = &self.stub.calls;
         self.control(libc::PR_SET_PDEATHSIG, [libc::SIGKILL as u64, 0]);
-        self.send(SCRATCH, &[0; 16]);
+        self.send_words([0, 0]);
         self.command([calls.limit, 0, libc::RLIMIT_CORE.into(), SCRATCH, 0, 0, 0]);
         if is_native {
-            let filter = filter(&[calls.receive, calls.send, calls.map, calls.protect]);
-            let program = [filter.len() as u64, SCRATCH + 16].into_iter().chain(filter);
-            self.send(SCRATCH, &Vec::from_iter(program.flat_map(u64::to_le_bytes)));
+            let filter = confine::native_filter()?;
+            self.send_words([filter.len() as u64, SCRATCH + 16].into_iter().chain(filter));
             self.control(libc::PR_SET_DUMPABLE, [0, 0]);
             self.control(libc::PR_SET_NO_NEW_PRIVS, [1, 0]);
             self.control(libc::PR_SET_SECCOMP, [libc::SECCOMP_MODE_FILTER.into(), SCRATCH]);
         }
+        Ok(())
+    }
+
+    /// Puts a system call's data at [`SCRATCH`].
+    fn send_words(&mut self, words: impl IntoIterator<Item = u64>) {
+        self.send(SCRATCH, &Vec::from_iter(words.into_iter().flat_map(u64::to_le_bytes)));
     }
 
     fn command(&mut self, words: [u64; 7]) {
@@ -76,32 +109,27 @@ impl Child {
         self.command([self.stub.calls.control, option as u64, first, second, 0, 0, 0]);
     }
 
-    /// Makes the first `extent` bytes of a region accessible in place of the first `old`. They
-    /// start with `contents`.
-    pub fn map(&mut self, region: Region, old: usize, extent: usize, contents: &[u8]) {
-        let (base, calls) = (region.base(), &self.stub.calls);
-        let flags =
-            (libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE)
-                as u64;
-        let only_if = |access, bit: i32| if region.permits(access) { bit } else { 0 };
-        let last =
-            only_if(Access::Write, libc::PROT_WRITE) | only_if(Access::Fetch, libc::PROT_EXEC);
-        if old > 0 {
-            self.command([calls.map, base, old as u64, 0, flags, u64::MAX, 0]);
+    /// Fresh zeros, which are inaccessible without a `protection`.
+    fn replace(&mut self, base: u64, length: usize, protection: i32) {
+        let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        let (protection, flags) = (protection as u64, flags as u64);
+        self.command([self.stub.calls.map, base, length as u64, protection, flags, u64::MAX, 0]);
+    }
+
+    /// Makes a region accessible as `new` says, in place of `old`. It starts with `contents`.
+    pub fn map(&mut self, region: Region, old: Mapped, new: Mapped, contents: &[u8]) {
+        if old.extent > 0 {
+            self.replace(old.layout.base(region), old.extent, libc::PROT_NONE);
         }
-        if extent > 0 {
-            let first = (libc::PROT_READ | libc::PROT_WRITE) as u64;
-            self.command([calls.map, base, extent as u64, first, flags, u64::MAX, 0]);
+        if new.extent > 0 {
+            let only_if = |access, bit: i32| if region.permits(access) { bit } else { 0 };
+            let protection = libc::PROT_READ
+                | only_if(Access::Write, libc::PROT_WRITE)
+                | only_if(Access::Fetch, libc::PROT_EXEC);
+            let (base, protect) = (new.layout.base(region), self.stub.calls.protect);
+            self.replace(base, new.extent, libc::PROT_READ | libc::PROT_WRITE);
             self.send(base, contents);
-            self.command([
-                calls.protect,
-                base,
-                extent as u64,
-                (libc::PROT_READ | last) as u64,
-                0,
-                0,
-                0,
-            ]);
+            self.command([protect, base, new.extent as u64, protection as u64, 0, 0, 0]);
         }
     }
 
@@ -125,10 +153,12 @@ impl Child {
         self.command([0; 7]);
     }
 
-    /// Asks for memory, which [`Child::receive`] then gets.
-    pub fn request(&mut self, address: u64, length: usize) {
-        if length > 0 {
-            self.command([self.stub.calls.send, 0, address, length as u64, 0, 0, 0]);
+    /// Asks for memory by its addresses and lengths, which [`Child::receive`] then gets. It comes in
+    /// one piece, as each would wake this thread.
+    pub fn request(&mut self, parts: &[(u64, usize)]) {
+        if parts.iter().any(|&(_, length)| length > 0) {
+            self.send_words(parts.iter().flat_map(|&(address, length)| [address, length as u64]));
+            self.command([self.stub.calls.send, 0, SCRATCH, parts.len() as u64, 0, 0, 0]);
         }
     }
 
@@ -141,32 +171,31 @@ impl Child {
     pub fn receive(&mut self, mut bytes: &mut [u8], deadline: Duration) -> Result<(), Fault> {
         let sent = self.socket.write_all(&self.pending);
         self.pending.clear();
-        sent.map_err(|_| Fault::Unsupported("a process".into()))?;
+        sent.map_err(|_| lost())?;
+        let (mut last_time, mut idle_ticks) = (Duration::ZERO, 0);
         while !bytes.is_empty() {
             match self.socket.read(bytes).map_err(|error| error.kind()) {
                 Ok(length @ 1..) => bytes = &mut bytes[length..],
                 Err(ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
-                    if self.cpu_time() > deadline {
+                    let time = self.cpu_time();
+                    idle_ticks = if time == last_time { idle_ticks + 1 } else { 0 };
+                    last_time = time;
+                    if time > deadline {
                         return Err(Fault::OutOfTime);
+                    } else if idle_ticks > MOST_IDLE_TICKS {
+                        return Err(lost());
                     }
                 }
-                _ => return Err(self.cause_of_death()),
+                _ => return Err(lost()),
             }
         }
         Ok(())
     }
+}
 
-    /// An illegal instruction may be a trap, but also one that this processor lacks.
-    fn cause_of_death(&mut self) -> Fault {
-        match self.process.wait().ok().and_then(|status| status.signal()) {
-            Some(libc::SIGSEGV | libc::SIGBUS) => Fault::BadAccess,
-            Some(libc::SIGFPE) => Fault::Division,
-            Some(libc::SIGTRAP) => Fault::Breakpoint,
-            Some(libc::SIGILL) => Fault::Unsupported("an instruction".into()),
-            Some(libc::SIGSYS) => Fault::Unsupported("system calls".into()),
-            _ => Fault::Unsupported("a process".into()),
-        }
-    }
+/// The process has died, or sleeps in a system call. That says nothing sure of the code.
+pub fn lost() -> Fault {
+    Fault::Unsupported("a process".into())
 }
 
 impl Drop for Child {
@@ -174,19 +203,4 @@ impl Drop for Child {
         _ = self.process.kill();
         _ = self.process.wait();
     }
-}
-
-/// A seccomp program that kills the process at any system call of x86-64 but these.
-fn filter(allowed: &[u64]) -> Vec<u64> {
-    const X86_64: u64 = 0xc000_003e;
-    let load = |offset: u64| offset << 32 | 0x20;
-    let skip_if = |value: u64, count: usize| value << 32 | (count as u64) << 16 | 0x15;
-    let give = |action: u32| u64::from(action) << 32 | 0x06;
-    let kill = give(libc::SECCOMP_RET_KILL_PROCESS);
-    let mut program = vec![load(4), skip_if(X86_64, 1), kill, load(0)];
-    program.extend(
-        allowed.iter().zip((1..=allowed.len()).rev()).map(|(&call, count)| skip_if(call, count)),
-    );
-    program.extend([kill, give(libc::SECCOMP_RET_ALLOW)]);
-    program
 }

@@ -5,24 +5,29 @@
 //! writable to the child and back around each stretch of code.
 
 mod child;
+mod confine;
 mod stub;
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use nix::libc;
 use strum::VariantArray;
 
-use self::child::Child;
-use self::stub::{ARM_SYSTEM_CALL, FILE, FILE_BYTES, SLOT, Stub, TARGET, VECTORS};
+use self::child::{Child, Mapped, lost};
+use self::stub::{FILE, FILE_BYTES, SIGNALLED, SLOT, Stub, TARGET, VECTORS};
 use crate::caller::Processor;
 use crate::convention::{Convention, Register};
 use crate::memory::{Memory, PAGE};
+use crate::rules::{self, UNDEFINED, aarch64, x86_64};
 use crate::{
     Access, Architecture, Call, Executor, Fault, Image, Junk, Region, Returned, StartError,
 };
 
 /// The top of the stack, which is always copied. Below it, no junk is put.
 const COPIED_STACK_BYTES: u64 = 2 * PAGE as u64;
+/// A call may halt once for this much of its fuel before the copying counts against its time.
+const FUEL_PER_HALT: u64 = 16;
 const PR_SVE_SET_VL: i32 = 50;
 
 pub struct ProcessExecutor {
@@ -32,8 +37,7 @@ pub struct ProcessExecutor {
     emulator: Option<&'static str>,
     /// A fault ends it, and the next call starts another.
     child: Option<Child>,
-    /// The accessible bytes of each region in the child.
-    mapped: [usize; Region::VARIANTS.len()],
+    mapped: [Mapped; Region::VARIANTS.len()],
     has_new_code: bool,
     memory: Memory,
     globals: Vec<u8>,
@@ -41,6 +45,8 @@ pub struct ProcessExecutor {
     vector_length: u32,
     /// The child's CPU time at which the present call is given up, once it has started.
     deadline: Option<Duration>,
+    /// How often the present call has halted.
+    halts: u64,
 }
 
 impl ProcessExecutor {
@@ -51,10 +57,9 @@ impl ProcessExecutor {
         let convention = Convention::of(architecture).ok_or(unicorn_engine::uc_error::ARCH)?;
         let mut registers = vec![0; FILE_BYTES];
         let (stub, emulator): (&Stub, _) = if architecture == Architecture::X86_64 {
-            // The default MXCSR, and the flag that the area holds the SSE registers alone.
-            registers[VECTORS + 24..][..2].copy_from_slice(&0x1f80u16.to_le_bytes());
+            // The flag that the area holds the SSE registers alone.
             registers[VECTORS + 512] = 2;
-            (&X86_64, (!cfg!(target_arch = "x86_64")).then_some("qemu-x86_64"))
+            (&X86_64, (!Self::is_native(architecture)).then_some("qemu-x86_64"))
         } else {
             Junk::new(0).fill(&mut registers[VECTORS..]);
             (&AARCH64, Some("qemu-aarch64"))
@@ -77,6 +82,7 @@ impl ProcessExecutor {
             registers,
             vector_length: 128,
             deadline: None,
+            halts: 0,
         })
     }
 
@@ -85,48 +91,83 @@ impl ProcessExecutor {
         self.emulator.unwrap_or("the host CPU")
     }
 
+    /// Whether an architecture's code runs on the host's own processor.
+    pub fn is_native(architecture: Architecture) -> bool {
+        architecture == Architecture::X86_64 && cfg!(target_arch = "x86_64")
+    }
+
     /// A child whose regions are those of the host's memory.
     fn ready_child(&mut self) -> Result<Child, Fault> {
         let has_new_code = std::mem::take(&mut self.has_new_code) || self.child.is_none();
-        // QEMU would pass a system call on to the host.
-        let code = self.memory.tail(Region::Code.base(), Access::Read)?;
-        let is_system_call =
-            |word: &[u8; 4]| u32::from_le_bytes(*word) & 0xffe0_001f == ARM_SYSTEM_CALL;
-        let may_escape = || match self.architecture {
-            Architecture::X86_64 => {
-                code.array_windows().any(|pair| matches!(pair, [0x0f, 0x05] | [0xcd, 0x80]))
-            }
-            _ => code.as_chunks().0.iter().any(is_system_call),
-        };
-        if has_new_code && self.emulator.is_some() && may_escape() {
-            self.has_new_code = true;
-            return Err(Fault::Unsupported("system calls".into()));
-        }
         if self.child.is_none() {
             self.mapped = Default::default();
         }
         let start = || Child::start(self.stub, self.emulator);
         let child = self.child.take().map_or_else(start, Ok);
-        let mut child = child.map_err(|_| Fault::Unsupported("a process".into()))?;
+        let (mut child, layout) = (child.map_err(|_| lost())?, self.memory.layout());
         for (&region, mapped) in Region::VARIANTS.iter().zip(&mut self.mapped) {
-            let (extent, is_fixed) = (self.memory.extent(region), !region.permits(Access::Write));
-            if extent != *mapped || is_fixed && has_new_code {
-                let contents = is_fixed.then(|| self.memory.tail(region.base(), Access::Read).ok());
+            let wanted = Mapped { layout, extent: self.memory.extent(region) };
+            let is_fixed = !region.permits(Access::Write);
+            if wanted != *mapped || is_fixed && has_new_code {
+                let contents =
+                    is_fixed.then(|| self.memory.tail(layout.base(region), Access::Read).ok());
                 let contents = contents.flatten().unwrap_or_default();
-                child.map(region, std::mem::replace(mapped, extent), extent, contents);
+                child.map(region, std::mem::replace(mapped, wanted), wanted, contents);
             }
         }
         Ok(child)
     }
 
-    /// The parts of writable memory that are in use, by their addresses and sizes.
-    fn writable_parts(&self) -> [(u64, usize); 3] {
-        let stack = Region::Stack;
-        let pointer = self.read(self.convention.stack_pointer);
-        let floor =
-            (pointer - pointer % PAGE as u64).clamp(stack.base(), stack.end() - COPIED_STACK_BYTES);
-        let whole = |region: Region| (region.base(), self.memory.extent(region));
-        [whole(Region::Globals), whole(Region::Buffers), (floor, (stack.end() - floor) as usize)]
+    /// The address and size of each part of writable memory that is always in use.
+    fn usual_parts(&self) -> [(u64, usize); 3] {
+        let whole = |region| (self.memory.layout().base(region), self.memory.extent(region));
+        let top = (Region::Stack.end() - COPIED_STACK_BYTES, COPIED_STACK_BYTES as usize);
+        [whole(Region::Globals), whole(Region::Buffers), top]
+    }
+
+    /// The same of the rest of the stack, down to the stack pointer.
+    fn deep_stack(&self) -> (u64, usize) {
+        let (pointer, top) =
+            (self.read(self.convention.stack_pointer), Region::Stack.end() - COPIED_STACK_BYTES);
+        let floor = (pointer - pointer % PAGE as u64).clamp(Region::Stack.base(), top);
+        (floor, (top - floor) as usize)
+    }
+
+    fn word_at(&self, offset: usize) -> u64 {
+        u64::from_le_bytes(*self.registers[offset..].first_chunk().expect("the file goes on"))
+    }
+
+    /// The fault for the signal that the stub has caught.
+    fn signal(&mut self) -> Fault {
+        let [signal, address] = [0, 1].map(|index| self.read(self.convention.arguments[index]));
+        // The place of a system call's signal is just past its two bytes.
+        let address = address.wrapping_sub(if signal as i32 == libc::SIGSYS { 2 } else { 0 });
+        let (architecture, offset) = (self.architecture, self.memory.layout().code_offset(address));
+        let code = match self.memory.tail(address, Access::Fetch) {
+            Ok(code) => code,
+            Err(fault) => return fault,
+        };
+        let word = code.first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
+        match (signal as i32, architecture) {
+            (libc::SIGFPE, _) => Fault::Division,
+            (libc::SIGTRAP, _) => Fault::Trap { offset },
+            (libc::SIGILL | libc::SIGSYS, _) => match rules::refused(architecture, code, offset) {
+                Fault::Unsupported(_)
+                    if architecture == Architecture::AArch64 && aarch64::looks_basic(word) =>
+                {
+                    Fault::IllegalInstruction { offset, rule: UNDEFINED }
+                }
+                fault => fault,
+            },
+            // A privileged instruction raises the same signal as a bad access.
+            (_, Architecture::X86_64)
+                if let Err(fault @ Fault::IllegalInstruction { .. }) =
+                    x86_64::check(code, offset) =>
+            {
+                fault
+            }
+            _ => Fault::BadAccess { offset },
+        }
     }
 
     /// Far more than right code needs, with QEMU's translation of it.
@@ -146,8 +187,7 @@ impl Processor for ProcessExecutor {
     }
 
     fn read(&self, register: Register) -> u64 {
-        let bytes = &self.registers[stub::place_of(self.architecture, register).0..];
-        u64::from_le_bytes(*bytes.first_chunk().expect("a register has eight bytes"))
+        self.word_at(stub::place_of(self.architecture, register).0)
     }
 
     fn write(&mut self, register: Register, value: impl Into<u128>) {
@@ -156,16 +196,22 @@ impl Processor for ProcessExecutor {
     }
 
     fn prepare(&mut self, call: &Call, junk: &'static [u8]) {
-        self.deadline = None;
+        (self.deadline, self.halts) = (None, 0);
         self.memory.reset(&self.globals, call.buffers, junk);
     }
 
     fn run_to_halt(&mut self, address: u64, fuel: u64) -> Result<u64, Fault> {
         let (mut child, patience) = (self.ready_child()?, self.patience(fuel));
-        let deadline = *self.deadline.get_or_insert_with(|| child.cpu_time() + patience);
+        let (usual, deep) = (self.usual_parts(), self.deep_stack());
+        let mut deadline = self.deadline.unwrap_or_else(|| child.cpu_time() + patience);
+        if self.halts < fuel / FUEL_PER_HALT {
+            let bytes: usize = usual.iter().chain([&deep]).map(|&(_, size)| size).sum();
+            deadline += Duration::from_nanos(50_000 + 4 * bytes as u64);
+        }
+        (self.deadline, self.halts) = (Some(deadline), self.halts + 1);
         // On x86-64 no vector is kept across a call, and those in the file end well before it does.
         let (sent, kept) = match self.architecture {
-            Architecture::X86_64 => (VECTORS + 576, VECTORS),
+            Architecture::X86_64 => (VECTORS + 576, VECTORS + 32),
             _ => {
                 child.control(PR_SVE_SET_VL, [(self.vector_length / 8).into(), 0]);
                 (FILE_BYTES, FILE_BYTES)
@@ -173,21 +219,23 @@ impl Processor for ProcessExecutor {
         };
         self.registers[TARGET..][..8].copy_from_slice(&address.to_le_bytes());
         child.send(FILE, &self.registers[..sent]);
-        for (start, size) in self.writable_parts() {
+        for (start, size) in usual.into_iter().chain([deep]) {
             child.send(start, self.memory.bytes(start, size as u64, Access::Write)?);
         }
         child.resume();
-        child.request(FILE, kept);
+        child.request(&[(FILE, kept), usual[0], usual[1], usual[2]]);
         child.receive(&mut self.registers[..kept], deadline)?;
-
-        let parts = self.writable_parts();
-        parts.iter().for_each(|&(start, size)| child.request(start, size));
-        for (start, size) in parts {
+        let slot = self.word_at(SLOT);
+        if slot >= SIGNALLED {
+            return Err(self.signal());
+        }
+        let deep = self.deep_stack();
+        for (start, size) in usual {
             child.receive(self.memory.bytes(start, size as u64, Access::Write)?, Duration::MAX)?;
         }
+        child.request(&[deep]);
+        child.receive(self.memory.bytes(deep.0, deep.1 as u64, Access::Write)?, Duration::MAX)?;
         // A loop round a runtime function never keeps the host waiting long.
-
-        let slot = self.registers[SLOT].into();
         if slot != 0 && child.cpu_time() > deadline {
             return Err(Fault::OutOfTime);
         }
@@ -199,8 +247,7 @@ impl Processor for ProcessExecutor {
 impl Executor for ProcessExecutor {
     fn load(&mut self, image: &Image) {
         self.globals.clone_from(&image.globals);
-        self.memory.place(Region::Code, &image.code, &[self.architecture.trap_byte(); PAGE]);
-        self.memory.place(Region::Constants, &image.constants, Junk::new(0).page());
+        self.memory.load(image, self.architecture.trap_byte());
         self.has_new_code = true;
     }
 

@@ -49,7 +49,7 @@ impl VectorCalls {
         let start = self.copies.len() - KEPT_COUNT * cpu.length;
         let mut copies = kept().zip(self.copies[start..].chunks(cpu.length));
         if let Some((register, _)) = copies.find(|&(register, copy)| cpu.bytes(register) != copy) {
-            return Err(Fault::ClobberedRegister { register: register.to_string() });
+            return Err(Fault::ClobberedScalableRegister { register: register.to_string() });
         }
         self.copies.truncate(start);
         Ok(())

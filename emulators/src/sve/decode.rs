@@ -6,10 +6,11 @@
 use std::sync::LazyLock;
 
 use super::cpu::{Cpu, General, Register};
-use super::lanes::{mask, repeat, rotate_right, signed};
+use super::lanes::{mask, repeat, rotate_right};
 use super::prefix::Pairing;
 use super::{scalar, vector};
 use crate::Fault;
+pub use crate::word::Word;
 
 /// The fault is boxed, so that the usual outcome fits in a register.
 pub type Outcome = Result<(), Box<Fault>>;
@@ -91,24 +92,8 @@ pub fn require(condition: bool) -> Option<()> {
     condition.then_some(())
 }
 
-/// An encoded instruction. The registers are named for their usual places: `d` at bit 0, `n` at 5
-/// and `m` at 16.
-#[derive(Clone, Copy)]
-pub struct Word(pub u32);
-
+/// The registers are named for their usual places: `d` at bit 0, `n` at 5 and `m` at 16.
 impl Word {
-    pub fn field(self, high: u32, low: u32) -> u32 {
-        self.0 << (31 - high) >> (31 - high + low)
-    }
-
-    pub fn signed_field(self, high: u32, low: u32) -> u64 {
-        signed(self.field(high, low).into(), high - low + 1) as u64
-    }
-
-    pub fn bit(self, position: u32) -> bool {
-        self.0 >> position & 1 == 1
-    }
-
     /// The number that these bits spell, the first being the highest.
     pub fn gather<const N: usize>(self, positions: [u32; N]) -> u32 {
         positions.iter().fold(0, |number, &position| number << 1 | u32::from(self.bit(position)))

@@ -15,14 +15,14 @@ mod program;
 mod scalar;
 mod shape;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod vector;
 
 use self::convention::VectorCalls;
 use self::cpu::{Cpu, General, Register};
 use self::lanes::{GRANULE, MOST_BYTES};
 pub use self::prefix::PrefixError;
-use self::program::{Entry, Program, index_of};
+use self::program::{Entry, Program};
 use crate::memory::{CALLER_FRAME_BYTES, Memory, PAGE};
 use crate::runtime::{RUNTIME_FRAME_BYTES, SLOT_BYTES};
 use crate::{
@@ -82,21 +82,21 @@ impl SveExecutor {
                 }
             }
         }
-        self.cpu.write(General::LINK, Region::Runtime.base());
+        self.cpu.write(General::LINK, self.cpu.memory.layout().base(Region::Runtime));
         self.cpu.write(General::STACK, stack);
         Ok((stack, stack + 8 * on_stack))
     }
 
     /// Runs from `entry` until the call returns.
     fn run(&mut self, call: &Call, junk: &mut Junk) -> Result<(), Fault> {
-        let mut address = call.entry;
+        let (mut address, end) = (call.entry, self.cpu.read(General::LINK));
         self.vector_calls.clear();
         for _ in 0..call.fuel {
             self.vector_calls.check_return(&self.cpu, address)?;
-            if address == Region::Runtime.base() {
+            if address == end {
                 return Ok(());
             }
-            address = match self.program.entries.get(index_of(address)) {
+            address = match self.program.entries.get(self.program.index_of(address)) {
                 Some(&entry) => self.run_to_jump(address, entry)?,
                 None => self.leave_code(address, junk)?,
             };
@@ -113,7 +113,7 @@ impl SveExecutor {
         if entry == Entry::VectorFunction {
             self.vector_calls.enter(cpu);
         }
-        for instruction in &self.program.instructions[index_of(address)..] {
+        for instruction in &self.program.instructions[self.program.index_of(address)..] {
             address += 4;
             cpu.next = address;
             (instruction.action)(cpu).map_err(|fault| *fault)?;
@@ -128,8 +128,9 @@ impl SveExecutor {
     /// and gives the address that it returns to.
     fn leave_code(&mut self, address: u64, junk: &mut Junk) -> Result<u64, Fault> {
         let cpu = &mut *self.cpu;
-        if cpu.memory.grant(address, Access::Fetch)? != Region::Runtime {
-            return Err(Fault::Trap { offset: address - Region::Code.base() });
+        let (region, offset) = cpu.memory.grant(address, Access::Fetch)?;
+        if region != Region::Runtime {
+            return Err(Fault::Trap { offset: offset as u64 });
         }
         let (stack, return_address) = (cpu.read(General::STACK), cpu.read(General::LINK));
         if !stack.is_multiple_of(16) {
@@ -137,7 +138,7 @@ impl SveExecutor {
         }
         let frame = stack.wrapping_sub(RUNTIME_FRAME_BYTES);
         junk.fill(cpu.memory.bytes(frame, RUNTIME_FRAME_BYTES, Access::Write)?);
-        let function = RuntimeFunction::in_slot((address - Region::Runtime.base()) / SLOT_BYTES);
+        let function = RuntimeFunction::in_slot(offset as u64 / SLOT_BYTES);
         let arguments = std::array::from_fn(|index| cpu.read(General(index as u8)));
         let result = function.run(arguments, &mut cpu.memory, junk)?;
         self.dirty_scratch(junk);
@@ -162,8 +163,7 @@ impl SveExecutor {
 impl Executor for SveExecutor {
     fn load(&mut self, image: &Image) {
         self.globals.clone_from(&image.globals);
-        self.cpu.memory.place(Region::Code, &image.code, &[0; PAGE]);
-        self.cpu.memory.place(Region::Constants, &image.constants, Junk::new(0).page());
+        self.cpu.memory.load(image, 0);
         self.program.load(image);
     }
 

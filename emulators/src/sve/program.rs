@@ -3,8 +3,10 @@
 //! A word that is unknown faults only if it is reached. A broken MOVPRFX pair faults as soon as its
 //! function is entered, because the code is wrong whether or not an input takes that path.
 
+use super::cpu::General;
 use super::decode::{Instruction, decode};
 use super::prefix::Pairing;
+use crate::rules::aarch64::{self, Alignment};
 use crate::{Fault, Image, Region};
 
 /// Whether a function starts at an instruction, and under which convention.
@@ -17,26 +19,29 @@ pub enum Entry {
 
 #[derive(Default)]
 pub struct Program {
+    base: u64,
     pub instructions: Vec<Instruction>,
     /// One for each instruction.
     pub entries: Vec<Entry>,
 }
 
-/// The index of the instruction at `address`. It is out of range if there is none.
-#[inline]
-pub fn index_of(address: u64) -> usize {
-    address.wrapping_sub(Region::Code.base()).rotate_right(2) as usize
-}
-
 impl Program {
+    /// The index of the instruction at `address`. It is out of range if there is none.
+    #[inline]
+    pub fn index_of(&self, address: u64) -> usize {
+        address.wrapping_sub(self.base).rotate_right(2) as usize
+    }
+
     pub fn load(&mut self, image: &Image) {
+        self.base = image.layout.base(Region::Code);
         let words = image.code.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes));
         self.entries.clear();
         self.entries.resize(words.len(), Entry::None);
         let plain = image.functions.iter().map(|&address| (address, Entry::Function));
         let vector = image.vector_functions.iter().map(|&address| (address, Entry::VectorFunction));
         for (address, kind) in plain.chain(vector) {
-            if let Some(entry) = self.entries.get_mut(index_of(address)) {
+            let index = self.index_of(address);
+            if let Some(entry) = self.entries.get_mut(index) {
                 *entry = kind;
             }
         }
@@ -47,7 +52,7 @@ impl Program {
             let decoded = decode(word);
             // An SVE instruction that is not modelled may well take a prefix.
             let can_judge = decoded.is_some() || word >> 25 & 15 != 2;
-            let instruction = decoded.unwrap_or_else(|| undecoded(word, index));
+            let instruction = under_rules(decoded, word, 4 * index as u64);
             if can_judge && let Err(error) = previous.check(instruction.pairing) {
                 let fault = Fault::IllegalPrefix { offset: 4 * (index as u64 - 1), error };
                 for place in [index - 1].into_iter().chain(function) {
@@ -64,11 +69,23 @@ impl Program {
     }
 }
 
-fn undecoded(word: u32, index: usize) -> Instruction {
-    // UDF, BRK and HLT.
-    let is_trap = word >> 16 == 0 || matches!(word & 0xffe0_001f, 0xd420_0000 | 0xd440_0000);
-    Instruction::failing(match is_trap {
-        true => Fault::Trap { offset: 4 * index as u64 },
-        false => Fault::Unsupported(format!("the instruction {word:#010x}")),
-    })
+/// What a word does when it is reached.
+fn under_rules(decoded: Option<Instruction>, word: u32, offset: u64) -> Instruction {
+    match (decoded, aarch64::check(word, offset)) {
+        (None, _) if aarch64::is_trap(word) => Instruction::failing(Fault::Trap { offset }),
+        (_, Err(fault)) => Instruction::failing(fault),
+        (None, _) => {
+            Instruction::failing(Fault::Unsupported(format!("the instruction {word:#010x}")))
+        }
+        (Some(Instruction { action, pairing }), _)
+            if Alignment::of(word) == Some(Alignment::Stack) =>
+        {
+            let checked = Instruction::fallible(move |cpu| match cpu.read(General::STACK) % 16 {
+                0 => action(cpu),
+                _ => Err(Fault::MisalignedStackAccess.into()),
+            });
+            checked.paired(pairing)
+        }
+        (Some(instruction), _) => instruction,
+    }
 }

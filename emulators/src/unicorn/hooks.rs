@@ -1,23 +1,32 @@
 //! What Unicorn calls while code runs, and the state that those calls share.
 
-use unicorn_engine::{HookType, MemType, Prot, TlbEntry, Unicorn, uc_error};
+use unicorn_engine::{HookType, MemType, Prot, RegisterARM64, TlbEntry, Unicorn, uc_error};
 
-use super::decode::Avx;
+use super::screen;
 use crate::convention::{Convention, Register};
 use crate::memory::Memory;
-use crate::{Access, Fault, Region};
+use crate::rules::aarch64::Alignment;
+use crate::{Access, Architecture, Fault, Layout, Region};
 
 pub type Cpu = Unicorn<'static, State>;
 
 pub struct State {
+    pub architecture: Architecture,
     pub memory: Memory,
     /// The blocks that may still run.
     pub fuel: u64,
-    /// For each byte of code, whether a function starts there.
-    pub is_entry: Vec<bool>,
-    pub avx: Avx,
+    /// One for each byte of code.
+    pub marks: Vec<Mark>,
     /// Why a hook stopped the run.
     pub stop: Option<Stop>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Mark {
+    /// Whether a function starts here.
+    pub is_entry: bool,
+    /// Whether a block that starts here has passed the screen.
+    is_screened: bool,
 }
 
 pub enum Stop {
@@ -36,8 +45,10 @@ pub fn install(cpu: &mut Cpu, convention: &Convention) -> Result<(), uc_error> {
     cpu.add_intr_hook(|cpu, number| stop(cpu, Stop::Exception(number)))?;
     // This never fires. Without a memory hook on the code, Unicorn sweeps its whole TLB after each
     // translation, in case the code is writable.
-    let (code, never) = (Region::Code, |_: &mut Unicorn<State>, _, _, _, _| false);
-    cpu.add_mem_hook(HookType::MEM_FETCH_PROT, code.base(), code.end() - 1, never)?;
+    for base in [Layout::Low, Layout::High].map(|layout| layout.base(Region::Code)) {
+        let last = base + Region::Code.capacity() as u64 - 1;
+        cpu.add_mem_hook(HookType::MEM_FETCH_PROT, base, last, |_, _, _, _, _| false)?;
+    }
     Ok(())
 }
 
@@ -47,7 +58,8 @@ pub fn protection(region: Region) -> Prot {
 }
 
 /// Fills the TLB. Unicorn's own page walk marks every page as executable, and then sends each
-/// store through its slow check for self-modifying code.
+/// store through its slow check for self-modifying code. Its physical addresses are
+/// those of the low layout.
 fn translate(cpu: &mut Unicorn<State>, page: u64, kind: MemType) -> Option<TlbEntry> {
     let access = match kind {
         MemType::WRITE => Access::Write,
@@ -56,7 +68,9 @@ fn translate(cpu: &mut Unicorn<State>, page: u64, kind: MemType) -> Option<TlbEn
     };
     let state = cpu.get_data_mut();
     match state.memory.grant(page, access) {
-        Ok(region) => Some(TlbEntry { paddr: page, perms: protection(region) }),
+        Ok((region, offset)) => {
+            Some(TlbEntry { paddr: region.base() + offset as u64, perms: protection(region) })
+        }
         Err(fault) => {
             state.stop.get_or_insert(Stop::Fault(fault));
             None
@@ -76,15 +90,46 @@ fn enter_block(
         return stop(cpu, Stop::OutOfFuel);
     }
     state.fuel -= 1;
-    let offset = address.wrapping_sub(Region::Code.base()) as usize;
-    if state.avx.is_in_block(offset, size as usize) {
-        return stop(cpu, Stop::Fault(Fault::Unsupported("AVX".into())));
+    let offset = state.memory.layout().code_offset(address);
+    let Some(mark) = state.marks.get_mut(offset as usize) else { return };
+    if !mark.is_screened {
+        let code = state.memory.tail(address, Access::Fetch);
+        let check =
+            |code: &mut [u8]| screen::check_block(state.architecture, code, offset, size as usize);
+        if let Err(fault) = code.and_then(check) {
+            return stop(cpu, Stop::Fault(fault));
+        }
+        mark.is_screened = true;
     }
-    if state.is_entry.get(offset) == Some(&true)
-        && cpu.reg_read(stack_pointer).is_ok_and(|stack| stack % 16 != pushed)
-    {
+    if mark.is_entry && cpu.reg_read(stack_pointer).is_ok_and(|stack| stack % 16 != pushed) {
         stop(cpu, Stop::Fault(Fault::MisalignedStack));
     }
+}
+
+/// Runs before an AArch64 instruction. Unicorn lets a misaligned stack pointer or `ldar` pass.
+pub fn check_alignment(cpu: &mut Unicorn<State>, address: u64, _size: u32) {
+    let code = cpu.get_data_mut().memory.tail(address, Access::Fetch).ok();
+    let word = code.and_then(|code| code.first_chunk().copied()).map(u32::from_le_bytes);
+    let read = |register: Register| cpu.reg_read(register).expect("the register exists");
+    let fault = match word.and_then(Alignment::of) {
+        Some(Alignment::Stack) if read(RegisterARM64::SP.into()) % 16 != 0 => {
+            Fault::MisalignedStackAccess
+        }
+        Some(Alignment::Natural { register, bytes }) => {
+            // The last two are not numbered after the others.
+            let (first, index) = match register.checked_sub(29) {
+                Some(index) => (RegisterARM64::X29, index),
+                None => (RegisterARM64::X0, register),
+            };
+            let address = read(Register::from(first) + index as Register);
+            if address % bytes == 0 {
+                return;
+            }
+            Fault::MisalignedAccess { address }
+        }
+        _ => return,
+    };
+    stop(cpu, Stop::Fault(fault));
 }
 
 #[cold]

@@ -4,18 +4,18 @@
 //! for many programs, memory is the host's own, and a run ends at a halt instruction, because an
 //! `until` address would be translated afresh for every call. Runtime functions are halts too.
 
-mod decode;
 mod hooks;
+mod screen;
 
-use unicorn_engine::{Arch, Context, ControlType, Mode, TlbType, uc_error};
+use unicorn_engine::{Arch, Context, ControlType, Mode, TlbType, UcHookId, uc_error};
 
-use self::hooks::{Cpu, State, Stop};
+use self::hooks::{Cpu, Mark, State, Stop};
 use crate::caller::Processor;
 use crate::convention::{Convention, Register};
 use crate::memory::{Memory, PAGE};
 use crate::runtime::SLOT_BYTES;
 use crate::{
-    Access, Architecture, Call, Executor, Fault, Image, Junk, Region, Returned, StartError,
+    Access, Architecture, Call, Executor, Fault, Image, Region, Returned, StartError, rules,
 };
 
 /// Room for the translations of the largest programs. Small ones use only the start of it.
@@ -23,6 +23,10 @@ const TRANSLATION_BUFFER_BYTES: u32 = 64 << 20;
 /// Unicorn reuses the space of discarded translations only after a flush, which is due when this
 /// much code has been loaded.
 const CODE_BYTES_PER_FLUSH: usize = 64 << 10;
+
+// QEMU's numbers for exceptions.
+const X86_DIVIDE_ERROR: u32 = 0;
+const ARM_UNDEFINED: u32 = 1;
 
 pub struct UnicornExecutor {
     architecture: Architecture,
@@ -32,6 +36,8 @@ pub struct UnicornExecutor {
     pristine: Context,
     globals: Vec<u8>,
     loaded_since_flush: usize,
+    /// The hooks on single functions of the image.
+    watches: Vec<UcHookId>,
 }
 
 impl From<uc_error> for StartError {
@@ -46,8 +52,7 @@ impl UnicornExecutor {
         let mut memory = Memory::new()?;
         let halts = convention.halt.repeat(PAGE / convention.halt.len());
         memory.place(Region::Runtime, &halts, &halts);
-        let state =
-            State { memory, fuel: 0, is_entry: Vec::new(), avx: Default::default(), stop: None };
+        let state = State { architecture, memory, fuel: 0, marks: Vec::new(), stop: None };
         let mut cpu = match architecture {
             Architecture::X86_64 => Cpu::new_with_data(Arch::X86, Mode::MODE_64, state)?,
             _ => Cpu::new_with_data(Arch::ARM64, Mode::LITTLE_ENDIAN, state)?,
@@ -63,6 +68,7 @@ impl UnicornExecutor {
             pristine,
             globals,
             loaded_since_flush: 0,
+            watches: Vec::new(),
         })
     }
 
@@ -73,11 +79,13 @@ impl UnicornExecutor {
 
     fn forget_translations(&mut self) -> Result<(), uc_error> {
         let extent = self.memory().extent(Region::Code) as u64;
+        let base = self.memory().layout().base(Region::Code);
+        self.watches.drain(..).try_for_each(|hook| self.cpu.remove_hook(hook))?;
         if self.loaded_since_flush >= CODE_BYTES_PER_FLUSH {
             self.loaded_since_flush = 0;
             self.cpu.ctl_flush_tb()
         } else if extent > 0 {
-            self.cpu.ctl_remove_cache(Region::Code.base(), Region::Code.base() + extent)
+            self.cpu.ctl_remove_cache(base, base + extent)
         } else {
             Ok(())
         }
@@ -115,21 +123,32 @@ impl Processor for UnicornExecutor {
     fn run_to_halt(&mut self, address: u64, fuel: u64) -> Result<u64, Fault> {
         let outcome = self.cpu.emu_start(address, 0, 0, 0);
         let address = self.cpu.pc_read().expect("there is a program counter");
-        let exception = match (self.cpu.get_data_mut().stop.take(), outcome) {
-            (Some(Stop::Fault(fault)), _) => return Err(fault),
-            (Some(Stop::OutOfFuel), _) => return Err(Fault::OutOfFuel { blocks: fuel }),
-            (Some(Stop::Exception(number)), _) => Some(number),
-            (None, Err(_)) => None,
-            (None, Ok(())) if Region::containing(address) == Some(Region::Runtime) => {
-                return Ok((address - Region::Runtime.base()) / SLOT_BYTES);
+        let layout = self.memory().layout();
+        let offset = layout.code_offset(address);
+        match (self.cpu.get_data_mut().stop.take(), outcome, self.architecture) {
+            (Some(Stop::Fault(fault)), ..) => Err(fault),
+            (Some(Stop::OutOfFuel), ..) => Err(Fault::OutOfFuel { blocks: fuel }),
+            (Some(Stop::Exception(X86_DIVIDE_ERROR)), _, Architecture::X86_64) => {
+                Err(Fault::Division)
             }
-            (None, Ok(())) => {
-                return Err(Fault::Trap { offset: address.wrapping_sub(Region::Code.base()) });
+            // Unicorn gives no exception for an x86 instruction that it cannot decode.
+            (Some(Stop::Exception(ARM_UNDEFINED)), _, Architecture::AArch64)
+            | (None, Err(_), _) => {
+                let architecture = self.architecture;
+                Err(rules::refused(
+                    architecture,
+                    self.memory().tail(address, Access::Fetch)?,
+                    offset,
+                ))
             }
-        };
-        let architecture = self.architecture;
-        let code = self.memory().tail(address, Access::Fetch)?;
-        Err(decode::explain(architecture, exception, address, code))
+            (None, Ok(()), _) if let Some((Region::Runtime, place)) = layout.locate(address) => {
+                Ok(place as u64 / SLOT_BYTES)
+            }
+            _ => {
+                self.memory().grant(address, Access::Fetch)?;
+                Err(Fault::Trap { offset })
+            }
+        }
     }
 }
 
@@ -139,15 +158,18 @@ impl Executor for UnicornExecutor {
         self.loaded_since_flush += image.code.len();
         self.globals.clone_from(&image.globals);
         let state = self.cpu.get_data_mut();
-        state.memory.place(Region::Code, &image.code, &[self.architecture.trap_byte(); PAGE]);
-        state.memory.place(Region::Constants, &image.constants, Junk::new(0).page());
-        state.avx = decode::Avx::new(self.architecture, &image.code);
-        state.is_entry.clear();
-        state.is_entry.resize(image.code.len(), false);
+        state.memory.load(image, self.architecture.trap_byte());
+        state.marks.clear();
+        state.marks.resize(image.code.len(), Mark::default());
         for &function in &image.functions {
-            let offset = function.wrapping_sub(Region::Code.base()) as usize;
-            if let Some(is_entry) = state.is_entry.get_mut(offset) {
-                *is_entry = true;
+            if let Some(mark) = state.marks.get_mut(image.layout.code_offset(function) as usize) {
+                mark.is_entry = true;
+            }
+        }
+        if self.architecture == Architecture::AArch64 {
+            for (first, last) in screen::watched_functions(image) {
+                let hook = self.cpu.add_code_hook(first, last, hooks::check_alignment);
+                self.watches.push(hook.expect("code can be hooked"));
             }
         }
     }

@@ -1,4 +1,4 @@
-//! A wave's memory, and its loads and stores, which all finish at once.
+//! A wave's memory, and its loads and stores.
 //!
 //! Private memory has three names: global addresses from the base of [`Region::Stack`], flat
 //! addresses in the private aperture, and offsets for scratch and buffer instructions. It is filled
@@ -10,7 +10,8 @@ use super::PRIVATE_BYTES;
 use super::instruction::{MemoryInstruction, ScalarLoad, Segment};
 use super::lanes::each_set;
 use super::operand::{Operand, PRIVATE_APERTURE, Part, Registers};
-use super::registers::State;
+use super::pending::{Pending, VectorLoad};
+use super::registers::{Lanes, State};
 use crate::memory::Memory;
 use crate::{Access, Fault, Junk, Region};
 
@@ -28,6 +29,9 @@ const ADDS_LANE: u32 = 1 << 23;
 
 pub struct WaveMemory {
     pub shared: Memory,
+    pub pending: Pending,
+    /// Room for the registers of one load.
+    loaded: [Lanes; 4],
     private: Vec<u8>,
     /// The pieces that hold this run's junk.
     ready: u64,
@@ -37,11 +41,13 @@ pub struct WaveMemory {
 impl WaveMemory {
     pub fn new(lanes: usize) -> io::Result<WaveMemory> {
         let private = vec![0; lanes * HOST_STRIDE];
-        Ok(WaveMemory { shared: Memory::new()?, private, ready: 0, seed: 0 })
+        let (pending, loaded) = (Pending::default(), [[0; 64]; 4]);
+        Ok(WaveMemory { shared: Memory::new()?, pending, loaded, private, ready: 0, seed: 0 })
     }
 
     pub fn reset(&mut self, globals: &[u8], buffers: &[u8], junk: &mut Junk) {
         self.shared.reset(globals, buffers, junk.page());
+        self.pending.clear();
         (self.ready, self.seed) = (0, junk.word());
     }
 
@@ -83,11 +89,10 @@ impl WaveMemory {
     pub fn load_scalars(&mut self, load: &ScalarLoad, state: &mut State) -> Result<(), Fault> {
         let address = state.read(load.base).wrapping_add(state.read(load.index));
         let address = address.wrapping_add_signed(load.offset.into()) & !3;
-        let (first, words) = (usize::from(load.data.first), usize::from(load.data.words));
-        let bytes = self.bytes(0, address, 4 * words, Access::Read)?;
-        for (register, &word) in state.scalars[first..].iter_mut().zip(bytes.as_chunks().0) {
-            *register = u32::from_le_bytes(word);
-        }
+        let (mut bytes, length) = ([0; 64], 4 * usize::from(load.data.words));
+        bytes[..length].copy_from_slice(self.bytes(0, address, length, Access::Read)?);
+        let values = bytes[..length].as_chunks().0.iter().copied().map(u32::from_le_bytes);
+        self.pending.add_scalar(load.data, values, state);
         Ok(())
     }
 
@@ -96,19 +101,32 @@ impl WaveMemory {
             (uniform_address(access, state)?, access.part);
         let (size, words) = (usize::from(width / 8), usize::from(access.data.words));
         let kind = if access.is_store { Access::Write } else { Access::Read };
-        let kept = if access.is_half { !Part::half(start != 0, false).mask() } else { 0 };
-        for lane in each_set(state.exec()) {
+        let (data, exec) = (access.data, state.exec());
+        for lane in each_set(exec) {
             let address = lane_address(access, base, state, lane, size * words)?;
-            let bytes = self.bytes(lane, address, size * words, kind)?;
-            let registers = state.vectors[access.data.first.into()..].iter_mut();
-            for (register, bytes) in registers.zip(bytes.chunks_exact_mut(size)) {
-                let word = &mut register[lane];
-                if access.is_store {
-                    store(bytes, *word >> start);
-                } else {
-                    *word = *word & kept | load(bytes, is_signed) << start & !kept;
-                }
+            let pieces = self.bytes(lane, address, size * words, kind)?.chunks_exact_mut(size);
+            if access.is_store {
+                let registers = &state.vectors[data.first.into()..];
+                pieces.zip(registers).for_each(|(bytes, words)| store(bytes, words[lane] >> start));
+            } else {
+                let mut values = [0; 4];
+                pieces
+                    .zip(&mut values)
+                    .for_each(|(bytes, value)| *value = load(bytes, is_signed) << start);
+                self.loaded[..words]
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(words, value)| words[lane] = value);
             }
+        }
+        if !access.is_store {
+            let changed =
+                if access.is_half { Part::half(start != 0, false).mask() } else { u32::MAX };
+            self.pending.add_vector(
+                VectorLoad { data, exec, changed },
+                &self.loaded[..words],
+                state,
+            );
         }
         Ok(())
     }

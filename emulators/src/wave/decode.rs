@@ -3,11 +3,12 @@
 //! A form whose meaning is not modelled is unknown, even if its opcode is known.
 
 use super::instruction::{
-    Condition, Instruction, Kind, MemoryInstruction, ScalarInstruction, ScalarLoad, Segment,
+    Condition, Instruction, Kind, MemoryInstruction, ScalarInstruction, ScalarLoad, Segment, Wait,
 };
 use super::operand::{NULL, Operand, PRIVATE_APERTURE, Part, Registers, Type};
 use super::scalar::{self, Effect};
-use super::{Rejection, WaveSize};
+use super::{Rejection, WaveSize, opcodes};
+use crate::rules::UNDEFINED;
 
 /// `count` bits of a word, from `start` up.
 pub fn bits(word: u32, start: u32, count: u32) -> u32 {
@@ -40,6 +41,7 @@ impl Instruction {
         let word = decoder.word()?;
         let kind = match word >> 23 {
             _ if word == 0 => Kind::Trap("v_illegal"),
+            _ if !opcodes::is_defined(word) => return Err(Rejection::Illegal(UNDEFINED)),
             ..0x100 => Kind::Vector(decoder.short_vector(word)?),
             0x100..0x160 => decoder.scalar(scalar::sop2(bits(word, 23, 7)), word)?,
             0x160..0x17d => sopk(word)?,
@@ -107,17 +109,18 @@ fn sopk(word: u32) -> Result<Kind, Rejection> {
     /// `hwreg(HW_REG_SH_MEM_BASES, 0, 16)`: how LLVM before 16 finds the private aperture.
     const PRIVATE_BASE: u32 = 0x780f;
     let mut value = bits(word, 0, 16);
+    // A count from a register is taken for zero, which hides a missing wait but invents none.
+    let count = if bits(word, 16, 7) == NULL { bits(word, 0, 6) as u8 } else { 0 };
     let (opcode, is_signed) = match bits(word, 23, 5) {
         0x12 if value == PRIVATE_BASE => {
             value = PRIVATE_APERTURE >> 16;
             let (copy, _) = scalar::sopk(0).ok_or(Rejection::Unknown)?;
             (scalar::Opcode { name: ["getreg_b32", "", ""], ..copy }, false)
         }
-
         0x17 => return Ok(Kind::Hint("waitcnt_vscnt")),
-        0x18 => return Ok(Kind::Hint("waitcnt_vmcnt")),
+        0x18 => return Ok(Kind::Wait("waitcnt_vmcnt", Wait { vector: count, ..Wait::NOTHING })),
         0x19 => return Ok(Kind::Hint("waitcnt_expcnt")),
-        0x1a => return Ok(Kind::Hint("waitcnt_lgkmcnt")),
+        0x1a => return Ok(Kind::Wait("waitcnt_lgkmcnt", Wait { scalar: count, ..Wait::NOTHING })),
         number => scalar::sopk(number).ok_or(Rejection::Unknown)?,
     };
     let register = Operand::scalar(bits(word, 16, 7), 1)?;
@@ -143,7 +146,10 @@ fn sopp(word: u32) -> Result<Kind, Rejection> {
         0x07 => branch(Condition::VccAny),
         0x08 => branch(Condition::ExecEmpty),
         0x09 => branch(Condition::ExecAny),
-        0x0c => Kind::Hint("waitcnt"),
+        0x0c => {
+            let vector = (bits(word, 14, 2) << 4 | bits(word, 0, 4)) as u8;
+            Kind::Wait("waitcnt", Wait { vector, scalar: bits(word, 8, 6) as u8 })
+        }
         0x12 => Kind::Trap("s_trap"),
         0x1f if word as u16 == 0 => Kind::Trap("s_code_end"),
         0x20 => Kind::Hint("inst_prefetch"),

@@ -1,6 +1,7 @@
 //! Decoded instructions. Every register that one names exists.
 
 use super::operand::{Operand, Part, Registers};
+use super::pending::MOST_PENDING;
 use super::{scalar, vector};
 
 /// One gfx1030 instruction. It prints in LLVM's syntax, without hints to caches and counters.
@@ -19,10 +20,22 @@ pub enum Kind {
     ScalarLoad(ScalarLoad),
     /// The distance counts words from the next instruction.
     Branch(Condition, i16),
-    /// It bears only on timing.
+    Wait(&'static str, Wait),
+    /// It changes nothing that is modelled.
     Hint(&'static str),
     Trap(&'static str),
     End,
+}
+
+/// How many loads of each kind may still be under way: `vmcnt` and `lgkmcnt`.
+#[derive(Clone, Copy)]
+pub struct Wait {
+    pub vector: u8,
+    pub scalar: u8,
+}
+
+impl Wait {
+    pub const NOTHING: Wait = Wait { vector: MOST_PENDING, scalar: MOST_PENDING };
 }
 
 #[derive(Clone, Copy, strum::Display)]

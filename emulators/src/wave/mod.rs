@@ -1,14 +1,16 @@
 //! Interprets gfx1030 machine code, one wave of 32 or 64 lanes at a time.
 //!
 //! A wave starts with every lane active, and junk wherever a [`Launch`] puts nothing. Each word is
-//! decoded when it is first reached. Timing is not modelled: a missing wait or hazard goes unseen.
+//! decoded when it is first reached. A load is as slow as its waits allow. Other hazards go unseen.
 
 mod access;
 mod decode;
 mod decode_vector;
 mod instruction;
 mod lanes;
+mod opcodes;
 mod operand;
+mod pending;
 mod registers;
 mod scalar;
 mod text;
@@ -19,8 +21,8 @@ pub use self::instruction::Instruction;
 use self::instruction::Kind;
 use self::lanes::Workspace;
 use self::registers::State;
+use self::vector::Family;
 pub use self::vector::Reciprocal;
-use crate::memory::PAGE;
 use crate::{Access, Argument, Fault, Image, Junk, Region, StartError};
 
 /// The private memory of each lane.
@@ -109,8 +111,7 @@ impl WaveExecutor {
         self.slots.clear();
         self.slots.resize(image.code.len() / 4, 0);
         self.decoded.clear();
-        self.memory.shared.place(Region::Code, &image.code, &[0; PAGE]);
-        self.memory.shared.place(Region::Constants, &image.constants, Junk::new(0).page());
+        self.memory.shared.load(image, 0);
     }
 
     /// Runs to `s_endpgm`. Gives the globals and the buffers, which the caller may overwrite.
@@ -119,6 +120,13 @@ impl WaveExecutor {
         self.run(launch.entry, launch.fuel)?;
         self.memory.shared.check_guards(Region::Stack.end())?;
         Ok(self.memory.shared.writable())
+    }
+
+    /// Whether any run of this program has reached a reciprocal.
+    pub fn has_met_reciprocal(&self) -> bool {
+        self.decoded.iter().any(|instruction| {
+            matches!(&instruction.kind, Kind::Vector(it) if matches!(it.opcode.family, Family::Reciprocal))
+        })
     }
 
     fn prepare(&mut self, launch: &Launch) {
@@ -149,7 +157,8 @@ impl WaveExecutor {
     fn run(&mut self, mut address: u64, fuel: u64) -> Result<(), Fault> {
         let mut fuel_left = fuel;
         loop {
-            let index = self.fetch(address)?;
+            let offset = self.memory.shared.layout().code_offset(address);
+            let index = self.fetch(address, offset)?;
             let Instruction { kind, length } = &self.decoded[index];
             let mut next = address + u64::from(*length);
             match kind {
@@ -162,8 +171,9 @@ impl WaveExecutor {
                 &Kind::Branch(condition, distance) if self.state.holds(condition) => {
                     next = next.wrapping_add_signed(4 * i64::from(distance));
                 }
+                &Kind::Wait(_, wait) => self.memory.pending.wait(wait, &mut self.state),
                 Kind::Branch(..) | Kind::Hint(_) => {}
-                Kind::Trap(_) => return Err(Fault::Trap { offset: address - Region::Code.base() }),
+                Kind::Trap(_) => return Err(Fault::Trap { offset }),
                 Kind::End => return Ok(()),
             }
             if next <= address {
@@ -173,9 +183,8 @@ impl WaveExecutor {
         }
     }
 
-    /// The index in `decoded` of the instruction at an address.
-    fn fetch(&mut self, address: u64) -> Result<usize, Fault> {
-        let offset = address.wrapping_sub(Region::Code.base());
+    /// The index in `decoded` of the instruction at an address, which has this offset in the code.
+    fn fetch(&mut self, address: u64, offset: u64) -> Result<usize, Fault> {
         let Some(slot) =
             self.slots.get_mut(offset as usize / 4).filter(|_| offset.is_multiple_of(4))
         else {

@@ -17,7 +17,7 @@ impl Display for Instruction {
             Kind::Access(instruction) => instruction.fmt(out),
             Kind::ScalarLoad(instruction) => instruction.fmt(out),
             Kind::Branch(condition, distance) => write!(out, "s_{condition} {}", *distance as u16),
-            Kind::Hint(name) => write!(out, "s_{name}"),
+            Kind::Hint(name) | Kind::Wait(name, _) => write!(out, "s_{name}"),
             Kind::Trap(name) => out.write_str(name),
             Kind::End => out.write_str("s_endpgm"),
         }

@@ -57,6 +57,8 @@ pub enum Reciprocal {
     Nearest,
     Smaller,
     Larger,
+    /// One of those three for each operand, as this seed chooses.
+    Mixed(u32),
 }
 
 impl Reciprocal {
@@ -64,6 +66,12 @@ impl Reciprocal {
         let nearest = value.recip();
         let is_exact = !nearest.is_normal() || nearest.mul_add(value, -1.0) == 0.0;
         match self {
+            Reciprocal::Mixed(seed) => {
+                let choice =
+                    crate::Junk::new(u64::from(seed) << 32 | u64::from(value.to_bits())).word();
+                [Reciprocal::Nearest, Reciprocal::Smaller, Reciprocal::Larger][choice as usize % 3]
+                    .of(value)
+            }
             Reciprocal::Smaller if !is_exact => f32::from_bits(nearest.to_bits() - 1),
             Reciprocal::Larger if !is_exact => f32::from_bits(nearest.to_bits() + 1),
             _ => nearest,

@@ -8,7 +8,7 @@ use phizz_emulators::wave::{Instruction, Rejection, WaveSize};
 use crate::{SIZES, assemble, llvm_mc};
 
 /// The fixed bits of each encoding, and the start and width of its opcode.
-const ENCODINGS: [(u32, u32, u32); 18] = [
+const ENCODINGS: [(u32, u32, u32); 19] = [
     (0x8000_0000, 23, 6), // SOP2
     (0xb000_0000, 23, 5), // SOPK
     (0xbe80_0000, 8, 7),  // SOP1
@@ -22,6 +22,7 @@ const ENCODINGS: [(u32, u32, u32); 18] = [
     (0x7e00_00f9, 9, 7),
     (0x7c00_00f9, 17, 8),
     (0xd400_0000, 16, 10), // VOP3
+    (0xcc00_0000, 16, 6),  // VOP3P
     (0xdc00_0000, 18, 6),  // FLAT
     (0xdc00_4000, 18, 6),  // SCRATCH
     (0xdc00_8000, 18, 6),  // GLOBAL

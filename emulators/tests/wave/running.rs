@@ -43,7 +43,7 @@ fn what_was_never_set_is_junk_that_the_seed_chooses() {
         "s_nop 0",
         "v_mov_b32 v4, s40",
         "v_lshrrev_b32 v4, 8, v2",
-        "v_lshlrev_b32 v1, 12, v0; global_load_dword v4, v1, s[2:3] offset:2044",
+        "v_lshlrev_b32 v1, 12, v0; global_load_dword v4, v1, s[2:3] offset:2044; s_waitcnt vmcnt(0)",
     ];
     for (text, size) in texts.into_iter().zip(SIZES.into_iter().cycle()) {
         let [first, again, other] = [1, 1, 2].map(|seed| run(text, size, seed).unwrap());
@@ -82,6 +82,24 @@ fn a_half_result_leaves_the_other_half_alone() {
     assert_eq!(run(text, WaveSize::Wave32, 0), Ok(vec![0x1234_0001; 32]));
 }
 
+/// Each byte of the constants is 7.
+#[test]
+fn a_load_arrives_only_when_a_wait_demands_it() {
+    let vectors = "v_mov_b32 v1, 0; v_mov_b32 v5, 1; v_mov_b32 v6, 2
+        global_load_ubyte v5, v1, s[4:5]; global_load_ubyte v6, v1, s[4:5]";
+    let scalar = "s_mov_b32 s8, 1; s_load_dword s8, s[4:5], 0";
+    for (loads, wait, sum, value) in [
+        (vectors, "lgkmcnt(0)", "v5, v6", 1 + 2),
+        (vectors, "vmcnt(1)", "v5, v6", 7 + 2),
+        (vectors, "vmcnt(0)", "v5, v6", 7 + 7),
+        (scalar, "vmcnt(0)", "s8, 0", 1),
+        (scalar, "lgkmcnt(0)", "s8, 0", 0x0707_0707),
+    ] {
+        let text = format!("{loads}; s_waitcnt {wait}; v_add_nc_u32 v4, {sum}");
+        assert_eq!(run(&text, WaveSize::Wave32, 0), Ok(vec![value; 32]), "{text}");
+    }
+}
+
 #[test]
 fn each_kind_of_fault_is_named() {
     for (text, kind) in [
@@ -97,10 +115,12 @@ fn each_kind_of_fault_is_named() {
         let fault = run(text, WaveSize::Wave64, 0).unwrap_err();
         assert_eq!(<&str>::from(&fault), kind, "{text}");
     }
-    // `v_add3_u32 v4, s0, s1, s2`, which no assembler writes.
-    let code = [0xd76d_0004u32, 0x0008_0200].map(u32::to_le_bytes).concat();
-    let fault = launch(&mut WaveExecutor::new(WaveSize::Wave32).unwrap(), code, 0).unwrap_err();
-    assert!(matches!(fault, Fault::IllegalInstruction { offset: 0, .. }));
+    // `v_add3_u32 v4, s0, s1, s2`, which no assembler writes; no encoding; and no opcode.
+    for words in [[0xd76d_0004u32, 0x0008_0200], [0xffff_ffff, 0], [0xbfff_0000, 0]] {
+        let code = words.map(u32::to_le_bytes).concat();
+        let fault = launch(&mut WaveExecutor::new(WaveSize::Wave32).unwrap(), code, 0).unwrap_err();
+        assert!(matches!(fault, Fault::IllegalInstruction { offset: 0, .. }));
+    }
 }
 
 /// Most bytes stop at their first word, so the runs keep only what decodes, and go on past faults.

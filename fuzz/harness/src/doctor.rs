@@ -40,7 +40,14 @@ pub fn examine() -> Vec<Component> {
     {
         let detail = ProcessExecutor::new(architecture)
             .map(|executor| format!("outside compilers' code is confirmed on {}", executor.name()))
-            .map_err(|error| format!("{error}. On Debian, `apt-get install qemu-user`"));
+            .map_err(|error| match ProcessExecutor::is_native(architecture) {
+                true => format!(
+                    "{error}. It needs seccomp, and outside compilers' code is skipped without it"
+                ),
+                false => format!(
+                    "{error}. It needs seccomp and QEMU: on Debian, `apt-get install qemu-user`"
+                ),
+            });
         components.push(Component::new(name, false, detail));
     }
     let cranelift = compiler::named(compiler::CRANELIFT, &[], &[], Limits::default());

@@ -1,16 +1,15 @@
 //! Loads an object, runs it on a target's executors, and has the oracle judge each case.
 
-use std::cell::OnceCell;
-
 use phizz_emulators::wave::{WaveExecutor, WaveSize};
-use phizz_emulators::{Architecture, Executor, ProcessExecutor, SveExecutor, UnicornExecutor};
+use phizz_emulators::{Architecture, Executor, Layout, SveExecutor, UnicornExecutor};
 use phizz_engine::Target;
 
 use crate::Error;
 use crate::case::Case;
 use crate::compiler::Compiler;
-use crate::loader::{self, Linked, LoadError};
-use crate::oracle::{self, Convention, confirm};
+use crate::loader::{self, LoadError};
+use crate::oracle::confirm::Second;
+use crate::oracle::{self, Convention};
 use crate::verdict::{Failure, Kind, Problem, Verdict};
 use crate::watch::{self, Phase};
 
@@ -18,8 +17,7 @@ use crate::watch::{self, Phase};
 pub struct Machine {
     target: Target,
     first: First,
-    /// Started when it is first needed. `None` if this host has none.
-    second: OnceCell<Option<ProcessExecutor>>,
+    second: Second,
 }
 
 enum First {
@@ -43,7 +41,7 @@ impl Machine {
             Target::Sve => First::Calls(Box::new(SveExecutor::new()?)),
             _ => First::Calls(Box::new(UnicornExecutor::new(architecture(target))?)),
         };
-        Ok(Machine { target, first, second: OnceCell::new() })
+        Ok(Machine { target, first, second: Second::new(architecture(target)) })
     }
 
     /// A verdict for each case whose code is in an `object` that `compiler` made.
@@ -63,13 +61,19 @@ impl Machine {
                 }
                 LoadError::Unsupported(_) => Problem::Skip(error.to_string()),
             })?;
-        let mut verdicts: Vec<_> = watch::during(Phase::Emulator, || match &mut self.first {
+        if linked.image.layout == Layout::Low && is_position_independent(compiler) {
+            let message = "position-independent code has an absolute address of 32 bits";
+            return Err(Failure::from_message(Kind::IllegalCode, message).into());
+        }
+        Ok(watch::during(Phase::Emulator, || match &mut self.first {
             First::Calls(executor) => {
                 executor.load(&linked.image);
-                batch
-                    .iter()
-                    .map(|case| oracle::judge(case, &linked, &mut **executor, convention))
-                    .collect()
+                self.second.unload();
+                let mut second = compiler.as_engine().is_none().then_some(&mut self.second);
+                let judge = |case| {
+                    oracle::judge(case, &linked, &mut **executor, second.as_deref_mut(), convention)
+                };
+                batch.iter().map(judge).collect()
             }
             First::Waves(executor) => {
                 executor.load(&linked.image);
@@ -78,34 +82,23 @@ impl Machine {
                     .map(|case| oracle::wave::judge(case, &linked, executor, convention))
                     .collect()
             }
-        });
-        if compiler.as_engine().is_none() {
-            self.confirm(batch, &mut verdicts, &linked, convention);
-        }
-        Ok(verdicts)
+        }))
     }
+}
 
-    fn confirm(
-        &mut self,
-        batch: &[Case],
-        verdicts: &mut [Verdict],
-        linked: &Linked,
-        convention: Convention,
-    ) {
-        let mut doubtful = batch
-            .iter()
-            .zip(verdicts)
-            .filter(|(case, verdict)| confirm::is_wanted(case, verdict))
-            .peekable();
-        if doubtful.peek().is_some() {
-            self.second.get_or_init(|| ProcessExecutor::new(convention.architecture).ok());
-        }
-        if let (Some(_), Some(Some(executor))) = (doubtful.peek(), self.second.get_mut()) {
-            executor.load(&linked.image);
-            for (case, verdict) in doubtful {
-                *verdict =
-                    confirm::second_opinion(case, verdict.clone(), linked, executor, convention);
-            }
-        }
-    }
+/// Whether a compiler is the engine, or was asked for position-independent code in the words of
+/// `llc` or of a C compiler. The last such word counts.
+fn is_position_independent(compiler: &dyn Compiler) -> bool {
+    let words =
+        compiler.name().split_whitespace().chain(compiler.flags().iter().map(String::as_str));
+    let words = Vec::from_iter(
+        words.flat_map(|word| word.split('=')).map(|word| word.trim_start_matches('-')),
+    );
+    let choice = |pair: &[&str; 2]| match *pair {
+        ["relocation-model", model] => Some(model == "pic"),
+        [_, "fpic" | "fPIC" | "fpie" | "fPIE"] => Some(true),
+        [_, "fno-pic" | "fno-PIC" | "fno-pie" | "fno-PIE"] => Some(false),
+        _ => None,
+    };
+    compiler.as_engine().is_some() || words.array_windows().rev().find_map(choice).unwrap_or(false)
 }

@@ -25,27 +25,40 @@ define signext i8 @f(ptr %p, i8 %x) {
 
 /// Right code for `PROGRAM`, with `fault` just before its return.
 fn assemble(fault: &str) -> Vec<u8> {
-    let text = format!(
-        ".intel_syntax noprefix\n.type f,@function\n\
-         f: mov [rdi], sil; mov [rip+written], sil; movsx eax, sil; {fault}; ret\n\
-         .data\nwritten: .byte 1\nother: .byte 2\n"
-    );
+    assemble_for(
+        Target::X86_64,
+        &format!(
+            "f: mov [rdi], sil; mov [rip+written], sil; movsx eax, sil; {fault}; ret\n\
+             .data\nwritten: .byte 1\nother: .byte 2"
+        ),
+    )
+}
+
+fn assemble_for(target: Target, text: &str) -> Vec<u8> {
+    let (options, syntax) = match target {
+        Target::X86_64 => (["-triple=x86_64-linux", "-mattr="], ".intel_syntax noprefix"),
+        _ => (["-triple=aarch64-linux", "-mattr=+all"], ""),
+    };
+    let text = format!("{syntax}\n.type f,@function\n{text}\n");
     let mut command = Command::new("llvm-mc-22");
-    command
-        .args(["-triple=x86_64-linux", "-filetype=obj"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped());
+    command.args(options).arg("-filetype=obj").stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut child = command.spawn().expect("llvm-mc-22 is needed; `./run test` installs it");
     child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
-    child.wait_with_output().unwrap().stdout
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success(), "{text}");
+    output.stdout
 }
 
 /// Gives the same object whatever it is asked to compile.
-struct Fixed(Vec<u8>);
+struct Fixed(Vec<u8>, Vec<String>);
 
 impl Compiler for Fixed {
     fn name(&self) -> &str {
         "fixed"
+    }
+
+    fn flags(&self) -> &[String] {
+        &self.1
     }
 
     fn support(&self, target: Target) -> Support {
@@ -59,13 +72,17 @@ impl Compiler for Fixed {
 
 /// The function's status, and the signatures of any findings.
 fn judge(object: Vec<u8>) -> (Status, String) {
+    judge_on(Target::X86_64, PROGRAM, object, &[])
+}
+
+fn judge_on(target: Target, program: &str, object: Vec<u8>, flags: &[&str]) -> (Status, String) {
     let source = Source {
         bytes: Vec::new(),
         path: "f.ll".into(),
-        program: phizz_ir::text::parse(PROGRAM).unwrap(),
+        program: phizz_ir::text::parse(program).unwrap(),
     };
-    let compiler = Fixed(object);
-    let check = Check { setup: &Setup::new(&compiler), targets: &[Target::X86_64], jobs: 1 };
+    let compiler = Fixed(object, flags.iter().map(|&flag| flag.into()).collect());
+    let check = Check { setup: &Setup::new(&compiler), targets: &[target], jobs: 1 };
     let report = check.run(&[source], &|_| {}).unwrap();
     let signatures = report.summary.findings.into_iter().map(|finding| finding.signature);
     (report.functions[0].status, signatures.collect())
@@ -104,11 +121,166 @@ fn each_planted_fault_is_rejected() {
         ("or al, [rsp-8]; movsx eax, al", "wrong-code: wrong result"),
         ("ud2", "wrong-code: trap"),
         ("jmp f", "hang: out of fuel"),
+        (".byte 6", "illegal-code"),
+        ("lock imul ecx, ecx", "illegal-code"),
+        ("lock add ecx, ecx", "illegal-code"),
+        ("cli", "illegal-code"),
+        ("mov rcx, cr0", "illegal-code"),
+        ("syscall", "illegal-code"),
+        ("std", "wrong-code: changed control"),
+        ("push 0x9f80; ldmxcsr [rsp]; pop rcx", "wrong-code: changed control"),
+        ("movq mm0, rax", "wrong-code: changed control"),
+        ("mov [rsp-136], rax; mov rax, [rsp-136]", "wrong-code: load below stack"),
+        ("mov [rip+f], sil", "wrong-code: read only write"),
+        ("lea rcx, [rip+other]; jmp rcx", "wrong-code: wild access"),
+        ("lea ecx, [rip+other]; mov cl, [rcx]", "wrong-code: wild access"),
+        // An input that cannot be run hides no failure on another.
+        ("test al, 1; jz puts; xor eax, 4", "wrong-code: wrong result"),
+        ("test al, 1; jnz puts; xor eax, 4", "wrong-code: wrong result"),
     ] {
         let (status, signature) = judge(assemble(fault));
         assert!(status == Status::Failed && signature.contains(symptom), "{fault}: {signature}");
     }
     assert!(judge(b"not an object".into()).1.contains("illegal-code"));
+}
+
+#[test]
+fn a_function_with_an_input_that_cannot_be_run_has_not_agreed() {
+    assert_eq!(judge(assemble("test al, 1; jz puts")), (Status::Skipped, String::new()));
+}
+
+#[test]
+fn what_the_abi_allows_is_no_fault() {
+    for code in [
+        "mov [rsp-128], rax; mov rax, [rsp-128]",
+        "test [rsp-4096], eax; or dword ptr [rsp-8192], 0",
+        "std; cld",
+        "movq mm0, rax; emms",
+        "xorps xmm0, xmm0; divss xmm0, xmm0",
+        "lock add byte ptr [rdi], 0",
+        "movaps xmm0, [rsp-24]",
+        "jmp 1f; .byte 6; 1:",
+    ] {
+        assert_eq!(judge(assemble(code)), (Status::Agreed, String::new()), "{code}");
+    }
+}
+
+#[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "it needs an x86-64 host")]
+fn what_only_the_host_refuses_is_a_finding() {
+    for fault in [
+        "movaps xmm0, [rsp-16]",
+        "paddd xmm0, [rsp-16]",
+        "test al, 1; jz 1f; movdqa [rsp-32], xmm0; 1:",
+    ] {
+        assert!(judge(assemble(fault)).1.contains("wrong-code: bad access"), "{fault}");
+    }
+    // Unicorn stops at the AVX, and so never sees what follows.
+    for (fault, symptom) in
+        [(".byte 6", "illegal-code"), ("ud2", "trap"), ("std", "changed control")]
+    {
+        assert!(judge(assemble(&format!("vzeroupper; {fault}"))).1.contains(symptom), "{fault}");
+    }
+}
+
+#[test]
+fn what_aarch64_hardware_refuses_is_a_finding() {
+    let program = "define i64 @f(i64 %x) { ret i64 %x }";
+    let (failed, agreed) = (Status::Failed, Status::Agreed);
+    let rows = [
+        (".inst 0xffffffff", failed, "illegal-code"),
+        (".inst 0x0ee08400", failed, "illegal-code"), // add, of one 64-bit lane
+        (".inst 0xa94007e1", failed, "illegal-code"), // ldp x1, x1, [sp]
+        ("mov x1, sp; .inst 0xf8408421", failed, "illegal-code"), // ldr x1, [x1], 8
+        ("mrs x1, sctlr_el1", failed, "illegal-code"),
+        ("msr daifset, 2", failed, "illegal-code"),
+        ("svc 0", failed, "illegal-code"),
+        ("hlt 0xf000", failed, "illegal-code"),
+        ("udot v0.4s, v1.16b, v2.16b; .inst 0xffffffff", failed, "illegal-code"),
+        ("str x0, [sp, -8]!; ldr x0, [sp], 8", failed, "misaligned stack access"),
+        (
+            "mov x1, sp; sub x2, x1, 24; mov sp, x2; str x0, [sp]; mov sp, x1",
+            failed,
+            "misaligned stack access",
+        ),
+        ("stur x0, [sp, -16]; ldur x0, [sp, -16]", failed, "load below stack"),
+        ("sub x1, sp, 20; ldar x2, [x1]", failed, "access"),
+        ("sub x1, sp, 20; ldxr x2, [x1]", failed, "access"),
+        ("mov x1, 1 << 24; msr fpcr, x1", failed, "changed control"),
+        ("sub sp, sp, 8; sub sp, sp, 8; str x0, [sp]; add sp, sp, 16", agreed, ""),
+        ("sub x1, sp, 24; ldar x2, [x1]; stur xzr, [sp, -256]; ldur xzr, [sp, -256]", agreed, ""),
+        ("mrs x1, fpcr; mrs x2, tpidr_el0; msr fpcr, x1; dmb ish; paciasp; autiasp", agreed, ""),
+        // It is valid, but only in SME's streaming mode.
+        ("zero {zt0}", Status::Skipped, ""),
+    ];
+    for target in [Target::AArch64, Target::Sve] {
+        for (code, status, symptom) in rows {
+            let found =
+                judge_on(target, program, assemble_for(target, &format!("f: {code}; ret")), &[]);
+            assert!(found.0 == status && found.1.contains(symptom), "{target}, {code}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn only_code_that_is_not_position_independent_lies_low() {
+    let absolute = || assemble("mov ecx, offset other; mov cl, [rcx]");
+    assert_eq!(judge(absolute()).0, Status::Agreed);
+    for (flags, status) in [
+        (&["-relocation-model=pic"][..], Status::Failed),
+        (&["--relocation-model", "pic"], Status::Failed),
+        (&["-fPIC", "-fno-pic"], Status::Agreed),
+    ] {
+        assert_eq!(judge_on(Target::X86_64, PROGRAM, absolute(), flags).0, status, "{flags:?}");
+    }
+    let program = "@g = global i8 7 define i8 @f() { %v = load i8, ptr @g ret i8 %v }";
+    for target in [Target::AArch64, Target::Sve] {
+        for (register, status) in [("x", Status::Agreed), ("w", Status::Failed)] {
+            let code = format!(
+                "f: adrp x0, g; add {register}0, {register}0, :lo12:g; ldrb w0, [x0]; ret; .data; g: .byte 7"
+            );
+            assert_eq!(judge_on(target, program, assemble_for(target, &code), &[]).0, status);
+        }
+    }
+}
+
+#[test]
+fn an_initialiser_is_compared_wherever_other_code_could_read_it() {
+    let program = "
+        @text = private constant [2 x i8] [i8 1, i8 2]
+        @own = internal global [2 x i8] [i8 3, i8 4]
+        @given = internal global i8 5
+        @zeros = global [2 x i8] zeroinitializer
+        @record = global { i8, i16, i32, ptr, ptr } { i8 6, i16 undef, i32 7, ptr @text, ptr @zeros }
+        define ptr @f() {
+          %first = load volatile i8, ptr @record
+          %second = load volatile i8, ptr @own
+          ret ptr @given
+        }";
+    let right = "f: lea rax, [rip+given]; ret; .section .rodata; .Ltext: .byte 1, 2
+        .data; own: .byte 3, 4; given: .byte 5; zeros: .byte 0, 0
+        record: .byte 6, 90; .short 91; .long 7; .quad .Ltext; .quad zeros";
+    for (old, new, is_wrong) in [
+        ("90", "92", false),
+        ("91", "92", false),
+        ("3, 4", "3, 9", false),
+        ("zeros: .byte 0, 0", ".comm zeros, 2, 1", false),
+        (".long 7", ".long 8", true),
+        ("1, 2", "1, 9", true),
+        (".byte 5", ".byte 9", true),
+        ("0, 0", "0, 1", true),
+        (".quad zeros", ".quad zeros+1", true),
+        (".quad .Ltext", ".quad 0", true),
+    ] {
+        let object = assemble_for(Target::X86_64, &right.replace(old, new));
+        let (status, signature) = judge_on(Target::X86_64, program, object, &[]);
+        let expected = if is_wrong { Status::Failed } else { Status::Agreed };
+        assert_eq!(
+            (status, signature.contains("wrong initialiser")),
+            (expected, is_wrong),
+            "{new}"
+        );
+    }
 }
 
 #[test]

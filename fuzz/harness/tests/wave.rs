@@ -32,7 +32,8 @@ done:
 /// Right code for `PROGRAM` in a wave of 64, with `fault` where only the odd inputs are active.
 fn assemble(fault: &str) -> Vec<u8> {
     let text = format!(
-        "f: v_mov_b32 v6, 0; global_load_ubyte v7, v6, s[4:5]; v_add_nc_u32 v7, v4, v7
+        "f: v_mov_b32 v6, 0; global_load_ubyte v7, v6, s[4:5]; s_waitcnt vmcnt(0)
+         v_add_nc_u32 v7, v4, v7
          v_and_b32 v8, 1, v4; v_cmp_ne_u32 vcc, 0, v8; s_and_saveexec_b64 s[6:7], vcc
          global_store_byte v[2:3], v7, off; {fault}
          s_mov_b64 exec, s[6:7]; v_lshlrev_b32 v0, 3, v0; global_store_dword v0, v7, s[0:1]
@@ -107,6 +108,13 @@ fn each_planted_fault_is_found() {
         ("v_lshrrev_b32 v9, 8, v4; v_add_nc_u32 v7, v7, v9", "wrong result", "in lane"),
         ("s_cbranch_execnz -1", "hang", "did not return"),
         (".long 0xd76d0009, 0x00080200", "illegal-code", "more scalar values"),
+        (".long 0xffffffff", "illegal-code", "does not define"),
+        // No wait comes before the sum.
+        (
+            "v_mov_b32 v9, 1; global_load_ubyte v9, v6, s[4:5]; v_add_nc_u32 v7, v4, v9",
+            "wrong result",
+            "in lane",
+        ),
     ] {
         let findings = check(PROGRAM, &Fixed(assemble(fault)), Target::Wave64).summary.findings;
         let [finding] = &findings[..] else { panic!("{fault} was missed") };
@@ -141,6 +149,36 @@ fn a_mismatch_that_hangs_on_a_reciprocals_last_bit_is_neither_a_finding_nor_a_pa
 }
 
 #[test]
+fn a_result_that_is_wrong_for_every_reciprocal_is_a_finding() {
+    let reciprocal = |to, of| format!("v_cvt_f32_u32 {to}, {of}; v_rcp_f32 {to}, {to}");
+    let third = reciprocal("v9", 3);
+    for (fault, status) in [
+        // Each reciprocal gives another wrong value.
+        (format!("{third}; v_add_nc_u32 v7, v7, v9"), Status::Failed),
+        // One lane is always wrong, and all others only with the nearest reciprocal.
+        (
+            format!(
+                "{third}; v_cmp_eq_u32 vcc, 0x3eaaaaab, v9; v_add_co_ci_u32 v7, vcc, 0, v7, vcc
+                 v_readlane_b32 s8, v7, 45; s_add_u32 s8, s8, 9; v_writelane_b32 v7, s8, 45"
+            ),
+            Status::Failed,
+        ),
+        // It is right only if the reciprocals of 3 and 6 err differently.
+        (
+            format!(
+                "{third}; {}; v_add_nc_u32 v10, 0x800000, v10; v_cmp_eq_u32 vcc, v9, v10
+                 v_add_co_ci_u32 v7, vcc, 0, v7, vcc",
+                reciprocal("v10", 6)
+            ),
+            Status::Skipped,
+        ),
+    ] {
+        let report = check(PROGRAM, &Fixed(assemble(&fault)), Target::Wave64);
+        assert_eq!(report.functions[0].status, status, "{fault}");
+    }
+}
+
+#[test]
 fn llvms_division_of_24_bits_is_skipped_where_the_reciprocal_decides() {
     let text = include_str!("../../../corpus/llvm/amdgpu-24-bit-remainder.ll");
     for target in WAVES {
@@ -155,6 +193,12 @@ fn what_a_wave_cannot_have_is_skipped_by_name() {
     let many = format!("define void @f({}) {{ ret void }}", parameters.join(", "));
     for (text, cause) in [
         ("define void @f(ptr inreg %p) { store i8 1, ptr %p ret void }", "lanes share"),
+        // Only some of its inputs can be lanes.
+        (
+            "define void @f(ptr inreg %p, i1 %c) { br i1 %c, label %a, label %b
+             a: store i8 1, ptr %p ret void b: ret void }",
+            "lanes share",
+        ),
         ("@g = global i8 1 define i8 @f() { %v = load i8, ptr @g ret i8 %v }", "writable global"),
         ("define void @f() { call void @g() ret void } define void @g() { ret void }", "call"),
         (&many, "more than 16"),

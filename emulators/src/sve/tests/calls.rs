@@ -2,7 +2,7 @@
 
 use super::{LLVM_MC, run_tool};
 use crate::{
-    Access, Argument, Call, Executor, Fault, Image, PrefixError, Region, RuntimeFunction,
+    Access, Argument, Call, Executor, Fault, Image, Layout, PrefixError, Region, RuntimeFunction,
     SveExecutor,
 };
 
@@ -61,12 +61,12 @@ fn whatever_is_undefined_holds_repeatable_junk() {
         "cset x0, eq",
         "ptrue p0.d; lastb x0, p0, z31.d",
         "cntp x0, p15, p15.b",
-        "ldur x0, [sp, -8]",
+        "mov x1, sp; ldur x0, [x1, -8]",
         // A library function need keep no predicate.
         "str lr, [sp, -16]!; ptrue p0.d; blr x1; ldr lr, [sp], 16; cntp x0, p0, p0.d",
     ] {
         let mut executor = load(assembly, 2048);
-        let arguments = [BUFFERS, RuntimeFunction::Strlen.address()];
+        let arguments = [BUFFERS, RuntimeFunction::Strlen.address(Layout::Low)];
         let mut results =
             || (0..16).map(|seed| call(&mut executor, &arguments, seed).unwrap()).collect();
         let (first, again): (Vec<u64>, Vec<u64>) = (results(), results());
@@ -77,16 +77,24 @@ fn whatever_is_undefined_holds_repeatable_junk() {
 #[test]
 fn each_fault_is_seen() {
     let clobbered = |register: &str| Fault::ClobberedRegister { register: register.into() };
+    let scalable = |register: &str| Fault::ClobberedScalableRegister { register: register.into() };
     let unsupported = |word: &str| Fault::Unsupported(format!("the instruction {word}"));
     let prefix = |offset, error| Fault::IllegalPrefix { offset, error };
     let cases = [
         ("mov x28, 0", clobbered("x28")),
         ("mov z15.b, 0", clobbered("d15")),
-        (&calling("mov z23.b, 0"), clobbered("z23")),
-        (&calling("fmov d8, d8"), clobbered("z8")),
-        (&calling("pfalse p4.b"), clobbered("p4")),
+        (&calling("mov z23.b, 0"), scalable("z23")),
+        (&calling("fmov d8, d8"), scalable("z8")),
+        (&calling("pfalse p4.b"), scalable("p4")),
         ("addvl sp, sp, -1", Fault::UnbalancedStack { bytes: -48 }),
         ("addpl sp, sp, -1; bl 1f; .org 0x40; 1:", Fault::MisalignedStack),
+        ("addpl sp, sp, -4; str z0, [sp, -1, mul vl]", Fault::MisalignedStackAccess),
+        ("str x0, [sp, -8]!; ldr x0, [sp], 8", Fault::MisalignedStackAccess),
+        ("nop; ldp x0, x1, [sp, -16]", Fault::LoadBelowStack { offset: 4 }),
+        (
+            ".inst 0xffffffff",
+            Fault::IllegalInstruction { offset: 0, rule: crate::rules::UNDEFINED },
+        ),
         ("b .", Fault::OutOfFuel { blocks: 1000 }),
         ("nop; brk 1", Fault::Trap { offset: 4 }),
         ("str p0, [sp]", Fault::CallerFrameWrite { distance: 0 }),

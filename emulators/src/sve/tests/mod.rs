@@ -13,7 +13,7 @@ use crate::Junk;
 
 const LLVM_MC: [&str; 3] = ["llvm-mc-22", "-triple=aarch64", "-mattr=+sve2"];
 
-fn run_tool(command: &[&str], input: &[u8]) -> Output {
+pub fn run_tool(command: &[&str], input: &[u8]) -> Output {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(input).and_then(|()| file.rewind()).unwrap();
     let output = Command::new(command[0]).args(&command[1..]).stdin(file).output();

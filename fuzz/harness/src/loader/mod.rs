@@ -1,13 +1,15 @@
 //! Links one relocatable ELF object, from any compiler, into an executor's address space.
 //!
 //! Undefined symbols become the executor's runtime functions. Any bytes give an image or an error.
+//! An object lies high unless it has an absolute address of 32 bits, as in a position-independent
+//! executable. So an address that the code cuts to 32 bits is wild.
 
 mod relocate;
 
-use object::elf::{self, FileHeader64, SectionHeader64, Sym64};
+use object::elf::{self, FileHeader64, Rela64, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
-use phizz_emulators::{Architecture, Image, Region, RuntimeFunction};
+use phizz_emulators::{Architecture, Image, Layout, Region, RuntimeFunction};
 use rustc_hash::FxHashMap;
 
 use self::relocate::Relocation;
@@ -45,6 +47,18 @@ impl Linked<'_> {
     pub fn address_of(&self, name: &str) -> Option<u64> {
         self.symbols.get(name.as_bytes()).copied()
     }
+
+    /// What the image holds at an address before a call, if all of that lies in one region.
+    pub fn initial_bytes(&self, address: u64, length: usize) -> Option<&[u8]> {
+        let (region, offset) = self.image.layout.locate(address)?;
+        let contents = match region {
+            Region::Code => &self.image.code,
+            Region::Constants => &self.image.constants,
+            Region::Globals => &self.image.globals,
+            _ => return None,
+        };
+        contents.get(offset..)?.get(..length)
+    }
 }
 
 pub fn load(object: &[u8], architecture: Architecture) -> Result<Linked<'_>, LoadError> {
@@ -66,9 +80,11 @@ pub fn load(object: &[u8], architecture: Architecture) -> Result<Linked<'_>, Loa
         symbols: sections.symbols(LE, object, elf::SHT_SYMTAB)?,
         sections,
         places: Vec::with_capacity(sections.len()),
+        common: FxHashMap::default(),
         offset_table: FxHashMap::default(),
         linked: Linked::default(),
     };
+    linker.linked.image.layout = linker.layout()?;
     for section in sections.iter() {
         let place = linker.place(section)?;
         linker.places.push(place);
@@ -84,14 +100,9 @@ pub fn load(object: &[u8], architecture: Architecture) -> Result<Linked<'_>, Loa
 #[derive(Clone, Copy)]
 struct Place {
     region: Region,
+    address: u64,
     offset: usize,
     size: usize,
-}
-
-impl Place {
-    fn address(self) -> u64 {
-        self.region.base() + self.offset as u64
-    }
 }
 
 struct Linker<'a> {
@@ -101,19 +112,51 @@ struct Linker<'a> {
     symbols: SymbolTable<'a, FileHeader64<LE>>,
     /// By section index; `None` for a section that takes no part in a run.
     places: Vec<Option<Place>>,
+    /// The addresses of the common symbols, which are in no section.
+    common: FxHashMap<SymbolIndex, u64>,
     /// The global offset table: for an address, the address of the slot that holds it.
     offset_table: FxHashMap<u64, u64>,
     linked: Linked<'a>,
 }
 
 impl Linker<'_> {
+    fn is_loaded(&self, section: &SectionHeader64<LE>) -> Result<bool, LoadError> {
+        Ok(section.sh_flags(LE).contains(elf::SHF_ALLOC)
+            && self.sections.section_name(LE, section)? != b".eh_frame")
+    }
+
+    /// A section's relocations, and whether their addends are stored at their sites.
+    fn relocations(
+        &self,
+        section: &SectionHeader64<LE>,
+    ) -> Result<(Vec<Rela64<LE>>, bool), LoadError> {
+        Ok(match (section.rela(LE, self.object)?, section.rel(LE, self.object)?) {
+            (Some((entries, _)), _) => (entries.to_vec(), false),
+            (_, Some((entries, _))) => (entries.iter().map(|&entry| entry.into()).collect(), true),
+            _ => (Vec::new(), false),
+        })
+    }
+
+    fn layout(&self) -> Result<Layout, LoadError> {
+        let needs_low = |entry: &Rela64<LE>| {
+            Relocation::of(self.architecture, entry.r_type(LE, false))
+                .is_some_and(Relocation::needs_low_address)
+        };
+        for section in self.sections.iter() {
+            if self.relocations(section)?.0.iter().any(needs_low)
+                && self.is_loaded(self.sections.section(section.info_link(LE))?)?
+            {
+                return Ok(Layout::Low);
+            }
+        }
+        Ok(Layout::High)
+    }
+
     fn place(&mut self, section: &SectionHeader64<LE>) -> Result<Option<Place>, LoadError> {
-        let flags = section.sh_flags(LE);
-        if !flags.contains(elf::SHF_ALLOC)
-            || self.sections.section_name(LE, section)? == b".eh_frame"
-        {
+        if !self.is_loaded(section)? {
             return Ok(None);
         }
+        let flags = section.sh_flags(LE);
         let region = if flags.contains(elf::SHF_EXECINSTR) {
             Region::Code
         } else if flags.contains(elf::SHF_WRITE) {
@@ -133,12 +176,14 @@ impl Linker<'_> {
             (Region::Code, architecture) => (0, architecture.trap_byte()),
             _ => (GUARD_BYTES.min(size), 0xa5),
         };
+        let base = self.linked.image.layout.base(region);
         let contents = self.contents(region);
-        let start = (region.base() + contents.len() as u64 + gap)
+        let address = (base + contents.len() as u64 + gap)
             .checked_next_multiple_of(alignment.max(1))
-            .filter(|start| start.saturating_add(size) <= region.end())
+            .filter(|start| start.saturating_add(size) <= base + region.capacity() as u64)
             .ok_or_else(|| LoadError::Unsupported("more than 64 MiB of code or data".into()))?;
-        let place = Place { region, offset: (start - region.base()) as usize, size: size as usize };
+        let place =
+            Place { region, address, offset: (address - base) as usize, size: size as usize };
         contents.resize(place.offset, filler);
         contents.resize(place.offset + place.size, 0);
         Ok(place)
@@ -161,15 +206,21 @@ impl Linker<'_> {
         *self.places.get(section.0)?
     }
 
-    /// The address of a symbol in a placed section.
+    /// The address of a symbol that has a place.
     fn definition(&self, index: SymbolIndex, symbol: &Sym64<LE>) -> Result<Option<u64>, LoadError> {
         let section = self.symbols.symbol_section(LE, symbol, index)?;
         let place = section.and_then(|section| self.place_of(section));
-        Ok(place.map(|place| place.address().wrapping_add(symbol.st_value(LE))))
+        let address = place.map(|place| place.address.wrapping_add(symbol.st_value(LE)));
+        Ok(address.or_else(|| self.common.get(&index).copied()))
     }
 
     fn define_symbols(&mut self) -> Result<(), LoadError> {
         for (index, symbol) in self.symbols.enumerate() {
+            if symbol.is_common(LE) {
+                let place =
+                    self.allocate(Region::Globals, symbol.st_size(LE), symbol.st_value(LE))?;
+                self.common.insert(index, place.address);
+            }
             let Some(address) = self.definition(index, symbol)? else { continue };
             let name = self.symbols.symbol_name(LE, symbol)?;
             self.linked.symbols.insert(name, address);
@@ -190,7 +241,7 @@ impl Linker<'_> {
         let symbol = self.symbols.symbol(index)?;
         if symbol.is_undefined(LE) {
             let name = String::from_utf8_lossy(self.symbols.symbol_name(LE, symbol)?);
-            return Ok(RuntimeFunction::named(&name).address());
+            return Ok(RuntimeFunction::named(&name).address(self.linked.image.layout));
         }
         let unsupported = || LoadError::Unsupported("a symbol that is in no section".into());
         self.definition(index, symbol)?.ok_or_else(unsupported)
@@ -202,22 +253,20 @@ impl Linker<'_> {
         }
         let place = self.allocate(Region::Constants, 8, 8)?;
         self.bytes(place).copy_from_slice(&address.to_le_bytes());
-        self.offset_table.insert(address, place.address());
-        Ok(place.address())
+        self.offset_table.insert(address, place.address);
+        Ok(place.address)
     }
 
     fn relocate(&mut self, section: &SectionHeader64<LE>) -> Result<(), LoadError> {
-        let explicit = section.rela(LE, self.object)?.map_or(&[][..], |(entries, _)| entries);
-        let implicit = section.rel(LE, self.object)?.map_or(&[][..], |(entries, _)| entries);
-        let Some(place) = self.place_of(section.info_link(LE)) else { return Ok(()) };
-        if !implicit.is_empty() && self.architecture != Architecture::Gfx1030 {
+        let (entries, is_implicit) = self.relocations(section)?;
+        let place = self.place_of(section.info_link(LE)).filter(|_| !entries.is_empty());
+        let Some(place) = place else { return Ok(()) };
+        if is_implicit && self.architecture != Architecture::Gfx1030 {
             return Err(LoadError::Unsupported("relocations without addends".into()));
-        } else if !explicit.is_empty()
-            && self.sections.section(section.info_link(LE))?.sh_type(LE) == elf::SHT_NOBITS
-        {
+        } else if self.sections.section(section.info_link(LE))?.sh_type(LE) == elf::SHT_NOBITS {
             return Err(malformed("a section without contents has relocations"));
         }
-        for entry in explicit.iter().copied().chain(implicit.iter().map(|&entry| entry.into())) {
+        for entry in entries {
             let kind = entry.r_type(LE, false);
             let relocation = Relocation::of(self.architecture, kind)
                 .ok_or_else(|| LoadError::Unsupported(format!("relocation type {}", kind.0)))?;
@@ -232,10 +281,10 @@ impl Linker<'_> {
             }
             let offset = entry.r_offset(LE);
             let site = self.bytes(place).get_mut(offset as usize..).unwrap_or_default();
-            if !implicit.is_empty() {
+            if is_implicit {
                 addend = relocation.stored_addend(site);
             }
-            let site_address = place.address().wrapping_add(offset);
+            let site_address = place.address.wrapping_add(offset);
             relocation.apply(site, site_address, symbol.wrapping_add_signed(addend))?;
         }
         Ok(())

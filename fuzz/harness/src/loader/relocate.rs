@@ -72,6 +72,11 @@ impl Relocation {
         Some(Relocation { is_indirect, value, field })
     }
 
+    /// Whether it holds a whole address in 32 bits.
+    pub fn needs_low_address(self) -> bool {
+        matches!(self.value, Value::Absolute) && !matches!(self.field, Field::Word64)
+    }
+
     /// The addend that a field of one word or two holds itself.
     pub fn stored_addend(self, site: &[u8]) -> i64 {
         match self.field {

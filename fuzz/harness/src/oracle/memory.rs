@@ -1,7 +1,7 @@
 //! Gives a trial's objects their addresses, and compares what they hold afterwards.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use phizz_emulators::{Junk, Region, Returned};
+use phizz_emulators::{Junk, Layout, Region, Returned};
 use phizz_ir::input::{Argument, BUFFER_ALIGNMENT, BufferId, BufferPointer, Input};
 use phizz_ir::outcome::{Address, Contents, Object, Outcome};
 use phizz_ir::{Global, Module};
@@ -17,6 +17,7 @@ pub type Extent = (usize, usize);
 
 pub struct Placement<'a> {
     module: &'a Module,
+    layout: Layout,
     initial_globals: &'a [u8],
     /// A compiler may drop the symbol of an internal global.
     globals: PrimaryMap<Global, Option<u64>>,
@@ -29,6 +30,7 @@ impl<'a> Placement<'a> {
     pub fn new(module: &'a Module, linked: &'a Linked) -> Placement<'a> {
         Placement {
             module,
+            layout: linked.image.layout,
             initial_globals: &linked.image.globals,
             globals: module
                 .globals
@@ -136,7 +138,7 @@ impl<'a> Placement<'a> {
             let is_buffer = matches!(contents.object, Object::Buffer(_));
             let (region, actual, initial) = &mut regions[usize::from(is_buffer)];
             let address = self.address(Address { object: contents.object, offset: 0 })?;
-            let start = address.wrapping_sub(region.base()) as usize;
+            let start = address.wrapping_sub(self.layout.base(*region)) as usize;
             let range = start..start.saturating_add(contents.bytes.len());
             let Some(object) = actual.get_mut(range.clone()) else {
                 let detail = format!("{} is not in writable memory", self.name(contents.object));
@@ -155,7 +157,7 @@ impl<'a> Placement<'a> {
         ] {
             if actual != initial {
                 let offset = actual.iter().zip(initial).take_while(|(now, was)| now == was).count();
-                let place = self.describe(region.base() + offset as u64);
+                let place = self.describe(self.layout.base(region) + offset as u64);
                 let (was, now) = (initial[offset], actual[offset]);
                 let detail = format!("{place} changed from {was:#04x} to {now:#04x}");
                 return Err(Failure::new(Kind::WrongCode, "stray write", detail).into());
@@ -172,19 +174,8 @@ impl<'a> Placement<'a> {
             );
             Err(Failure::new(Kind::WrongCode, "wrong memory", detail).into())
         };
-        let differences = || {
-            let bytes = actual.iter().zip(&expected.bytes).zip(&expected.defined);
-            bytes.map(|((actual, expected), defined)| (actual ^ expected) & defined)
-        };
-        // The fold has no early exit, and so is vectorised.
-        if differences().fold(0, |any, difference| any | difference) != 0 {
-            let offset = differences().take_while(|&difference| difference == 0).count();
-            let defined = expected.defined[offset];
-            return wrong(
-                offset,
-                (expected.bytes[offset] & defined).into(),
-                (actual[offset] & defined).into(),
-            );
+        if let Some((offset, expected, actual)) = first_difference(expected, actual) {
+            return wrong(offset, expected.into(), actual.into());
         }
         for &(offset, address) in &expected.addresses {
             let offset = offset as usize;
@@ -208,9 +199,10 @@ impl<'a> Placement<'a> {
     fn describe(&self, address: u64) -> String {
         let objects = (self.globals.keys().map(Object::Global))
             .chain(self.buffers.keys().map(Object::Buffer));
+        let region = |address| self.layout.locate(address).map(|(region, _)| region);
         let distances = objects.filter_map(|object| {
             let start = self.address(Address { object, offset: 0 }).ok()?;
-            let is_near = Region::containing(start) == Region::containing(address);
+            let is_near = region(start) == region(address);
             Some((address.checked_sub(start).filter(|_| is_near)?, object))
         });
         match distances.min_by_key(|&(distance, _)| distance) {
@@ -220,4 +212,18 @@ impl<'a> Placement<'a> {
             None => format!("the guard byte at {address:#x}"),
         }
     }
+}
+
+/// The offset of the first byte with a wrong bit, and its specified bits as expected and as found.
+pub fn first_difference(expected: &Contents, actual: &[u8]) -> Option<(usize, u8, u8)> {
+    let differences = || {
+        let bytes = actual.iter().zip(&expected.bytes).zip(&expected.defined);
+        bytes.map(|((actual, expected), defined)| (actual ^ expected) & defined)
+    };
+    // The fold has no early exit, and so is vectorised.
+    (differences().fold(0, |any, difference| any | difference) != 0).then(|| {
+        let offset = differences().take_while(|&difference| difference == 0).count();
+        let defined = expected.defined[offset];
+        (offset, expected.bytes[offset] & defined, actual[offset] & defined)
+    })
 }

@@ -3,8 +3,10 @@
 //! Every specified bit of the result and of memory must be right, and every other byte of the
 //! globals, the buffers and the guard zones among them must be as it was. The executor checks the
 //! calling convention. A trial's junk depends only on the case, so a saved case replays exactly.
+//! A case agrees only if every one of its trials was run.
 
 pub mod confirm;
+mod initialisers;
 mod memory;
 pub mod refines;
 pub mod wave;
@@ -19,6 +21,7 @@ use phizz_ir::{Extension, Function, Parameter, Type, mask, sign_extend};
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
+use self::confirm::{Opinion, Second};
 use self::memory::Placement;
 use crate::case::{Case, Trial};
 use crate::loader::Linked;
@@ -49,21 +52,20 @@ pub fn is_callable(function: &Function) -> bool {
         && signature.parameters.iter().chain([&signature.result]).all(fits_register)
 }
 
-/// Judges a case whose code is in `linked`, which `executor` has loaded.
+/// Judges a case whose code is in `linked`, which `first` has loaded.
 pub fn judge(
     case: &Case,
     linked: &Linked,
-    executor: &mut dyn Executor,
+    first: &mut dyn Executor,
+    mut second: Option<&mut Second>,
     convention: Convention,
 ) -> Verdict {
     let function = &case.module.functions[case.entry];
     let Some(entry) = linked.address_of(&function.name).filter(|_| is_callable(function)) else {
         return Problem::Skip("an entry point that cannot be called".into()).into();
     };
-    executor.set_vector_length(case.headers.vector_length.unwrap_or(GRANULE_BITS));
     let placement = Placement::new(&case.module, linked);
-    let mut oracle = Oracle { case, entry, convention, executor, placement };
-    let (mut compared, mut skip) = (0, String::from("no input is defined"));
+    let (mut oracle, mut tally) = (Oracle { case, entry, convention, placement }, Tally::default());
     let mut seeds = SmallVec::<[u64; 32]>::new();
     for (index, trial) in case.trials.iter().enumerate() {
         // Equal inputs get different junk.
@@ -72,16 +74,65 @@ pub fn judge(
             seed = seed.wrapping_add(1);
         }
         seeds.push(seed);
-        match oracle.run(trial, seed) {
-            Ok(()) => compared += 1,
-            Err(Problem::Skip(cause)) => skip = cause,
-            Err(Problem::Failure(failure)) => {
-                let failure = Failure { trial: Some(index), ..failure };
-                return Verdict { compared: compared + 1, problem: Some(failure.into()) };
-            }
+        let result = oracle.run(first, trial, seed);
+        let opinion = match &mut second {
+            Some(second) => second.review(result, &linked.image, |it| oracle.run(it, trial, seed)),
+            None => result.into(),
+        };
+        match opinion {
+            Opinion::Agreed => tally.compared += 1,
+            Opinion::Disputed(cause) => tally.dispute = Some(cause),
+            Opinion::Problem(Problem::Skip(cause)) => tally.skip = Some(cause),
+            Opinion::Problem(Problem::Failure(failure)) => return tally.failed(index, failure),
         }
     }
-    Verdict { compared, problem: (compared == 0).then_some(Problem::Skip(skip)) }
+    tally.finish(case, linked)
+}
+
+/// What a case's trials have come to, while none has failed.
+#[derive(Default)]
+struct Tally {
+    compared: u32,
+    /// Why some trial could not be run.
+    skip: Option<String>,
+    /// How the executors differ on some trial.
+    dispute: Option<String>,
+}
+
+impl Tally {
+    fn failed(self, trial: usize, failure: Failure) -> Verdict {
+        let failure = Failure { trial: Some(trial), ..failure };
+        Verdict { compared: self.compared + 1, problem: Some(failure.into()) }
+    }
+
+    fn finish(mut self, case: &Case, linked: &Linked) -> Verdict {
+        if case.trials.is_empty() {
+            return Problem::Skip("no input is defined".into()).into();
+        }
+        match initialisers::check(case, linked) {
+            Ok(()) => {}
+            Err(Problem::Skip(cause)) => self.skip = self.skip.or(Some(cause)),
+            // It is wrong on every input, and they have been counted.
+            Err(Problem::Failure(failure)) => {
+                self.compared = self.compared.saturating_sub(1);
+                return self.failed(0, failure);
+            }
+        }
+        Verdict { compared: self.compared, problem: self.dispute.or(self.skip).map(Problem::Skip) }
+    }
+}
+
+/// Why a trial did not agree on one executor.
+struct Objection {
+    problem: Problem,
+    /// What stopped the call, unless it returned.
+    fault: Option<Box<Fault>>,
+}
+
+impl From<Problem> for Objection {
+    fn from(problem: Problem) -> Objection {
+        Objection { problem, fault: None }
+    }
 }
 
 /// Leaves buffers out, because the text form may number them afresh.
@@ -99,12 +150,17 @@ struct Oracle<'a> {
     case: &'a Case,
     entry: u64,
     convention: Convention,
-    executor: &'a mut dyn Executor,
     placement: Placement<'a>,
 }
 
 impl Oracle<'_> {
-    fn run(&mut self, trial: &Trial, seed: u64) -> Result<(), Problem> {
+    fn run(
+        &mut self,
+        executor: &mut dyn Executor,
+        trial: &Trial,
+        seed: u64,
+    ) -> Result<(), Objection> {
+        executor.set_vector_length(self.case.headers.vector_length.unwrap_or(GRANULE_BITS));
         let signature = &self.case.module.functions[self.case.entry].signature;
         self.placement.place_buffers(&trial.input, seed)?;
         let arguments: SmallVec<[_; 16]> =
@@ -116,21 +172,24 @@ impl Oracle<'_> {
         let mut call = Call { entry: self.entry, arguments: &arguments, buffers, fuel, seed };
         let mut has_slack = true;
         let returned = loop {
-            match self.executor.call(&call) {
+            match executor.call(&call) {
                 Ok(returned) => break returned,
                 // A switch is one step, but may become a chain of comparisons.
                 Err(Fault::OutOfFuel { .. } | Fault::OutOfTime) if has_slack => {
                     has_slack = false;
                     call.fuel += 2 * widest_instruction(self.case) * trial.expected.steps;
                 }
-                Err(fault) => return Err(explain(&fault, self.case, trial)),
+                Err(fault) => {
+                    let problem = explain(&fault, self.case, trial);
+                    return Err(Objection { problem, fault: Some(fault.into()) });
+                }
             }
         };
         if let Some(&expected) = trial.expected.result.first() {
             let (result, convention) = (&signature.result, self.convention);
             check_result(returned.result, expected, result, convention, &self.placement)?;
         }
-        self.placement.check(&trial.expected, returned)
+        Ok(self.placement.check(&trial.expected, returned)?)
     }
 
     fn pass(&self, parameter: &Parameter, argument: &Argument) -> phizz_emulators::Argument {
@@ -223,7 +282,7 @@ fn explain(fault: &Fault, case: &Case, trial: &Trial) -> Problem {
             let symptom = format!("illegal MOVPRFX: {error}");
             return Failure::new(Kind::IllegalCode, symptom, fault.to_string()).into();
         }
-        Fault::WildAccess { .. } | Fault::BadAccess
+        Fault::WildAccess { .. } | Fault::BadAccess { .. }
             if stack_bound(case, trial) > Region::Stack.capacity() as u64 =>
         {
             return Problem::Skip("a call that may need more than 64 MiB of stack".into());

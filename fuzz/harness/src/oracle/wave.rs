@@ -4,7 +4,7 @@
 //! several if they are many. Spare lanes repeat inputs. Each lane has its own copy of every buffer
 //! that no `inreg` argument leads to. All this depends only on the trials, so a saved case replays.
 //!
-//! Hardware may round a reciprocal either way, so a failure counts only if neither way changes it.
+//! Hardware may round a reciprocal either way, so a trial fails only if it is wrong every way.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use phizz_emulators::wave::{Launch, MOST_ARGUMENTS, Reciprocal, WaveExecutor};
@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::memory::{Extent, Placement};
-use super::{Convention, check_result, explain, is_callable, seed_of};
+use super::{Convention, Tally, check_result, explain, is_callable, seed_of};
 use crate::case::{Case, Trial};
 use crate::loader::Linked;
 use crate::verdict::{Failure, Problem, Verdict};
@@ -27,6 +27,12 @@ const FUEL_PER_WAVE: u64 = 4096;
 const FUEL_PER_STEP: u64 = 80;
 
 const RESULT_BYTES: usize = 8;
+
+/// The ways in which a wave that fails is run again.
+const OTHER_RECIPROCALS: [Reciprocal; 8] = {
+    use Reciprocal::{Larger, Mixed, Smaller};
+    [Smaller, Larger, Mixed(0), Mixed(1), Mixed(2), Mixed(3), Mixed(4), Mixed(5)]
+};
 
 const UNDECIDED: &str = "a mismatch that depends on the last bit of `v_rcp_f32`";
 
@@ -58,24 +64,30 @@ pub fn judge(
     };
     let (lanes, placement) = (executor.lanes(), Placement::new(&case.module, linked));
     let mut oracle = Oracle { case, entry, convention, executor, placement };
-    let mut skip = String::from(match case.trials.len() {
-        0 => "no input is defined",
-        _ => "a write to memory that lanes share",
-    });
-    let (mut compared, mut is_undecided) = (0, false);
     let groups = groups(&function.signature.parameters, &case.trials);
+    let mut tally = Tally::default();
+    if groups.iter().map(Vec::len).sum::<usize>() < case.trials.len() {
+        tally.skip = Some("a write to memory that lanes share".into());
+    }
     for members in groups.iter().flat_map(|group| group.chunks(lanes)) {
         match oracle.run(members, Reciprocal::Nearest) {
-            Ok(()) => compared += members.len() as u32,
-            Err(Problem::Skip(cause)) => skip = cause,
-            failure if !oracle.always_gives(members, &failure) => is_undecided = true,
-            failure => return Verdict { compared: compared + 1, problem: failure.err() },
+            Err(cause) => tally.skip = Some(cause),
+            Ok(wrong) if wrong.is_empty() => tally.compared += members.len() as u32,
+            Ok(wrong) => match oracle.always_wrong(members, wrong) {
+                Some((trial, failure)) => return tally.failed(trial, failure),
+                None => tally.skip = Some(UNDECIDED.into()),
+            },
         }
     }
-    if is_undecided {
-        return Problem::Skip(UNDECIDED.into()).into();
-    }
-    Verdict { compared, problem: (compared == 0).then_some(Problem::Skip(skip)) }
+    tally.finish(case, linked)
+}
+
+/// A failure in one run of a wave.
+struct Wrong {
+    trial: usize,
+    /// `None` if the wave as a whole failed, so that none of its trials is right.
+    lane: Option<usize>,
+    failure: Failure,
 }
 
 /// A trial that can be a lane.
@@ -168,18 +180,40 @@ struct Oracle<'a> {
 }
 
 impl Oracle<'_> {
-    /// Whether a wave fails in the same lane and with the same values, however reciprocals err.
-    fn always_gives(&mut self, members: &[Member], failure: &Result<(), Problem>) -> bool {
-        [Reciprocal::Smaller, Reciprocal::Larger]
-            .into_iter()
-            .all(|reciprocal| self.run(members, reciprocal) == *failure)
+    /// The first of the trials that are `wrong` which no other reciprocal puts right.
+    fn always_wrong(
+        &mut self,
+        members: &[Member],
+        mut wrong: Vec<Wrong>,
+    ) -> Option<(usize, Failure)> {
+        let is_among =
+            |wrong: &[Wrong], trial| wrong.iter().any(|it| it.trial == trial || it.lane.is_none());
+        let mut trials = Vec::from_iter(members.iter().map(|member| member.trial));
+        trials.retain(|&trial| is_among(&wrong, trial));
+        let others = if self.executor.has_met_reciprocal() { &OTHER_RECIPROCALS[..] } else { &[] };
+        for &reciprocal in others {
+            let again = self.run(members, reciprocal).ok()?;
+            trials.retain(|&trial| is_among(&again, trial));
+        }
+        let stays =
+            |it: &Wrong| trials.contains(&it.trial) || it.lane.is_none() && !trials.is_empty();
+        let Wrong { trial, lane, failure } = wrong.swap_remove(wrong.iter().position(stays)?);
+        let place =
+            lane.map_or("in the wave of this input".into(), |lane| format!("in lane {lane}"));
+        Some((trial, Failure { detail: format!("{place}: {}", failure.detail), ..failure }))
     }
 
-    fn run(&mut self, members: &[Member], reciprocal: Reciprocal) -> Result<(), Problem> {
+    /// What is wrong in one run of a wave, in the order of its lanes, or the cause of a skip.
+    fn run(&mut self, members: &[Member], reciprocal: Reciprocal) -> Result<Vec<Wrong>, String> {
+        let blame = |problem, trial, lane| match problem {
+            Problem::Failure(failure) => Ok(Wrong { trial, lane, failure }),
+            Problem::Skip(cause) => Err(cause),
+        };
         let (case, first) = (self.case, members[0].trial);
         let signature = &case.module.functions[case.entry].signature;
         let seed = seed_of(&case.trials[first].input.arguments).wrapping_add(first as u64);
-        let (mut lanes, [uniform, divergent]) = self.place(members, seed)?;
+        let (mut lanes, [uniform, divergent]) =
+            self.place(members, seed).map_err(|problem| problem.text().to_owned())?;
         let steps: u64 =
             members.iter().map(|member| case.trials[member.trial].expected.steps).sum();
         let launch = Launch {
@@ -192,9 +226,13 @@ impl Oracle<'_> {
             seed,
             reciprocal,
         };
-        let (globals, buffers) = (self.executor.launch(&launch))
-            .map_err(|fault| blame(explain(&fault, case, &case.trials[first]), first, None))?;
-        let mut returned = Returned { result: 0, globals, buffers };
+        let mut returned = match self.executor.launch(&launch) {
+            Ok((globals, buffers)) => Returned { result: 0, globals, buffers },
+            Err(fault) => {
+                return Ok(vec![blame(explain(&fault, case, &case.trials[first]), first, None)?]);
+            }
+        };
+        let mut wrong = Vec::new();
         for (index, lane) in lanes.iter_mut().enumerate() {
             let expected = &case.trials[lane.trial].expected;
             let actual = u64::from_le_bytes(returned.buffers.as_chunks().0[index]);
@@ -207,19 +245,21 @@ impl Oracle<'_> {
                 })
                 .and_then(|()| self.placement.check_written(expected, &mut returned));
             self.placement.exchange(&mut lane.buffers);
-            checked.map_err(|problem| blame(problem, lane.trial, Some(index)))?;
+            if let Err(problem) = checked {
+                wrong.push(blame(problem, lane.trial, Some(index))?);
+            }
         }
         let (initial, results) = (self.placement.buffers(), ..RESULT_BYTES * lanes.len());
         returned.buffers[results].copy_from_slice(&initial[results]);
-        if returned.buffers == initial && returned.globals.is_empty() {
-            return Ok(());
+        if !wrong.is_empty() || returned.buffers == initial && returned.globals.is_empty() {
+            return Ok(wrong);
         }
         let intact =
             initial.iter().zip(&*returned.buffers).take_while(|(was, now)| was == now).count();
         let index = lanes.iter().position(|lane| intact < lane.end).unwrap_or(0);
         self.placement.exchange(&mut lanes[index].buffers);
-        (self.placement.check_untouched(&returned))
-            .map_err(|problem| blame(problem, lanes[index].trial, Some(index)))
+        let stray = self.placement.check_untouched(&returned).err();
+        stray.into_iter().map(|problem| blame(problem, lanes[index].trial, Some(index))).collect()
     }
 
     /// Lays out the results and then each lane's buffers. Gives the uniform and divergent arguments.
@@ -260,13 +300,6 @@ impl Oracle<'_> {
         }
         Ok((lanes, [uniform, divergent]))
     }
-}
-
-fn blame(problem: Problem, trial: usize, lane: Option<usize>) -> Problem {
-    let Problem::Failure(failure) = problem else { return problem };
-    let place = lane.map_or("in the wave of this input".into(), |lane| format!("in lane {lane}"));
-    let detail = format!("{place}: {}", failure.detail);
-    Failure { trial: Some(trial), detail, ..failure }.into()
 }
 
 #[cfg(test)]

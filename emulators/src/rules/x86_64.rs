@@ -1,0 +1,77 @@
+//! The rules of x86-64 under the System V ABI.
+
+use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
+
+use super::{PRIVILEGED, SYSTEM_CALL, UNDEFINED};
+use crate::Fault;
+
+/// The bytes below the stack pointer that a signal leaves alone.
+const RED_ZONE: i64 = 128;
+
+/// Checks the instruction that `code` starts with, at `offset`, and gives its length.
+pub fn check(code: &[u8], offset: u64) -> Result<usize, Fault> {
+    let instruction = Decoder::new(64, code, DecoderOptions::NONE).decode();
+    let rule = match instruction.mnemonic() {
+        Mnemonic::INVALID if is_beyond_decoder(code) => {
+            return Err(Fault::Unsupported("an instruction".into()));
+        }
+        Mnemonic::INVALID => UNDEFINED,
+        Mnemonic::Syscall | Mnemonic::Sysenter | Mnemonic::Int => SYSTEM_CALL,
+        _ if is_privileged(&instruction) => PRIVILEGED,
+        _ if loads_below_stack(&instruction) => return Err(Fault::LoadBelowStack { offset }),
+        _ => return Ok(instruction.len()),
+    };
+    Err(Fault::IllegalInstruction { offset, rule })
+}
+
+/// `ud2`, `ud1` and `ud0`, which compilers write on purpose.
+pub fn is_trap(code: &[u8]) -> bool {
+    matches!(without_prefixes(code), [0x0f, 0x0b | 0xb9 | 0xff, ..])
+}
+
+/// Whether `code` starts with the prefix of AVX and BMI.
+pub fn has_vex_prefix(code: &[u8]) -> bool {
+    matches!(without_prefixes(code), [0xc4 | 0xc5, ..])
+}
+
+fn without_prefixes(code: &[u8]) -> &[u8] {
+    let is_prefix = |byte: &&u8| matches!(byte, 0x26 | 0x2e | 0x36 | 0x3e | 0x40..=0x4f | 0x64..=0x67 | 0xf0 | 0xf2 | 0xf3);
+    &code[code.iter().take(15).take_while(is_prefix).count()..]
+}
+
+/// The parts of the opcode space in which the decoder does not know every instruction.
+fn is_beyond_decoder(code: &[u8]) -> bool {
+    match *without_prefixes(code) {
+        // EVEX, REX2 and 3DNow!
+        [0x62 | 0xd5, ..] | [0x0f, 0x0f, ..] => true,
+        // XOP
+        [0x8f, map, ..] => matches!(map & 31, 8..=10),
+        // MOVRS and USER_MSR
+        [0x0f, 0x38, 0x8a | 0x8b | 0xf8, ..] => true,
+        // The later parts of AMX, and USER_MSR
+        [0xc4, map, _, opcode, ..] => matches!((map & 31, opcode), (2, 0x48 | 0x4a) | (5 | 7, _)),
+        _ => false,
+    }
+}
+
+fn is_privileged(instruction: &Instruction) -> bool {
+    use Mnemonic::*;
+    let is_system = |register| (Register::CR0..=Register::DR15).contains(&register);
+    match instruction.mnemonic() {
+        Mov => is_system(instruction.op0_register()) || is_system(instruction.op1_register()),
+        Hlt | Cli | Sti | Clts | Invd | Wbinvd | Invlpg | Swapgs | Xsetbv => true,
+        In | Insb | Insw | Insd | Out | Outsb | Outsw | Outsd => true,
+        Lgdt | Lidt | Lldt | Ltr | Lmsw | Rdmsr | Wrmsr => true,
+        Sysret | Sysretq | Sysexit | Sysexitq => true,
+        _ => false,
+    }
+}
+
+/// A probe of the stack is no such load: it keeps nothing in a register.
+fn loads_below_stack(instruction: &Instruction) -> bool {
+    instruction.memory_base() == Register::RSP
+        && instruction.memory_index() == Register::None
+        && (instruction.memory_displacement64() as i64) < -RED_ZONE
+        && instruction.op0_kind() == OpKind::Register
+        && !matches!(instruction.mnemonic(), Mnemonic::Lea | Mnemonic::Test | Mnemonic::Cmp)
+}

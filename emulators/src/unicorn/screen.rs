@@ -1,0 +1,50 @@
+//! Keeps from Unicorn what it would run although hardware would not, or would run wrongly.
+//!
+//! Code may hold data, so only a block that is about to run is decoded, and only once.
+
+use crate::rules::{aarch64, x86_64};
+use crate::{Architecture, Fault, Image};
+
+/// Checks the instructions that start in the first `size` bytes of `code`, which lies at `offset`.
+pub fn check_block(
+    architecture: Architecture,
+    code: &[u8],
+    offset: u64,
+    size: usize,
+) -> Result<(), Fault> {
+    let mut start = 0;
+    while start < size.min(code.len()) {
+        let (rest, offset) = (&code[start..], offset + start as u64);
+        start += match (architecture, rest.first_chunk()) {
+            (Architecture::X86_64, _) => {
+                let length = x86_64::check(rest, offset)?;
+                // Unicorn takes AVX for the SSE instruction with the same opcode. BMI has the same
+                // prefix, and it gets some of that wrong too.
+                if x86_64::has_vex_prefix(rest) {
+                    return Err(Fault::Unsupported("AVX".into()));
+                }
+                length
+            }
+            (_, Some(&word)) => aarch64::check(u32::from_le_bytes(word), offset).map(|()| 4)?,
+            (_, None) => break,
+        };
+    }
+    Ok(())
+}
+
+/// The first and last address of each AArch64 function whose accesses need a check of alignment.
+pub fn watched_functions(image: &Image) -> Vec<(u64, u64)> {
+    let base = image.layout.base(crate::Region::Code);
+    let mut starts = Vec::from_iter(image.functions.iter().copied().chain([base]));
+    starts.sort_unstable();
+    let words = (base..).step_by(4).zip(image.code.as_chunks().0);
+    let risky = words.filter(|&(_, &word)| aarch64::may_misalign(u32::from_le_bytes(word)));
+    let function = |(address, _)| {
+        let next = starts.partition_point(|&start| start <= address);
+        let end = base + image.code.len() as u64;
+        (starts[next - 1], starts.get(next).map_or(end, |&start| start.min(end)) - 1)
+    };
+    let mut functions = Vec::from_iter(risky.map(function));
+    functions.dedup();
+    functions
+}
