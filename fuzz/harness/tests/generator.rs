@@ -84,6 +84,19 @@ fn inputs_often_pair_the_lowest_integer_with_minus_one() {
 }
 
 #[test]
+fn vector_lengths_can_be_kept_to_the_powers_of_two() {
+    let settings = Settings {
+        scalable_vectors: true,
+        power_of_two_vectors: true,
+        size: 10,
+        ..Settings::default()
+    };
+    let lengths =
+        (0..100).map(|index| from_seed(6, index, &settings).headers.vector_length.unwrap());
+    assert_eq!(HashSet::<u32>::from_iter(lengths), HashSet::from([128, 256, 512, 1024, 2048]));
+}
+
+#[test]
 fn runs_of_one_byte_give_sound_cases() {
     for byte in 0..=255 {
         for length in [0, 1, 4000] {

@@ -70,6 +70,8 @@ pub struct Settings {
     pub fixed_vectors: bool,
     /// Whether programs work on scalable vectors, each at a length of its own.
     pub scalable_vectors: bool,
+    /// Whether that length must be a power of two.
+    pub power_of_two_vectors: bool,
     /// The one length, in bits, that they have instead.
     pub vector_length: Option<u32>,
 }
@@ -86,6 +88,7 @@ impl Default for Settings {
             is_wave: false,
             fixed_vectors: false,
             scalable_vectors: false,
+            power_of_two_vectors: false,
             vector_length: None,
         }
     }

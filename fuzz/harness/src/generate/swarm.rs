@@ -3,6 +3,7 @@
 //! Features compete for space and hide each other, so every program leaves many out, and
 //! exaggerates a few.
 
+use phizz_ir::vector::{GRANULE_BITS, MOST_GRANULES};
 use phizz_ir::{BinaryOp, Type};
 use strum::VariantArray;
 
@@ -146,6 +147,10 @@ impl Swarm {
         });
         let vectors = settings.scalable_vectors.then(|| {
             let mut mix = Mix::new(choices, features, &mut statements);
+            if settings.power_of_two_vectors {
+                let powers = MOST_GRANULES.ilog2() + 1;
+                mix.length = GRANULE_BITS << (mix.length / GRANULE_BITS % powers);
+            }
             mix.length = settings.vector_length.unwrap_or(mix.length);
             mix
         });
