@@ -48,7 +48,10 @@ pub enum Fault {
     #[error("the stack pointer is not a multiple of 16 at a call")]
     MisalignedStack,
     #[error("the stack pointer is not a multiple of 16 at an access through it")]
+    #[strum(serialize = "misaligned-stack")]
     MisalignedStackAccess,
+    #[error("its stack protector called __stack_chk_fail")]
+    SmashedStack,
     #[error("memcpy was called on overlapping memory")]
     OverlappingCopy,
     #[error("a division by zero, or one that overflows")]

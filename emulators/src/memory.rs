@@ -14,6 +14,8 @@ use crate::{Access, Fault, Image, Junk};
 pub(crate) const PAGE: usize = 4096;
 /// The part of the stack above the arguments, which the callee must leave alone.
 pub(crate) const CALLER_FRAME_BYTES: u64 = 512;
+/// The base of x86-64's `fs`. The junk there serves as the stack protector's canary.
+pub(crate) const THREAD_POINTER: u64 = Region::Stack.end() - 64;
 
 /// Where the image and the runtime functions lie. The buffers and the stack always lie high, so that
 /// a pointer which loses its upper half is wild.

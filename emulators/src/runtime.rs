@@ -18,7 +18,8 @@ pub(crate) const RUNTIME_FRAME_BYTES: u64 = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, FromRepr)]
 #[strum(serialize_all = "lowercase")]
 pub enum RuntimeFunction {
-    /// Stands for every other symbol. Calling it is [`Fault::Unsupported`].
+    /// Stands for every other symbol. Calling it is [`Fault::Unsupported`]. Its bytes can be read,
+    /// which is all that `__stack_chk_guard` needs.
     Unknown = 1,
     Memcpy,
     Memmove,
@@ -44,6 +45,8 @@ pub enum RuntimeFunction {
     LogicalShiftRight,
     #[strum(serialize = "__ashrti3")]
     ArithmeticShiftRight,
+    #[strum(serialize = "__stack_chk_fail")]
+    StackCheckFailed,
 }
 
 impl RuntimeFunction {
@@ -74,6 +77,7 @@ impl RuntimeFunction {
         let upper = junk.word();
         Ok(match self {
             Unknown => return Err(Fault::Unsupported("a library function".into())),
+            StackCheckFailed => return Err(Fault::SmashedStack),
             Memcpy if first != second && first.abs_diff(second) < third => {
                 return Err(Fault::OverlappingCopy);
             }

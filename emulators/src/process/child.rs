@@ -15,8 +15,10 @@ use nix::unistd::Pid;
 
 use super::confine;
 use super::stub::{SCRATCH, SIGNAL_HANDLER, SIGNAL_STACK, SIGNAL_STACK_BYTES, Stub, WAIT_FOR_ALL};
+use crate::memory::THREAD_POINTER;
 use crate::{Access, Fault, Layout, Region};
 
+const ARCH_SET_FS: u64 = 0x1002;
 const TICK: Duration = Duration::from_millis(20);
 /// Far longer than a busy machine keeps a process from running.
 const MOST_IDLE_TICKS: u32 = 500;
@@ -56,6 +58,9 @@ impl Child {
         let clock = clock_getcpuclockid(Pid::from_raw(process.id() as i32))?;
 
         let mut child = Child { stub, process, socket, clock, pending: Vec::new() };
+        if let Some(call) = stub.calls.set_segment {
+            child.command([call, ARCH_SET_FS, THREAD_POINTER, 0, 0, 0, 0]);
+        }
         child.catch_signals();
         child.confine(emulator.is_none())?;
         child.request(&[(SCRATCH, 1)]);

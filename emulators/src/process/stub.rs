@@ -52,6 +52,8 @@ pub struct SystemCalls {
     pub limit: u64,
     pub handle: u64,
     pub signal_stack: u64,
+    /// `arch_prctl`, which only x86-64 has.
+    pub set_segment: Option<u64>,
     exit: u64,
 }
 
@@ -64,6 +66,7 @@ const X86_CALLS: SystemCalls = SystemCalls {
     limit: 302,
     handle: 13,
     signal_stack: 131,
+    set_segment: Some(158),
     exit: 231,
 };
 const ARM_CALLS: SystemCalls = SystemCalls {
@@ -75,6 +78,7 @@ const ARM_CALLS: SystemCalls = SystemCalls {
     limit: 261,
     handle: 134,
     signal_stack: 132,
+    set_segment: None,
     exit: 94,
 };
 const ARM_SYSTEM_CALL: u32 = 0xd400_0001;

@@ -7,12 +7,12 @@
 mod hooks;
 mod screen;
 
-use unicorn_engine::{Arch, Context, ControlType, Mode, TlbType, UcHookId, uc_error};
+use unicorn_engine::{Arch, Context, ControlType, Mode, RegisterX86, TlbType, UcHookId, uc_error};
 
 use self::hooks::{Cpu, Mark, State, Stop};
 use crate::caller::Processor;
 use crate::convention::{Convention, Register};
-use crate::memory::{Memory, PAGE};
+use crate::memory::{Memory, PAGE, THREAD_POINTER};
 use crate::runtime::SLOT_BYTES;
 use crate::{
     Access, Architecture, Call, Executor, Fault, Image, Region, Returned, StartError, rules,
@@ -59,6 +59,9 @@ impl UnicornExecutor {
         };
         attach_memory(&mut cpu)?;
         hooks::install(&mut cpu, convention)?;
+        if architecture == Architecture::X86_64 {
+            cpu.reg_write(RegisterX86::FS_BASE, THREAD_POINTER)?;
+        }
         let pristine = cpu.context_init()?;
         let globals = Vec::new();
         Ok(UnicornExecutor {

@@ -120,6 +120,7 @@ fn each_planted_fault_is_rejected() {
         ("shr esi, 8; or al, sil; movsx eax, al", "wrong-code: wrong result"),
         ("or al, [rsp-8]; movsx eax, al", "wrong-code: wrong result"),
         ("ud2", "wrong-code: trap"),
+        ("push rax; call __stack_chk_fail", "wrong-code: smashed stack"),
         ("jmp f", "hang: out of fuel"),
         (".byte 6", "illegal-code"),
         ("lock imul ecx, ecx", "illegal-code"),
@@ -155,6 +156,7 @@ fn what_the_abi_allows_is_no_fault() {
         "mov [rsp-128], rax; mov rax, [rsp-128]",
         "test [rsp-4096], eax; or dword ptr [rsp-8192], 0",
         "std; cld",
+        "mov rcx, fs:[0x28]; cmp rcx, fs:[0x28]; jne __stack_chk_fail",
         "movq mm0, rax; emms",
         "xorps xmm0, xmm0; divss xmm0, xmm0",
         "lock add byte ptr [rdi], 0",
@@ -197,11 +199,11 @@ fn what_aarch64_hardware_refuses_is_a_finding() {
         ("svc 0", failed, "illegal-code"),
         ("hlt 0xf000", failed, "illegal-code"),
         ("udot v0.4s, v1.16b, v2.16b; .inst 0xffffffff", failed, "illegal-code"),
-        ("str x0, [sp, -8]!; ldr x0, [sp], 8", failed, "misaligned stack access"),
+        ("str x0, [sp, -8]!; ldr x0, [sp], 8", failed, "misaligned stack"),
         (
             "mov x1, sp; sub x2, x1, 24; mov sp, x2; str x0, [sp]; mov sp, x1",
             failed,
-            "misaligned stack access",
+            "misaligned stack",
         ),
         ("stur x0, [sp, -16]; ldur x0, [sp, -16]", failed, "load below stack"),
         ("sub x1, sp, 20; ldar x2, [x1]", failed, "access"),
@@ -210,6 +212,7 @@ fn what_aarch64_hardware_refuses_is_a_finding() {
         ("sub sp, sp, 8; sub sp, sp, 8; str x0, [sp]; add sp, sp, 16", agreed, ""),
         ("sub x1, sp, 24; ldar x2, [x1]; stur xzr, [sp, -256]; ldur xzr, [sp, -256]", agreed, ""),
         ("mrs x1, fpcr; mrs x2, tpidr_el0; msr fpcr, x1; dmb ish; paciasp; autiasp", agreed, ""),
+        ("adrp x1, __stack_chk_guard; ldr x1, [x1, :lo12:__stack_chk_guard]", agreed, ""),
         // It is valid, but only in SME's streaming mode.
         ("zero {zt0}", Status::Skipped, ""),
     ];
