@@ -195,3 +195,29 @@ fn code_under_qemu_changes_no_file() {
     assert_eq!(std::fs::read_to_string(&old).unwrap(), "kept");
     assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1);
 }
+
+#[test]
+fn many_library_calls_are_no_hang() {
+    // push rbx; push rdi; push rsi; mov ebx, edx; 1: mov rdi, [rsp+8]; call [rsp]; dec ebx; jnz 1b;
+    // pop rsi; pop rdi; pop rbx; ret
+    let code = [
+        0x53, 0x57, 0x56, 0x89, 0xd3, 0x48, 0x8b, 0x7c, 0x24, 8, 0xff, 0x14, 0x24, 0xff, 0xcb,
+        0x75, 0xf4, 0x5e, 0x5f, 0x5b, 0xc3,
+    ];
+    let mut executor = ProcessExecutor::new(X86_64).unwrap();
+    executor.load(&Image { code: code.into(), ..Image::default() });
+    let mut repeat = |count: u64| {
+        let arguments = [BUFFERS, RuntimeFunction::Strlen.address(Layout::Low), count];
+        let arguments = &arguments.map(|bits| Argument { bits, width: 64 });
+        let call = Call {
+            entry: Region::Code.base(),
+            arguments,
+            buffers: b"phizz\0",
+            fuel: 160 * count,
+            seed: 0,
+        };
+        executor.call(&call).map(|returned| returned.result)
+    };
+    assert_eq!(repeat(5000), Ok(5));
+    assert!(matches!(repeat(1_000_000), Err(Fault::Unsupported(_))));
+}

@@ -28,6 +28,8 @@ use crate::{
 const COPIED_STACK_BYTES: u64 = 2 * PAGE as u64;
 /// A call may halt once for this much of its fuel before the copying counts against its time.
 const FUEL_PER_HALT: u64 = 16;
+/// Each is a round trip to the child, so that millions would take minutes.
+const MOST_HALTS: u64 = 50_000;
 const PR_SVE_SET_VL: i32 = 50;
 
 pub struct ProcessExecutor {
@@ -201,6 +203,11 @@ impl Processor for ProcessExecutor {
     }
 
     fn run_to_halt(&mut self, address: u64, fuel: u64) -> Result<u64, Fault> {
+        if self.halts > MOST_HALTS {
+            return Err(Fault::Unsupported(format!(
+                "the time for over {MOST_HALTS} library calls"
+            )));
+        }
         let (mut child, patience) = (self.ready_child()?, self.patience(fuel));
         let (usual, deep) = (self.usual_parts(), self.deep_stack());
         let mut deadline = self.deadline.unwrap_or_else(|| child.cpu_time() + patience);
