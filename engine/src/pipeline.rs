@@ -19,8 +19,9 @@ use crate::{Context, Error, Options, Pass, Target, Trace, passes};
 const DEFAULT_PASSES: &[Pass] =
     &[Pass::Memopt, Pass::LowerOwnership, Pass::Fold, Pass::Promote, Pass::Dce, Pass::Legalise];
 
-/// Runs the passes on the IR of a valid module.
+/// Runs the passes on the IR of a valid module. The engine has no use for annotations, and drops them.
 pub fn optimise(module: &mut Module, options: &Options, trace: &mut Trace) -> Result<(), Error> {
+    module.strip();
     let context = &mut Context { options, trace };
     options
         .passes

@@ -24,7 +24,10 @@ pub fn compile(arguments: Compile, output: &Output) -> anyhow::Result<Status> {
         !(emit == Emit::Obj && is_printed && (output.is_json || std::io::stdout().is_terminal())),
         "an object is not text: name a file for it with -o"
     );
-    let Source { path, mut program, .. } = Source::read(&arguments.file)?;
+    let source = Source::read(&arguments.file)?;
+    let context =
+        phizz_ir::text::Context { layout: Some(Default::default()), ..Default::default() };
+    let (mut program, path) = (Program::clone(&*source.read_as(&context)?), source.path);
     let options = options(&arguments, &mut program).with_context(|| path.display().to_string())?;
     for skipped in &program.module.skipped {
         let (function, construct) = (symbol(&skipped.function), &skipped.construct);

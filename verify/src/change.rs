@@ -73,7 +73,7 @@ impl Change {
             };
             let has_same_shape = (&ours.signature, &ours.layout)
                 == (&theirs.signature, &theirs.layout)
-                && theirs.unmodelled.is_empty()
+                && theirs.all_annotations().next().is_none()
                 && ours.all_instructions().eq(theirs.all_instructions());
             let is_same_constant = |&operand: &Value| {
                 ours[operand].op.is_instruction() || ours[operand] == theirs[operand]

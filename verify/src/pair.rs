@@ -1,5 +1,6 @@
 //! Two functions of one module, and what must be known of them before any proof.
 
+use phizz_ir::annotation::{Annotation, Meaning};
 use phizz_ir::{
     Attributes, Builtin, Constant, Function, FunctionId, Module, Op, Parameter, Type, Types,
 };
@@ -57,7 +58,7 @@ impl<'a> Pair<'a> {
 
     pub fn objects(&self) -> Objects<'a> {
         let is_external =
-            self.survey.unmodelled.iter().any(|names| names.contains(&EXTERNAL_GLOBAL));
+            self.module.globals.values().any(|it| it.annotations.has(&Meaning::Declared));
         Objects::new(self.module, !is_external)
     }
 
@@ -97,8 +98,9 @@ impl<'a> Pair<'a> {
                 || name == "assume bundle"
                 || PROMISES.split(' ').any(|known| known == name)
         };
-        let own = &self.functions()[0].unmodelled;
-        let is_kept = |name: &str| TERMINATION.contains(&name) && own.iter().any(|own| own == name);
+        let own = &self.functions()[0].annotations;
+        let is_kept =
+            |name: &str| TERMINATION.contains(&name) && own.iter().any(|own| own.name() == name);
         let spoilers = ours
             .iter()
             .filter(|name| !is_promise(name))
@@ -121,7 +123,18 @@ impl<'a> Survey<'a> {
         let (mut pending, mut seen) = (vec![entry], FxHashSet::from_iter([entry]));
         while let Some(id) = pending.pop() {
             let function = &module.functions[id];
-            self.unmodelled[side].extend(function.unmodelled.iter().map(String::as_str));
+            let is_harmless = |it: &&Annotation| {
+                !matches!(
+                    it.meaning,
+                    Meaning::Promise(_)
+                        | Meaning::Unknown
+                        | Meaning::NullIsValid
+                        | Meaning::LooseFloats
+                )
+            };
+            self.unmodelled[side].extend(
+                function.all_annotations().filter(|it| !is_harmless(it)).map(Annotation::name),
+            );
             for node in nodes(function) {
                 match node.op {
                     Op::Call(callee) if seen.insert(callee) => pending.push(callee),

@@ -12,6 +12,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::annotation::{Annotation, Annotations};
 use crate::{Flags, Linkage, Op, Position, Type, mask};
 
 /// A parameter, a constant or an instruction.
@@ -32,12 +33,14 @@ pub struct Node {
     pub flags: Flags,
     pub operands: SmallVec<[Value; 4]>,
     pub blocks: SmallVec<[Block; 4]>,
+    pub annotations: Annotations,
 }
 
 impl Node {
     pub fn new(op: Op, ty: Type, operands: &[Value]) -> Node {
         let operands = SmallVec::from_slice(operands);
-        Node { op, ty, flags: Flags::empty(), operands, blocks: SmallVec::new() }
+        let (flags, blocks, annotations) = Default::default();
+        Node { op, ty, flags, operands, blocks, annotations }
     }
 
     pub fn with_flags(self, flags: Flags) -> Node {
@@ -80,7 +83,7 @@ pub enum Extension {
     Zero,
 }
 
-/// The attributes of a parameter or result that phizz models.
+/// The attributes of a parameter or result that its calls repeat. Any other is an annotation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Attributes {
     pub extension: Extension,
@@ -151,8 +154,7 @@ pub struct Function {
     pub block_names: FxHashMap<Block, String>,
     /// The line of its `define`, or 0 if it was not read from text.
     pub line: u32,
-    /// Attributes and metadata that were dropped on reading although they carry meaning.
-    pub unmodelled: Vec<String>,
+    pub annotations: Annotations,
     /// The parameters have consecutive handles from here.
     first_parameter: usize,
     values: PrimaryMap<Value, Placed>,
@@ -173,7 +175,7 @@ impl Function {
             value_names: FxHashMap::default(),
             block_names: FxHashMap::default(),
             line: 0,
-            unmodelled: Vec::new(),
+            annotations: Annotations::default(),
             first_parameter: 0,
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
@@ -409,6 +411,26 @@ impl Function {
                 self.constants.insert(key, value);
             }
         }
+    }
+
+    /// The annotations of an instruction, or with `None` those of the function.
+    pub fn annotations_of(&mut self, instruction: Option<Value>) -> &mut Annotations {
+        match instruction {
+            Some(value) => &mut self.values[value].node.annotations,
+            None => &mut self.annotations,
+        }
+    }
+
+    /// The function's own annotations, and then those of its instructions.
+    pub fn all_annotations(&self) -> impl Iterator<Item = &Annotation> {
+        let inner = self.all_instructions().flat_map(|value| self[value].annotations.iter());
+        self.annotations.iter().chain(inner)
+    }
+
+    /// Filters the function's own annotations, and those of its instructions.
+    pub fn retain_annotations(&mut self, is_kept: impl Fn(&Annotation) -> bool) {
+        self.annotations.retain(&is_kept);
+        self.values.values_mut().for_each(|placed| placed.node.annotations.retain(&is_kept));
     }
 
     /// Passes every operand of every instruction through `replacement`.

@@ -7,8 +7,9 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 pub struct BufferId(u32);
 entity_impl!(BufferId, "buffer");
 
-/// Every buffer starts at a multiple of this.
+/// The least and the greatest alignment of a buffer.
 pub const BUFFER_ALIGNMENT: u64 = 16;
+pub const MOST_BUFFER_ALIGNMENT: u32 = 4096;
 
 /// An address in a buffer, or just past its end. Two pointers alias by naming one buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,11 +30,25 @@ pub enum Argument {
 }
 
 /// A writable object that the caller owns.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Buffer {
     pub bytes: Vec<u8>,
     /// Pointers that the buffer holds, by byte offset. Each replaces eight of `bytes`.
     pub pointers: Vec<(u64, BufferPointer)>,
+    /// It starts at a multiple of this power of two.
+    pub alignment: u32,
+}
+
+impl Buffer {
+    pub fn new(bytes: Vec<u8>) -> Buffer {
+        Buffer { bytes, pointers: Vec::new(), alignment: BUFFER_ALIGNMENT as u32 }
+    }
+}
+
+impl Default for Buffer {
+    fn default() -> Buffer {
+        Buffer::new(Vec::new())
+    }
 }
 
 /// All that one call depends on. Globals start from their initialisers in every call.

@@ -14,10 +14,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod annotation;
 mod builder;
 mod function;
 pub mod graph;
 pub mod input;
+mod layout;
 mod link;
 mod module;
 mod op;
@@ -25,6 +27,7 @@ pub mod outcome;
 pub mod ownership;
 mod program;
 pub mod reference;
+mod release;
 pub mod semantics;
 pub mod text;
 mod types;
@@ -33,10 +36,12 @@ pub mod vector;
 
 pub use builder::{Builder, Position};
 pub use function::{Attributes, Block, Extension, Function, Node, Parameter, Signature, Value};
-pub use module::{Constant, FunctionId, Global, GlobalData, Linkage, Module, Skipped};
+pub use layout::{Alignment, DataLayout, Triple};
+pub use module::{Constant, FunctionId, Global, GlobalData, Linkage, Module, Preamble, Skipped};
 pub use op::{
     BinaryOp, Builtin, CastOp, Direction, Flags, Op, OverflowOp, Predicate, Sign, UnaryOp,
 };
 pub use program::{Headers, Program, Run};
-pub use types::{Aggregate, AggregateData, DataLayout, Type, Types, mask, sign_extend};
+pub use release::Release;
+pub use types::{Aggregate, AggregateData, Type, Types, mask, sign_extend};
 pub use validate::{Invalid, validate};

@@ -12,24 +12,47 @@ impl Module {
     /// A module of `entry` and all that it needs, in their present order, and the entry's handle
     /// there. Functions keep their value and block handles.
     pub fn extract(&self, entry: FunctionId) -> (Module, FunctionId) {
-        let (module, entries) = self.extract_all(&[entry]);
+        self.extract_with(entry, &[])
+    }
+
+    /// As [`Module::extract`], with some further globals.
+    pub fn extract_with(&self, entry: FunctionId, globals: &[Global]) -> (Module, FunctionId) {
+        let (module, entries) = self.extract_needed(&[entry], globals);
         (module, entries[0])
+    }
+
+    /// The globals that no function needs.
+    pub fn unused_globals(&self) -> Vec<Global> {
+        let (_, used) = self.needed_by(&Vec::from_iter(self.functions.keys()), &[]);
+        self.globals.keys().filter(|global| used.binary_search(global).is_err()).collect()
     }
 
     /// As [`Module::extract`], for several entries.
     pub fn extract_all(&self, entries: &[FunctionId]) -> (Module, Vec<FunctionId>) {
-        let (functions, globals) = self.needed_by(entries);
-        let mut module = Module::default();
-        module.types.set_layout(self.types.layout());
+        self.extract_needed(entries, &[])
+    }
+
+    fn extract_needed(
+        &self,
+        entries: &[FunctionId],
+        globals: &[Global],
+    ) -> (Module, Vec<FunctionId>) {
+        let (functions, globals) = self.needed_by(entries, globals);
+        let mut module = self.emptied();
         let functions = functions.into_iter().map(|id| (id, self.functions[id].clone()));
         let globals = globals.into_iter().map(|id| (id, self.globals[id].clone()));
         let moved = module.adopt(&self.types, functions.collect(), globals.collect());
         (module, entries.iter().map(|entry| moved[entry]).collect())
     }
 
-    fn needed_by(&self, entries: &[FunctionId]) -> (Vec<FunctionId>, Vec<Global>) {
+    fn needed_by(
+        &self,
+        entries: &[FunctionId],
+        roots: &[Global],
+    ) -> (Vec<FunctionId>, Vec<Global>) {
         let (mut functions, mut globals) = (Worklist::new(), Worklist::new());
         entries.iter().for_each(|&entry| functions.add(entry));
+        roots.iter().for_each(|&root| globals.add(root));
         while let Some(id) = functions.pending.pop() {
             let function = &self.functions[id];
             for node in function.all_instructions().map(|value| &function[value]) {
@@ -89,10 +112,10 @@ impl Module {
 }
 
 impl Program {
-    /// Merges a program whose symbol names are all new here. The headers and the data layout
-    /// remain this program's, and the other's `run` lines keep their vector length.
+    /// Merges a program whose symbol names are all new here. The headers, the preamble and the data
+    /// layout remain this program's, and the other's `run` lines keep their vector length.
     pub fn append(&mut self, other: Program) {
-        let Module { types, globals, functions, skipped } = other.module;
+        let Module { types, globals, functions, skipped, .. } = other.module;
         let (functions, globals) = (functions.into_iter().collect(), globals.into_iter().collect());
         let moved = self.module.adopt(&types, functions, globals);
         self.module.skipped.extend(skipped);

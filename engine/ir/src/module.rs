@@ -5,7 +5,8 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::{Function, Type, Types};
+use crate::annotation::Annotations;
+use crate::{DataLayout, Function, Release, Triple, Type, Types};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(u32);
@@ -55,6 +56,7 @@ pub struct GlobalData {
     pub initialiser: Constant,
     pub alignment: u32,
     pub read_only: bool,
+    pub annotations: Annotations,
 }
 
 /// A function in the text that is outside the subset.
@@ -67,8 +69,27 @@ pub struct Skipped {
     pub construct: String,
 }
 
+/// What a file says of the module as a whole.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Preamble {
+    pub triple: Option<Triple>,
+    /// Whether the layout is the file's own `target datalayout`.
+    pub states_layout: bool,
+    /// The text of each entry of `!llvm.module.flags`.
+    pub flags: Vec<String>,
+}
+
+impl Preamble {
+    pub fn chooses_layout(&self) -> bool {
+        self.states_layout || self.triple.as_ref().is_some_and(Triple::has_architecture)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Module {
+    pub preamble: Preamble,
+    /// The release whose meaning it has.
+    pub release: Release,
     pub types: Types,
     pub globals: PrimaryMap<Global, GlobalData>,
     pub functions: PrimaryMap<FunctionId, Function>,
@@ -78,6 +99,19 @@ pub struct Module {
 impl Module {
     pub fn function_named(&self, name: &str) -> Option<FunctionId> {
         self.functions.iter().find(|(_, function)| function.name == name).map(|(id, _)| id)
+    }
+
+    /// Gives it the layout of the target under test, unless its file has chosen one.
+    pub fn assume_layout(&mut self, layout: DataLayout) {
+        if !self.preamble.chooses_layout() {
+            self.types.set_layout(layout);
+        }
+    }
+
+    /// A module with nothing in it, for the same target and release.
+    pub fn emptied(&self) -> Module {
+        let (preamble, release) = (self.preamble.clone(), self.release);
+        Module { preamble, release, types: Types::new(self.types.layout()), ..Module::default() }
     }
 
     /// The number of static instructions in all functions.

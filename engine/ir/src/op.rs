@@ -299,11 +299,12 @@ pub enum CastOp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Builtin {
-    /// `destination, source, length`
+    /// `destination, source, length`. This and the next two are the intrinsics if they are void, and
+    /// C's functions if they give `destination`.
     Memcpy,
     /// `destination, source, length`
     Memmove,
-    /// `destination, i8 byte, length`
+    /// `destination, byte, length`; the byte is an `i8`, or for C's function an `i32`.
     Memset,
     /// `left, right, i64 length`; gives an `i32` of which only the sign is specified.
     Memcmp,
@@ -319,4 +320,7 @@ pub enum Builtin {
     LifetimeEnd,
     /// `condition`
     Assume,
+    /// `operand...`: does nothing, as `llvm.expect`, `llvm.prefetch` or a debug record. Unless it is
+    /// void, it gives its first operand. Its annotations hold its text.
+    Hint,
 }

@@ -1,7 +1,7 @@
 //! A module together with what its comments say: headers and `run` lines.
 
 use crate::input::Input;
-use crate::{FunctionId, Module};
+use crate::{DataLayout, FunctionId, Module};
 
 /// Settings that a file carries so that it replays by itself. The command line overrides them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -14,6 +14,15 @@ pub struct Headers {
     pub registers: Option<u32>,
     /// `; disable: SWITCH, ...`, the engine's switches that are off.
     pub disable: Vec<String>,
+    /// `; compile: whole`: the module shows a failure only in one piece, or only on some runs.
+    pub is_whole: bool,
+}
+
+impl Headers {
+    /// The layout that the `target` header implies. All of phizz's targets align scalars naturally.
+    pub fn layout(&self) -> Option<DataLayout> {
+        self.target.as_ref().map(|_| DataLayout::default())
+    }
 }
 
 /// `; run: @f(ARGUMENTS) == EXPECTED`

@@ -1,12 +1,13 @@
 //! Types and their layout in memory.
 //!
 //! Aggregates are interned by structure, so two types are equal exactly when their handles are.
-//! Every target is little-endian, with 64-bit pointers.
+//! Memory is little-endian, with 64-bit pointers. Alignments come from the [`DataLayout`].
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use crate::vector::Vector;
+use crate::{Alignment, DataLayout};
 
 /// The type of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -75,24 +76,11 @@ pub enum AggregateData {
     Array { element: Type, length: u64 },
 }
 
-/// The part of memory layout on which compilers differ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DataLayout {
-    /// The alignment in bytes of integers wider than 64 bits.
-    pub wide_integer_alignment: u64,
-}
-
-impl Default for DataLayout {
-    fn default() -> Self {
-        DataLayout { wide_integer_alignment: 16 }
-    }
-}
-
 #[derive(Clone, Debug)]
 struct LaidOut {
     data: AggregateData,
     size: u64,
-    alignment: u64,
+    alignment: Alignment,
     /// Empty for an array.
     field_offsets: Vec<u64>,
     is_trivial: bool,
@@ -108,6 +96,10 @@ pub struct Types {
 }
 
 impl Types {
+    pub fn new(layout: DataLayout) -> Types {
+        Types { layout, aggregates: PrimaryMap::new(), interned: FxHashMap::default() }
+    }
+
     pub fn intern(&mut self, data: AggregateData) -> Type {
         if let Some(&known) = self.interned.get(&data) {
             return Type::Aggregate(known);
@@ -143,7 +135,7 @@ impl Types {
     }
 
     pub fn layout(&self) -> DataLayout {
-        self.layout
+        self.layout.clone()
     }
 
     pub fn set_layout(&mut self, layout: DataLayout) {
@@ -171,13 +163,31 @@ impl Types {
         }
     }
 
+    /// The ABI alignment.
     pub fn alignment(&self, ty: Type) -> u64 {
+        self.alignments(ty).abi
+    }
+
+    #[inline]
+    pub fn alignments(&self, ty: Type) -> Alignment {
         match ty {
+            Type::Int(bits) => self.layout.integer(bits.into()),
+            Type::Ptr | Type::Ref => self.layout.pointer(),
             Type::Aggregate(aggregate) => self.aggregates[aggregate].alignment,
-            Type::Vector(vector) if vector.scalable => vector.least_bits().div_ceil(8).into(),
-            _ if ty.bits() > 64 => self.layout.wide_integer_alignment,
-            _ => self.store_size(ty).next_power_of_two(),
+            Type::Vector(vector) => self.layout.vector(vector.least_bits()),
+            Type::Float | Type::Double => self.layout.float(ty.bits()),
+            Type::Void => Alignment::of(1),
         }
+    }
+
+    /// Whether every aggregate has the same size and offsets under another layout.
+    pub fn aggregates_agree_with(&self, layout: &DataLayout) -> bool {
+        let mut other = self.clone();
+        other.set_layout(layout.clone());
+        let mut pairs = self.aggregates.values().zip(other.aggregates.values());
+        pairs.all(|(ours, theirs)| {
+            (ours.size, &ours.field_offsets) == (theirs.size, &theirs.field_offsets)
+        })
     }
 
     /// Whether a type holds no reference, so that its values have no owner.
@@ -273,8 +283,10 @@ impl Types {
     fn lay_out(&self, data: AggregateData) -> LaidOut {
         let round_up = |size: u64, to| size.checked_next_multiple_of(to).unwrap_or(u64::MAX);
         let (mut size, mut alignment, mut field_offsets) = (0, 1, Vec::new());
+        let mut least = self.layout.structure();
         match data {
             AggregateData::Struct { ref fields, packed } => {
+                least.abi = if packed { 1 } else { least.abi };
                 for &field in fields {
                     let field_alignment = if packed { 1 } else { self.alignment(field) };
                     let offset = round_up(size, field_alignment);
@@ -285,7 +297,7 @@ impl Types {
             }
             AggregateData::Array { element, length } => {
                 size = length.saturating_mul(self.size(element));
-                alignment = self.alignment(element);
+                least = self.alignments(element);
             }
         }
         let members = match &data {
@@ -295,7 +307,9 @@ impl Types {
         };
         let is_trivial = members.iter().all(|&ty| self.is_trivial(ty));
         let holds_vectors = members.iter().any(|&ty| ty.is_vector() || self.holds_vectors(ty));
-        let size = round_up(size, alignment);
+        let alignment =
+            Alignment { abi: least.abi.max(alignment), preferred: least.preferred.max(alignment) };
+        let size = round_up(size, alignment.abi);
         LaidOut { data, size, alignment, field_offsets, is_trivial, holds_vectors }
     }
 }
@@ -323,7 +337,7 @@ mod tests {
         let pair = types.structure(&[Type::I64, Type::I128]);
         let pairs = types.array(pair, 2);
         assert_eq!(types.leaves(pairs)[3], (Type::I128, 48));
-        types.set_layout(DataLayout { wide_integer_alignment: 8 });
+        types.set_layout(DataLayout::with_wide_alignment(8));
         assert_eq!(types.leaves(pairs)[3], (Type::I128, 32));
     }
 }

@@ -5,6 +5,7 @@ use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::{DataLayout, FunctionId, Headers, Module, Program, Run, mask};
 
+use crate::files::least_vector_length;
 use crate::{inputs, wrap};
 
 #[derive(Clone, Debug)]
@@ -30,7 +31,7 @@ impl Case {
     /// some that are found for it. `None` if its signature is too large to call, or has a reference.
     pub fn of(program: &Program, function: FunctionId, layout: DataLayout) -> Option<Case> {
         let (mut module, entry) = program.module.extract(function);
-        module.types.set_layout(layout);
+        module.assume_layout(layout);
         let (signature, types) = (&module.functions[entry].signature, &module.types);
 
         let is_trivial = signature
@@ -39,14 +40,15 @@ impl Case {
             .chain([&signature.result])
             .all(|parameter| types.is_trivial(parameter.ty));
         (is_trivial && wrap::is_within_limit(signature, types)).then_some(())?;
-        let headers = program.headers.clone();
         let runs = Vec::from_iter(program.runs.iter().filter(|run| run.function == function));
+        let stated =
+            runs.first().and_then(|run| run.vector_length).or(program.headers.vector_length);
+        let vector_length = stated.or_else(|| least_vector_length(&module));
+        let headers = Headers { vector_length, ..program.headers.clone() };
         let mut interpreter = Interpreter::new(&module).with_vector_length(headers.vector_length);
         let trial = |run: &&Run| {
-            Some(Trial {
-                expected: interpreter.run(entry, &run.input).ok()?,
-                input: run.input.clone(),
-            })
+            let (input, outcome) = inputs::run_aligned(&mut interpreter, entry, &run.input);
+            Some(Trial { input, expected: outcome.ok()? })
         };
         let trials = match runs.is_empty() {
             true => inputs::search(&module, entry, headers.vector_length).trials,

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use phizz_engine::{Switch, Target};
 use phizz_ir::Headers;
+use phizz_ir::text::Context;
 use serde::{Deserialize, Serialize};
 
-use crate::compiler::{Compiler, Engine};
+use crate::compiler::{Compiler, Engine, Llvm};
 use crate::generate::Settings;
 
 /// A compiler, and the options that override each program's headers.
@@ -48,6 +49,12 @@ impl<'a> Setup<'a> {
         }
     }
 
+    /// How a file is to be read for this compiler.
+    pub fn context(&self, target: Target) -> Context {
+        let release = self.compiler.as_llvm().map(Llvm::release).unwrap_or_default();
+        Context { layout: Some(self.compiler.support(target).layout), release }
+    }
+
     /// What the generator may make for this compiler.
     pub fn settings(&self, target: Target) -> Settings {
         let support = self.compiler.support(target);
@@ -60,6 +67,10 @@ impl<'a> Setup<'a> {
             is_wave: target.lanes().is_some(),
             scalable_vectors: target == Target::Sve,
             vector_length: self.vector_length,
+            power_of_two_vectors: self
+                .compiler
+                .as_llvm()
+                .is_some_and(|it| it.release().has_power_of_two_vectors()),
             ..Settings::default()
         }
     }

@@ -100,7 +100,10 @@ impl<'a> Tester<'a> {
                 generalise(&error.to_string())
             ))
         };
-        let module = text::parse_bytes(&output).map_err(unread)?.module;
+        let release = compiler.as_llvm().map(|it| it.release()).unwrap_or_default();
+        let module = text::parse_in(&output, &text::Context { layout: None, release })
+            .map_err(unread)?
+            .module;
         Ok(batch.iter().map(|case| oracle::refines::judge(case, &module)).collect())
     }
 

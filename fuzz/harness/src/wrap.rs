@@ -8,6 +8,7 @@
 
 use std::borrow::Cow;
 
+use phizz_ir::annotation::Meaning;
 use phizz_ir::input::{Argument, Buffer, BufferPointer, Input};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::vector::{GRANULE_BITS, MOST_GRANULES, Vector, VectorOp};
@@ -83,6 +84,9 @@ fn wrap(module: &mut Module, callee: FunctionId) -> FunctionId {
 
     let name = fresh_name(module, &module.functions[callee].name);
     let mut function = Function::new(name, Signature::new(&parameters, Type::Void));
+    // Caller and callee must agree on the registers in which vectors are passed.
+    function.annotations =
+        module.functions[callee].annotations.with(&Meaning::Processor).cloned().collect();
     let (mut carried, position) = (function.parameters(), Position::End(function.entry()));
     let mut builder = Builder::new(&mut function, position);
     let arguments: Vec<Value> = (signature.parameters.iter())
@@ -127,7 +131,7 @@ fn slot_bytes(leaf: Type) -> usize {
 }
 
 fn pass_buffer(input: &mut Input, bytes: Vec<u8>) {
-    let buffer = input.buffers.push(Buffer { bytes, pointers: Vec::new() });
+    let buffer = input.buffers.push(Buffer::new(bytes));
     input.arguments.push(Argument::Pointer(BufferPointer { buffer, offset: 0 }));
 }
 

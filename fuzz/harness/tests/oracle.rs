@@ -76,11 +76,7 @@ fn judge(object: Vec<u8>) -> (Status, String) {
 }
 
 fn judge_on(target: Target, program: &str, object: Vec<u8>, flags: &[&str]) -> (Status, String) {
-    let source = Source {
-        bytes: Vec::new(),
-        path: "f.ll".into(),
-        program: phizz_ir::text::parse(program).unwrap(),
-    };
+    let source = Source::of("f.ll".as_ref(), program.into()).unwrap();
     let compiler = Fixed(object, flags.iter().map(|&flag| flag.into()).collect());
     let check = Check { setup: &Setup::new(&compiler), targets: &[target], jobs: 1 };
     let report = check.run(&[source], &|_| {}).unwrap();

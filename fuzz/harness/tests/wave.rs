@@ -65,11 +65,7 @@ impl Compiler for Fixed {
 }
 
 fn check(text: &str, compiler: &dyn Compiler, target: Target) -> Report {
-    let source = Source {
-        bytes: Vec::new(),
-        path: "f.ll".into(),
-        program: phizz_ir::text::parse(text).unwrap(),
-    };
+    let source = Source::of("f.ll".as_ref(), text.into()).unwrap();
     let check = Check { setup: &Setup::new(compiler), targets: &[target], jobs: 1 };
     check.run(&[source], &|_| {}).unwrap()
 }

@@ -90,7 +90,7 @@ impl<'a> Inputs<'a> {
                 &number(&mut self.random, 8 * size, &self.constants).to_le_bytes()[..size as usize],
             );
         }
-        Buffer { bytes, pointers: Vec::new() }
+        Buffer::new(bytes)
     }
 }
 

@@ -111,10 +111,7 @@ impl Reader<'_> {
             _ => {
                 let buffer = *self.buffers.entry(number).or_insert_with(|| {
                     let size = self.model.value(self.objects.size(leaf.object)) as usize;
-                    self.witness
-                        .input
-                        .buffers
-                        .push(Buffer { bytes: vec![0; size], pointers: Vec::new() })
+                    self.witness.input.buffers.push(Buffer::new(vec![0; size]))
                 });
                 Argument::Pointer(BufferPointer { buffer, offset: bits as u64 })
             }

@@ -27,7 +27,7 @@ fn on_offsets(op: BinaryOp, flags: Flags, left: u128, right: u128, width: u32) -
 impl Memory<'_> {
     /// Inside the object, or just past its end.
     #[inline(always)]
-    fn in_bounds(&self, object: ObjectId, offset: u64) -> bool {
+    pub fn in_bounds(&self, object: ObjectId, offset: u64) -> bool {
         offset <= self.objects[object as usize].size
     }
 
@@ -70,7 +70,15 @@ impl Memory<'_> {
             return Datum::unknown(64, least.max(worst_index).max(base.state));
         }
         if indices.clone().all(|index| index.bits == 0) {
-            return *base;
+            let is_outside =
+                base.as_address().is_some_and(|(object, at)| !self.in_bounds(object, at));
+            let is_strict =
+                flags.contains(Flags::INBOUNDS) && !self.module.release.zero_offset_is_in_bounds();
+            return if is_outside && is_strict {
+                Datum { state: State::Doubtful, ..*base }
+            } else {
+                *base
+            };
         }
         let mut wrap = flags & Flags::NUW;
         wrap.set(Flags::NSW, flags.intersects(Flags::INBOUNDS | Flags::NUSW));
@@ -137,7 +145,7 @@ impl Memory<'_> {
         if let Some((other_object, other)) = right.as_address() {
             let holds =
                 flags.is_empty() || (inside(other) && (flags == Flags::NSW || other <= offset));
-            let is_distance = op == BinaryOp::Sub && other_object == object;
+            let is_distance = op == BinaryOp::Sub && self.root(other_object) == self.root(object);
             return (is_distance && holds).then(|| Datum::defined(result.into()));
         }
         let alignment = u128::from(self.objects[object as usize].alignment);
@@ -176,7 +184,7 @@ impl Memory<'_> {
         let ordered =
             |offset| width == 64 && !predicate.is_signed() && self.in_bounds(object, offset);
         match right.as_address() {
-            Some((other, other_offset)) if other == object => (equality
+            Some((other, other_offset)) if self.root(other) == self.root(object) => (equality
                 || (ordered(offset) && ordered(other_offset)))
             .then(|| holds(left.bits, right.bits)),
             Some((other, other_offset)) => {

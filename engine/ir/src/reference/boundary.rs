@@ -2,7 +2,8 @@
 
 use super::datum::{Datum, State};
 use super::memory::Memory;
-use super::{Cause, Machine, Open, Undefined};
+use super::promises::require_well_defined;
+use super::{Cause, Machine};
 use crate::input::Argument;
 use crate::outcome::Scalar;
 use crate::{FunctionId, Parameter, Type, mask};
@@ -58,24 +59,19 @@ impl Memory<'_> {
         if let Some(ty) = attributes.byval.or(attributes.sret) {
             let size = types.size(ty);
             let alignment = attributes.alignment.map_or(types.alignment(ty), u64::from);
-            let source = self.access(&slots[0], size, alignment, false)?;
+            self.require_bytes(&slots[0], size, false)?;
+            self.require_alignment(&slots[0], alignment)?;
             if attributes.byval.is_some() {
+                let source = self.access(&slots[0], size, 1, false)?;
                 slots[0] = self.allocate(size, alignment, true)?;
                 let target = self.access(&slots[0], size, 1, true)?;
                 self.copy(source, target, size as usize);
             }
         } else if let Some(alignment) = attributes.alignment {
-            let (bits, low) = (self.as_bits(slots[0], 64), u128::from(alignment - 1));
-            if bits.highest() & low != 0 {
-                let state = if bits.bits & low != 0 { State::Poison } else { State::Doubtful };
-                slots[0] = Datum { state: state.max(bits.state), unknown: 0, ..slots[0] };
-            }
+            slots[0] = self.aligned(slots[0], alignment)?;
         }
         if attributes.noundef {
-            let leaves = &slots[..types.leaf_count(parameter.ty) as usize];
-            for leaf in leaves.iter().filter(|leaf| leaf.state >= State::Undef) {
-                leaf.decisive(Undefined::Noundef, Open::Promise)?;
-            }
+            require_well_defined(&slots[..types.leaf_count(parameter.ty) as usize])?;
         }
         Ok(())
     }

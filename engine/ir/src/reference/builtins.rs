@@ -40,8 +40,9 @@ impl Memory<'_> {
                 0 => return Err(Undefined::Assumption.into()),
                 _ => 0,
             },
+            Builtin::Hint => 0,
         };
-        Ok((Datum::default(), touched))
+        Ok((*first, touched))
     }
 
     fn transfer(
@@ -55,8 +56,9 @@ impl Memory<'_> {
             // The target goes first, since writing may move a global that is also the source.
             let to = self.access(target, size, 1, true)?;
             let from = self.access(source, size, 1, false)?;
-            let overlaps =
-                to.area == from.area && (1..size as usize).contains(&to.at.abs_diff(from.at));
+            let object = |pointer: &Datum| pointer.as_address().map(|(link, _)| self.root(link));
+            let distance = (target.bits as u64).abs_diff(source.bits as u64);
+            let overlaps = object(target) == object(source) && (1..size).contains(&distance);
             if overlaps && !may_overlap {
                 return Err(Undefined::Overlap.into());
             }
@@ -68,6 +70,7 @@ impl Memory<'_> {
     fn set(&mut self, target: &Datum, byte: &Datum, size: u64) -> Result<u64, Cause> {
         if size > 0 {
             let (to, byte) = (self.access(target, size, 1, true)?, self.as_bits(*byte, 8));
+            let byte = Datum::partial(byte.bits & 0xff, byte.unknown & 0xff, byte.state);
             self.region_mut(to.area).fill(to.at..to.at + size as usize, byte);
         }
         Ok(size)
@@ -103,8 +106,9 @@ impl Memory<'_> {
     fn string_length(&mut self, string: &Datum) -> Effect {
         let mut length = 0;
         loop {
-            let place = self.access(string, length + 1, 1, false)?;
-            let byte = self.region(place.area).byte(place.at + length as usize);
+            let next = Datum { bits: (string.bits as u64).wrapping_add(length).into(), ..*string };
+            let place = self.access(&next, 1, 1, false)?;
+            let byte = self.region(place.area).byte(place.at);
             if byte.decisive(Undefined::Length, Open::Length)? == 0 {
                 return Ok((Datum::defined(length.into()), length + 1));
             }
@@ -119,7 +123,7 @@ impl Memory<'_> {
         let entry = start.wrapping_add(offset);
         self.access(&Datum { bits: entry.into(), ..*table }, 4, 4, false)?;
         let (id, _) = table.as_address().ok_or(wild)?;
-        let table = Global::new(id as usize);
+        let table = Global::new(self.root(id) as usize);
         let data = self.module.globals.get(table).filter(|data| data.read_only);
         let result = match data
             .and_then(|data| member_at(&self.module.types, data.ty, &data.initialiser, entry))

@@ -105,6 +105,9 @@ fn on_indefinite(
         Action::Cast(_)
             if first.state == State::Address && result_width <= width && flags.is_empty() =>
         {
+            if let Action::Cast(CastOp::IntToPtr) = step.action {
+                memory.watches.has_made_pointers.set(true);
+            }
             Datum { bits: first.bits & mask(result_width), ..first }
         }
         Action::Cast(op) => partial::cast(op, flags, bits(first), width, result_width),

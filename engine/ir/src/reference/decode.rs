@@ -11,13 +11,15 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Limit;
 use super::address::Term;
 use super::datum::{Datum, ObjectId, State};
+use super::promises::{doubt, needs_scope};
+use super::{Limit, Unmodelled};
+use crate::annotation::Meaning;
 use crate::ownership::OwnershipOp;
 use crate::{
-    BinaryOp, Block, Builtin, CastOp, Direction, Flags, Function, FunctionId, Node, Op, OverflowOp,
-    Predicate, Sign, Type, Types, UnaryOp, Value,
+    BinaryOp, Block, Builtin, CastOp, Direction, Flags, Function, FunctionId, Module, Node, Op,
+    OverflowOp, Predicate, Sign, Type, Types, UnaryOp, Value,
 };
 
 /// The most slots in all live frames together.
@@ -55,6 +57,11 @@ pub enum Action {
     Ownership(OwnershipOp),
     /// `unused, start and end in arguments`: any instruction on vectors.
     Vector,
+    /// `unused, start and end in arguments`: opens an instruction's scope, and gives its operands.
+    Open,
+    /// Likewise closes it, and gives its result.
+    Close,
+    Doubt(Unmodelled),
     /// `unused, edge`
     Jump,
     /// `condition, first edge`
@@ -116,14 +123,19 @@ pub struct Code {
     pub shapes: Vec<Shape>,
     /// Sorted cases, each with the index of its successor.
     pub switches: Vec<Vec<(u128, u32)>>,
-    /// The parameters whose attributes need work at a call, each with its slot.
+    /// The parameters whose attributes need work at a call, each with its first leaf among them all.
     pub checked_parameters: Vec<(usize, u32)>,
+    /// Whether the function's own annotations ask anything of a call.
+    pub has_annotations: bool,
 }
 
 struct Decoder<'a> {
+    module: &'a Module,
     function: &'a Function,
     types: &'a Types,
     slots: Vec<u32>,
+    /// Where the present instruction finds its operands, if a scope has copied them.
+    copied_operands: SmallVec<[u32; 4]>,
     /// Holds the constant 1, which scales a field's offset.
     one: u32,
     edge_moves: FxHashMap<(Block, Block), Range<u32>>,
@@ -134,20 +146,33 @@ struct Decoder<'a> {
     code: Code,
 }
 
-pub fn decode(function: &Function, types: &Types) -> Result<Code, Limit> {
+pub fn decode(function: &Function, module: &Module) -> Result<Code, Limit> {
+    let (annotations, types) = (&function.annotations, &module.types);
     let count = function.value_capacity();
     let code = Code {
         constants: Vec::with_capacity(count / 2),
         steps: Vec::with_capacity(count),
         edges: Vec::with_capacity(2 * function.layout.len()),
         moves: Vec::with_capacity(count / 2),
+        has_annotations: needs_scope(annotations) || annotations.has(&Meaning::Unknown),
         ..Code::default()
     };
     let edge_moves =
         FxHashMap::with_capacity_and_hasher(2 * function.layout.len(), Default::default());
-    let (slots, (allocas, constant_vectors)) = (vec![0; count], Default::default());
-    let mut decoder =
-        Decoder { function, types, slots, one: 0, edge_moves, allocas, constant_vectors, code };
+    let (slots, (allocas, constant_vectors, copied_operands)) =
+        (vec![0; count], Default::default());
+    let mut decoder = Decoder {
+        module,
+        function,
+        types,
+        slots,
+        copied_operands,
+        one: 0,
+        edge_moves,
+        allocas,
+        constant_vectors,
+        code,
+    };
     decoder.assign_slots()?;
     for &block in &function.layout {
         decoder.decode_phis(block)?;
@@ -160,6 +185,11 @@ pub fn decode(function: &Function, types: &Types) -> Result<Code, Limit> {
 impl Decoder<'_> {
     fn slot(&self, value: Value) -> u32 {
         self.slots[value.index()]
+    }
+
+    fn operand_slot(&self, node: &Node, index: usize) -> u32 {
+        let own = || node.operands.get(index).map_or(0, |&value| self.slot(value));
+        self.copied_operands.get(index).copied().unwrap_or_else(own)
     }
 
     #[inline]
@@ -210,7 +240,8 @@ impl Decoder<'_> {
                 || attributes.alignment.is_some()
                 || attributes.byval.or(attributes.sret).is_some()
             {
-                self.code.checked_parameters.push((index, self.slot(function.parameter(index))));
+                let leaf = self.slot(function.parameter(index)) - self.code.constants.len() as u32;
+                self.code.checked_parameters.push((index, leaf));
             }
         }
         Ok(())
@@ -265,7 +296,7 @@ impl Decoder<'_> {
             }
             for instruction in function.instructions(block) {
                 cost += self.leaf_count(function[instruction].ty).max(1);
-                self.decode_instruction(block, instruction)?;
+                self.decode_annotated(block, instruction)?;
             }
             starts[block.index()] = (first_step, cost);
         }
@@ -294,6 +325,44 @@ impl Decoder<'_> {
         }
     }
 
+    /// A call opens its own scope, since its callee's promises share it.
+    #[inline]
+    fn decode_annotated(&mut self, block: Block, instruction: Value) -> Result<(), Limit> {
+        let (function, node) = (self.function, &self.function[instruction]);
+        let step = |action, result, operands| Step {
+            action,
+            flags: Cell::default(),
+            width: 0,
+            result_width: 0,
+            result,
+            operands,
+            instruction,
+        };
+        if let Some(unmodelled) = doubt(self.module, function, node) {
+            self.code.steps.push(step(Action::Doubt(unmodelled), 0, [0; 3]));
+        }
+        let is_scoped = needs_scope(&node.annotations) && !node.op.is_terminator();
+        if !is_scoped || matches!(node.op, Op::Call(_) | Op::Phi) {
+            return self.decode_instruction(block, instruction);
+        }
+        let (operands, first) = (self.call(FunctionId::new(0), node), self.code.slot_count as u32);
+        self.code.steps.push(step(Action::Open, first, operands));
+        for &operand in &node.operands {
+            let copy = self.reserve(self.leaf_count(function[operand].ty))?;
+            self.copied_operands.push(copy);
+        }
+        self.decode_instruction(block, instruction)?;
+        self.copied_operands.clear();
+        let (result, start) = (self.slot(instruction), self.code.arguments.len() as u32);
+        self.code.arguments.extend(result..result + self.leaf_count(node.ty));
+        self.code.steps.push(step(
+            Action::Close,
+            result,
+            [0, start, self.code.arguments.len() as u32],
+        ));
+        Ok(())
+    }
+
     fn decode_instruction(&mut self, block: Block, instruction: Value) -> Result<(), Limit> {
         let (function, types) = (self.function, self.types);
         let node = &function[instruction];
@@ -305,8 +374,7 @@ impl Decoder<'_> {
             width: operand_type(0).bits() as u8,
             result_width: node.ty.bits() as u8,
             result: self.slot(instruction),
-            operands: [0, 1, 2]
-                .map(|index| node.operands.get(index).map_or(0, |&value| self.slot(value))),
+            operands: [0, 1, 2].map(|index| self.operand_slot(node, index)),
             instruction,
         };
         let [first, second, _] = step.operands;
@@ -314,6 +382,7 @@ impl Decoder<'_> {
             Op::Call(callee) => (Action::Call, self.call(callee, node)),
             Op::Return => (Action::Return, [first, self.leaf_count(operand_type(0)), 0]),
             Op::Phi => return Ok(()),
+            Op::Builtin(Builtin::Hint) => (Action::Copy, [first, self.leaf_count(node.ty), 0]),
             Op::ExtractValue(index) => {
                 let start = types.first_leaf(operand_type(0), index.into()) as u32;
                 (Action::Copy, [first + start, self.leaf_count(node.ty), 0])
@@ -432,8 +501,8 @@ impl Decoder<'_> {
 
     fn call(&mut self, callee: FunctionId, node: &Node) -> [u32; 3] {
         let start = self.code.arguments.len() as u32;
-        for &argument in &node.operands {
-            let first = self.slot(argument);
+        for (index, &argument) in node.operands.iter().enumerate() {
+            let first = self.operand_slot(node, index);
             self.code.arguments.extend(first..first + self.leaf_count(self.function[argument].ty));
         }
         [callee.as_u32(), start, self.code.arguments.len() as u32]

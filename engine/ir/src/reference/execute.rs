@@ -1,4 +1,4 @@
-//! Runs the steps of one frame until it calls, returns or works on vectors.
+//! Runs the steps of one frame until it calls, returns, works on vectors or meets a promise.
 
 use super::datum::Datum;
 use super::decode::{Action, Code, Step};
@@ -118,7 +118,10 @@ impl<O: Observer> Activation<'_, '_, O> {
                 };
                 return self.follow(second + successor).map(Some);
             }
-            Action::Call | Action::Return | Action::Vector => return Ok(None),
+            Action::Call | Action::Return | Action::Vector | Action::Open | Action::Close => {
+                return Ok(None);
+            }
+            Action::Doubt(unmodelled) => return Err(unmodelled.into()),
             Action::Unreachable => return Err(Undefined::Unreachable.into()),
         }
         Ok(Some(index + 1))

@@ -1,7 +1,7 @@
 //! Objects, and the rules for accessing them.
 //!
 //! Objects have no addresses: a pointer is an object and an offset. The globals come first, then
-//! the input's buffers, then stack objects, whose identities are never reused within a call. A
+//! the input's buffers, then stack objects and views, whose identities are never reused within a call. A
 //! global is laid out when it is first touched, and copied when it is first written.
 
 use cranelift_entity::EntityRef;
@@ -9,9 +9,11 @@ use cranelift_entity::EntityRef;
 use super::datum::{Datum, Link, ObjectId, State};
 use super::image::lay_out;
 use super::ownership::Counts;
+use super::promises::{Touch, Watches};
 use super::region::Region;
-use super::{Cause, Limit, Open, Undefined};
-use crate::input::{BUFFER_ALIGNMENT, BufferId, BufferPointer, Input};
+use super::{Cause, Limit, Open, Undefined, Unmodelled};
+use crate::annotation::Access;
+use crate::input::{BufferId, BufferPointer, Input, MOST_BUFFER_ALIGNMENT};
 use crate::outcome::{self, Address, Contents};
 use crate::{Global, Module, mask};
 
@@ -22,6 +24,9 @@ pub enum Area {
     /// Buffers, and copies of written globals.
     Heap,
     Stack,
+    /// What one read sees, if that is not what memory holds. `memcmp` needs two at once.
+    Scratch,
+    OtherScratch,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +39,16 @@ pub struct Object {
     writable: bool,
     area: Area,
     start: usize,
+    /// For a view, the real object and the view or object that it was made from. Otherwise itself.
+    root: ObjectId,
+    pub parent: ObjectId,
+}
+
+impl Object {
+    fn new(id: usize, size: u64, alignment: u64, (area, start): (Area, usize)) -> Object {
+        let (root, parent) = (id as ObjectId, id as ObjectId);
+        Object { size, alignment, readable: false, writable: false, area, start, root, parent }
+    }
 }
 
 /// The start of a checked access.
@@ -48,17 +63,27 @@ pub struct Place {
 pub struct StackMark {
     objects: usize,
     bytes: usize,
+    next_object: ObjectId,
+}
+
+impl StackMark {
+    /// The objects that were made from this mark to a later one, if any is still on the stack.
+    pub fn objects_until(self, later: StackMark) -> Option<std::ops::Range<ObjectId>> {
+        (self.objects < later.objects).then_some(self.next_object..later.next_object)
+    }
 }
 
 pub struct Memory<'a> {
     pub module: &'a Module,
     pub objects: Vec<Object>,
-    regions: [Region; 3],
+    regions: [Region; 5],
+    last_scratch: Area,
     /// Written globals and buffers, each as it was before.
     written: Vec<(ObjectId, Object)>,
     stack: Vec<ObjectId>,
     first_stack_object: usize,
     pub counts: Counts,
+    pub watches: Watches<'a>,
     pub limit: u64,
     pub most_stack_bytes: u64,
 }
@@ -66,13 +91,9 @@ pub struct Memory<'a> {
 impl<'a> Memory<'a> {
     pub fn new(module: &'a Module, limit: u64) -> Memory<'a> {
         let mut objects = Vec::with_capacity(module.globals.len() + 16);
-        objects.extend(module.globals.values().map(|global| Object {
-            size: module.types.size(global.ty),
-            alignment: global.alignment.max(1).into(),
-            readable: false,
-            writable: false,
-            area: Area::Image,
-            start: 0,
+        objects.extend(module.globals.iter().map(|(id, global)| {
+            let (size, alignment) = (module.types.size(global.ty), global.alignment.max(1));
+            Object::new(id.index(), size, alignment.into(), (Area::Image, 0))
         }));
         Memory {
             module,
@@ -81,7 +102,9 @@ impl<'a> Memory<'a> {
             regions: Default::default(),
             written: Vec::new(),
             stack: Vec::new(),
+            last_scratch: Area::Scratch,
             counts: Counts::default(),
+            watches: Watches::default(),
             limit,
             most_stack_bytes: 0,
         }
@@ -95,21 +118,17 @@ impl<'a> Memory<'a> {
         self.objects.truncate(self.module.globals.len());
         self.stack.clear();
         self.counts.clear();
+        self.watches.clear();
         self.region_mut(Area::Heap).truncate(0);
         self.region_mut(Area::Stack).truncate(0);
         self.most_stack_bytes = 0;
         self.first_stack_object = self.objects.len() + input.buffers.len();
         for buffer in input.buffers.values() {
-            let (area, size, alignment) = (Area::Heap, buffer.bytes.len() as u64, BUFFER_ALIGNMENT);
+            let (area, size) = (Area::Heap, buffer.bytes.len() as u64);
             let start = self.reserve(area, size)?;
-            self.objects.push(Object {
-                size,
-                alignment,
-                readable: true,
-                writable: false,
-                area,
-                start,
-            });
+            let object =
+                Object::new(self.objects.len(), size, buffer.alignment.into(), (area, start));
+            self.objects.push(Object { readable: true, ..object });
             self.region_mut(area).write_plain(start, &buffer.bytes);
             for &(offset, pointer) in &buffer.pointers {
                 let pointer =
@@ -141,7 +160,8 @@ impl<'a> Memory<'a> {
 
     fn reserve(&mut self, area: Area, size: u64) -> Result<usize, Limit> {
         // Dead stack objects count too, since their records stay.
-        let used = self.regions.iter().map(Region::length).sum::<usize>() + 2 * self.objects.len();
+        let used =
+            self.regions[..3].iter().map(Region::length).sum::<usize>() + 4 * self.objects.len();
         if size.saturating_add(used as u64) > self.limit.min(u32::MAX.into()) {
             return Err(Limit::Memory);
         }
@@ -153,21 +173,47 @@ impl<'a> Memory<'a> {
         let (area, id) = (Area::Stack, self.objects.len() as ObjectId);
         let start = self.reserve(area, size)?;
         self.region_mut(area).forget(start..start + size as usize);
-        self.objects.push(Object {
-            size,
-            alignment,
-            readable: alive,
-            writable: alive,
-            area,
-            start,
-        });
+        let object = Object::new(id as usize, size, alignment, (area, start));
+        self.objects.push(Object { readable: alive, writable: alive, ..object });
         self.stack.push(id);
         self.most_stack_bytes = self.most_stack_bytes.max(start as u64 + size);
         Ok(Datum::address(id, 0))
     }
 
+    pub fn next_object(&self) -> ObjectId {
+        self.objects.len() as ObjectId
+    }
+
+    /// A new link to the object that `parent` leads to. See [`Watches`].
+    pub fn view(&mut self, parent: ObjectId) -> Result<ObjectId, Limit> {
+        self.reserve(Area::Stack, 0)?;
+        self.objects.push(Object {
+            readable: false,
+            writable: false,
+            parent,
+            ..self.objects[parent as usize]
+        });
+        Ok(self.next_object() - 1)
+    }
+
+    /// The real object that a link leads to.
+    #[inline]
+    pub fn root(&self, link: ObjectId) -> ObjectId {
+        self.objects[link as usize].root
+    }
+
+    /// Room for what one read sees. It lasts until the next but one is asked for.
+    pub fn scratch(&mut self, size: usize) -> Place {
+        let area =
+            if self.last_scratch == Area::Scratch { Area::OtherScratch } else { Area::Scratch };
+        self.last_scratch = area;
+        self.region_mut(area).truncate(0);
+        Place { area, at: self.region_mut(area).grow(size) }
+    }
+
     pub fn mark(&self) -> StackMark {
-        StackMark { objects: self.stack.len(), bytes: self.region(Area::Stack).length() }
+        let (objects, bytes) = (self.stack.len(), self.region(Area::Stack).length());
+        StackMark { objects, bytes, next_object: self.next_object() }
     }
 
     pub fn release(&mut self, mark: StackMark) {
@@ -180,7 +226,7 @@ impl<'a> Memory<'a> {
 
     /// A lifetime marker. Gives the number of bytes that it made undefined.
     pub fn set_alive(&mut self, pointer: &Datum, alive: bool) -> Result<u64, Cause> {
-        let id = match pointer.as_address() {
+        let id = match pointer.as_address().map(|(link, offset)| (self.root(link), offset)) {
             Some((id, 0)) if self.stack.binary_search(&id).is_ok() => id,
             _ if pointer.state == State::Poison => return Ok(0),
             _ => return Err(Open::Address.into()),
@@ -194,6 +240,7 @@ impl<'a> Memory<'a> {
 
     /// What the caller knows the object as, unless it is on the stack.
     pub fn outside_name(&self, id: ObjectId) -> Option<outcome::Object> {
+        let id = self.root(id);
         match (id as usize).checked_sub(self.module.globals.len()) {
             None => Some(outcome::Object::Global(Global::new(id as usize))),
             Some(_) if id as usize >= self.first_stack_object => None,
@@ -209,11 +256,20 @@ impl<'a> Memory<'a> {
     }
 
     pub fn is_read_only(&self, id: ObjectId) -> bool {
-        self.module.globals.get(Global::new(id as usize)).is_some_and(|global| global.read_only)
+        self.module
+            .globals
+            .get(Global::new(self.root(id) as usize))
+            .is_some_and(|global| global.read_only)
     }
 
     pub fn is_alive(&self, id: ObjectId) -> bool {
-        (id as usize) < self.first_stack_object || self.objects[id as usize].readable
+        let id = self.root(id) as usize;
+        id < self.first_stack_object || self.objects[id].readable
+    }
+
+    /// Whether a real object is on the stack, or has changed since the call began.
+    pub fn is_written(&self, id: ObjectId) -> bool {
+        id as usize >= self.first_stack_object || self.objects[id as usize].writable
     }
 
     /// Checks an access, and says where its bytes are.
@@ -229,7 +285,8 @@ impl<'a> Memory<'a> {
             let object = &self.objects[id as usize];
             let ready = if write { object.writable } else { object.readable };
             let inside = offset.saturating_add(size) <= object.size;
-            if ready && inside && (offset | object.alignment) & (alignment - 1) == 0 {
+            let is_plain = ready & inside & (self.watches.count() == 0);
+            if is_plain && (offset | object.alignment) & (alignment - 1) == 0 {
                 return Ok(Place { area: object.area, at: object.start + offset as usize });
             }
         }
@@ -245,28 +302,76 @@ impl<'a> Memory<'a> {
         alignment: u64,
         write: bool,
     ) -> Result<Place, Cause> {
-        let Link::Object(id) = pointer.link else { return Err(self.explain_wild(pointer)) };
-        let (object, offset) = (self.objects[id as usize], pointer.bits as u64);
-        if offset.saturating_add(size) > object.size {
-            let (buffer, offset) = (self.as_buffer(id), offset as i64);
-            return Err(Undefined::OutOfBounds { buffer, offset, size }.into());
-        } else if pointer.state != State::Address {
-            return Err(self.explain_wild(pointer));
-        } else if !self.is_alive(id) {
-            return Err(Undefined::Dead.into());
-        } else if offset & (alignment.min(object.alignment) - 1) != 0 {
-            return Err(Undefined::Misaligned.into());
-        } else if alignment > object.alignment {
-            return Err(Open::Address.into());
+        let (link, offset) = self.require_in_bounds(pointer, size)?;
+        let id = self.root(link);
+        self.require_alignment(pointer, alignment)?;
+        if !self.is_alive(id) {
+            return self.access_dead(id, size as usize, write);
         } else if write && self.is_read_only(id) {
             return Err(Undefined::ReadOnly.into());
         }
         self.make_readable(id)?;
-        if write {
+        if write && !self.objects[id as usize].writable {
             self.make_writable(id)?;
         }
         let object = &self.objects[id as usize];
-        Ok(Place { area: object.area, at: object.start + offset as usize })
+        let place = Place { area: object.area, at: object.start + offset as usize };
+        if link == id && self.watches.count() == 0 {
+            return Ok(place);
+        }
+        let access = if write { Access::WRITE } else { Access::READ };
+        self.watch(&Touch { object: id, link, offsets: offset..offset + size, access }, place)
+    }
+
+    fn access_dead(&mut self, id: ObjectId, size: usize, write: bool) -> Result<Place, Cause> {
+        if write {
+            return Err(Undefined::Dead.into());
+        } else if !self.module.release.dead_load_is_poison()
+            || self.stack.binary_search(&id).is_err()
+        {
+            // Once its function has returned, machine code may find the bytes gone.
+            return Err(Open::Dead.into());
+        }
+        let place = self.scratch(size);
+        self.region_mut(place.area).fill(place.at..place.at + size, Datum::spoilt(State::Poison));
+        Ok(place)
+    }
+
+    /// The link and the offset of a pointer to this many bytes of an object.
+    fn require_in_bounds(&self, pointer: &Datum, size: u64) -> Result<(ObjectId, u64), Cause> {
+        let Link::Object(link) = pointer.link else { return Err(self.explain_wild(pointer)) };
+        let offset = pointer.bits as u64;
+        if offset.saturating_add(size) > self.objects[link as usize].size {
+            let (buffer, offset) = (self.as_buffer(link), offset as i64);
+            return Err(Undefined::OutOfBounds { buffer, offset, size }.into());
+        }
+        pointer.as_address().ok_or_else(|| self.explain_wild(pointer))
+    }
+
+    /// Checks that bytes could be read, or also written, without doing so.
+    pub fn require_bytes(&self, pointer: &Datum, size: u64, write: bool) -> Result<(), Cause> {
+        match self.require_in_bounds(pointer, size)?.0 {
+            link if !self.is_alive(link) => Err(Open::Dead.into()),
+            link if write && self.is_read_only(link) => Err(Undefined::ReadOnly.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks that an address is a multiple of `alignment`, wherever its object lies.
+    pub fn require_alignment(&self, pointer: &Datum, alignment: u64) -> Result<(), Cause> {
+        let Some((link, offset)) = pointer.as_address() else { return Ok(()) };
+        let own = self.objects[link as usize].alignment;
+        match self.as_buffer(link) {
+            _ if offset & (alignment.min(own) - 1) != 0 => Err(Undefined::Misaligned.into()),
+            _ if alignment <= own => Ok(()),
+            Some(buffer)
+                if offset.is_multiple_of(alignment)
+                    && alignment <= MOST_BUFFER_ALIGNMENT.into() =>
+            {
+                Err(Open::Alignment { buffer, bytes: alignment as u32 }.into())
+            }
+            _ => Err(Open::Address.into()),
+        }
     }
 
     fn explain_wild(&self, pointer: &Datum) -> Cause {
@@ -301,7 +406,10 @@ impl<'a> Memory<'a> {
         Ok(())
     }
 
-    fn make_writable(&mut self, id: ObjectId) -> Result<(), Limit> {
+    fn make_writable(&mut self, id: ObjectId) -> Result<(), Cause> {
+        if self.watches.labels.invariant.contains(&id) {
+            return Err(Unmodelled::Aliasing.into());
+        }
         let before = self.objects[id as usize];
         let mut start = before.start;
         if before.area == Area::Image {
@@ -381,6 +489,14 @@ impl<'a> Memory<'a> {
             }
         }
         Contents { object, bytes, defined, addresses, poison }
+    }
+
+    /// The link of each byte of an address in the globals and buffers that were written.
+    pub fn written_links(&self) -> impl Iterator<Item = ObjectId> {
+        self.written.iter().flat_map(move |&(id, _)| {
+            let Object { area, start, size, .. } = self.objects[id as usize];
+            (start..start + size as usize).filter_map(move |at| self.region(area).address_link(at))
+        })
     }
 
     pub fn written_contents(&mut self) -> Vec<Contents> {

@@ -15,6 +15,7 @@ mod memory;
 mod observer;
 mod ownership;
 mod partial;
+mod promises;
 mod region;
 mod stop;
 mod vector;
@@ -24,13 +25,15 @@ use std::cell::OnceCell;
 use cranelift_entity::EntityRef;
 
 pub use observer::{Observer, Site};
-pub use stop::{Cause, Limit, Open, Stop, Undefined};
+pub use stop::{Cause, Limit, Open, Stop, Undefined, Unmodelled};
 
 use self::datum::{Datum, ObjectId};
 use self::decode::{Action, Code, MOST_SLOTS, decode};
 use self::execute::Activation;
 use self::memory::{Memory, StackMark};
+use self::promises::{Scope, Subject, needs_scope};
 use self::vector::Vectors;
+use crate::annotation::{Annotations, Meaning, Promise};
 use crate::input::Input;
 use crate::outcome::{Contents, Outcome};
 use crate::vector::GRANULE_BITS;
@@ -59,6 +62,7 @@ struct Frame {
     /// The step that it stopped at; `None` before it starts.
     step: Option<usize>,
     stack: StackMark,
+    has_scope: bool,
 }
 
 /// Runs the functions of one valid module. Each is decoded when it is first called.
@@ -78,6 +82,7 @@ struct Machine<'a> {
     /// The leaves of the arguments or the result that are being passed.
     passed: Vec<Datum>,
     vectors: Vectors,
+    scopes: Vec<Scope<'a>>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -90,8 +95,8 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     pub fn observed(module: &'a Module, observer: O) -> Interpreter<'a, O> {
         let limits = Limits::default();
         let memory = Memory::new(module, limits.memory_bytes);
-        let (slots, frames, passed) = Default::default();
-        let machine = Machine { memory, slots, frames, passed, vectors: Vectors::new() };
+        let (slots, frames, passed, scopes) = Default::default();
+        let machine = Machine { memory, slots, frames, passed, vectors: Vectors::new(), scopes };
         let codes = module.functions.keys().map(|_| OnceCell::new()).collect();
         Interpreter { limits, vector_length: GRANULE_BITS, observer, codes, machine }
     }
@@ -114,8 +119,13 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     pub fn run(&mut self, function: FunctionId, input: &Input) -> Result<Outcome, Stop> {
         self.call(function, input).map_err(|cause| {
             let (function, instruction) = self.position().unwrap_or((function, None));
-            let function_name = self.machine.memory.module.functions[function].name.clone();
-            Stop { cause, function, function_name, instruction }
+            let place = &self.machine.memory.module.functions[function];
+            let annotations = instruction.map_or(&place.annotations, |it| &place[it].annotations);
+            let unknown = annotations.with(&Meaning::Unknown).next();
+            let annotation = unknown
+                .filter(|_| cause == Unmodelled::Annotation.into())
+                .map(|it| it.name().into());
+            Stop { cause, function, function_name: place.name.clone(), instruction, annotation }
         })
     }
 
@@ -129,12 +139,12 @@ impl<'a, O: Observer> Interpreter<'a, O> {
         let Interpreter { limits, vector_length, observer, codes, machine } = self;
         let module = machine.memory.module;
         let code_of = |function: FunctionId| {
-            let decode = || decode(&module.functions[function], &module.types);
+            let decode = || decode(&module.functions[function], module);
             codes[function.index()].get_or_init(decode).as_ref().map_err(|&limit| limit)
         };
         machine.vectors.reset(*vector_length / GRANULE_BITS);
         machine.start(entry, input, limits)?;
-        machine.enter(entry, code_of(entry)?, 0)?;
+        machine.enter(entry, code_of(entry)?, 0, None)?;
         let (mut fuel, mut call_depth) = (limits.steps, 1);
         while let Some(top) = machine.frames.last_mut() {
             let (function, code) = (top.function, code_of(top.function)?);
@@ -153,28 +163,40 @@ impl<'a, O: Observer> Interpreter<'a, O> {
             machine.passed.clear();
             if let Action::Return = step.action {
                 machine.passed.extend_from_slice(&frame[first..first + second]);
-                memory.pass(&module.functions[function].signature.result, &mut machine.passed)?;
-                memory.release(top.stack);
+                let Frame { stack, has_scope, .. } = *top;
+                if has_scope {
+                    machine.close()?;
+                }
+                machine
+                    .memory
+                    .pass(&module.functions[function].signature.result, &mut machine.passed)?;
+                machine.memory.release(stack);
                 machine.frames.pop();
                 continue;
             }
             machine
                 .passed
                 .extend(code.arguments[second..third].iter().map(|&slot| frame[slot as usize]));
-            if let Action::Vector = step.action {
-                let Machine { memory, slots, passed, vectors, .. } = machine;
-                let slots = &mut slots[..end];
-                vectors.execute(function, step, passed, slots, memory, observer)?;
-                fuel = fuel.checked_sub(vectors.vscale.into()).ok_or(Limit::Steps)?;
-                continue;
+            match step.action {
+                Action::Vector => {
+                    let Machine { memory, slots, passed, vectors, .. } = machine;
+                    vectors.execute(function, step, passed, &mut slots[..end], memory, observer)?;
+                    fuel = fuel.checked_sub(vectors.vscale.into()).ok_or(Limit::Steps)?;
+                }
+                Action::Open => machine.open_instruction(function, step.instruction)?,
+                Action::Close => machine.close()?,
+                _ if machine.frames.len() >= limits.call_depth as usize => {
+                    return Err(Limit::CallDepth.into());
+                }
+                _ => {
+                    let (callee, site) =
+                        (FunctionId::new(first), &module.functions[function][step.instruction]);
+                    machine.enter(callee, code_of(callee)?, end, Some(&site.annotations))?;
+                    call_depth = call_depth.max(machine.frames.len() as u32);
+                }
             }
-            if machine.frames.len() >= limits.call_depth as usize {
-                return Err(Limit::CallDepth.into());
-            }
-            let callee = FunctionId::new(first);
-            machine.enter(callee, code_of(callee)?, end)?;
-            call_depth = call_depth.max(machine.frames.len() as u32);
         }
+        machine.memory.check_captures()?;
         machine.memory.publish_counts()?;
         Ok(Outcome {
             result: machine.result(entry),
@@ -186,9 +208,10 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     }
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
     fn start(&mut self, entry: FunctionId, input: &Input, limits: &Limits) -> Result<(), Cause> {
         self.frames.clear();
+        self.scopes.clear();
         self.passed.clear();
         self.memory.limit = limits.memory_bytes;
         self.memory.reset(input)?;
@@ -202,24 +225,66 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Pushes a frame that takes `passed` as its arguments.
-    fn enter(&mut self, function: FunctionId, code: &Code, first_slot: usize) -> Result<(), Cause> {
+    /// Pushes a frame that takes `passed` as its arguments. `site` has the annotations of the call.
+    fn enter(
+        &mut self,
+        id: FunctionId,
+        code: &Code,
+        first_slot: usize,
+        site: Option<&'a Annotations>,
+    ) -> Result<(), Cause> {
         let end = first_slot + code.slot_count;
         if end > MOST_SLOTS {
             return Err(Limit::Memory.into());
         } else if end > self.slots.len() {
             self.slots.resize(end, Datum::default());
         }
-        let frame = &mut self.slots[first_slot..end];
-        let (constants, rest) = frame.split_at_mut(code.constants.len());
+        let (function, stack) = (&self.memory.module.functions[id], self.memory.mark());
+        let caller = self.frames.last().map(|caller| [caller.stack, stack]);
+        let has_scope = code.has_annotations || site.is_some_and(needs_scope);
+        self.frames.push(Frame { function: id, first_slot, step: None, stack, has_scope });
+        let parameters = &function.signature.parameters;
+        let subject = has_scope.then(|| Subject {
+            annotations: [site, Some(&function.annotations)],
+            parameters: parameters.iter().map(|parameter| parameter.ty).collect(),
+            result: function.signature.result.ty,
+        });
+        if let Some(subject) = &subject {
+            self.check_entry(id)?;
+            self.check_arguments(subject)?;
+        }
+        for &(index, leaf) in &code.checked_parameters {
+            self.memory.pass(&parameters[index], &mut self.passed[leaf as usize..])?;
+        }
+        subject.map_or(Ok(()), |subject| self.open(subject, caller))?;
+        let (constants, rest) = self.slots[first_slot..end].split_at_mut(code.constants.len());
         constants.copy_from_slice(&code.constants);
         rest[..self.passed.len()].copy_from_slice(&self.passed);
-        let stack = self.memory.mark();
-        let parameters = &self.memory.module.functions[function].signature.parameters;
-        for &(index, slot) in &code.checked_parameters {
-            self.memory.pass(&parameters[index], &mut frame[slot as usize..])?;
-        }
-        self.frames.push(Frame { function, first_slot, step: None, stack });
         Ok(())
+    }
+
+    /// Checks that the function of the top frame may be entered.
+    fn check_entry(&self, id: FunctionId) -> Result<(), Cause> {
+        let annotations = &self.memory.module.functions[id].annotations;
+        if annotations.has(&Meaning::Unknown) {
+            return Err(Unmodelled::Annotation.into());
+        } else if annotations.has(&Meaning::Promise(Promise::NoRecurse)) {
+            self.memory.watches.spend(self.frames.len() as u64)?;
+            if self.frames.iter().filter(|frame| frame.function == id).count() > 1 {
+                return Err(Undefined::Promise("norecurse").into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Opens the scope of an instruction whose operands are in `passed`.
+    fn open_instruction(&mut self, id: FunctionId, instruction: Value) -> Result<(), Cause> {
+        let function = &self.memory.module.functions[id];
+        let node = &function[instruction];
+        let parameters = node.operands.iter().map(|&operand| function[operand].ty).collect();
+        let subject =
+            Subject { annotations: [Some(&node.annotations), None], parameters, result: node.ty };
+        self.check_arguments(&subject)?;
+        self.open(subject, self.frames.last().map(|frame| [frame.stack, self.memory.mark()]))
     }
 }

@@ -27,7 +27,8 @@ pub type Counts = FxHashMap<(ObjectId, u64), Counted>;
 
 impl Memory<'_> {
     fn counted(&mut self, reference: &Datum) -> Result<&mut Counted, Cause> {
-        let address = reference.as_address().ok_or(Undefined::Reference)?;
+        let (link, offset) = reference.as_address().ok_or(Undefined::Reference)?;
+        let address = (self.root(link), offset);
         if !self.counts.contains_key(&address) {
             let place = self.access(reference, PAYLOAD_OFFSET + 8, 8, true)?;
             let count = self.load(place, 64, false);

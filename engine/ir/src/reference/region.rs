@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::datum::{Datum, Link, State};
+use super::datum::{Datum, Link, ObjectId, State};
 use crate::mask;
 
 /// Spare bytes at the end, so that any scalar can be accessed as a whole `u128`.
@@ -163,6 +163,18 @@ impl Region {
         // Bytes of two such values may have been put together into one with no unknown bit.
         let consistent = unknown != 0 || !matches!(first.state, State::Open | State::Undef);
         consistent.then_some(Datum { bits, unknown, state: first.state, link: first.link })
+    }
+
+    /// The object of the address that a byte is part of.
+    pub fn address_link(&self, at: usize) -> Option<ObjectId> {
+        match self.shadows[at] {
+            Shadow { state: State::Address, link: Link::Object(id), .. }
+                if self.special[at] != 0 =>
+            {
+                Some(id)
+            }
+            _ => None,
+        }
     }
 
     /// One byte by itself. A piece of an address is unknown, and so are a store's padding bits.

@@ -3,17 +3,29 @@
 use thiserror::Error;
 
 use crate::input::BufferId;
-use crate::{FunctionId, Value};
+use crate::{FunctionId, Value, text};
 
 /// A call that cannot be compared, and the instruction at which that became clear.
 #[derive(Clone, Debug, PartialEq, Eq, Error)]
-#[error("{cause}, in @{function_name}")]
+#[error("{}, in {}", self.reason(), text::symbol(function_name))]
 pub struct Stop {
     pub cause: Cause,
     pub function: FunctionId,
     pub function_name: String,
     /// `None` if the call stopped before its first instruction.
     pub instruction: Option<Value>,
+    /// The name of the annotation, for [`Unmodelled::Annotation`].
+    pub annotation: Option<String>,
+}
+
+impl Stop {
+    /// The cause, without the place.
+    pub fn reason(&self) -> String {
+        match &self.annotation {
+            Some(name) => format!("phizz does not model {name}"),
+            None => self.cause.to_string(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
@@ -22,6 +34,8 @@ pub enum Cause {
     Undefined(#[from] Undefined),
     #[error("depends on {0}, which LLVM leaves open")]
     Open(#[from] Open),
+    #[error("phizz does not model {0}")]
+    Unmodelled(#[from] Unmodelled),
     #[error("reached the limit on {0}")]
     Limit(#[from] Limit),
     #[error("the arguments do not fit the signature")]
@@ -49,7 +63,9 @@ pub enum Undefined {
     /// `offset` counts from the object's start. `buffer` is `None` for any other kind of object.
     #[error("access to {size} bytes at offset {offset} is out of bounds")]
     OutOfBounds { buffer: Option<BufferId>, offset: i64, size: u64 },
-    #[error("access to an object outside its lifetime")]
+    #[error("`{0}` does not hold")]
+    Promise(&'static str),
+    #[error("write to an object outside its lifetime")]
     Dead,
     #[error("access is not aligned as it claims")]
     Misaligned,
@@ -72,12 +88,34 @@ pub enum Open {
     Division,
     #[error("an address")]
     Address,
+    /// It would be defined if the buffer had this alignment.
+    #[error("the alignment of a buffer")]
+    Alignment { buffer: BufferId, bytes: u32 },
+    #[error("a read outside an object's lifetime")]
+    Dead,
     #[error("a length")]
     Length,
-    #[error("a value that is assumed or passed as noundef")]
+    #[error("a value of which something is promised")]
     Promise,
     #[error("a count that the program writes while it is in use")]
     Count,
+}
+
+/// Something that may give the call any meaning, for all that phizz knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
+pub enum Unmodelled {
+    #[error("an annotation")]
+    Annotation,
+    #[error("floats under attributes that loosen them")]
+    Floats,
+    #[error("a call of a function that has the name of one of C's, and no `nobuiltin`")]
+    LibraryName,
+    #[error("a call that passes floats or vectors between functions for different processors")]
+    Processors,
+    #[error("accesses that alias metadata or `noalias` may call apart")]
+    Aliasing,
+    #[error("what a pointer that was made from an integer is based on")]
+    Provenance,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]

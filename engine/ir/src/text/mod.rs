@@ -8,6 +8,7 @@ mod print;
 mod read;
 pub(crate) mod spelling;
 
+pub use crate::Release;
 pub use error::ParseError;
-pub use print::{Release, for_release, function, instruction, run, symbol, ty};
-pub use read::{parse, parse_bytes};
+pub use print::{for_release, function, instruction, run, symbol, ty};
+pub use read::{Context, parse, parse_bytes, parse_in};

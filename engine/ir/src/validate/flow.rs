@@ -3,8 +3,9 @@
 use cranelift_entity::EntityRef;
 
 use super::{Check, Fault, instruction, require};
+use crate::annotation::Meaning;
 use crate::graph::{Dominators, Graph};
-use crate::{Block, Function, Node, Op, Value};
+use crate::{Block, Builtin, Function, Node, Op, Value};
 
 #[derive(Clone, Copy, Default)]
 struct BlockFacts {
@@ -96,6 +97,9 @@ impl<'a> Flow<'a> {
             self.among_phis = false;
             let ends_early = node.op.is_terminator() && self.function.next(value).is_some();
             require(!ends_early, "a terminator is in the middle of a block")?;
+            if node.op == Op::Builtin(Builtin::Hint) && node.annotations.has(&Meaning::Debug) {
+                return node.operands.iter().try_for_each(|&operand| self.home(operand).map(drop));
+            }
             for &operand in &node.operands {
                 if self.usable_in.get(operand.index()) != Some(&Some(self.block)) {
                     self.check_first_use(operand)?;

@@ -178,6 +178,13 @@ fn has_right_types(
             let is_alloca = matches!(function[node.operands[0]].op, Op::Alloca { .. } | Op::Poison);
             require(is_alloca, "a lifetime marker is not on an alloca").map(|()| ty == Void)?
         }
+        (Op::Builtin(Builtin::Hint), _) => ty == Void || operands.first() == Some(&ty),
+        (Op::Builtin(Builtin::Memcpy | Builtin::Memmove), [Ptr, Ptr, Int(64)])
+        | (Op::Builtin(Builtin::Memset), [Ptr, Int(32), Int(64)])
+            if ty == Ptr =>
+        {
+            node.flags.is_empty()
+        }
         (Op::Vector(op), _) => op.accepts(function, node),
         (Op::Ownership(op), _) => op.has_right_types(types, ty, operands),
         (Op::Builtin(builtin), _) => builtin_result(builtin, operands) == Some(ty),

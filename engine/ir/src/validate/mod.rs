@@ -5,7 +5,7 @@
 //!   with `llvm.`, and do not hide a C function that a builtin stands for.
 //! - Initialisers have the shape of their types, and name globals of this module.
 //! - Integers have 1 to 128 bits, only a result may be void, and alignments are powers of two.
-//! - Attributes suit the parameter or result that they are on.
+//! - Attributes and annotations suit the parameter, result or instruction that they are on.
 //!
 //! Control flow:
 //! - The layout is not empty, and holds no block twice.
@@ -21,7 +21,7 @@
 //!   into a vector.
 //! - An operand that is an instruction is in a block of the layout.
 //! - In reachable code, a definition dominates its uses. A phi uses a value at the end of the
-//!   predecessor.
+//!   predecessor. Debug information may name any value.
 
 mod flow;
 mod instruction;
@@ -29,6 +29,7 @@ mod symbols;
 
 use std::fmt;
 
+use crate::annotation::all_fit;
 use crate::{Function, Module, Value, text};
 
 /// A broken invariant.
@@ -66,9 +67,10 @@ impl From<&'static str> for Fault {
 
 const AGGREGATE_OF_VECTORS: &str = "operation on a whole aggregate of vectors";
 const INDEX_INTO_VECTOR: &str = "getelementptr into a vector";
+const MISFIT: &str = "attribute or metadata that does not suit its place";
 
 /// The problems of instructions that LLVM accepts. Each is the name of a construct.
-pub(crate) const OUTSIDE_SUBSET: [&str; 2] = [AGGREGATE_OF_VECTORS, INDEX_INTO_VECTOR];
+pub(crate) const OUTSIDE_SUBSET: [&str; 3] = [AGGREGATE_OF_VECTORS, INDEX_INTO_VECTOR, MISFIT];
 
 type Check = Result<(), &'static str>;
 
@@ -98,12 +100,19 @@ pub fn validate(module: &Module) -> Result<(), Invalid> {
 /// Checks one function. Of its callees it needs only the signatures.
 pub(crate) fn check_function(module: &Module, function: &Function) -> Result<(), Fault> {
     symbols::check_signature(function)?;
+    require(all_fit(function, None), MISFIT)?;
     let mut flow = flow::Flow::new(function)?;
     for &block in &function.layout {
         flow.enter(block);
         for value in function.instructions(block) {
             flow.check(value)
                 .and_then(|()| instruction::check(module, function, &function[value]))
+                .and_then(|()| {
+                    require(
+                        function[value].annotations.is_empty() || all_fit(function, Some(value)),
+                        MISFIT,
+                    )
+                })
                 .map_err(|problem| Fault { problem, instruction: Some(value) })?;
         }
     }

@@ -45,7 +45,8 @@ pub(super) fn check_names(module: &Module) -> Result<(), (&str, &'static str)> {
     let mut seen = FxHashSet::with_capacity_and_hasher(count, Default::default());
     let uses = |builtin| {
         module.functions.values().any(|function| {
-            function.all_instructions().any(|value| function[value].op == Op::Builtin(builtin))
+            let mut nodes = function.all_instructions().map(|value| &function[value]);
+            nodes.any(|node| node.op == Op::Builtin(builtin) && node.ty != Type::Void)
         })
     };
     let mut check = |name| {

@@ -7,6 +7,8 @@ mod unknown_bits;
 
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
+use phizz_ir::text::{Context, parse_in};
+use phizz_ir::{DataLayout, Release};
 
 fn describe(result: &Result<Outcome, Stop>) -> String {
     let outcome = match result {
@@ -27,7 +29,12 @@ fn describe(result: &Result<Outcome, Stop>) -> String {
 }
 
 fn check(text: &str) {
-    let program = phizz_ir::text::parse(text).unwrap();
+    check_in(text, Release::NEWEST);
+}
+
+fn check_in(text: &str, release: Release) {
+    let context = Context { layout: Some(DataLayout::default()), release };
+    let program = parse_in(text.as_bytes(), &context).unwrap();
     assert_eq!(program.module.skipped, []);
     assert_eq!(program.runs.len(), text.matches("; run:").count());
     let lines: Vec<_> = text.lines().collect();
@@ -72,4 +79,14 @@ fn addresses() {
 #[test]
 fn vectors() {
     check(include_str!("vectors.ll"));
+}
+
+#[test]
+fn promises() {
+    check(include_str!("promises.ll"));
+}
+
+#[test]
+fn an_older_release() {
+    check_in(include_str!("release-16.ll"), Release(16));
 }

@@ -100,7 +100,7 @@ define ptr @clobber(ptr byval(i8) %p) {
 
 ; run: @by_value([i8 4], 0) == 4
 ; run: @by_value([i8 4], 1)
-; gives: Undefined(Dead)
+; gives: Open(Dead)
 define i8 @by_value(ptr %p, i1 %c) {
   %copy = call ptr @clobber(ptr byval(i8) %p)
   %q = select i1 %c, ptr %copy, ptr %p

@@ -4,8 +4,8 @@
 //! - `; prints: LINE`: the printed program has this line, after that of the last such comment.
 //! - `; prints itself`: the printed program is the rest of the file.
 //! - `; skipped: CONSTRUCT` is on each line that makes a function skipped.
-//! - `; unmodelled: NAME, ...` is on the `define` of each function that has any.
 
+mod layout;
 mod link;
 mod robustness;
 mod validate;
@@ -67,10 +67,6 @@ fn files_read_as_their_comments_say() {
         }
         let skipped = program.module.skipped.iter().map(|skip| (skip.line, skip.construct.clone()));
         assert_eq!(Vec::from_iter(skipped), marked(&source, "; skipped: "), "{path:?}");
-        let functions =
-            program.module.functions.values().filter(|function| !function.unmodelled.is_empty());
-        let unmodelled = functions.map(|function| (function.line, function.unmodelled.join(", ")));
-        assert_eq!(Vec::from_iter(unmodelled), marked(&source, "; unmodelled: "), "{path:?}");
     }
 }
 
@@ -115,18 +111,35 @@ fn one_function_prints_with_the_types_that_it_names() {
     assert_eq!(phizz_ir::text::function(&module, function), source);
 }
 
+/// What `opt-22` makes of a text, or else its complaint.
+fn opt(text: &str, passes: &str) -> Result<String, String> {
+    let mut command = Command::new("opt-22");
+    command
+        .args([passes, "-S"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut opt = command.spawn().expect("opt-22 is installed");
+    opt.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    let output = opt.wait_with_output().unwrap();
+    let [text, complaint] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    if output.status.success() { Ok(text) } else { Err(complaint) }
+}
+
+fn llvm_accepts(files: Vec<(PathBuf, String)>) {
+    assert!(!files.is_empty());
+    for (path, source) in files {
+        let text = print(&read(&path, &source));
+        assert_eq!(opt(&text, "-passes=verify").err(), None, "{path:?}");
+    }
+}
+
 #[test]
 fn llvm_accepts_what_is_printed() {
-    let shared = files("../../../shared");
-    if shared.is_empty() {
-        eprintln!("skipped: the files in ../shared, which is absent");
-    }
-    for (path, source) in files("tests/text/read").into_iter().chain(shared) {
-        let text = print(&read(&path, &source));
-        let mut command = Command::new("opt-22");
-        command.args(["-passes=verify", "-disable-output"]).stdin(Stdio::piped());
-        let mut opt = command.spawn().expect("opt-22 is installed");
-        opt.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
-        assert!(opt.wait().unwrap().success(), "{path:?}");
-    }
+    llvm_accepts([files("tests/text/read"), files("tests/reference")].concat());
+}
+
+#[test]
+fn llvm_accepts_what_is_printed_of_the_shared_files() {
+    llvm_accepts(files("../../../shared"));
 }

@@ -135,7 +135,7 @@ impl Replay {
             Refinement::Holds => false,
             Refinement::Fails(_) => true,
             // The pass is to blame if the symptom comes with it.
-            Refinement::Undecided => !fails_after(index) && fails_after(index + 1),
+            Refinement::Undecided(_) => !fails_after(index) && fails_after(index + 1),
         };
         (0..stages.len()).find(is_wrong).map(|index| stages[index].0)
     }
@@ -199,7 +199,7 @@ impl Blame {
             features.insert(failure.symptom.clone());
         }
         let is_undecided = |(trial, (_, legal)): (usize, &(Pass, Module))| {
-            refines::check(case, trial, legal) == Refinement::Undecided
+            matches!(refines::check(case, trial, legal), Refinement::Undecided(_))
         };
         let is_doubtful =
             pass == SELECT && failure.trial.zip(replay.stages().last()).is_some_and(is_undecided);

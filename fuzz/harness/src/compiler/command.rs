@@ -14,7 +14,7 @@ use strum::VariantArray;
 
 use super::diagnose::output_of;
 use super::tool::{self, Limits};
-use super::{Compiler, Support, link, llvm};
+use super::{Compiler, Support, llvm};
 use crate::case::Case;
 use crate::verdict::Problem;
 use crate::{Error, loader, tester};
@@ -108,8 +108,10 @@ impl Command {
         }
         // Gives the object's writable data.
         let attempt = |source: &str, release| {
-            let module = text::parse(source).expect("a probe is valid").module;
-            let object = llvm::input_text(module, target, release, true)
+            let mut module = text::parse(source).expect("a probe is valid").module;
+            module.types.set_layout(DataLayout::default());
+            let object = llvm::Reader { release, target, layout: None }
+                .text(module)
                 .and_then(|text| self.run(&text, target, 20));
             let object = object
                 .map_err(|problem| problem.text().lines().take(4).collect::<Vec<_>>().join("\n"))?;
@@ -128,7 +130,7 @@ impl Command {
                 [1, 2].map(|value| data.iter().position(|&byte| byte == value))
         {
             support.widest_integer = 128;
-            support.layout = DataLayout { wide_integer_alignment: second.abs_diff(first) as u64 };
+            support.layout = DataLayout::with_wide_alignment(second.abs_diff(first) as u64);
         }
         support.fixed_vectors = is_plain && attempt(VECTORS, release).is_ok();
         Ok(Abilities {
@@ -167,7 +169,7 @@ impl Compiler for Command {
     fn text(&self, program: &Program) -> String {
         let releases =
             self.abilities.iter().filter_map(|probed| Some(probed.get()?.as_ref().ok()?.release));
-        llvm::program_text(program, releases.min().unwrap_or(Release::NEWEST), true)
+        text::for_release(program, releases.min().unwrap_or(Release::NEWEST))
     }
 
     fn compile(
@@ -177,7 +179,9 @@ impl Compiler for Command {
         _: &mut Counters,
     ) -> Result<Vec<u8>, Problem> {
         let abilities = self.abilities(target).map_err(|cause| Problem::Skip(cause.clone()))?;
-        let text = llvm::input_text(link(batch), target, abilities.release, true)?;
+        let layout = Some(abilities.support.layout.clone());
+        let reader = llvm::Reader { release: abilities.release, target, layout };
+        let text = reader.text(reader.module(batch)?)?;
         self.run(&text, target, abilities.limits.seconds(batch))
     }
 

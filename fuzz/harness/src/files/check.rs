@@ -74,10 +74,8 @@ impl Check<'_> {
             for (task, last) in
                 batch.iter().zip(&mut prepared).filter(|(task, _)| task.targets.contains(&target))
             {
-                let layout = self.setup.compiler.support(target).layout;
-                last.take_if(|prepared| prepared.layout != layout);
-                let Prepared { case, wrapped, .. } =
-                    last.get_or_insert_with(|| self.prepare(task, layout, &mut report));
+                let Prepared { case, wrapped } =
+                    last.insert(self.prepare(task, target, &mut report));
                 match case {
                     Ok(case) => {
                         self.setup.override_headers(
@@ -86,7 +84,7 @@ impl Check<'_> {
                         );
                         ready.push((task, &*case, wrapped.as_ref().unwrap_or(case)));
                     }
-                    Err(_) if self.is_optional(task.source, target) => {}
+                    Err(_) if task.is_optional(target) => {}
                     Err(cause) => {
                         let function = &task.source.program.module.functions[task.function];
                         report.skip(
@@ -141,9 +139,7 @@ impl Check<'_> {
                     }
                 }
             };
-            if !matches!(verdict.problem, Some(Problem::Skip(_)))
-                || !self.is_optional(task.source, target)
-            {
+            if !matches!(verdict.problem, Some(Problem::Skip(_))) || !task.is_optional(target) {
                 self.record(task, case, target, &verdict, elsewhere, report);
             }
         }

@@ -3,17 +3,21 @@
 mod check;
 mod prepare;
 mod run;
+mod target;
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
+use phizz_ir::text::Context;
 use phizz_ir::{Program, Skipped, text};
 use serde::Serialize;
 use walkdir::WalkDir;
 
 pub use self::check::Check;
 pub use self::run::run;
+pub(crate) use self::target::{Wishes, has_feature, is_scalable, least_vector_length, retarget};
 use crate::Error;
 use crate::finding::serialise_path;
 use crate::summary::Summary;
@@ -23,9 +27,11 @@ const MOST_BYTES: u64 = 256 << 20;
 
 pub struct Source {
     pub path: PathBuf,
+    /// As it reads with no target in view.
     pub program: Program,
     /// The file as it was, but for any byte-order mark.
     pub bytes: Vec<u8>,
+    readings: Mutex<Vec<(Context, Arc<Program>)>>,
 }
 
 impl Source {
@@ -42,13 +48,34 @@ impl Source {
         if bytes.len() as u64 > MOST_BYTES {
             return refuse("it is larger than the limit of 256 MiB");
         }
+        Source::of(path, bytes)
+    }
+
+    /// A file with these contents.
+    pub fn of(path: &Path, mut bytes: Vec<u8>) -> Result<Source, Error> {
         let program =
             text::parse_bytes(&bytes).map_err(|cause| Error::Parse { path: path.into(), cause })?;
-        if program.module.functions.is_empty() && program.module.skipped.is_empty() {
-            return refuse("it defines no function; phizz reads LLVM IR as text");
-        }
         bytes.drain(..if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
-        Ok(Source { path: path.into(), program, bytes })
+        Ok(Source { path: path.into(), program, bytes, readings: Mutex::default() })
+    }
+
+    /// The program as a target and a release mean it. It has the functions of `program`, unless a
+    /// type has grown past a limit.
+    pub fn read_as(&self, context: &Context) -> Result<Arc<Program>, Error> {
+        let mut readings = self.readings.lock().expect("reading does not panic");
+        let is_it = |it: &Context| {
+            it == context
+                && it.layout.as_ref().map(ToString::to_string)
+                    == context.layout.as_ref().map(ToString::to_string)
+        };
+        if let Some((_, program)) = readings.iter().find(|reading| is_it(&reading.0)) {
+            return Ok(program.clone());
+        }
+        let program = text::parse_in(&self.bytes, context);
+        let program =
+            Arc::new(program.map_err(|cause| Error::Parse { path: self.path.clone(), cause })?);
+        readings.push((context.clone(), program.clone()));
+        Ok(program)
     }
 }
 
@@ -185,6 +212,14 @@ impl Report {
             inputs: 0,
             reason: None,
         })
+    }
+
+    /// Says so if a file has no function at all.
+    fn note_if_empty(&mut self, source: &Source) {
+        let module = &source.program.module;
+        if module.functions.is_empty() && module.skipped.is_empty() {
+            self.note(source, 1, "the file defines no function".into());
+        }
     }
 
     fn skip(&mut self, source: &Source, function: &str, line: u32, target: &str, cause: &str) {

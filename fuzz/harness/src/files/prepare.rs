@@ -1,13 +1,17 @@
 //! Chooses the targets of each function in a user's file, and finds its inputs.
 
 use phizz_engine::Target;
+use phizz_ir::annotation::{Meaning, Slot};
 use phizz_ir::reference::Interpreter;
-use phizz_ir::{DataLayout, FunctionId, Run, text};
+use phizz_ir::{FunctionId, Global, GlobalData, Module, Run, text};
 
-use super::run::{check_line, note_unmodelled, runs_by_function, vector_length};
-use super::{Check, Report, Source};
+use super::run::{check_line, runs_by_function, vector_length};
+use super::{Check, Report, Source, Wishes, least_vector_length, retarget};
 use crate::case::{Case, Trial};
 use crate::{inputs, oracle, wrap};
+
+/// The largest global whose initialiser is compared although no function names it.
+const MOST_UNUSED_BYTES: u64 = 1 << 20;
 
 /// One function to check.
 pub(super) struct Task<'a> {
@@ -15,78 +19,124 @@ pub(super) struct Task<'a> {
     pub function: FunctionId,
     pub runs: Vec<&'a Run>,
     pub targets: Vec<Target>,
+    /// Whether nothing chose the targets.
+    is_for_any_target: bool,
+    /// The file's globals that no function names. Its first function takes them along.
+    unused_globals: Vec<Global>,
 }
 
-/// A function with its inputs, ready for any target that has its layout.
+impl Task<'_> {
+    /// A wave takes only some functions, so its skips are reported only if it was asked for.
+    pub fn is_optional(&self, target: Target) -> bool {
+        self.is_for_any_target && target.lanes().is_some()
+    }
+}
+
+/// A function with its inputs, ready for one target.
 pub(super) struct Prepared {
-    pub layout: DataLayout,
     /// The user's function, or why it cannot be compared.
     pub case: Result<Case, String>,
     /// What is compiled in its place, if the oracle cannot call it. The trials correspond.
     pub wrapped: Option<Case>,
 }
 
+fn unused_globals(module: &Module) -> Vec<Global> {
+    let is_plain = |global: &GlobalData| {
+        let is_special = |it: &phizz_ir::annotation::Annotation| {
+            it.meaning != Meaning::Hint || it.slot == Slot::Placement
+        };
+        global.linkage == phizz_ir::Linkage::External
+            && module.types.size(global.ty) <= MOST_UNUSED_BYTES
+            && !global.annotations.iter().any(is_special)
+    };
+    module.unused_globals().into_iter().filter(|&it| is_plain(&module.globals[it])).collect()
+}
+
 impl Check<'_> {
     /// The functions of a file that can be checked. The others go into `report` as skips.
     pub(super) fn tasks<'a>(&self, source: &'a Source, report: &mut Report) -> Vec<Task<'a>> {
-        let module = &source.program.module;
-        let targets = match (self.targets, &source.program.headers.target) {
-            ([], None) => Target::DEFAULT
-                .iter()
-                .copied()
-                .filter(|&target| self.setup.compiler.refusal(target).is_none())
-                .collect(),
-            ([], Some(name)) => {
-                let Ok(target) = name.parse() else {
-                    let cause = format!("there is no target `{name}`");
-                    let read =
-                        module.functions.values().map(|function| (&function.name, function.line));
-                    let unread =
-                        module.skipped.iter().map(|skipped| (&skipped.function, skipped.line));
-                    read.chain(unread).for_each(|(function, line)| {
-                        report.skip(source, function, line, name, &cause)
-                    });
-                    return Vec::new();
-                };
-                vec![target]
-            }
-            (chosen, _) => chosen.to_vec(),
+        let (module, wishes) = (&source.program.module, Wishes::of(&source.program));
+        let is_taken = |target: &Target| self.setup.compiler.refusal(*target).is_none();
+        // Gives the targets, and whether nothing chose them.
+        let targets = |function| {
+            let chosen = if self.targets.is_empty() {
+                wishes.targets(function)?
+            } else {
+                self.targets.to_vec()
+            };
+            let is_open = chosen.is_empty();
+            Ok((
+                if is_open {
+                    Target::DEFAULT.iter().copied().filter(is_taken).collect()
+                } else {
+                    chosen
+                },
+                is_open,
+            ))
         };
+        report.note_if_empty(source);
         for skipped in &module.skipped {
-            targets
-                .iter()
-                .filter(|&&target| !self.is_optional(source, target))
-                .for_each(|target| report.skip_unread(source, skipped, &target.to_string()));
+            let names = match targets(None) {
+                Ok((targets, is_open)) => Vec::from_iter(
+                    targets
+                        .iter()
+                        .filter(|it| !is_open || it.lanes().is_none())
+                        .map(Target::to_string),
+                ),
+                Err((name, _)) => vec![name],
+            };
+            names.iter().for_each(|name| report.skip_unread(source, skipped, name));
         }
-        note_unmodelled(source, report);
-        let task = |(function, runs)| Task { source, function, runs, targets: targets.clone() };
-        runs_by_function(source).into_iter().map(task).collect()
+        let (mut tasks, mut unused) = (Vec::new(), unused_globals(module));
+        for (function, runs) in runs_by_function(source) {
+            match targets(Some(function)) {
+                Ok((targets, is_for_any_target)) => {
+                    let unused_globals = std::mem::take(&mut unused);
+                    tasks.push(Task {
+                        source,
+                        function,
+                        runs,
+                        targets,
+                        is_for_any_target,
+                        unused_globals,
+                    })
+                }
+                Err::<_, (String, String)>((name, cause)) => {
+                    let function = &module.functions[function];
+                    report.skip(source, &function.name, function.line, &name, &cause)
+                }
+            }
+        }
+        tasks
     }
 
-    /// A wave takes only some functions, so its skips are reported only if it was asked for.
-    pub(super) fn is_optional(&self, source: &Source, target: Target) -> bool {
-        self.targets.is_empty()
-            && source.program.headers.target.is_none()
-            && target.lanes().is_some()
-    }
-
-    pub(super) fn prepare(&self, task: &Task, layout: DataLayout, report: &mut Report) -> Prepared {
-        let mut case = self.find_trials(task, layout, report);
+    pub(super) fn prepare(&self, task: &Task, target: Target, report: &mut Report) -> Prepared {
+        let mut case = self.find_trials(task, target, report);
         let needs_wrapper =
             |case: &&mut Case| !oracle::is_callable(&case.module.functions[case.entry]);
         let wrapped = case.as_mut().ok().filter(needs_wrapper).map(wrap::wrap_case);
-        Prepared { layout, case, wrapped }
+        Prepared { case, wrapped }
     }
 
     fn find_trials(
         &self,
         task: &Task,
-        layout: DataLayout,
+        target: Target,
         report: &mut Report,
     ) -> Result<Case, String> {
         let Task { source, function, runs, .. } = task;
-        let (mut module, entry) = source.program.module.extract(*function);
-        module.types.set_layout(layout);
+        let program =
+            source.read_as(&self.setup.context(target)).map_err(|error| error.to_string())?;
+        let counts = |module: &Module| (module.functions.len(), module.globals.len());
+        if counts(&program.module) != counts(&source.program.module) {
+            return Err(format!("a type is too large on {target}"));
+        }
+        // A wave has no writable globals.
+        let unused = if target.lanes().is_some() { &[] } else { &task.unused_globals[..] };
+        let (mut module, entry) = program.module.extract_with(*function, unused);
+        if let Some(text) = retarget(&mut module, target, self.setup.compiler) {
+            report.note(source, 1, text);
+        }
         let function = &module.functions[entry];
         let boundary = function.signature.parameters.iter().chain([&function.signature.result]);
         if !boundary.map(|parameter| parameter.ty).all(|ty| module.types.is_trivial(ty)) {
@@ -98,11 +148,12 @@ impl Check<'_> {
                 wrap::MOST_LEAVES
             ));
         }
-        let vector_length = vector_length(source, runs, self.setup);
+        let vector_length =
+            vector_length(source, runs, self.setup).or_else(|| least_vector_length(&module));
         let (trials, dropped_inputs) = if runs.is_empty() {
             let found = inputs::search(&module, entry, vector_length);
             if let (true, Some(stop)) = (found.trials.is_empty(), found.obstacle) {
-                return Err(format!("no input is defined: {}", stop.cause));
+                return Err(format!("no input is defined: {}", stop.reason()));
             }
             if found.trials.iter().all(|trial| inputs::has_open_result(&trial.expected)) {
                 let text = format!(
@@ -115,9 +166,9 @@ impl Check<'_> {
         } else {
             let mut interpreter = Interpreter::new(&module).with_vector_length(vector_length);
             let trial = |run: &&Run| {
-                let outcome = interpreter.run(entry, &run.input);
+                let (input, outcome) = inputs::run_aligned(&mut interpreter, entry, &run.input);
                 check_line(source, run, &outcome, self.setup, report);
-                Some(Trial { input: run.input.clone(), expected: outcome.ok()? })
+                Some(Trial { input, expected: outcome.ok()? })
             };
             let trials: Vec<Trial> = runs.iter().filter_map(trial).collect();
             let dropped = (runs.len() - trials.len()) as u32;

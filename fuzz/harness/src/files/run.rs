@@ -1,15 +1,13 @@
 //! Runs `run` lines in the reference alone, and checks the results that they state.
 
-use std::collections::BTreeSet;
-
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
 use phizz_ir::vector::GRANULE_BITS;
 use phizz_ir::{FunctionId, Run, mask, text};
 
-use super::{Report, Source, Status};
+use super::{Report, Source, Status, least_vector_length};
 use crate::finding::Finding;
-use crate::inputs::has_open_result;
+use crate::inputs::{has_open_result, run_aligned};
 use crate::setup::Setup;
 use crate::verdict::Kind;
 
@@ -32,12 +30,13 @@ pub fn run(sources: &[Source], setup: &Setup) -> Report {
                 );
             }
         }
-        note_unmodelled(source, &mut report);
+        report.note_if_empty(source);
         let mut interpreter = Interpreter::new(module);
         for (function, runs) in runs_by_function(source) {
             if !runs.is_empty() {
-                interpreter.vector_length =
-                    vector_length(source, &runs, setup).unwrap_or(GRANULE_BITS);
+                interpreter.vector_length = vector_length(source, &runs, setup)
+                    .or_else(|| least_vector_length(&module.extract(function).0))
+                    .unwrap_or(GRANULE_BITS);
                 report.merge(run_function(source, function, &runs, &mut interpreter, setup));
             }
         }
@@ -72,7 +71,7 @@ fn run_function(
     let function = &source.program.module.functions[id];
     let mut compared = 0;
     for run in runs {
-        let outcome = interpreter.run(id, &run.input);
+        let (_, outcome) = run_aligned(interpreter, id, &run.input);
         check_line(source, run, &outcome, setup, &mut report);
         match outcome {
             Ok(outcome) if !has_open_result(&outcome) => {
@@ -110,22 +109,6 @@ fn run_function(
 
 fn instruction_count(source: &Source, function: FunctionId) -> u64 {
     source.program.module.extract(function).0.instruction_count() as u64
-}
-
-/// Says once what was dropped from a file on reading, at the first function that lost something.
-pub(super) fn note_unmodelled(source: &Source, report: &mut Report) {
-    let functions = source.program.module.functions.values();
-    let affected: Vec<_> = functions.filter(|function| !function.unmodelled.is_empty()).collect();
-    let names: BTreeSet<_> =
-        affected.iter().flat_map(|function| &function.unmodelled).map(String::as_str).collect();
-    if let Some(first) = affected.first() {
-        let dropped = Vec::from_iter(names).join(", ");
-        report.note(
-            source,
-            first.line,
-            format!("the file is taken without what phizz does not model: {dropped}"),
-        );
-    }
 }
 
 /// Reports a `run` line that has no defined result, or that states another than the reference's.

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use phizz_engine::Target;
-use phizz_ir::text;
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Folder, REDUCED, Shelf};
@@ -67,9 +66,10 @@ impl Known {
             let Some(folder) = folder else { continue };
             let finding = &folder.record.finding;
             let target = targets.iter().find(|target| target.to_string() == finding.target);
-            let program = folder.files.get(REDUCED).and_then(|text| text::parse(text).ok());
-            let (Some(&target), Some(program), false) =
-                (target, program, finding.kind == Kind::Refuted)
+            let read = |text: &String| Source::of(&finding.file, text.clone().into()).ok();
+            let source = folder.files.get(REDUCED).and_then(read);
+            let (Some(&target), Some(source), false) =
+                (target, source, finding.kind == Kind::Refuted)
             else {
                 continue;
             };
@@ -77,7 +77,6 @@ impl Known {
             let Some(setup) = variants.find(|setup| setup.compiler.flags() == finding.flags) else {
                 continue;
             };
-            let source = Source { path: finding.file.clone(), program, bytes: Vec::new() };
             let summary = Check { setup: &setup, targets: &[target], jobs: 1 }
                 .run(&[source], &|_| {})?
                 .summary;

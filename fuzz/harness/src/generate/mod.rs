@@ -133,7 +133,7 @@ pub fn from_seed(seed: u64, index: u64, settings: &Settings) -> Case {
 impl<'a> Generator<'a> {
     fn new(mut choices: Choices<'a>, settings: &'a Settings, context: Context) -> Generator<'a> {
         let mut module = Module::default();
-        module.types.set_layout(settings.layout);
+        module.types.set_layout(settings.layout.clone());
         let outside = Function::new("", Signature::new(&[], Type::Void));
         Generator {
             swarm: Swarm::new(&mut choices, settings),

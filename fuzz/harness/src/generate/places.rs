@@ -77,6 +77,7 @@ impl Generator<'_> {
         let linkage = if facts.writable { Linkage::External } else { Linkage::Internal };
         let (alignment, read_only) = (facts.alignment, !facts.writable);
         self.module.globals.push(GlobalData {
+            annotations: Default::default(),
             name,
             linkage,
             ty,

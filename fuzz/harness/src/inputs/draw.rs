@@ -1,9 +1,11 @@
 //! Draws arguments, and the bytes behind them.
 
 use cranelift_entity::EntityRef;
+use phizz_ir::annotation::{Annotations, Promise, Slot};
 use phizz_ir::input::{Argument, Buffer, BufferId, BufferPointer, Input};
 use phizz_ir::{FunctionId, Module, Op, Parameter, Type, mask, sign_extend};
 use rand::rngs::Xoshiro256PlusPlus;
+use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
 use crate::case::Trial;
@@ -20,9 +22,18 @@ enum Filling {
     Fields,
 }
 
+fn map_lanes(argument: &mut Argument, change: &mut impl FnMut(u128) -> u128) {
+    match argument {
+        Argument::Scalar(bits) => *bits = change(*bits),
+        Argument::Members(lanes) => lanes.iter_mut().for_each(|lane| map_lanes(lane, change)),
+        Argument::Pointer(_) | Argument::Poison => {}
+    }
+}
+
 pub struct Drawer<'a> {
     module: &'a Module,
     parameters: &'a [Parameter],
+    annotations: &'a Annotations,
     pub(super) random: Xoshiro256PlusPlus,
     /// The module's own constants, sign-extended.
     constants: Vec<u128>,
@@ -54,6 +65,7 @@ impl<'a> Drawer<'a> {
         Drawer {
             module,
             parameters: &module.functions[function].signature.parameters,
+            annotations: &module.functions[function].annotations,
             random: Xoshiro256PlusPlus::seed_from_u64(0),
             constants,
             drawn: Vec::new(),
@@ -93,7 +105,7 @@ impl<'a> Drawer<'a> {
         for (index, parameter) in self.parameters.iter().enumerate() {
             let argument = match model.filter(|_| parameter.attributes.inreg) {
                 Some(model) => model.input.arguments[index].clone(),
-                None => self.argument(parameter.ty, &mut input),
+                None => self.parameter(index, &mut input),
             };
             input.arguments.push(argument);
         }
@@ -109,8 +121,52 @@ impl<'a> Drawer<'a> {
             let end = (start + self.random.random_range(1..=8)).min(bytes.len());
             bytes[start..end].copy_from_slice(&self.bytes(end - start));
         } else {
-            input.arguments[index] = self.argument(self.parameters[index].ty, input);
+            input.arguments[index] = self.parameter(index, input);
         }
+    }
+
+    /// An argument that mostly keeps to its parameter's `range`.
+    fn parameter(&mut self, index: usize, input: &mut Input) -> Argument {
+        let mut argument = self.argument(self.parameters[index].ty, input);
+        for (_, promise) in
+            self.annotations.promises().filter(|it| it.0 == Slot::Parameter(index as u32))
+        {
+            let Promise::Range { width, ranges } = promise else { continue };
+            let (low, span) = (ranges[0].0, ranges[0].1.wrapping_sub(ranges[0].0) & mask(*width));
+            map_lanes(&mut argument, &mut |bits| match bits.wrapping_sub(low) & mask(*width) {
+                offset if offset < span || span == 0 => bits,
+                offset => {
+                    low.wrapping_add(self.pick(&[0, span - 1, offset % span, offset % span]))
+                        & mask(*width)
+                }
+            });
+        }
+        argument
+    }
+
+    /// Copies of an input in which two of the integer arguments are extreme. A vector has the value
+    /// in every lane. With many arguments the pairs are drawn.
+    pub fn extreme_pairs(&mut self, model: &Input) -> Vec<Input> {
+        const MOST: usize = 32;
+        let is_integer = |&index: &usize| self.parameters[index].ty.lane().is_int();
+        let integers = Vec::from_iter((0..self.parameters.len()).filter(is_integer));
+        let mut pairs = Vec::from_iter(integers.iter().enumerate().flat_map(|(at, &first)| {
+            integers[at + 1..].iter().take(MOST).map(move |&second| [first, second])
+        }));
+        pairs.shuffle(&mut self.random);
+        // By position in `extremes`, the likeliest to overflow first.
+        let choices = [[0, 1], [1, 0], [0, 0], [1, 1], [2, 2], [0, 2], [2, 0], [2, 1], [1, 2]];
+        let all = choices.iter().flat_map(|choice| pairs.iter().map(move |pair| (pair, choice)));
+        let input = |(pair, choice): (&[usize; 2], &[usize; 2])| {
+            let mut input = model.clone();
+            for (&index, &choice) in pair.iter().zip(choice) {
+                let all = mask(self.parameters[index].ty.lane().bits());
+                let extremes = [all ^ all >> 1, all, all >> 1];
+                map_lanes(&mut input.arguments[index], &mut |_| extremes[choice]);
+            }
+            input
+        };
+        all.take(MOST).map(input).collect()
     }
 
     pub(super) fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -163,7 +219,7 @@ impl<'a> Drawer<'a> {
             self.filling = self.any_filling();
         }
         let length = self.pick(&[64, 128, 256]);
-        let buffer = input.buffers.push(Buffer { bytes: self.bytes(length), pointers: Vec::new() });
+        let buffer = input.buffers.push(Buffer::new(self.bytes(length)));
         BufferPointer { buffer, offset: 0 }
     }
 

@@ -9,7 +9,7 @@ mod repair;
 
 use phizz_ir::input::Input;
 use phizz_ir::outcome::{Outcome, Scalar};
-use phizz_ir::reference::{Cause, Interpreter, Limit, Stop};
+use phizz_ir::reference::{Cause, Interpreter, Limit, Open, Stop};
 use phizz_ir::{FunctionId, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -63,6 +63,7 @@ pub fn search(module: &Module, function: FunctionId, vector_length: Option<u32>)
             break;
         }
     }
+    search.try_extremes();
     let Search { mut trials, open_trials, stops, drawer, .. } = search;
     let missing = ENOUGH.saturating_sub(trials.len());
     trials.extend(open_trials.into_iter().take(missing));
@@ -71,6 +72,23 @@ pub fn search(module: &Module, function: FunctionId, vector_length: Option<u32>)
         trials = trials.iter().cycle().take(ENOUGH).cloned().collect();
     }
     Found { trials, dropped: stops.len() as u32, obstacle: commonest(stops) }
+}
+
+/// Runs a user's input, with each buffer aligned as the accesses to it claim.
+pub fn run_aligned(
+    interpreter: &mut Interpreter,
+    function: FunctionId,
+    input: &Input,
+) -> (Input, Result<Outcome, Stop>) {
+    let mut input = input.clone();
+    loop {
+        match interpreter.run(function, &input) {
+            Err(Stop { cause: Cause::Open(Open::Alignment { buffer, bytes }), .. }) => {
+                input.buffers[buffer].alignment = bytes
+            }
+            outcome => return (input, outcome),
+        }
+    }
 }
 
 fn commonest(stops: Vec<Stop>) -> Option<Stop> {
@@ -119,8 +137,28 @@ impl Search<'_> {
                 Ok(trial) => self.trials.push(trial),
                 Err(stop) => {
                     patience -= u32::from(matches!(stop.cause, Cause::Limit(_)));
+                    if stop.instruction.is_none()
+                        && stop.annotation.is_some()
+                        && stop.function == self.function
+                    {
+                        patience = 0;
+                    }
                     self.stops.push(stop);
                 }
+            }
+        }
+    }
+
+    /// Adds inputs in which two integers take extreme values together, which chance seldom draws.
+    fn try_extremes(&mut self) {
+        let Some(model) = self.trials.first().or(self.open_trials.first()) else { return };
+        self.interpreter.limits.steps = ROUNDS[0].steps;
+        for input in self.drawer.extreme_pairs(&model.input) {
+            if let Ok(trial) = self.attempt(input)
+                && !has_open_result(&trial.expected)
+                && self.seen.insert(trial.input.clone())
+            {
+                self.trials.push(trial);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Gives an input the memory and the pointers that the reference found missing.
 
 use phizz_ir::input::{Argument, BUFFER_ALIGNMENT, BufferId, BufferPointer, Input};
-use phizz_ir::reference::{Cause, Undefined};
+use phizz_ir::reference::{Cause, Open, Undefined};
 use rand::RngExt;
 
 use super::draw::Drawer;
@@ -33,6 +33,10 @@ impl Drawer<'_> {
                 }
                 fits
             }
+            Cause::Open(Open::Alignment { buffer, bytes }) => {
+                input.buffers[buffer].alignment = bytes;
+                true
+            }
             Cause::Undefined(Undefined::WildPointer { loaded_from: Some((buffer, offset)) }) => {
                 self.place_pointer(input, buffer, offset)
             }
@@ -51,8 +55,8 @@ impl Drawer<'_> {
     }
 
     fn enlarge(&mut self, input: &mut Input, id: BufferId, before: u64, after: u64) {
-        let before = before.next_multiple_of(BUFFER_ALIGNMENT);
         let buffer = &mut input.buffers[id];
+        let before = before.next_multiple_of(buffer.alignment.into());
         buffer.bytes.splice(..0, self.bytes(before as usize));
         buffer.bytes.extend(self.bytes(after.next_multiple_of(BUFFER_ALIGNMENT) as usize));
         buffer.pointers.iter_mut().for_each(|(offset, _)| *offset += before);

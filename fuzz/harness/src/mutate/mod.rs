@@ -53,7 +53,8 @@ pub fn decode(bytes: &[u8], subject: Subject) -> (Case, Target) {
         return (case, target);
     }
     let setup = Setup::new(subject.compiler);
-    let program = text::parse_bytes(bytes).unwrap_or_default();
+    let mut program = text::parse_bytes(bytes).unwrap_or_default();
+    program.module.strip();
     let named = program.headers.target.as_ref().and_then(|name| name.parse().ok());
     let target = named
         .filter(|named| targets.contains(named))
@@ -64,7 +65,7 @@ pub fn decode(bytes: &[u8], subject: Subject) -> (Case, Target) {
         .functions
         .keys()
         .next_back());
-    let read = entry.and_then(|entry| Case::of(&program, entry, settings.layout));
+    let read = entry.and_then(|entry| Case::of(&program, entry, settings.layout.clone()));
     let mut case =
         read.unwrap_or_else(|| generate::generate(&mut Unstructured::new(bytes), &settings));
     setup.override_headers(&mut case.headers, target);

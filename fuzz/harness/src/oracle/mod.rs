@@ -14,6 +14,7 @@ pub mod wave;
 use std::hash::{Hash, Hasher};
 
 use phizz_emulators::{Architecture, Call, Executor, Fault, Region};
+use phizz_ir::annotation::{Annotation, Meaning};
 use phizz_ir::input::Argument;
 use phizz_ir::outcome::Scalar;
 use phizz_ir::vector::GRANULE_BITS;
@@ -48,7 +49,10 @@ pub fn is_callable(function: &Function) -> bool {
             && parameter.attributes.sret.is_none()
     };
     let signature = &function.signature;
+    let is_special =
+        |it: &Annotation| matches!(it.meaning, Meaning::Convention | Meaning::Discardable);
     function.linkage == phizz_ir::Linkage::External
+        && !function.annotations.iter().any(is_special)
         && signature.parameters.iter().chain([&signature.result]).all(fits_register)
 }
 

@@ -1,9 +1,11 @@
 //! Whether a module that a pass made still gives a trial's outcome.
 
+use phizz_ir::annotation::Meaning;
 use phizz_ir::input::Input;
 use phizz_ir::outcome::{Address, Contents, Object, Outcome, Scalar};
-use phizz_ir::reference::{Cause, Interpreter, Limit};
-use phizz_ir::{FunctionId, Global, Linkage, Module};
+use phizz_ir::reference::{Cause, Interpreter, Limits, Open};
+use phizz_ir::{FunctionId, Global, GlobalData, Linkage, Module, mask, text};
+use rustc_hash::FxHashMap;
 
 use crate::case::Case;
 use crate::verdict::{Failure, Kind, Problem, Verdict};
@@ -12,45 +14,57 @@ use crate::verdict::{Failure, Kind, Problem, Verdict};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Refinement {
     Holds,
-    /// The reference no longer knows some bits that it knew.
-    Undecided,
-    /// A defined bit changed or became poison, or the call is now undefined or endless.
+    /// The reference no longer knows some bits that it knew, or stops for this reason.
+    Undecided(String),
+    /// A defined bit changed or became poison, or the call is now undefined.
     Fails(String),
+}
+
+fn unknown_bits() -> Refinement {
+    Refinement::Undecided("some bits that were defined are not known to be".into())
+}
+
+/// The steps that the work of a pass usually needs, if the original needed `steps`.
+pub fn usual_steps(steps: u64) -> u64 {
+    100 * steps + 10_000
 }
 
 /// `module` has the entry and the globals of `case`, under the same handles.
 pub fn check(case: &Case, trial: usize, module: &Module) -> Refinement {
-    let (trial, mut interpreter) = (
-        &case.trials[trial],
-        Interpreter::new(module).with_vector_length(case.headers.vector_length),
-    );
-    run(&mut interpreter, case.entry, &trial.input, &trial.expected, |global| {
-        case.module.globals.is_valid(global)
-    })
+    let (trial, globals) = (&case.trials[trial], case.module.globals.keys().map(Some).collect());
+    let mut comparison = Comparison::new(case, module, case.entry, globals, false);
+    comparison.after.limits.steps = usual_steps(trial.expected.steps);
+    comparison.run(&trial.input, &trial.expected)
 }
 
 /// Judges a case by what an optimiser made of it, in which only external symbols keep their meaning.
 pub fn judge(case: &Case, module: &Module) -> Verdict {
     let name = &case.module.functions[case.entry].name;
+    let skip = |cause: String| Verdict::from(Problem::Skip(cause));
     let Some(entry) = module.function_named(name) else {
         let skipped = module.skipped.iter().find(|skipped| skipped.function == *name);
         let construct = skipped.map_or("no such function", |skipped| {
             skipped.construct.split(" in @").next().unwrap_or_default()
         });
-        return Problem::Skip(format!("the output is outside the subset: {construct}")).into();
+        return skip(format!("the output is outside the subset: {construct}"));
     };
-    let is_external = |global: Global| module.globals[global].linkage == Linkage::External;
-    let find = |name: &String| {
-        module.globals.keys().find(|&it| is_external(it) && module.globals[it].name == *name)
-    };
-    let globals = Vec::from_iter(case.module.globals.values().map(|global| find(&global.name)));
-    let mut interpreter = Interpreter::new(module).with_vector_length(case.headers.vector_length);
-    let mut compared = 0;
+    if !case.module.types.aggregates_agree_with(&module.types.layout()) {
+        return skip("the output lays out the types otherwise".into());
+    } else if case.trials.is_empty() {
+        return skip("no input is defined".into());
+    }
+    let names = FxHashMap::from_iter(module.globals.iter().map(|(id, global)| (&global.name, id)));
+    let globals = case.module.globals.values().map(|global| names.get(&global.name).copied());
+    let mut comparison = Comparison::new(case, module, entry, globals.collect(), true);
+    let (mut compared, mut doubt) = (0, None);
     for (index, trial) in case.trials.iter().enumerate() {
-        let expected = renamed(&trial.expected, |global| globals[global.as_u32() as usize]);
-        match run(&mut interpreter, entry, &trial.input, &expected, is_external) {
+        // One run to the limit shows that the case is a skip, unless a short one fails.
+        let generous = if doubt.is_none() { Limits::default().steps } else { 0 };
+        comparison.after.limits.steps = usual_steps(trial.expected.steps).max(generous);
+        let initialisers = if index == 0 { comparison.initialisers() } else { Refinement::Holds };
+        match comparison.run(&trial.input, &trial.expected).max(initialisers) {
             Refinement::Holds => compared += 1,
-            Refinement::Undecided => {}
+            Refinement::Undecided(reason) => doubt = doubt.or(Some(reason)),
             Refinement::Fails(detail) => {
                 let failure = Failure {
                     trial: Some(index),
@@ -60,101 +74,220 @@ pub fn judge(case: &Case, module: &Module) -> Verdict {
             }
         }
     }
-    let cause = if case.trials.is_empty() {
-        "no input is defined"
-    } else {
-        "the reference cannot decide the output"
-    };
-    Verdict { compared, problem: (compared == 0).then(|| Problem::Skip(cause.into())) }
+    let skip = |reason| Problem::Skip(format!("the reference cannot decide the output: {reason}"));
+    Verdict { compared, problem: doubt.map(skip) }
 }
 
-/// An outcome in another module's handles, which says nothing of the globals that have none.
-fn renamed(outcome: &Outcome, rename: impl Fn(Global) -> Option<Global>) -> Outcome {
-    let object = |object| {
-        if let Object::Global(global) = object {
-            rename(global).map(Object::Global)
-        } else {
-            Some(object)
-        }
-    };
-    let address = |address: Address| Some(Address { object: object(address.object)?, ..address });
-    let scalar = |&scalar: &Scalar| match scalar {
-        Scalar::Address(it) => address(it).map_or(Scalar::Poison, Scalar::Address),
-        _ => scalar,
-    };
-    let contents = |contents: &Contents| {
-        let addresses = contents
-            .addresses
-            .iter()
-            .filter_map(|&(offset, it)| Some((offset, address(it)?)))
-            .collect();
-        Some(Contents { object: object(contents.object)?, addresses, ..contents.clone() })
-    };
-    let (result, written) = (
-        outcome.result.iter().map(scalar).collect(),
-        outcome.written.iter().filter_map(contents).collect(),
-    );
-    Outcome { result, written, ..*outcome }
-}
-
-fn run(
-    interpreter: &mut Interpreter,
+struct Comparison<'a> {
+    modules: [&'a Module; 2],
+    before: Interpreter<'a>,
+    after: Interpreter<'a>,
     entry: FunctionId,
-    input: &Input,
-    expected: &Outcome,
-    is_compared: impl Fn(Global) -> bool,
-) -> Refinement {
-    interpreter.limits.steps = 100 * expected.steps + 10_000;
-    let actual = match interpreter.run(entry, input) {
-        Ok(actual) => actual,
-        Err(stop)
-            if matches!(
-                stop.cause,
-                Cause::Undefined(_) | Cause::Limit(Limit::Steps | Limit::CallDepth)
-            ) =>
-        {
-            return Refinement::Fails(format!("the output stops: {stop}"));
-        }
-        Err(_) => return Refinement::Undecided,
-    };
-    let mut contents = |written: &[Contents], object: Object| {
-        let found = written.iter().find(|contents| contents.object == object).cloned();
-        found.or_else(|| match object {
-            Object::Global(global) => interpreter.initial_contents(global).ok(),
-            Object::Buffer(buffer) => Some(Contents::of_buffer(input, buffer)),
-        })
-    };
-    let is_known =
-        |object: &Object| !matches!(*object, Object::Global(global) if !is_compared(global));
-    let objects = expected.written.iter().chain(&actual.written).map(|contents| contents.object);
-    let in_memory = objects.filter(is_known).map(|object| {
-        let both = contents(&expected.written, object).zip(contents(&actual.written, object));
-        both.map_or(Refinement::Undecided, |(expected, actual)| memory(&expected, &actual))
-    });
-    let in_result = expected
-        .result
-        .iter()
-        .zip(&actual.result)
-        .map(|(&expected, &actual)| scalar(expected, actual));
-    in_memory.chain(in_result).max().unwrap_or(Refinement::Holds)
+    /// What each of the case's globals has become.
+    globals: Vec<Option<Global>>,
+    /// Whether the pass may change internal globals, and merge constants.
+    sees_whole_module: bool,
+    /// The width of each scalar of the result. The last stands for any more.
+    widths: Vec<u32>,
 }
 
-fn scalar(expected: Scalar, actual: Scalar) -> Refinement {
-    match (expected, actual) {
-        (Scalar::Poison | Scalar::Bits { defined: 0, .. }, _) => Refinement::Holds,
-        (Scalar::Bits { bits, defined }, Scalar::Bits { bits: actual, defined: known }) => {
-            compare([bits, actual], [defined, known], "the result")
-        }
-        _ if expected == actual => Refinement::Holds,
-        (_, Scalar::Poison) => Refinement::Fails("the output gives poison".into()),
-        (Scalar::Address(ours), Scalar::Address(theirs)) if ours.object == theirs.object => {
-            Refinement::Fails("the output gives another address".into())
-        }
-        (Scalar::Address(_), Scalar::Address(_)) => {
-            Refinement::Fails("the output points to another object".into())
-        }
-        _ => Refinement::Undecided,
+impl<'a> Comparison<'a> {
+    fn new(
+        case: &'a Case,
+        module: &'a Module,
+        entry: FunctionId,
+        globals: Vec<Option<Global>>,
+        sees_whole_module: bool,
+    ) -> Comparison<'a> {
+        let result = case.module.functions[case.entry].signature.result.ty;
+        let widths = case.module.types.scalars(result).iter().map(|ty| ty.bits()).collect();
+        let modules = [&case.module, module];
+        let [before, after] =
+            modules.map(|it| Interpreter::new(it).with_vector_length(case.headers.vector_length));
+        Comparison { modules, before, after, entry, globals, sees_whole_module, widths }
     }
+
+    fn counterpart(&self, object: Object) -> Option<Object> {
+        match object {
+            Object::Global(global) => self.globals[global.as_u32() as usize].map(Object::Global),
+            buffer => Some(buffer),
+        }
+    }
+
+    /// Whether an object of one side is the pass's to change.
+    fn is_internal(&self, side: usize, object: Object) -> bool {
+        self.global(side, object)
+            .is_some_and(|it| self.sees_whole_module && it.linkage == Linkage::Internal)
+    }
+
+    fn global(&self, side: usize, object: Object) -> Option<&'a GlobalData> {
+        if let Object::Global(global) = object {
+            Some(&self.modules[side].globals[global])
+        } else {
+            None
+        }
+    }
+
+    /// What the external globals hold before any call.
+    fn initialisers(&mut self) -> Refinement {
+        let source = self.modules[0];
+        let compare = |global: Global| {
+            let object = Object::Global(global);
+            let annotations = &source.globals[global].annotations;
+            let is_optional =
+                annotations.has(&Meaning::Declared) || annotations.has(&Meaning::Discardable);
+            match self.counterpart(object) {
+                _ if self.is_internal(0, object) => Refinement::Holds,
+                None if is_optional => Refinement::Holds,
+                None => Refinement::Undecided("it lacks an external global".into()),
+                Some(_) => self.object(&Input::default(), object, [&[], &[]]),
+            }
+        };
+        source.globals.keys().map(compare).max().unwrap_or(Refinement::Holds)
+    }
+
+    fn run(&mut self, input: &Input, expected: &Outcome) -> Refinement {
+        let actual = match self.after.run(self.entry, input) {
+            Ok(actual) => actual,
+            // The caller's buffers need have no more alignment than the original asked for.
+            Err(stop)
+                if matches!(
+                    stop.cause,
+                    Cause::Undefined(_) | Cause::Open(Open::Alignment { .. })
+                ) =>
+            {
+                return Refinement::Fails(format!("the output stops: {stop}"));
+            }
+            Err(stop) => return Refinement::Undecided(stop.reason()),
+        };
+        let is_written = |object: &Object| {
+            expected.written.iter().any(|it| it.object == *object)
+                || actual.written.iter().any(|it| Some(it.object) == self.counterpart(*object))
+        };
+        let globals = self.modules[0].globals.keys().map(Object::Global);
+        let objects = Vec::from_iter(
+            globals.chain(input.buffers.keys().map(Object::Buffer)).filter(is_written),
+        );
+        let in_memory = objects
+            .into_iter()
+            .map(|it| self.object(input, it, [&expected.written, &actual.written]));
+        let worst = in_memory.max().unwrap_or(Refinement::Holds);
+        let scalars = expected.result.iter().zip(&actual.result).zip(self.widths.iter().cycle());
+        scalars
+            .map(|((&ours, &theirs), &width)| self.scalar(ours, theirs, width))
+            .fold(worst, Ord::max)
+    }
+
+    /// Compares what an object of the case holds in the end, given what each side has written.
+    fn object(&mut self, input: &Input, object: Object, written: [&[Contents]; 2]) -> Refinement {
+        let Some(counterpart) = self.counterpart(object) else { return Refinement::Holds };
+        let contents = |interpreter: &mut Interpreter, written: &[Contents], object: Object| {
+            let found = written.iter().find(|contents| contents.object == object).cloned();
+            found.or_else(|| match object {
+                Object::Global(global) => interpreter.initial_contents(global).ok(),
+                Object::Buffer(buffer) => Some(Contents::of_buffer(input, buffer)),
+            })
+        };
+        let ours = contents(&mut self.before, written[0], object);
+        let Some((ours, theirs)) = ours.zip(contents(&mut self.after, written[1], counterpart))
+        else {
+            return Refinement::Undecided("a global is too large".into());
+        };
+        let place = self.global(0, object).map_or("a buffer".into(), |it| text::symbol(&it.name));
+        match self.memory(&ours, &theirs, &place) {
+            // A later call may read it, or the pass may have given it another form.
+            Refinement::Fails(_) if self.is_internal(0, object) => {
+                Refinement::Undecided("it leaves other contents in an internal global".into())
+            }
+            refinement => refinement,
+        }
+    }
+
+    fn scalar(&self, expected: Scalar, actual: Scalar, width: u32) -> Refinement {
+        let fails = |how: &str| Refinement::Fails(format!("the output {how}"));
+        match (expected, actual) {
+            (Scalar::Poison | Scalar::Bits { defined: 0, .. }, _) => Refinement::Holds,
+            (_, Scalar::Poison) => fails("gives poison"),
+            (Scalar::Bits { bits, defined }, Scalar::Bits { bits: actual, defined: known }) => {
+                compare([bits, actual], [defined, known], "the result")
+            }
+            (Scalar::Address(ours), Scalar::Address(theirs)) => self.address(ours, theirs),
+            // No object has one address wherever it lies.
+            (_, Scalar::Bits { defined, bits }) if defined == mask(width) => {
+                fails(&format!("gives {bits:#x} for an address"))
+            }
+            (Scalar::Bits { defined, bits }, _) if defined == mask(width) => {
+                fails(&format!("gives an address for {bits:#x}"))
+            }
+            _ => unknown_bits(),
+        }
+    }
+
+    fn address(&self, ours: Address, theirs: Address) -> Refinement {
+        let may_move = |side, object| {
+            let is_unnamed =
+                |it: &GlobalData| it.read_only && it.annotations.has(&Meaning::UnnamedAddress);
+            self.is_internal(side, object)
+                || self.sees_whole_module && self.global(side, object).is_some_and(is_unnamed)
+        };
+        let is_global = |it: Address| matches!(it.object, Object::Global(_));
+        match self.counterpart(ours.object) == Some(theirs.object) {
+            true if ours.offset == theirs.offset => Refinement::Holds,
+            true => Refinement::Fails("the output gives another address".into()),
+            false if is_global(ours) && is_global(theirs) && may_move(0, ours.object) => {
+                Refinement::Undecided(
+                    "it points to another global, which may be a merged one".into(),
+                )
+            }
+            false => Refinement::Fails("the output points to another object".into()),
+        }
+    }
+
+    fn memory(&self, expected: &Contents, actual: &Contents, place: &str) -> Refinement {
+        if actual.bytes.len() < expected.bytes.len() {
+            return Refinement::Fails(format!("{place} is shorter in the output"));
+        }
+        let both = [expected, actual];
+        let differs = |&at: &usize| {
+            (expected.bytes[at] ^ actual.bytes[at] | !actual.defined[at]) & expected.defined[at]
+                != 0
+        };
+        let bytes = (0..expected.bytes.len()).filter(differs).map(|at| {
+            match actual.poison.binary_search(&(at as u64)) {
+                Ok(_) => {
+                    Refinement::Fails(format!("the output leaves poison in byte {at} of {place}"))
+                }
+                Err(_) => compare(
+                    both.map(|it| it.bytes[at].into()),
+                    both.map(|it| it.defined[at].into()),
+                    &format!("byte {at} of {place}"),
+                ),
+            }
+        });
+        let offsets = expected.addresses.iter().chain(&actual.addresses).map(|it| it.0);
+        let addresses =
+            offsets.filter_map(|at| Some(self.scalar(word(expected, at)?, word(actual, at)?, 64)));
+        let mut worst = Refinement::Holds;
+        for refinement in bytes.chain(addresses) {
+            if let Refinement::Fails(_) = refinement {
+                return refinement;
+            }
+            worst = worst.max(refinement);
+        }
+        worst
+    }
+}
+
+/// The eight bytes at an offset, as a scalar.
+fn word(contents: &Contents, at: u64) -> Option<Scalar> {
+    let read =
+        |bytes: &[u8]| Some(u64::from_le_bytes(*bytes.get(at as usize..)?.first_chunk()?).into());
+    let first_poison = contents.poison.get(contents.poison.partition_point(|&it| it < at));
+    Some(match contents.addresses.iter().find(|it| it.0 == at) {
+        Some(&(_, address)) => Scalar::Address(address),
+        None if first_poison.is_some_and(|&it| it < at + 8) => Scalar::Poison,
+        None => Scalar::Bits { bits: read(&contents.bytes)?, defined: read(&contents.defined)? },
+    })
 }
 
 fn compare([expected, actual]: [u128; 2], [defined, known]: [u128; 2], place: &str) -> Refinement {
@@ -165,33 +298,8 @@ fn compare([expected, actual]: [u128; 2], [defined, known]: [u128; 2], place: &s
             actual & defined
         ))
     } else if defined & !known != 0 {
-        Refinement::Undecided
+        unknown_bits()
     } else {
         Refinement::Holds
     }
-}
-
-fn memory(expected: &Contents, actual: &Contents) -> Refinement {
-    let bytes = (0..expected.bytes.len().min(actual.bytes.len())).map(|index| {
-        let both = [expected, actual];
-        compare(
-            both.map(|side| side.bytes[index].into()),
-            both.map(|side| side.defined[index].into()),
-            "a byte of memory",
-        )
-    });
-    let addresses = expected.addresses.iter().map(|&(offset, address)| {
-        let found = actual.addresses.iter().find(|other| other.0 == offset);
-        found.map_or(Refinement::Undecided, |other| {
-            scalar(Scalar::Address(address), Scalar::Address(other.1))
-        })
-    });
-    let is_spoilt =
-        |&offset: &u64| expected.defined.get(offset as usize).is_some_and(|&defined| defined != 0);
-    let poison = actual
-        .poison
-        .iter()
-        .any(is_spoilt)
-        .then(|| Refinement::Fails("the output leaves poison in memory".into()));
-    bytes.chain(addresses).chain(poison).max().unwrap_or(Refinement::Holds)
 }

@@ -53,9 +53,7 @@ pub fn prove_passes(
             phizz_engine::optimise(&mut module, &options, trace)
         })?;
         steps.extend(before.map(|before| {
-            // The engine's output makes none of the promises that were dropped on reading.
-            let mut after = module.clone();
-            after.functions.values_mut().for_each(|function| function.unmodelled.clear());
+            let after = module.clone();
             Step { pass, verdicts: judge(pass.into(), before, after, subjects, effort) }
         }));
     }

@@ -1,5 +1,6 @@
 //! The changes that the reducer tries. Any group of them may be applied together.
 
+use phizz_ir::annotation::Annotation;
 use phizz_ir::input::{Argument, BufferId};
 use phizz_ir::{BinaryOp, Constant, Flags, Function, FunctionId, Global, Node, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,6 +17,10 @@ pub enum Edit {
     NoResult(FunctionId),
     /// Drops the attributes of a function's parameter, or with `None` those of its result.
     NoAttributes(FunctionId, Option<usize>),
+    /// Drops an annotation of an instruction, or with `None` of its function.
+    NoAnnotation(FunctionId, Option<Value>, Annotation),
+    NoGlobalAnnotation(Global, Annotation),
+    NoModuleFlag(String),
     /// Gives every integer of one type another.
     Retype(Type, Type),
     ZeroGlobal(Global),
@@ -116,6 +121,7 @@ pub fn apply(case: &Case, edits: &[Edit]) -> Option<Case> {
         tidy::tidy(function, &case.module.functions[id]);
     }
     interface::change_parameters(&mut editor);
+    editor.case.module.drop_misfits();
     interface::drop_unused_buffers(&mut editor.case);
     Some(editor.case)
 }
@@ -134,6 +140,13 @@ impl Editor {
                 };
                 *parameter = parameter.ty.into();
             }
+            Edit::NoAnnotation(id, value, ref annotation) => {
+                module.functions[id].annotations_of(value).retain(|it| it != annotation)
+            }
+            Edit::NoGlobalAnnotation(global, ref annotation) => {
+                module.globals[global].annotations.retain(|it| it != annotation)
+            }
+            Edit::NoModuleFlag(ref flag) => module.preamble.flags.retain(|it| it != flag),
             Edit::Retype(from, to) => interface::retype(&mut self.case, from, to),
             Edit::ZeroGlobal(global) => module.globals[global].initialiser = Constant::Zero,
             Edit::Registers(registers) => headers.registers = registers,

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use phizz_engine::Target;
-use phizz_ir::Program;
+use phizz_ir::{FunctionId, Program};
 use serde::Serialize;
 
 use super::{Judge, Reducer, SameFailure, Script};
 use crate::Error;
 use crate::case::Case;
-use crate::files::Source;
+use crate::files::{Source, Wishes, retarget};
 use crate::finding::{Finding, serialise_path};
 use crate::setup::Setup;
 use crate::stored::write_atomically;
@@ -40,14 +40,15 @@ pub struct Reduced {
 impl Reduction<'_> {
     /// Reduces the first function that the compiler gets wrong.
     pub fn with_compiler(&self) -> Result<Reduced, Error> {
-        let program = self.read()?;
-        for target in self.targets(program.as_ref())? {
+        let source = self.read()?;
+        let program = source.as_ref();
+        for target in self.targets(program)? {
             let mut tester = Tester::new(self.setup.compiler, target)?;
-            for mut case in self.cases(program.as_ref(), target)? {
+            for mut case in self.cases(program, target, true)? {
                 self.setup.override_headers(&mut case.headers, target);
                 let Some(mut judge) = SameFailure::of(&case, &mut tester) else { continue };
                 let trial = judge.failure.trial;
-                let (best, mut reduced) = self.reduce(case, trial, &mut judge, program.as_ref())?;
+                let (best, mut reduced) = self.reduce(case, trial, &mut judge, program)?;
                 // The last candidate may have been judged among others, and under other names.
                 let Some(judge) = SameFailure::of(&best, &mut tester) else {
                     return Err(self.refuse("it does not fail on every run"));
@@ -63,7 +64,7 @@ impl Reduction<'_> {
             }
         }
         #[cfg(feature = "verify")]
-        if let Some(reduced) = self.with_prover(program.as_ref())? {
+        if let Some(reduced) = self.with_prover(program)? {
             return Ok(reduced);
         }
         Err(self.refuse("nothing in it fails with these options, so there is nothing to reduce"))
@@ -71,10 +72,10 @@ impl Reduction<'_> {
 
     /// Reduces the first function on which one of the engine's passes is refuted.
     #[cfg(feature = "verify")]
-    fn with_prover(&self, program: Option<&Program>) -> Result<Option<Reduced>, Error> {
+    fn with_prover(&self, program: Option<&Source>) -> Result<Option<Reduced>, Error> {
         let Some(engine) = self.setup.compiler.as_engine() else { return Ok(None) };
         let target = self.targets(program)?[0];
-        for mut case in self.cases(program, target)? {
+        for mut case in self.cases(program, target, true)? {
             self.setup.override_headers(&mut case.headers, target);
             let options =
                 engine.options(&case.headers, target).map_err(|problem| self.refuse(&problem))?;
@@ -90,15 +91,18 @@ impl Reduction<'_> {
 
     /// Reduces the first function that the script accepts, together with all that it needs.
     pub fn with_script(&self, mut script: Script) -> Result<Reduced, Error> {
-        let program = self.read()?;
+        let source = self.read()?;
+        let program = source.as_ref();
+        let target =
+            self.target.or(self.targets(program).ok().map(|it| it[0])).unwrap_or(Target::X86_64);
         let mut tests = 0;
-        for mut case in self.cases(program.as_ref(), self.targets(program.as_ref())?[0])? {
+        for mut case in self.cases(program, target, self.target.is_some())? {
             if let Some(target) = self.target {
                 self.setup.override_headers(&mut case.headers, target);
             }
             tests += u64::from(!case.trials.is_empty());
             if !case.trials.is_empty() && script.accepts(&case)? {
-                let (_, reduced) = self.reduce(case, None, &mut script, program.as_ref())?;
+                let (_, reduced) = self.reduce(case, None, &mut script, program)?;
                 return Ok(Reduced { tests: reduced.tests + tests, ..reduced });
             }
         }
@@ -114,10 +118,10 @@ impl Reduction<'_> {
         case: Case,
         trial: Option<usize>,
         judge: &mut dyn Judge,
-        program: Option<&Program>,
+        program: Option<&Source>,
     ) -> Result<(Case, Reduced), Error> {
         let instructions_before =
-            program.map_or(&case.module, |program| &program.module).instruction_count();
+            program.map_or(&case.module, |source| &source.program.module).instruction_count();
         let save = |case: &Case| {
             (self.progress)(case.module.instruction_count());
             write_atomically(self.output, &self.setup.compiler.text(&case.to_program()))
@@ -132,48 +136,71 @@ impl Reduction<'_> {
     }
 
     /// `None` for an artifact whose bytes are not a program. A `.ll` file must be one.
-    fn read(&self) -> Result<Option<Program>, Error> {
+    fn read(&self) -> Result<Option<Source>, Error> {
         let is_text = self.input == "-" || self.input.extension() == Some("ll".as_ref());
         match Source::read(self.input) {
-            Ok(Source { mut program, .. }) => {
-                program.headers.vector_length =
-                    self.setup.vector_length.or(program.headers.vector_length);
-                Ok(Some(program))
+            Ok(source) if is_text || !source.program.module.functions.is_empty() => {
+                Ok(Some(source))
             }
+            Ok(_) => Ok(None),
             Err(Error::Parse { .. } | Error::Input { .. }) if !is_text => Ok(None),
             Err(error) => Err(error),
         }
     }
 
-    fn targets(&self, program: Option<&Program>) -> Result<Vec<Target>, Error> {
-        Ok(match (self.target, program.and_then(|program| program.headers.target.as_ref())) {
-            (Some(target), _) => vec![target],
-            (None, Some(name)) => {
-                vec![
-                    name.parse()
-                        .map_err(|_| self.refuse(&format!("there is no target `{name}`")))?,
-                ]
+    /// Each target that some function is for.
+    fn targets(&self, source: Option<&Source>) -> Result<Vec<Target>, Error> {
+        let (mut targets, mut is_open) = (Vec::from_iter(self.target), false);
+        if let Some(Source { program, .. }) = source.filter(|_| self.target.is_none()) {
+            let wishes = Wishes::of(program);
+            for function in program.module.functions.keys() {
+                let wished =
+                    wishes.targets(Some(function)).map_err(|(_, cause)| self.refuse(&cause))?;
+                is_open |= wished.is_empty();
+                targets
+                    .extend(Vec::from_iter(wished.into_iter().filter(|it| !targets.contains(it))));
             }
-            (None, None) => crate::compiler::targets_for(self.setup.compiler, &[])?,
-        })
+        }
+        if is_open || targets.is_empty() {
+            return crate::compiler::targets_for(self.setup.compiler, &[]);
+        }
+        Ok(targets)
     }
 
     fn cases<'p>(
         &self,
-        program: Option<&'p Program>,
+        program: Option<&'p Source>,
         target: Target,
+        is_retargeted: bool,
     ) -> Result<Box<dyn Iterator<Item = Case> + 'p>, Error> {
         let settings = self.setup.settings(target);
-        let Some(program) = program else {
+        let Some(source) = program else {
             let bytes = std::fs::read(self.input).map_err(Error::in_file(self.input))?;
             let case =
                 crate::generate::generate(&mut arbitrary::Unstructured::new(&bytes), &settings);
             return Ok(Box::new(std::iter::once(case)));
         };
-        let mut entries = Vec::from_iter(program.module.functions.keys());
+        let mut program = Program::clone(&*source.read_as(&self.setup.context(target))?);
+        if self.setup.vector_length.is_some() {
+            program.headers.vector_length = self.setup.vector_length;
+            program.runs.iter_mut().for_each(|run| run.vector_length = None);
+        }
+        let wishes = Wishes::of(&program);
+        let is_for_target = |&entry: &FunctionId| {
+            self.target.is_some()
+                || !is_retargeted
+                || wishes.targets(Some(entry)).is_ok_and(|it| it.is_empty() || it.contains(&target))
+        };
+        let mut entries = Vec::from_iter(program.module.functions.keys().filter(is_for_target));
         entries.sort_by_cached_key(|&entry| !program.runs.iter().any(|run| run.function == entry));
+        // A script may run any compiler, on any platform.
+        if is_retargeted {
+            retarget(&mut program.module, target, self.setup.compiler);
+        }
         Ok(Box::new(
-            entries.into_iter().filter_map(move |entry| Case::of(program, entry, settings.layout)),
+            entries
+                .into_iter()
+                .filter_map(move |entry| Case::of(&program, entry, settings.layout.clone())),
         ))
     }
 

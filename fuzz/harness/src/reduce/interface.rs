@@ -48,6 +48,12 @@ pub fn change_parameters(editor: &mut Editor) {
         added.retain(|added| is_used[added.stand_in]);
         let types = Vec::from_iter(added.iter().map(|added| function[added.stand_in].ty));
 
+        let position = |index: u32| {
+            let earlier = &is_kept[..index as usize];
+            is_kept[index as usize]
+                .then(|| earlier.iter().filter(|&&is_kept| is_kept).count() as u32)
+        };
+        function.annotations.renumber(position);
         let mut signature = function.signature.clone();
         signature.parameters = kept(signature.parameters, &is_kept);
         signature.parameters.extend(types.iter().copied().map(Parameter::from));
@@ -61,6 +67,7 @@ pub fn change_parameters(editor: &mut Editor) {
 
         for_each_call(&mut case.module, id, |caller, call| {
             caller[call].operands = kept(caller[call].operands.clone(), &is_kept);
+            caller[call].annotations.renumber(position);
             for (added, &ty) in added.iter().zip(&types) {
                 let argument = constant(caller, ty, added.held.last().map_or(0, |lanes| lanes[0]));
                 caller[call].operands.push(argument);
@@ -106,7 +113,7 @@ fn argument(ty: Type, lanes: &[u128], input: &mut Input) -> Argument {
             let varied =
                 |index: u128| index.wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835) >> 7;
             let bytes = (2..258).map(|index| varied(index) as u8).collect();
-            let buffer = input.buffers.push(Buffer { bytes, pointers: Vec::new() });
+            let buffer = input.buffers.push(Buffer::new(bytes));
             Argument::Pointer(BufferPointer { buffer, offset: 0 })
         }
         Type::Vector(_) => {
@@ -152,6 +159,8 @@ pub fn retype(case: &mut Case, from: Type, to: Type) {
         }
     }
     for function in case.module.functions.values_mut() {
+        // Their text names types.
+        function.drop_hints();
         let mut signature = function.signature.clone();
         let parameters = signature.parameters.iter_mut().chain([&mut signature.result]);
         parameters.filter(|parameter| parameter.ty == from).for_each(|parameter| parameter.ty = to);

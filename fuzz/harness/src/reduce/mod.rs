@@ -256,7 +256,11 @@ fn openness(case: &Case) -> [bool; 2] {
 
 /// The same case without the nodes that edits left behind, which every copy would pay for.
 fn compacted(case: &Case) -> Case {
-    let Ok(mut program) = text::parse(&case.module.to_string()) else { return case.clone() };
+    let context = text::Context { layout: None, release: case.module.release };
+    let Ok(mut program) = text::parse_in(case.module.to_string().as_bytes(), &context) else {
+        return case.clone();
+    };
+    program.module.preamble = case.module.preamble.clone();
     program.module.types.set_layout(case.module.types.layout());
     match program.module.function_named(&case.module.functions[case.entry].name) {
         Some(entry) => {

@@ -1,8 +1,9 @@
 //! The reducer's steps: which edits are tried, and in what order.
 
+use phizz_ir::annotation::{Annotation, Slot};
 use phizz_ir::input::Argument;
 use phizz_ir::vector::GRANULE_BITS;
-use phizz_ir::{Attributes, BinaryOp, Constant, Function, FunctionId, Op, Type, Value};
+use phizz_ir::{Attributes, BinaryOp, Builtin, Constant, Function, FunctionId, Op, Type, Value};
 
 use super::edit::{Change, Edit};
 use super::profile::Profile;
@@ -28,6 +29,7 @@ const fn single(edits: fn(&Case, u64) -> Vec<Edit>) -> Step {
 pub const STRUCTURE: &[Step] = &[
     single(shortest_vectors),
     grouped(effects),
+    grouped(annotations),
     grouped(taken_branches),
     grouped(results),
     grouped(values_to_parameters),
@@ -256,6 +258,28 @@ fn fewer_registers(case: &Case, _: u64) -> Vec<Edit> {
     let limit = case.headers.registers.filter(|&limit| limit > FEWEST);
     let limits = limit.into_iter().flat_map(|limit| [limit - 1, FEWEST]);
     limits.map(|limit| Edit::Registers(Some(limit))).collect()
+}
+
+/// A hint's text goes only with the hint, and what a file implies only with its cause.
+fn annotations(case: &Case, _: u64) -> Vec<Edit> {
+    let module = &case.module;
+    let is_written = |it: &&Annotation| it.slot != Slot::Implied;
+    let mut edits = Vec::from_iter(module.preamble.flags.iter().cloned().map(Edit::NoModuleFlag));
+    for (id, global) in &module.globals {
+        let all = global.annotations.iter().filter(is_written);
+        edits.extend(all.map(|it| Edit::NoGlobalAnnotation(id, it.clone())));
+    }
+    for (id, function) in &module.functions {
+        let own = function.annotations.iter().filter(is_written);
+        edits.extend(own.map(|it| Edit::NoAnnotation(id, None, it.clone())));
+        for value in function.all_instructions() {
+            let is_hint = function[value].op == Op::Builtin(Builtin::Hint);
+            let all = function[value].annotations.iter().filter(is_written);
+            let loose = all.filter(|it| !is_hint || it.slot == Slot::Metadata);
+            edits.extend(loose.map(|it| Edit::NoAnnotation(id, Some(value), it.clone())));
+        }
+    }
+    edits
 }
 
 fn flags_and_attributes(case: &Case, _: u64) -> Vec<Edit> {

@@ -16,29 +16,44 @@ pub struct Access<'a> {
 }
 
 impl Access<'_> {
-    /// Checks the access, and gives each active lane with its place.
-    fn places(
+    /// Checks the access, and visits each active lane with its place.
+    fn visit(
         &self,
         memory: &mut Memory,
         write: bool,
-    ) -> Result<impl Iterator<Item = (usize, Place)> + use<'_>, Cause> {
+        mut visit: impl FnMut(&mut Memory, usize, Place),
+    ) -> Result<(), Cause> {
         if self.governor.is_some_and(|governor| !governor.is_defined()) {
             return Err(Open::Address.into());
         }
         let is_active = |lane: &usize| self.governor.is_none_or(|lanes| lanes.bits[*lane] != 0);
-        let first = (0..self.length).find(is_active).unwrap_or(0);
-        let end = (0..self.length).rfind(is_active).map_or(0, |last| last + 1);
+        // The alignment is that of the base, even if the first lane is off.
+        let aligned = memory.require_alignment(&self.pointer, self.alignment);
+        let Some(mut first) = (0..self.length).find(is_active) else {
+            return aligned.map_err(|cause| {
+                if let Cause::Open(_) = cause { cause } else { Open::Address.into() }
+            });
+        };
+        aligned?;
         let size = self.width as usize / 8;
-        let skipped = (first * size) as u64;
-        let pointer =
-            Datum { bits: (self.pointer.bits as u64).wrapping_add(skipped).into(), ..self.pointer };
-        let alignment = 1 << (self.alignment | skipped).trailing_zeros();
-        let bytes = ((end - first) * size) as u64;
-        let start = (bytes > 0).then(|| memory.access(&pointer, bytes, alignment, write));
-        let start = start.transpose()?;
-        Ok((first..end).filter(is_active).filter_map(move |lane| {
-            start.map(|start| (lane, Place { at: start.at + (lane - first) * size, ..start }))
-        }))
+        let last = (0..self.length).rfind(is_active).unwrap_or(first);
+        while first <= last {
+            // No promise may hear of an inactive lane.
+            let gap = (first..last).find(|lane| memory.watches.count() > 0 && !is_active(lane));
+            let end = gap.unwrap_or(last + 1);
+            let bits = (self.pointer.bits as u64).wrapping_add((first * size) as u64).into();
+            let start = memory.access(
+                &Datum { bits, ..self.pointer },
+                ((end - first) * size) as u64,
+                1,
+                write,
+            )?;
+            for lane in (first..end).filter(is_active) {
+                visit(memory, lane, Place { at: start.at + (lane - first) * size, ..start });
+            }
+            first = (end..=last).find(is_active).unwrap_or(last + 1);
+        }
+        Ok(())
     }
 
     /// Checks an access to lanes that share bytes. It has no governor.
@@ -55,10 +70,9 @@ impl Access<'_> {
             result.gather(self.length, |lane| lanes[lane]);
             return Ok(());
         }
-        for (lane, place) in self.places(memory, false)? {
-            result.set(lane, memory.as_bits(memory.load(place, self.width, false), self.width));
-        }
-        Ok(())
+        self.visit(memory, false, |memory, lane, place| {
+            result.set(lane, memory.as_bits(memory.load(place, self.width, false), self.width))
+        })
     }
 
     pub fn store(&self, memory: &mut Memory, vector: View) -> Result<(), Cause> {
@@ -68,9 +82,8 @@ impl Access<'_> {
             store_packed(memory.region_mut(area), at, self.length, self.width, lane);
             return Ok(());
         }
-        for (lane, place) in self.places(memory, true)? {
-            memory.store(place, self.width, &vector.get(lane));
-        }
-        Ok(())
+        self.visit(memory, true, |memory, lane, place| {
+            memory.store(place, self.width, &vector.get(lane))
+        })
     }
 }

@@ -123,13 +123,19 @@ impl Instruction<'_, '_> {
     fn vector_operation(&mut self, op: VectorOp) -> Result<Option<Datum>, Cause> {
         let ([first, second, third, fourth], length) = (self.vectors, self.length());
         let constant = |operand: usize| self.scalars[operand].bits;
+        let open_lane = match op == VectorOp::Shuffle
+            && !self.memory.module.release.open_shuffle_lane_is_poison()
+        {
+            true => Datum::unknown(self.width(), State::Undef),
+            false => Datum::spoilt(State::Poison),
+        };
         match op {
             VectorOp::InsertElement => self.insert(),
             VectorOp::Broadcast => self.result.fill(length, first.get(0)),
             VectorOp::Shuffle => self.result.gather(length, |lane| {
                 let pick = third.get(lane);
                 match (pick.bits as usize).checked_sub(first.bits.len()) {
-                    _ if !pick.is_defined() => Datum::spoilt(State::Poison),
+                    _ if !pick.is_defined() => open_lane,
                     Some(lane) => second.get(lane),
                     None => first.get(pick.bits as usize),
                 }

@@ -113,6 +113,16 @@ impl Vectors {
         (!lanes.is_empty()).then(|| self.store.keep(self.result.view()))
     }
 
+    /// The vector with `change` applied to each lane.
+    pub fn map(&mut self, value: Datum, shape: Vector, change: impl Fn(Datum) -> Datum) -> Datum {
+        let lanes = self.lanes(value, shape);
+        if lanes.iter().all(|&lane| change(lane) == lane) {
+            return value;
+        }
+        self.result.gather(lanes.len(), |lane| change(lanes[lane]));
+        self.store.keep(self.result.view())
+    }
+
     pub fn lanes(&mut self, value: Datum, shape: Vector) -> Vec<Datum> {
         let handle = self.stored(value, shape);
         let view = self.store.view(&handle);

@@ -5,13 +5,13 @@ use std::fmt;
 use cranelift_entity::EntityRef;
 
 use super::Printer;
-use crate::input::{Argument, Buffer, BufferId, BufferPointer};
+use crate::input::{Argument, BUFFER_ALIGNMENT, Buffer, BufferId, BufferPointer};
 use crate::{AggregateData, Headers, Run, Type};
 
 /// One line for each header that is set.
 impl fmt::Display for Headers {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Headers { target, vector_length, registers, disable } = self;
+        let Headers { target, vector_length, registers, disable, is_whole } = self;
         if let Some(target) = target {
             writeln!(formatter, "; target: {target}")?;
         }
@@ -23,6 +23,9 @@ impl fmt::Display for Headers {
         }
         if !disable.is_empty() {
             writeln!(formatter, "; disable: {}", disable.join(", "))?;
+        }
+        if *is_whole {
+            writeln!(formatter, "; compile: whole")?;
         }
         Ok(())
     }
@@ -125,6 +128,14 @@ impl Printer<'_> {
         enum Piece<'a> {
             Bytes(&'a [u8]),
             Pointer(BufferPointer),
+        }
+        if u64::from(buffer.alignment) != BUFFER_ALIGNMENT {
+            put!(
+                self,
+                "align {}{}",
+                buffer.alignment,
+                if buffer.bytes.is_empty() { "" } else { ", " }
+            );
         }
         let mut pointers = buffer.pointers.clone();
         pointers.sort_by_key(|&(offset, _)| offset);

@@ -87,7 +87,7 @@ impl Printer<'_> {
         self.text(close);
     }
 
-    fn brackets(&self, ty: Type) -> (&'static str, &'static str) {
+    pub(super) fn brackets(&self, ty: Type) -> (&'static str, &'static str) {
         match self.module.types.aggregate(ty) {
             Some(AggregateData::Struct { packed: true, .. }) => ("<{ ", " }>"),
             Some(AggregateData::Struct { .. }) => ("{ ", " }"),

@@ -1,19 +1,22 @@
 //! Prints instructions. An intrinsic needs no arm here: `spelling` describes it.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Printer;
 use super::names::Names;
 use super::release::Pointees;
+use crate::annotation::Slot;
 use crate::text::spelling;
 use crate::vector::VectorOp;
 use crate::{Block, Builtin, Function, FunctionId, Node, Op, Parameter, Type, Value};
 
 /// A function that is being printed.
 pub(super) struct Body<'a> {
-    function: &'a Function,
+    pub function: &'a Function,
+    /// The instructions that are printed as constant operands.
+    pub constants: FxHashSet<Value>,
     pub names: Names<'a>,
     pub pointees: Pointees,
     /// How many edges join two blocks, where that may be more than one.
@@ -32,9 +35,11 @@ impl<'a> Body<'a> {
                 }
             }
         }
+        let constants = super::annotations::constants(function);
         Body {
             function,
-            names: Names::new(function),
+            names: Names::new(function, |value| constants.contains(&value)),
+            constants,
             pointees: Pointees::default(),
             parallel_edges,
         }
@@ -52,7 +57,9 @@ impl<'a> Body<'a> {
 impl Printer<'_> {
     pub(super) fn instruction(&mut self, body: &Body, value: Value) {
         let node = &body.function[value];
-        if node.ty != Type::Void && node.op.is_instruction() {
+        if body.constants.contains(&value) {
+            return self.typed_operands(body, &[value]);
+        } else if node.ty != Type::Void && node.op.is_instruction() {
             self.operand(body, value);
             self.text(" = ");
         }
@@ -109,6 +116,7 @@ impl Printer<'_> {
             Op::ElementPointer(source) => self.with_type("getelementptr", source, body, node),
             Op::Vector(op) => self.vector_instruction(op, body, node),
             Op::Call(callee) => self.call(body, node, callee),
+            Op::Builtin(Builtin::Hint) => self.hint(body, node),
             Op::Unary(_)
             | Op::Binary(_)
             | Op::Overflow(_)
@@ -128,6 +136,7 @@ impl Printer<'_> {
             Op::Return => self.plain("ret", body, node),
             Op::Unreachable => self.text("unreachable"),
         }
+        self.after(", ", &node.annotations, Slot::Metadata);
     }
 
     /// Prints the opcode and the flags, each followed by a space.
@@ -140,6 +149,7 @@ impl Printer<'_> {
                 self.text(" ");
             }
         }
+        self.before(&node.annotations, Slot::Flag);
     }
 
     pub(super) fn plain(&mut self, opcode: &str, body: &Body, node: &Node) {
@@ -179,6 +189,7 @@ impl Printer<'_> {
             Some((Op::Undef, _)) => self.text("undef"),
             Some((Op::Poison, _)) => self.text("poison"),
             Some((Op::Global(global), _)) => self.address(global, 0),
+            _ if body.constants.contains(&value) => self.constant_expression(body, value),
             _ => {
                 self.text("%");
                 body.names.value(value).write(&mut self.out);
@@ -196,7 +207,7 @@ impl Printer<'_> {
         }
     }
 
-    fn typed_operands(&mut self, body: &Body, operands: &[Value]) {
+    pub(super) fn typed_operands(&mut self, body: &Body, operands: &[Value]) {
         self.list(operands, |printer, &operand| {
             printer.type_of(body, operand);
             printer.text(" ");
@@ -259,15 +270,24 @@ impl Printer<'_> {
             ty,
             attributes: declared.map(|parameter| parameter.attributes).unwrap_or_default(),
         };
+        self.before(&node.annotations, Slot::Tail);
         self.opcode("call", node);
-        self.result(&passed_as(node.ty, callee.map(|callee| &callee.signature.result)));
+        callee.iter().for_each(|callee| self.before(&callee.annotations, Slot::Convention));
+        let result = passed_as(node.ty, callee.map(|callee| &callee.signature.result));
+        self.result(&result, &node.annotations);
         self.symbol(callee.map_or("<missing>", |callee| &callee.name));
         self.text("(");
         self.list(node.operands.iter().enumerate(), |printer, (index, &operand)| {
             let declared = callee.and_then(|callee| callee.signature.parameters.get(index));
-            printer.argument(body, &passed_as(body.type_of(operand), declared), operand);
+            printer.argument(
+                body,
+                &passed_as(body.type_of(operand), declared),
+                operand,
+                (&node.annotations, index as u32),
+            );
         });
         self.text(")");
+        self.after(" ", &node.annotations, Slot::Function);
     }
 
     /// Prints an operation that is spelt as a call, and notes its declaration.
@@ -275,12 +295,19 @@ impl Printer<'_> {
         let is_marker =
             matches!(node.op, Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd));
         let has_size = is_marker && self.release.sizes_lifetimes();
-        let flag = spelling::flag_argument(node.op);
+        let library_name = spelling::library_name(node.op, node.ty);
+        let flag = spelling::flag_argument(node.op).filter(|_| library_name.is_none());
+        self.before(&node.annotations, Slot::Tail);
         self.text("call ");
+        self.before(&node.annotations, Slot::Flag);
+        self.before(&node.annotations, Slot::Result);
         let start = self.out.len();
         self.ty(node.ty);
         self.text(" @");
-        self.intrinsic_name(body, node);
+        match library_name {
+            Some(name) => self.text(name),
+            None => self.intrinsic_name(body, node),
+        }
 
         let arguments_start = self.out.len();
         self.text(if has_size { "(i64, " } else { "(" });
@@ -292,11 +319,15 @@ impl Printer<'_> {
         self.out.truncate(arguments_start);
 
         self.text(if has_size { "(i64 -1, " } else { "(" });
-        self.typed_operands(body, &node.operands);
+        self.list((0..).zip(&node.operands), |printer, (index, &operand)| {
+            let plain = body.type_of(operand).into();
+            printer.argument(body, &plain, operand, (&node.annotations, index));
+        });
         if let Some(flag) = flag {
             self.text(if node.flags.contains(flag) { ", i1 true" } else { ", i1 false" });
         }
         self.text(")");
+        self.after(" ", &node.annotations, Slot::Function);
     }
 
     fn intrinsic_name(&mut self, body: &Body, node: &Node) {
@@ -305,6 +336,7 @@ impl Printer<'_> {
         } else {
             spelling::callee(node.op).into_iter().flatten().for_each(|part| self.text(part));
         }
+        self.after("", &node.annotations, Slot::Variant);
         let types: SmallVec<[Type; 4]> =
             node.operands.iter().map(|&value| body.type_of(value)).collect();
         let mangled = spelling::mangled_types(node.op, node.ty, &types);

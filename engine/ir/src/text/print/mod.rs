@@ -11,6 +11,7 @@ macro_rules! put {
     }};
 }
 
+mod annotations;
 mod comments;
 mod constant;
 mod instruction;
@@ -24,31 +25,35 @@ use std::fmt;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use crate::annotation::{Annotations, Meaning, Slot};
 use crate::{
-    Attributes, DataLayout, Extension, Function, FunctionId, GlobalData, Linkage, Module,
-    Parameter, Program, Run, Type, Value,
+    Attributes, DataLayout, Extension, Function, FunctionId, GlobalData, Headers, Linkage, Module,
+    Parameter, Program, Release, Run, Type, Value,
 };
+use annotations::Numbering;
 use instruction::Body;
-pub use release::Release;
+pub(super) use names::write_quoted;
 
 impl fmt::Display for Module {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Printer::new(self).module(&[], formatter)
+        Printer::new(self).module(&Headers::default(), &[], formatter)
     }
 }
 
 impl fmt::Display for Program {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}", self.headers)?;
-        Printer::new(&self.module).module(&self.runs, formatter)
+        Printer::new(&self.module).module(&self.headers, &self.runs, formatter)
     }
 }
 
 /// The text of a program for a release of LLVM. It reads back as a refinement of the program.
 pub fn for_release(program: &Program, release: Release) -> String {
     let print = |formatter: &mut fmt::Formatter| {
-        write!(formatter, "{}", program.headers)?;
-        Printer { release, ..Printer::new(&program.module) }.module(&program.runs, formatter)
+        Printer { release, ..Printer::new(&program.module) }.module(
+            &program.headers,
+            &program.runs,
+            formatter,
+        )
     };
     fmt::from_fn(print).to_string()
 }
@@ -99,6 +104,8 @@ struct Printer<'a> {
     defines_references: bool,
     type_definitions: String,
     declarations: BTreeSet<String>,
+    comdats: String,
+    metadata: Numbering,
 }
 
 impl<'a> Printer<'a> {
@@ -112,6 +119,8 @@ impl<'a> Printer<'a> {
             defines_references: false,
             type_definitions: String::new(),
             declarations: BTreeSet::new(),
+            comdats: String::new(),
+            metadata: Numbering::default(),
         }
     }
 
@@ -146,7 +155,12 @@ impl<'a> Printer<'a> {
         self.out.split_off(start)
     }
 
-    fn module(mut self, runs: &[Run], formatter: &mut fmt::Formatter) -> fmt::Result {
+    fn module(
+        mut self,
+        headers: &Headers,
+        runs: &[Run],
+        formatter: &mut fmt::Formatter,
+    ) -> fmt::Result {
         let module = self.module;
         let mut runs_of = SecondaryMap::<FunctionId, Vec<&Run>>::new();
         runs.iter().for_each(|run| runs_of[run.function].push(run));
@@ -166,35 +180,54 @@ impl<'a> Printer<'a> {
             // A file with nothing in it would not read back.
             self.text("source_filename = \"empty\"\n");
         }
-        let layout = module.types.layout();
-        if layout != DataLayout::default() {
-            let bits = 8 * layout.wide_integer_alignment;
-            writeln!(formatter, "target datalayout = \"e-i64:64-i128:{bits}\"\n")?;
-        }
-        if !self.type_definitions.is_empty() {
-            writeln!(formatter, "{}", self.type_definitions)?;
-        }
-        formatter.write_str(&self.out)?;
-        if !self.declarations.is_empty() {
-            formatter.write_str("\n")?;
-        }
-        self.declarations
-            .iter()
-            .try_for_each(|declaration| writeln!(formatter, "declare {declaration}"))
+        let (preamble, metadata) =
+            (self.aside(|it| it.preamble(headers)), self.aside(Self::metadata));
+        let declarations: String =
+            self.declarations.iter().map(|it| format!("declare {it}\n")).collect();
+        let parts =
+            [preamble, self.type_definitions, self.comdats, self.out, declarations, metadata];
+        let parts = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty()));
+        write!(formatter, "{headers}{}", parts.join("\n"))
     }
 
-    fn linkage(&mut self, linkage: Linkage) {
-        if linkage == Linkage::Internal {
+    /// States the layout unless the triple or the headers imply it.
+    fn preamble(&mut self, headers: &Headers) {
+        let (preamble, layout) = (&self.module.preamble, self.module.types.layout());
+        let implied = match &preamble.triple {
+            Some(triple) if triple.has_architecture() => triple.layout(Release::NEWEST),
+            _ => Some(headers.layout().unwrap_or_else(DataLayout::unspecified)),
+        };
+        if preamble.states_layout || implied.is_some_and(|implied| implied != layout) {
+            self.assignment("target datalayout", &layout);
+        }
+        preamble.triple.iter().for_each(|triple| self.assignment("target triple", triple));
+    }
+
+    fn assignment(&mut self, name: &str, value: &impl fmt::Display) {
+        put!(self, "{name} = ");
+        names::write_quoted(&mut self.out, value.to_string().as_bytes());
+        self.text("\n");
+    }
+
+    fn linkage(&mut self, linkage: Linkage, annotations: &Annotations) {
+        if linkage == Linkage::Internal && annotations.at(Slot::Linkage).next().is_none() {
             self.text("internal ");
         }
+        self.before(annotations, Slot::Linkage);
+        self.before(annotations, Slot::Qualifier);
     }
 
     fn global(&mut self, global: &GlobalData) {
         self.symbol(&global.name);
         self.text(" = ");
-        self.linkage(global.linkage);
+        self.linkage(global.linkage, &global.annotations);
         self.text(if global.read_only { "constant " } else { "global " });
-        self.initialiser(global.ty, &global.initialiser);
+        match global.annotations.has(&Meaning::Declared) {
+            true => self.ty(global.ty),
+            false => self.initialiser(global.ty, &global.initialiser),
+        }
+        self.after(", ", &global.annotations, Slot::Placement);
+        self.comdat(", ", &global.annotations, &global.name);
         put!(self, ", align {}\n", global.alignment);
     }
 
@@ -204,21 +237,43 @@ impl<'a> Printer<'a> {
         let mut body = Body::new(function);
         body.pointees = pointees.unwrap_or_default();
         self.text("define ");
-        self.linkage(function.linkage);
-        self.result(&function.signature.result);
+        let annotations = &function.annotations;
+        self.metadata.start_function(annotations);
+        self.linkage(function.linkage, annotations);
+        self.before(annotations, Slot::Convention);
+        self.result(&function.signature.result, annotations);
         self.symbol(&function.name);
         self.text("(");
         let parameters = function.signature.parameters.iter().zip(function.parameters());
-        self.list(parameters, |printer, (parameter, value)| {
-            printer.argument(&body, parameter, value)
+        self.list((0..).zip(parameters), |printer, (index, (parameter, value))| {
+            printer.argument(&body, parameter, value, (annotations, index))
         });
-        self.text(if function.noinline { ") noinline {\n" } else { ") {\n" });
+        self.text(")");
+        self.after(" ", annotations, Slot::Address);
+        self.text(if function.noinline { " noinline" } else { "" });
+        self.after(" ", annotations, Slot::Function);
+        let is_early =
+            |it: &&crate::annotation::Annotation| matches!(it.name(), "section" | "partition");
+        annotations
+            .at(Slot::Placement)
+            .filter(is_early)
+            .for_each(|it| self.annotation(" ", it, ""));
+        self.comdat(" ", annotations, &function.name);
+        annotations
+            .at(Slot::Placement)
+            .filter(|it| !is_early(it))
+            .for_each(|it| self.annotation(" ", it, ""));
+        self.after(" ", annotations, Slot::Metadata);
+        self.text(" {\n");
         for &block in &function.layout {
             if function.layout.len() > 1 || body.names.block(block).is_text() {
                 body.names.block(block).write(&mut self.out);
                 self.text(":\n");
             }
             for value in function.instructions(block) {
+                if !function[value].annotations.is_empty() && self.leaves_out(&body, value) {
+                    continue;
+                }
                 self.text("  ");
                 self.instruction(&body, value);
                 self.text("\n");
@@ -227,16 +282,25 @@ impl<'a> Printer<'a> {
         self.text("}\n");
     }
 
-    fn result(&mut self, result: &Parameter) {
+    fn result(&mut self, result: &Parameter, annotations: &Annotations) {
         self.attributes(&result.attributes);
+        self.before(annotations, Slot::Result);
         self.ty(result.ty);
         self.text(" ");
     }
 
-    fn argument(&mut self, body: &Body, parameter: &Parameter, value: Value) {
+    /// The last parameter says where to find its annotations.
+    fn argument(
+        &mut self,
+        body: &Body,
+        parameter: &Parameter,
+        value: Value,
+        (annotations, index): (&Annotations, u32),
+    ) {
         self.type_of(body, value);
         self.text(" ");
         self.attributes(&parameter.attributes);
+        self.before(annotations, Slot::Parameter(index));
         self.operand(body, value);
     }
 

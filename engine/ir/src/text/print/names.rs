@@ -42,7 +42,8 @@ pub(super) struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(function: &'a Function) -> Names<'a> {
+    /// A value that `is_constant` is printed where it is used, and needs no name.
+    pub fn new(function: &'a Function, is_constant: impl Fn(Value) -> bool) -> Names<'a> {
         let mut values = SecondaryMap::with_capacity(function.value_capacity());
         let mut blocks = SecondaryMap::with_capacity(function.block_capacity());
         let mut namer = Namer::default();
@@ -51,8 +52,9 @@ impl<'a> Names<'a> {
         }
         for &block in &function.layout {
             blocks[block] = namer.name(function.block_names.get(&block));
-            for value in
-                function.instructions(block).filter(|&value| function[value].ty != Type::Void)
+            for value in function
+                .instructions(block)
+                .filter(|&value| function[value].ty != Type::Void && !is_constant(value))
             {
                 values[value] = namer.name(function.value_names.get(&value));
             }
@@ -106,7 +108,7 @@ pub(super) fn write_name(out: &mut String, name: &str) {
     }
 }
 
-pub(super) fn write_quoted(out: &mut String, bytes: &[u8]) {
+pub fn write_quoted(out: &mut String, bytes: &[u8]) {
     out.push('"');
     for &byte in bytes {
         if matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\') {

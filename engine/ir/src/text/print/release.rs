@@ -6,33 +6,23 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::annotation::Slot;
 use crate::vector::{Inactive, VectorOp};
 use crate::{
     AggregateData, BinaryOp, Builder, CastOp, Flags, Function, Module, Node, Op, Parameter,
-    Position, Predicate, Sign, Type, Value,
+    Position, Predicate, Release, Sign, Type, Value,
 };
-
-/// A major version of LLVM, from 13 on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Release(pub u32);
 
 /// The type that each typed pointer points to, where that may not be `i8`.
 pub(super) type Pointees = FxHashMap<Value, Type>;
 
 impl Release {
-    pub const OLDEST: Release = Release(13);
-    pub const NEWEST: Release = Release(22);
-
     pub fn has_typed_pointers(self) -> bool {
         self.0 < 15
     }
 
     pub(super) fn has_splat(self) -> bool {
         self.0 >= 18
-    }
-
-    pub(super) fn sizes_lifetimes(self) -> bool {
-        self.0 < 22
     }
 
     pub(super) fn has_stable_steps(self) -> bool {
@@ -59,7 +49,12 @@ impl Release {
             return None;
         }
         let mut function = source.clone();
-        for value in source.all_instructions() {
+        if self.has_typed_pointers() {
+            // Their text holds the types of their operands.
+            function.retain_annotations(|it| !matches!(it.slot, Slot::Constant | Slot::Whole));
+            function.drop_hints();
+        }
+        for value in Vec::from_iter(function.all_instructions()) {
             let node = &mut function[value];
             node.flags -= self.missing_flags(node.op);
             match (node.op, self.0) {

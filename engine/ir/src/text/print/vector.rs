@@ -29,7 +29,7 @@ impl Printer<'_> {
             }
             VectorOp::FloatCompare(predicate) => {
                 self.opcode("fcmp", node);
-                self.opcode(predicate.into(), node);
+                put!(self, "{} ", <&str>::from(predicate));
                 self.alike_operands(body, node);
             }
             _ => self.intrinsic(body, node),

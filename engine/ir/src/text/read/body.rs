@@ -7,6 +7,7 @@
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 use std::ops::{Deref, DerefMut};
+use std::sync::LazyLock;
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -16,6 +17,7 @@ use super::lexer::{Kind, Token};
 use super::survey::Extent;
 use super::types::word_type;
 use super::{Parser, Result, Stop, error, recover, unsupported};
+use crate::annotation::{Annotation, Annotations, Meaning, Promise, Slot};
 use crate::validate::{OUTSIDE_SUBSET, check_function};
 use crate::{Block, Function, FunctionId, Node, Op, Position, Signature, Type, Value, ownership};
 
@@ -48,6 +50,8 @@ pub(super) struct Body<'p, 'a> {
     pub position: Position,
     /// The offset of the current instruction.
     pub at: usize,
+    /// The pointer and the size of each lifetime marker that has both.
+    pub marker_sizes: Vec<(Value, Option<u128>)>,
     locals: FxHashMap<Name<'a>, Local>,
     /// The first use of each name that is not defined yet.
     undefined: FxHashMap<Name<'a>, Token<'a>>,
@@ -110,6 +114,7 @@ impl<'p, 'a> Body<'p, 'a> {
             at: parser.cursor.token.start,
             parser,
             function,
+            marker_sizes: Vec::new(),
             locals: FxHashMap::default(),
             undefined: FxHashMap::default(),
             replacements: SecondaryMap::new(),
@@ -139,7 +144,9 @@ impl<'p, 'a> Body<'p, 'a> {
     fn start_block(&mut self) -> Result<()> {
         self.at = self.cursor.token.start;
         let label = (self.cursor.token.kind == Kind::Label).then(|| self.cursor.take());
-        let name = label.map_or(Name::Number(self.next_number), Name::of);
+        let name = label
+            .filter(|label| !label.text.is_empty())
+            .map_or(Name::Number(self.next_number), Name::of);
         let block = match self.locals.get(&name) {
             Some(&Local::Block(awaited)) => awaited,
             _ if self.layout.is_empty() => self.function.entry(),
@@ -153,9 +160,10 @@ impl<'p, 'a> Body<'p, 'a> {
     /// Reads an instruction, and says whether it ends its block.
     fn statement(&mut self) -> Result<bool> {
         while self.cursor.token.kind == Kind::Hash {
-            self.cursor.take();
-            self.cursor.skip_arguments()?;
+            self.at = self.cursor.token.start;
+            self.debug_record()?;
         }
+        self.pending.clear();
         self.at = self.cursor.token.start;
         let name = (self.cursor.token.kind == Kind::Local).then(|| self.cursor.take());
         if name.is_some() {
@@ -167,7 +175,12 @@ impl<'p, 'a> Body<'p, 'a> {
             );
         }
         let opcode = self.cursor.token;
-        match recover(self.instruction().and_then(|value| self.trailer().map(|_| value)))? {
+        let first_new = self.function.value_capacity();
+        let read = recover(self.instruction().and_then(|value| self.trailer().map(|_| value)))?;
+        if let Ok(Some(value)) = read {
+            self.annotate(value, first_new);
+        }
+        match read {
             Ok(Some(value)) if self.function[value].ty != Type::Void => {
                 self.define(name, Local::Value(value))?
             }
@@ -186,6 +199,37 @@ impl<'p, 'a> Body<'p, 'a> {
         let passed_end =
             !self.checks_names && (self.cursor.token.kind == Kind::Label || self.cursor.at(b'}'));
         Ok(passed_end || super::instruction::is_terminator(opcode.text))
+    }
+
+    /// Gives an instruction what is pending, unless it only stands for an older value.
+    fn annotate(&mut self, value: Value, first_new: usize) {
+        let (node, pending) = (&mut self.function[value], &mut self.parser.pending);
+        let is_constant =
+            !node.op.is_instruction() || node.annotations.at(Slot::Constant).next().is_some();
+        if pending.is_empty() || value.as_u32() < first_new as u32 || is_constant {
+            return;
+        }
+        let is_promised = |it: &Annotation| {
+            it.slot == Slot::Metadata
+                && matches!(
+                    it.promise(),
+                    Some(Promise::Range { .. } | Promise::NonNull | Promise::Aligned(_))
+                )
+        };
+        if !self.parser.module.release.broken_metadata_is_poison()
+            && pending.iter().any(is_promised)
+        {
+            pending.push(Annotation::new(Slot::Implied, Meaning::Promise(Promise::NoUndef), ""));
+        }
+        node.annotations.extend(pending.drain(..));
+    }
+
+    /// As [`Parser::nested`].
+    pub fn nested_in_body<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.descend()?;
+        let result = read(self);
+        self.depth -= 1;
+        result
     }
 
     /// Passes over an instruction whose grammar is unknown, to where another may start.
@@ -220,6 +264,7 @@ impl<'p, 'a> Body<'p, 'a> {
             return Ok(());
         }
         let at = token.map_or(self.at, |token| token.start);
+        let token = token.filter(|token| !token.text.is_empty());
         let name = token.map_or(Name::Number(self.next_number), Name::of);
         match (&name, token, local) {
             (&Name::Number(number), ..) if number < self.next_number => {
@@ -319,7 +364,7 @@ impl<'p, 'a> Body<'p, 'a> {
             Form::Expression(op, flags, operands) => {
                 let operands: Vec<Value> =
                     operands.into_iter().map(|part| self.materialise(part)).collect();
-                return self.emit(Node::new(op, ty, &operands).with_flags(flags));
+                return self.emit_constant(Node::new(op, ty, &operands).with_flags(flags));
             }
             Form::Bytes(bytes) => {
                 bytes.iter().map(|&byte| self.function.integer(Type::I8, byte.into())).collect()
@@ -333,8 +378,15 @@ impl<'p, 'a> Body<'p, 'a> {
         }
         let zero = self.function.zero(ty);
         (0..).zip(members).fold(zero, |aggregate, (index, member)| {
-            self.emit(Node::new(Op::InsertValue(index), ty, &[aggregate, member]))
+            self.emit_constant(Node::new(Op::InsertValue(index), ty, &[aggregate, member]))
         })
+    }
+
+    fn emit_constant(&mut self, node: Node) -> Value {
+        static MARK: LazyLock<Annotations> = LazyLock::new(|| {
+            [Annotation::new(Slot::Constant, Meaning::Hint, "")].into_iter().collect()
+        });
+        self.emit(Node { annotations: MARK.clone(), ..node })
     }
 
     pub fn emit(&mut self, node: Node) -> Value {
@@ -368,7 +420,6 @@ impl<'p, 'a> Body<'p, 'a> {
         self.function.layout = std::mem::take(&mut self.layout);
         self.function.map_operands(|value| self.replacements[value].unwrap_or(value));
         self.aim_lifetime_markers();
-        self.function.unmodelled = self.unmodelled.iter().map(|&name| name.to_owned()).collect();
         let ownership = |()| ownership::verify_function(&self.function, &self.module.types);
         match check_function(&self.module, &self.function).and_then(ownership) {
             Ok(()) => Ok(self.function),

@@ -6,32 +6,16 @@
 use super::body::Body;
 use super::lexer::{Kind, Token};
 use super::symbols::Meaning;
-use super::{Result, error, unsupported};
+use super::{Result, error, hint, unsupported};
+use crate::annotation::{self, Annotation, Annotations, Promise, Slot};
 use crate::ownership::OwnershipOp;
 use crate::text::{self, spelling};
+use crate::vector::VectorOp;
 use crate::{Attributes, Builtin, CastOp, Extension, FunctionId, Node, Op, Parameter, Type, Value};
 
-/// Intrinsics that give nothing and change no result.
-const IGNORED: [&str; 10] = [
-    "dbg.",
-    "donothing",
-    "experimental.noalias.scope.decl",
-    "fake.use",
-    "instrprof.",
-    "codeview.annotation",
-    "prefetch",
-    "pseudoprobe",
-    "sideeffect",
-    "var.annotation",
-];
-
-/// Intrinsics that give their first argument. There is only one thread.
-const IDENTITIES: [&str; 5] =
-    ["annotation", "expect", "expect.with.probability", "ssa.copy", "threadlocal.address"];
-
 /// What a call says, apart from its callee.
-struct Site<'a> {
-    convention: Option<&'a str>,
+struct Site {
+    convention: Option<Annotation>,
     result: Parameter,
     parameters: Vec<Parameter>,
     arguments: Vec<Value>,
@@ -50,57 +34,55 @@ fn stem(mut name: &str) -> &str {
 
 /// Whether a call passes a value as its callee takes it. LLVM fills in what the call leaves out.
 fn agrees(passed: &Parameter, taken: &Parameter) -> bool {
-    let Attributes { extension, inreg, sret, byval, .. } = passed.attributes;
+    let Attributes { extension, inreg, sret, byval, alignment, .. } = passed.attributes;
     passed.ty == taken.ty
         && (extension == Extension::None || extension == taken.attributes.extension)
         && (!inreg || taken.attributes.inreg)
         && (sret.is_none() || taken.attributes.sret.is_some())
         && (byval.is_none() || byval == taken.attributes.byval)
+        && (byval.is_none() || alignment.is_none() || alignment == taken.attributes.alignment)
 }
 
 impl<'a> Body<'_, 'a> {
     /// Reads a call whose first word has been taken.
-    pub fn call(&mut self, first_word: &str) -> Result<Option<Value>> {
-        if first_word != "call" {
+    pub fn call(&mut self, first: Token<'a>) -> Result<Option<Value>> {
+        if first.text != "call" {
+            let promise = annotation::Meaning::Promise(Promise::Tail);
+            let meaning = if first.text == "notail" { annotation::Meaning::Hint } else { promise };
+            self.pending.push(Annotation::new(Slot::Tail, meaning, first.text));
             self.cursor.expect_word("call")?;
         }
-        let leading = self.noted_attributes()?;
+        let mut leading = self.attributes(Slot::Result)?;
+        let convention = leading.take(|it| it.slot == Slot::Convention);
         let result = Parameter { ty: self.result_type()?, attributes: leading.modelled };
         let callee = self.callee()?;
         let name = callee.name();
         let intrinsic = name.strip_prefix("llvm.").map(stem);
-        if intrinsic.is_some_and(|stem| IGNORED.iter().any(|ignored| stem.starts_with(ignored))) {
-            self.cursor.skip_arguments()?;
-            return self.attributes().map(|_| None);
+        if let Some(meaning) = intrinsic.and_then(hint::meaning) {
+            self.pending.clear();
+            return self.hint_call(callee, result.ty, meaning);
         }
-        let mut site = Site {
-            convention: leading.convention,
-            result,
-            parameters: Vec::new(),
-            arguments: Vec::new(),
-        };
+        self.pending.extend(leading.annotations);
+        let mut site = Site { convention, result, parameters: Vec::new(), arguments: Vec::new() };
         if let Some(stem) = intrinsic {
             return self.intrinsic(stem, callee.start, site).map(Some);
         }
         let meaning = self.resolve(callee)?;
         self.arguments(&mut site)?;
-        let value = match meaning {
-            Meaning::Function { id, convention } if convention == site.convention => {
-                // `tail` promises that the callee does not touch the caller's allocas.
-                if matches!(first_word, "tail" | "musttail")
-                    && site.parameters.iter().any(|passed| passed.ty == Type::Ptr)
-                {
-                    self.unmodelled.insert("tail");
-                }
-                self.direct_call(id, &site)?
-            }
-            Meaning::Function { .. } => {
-                return unsupported(self.at, "call with another calling convention");
-            }
-            Meaning::Declaration => self.library_call(&name, &site)?,
+        self.refuse_bundles()?;
+        let annotations = match &meaning {
+            Meaning::Function(id) => &self.module.functions[*id].annotations,
+            Meaning::Declaration(annotations) => annotations,
             _ => return unsupported(self.at, "indirect call"),
         };
-        Ok(Some(value))
+        let is_same_convention = annotations.at(Slot::Convention).eq(&site.convention);
+        match meaning {
+            Meaning::Function(id) if is_same_convention => self.direct_call(id, &site).map(Some),
+            Meaning::Declaration(annotations) => {
+                self.library_call(&name, &site, &annotations).map(Some)
+            }
+            _ => unsupported(self.at, "call with another calling convention"),
+        }
     }
 
     /// Reads the callee, and the function type that may come before it.
@@ -109,7 +91,9 @@ impl<'a> Body<'_, 'a> {
         self.cursor.skip_arguments()?;
         let token = self.cursor.token;
         match token.kind {
-            _ if self.cursor.source[start..token.start].contains("...") => {
+            _ if self.cursor.source[start..token.start].contains("...")
+                && token.text != "llvm.fake.use" =>
+            {
                 unsupported(start, "varargs")
             }
             Kind::Global => Ok(self.cursor.take()),
@@ -127,14 +111,15 @@ impl<'a> Body<'_, 'a> {
         self.cursor.expect(b'(')?;
         while self.cursor.more(site.arguments.len(), b')')? {
             let ty = self.value_type()?;
-            site.parameters.push(Parameter { ty, attributes: self.noted_attributes()?.modelled });
+            let found = self.attributes(Slot::Parameter(site.arguments.len() as u32))?;
+            site.parameters.push(Parameter { ty, attributes: found.modelled });
+            self.pending.extend(found.annotations);
             site.arguments.push(self.operand(ty)?);
         }
-        self.noted_attributes()?;
-        Ok(())
+        self.attributes(Slot::Function).map(|found| self.pending.extend(found.annotations))
     }
 
-    fn refuse_bundles(&self) -> Result<()> {
+    pub(super) fn refuse_bundles(&self) -> Result<()> {
         if self.cursor.at(b'[') {
             unsupported(self.cursor.token.start, "operand bundle")
         } else {
@@ -142,60 +127,56 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    /// Notes what a call promises of a value beyond what its callee does.
-    fn note_promises(&mut self, passed: Attributes, taken: Attributes) {
-        if passed.noundef && !taken.noundef {
-            self.unmodelled.insert("noundef");
-        }
-        if passed.alignment.unwrap_or(1) > taken.alignment.unwrap_or(1) {
-            self.unmodelled.insert("align");
-        }
-    }
-
-    fn note_all_promises(&mut self, site: &Site) {
-        for passed in site.parameters.iter().chain([&site.result]) {
-            self.note_promises(passed.attributes, Attributes::default());
+    /// Notes what a call promises of its values beyond what its callee does.
+    fn note_promises(&mut self, site: &Site, taken: impl Fn(Slot) -> Attributes) {
+        let parameters = (0..).map(Slot::Parameter).zip(&site.parameters);
+        for (slot, passed) in parameters.chain([(Slot::Result, &site.result)]) {
+            let (passed, taken) = (passed.attributes, taken(slot));
+            let mut note = |promise, text: &str| {
+                self.pending.push(Annotation::new(
+                    slot,
+                    annotation::Meaning::Promise(promise),
+                    text,
+                ))
+            };
+            if passed.noundef && !taken.noundef {
+                note(Promise::NoUndef, "noundef");
+            }
+            if let Some(bytes) = passed.alignment.filter(|_| passed.alignment > taken.alignment) {
+                note(Promise::Aligned(bytes), &format!("align {bytes}"));
+            }
         }
     }
 
     fn direct_call(&mut self, callee: FunctionId, site: &Site) -> Result<Value> {
-        self.refuse_bundles()?;
         let differs = || unsupported(self.at, "call that differs from its callee's signature");
-        let signature = &self.module.functions[callee].signature;
+        let signature = self.module.functions[callee].signature.clone();
         if signature.parameters.len() != site.parameters.len() {
             return differs();
         }
-        let taken = signature.parameters.iter().chain([&signature.result]).copied();
-        let pairs: Vec<_> = site.parameters.iter().chain([&site.result]).zip(taken).collect();
-        if !pairs.iter().all(|(passed, taken)| agrees(passed, taken)) {
+        let taken = signature.parameters.iter().chain([&signature.result]);
+        if !site.parameters.iter().chain([&site.result]).zip(taken).all(|it| agrees(it.0, it.1)) {
             return differs();
         }
-        for (passed, taken) in pairs {
-            self.note_promises(passed.attributes, taken.attributes);
-        }
+        self.note_promises(site, |slot| match slot {
+            Slot::Parameter(index) => signature.parameters[index as usize].attributes,
+            _ => signature.result.attributes,
+        });
         Ok(self.emit(Node::new(Op::Call(callee), site.result.ty, &site.arguments)))
     }
 
-    fn library_call(&mut self, name: &str, site: &Site) -> Result<Value> {
+    /// A call takes over the attributes of its declaration.
+    fn library_call(&mut self, name: &str, site: &Site, declared: &Annotations) -> Result<Value> {
         use Type::{Int, Ptr};
-        self.refuse_bundles()?;
-        self.note_all_promises(site);
-        if let Some(op) = OwnershipOp::named(name) {
-            return Ok(self.emit(Node::new(Op::Ownership(op), site.result.ty, &site.arguments)));
-        }
         let types: Vec<Type> = site.parameters.iter().map(|passed| passed.ty).collect();
-        let mut operands = site.arguments.clone();
-        let builtin = match (name, &types[..], site.result.ty) {
-            ("memcpy", [Ptr, Ptr, Int(64)], Ptr) => Builtin::Memcpy,
-            ("memmove", [Ptr, Ptr, Int(64)], Ptr) => Builtin::Memmove,
-            ("memset", [Ptr, Int(32), Int(64)], Ptr) => {
-                operands[1] =
-                    self.emit(Node::new(Op::Cast(CastOp::Trunc), Type::I8, &operands[1..2]));
-                Builtin::Memset
-            }
-            ("memcmp", [Ptr, Ptr, Int(64)], Int(32)) => Builtin::Memcmp,
-            ("bcmp", [Ptr, Ptr, Int(64)], Int(32)) => Builtin::Bcmp,
-            ("strlen", [Ptr], Int(64)) => Builtin::Strlen,
+        let op = match (name, &types[..], site.result.ty) {
+            _ if let Some(op) = OwnershipOp::named(name) => Op::Ownership(op),
+            ("memcpy", [Ptr, Ptr, Int(64)], Ptr) => Op::Builtin(Builtin::Memcpy),
+            ("memmove", [Ptr, Ptr, Int(64)], Ptr) => Op::Builtin(Builtin::Memmove),
+            ("memset", [Ptr, Int(32), Int(64)], Ptr) => Op::Builtin(Builtin::Memset),
+            ("memcmp", [Ptr, Ptr, Int(64)], Int(32)) => Op::Builtin(Builtin::Memcmp),
+            ("bcmp", [Ptr, Ptr, Int(64)], Int(32)) => Op::Builtin(Builtin::Bcmp),
+            ("strlen", [Ptr], Int(64)) => Op::Builtin(Builtin::Strlen),
             _ => {
                 return unsupported(
                     self.at,
@@ -203,43 +184,69 @@ impl<'a> Body<'_, 'a> {
                 );
             }
         };
-        if site.result.ty != Ptr {
-            return Ok(self.emit(Node::new(Op::Builtin(builtin), site.result.ty, &operands)));
+        if site.convention.is_some() || declared.at(Slot::Convention).next().is_some() {
+            return unsupported(self.at, "call with another calling convention");
         }
-        self.emit(Node::new(Op::Builtin(builtin), Type::Void, &operands));
-        Ok(self.same_as(operands[0]))
+        self.note_promises(site, |_| Attributes::default());
+        let is_stated = |it: &Annotation| {
+            self.pending.iter().any(|own| (own.slot, own.name()) == (it.slot, it.name()))
+        };
+        let is_inherited = |it: &&Annotation| {
+            matches!(it.slot, Slot::Result | Slot::Parameter(_) | Slot::Function)
+                && it.meaning != annotation::Meaning::Processor
+                && !is_stated(it)
+        };
+        let inherited = Vec::from_iter(declared.iter().filter(is_inherited).cloned());
+        self.pending.extend(inherited);
+        Ok(self.emit(Node::new(op, site.result.ty, &site.arguments)))
     }
 
     fn intrinsic(&mut self, stem: &str, at: usize, mut site: Site) -> Result<Value> {
-        let op = spelling::intrinsic(stem.strip_suffix(".inline").unwrap_or(stem));
-        if op.is_none() && !IDENTITIES.contains(&stem) {
+        let plain = stem.strip_suffix(".inline").filter(|it| matches!(*it, "memcpy" | "memset"));
+        let Some(op) = spelling::intrinsic(plain.unwrap_or(stem)) else {
             return unsupported(at, format!("llvm.{stem}"));
-        }
+        };
+        self.pending.extend(
+            plain.map(|_| Annotation::new(Slot::Variant, annotation::Meaning::Hint, ".inline")),
+        );
         self.arguments(&mut site)?;
-        self.note_all_promises(&site);
-        if op == Some(Op::Builtin(Builtin::Assume)) && self.cursor.at(b'[') {
-            self.unmodelled.insert("assume bundle");
-            self.cursor.skip_group()?;
+        if op == Op::Builtin(Builtin::Assume) && self.cursor.at(b'[') {
+            if site.arguments.iter().any(|&holds| self.function.constant_bits(holds) != Some(1)) {
+                self.emit(Node::new(op, Type::Void, &site.arguments));
+            }
+            self.pending.clear();
+            return self.assumed_bundles();
         }
         self.refuse_bundles()?;
-        match (op, site.parameters.first()) {
-            (Some(op), _) => {
-                let mut node = Node::new(op, site.result.ty, &site.arguments);
-                self.drop_immediates(&mut node)?;
-                if let Op::Vector(op) = op {
-                    let alignment =
-                        site.parameters.iter().find_map(|passed| passed.attributes.alignment);
-                    if !self.vector_call(op, &mut node, alignment) {
-                        return unsupported(at, format!("llvm.{stem}"));
-                    }
-                }
-                Ok(self.emit(node))
-            }
-            (None, Some(first)) if first.ty == site.result.ty => {
-                Ok(self.same_as(site.arguments[0]))
-            }
-            (None, _) => error(at, "this intrinsic gives a value of its first argument's type"),
+        let mut node = Node::new(op, site.result.ty, &site.arguments);
+        // Newer releases write a masked access's alignment on its pointer.
+        let is_masked = matches!(op, Op::Vector(VectorOp::MaskedLoad | VectorOp::MaskedStore));
+        let mut pointers =
+            site.parameters.iter_mut().filter(|_| is_masked && site.arguments.len() == 3);
+        let alignment = pointers.find_map(|passed| passed.attributes.alignment.take());
+        self.note_promises(&site, |_| Attributes::default());
+        self.drop_immediates(&mut node)?;
+        if let Op::Vector(op) = op
+            && !self.vector_call(op, &mut node, alignment)
+        {
+            return unsupported(at, format!("llvm.{stem}"));
         }
+        // What was said of an argument follows it to its place among the operands.
+        let (before, after) = (site.arguments.len() as u32, node.operands.len() as u32);
+        let is_marker = matches!(op, Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd));
+        let mut annotations = Annotations::from_iter(self.pending.drain(..));
+        annotations.renumber(|index| match is_marker {
+            true => (index + after).checked_sub(before),
+            false
+                if after > before
+                    && index + 2 >= before
+                    && (index, op) != (1, Op::Vector(VectorOp::MaskedStore)) =>
+            {
+                Some(index + 1)
+            }
+            false => (index < after).then_some(index),
+        });
+        Ok(self.emit(Node { annotations, ..node }))
     }
 
     /// Turns a last argument into its flag, and drops arguments that only old releases have.
@@ -253,48 +260,76 @@ impl<'a> Body<'_, 'a> {
         }
         match (node.op, node.operands.len()) {
             (Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd), 2) => {
-                node.operands.remove(0);
+                let size = node.operands.remove(0);
+                self.marker_sizes.push((node.operands[0], self.function.constant_bits(size)));
             }
             (Op::Builtin(Builtin::Memcpy | Builtin::Memmove | Builtin::Memset), 4) => {
-                self.unmodelled.insert("align");
-                node.operands.pop();
+                let bytes = node.operands.pop().and_then(|it| self.function.constant_bits(it));
+                let bytes =
+                    bytes.and_then(|it| u32::try_from(it).ok()).filter(|it| it.is_power_of_two());
+                let pointers = if node.op == Op::Builtin(Builtin::Memset) { 0..1 } else { 0..2 };
+                for (index, bytes) in pointers.zip(bytes.into_iter().cycle()) {
+                    let meaning = annotation::Meaning::Promise(Promise::Aligned(bytes));
+                    self.pending.push(Annotation::new(
+                        Slot::Parameter(index),
+                        meaning,
+                        &format!("align {bytes}"),
+                    ));
+                }
             }
             _ => {}
         }
         Ok(())
     }
 
-    /// With typed pointers a marker names a cast of its alloca; now it must name the alloca
-    /// itself. A marker on anything else is dropped.
+    /// With typed pointers a marker names a cast of its alloca; now it must name the alloca itself.
+    /// LLVM drops any other marker too, but older releases give it a meaning that phizz lacks.
     pub fn aim_lifetime_markers(&mut self) {
-        const MOST_CASTS: usize = 8;
         let function = &self.function;
         let is_marker = |&value: &Value| {
             matches!(function[value].op, Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd))
                 && function[value].operands.len() == 1
         };
-        for marker in function.all_instructions().filter(is_marker).collect::<Vec<_>>() {
-            let function = &self.function;
-            let source = |&pointer: &Value| {
-                let (&base, indices) = function[pointer].operands.split_first()?;
-                let is_cast = matches!(
-                    function[pointer].op,
-                    Op::Cast(CastOp::Bitcast) | Op::ElementPointer(_)
-                );
-                (is_cast && indices.iter().all(|&index| function.constant_bits(index) == Some(0)))
-                    .then_some(base)
-            };
-            let mut chain =
-                std::iter::successors(Some(function[marker].operands[0]), source).take(MOST_CASTS);
-            match chain
-                .find(|&pointer| matches!(function[pointer].op, Op::Alloca { .. } | Op::Poison))
-            {
-                Some(alloca) => self.function[marker].operands[0] = alloca,
+        let markers = Vec::from_iter(function.all_instructions().filter(is_marker));
+        let covers = |&(pointer, size): &(Value, Option<u128>)| match self
+            .marked_object(pointer)
+            .map(|it| function[it].op)
+        {
+            Some(Op::Alloca { ty, .. }) => size >= Some(self.module.types.size(ty).into()),
+            _ => true,
+        };
+        let mut is_modelled = self.marker_sizes.iter().all(covers);
+        for marker in markers {
+            match self.marked_object(self.function[marker].operands[0]) {
+                Some(object) => self.function[marker].operands[0] = object,
                 None => {
                     self.function.remove(marker);
-                    self.unmodelled.insert("llvm.lifetime");
+                    is_modelled = false;
                 }
             }
         }
+        if !is_modelled && self.module.release.sizes_lifetimes() {
+            let name = "a lifetime marker that is not on a whole alloca";
+            self.function.annotations.extend([Annotation::new(
+                Slot::Implied,
+                annotation::Meaning::Unknown,
+                name,
+            )]);
+        }
+    }
+
+    /// The alloca, or the poison, of which a pointer is a cast.
+    fn marked_object(&self, pointer: Value) -> Option<Value> {
+        const MOST_CASTS: usize = 8;
+        let function = &self.function;
+        let source = |&pointer: &Value| {
+            let (&base, indices) = function[pointer].operands.split_first()?;
+            let is_cast =
+                matches!(function[pointer].op, Op::Cast(CastOp::Bitcast) | Op::ElementPointer(_));
+            (is_cast && indices.iter().all(|&index| function.constant_bits(index) == Some(0)))
+                .then_some(base)
+        };
+        let mut chain = std::iter::successors(Some(pointer), source).take(MOST_CASTS);
+        chain.find(|&pointer| matches!(function[pointer].op, Op::Alloca { .. } | Op::Poison))
     }
 }

@@ -6,7 +6,7 @@
 use super::lexer::{Cursor, line_end};
 use super::{Parser, Result, error};
 use crate::vector::is_vector_length;
-use crate::{Headers, Program};
+use crate::{Headers, Run};
 
 fn is_name(text: &str) -> bool {
     let is_name_byte = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
@@ -42,25 +42,41 @@ fn read_header(headers: &mut Headers, key: &str, value: &str, at: usize) -> Resu
             set(&mut headers.vector_length, vector_length(value, at)?, at)?;
         }
         "disable" if names().all(is_name) => headers.disable.extend(names().map(str::to_owned)),
+        "compile" if value == "whole" => headers.is_whole = true,
         _ => {}
     }
     Ok(())
 }
 
+/// The key and the value of the comment at an offset, and where it ends.
+fn key_and_value(source: &str, at: usize) -> Option<(&str, &str, usize)> {
+    let end = line_end(source, at);
+    source[at + 1..end].split_once(':').map(|(key, value)| (key.trim(), value, end))
+}
+
 impl Parser<'_> {
-    pub(super) fn with_comments(mut self) -> Result<Program> {
-        let source = self.cursor.source;
+    pub(super) fn headers(&self) -> Result<Headers> {
+        let (source, mut headers) = (self.cursor.source, Headers::default());
         let first_function = self.symbols.all.iter().find(|symbol| symbol.extent.is_definition());
-        let headers_end = first_function.map_or(source.len(), |symbol| symbol.extent.first.start);
-        let (mut headers, mut runs, mut room) =
-            (Headers::default(), Vec::new(), crate::text::limits::BUFFER_BYTES);
-        let mut lengths = rustc_hash::FxHashMap::default();
-        for at in std::mem::take(&mut self.cursor.comments) {
-            let end = line_end(source, at);
-            let Some((key, value)) = source[at + 1..end].split_once(':') else { continue };
+        let end = first_function.map_or(source.len(), |symbol| symbol.extent.first.start);
+        for &at in self.cursor.comments.iter().take_while(|&&at| at < end) {
             let before = source[..at].trim_end_matches([' ', '\t']);
-            if key.trim() == "run" && value.trim_start().starts_with('@') {
-                self.cursor = Cursor::new(&source[..end], end - value.len());
+            if let Some((key, value, _)) = key_and_value(source, at)
+                && (before.is_empty() || before.ends_with(['\n', '\r']))
+            {
+                read_header(&mut headers, key, value.trim(), at)?;
+            }
+        }
+        Ok(headers)
+    }
+
+    pub(super) fn runs(&mut self) -> Result<Vec<Run>> {
+        let (source, mut room) = (self.cursor.source, crate::text::limits::BUFFER_BYTES);
+        let (mut runs, mut lengths) = (Vec::new(), rustc_hash::FxHashMap::default());
+        for at in std::mem::take(&mut self.cursor.comments) {
+            let Some(("run", value, end)) = key_and_value(source, at) else { continue };
+            if value.trim_start().starts_with('@') {
+                self.cursor = Cursor::in_run_line(&source[..end], end - value.len());
                 let Some(run) = self.run(&mut room)? else { continue };
                 if *lengths.entry(run.function).or_insert(run.vector_length) != run.vector_length {
                     return error(
@@ -69,10 +85,8 @@ impl Parser<'_> {
                     );
                 }
                 runs.push(run);
-            } else if at < headers_end && (before.is_empty() || before.ends_with(['\n', '\r'])) {
-                read_header(&mut headers, key.trim(), value.trim(), at)?;
             }
         }
-        Ok(Program { headers, module: self.module, runs })
+        Ok(runs)
     }
 }

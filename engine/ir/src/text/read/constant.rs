@@ -28,7 +28,7 @@ const UNSUPPORTED: [&str; 5] =
     ["blockaddress", "dso_local_equivalent", "no_cfi", "none", "ptrauth"];
 
 /// An integer in LLVM's text, which wraps to its type.
-fn wrapping_integer(text: &str) -> Option<u128> {
+pub(super) fn wrapping_integer(text: &str) -> Option<u128> {
     let (digits, radix) =
         text.strip_prefix("u0x").or(text.strip_prefix("s0x")).map_or((text, 10), |hex| (hex, 16));
     let magnitude = digits.strip_prefix('-').unwrap_or(digits);
@@ -205,8 +205,7 @@ impl Parser<'_> {
 
     fn in_range(&mut self) -> Result<()> {
         if self.cursor.eat_word("inrange") {
-            self.unmodelled.insert("inrange");
-            self.cursor.skip_arguments()?;
+            return unsupported(self.cursor.token.start, "inrange");
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ use super::body::Body;
 use super::constant::Literal;
 use super::lexer::Kind;
 use super::{Parser, Result, error, unsupported};
+use crate::annotation::Slot;
 use crate::text::spelling::FLAGS;
 use crate::{
     AggregateData, BinaryOp, Block, CastOp, Flags, Node, Op, Position, Predicate, Type, Value,
@@ -38,6 +39,10 @@ impl Parser<'_> {
         if flags.contains(Flags::INBOUNDS) { flags - Flags::NUSW } else { flags }
     }
 
+    pub(super) fn fast_math_flags(&mut self) -> Result<()> {
+        self.attributes(Slot::Flag).map(|found| self.pending.extend(found.annotations))
+    }
+
     pub(super) fn predicate(&mut self) -> Result<Predicate> {
         let Ok(predicate) = self.cursor.word().parse() else {
             return self.cursor.expected("a predicate, such as `eq` or `slt`");
@@ -59,7 +64,7 @@ impl Body<'_, '_> {
     pub fn instruction(&mut self) -> Result<Option<Value>> {
         let opcode = self.cursor.expect_kind(Kind::Word, "an instruction")?;
         if let "call" | "tail" | "musttail" | "notail" = opcode.text {
-            return self.call(opcode.text);
+            return self.call(opcode);
         }
         if let Some(node) = self.vector_instruction(opcode.text, opcode.start)? {
             return Ok(Some(self.emit(node)));
@@ -72,7 +77,7 @@ impl Body<'_, '_> {
                 Node::new(op, self.function[operands[0]].ty.with_lane(Type::BOOL), &operands)
             }
             "select" => {
-                self.noted_attributes()?;
+                self.fast_math_flags()?;
                 let operands = self.typed_operands::<3>()?;
                 Node::new(Op::Select, self.function[operands[1]].ty, &operands)
             }
@@ -167,7 +172,7 @@ impl Body<'_, '_> {
     }
 
     fn alloca(&mut self) -> Result<Node> {
-        self.attributes()?;
+        self.attributes(Slot::Function)?;
         if let Some(layout) = self.foreign_layout {
             return unsupported(self.at, layout);
         }
@@ -190,7 +195,9 @@ impl Body<'_, '_> {
                 _ => return unsupported(at, "dynamic alloca"),
             };
         }
-        Ok(Node::new(Op::Alloca { ty, alignment: self.alignment_for(ty)? }, Type::Ptr, &[]))
+        let alignment =
+            self.trailer()?.unwrap_or(self.module.types.alignments(ty).preferred as u32);
+        Ok(Node::new(Op::Alloca { ty, alignment }, Type::Ptr, &[]))
     }
 
     fn element_pointer(&mut self) -> Result<Node> {
@@ -202,7 +209,7 @@ impl Body<'_, '_> {
     }
 
     fn phi(&mut self) -> Result<Node> {
-        self.noted_attributes()?;
+        self.fast_math_flags()?;
         let mut phi = Node::new(Op::Phi, self.value_type()?, &[]);
         let mut entries = FxHashMap::default();
         let mut more = self.cursor.at(b'[');

@@ -87,12 +87,22 @@ pub(super) struct Cursor<'a> {
     pub token: Token<'a>,
     /// The offset of each `;` comment that has been passed, in order.
     pub comments: Vec<usize>,
+    /// In a `run` line a word or a number takes every byte that a name could.
+    is_in_run_line: bool,
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(source: &'a str, offset: usize) -> Cursor<'a> {
+        Cursor::start(source, offset, false)
+    }
+
+    pub fn in_run_line(source: &'a str, offset: usize) -> Cursor<'a> {
+        Cursor::start(source, offset, true)
+    }
+
+    fn start(source: &'a str, offset: usize, is_in_run_line: bool) -> Cursor<'a> {
         let token = Token { kind: Kind::End, text: "", quoted: false, start: offset, end: offset };
-        let mut cursor = Cursor { source, token, comments: Vec::new() };
+        let mut cursor = Cursor { source, token, comments: Vec::new(), is_in_run_line };
         cursor.take();
         cursor
     }
@@ -112,7 +122,7 @@ impl<'a> Cursor<'a> {
         let bytes = self.source.as_bytes();
         loop {
             match bytes[at..] {
-                [b' ' | b'\t' | b'\r' | b'\n', ..] => at += 1,
+                [b' ' | b'\t' | b'\r' | b'\n' | 0, ..] => at += 1,
                 [b';', ..] => {
                     if self.comments.last() < Some(&at) {
                         self.comments.push(at);
@@ -132,13 +142,17 @@ impl<'a> Cursor<'a> {
         let (source, bytes) = (self.source, self.source.as_bytes());
         let plain =
             |kind, from, end| Token { kind, text: &source[from..end], quoted: false, start, end };
-        let name_end = |from: usize| {
-            from + bytes[from..].iter().take_while(|&&byte| is_name_byte(byte)).count()
-        };
+        let name_end = |from: usize| run_end(bytes, from, is_name_byte);
         let name = |kind, from: usize| match source[from..]
             .strip_prefix('"')
             .map(|rest| rest.split_once('"'))
         {
+            None if kind == Kind::Metadata && !bytes.get(from).is_some_and(u8::is_ascii_digit) => {
+                plain(kind, from, run_end(bytes, from, |byte| is_name_byte(byte) || byte == b'\\'))
+            }
+            None if bytes.get(from).is_some_and(u8::is_ascii_digit) => {
+                plain(kind, from, run_end(bytes, from, |byte| byte.is_ascii_digit()))
+            }
             None => plain(kind, from, name_end(from)),
             Some(None) => plain(Kind::Unclosed, start, source.len()),
             Some(Some((text, _))) => {
@@ -146,7 +160,9 @@ impl<'a> Cursor<'a> {
             }
         };
         let named = |kind, sigil| match name(kind, start + 1) {
-            token if token.text.is_empty() => plain(Kind::Mark(sigil), start, start + 1),
+            token if token.text.is_empty() && !token.quoted => {
+                plain(Kind::Mark(sigil), start, start + 1)
+            }
             token => token,
         };
         let token = match bytes[start..] {
@@ -169,8 +185,11 @@ impl<'a> Cursor<'a> {
                 return plain(Kind::Mark(first), start, source.ceil_char_boundary(start + 1));
             }
         };
-        match bytes.get(token.end) {
-            Some(b':') => Token { kind: Kind::Label, end: token.end + 1, ..token },
+        match (bytes.get(token.end), token.kind) {
+            (Some(b':'), _) => Token { kind: Kind::Label, end: token.end + 1, ..token },
+            (_, Kind::Word | Kind::Number) if !self.is_in_run_line => {
+                plain(token.kind, start, start + own_length(token))
+            }
             _ => token,
         }
     }
@@ -272,4 +291,23 @@ impl<'a> Cursor<'a> {
 pub(super) fn line_end(source: &str, at: usize) -> usize {
     let rest = &source.as_bytes()[at..];
     at + rest.iter().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(rest.len())
+}
+
+/// The offset after the bytes from `from` on that are `wanted`.
+fn run_end(bytes: &[u8], from: usize, is_wanted: impl Fn(u8) -> bool) -> usize {
+    from + bytes[from..].iter().take_while(|&&byte| is_wanted(byte)).count()
+}
+
+/// How much of a run of name bytes is one word or number. LLVM needs no space in `2x` or `i16-1`.
+fn own_length(token: Token) -> usize {
+    let bytes = token.text.as_bytes();
+    let digits = |from| run_end(bytes, from, |byte| byte.is_ascii_digit());
+    match (token.kind, bytes) {
+        (Kind::Number, [b'0', b'x', ..]) => run_end(bytes, 2, |byte| byte.is_ascii_alphanumeric()),
+        (Kind::Number, _) if bytes.get(digits(1)) == Some(&b'.') => bytes.len(),
+        (Kind::Number, _) | (_, [b'i', b'0'..=b'9', ..]) => digits(1),
+        (_, [b'c', b'c', b'0'..=b'9', ..]) => 2,
+        (_, [b'.' | b'-', ..]) => bytes.len(),
+        _ => run_end(bytes, 0, |byte| byte.is_ascii_alphanumeric() || byte == b'_'),
+    }
 }

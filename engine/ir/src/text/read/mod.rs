@@ -1,7 +1,7 @@
 //! The parser.
 //!
 //! LLVM's text may use a name before defining it, so `survey` first finds where each top-level
-//! entity lies. Types and attribute groups are read next, then the headings of all symbols, then
+//! entity lies. The layout, the metadata and the types are read next, then the headings of all symbols, then
 //! initialisers and bodies, each of which is validated at once. `prune` drops what is outside the
 //! subset along with all that needs it, and `comments` reads headers and `run` lines.
 //!
@@ -13,29 +13,45 @@ mod body;
 mod call;
 mod comments;
 mod constant;
+mod hint;
 mod instruction;
-mod layout;
 mod lexer;
+mod metadata;
+mod preamble;
+mod promises;
 mod prune;
 mod run;
+mod spelling;
 mod survey;
 mod symbols;
 mod types;
 mod vector;
-
-use std::collections::BTreeSet;
+mod vocabulary;
 
 use rustc_hash::FxHashMap;
 
 use super::{ParseError, limits};
-use crate::{Module, Program};
+use crate::annotation::Annotation;
+use crate::{DataLayout, Module, Program, Release};
 use lexer::{Cursor, Kind};
+
+/// What a file is read for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Context {
+    /// That of the target under test. It counts if the file has no layout or triple of its own.
+    pub layout: Option<DataLayout>,
+    pub release: Release,
+}
 
 /// Reads a program. What it returns is valid.
 pub fn parse(source: &str) -> std::result::Result<Program, ParseError> {
+    parse_text(source, &Context::default())
+}
+
+fn parse_text(source: &str, context: &Context) -> std::result::Result<Program, ParseError> {
     check_size(source.len())?;
     let source = source.strip_prefix('\u{feff}').unwrap_or(source);
-    let parser = Parser::new(source);
+    let parser = Parser::new(source, context);
     if let Some(message) = not_llvm(&parser.cursor) {
         return Err(ParseError::of_file(message));
     }
@@ -44,12 +60,17 @@ pub fn parse(source: &str) -> std::result::Result<Program, ParseError> {
 
 /// Reads the contents of a file, which need not be text.
 pub fn parse_bytes(bytes: &[u8]) -> std::result::Result<Program, ParseError> {
+    parse_in(bytes, &Context::default())
+}
+
+/// Reads the contents of a file for a target and a release.
+pub fn parse_in(bytes: &[u8], context: &Context) -> std::result::Result<Program, ParseError> {
     check_size(bytes.len())?;
     if let [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] = bytes {
         return Err(ParseError::of_file("this is LLVM bitcode; turn it into text with `llvm-dis`"));
     }
     match std::str::from_utf8(bytes) {
-        Ok(source) => parse(source),
+        Ok(source) => parse_text(source, context),
         Err(invalid) => {
             let valid = String::from_utf8_lossy(&bytes[..invalid.valid_up_to()]);
             let message = "this is not UTF-8 text; give a `.ll` file, saved as UTF-8";
@@ -78,8 +99,8 @@ fn not_llvm(cursor: &Cursor) -> Option<&'static str> {
         || C_WORDS.split(' ').any(|keyword| keyword == word);
     if is_c {
         Some("this looks like C source; turn it into LLVM IR with `clang -S -emit-llvm`")
-    } else if cursor.token.kind == Kind::End {
-        Some("the file is empty, or only comments; give LLVM IR text, such as `phizz gen` prints")
+    } else if cursor.source.trim().is_empty() {
+        Some("the file is empty; give LLVM IR text, such as `phizz gen` prints")
     } else {
         None
     }
@@ -122,6 +143,7 @@ fn recover<T>(result: Result<T>) -> Result<Result<T>> {
 
 struct Parser<'a> {
     cursor: Cursor<'a>,
+    context: &'a Context,
     /// Every symbol that may be in the subset. Its handles hold until `prune`.
     module: Module,
     types: types::TypeTable<'a>,
@@ -129,34 +151,44 @@ struct Parser<'a> {
     attribute_groups: FxHashMap<&'a str, attributes::Found<'a>>,
     /// Why memory cannot be modelled under the file's data layout, if it cannot.
     foreign_layout: Option<&'static str>,
-    /// What has been dropped from the function that is being read, although it carries meaning.
-    unmodelled: BTreeSet<&'a str>,
+    metadata: metadata::MetadataTable<'a>,
+    /// Stands on every function, if the module has a flag that phizz does not know.
+    unknown_flag: Option<Annotation>,
+    /// The annotations so far of the instruction or the symbol that is being read.
+    pending: Vec<Annotation>,
     depth: u32,
     newlines: Vec<u32>,
 }
 
 impl<'a> Parser<'a> {
-    fn new(source: &'a str) -> Parser<'a> {
+    fn new(source: &'a str, context: &'a Context) -> Parser<'a> {
         Parser {
             cursor: Cursor::new(source, 0),
-            module: Module::default(),
+            context,
+            module: Module { release: context.release, ..Module::default() },
             types: Default::default(),
             symbols: Default::default(),
             attribute_groups: FxHashMap::default(),
             foreign_layout: None,
-            unmodelled: BTreeSet::new(),
+            metadata: Default::default(),
+            unknown_flag: None,
+            pending: Vec::new(),
             depth: 0,
             newlines: source.match_indices('\n').map(|(at, _)| at as u32).collect(),
         }
     }
 
     fn program(mut self) -> Result<Program> {
-        self.survey()?;
+        let layout = self.survey()?;
+        let headers = self.headers()?;
+        self.settle_layout(layout, &headers)?;
+        self.metadata_nodes();
         self.named_types()?;
         self.headings()?;
         self.contents()?;
         self.prune();
-        self.with_comments()
+        let runs = self.runs()?;
+        Ok(Program { headers, module: self.module, runs })
     }
 
     fn line(&self, at: usize) -> u32 {
@@ -165,13 +197,18 @@ impl<'a> Parser<'a> {
 
     /// Reads something that may hold more of its own kind.
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.descend()?;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn descend(&mut self) -> Result<()> {
         if self.depth >= limits::NESTING {
             return too_deep(self.cursor.token.start);
         }
         self.depth += 1;
-        let result = read(self);
-        self.depth -= 1;
-        result
+        Ok(())
     }
 }
 

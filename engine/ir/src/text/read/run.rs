@@ -6,7 +6,7 @@
 //!         | "<" value, ... ">"
 //! pointer = "&" NAME ["+" OFFSET]
 //! buffer  = "[" item, ... "]"
-//! item    = [TYPE] NUMBER | x"HEX" | c"TEXT" | "zero" COUNT | null | pointer | buffer
+//! item    = [TYPE] NUMBER | x"HEX" | c"TEXT" | "zero" COUNT | "align" BYTES | null | pointer | buffer
 //! ```
 //!
 //! Named buffers are numbered in the order of their definitions, and the others follow.
@@ -17,7 +17,7 @@ use super::lexer::Kind;
 use super::symbols::Meaning;
 use super::types::word_type;
 use super::{Parser, Result, error};
-use crate::input::{Argument, Buffer, BufferId, BufferPointer, Input};
+use crate::input::{Argument, Buffer, BufferId, BufferPointer, Input, MOST_BUFFER_ALIGNMENT};
 use crate::text::{self, limits};
 use crate::{AggregateData, Run, Type, mask};
 
@@ -66,7 +66,7 @@ impl<'a> Parser<'a> {
         let symbol = self.symbols.index.get(&name.name()).map(|&index| &self.symbols.all[index]);
         let function = match symbol.filter(|symbol| symbol.extent.is_definition()) {
             Some(symbol) => match symbol.meaning {
-                Meaning::Function { id, .. } if symbol.failure.is_none() => id,
+                Meaning::Function(id) if symbol.failure.is_none() => id,
                 _ => return Ok(None),
             },
             None => {
@@ -303,6 +303,13 @@ impl<'a> Parser<'a> {
             return Ok(8);
         } else if self.cursor.eat_word("zero") {
             return self.cursor.count("a number of bytes");
+        } else if self.cursor.eat_word("align") {
+            let at = self.cursor.token.start;
+            buffer.alignment = self.cursor.count::<u32>("an alignment")?.max(buffer.alignment);
+            return match buffer.alignment {
+                bytes @ ..=MOST_BUFFER_ALIGNMENT if bytes.is_power_of_two() => Ok(0),
+                _ => error(at, "a buffer's alignment is a power of two, up to 4096"),
+            };
         } else if let form @ ("x" | "c") = self.cursor.word() {
             self.cursor.take();
             let string = self.cursor.expect_kind(Kind::String, "a string")?;
@@ -325,7 +332,7 @@ impl<'a> Parser<'a> {
                 .cursor
                 .expected("an item such as `i32 1`, `x\"ff00\"`, `c\"text\"`, `zero 8` or `&a`");
         };
-        let size = self.module.types.size(ty) as usize;
+        let size = ty.bits().div_ceil(8).next_power_of_two() as usize;
         buffer.bytes.extend(&self.scalar(ty)?.to_le_bytes()[..size]);
         Ok(size)
     }

@@ -1,7 +1,9 @@
 //! The first pass: finds the top-level entities, and reads those that depend on nothing else.
 
+use super::hint::RECORDS;
 use super::lexer::{Kind, Token};
 use super::{Parser, Result, error, recover};
+use crate::Triple;
 
 /// Where a top-level entity lies.
 #[derive(Clone, Copy)]
@@ -24,7 +26,9 @@ impl Extent<'_> {
 const ENTITY: &str = "`define`, `declare`, a global, a type or metadata";
 
 impl<'a> Parser<'a> {
-    pub(super) fn survey(&mut self) -> Result<()> {
+    /// Gives the string of any `target datalayout`.
+    pub(super) fn survey(&mut self) -> Result<Option<Token<'a>>> {
+        let mut layout = None;
         while self.cursor.token.kind != Kind::End {
             if !self.at_entity() {
                 return self.cursor.expected(ENTITY);
@@ -35,14 +39,14 @@ impl<'a> Parser<'a> {
                 (Kind::Global, _) | (_, "define" | "declare") => self.add_symbol(extent)?,
                 (Kind::Local, _) => self.add_named_type(extent)?,
                 _ => {
-                    if recover(self.independent_entity(&extent))?.is_ok() {
+                    if recover(self.independent_entity(&extent, &mut layout))?.is_ok() {
                         self.expect_end(&extent)?;
                     }
                 }
             }
             self.cursor.token = extent.next;
         }
-        Ok(())
+        Ok(layout)
     }
 
     fn at_entity(&mut self) -> bool {
@@ -77,6 +81,9 @@ impl<'a> Parser<'a> {
             match token.kind {
                 Kind::Global if name.is_none() => name = Some(token),
                 Kind::Mark(b'{') if depth == 0 => body = Some(token),
+                Kind::Hash if token.text.starts_with("dbg_") => {
+                    self.metadata.debug_since = Some(RECORDS)
+                }
                 _ => {}
             }
             depth += token.nesting();
@@ -99,12 +106,16 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn independent_entity(&mut self, extent: &Extent<'a>) -> Result<()> {
+    fn independent_entity(
+        &mut self,
+        extent: &Extent<'a>,
+        layout: &mut Option<Token<'a>>,
+    ) -> Result<()> {
         let first = self.cursor.take();
         match (first.kind, first.text) {
             (Kind::Metadata, _) => {
                 self.cursor.expect(b'=')?;
-                self.skip_metadata()
+                self.add_metadata(extent)
             }
             (Kind::Comdat, _) => {
                 self.cursor.expect(b'=')?;
@@ -118,11 +129,14 @@ impl<'a> Parser<'a> {
                 self.cursor.expect_word("asm")?;
                 self.cursor.expect_kind(Kind::String, "a string").map(drop)
             }
-            (_, "target") if self.cursor.eat_word("triple") => self.assigned_string().map(drop),
+            (_, "target") if self.cursor.eat_word("triple") => {
+                let triple = self.assigned_string()?.name();
+                self.module.preamble.triple = (!triple.is_empty()).then(|| Triple::new(&triple));
+                Ok(())
+            }
             (_, "target") => {
                 self.cursor.expect_word("datalayout")?;
-                let layout = self.assigned_string()?;
-                self.data_layout(layout)
+                self.assigned_string().map(|string| *layout = Some(string))
             }
             _ => match extent.body {
                 Some(order) => {

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 use super::lexer::{Kind, Token};
 use super::survey::Extent;
 use super::{Parser, Result, Stop, error, recover, unsupported};
+use crate::annotation::{self, Annotation, Annotations, Slot};
 use crate::{
-    Constant, Function, FunctionId, Global, GlobalData, Linkage, Parameter, Signature, text,
+    Constant, Function, FunctionId, Global, GlobalData, Linkage, Parameter, Signature, Type, text,
 };
 
 #[derive(Default)]
@@ -17,6 +18,8 @@ pub(super) struct SymbolTable<'a> {
     pub index: FxHashMap<Cow<'a, str>, usize>,
     /// The symbol whose initialiser or body is being read.
     current: usize,
+    /// The number of the next symbol that has no name.
+    next_number: u64,
 }
 
 pub(super) struct Symbol<'a> {
@@ -29,18 +32,15 @@ pub(super) struct Symbol<'a> {
     pub users: Vec<(usize, usize)>,
     /// What reading its heading has left for its body.
     parameters: Vec<Option<Token<'a>>>,
-    unmodelled: Vec<&'a str>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) enum Meaning<'a> {
     /// The heading is not read yet, or is outside the subset.
     Unknown,
-    Function {
-        id: FunctionId,
-        convention: Option<&'a str>,
-    },
-    Declaration,
+    Function(FunctionId),
+    /// With what its calls inherit from it.
+    Declaration(Annotations),
     /// An external global has no initialiser, and is given zeroes.
     Global {
         id: Global,
@@ -58,7 +58,13 @@ impl<'a> Parser<'a> {
         let Some(token) = extent.name else {
             return error(extent.first.start, "this function has no `@name`");
         };
-        let name = token.name();
+        let mut name = token.name();
+        if name.is_empty() {
+            name = self.symbols.next_number.to_string().into();
+        }
+        if let (Ok(number), false) = (name.parse::<u64>(), token.quoted && !token.text.is_empty()) {
+            self.symbols.next_number = number.saturating_add(1);
+        }
         if name.contains('\0') {
             return error(token.start, "a name cannot hold a NUL");
         } else if self.symbols.index.insert(name.clone(), self.symbols.all.len()).is_some() {
@@ -71,7 +77,6 @@ impl<'a> Parser<'a> {
             failure: None,
             users: Vec::new(),
             parameters: Vec::new(),
-            unmodelled: Vec::new(),
         });
         Ok(())
     }
@@ -84,7 +89,7 @@ impl<'a> Parser<'a> {
     fn for_each_symbol(&mut self, read: fn(&mut Self, Extent<'a>) -> Result<()>) -> Result<()> {
         for index in 0..self.symbols.all.len() {
             self.symbols.current = index;
-            self.unmodelled.clear();
+            self.pending.clear();
             let extent = self.current().extent;
             self.cursor.token = extent.first;
             if let Err(stop) = recover(read(self, extent))? {
@@ -100,10 +105,9 @@ impl<'a> Parser<'a> {
                 Token { kind: Kind::Global, .. } => parser.global_heading(&extent)?,
                 Token { text: "define", .. } => parser.definition_heading(&extent)?,
                 _ => {
-                    if recover(parser.function_heading())?.is_ok() {
-                        parser.expect_end(&extent)?;
-                    }
-                    Meaning::Declaration
+                    let function = recover(parser.function_heading())?.ok();
+                    function.iter().try_for_each(|_| parser.expect_end(&extent))?;
+                    Meaning::Declaration(function.map(|it| it.annotations).unwrap_or_default())
                 }
             };
             Ok(())
@@ -112,11 +116,10 @@ impl<'a> Parser<'a> {
 
     /// Reads the initialisers and the bodies.
     pub(super) fn contents(&mut self) -> Result<()> {
-        self.for_each_symbol(|parser, extent| match parser.current().meaning {
+        self.for_each_symbol(|parser, extent| match parser.current().meaning.clone() {
             Meaning::Global { id, initialiser } => parser.global_contents(id, initialiser, &extent),
-            Meaning::Function { id, .. } => {
+            Meaning::Function(id) => {
                 let parameters = std::mem::take(&mut parser.current().parameters);
-                parser.unmodelled = parser.current().unmodelled.drain(..).collect();
                 parser.body(Some(id), &parameters, &extent)
             }
             _ if extent.is_definition() => parser.body(None, &[], &extent),
@@ -124,11 +127,11 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn function_heading(&mut self) -> Result<(Function, Option<&'a str>)> {
+    fn function_heading(&mut self) -> Result<Function> {
         self.attachments()?;
-        let leading = self.noted_attributes()?;
+        let mut leading = self.attributes(Slot::Result)?;
         let result = Parameter { ty: self.result_type()?, attributes: leading.modelled };
-        let name = self.cursor.expect_kind(Kind::Global, "the function's `@name`")?;
+        self.cursor.expect_kind(Kind::Global, "the function's `@name`")?;
         self.cursor.expect(b'(')?;
         let mut parameters = Vec::new();
         while self.cursor.more(parameters.len(), b')')? {
@@ -136,14 +139,24 @@ impl<'a> Parser<'a> {
                 return unsupported(self.cursor.token.start, "varargs");
             }
             let ty = self.value_type()?;
-            parameters.push(Parameter { ty, attributes: self.noted_attributes()?.modelled });
+            let found = self.attributes(Slot::Parameter(parameters.len() as u32))?;
+            parameters.push(Parameter { ty, attributes: found.modelled });
+            leading.annotations.extend(found.annotations);
             let name = (self.cursor.token.kind == Kind::Local).then(|| self.cursor.take());
             self.current().parameters.push(name);
         }
-        let mut function = Function::new(name.name(), Signature { parameters, result });
+        let mut function =
+            Function::new(self.current().name.clone(), Signature { parameters, result });
+        let mut trailing = self.attributes(Slot::Function)?;
         function.linkage = linkage(leading.internal);
-        function.noinline = self.noted_attributes()?.noinline;
-        Ok((function, leading.convention))
+        function.noinline = trailing.take(|it| it.text() == "noinline").is_some();
+        let alignment = trailing.modelled.alignment.map(|bytes| {
+            Annotation::new(Slot::Placement, annotation::Meaning::Hint, &format!("align {bytes}"))
+        });
+        // It must come before any `gc`.
+        function.annotations =
+            leading.annotations.into_iter().chain(alignment).chain(trailing.annotations).collect();
+        Ok(function)
     }
 
     fn attachments(&mut self) -> Result<()> {
@@ -154,7 +167,7 @@ impl<'a> Parser<'a> {
     }
 
     fn definition_heading(&mut self, extent: &Extent<'a>) -> Result<Meaning<'a>> {
-        let (mut function, convention) = self.function_heading()?;
+        let mut function = self.function_heading()?;
         if function.name.starts_with("llvm.") {
             return error(extent.first.start, "an intrinsic cannot be defined");
         }
@@ -165,34 +178,62 @@ impl<'a> Parser<'a> {
             return self.cursor.expected("an attribute, or the `{` of the function's one body");
         }
         function.line = self.line(extent.first.start);
-        self.current().unmodelled = self.unmodelled.iter().copied().collect();
-        Ok(Meaning::Function { id: self.module.functions.push(function), convention })
+        if !at_body {
+            let is_attachment = |token: Token| token.kind == Kind::Metadata;
+            while !is_attachment(self.cursor.token)
+                && extent.body.is_some_and(|body| self.cursor.token.start < body.start)
+            {
+                self.cursor.skip_group()?;
+            }
+            self.attachments()?;
+        }
+        function.annotations.extend(self.pending.drain(..).chain(self.unknown_flag.clone()));
+        Ok(Meaning::Function(self.module.functions.push(function)))
     }
 
     fn global_heading(&mut self, extent: &Extent<'a>) -> Result<Meaning<'a>> {
         self.cursor.expect(b'=')?;
-        let found = self.attributes()?;
+        let found = self.attributes(Slot::Qualifier)?;
         let keyword = self.cursor.token;
         match self.cursor.word() {
             "global" | "constant" => self.cursor.take(),
+            "alias"
+                if found
+                    .annotations
+                    .iter()
+                    .any(|it| it.meaning == annotation::Meaning::Interposable) =>
+            {
+                return unsupported(keyword.start, "weak alias");
+            }
             "alias" => return self.alias(extent),
             "ifunc" => return unsupported(keyword.start, "ifunc"),
             _ => return self.cursor.expected("`global`, `constant` or `alias`"),
         };
-        let (name, ty) = (extent.first.name().into_owned(), self.sized_type()?);
+        let (name, ty) = (self.current().name.to_string(), self.sized_type()?);
         let unknown_size = found.external.is_some() && self.module.types.size(ty) == 0;
         if name.starts_with("llvm.") {
             return unsupported(keyword.start, "reserved global");
         } else if unknown_size || found.external == Some("extern_weak") {
             return unsupported(keyword.start, "external global that is weak or of unknown size");
         }
+        let declared = found
+            .external
+            .map(|it| Annotation::new(Slot::Linkage, annotation::Meaning::Declared, it));
+        // A global has all of these before its keyword, in the order of the text.
+        let leading = |it: Annotation| {
+            if it.slot == Slot::Address { Annotation { slot: Slot::Qualifier, ..it } } else { it }
+        };
+        let annotations: Annotations =
+            declared.into_iter().chain(found.annotations.into_iter().map(leading)).collect();
+        let alignment = self.implied_alignment(ty, &annotations);
         let id = self.module.globals.push(GlobalData {
             name,
             linkage: linkage(found.internal),
             ty,
             initialiser: Constant::Zero,
-            alignment: self.module.types.alignment(ty) as u32,
+            alignment,
             read_only: keyword.text == "constant",
+            annotations,
         });
         if found.external.is_some() {
             self.global_trailer(id, extent)?;
@@ -201,6 +242,16 @@ impl<'a> Parser<'a> {
             id,
             initialiser: found.external.is_none().then_some(self.cursor.token),
         })
+    }
+
+    /// What LLVM takes a global to have if it states none. It gives its own large ones 16 bytes.
+    fn implied_alignment(&self, ty: Type, annotations: &Annotations) -> u32 {
+        let (types, has) = (&self.module.types, |meaning| annotations.has(&meaning));
+        let least = if types.size(ty) > 16 { 16 } else { 1 };
+        match has(annotation::Meaning::Declared) || has(annotation::Meaning::Interposable) {
+            true => types.alignment(ty) as u32,
+            false => types.alignments(ty).preferred.max(least) as u32,
+        }
     }
 
     /// Takes an alias of a whole symbol, which is the token after the last comma and a type.
@@ -235,9 +286,24 @@ impl<'a> Parser<'a> {
     }
 
     fn global_trailer(&mut self, id: Global, extent: &Extent) -> Result<()> {
-        self.attributes()?;
-        if let Some(alignment) = self.trailer()? {
-            self.module.globals[id].alignment = alignment;
+        let (at, found) = (self.cursor.token.start, self.attributes(Slot::Placement)?);
+        self.pending.extend(found.annotations);
+        let alignment = self.trailer()?;
+        let global = &mut self.module.globals[id];
+        global.alignment = alignment.unwrap_or(global.alignment);
+        global.annotations.extend(self.pending.drain(..));
+        global
+            .annotations
+            .retain(|it| it.slot != Slot::Metadata || it.meaning == annotation::Meaning::Unknown);
+        let is_foreign = |it: &&Annotation| {
+            it.slot == Slot::Function
+                || matches!(
+                    it.meaning,
+                    annotation::Meaning::Unknown | annotation::Meaning::Promise(_)
+                )
+        };
+        if let Some(foreign) = global.annotations.iter().find(is_foreign) {
+            return unsupported(at, foreign.name());
         }
         self.expect_end(extent)
     }
@@ -252,7 +318,7 @@ impl<'a> Parser<'a> {
             return Err(stop);
         }
         symbol.users.push((self.symbols.current, name.start));
-        match symbol.meaning {
+        match symbol.meaning.clone() {
             Meaning::Alias(target) => self.nested(|parser| parser.resolve(target)),
             meaning => Ok(meaning),
         }
@@ -261,10 +327,7 @@ impl<'a> Parser<'a> {
     /// The global whose address a name stands for.
     pub(super) fn global(&mut self, name: Token<'a>) -> Result<Global> {
         match self.resolve(name)? {
-            Meaning::Global { id, initialiser } => {
-                self.unmodelled.extend(initialiser.is_none().then_some("external global"));
-                Ok(id)
-            }
+            Meaning::Global { id, .. } => Ok(id),
             _ => unsupported(name.start, "function address"),
         }
     }

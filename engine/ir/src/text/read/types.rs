@@ -96,7 +96,14 @@ impl<'a> Parser<'a> {
             self.expect_end(extent)?;
             return unsupported(extent.first.start, "opaque type");
         }
-        let mut ty = self.sized_type()?;
+        let mut ty = self.any_type()?;
+        if self.cursor.at(b'(') || ty == Type::Void {
+            self.cursor.skip_arguments()?;
+            self.expect_end(extent)?;
+            return unsupported(extent.first.start, "named function type");
+        } else if ty.is_scalable() {
+            return self.expect_end(extent).map(|()| ty);
+        }
         if *extent.first.bytes() == *ownership::TYPE_NAME.as_bytes() {
             if !self.module.types.members(ty).eq([(Type::Ptr, 0)]) {
                 return error(extent.first.start, "the type of references must be `{ ptr }`");

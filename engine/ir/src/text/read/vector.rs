@@ -83,7 +83,7 @@ impl Body<'_, '_> {
         if float.is_none() && !is_known {
             return Ok(None);
         }
-        self.noted_attributes()?;
+        self.fast_math_flags()?;
         let predicate = (opcode == "fcmp").then(|| self.cursor.take().text.parse().ok());
         if !self.cursor.at(b'<') {
             return unsupported(at, opcode);

@@ -33,9 +33,15 @@ const INTRINSICS: [(&str, Op); 11] = [
     ("assume", Op::Builtin(Builtin::Assume)),
 ];
 
-/// The builtins that have no intrinsic, and are printed as calls of C functions.
-const LIBRARY: [(&str, Builtin); 3] =
-    [("memcmp", Builtin::Memcmp), ("bcmp", Builtin::Bcmp), ("strlen", Builtin::Strlen)];
+/// The builtins that are calls of C functions, unless they are void.
+const LIBRARY: [(&str, Builtin); 6] = [
+    ("memcpy", Builtin::Memcpy),
+    ("memmove", Builtin::Memmove),
+    ("memset", Builtin::Memset),
+    ("memcmp", Builtin::Memcmp),
+    ("bcmp", Builtin::Bcmp),
+    ("strlen", Builtin::Strlen),
+];
 
 const WITH_OVERFLOW: &str = ".with.overflow";
 
@@ -43,7 +49,13 @@ pub(crate) fn library_builtin(name: &str) -> Option<Builtin> {
     LIBRARY.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
 }
 
-/// The parts of the name that an operation is called by, before any mangled types.
+/// The C function that an instruction calls.
+pub(super) fn library_name(op: Op, result: Type) -> Option<&'static str> {
+    let entry = LIBRARY.iter().find(|entry| Op::Builtin(entry.1) == op);
+    entry.filter(|_| result != Type::Void).map(|entry| entry.0)
+}
+
+/// The parts of the name that an intrinsic is called by, before any mangled types.
 pub(super) fn callee(op: Op) -> Option<[&'static str; 3]> {
     Some(match op {
         Op::Unary(op) => ["llvm.", op.into(), ""],
@@ -51,10 +63,7 @@ pub(super) fn callee(op: Op) -> Option<[&'static str; 3]> {
         Op::Vector(op) => vector::callee(op)?,
         Op::Ownership(op) => [ownership::PREFIX, op.into(), ""],
         Op::Overflow(op) => ["llvm.", op.into(), WITH_OVERFLOW],
-        _ => match LIBRARY.iter().find(|entry| Op::Builtin(entry.1) == op) {
-            Some(entry) => ["", entry.0, ""],
-            None => ["llvm.", INTRINSICS.iter().find(|entry| entry.1 == op)?.0, ""],
-        },
+        _ => ["llvm.", INTRINSICS.iter().find(|entry| entry.1 == op)?.0, ""],
     })
 }
 
@@ -83,9 +92,7 @@ pub(super) fn mangled_types(op: Op, result: Type, operands: &[Type]) -> Vec<Type
         Op::Builtin(Builtin::Memcpy | Builtin::Memmove) => pick(&[0, 1, 2]),
         Op::Builtin(Builtin::Memset) => pick(&[0, 2]),
         Op::Builtin(Builtin::LoadRelative) => pick(&[1]),
-        Op::Builtin(Builtin::Assume | Builtin::Memcmp | Builtin::Bcmp | Builtin::Strlen) => {
-            pick(&[])
-        }
+        Op::Builtin(Builtin::Assume) => pick(&[]),
         _ => pick(&[0]),
     }
 }

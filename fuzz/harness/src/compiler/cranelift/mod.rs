@@ -40,6 +40,13 @@ impl Cranelift {
     }
 }
 
+/// One module of a batch, without the annotations that Cranelift has no words for.
+fn plain(batch: &[Case]) -> phizz_ir::Module {
+    let mut module = link(batch);
+    module.strip();
+    module
+}
+
 impl Compiler for Cranelift {
     fn name(&self) -> &str {
         super::CRANELIFT
@@ -73,18 +80,18 @@ impl Compiler for Cranelift {
         _: &mut Counters,
     ) -> Result<Vec<u8>, Problem> {
         let settings = self.settings(target).map_err(Problem::Skip)?;
-        match batch {
-            [only] => Unit::new(&only.module, settings).object(),
-            _ => Unit::new(&link(batch), settings).object(),
-        }
+        Unit::new(&plain(batch), settings).object()
     }
 
     fn disassembly(&self, case: &Case, target: Target) -> Option<String> {
-        Unit::new(&case.module, self.settings(target).ok()?).disassembly()
+        Unit::new(&plain(std::slice::from_ref(case)), self.settings(target).ok()?).disassembly()
     }
 
     fn attachments(&self, case: &Case, target: Target) -> Vec<(&'static str, String)> {
-        let text = self.settings(target).ok().and_then(|settings| filetest::write(case, settings));
+        let text = self.settings(target).ok().and_then(|settings| {
+            let module = plain(std::slice::from_ref(case));
+            filetest::write(&Case { module, ..case.clone() }, settings)
+        });
         text.map(|text| ("reduced.clif", text)).into_iter().collect()
     }
 }

@@ -5,6 +5,7 @@
 //! constant one and allocas in the private one. A function's pointers are all global, or all flat
 //! if it has an alloca. This edits the printer's text, once that holds no name of the user's.
 
+use phizz_ir::annotation::{Annotation, Slot};
 use phizz_ir::text::{self, Release};
 use phizz_ir::{Builtin, Function, Linkage, Module, Op, Program, Type};
 
@@ -22,9 +23,17 @@ pub fn shaders(mut module: Module, release: Release) -> Result<String, String> {
     if module.globals.values().any(|global| !global.read_only) {
         return Err("a writable global, which lanes would share".into());
     }
+    // The shader has the attributes of a function, and only the promises inside it are kept.
+    module.desugar();
+    module.preamble = Default::default();
+    module.globals.values_mut().for_each(|global| global.annotations = Default::default());
     let (mut shaders, mut pointers, is_typed) =
         (String::new(), Vec::new(), release.has_typed_pointers());
     for id in module.functions.keys() {
+        let is_promise = |it: &Annotation| {
+            it.promise().is_some() && !matches!(it.slot, Slot::Function | Slot::Tail)
+        };
+        module.functions[id].retain_annotations(is_promise);
         let pointer = pointer_type(&module, &module.functions[id]);
         let function = &mut module.functions[id];
         if function.all_instructions().any(|value| is_call(function[value].op)) {

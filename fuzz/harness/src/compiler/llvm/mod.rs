@@ -1,6 +1,7 @@
 //! LLVM's `llc` and `opt`, or a wrapper that takes their options, as compilers under test.
 
 mod amdgpu;
+mod input;
 mod settings;
 
 use std::ffi::OsString;
@@ -8,14 +9,17 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use phizz_engine::{Counters, Target};
+use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::text::{self, Release};
-use phizz_ir::{Linkage, Module, Program};
+use phizz_ir::{Preamble, Program};
 use strum::VariantArray;
 
+pub(super) use self::input::Reader;
+use self::input::names_sve;
 pub(super) use self::settings::triple;
 use super::diagnose::output_of;
 use super::tool::{self, End, Limits, Run};
-use super::{Compiler, Support, link};
+use super::{Compiler, Support};
 use crate::Error;
 use crate::case::Case;
 use crate::verdict::Problem;
@@ -120,17 +124,30 @@ impl Llvm {
         })
     }
 
-    /// Without a target, the text must name one.
+    pub fn release(&self) -> Release {
+        self.release
+    }
+
+    /// The flags that make a tool take a text for a target, if the text has this preamble.
+    fn target_flags(&self, target: Target, preamble: &Preamble) -> Vec<String> {
+        let own =
+            preamble.triple.as_ref().filter(|it| it.has_architecture() && target.lanes().is_none());
+        let triple = own.map_or(triple(target).into(), ToString::to_string);
+        [format!("-mtriple={triple}")]
+            .into_iter()
+            .chain(settings::features(target, &self.flags))
+            .collect()
+    }
+
+    /// The user's flags come after `before`, and before `after`.
     fn run(
         &self,
         text: &[u8],
-        target: Option<Target>,
-        extra: &[String],
+        [before, after]: [&[String]; 2],
         seconds: u64,
     ) -> std::io::Result<Run> {
         let command = |input: &Path, output: &Path| {
-            let mut words = vec![self.program.clone()];
-            words.extend(target.map(|target| format!("-mtriple={}", triple(target))));
+            let mut words = [std::slice::from_ref(&self.program), before].concat();
             words.extend(
                 [if self.tool == Tool::Llc { "-filetype=obj" } else { "-S" }, "-o"]
                     .map(String::from),
@@ -138,17 +155,7 @@ impl Llvm {
             let mut words = Vec::from_iter(
                 words.into_iter().map(OsString::from).chain([output.into(), input.into()]),
             );
-            let features =
-                target.into_iter().flat_map(|target| settings::features(target, &self.flags));
-            let layout = target
-                .filter(|_| self.tool == Tool::Opt)
-                .and_then(|it| settings::layout_flag(self.release, it));
-            words.extend(
-                features
-                    .chain(layout)
-                    .chain(self.flags.iter().chain(extra).cloned())
-                    .map(OsString::from),
-            );
+            words.extend(self.flags.iter().chain(after).map(OsString::from));
             words
         };
         tool::run(command, text, seconds, self.limits)
@@ -160,11 +167,33 @@ impl Llvm {
         target: Target,
         extra: &[String],
     ) -> Result<std::io::Result<Run>, Problem> {
-        let text = input_text(link(batch), target, self.release, self.tool == Tool::Opt)?;
-        Ok(self.run(text.as_bytes(), Some(target), extra, self.limits.seconds(batch)))
+        let layout = (self.tool == Tool::Llc).then(|| settings::layout(self.release, target));
+        let reader = Reader { release: self.release, target, layout };
+        let mut module = reader.module(batch)?;
+        let mut flags = self.target_flags(target, &module.preamble);
+        if target == Target::Sve && module.functions.values().any(names_sve) {
+            // A flag would add to the features that those functions have chosen.
+            for features in
+                flags.split_off(1).iter().filter_map(|flag| flag.strip_prefix("-mattr="))
+            {
+                let text = format!("\"target-features\"=\"{features}\"");
+                let plain = module.functions.values_mut().filter(|it| !names_sve(it));
+                for function in plain {
+                    let is_chosen =
+                        function.annotations.iter().any(|it| it.name() == "\"target-features\"");
+                    function.annotations.extend(
+                        (!is_chosen)
+                            .then(|| Annotation::new(Slot::Function, Meaning::Processor, &text)),
+                    );
+                }
+            }
+        }
+        let text = reader.text(module)?;
+        Ok(self.run(text.as_bytes(), [&flags, extra], self.limits.seconds(batch)))
     }
 
-    /// What `opt` makes of a user's file, with `passes` if there are any. `None` for an `llc`.
+    /// What `opt` makes of a user's file, with `passes` if there are any. `None` for an `llc`. Without
+    /// a target, the text must name one.
     pub fn optimise_file(
         &self,
         text: &[u8],
@@ -174,7 +203,15 @@ impl Llvm {
         let extra =
             if passes.is_empty() { Vec::new() } else { settings::pass_flags(self.release, passes) };
         let seconds = self.limits.seconds_for([text.len() / 30].into_iter());
-        (self.tool == Tool::Opt).then(|| output_of(self.run(text, target, &extra, seconds)))
+        let mut flags =
+            target.map(|it| self.target_flags(it, &Preamble::default())).unwrap_or_default();
+        if self.release.0 < 19 {
+            // It does not take the layout from the triple.
+            let layout = target.map(|target| settings::layout(self.release, target));
+            let read = text::parse_in(text, &text::Context { layout, release: self.release });
+            flags.extend(read.ok().map(|it| format!("-data-layout={}", it.module.types.layout())));
+        }
+        (self.tool == Tool::Opt).then(|| output_of(self.run(text, [&flags, &extra], seconds)))
     }
 
     fn probe(&self, target: Target) -> Option<String> {
@@ -182,7 +219,11 @@ impl Llvm {
             return Some(format!("an opt is not tested for {target}"));
         }
         let text = b"define void @f() {\n  ret void\n}\n";
-        let said = match self.run(text, Some(target), &[], self.limits.seconds(&[])) {
+        let said = match self.run(
+            text,
+            [&self.target_flags(target, &Preamble::default()), &[]],
+            self.limits.seconds(&[]),
+        ) {
             Ok(Run { end: End::Success(Some(_)), messages })
                 if !messages.contains("is not a recognized") =>
             {
@@ -195,34 +236,6 @@ impl Llvm {
             Err(cause) => cause.to_string(),
         };
         Some(format!("it fails on an empty function for {target}: {said}"))
-    }
-}
-
-/// The text of a program. An optimiser may drop the stores to an internal global, which are compared.
-pub(super) fn program_text(program: &Program, release: Release, is_for_optimiser: bool) -> String {
-    let is_hidden =
-        |global: &phizz_ir::GlobalData| !global.read_only && global.linkage == Linkage::Internal;
-    if !is_for_optimiser || !program.module.globals.values().any(is_hidden) {
-        return text::for_release(program, release);
-    }
-    let mut program = program.clone();
-    let hidden = program.module.globals.values_mut().filter(|global| is_hidden(global));
-    hidden.for_each(|global| global.linkage = Linkage::External);
-    text::for_release(&program, release)
-}
-
-/// The text that a compiler gets: for a wave, shaders.
-pub(super) fn input_text(
-    module: Module,
-    target: Target,
-    release: Release,
-    is_for_optimiser: bool,
-) -> Result<String, Problem> {
-    match target.lanes() {
-        Some(_) => amdgpu::shaders(module, release).map_err(Problem::Skip),
-        None => {
-            Ok(program_text(&Program { module, ..Program::default() }, release, is_for_optimiser))
-        }
     }
 }
 
@@ -302,7 +315,7 @@ impl Compiler for Llvm {
     }
 
     fn text(&self, program: &Program) -> String {
-        program_text(program, self.release, self.tool == Tool::Opt)
+        text::for_release(program, self.release)
     }
 
     fn compile(

@@ -2,8 +2,7 @@
 //! through.
 
 use phizz_engine::Target;
-use phizz_ir::DataLayout;
-use phizz_ir::text::Release;
+use phizz_ir::{DataLayout, Release, Triple};
 
 /// Where GlobalISel lacks something, it hands the function to SelectionDAG.
 const GLOBAL_ISEL: &str = "-O2 -global-isel -global-isel-abort=0";
@@ -17,19 +16,7 @@ pub fn triple(target: Target) -> &'static str {
 }
 
 pub fn layout(release: Release, target: Target) -> DataLayout {
-    let is_narrow = target.lanes().is_some() || target == Target::X86_64 && release.0 < 18;
-    DataLayout { wide_integer_alignment: if is_narrow { 8 } else { 16 } }
-}
-
-/// An older `opt` does not take the data layout from the triple.
-pub fn layout_flag(release: Release, target: Target) -> Option<String> {
-    let wide = if release.0 < 18 { "" } else { "-i128:128" };
-    (release.0 < 19).then(|| match target {
-        Target::X86_64 => {
-            format!("-data-layout=e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64{wide}-f80:128-n8:16:32:64-S128")
-        }
-        _ => "-data-layout=e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128".into(),
-    })
+    Triple::new(triple(target)).layout(release).expect("each target's triple has a layout")
 }
 
 /// For `sve` that is SVE2, unless `flags` choose a version. A named processor gets no more than SVE.

@@ -245,7 +245,7 @@ impl Translator<'_> {
 
     pub(super) fn builtin(&mut self, builtin: Builtin, operands: &[Value]) -> Leaves {
         let (name, result) = match builtin {
-            Builtin::LifetimeStart | Builtin::LifetimeEnd | Builtin::Assume => {
+            Builtin::LifetimeStart | Builtin::LifetimeEnd | Builtin::Assume | Builtin::Hint => {
                 return Leaves::new();
             }
             Builtin::LoadRelative => {

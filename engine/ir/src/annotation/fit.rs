@@ -1,0 +1,90 @@
+//! Whether an annotation suits the value or the instruction that it is on. An edit that changes a
+//! type or a signature may leave one that does not.
+
+use super::{Annotation, Meaning, Piece, Promise, Slot};
+use crate::{Builtin, Function, Linkage, Module, Op, Type, Value};
+
+/// A function or an instruction, as its annotations see it.
+struct Subject<'a> {
+    function: &'a Function,
+    instruction: Option<Value>,
+}
+
+impl Subject<'_> {
+    fn result(&self) -> Type {
+        self.instruction.map_or(self.function.signature.result.ty, |value| self.function[value].ty)
+    }
+
+    fn parameter(&self, index: u32) -> Option<Type> {
+        let (function, index) = (self.function, index as usize);
+        match self.instruction {
+            Some(value) => Some(function[*function[value].operands.get(index)?].ty),
+            None => Some(function.signature.parameters.get(index)?.ty),
+        }
+    }
+
+    fn takes(&self, annotation: &Annotation) -> bool {
+        let has_operand = |piece: &Piece| match *piece {
+            Piece::Operand(index) => self.parameter(index).is_some(),
+            _ => true,
+        };
+        let ty = match annotation.slot {
+            Slot::Parameter(index) => self.parameter(index),
+            Slot::Result => Some(self.result()).filter(|&ty| ty != Type::Void),
+            Slot::Whole => return annotation.spelling.pieces.iter().all(has_operand),
+            Slot::Linkage => {
+                return (annotation.text() == "private")
+                    == (self.function.linkage == Linkage::Internal);
+            }
+            _ => Some(self.result()),
+        };
+        ty.is_some_and(|ty| match &annotation.meaning {
+            Meaning::Promise(Promise::Tail) if annotation.text() == "musttail" => self.ends_call(),
+            Meaning::Promise(promise) => self.can_promise(promise, ty),
+            _ => true,
+        })
+    }
+
+    fn can_promise(&self, promise: &Promise, ty: Type) -> bool {
+        use Promise::*;
+        match *promise {
+            NoUndef => ty != Type::Void,
+            Range { width, .. } => ty.lane().is_int() && ty.lane().bits() == width,
+            Returned => ty == self.result(),
+            NonNull | Aligned(_) | Dereferenceable { .. } | Access(_) | NoAlias => ty == Type::Ptr,
+            Captures { .. } | Initializes(_) | DeadOnReturn | Writable => ty == Type::Ptr,
+            _ => true,
+        }
+    }
+
+    /// Whether the function returns the instruction's result at once.
+    fn ends_call(&self) -> bool {
+        let function = self.function;
+        let is_debug = |&value: &Value| function[value].op == Op::Builtin(Builtin::Hint);
+        let mut rest =
+            std::iter::successors(self.instruction, |&value| function.next(value)).skip(1);
+        rest.find(|value| !is_debug(value)).is_some_and(|next| {
+            function[next].op == Op::Return && function.signature.result.ty == self.result()
+        })
+    }
+}
+
+/// Whether all the annotations of an instruction, or with `None` of the function, suit it.
+pub(crate) fn all_fit(function: &Function, instruction: Option<Value>) -> bool {
+    let annotations = instruction.map_or(&function.annotations, |it| &function[it].annotations);
+    annotations.iter().all(|annotation| Subject { function, instruction }.takes(annotation))
+}
+
+impl Module {
+    /// Drops the annotations that no longer suit what they are on.
+    pub fn drop_misfits(&mut self) {
+        for function in self.functions.values_mut() {
+            let places = [None].into_iter().chain(function.all_instructions().map(Some));
+            for instruction in Vec::from_iter(places.filter(|&place| !all_fit(function, place))) {
+                let mut kept = function.annotations_of(instruction).clone();
+                kept.retain(|annotation| Subject { function, instruction }.takes(annotation));
+                *function.annotations_of(instruction) = kept;
+            }
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! `target datalayout`: the sizes and alignments of types, with LLVM's defaults for what it leaves out.
+
+mod triple;
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::{Arc, LazyLock};
+
+pub use self::triple::Triple;
+
+/// Two layouts are equal if they give every type the same size and ABI alignment.
+#[derive(Clone, Debug)]
+pub struct DataLayout(Arc<Specifications>);
+
+/// In bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Alignment {
+    pub abi: u64,
+    /// What an `alloca` or a global gets if it states none.
+    pub preferred: u64,
+}
+
+#[derive(Clone, Debug)]
+struct Specifications {
+    text: String,
+    is_big_endian: bool,
+    /// Of address space 0: the width of a pointer and of its index.
+    pointer_bits: [u32; 2],
+    pointer: Alignment,
+    structure: Alignment,
+    /// Each table is sorted by width.
+    integers: Vec<(u32, Alignment)>,
+    floats: Vec<(u32, Alignment)>,
+    vectors: Vec<(u32, Alignment)>,
+}
+
+impl Alignment {
+    pub(crate) fn of(bytes: u64) -> Alignment {
+        Alignment { abi: bytes, preferred: bytes }
+    }
+
+    fn natural(bits: u32) -> Alignment {
+        Alignment::of(u64::from(bits.div_ceil(8)).next_power_of_two())
+    }
+}
+
+/// Aligns every scalar to its size, as the 64-bit C platforms do.
+impl Default for DataLayout {
+    fn default() -> DataLayout {
+        static NATURAL: LazyLock<DataLayout> =
+            LazyLock::new(|| DataLayout::with_wide_alignment(16));
+        NATURAL.clone()
+    }
+}
+
+impl DataLayout {
+    /// What LLVM assumes of a file that states nothing. It aligns `i64` to 4 bytes.
+    pub fn unspecified() -> DataLayout {
+        DataLayout::known("")
+    }
+
+    /// The default layout, but for the alignment in bytes of integers wider than 64 bits.
+    pub fn with_wide_alignment(bytes: u64) -> DataLayout {
+        DataLayout::known(&format!("e-i64:64-i128:{}", 8 * bytes.next_power_of_two()))
+    }
+
+    /// A layout from phizz's own source.
+    pub fn known(text: &str) -> DataLayout {
+        text.parse().expect("the layout is valid")
+    }
+
+    /// Why phizz cannot model memory under it, if it cannot.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        match *self.0 {
+            Specifications { is_big_endian: true, .. } => Some("big-endian data layout"),
+            Specifications { pointer_bits: [64, 64], .. } => None,
+            _ => Some("data layout without 64-bit pointers"),
+        }
+    }
+
+    /// A width that is not listed takes the next wider one, or else the widest.
+    #[inline]
+    pub fn integer(&self, bits: u32) -> Alignment {
+        let integers = &self.0.integers;
+        integers.iter().find(|entry| entry.0 >= bits).unwrap_or(&integers[integers.len() - 1]).1
+    }
+
+    pub fn float(&self, bits: u32) -> Alignment {
+        listed_or_natural(&self.0.floats, bits)
+    }
+
+    pub fn vector(&self, bits: u32) -> Alignment {
+        listed_or_natural(&self.0.vectors, bits)
+    }
+
+    pub fn pointer(&self) -> Alignment {
+        self.0.pointer
+    }
+
+    /// The least for a struct that is not packed.
+    pub fn structure(&self) -> Alignment {
+        self.0.structure
+    }
+}
+
+fn listed_or_natural(table: &[(u32, Alignment)], bits: u32) -> Alignment {
+    table.iter().find(|entry| entry.0 == bits).map_or(Alignment::natural(bits), |entry| entry.1)
+}
+
+impl PartialEq for DataLayout {
+    fn eq(&self, other: &DataLayout) -> bool {
+        type Table = fn(&Specifications) -> &[(u32, Alignment)];
+        let (ours, theirs) = (&*self.0, &*other.0);
+        // The alignment changes only at a listed width, or just above one.
+        let agree = |table: Table, alignment: fn(&DataLayout, u32) -> Alignment| {
+            let widths = table(ours).iter().chain(table(theirs)).flat_map(|it| [it.0, it.0 + 1]);
+            widths.into_iter().all(|bits| alignment(self, bits).abi == alignment(other, bits).abi)
+        };
+        let basics = |it: &Specifications| {
+            (it.is_big_endian, it.pointer_bits, it.pointer.abi, it.structure.abi)
+        };
+        ours.text == theirs.text
+            || basics(ours) == basics(theirs)
+                && agree(|it| &it.integers, DataLayout::integer)
+                && agree(|it| &it.floats, DataLayout::float)
+                && agree(|it| &it.vectors, DataLayout::vector)
+    }
+}
+
+impl Eq for DataLayout {}
+
+impl fmt::Display for DataLayout {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0.text)
+    }
+}
+
+/// The error is the part that LLVM would refuse too.
+impl FromStr for DataLayout {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<DataLayout, String> {
+        let mut integers = Vec::from([8, 16, 32].map(|bits| (bits, Alignment::natural(bits))));
+        integers.push((64, Alignment { abi: 4, preferred: 8 }));
+        let mut layout = Specifications {
+            text: text.into(),
+            is_big_endian: false,
+            pointer_bits: [64; 2],
+            pointer: Alignment::of(8),
+            structure: Alignment { abi: 1, preferred: 8 },
+            integers,
+            floats: Vec::new(),
+            vectors: Vec::new(),
+        };
+        for part in text.split('-').filter(|_| !text.is_empty()) {
+            layout.specify(part).ok_or(part)?;
+        }
+        Ok(DataLayout(Arc::new(layout)))
+    }
+}
+
+impl Specifications {
+    fn specify(&mut self, part: &str) -> Option<()> {
+        let (head, rest) = part.split_once(':').unwrap_or((part, ""));
+        let (letter, size) = head.split_at_checked(1)?;
+        let numbers = || rest.split(':').map(|it| it.parse().ok()).collect::<Option<Vec<u32>>>();
+        let table = match letter {
+            "e" | "E" if part.len() == 1 => {
+                self.is_big_endian = letter == "E";
+                return Some(());
+            }
+            // The stack, mangling, native widths and other address spaces move no object.
+            "S" | "P" | "G" | "A" | "F" | "m" | "n" | "s" => return Some(()),
+            "p" if !size.trim_start_matches('0').is_empty() => return Some(()),
+            "p" => {
+                let numbers = numbers()?;
+                let (&bits, alignments) = numbers.split_first()?;
+                self.pointer_bits = [bits, *alignments.get(2).unwrap_or(&bits)];
+                return alignment(alignments).map(|it| self.pointer = it);
+            }
+            "a" => {
+                let numbers = Vec::from_iter(numbers()?.into_iter().map(|bits| bits.max(8)));
+                return alignment(&numbers).map(|it| self.structure = it);
+            }
+            "i" => &mut self.integers,
+            "f" => &mut self.floats,
+            "v" => &mut self.vectors,
+            _ => return None,
+        };
+        let bits = size.parse().ok().filter(|bits| (1..1 << 24).contains(bits))?;
+        let entry = (bits, alignment(&numbers()?)?);
+        match table.binary_search_by_key(&bits, |entry| entry.0) {
+            Ok(index) => table[index] = entry,
+            Err(index) => table.insert(index, entry),
+        }
+        Some(())
+    }
+}
+
+/// From the ABI alignment and any preferred one, in bits.
+fn alignment(bits: &[u32]) -> Option<Alignment> {
+    let bytes =
+        |&bits: &u32| (bits.is_power_of_two() && (8..1 << 16).contains(&bits)).then_some(bits / 8);
+    let abi = bytes(bits.first()?)?;
+    let preferred = bits.get(1).map_or(Some(abi), bytes)?;
+    Some(Alignment { abi: abi.into(), preferred: preferred.into() })
+}

@@ -1,0 +1,101 @@
+//! Promises about one value: its range, its alignment, and what can be read through it.
+
+use crate::annotation::Promise;
+use crate::reference::datum::{Datum, State};
+use crate::reference::memory::Memory;
+use crate::reference::{Cause, Machine, Open, Undefined, Unmodelled};
+use crate::{Type, mask};
+
+impl Machine<'_> {
+    /// Applies promises to the value that starts at leaf `first` of `passed`. Those that make poison
+    /// come before those that forbid it.
+    pub(super) fn check_value<'p>(
+        &mut self,
+        promises: impl Iterator<Item = &'p Promise> + Clone,
+        ty: Type,
+        first: usize,
+    ) -> Result<(), Cause> {
+        let Machine { memory, passed, vectors, .. } = self;
+        let leaves = &mut passed[first..][..memory.module.types.leaf_count(ty) as usize];
+        for promise in promises.clone() {
+            match (promise, ty.as_vector()) {
+                (Promise::Range { width, ranges }, Some(shape)) => {
+                    leaves[0] =
+                        vectors.map(leaves[0], shape, |lane| within(lane, lane, *width, ranges));
+                }
+                (Promise::Range { width, ranges }, None) => {
+                    leaves[0] =
+                        within(leaves[0], memory.as_bits(leaves[0], *width), *width, ranges);
+                }
+                (Promise::NonNull, _) => leaves[0] = memory.non_null(leaves[0]),
+                (&Promise::Aligned(bytes), _) => leaves[0] = memory.aligned(leaves[0], bytes)?,
+                _ => {}
+            }
+        }
+        let is_writable = promises.clone().any(|promise| *promise == Promise::Writable);
+        for promise in promises {
+            match *promise {
+                Promise::NoUndef => require_well_defined(leaves)?,
+                Promise::Dereferenceable { or_null: true, .. }
+                    if leaves[0] == Datum::defined(0) => {}
+                Promise::Dereferenceable { bytes, .. } => {
+                    memory.require_bytes(&leaves[0], bytes, is_writable)?
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Nothing in the subset allocates, so a `noalias` result is known to be right only if it is null.
+    pub(super) fn check_fresh(&self) -> Result<(), Cause> {
+        match self.passed[0].as_address() {
+            Some(_) => Err(Unmodelled::Aliasing.into()),
+            None => Ok(()),
+        }
+    }
+}
+
+pub fn require_well_defined(leaves: &[Datum]) -> Result<(), Cause> {
+    let mut doubtful = leaves.iter().filter(|leaf| leaf.state >= State::Undef);
+    doubtful.try_for_each(|leaf| leaf.decisive(Undefined::Noundef, Open::Promise).map(drop))
+}
+
+/// `value`, which has these `bits`, or poison if it lies in none of the ranges.
+fn within(value: Datum, bits: Datum, width: u32, ranges: &[(u128, u128)]) -> Datum {
+    let holds_all = |&(low, high): &(u128, u128)| {
+        let from_low = |bits: u128| bits.wrapping_sub(low) & mask(width);
+        from_low(bits.bits) <= from_low(bits.highest()) && from_low(bits.highest()) < from_low(high)
+    };
+    match bits.state {
+        _ if bits.is_spoilt() || ranges.iter().any(holds_all) => value,
+        State::Defined => Datum::spoilt(State::Poison),
+        _ => Datum::spoilt(State::Doubtful),
+    }
+}
+
+impl Memory<'_> {
+    fn non_null(&self, pointer: Datum) -> Datum {
+        match pointer.as_address() {
+            Some((object, offset)) if self.in_bounds(object, offset) => pointer,
+            Some(_) => Datum { state: State::Doubtful, ..pointer },
+            None if pointer.is_spoilt() || pointer.bits != 0 => pointer,
+            None if pointer.is_defined() => Datum::spoilt(State::Poison),
+            None => Datum::spoilt(State::Doubtful),
+        }
+    }
+
+    /// The pointer, or poison unless it is a multiple of `bytes`.
+    pub fn aligned(&self, pointer: Datum, bytes: u32) -> Result<Datum, Cause> {
+        let (bits, low) = (self.as_bits(pointer, 64), u128::from(bytes - 1));
+        if bits.highest() & low == 0 {
+            return Ok(pointer);
+        } else if let Err(cause @ Cause::Open(Open::Alignment { .. })) =
+            self.require_alignment(&pointer, bytes.into())
+        {
+            return Err(cause);
+        }
+        let state = if bits.bits & low != 0 { State::Poison } else { State::Doubtful };
+        Ok(Datum { state: state.max(bits.state), unknown: 0, ..pointer })
+    }
+}

@@ -1,0 +1,35 @@
+//! Settles the data layout, before any type is read.
+//!
+//! It is the file's `target datalayout`, or else that of its triple, of the target under test or of
+//! its `target` header, or else LLVM's default. phizz models little-endian memory with 64-bit
+//! pointers. Under any other layout a function that has a pointer or a fixed vector is skipped; the
+//! others mean the same anywhere.
+
+use super::lexer::Token;
+use super::{Parser, Result, error};
+use crate::{DataLayout, Headers, Types};
+
+impl Parser<'_> {
+    pub(super) fn settle_layout(&mut self, stated: Option<Token>, headers: &Headers) -> Result<()> {
+        let (preamble, release) = (&mut self.module.preamble, self.module.release);
+        let stated = stated.filter(|string| !string.text.is_empty());
+        preamble.states_layout = stated.is_some();
+        let layout = match (stated, &preamble.triple) {
+            (Some(string), _) => {
+                let refuse = |part| {
+                    error(string.start, format!("the data layout has a bad part: `{part:.40}`"))
+                };
+                Some(string.text.parse().or_else(refuse)?)
+            }
+            (None, Some(triple)) if triple.has_architecture() => triple.layout(release),
+            _ => {
+                self.context.layout.clone().or(headers.layout()).or(Some(DataLayout::unspecified()))
+            }
+        };
+        self.foreign_layout = layout
+            .as_ref()
+            .map_or(Some("triple whose data layout phizz lacks"), DataLayout::obstacle);
+        self.module.types = Types::new(layout.unwrap_or_else(DataLayout::unspecified));
+        Ok(())
+    }
+}

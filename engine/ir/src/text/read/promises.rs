@@ -1,0 +1,145 @@
+//! The meaning of the attributes that promise something.
+
+use super::lexer::{Kind, Token};
+use super::{Parser, Result, error};
+use crate::annotation::{Access, Capture, Meaning, Promise, Slot};
+use crate::{Op, Type};
+
+impl<'a> Parser<'a> {
+    /// Reads what follows the attribute's keyword.
+    pub(super) fn promise(&mut self, word: Token<'a>, slot: Slot) -> Result<Meaning> {
+        let (none, all) = (Access::empty(), Access::all());
+        let limited = |access| match slot {
+            Slot::Function => Promise::Memory { arguments: access, others: access },
+            _ => Promise::Access(access),
+        };
+        let promise = match word.text {
+            "nonnull" => Promise::NonNull,
+            "noalias" => Promise::NoAlias,
+            "dead_on_return" if !self.cursor.at(b'(') => Promise::DeadOnReturn,
+            "writable" => Promise::Writable,
+            "returned" => Promise::Returned,
+            "noreturn" => Promise::NoReturn,
+            "norecurse" => Promise::NoRecurse,
+            "nosync" => Promise::NoSync,
+            "willreturn" => Promise::WillReturn,
+            "mustprogress" => Promise::MustProgress,
+            "readnone" => limited(none),
+            "readonly" => limited(Access::READ),
+            "writeonly" => limited(Access::WRITE),
+            "argmemonly" | "inaccessiblemem_or_argmemonly" => {
+                Promise::Memory { arguments: all, others: none }
+            }
+            "inaccessiblememonly" => Promise::Memory { arguments: none, others: none },
+            "nocapture" => Promise::Captures { result: Capture::NONE, elsewhere: Capture::NONE },
+            name => {
+                let open = self.cursor.token;
+                self.cursor.expect(b'(')?;
+                let promise = self.promise_with_value(name)?.filter(|_| self.cursor.eat(b')'));
+                let Some(promise) = promise else {
+                    self.cursor.token = open;
+                    return self.cursor.skip_group().map(|()| Meaning::Unknown);
+                };
+                promise
+            }
+        };
+        Ok(Meaning::Promise(promise))
+    }
+
+    /// `None` for a value that only a later release could have.
+    fn promise_with_value(&mut self, name: &str) -> Result<Option<Promise>> {
+        Ok(match name {
+            "dereferenceable" | "dereferenceable_or_null" => {
+                let bytes = self.cursor.count("a number of bytes")?;
+                Some(Promise::Dereferenceable { bytes, or_null: name.ends_with("null") })
+            }
+            "range" => {
+                let ty = self.sized_type()?;
+                let low = self.bound(ty)?;
+                self.cursor.expect(b',')?;
+                Some(Promise::Range { width: ty.bits(), ranges: [(low, self.bound(ty)?)].into() })
+            }
+            "vscale_range" => {
+                let least = self.cursor.count("a number")?;
+                let most =
+                    if self.cursor.eat(b',') { self.cursor.count("a number")? } else { least };
+                Some(Promise::VectorScale { least, most: if most == 0 { u32::MAX } else { most } })
+            }
+            "initializes" => {
+                let mut ranges = Vec::new();
+                while (ranges.is_empty() || self.cursor.eat(b',')) && self.cursor.eat(b'(') {
+                    let start = self.cursor.count("an offset")?;
+                    self.cursor.expect(b',')?;
+                    ranges.push(start..self.cursor.count("an offset")?);
+                    self.cursor.expect(b')')?;
+                }
+                Some(Promise::Initializes(ranges.into()))
+            }
+            "memory" => self.memory_effects(),
+            "captures" => self.captures(),
+            _ => None,
+        })
+    }
+
+    fn bound(&mut self, ty: Type) -> Result<u128> {
+        let at = self.cursor.token.start;
+        match self.literal(ty)?.leaf() {
+            Some(Op::Constant(bits)) if ty.is_int() => Ok(bits),
+            _ => error(at, "a range is of integers"),
+        }
+    }
+
+    /// Each item of `[LOCATION:] WORD, ...`.
+    fn located_words(&mut self) -> Vec<(Option<&'a str>, &'a str)> {
+        let mut items = Vec::new();
+        while items.is_empty() || self.cursor.eat(b',') {
+            let is_located = self.cursor.token.kind == Kind::Label
+                || self.cursor.peek().kind == Kind::Mark(b':');
+            let location = is_located.then(|| self.cursor.take().text);
+            self.cursor.eat(b':');
+            items.push((location, self.cursor.take().text));
+        }
+        items
+    }
+
+    fn memory_effects(&mut self) -> Option<Promise> {
+        let (mut arguments, mut others) = (None, Access::empty());
+        for (location, word) in self.located_words() {
+            let access = match word {
+                "none" => Access::empty(),
+                "read" => Access::READ,
+                "write" => Access::WRITE,
+                "readwrite" => Access::all(),
+                _ => return None,
+            };
+            match location {
+                None => others = access,
+                Some("argmem") => arguments = Some(access),
+                // No instruction of the subset touches these.
+                Some("inaccessiblemem" | "errnomem" | "target_mem0" | "target_mem1") => {}
+                Some(_) => return None,
+            }
+        }
+        Some(Promise::Memory { arguments: arguments.unwrap_or(others), others })
+    }
+
+    fn captures(&mut self) -> Option<Promise> {
+        let (mut elsewhere, mut result) = (Capture::NONE, None);
+        for (location, word) in self.located_words() {
+            match location {
+                Some("ret") => result = Some(Capture::NONE),
+                Some(_) => return None,
+                None => {}
+            }
+            let capture = result.as_mut().unwrap_or(&mut elsewhere);
+            match word {
+                "none" | "address_is_null" => {}
+                "address" => capture.address = true,
+                "read_provenance" => capture.provenance |= Access::READ,
+                "provenance" => capture.provenance = Access::all(),
+                _ => return None,
+            }
+        }
+        Some(Promise::Captures { result: result.unwrap_or(elsewhere), elsewhere })
+    }
+}

@@ -1,0 +1,15 @@
+; LLVM needs fewer spaces than its printer writes.
+%signature = type i32()
+
+define <2x i32> @""(<2x i32> %"") {
+; prints: define <2 x i32> @"0"(<2 x i32> %0) {
+  ret <2x i32> %0
+}
+
+define i16 @1() {
+  %a = add i16-1, u0xedcc
+; prints: %a = add i16 -1, -4660
+  %b = call cc0 i32 @llvm.ctpop.i32(i32 u0xedcba)
+; prints: %b = call i32 @llvm.ctpop.i32(i32 974010)
+  ret i16 %a
+}
