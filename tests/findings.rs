@@ -79,7 +79,7 @@ fn five_faults_give_five_small_findings_whatever_the_jobs_and_seed() {
         assert_eq!(run(folder, &format!("check {file}")).0, 0, "it fails only with the fault");
         let read = |name| fs::read_to_string(folder.join(file).with_file_name(name)).unwrap();
         let saved: Value = serde_json::from_str(&read("finding.json")).unwrap();
-        assert_eq!((&saved["format"], &saved["count"]), (&1.into(), &finding["count"]));
+        assert_eq!((&saved["format"], &saved["count"]), (&2.into(), &finding["count"]));
         assert!(
             read("report.md").contains("## Disassembly") && read("original.ll").contains("; run")
         );

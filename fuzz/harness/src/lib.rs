@@ -42,6 +42,7 @@ pub mod verdict;
 pub mod watch;
 mod workers;
 pub mod wrap;
+mod written;
 
 pub use error::Error;
 

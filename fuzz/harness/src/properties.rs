@@ -16,7 +16,7 @@ use phizz_ir::{text, validate};
 use crate::blame::{Groups, Sighting};
 use crate::case::Case;
 use crate::compiler::{Compiler, Engine, PlantedEngine};
-use crate::finding::{DEFAULT_FOLDER, Known, KnownBug, Shelf};
+use crate::finding::{DEFAULT_FOLDER, Known, Shelf};
 use crate::loader::{self, Linked};
 use crate::mutate::{Subject, decode};
 use crate::setup::Setup;
@@ -37,14 +37,16 @@ static ENGINE: LazyLock<PlantedEngine> = LazyLock::new(|| {
 });
 
 /// The bugs that stop no target: those in the folders and files that `PHIZZ_KNOWN` names.
-static KNOWN: LazyLock<Vec<KnownBug>> = LazyLock::new(|| {
+static KNOWN: LazyLock<Known> = LazyLock::new(|| {
     let paths = std::env::var_os("PHIZZ_KNOWN").into_iter();
     let paths = Vec::from_iter(paths.flat_map(|list| Vec::from_iter(std::env::split_paths(&list))));
-    Known::read(&paths).unwrap_or_else(|error| panic!("PHIZZ_KNOWN: {error}")).bugs()
+    Known::read(&paths).unwrap_or_else(|error| panic!("PHIZZ_KNOWN: {error}"))
 });
 
 thread_local! {
     static TESTERS: RefCell<HashMap<(&'static str, Target), Tester<'static>>> = RefCell::default();
+    /// The means of telling whether a known bug excuses a failure.
+    static JUDGES: RefCell<HashMap<(&'static str, Target), Groups<'static>>> = RefCell::default();
 }
 
 /// The engine's code for the program that `bytes` stand for gives the reference's results.
@@ -65,16 +67,14 @@ pub fn cranelift_is_right(bytes: &[u8], targets: &[Target]) {
 pub fn compiles_rightly(bytes: &[u8], subject: Subject<'static, '_>) {
     let (compiler, (case, target)) = (subject.compiler, decode(bytes, subject));
     let (case, variant) = (callable(&case), case.module.instruction_count() as u64);
-    let known = &*KNOWN;
+    LazyLock::force(&KNOWN);
     with_tester(compiler, target, |tester| {
         tester.choose(variant);
         let verdict = tester.test(&case);
         count(&case, &verdict);
         let Some(failure) = verdict.failure() else { return };
         let sighting = Sighting::new(variant, case.into_owned(), failure.clone(), tester);
-        if !known.iter().any(|bug| sighting.blame.fits(&bug.signature)) {
-            report(compiler, &sighting, tester);
-        }
+        report(compiler, &sighting, tester);
     });
 }
 
@@ -224,13 +224,31 @@ fn fail(failure: &Failure, case: &Case, target: Target) {
     })
 }
 
-/// Reduces the case, and saves it as a campaign would.
-fn report(compiler: &dyn Compiler, sighting: &Sighting, tester: &mut Tester) -> ! {
+fn is_excused(compiler: &'static dyn Compiler, sighting: &Sighting, tester: &mut Tester) -> bool {
+    let start = || {
+        let (setup, mut known) = (Box::leak(Box::new(Setup::new(compiler))), KNOWN.clone());
+        known
+            .replay(setup, &[sighting.target])
+            .unwrap_or_else(|error| panic!("PHIZZ_KNOWN: {error}"));
+        Groups::new(setup, Shelf::new(Path::new(DEFAULT_FOLDER), "known", Vec::new()), known, true)
+    };
+    JUDGES.with_borrow_mut(|judges| {
+        let judge = judges.entry((compiler.name(), sighting.target)).or_insert_with(start);
+        judge.is_excused(sighting, tester).unwrap_or_else(|error| panic!("{error}"))
+    })
+}
+
+/// Unless a known bug excuses the failure, reduces its case, saves it as a campaign would, and panics.
+fn report(compiler: &'static dyn Compiler, sighting: &Sighting, tester: &mut Tester) {
+    if is_excused(compiler, sighting, tester) {
+        return;
+    }
     let text = sighting.case.to_program().to_string();
     eprintln!("{text}");
     let shelf = Shelf::new(Path::new(DEFAULT_FOLDER), &crate::stored::digest(text), Vec::new());
     let (setup, mut found) = (Setup::new(compiler), String::new());
-    match Groups::new(&setup, shelf, true).add(sighting, tester, false, |it| found = it.to_string())
+    match Groups::new(&setup, shelf, Known::default(), true)
+        .add(sighting, tester, false, |it| found = it.to_string())
     {
         Ok(_) => panic!("{found}"),
         Err(error) => panic!("{}\nit could not be saved: {error}", sighting.failure.detail),

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
-/// The version of findings and of campaigns' state.
-pub const FORMAT: u32 = 1;
+/// The version of findings and of campaigns' state. Each field that an earlier one lacks has a default.
+pub const FORMAT: u32 = 2;
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Starts the name of a file or a folder that is still being written.
 pub const PARTIAL: &str = ".partial-";
@@ -35,7 +35,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
     let refuse = |problem: String| Error::Input { path: path.into(), problem };
     let damaged = |error| refuse(format!("it is damaged ({error}); move it away to go on"));
     match serde_json::from_str::<Versioned<()>>(&text).map_err(damaged)?.format {
-        FORMAT => serde_json::from_str(&text).map_err(damaged),
+        1..=FORMAT => serde_json::from_str(&text).map_err(damaged),
         format => {
             Err(refuse(format!("it has format {format}, which needs a later phizz than {VERSION}")))
         }

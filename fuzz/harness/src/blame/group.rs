@@ -1,27 +1,32 @@
 //! Groups a campaign's failures into bugs, and decides which are worth reducing.
 //!
 //! A failure that lacks the [key](crate::finding::Marks) of every known bug in its class is a new
-//! bug, however rare, and is reduced. Any other is counted as a repeat, and is reduced only now and
-//! then, or if it still fails without the operations of the known bugs. The groups depend only on
-//! the order of failures.
+//! bug, however rare, and is reduced. So are the first few of each bug, and every one that a listed
+//! bug could excuse. Any other is counted as a repeat, and is reduced only now and then, or if it
+//! still fails without the operations of the known bugs. The groups depend only on the order of
+//! failures.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 
-use phizz_engine::Target;
-
+use super::Blame;
+use super::traits::{self, Frequencies};
 use super::triage::{Known, Minimal, Sighting};
-use super::{Blame, Features, Replay, features};
 use crate::Error;
-use crate::campaign::Series;
-use crate::finding::{Finding, Folder, Marks, Shelf};
+use crate::finding::evidence::{Evidence, Example};
+use crate::finding::{self, Finding, Folder, Marks, Shelf};
 use crate::setup::Setup;
 use crate::tester::Tester;
 use crate::verdict::Kind;
 use crate::watch::{self, Abandoned};
 
-/// The sample that says how common each feature is.
-const SAMPLE_PROGRAMS: u64 = 200;
-const SAMPLE_SIZE: u32 = 60;
+/// So many failures of each bug are all reduced, where that needs no outside program.
+const FIRST_FAILURES: u64 = 64;
+/// Where a listed bug covers a class, so many failures of each new finding in it are reduced.
+const FIRST_NEW_FAILURES: u64 = 16;
+/// The further paths along which a bug's first failure is then reduced. Later ones get fewer.
+const FIRST_DETOURS: u64 = 8;
+/// The most further paths for a failure that a listed bug covers, but does not yet explain.
+const MOST_DETOURS: u64 = 4;
 /// A crash whose reproducer is this small is not reduced again.
 const SMALL_ENOUGH: u64 = 10;
 
@@ -29,9 +34,12 @@ pub struct Groups<'a> {
     setup: &'a Setup<'a>,
     /// Findings are saved as soon as they are made or improved.
     pub shelf: Shelf,
+    /// The origins of findings that an interrupted run saved without reducing them. Each gives way
+    /// when its failure is met again.
+    pub provisional: Vec<String>,
+    listed: finding::Known,
     reduces: bool,
-    /// By class: in how many programs of the sample each feature occurs.
-    frequencies: HashMap<String, HashMap<String, u32>>,
+    frequencies: Frequencies,
 }
 
 enum Examined {
@@ -41,8 +49,20 @@ enum Examined {
 }
 
 impl<'a> Groups<'a> {
-    pub fn new(setup: &'a Setup<'a>, shelf: Shelf, reduces: bool) -> Groups<'a> {
-        Groups { setup, shelf, reduces, frequencies: HashMap::new() }
+    pub fn new(
+        setup: &'a Setup<'a>,
+        shelf: Shelf,
+        listed: finding::Known,
+        reduces: bool,
+    ) -> Groups<'a> {
+        let (provisional, frequencies) = Default::default();
+        Groups { setup, shelf, provisional, listed, reduces, frequencies }
+    }
+
+    /// Whether a listed bug explains a failure. Nothing is counted or saved.
+    pub fn is_excused(&mut self, sighting: &Sighting, tester: &mut Tester) -> Result<bool, Error> {
+        Ok(self.is_covered(&sighting.blame)
+            && matches!(self.examine(sighting.clone(), tester, false)?, Examined::Member(folder) if self.listed.explains(&folder)))
     }
 
     /// Counts a failure, and tells `found` if it is a new bug. `is_late` spares all repeats. Gives
@@ -87,25 +107,52 @@ impl<'a> Groups<'a> {
                 folder.next_sample = 2 * folder.count();
             }
         }
-        match examined {
-            Examined::Repeat(index) => self.shelf.folders[index].count_repeat(sighting.target),
-            Examined::Member(folder) => {
-                let is_new = self.shelf.insert(*folder);
-                let finding = self.shelf.save_last()?;
-                is_new.then(|| found(finding));
+        // What a folder shows but for its counts, which are saved at the end.
+        let outline = |shelf: &Shelf| {
+            let outline =
+                |it: &Folder| (it.record.marks.signature(), it.record.finding.instructions);
+            BTreeSet::from_iter(shelf.folders.iter().map(outline))
+        };
+        let (before, count) = (outline(&self.shelf), self.shelf.folders.len());
+        let (index, is_new) = match examined {
+            Examined::Repeat(index) => {
+                self.shelf.folders[index].count_repeat(sighting.target);
+                (index, false)
             }
+            Examined::Member(folder) => {
+                let is_new = self.shelf.insert(*folder, &self.listed);
+                (self.shelf.folders.len() - 1, is_new)
+            }
+        };
+        let superseded =
+            (!self.provisional.is_empty()).then(|| self.unreduced(sighting).origin().to_owned());
+        let superseded = superseded.filter(|origin| self.provisional.contains(origin));
+        if superseded.is_some()
+            || count != self.shelf.folders.len()
+            || before != outline(&self.shelf)
+        {
+            superseded.into_iter().for_each(|origin| self.shelf.folders[index].supersede(origin));
+            let finding = self.shelf.save(index)?;
+            is_new.then(|| found(finding));
         }
         Ok(())
     }
 
+    /// A failure that was not reduced never joins a finding that could be excused.
     fn glance(&self, sighting: &Sighting) -> Examined {
-        self.likeliest(&sighting.blame).map_or_else(
-            || {
-                let whole = sighting.unreduced();
-                Examined::Member(Box::new(self.folder(sighting, &whole, bare_marks(&whole))))
-            },
-            Examined::Repeat,
-        )
+        let is_covered = self.is_covered(&sighting.blame);
+        let likeliest = self.likeliest_of(&sighting.blame, |it| !is_covered || !it.is_reduced());
+        likeliest
+            .map_or_else(|| Examined::Member(Box::new(self.unreduced(sighting))), Examined::Repeat)
+    }
+
+    fn unreduced(&self, sighting: &Sighting) -> Folder {
+        let whole = sighting.unreduced();
+        self.folder(sighting, &whole, bare_marks(&whole))
+    }
+
+    fn is_covered(&self, blame: &Blame) -> bool {
+        self.reduces && self.listed.covers(self.setup.compiler.name(), &blame.class)
     }
 
     fn examine(
@@ -118,23 +165,35 @@ impl<'a> Groups<'a> {
         if sighting.is_deadly || sighting.failure.kind == Kind::Refuted {
             return Ok(self.glance(&sighting));
         }
-        if let Some(index) = self.likeliest(&sighting.blame)
+        if self.is_covered(&sighting.blame) {
+            // A repeat of a finding that is new excuses nothing, and so needs no evidence.
+            let is_new = |it: &Folder| {
+                it.count() >= FIRST_NEW_FAILURES && it.is_reduced() && !self.listed.explains(it)
+            };
+            if let Some(index) = self.likeliest_of(&sighting.blame, is_new) {
+                return Ok(Examined::Repeat(index));
+            }
+            sighting.strip(&self.known(&sighting.blame), tester)?;
+        } else if let Some(index) = self.likeliest(&sighting.blame)
             && (is_late || !self.is_worth_a_look(index, &mut sighting, tester)?)
         {
             return Ok(Examined::Repeat(index));
         }
         let minimal = sighting.minimise(&self.known(&sighting.blame), self.reduces, tester)?;
-        let marks = self.marks(&minimal, sighting.target);
+        let mut marks = bare_marks(&minimal);
+        if minimal.is_reduced {
+            let Blame { features, class, .. } = &minimal.blame;
+            marks.core = self.frequencies.of(features, class, self.setup.compiler, sighting.target);
+        }
         let mut folder = self.folder(&sighting, &minimal, marks);
+        if minimal.is_reduced {
+            folder.record.evidence = Evidence::of(self.example(&sighting, &minimal, tester)?);
+        }
         // A reproducer that will not be kept needs no more work.
         let size = |folder: &Folder| folder.record.finding.instructions;
-        if !self
-            .shelf
-            .folders
-            .iter()
-            .any(|known| known.is_same_bug(&folder) && size(known) <= size(&folder))
-        {
-            let (Minimal { case, failure, blame }, finding) =
+        let home = self.shelf.home_of(&folder, &self.listed);
+        if home.is_none_or(|index| size(&self.shelf.folders[index]) > size(&folder)) {
+            let (Minimal { case, failure, blame, .. }, finding) =
                 (&minimal, &mut folder.record.finding);
             finding.pass = blame.pass(case, failure, tester);
             finding.elsewhere = super::elsewhere(case, failure.kind, tester);
@@ -143,9 +202,52 @@ impl<'a> Groups<'a> {
         Ok(Examined::Member(Box::new(folder)))
     }
 
+    /// Reduces a failure along further paths, to learn which of its traits are there by chance.
+    fn example(
+        &mut self,
+        sighting: &Sighting,
+        minimal: &Minimal,
+        tester: &mut Tester,
+    ) -> Result<Example, Error> {
+        let (compiler, class, target) =
+            (self.setup.compiler, &minimal.blame.class, sighting.target);
+        let earlier = self
+            .likeliest(&minimal.blame)
+            .map(|it| self.shelf.folders[it].record.evidence.failures);
+        let detours = match self.is_covered(&minimal.blame) {
+            // Each test of a compiler that hangs takes until its time limit.
+            _ if sighting.failure.kind == Kind::Hang && sighting.failure.trial.is_none() => 0,
+            true => MOST_DETOURS,
+            false if self.is_cheap() => FIRST_DETOURS / (1 + earlier.unwrap_or(0)),
+            false => 0,
+        };
+        let known = self.known(&sighting.blame);
+        let mut traits = |minimal: &Minimal, tester: &Tester| {
+            let names = traits::of(minimal, &sighting.failure, tester.compiler, target);
+            self.frequencies.of(&names, class, compiler, target)
+        };
+        let mut example = Example::new(traits(minimal, tester));
+        for number in 0..detours {
+            if self.listed.explains_example(compiler.name(), class, &example) {
+                break;
+            }
+            let other = sighting.detour(number, &known, tester).minimise(&known, true, tester)?;
+            if other.is_reduced && other.blame.class == *class {
+                example.add(traits(&other, tester));
+            }
+        }
+        Ok(example)
+    }
+
+    /// Whether a reduction takes moments, since it starts no program.
+    fn is_cheap(&self) -> bool {
+        self.setup.compiler.files().is_empty()
+    }
+
     fn folder(&self, sighting: &Sighting, minimal: &Minimal, marks: Marks) -> Folder {
-        let setup = self.setup.numbered(sighting.variant, sighting.target);
-        Folder::new(&sighting.case, &minimal.case, &minimal.failure, sighting.target, marks, &setup)
+        let (target, owner) = (sighting.target, self.shelf.owner());
+        let setup = self.setup.numbered(sighting.variant, target);
+        Folder::new(&sighting.case, &minimal.case, &minimal.failure, target, marks, &setup, owner)
     }
 
     fn of_class(&self, blame: &Blame) -> impl Iterator<Item = (usize, &Folder)> {
@@ -161,13 +263,20 @@ impl<'a> Groups<'a> {
             key: marks.key().into_iter().cloned().collect(),
             core: marks.core.keys().cloned().collect(),
         };
-        self.of_class(blame).map(|(_, folder)| known(&folder.record.marks)).collect()
+        let met = self.of_class(blame).map(|(_, folder)| &folder.record.marks);
+        let listed = self.listed.marks(self.setup.compiler.name(), &blame.class);
+        met.chain(listed).map(known).collect()
     }
 
     /// Of the findings that could explain a failure, the one with the most members.
     fn likeliest(&self, blame: &Blame) -> Option<usize> {
+        self.likeliest_of(blame, |_| true)
+    }
+
+    fn likeliest_of(&self, blame: &Blame, is_eligible: impl Fn(&Folder) -> bool) -> Option<usize> {
         let explains = |folder: &Folder| {
-            folder.record.marks.key().is_none_or(|key| blame.features.contains(key))
+            is_eligible(folder)
+                && folder.record.marks.key().is_none_or(|key| blame.features.contains(key))
         };
         let possible = self.of_class(blame).filter(|(_, folder)| explains(folder));
         possible.max_by_key(|(_, folder)| folder.count()).map(|(index, _)| index)
@@ -186,6 +295,8 @@ impl<'a> Groups<'a> {
             sighting.blame.features.is_empty() && tester.compiler.as_engine().is_none();
         if !self.reduces {
             Ok((sighting.case.module.instruction_count() as u64) < smallest)
+        } else if self.is_cheap() && folder.count() < FIRST_FAILURES {
+            sighting.strip(&self.known(&sighting.blame), tester).map(|_| true)
         } else if is_named_by_symptom
             && (smallest <= SMALL_ENOUGH || sighting.failure.kind == Kind::Hang)
         {
@@ -196,44 +307,9 @@ impl<'a> Groups<'a> {
             sighting.strip(&self.known(&sighting.blame), tester)
         }
     }
-
-    fn marks(&mut self, minimal: &Minimal, target: Target) -> Marks {
-        let (class, mut marks) = (&minimal.blame.class, bare_marks(minimal));
-        for feature in &minimal.blame.features {
-            let frequencies = self.frequencies.entry(class.clone());
-            let frequencies = frequencies.or_insert_with(|| sample(self.setup, class, target));
-            marks.core.insert(feature.clone(), frequencies.get(feature).copied().unwrap_or(0));
-        }
-        marks
-    }
 }
 
 fn bare_marks(Minimal { failure, blame, .. }: &Minimal) -> Marks {
     let symptoms = Vec::from_iter(failure.trial.is_none().then(|| failure.symptom.clone()));
     Marks { class: blame.class.clone(), symptoms, ..Marks::default() }
-}
-
-/// The sample is the same for every seed, size and option, and for targets that are alike.
-fn sample(setup: &Setup, class: &str, target: Target) -> HashMap<String, u32> {
-    let mut frequencies = HashMap::new();
-    let series = Series { setup: &Setup::new(setup.compiler), seed: 0, size: SAMPLE_SIZE };
-    let targets = match (setup.compiler.as_engine(), target) {
-        (Some(_), Target::X86_64 | Target::AArch64) => [Target::X86_64, Target::AArch64],
-        (Some(_), Target::Sve) => [target; 2],
-        _ => super::back_end(target),
-    };
-    for index in 0..SAMPLE_PROGRAMS {
-        let target = targets[index as usize % 2];
-        let case = series.case(index, target);
-        let found = Replay::new(&case, setup.compiler, target).map_or_else(
-            || {
-                let mut found = Features::new();
-                features::add_operations(&case.module, features::fine, &mut found);
-                found
-            },
-            |replay| replay.features(class, &case),
-        );
-        found.into_iter().for_each(|feature| *frequencies.entry(feature).or_default() += 1);
-    }
-    frequencies
 }

@@ -7,6 +7,7 @@
 pub mod features;
 mod group;
 mod outside;
+mod traits;
 mod triage;
 
 use phizz_engine::{Options, Pass, Switch, Target, Trace};
@@ -18,6 +19,7 @@ pub use self::outside::{bisect, elsewhere};
 pub use self::triage::Sighting;
 use crate::case::Case;
 use crate::compiler::{Compiler, Engine};
+use crate::finding::evidence::names_a_place;
 use crate::oracle::refines::{self, Refinement};
 use crate::reduce::settle;
 use crate::tester::Tester;
@@ -217,7 +219,8 @@ impl Blame {
         let pass = failure.pass.as_ref().map(|pass| format!(" in {pass}")).unwrap_or_default();
         let mut features = Features::new();
         // Any other symptom says enough by itself.
-        if manner == Kind::WrongCode.to_string() {
+        let is_bare_crash = failure.kind == Kind::Crash && !names_a_place(&failure.symptom);
+        if manner == Kind::WrongCode.to_string() || is_bare_crash {
             features::add_operations(&case.module, features::fine, &mut features);
         }
         Blame {
@@ -237,14 +240,6 @@ impl Blame {
     pub fn admits(&self, other: &Blame) -> bool {
         let is_settled = self.is_doubtful && other.class == <&str>::from(Pass::Legalise);
         self.manner == other.manner && (self.class == other.class || is_settled)
-    }
-
-    /// Whether the bug with this signature could be the cause.
-    pub fn fits(&self, signature: &str) -> bool {
-        signature.strip_prefix(&self.class).is_some_and(|rest| {
-            rest.is_empty()
-                || rest.strip_prefix(": ").is_some_and(|key| self.features.contains(key))
-        })
     }
 
     /// The pass to name in a report, best asked of a small case.

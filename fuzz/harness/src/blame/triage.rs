@@ -1,5 +1,7 @@
 //! Takes one failure to its minimal program, without slipping to a bug that is known already.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use phizz_engine::Target;
 use phizz_ir::{Function, Value};
 
@@ -8,10 +10,13 @@ use crate::Error;
 use crate::campaign::Series;
 use crate::case::Case;
 
-use crate::reduce::{Reducer, SameFailure};
+use crate::reduce::{Reducer, SameFailure, settle, shrink_somehow};
 use crate::tester::Tester;
 use crate::verdict::{Failure, Kind};
 use crate::wrap::callable;
+
+/// The random edits that set a reduction on another path.
+const DETOUR_EDITS: u64 = 40;
 
 /// A failure of a campaign.
 #[derive(Clone)]
@@ -40,6 +45,8 @@ pub struct Minimal {
     pub failure: Failure,
     /// Its features are those that the failure had at every stage.
     pub blame: Blame,
+    /// Whether a reduction ended, in a case that fails.
+    pub is_reduced: bool,
 }
 
 impl Sighting {
@@ -75,7 +82,8 @@ impl Sighting {
 
     pub fn unreduced(&self) -> Minimal {
         let (case, failure) = (self.case.clone(), self.failure.clone());
-        Minimal { case, failure, blame: Blame { features: Features::new(), ..self.blame.clone() } }
+        let blame = Blame { features: Features::new(), ..self.blame.clone() };
+        Minimal { case, failure, blame, is_reduced: false }
     }
 
     /// Takes the operations of the known bugs out, if it then still fails and lacks their keys.
@@ -122,10 +130,32 @@ impl Sighting {
             }
             case.rename_symbols(|name| name.replacen(Series::prefix_of(name), "", 1));
             if let Some(failure) = judge.tester.test(&callable(&case)).failure() {
-                (minimal.case, minimal.failure) = (case, failure.clone());
+                (minimal.case, minimal.failure, minimal.is_reduced) = (case, failure.clone(), true);
             }
         }
         Ok(minimal)
+    }
+
+    /// The same failure after some random edits, from which it may reduce to another program.
+    pub fn detour(&self, number: u64, known: &[Known], tester: &mut Tester) -> Sighting {
+        let (mut judge, mut case) = (self.judge(known, tester), self.case.clone());
+        let steps = case.trials.iter().map(|trial| trial.expected.steps).max().unwrap_or(0);
+        if let Some(trial) = self.failure.trial {
+            let alone = Case { trials: vec![case.trials[trial].clone(); 4], ..case.clone() };
+            case = if judge.accepts_alone(&alone) { alone } else { case };
+        }
+        for edit in 0..DETOUR_EDITS {
+            let mut choice = DefaultHasher::new();
+            (number, edit).hash(&mut choice);
+            let edited = shrink_somehow(&case, choice.finish());
+            if let Some(edited) = edited.and_then(|draft| settle(&draft, 2 * steps + 1000))
+                && !edited.trials.is_empty()
+                && judge.accepts_alone(&edited)
+            {
+                case = edited;
+            }
+        }
+        Sighting { case, failure: judge.failure, blame: judge.blame, ..*self }
     }
 
     /// A judge that keeps the failure from slipping to a known bug whose key it lacks.

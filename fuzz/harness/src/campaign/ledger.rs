@@ -14,9 +14,9 @@ use super::{
     Campaign, Event, Limit, Observer, Piece, Plan, State, children_cpu_seconds, cpu_seconds,
 };
 use crate::blame::Groups;
-use crate::finding::{Folder, Shelf};
+use crate::finding::{Doubt, Folder, Known, Shelf};
 use crate::tester::Tester;
-use crate::{Error, stored, watch};
+use crate::{Error, stored, watch, written};
 
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(200);
 /// Saving the state takes at most one part in this many of one worker's time.
@@ -41,6 +41,7 @@ impl<'a> Ledger<'a> {
     /// `None` if the campaign is stopped while it waits for its turn.
     pub fn open(
         campaign: &'a Campaign<'a>,
+        known: &Known,
         observer: Observer<'a>,
     ) -> Result<Option<Ledger<'a>>, Error> {
         let (plan, setup) = (Plan::of(campaign), campaign.series.setup);
@@ -57,7 +58,12 @@ impl<'a> Ledger<'a> {
         let stamps =
             Vec::from_iter(programs.into_iter().chain(["/proc/self/exe".into()]).map(stamp));
         let builds = stored::digest((setup.compiler.version(), stamps));
+        // Work that was done without a bug that is now listed may not suffice to excuse it.
+        let is_in_doubt = |folder: &Folder| {
+            matches!(known.excuse(folder), Err(Some(Doubt::Unexamined | Doubt::Mixed)))
+        };
         let earlier = file.exists().then(|| stored::read_json::<State>(&file)).transpose()?;
+        let earlier = earlier.filter(|state| !state.folders.iter().any(is_in_doubt));
         let earlier =
             earlier.filter(|state| state.builds == builds && (is_repeatable || !state.is_finished));
         let mut state = earlier.unwrap_or_else(|| State::new(plan, builds, campaign.start.1));
@@ -73,13 +79,15 @@ impl<'a> Ledger<'a> {
         if state.is_finished {
             shelf.save_all()?;
         }
+        let mut groups = Groups::new(setup, shelf, known.clone(), campaign.reduces);
+        groups.provisional = state.provisional.clone();
         let children = children_cpu_seconds();
         Ok(Some(Ledger {
             campaign,
             observer,
             cpu_offsets: [state.cpu_seconds - cpu_seconds(), state.compiler_cpu_seconds - children],
             state,
-            groups: Groups::new(setup, shelf, campaign.reduces),
+            groups,
             file,
             _lock: lock,
             next_save: Instant::now(),
@@ -124,8 +132,7 @@ impl<'a> Ledger<'a> {
             let file =
                 folder.join(format!("{}-{}-{index}.ll", self.state.plan.name(), piece.target));
             let replay = setup.replay("check", piece.target).of(&file).replace(['\n', '\r'], " ");
-            fs::create_dir_all(&folder).map_err(Error::in_file(&folder))?;
-            stored::write_atomically(
+            written::keep(
                 &file,
                 &format!("; | {replay}\n{}", setup.compiler.text(&case.to_program())),
             )?;
@@ -151,11 +158,10 @@ impl<'a> Ledger<'a> {
         }
         self.groups.shelf.save_all()?;
         if let Some(state) = &mut resumable {
-            state.provisional.extend(self.groups.shelf.names().cloned());
+            let unreduced = self.groups.shelf.folders.iter().filter(|folder| !folder.is_reduced());
+            state.provisional.extend(unreduced.map(|folder| folder.origin().into()));
             state.provisional.sort_unstable();
             state.provisional.dedup();
-        } else {
-            self.state.provisional.drain(..).for_each(|name| self.groups.shelf.discard(&name));
         }
         self.state.is_finished = is_finished;
         let last = self.snapshot();

@@ -125,7 +125,9 @@ impl<'a> Campaign<'a> {
     pub fn run(&self, observer: &(dyn Fn(Event) + Sync)) -> Result<Report, Error> {
         let mut known = self.known.clone();
         known.replay(self.series.setup, &self.targets)?;
-        let Some(mut ledger) = Ledger::open(self, observer)? else { return Ok(Report::default()) };
+        let Some(mut ledger) = Ledger::open(self, &known, observer)? else {
+            return Ok(Report::default());
+        };
         ledger.state.known = known.bugs();
         if !ledger.state.is_finished {
             let end = match self.limit {
@@ -162,7 +164,9 @@ impl Running<'_> {
     fn work(&self, queue: &Queue) -> Result<(), Error> {
         let Campaign { series, targets, stop, limit, .. } = self.campaign;
         let grace = if let Limit::Time(time) = *limit {
-            (time / 10).clamp(GRACE[0], GRACE[1])
+            // A known bug's failure that is left unreduced would fail the job.
+            let least = GRACE[usize::from(!self.campaign.known.is_empty())];
+            (time / 10).clamp(least, GRACE[1])
         } else {
             Duration::ZERO
         };

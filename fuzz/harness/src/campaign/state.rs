@@ -129,7 +129,7 @@ pub struct State {
     pub(super) next_sighting: usize,
     /// Its findings, whose folders may be ahead of the state.
     pub(super) folders: Vec<Folder>,
-    /// The folders that an interrupted run saved for failures which it had no time to reduce.
+    /// The origins of the findings that an interrupted run had no time to reduce.
     pub(super) provisional: Vec<String>,
 }
 

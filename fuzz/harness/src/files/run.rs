@@ -149,6 +149,7 @@ pub(super) fn check_line(
         confirmed_on: None,
         elsewhere: Vec::new(),
         known: false,
+        doubt: None,
         target: REFERENCE.into(),
         signature: format!("failed run line at {}:{}", source.path.display(), run.line),
         targets: Vec::new(),

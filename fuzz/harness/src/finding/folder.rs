@@ -1,25 +1,25 @@
 //! The files of one finding, and how two findings of one bug become one.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use phizz_engine::Target;
 use serde::{Deserialize, Serialize};
 
+use super::evidence::{Evidence, Example};
 use super::{Finding, Marks, draft};
 use crate::case::Case;
 use crate::compiler::Compiler;
 use crate::setup::{Replay, Setup};
 use crate::verdict::Failure;
 use crate::wrap::callable;
-use crate::{Error, stored};
+use crate::{Error, stored, written};
 
 pub const RECORD: &str = "finding.json";
 pub const REDUCED: &str = "reduced.ll";
 pub const DISASSEMBLY: &str = "disassembly.txt";
-const ORIGINAL: &str = "original.ll";
-const DRAFT: &str = "report.md";
+pub(super) const ORIGINAL: &str = "original.ll";
+pub(super) const DRAFT: &str = "report.md";
 const HEADING: &str = "; A finding of phizz";
 
 /// The contents of `finding.json`.
@@ -30,9 +30,18 @@ pub struct Record {
     #[serde(flatten)]
     pub finding: Finding,
     pub marks: Marks,
-    /// The failures that it counts, by the folder that first held them, so that none counts twice.
-    /// Those of a running campaign have no name yet.
+    /// It has no example unless it was reduced.
+    #[serde(default)]
+    pub evidence: Evidence,
+    /// Names the failure that began it, and its owner. Format 1 has none.
+    #[serde(default)]
+    origin: String,
+    /// The failures that it counts, by the origin of the finding that first held them, so that none
+    /// counts twice.
     counts: BTreeMap<String, u64>,
+    /// Those of them that were only counted, and not reduced.
+    #[serde(default)]
+    unexamined: BTreeMap<String, u64>,
     command: Replay,
     /// The other files of the folder that phizz wrote, but for the draft.
     files: Vec<String>,
@@ -44,8 +53,12 @@ pub struct Folder {
     pub files: BTreeMap<String, String>,
     /// The count at which the next repeat is reduced.
     pub next_sample: u64,
-    /// The names under which it, and the findings that it took in, are saved.
-    pub(super) saved: Vec<String>,
+    /// The folders that it was read from, until their notes are saved with it.
+    #[serde(skip)]
+    pub(super) sources: Vec<PathBuf>,
+    /// Whether it holds one failure, and has not been saved.
+    #[serde(skip)]
+    is_fresh: bool,
 }
 
 impl Folder {
@@ -57,20 +70,25 @@ impl Folder {
         target: Target,
         marks: Marks,
         setup: &Setup,
+        owner: &str,
     ) -> Folder {
+        let text =
+            |(name, case): (&str, &Case)| (name.into(), setup.compiler.text(&case.to_program()));
+        let files = BTreeMap::from([(ORIGINAL, original), (REDUCED, reduced)].map(text));
+        let origin = stored::digest((owner, &marks.class, &files));
         let record = Record {
             version: stored::VERSION.into(),
             compiler_version: setup.compiler.version(),
             finding: Finding::new(failure, reduced, target, Path::new(""), setup),
             marks,
-            counts: BTreeMap::from([(String::new(), 1)]),
+            evidence: Evidence::default(),
+            counts: BTreeMap::from([(origin.clone(), 1)]),
+            origin,
+            unexamined: BTreeMap::new(),
             command: setup.replay(super::action(failure.kind), target),
             files: Vec::new(),
         };
-        let text =
-            |(name, case): (&str, &Case)| (name.into(), setup.compiler.text(&case.to_program()));
-        let files = [(ORIGINAL, original), (REDUCED, reduced)].map(text).into();
-        Folder { record, files, next_sample: 1, saved: Vec::new() }
+        Folder { record, files, next_sample: 1, sources: Vec::new(), is_fresh: true }
     }
 
     /// Adds what the compiler makes of the reproducer.
@@ -85,24 +103,58 @@ impl Folder {
         let mut record: Record = stored::read_json(&path.join(RECORD))?;
         record.finding.file = path.join(REDUCED);
         let mut files = BTreeMap::new();
-        // A name that leads out of the folder is none of phizz's.
-        for name in
-            record.files.iter().filter(|name| Path::new(name).file_name() == Some(name.as_ref()))
-        {
-            let text = stored::read_text(&path.join(name))?.replace("\r\n", "\n");
-            let body = text.split_once("\n\n").filter(|_| text.starts_with(HEADING));
-            files.insert(name.clone(), body.map_or(&*text, |parts| parts.1).into());
+        for name in record.files.iter().filter(|name| written::is_plain(name)) {
+            files.insert(name.clone(), without_heading(&stored::read_text(&path.join(name))?));
         }
-        Ok(Folder { record, files, next_sample: 0, saved: Vec::new() })
+        if record.origin.is_empty() {
+            record.migrate(files.get(ORIGINAL) != files.get(REDUCED));
+        }
+        Ok(Folder { record, files, next_sample: 0, sources: vec![path.into()], is_fresh: false })
     }
 
     pub fn count(&self) -> u64 {
         self.record.counts.values().sum()
     }
 
+    /// Counts a failure that was not reduced.
     pub fn count_repeat(&mut self, target: Target) {
-        *self.record.counts.entry(String::new()).or_default() += 1;
+        let Record { origin, counts, unexamined, .. } = &mut self.record;
+        for counts in [counts, unexamined] {
+            *counts.entry(origin.clone()).or_default() += 1;
+        }
         self.add_targets([target.to_string()]);
+    }
+
+    pub fn is_reduced(&self) -> bool {
+        !self.record.evidence.examples.is_empty()
+    }
+
+    pub(super) fn has_unexamined(&self) -> bool {
+        !self.record.unexamined.is_empty()
+    }
+
+    /// Whether all the failures that the other only counted are among this one's.
+    pub(super) fn has_unexamined_of(&self, other: &Folder) -> bool {
+        let own = &self.record.unexamined;
+        other.record.unexamined.iter().all(|(origin, count)| own.get(origin) >= Some(count))
+    }
+
+    pub fn origin(&self) -> &str {
+        &self.record.origin
+    }
+
+    /// Its own, and those of the findings that it took in.
+    pub(super) fn origins(&self) -> impl Iterator<Item = &String> {
+        self.record.counts.keys()
+    }
+
+    /// Takes in a saved finding whose failures it counts already.
+    pub fn supersede(&mut self, origin: String) {
+        self.record.counts.entry(origin).or_default();
+    }
+
+    pub(super) fn shares_failures_with(&self, other: &Folder) -> bool {
+        self.origins().any(|origin| other.record.counts.contains_key(origin))
     }
 
     fn add_targets(&mut self, more: impl IntoIterator<Item = String>) {
@@ -114,29 +166,49 @@ impl Folder {
 
     pub fn is_same_bug(&self, other: &Folder) -> bool {
         self.record.finding.compiler == other.record.finding.compiler
+            && self.is_reduced() == other.is_reduced()
             && self.record.marks.is_same_bug(&other.record.marks)
     }
 
     /// Keeps the smaller reproducer, or else this one's.
     pub(super) fn merged(mut self, mut other: Folder) -> Folder {
-        if other.record.finding.instructions < self.record.finding.instructions {
+        let (origin, is_overlapping) =
+            (self.record.origin.clone(), self.shares_failures_with(&other));
+        if other.is_fresh {
+            // It has no folder to be found by, so it needs no origin of its own.
+            other.record.counts = BTreeMap::from([(
+                origin.clone(),
+                self.record.counts.get(&origin).unwrap_or(&0) + 1,
+            )]);
+        }
+        let rank = |folder: &Folder| (!folder.is_reduced(), folder.record.finding.instructions);
+        if rank(&other) < rank(&self) {
             std::mem::swap(&mut self, &mut other);
         }
-        let Record { finding, marks, counts, .. } = other.record;
-        self.record.marks.merge(&marks);
-        for (origin, count) in counts {
-            let is_running = origin.is_empty();
-            let own = self.record.counts.entry(origin).or_default();
-            *own = if is_running { *own + count } else { count.max(*own) };
+        let is_comparable = self.is_reduced() == other.is_reduced();
+        let Record { finding, marks, evidence, counts, unexamined, .. } = other.record;
+        if is_comparable {
+            self.record.marks.merge(&marks);
+        }
+        self.record.evidence.merge(evidence, is_overlapping);
+        for (own, more) in
+            [(&mut self.record.counts, counts), (&mut self.record.unexamined, unexamined)]
+        {
+            for (origin, count) in more {
+                let own = own.entry(origin).or_default();
+                *own = count.max(*own);
+            }
         }
         self.add_targets(finding.targets);
         self.next_sample = self.next_sample.max(other.next_sample);
-        self.saved.append(&mut other.saved);
+        self.sources.append(&mut other.sources);
+        (self.record.origin, self.is_fresh) = (origin, false);
         self
     }
 
     /// Brings the finding up to date for a folder at `path`, and gives its files. The record is last.
-    pub(super) fn render(&mut self, path: &Path, name: &str) -> Vec<(String, String)> {
+    pub(super) fn render(&mut self, path: &Path) -> Vec<(String, String)> {
+        self.is_fresh = false;
         let count = self.count();
         let record = &mut self.record;
         record.files = self.files.keys().cloned().collect();
@@ -151,24 +223,33 @@ impl Folder {
         );
         let comment =
             format!("{HEADING} {}, in format {}.\n{lines}\n", record.version, stored::FORMAT);
-        let mut record = record.clone();
-        if let Some(count) = record.counts.remove("") {
-            record.counts.insert(name.into(), count);
-        }
+        let record = stored::to_json(record);
         let mut files = self.files.clone();
         files.entry(REDUCED.into()).or_default().insert_str(0, &comment);
         files
             .into_iter()
-            .chain([(DRAFT.into(), draft::write(self)), (RECORD.into(), stored::to_json(&record))])
+            .chain([(DRAFT.into(), draft::write(self)), (RECORD.into(), record)])
             .collect()
     }
 }
 
-/// Removes phizz's files from a finding's folder, and the folder too unless a user has put more there.
-pub(super) fn remove(path: &Path) {
-    let written = Folder::read(path).map(|folder| folder.files.into_keys()).into_iter().flatten();
-    for name in [RECORD.into(), DRAFT.into()].into_iter().chain(written) {
-        _ = fs::remove_file(path.join::<String>(name));
+impl Record {
+    /// From format 1, which kept only the features that a finding's reduced failures shared.
+    fn migrate(&mut self, is_reduced: bool) {
+        self.origin = self.counts.keys().next().cloned().unwrap_or_else(|| self.marks.signature());
+        self.counts.entry(self.origin.clone()).or_insert(1);
+        self.unexamined = self.counts.clone();
+        self.unexamined.retain(|_, count| *count > 1);
+        if is_reduced {
+            let example = Example::new(self.marks.core.clone());
+            self.evidence = Evidence { is_partial: true, ..Evidence::of(example) };
+        }
     }
-    _ = fs::remove_dir(path);
+}
+
+/// A file's text without the comment that phizz puts above a reproducer.
+pub(super) fn without_heading(text: &str) -> String {
+    let text = text.replace("\r\n", "\n");
+    let parts = text.split_once("\n\n").filter(|_| text.starts_with(HEADING));
+    parts.map_or(&*text, |parts| parts.1).into()
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 /// A feature that more programs of the sample have is likely to be there by chance.
-const MOST_TELLING: u32 = 60;
+pub(super) const MOST_TELLING: u32 = 60;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Marks {
@@ -21,6 +21,11 @@ pub struct Marks {
     pub core: BTreeMap<String, u32>,
     /// What a checker or a crash said. Wrong code says nothing.
     pub symptoms: Vec<String>,
+}
+
+/// Whether a feature is one of the engine's rules.
+pub(super) fn is_rule(name: &str) -> bool {
+    Rule::VARIANTS.iter().any(|&rule| <&str>::from(rule) == name)
 }
 
 impl Marks {
@@ -42,7 +47,6 @@ impl Marks {
     /// tells is known by its symptoms.
     fn explains(&self, other: &Marks) -> bool {
         let telling = self.core.iter().filter(|&(_, &frequency)| frequency <= MOST_TELLING);
-        let is_rule = |name: &str| Rule::VARIANTS.iter().any(|&rule| <&str>::from(rule) == name);
         let rules = telling.clone().map(|(name, _)| name).filter(|name| is_rule(name));
         self.key().into_iter().chain(rules).any(|feature| other.core.contains_key(feature))
             || telling.count() == 0 && self.symptoms.iter().any(|it| other.symptoms.contains(it))

@@ -1,6 +1,8 @@
 //! One distinct bug, and the files that reproduce it.
 
+mod belongings;
 pub(crate) mod draft;
+pub mod evidence;
 mod folder;
 mod known;
 mod marks;
@@ -14,7 +16,7 @@ use phizz_ir::text;
 use serde::{Deserialize, Serialize, Serializer};
 
 pub use self::folder::{DISASSEMBLY, Folder, REDUCED};
-pub use self::known::{Known, KnownBug, Standing};
+pub use self::known::{Doubt, Known, KnownBug, Standing};
 pub use self::marks::Marks;
 pub use self::shelf::Shelf;
 use crate::case::Case;
@@ -49,8 +51,10 @@ pub struct Finding {
     pub confirmed_on: Option<String>,
     /// How other releases and settings fare on the reproducer.
     pub elsewhere: Vec<Elsewhere>,
-    /// Whether the user has listed it, so that it fails no job.
+    /// Whether a bug that the user has listed excuses it, so that it fails no job.
     pub known: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
 }
 
 /// Whether another release of a compiler, or the same one with other flags, shares a bug.
@@ -107,6 +111,7 @@ impl Finding {
             confirmed_on: failure.confirmed_on.map(String::from),
             elsewhere: Vec::new(),
             known: false,
+            doubt: None,
         }
     }
 }
@@ -121,6 +126,9 @@ impl fmt::Display for Finding {
         const LONGEST_INPUT: usize = 400;
         writeln!(formatter, "{}{}", self.signature, if self.known { " (known)" } else { "" })?;
         self.detail.lines().try_for_each(|line| writeln!(formatter, "  {line}"))?;
+        if let Some(doubt) = self.doubt {
+            writeln!(formatter, "  new:    {doubt}")?;
+        }
         if let Some(input) = &self.input {
             let input = input.trim_start_matches("; run: ");
             let more = if input.chars().count() > LONGEST_INPUT { " ..." } else { "" };

@@ -1,28 +1,34 @@
 //! Merges the output folders of campaigns into one, with a report in each form.
 //!
 //! A campaign or a finding that is met twice counts once, so the result may lie among the inputs.
+//! What an earlier merge left stays, but for its four pages and the findings that are met again.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use super::{Report, html, junit, markdown};
 use crate::campaign::{Plan, Shard, State};
 use crate::finding::{Known, Shelf};
+use crate::written::Written;
 use crate::{Error, stored};
 
 const OWNER: &str = "report";
-/// The folders that the last merge into a place wrote.
+const PAGES: [&str; 4] = ["index.html", "summary.md", "junit.xml", "report.json"];
+/// The sign of a merge in format 1, which kept no checksums.
 const MANIFEST: &str = "merged.json";
 
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(serde::Deserialize)]
 struct Manifest {
-    folders: Vec<String>,
+    #[serde(rename = "folders")]
+    _folders: Vec<String>,
 }
 
-pub fn merge(inputs: &[PathBuf], out: &Path, known: Known) -> Result<Report, Error> {
-    let (mut states, mut shelf) =
-        (BTreeMap::<String, State>::new(), Shelf::new(out, OWNER, Vec::new()));
+pub fn merge(inputs: &[PathBuf], out: &Path, mut known: Known) -> Result<Report, Error> {
+    // Merges into one place take turns. Some network file systems have no locks.
+    let lock = || File::open(out).ok().inspect(|folder| _ = folder.lock());
+    let turn = lock();
+    let (mut states, mut found) = (BTreeMap::<String, State>::new(), Vec::new());
     for input in inputs {
         let (campaigns, folders) = (State::find_under(input)?, Shelf::find_under(input)?);
         if campaigns.is_empty() && folders.is_empty() {
@@ -36,20 +42,16 @@ pub fn merge(inputs: &[PathBuf], out: &Path, known: Known) -> Result<Report, Err
                 states.insert(name, state);
             }
         }
-        folders.into_iter().for_each(|folder| _ = shelf.insert(folder));
+        found.extend(folders);
     }
 
     fs::create_dir_all(out).map_err(Error::in_file(out))?;
+    let _turn = turn.or_else(lock);
+    let written = pages_in(out)?;
+    states.values().for_each(|state| known.learn(state));
+    let mut shelf = Shelf::new(out, OWNER, Vec::new());
+    found.into_iter().for_each(|folder| _ = shelf.insert(folder, &known));
     shelf.save_all()?;
-    let manifest = out.join(MANIFEST);
-    if manifest.exists() {
-        let earlier = stored::read_json::<Manifest>(&manifest)?.folders;
-        earlier.iter().filter(|name| !name.contains('/')).for_each(|name| shelf.discard(name));
-    }
-    stored::write_atomically(
-        &manifest,
-        &stored::to_json(&Manifest { folders: shelf.names().cloned().collect() }),
-    )?;
 
     let mut states = Vec::from_iter(states.into_values());
     states.sort_by_cached_key(|state| state.plan.command());
@@ -57,15 +59,25 @@ pub fn merge(inputs: &[PathBuf], out: &Path, known: Known) -> Result<Report, Err
     let mut report = Report::new(states, shelf.folders, known);
     report.complete &= missing.is_empty();
     report.gaps.extend(missing);
-    for (name, text) in [
-        ("index.html", html::page(&report)),
-        ("summary.md", markdown::summary(&report)),
-        ("junit.xml", junit::of_campaigns(&report)),
-        ("report.json", stored::to_json(&report)),
-    ] {
-        stored::write_atomically(&out.join(name), &text)?;
-    }
+    let texts = [
+        html::page(&report),
+        markdown::summary(&report),
+        junit::of_campaigns(&report),
+        stored::to_json(&report),
+    ];
+    written.replace(&Vec::from_iter(PAGES.map(String::from).into_iter().zip(texts)))?;
     Ok(report)
+}
+
+/// Fails if a page is in the way. One that was left beside it could be taken for the result.
+fn pages_in(out: &Path) -> Result<Written, Error> {
+    let mut written = Written::in_folder(out);
+    if written.is_empty() && stored::read_json::<Manifest>(&out.join(MANIFEST)).is_ok() {
+        PAGES.iter().for_each(|name| written.adopt(name));
+    }
+    let Some(name) = PAGES.iter().find(|name| written.is_users(name)) else { return Ok(written) };
+    let problem = "phizz did not write it, or it was edited; move it away, or give another --out";
+    Err(Error::Input { path: out.join(name), problem: problem.into() })
 }
 
 fn missing_shards(states: &[State]) -> Vec<String> {

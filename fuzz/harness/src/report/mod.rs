@@ -62,7 +62,6 @@ impl Report {
             report.gaps.extend(
                 (!state.is_finished).then(|| format!("unfinished: {}", state.plan.command())),
             );
-            known.learn(&state.known);
         }
         for (name, totals) in &report.targets {
             report.summary.merge(totals.summary.clone());
