@@ -6,6 +6,7 @@ mod allocator;
 mod commands;
 mod compilers;
 mod faults;
+mod known;
 #[cfg(feature = "verify")]
 mod lanes;
 mod main_loop;
@@ -45,6 +46,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("lanes", lanes::measure),
     ("faults", faults::seeded),
     ("faults-guided", faults::guided),
+    ("known", known::measure),
     #[cfg(feature = "verify")]
     ("verify", verify::measure),
 ];

@@ -1,6 +1,6 @@
 //! Runs the default campaign on the engine with one fault planted, up to the first sign of it.
 
-use phizz_engine::Fault;
+use phizz_engine::{Fault, Target};
 
 use crate::Error;
 use crate::campaign::{Series, cpu_seconds};
@@ -32,7 +32,11 @@ pub struct Sighting {
 impl Hunt {
     /// `None` if a limit came first.
     pub fn run(self) -> Result<Option<Sighting>, Error> {
-        let (start, target) = (cpu_seconds(), self.fault.target());
+        self.run_on(self.fault.target())
+    }
+
+    pub fn run_on(self, target: Target) -> Result<Option<Sighting>, Error> {
+        let start = cpu_seconds();
         let planted = [self.fault].into_iter().collect();
         let engine = PlantedEngine { planted, is_unchecked: self.is_by_execution };
         let series =
