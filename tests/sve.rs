@@ -10,7 +10,7 @@ use common::json;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const ZEROING: &str = "-mattr=+use-experimental-zeroing-pseudos";
-const VSCALE: &str = "; vector-length: 384\n; run: @f() == 3\n\
+const VSCALE: &str = "; vector-length: 512\n; run: @f() == 4\n\
     define i64 @f() {\n  %v = call i64 @llvm.vscale.i64()\n  ret i64 %v\n}\n";
 
 fn status_and_kind(folder: &Path, line: &str) -> (i32, Option<String>) {
@@ -40,7 +40,7 @@ fn the_zeroing_bic_of_llc_is_found() {
 fn the_vector_length_comes_from_the_option_or_else_the_header() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("f.ll"), VSCALE).unwrap();
-    fs::write(folder.path().join("open.ll"), VSCALE.replace(" == 3", "")).unwrap();
+    fs::write(folder.path().join("open.ll"), VSCALE.replace(" == 4", "")).unwrap();
     for (expected, line) in [
         (0, "check f.ll --target sve --compiler llc-22"),
         (0, "check open.ll --target sve --compiler llc-22 --vector-length 2048"),
@@ -68,7 +68,7 @@ fn right_values_do_not_excuse_a_broken_rule() {
         let script = format!(
             "#!/bin/sh\n[ \"$1\" = --version ] && exec llc-22 --version\n\
              while [ \"$1\" != -o ]; do shift; done\n\
-             echo '.global f; .type f, @function; f: {code}; mov x0, 3; ret' |\n\
+             echo '.global f; .type f, @function; f: {code}; mov x0, 4; ret' |\n\
              llvm-mc-22 -triple=aarch64 -mattr=+sve2 -filetype=obj -o \"$2\"\n"
         );
         let path = folder.path().join("llc");
