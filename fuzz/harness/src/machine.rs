@@ -54,13 +54,16 @@ impl Machine {
         let extended_result_width = compiler.support(self.target).extended_result_width;
         let convention =
             Convention { architecture: architecture(self.target), extended_result_width };
+        let modules = Vec::from_iter(batch.iter().map(|case| &case.module));
         let linked =
-            loader::load(object, convention.architecture).map_err(|error| match error {
-                LoadError::Malformed(_) => {
-                    Failure::from_message(Kind::IllegalCode, &error.to_string()).into()
-                }
-                LoadError::Unsupported(_) => Problem::Skip(error.to_string()),
-            })?;
+            loader::link(object, convention.architecture, &modules).map_err(
+                |error| match error {
+                    LoadError::Malformed(_) => {
+                        Failure::from_message(Kind::IllegalCode, &error.to_string()).into()
+                    }
+                    LoadError::Unsupported(_) => Problem::Skip(error.to_string()),
+                },
+            )?;
         if linked.image.layout == Layout::Low && is_position_independent(compiler) {
             let message = "position-independent code has an absolute address of 32 bits";
             return Err(Failure::from_message(Kind::IllegalCode, message).into());

@@ -283,6 +283,31 @@ fn an_initialiser_is_compared_wherever_other_code_could_read_it() {
 }
 
 #[test]
+fn a_declared_global_is_supplied_and_compared() {
+    let code = "f: mov rcx, [rip+g@GOTPCREL]; mov al, [rcx]; mov [rcx], dil; ret";
+    for (global, code, status) in [
+        ("external global i8", code.into(), Status::Agreed),
+        ("external global i8", code.replace("dil", "sil"), Status::Failed),
+        ("available_externally global i8 7", code.into(), Status::Skipped),
+    ] {
+        let program = format!(
+            "@g = {global} define i8 @f(i8 %x) {{ %v = load i8, ptr @g store i8 %x, ptr @g ret i8 %v }}"
+        );
+        let object = assemble_for(Target::X86_64, &code);
+        assert_eq!(judge_on(Target::X86_64, &program, object, &[]).0, status, "{global}: {code}");
+    }
+}
+
+#[test]
+fn a_buffer_is_as_aligned_as_its_accesses_claim() {
+    let program = "define i8 @f(ptr %p, ptr %q) { store i8 1, ptr %p, align 64 store i8 1, ptr %q, align 4096 ret i8 0 }";
+    let code = "f: mov byte ptr [rdi], 1; mov byte ptr [rsi], 1
+        and edi, 63; and esi, 4095; or edi, esi; setnz al; ret";
+    let object = assemble_for(Target::X86_64, code);
+    assert_eq!(judge_on(Target::X86_64, program, object, &[]).0, Status::Agreed);
+}
+
+#[test]
 fn an_address_in_a_section_without_contents_is_illegal() {
     let mut object = assemble(".data; .quad f; .text");
     assert_eq!(judge(object.clone()).0, Status::Agreed);

@@ -1,6 +1,7 @@
 //! Links one relocatable ELF object, from any compiler, into an executor's address space.
 //!
-//! Undefined symbols become the executor's runtime functions. Any bytes give an image or an error.
+//! A global that its module only declares gets zeros, and any other undefined symbol becomes one of
+//! the executor's runtime functions. Any bytes give an image or an error.
 //! An object lies high unless it has an absolute address of 32 bits, as in a position-independent
 //! executable. So an address that the code cuts to 32 bits is wild.
 
@@ -10,12 +11,16 @@ use object::elf::{self, FileHeader64, Rela64, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
 use phizz_emulators::{Architecture, Image, Layout, Region, RuntimeFunction};
-use rustc_hash::FxHashMap;
+use phizz_ir::Module;
+use phizz_ir::annotation::Meaning;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::relocate::Relocation;
 
 /// The gap before each section of data, in which a stray store shows.
 const GUARD_BYTES: u64 = 16;
+/// The System V ABI lets a compiler expect this of a large array, whatever its type.
+const SUPPLIED_ALIGNMENT: u64 = 16;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LoadError {
@@ -43,7 +48,7 @@ pub struct Linked<'a> {
 }
 
 impl Linked<'_> {
-    /// The address of a symbol that the object defines.
+    /// The address of a symbol that the object defines, or that was supplied for it.
     pub fn address_of(&self, name: &str) -> Option<u64> {
         self.symbols.get(name.as_bytes()).copied()
     }
@@ -61,7 +66,17 @@ impl Linked<'_> {
     }
 }
 
+/// Links an object without knowledge of its source.
 pub fn load(object: &[u8], architecture: Architecture) -> Result<Linked<'_>, LoadError> {
+    link(object, architecture, &[])
+}
+
+/// Links the object that was made of `modules`.
+pub fn link<'a>(
+    object: &'a [u8],
+    architecture: Architecture,
+    modules: &[&'a Module],
+) -> Result<Linked<'a>, LoadError> {
     let header = FileHeader64::<LE>::parse(object)?;
     let machine = match architecture {
         Architecture::X86_64 => elf::EM_X86_64,
@@ -81,6 +96,7 @@ pub fn load(object: &[u8], architecture: Architecture) -> Result<Linked<'_>, Loa
         sections,
         places: Vec::with_capacity(sections.len()),
         common: FxHashMap::default(),
+        left_out: FxHashSet::default(),
         offset_table: FxHashMap::default(),
         linked: Linked::default(),
     };
@@ -90,6 +106,7 @@ pub fn load(object: &[u8], architecture: Architecture) -> Result<Linked<'_>, Loa
         linker.places.push(place);
     }
     linker.define_symbols()?;
+    modules.iter().try_for_each(|module| linker.supply_globals(module))?;
     for section in sections.iter() {
         linker.relocate(section)?;
     }
@@ -114,12 +131,14 @@ struct Linker<'a> {
     places: Vec<Option<Place>>,
     /// The addresses of the common symbols, which are in no section.
     common: FxHashMap<SymbolIndex, u64>,
+    /// The globals that a module defines, but that its object may leave to another.
+    left_out: FxHashSet<&'a [u8]>,
     /// The global offset table: for an address, the address of the slot that holds it.
     offset_table: FxHashMap<u64, u64>,
     linked: Linked<'a>,
 }
 
-impl Linker<'_> {
+impl<'a> Linker<'a> {
     fn is_loaded(&self, section: &SectionHeader64<LE>) -> Result<bool, LoadError> {
         Ok(section.sh_flags(LE).contains(elf::SHF_ALLOC)
             && self.sections.section_name(LE, section)? != b".eh_frame")
@@ -237,11 +256,35 @@ impl Linker<'_> {
         Ok(())
     }
 
+    /// Plays the part of the other objects that a module expects.
+    fn supply_globals(&mut self, module: &'a Module) -> Result<(), LoadError> {
+        for global in module.globals.values() {
+            let name = global.name.as_bytes();
+            if global.annotations.has(&Meaning::Discardable) {
+                self.left_out.insert(name);
+            } else if global.annotations.has(&Meaning::Declared)
+                && !self.linked.symbols.contains_key(name)
+            {
+                let region = if global.read_only { Region::Constants } else { Region::Globals };
+                let size = module.types.size(global.ty).max(1);
+                let alignment = u64::from(global.alignment).max(SUPPLIED_ALIGNMENT);
+                let place = self.allocate(region, size, alignment)?;
+                self.linked.symbols.insert(name, place.address);
+            }
+        }
+        Ok(())
+    }
+
     fn resolve(&self, index: SymbolIndex) -> Result<u64, LoadError> {
         let symbol = self.symbols.symbol(index)?;
         if symbol.is_undefined(LE) {
-            let name = String::from_utf8_lossy(self.symbols.symbol_name(LE, symbol)?);
-            return Ok(RuntimeFunction::named(&name).address(self.linked.image.layout));
+            let name = self.symbols.symbol_name(LE, symbol)?;
+            if self.left_out.contains(name) {
+                return Err(LoadError::Unsupported("an `available_externally` global".into()));
+            }
+            let function = || RuntimeFunction::named(&String::from_utf8_lossy(name));
+            let supplied = self.linked.symbols.get(name).copied();
+            return Ok(supplied.unwrap_or_else(|| function().address(self.linked.image.layout)));
         }
         let unsupported = || LoadError::Unsupported("a symbol that is in no section".into());
         self.definition(index, symbol)?.ok_or_else(unsupported)

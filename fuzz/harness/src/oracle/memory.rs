@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use phizz_emulators::{Junk, Layout, Region, Returned};
-use phizz_ir::input::{Argument, BUFFER_ALIGNMENT, BufferId, BufferPointer, Input};
+use phizz_ir::input::{Argument, BufferId, BufferPointer, Input};
 use phizz_ir::outcome::{Address, Contents, Object, Outcome};
 use phizz_ir::{Global, Module};
 
@@ -68,7 +68,7 @@ impl<'a> Placement<'a> {
                 self.buffers.push(extent);
                 continue;
             }
-            let start = (end + GUARD_BYTES).next_multiple_of(BUFFER_ALIGNMENT as usize);
+            let start = (end + GUARD_BYTES).next_multiple_of(buffer.alignment as usize);
             self.buffers.push((start, buffer.bytes.len()));
             end = start + buffer.bytes.len();
         }
