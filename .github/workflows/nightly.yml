@@ -5,6 +5,10 @@ on:
   workflow_dispatch:
 permissions:
   contents: read
+# Naming the shell turns on `pipefail`.
+defaults:
+  run:
+    shell: bash
 env:
   PHIZZ: ${{ github.workspace }}/bin/phizz
 jobs:
