@@ -14,8 +14,8 @@ use phizz_harness::setup::Setup;
 use strum::VariantNames;
 
 const EXIT_STATUSES: &str = "Exit status: 0, nothing wrong. 1, a finding, a failed run line or a refuted proof. \
-    2, bad usage, bad input or a missing tool. 3, nothing could be checked, or a proof is \
-    bounded or unknown.";
+    2, bad usage, bad input, a missing tool or a failing machine. 3, nothing could be checked, a \
+    campaign skipped over a tenth of a target's programs, or a proof is bounded or unknown.";
 
 /// Finds wrong code in compiler back ends
 #[derive(Parser)]
@@ -74,7 +74,6 @@ pub struct Fuzz {
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1", value_parser = value_parser!(u64).range(1..))]
     pub prove: Option<u64>,
     /// The folder for findings, and for the state from which the same command resumes
-
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     pub out: PathBuf,
     /// Keep failures as they are, and group them by pass alone
@@ -124,6 +123,9 @@ pub struct Check {
     /// A target to test; may be repeated [default: the file's header, or else all]
     #[arg(long = "target", value_name = "TARGET", value_delimiter = ',', value_parser = one_of::<Target>())]
     pub targets: Vec<Target>,
+    /// The folder for a batch of functions that fails only as a whole
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    pub out: PathBuf,
     #[command(flatten)]
     pub junit: Junit,
     #[command(flatten)]

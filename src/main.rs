@@ -5,6 +5,8 @@ mod commands;
 mod output;
 
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use clap::Parser;
 
@@ -28,11 +30,13 @@ fn main() -> ExitCode {
         }
     };
     let output = Output { is_json: arguments.json };
-    let status = dispatch(arguments.command, &output);
+    let status = phizz_harness::watch::unless_halted(|| dispatch(arguments.command, &output));
     status.unwrap_or_else(|error| output.fail(&format!("{error:#}"))).into()
 }
 
 fn dispatch(command: Command, output: &Output) -> anyhow::Result<Status> {
+    // A file past its limit is then an error, like a full disk.
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::new(AtomicBool::new(false)))?;
     match command {
         Command::Fuzz(arguments) => commands::fuzz(arguments, output),
         Command::Check(arguments) => commands::check(arguments, output),

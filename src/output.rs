@@ -1,13 +1,17 @@
 //! Standard output, standard error and the exit status.
 //!
 //! Results go to standard output, as text or as one JSON object. All else goes to standard error.
+//! No name or message can put a control character in either.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
+use phizz_harness::plain;
+use phizz_harness::report::Report;
 use phizz_harness::summary::Summary;
+use phizz_ir::text::symbol;
 use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, Eq, strum::FromRepr)]
@@ -29,6 +33,16 @@ impl From<&Summary> for Status {
     }
 }
 
+impl Status {
+    /// Campaigns are also inconclusive if they skip too many of one target's programs.
+    pub fn of_campaigns(report: &Report) -> Status {
+        match Status::from(&report.summary) {
+            Status::Fine if report.skips_too_many() => Status::Inconclusive,
+            status => status,
+        }
+    }
+}
+
 impl From<Status> for ExitCode {
     fn from(status: Status) -> ExitCode {
         ExitCode::from(status as u8)
@@ -46,7 +60,7 @@ impl Output {
         json: &impl Serialize,
         text: impl FnOnce() -> String,
     ) -> anyhow::Result<()> {
-        let text = if self.is_json { serde_json::to_string_pretty(json)? + "\n" } else { text() };
+        let text = if self.is_json { plain_json(json)? } else { plain::text(&text()) };
         print(text.as_bytes())
     }
 
@@ -56,6 +70,18 @@ impl Output {
         let _ = self.result(&serde_json::json!({ "error": message }), String::new);
         Status::BadInput
     }
+}
+
+/// JSON may hold some control characters as they are, and means the same with them escaped.
+fn plain_json(json: &impl Serialize) -> serde_json::Result<String> {
+    let mut text = String::new();
+    for letter in serde_json::to_string_pretty(json)?.chars().chain(['\n']) {
+        match plain::is_plain(letter) {
+            true => text.push(letter),
+            false => text += &format!("\\u{:04x}", u32::from(letter)),
+        }
+    }
+    Ok(text)
 }
 
 /// A reader that has left is no error, and does not change the exit status.
@@ -69,7 +95,7 @@ pub fn print(bytes: &[u8]) -> anyhow::Result<()> {
 
 /// Unlike `eprintln!`, this does not panic on a closed pipe.
 pub fn remark(line: &str) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = writeln!(io::stderr(), "{}", plain::text(line));
 }
 
 /// A bar on standard error, which shows only on a terminal and is cleared at the end.
@@ -103,6 +129,12 @@ pub fn describe(summary: &Summary) -> String {
             },
         }
     );
+    if summary.unchanged > 0 {
+        let [changed, unchanged] =
+            [summary.programs - summary.unchanged, summary.unchanged].map(indicatif::HumanCount);
+        text +=
+            &format!("The optimiser changed {changed} of them, and left {unchanged} unchanged.\n");
+    }
     for (pass, verdicts) in &summary.proofs {
         let counts: Vec<_> =
             verdicts.iter().map(|(verdict, count)| format!("{count} {verdict}")).collect();
@@ -112,12 +144,22 @@ pub fn describe(summary: &Summary) -> String {
         text += &format!("Skipped {}:\n", count(summary.skipped, "program"));
         let mut skips = Vec::from_iter(&summary.skips);
         skips.sort_by_key(|&(_, &programs)| std::cmp::Reverse(programs));
-        text.extend(skips.iter().map(|(cause, programs)| format!("{programs:>7}  {cause}\n")));
+        for (cause, programs) in skips {
+            text += &format!("{programs:>7}  {cause}\n");
+            if let Some(sample) = summary.skip_samples.get(cause) {
+                let (function, file) = (symbol(&sample.function), plain::line(&sample.file));
+                text += &format!("{:9}such as {function} in {file}\n", "");
+                text.extend(sample.message.lines().take(1).map(|line| format!("{:9}{line}\n", "")));
+            }
+        }
+    }
+    for (target, reason) in &summary.dropped_targets {
+        text += &format!("Not tested on {target}: {}\n", reason.replace('\n', "\n  "));
     }
     if summary.unsupported_inputs > 0 {
         text += &format!(
-            "The emulator could not run {}.\n",
-            count(summary.unsupported_inputs, "further input")
+            "No executor could run {} of those programs.\n",
+            count(summary.unsupported_inputs, "input")
         );
     }
     text

@@ -28,6 +28,17 @@ fn fuzz(folder: &Path, compiler: &str, options: &str) -> (i32, Value) {
     )
 }
 
+/// The one stated reason for a skip: the file asks for AVX or AVX-512, which this host lacks.
+fn needs_another_host(text: &str) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    let has = [is_x86_feature_detected!("avx2"), is_x86_feature_detected!("avx512bw")];
+    #[cfg(not(target_arch = "x86_64"))]
+    let has = [false; 2];
+    let flags = text.lines().find(|line| line.starts_with("; llc-flags:")).unwrap_or_default();
+    let asks = |names: [&str; 2]| names.iter().any(|name| flags.contains(name));
+    asks(["x86-64-v3", "avx"]) && !has[0] || asks(["x86-64-v4", "avx512"]) && !has[1]
+}
+
 /// Each file's comments give its flags, and the releases that get it wrong and right.
 #[test]
 fn each_bug_in_the_corpus_shows_in_its_releases_and_no_other() {
@@ -70,17 +81,13 @@ fn each_bug_in_the_corpus_shows_in_its_releases_and_no_other() {
                 let verdict = phizz_harness::tester::Tester::new(&compiler, target)
                     .unwrap()
                     .test(&phizz_harness::wrap::callable(&case));
-                // A host without AVX cannot run some of the code.
-                if verdict.skip_cause().is_none() {
-                    assert_eq!(
-                        verdict.failure().is_some(),
-                        is_wrong,
-                        "{} with {}",
-                        path.display(),
-                        compiler.name()
-                    );
-                    checked += 1;
+                let place = format!("{} with {}", path.display(), compiler.name());
+                if let Some(skip) = verdict.skip_text() {
+                    assert!(needs_another_host(&text), "{place} is skipped: {skip}");
+                    continue;
                 }
+                assert_eq!(verdict.failure().is_some(), is_wrong, "{place}");
+                checked += 1;
             }
         }
     }
@@ -217,11 +224,6 @@ fn one_program_of_a_batch_is_the_culprit() {
             "echo 'LLVM ERROR: Cannot select: t1'; kill -ABRT $$",
             "",
             "the compiler refuses: cannot select",
-        ),
-        (
-            "echo 'LLVM ERROR: IO failure: No space left on device'; kill -ABRT $$",
-            "",
-            "the compiler stops: no space left",
         ),
         ("kill -KILL $$", "", "the compiler was killed"),
     ] {

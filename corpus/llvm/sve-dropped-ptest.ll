@@ -3,7 +3,7 @@
 ; llc-flags: -O1
 ; wrong-in: 13 14 15
 ; right-in: 16 19 22
-; vector-length: 768
+; vector-length: 1024
 ; run: @f(-1721588911, -1721588830) == true
 ; run: @f(-1721588911, -1721588830) == true
 define i1 @f(i32 %0, i32 %1) {

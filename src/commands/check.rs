@@ -1,13 +1,14 @@
 //! `phizz check` and `phizz run`.
 
-use phizz_harness::compiler::{Engine, targets_for};
+use phizz_harness::compiler::{Engine, dropped_targets, targets_for};
 use phizz_harness::files::{self, FunctionReport, Report, Sources};
+use phizz_harness::plain;
 use phizz_harness::report::junit;
 use phizz_harness::watch::Supervisor;
 use phizz_ir::text::symbol;
 use serde::Serialize;
 
-use super::{supervised, write_report};
+use super::{refuse_overwrite, supervised, write_report};
 use crate::arguments::{Check, EngineOptions, Run};
 use crate::output::{Output, Status, describe, progress_bar, remark};
 
@@ -19,14 +20,16 @@ pub fn check(arguments: Check, output: &Output) -> anyhow::Result<Status> {
         targets: if arguments.targets.is_empty() { &[] } else { &targets },
         jobs: arguments.jobs.count(),
     };
+    refuse_overwrite(arguments.junit.file.as_deref(), &arguments.paths, &*compiler)?;
     let sources = Sources::read(&arguments.paths);
     supervised(&Supervisor::new(check.jobs), output, || {
         let bar = progress_bar(0);
-        let report = check.run(&sources.read, &|functions| {
+        let mut report = check.run_into(&arguments.out, &sources.read, &|functions| {
             bar.set_length(functions);
             bar.inc(1);
         })?;
         bar.finish_and_clear();
+        report.summary.dropped_targets = dropped_targets(&*compiler, &arguments.targets);
         write_report(arguments.junit.file.as_deref(), || junit::of_files(&report.summary))?;
         finish(&report, &sources, output)
     })
@@ -65,9 +68,10 @@ fn finish(report: &Report, sources: &Sources, output: &Output) -> anyhow::Result
 
 /// The notes, and a line for each skipped function with the targets that share its reason.
 fn describe_functions(report: &Report) -> String {
+    let name = |file: &std::path::Path| plain::line(&file.to_string_lossy());
     let mut text = String::new();
     for note in &report.notes {
-        text += &format!("{}:{}: note: {}\n", note.file.display(), note.line, note.text);
+        text += &format!("{}:{}: note: {}\n", name(&note.file), note.line, note.text);
     }
     let is_same = |left: &FunctionReport, right: &FunctionReport| {
         (&left.file, &left.function, &left.reason) == (&right.file, &right.function, &right.reason)
@@ -77,7 +81,7 @@ fn describe_functions(report: &Report) -> String {
             continue;
         };
         let targets: Vec<&str> = group.iter().map(|listed| listed.target.as_str()).collect();
-        let (file, function, targets) = (file.display(), symbol(function), targets.join(", "));
+        let (file, function, targets) = (name(file), symbol(function), targets.join(", "));
         text += &format!("{file}:{line}: skipped {function} ({targets}): {reason}\n");
     }
     text

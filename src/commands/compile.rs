@@ -1,7 +1,6 @@
 //! `phizz compile`.
 
 use std::io::IsTerminal;
-use std::path::Path;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use phizz_engine::{Options, Target, Trace};
@@ -19,6 +18,7 @@ pub fn compile(arguments: Compile, output: &Output) -> anyhow::Result<Status> {
     let emit =
         arguments.emit.unwrap_or(if arguments.passes.is_some() { Emit::Ir } else { Emit::Asm });
     let destination = arguments.output.as_deref().filter(|&path| path != "-");
+    super::refuse_overwrite(destination, std::slice::from_ref(&arguments.file), &Engine)?;
     let is_printed = destination.is_none() && !arguments.stats;
     ensure!(
         !(emit == Emit::Obj && is_printed && (output.is_json || std::io::stdout().is_terminal())),
@@ -52,7 +52,7 @@ pub fn compile(arguments: Compile, output: &Output) -> anyhow::Result<Status> {
         }
     };
     if let Some(destination) = destination {
-        write(destination, &code, &path)?;
+        std::fs::write(destination, &code).with_context(|| destination.display().to_string())?;
     } else if is_printed && output.is_json {
         fields.insert("text".into(), String::from_utf8_lossy(&code).into());
     } else if is_printed {
@@ -110,10 +110,4 @@ fn translate(
         }
         Ok((code, fields))
     })
-}
-
-fn write(destination: &Path, code: &[u8], source: &Path) -> anyhow::Result<()> {
-    let is_source = same_file::is_same_file(destination, source).unwrap_or(false);
-    ensure!(!is_source, "{}: the output would overwrite the input", destination.display());
-    std::fs::write(destination, code).with_context(|| destination.display().to_string())
 }

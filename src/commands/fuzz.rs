@@ -1,22 +1,24 @@
 //! `phizz fuzz` and `phizz gen`.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use indicatif::HumanCount;
 use phizz_harness::campaign::{Campaign, Event, Limit, Series, Shard};
-use phizz_harness::compiler::targets_for;
+use phizz_harness::compiler::{dropped_targets, targets_for};
 use phizz_harness::finding::{Known, Standing};
 use phizz_harness::report::{Report, junit};
 use phizz_harness::watch::Supervisor;
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::{supervised, write_report};
+use super::{refuse_overwrite, supervised, write_report};
 use crate::arguments::{Fuzz, Gen};
 use crate::output::{Output, Status, count, describe, progress_bar, remark};
 
 pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
     let compiler = arguments.subject.compiler(&arguments.targets)?;
     let targets = targets_for(&*compiler, &arguments.targets)?;
+    let inputs = [&arguments.known.paths[..], std::slice::from_ref(&arguments.out)].concat();
+    refuse_overwrite(arguments.junit.file.as_deref(), &inputs, &*compiler)?;
     let mut setup = arguments.subject.setup(&*compiler);
     setup.prove_every = arguments.prove;
     if arguments.prove.is_some() {
@@ -36,19 +38,18 @@ pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, campaign.stop.clone())?;
     }
-    // A file past its limit is then an error, like a full disk.
-    signal_hook::flag::register(SIGXFSZ, std::sync::Arc::new(AtomicBool::new(false)))?;
 
     let length = announce(&campaign);
     let supervisor = Supervisor { stop: Some(&campaign.stop), ..Supervisor::new(campaign.jobs) };
     supervised(&supervisor, output, || {
-        let report = run_with_progress(&campaign, length)?;
+        let mut report = run_with_progress(&campaign, length)?;
+        report.summary.dropped_targets = dropped_targets(&*compiler, &arguments.targets);
         write_report(arguments.junit.file.as_deref(), || junit::of_campaigns(&report))?;
         output.result(&report, || describe_campaigns(&report))?;
         if !report.complete {
             remark("Stopped early. The same command goes on from here.");
         }
-        Ok(Status::from(&report.summary))
+        Ok(Status::of_campaigns(&report))
     })
 }
 
@@ -78,18 +79,19 @@ fn announce(campaign: &Campaign) -> u64 {
 }
 
 fn run_with_progress(campaign: &Campaign, length: u64) -> Result<Report, phizz_harness::Error> {
+    const NEW_PROGRAMS: &str = "Another --seed gives new programs.";
     let (bar, tested, earlier) = (progress_bar(length), AtomicU64::new(0), AtomicU64::new(0));
     campaign.run(&|event| match event {
- Event::Waiting => remark("Waiting for another process, which runs the same campaign."),
- Event::Resumed(state) => {
-    tested.store(state.tried(), Relaxed);
-    earlier.store((1000.0 * state.seconds) as u64, Relaxed);
-    let (done, out) = (count(state.tried(), "program"), campaign.out.display());
-    remark(&match state.is_finished {
-        true => format!("This campaign is finished, with {done} in {out}. Another --seed gives new programs."),
-        false => format!("Resuming after {done}, from {out}."),
-    });
- }
+        Event::Waiting => remark("Waiting for another process, which runs the same campaign."),
+        Event::Resumed(state) => {
+            tested.store(state.tried(), Relaxed);
+            earlier.store((1000.0 * state.seconds) as u64, Relaxed);
+            let (done, out) = (count(state.tried(), "program"), campaign.out.display());
+            remark(&match state.is_finished {
+                true => format!("This campaign is finished, with {done} in {out}. {NEW_PROGRAMS}"),
+                false => format!("Resuming after {done}, from {out}."),
+            });
+        }
         Event::Tested { programs } => {
             let tested = tested.fetch_add(programs, Relaxed) + programs;
             bar.set_message(count(tested, "program"));
@@ -117,6 +119,11 @@ pub fn describe_campaigns(report: &Report) -> String {
                 .filter(|bug| bug.standing == standing)
                 .map(|bug| format!("{words}: {}\n", bug.signature)),
         );
+    }
+    for (target, totals) in report.targets.iter().filter(|it| it.1.summary.skips_too_many()) {
+        let (skipped, tried) =
+            (HumanCount(totals.summary.skipped), count(totals.tried(), "program"));
+        text += &format!("Inconclusive on {target}: {skipped} of {tried} could not be compared.\n");
     }
     text.extend(report.gaps.iter().map(|gap| format!("Incomplete, {gap}\n")));
     text

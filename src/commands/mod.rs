@@ -13,10 +13,12 @@ mod report;
 #[cfg(feature = "verify")]
 mod verify;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use phizz_harness::watch::Supervisor;
+use phizz_harness::compiler::Compiler;
+use phizz_harness::overwrite;
+use phizz_harness::watch::{Supervisor, unless_halted};
 
 pub use self::check::{check, run};
 pub use self::compile::compile;
@@ -48,10 +50,21 @@ fn supervised(
     output: &Output,
     work: impl Fn() -> anyhow::Result<Status>,
 ) -> anyhow::Result<Status> {
-    let status = supervisor
-        .run(|| work().unwrap_or_else(|error| output.fail(&format!("{error:#}"))) as u8)?;
+    let status = supervisor.run(|| {
+        unless_halted(&work).unwrap_or_else(|error| output.fail(&format!("{error:#}"))) as u8
+    })?;
     Status::from_repr(status)
         .with_context(|| format!("phizz's own process ended with status {status}"))
+}
+
+/// Fails if a report would take the place of one of the `inputs`, or of the compiler.
+fn refuse_overwrite(
+    file: Option<&Path>,
+    inputs: &[PathBuf],
+    compiler: &dyn Compiler,
+) -> anyhow::Result<()> {
+    let Some(file) = file else { return Ok(()) };
+    Ok(overwrite::refuse(file, &[inputs, &compiler.files()].concat())?)
 }
 
 /// Writes a report that was asked for. Its folder is made if need be.

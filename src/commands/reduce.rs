@@ -7,14 +7,14 @@ use crate::arguments::Reduce;
 use crate::output::{Output, Status, count, progress_bar};
 
 pub fn reduce(arguments: Reduce, output: &Output) -> anyhow::Result<Status> {
-    let is_input = same_file::is_same_file(&arguments.file, &arguments.output).unwrap_or(false);
-    ensure!(!is_input, "{}: the output would overwrite the input", arguments.output.display());
     ensure!(
         arguments.output != *"-" && (arguments.output.is_file() || !arguments.output.exists()),
         "{}: the output must be an ordinary file, which is replaced at each step",
         arguments.output.display()
     );
     let compiler = arguments.subject.compiler(arguments.target.as_slice())?;
+    let inputs = Vec::from_iter(arguments.test.iter().chain([&arguments.file]).cloned());
+    super::refuse_overwrite(Some(&arguments.output), &inputs, &*compiler)?;
     let bar = progress_bar(0);
     let reduction = Reduction {
         setup: &arguments.subject.setup(&*compiler),

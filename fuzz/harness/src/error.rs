@@ -13,6 +13,9 @@ pub enum Error {
     Input { path: PathBuf, problem: String },
     #[error("compiler `{name}`: {problem}")]
     Compiler { name: String, problem: String },
+    /// The machine fails, or the compiler no longer runs at all.
+    #[error("{0}")]
+    Outage(String),
     #[error("cannot start a worker: {0}; try fewer --jobs")]
     Worker(io::Error),
     #[error("phizz's own process {0} outside any one program, three times in a row")]

@@ -14,6 +14,7 @@
 //! # Ok::<(), phizz_harness::Error>(())
 //! ```
 
+pub mod batch;
 pub mod blame;
 pub mod campaign;
 pub mod case;
@@ -29,6 +30,8 @@ pub mod loader;
 mod machine;
 pub mod mutate;
 pub mod oracle;
+pub mod overwrite;
+pub mod plain;
 pub mod properties;
 #[cfg(feature = "verify")]
 pub mod prove;

@@ -1,35 +1,88 @@
 //! The totals that `fuzz`, `check` and `run` all give.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
 use crate::finding::Finding;
-use crate::verdict::Verdict;
+use crate::plain;
+use crate::verdict::{COMPILER_FAILED, Verdict};
+
+const MOST_SAMPLES: usize = 200;
+const MOST_MESSAGE_LINES: usize = 12;
+const LONGEST_MESSAGE_LINE: usize = 400;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
-    /// Entry functions that were compared on at least one input, once for each target.
+    /// Entry functions that were compared, once for each target.
     pub programs: u64,
-    /// Their static instructions, callees included.
+    /// Of those, the ones that an optimiser gave back as they were.
+    #[serde(default)]
+    pub unchanged: u64,
+    /// The static instructions of all those compared, callees included.
     pub instructions: u64,
     /// Inputs that were compared.
     pub executions: u64,
-    /// Programs that were not compared.
+    /// Programs that were not compared on all their inputs.
     pub skipped: u64,
     /// Inputs that had no outcome in the reference.
     pub dropped_inputs: u64,
-    /// Inputs of compared programs that the executor could not run.
+    /// Inputs that could not be run, of programs that were compared on others.
     pub unsupported_inputs: u64,
     /// The skipped programs by cause.
     pub skips: BTreeMap<String, u64>,
+    /// The first program with each cause.
+    #[serde(default)]
+    pub skip_samples: BTreeMap<String, SkipSample>,
+    /// The targets that were left out because the compiler does not take them, with the reason.
+    #[serde(default)]
+    pub dropped_targets: BTreeMap<String, String>,
     /// For each pass, the programs that it changed and a proof was tried on, by verdict.
     pub proofs: BTreeMap<String, BTreeMap<String, u64>>,
     pub findings: Vec<Finding>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SkipSample {
+    pub file: String,
+    pub function: String,
+    /// The start of what the compiler said, if anything.
+    pub message: String,
+}
+
+impl SkipSample {
+    /// The cause of a skip with this text, and its sample.
+    pub fn new(file: &Path, case: &Case, text: &str) -> (String, SkipSample) {
+        let mut lines = text.lines();
+        let cause = plain::line(lines.next().unwrap_or_default());
+        let shorten = |line| plain::line(&format!("{line:.LONGEST_MESSAGE_LINE$}"));
+        let message = Vec::from_iter(lines.take(MOST_MESSAGE_LINES).map(shorten)).join("\n");
+        let function = case.module.functions[case.entry].name.clone();
+        (cause, SkipSample { file: file.display().to_string(), function, message })
+    }
+}
+
 impl Summary {
+    /// Whether a campaign on one target left too much in doubt: it skipped over a tenth of its
+    /// programs, or compared none. A program on which the compiler failed is in no doubt.
+    pub fn skips_too_many(&self) -> bool {
+        let failed = self.skips.get(COMPILER_FAILED).copied().unwrap_or(0);
+        10 * self.skipped.saturating_sub(failed) > self.programs + self.skipped
+            || self.programs == 0 && self.skipped > 0
+    }
+
+    pub fn wants_sample(&self, cause: &str) -> bool {
+        self.skip_samples.len() < MOST_SAMPLES && !self.skip_samples.contains_key(cause)
+    }
+
+    pub fn keep_sample(&mut self, cause: String, sample: SkipSample) {
+        if self.wants_sample(&cause) {
+            self.skip_samples.insert(cause, sample);
+        }
+    }
+
     /// The findings that the user has not listed.
     pub fn new_findings(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| !finding.known)
@@ -37,7 +90,7 @@ impl Summary {
 
     pub fn count_skip(&mut self, cause: &str) {
         self.skipped += 1;
-        *self.skips.entry(cause.into()).or_default() += 1;
+        *self.skips.entry(plain::line(cause)).or_default() += 1;
     }
 
     pub fn count_proofs(&mut self, pass: &str, verdict: &str, count: u64) {
@@ -47,20 +100,22 @@ impl Summary {
     /// Counts everything about a verdict but its finding.
     pub fn count(&mut self, case: &Case, instructions: usize, verdict: &Verdict) {
         self.dropped_inputs += u64::from(case.dropped_inputs);
+        self.executions += u64::from(verdict.compared);
+        if verdict.compared > 0 && verdict.failure().is_none() {
+            self.unsupported_inputs += case.trials.len() as u64 - u64::from(verdict.compared);
+        }
         if let Some(cause) = verdict.skip_cause() {
             return self.count_skip(cause);
         }
         self.programs += 1;
+        self.unchanged += u64::from(verdict.is_unchanged);
         self.instructions += instructions as u64;
-        self.executions += u64::from(verdict.compared);
-        if verdict.problem.is_none() {
-            self.unsupported_inputs += case.trials.len() as u64 - u64::from(verdict.compared);
-        }
     }
 
     /// Of two findings with one signature, the earlier is kept, with the count of both.
     pub fn merge(&mut self, other: Summary) {
         self.programs += other.programs;
+        self.unchanged += other.unchanged;
         self.instructions += other.instructions;
         self.executions += other.executions;
         self.skipped += other.skipped;
@@ -69,6 +124,10 @@ impl Summary {
         for (cause, count) in other.skips {
             *self.skips.entry(cause).or_default() += count;
         }
+        for (cause, sample) in other.skip_samples {
+            self.keep_sample(cause, sample);
+        }
+        self.dropped_targets.extend(other.dropped_targets);
         for (pass, verdicts) in other.proofs {
             verdicts
                 .into_iter()

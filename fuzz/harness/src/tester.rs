@@ -1,10 +1,11 @@
 //! Takes cases through a compiler, the loader, an executor and the oracle.
 
-use std::ops::Range;
+use std::hash::BuildHasher;
+use std::time::{Duration, Instant};
 
 use phizz_engine::{Counters, Target};
-use phizz_ir::{ownership, text};
-use rustc_hash::FxHashSet;
+use phizz_ir::{Function, Module, ownership, text};
+use rustc_hash::FxBuildHasher;
 
 use crate::Error;
 use crate::case::Case;
@@ -12,9 +13,9 @@ use crate::compiler::{Compiler, panic};
 use crate::generate::Features;
 use crate::machine::Machine;
 pub use crate::machine::architecture;
-use crate::oracle;
 use crate::verdict::{Problem, Verdict, generalise};
 use crate::watch::{self, Phase};
+use crate::{batch, oracle};
 
 /// One worker's means of testing one compiler on one target. It lives for many programs.
 pub struct Tester<'a> {
@@ -25,25 +26,55 @@ pub struct Tester<'a> {
     machine: Machine,
     /// The compiler's rules that were reached so far.
     pub counters: Counters,
+    pub(crate) last: Compilation,
 }
 
-/// The parts in which to try a batch that gave no code: the case that the problem names alone, or
-/// else halves.
-pub fn parts(batch: &[Case], problem: &Problem) -> impl Iterator<Item = Range<usize>> + use<> {
-    let words =
-        problem.text().split(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter));
-    let words = FxHashSet::from_iter(words);
-    let is_named =
-        |case: &Case| case.module.functions.values().any(|it| words.contains(it.name.as_str()));
-    let (start, end) =
-        batch.iter().position(is_named).map_or((0, batch.len() / 2), |at| (at, at + 1));
-    [0..start, start..end, end..batch.len()].into_iter().filter(|part| !part.is_empty())
+/// One call of a compiler.
+pub(crate) struct Compilation {
+    output: Result<Vec<u8>, Problem>,
+    pub time: Duration,
+}
+
+impl Compilation {
+    pub fn of(
+        compiler: &dyn Compiler,
+        batch: &[Case],
+        target: Target,
+        counters: &mut Counters,
+    ) -> Compilation {
+        let start = Instant::now();
+        let output = watch::during(Phase::Compiler, || {
+            panic::catch(|| compiler.compile(batch, target, counters))?
+        });
+        Compilation { output, time: start.elapsed() }
+    }
+
+    /// The same for each call that has the same result. `None` for a hang, which is slow to repeat.
+    pub fn digest(&self) -> Option<u64> {
+        Some(match &self.output {
+            Ok(output) => FxBuildHasher.hash_one(output),
+            Err(Problem::Skip(text)) => FxBuildHasher.hash_one(text.lines().next()),
+            Err(Problem::Failure(failure)) if failure.is_compilers_hang() => return None,
+            Err(Problem::Failure(failure)) => FxBuildHasher.hash_one(&failure.symptom),
+        })
+    }
+}
+
+fn is_unchanged(case: &Case, output: &Module) -> bool {
+    let is_kept = |before: &Function| {
+        output.function_named(&before.name).map(|id| &output.functions[id]).is_some_and(|after| {
+            before.all_instructions().count() == after.all_instructions().count()
+                && text::function(&case.module, before) == text::function(output, after)
+        })
+    };
+    case.module.functions.values().all(is_kept)
 }
 
 impl<'a> Tester<'a> {
     pub fn new(compiler: &'a dyn Compiler, target: Target) -> Result<Tester<'a>, Error> {
         let (machine, counters) = (Machine::new(target)?, Counters::default());
-        Ok(Tester { compiler, family: compiler, target, machine, counters })
+        let last = Compilation { output: Ok(Vec::new()), time: Duration::ZERO };
+        Ok(Tester { compiler, family: compiler, target, machine, counters, last })
     }
 
     /// Goes on with the compiler's variant of this number.
@@ -61,15 +92,19 @@ impl<'a> Tester<'a> {
         verdicts.map_or_else(Verdict::from, |mut verdicts| verdicts.remove(0))
     }
 
-    /// A verdict for each case. A batch that gives no code is split until the cause stands alone.
+    /// A verdict for each case. A failure that no case shows by itself is put down to those that
+    /// [showed it together](batch::Witness).
     pub fn test_batch(&mut self, batch: &[Case]) -> Vec<Verdict> {
-        match self.test_together(batch) {
-            Ok(verdicts) => verdicts,
-            Err(problem) if batch.len() == 1 => vec![problem.into()],
-            Err(problem) => {
-                parts(batch, &problem).flat_map(|part| self.test_batch(&batch[part])).collect()
-            }
+        let examined = batch::examine(self, batch, |index| &batch[index]);
+        let unseen = || Problem::Skip("the time is up".into()).into();
+        let mut verdicts =
+            Vec::from_iter(examined.verdicts.into_iter().map(|it| it.unwrap_or_else(unseen)));
+        for batch::Witness { victims, failure, .. } in examined.witnesses {
+            victims
+                .iter()
+                .for_each(|&index| verdicts[index].problem = Some(failure.clone().into()));
         }
+        verdicts
     }
 
     /// A verdict for each case, or why the batch gave no code.
@@ -88,11 +123,13 @@ impl<'a> Tester<'a> {
         {
             return Err(Problem::Skip(format!("{} lacks ownership", compiler.name())));
         }
-        let output = watch::during(Phase::Compiler, || {
-            panic::catch(|| compiler.compile(batch, self.target, &mut self.counters))
-        })??;
+        self.last = Compilation::of(compiler, batch, self.target, &mut self.counters);
+        if let (Err(Problem::Skip(_)), [_]) = (&self.last.output, batch) {
+            self.halt_if_broken();
+        }
+        let output = self.last.output.as_ref().map_err(Problem::clone)?;
         if !support.writes_ir {
-            return self.run_object(compiler, batch, &output);
+            return self.machine.run(compiler, batch, output);
         }
         let unread = |error: text::ParseError| {
             Problem::Skip(format!(
@@ -101,10 +138,25 @@ impl<'a> Tester<'a> {
             ))
         };
         let release = compiler.as_llvm().map(|it| it.release()).unwrap_or_default();
-        let module = text::parse_in(&output, &text::Context { layout: None, release })
+        let module = text::parse_in(output, &text::Context { layout: None, release })
             .map_err(unread)?
             .module;
-        Ok(batch.iter().map(|case| oracle::refines::judge(case, &module)).collect())
+        let judge = |case| Verdict {
+            is_unchanged: is_unchanged(case, &module),
+            ..oracle::refines::judge(case, &module)
+        };
+        Ok(batch.iter().map(judge).collect())
+    }
+
+    /// A compiler that no longer takes what it took at the start says nothing about this program.
+    fn halt_if_broken(&self) {
+        let breakdown = || watch::during(Phase::Compiler, || self.family.breakdown(self.target));
+        if self.family.refusal(self.target).is_none()
+            && let Some(problem) = breakdown().and_then(|_| breakdown())
+        {
+            let problem = format!("it has stopped working: {problem}");
+            watch::halt(Error::Compiler { name: self.family.name().into(), problem });
+        }
     }
 
     /// A verdict for each case whose code is in an `object` that `compiler` made.

@@ -2,6 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::plain;
+
+/// The cause under which a program is counted if its failure left nothing to compare.
+pub const COMPILER_FAILED: &str = "the compiler failed";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -36,7 +41,7 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(kind: Kind, symptom: impl Into<String>, detail: impl Into<String>) -> Failure {
-        let (symptom, detail) = (symptom.into(), detail.into());
+        let (symptom, detail) = (plain::line(&symptom.into()), plain::text(&detail.into()));
         Failure { kind, pass: None, symptom, detail, trial: None, confirmed_on: None }
     }
 
@@ -46,7 +51,23 @@ impl Failure {
     }
 
     pub fn in_pass(self, pass: &str) -> Failure {
-        Failure { pass: (!pass.is_empty()).then(|| pass.into()), ..self }
+        Failure { pass: (!pass.is_empty()).then(|| plain::line(pass)), ..self }
+    }
+
+    /// Whether it is the compiler that does not finish, and not its code.
+    pub fn is_compilers_hang(&self) -> bool {
+        self.kind == Kind::Hang && self.trial.is_none()
+    }
+
+    /// Whether one bug could cause both. Wrong code may show in any way when it runs.
+    pub fn is_of_sort(&self, other: &Failure) -> bool {
+        self.trial.is_some() == other.trial.is_some()
+            && (self.trial.is_some() || self.kind == other.kind)
+    }
+
+    /// Whether both look the same.
+    pub fn is_like(&self, other: &Failure) -> bool {
+        (self.kind, &self.symptom) == (other.kind, &other.symptom)
     }
 }
 
@@ -76,6 +97,13 @@ pub enum Problem {
 }
 
 impl Problem {
+    pub fn failure(&self) -> Option<&Failure> {
+        match self {
+            Problem::Failure(failure) => Some(failure),
+            Problem::Skip(_) => None,
+        }
+    }
+
     pub fn text(&self) -> &str {
         match self {
             Problem::Skip(text) => text,
@@ -90,33 +118,39 @@ impl From<Failure> for Problem {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Verdict {
     /// The trials that were compared, with the one that failed.
     pub compared: u32,
     /// `None` only if some trial was compared, and all of those agreed.
     pub problem: Option<Problem>,
+    /// It is a skip because two executors disagree.
+    pub is_disputed: bool,
+    /// An optimiser gave back each of its functions as it was.
+    pub is_unchanged: bool,
 }
 
 impl From<Problem> for Verdict {
     fn from(problem: Problem) -> Verdict {
-        Verdict { compared: 0, problem: Some(problem) }
+        Verdict { problem: Some(problem), ..Verdict::default() }
     }
 }
 
 impl Verdict {
     pub fn failure(&self) -> Option<&Failure> {
-        match &self.problem {
-            Some(Problem::Failure(failure)) => Some(failure),
-            _ => None,
-        }
+        self.problem.as_ref()?.failure()
     }
 
-    /// Why nothing was compared.
+    /// The cause of a skip, and what the compiler said.
+    pub fn skip_text(&self) -> Option<&str> {
+        self.problem.as_ref().filter(|problem| problem.failure().is_none()).map(Problem::text)
+    }
+
+    /// Why it was not compared on all its inputs.
     pub fn skip_cause(&self) -> Option<&str> {
         match &self.problem {
             Some(Problem::Skip(cause)) => Some(cause.lines().next().unwrap_or_default()),
-            Some(Problem::Failure(_)) if self.compared == 0 => Some("the compiler failed"),
+            Some(Problem::Failure(_)) if self.compared == 0 => Some(COMPILER_FAILED),
             _ => None,
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::thread;
 
-use crate::Error;
+use crate::{Error, watch};
 
 /// Hands out each number once, in rising order, until a worker fails.
 #[derive(Default)]
@@ -36,7 +36,7 @@ pub fn run<T: Send>(
     let queue = Queue::default();
     let worker = || {
         let closer = Closer(&queue);
-        work(&queue).inspect(|_| std::mem::forget(closer))
+        watch::unless_halted(|| work(&queue)).inspect(|_| std::mem::forget(closer))
     };
     thread::scope(|scope| {
         let _closer = Closer(&queue);

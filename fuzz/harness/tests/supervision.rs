@@ -12,7 +12,8 @@ use phizz_harness::setup::Setup;
 use phizz_harness::verdict::{Kind, Problem};
 use phizz_harness::watch::Supervisor;
 
-struct Deadly;
+/// It makes this folder when it has crashed on the program that kills only once.
+struct Deadly(std::path::PathBuf);
 
 fn recur(depth: u64) -> u64 {
     if black_box(depth) == 0 { 0 } else { black_box(recur(depth + 1)) + 1 }
@@ -38,14 +39,58 @@ impl Compiler for Deadly {
             "p250_f" => _ = recur(1),
             "p260_f" => while black_box(true) {},
             "p420_f" => panic!("as planned"),
+            "p500_f" if std::fs::create_dir(&self.0).is_ok() => std::process::abort(),
             _ => {}
         }
         Engine.compile(batch, target, counters)
     }
 }
 
+/// Hangs on its first program.
+struct Stuck;
+
+impl Compiler for Stuck {
+    fn name(&self) -> &str {
+        "stuck"
+    }
+
+    fn support(&self, target: Target) -> Support {
+        Engine.support(target)
+    }
+
+    fn compile(
+        &self,
+        batch: &[Case],
+        target: Target,
+        counters: &mut Counters,
+    ) -> Result<Vec<u8>, Problem> {
+        while black_box(batch[0].module.function_named("p0_f").is_some()) {}
+        Engine.compile(batch, target, counters)
+    }
+}
+
 fn main() {
-    let (folder, setup) = (tempfile::tempdir().unwrap(), Setup::new(&Deadly));
+    each_death_costs_one_program();
+    a_hang_outlasts_the_time_limit();
+}
+
+fn a_hang_outlasts_the_time_limit() {
+    let (folder, setup) = (tempfile::tempdir().unwrap(), Setup::new(&Stuck));
+    let (series, time) = (Series { setup: &setup, seed: 0, size: 20 }, Duration::from_secs(2));
+    let campaign = Campaign::new(series, vec![Target::X86_64], Limit::Time(time));
+    let campaign = Campaign { out: folder.path().into(), ..campaign };
+    let status = Supervisor { patience: time, ..Supervisor::new(1) }.run(|| {
+        let findings = campaign.run(&|_| {}).unwrap().summary.findings;
+        assert_eq!(Vec::from_iter(findings.iter().map(|finding| finding.kind)), [Kind::Hang]);
+        0
+    });
+    assert_eq!(status.unwrap(), 0);
+}
+
+fn each_death_costs_one_program() {
+    let folder = tempfile::tempdir().unwrap();
+    let compiler = Deadly(folder.path().join("crashed"));
+    let setup = Setup::new(&compiler);
     let campaign = Campaign::new(
         Series { setup: &setup, seed: 0, size: 20 },
         vec![Target::X86_64],
@@ -57,8 +102,10 @@ fn main() {
         let summary = campaign.run(&|_| {}).unwrap().summary;
         let found =
             Vec::from_iter(summary.findings.iter().map(|finding| (finding.kind, finding.count)));
-        assert_eq!((summary.programs, summary.skipped), (596, 4), "{summary:#?}");
-        assert_eq!(found, [(Kind::Crash, 1), (Kind::Crash, 2), (Kind::Hang, 1)], "{summary:#?}");
+        assert_eq!((summary.programs, summary.skipped), (595, 5), "{summary:#?}");
+        let crashes = [1, 2, 1].map(|count| (Kind::Crash, count));
+        assert_eq!(found, [&crashes[..], &[(Kind::Hang, 1)]].concat(), "{summary:#?}");
+        assert!(summary.findings[2].signature.ends_with("only on some runs"), "{summary:#?}");
         0
     });
     assert_eq!(status.unwrap(), 0);

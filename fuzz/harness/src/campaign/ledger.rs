@@ -66,6 +66,8 @@ impl<'a> Ledger<'a> {
         let earlier = earlier.filter(|state| !state.folders.iter().any(is_in_doubt));
         let earlier =
             earlier.filter(|state| state.builds == builds && (is_repeatable || !state.is_finished));
+        let earlier = earlier.filter(|state| super::fingerprint::still_holds(campaign, state));
+        watch::check_halt()?;
         let mut state = earlier.unwrap_or_else(|| State::new(plan, builds, campaign.start.1));
         if state.tried() > 0 {
             observer(Event::Resumed(&state));
@@ -131,7 +133,7 @@ impl<'a> Ledger<'a> {
             let setup = self.campaign.series.setup.numbered(*index, piece.target);
             let file =
                 folder.join(format!("{}-{}-{index}.ll", self.state.plan.name(), piece.target));
-            let replay = setup.replay("check", piece.target).of(&file).replace(['\n', '\r'], " ");
+            let replay = crate::plain::line(&setup.replay("check", piece.target).of(&file));
             written::keep(
                 &file,
                 &format!("; | {replay}\n{}", setup.compiler.text(&case.to_program())),

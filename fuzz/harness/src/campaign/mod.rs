@@ -4,8 +4,10 @@
 //! state in the order of the pieces. So with a number of programs as the limit, neither the jobs,
 //! the load nor an interruption changes the result.
 
+mod fingerprint;
 mod ledger;
 mod piece;
+mod samples;
 mod series;
 mod state;
 
@@ -33,7 +35,8 @@ use crate::workers::{self, Queue};
 
 /// With more failures than this waiting to be grouped, workers wait too.
 const MOST_WAITING: usize = 200;
-/// After the time limit, work under way may go on for a tenth of that, within these bounds.
+/// After the time limit, work under way may go on for a tenth of that, within these bounds. Beyond
+/// them only a test that has begun is finished, since it may be a hang.
 const GRACE: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(120)];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -129,6 +132,7 @@ impl<'a> Campaign<'a> {
             return Ok(Report::default());
         };
         ledger.state.known = known.bugs();
+        ledger.state.wrapped = fingerprint::wrapped(self.series.setup.compiler);
         if !ledger.state.is_finished {
             let end = match self.limit {
                 Limit::Time(time) => {
@@ -150,10 +154,15 @@ impl<'a> Campaign<'a> {
                 ledger: Mutex::new(ledger),
                 pace,
             };
-            workers::run(self.jobs, |queue| running.work(queue))?;
+            let worked = workers::run(self.jobs, |queue| running.work(queue));
             let rest = std::mem::take(&mut *locked(&running.backlog));
             ledger = running.ledger.into_inner().unwrap_or_else(PoisonError::into_inner);
-            ledger.close(rest.into_values(), !self.stop.load(Relaxed))?;
+            // What was seen before an outage is saved, and the campaign can go on from there.
+            if matches!(worked, Ok(_) | Err(Error::Outage(_) | Error::Compiler { .. })) {
+                samples::save(self, &mut ledger.state, rest.values())?;
+                ledger.close(rest.into_values(), worked.is_ok() && !self.stop.load(Relaxed))?;
+            }
+            worked?;
         }
         let (state, folders) = ledger.into_parts();
         Ok(Report::new(vec![state], folders, known))
@@ -176,9 +185,11 @@ impl Running<'_> {
         });
         let testers = targets.iter().map(|&target| Tester::new(series.setup.compiler, target));
         let mut testers = testers.collect::<Result<Vec<_>, _>>()?;
-        while !self.is_late()
+        while !watch::is_stopped()
             && let Some(number) = queue.take().map(|taken| self.first_piece + taken)
-            && let Some(piece) = piece::test(self.campaign, number, &mut testers)
+            && (!self.is_late() || watch::was_begun(number))
+            && let Some(piece) =
+                watch::despite_deadline(|| piece::test(self.campaign, number, &mut testers))
         {
             (self.observer)(Event::Tested { programs: piece.totals.tried() });
             let waiting: usize = {
@@ -203,14 +214,20 @@ impl Running<'_> {
         waiting > MOST_WAITING || self.end.is_some_and(|end| Instant::now() + needed > end)
     }
 
+    /// An interruption does not count, or it would change how a resumed campaign groups its failures.
     fn is_late(&self) -> bool {
-        watch::is_cancelled() || self.end.is_some_and(|end| Instant::now() >= end)
+        self.end.is_some_and(|end| Instant::now() >= end)
     }
 
     /// Moves the pieces that are next in order from the backlog to the ledger.
     fn enter(&self, ledger: &mut Ledger, testers: &mut [Tester]) -> Result<(), Error> {
-        let take = |number| locked(&self.backlog).remove(&number);
+        let take = |number| {
+            let mut backlog = locked(&self.backlog);
+            backlog.get(&number).filter(|piece| !piece.is_partial)?;
+            backlog.remove(&number)
+        };
         while let Some(piece) = take(ledger.state.next_piece) {
+            samples::save(self.campaign, &mut ledger.state, [&piece])?;
             let start = Instant::now();
             let tester = testers.iter_mut().find(|tester| tester.target == piece.target);
             if !ledger

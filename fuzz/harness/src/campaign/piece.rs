@@ -3,15 +3,17 @@
 use phizz_engine::{Counters, Target};
 use rustc_hash::FxHashMap;
 
+use super::fingerprint::Fingerprint;
+use super::samples::Skipped;
 use super::{Campaign, Limit, Totals};
+use crate::batch::{self, Witness};
 use crate::blame::{Sighting, features};
 use crate::case::Case;
-use crate::oracle::confirm::DISAGREEMENT;
 #[cfg(feature = "verify")]
 use crate::prove::prove_case;
 use crate::tester::Tester;
 use crate::verdict::{Problem, Verdict};
-use crate::watch::{self, Abandoned, Death};
+use crate::watch::{self, Abandoned, Death, Phase};
 
 /// The work that is taken at a time: enough to keep one target's code in the processor's caches.
 const INSTRUCTIONS_PER_PIECE: u32 = 10_000;
@@ -25,11 +27,18 @@ pub struct Piece {
     pub sightings: Vec<Sighting>,
     /// The programs on which two executors differ, with their numbers.
     pub disagreements: Vec<(u64, Case)>,
+    /// The first program that was skipped for each cause.
+    pub skipped: Vec<Skipped>,
+    /// It was cut short, so a campaign that resumes must do it again.
+    pub is_partial: bool,
+    takes_fingerprints: bool,
+    /// The programs that have killed a process.
+    deaths: usize,
     operations: FxHashMap<&'static str, u64>,
     counters: Counters,
 }
 
-/// `None` if the campaign has no such piece, or if the work was cancelled.
+/// `None` if the campaign has no such piece.
 pub fn test(campaign: &Campaign, number: u64, testers: &mut [Tester]) -> Option<Piece> {
     let Campaign { series, targets, shard, limit, .. } = campaign;
     let compiler = series.setup.compiler;
@@ -48,13 +57,18 @@ pub fn test(campaign: &Campaign, number: u64, testers: &mut [Tester]) -> Option<
     indices.first()?;
 
     let target = tester.target;
-    let (totals, sightings, disagreements, operations, counters) = Default::default();
-    let mut piece = Piece { target, totals, sightings, disagreements, operations, counters };
+    let mut piece = Piece::new(target, round == 0 && !compiler.files().is_empty());
+    watch::begin_piece(number);
     let flags = |&index: &u64| compiler.numbered(index, target).flags();
     indices.sort_by_key(flags);
     let takes_batches = compiler.support(target).takes_batches;
     for batch in indices.chunk_by(|left, right| takes_batches && flags(left) == flags(right)) {
-        piece.attempt(campaign, batch, tester)?;
+        // The program that killed an earlier process is still to be met, however late it is.
+        let is_owed = watch::was_begun(number) && piece.deaths == 0;
+        if watch::is_overdue() && !is_owed || piece.attempt(campaign, batch, tester).is_none() {
+            piece.is_partial = true;
+            break;
+        }
     }
     piece.sightings.sort_by_key(|sighting| sighting.index);
     piece.totals.rules = compiler.rules(target, &piece.counters).into_iter().collect();
@@ -63,85 +77,144 @@ pub fn test(campaign: &Campaign, number: u64, testers: &mut [Tester]) -> Option<
     Some(piece)
 }
 
-/// A program's verdict, with what its failure or a refuted proof shows.
-type Tested = (Case, Verdict, Option<Sighting>);
+/// What one attempt gives.
+#[derive(Default)]
+struct Tested {
+    /// Each with its number.
+    verdicts: Vec<(u64, Case, Verdict)>,
+    sightings: Vec<Sighting>,
+    fingerprints: Vec<Fingerprint>,
+}
 
 impl Piece {
-    /// A batch that kills the process is tried again program by program.
+    fn new(target: Target, takes_fingerprints: bool) -> Piece {
+        Piece {
+            target,
+            totals: Totals::default(),
+            sightings: Vec::new(),
+            disagreements: Vec::new(),
+            skipped: Vec::new(),
+            is_partial: false,
+            takes_fingerprints,
+            deaths: 0,
+            operations: FxHashMap::default(),
+            counters: Counters::default(),
+        }
+    }
+
+    /// A batch that kills the process is tried again program by program. `None` if it is cut short.
     fn attempt(&mut self, campaign: &Campaign, indices: &[u64], tester: &mut Tester) -> Option<()> {
         let size = u64::from(campaign.series.size) * indices.len() as u64;
         tester.choose(indices[0]);
         match watch::attempt((self.target, indices), size, || {
             self.test_batch(campaign, indices, tester)
         }) {
-            Ok(tested) => {
-                indices.iter().zip(tested).for_each(|(&index, tested)| self.count(index, tested))
+            Ok(Tested { verdicts, sightings, fingerprints }) => {
+                let is_whole = verdicts.len() == indices.len();
+                verdicts.into_iter().for_each(|(index, case, it)| self.count(index, case, it));
+                self.sightings.extend(sightings);
+                self.totals.fingerprints.extend(fingerprints);
+                is_whole.then_some(())
             }
-            Err(Abandoned::Died(death)) if let [index] = *indices => {
-                self.bury(campaign, index, death, tester)
+            Err(Abandoned::Died(death)) => {
+                let before = self.deaths;
+                if indices.len() > 1 {
+                    indices.chunks(1).try_for_each(|one| self.attempt(campaign, one, tester))?;
+                }
+                if self.deaths == before {
+                    self.bury(campaign, indices, death, tester);
+                }
+                Some(())
             }
-            Err(Abandoned::Died(_)) => {
-                return indices.chunks(1).try_for_each(|one| self.attempt(campaign, one, tester));
-            }
-            Err(Abandoned::Cancelled) => return None,
+            Err(Abandoned::Cancelled) => None,
         }
-        Some(())
     }
 
-    fn test_batch(
-        &mut self,
-        campaign: &Campaign,
-        indices: &[u64],
-        tester: &mut Tester,
-    ) -> Vec<Tested> {
+    fn test_batch(&mut self, campaign: &Campaign, indices: &[u64], tester: &mut Tester) -> Tested {
         let (setup, target) = (campaign.series.setup, self.target);
-        let cases =
-            Vec::from_iter(indices.iter().map(|&index| campaign.series.case(index, target)));
+        let cases = self.cases(campaign, indices);
         // What reductions reach is left out of the counters.
         std::mem::swap(&mut self.counters, &mut tester.counters);
-        let verdicts = tester.test_batch(&cases);
+        let examined = batch::examine(tester, &cases, |position| &cases[position]);
         std::mem::swap(&mut self.counters, &mut tester.counters);
-        let examine = |((case, verdict), &index): ((Case, Verdict), &u64)| {
+
+        let mut tested = Tested::default();
+        for (part, digest) in examined.outputs.into_iter().filter(|_| self.takes_fingerprints) {
+            tested.fingerprints.push(Fingerprint { programs: indices[part].into(), digest });
+        }
+        for witness in examined.witnesses {
+            tested.sightings.push(sighting_of(witness, indices, tester));
+        }
+        for ((case, verdict), &index) in cases.into_iter().zip(examined.verdicts).zip(indices) {
+            let Some(verdict) = verdict else { continue };
             let is_proved = setup.prove_every.is_some_and(|every| index.is_multiple_of(every));
             let refutation =
                 is_proved.then(|| prove_case(&case, target, setup, &mut self.totals.summary));
-            let failure = verdict.failure().cloned().or(refutation.flatten());
-            let sighting =
-                failure.map(|failure| Sighting::new(index, case.clone(), failure, tester));
-            (case, verdict, sighting)
-        };
-        cases.into_iter().zip(verdicts).zip(indices).map(examine).collect()
+            if let Some(failure) = verdict.failure().cloned().or(refutation.flatten()) {
+                tested.sightings.push(Sighting::new(index, case.clone(), failure, tester));
+            }
+            tested.verdicts.push((index, case, verdict));
+        }
+        tested
     }
 
-    /// Only a compiler's death shows that the program could at least be made.
-    fn bury(&mut self, campaign: &Campaign, index: u64, death: Death, tester: &Tester) {
-        match Problem::from(death) {
-            Problem::Skip(cause) => self.totals.summary.count_skip(&cause),
-            Problem::Failure(failure) => {
-                let case = campaign.series.case(index, self.target);
-                let sighting = Sighting::deadly(index, case.clone(), failure.clone(), tester);
-                self.count(index, (case, Problem::from(failure).into(), Some(sighting)));
+    fn cases(&self, campaign: &Campaign, indices: &[u64]) -> Vec<Case> {
+        indices.iter().map(|&index| campaign.series.case(index, self.target)).collect()
+    }
+
+    /// Takes the death of one program, or of a batch whose programs are counted already.
+    fn bury(&mut self, campaign: &Campaign, indices: &[u64], death: Death, tester: &mut Tester) {
+        self.deaths += 1;
+        let problem = Problem::from(death.clone());
+        // It may be the making of the program that kills.
+        if death.phase == Phase::Harness {
+            if indices.len() == 1 {
+                self.totals.summary.count_skip(problem.text());
             }
+            return;
+        }
+        let mut cases = self.cases(campaign, indices);
+        tester.choose(indices[0]);
+        if let Some(failure) = problem.failure().cloned() {
+            self.sightings.push(match Witness::of_death(&cases, &death) {
+                Some(witness) => sighting_of(witness, indices, tester),
+                None => Sighting::deadly(indices[0], cases[0].clone(), failure, tester),
+            });
+        }
+        if let [index] = *indices {
+            self.count(index, cases.remove(0), problem.into());
         }
     }
 
-    fn count(&mut self, index: u64, (case, verdict, sighting): Tested) {
-        let mut instructions = 0;
-        for function in case.module.functions.values().filter(|_| verdict.compared > 0) {
+    fn count(&mut self, index: u64, case: Case, verdict: Verdict) {
+        let (mut instructions, cause) = (0, verdict.skip_cause());
+        for function in case.module.functions.values().filter(|_| cause.is_none()) {
             for value in function.all_instructions() {
                 *self.operations.entry(features::spelling(function[value].op)).or_default() += 1;
                 instructions += 1;
             }
         }
         self.totals.summary.count(&case, instructions, &verdict);
-        if verdict.compared > 0 {
+        if cause.is_none() {
             self.totals.executed_instructions += u64::from(case.executed_instructions);
         }
-        self.sightings.extend(sighting);
-        if verdict.skip_cause().is_some_and(|cause| cause.starts_with(DISAGREEMENT)) {
+        if let Some(text) = verdict.skip_text()
+            && self.skipped.iter().all(|earlier| earlier.text.lines().next() != cause)
+        {
+            self.skipped.push(Skipped { index, case: case.clone(), text: text.into() });
+        }
+        if verdict.is_disputed {
             self.disagreements.push((index, case));
         }
     }
+}
+
+/// No one program shows its failure, so it is not reduced, and is a class by itself.
+fn sighting_of(witness: Witness, indices: &[u64], tester: &Tester) -> Sighting {
+    let Witness { case, failure, recurrence, victims } = witness;
+    let mut sighting = Sighting::deadly(indices[victims[0]], case, failure, tester);
+    sighting.blame.class += &format!(", {recurrence}");
+    sighting
 }
 
 /// Without Z3 nothing is proved, and the command line refuses to ask for it.

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::fingerprint::Fingerprint;
 use super::{Campaign, Limit, Shard};
 use crate::finding::{Folder, KnownBug};
 use crate::summary::Summary;
@@ -79,6 +80,9 @@ pub struct Totals {
     pub rules: BTreeMap<String, u64>,
     /// How often each operation occurs in the compared programs.
     pub operations: BTreeMap<String, u64>,
+    /// What an outside compiler made of the first programs.
+    #[serde(default)]
+    pub(super) fingerprints: Vec<Fingerprint>,
 }
 
 impl Totals {
@@ -88,6 +92,7 @@ impl Totals {
 
     pub fn add(&mut self, other: &Totals) {
         self.summary.merge(other.summary.clone());
+        self.fingerprints.extend_from_slice(&other.fingerprints);
         self.executed_instructions += other.executed_instructions;
         for (sums, parts) in
             [(&mut self.rules, &other.rules), (&mut self.operations, &other.operations)]
@@ -112,6 +117,9 @@ pub struct State {
     pub plan: Plan,
     /// A hash of the builds of phizz and of the compiler. Other builds start afresh.
     pub(super) builds: String,
+    /// The same of the programs that the compiler's scripts name.
+    #[serde(default)]
+    pub(super) wrapped: String,
     pub is_finished: bool,
     /// When the latest run began, and the seconds of those before it.
     pub(super) latest_run: (SystemTime, f64),
@@ -140,6 +148,7 @@ impl State {
             targets: plan.targets.iter().map(|name| (name.clone(), Totals::default())).collect(),
             plan,
             builds,
+            wrapped: String::new(),
             is_finished: false,
             latest_run: (start, 0.0),
             seconds: 0.0,
@@ -157,14 +166,16 @@ impl State {
 
     /// The states at any depth under `path`.
     pub fn find_under(path: &Path) -> Result<Vec<State>, Error> {
-        let is_state = |file: &Path| {
-            file.extension() == Some("json".as_ref())
-                && file.parent().is_some_and(|folder| folder.ends_with(STATES))
-        };
-        crate::files::named_under(path, is_state)?
+        crate::files::named_under(path, State::is_kept_in)?
             .iter()
             .map(|file| stored::read_json(file))
             .collect()
+    }
+
+    /// Whether a file has the name and the place of a state.
+    pub fn is_kept_in(file: &Path) -> bool {
+        file.extension() == Some("json".as_ref())
+            && file.parent().is_some_and(|folder| folder.ends_with(STATES))
     }
 
     /// The programs that it has compared or skipped.

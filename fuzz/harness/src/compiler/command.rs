@@ -12,8 +12,8 @@ use phizz_ir::text::{self, Release};
 use phizz_ir::{DataLayout, Program};
 use strum::VariantArray;
 
-use super::diagnose::output_of;
-use super::tool::{self, Limits};
+use super::diagnose::{NOT_RUN, output_of};
+use super::tool::{self, End, Limits, Run};
 use super::{Compiler, Support, llvm};
 use crate::case::Case;
 use crate::verdict::Problem;
@@ -81,7 +81,7 @@ impl Command {
         })
     }
 
-    fn run(&self, text: &str, target: Target, seconds: u64) -> Result<Vec<u8>, Problem> {
+    fn run(&self, text: &str, target: Target, seconds: u64) -> std::io::Result<Run> {
         let command = |input: &Path, output: &Path| {
             let fill = |word: &String| {
                 let word = word
@@ -94,7 +94,25 @@ impl Command {
             };
             self.words.iter().chain(&self.flags).map(fill).collect()
         };
-        output_of(tool::run(command, text.as_bytes(), seconds, self.limits))
+        tool::run(command, text.as_bytes(), seconds, self.limits)
+    }
+
+    /// The writable data of the object that it makes of a probe.
+    fn attempt(&self, source: &str, release: Release, target: Target) -> Result<Vec<u8>, String> {
+        let mut module = text::parse(source).expect("a probe is valid").module;
+        module.types.set_layout(DataLayout::default());
+        let compile = |text: String| match self.run(&text, target, 20) {
+            // It may run another program for each target, and lack only this one.
+            Ok(Run { end: End::Status(status), messages }) if NOT_RUN.contains(&status) => {
+                Err(Problem::Skip(messages))
+            }
+            run => output_of(run),
+        };
+        let object = llvm::Reader { release, target, layout: None }.text(module).and_then(compile);
+        let object = object
+            .map_err(|problem| problem.text().lines().take(4).collect::<Vec<_>>().join("\n"))?;
+        let linked = loader::load(&object, tester::architecture(target));
+        linked.map(|linked| linked.image.globals).map_err(|error| error.to_string())
     }
 
     fn abilities(&self, target: Target) -> Result<&Abilities, &String> {
@@ -106,18 +124,7 @@ impl Command {
         if !is_plain && !self.named.contains(&target) {
             return Err(format!("a command is tested for {target} only if --target names it"));
         }
-        // Gives the object's writable data.
-        let attempt = |source: &str, release| {
-            let mut module = text::parse(source).expect("a probe is valid").module;
-            module.types.set_layout(DataLayout::default());
-            let object = llvm::Reader { release, target, layout: None }
-                .text(module)
-                .and_then(|text| self.run(&text, target, 20));
-            let object = object
-                .map_err(|problem| problem.text().lines().take(4).collect::<Vec<_>>().join("\n"))?;
-            let linked = loader::load(&object, tester::architecture(target));
-            linked.map(|linked| linked.image.globals).map_err(|error| error.to_string())
-        };
+        let attempt = |source, release| self.attempt(source, release, target);
         let Some(release) =
             RELEASES.into_iter().find(|&release| attempt(NOVELTIES, release).is_ok())
         else {
@@ -161,6 +168,10 @@ impl Compiler for Command {
         self.abilities(target).err().cloned()
     }
 
+    fn breakdown(&self, target: Target) -> Option<String> {
+        self.attempt(NOVELTIES, self.abilities(target).ok()?.release, target).err()
+    }
+
     fn support(&self, target: Target) -> Support {
         self.abilities(target)
             .map_or_else(|_| Support::default(), |abilities| abilities.support.clone())
@@ -182,7 +193,7 @@ impl Compiler for Command {
         let layout = Some(abilities.support.layout.clone());
         let reader = llvm::Reader { release: abilities.release, target, layout };
         let text = reader.text(reader.module(batch)?)?;
-        self.run(&text, target, abilities.limits.seconds(batch))
+        output_of(self.run(&text, target, abilities.limits.seconds(batch)))
     }
 
     fn disassembly(&self, case: &Case, target: Target) -> Option<String> {

@@ -1,4 +1,7 @@
 //! Tells an outside compiler's refusal from its crash, and both from trouble with the machine.
+//!
+//! A signal or a crash report is a crash, whatever else the compiler says. The only exceptions are
+//! the exact messages listed here. Any other failing status is a diagnostic, and so a skip.
 
 use std::io;
 
@@ -6,73 +9,96 @@ use nix::sys::signal::Signal;
 
 use super::tool::{End, Run};
 use crate::verdict::{Failure, Kind, Problem, generalise};
+use crate::{Error, watch};
 
-/// How compilers say that a valid program is beyond them.
-const REFUSALS: [&str; 12] = [
+/// How LLVM's tools and clang start the message of `report_fatal_error`.
+const FATAL_ERRORS: [&str; 2] = ["LLVM ERROR: ", "fatal error: error in backend: "];
+/// The fatal errors with which an instruction selector says that it has no rule: those of
+/// `SelectionDAGISel::CannotYetSelect`, of GlobalISel's four stages, and of `-fast-isel-abort`.
+/// The last three answer attributes that cannot be met, and LLVM's own tests expect them to abort.
+const REFUSALS: [&str; 16] = [
+    "Cannot select",
     "cannot select",
-    "unable to legalize",
-    "unable to translate",
-    "unable to lower",
-    "unable to map",
-    "do not know how to",
-    "don't know how to",
-    "unsupported",
-    "not supported",
-    "not implemented",
-    "unimplemented",
-    "ran out of registers",
+    "unable to legalize instruction",
+    "unable to map instruction",
+    "unable to lower arguments",
+    "unable to lower function",
+    "unable to translate basic block",
+    "unable to translate constant",
+    "unable to translate in big endian mode",
+    "unable to translate instruction",
+    "unable to translate memop",
+    "FastISel didn't lower all arguments",
+    "FastISel missed",
+    "failed to perform tail call elimination on a call site marked musttail",
+    "unsupported GC",
+    "Unsupported code-model for hardened jump-table",
 ];
-const SHORTAGES: [&str; 6] = [
-    "out of memory",
-    "bad_alloc",
-    "allocation failed",
-    "memory allocation of",
-    "no space left",
-    "disk quota",
+/// The lines with which LLVM and the C++ library abort when they get no memory.
+const MEMORY_SHORTAGES: [&str; 2] = [
+    "LLVM ERROR: out of memory",
+    "terminate called after throwing an instance of 'std::bad_alloc'",
 ];
-/// A driver may end with an ordinary status after these.
-const CRASH_REPORTS: [&str; 4] =
-    ["llvm error", "stack dump", "internal compiler error", "panicked at"];
+/// The C library's words for `ENOSPC` and `EDQUOT`.
+const SPACE_SHORTAGES: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
+/// In lower case, what shows that one of the compiler's own checks failed, besides an assertion.
+const FAILED_CHECKS: [&str; 5] = [
+    "unreachable executed",
+    "panicked at",
+    "assertionerror",
+    "internal compiler error",
+    "sanitizer: ",
+];
+/// In lower case, what a crash handler or a shell says. A driver may then end with any status.
+const CRASH_REPORTS: [&str; 5] =
+    ["bug report", "report this bug", "stack dump:", "segmentation fault", "terminate called"];
+/// With these a shell says that it cannot run a program, and the loader that a library is missing.
+pub const NOT_RUN: [i32; 2] = [126, 127];
 const MOST_LINES: usize = 12;
 
 /// The compiler's output. A problem quotes its messages, which may name the function at fault.
 pub fn output_of(run: io::Result<Run>) -> Result<Vec<u8>, Problem> {
-    let Run { end, messages } =
-        run.map_err(|cause| Problem::Skip(format!("cannot run the compiler: {cause}")))?;
+    let outage = |cause: String| Problem::Skip(watch::halt(Error::Outage(cause)).to_string());
+    let Run { end, messages } = run.map_err(|cause| outage(cause.to_string()))?;
     let skip = |cause: &str| Err(Problem::Skip(format!("{cause}\n{messages}")));
-    let lowered = messages.to_lowercase();
-    let is_cause = |line: &&str| {
-        line.to_lowercase().contains("error")
-            || ["Assertion", "UNREACHABLE", "panicked"].iter().any(|it| line.contains(it))
-    };
-    let said = messages.lines().take_while(|line| !line.starts_with("Stack dump"));
-    let cause = said.clone().find(is_cause);
+    let said = own_lines(&messages);
+    let failed_check = said.iter().copied().find(|line| is_failed_check(line));
+    let fatal_error = said.iter().copied().find(|line| fatal_message(line).is_some());
+    let error = said.iter().copied().find(|line| line.to_lowercase().contains("error"));
+    let has_report = said.iter().any(|line| mentions(line, &CRASH_REPORTS));
+    let is_reported = has_report || failed_check.is_some();
+    let is_deliberate =
+        failed_check.is_none() && matches!(end, End::Status(_) | End::Signal(Signal::SIGABRT));
+
     let (kind, how) = match end {
+        End::Late(seconds) => (Kind::Hang, format!("runs for more than {seconds} s")),
+        End::Success(_) if is_reported => (Kind::Crash, "ends with status 0".into()),
         End::Success(Some(output)) => return Ok(output),
         End::Success(None) => return skip("the compiler wrote no output"),
-        End::Late(seconds) => (Kind::Hang, format!("runs for more than {seconds} s")),
-        _ if let Some(shortage) = SHORTAGES.iter().find(|&it| lowered.contains(it)) => {
-            return skip(&format!("the compiler stops: {shortage}"));
-        }
-        End::Signal(
-            Signal::SIGKILL | Signal::SIGTERM | Signal::SIGINT | Signal::SIGHUP | Signal::SIGXFSZ,
-        ) => {
+        End::Signal(Signal::SIGKILL | Signal::SIGTERM | Signal::SIGINT | Signal::SIGHUP)
+            if failed_check.is_none() && fatal_error.is_none() =>
+        {
             return skip("the compiler was killed");
         }
-        _ if let Some(refusal) = cause
-            .and_then(|cause| REFUSALS.iter().find(|&it| cause.to_lowercase().contains(it))) =>
-        {
-            return skip(&format!("the compiler refuses: {refusal}"));
+        _ if is_deliberate && said.iter().any(|line| is_lack_of_memory(line)) => {
+            return skip("the compiler runs out of memory");
         }
-        End::Status(status) if !CRASH_REPORTS.iter().any(|&it| lowered.contains(it)) => {
-            let words =
-                cause.or(said.clone().next()).map_or(format!("status {status}"), generalise);
-            return skip(&format!("the compiler refuses: {words}"));
+        _ if is_deliberate && let Some(refusal) = fatal_error.and_then(refusal) => {
+            return skip(&format!("the compiler refuses: {}", refusal.to_lowercase()));
+        }
+        End::Status(status) if !is_reported => {
+            let first = fatal_error.or(error).or(said.first().copied());
+            let first = first.map_or(format!("status {status}"), String::from);
+            if NOT_RUN.contains(&status) {
+                return Err(outage(format!("the compiler cannot be run: {first:.200}")));
+            }
+            return skip(&format!("the compiler refuses: {}", generalise(&first)));
         }
         End::Status(status) => (Kind::Crash, format!("ends with status {status}")),
         End::Signal(signal) => (Kind::Crash, format!("dies of {signal}")),
     };
-    let symptom = match (kind, cause) {
+    // An error that a crash report follows was not fatal, and may be about another function.
+    let symptom = match (kind, failed_check.or(fatal_error).or(error.filter(|_| !has_report))) {
         (Kind::Hang, _) => "the compiler does not finish".into(),
         (_, Some(cause)) => generalise(cause),
         (_, None) => {
@@ -89,6 +115,73 @@ pub fn output_of(run: io::Result<Run>) -> Result<Vec<u8>, Problem> {
         .into())
 }
 
+/// What shows that a program failed because it could not write.
+pub fn lack_of_space(Run { end, messages }: &Run) -> Option<&'static str> {
+    match end {
+        End::Signal(Signal::SIGXFSZ) => Some("a file passes the limit on its size"),
+        End::Status(_) | End::Signal(Signal::SIGABRT) | End::Success(None) => {
+            let said = own_lines(messages);
+            let is_said = |words: &&str| said.iter().any(|line| line.contains(words));
+            let is_crash = said.iter().any(|line| is_assertion(line));
+            SPACE_SHORTAGES.into_iter().find(is_said).filter(|_| !is_crash)
+        }
+        _ => None,
+    }
+}
+
+/// The lines up to a stack dump, but for those that quote the program: one that a caret points
+/// into, or one with a string of the IR.
+fn own_lines(messages: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    for line in messages.lines().filter(|line| !line.contains("] c\"")) {
+        if line.contains('^') && line.trim_matches([' ', '\t', '|', '^', '~']).is_empty() {
+            lines.pop();
+            continue;
+        }
+        lines.push(line);
+        if line.starts_with("Stack dump") {
+            break;
+        }
+    }
+    lines
+}
+
+fn mentions(line: &str, phrases: &[&str]) -> bool {
+    let line = line.to_lowercase();
+    phrases.iter().any(|phrase| line.contains(phrase))
+}
+
+fn is_failed_check(line: &str) -> bool {
+    is_assertion(line) || mentions(line, &FAILED_CHECKS)
+}
+
+/// Whole words count, so that a name such as `__assert_fail` does not.
+fn is_assertion(line: &str) -> bool {
+    let has = |wanted: &[&str]| {
+        let mut words = line.split([' ', ':', '.', ',', '!']);
+        words.any(|word| wanted.iter().any(|it| word.eq_ignore_ascii_case(it)))
+    };
+    has(&["assertion", "assert"]) && has(&["failed", "failure"])
+}
+
+fn is_lack_of_memory(line: &str) -> bool {
+    let is_rusts = line.starts_with("memory allocation of ") && line.ends_with(" bytes failed");
+    is_rusts || MEMORY_SHORTAGES.contains(&line)
+}
+
+fn fatal_message(line: &str) -> Option<&str> {
+    FATAL_ERRORS.iter().find_map(|start| Some(line.split_once(start)?.1))
+}
+
+fn refusal(line: &str) -> Option<&'static str> {
+    let message = fatal_message(line)?;
+    let is_whole = |rest: &str| {
+        rest.is_empty()
+            || [":", " (in ", " call", " terminator"].iter().any(|it| rest.starts_with(it))
+    };
+    REFUSALS.into_iter().find(|words| message.strip_prefix(words).is_some_and(is_whole))
+}
+
 /// The old pass manager puts the name in single quotes, and the new one in double quotes.
 fn running_pass(messages: &str) -> Option<&str> {
     messages.rsplit_once("Running pass ")?.1.split(['\'', '"', '<']).nth(1)
@@ -99,4 +192,74 @@ fn innermost_frame(messages: &str) -> Option<&str> {
         .lines()
         .filter_map(|line| line[line.find(" llvm::")? + 1..].split(['(', '<']).next());
     names.into_iter().find(|name| !name.starts_with("llvm::sys::"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const REPORT: &str =
+        "PLEASE submit a bug report to the tracker.\nStack dump:\n0.\tProgram arguments";
+    const ABORT: End = End::Signal(Signal::SIGABRT);
+
+    fn diagnose(end: End, messages: &str) -> Result<Vec<u8>, Problem> {
+        output_of(Ok(Run { end, messages: messages.replace("REPORT", REPORT) }))
+    }
+
+    #[test]
+    fn an_abort_an_assertion_or_a_report_is_a_crash_whatever_its_words() {
+        for (end, messages) in [
+            (ABORT, "LLVM ERROR: Do not know how to split the result of this operator!\nREPORT"),
+            (ABORT, "LLVM ERROR: unsupported relocation\nREPORT"),
+            (ABORT, "LLVM ERROR: Cannot select a register class\nREPORT"),
+            (ABORT, "LLVM ERROR: out of memory operands"),
+            (ABORT, "error: cannot select: not implemented"),
+            (ABORT, "llc: a.cpp:1: Assertion `x && \"out of memory\"' failed."),
+            (ABORT, "LLVM ERROR: Cannot select: t1\nllc: a.cpp:1: Assertion `x' failed."),
+            (ABORT, "warning: unable to legalize instruction: G_ADD\nREPORT"),
+            (End::Signal(Signal::SIGSEGV), "LLVM ERROR: Cannot select: t1"),
+            (End::Signal(Signal::SIGSEGV), "LLVM ERROR: out of memory"),
+            (End::Status(1), "Assertion failed: (unsupported), function f, file a.c, line 1."),
+            (End::Status(1), "Unimplemented\nUNREACHABLE executed at a.cpp:1!"),
+            (End::Status(1), "==1==ERROR: AddressSanitizer: heap-use-after-free"),
+            (End::Status(4), "a.c:1: internal compiler error: not supported"),
+            (End::Status(70), "fatal error: error in backend: unsupported\nREPORT"),
+            (End::Status(101), "thread 'main' panicked at a.rs:1:\nnot implemented"),
+            (End::Success(None), "REPORT"),
+            (End::Success(Some(vec![1])), "Assertion `x' failed."),
+        ] {
+            let result = diagnose(end, messages);
+            let is_crash = matches!(&result, Err(Problem::Failure(it)) if it.kind == Kind::Crash);
+            assert!(is_crash, "{messages}: {result:?}");
+        }
+    }
+
+    #[test]
+    fn a_known_refusal_or_a_diagnostic_is_a_skip() {
+        let quoting =
+            "error: expected type\n  call void @\"Assertion x failed, bug report\"()\n    ^";
+        for (end, messages, cause) in [
+            (ABORT, "LLVM ERROR: Cannot select: t1\nREPORT", "refuses: cannot select"),
+            (End::Status(70), "fatal error: error in backend: Cannot select: t1\nREPORT", "select"),
+            (ABORT, "LLVM ERROR: unable to legalize instruction: G_ADD\nREPORT", "legalize"),
+            (ABORT, "LLVM ERROR: out of memory\nAllocation failed\nREPORT", "out of memory"),
+            (ABORT, "memory allocation of 8 bytes failed", "out of memory"),
+            (End::Status(1), "LLVM ERROR: 64-bit code requested on a subtarget", "subtarget"),
+            (End::Status(1), "error: in function __assert_fail: SSE register return", "SSE"),
+            (End::Status(1), quoting, "expected type"),
+            (End::Signal(Signal::SIGKILL), "", "was killed"),
+        ] {
+            let result = diagnose(end, messages);
+            let is_skip = matches!(&result, Err(Problem::Skip(it)) if it.lines().next().unwrap().contains(cause));
+            assert!(is_skip, "{messages}: {result:?}");
+        }
+    }
+
+    #[test]
+    fn an_assertion_that_speaks_of_space_is_no_full_disk() {
+        let lacks_space =
+            |messages: &str| lack_of_space(&Run { end: ABORT, messages: messages.into() });
+        assert!(lacks_space("LLVM ERROR: IO failure: No space left on device").is_some());
+        assert!(lacks_space("Assertion `x && \"No space left on device\"' failed.").is_none());
+    }
 }

@@ -5,10 +5,13 @@ mod command;
 mod cranelift;
 mod diagnose;
 mod engine;
+mod keeper;
 mod llvm;
 pub(crate) mod panic;
-mod tool;
+mod processes;
+pub(crate) mod tool;
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
@@ -111,6 +114,11 @@ pub trait Compiler: Sync {
         None
     }
 
+    /// Why it no longer works on a target that it took at first. It is tried afresh each time.
+    fn breakdown(&self, _target: Target) -> Option<String> {
+        None
+    }
+
     fn support(&self, target: Target) -> Support;
 
     /// A program as text that both it and phizz read.
@@ -185,6 +193,12 @@ pub fn targets_for(compiler: &dyn Compiler, named: &[Target]) -> Result<Vec<Targ
         }
         _ => Ok(taken),
     }
+}
+
+/// The targets that are left out if none is named, because the compiler does not take them.
+pub fn dropped_targets(compiler: &dyn Compiler, named: &[Target]) -> BTreeMap<String, String> {
+    let dropped = |target: &Target| Some((target.to_string(), compiler.refusal(*target)?));
+    Target::DEFAULT.iter().filter(|_| named.is_empty()).filter_map(dropped).collect()
 }
 
 /// One module of all the cases in a batch that is not empty.

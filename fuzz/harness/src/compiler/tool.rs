@@ -1,31 +1,31 @@
-//! Runs an outside program on one input file, under limits, and leaves nothing of it behind.
+//! Runs an outside compiler or a user's script on one input file, under a [keeper](super::keeper).
 //!
-//! The program joins the process group of a guard, which waits on a pipe from this process. If this
-//! process dies in any way, the guard removes the temporary folder and kills the group.
+//! Trouble with the temporary folder is never put down to the program: it [halts](watch::halt) the work.
 
 use std::ffi::OsString;
 use std::io::{self, PipeReader, Read};
 use std::os::fd::AsFd;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use nix::poll::{PollFd, PollFlags, poll};
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::Signal;
 
+use super::diagnose::lack_of_space;
+use super::keeper::{Keeper, Order};
 use crate::case::Case;
-use crate::watch;
+use crate::{Error, plain, watch};
 
-const GUARD: &str = r#"read -r line; rm -rf "$0"; kill -s KILL 0"#;
-/// Takes the CPU seconds and the kibibytes, and then the command.
-const LIMITED: &str =
-    r#"ulimit -c 0; ulimit -t $(($0 + 3)); ulimit -S -t $0; ulimit -d $1; shift; exec "$@""#;
 const TICK_MILLISECONDS: u16 = 50;
 /// A program that sleeps is stopped after this many times its CPU time.
-const WAITING_FACTOR: u64 = 3;
+const WAITING_FACTOR: u32 = 3;
+/// One that waits for a core or a disk gets this many times as long.
+const CROWDED_FACTOR: u32 = 100;
+/// Of a program's messages, this much is kept from the start, and at least as much from the end.
 const MOST_MESSAGE_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +67,7 @@ impl Limits {
 
 pub struct Run {
     pub end: End,
-    /// Its standard output and standard error.
+    /// Its standard output and standard error, as plain text.
     pub messages: String,
 }
 
@@ -80,94 +80,137 @@ pub enum End {
     Late(u64),
 }
 
-/// `command` gives the program and its arguments, from the paths of the input and the output.
+/// Runs a compiler. `command` gives the program and its arguments, from the paths of the input and
+/// the output. It is an error if the program cannot be started.
 pub fn run(
     command: impl Fn(&Path, &Path) -> Vec<OsString>,
     input: &[u8],
     seconds: u64,
     limits: Limits,
 ) -> io::Result<Run> {
-    let folder = tempfile::Builder::new().prefix("phizz").tempdir()?;
-    let mut guard = shell(GUARD);
-    guard.arg(folder.path()).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-    let guard = Group(guard.process_group(0).spawn()?);
-    let [source, output] = ["in.ll", "out.o"].map(|name| folder.path().join(name));
-    fs::write(&source, input)?;
-
-    let (reader, writer) = io::pipe()?;
-    let memory = limits.memory_bytes.map_or("unlimited".into(), |bytes| (bytes >> 10).to_string());
-    let mut child = shell(LIMITED)
-        .args([seconds.to_string(), memory])
-        .args(command(&source, &output))
-        .env("TMPDIR", folder.path())
-        .env("LLVM_DISABLE_SYMBOLIZATION", "1")
-        .stdin(Stdio::null())
-        .stdout(writer.try_clone()?)
-        .stderr(writer)
-        .process_group(guard.0.id() as i32)
-        .spawn()?;
-    let mut messages = Vec::new();
-    let status = wait(&mut child, reader, seconds, &mut messages);
-    drop(guard);
-    // It may have left the group.
-    child.kill().and_then(|()| child.wait())?;
-
-    // A shell reports its child's signal as a status.
-    let signal = |status: ExitStatus| status.signal().or(status.code().map(|code| code - 128));
-    let end = match status?
-        .map(|status| (status.code(), signal(status).and_then(|it| it.try_into().ok())))
-    {
-        None | Some((_, Some(Signal::SIGXCPU))) => End::Late(seconds),
-        Some((_, Some(signal))) => End::Signal(signal),
-        Some((Some(0), _)) => End::Success(fs::read(output).ok()),
-        Some((code, _)) => End::Status(code.unwrap_or(-1)),
+    let order = |source: &Path, output: &Path| Order {
+        words: command(source, output),
+        environment: vec![("LLVM_DISABLE_SYMBOLIZATION".into(), "1".into())],
+        cpu_seconds: Some(seconds),
+        memory_bytes: limits.memory_bytes,
     };
-    let place = format!("{}/", folder.path().display());
-    Ok(Run { end, messages: String::from_utf8_lossy(&messages).replace(&place, "") })
+    run_in_folder(order, "in.ll", input).unwrap_or_else(|cause| Err(halt(cause)))
 }
 
-fn shell(script: &str) -> Command {
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", script]);
-    command
+/// Runs a user's script, with no limit, on a file of this name. The file's path is its last argument.
+pub fn run_script(words: &[OsString], name: &str, input: &[u8]) -> io::Result<End> {
+    let order = |source: &Path, _: &Path| Order {
+        words: [words, &[source.into()]].concat(),
+        ..Order::default()
+    };
+    run_in_folder(order, name, input).unwrap_or_else(|cause| Err(halt(cause))).map(|run| run.end)
 }
 
-/// A guard, whose whole group ends with it.
-struct Group(Child);
+fn halt(cause: io::Error) -> io::Error {
+    let place = env::temp_dir();
+    let problem = format!("cannot work in the temporary folder {}: {cause}", place.display());
+    io::Error::other(watch::halt(Error::Outage(problem)))
+}
 
-impl Drop for Group {
-    fn drop(&mut self) {
-        _ = killpg(Pid::from_raw(self.0.id() as i32), Signal::SIGKILL);
-        _ = self.0.wait();
+/// The outer error is the machine's, and the inner one is that the program cannot be started.
+fn run_in_folder(
+    order: impl Fn(&Path, &Path) -> Order,
+    name: &str,
+    input: &[u8],
+) -> io::Result<io::Result<Run>> {
+    let (mut pipe, writer) = io::pipe()?;
+    let mut keeper = Keeper::start(writer)?;
+    let [source, output, room] = [name, "out.o", ".room"].map(|name| keeper.folder.join(name));
+    fs::write(&source, input)?;
+    let order = order(&source, &output);
+    keeper.order(&order)?;
+
+    let mut messages = Vec::new();
+    let late = End::Late(order.cpu_seconds.unwrap_or_default());
+    let end = match wait(&keeper, &mut pipe, order.cpu_seconds, &mut messages)? {
+        false => late,
+        true => match keeper.status()?.map(|status| (status.code(), signal(status))) {
+            Err(cause) => {
+                let program = order.words[0].display();
+                return Ok(Err(io::Error::other(format!("cannot run `{program}`: {cause}"))));
+            }
+            Ok((_, Some(Signal::SIGXCPU))) => late,
+            Ok((_, Some(signal))) => End::Signal(signal),
+            Ok((Some(0), _)) => {
+                End::Success(fs::read(output).ok().map(|it| without_name(it, &keeper.folder)))
+            }
+            Ok((code, _)) => End::Status(code.unwrap_or(-1)),
+        },
+    };
+    let messages = String::from_utf8_lossy(&messages).replace("\r\n", "\n");
+    let place = format!("{}/", keeper.folder.display());
+    let messages = plain::text(&console::strip_ansi_codes(&messages).replace(&place, ""));
+    // A program that ignores a failed write leaves the folder full.
+    fs::write(room, [0])?;
+    let run = Run { end, messages };
+    lack_of_space(&run).map_or(Ok(Ok(run)), |cause| Err(io::Error::other(cause)))
+}
+
+/// A shell reports its child's signal as a status.
+fn signal(status: ExitStatus) -> Option<Signal> {
+    status.signal().or(status.code().map(|code| code - 128))?.try_into().ok()
+}
+
+/// Overwrites the folder's random name, so that one input always gives one output.
+fn without_name(mut output: Vec<u8>, folder: &Path) -> Vec<u8> {
+    let name = folder.file_name().unwrap_or_default().as_bytes();
+    for start in Vec::from_iter(memchr::memmem::find_iter(&output, name)) {
+        output[start..][..name.len()].fill(b'x');
     }
+    output
 }
 
-/// `None` if the time is up, or the result is no longer wanted. A pause of this process is not counted.
+/// False if the time is up, or the result is no longer wanted. Neither a pause of this process nor
+/// the machine's load counts against the program.
 fn wait(
-    child: &mut Child,
-    mut pipe: PipeReader,
-    seconds: u64,
+    keeper: &Keeper,
+    pipe: &mut PipeReader,
+    cpu_seconds: Option<u64>,
     messages: &mut Vec<u8>,
-) -> io::Result<Option<ExitStatus>> {
+) -> io::Result<bool> {
     let tick = Duration::from_millis(TICK_MILLISECONDS.into());
-    let (mut left, mut is_open) = (Duration::from_secs(WAITING_FACTOR * seconds), true);
-    let mut buffer = [0; 1 << 14];
-    while !left.is_zero() && !watch::is_cancelled() {
+    let limit = cpu_seconds.map_or(Duration::MAX, Duration::from_secs);
+    let (mut waited, mut next_look) = (Duration::ZERO, limit.saturating_mul(WAITING_FACTOR));
+    while !watch::is_cancelled() {
         let start = Instant::now();
-        if is_open
-            && poll(&mut [PollFd::new(pipe.as_fd(), PollFlags::POLLIN)], TICK_MILLISECONDS) == Ok(1)
-        {
-            let length = pipe.read(&mut buffer)?;
-            is_open = length > 0;
-            messages.extend(buffer[..length].iter().take(MOST_MESSAGE_BYTES - messages.len()));
-        } else if let Some(status) = child.try_wait()? {
-            return Ok(Some(status));
-        } else if !is_open {
-            std::thread::sleep(Duration::from_micros(300));
+        let mut ends = [keeper.socket(), pipe.as_fd()].map(|it| PollFd::new(it, PollFlags::POLLIN));
+        _ = poll(&mut ends, TICK_MILLISECONDS);
+        if ends[0].any() == Some(true) {
+            while read_messages(pipe, messages)? {}
+            return Ok(true);
         }
-        left = left.saturating_sub(start.elapsed().min(tick));
+        read_messages(pipe, messages)?;
+        waited += start.elapsed().min(tick);
+        if waited >= next_look {
+            let processes = keeper.processes();
+            let used: Duration = processes.iter().map(|process| process.cpu_time).sum();
+            let is_asleep = !processes.is_empty() && processes.iter().all(|it| !it.is_busy);
+            if is_asleep || used > limit || waited > limit * CROWDED_FACTOR {
+                break;
+            }
+            next_look = waited + Duration::from_secs(1);
+        }
     }
-    Ok(None)
+    Ok(false)
+}
+
+/// Tells whether there were any.
+fn read_messages(pipe: &mut PipeReader, messages: &mut Vec<u8>) -> io::Result<bool> {
+    if poll(&mut [PollFd::new(pipe.as_fd(), PollFlags::POLLIN)], PollTimeout::ZERO) != Ok(1) {
+        return Ok(false);
+    }
+    let mut buffer = [0; 1 << 14];
+    let length = pipe.read(&mut buffer)?;
+    messages.extend(&buffer[..length]);
+    if messages.len() > 3 * MOST_MESSAGE_BYTES {
+        messages.drain(MOST_MESSAGE_BYTES..2 * MOST_MESSAGE_BYTES);
+    }
+    Ok(length > 0)
 }
 
 /// The file that a shell would run for this word.

@@ -1,22 +1,32 @@
 //! Compares each function of users' files with the reference, on each target.
+//!
+//! Functions are compiled in batches, each with only what it needs. A file with the header
+//! `; compile: whole` is compiled as it stands.
 
 use std::collections::hash_map::{Entry, HashMap};
+use std::path::{Path, PathBuf};
 
 use phizz_engine::Target;
 use phizz_ir::text;
 
 use super::prepare::{Prepared, Task};
-use super::{Report, Source, Status};
+use super::{Report, Source, Status, retarget};
+use crate::batch::{self, Examined, Witness};
 use crate::case::Case;
-use crate::finding::{Elsewhere, Finding};
+use crate::finding::{DEFAULT_FOLDER, Elsewhere, Finding};
 use crate::setup::Setup;
+use crate::summary::SkipSample;
 use crate::tester::Tester;
 use crate::verdict::{Failure, Problem, Verdict};
 use crate::watch::{self, Abandoned};
-use crate::{Error, blame, workers};
+use crate::{Error, blame, plain, stored, workers, written};
 
 /// For a compiler that takes batches.
 const FUNCTIONS_PER_BATCH: usize = 64;
+/// How often a whole module is tried, since its failure may come and go.
+const WHOLE_TRIES: usize = 8;
+/// Within an output folder.
+const BATCHES: &str = "batches";
 
 pub struct Check<'a> {
     pub setup: &'a Setup<'a>,
@@ -25,16 +35,49 @@ pub struct Check<'a> {
     pub jobs: usize,
 }
 
+/// A function that is ready for one target.
+struct Ready<'a> {
+    task: &'a Task<'a>,
+    /// As the user wrote it.
+    case: &'a Case,
+    /// What is compiled.
+    tested: &'a Case,
+}
+
+impl Ready<'_> {
+    fn name(&self, target: Target) -> impl std::hash::Hash {
+        (&self.task.source.path, self.task.function, target)
+    }
+
+    fn is_whole(&self) -> bool {
+        self.task.source.program.headers.is_whole
+    }
+}
+
 impl Check<'_> {
-    /// `progress` hears how many functions there are in all, each time that one is done.
+    /// As [`Check::run_into`], with the default folder.
     pub fn run(
         &self,
         sources: &[Source],
         progress: &(dyn Fn(u64) + Sync),
     ) -> Result<Report, Error> {
+        self.run_into(DEFAULT_FOLDER.as_ref(), sources, progress)
+    }
+
+    /// What shows a failure is saved under `out`, if it is not one function of a file.
+    /// `progress` hears how many functions there are in all, each time that one is done.
+    pub fn run_into(
+        &self,
+        out: &Path,
+        sources: &[Source],
+        progress: &(dyn Fn(u64) + Sync),
+    ) -> Result<Report, Error> {
         let mut report = Report::default();
-        let tasks: Vec<Task> =
-            sources.iter().flat_map(|source| self.tasks(source, &mut report)).collect();
+        let is_company = |Task { source, runs, .. }: &Task| {
+            source.program.headers.is_whole && runs.is_empty() && !source.program.runs.is_empty()
+        };
+        let tasks = sources.iter().flat_map(|source| self.tasks(source, &mut report));
+        let tasks = Vec::from_iter(tasks.filter(|task| !is_company(task)));
         let takes_batches = |task: &Task| {
             task.targets.iter().any(|&target| self.setup.compiler.support(target).takes_batches)
         };
@@ -48,7 +91,7 @@ impl Check<'_> {
             while let Some((index, batch)) =
                 queue.take().and_then(|index| Some((index, batches.get(index as usize)?)))
             {
-                parts.push((index, self.check(batch, &mut testers)?));
+                parts.push((index, self.check(batch, out, &mut testers)?));
                 batch.iter().for_each(|_| progress(tasks.len() as u64));
             }
             Ok(parts)
@@ -65,6 +108,7 @@ impl Check<'_> {
     fn check<'a>(
         &'a self,
         batch: &[Task],
+        out: &Path,
         testers: &mut HashMap<Target, Tester<'a>>,
     ) -> Result<Report, Error> {
         let mut report = Report::default();
@@ -82,7 +126,7 @@ impl Check<'_> {
                             &mut wrapped.as_mut().unwrap_or(case).headers,
                             target,
                         );
-                        ready.push((task, &*case, wrapped.as_ref().unwrap_or(case)));
+                        ready.push(Ready { task, case, tested: wrapped.as_ref().unwrap_or(case) });
                     }
                     Err(_) if task.is_optional(target) => {}
                     Err(cause) => {
@@ -102,90 +146,195 @@ impl Check<'_> {
                     Entry::Occupied(entry) => entry.into_mut(),
                     Entry::Vacant(entry) => entry.insert(Tester::new(self.setup.compiler, target)?),
                 };
-                self.compare(&ready, tester, &mut report);
+                for group in groups(ready) {
+                    match &group[..] {
+                        [only] if only.is_whole() => {
+                            self.compare_whole(only, tester, &mut report)?
+                        }
+                        _ => _ = self.compare(&group, out, tester, &mut report)?,
+                    }
+                }
+                watch::check_halt()?;
             }
         }
         Ok(report)
     }
 
-    /// Takes each task with the user's case and the one to test. One that fails among others is tested
-    /// again alone, under its own names.
-    fn compare(&self, ready: &[(&Task, &Case, &Case)], tester: &mut Tester, report: &mut Report) {
+    /// Gives the number of functions that killed the process. A batch that does is tried one by one.
+    fn compare(
+        &self,
+        ready: &[Ready],
+        out: &Path,
+        tester: &mut Tester,
+        report: &mut Report,
+    ) -> Result<usize, Error> {
         let target = tester.target;
-        let name = |task: &Task| (task.source.path.clone(), task.function, target);
-        let size = |case: &Case| case.module.instruction_count() as u64;
-        let mut together = Vec::new();
-        if ready.len() > 1 && tester.compiler.refusal(target).is_none() {
-            let batch = Vec::from_iter(
-                ready.iter().enumerate().map(|(index, ready)| ready.2.numbered(index)),
-            );
-            let attempt =
-                watch::attempt((name(ready[0].0), "batch"), batch.iter().map(size).sum(), || {
-                    tester.test_batch(&batch)
-                });
-            together = attempt.unwrap_or_default();
+        if let Some(cause) = tester.compiler.refusal(target) {
+            let verdict = Problem::Skip(cause).into();
+            ready.iter().for_each(|ready| self.record(ready, target, &verdict, Vec::new(), report));
+            return Ok(0);
         }
-        for (index, &(task, case, tested)) in ready.iter().enumerate() {
-            let (verdict, elsewhere) = match together
-                .get(index)
-                .filter(|verdict| verdict.failure().is_none())
-            {
-                Some(verdict) => (verdict.clone(), Vec::new()),
-                None => {
-                    match watch::attempt(name(task), size(tested), || self.test(tested, tester)) {
-                        Ok(tested) => tested,
-                        Err(Abandoned::Died(death)) => (Problem::from(death).into(), Vec::new()),
-                        Err(Abandoned::Cancelled) => return,
-                    }
+        let batch = match ready {
+            [only] => vec![only.tested.clone()],
+            _ => ready.iter().enumerate().map(|(index, it)| it.tested.numbered(index)).collect(),
+        };
+        let (name, size) = ((ready[0].name(target), batch.len()), batch.iter().map(size).sum());
+        let examine = || batch::examine(tester, &batch, |index| ready[index].tested);
+        let (examined, deaths) = match watch::attempt(name, size, examine) {
+            Ok(examined) => (examined, 0),
+            Err(Abandoned::Cancelled) => return Ok(0),
+            Err(Abandoned::Died(death)) => {
+                let mut deaths = 0;
+                for one in ready.chunks(1).filter(|_| ready.len() > 1) {
+                    deaths += self.compare(one, out, tester, report)?;
                 }
-            };
-            if !matches!(verdict.problem, Some(Problem::Skip(_))) || !task.is_optional(target) {
-                self.record(task, case, target, &verdict, elsewhere, report);
+                let witness = Witness::of_death(&batch, &death).filter(|_| deaths == 0);
+                let verdict = (ready.len() == 1).then(|| Problem::from(death).into());
+                let (verdicts, witnesses) = (vec![verdict], Vec::from_iter(witness));
+                (Examined { verdicts, witnesses, ..Examined::default() }, deaths.max(1))
+            }
+        };
+        for (index, (ready, verdict)) in ready.iter().zip(examined.verdicts).enumerate() {
+            let Some(mut verdict) = verdict else { continue };
+            let witness = examined.witnesses.iter().find(|it| it.victims.contains(&index));
+            match witness.filter(|_| deaths > 0 || verdict.failure().is_none()) {
+                Some(witness) => {
+                    verdict.problem = Some(witness.failure.clone().into());
+                    self.list(ready, target, &verdict, report);
+                }
+                None => {
+                    let elsewhere = (deaths == 0).then(|| blame(ready, &mut verdict, tester));
+                    self.record(ready, target, &verdict, elsewhere.unwrap_or_default(), report);
+                }
             }
         }
+        for witness in &examined.witnesses {
+            let Witness { case, failure, recurrence, victims } = witness;
+            let symptom = format!("{}, {recurrence}", symptom(failure, &ready[victims[0]]));
+            let (failure, file) = (Failure { symptom, ..failure.clone() }, self.save(case, out)?);
+            let finding = Finding::new(&failure, case, target, &file, self.setup);
+            report.summary.findings.push(Finding { count: victims.len() as u64, ..finding });
+        }
+        Ok(deaths)
     }
 
-    /// A failure of LLVM is also blamed, and tried on its other releases and settings.
-    fn test(&self, case: &Case, tester: &mut Tester) -> (Verdict, Vec<Elsewhere>) {
-        if let Some(cause) = tester.compiler.refusal(tester.target) {
-            return (Problem::Skip(cause).into(), Vec::new());
-        }
-        let mut verdict = tester.test(case);
-        let Some(Problem::Failure(failure)) = &mut verdict.problem else {
-            return (verdict, Vec::new());
+    fn compare_whole(
+        &self,
+        ready: &Ready,
+        tester: &mut Tester,
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        let target = tester.target;
+        let mut module = ready.task.source.read_as(&self.setup.context(target))?.module.clone();
+        retarget(&mut module, target, self.setup.compiler);
+        let test = || {
+            if let Some(cause) = tester.compiler.refusal(target) {
+                return Problem::Skip(cause).into();
+            }
+            let case = batch::within(ready.case, module.clone());
+            let case = crate::wrap::callable(&case);
+            let mut verdict = tester.test(&case);
+            for _ in 1..WHOLE_TRIES {
+                if verdict.failure().is_none() {
+                    verdict = tester.test(&case);
+                }
+            }
+            verdict
         };
-        failure.pass = failure.pass.take().or_else(|| blame::bisect(case, failure.kind, tester));
-        let elsewhere = blame::elsewhere(case, failure.kind, tester);
-        (verdict, elsewhere)
+        let verdict =
+            match watch::attempt(ready.name(target), module.instruction_count() as u64, test) {
+                Ok(verdict) => verdict,
+                Err(Abandoned::Died(death)) => Problem::from(death).into(),
+                Err(Abandoned::Cancelled) => return Ok(()),
+            };
+        self.record(ready, target, &verdict, Vec::new(), report);
+        Ok(())
+    }
+
+    fn save(&self, case: &Case, out: &Path) -> Result<PathBuf, Error> {
+        let text = self.setup.compiler.text(&case.to_program());
+        written::keep(&out.join(BATCHES).join(stored::digest(&text)).with_extension("ll"), &text)
     }
 
     fn record(
         &self,
-        task: &Task,
-        case: &Case,
+        ready: &Ready,
         target: Target,
         verdict: &Verdict,
         elsewhere: Vec<Elsewhere>,
         report: &mut Report,
     ) {
+        self.list(ready, target, verdict, report);
+        if let Some(failure) = verdict.failure() {
+            let failure = Failure { symptom: symptom(failure, ready), ..failure.clone() };
+            let file = &ready.task.source.path;
+            let finding = Finding::new(&failure, ready.case, target, file, self.setup);
+            report.summary.findings.push(Finding { elsewhere, ..finding });
+        }
+    }
+
+    /// Counts and lists everything about a verdict but its finding.
+    fn list(&self, ready: &Ready, target: Target, verdict: &Verdict, report: &mut Report) {
+        let Ready { task, case, .. } = ready;
         let (source, function) = (task.source, &case.module.functions[case.entry]);
+        if let Some(text) = verdict.skip_text() {
+            if task.is_optional(target) {
+                return;
+            }
+            let (cause, sample) = SkipSample::new(&source.path, case, text);
+            report.summary.keep_sample(cause, sample);
+        }
         report.summary.count(case, case.module.instruction_count(), verdict);
         let listed = report.list(source, &function.name, function.line, &target.to_string());
         listed.inputs = verdict.compared;
-        let Some(failure) = verdict.failure() else {
-            listed.reason = verdict.skip_cause().map(String::from);
-            listed.status = if listed.reason.is_some() { Status::Skipped } else { Status::Agreed };
-            return;
+        (listed.status, listed.reason) = match verdict.problem {
+            None => (Status::Agreed, None),
+            Some(Problem::Failure(_)) => (Status::Failed, None),
+            Some(Problem::Skip(_)) => (Status::Skipped, verdict.skip_cause().map(plain::line)),
         };
-        listed.status = Status::Failed;
-        // A symptom of the running code says too little to group the failures of two functions.
-        let mut symptom = failure.symptom.clone();
-        if failure.trial.is_some() {
-            symptom +=
-                &format!(" of {} in {}", text::symbol(&function.name), source.path.display());
+    }
+}
+
+/// Those that can share a module.
+fn groups(ready: Vec<Ready>) -> Vec<Vec<Ready>> {
+    let mut groups = Vec::<Vec<Ready>>::new();
+    for one in ready {
+        let fits = |group: &&mut Vec<Ready>| {
+            let [ours, theirs] = [&one, &group[0]].map(|it| &it.tested.module);
+            !one.is_whole()
+                && !group[0].is_whole()
+                && ours.preamble == theirs.preamble
+                && ours.types.layout() == theirs.types.layout()
+        };
+        match groups.iter_mut().find(fits) {
+            Some(group) => group.push(one),
+            None => groups.push(vec![one]),
         }
-        let failure = Failure { symptom, ..failure.clone() };
-        let finding = Finding::new(&failure, case, target, &source.path, self.setup);
-        report.summary.findings.push(Finding { elsewhere, ..finding });
+    }
+    groups
+}
+
+fn size(case: &Case) -> u64 {
+    case.module.instruction_count() as u64
+}
+
+/// Names the pass of LLVM that fails, and tries its other releases and settings.
+fn blame(ready: &Ready, verdict: &mut Verdict, tester: &mut Tester) -> Vec<Elsewhere> {
+    let Some(Problem::Failure(failure)) = &mut verdict.problem else { return Vec::new() };
+    let (case, name) = (ready.tested, (ready.name(tester.target), "blame"));
+    let work = || {
+        failure.pass = failure.pass.take().or_else(|| blame::bisect(case, failure.kind, tester));
+        blame::elsewhere(case, failure.kind, tester)
+    };
+    watch::attempt(name, size(case), work).unwrap_or_default()
+}
+
+/// A symptom of the running code says too little to group the failures of two functions.
+fn symptom(failure: &Failure, Ready { task, case, .. }: &Ready) -> String {
+    let function = text::symbol(&case.module.functions[case.entry].name);
+    let file = plain::line(&task.source.path.to_string_lossy());
+    match failure.trial {
+        Some(_) => format!("{} of {function} in {file}", failure.symptom),
+        None => failure.symptom.clone(),
     }
 }

@@ -155,7 +155,8 @@ impl fmt::Display for Finding {
                 writeln!(formatter, "  {label} {}", others.join("; "))?;
             }
         }
-        let (function, file) = (text::symbol(&self.function), self.file.display());
+        let (function, file) =
+            (text::symbol(&self.function), crate::plain::line(&self.file.to_string_lossy()));
         writeln!(formatter, "  where:  {function} in {file}, {} instructions", self.instructions)?;
         write!(formatter, "  replay: {}", self.replay)
     }

@@ -9,7 +9,7 @@ use super::Objection;
 use crate::verdict::{Failure, Problem};
 
 /// Starts the cause of a skip.
-pub const DISAGREEMENT: &str = "the executors disagree";
+const DISAGREEMENT: &str = "the executors disagree";
 
 /// The second executor. It is started, and given each image, when it is first needed.
 pub struct Second {

@@ -106,7 +106,7 @@ struct Tally {
 impl Tally {
     fn failed(self, trial: usize, failure: Failure) -> Verdict {
         let failure = Failure { trial: Some(trial), ..failure };
-        Verdict { compared: self.compared + 1, problem: Some(failure.into()) }
+        Verdict { compared: self.compared + 1, ..Problem::from(failure).into() }
     }
 
     fn finish(mut self, case: &Case, linked: &Linked) -> Verdict {
@@ -122,7 +122,9 @@ impl Tally {
                 return self.failed(0, failure);
             }
         }
-        Verdict { compared: self.compared, problem: self.dispute.or(self.skip).map(Problem::Skip) }
+        let (compared, is_disputed) = (self.compared, self.dispute.is_some());
+        let problem = self.dispute.or(self.skip).map(Problem::Skip);
+        Verdict { compared, problem, is_disputed, ..Verdict::default() }
     }
 }
 

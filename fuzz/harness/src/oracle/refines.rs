@@ -70,12 +70,12 @@ pub fn judge(case: &Case, module: &Module) -> Verdict {
                     trial: Some(index),
                     ..Failure::new(Kind::WrongCode, "wrong output", detail)
                 };
-                return Verdict { compared: compared + 1, problem: Some(failure.into()) };
+                return Verdict { compared: compared + 1, ..Problem::from(failure).into() };
             }
         }
     }
     let skip = |reason| Problem::Skip(format!("the reference cannot decide the output: {reason}"));
-    Verdict { compared, problem: doubt.map(skip) }
+    Verdict { compared, problem: doubt.map(skip), ..Verdict::default() }
 }
 
 struct Comparison<'a> {

@@ -1,15 +1,14 @@
 //! Decides whether a candidate still fails: by the compiler under test, or by a user's script.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-
-use tempfile::TempDir;
+use std::ffi::OsString;
+use std::path::Path;
 
 use crate::Error;
+use crate::batch::parts;
 use crate::blame::{Blame, Features};
 use crate::case::Case;
-use crate::tester::{Tester, parts};
+use crate::compiler::tool::{self, End};
+use crate::tester::Tester;
 use crate::verdict::Failure;
 use crate::wrap::callable;
 
@@ -67,6 +66,7 @@ impl<'a, 'c> SameFailure<'a, 'c> {
             Err(problem) if batch.len() == 1 => vec![problem.into()],
             Err(problem) => {
                 return parts(batch, &problem)
+                    .into_iter()
                     .find_map(|part| Some(part.start + self.search(&batch[part])?));
             }
         };
@@ -102,30 +102,22 @@ impl Judge for SameFailure<'_, '_> {
 
 /// A program that takes the path of a candidate, and exits with 0 if that still fails.
 pub struct Script {
-    program: PathBuf,
-    arguments: Vec<String>,
-    folder: TempDir,
+    /// The program and its first arguments.
+    words: Vec<OsString>,
 }
 
 impl Script {
     pub fn new(program: &Path, arguments: &[String]) -> Result<Script, Error> {
-        let folder = tempfile::Builder::new().prefix("phizz").tempdir();
-        Ok(Script {
-            // A bare name is a file here, if there is one, and otherwise a command on the path.
-            program: if program.is_file() { Path::new(".").join(program) } else { program.into() },
-            arguments: arguments.to_vec(),
-            folder: folder.map_err(Error::in_file(&std::env::temp_dir()))?,
-        })
+        // A bare name is a file here, if there is one, and otherwise a command on the path.
+        let program = if program.is_file() { Path::new(".").join(program) } else { program.into() };
+        let words = [program.into()].into_iter().chain(arguments.iter().map(OsString::from));
+        Ok(Script { words: words.collect() })
     }
 
     pub fn accepts(&self, case: &Case) -> Result<bool, Error> {
-        let path = self.folder.path().join("candidate.ll");
-        fs::write(&path, case.to_program().to_string()).map_err(Error::in_file(&path))?;
-        let mut command = Command::new(&self.program);
-        command.args(&self.arguments).arg(path);
-        let status =
-            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status();
-        Ok(status.map_err(Error::in_file(&self.program))?.success())
+        let text = case.to_program().to_string();
+        let end = tool::run_script(&self.words, "candidate.ll", text.as_bytes());
+        Ok(matches!(end.map_err(|cause| Error::Outage(cause.to_string()))?, End::Success(_)))
     }
 }
 

@@ -8,7 +8,7 @@ use phizz_ir::{BinaryOp, Builtin, CastOp, UnaryOp};
 use strum::VariantArray;
 
 use super::plot::{Line, plot, swatch};
-use super::{Report, grouped, printable};
+use super::{Report, grouped};
 use crate::campaign::{Sample, State, Totals};
 use crate::finding::{DISASSEMBLY, Finding, Folder, REDUCED};
 
@@ -39,7 +39,7 @@ pub fn page(report: &Report) -> String {
             }
         }
     };
-    printable(&document.into_string())
+    crate::plain::text(&document.into_string())
 }
 
 fn findings(report: &Report) -> Markup {

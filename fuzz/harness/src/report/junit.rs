@@ -1,9 +1,9 @@
 //! JUnit XML. Each finding is a test that fails, or is skipped if it is known. Each target is a test
-//! that fails if nothing was compared on it.
+//! that fails if nothing was compared on it, or if a campaign skipped too much.
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{Report, printable};
+use super::Report;
 use crate::finding::Standing;
 use crate::summary::Summary;
 
@@ -22,8 +22,12 @@ enum Outcome {
 }
 
 pub fn of_campaigns(report: &Report) -> String {
-    let mut tests =
-        Vec::from_iter(report.targets.iter().map(|(name, totals)| compared(name, &totals.summary)));
+    let mut tests = Vec::new();
+    for (name, totals) in &report.targets {
+        let test = compared(name, &totals.summary);
+        let outcome = if totals.summary.skips_too_many() { Outcome::Failed } else { test.outcome };
+        tests.push(Test { outcome, ..test });
+    }
     tests.extend((tests.is_empty()).then(|| compared("all", &report.summary)));
     tests.extend(report.known.iter().filter(|bug| bug.standing == Standing::Fixed).map(|bug| {
         Test {
@@ -72,7 +76,7 @@ fn suite(mut tests: Vec<Test>, summary: &Summary, seconds: f64) -> String {
         }
         "\n"
     };
-    printable(&document.into_string())
+    crate::plain::text(&document.into_string())
 }
 
 fn element(Test { class, name, outcome, text }: &Test) -> Markup {

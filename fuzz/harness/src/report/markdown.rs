@@ -1,6 +1,6 @@
 //! A summary for a CI job's page. Whatever a user or a compiler wrote is in a code span or a fence.
 
-use super::{Report, grouped, printable};
+use super::{Report, grouped};
 use crate::finding::REDUCED;
 use crate::finding::draft::{code_span, fenced};
 
@@ -46,7 +46,7 @@ pub fn summary(report: &Report) -> String {
             folder.files.get(REDUCED).filter(|program| program.len() <= MOST_PROGRAM_BYTES);
         text.extend(program.map(|program| fenced("llvm", program) + "\n"));
     }
-    printable(&text)
+    crate::plain::text(&text)
 }
 
 /// Nothing if there is no row.

@@ -86,11 +86,17 @@ impl Report {
         }
     }
 
+    /// Whether too much was [left in doubt](Summary::skips_too_many) on some target.
+    pub fn skips_too_many(&self) -> bool {
+        self.targets.values().any(|totals| totals.summary.skips_too_many())
+    }
+
     /// One sentence on whether the job passes.
     fn headline(&self) -> String {
         let (new, all) = (self.summary.new_findings().count(), self.summary.findings.len());
         match (new, all, self.summary.programs) {
             (0, _, 0) => "Nothing could be checked".into(),
+            (0, ..) if self.skips_too_many() => "Too many programs were skipped".into(),
             (0, 0, _) => "No finding".into(),
             (0, ..) => "No new finding".into(),
             (1, ..) => "1 new finding".into(),
@@ -115,12 +121,4 @@ impl Report {
 
 fn grouped(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
-}
-
-/// Text without the control characters that XML and HTML forbid.
-fn printable(text: &str) -> String {
-    let is_forbidden = |letter: char| {
-        letter.is_control() && !"\n\t".contains(letter) || matches!(letter, '\u{fffe}' | '\u{ffff}')
-    };
-    text.replace(is_forbidden, "\u{fffd}")
 }

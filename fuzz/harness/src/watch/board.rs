@@ -12,6 +12,10 @@ const SLOTS: usize = 1100;
 pub struct Board {
     /// The worker has its exit status, so its end is no death.
     pub is_done: AtomicBool,
+    /// The thread that faulted or aborted, or zero.
+    pub culprit: AtomicI32,
+    /// How many of the work's numbered pieces any process has begun.
+    pub begun: AtomicU64,
     slots: [Slot; SLOTS],
 }
 
@@ -72,6 +76,7 @@ impl Board {
     /// Frees the slots of a process that has died.
     pub fn clear(&self) {
         self.slots.iter().for_each(Slot::free);
+        self.culprit.store(0, Relaxed);
     }
 }
 

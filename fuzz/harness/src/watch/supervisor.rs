@@ -1,7 +1,7 @@
 //! Runs work in a child process, and starts it again whenever that dies or hangs.
 //!
-//! A crash is blamed on an attempt only when it happens a second time, with that attempt running
-//! alone. A hang is measured in the CPU time of its thread, so the machine's load cannot cause one.
+//! A crash is blamed on an attempt when it happens a second time, with that attempt running alone.
+//! One that does not come again counts only if the compiler's own thread faulted. A hang is measured in the CPU time of its thread, so the machine's load cannot cause one.
 
 use std::collections::HashMap;
 use std::fs;
@@ -81,9 +81,11 @@ impl Supervisor<'_> {
             };
             let has_learnt = match offence {
                 Some(Offence::Hang(Activity { key, phase, .. }, limit)) => {
-                    history.convict(key, Death { phase, cause: Cause::Hang(limit.as_secs()) })
+                    history.convict(key, Death::new(phase, Cause::Hang(limit.as_secs())))
                 }
-                Some(Offence::Memory) | None => history.learn(&board.activities(), &cause),
+                Some(Offence::Memory) | None => {
+                    history.learn(&board.activities(), board.culprit.load(Relaxed), &cause)
+                }
             };
             fruitless = if has_learnt { 0 } else { fruitless + 1 };
             if fruitless == MOST_FRUITLESS_DEATHS {
@@ -150,7 +152,9 @@ fn serve(board: &'static Board, history: History, supervisor: Pid, work: impl Fn
     }
     // A frequent crash would fill the disk.
     _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
-    _ = SUPERVISION.set(Supervision { board, history, turn: RwLock::default() });
+    let begun_before = board.begun.load(Relaxed);
+    _ = SUPERVISION.set(Supervision { board, history, begun_before, turn: RwLock::default() });
+    super::culprit::install();
     let status = panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(PANICKED);
     board.is_done.store(true, Relaxed);
     std::process::exit(status.into())
@@ -158,11 +162,16 @@ fn serve(board: &'static Board, history: History, supervisor: Pid, work: impl Fn
 
 impl History {
     /// Takes note of what was under way at a death. Tells whether any of that is news.
-    fn learn(&mut self, activities: &[Activity], cause: &Cause) -> bool {
+    fn learn(&mut self, activities: &[Activity], culprit: i32, cause: &Cause) -> bool {
         if let [only] = activities
             && self.suspects.contains(&only.key)
         {
-            return self.convict(only.key, Death { phase: only.phase, cause: cause.clone() });
+            return self.convict(only.key, Death::new(only.phase, cause.clone()));
+        }
+        let is_culprit = |it: &&Activity| it.thread == culprit && it.phase == Phase::Compiler;
+        if let (Some(activity), Cause::Crash(_)) = (activities.iter().find(is_culprit), cause) {
+            let death = Death { is_repeated: false, ..Death::new(activity.phase, cause.clone()) };
+            self.lapses.insert(activity.key, death);
         }
         let before = self.suspects.len();
         self.suspects.extend(activities.iter().map(|activity| activity.key));

@@ -6,12 +6,13 @@ mod settings;
 mod translate;
 
 use phizz_engine::{Counters, Target};
+use phizz_ir::Module;
 
-use self::object::Unit;
+use self::object::{NoRule, Unit};
 use self::settings::{Settings, TARGETS};
 use super::{Compiler, Support, link};
 use crate::case::Case;
-use crate::verdict::Problem;
+use crate::verdict::{Failure, Kind, Problem};
 
 pub struct Cranelift {
     flags: Vec<String>,
@@ -21,8 +22,7 @@ pub struct Cranelift {
 
 impl Cranelift {
     pub fn new(flags: &[String]) -> Cranelift {
-        let variant =
-            |line: &&str| Cranelift::new(&Vec::from_iter(line.split(' ').map(String::from)));
+        let variant = |line: &&str| Cranelift::new(&words(line));
         let back_end = |target| {
             let rotation = settings::rotation(target).iter().filter(|_| flags.is_empty());
             (Settings::new(flags, target), rotation.map(variant).collect())
@@ -41,10 +41,31 @@ impl Cranelift {
 }
 
 /// One module of a batch, without the annotations that Cranelift has no words for.
-fn plain(batch: &[Case]) -> phizz_ir::Module {
+fn plain(batch: &[Case]) -> Module {
     let mut module = link(batch);
     module.strip();
     module
+}
+
+/// A missing rule is a bug if another of the usual settings compiles the program.
+fn object(module: &Module, settings: &Settings) -> Result<Vec<u8>, Problem> {
+    let mut unit = Unit::new(module, settings);
+    let object = unit.object();
+    let compiles = |line: &&&str| {
+        let other = Settings::new(&words(line), settings.target);
+        other.is_ok_and(|other| Unit::new(module, &other).object().is_ok())
+    };
+    if let Some(NoRule { opcode, message }) = unit.without_rule
+        && let Some(line) = settings::rotation(settings.target).iter().find(compiles)
+    {
+        let detail = format!("{message}\nIt compiles this program with `{line}`.");
+        return Err(Failure::new(Kind::Crash, format!("no rule for {opcode}"), detail).into());
+    }
+    object
+}
+
+fn words(line: &str) -> Vec<String> {
+    line.split(' ').map(String::from).collect()
 }
 
 impl Compiler for Cranelift {
@@ -80,7 +101,7 @@ impl Compiler for Cranelift {
         _: &mut Counters,
     ) -> Result<Vec<u8>, Problem> {
         let settings = self.settings(target).map_err(Problem::Skip)?;
-        Unit::new(&plain(batch), settings).object()
+        object(&plain(batch), settings)
     }
 
     fn disassembly(&self, case: &Case, target: Target) -> Option<String> {

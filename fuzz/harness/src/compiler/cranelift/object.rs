@@ -27,19 +27,35 @@ thread_local! {
     static SPARE: RefCell<Option<Context>> = const { RefCell::new(None) };
 }
 
+pub struct NoRule {
+    pub opcode: String,
+    pub message: String,
+}
+
+impl NoRule {
+    /// From a message that quotes the instruction, as in ``inst = `v3 = smin.i128 v1, v2` ``.
+    fn in_message(message: &str) -> Option<NoRule> {
+        let quoted = message.split_once(NO_RULE)?.1.split('`').nth(1).unwrap_or_default();
+        let opcode = quoted.split_once(" = ").map_or(quoted, |parts| parts.1).split(' ').next()?;
+        Some(NoRule { opcode: opcode.into(), message: message.into() })
+    }
+}
+
 /// One module on its way through Cranelift.
 pub struct Unit<'a> {
     module: &'a Module,
     settings: &'a Settings,
     pub symbols: Symbols,
+    /// The instruction that Cranelift had no rule for, if that is why it made no code.
+    pub without_rule: Option<NoRule>,
 }
 
 impl<'a> Unit<'a> {
     pub fn new(module: &'a Module, settings: &'a Settings) -> Unit<'a> {
-        Unit { module, settings, symbols: Symbols::default() }
+        Unit { module, settings, symbols: Symbols::default(), without_rule: None }
     }
 
-    pub fn object(mut self) -> Result<Vec<u8>, Problem> {
+    pub fn object(&mut self) -> Result<Vec<u8>, Problem> {
         let mut text = Text::default();
         for id in self.module.functions.keys() {
             let code = self.compile(id, false)?;
@@ -80,18 +96,25 @@ impl<'a> Unit<'a> {
         let isa = &*self.settings.isa;
         let compile =
             || context.compile(isa, &mut ControlPlane::default()).err().map(|it| it.inner);
-        let problem = match panic::catch(compile) {
+        let (without_rule, problem) = match panic::catch(compile) {
             Ok(None) => {
                 let code = context.take_compiled_code().expect("it has just compiled");
                 SPARE.set(Some(context));
                 return Ok(code);
             }
-            Ok(Some(error)) => diagnose(error, &context.func),
-            Err(panic) if panic.detail.contains(NO_RULE) => refusal(&panic.detail),
-            Err(panic) => panic.into(),
+            Ok(Some(error)) => {
+                (NoRule::in_message(&error.to_string()), diagnose(error, &context.func))
+            }
+            Err(panic) => (NoRule::in_message(&panic.detail), panic.into()),
         };
         match verify_function(&self.clif(id)?, isa) {
-            Ok(()) => Err(problem),
+            Ok(()) => {
+                self.without_rule = without_rule;
+                let refusal = |NoRule { opcode, message }: &NoRule| {
+                    Problem::Skip(format!("cranelift has no rule for {opcode}\n{message}"))
+                };
+                Err(self.without_rule.as_ref().map_or(problem, refusal))
+            }
             Err(errors) => Err(Problem::Skip(format!(
                 "a bug in phizz made invalid CLIF: {}",
                 generalise(&errors.0[0].message)
@@ -156,16 +179,6 @@ fn diagnose(error: CodegenError, function: &clif::Function) -> Problem {
             let symptom = "the allocation checker fails";
             Failure::new(Kind::Invariant, symptom, error.to_string()).in_pass("regalloc").into()
         }
-        _ => refusal(&error.to_string()),
+        _ => Problem::Skip(format!("cranelift: {}\n{error}", generalise(&error.to_string()))),
     }
-}
-
-/// Names the instruction that has no rule, as in ``inst = `v3 = smin.i128 v1, v2` ``.
-fn refusal(message: &str) -> Problem {
-    let quoted = message.split_once(NO_RULE).and_then(|(_, rest)| rest.split('`').nth(1));
-    let opcode = quoted.map(|text| text.split_once(" = ").map_or(text, |parts| parts.1));
-    Problem::Skip(match opcode.and_then(|text| text.split(' ').next()) {
-        Some(opcode) => format!("cranelift has no rule for {opcode}"),
-        None => format!("cranelift: {}", generalise(message)),
-    })
 }

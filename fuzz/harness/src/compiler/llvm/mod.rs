@@ -298,6 +298,10 @@ impl Compiler for Llvm {
         self.refusals[target as usize].get_or_init(|| self.probe(target)).clone()
     }
 
+    fn breakdown(&self, target: Target) -> Option<String> {
+        self.probe(target)
+    }
+
     fn support(&self, target: Target) -> Support {
         Support {
             widest_integer: if target.lanes().is_some() { 64 } else { 128 },

@@ -1,0 +1,162 @@
+//! Tests many programs in one call of the compiler, and traces each failure to what shows it.
+//!
+//! A verdict is that of a program by itself. A failure that was seen, but that no program shows by
+//! itself again, becomes a [`Witness`]. So no failure is lost.
+
+mod witness;
+
+use std::ops::Range;
+use std::time::Duration;
+
+use rustc_hash::FxHashSet;
+
+pub use self::witness::{Recurrence, Witness, within};
+use crate::case::Case;
+use crate::tester::Tester;
+use crate::verdict::{Failure, Problem, Verdict};
+use crate::watch;
+
+#[derive(Default)]
+pub struct Examined {
+    /// For each case. `None` only if the campaign's time ran out first.
+    pub verdicts: Vec<Option<Verdict>>,
+    /// No two have the same symptom.
+    pub witnesses: Vec<Witness>,
+    /// What the compiler did with each part that needed no splitting.
+    pub outputs: Vec<(Range<usize>, u64)>,
+}
+
+/// A failure as it was first seen.
+struct Sign {
+    /// The cases that were compiled together.
+    part: Range<usize>,
+    /// The one whose failure it is, if that is known.
+    culprit: Option<usize>,
+    failure: Failure,
+    /// How long the compiler ran.
+    time: Duration,
+    /// A larger part failed in this way too.
+    is_repeated: bool,
+}
+
+struct Examination<'a, 'c> {
+    tester: &'a mut Tester<'c>,
+    batch: &'a [Case],
+    signs: Vec<Sign>,
+    examined: Examined,
+}
+
+/// `batch` has cases that share no symbol. `alone` gives each in the form in which it is reported.
+pub fn examine<'a>(
+    tester: &mut Tester,
+    batch: &'a [Case],
+    alone: impl Fn(usize) -> &'a Case,
+) -> Examined {
+    let examined = Examined { verdicts: vec![None; batch.len()], ..Examined::default() };
+    let mut examination = Examination { tester, batch, signs: Vec::new(), examined };
+    examination.test(0..batch.len());
+    // The engine takes no batches, and its output depends on nothing but its input.
+    if batch.len() > 1 || examination.tester.compiler.as_engine().is_none() {
+        let counters = examination.tester.counters.clone();
+        examination.confirm(alone);
+        examination.tester.counters = counters;
+    }
+    examination.examined
+}
+
+/// The parts in which to try a batch that gave no code: the case that the problem names alone, or
+/// else halves. For a hang they are single cases, since each part that hangs costs a time limit.
+pub fn parts(batch: &[Case], problem: &Problem) -> Vec<Range<usize>> {
+    let words =
+        problem.text().split(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter));
+    let words = FxHashSet::from_iter(words);
+    let is_named =
+        |case: &Case| case.module.functions.values().any(|it| words.contains(it.name.as_str()));
+    let (start, end) = match batch.iter().position(is_named) {
+        Some(at) => (at, at + 1),
+        None if problem.failure().is_some_and(Failure::is_compilers_hang) => {
+            return (0..batch.len()).map(|at| at..at + 1).collect();
+        }
+        None => (0, batch.len() / 2),
+    };
+    [0..start, start..end, end..batch.len()].into_iter().filter(|part| !part.is_empty()).collect()
+}
+
+impl Examination<'_, '_> {
+    /// A part that gives no code is split until the cause stands alone.
+    fn test(&mut self, part: Range<usize>) {
+        let tested = self.tester.test_together(&self.batch[part.clone()]);
+        let time = self.tester.last.time;
+        let sign = |culprit, failure: &Failure| Sign {
+            part: part.clone(),
+            culprit,
+            failure: failure.clone(),
+            time,
+            is_repeated: false,
+        };
+        let verdicts = match tested {
+            Ok(verdicts) => verdicts,
+            Err(problem) if part.len() == 1 => vec![problem.into()],
+            Err(problem) => {
+                let is_explained = self.split(part.clone(), &problem);
+                let unexplained = problem.failure().filter(|_| !is_explained);
+                return self.signs.extend(unexplained.map(|failure| sign(None, failure)));
+            }
+        };
+        self.examined.outputs.extend(self.tester.last.digest().map(|it| (part.clone(), it)));
+        for (index, verdict) in part.clone().zip(verdicts) {
+            self.signs.extend(verdict.failure().map(|failure| sign(Some(index), failure)));
+            self.examined.verdicts[index] = Some(verdict);
+        }
+    }
+
+    /// Tells whether a smaller part failed as this one did. When the time is up, it goes on only
+    /// to find such a part.
+    fn split(&mut self, whole: Range<usize>, problem: &Problem) -> bool {
+        let mut is_sought = problem.failure().is_some();
+        for part in parts(&self.batch[whole.clone()], problem) {
+            if !is_sought && watch::is_overdue() {
+                break;
+            }
+            let earlier = self.signs.len();
+            self.test(whole.start + part.start..whole.start + part.end);
+            for sign in &mut self.signs[earlier..] {
+                if problem.failure().is_some_and(|failure| failure.is_like(&sign.failure)) {
+                    (sign.is_repeated, is_sought) = (true, false);
+                }
+            }
+        }
+        !is_sought
+    }
+
+    /// Tests each case that failed again by itself, and finds a witness for each other failure.
+    fn confirm<'a>(&mut self, alone: impl Fn(usize) -> &'a Case) {
+        let (mut elusive, mut symptoms) = (Vec::new(), FxHashSet::default());
+        for sign in std::mem::take(&mut self.signs) {
+            if let Some(index) = sign.culprit {
+                if !symptoms.insert(sign.failure.symptom.clone()) && watch::is_overdue() {
+                    self.examined.verdicts[index] = None;
+                    continue;
+                } else if sign.is_repeated && sign.failure.is_compilers_hang() {
+                    continue;
+                }
+                let again = self.tester.test(alone(index));
+                let is_confirmed = again.failure().is_some_and(|it| it.is_of_sort(&sign.failure));
+                self.examined.verdicts[index] = Some(again);
+                if is_confirmed {
+                    continue;
+                }
+            }
+            elusive.push(sign);
+        }
+        let mut shown = Vec::<Failure>::new();
+        for sign in elusive {
+            if let Some(index) = shown.iter().position(|failure| failure.is_like(&sign.failure)) {
+                self.examined.witnesses[index].victims.extend(sign.culprit);
+            } else if let Some(witness) = self.witness(&sign) {
+                self.examined.witnesses.push(witness);
+                shown.push(sign.failure);
+            }
+        }
+    }
+}
