@@ -17,6 +17,7 @@
 
 #[cfg(test)]
 mod agreement;
+mod budget;
 mod change;
 mod concrete;
 pub mod lanes;
@@ -33,9 +34,10 @@ mod term;
 mod unroll;
 mod verdict;
 
+pub use budget::Effort;
 pub use change::Change;
 pub use concrete::Counterexample;
 pub use refinement::Refinement;
-pub use solver::{Answer, Effort, Model, Solver, z3_version};
+pub use solver::{Answer, Model, Solver, z3_version};
 pub use term::{Term, scope};
 pub use verdict::Verdict;

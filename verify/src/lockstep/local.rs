@@ -38,6 +38,10 @@ impl<'a> Prover<'a> {
         }
     }
 
+    pub fn has_given_up(&self) -> bool {
+        self.solver.budget().is_spent()
+    }
+
     pub fn facts(&self) -> Term {
         self.facts
     }
@@ -91,6 +95,9 @@ impl<'a> Prover<'a> {
     }
 
     fn is_impossible(&mut self, formula: Term, sides: [&[Term]; 2], facts: Option<Term>) -> bool {
+        if self.has_given_up() {
+            return false;
+        }
         let mut previous = None;
         for depth in DEPTHS {
             let cut = shared_terms(sides, depth);
@@ -144,6 +151,7 @@ fn shared_terms(sides: [&[Term]; 2], depth: u32) -> FxHashSet<Term> {
     }
     let mut cut = FxHashSet::default();
     while let Some((term, (users, level))) = pending.pop_last() {
+        crate::budget::charge(1);
         let shape = term.shape();
         if shape.operands().is_empty() {
             continue;

@@ -52,6 +52,7 @@ pub fn prove(pair: &Pair, solver: &mut Solver) -> Result<Vec<[FunctionId; 2]>, S
         let outcome = crate::scope(|| Walk::new(pair, &graph, &withdrawn, solver).run(&dominators));
         let failure = match outcome {
             Ok(callees) => return Ok(callees),
+            Err(_) if solver.budget().is_spent() => break,
             Err(failure) => failure,
         };
         // Whatever failed first may have done so only because of some wrong conjecture.
@@ -289,6 +290,8 @@ impl<'a> Walk<'a> {
     fn justifies(&mut self, source: &[Scalar], target: &[Scalar]) -> bool {
         if self.prover.refines_nearby(target, source) {
             return true;
+        } else if self.prover.has_given_up() {
+            return false;
         }
         let [source, target] = self.undef.open_copies([source, target]);
         self.prover.refines(&target, &source)

@@ -14,6 +14,9 @@ use crate::Term;
 use crate::scalar::{self, Leaves, Scalar};
 use crate::term::{Circuit, Operator, Shape};
 
+/// Values with more copies than this are left closed, since each is opened by itself.
+const MOST_OPENED_COPIES: usize = 256;
+
 pub struct Undef {
     /// Whether the module can make `undef` at all.
     is_possible: bool,
@@ -93,6 +96,9 @@ impl Undef {
                 value.iter().flat_map(Scalar::terms).flat_map(|term| Circuit::of(term).terms);
             terms.filter_map(|term| self.originals.get(&term).copied()).collect::<Vec<_>>()
         });
+        if ours.len() + theirs.len() > MOST_OPENED_COPIES {
+            return values.map(Leaves::from);
+        }
         let own = theirs.iter().find(|copy| !ours.contains(copy));
         let mut twins = FxHashMap::default();
         let mut twin = |old: Term| {

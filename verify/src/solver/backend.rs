@@ -8,15 +8,20 @@ use std::sync::{LazyLock, Mutex};
 use phizz_ir::Sign::{self, Signed, Unsigned};
 use rustc_hash::FxHashMap;
 use z3::ast::{BV, Bool};
-use z3::{Config, Params, SatResult, Tactic};
+use z3::{Config, Params, SatResult, StatisticsValue, Tactic};
 
-use super::Effort;
+use crate::Effort;
 use crate::term::{Circuit, Gate, Operator};
 
 const OLDEST_VERSION: [u32; 3] = [4, 13, 3];
 /// Small questions come up again and again, with other names for their unknowns.
 const MOST_REMEMBERED_GATES: usize = 100;
 const MOST_REMEMBERED: usize = 20_000;
+/// What making a context costs, in units of the resource count.
+const CONTEXT_COST: u64 = 2_000;
+/// To negate a bit, Z3 rebuilds the whole chain of sums and exclusive ors below it, by recursion and
+/// without counting that work. So a chain of this length ends in a new unknown.
+const LONGEST_CHAIN: u32 = 32;
 
 #[derive(Clone, Copy)]
 pub struct Exhausted;
@@ -25,7 +30,7 @@ pub struct Exhausted;
 type Solution = Result<Option<Vec<u128>>, Exhausted>;
 type Question = (Vec<Gate>, Effort);
 
-static REMEMBERED: LazyLock<Mutex<FxHashMap<Question, Solution>>> = LazyLock::new(Mutex::default);
+static REMEMBERED: LazyLock<Mutex<FxHashMap<Question, (Solution, u64)>>> = LazyLock::new(Mutex::default);
 
 /// The version of the Z3 that was loaded, or why it will not do.
 pub fn z3_version() -> Result<String, String> {
@@ -37,7 +42,11 @@ pub fn z3_version() -> Result<String, String> {
     }
 }
 
-pub fn solve(circuit: &Circuit, effort: Effort) -> Solution {
+/// Also gives the resources that it took, or took when it was first asked.
+pub fn solve(circuit: &Circuit, effort: Effort) -> (Solution, u64) {
+    if circuit.gates.iter().map(|gate| least_cost(circuit, gate)).sum::<u64>() > effort.0.into() {
+        return (Err(Exhausted), 0);
+    }
     let remembered = || REMEMBERED.lock().expect("nothing panics under this lock");
     let question = (circuit.gates.clone(), effort);
     if let Some(solution) = remembered().get(&question) {
@@ -50,19 +59,61 @@ pub fn solve(circuit: &Circuit, effort: Effort) -> Solution {
     solution
 }
 
-fn check(circuit: &Circuit, effort: Effort) -> Solution {
-    let mut built: Vec<BV> = Vec::with_capacity(circuit.gates.len());
-    for gate in &circuit.gates {
-        built.push(translate(gate, &built));
+/// About the number of single-bit gates that a gate becomes. Z3 counts each word as one step.
+fn least_cost(circuit: &Circuit, gate: &Gate) -> u64 {
+    use Operator::*;
+    let [left, right, _] = gate.operands.map(|at| circuit.gates[at]);
+    let width = u64::from(left.width);
+    match (gate.operator, right.operator) {
+        (Constant(_) | Variable(_) | Extract(_) | Concat | Extend(_), _) => 0,
+        (Mul | MulOverflows(_), Constant(factor)) => width * u64::from(factor.count_ones().min(8)),
+        (Mul | MulOverflows(_) | Div(_) | Rem(_), _) => width * width,
+        _ => width.max(gate.width.into()),
     }
-    let tactics = ["simplify", "solve-eqs", "bit-blast", "sat"].map(Tactic::new);
-    let solver =
-        tactics.into_iter().reduce(|all, next| all.and_then(&next)).expect("some").solver();
+}
+
+/// The value of each gate, and the equations that define the ends of long chains.
+fn build(circuit: &Circuit) -> (Vec<BV>, Vec<Bool>) {
+    let (mut built, mut lengths, mut equations) = (Vec::new(), Vec::<u32>::new(), Vec::new());
+    for gate in &circuit.gates {
+        let below = gate.operands[..gate.operator.arity()].iter().map(|&at| lengths[at]).max();
+        let is_link =
+            matches!(gate.operator, Operator::Add | Operator::Sub | Operator::Xor | Operator::Mul);
+        let mut length = below.unwrap_or(0) + u32::from(is_link);
+        let mut value = translate(gate, &built);
+        if length == LONGEST_CHAIN {
+            let end = BV::new_const(built.len() as u32, gate.width);
+            equations.push(end.eq(&value));
+            (value, length) = (end, 0);
+        }
+        built.push(value);
+        lengths.push(length);
+    }
+    (built, equations)
+}
+
+fn check(circuit: &Circuit, effort: Effort) -> (Solution, u64) {
+    let (built, equations) = build(circuit);
+    // Solving the equations would join the chains again.
+    let tactics = ["simplify", "solve-eqs", "bit-blast", "sat"].into_iter();
+    let tactics = tactics.filter(|&name| name != "solve-eqs" || equations.is_empty());
+    let solver = tactics.map(Tactic::new).reduce(|all, next| all.and_then(&next));
+    let solver = solver.expect("there are tactics").solver();
     let mut parameters = Params::new();
     parameters.set_u32("rlimit", effort.0.max(1));
     solver.set_params(&parameters);
     solver.assert(truth(&built[built.len() - 1]));
-    match solver.check() {
+    equations.iter().for_each(|equation| solver.assert(equation));
+    let result = solver.check();
+    let cost = match solver.get_statistics().value("rlimit count") {
+        Some(StatisticsValue::UInt(count)) => count.min(effort.0),
+        _ => effort.0,
+    };
+    (solution(result, &solver, circuit, &built), CONTEXT_COST + u64::from(cost))
+}
+
+fn solution(result: SatResult, solver: &z3::Solver, circuit: &Circuit, built: &[BV]) -> Solution {
+    match result {
         SatResult::Unsat => Ok(None),
         SatResult::Unknown => Err(Exhausted),
         SatResult::Sat => {

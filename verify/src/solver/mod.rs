@@ -2,7 +2,7 @@
 //!
 //! The order is: simplify, try values, widen exact operations, ask Z3 with products and quotients left unknown, ask Z3 in
 //! full. Every example is checked by evaluating the formula. An answer depends only on the formula
-//! and the effort, never on the clock or on earlier questions.
+//! and the effort, never on the clock. Once the solver's budget is spent, it answers nothing more.
 
 mod backend;
 mod prepare;
@@ -14,17 +14,9 @@ use rand::rngs::SmallRng;
 use rustc_hash::FxHashMap;
 
 pub use self::backend::z3_version;
+use crate::budget::{self, Budget, Effort};
 use crate::concrete::number;
 use crate::term::{Circuit, Operator, Term};
-
-/// The most units of Z3's resource count that one question may take.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Effort(pub u32);
-
-impl Effort {
-    /// A few seconds.
-    pub const DEFAULT: Effort = Effort(20_000_000);
-}
 
 /// A solver gives up for good after this many questions that took all their effort.
 const MOST_EXHAUSTED: u32 = 4;
@@ -69,17 +61,27 @@ impl Model {
 /// Answers the questions of one proof.
 pub struct Solver {
     effort: Effort,
+    budget: Budget,
     exhausted: u32,
 }
 
 impl Solver {
     pub fn new(effort: Effort) -> Solver {
-        Solver { effort, exhausted: 0 }
+        Solver::sized(effort, 0)
     }
 
-    /// Whether some question took all its effort.
+    /// For a proof about so many instructions.
+    pub(crate) fn sized(effort: Effort, instructions: usize) -> Solver {
+        Solver { effort, budget: Budget::new(effort, instructions), exhausted: 0 }
+    }
+
+    pub(crate) fn budget(&self) -> Budget {
+        self.budget
+    }
+
+    /// Whether some question took all its effort, or all of them the budget.
     pub fn ran_out(&self) -> bool {
-        self.exhausted > 0
+        self.exhausted > 0 || self.budget.is_spent()
     }
 
     pub fn is_impossible(&mut self, formula: Term) -> bool {
@@ -91,12 +93,17 @@ impl Solver {
         if formula == Term::FALSE {
             return Answer::Never;
         }
-        let (plain, applications) = prepare::remove_applications(formula);
+        let Some((plain, applications)) = prepare::remove_applications(formula, self.budget) else {
+            return Answer::Unknown;
+        };
         let mut model = match self.find_plain(prepare::simplify(plain)) {
             Answer::Example(model) => model,
             other => return other,
         };
         for application in applications {
+            if self.budget.is_spent() {
+                return Answer::Unknown;
+            }
             let operands = application.operands.map(|operand| model.value(operand));
             let value = model.value(application.value);
             model.applications.entry((application.function, operands)).or_insert(value);
@@ -125,10 +132,12 @@ impl Solver {
     fn ask(&mut self, circuit: &Circuit) -> Answer {
         if let Some(answer) = try_values(circuit) {
             return answer;
-        } else if self.exhausted >= MOST_EXHAUSTED {
+        } else if self.exhausted >= MOST_EXHAUSTED || self.budget.is_spent() {
             return Answer::Unknown;
         }
-        match backend::solve(circuit, self.effort) {
+        let (solution, cost) = backend::solve(circuit, self.effort);
+        budget::charge(cost * budget::Z3_UNIT);
+        match solution {
             Ok(Some(values)) => Answer::Example(Model::of(circuit, &values)),
             Ok(None) => Answer::Never,
             Err(backend::Exhausted) => {
@@ -165,5 +174,5 @@ fn try_values(circuit: &Circuit) -> Option<Answer> {
 /// Asks Z3 itself, with no shortcut.
 #[cfg(test)]
 pub fn z3_finds_example(formula: Term) -> bool {
-    matches!(backend::solve(&Circuit::of(formula), Effort::DEFAULT), Ok(Some(_)))
+    matches!(backend::solve(&Circuit::of(formula), Effort::DEFAULT).0, Ok(Some(_)))
 }

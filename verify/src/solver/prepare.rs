@@ -3,6 +3,7 @@
 use phizz_ir::semantics::BitVector;
 use rustc_hash::FxHashMap;
 
+use crate::budget::{self, Budget};
 use crate::term::{Circuit, Operator, Shape, Term};
 
 /// A use of an unknown function, and the term that has taken its place.
@@ -13,13 +14,21 @@ pub struct Application {
 }
 
 /// Makes each use of an unknown function the value of the first with equal operands, or a new one.
-pub fn remove_applications(formula: Term) -> (Term, Vec<Application>) {
+/// That takes quadratic work, so it gives `None` once the budget is spent.
+pub fn remove_applications(formula: Term, budget: Budget) -> Option<(Term, Vec<Application>)> {
+    if budget.is_spent() {
+        return None;
+    }
     let mut applications = Vec::new();
     let mut earlier: Vec<(Shape, Term)> = Vec::new();
     let plain = Circuit::of(formula).rewrite(|_, term| {
         let shape @ Shape { operator: function @ Operator::Apply(_), .. } = term.shape() else {
             return term;
         };
+        if budget.is_spent() {
+            return term;
+        }
+        budget::charge(earlier.len() as u64 / 8);
         let (own, [first, second, _]) = (Term::variable(shape.width), shape.operands);
         let others = earlier.iter().rev().filter(|(other, _)| other.operator == function);
         let value =
@@ -31,7 +40,7 @@ pub fn remove_applications(formula: Term) -> (Term, Vec<Application>) {
         applications.push(Application { function, operands: [first, second], value });
         value
     });
-    (plain, applications)
+    (!budget.is_spent()).then_some((plain, applications))
 }
 
 pub fn simplify(formula: Term) -> Term {

@@ -41,6 +41,7 @@ impl Term {
 
     pub(crate) fn build(operator: Operator, width: u32, operands: &[Term]) -> Term {
         use Operator::*;
+        crate::budget::charge(1);
         let mut shape = Shape::new(operator, width, operands);
         let [first, second, third] = shape.operands.map(Term::as_constant);
         if let (Some(first), Some(second), Some(third)) = (first, second, third)

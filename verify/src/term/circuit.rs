@@ -7,6 +7,7 @@ use phizz_ir::{Sign, mask, sign_extend};
 use rustc_hash::FxHashMap;
 
 use super::{Operator, Shape, Term};
+use crate::budget;
 
 /// A [`Shape`] whose operands are positions of earlier gates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +50,7 @@ impl Circuit {
             circuit.terms.push(term);
             pending.pop();
         }
+        budget::charge(circuit.gates.len() as u64);
         circuit
     }
 
@@ -60,6 +62,7 @@ impl Circuit {
     /// The root's value. `unknown` gives that of each unknown or application, by its position and
     /// the values of its operands.
     pub fn evaluate(&self, mut unknown: impl FnMut(usize, [u128; 2]) -> u128) -> u128 {
+        budget::charge(self.gates.len() as u64 / 8);
         let mut values = vec![0; self.gates.len()];
         for (position, &Gate { operator, width, operands }) in self.gates.iter().enumerate() {
             let [first, second, third] = operands.map(|operand| values[operand]);

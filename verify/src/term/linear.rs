@@ -52,6 +52,7 @@ impl Sum {
                 _ => add(&mut sum.multiples, term, factor),
             }
         }
+        crate::budget::charge(steps.into());
         sum
     }
 

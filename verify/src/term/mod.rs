@@ -52,7 +52,7 @@ pub(crate) enum Operator {
 }
 
 impl Operator {
-    fn arity(self) -> usize {
+    pub fn arity(self) -> usize {
         use Operator::*;
         match self {
             Constant(_) | Variable(_) => 0,
