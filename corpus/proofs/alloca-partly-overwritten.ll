@@ -1,5 +1,5 @@
-; expect: open
-; The counter in memory loses its second byte, so only the source hangs for large n.
+; expect: invalid
+; The counter in memory loses its second byte, which shows only where n is 256.
 
 define i32 @src(i32 noundef %n) {
 entry:

@@ -1,5 +1,5 @@
-; expect: open
-; The range is not modelled, and makes the target wrong.
+; expect: invalid
+; The range makes the target wrong.
 
 define i8 @src(i8 %x) {
   ret i8 %x

@@ -1,7 +1,7 @@
 //! `phizz verify`.
 
 use phizz_harness::files::Sources;
-use phizz_harness::prove::{self, Effort, Proof};
+use phizz_harness::prove::{self, Effort, Internal, Proof, Proofs};
 use phizz_ir::text::symbol;
 use serde::Serialize;
 
@@ -11,6 +11,7 @@ use crate::output::{Output, Status, count, remark};
 #[derive(Serialize)]
 struct Report<'a> {
     results: &'a [Proof],
+    internal: &'a [Internal],
     #[serde(skip_serializing_if = "String::is_empty")]
     error: String,
 }
@@ -30,16 +31,20 @@ pub fn verify(arguments: Verify, output: &Output) -> anyhow::Result<Status> {
         jobs: arguments.jobs.count(),
     };
     let sources = Sources::read(&arguments.paths);
-    let results = verify.run(&sources.read)?;
-    let errors: Vec<String> = sources.errors.iter().map(ToString::to_string).collect();
-    let text = || results.iter().map(describe).chain(totals(&results)).collect();
-    output.result(&Report { results: &results, error: errors.join("\n") }, text)?;
+    let Proofs { results, internal, errors } = verify.run(&sources.read)?;
+    let errors: Vec<String> =
+        sources.errors.iter().chain(&errors).map(ToString::to_string).collect();
+    let text = || results.iter().map(describe).chain(totals(&results, &internal)).collect();
+    output.result(
+        &Report { results: &results, internal: &internal, error: errors.join("\n") },
+        text,
+    )?;
     errors.iter().for_each(|error| remark(&format!("error: {error}")));
     Ok(if results.iter().any(|proof| proof.verdict == "refuted") {
         Status::Finding
     } else if !errors.is_empty() {
         Status::BadInput
-    } else if results.iter().all(|proof| proof.verdict == "proved") {
+    } else if !results.is_empty() && results.iter().all(|proof| proof.verdict == "proved") {
         Status::Fine
     } else {
         Status::Inconclusive
@@ -48,6 +53,7 @@ pub fn verify(arguments: Verify, output: &Output) -> anyhow::Result<Status> {
 
 fn describe(proof: &Proof) -> String {
     let Proof { file, line, function, verdict, .. } = proof;
+    let verdict = if proof.changed { verdict } else { "unchanged" };
     let mut text = format!("{}:{line}: {} {verdict}", file.display(), symbol(function));
     text.extend(proof.pass.iter().map(|pass| format!(" in {pass}")));
     text.extend(proof.reason.iter().map(|reason| format!(": {reason}")));
@@ -66,10 +72,19 @@ fn describe(proof: &Proof) -> String {
     text + "\n"
 }
 
-fn totals(results: &[Proof]) -> Option<String> {
+fn totals(results: &[Proof], internal: &[Internal]) -> Option<String> {
+    let changed = || results.iter().filter(|proof| proof.changed);
     let counts = ["proved", "refuted", "bounded", "unknown"].map(|verdict| {
-        format!("{} {verdict}", results.iter().filter(|proof| proof.verdict == verdict).count())
+        format!("{} {verdict}", changed().filter(|proof| proof.verdict == verdict).count())
     });
-    (results.len() > 1)
-        .then(|| format!("{}: {}.\n", count(results.len() as u64, "function"), counts.join(", ")))
+    let all = results.len() + internal.len();
+    let mut text = format!("{}: {}", count(all as u64, "function"), counts.join(", "));
+    let others = [
+        (results.len() - changed().count(), "unchanged"),
+        (internal.len(), "internal and judged through callers"),
+    ];
+    text.extend(
+        others.iter().filter(|it| it.0 > 0).map(|(number, what)| format!(", {number} {what}")),
+    );
+    (all != 1).then(|| text + ".\n")
 }

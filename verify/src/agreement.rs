@@ -17,6 +17,7 @@ use strum::VariantArray;
 use crate::concrete::number;
 use crate::objects::Objects;
 use crate::scalar::{Leaves, Scalar};
+use crate::survey::Survey;
 use crate::{Term, operations, solver};
 
 fn operations() -> impl Iterator<Item = Op> {
@@ -75,7 +76,8 @@ fn agreement(op: Op, flags: Flags, width: u8, random: &mut SmallRng) -> (Term, V
         values.extend([(leaf.bits, bits), (leaf.poison, is_poison.into())]);
         operands.push(Leaves::from_elem(leaf, 1));
     }
-    let computed = operations::compute(&Objects::new(&module, true), function, &node, &operands);
+    let survey = Survey::new(&module, Default::default());
+    let computed = operations::compute(&Objects::new(&survey, false), function, &node, &operands);
     let Ok(outcome) = Interpreter::new(&module).run(id, &input) else {
         return (computed.undefined, values);
     };

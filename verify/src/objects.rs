@@ -1,7 +1,7 @@
 //! The objects that pointers are based on, and what is known of them.
 //!
-//! Object 0 is that of null. Globals come next, then whatever else the caller has; allocas have the
-//! top bit set. Whatever is not known of an object is an unknown function of its number, so a proof
+//! Object 0 is that of null. Globals come next, then whatever else the caller has; allocas, and the
+//! globals to which the caller can have no pointer, have the top bit set. Whatever is not known of an object is an unknown function of its number, so a proof
 //! holds for every layout of memory, and for some that cannot be.
 
 use cranelift_entity::EntityRef;
@@ -11,26 +11,32 @@ use rustc_hash::FxHashMap;
 
 use crate::Term;
 use crate::scalar::Scalar;
+use crate::survey::{self, Survey};
 use crate::term::Operator;
 
 /// The width of an object's number.
 pub const WIDTH: u32 = 24;
 const FIRST_LOCAL: u128 = 1 << (WIDTH - 1);
+const FIRST_PRIVATE: u128 = 3 << (WIDTH - 2);
 
 /// The unknown functions.
 #[derive(Clone, Copy)]
 pub enum Unknown {
+    /// How far `inbounds` reaches. An object that can grow may be smaller at present.
     Size,
+    PresentSize,
     Base,
-    Readable,
     Writable,
     /// The object that `inttoptr` finds at an address.
     Owner,
+    /// The object of a pointer that is loaded from parts of several.
+    Blend,
     /// The parts of a byte of memory as the caller leaves it.
     Bits,
     Poison,
     Provenance,
     Shape,
+    Undefined,
 }
 
 impl Unknown {
@@ -43,14 +49,18 @@ impl Unknown {
 struct Known {
     size: Term,
     base: Term,
-    is_writable: bool,
+    is_writable: Term,
 }
 
 pub struct Objects<'a> {
     pub module: &'a Module,
-    /// False if some global is only declared, so that its size and contents are not the module's.
-    pub trusts_globals: bool,
+    survey: &'a Survey<'a>,
+    /// Whether internal variables start from their initialisers.
+    is_only_call: bool,
     known: FxHashMap<Term, Known>,
+    /// The globals that have been met, and those among them that may start with `undef`.
+    globals: Vec<Global>,
+    partly_undefined: Vec<Global>,
     locals: u128,
 }
 
@@ -67,78 +77,130 @@ pub fn outside(number: Term) -> Term {
     number.extract(0, WIDTH - 1).resize(WIDTH, Sign::Unsigned)
 }
 
+/// Whether [`outside`] made a number.
+pub fn is_outside(number: Term) -> bool {
+    number.operands_of(Operator::Extend(Sign::Unsigned)).is_some()
+}
+
 impl<'a> Objects<'a> {
-    pub fn new(module: &'a Module, trusts_globals: bool) -> Objects<'a> {
-        let null = Known { size: offset(0), base: offset(0), is_writable: false };
-        let known = [(object(0), null)].into_iter().collect();
-        Objects { module, trusts_globals, known, locals: 0 }
+    pub fn new(survey: &'a Survey<'a>, is_only_call: bool) -> Objects<'a> {
+        let null = Known { size: offset(0), base: offset(0), is_writable: Term::FALSE };
+        let (known, module) = ([(object(0), null)].into_iter().collect(), &survey.module);
+        let (globals, partly_undefined) = Default::default();
+        Objects { module, survey, is_only_call, known, globals, partly_undefined, locals: 0 }
     }
 
+    pub fn number(&self, global: Global) -> Term {
+        let first = if self.survey.sharing.private.contains(&global) { FIRST_PRIVATE } else { 1 };
+        object(first + global.index() as u128)
+    }
+
+    /// Also meets each global that its initialiser leads to.
     pub fn global(&mut self, global: Global) -> Scalar {
-        let (data, number) = (&self.module.globals[global], object(global.index() as u128 + 1));
-        if self.trusts_globals && !self.known.contains_key(&number) {
-            self.add(number, self.module.types.size(data.ty), data.alignment, !data.read_only);
+        let mut pending = vec![global];
+        while let Some(next) = pending.pop() {
+            let (data, number) = (&self.module.globals[next], self.number(next));
+            if self.known.contains_key(&number) {
+                continue;
+            }
+            let (mut size, mut is_writable) =
+                (offset(self.module.types.size(data.ty)), (!data.read_only).into());
+            if !survey::has_its_own_size(data) {
+                let other = Term::variable(62).resize(64, Sign::Unsigned);
+                (size, is_writable) =
+                    (other.at_most(size).choose(size, other), is_writable & Term::variable(1));
+            }
+            self.add(number, size, data.alignment, is_writable);
+            self.globals.push(next);
+            self.partly_undefined
+                .extend(survey::may_hold_undef(&self.module.types, data).then_some(next));
+            crate::change::addresses(&data.initialiser, &mut |named| pending.push(named));
         }
-        Scalar::pointer(number, offset(0))
+        Scalar::pointer(self.number(global), offset(0))
     }
 
     pub fn as_global(&self, number: u128) -> Option<Global> {
-        let index = (number as usize).checked_sub(1)?;
-        (index < self.module.globals.len()).then(|| Global::new(index))
+        let index = number.checked_sub(FIRST_PRIVATE).or(number.checked_sub(1))? as usize;
+        let global = (index < self.module.globals.len()).then(|| Global::new(index))?;
+        (self.number(global) == object(number)).then_some(global)
+    }
+
+    /// Whether a global is known to hold its initialiser when the call starts.
+    pub fn has_initialiser(&self, global: Global) -> bool {
+        let data = &self.module.globals[global];
+        data.read_only && survey::starts_as_written(data)
+            || self.is_only_call && survey::is_hidden_state(data)
+    }
+
+    pub fn partly_undefined(&self) -> &[Global] {
+        &self.partly_undefined
+    }
+
+    /// Any object whose final contents matter, among those that have been met and the caller's.
+    pub fn any_observed(&self) -> (Term, Term) {
+        let (sharing, mut number) = (&self.survey.sharing, outside(Term::variable(WIDTH)));
+        let mut matters = Term::TRUE;
+        for &global in &self.globals {
+            if self.is_only_call && survey::is_hidden_state(&self.module.globals[global]) {
+                matters = matters & number.differs(self.number(global));
+            } else if sharing.private.contains(&global) && !sharing.unobserved.contains(&global) {
+                number = Term::variable(1).choose(self.number(global), number);
+            }
+        }
+        (number, matters)
     }
 
     pub fn allocate(&mut self, size: u64, alignment: u32) -> Scalar {
         let number = object(FIRST_LOCAL + self.locals);
         self.locals += 1;
-        self.add(number, size, alignment, true);
+        self.add(number, offset(size), alignment, Term::TRUE);
         Scalar::pointer(number, offset(0))
     }
 
-    fn add(&mut self, number: Term, size: u64, alignment: u32, is_writable: bool) {
+    fn add(&mut self, number: Term, size: Term, alignment: u32, is_writable: Term) {
         let base = match alignment.max(1).ilog2() {
             0 => Term::variable(64),
             zeros => Term::variable(64 - zeros).concat(Term::constant(0, zeros)),
         };
-        self.known.insert(number, Known { size: offset(size), base, is_writable });
+        self.known.insert(number, Known { size, base, is_writable });
     }
 
     /// Asks of each arm of a choice, so that what is known of them is not lost.
-    fn property(
-        &self,
-        number: Term,
-        depth: u32,
-        get: &impl Fn(Term, Option<&Known>) -> Term,
-    ) -> Term {
-        match number.operands_of(Operator::Select) {
-            Some([condition, first, second]) if depth < 4 => {
-                let [first, second] = [first, second].map(|arm| self.property(arm, depth + 1, get));
-                condition.choose(first, second)
-            }
-            _ => get(number, self.known.get(&number)),
-        }
+    fn property(&self, number: Term, get: &impl Fn(Term, Option<&Known>) -> Term) -> Term {
+        for_each_arm(number, 0, &Term::choose, &|arm| get(arm, self.known.get(&arm)))
     }
 
     /// Always below 2 to the 63.
     pub fn size(&self, number: Term) -> Term {
-        self.property(number, 0, &|number, known| {
+        self.property(number, &|number, known| {
             let unknown = || Unknown::Size.of(63, number, Term::FALSE).resize(64, Sign::Unsigned);
             known.map_or_else(unknown, |known| known.size)
         })
     }
 
     pub fn base(&self, number: Term) -> Term {
-        self.property(number, 0, &|number, known| {
+        self.property(number, &|number, known| {
             known.map_or_else(|| Unknown::Base.of(64, number, Term::FALSE), |known| known.base)
         })
     }
 
-    pub fn permits(&self, number: Term, write: bool) -> Term {
-        self.property(number, 0, &|number, known| match known {
-            Some(known) => (known.is_writable || !write).into(),
+    /// Whether so many bytes from a pointer can be read, or written. Lifetimes aside.
+    pub fn allows(&self, pointer: &Scalar, size: Term, write: bool) -> Term {
+        let room = self.room(pointer.object, write);
+        size.at_most(room) & pointer.bits.at_most(room.sub(&size))
+    }
+
+    /// How many bytes of an object can be read, or written.
+    pub fn room(&self, number: Term, write: bool) -> Term {
+        self.property(number, &|number, known| match known {
+            Some(known) => {
+                Term::from(write).implies(known.is_writable).choose(known.size, offset(0))
+            }
             None => {
-                let writable =
-                    Term::from(write).implies(Unknown::Writable.of(1, number, Term::FALSE));
-                Unknown::Readable.of(1, number, Term::FALSE) & writable
+                let of = |unknown: Unknown, width| unknown.of(width, number, Term::FALSE);
+                let (size, present) = (self.size(number), of(Unknown::PresentSize, 64));
+                let is_allowed = Term::from(write).implies(of(Unknown::Writable, 1));
+                (is_allowed & present.at_most(size)).choose(present, offset(0))
             }
         })
     }
@@ -176,5 +238,22 @@ impl<'a> Objects<'a> {
             number.equals(other).implies(size.equals(&known.size) & base.equals(&known.base))
         });
         (number.is(0) | placed) & Term::all(agrees)
+    }
+}
+
+/// Joins what `get` gives for each of the objects among which a number is a choice.
+pub fn for_each_arm<T>(
+    number: Term,
+    depth: u32,
+    choose: &impl Fn(Term, T, T) -> T,
+    get: &impl Fn(Term) -> T,
+) -> T {
+    match number.operands_of(Operator::Select) {
+        Some([condition, first, second]) if depth < 4 => {
+            let [first, second] =
+                [first, second].map(|arm| for_each_arm(arm, depth + 1, choose, get));
+            choose(condition, first, second)
+        }
+        _ => get(number),
     }
 }

@@ -5,8 +5,10 @@
 
 use phizz_ir::semantics::{self, BitVector, Meaning};
 use phizz_ir::{
-    AggregateData, Attributes, BinaryOp, Block, CastOp, Flags, Function, Node, Op, Sign, Type,
+    AggregateData, Attributes, BinaryOp, Block, Builtin, CastOp, Flags, Function, Node, Op, Sign,
+    Type, Value,
 };
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 use crate::Term;
@@ -50,6 +52,13 @@ pub fn aligned(objects: &Objects, attributes: &Attributes, mut value: Leaves) ->
     value
 }
 
+/// An alloca that has a `lifetime.start`, in any block, is dead until one runs.
+pub fn allocas_that_start_dead(function: &Function) -> FxHashSet<Value> {
+    let nodes = function.all_instructions().map(|value| &function[value]);
+    let markers = nodes.filter(|node| node.op == Op::Builtin(Builtin::LifetimeStart));
+    markers.map(|node| node.operands[0]).collect()
+}
+
 /// Each distinct successor of a terminator that may be taken, and when it is.
 pub fn edges(function: &Function, node: &Node, selector: Term) -> Vec<(Block, Term)> {
     let mut conditions = match node.op {
@@ -61,7 +70,7 @@ pub fn edges(function: &Function, node: &Node, selector: Term) -> Vec<(Block, Te
         }
         _ => vec![Term::TRUE],
     };
-    let mut first_positions = rustc_hash::FxHashMap::default();
+    let mut first_positions = FxHashMap::default();
     for (position, block) in node.blocks.iter().enumerate() {
         let first = *first_positions.entry(block).or_insert(position);
         let condition = std::mem::replace(&mut conditions[position], Term::FALSE);
@@ -142,7 +151,8 @@ fn element_pointer(objects: &Objects, mut ty: Type, flags: Flags, operands: &[Le
     let mut wrap = flags & Flags::NUW;
     wrap.set(Flags::NSW, flags.intersects(Flags::INBOUNDS | Flags::NUSW));
     let mut pointer = Scalar::pointer(operands[0][0].object, operands[0][0].bits);
-    let (mut total, mut poison, mut moves) = (offset(0), Term::FALSE, Term::FALSE);
+    let (mut total, mut poison) = (offset(0), Term::FALSE);
+    let mut moves = Term::from(!objects.module.release.zero_offset_is_in_bounds());
     for (position, index) in operands[1..].iter().map(|index| index[0].bits).enumerate() {
         moves |= !index.is(0);
         let (index, stride) = match types.aggregate(ty).filter(|_| position > 0) {
@@ -170,6 +180,9 @@ fn element_pointer(objects: &Objects, mut ty: Type, flags: Flags, operands: &[Le
             poison |= sum.poison;
         }
         (total, pointer.bits) = (sum.value, pointer.bits.add(&step.value));
+    }
+    if operands.len() == 1 {
+        poison = breaks_promise(objects, flags, &pointer, total);
     }
     pointer.or_poison(moves & poison)
 }

@@ -1,92 +1,94 @@
 //! Decides whether one function refines another: test, induct, unroll, then test for longer.
 
+use std::cell::RefCell;
+
 use phizz_ir::input::Input;
-use phizz_ir::{FunctionId, Module, Op, text};
+use phizz_ir::reference::Interpreter;
+use phizz_ir::{FunctionId, Module, text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::concrete::{self, Counterexample, Witness};
-use crate::pair::{self, Pair};
+use crate::change::Sharing;
+use crate::concrete::{self, Counterexample, Round, Witness};
+use crate::pair::Pair;
+use crate::survey::{self, Survey, Traits};
 use crate::unroll::{self, Finding};
-use crate::{Effort, Solver, Verdict, lockstep, slots};
+use crate::{Effort, Solver, Verdict, lockstep, promises, sequence, slots};
 
 /// The bounds that loops are unrolled to, in turn.
 const BOUNDS: [u32; 3] = [1, 4, 16];
 const EXHAUSTED: &str = "the solver needs more --effort";
 
+/// The callees that a pair's proof by induction rests on, or why it has none.
+type Walk = Result<Vec<[FunctionId; 2]>, String>;
+
 /// Compares functions of one valid module.
 pub struct Refinement<'a> {
-    module: &'a Module,
+    survey: Survey<'a>,
     effort: Effort,
-    may_have_undef: bool,
-    called: FxHashSet<FunctionId>,
-    /// For each pair that has been walked, the callees that its proof rests on, or why it has none.
-    walks: FxHashMap<[FunctionId; 2], Result<Vec<[FunctionId; 2]>, String>>,
+    /// It keeps the functions that it has decoded.
+    interpreter: RefCell<Interpreter<'a>>,
+    /// A pair that is proved, with all its callees, rests on none.
+    walks: RefCell<FxHashMap<[FunctionId; 2], Walk>>,
 }
 
 impl<'a> Refinement<'a> {
     pub fn new(module: &'a Module, effort: Effort) -> Refinement<'a> {
-        let ops = module
-            .functions
-            .values()
-            .flat_map(|function| function.all_instructions().map(|value| function[value].op));
-        let called = ops
-            .filter_map(|op| if let Op::Call(callee) = op { Some(callee) } else { None })
-            .collect();
-        Refinement {
-            module,
-            effort,
-            may_have_undef: pair::may_have_undef(module),
-            called,
-            walks: FxHashMap::default(),
-        }
+        Refinement::sharing(module, Sharing::default(), effort)
+    }
+
+    pub(crate) fn sharing(module: &'a Module, sharing: Sharing, effort: Effort) -> Refinement<'a> {
+        let (survey, interpreter) = (Survey::new(module, sharing), Interpreter::new(module).into());
+        Refinement { survey, effort, interpreter, walks: RefCell::default() }
     }
 
     /// Whether the second function refines the first. `inputs` are worth trying.
-    pub fn check(&mut self, ids: [FunctionId; 2], inputs: &[Input]) -> Verdict<Counterexample> {
-        let pair = self.pair(ids);
+    pub fn check(&self, ids: [FunctionId; 2], inputs: &[Input]) -> Verdict<Counterexample> {
+        let pair = Pair::new(&self.survey, ids);
         if let Some(reason) = pair.obstacle() {
             return Verdict::Unknown(reason);
         }
-        let verdict = self.decide(&pair, inputs);
-        let unmodelled = match verdict {
-            Verdict::Proved | Verdict::Bounded(_) => pair.spoils_proof(),
-            Verdict::Refuted(_) => pair.spoils_refutation(),
-            Verdict::Unknown(_) => None,
-        };
-        match (unmodelled, verdict) {
-            (None, Verdict::Proved | Verdict::Bounded(_)) if pair.adds_noundef() => {
-                Verdict::Unknown(
-                    "the target adds `noundef` to a parameter, which no proof here covers".into(),
-                )
-            }
-            (Some(name), verdict) => Verdict::Unknown(format!(
-                "phizz does not model `{name}`; without such attributes it is {}",
-                verdict.name()
-            )),
-            (None, Verdict::Refuted(witness)) => concrete::confirm(&pair, witness).map_or_else(
+        let verdict = match self.decide(&pair, inputs) {
+            Verdict::Refuted(_) if pair.has(Traits::UNSETTLED_STATE) => Verdict::Unknown(
+                "it uses a variable that the pass changed, and that other code may set or read"
+                    .into(),
+            ),
+            Verdict::Refuted(witness) => concrete::confirm(&pair, witness).map_or_else(
                 || Verdict::Unknown("a counterexample did not replay".into()),
                 Verdict::Refuted,
             ),
-            (None, verdict) => verdict.map(|_| unreachable!("it is not refuted")),
+            verdict => verdict.map(|_| unreachable!("it is not refuted")),
+        };
+        match verdict {
+            Verdict::Proved | Verdict::Bounded(_) if let Some(reason) = pair.spoils_proof() => {
+                Verdict::Unknown(reason)
+            }
+            Verdict::Bounded(_) | Verdict::Unknown(_) => {
+                sequence::refute(&pair, self.effort).map_or(verdict, Verdict::Refuted)
+            }
+            _ => verdict,
         }
     }
 
-    fn pair(&self, ids: [FunctionId; 2]) -> Pair<'a> {
-        Pair::new(self.module, ids, self.may_have_undef, self.called.contains(&ids[0]))
+    /// The part of [`Refinement::check`] that needs no run.
+    pub(crate) fn holds_by_induction(&self, ids: [FunctionId; 2]) -> bool {
+        Pair::new(&self.survey, ids).spoils_proof().is_none() && self.induct(ids).is_ok()
     }
 
-    fn decide(&mut self, pair: &Pair, inputs: &[Input]) -> Verdict<Witness> {
-        let test = |inputs, round| concrete::search(pair, inputs, round).map(Verdict::Refuted);
-        if let Some(refuted) = test(inputs, &concrete::QUICK) {
+    fn decide(&self, pair: &Pair, inputs: &[Input]) -> Verdict<Witness> {
+        let test = |round| {
+            let interpreter = &mut self.interpreter.borrow_mut();
+            concrete::search(pair, interpreter, inputs, round).map(Verdict::Refuted)
+        };
+        if let Some(refuted) = test(Round::QUICK) {
             return refuted;
         }
         let Err(reason) = self.induct(pair.ids) else { return Verdict::Proved };
-        if self.induct_without_allocas(pair.ids) {
+        if self.induct_without_allocas(pair) {
             return Verdict::Proved;
         }
-        match test(inputs, &concrete::BROAD).unwrap_or_else(|| self.unroll(pair, &reason)) {
+        match test(Round::broad(self.effort)).unwrap_or_else(|| self.unroll(pair, &reason)) {
             open @ (Verdict::Bounded(_) | Verdict::Unknown(_)) => {
-                test(inputs, &concrete::LONG).unwrap_or(open)
+                test(Round::long(self.effort)).unwrap_or(open)
             }
             decided => decided,
         }
@@ -94,44 +96,47 @@ impl<'a> Refinement<'a> {
 
     /// Each proof may assume those of its callees, itself included: a run that goes wrong does so
     /// first in one call.
-    fn induct(&mut self, ids: [FunctionId; 2]) -> Result<(), String> {
+    fn induct(&self, ids: [FunctionId; 2]) -> Result<(), String> {
         let (mut pending, mut seen) = (vec![ids], FxHashSet::from_iter([ids]));
+        let mut walks = self.walks.borrow_mut();
         while let Some(next) = pending.pop() {
-            if !self.walks.contains_key(&next) {
-                self.walks.insert(next, self.walk(next));
-            }
-            match &self.walks[&next] {
+            match &*walks.entry(next).or_insert_with(|| self.walk(next)) {
                 Ok(callees) => {
                     pending.extend(callees.iter().filter(|&&callees| seen.insert(callees)))
                 }
                 Err(reason) if next == ids => return Err(reason.clone()),
                 Err(reason) => {
-                    return Err(format!(
-                        "in {}, {reason}",
-                        text::symbol(&self.module.functions[next[0]].name)
-                    ));
+                    let name = text::symbol(&self.survey.module.functions[next[0]].name);
+                    return Err(format!("in {name}, {reason}"));
                 }
             }
         }
+        walks.extend(seen.into_iter().map(|proved| (proved, Ok(Vec::new()))));
         Ok(())
     }
 
-    fn induct_without_allocas(&self, ids: [FunctionId; 2]) -> bool {
-        let (mut module, pair) = self.module.extract_all(&ids);
+    fn induct_without_allocas(&self, pair: &Pair) -> bool {
+        if !pair.has(Traits::ALLOCAS) {
+            return false;
+        }
+        let (mut module, ids) = pair.module.extract_all(&pair.ids);
+        let in_target = FxHashSet::from_iter(survey::reached(&module, ids[1]));
         let Module { functions, types, .. } = &mut module;
-        let removed =
-            functions.values_mut().map(|function| slots::remove_private_allocas(function, types));
+        let removed = functions.iter_mut().map(|(id, function)| {
+            slots::remove_private_allocas(function, types, in_target.contains(&id))
+        });
         if removed.filter(|&any| any).count() == 0 {
             return false;
         }
         let mut refinement = Refinement::new(&module, self.effort);
-        refinement.may_have_undef = self.may_have_undef;
-        refinement.called.extend(self.called.contains(&ids[0]).then_some(pair[0]));
-        refinement.induct([pair[0], pair[1]]).is_ok()
+        refinement.survey.may_have_undef = self.survey.may_have_undef;
+        refinement.survey.functions[ids[0]].callers.extend(pair.is_called().then_some(ids[0]));
+        refinement.induct([ids[0], ids[1]]).is_ok()
     }
 
-    fn walk(&self, ids: [FunctionId; 2]) -> Result<Vec<[FunctionId; 2]>, String> {
-        let (pair, mut solver) = (self.pair(ids), Solver::new(self.effort));
+    fn walk(&self, ids: [FunctionId; 2]) -> Walk {
+        let pair = Pair::new(&self.survey, ids);
+        let mut solver = Solver::sized(self.effort, pair.size());
         match pair.obstacle() {
             Some(reason) => Err(reason),
             None => lockstep::prove(&pair, &mut solver)
@@ -141,7 +146,7 @@ impl<'a> Refinement<'a> {
 
     /// `reason` says why induction failed.
     fn unroll(&self, pair: &Pair, reason: &str) -> Verdict<Witness> {
-        let mut solver = Solver::new(self.effort);
+        let mut solver = Solver::sized(self.effort, pair.size());
         let unknown = |also: &str| {
             Verdict::Unknown(if also == reason {
                 also.into()
@@ -149,10 +154,13 @@ impl<'a> Refinement<'a> {
                 format!("{reason}, and {also}")
             })
         };
-        let mut best = None;
+        let (mut best, mut failure) = (None, "no run ends within the unrolling".to_string());
         for bound in BOUNDS {
             match unroll::compare(pair, bound, &mut solver) {
-                Ok(Finding::Always) => return Verdict::Proved,
+                Ok(Finding::Always) => {
+                    best = Some(Verdict::Proved);
+                    break;
+                }
                 Ok(Finding::WithinBound) => best = Some(Verdict::Bounded(bound)),
                 Ok(Finding::Vacuous) => {}
                 Ok(Finding::Suspect(Some(witness))) => return Verdict::Refuted(witness),
@@ -161,10 +169,18 @@ impl<'a> Refinement<'a> {
                         "the solver suspects a difference that the interpreter cannot confirm",
                     );
                 }
-                Ok(Finding::Exhausted) => return best.unwrap_or_else(|| unknown(EXHAUSTED)),
-                Err(obstacle) => return best.unwrap_or_else(|| unknown(&obstacle)),
+                Err(obstacle) if !solver.budget().is_spent() => {
+                    failure = obstacle;
+                    break;
+                }
+                Ok(Finding::Exhausted) | Err(_) => {
+                    failure = EXHAUSTED.into();
+                    break;
+                }
             }
         }
-        best.unwrap_or_else(|| unknown("no run ends within the unrolling"))
+        let Some(verdict) = best else { return unknown(&failure) };
+        promises::open_after_unrolling(pair)
+            .map_or(verdict, |it| Verdict::Unknown(promises::unproved(it)))
     }
 }

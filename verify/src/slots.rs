@@ -2,7 +2,8 @@
 //!
 //! An alloca is private if it is only loaded and stored, at fixed places that are in bounds and
 //! aligned, and its scalars never overlap in part. No such access can fail or be seen from outside,
-//! so the function keeps exactly its meaning. This shares nothing with the engine's `memopt`.
+//! so the function keeps its meaning, but for what the source's accesses promise.
+//! This shares nothing with the engine's `memopt`.
 
 use std::collections::BTreeSet;
 
@@ -18,17 +19,21 @@ const MOST_PHIS: usize = 20_000;
 /// An alloca and an offset into it.
 type Place = (Value, u64);
 
-/// Tells whether there was any.
-pub fn remove_private_allocas(function: &mut Function, types: &Types) -> bool {
+/// Tells whether there was any. An access that promises something stays if `keeps_promises`.
+pub fn remove_private_allocas(
+    function: &mut Function,
+    types: &Types,
+    keeps_promises: bool,
+) -> bool {
     let graph = Graph::of(function);
-    let (places, cells) = survey(function, types, &graph);
+    let (places, cells) = survey(function, types, &graph, keeps_promises);
     if places.is_empty()
         || cells.len() * function.layout.len() > MOST_PHIS
         || graph.order().len() != function.layout.len()
     {
         return false;
     }
-    let mut replacements = FxHashMap::default();
+    let mut replacements = FxHashMap::<Value, Value>::default();
     let mut ends: FxHashMap<Block, FxHashMap<Place, Value>> = FxHashMap::default();
     let mut phis = Vec::new();
     for &block in graph.order() {
@@ -50,7 +55,8 @@ pub fn remove_private_allocas(function: &mut Function, types: &Types) -> bool {
                     _ = replacements.insert(value, gather(&mut builder, types, ty, place, &held))
                 }
                 (Op::Store { .. }, Some(&place)) => {
-                    scatter(&mut builder, types, operands[0], place, &mut held)
+                    let stored = *replacements.get(&operands[0]).unwrap_or(&operands[0]);
+                    scatter(&mut builder, types, stored, place, &mut held)
                 }
                 _ if places.contains_key(&value) => {}
                 _ => continue,
@@ -74,6 +80,7 @@ fn survey(
     function: &Function,
     types: &Types,
     graph: &Graph,
+    keeps_promises: bool,
 ) -> (FxHashMap<Value, Place>, BTreeSet<(Place, Type)>) {
     let (mut places, mut accesses) = (FxHashMap::<Value, Place>::default(), Vec::new());
     let instructions = || graph.order().iter().flat_map(|&block| function.instructions(block));
@@ -109,6 +116,7 @@ fn survey(
             };
             match alignment > 0
                 && !node.flags.contains(Flags::VOLATILE)
+                && !(keeps_promises && node.annotations.promises().next().is_some())
                 && fits(place, types.store_size(ty), alignment)
             {
                 true => accesses.push((place, ty)),

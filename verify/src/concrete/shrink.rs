@@ -5,21 +5,21 @@ use phizz_ir::input::{Argument, Input};
 use super::Runner;
 
 /// The steps that all tries together may take.
-const MOST_STEPS: u64 = 60_000_000;
+const MOST_STEPS: u64 = 120_000_000;
 const MOST_CLEARED_BYTES: usize = 256;
 
-struct Shrinker<'a, 'r> {
+struct Shrinker<'a, 'r, 'm> {
     input: Input,
-    runner: &'a mut Runner<'r>,
-    steps: u64,
+    runner: &'a mut Runner<'r, 'm>,
+    end: u64,
 }
 
 pub fn shrink(input: Input, runner: &mut Runner) -> Input {
-    let full_limit = runner.interpreter.limits.steps;
+    let full_limit = runner.most_steps;
     let Ok(Some((outcome, _))) = runner.difference(&input) else { return input };
     let limit = (4 * outcome.steps + 1000).min(full_limit);
-    runner.interpreter.limits.steps = limit;
-    let mut shrinker = Shrinker { input, runner, steps: 0 };
+    runner.most_steps = limit;
+    let mut shrinker = Shrinker { input, end: runner.spent + MOST_STEPS, runner };
     for position in 0..shrinker.input.arguments.len() {
         let set = |input: &mut Input, bits| input.arguments[position] = Argument::Scalar(bits);
         match shrinker.input.arguments[position] {
@@ -37,19 +37,18 @@ pub fn shrink(input: Input, runner: &mut Runner) -> Input {
             shrinker.attempt(|input| input.buffers[buffer].bytes[at] = 0);
         }
     }
-    shrinker.runner.interpreter.limits.steps = full_limit;
+    shrinker.runner.most_steps = full_limit;
     shrinker.input
 }
 
-impl Shrinker<'_, '_> {
+impl Shrinker<'_, '_, '_> {
     /// Keeps a change if the functions still differ.
     fn attempt(&mut self, change: impl FnOnce(&mut Input)) -> bool {
         let mut changed = self.input.clone();
         change(&mut changed);
-        if changed == self.input || self.steps > MOST_STEPS {
+        if changed == self.input || self.runner.spent > self.end {
             return false;
         }
-        self.steps += self.runner.interpreter.limits.steps / 4;
         let differs = self.runner.differs(&changed);
         if differs {
             self.input = changed;

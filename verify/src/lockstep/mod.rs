@@ -12,6 +12,7 @@
 mod effects;
 mod local;
 mod phis;
+mod promises;
 mod stretch;
 mod suggest;
 mod undef;
@@ -19,7 +20,7 @@ mod undef;
 use cranelift_entity::SecondaryMap;
 use phizz_ir::graph::{Dominators, Graph};
 use phizz_ir::semantics::BitVector;
-use phizz_ir::{Attributes, Block, Function, FunctionId, Op, Value, text};
+use phizz_ir::{Block, Function, FunctionId, Op, Value, text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::local::Prover;
@@ -29,6 +30,7 @@ use self::undef::Undef;
 use crate::objects::Objects;
 use crate::operations;
 use crate::pair::Pair;
+use crate::promises::{Evidence, Place};
 use crate::scalar::{self, Leaves, Scalar};
 use crate::{Solver, Term};
 
@@ -74,11 +76,13 @@ pub fn prove(pair: &Pair, solver: &mut Solver) -> Result<Vec<[FunctionId; 2]>, S
 struct Side<'a> {
     function: &'a Function,
     values: SecondaryMap<Value, Leaves>,
+    start_dead: FxHashSet<Value>,
 }
 
 impl<'a> Side<'a> {
     fn new(function: &'a Function) -> Side<'a> {
-        Side { function, values: SecondaryMap::with_capacity(function.value_capacity()) }
+        let values = SecondaryMap::with_capacity(function.value_capacity());
+        Side { function, values, start_dead: operations::allocas_that_start_dead(function) }
     }
 
     fn get(&self, value: Value, objects: &mut Objects, undef: &mut Undef) -> Leaves {
@@ -129,6 +133,7 @@ struct Walk<'a> {
     /// The values of the source's pure instructions, each with the latest that has it.
     computed: FxHashMap<Leaves, Value>,
     callees: Vec<[FunctionId; 2]>,
+    evidence: Evidence<'a>,
     objects: Objects<'a>,
     undef: Undef,
     prover: Prover<'a>,
@@ -154,6 +159,7 @@ impl<'a> Walk<'a> {
             stretch: Stretch::default(),
             computed: FxHashMap::default(),
             callees: Vec::new(),
+            evidence: Evidence::new(pair.survey, pair.ids[1]),
             objects: pair.objects(),
             undef: Undef::new(pair.survey.may_have_undef),
             prover: Prover::new(solver),
@@ -162,6 +168,7 @@ impl<'a> Walk<'a> {
 
     fn run(mut self, dominators: &Dominators) -> Step<Vec<[FunctionId; 2]>> {
         self.match_blocks([self.source.function.entry(), self.target.function.entry()])?;
+        self.conduct(None, None)?;
         self.parameters()?;
         for &block in self.graph.order() {
             let Some(counterpart) = self.visits[block].counterpart else { continue };
@@ -191,13 +198,12 @@ impl<'a> Walk<'a> {
                 true => {
                     scalar::leaves(types, parameter.ty, |ty| Scalar::unknown(ty, Term::variable))
                 }
-                false => self.undef.unknown(types, parameter.ty, self.pair.is_called),
+                false => self.undef.unknown(types, parameter.ty, self.pair.is_called()),
             };
-            let (value, undefined) = self.pass(attributes, given.clone());
+            let (value, undefined) = self.pass(source, Place::Operand(index), given.clone());
             self.prover.exclude(undefined);
             self.source.values[source.parameter(index)] = value;
-            let (value, undefined) =
-                self.pass(&target.signature.parameters[index].attributes, given);
+            let (value, undefined) = self.pass(target, Place::Operand(index), given);
             self.target.values[target.parameter(index)] = value;
             self.require_defined(undefined, target.parameter(index))?;
         }
@@ -205,10 +211,16 @@ impl<'a> Walk<'a> {
     }
 
     /// A parameter or result, and when passing it is undefined behaviour.
-    fn pass(&mut self, attributes: &Attributes, value: Leaves) -> (Leaves, Term) {
+    fn pass(&mut self, function: &Function, place: Place, value: Leaves) -> (Leaves, Term) {
+        let attributes = match place {
+            Place::Operand(index) => &function.signature.parameters[index].attributes,
+            Place::Result => &function.signature.result.attributes,
+        };
         let value = operations::aligned(&self.objects, attributes, value);
-        let undefined =
-            if attributes.noundef { self.undef.is_indefinite(&value) } else { Term::FALSE };
+        let (value, mut undefined) = self.promised(&function.annotations, place, value);
+        if attributes.noundef {
+            undefined |= self.undef.is_indefinite(&value);
+        }
         (value, undefined)
     }
 
@@ -231,6 +243,7 @@ impl<'a> Walk<'a> {
             [Op::Return, Op::Return] => self.returns(operands, theirs),
             [Op::Return, _] | [_, Op::Return | Op::Unreachable] => Err(different_graphs()),
             _ => {
+                self.conduct(Some(ours), Some(theirs))?;
                 let undefined = operands.each_ref().map(|value| self.undef.is_indefinite(value));
                 self.prover.exclude(undefined[0]);
                 self.require_defined(undefined[1], theirs)?;
@@ -244,10 +257,9 @@ impl<'a> Walk<'a> {
     }
 
     fn returns(&mut self, [ours, theirs]: [Leaves; 2], at: Value) -> Step {
-        let (ours, undefined) = self.pass(&self.source.function.signature.result.attributes, ours);
+        let (ours, undefined) = self.pass(self.source.function, Place::Result, ours);
         self.prover.exclude(undefined);
-        let (theirs, undefined) =
-            self.pass(&self.target.function.signature.result.attributes, theirs);
+        let (theirs, undefined) = self.pass(self.target.function, Place::Result, theirs);
         self.require_defined(undefined, at)?;
         self.justifies(&ours, &theirs).then_some(()).ok_or_else(|| self.mismatch(at))
     }

@@ -12,6 +12,7 @@ use strum::VariantArray;
 use super::{Step, Walk};
 use crate::Term;
 use crate::operations::{self, Computed};
+use crate::promises::Place;
 use crate::scalar::{Leaves, Scalar};
 
 /// The most instructions of the source that one of the target's is tried against.
@@ -25,6 +26,8 @@ pub struct Stretch {
     unclaimed: std::collections::BTreeSet<Value>,
     /// The source's loads, by address.
     loads: FxHashMap<Scalar, Vec<Value>>,
+    /// What each has read, before any promise.
+    loaded: FxHashMap<Value, Leaves>,
 }
 
 fn is_effect(node: &Node) -> bool {
@@ -73,6 +76,7 @@ impl Walk<'_> {
         let node = &function[value];
         let mut operands = self.source.operands(value, &mut self.objects, &mut self.undef);
         self.settle_undef(value, &mut operands);
+        let operands = self.source_operands(value, operands);
         let result = match node.op {
             Op::Alloca { ty, alignment } => {
                 [self.objects.allocate(types.size(ty), alignment)][..].into()
@@ -87,10 +91,12 @@ impl Walk<'_> {
                 let loads = self.stretch.loads.entry(operands[0][0]).or_default();
                 let earlier = loads.iter().find(|&&load| function[load].ty == node.ty).copied();
                 loads.push(value);
-                match earlier {
-                    Some(load) => self.source.values[load].clone(),
+                let loaded = match earlier {
+                    Some(load) => self.stretch.loaded[&load].clone(),
                     None => self.undef.unknown(types, node.ty, true),
-                }
+                };
+                self.stretch.loaded.insert(value, loaded.clone());
+                loaded
             }
             _ => {
                 let separate = self.undef.separate(node, operands.clone());
@@ -102,7 +108,7 @@ impl Walk<'_> {
         };
         self.stretch.operands.insert(value, operands);
         self.stretch.unclaimed.insert(value);
-        result
+        self.assumed(value, Place::Result, result)
     }
 
     /// The source may choose its `undef`. Where the target has put a constant for it, it takes zero.
@@ -125,9 +131,12 @@ impl Walk<'_> {
 
     fn target_instruction(&mut self, value: Value) -> Step<Leaves> {
         let node = &self.target.function[value];
-        let mut operands = self.target.operands(value, &mut self.objects, &mut self.undef);
-        match node.op {
-            Op::Load { .. } => self.load(value, &operands[0]),
+        let mut operands = self.target_operands(value)?;
+        if let Op::Load { .. } = node.op {
+            return self.load(value, &operands[0]);
+        }
+        self.conduct(None, Some(value))?;
+        let result = match node.op {
             Op::Alloca { .. } => self.claim(value, &operands).ok_or_else(|| self.mismatch(value)),
             Op::Freeze => {
                 Ok(self.claim(value, &operands).unwrap_or_else(|| self.undef.freeze(&operands[0])))
@@ -144,7 +153,8 @@ impl Walk<'_> {
                 let computed = self.pure(value, operands);
                 self.require_defined(computed.undefined, value).map(|()| computed.value)
             }
-        }
+        };
+        self.checked(value, Place::Result, result?)
     }
 
     /// The instructions of the source's stretch that `value` may have come from, likeliest first.
@@ -165,6 +175,8 @@ impl Walk<'_> {
         let partner = self.partners(value).into_iter().find(|partner| {
             let mut pairs = operands.iter().zip(&self.stretch.operands[partner]);
             self.stretch.unclaimed.contains(partner)
+                && (self.source.start_dead.contains(partner)
+                    || !self.target.start_dead.contains(&value))
                 && pairs.all(|(theirs, ours)| self.prover.refines_nearby(theirs, ours))
         })?;
         self.stretch.unclaimed.remove(&partner);
@@ -174,19 +186,26 @@ impl Walk<'_> {
     /// A load is justified by one of the same type and address, which promises no less alignment.
     fn load(&mut self, value: Value, address: &Leaves) -> Step<Leaves> {
         let (source, node) = (self.source.function, &self.target.function[value]);
-        let covers = |&load: &Value| super::effects::is_weaker(node, &source[load]);
+        let covers = |&load: &Value| {
+            super::effects::is_weaker(node, &source[load])
+                && self.doubt(Some(load), Some(value)).is_none()
+        };
         let same = self
             .stretch
             .loads
             .get(&address[0])
             .and_then(|loads| loads.iter().copied().find(covers));
+        let others = Vec::from_iter(
+            same.is_none().then(|| self.partners(value)).into_iter().flatten().filter(covers),
+        );
         let partner = same.or_else(|| {
-            let mut partners = self.partners(value).into_iter().filter(covers);
-            partners.find(|load| self.justifies(&self.stretch.operands[load][0].clone(), address))
+            others
+                .into_iter()
+                .find(|load| self.justifies(&self.stretch.operands[load][0].clone(), address))
         });
         let partner = partner.ok_or_else(|| self.mismatch(value))?;
         self.stretch.unclaimed.remove(&partner);
-        Ok(self.source.values[partner].clone())
+        self.shared_result([partner, value], self.stretch.loaded[&partner].clone())
     }
 
     fn pure(&mut self, value: Value, operands: Vec<Leaves>) -> Computed {

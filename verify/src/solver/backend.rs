@@ -30,7 +30,8 @@ pub struct Exhausted;
 type Solution = Result<Option<Vec<u128>>, Exhausted>;
 type Question = (Vec<Gate>, Effort);
 
-static REMEMBERED: LazyLock<Mutex<FxHashMap<Question, (Solution, u64)>>> = LazyLock::new(Mutex::default);
+static REMEMBERED: LazyLock<Mutex<FxHashMap<Question, (Solution, u64)>>> =
+    LazyLock::new(Mutex::default);
 
 /// The version of the Z3 that was loaded, or why it will not do.
 pub fn z3_version() -> Result<String, String> {

@@ -93,7 +93,18 @@ impl Execution<'_, '_> {
             *dead = (guard & pointer.object.equals(number)).choose(ends.into(), *dead);
         }
         let size = self.shared.objects.size(pointer.object);
-        self.memory.write(guard, pointer, Contents::Fill(Byte::undef(), size));
+        let byte = if ends { Byte::poison() } else { Byte::undef() };
+        self.memory.write(guard, pointer, Contents::Fill(byte, size));
+    }
+
+    /// Ends the allocas from this one on, whose function has returned.
+    pub fn release(&mut self, first: usize) {
+        for (number, dead) in &mut self.locals[first..] {
+            if std::mem::replace(dead, Term::TRUE) != Term::TRUE {
+                let contents = Contents::Fill(Byte::poison(), self.shared.objects.size(*number));
+                self.memory.write(Term::TRUE, Scalar::pointer(*number, offset(0)), contents);
+            }
+        }
     }
 
     fn length(&mut self, length: Scalar) -> Term {
@@ -103,15 +114,24 @@ impl Execution<'_, '_> {
         low
     }
 
-    /// An access of no bytes needs nothing of its pointer.
     fn access(&mut self, pointer: Scalar, size: Term, alignment: u64, write: bool) {
+        // A dead alloca holds poison. The target may count on that only where the LangRef says so.
+        self.check(pointer, size, alignment, write, write || self.is_target)
+    }
+
+    /// An access of no bytes needs nothing of its pointer.
+    fn check(
+        &mut self,
+        pointer: Scalar,
+        size: Term,
+        alignment: u64,
+        write: bool,
+        needs_life: bool,
+    ) {
         let objects = &self.shared.objects;
-        let room = objects.size(pointer.object);
-        let inside = size.at_most(room) & pointer.bits.at_most(room.sub(&size));
-        let dead = Term::any(
-            self.locals.iter().map(|(number, dead)| *dead & pointer.object.equals(number)),
-        );
-        let is_allowed = objects.permits(pointer.object, write) & inside & !dead;
+        let locals = self.locals.iter().filter(|_| needs_life);
+        let dead = Term::any(locals.map(|(number, dead)| *dead & pointer.object.equals(number)));
+        let is_allowed = objects.allows(&pointer, size, write) & !dead;
         let is_bad = pointer.poison
             | pointer.undef
             | !is_allowed
@@ -122,7 +142,8 @@ impl Execution<'_, '_> {
     fn read(&mut self, pointer: Scalar, start: u64, count: u64) -> Attempt<Vec<Byte>> {
         let byte = |at| {
             let place = [pointer.object, pointer.bits.add(&offset(at))];
-            let byte = self.memory.read(&self.shared.objects, self.guard, place);
+            let byte =
+                self.memory.read((&self.shared.initial, &self.shared.objects), self.guard, place);
             self.spend(self.memory.length()).map(|()| byte)
         };
         (start..start + count).map(byte).collect()
@@ -146,7 +167,9 @@ impl Execution<'_, '_> {
     }
 
     fn load(&mut self, ty: Type, pointer: Scalar, alignment: u32) -> Attempt<Leaves> {
-        self.access(pointer, offset(self.value_size(ty)?), alignment.into(), false);
+        let needs_life =
+            self.is_target && !self.shared.objects.module.release.dead_load_is_poison();
+        self.check(pointer, offset(self.value_size(ty)?), alignment.into(), false, needs_life);
         let leaves = self.shared.objects.module.types.leaves(ty).into_iter();
         let leaf = |(ty, start): (Type, u64)| {
             let bytes = self.read(pointer, start, ty.bits().div_ceil(8).into())?;

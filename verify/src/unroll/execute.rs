@@ -6,16 +6,17 @@
 
 use std::collections::BTreeMap;
 
+use phizz_ir::annotation::Annotations;
 use phizz_ir::graph::Graph;
 use phizz_ir::semantics::BitVector;
-use phizz_ir::{Block, Builtin, Function, FunctionId, Node, Op, Parameter, Type, Value};
+use phizz_ir::{Block, Builtin, Function, FunctionId, Node, Op, Parameter, Type, Value, text};
 use rustc_hash::FxHashMap;
 
 use super::memory::Memory;
 use super::{Shared, TOO_LARGE};
-use crate::operations;
+use crate::promises::{Place, Promised};
 use crate::scalar::{self, Leaves, Scalar};
-use crate::{Term, term};
+use crate::{Term, budget, operations, survey, term};
 
 const MOST_TERMS: usize = 400_000;
 const MOST_STEPS: usize = 2_000_000;
@@ -93,11 +94,15 @@ impl<'a, 'm> Execution<'a, 'm> {
             return Ok(none);
         } else if self.stack.len() >= MOST_CALL_DEPTH {
             return Err(TOO_LARGE.into());
+        } else if !self.stack.is_empty() && survey::is_interposable(function) {
+            return Err(format!("the linker may replace {}", text::symbol(&function.name)));
         }
+        self.spend(self.shared.survey.functions[id].size)?;
         self.stack.push(id);
         let first_local = self.locals.len();
         let mut values = Values::default();
         for (index, argument) in arguments.into_iter().enumerate() {
+            let argument = self.promised(&function.annotations, Place::Operand(index), argument);
             values.insert(
                 function.parameter(index),
                 self.pass(&function.signature.parameters[index], argument)?,
@@ -108,9 +113,29 @@ impl<'a, 'm> Execution<'a, 'm> {
         let merged = returns
             .into_iter()
             .reduce(|(_, others), (guard, own)| (guard, scalar::choose(guard, &own, &others)));
-        self.locals[first_local..].iter_mut().for_each(|(_, dead)| *dead = Term::TRUE);
         self.stack.pop();
-        self.pass(&function.signature.result, merged.map_or(none, |(_, result)| result))
+        if !self.stack.is_empty() {
+            self.release(first_local);
+        }
+        let result = merged.map_or(none, |(_, result)| result);
+        let result = self.promised(&function.annotations, Place::Result, result);
+        self.pass(&function.signature.result, result)
+    }
+
+    /// A value, after all that is promised of it.
+    fn promised(&mut self, annotations: &Annotations, place: Place, value: Leaves) -> Leaves {
+        let Some(promised) = Promised::at(annotations, place) else { return value };
+        let is_undef = Term::any(value.iter().map(|leaf| leaf.undef));
+        let used = value.iter().map(|&leaf| self.used(leaf)).collect();
+        let (mut value, undefined) = promised.apply(&self.shared.objects, used);
+        self.fail_if(undefined);
+        if promised.demands_definite() {
+            self.fail_if(is_undef);
+            value
+                .iter_mut()
+                .for_each(|leaf| *leaf = Scalar::pointer(leaf.object, self.decisive(*leaf)));
+        }
+        value
     }
 
     fn pass(&mut self, parameter: &Parameter, mut value: Leaves) -> Attempt<Leaves> {
@@ -133,7 +158,8 @@ impl<'a, 'm> Execution<'a, 'm> {
 
     /// Gives each return's condition and result.
     fn blocks(&mut self, function: &Function, values: Values) -> Attempt<Vec<(Term, Leaves)>> {
-        let graph = Graph::of(function);
+        let (graph, start_dead) =
+            (Graph::of(function), operations::allocas_that_start_dead(function));
         let mut pending = BTreeMap::from([((0, 0), State { guard: self.guard, values })]);
         let mut returns = Vec::new();
         while let Some(((laps, rank), State { guard, mut values })) = pending.pop_first() {
@@ -143,10 +169,14 @@ impl<'a, 'm> Execution<'a, 'm> {
             for value in function.instructions(block).filter(|&value| function[value].op != Op::Phi)
             {
                 let node = &function[value];
-                let operands =
-                    node.operands.iter().map(|&of| self.operand(function, &values, of)).collect();
+                let operand = |(index, &of)| {
+                    let operand = self.operand(function, &values, of);
+                    self.promised(&node.annotations, Place::Operand(index), operand)
+                };
+                let operands = node.operands.iter().enumerate().map(operand).collect();
                 last = self.instruction(function, node, operands)?;
-                if matches!(node.op, Op::Alloca { .. }) && starts_dead(function, value) {
+                last = self.promised(&node.annotations, Place::Result, last);
+                if start_dead.contains(&value) {
                     self.mark_lifetime(last[0], true);
                 }
                 if node.ty != Type::Void {
@@ -183,7 +213,8 @@ impl<'a, 'm> Execution<'a, 'm> {
 
     pub fn spend(&mut self, steps: usize) -> Attempt {
         self.steps += steps;
-        if self.steps > MOST_STEPS || term::count() > MOST_TERMS {
+        budget::charge(steps as u64);
+        if self.steps > MOST_STEPS || term::count() > MOST_TERMS || self.shared.budget.is_spent() {
             Err(TOO_LARGE.into())
         } else {
             Ok(())
@@ -250,12 +281,6 @@ impl<'a, 'm> Execution<'a, 'm> {
         let chosen = self.choose(super::Choice::Freeze(ty));
         Scalar::choose(open, chosen, Scalar::pointer(leaf.object, leaf.bits))
     }
-}
-
-/// An alloca that has a `lifetime.start` is dead until then.
-fn starts_dead(function: &Function, alloca: Value) -> bool {
-    let mut nodes = function.all_instructions().map(|value| &function[value]);
-    nodes.any(|node| node.op == Op::Builtin(Builtin::LifetimeStart) && node.operands[0] == alloca)
 }
 
 impl State {

@@ -3,53 +3,70 @@
 //! A byte is found by going through the log from the caller's memory onwards. Paths that exclude one
 //! another have conditions that do, so one log serves them all.
 
-use phizz_ir::reference::Interpreter;
 use phizz_ir::semantics::BitVector;
 use phizz_ir::{Sign, Type};
 
+use super::initial::Initial;
 use crate::Term;
 use crate::objects::{self, Objects, Unknown, object, offset};
 use crate::scalar::Scalar;
 
-const SHAPE_WIDTH: u32 = 11;
-/// A constant global that is read at an unknown offset is opaque if it is larger than this.
-const MOST_TABLE_BYTES: usize = 1024;
+pub const SHAPE_WIDTH: u32 = 11;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Byte {
-    /// Eight bits. Its object is that of the pointer that it is part of, or else 0.
-    value: Scalar,
+    /// Eight bits. In place of an object it has the [`provenance`] of the pointer that it is part of.
+    pub value: Scalar,
     /// For a part of an integer that does not fill its bytes, the width and which part. Else 0.
-    shape: Term,
+    pub shape: Term,
     /// Whether it has such an integer's padding bits, which are undefined.
-    padded: Term,
+    pub padded: Term,
+    /// Whether the call made it. Otherwise it was there at the start, or is a copy of one that was.
+    pub is_written: Term,
+}
+
+/// Marks a byte as part of a pointer that is based on an object, which may be that of null.
+pub fn provenance(number: Term) -> Term {
+    Term::TRUE.concat(number)
+}
+
+pub fn no_provenance() -> Term {
+    Term::constant(0, objects::WIDTH + 1)
 }
 
 impl Byte {
     pub fn plain(value: Scalar) -> Byte {
-        let shape = Term::constant(0, SHAPE_WIDTH);
-        Byte { value: Scalar { object: object(0), ..value }, shape, padded: Term::FALSE }
+        let (value, shape) =
+            (Scalar { object: no_provenance(), ..value }, Term::constant(0, SHAPE_WIDTH));
+        Byte { value, shape, padded: Term::FALSE, is_written: Term::TRUE }
+    }
+
+    pub fn poison() -> Byte {
+        Byte::plain(Scalar::number(Term::constant(0, 8)).or_poison(Term::TRUE))
     }
 
     pub fn undef() -> Byte {
         Byte::plain(Scalar { undef: Term::TRUE, ..Scalar::number(Term::constant(0, 8)) })
     }
 
-    fn choose(condition: Term, if_true: Byte, if_false: Byte) -> Byte {
+    pub fn choose(condition: Term, if_true: Byte, if_false: Byte) -> Byte {
         Byte {
             value: Scalar::choose(condition, if_true.value, if_false.value),
             shape: condition.choose(if_true.shape, if_false.shape),
             padded: condition.choose(if_true.padded, if_false.padded),
+            is_written: condition.choose(if_true.is_written, if_false.is_written),
         }
     }
 
-    /// A byte that the source stored as a plain number may be the same part of something else.
+    /// A byte that the source stored as a plain number may be the same part of something else, but of a
+    /// pointer only if the caller made that.
     pub fn refines(&self, source: &Byte) -> Term {
         if self == source && self.value.undef == Term::FALSE {
             return Term::TRUE;
         }
         let keeps = |own: Term, given: Term| given.is(0) | own.equals(&given);
         let is_alike = keeps(self.value.object, source.value.object)
+            & (self.is_written & source.value.object.is(0)).implies(self.value.object.is(0))
             & keeps(self.shape, source.shape)
             & self.padded.implies(source.padded);
         let bits = Scalar { object: source.value.object, ..self.value };
@@ -66,22 +83,29 @@ pub fn to_bytes(objects: &Objects, value: &Scalar) -> impl Iterator<Item = Byte>
     let (value, bits) = (*value, objects.address(value));
     let (width, count) = (bits.width(), bits.width().div_ceil(8));
     let whole = bits.resize(8 * count, Sign::Unsigned);
-    let based_on = if value.is_pointer() { value.object } else { object(0) };
+    // Null is the same as an integer zero.
+    let based_on = match value.is_pointer() {
+        true => (value.object.is(0) & value.bits.is(0))
+            .choose(no_provenance(), provenance(value.object)),
+        false => no_provenance(),
+    };
     (0..count).map(move |part| Byte {
         value: Scalar { bits: whole.extract(8 * part, 8), object: based_on, ..value },
         shape: shape(width, part),
         padded: (8 * (part + 1) > width).into(),
+        is_written: Term::TRUE,
     })
 }
 
-/// A source's load is `undef` if all its bits are, and a target's if any is.
+/// A source's load is `undef` if all its bits are, and a target's if any is. LLVM leaves
+/// it open whether a load of the wrong odd width gives `undef` or poison.
 pub fn from_bytes(objects: &Objects, ty: Type, bytes: &[Byte], is_target: bool) -> Scalar {
     let width = ty.bits();
     let parts = bytes.iter().map(|byte| byte.value.bits);
     let bits =
         parts.reduce(|low, high| high.concat(low)).expect("a scalar has a byte").extract(0, width);
     let is_whole = width.is_multiple_of(8);
-    let undef = match is_target {
+    let mut undef = match is_target {
         true => {
             Term::any(bytes.iter().map(|byte| byte.value.undef | (byte.padded & is_whole.into())))
         }
@@ -89,21 +113,30 @@ pub fn from_bytes(objects: &Objects, ty: Type, bytes: &[Byte], is_target: bool) 
     };
     let mut poison = Term::any(bytes.iter().map(|byte| byte.value.poison));
     if !is_whole {
-        let misfits = bytes
-            .iter()
-            .zip(0..)
-            .map(|(byte, part)| !byte.value.undef & byte.shape.differs(shape(width, part)));
-        poison |= Term::any(misfits);
+        for (byte, part) in bytes.iter().zip(0..) {
+            let misfit = !byte.value.undef & byte.shape.differs(shape(width, part));
+            let is_lenient = byte.is_written & (!is_target).into();
+            poison |= misfit & !is_lenient;
+            undef |= misfit & is_lenient;
+        }
     }
     let mut value = Scalar::number(bits);
     if ty == Type::Ptr {
         let first = bytes[0].value.object;
-        let is_intact =
-            !first.is(0) & Term::all(bytes.iter().map(|byte| byte.value.object.equals(&first)));
-        value = objects.pointer_at(is_intact.choose(first, objects.owner(bits)), bits);
+        let is_uniform = Term::all(bytes.iter().map(|byte| byte.value.object.equals(&first)));
+        let whole = objects::for_each_arm(first, 0, &Term::choose, &|arm| {
+            arm.extract(objects::WIDTH, 1)
+                .choose(arm.extract(0, objects::WIDTH), objects.owner(bits))
+        });
+        let blend = Unknown::Blend.of(objects::WIDTH, Term::FALSE, bits);
+        value =
+            objects.pointer_at(is_uniform.choose(whole, bits.is(0).choose(object(0), blend)), bits);
     }
     Scalar { poison, undef, ..value }
 }
+
+/// What the log starts from.
+pub type Start<'a, 'm> = (&'a Initial<'m>, &'a Objects<'m>);
 
 pub enum Contents {
     Bytes(Vec<Byte>),
@@ -139,12 +172,12 @@ impl Memory {
     }
 
     /// The byte at a place, for a reader that runs when `guard` holds.
-    pub fn read(&self, objects: &Objects, guard: Term, place: [Term; 2]) -> Byte {
-        read(&self.log, objects, guard, place)
+    pub fn read(&self, start: Start, guard: Term, place: [Term; 2]) -> Byte {
+        read(&self.log, start, guard, place)
     }
 }
 
-fn read(log: &[Write], objects: &Objects, guard: Term, [number, at]: [Term; 2]) -> Byte {
+fn read(log: &[Write], start: Start, guard: Term, [number, at]: [Term; 2]) -> Byte {
     let mut candidates = Vec::new();
     for (position, write) in log.iter().enumerate().rev() {
         let is_near =
@@ -166,48 +199,16 @@ fn read(log: &[Write], objects: &Objects, guard: Term, [number, at]: [Term; 2]) 
                 let place = [from.object, from.bits.add(&distance).add(&offset(constant as u64))];
                 candidates.push((
                     is_near & within(length),
-                    read(&log[..position], objects, write.guard, place),
+                    read(&log[..position], start, write.guard, place),
                 ));
             }
         }
     }
-    let first = initial(objects, [number, at]);
+    let first = start.0.byte(start.1, [number, at]);
     candidates.into_iter().rev().fold(first, |older, (hit, byte)| Byte::choose(hit, byte, older))
-}
-
-/// The caller's memory may hold poison, but not `undef`.
-pub fn initial(objects: &Objects, [number, at]: [Term; 2]) -> Byte {
-    let part = |unknown: Unknown, width| unknown.of(width, number, at);
-    let based_on = objects::outside(part(Unknown::Provenance, objects::WIDTH));
-    let value =
-        Scalar::pointer(based_on, part(Unknown::Bits, 8)).or_poison(part(Unknown::Poison, 1));
-    let unknown = Byte { value, shape: part(Unknown::Shape, SHAPE_WIDTH), padded: Term::FALSE };
-    let Some(table) = constant_table(objects, number) else { return unknown };
-    let known = |byte: u8| Byte {
-        shape: unknown.shape,
-        ..Byte::plain(Scalar::number(Term::constant(byte.into(), 8)))
-    };
-    match at.as_constant() {
-        Some(at) => table.get(at as usize).map_or(unknown, |&byte| known(byte)),
-        None if table.len() > MOST_TABLE_BYTES => unknown,
-        None => table
-            .iter()
-            .zip(0..)
-            .fold(known(0), |other, (&byte, index)| Byte::choose(at.is(index), known(byte), other)),
-    }
-}
-
-/// The bytes of a constant global, if they are all plain numbers.
-fn constant_table(objects: &Objects, number: Term) -> Option<Vec<u8>> {
-    let global = objects.as_global(number.as_constant()?)?;
-    if !objects.trusts_globals || !objects.module.globals[global].read_only {
-        return None;
-    }
-    let contents = Interpreter::new(objects.module).initial_contents(global).ok()?;
-    contents.defined.iter().all(|&defined| defined == 0xff).then_some(contents.bytes)
 }
 
 /// Whether a byte of the caller's is one that a `run` line can state.
 pub fn is_statable(byte: &Byte) -> Term {
-    !byte.value.poison & byte.shape.is(0) & byte.value.object.is(0)
+    !byte.value.poison & !byte.value.undef & byte.shape.is(0) & byte.value.object.is(0)
 }

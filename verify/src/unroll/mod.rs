@@ -5,6 +5,7 @@
 
 mod access;
 mod execute;
+mod initial;
 mod memory;
 mod witness;
 
@@ -12,10 +13,13 @@ use phizz_ir::Type;
 use rustc_hash::FxHashMap;
 
 use self::execute::{Attempt, Execution};
+use self::initial::Initial;
+use crate::budget::Budget;
 use crate::concrete::Witness;
 use crate::objects::{self, Objects};
 use crate::pair::Pair;
 use crate::scalar::{self, Leaves, Scalar};
+use crate::survey::{Survey, Traits};
 use crate::{Answer, Solver, Term};
 
 const TOO_LARGE: &str = "it is too large to unroll";
@@ -40,7 +44,10 @@ enum Choice {
 
 /// What the two executions have in common.
 struct Shared<'m> {
+    survey: &'m Survey<'m>,
     objects: Objects<'m>,
+    initial: Initial<'m>,
+    budget: Budget,
     bound: u32,
     /// The outcome of the nth choice of a kind.
     chosen: FxHashMap<(Choice, u32), Scalar>,
@@ -68,37 +75,37 @@ impl Execution<'_, '_> {
 /// One function's symbolic run.
 struct Run {
     result: Leaves,
-    /// Any byte that outlives the call.
-    probed: memory::Byte,
+    memory: memory::Memory,
     undefined: Term,
     unfinished: Term,
 }
 
 pub fn compare(pair: &Pair, bound: u32, solver: &mut Solver) -> Attempt<Finding> {
     crate::scope(|| {
-        let (chosen, has_lifetimes) = (FxHashMap::default(), pair.survey.has_lifetimes);
-        let mut shared = Shared { objects: pair.objects(), bound, chosen, has_lifetimes };
+        let (chosen, has_lifetimes) = (FxHashMap::default(), pair.has(Traits::LIFETIMES));
+        let (survey, objects, budget) = (pair.survey, pair.objects(), solver.budget());
+        let initial = Initial::new(&objects);
+        let mut shared = Shared { survey, objects, initial, budget, bound, chosen, has_lifetimes };
         let arguments = arguments(pair);
-        let probe = [objects::outside(Term::variable(objects::WIDTH)), Term::variable(64)];
         let mut run = |side: usize| -> Attempt<Run> {
             let mut execution = Execution::new(&mut shared, side == 1);
             let result = execution.call(pair.ids[side], arguments.clone())?;
             let Execution { memory, undefined, unfinished, .. } = execution;
-            Ok(Run {
-                result,
-                probed: memory.read(&shared.objects, Term::TRUE, probe),
-                undefined,
-                unfinished,
-            })
+            Ok(Run { result, memory, undefined, unfinished })
         };
         let (source, target) = (run(0)?, run(1)?);
 
+        // Any byte that outlives the call.
+        let start = (&shared.initial, &shared.objects);
+        let ((number, matters), at) = (shared.objects.any_observed(), Term::variable(64));
+        let [ours, theirs] =
+            [&source, &target].map(|run| run.memory.read(start, Term::TRUE, [number, at]));
         let pointers = arguments.iter().flatten().filter(|leaf| leaf.is_pointer());
         let layout = Term::all(pointers.map(|pointer| shared.objects.axioms(pointer.object)));
         let is_defined = !source.undefined & !source.unfinished;
         let leaves = target.result.iter().zip(&source.result);
         let results = leaves.map(|(theirs, ours)| theirs.refines(ours));
-        let claims = results.chain([target.probed.refines(&source.probed)]);
+        let claims = results.chain([matters.implies(theirs.refines(&ours))]);
         let faults = claims.map(|claim| !claim & !target.undefined & !target.unfinished);
         let mut is_exhausted = false;
         for fault in [target.undefined].into_iter().chain(faults) {
@@ -107,8 +114,7 @@ pub fn compare(pair: &Pair, bound: u32, solver: &mut Solver) -> Attempt<Finding>
                 Answer::Never => {}
                 Answer::Unknown => is_exhausted = true,
                 Answer::Example(_) => {
-                    let witness =
-                        witness::find(pair, &shared.objects, &arguments, fault & layout, solver);
+                    let witness = witness::find(pair, start, &arguments, fault & layout, solver);
                     return Ok(Finding::Suspect(witness));
                 }
             }

@@ -6,10 +6,11 @@
 use std::collections::BTreeMap;
 
 use phizz_ir::input::{Argument, BUFFER_ALIGNMENT, Buffer, BufferId, BufferPointer};
-use phizz_ir::reference::Interpreter;
+use phizz_ir::semantics::BitVector;
 use phizz_ir::{Type, Types};
 
-use super::memory;
+use super::initial::Initial;
+use super::memory::{self, Start};
 use crate::concrete::Witness;
 use crate::objects::{Objects, Unknown, object, offset};
 use crate::pair::Pair;
@@ -23,16 +24,15 @@ const TRIES: [(u64, bool); 3] = [(64, false), (64, true), (1 << 20, true)];
 /// Gives only an input that the interpreter confirms.
 pub fn find(
     pair: &Pair,
-    objects: &Objects,
+    (initial, objects): Start,
     arguments: &[Leaves],
     fault: Term,
     solver: &mut Solver,
 ) -> Option<Witness> {
     let places = places_read(fault);
     let leaves = || arguments.iter().flatten();
-    let bytes = Term::all(
-        places.iter().map(|&place| memory::is_statable(&memory::initial(objects, place))),
-    );
+    let bytes =
+        Term::all(places.iter().map(|&place| memory::is_statable(&initial.byte(objects, place))));
     for (most_bytes, allows_poison) in TRIES {
         let pointers = Term::all(
             leaves()
@@ -41,8 +41,13 @@ pub fn find(
         );
         let poison = Term::any(leaves().map(|leaf| leaf.poison)) & (!allows_poison).into();
         if let Answer::Example(model) = solver.find(fault & bytes & pointers & !poison) {
-            let mut reader =
-                Reader { objects, model, buffers: BTreeMap::new(), witness: Witness::default() };
+            let mut reader = Reader {
+                initial,
+                objects,
+                model,
+                buffers: BTreeMap::new(),
+                witness: Witness::default(),
+            };
             for (parameter, leaves) in
                 pair.functions()[0].signature.parameters.iter().zip(arguments)
             {
@@ -50,7 +55,8 @@ pub fn find(
                     reader.argument(&pair.module.types, parameter.ty, &mut leaves.iter());
                 reader.witness.input.arguments.push(argument);
             }
-            places.iter().for_each(|&place| _ = reader.fill(place));
+            let affordable = places.iter().take_while(|_| !solver.budget().is_spent());
+            affordable.for_each(|&place| _ = reader.fill(place));
             if crate::concrete::differs(pair, &reader.witness) {
                 return Some(reader.witness);
             }
@@ -61,7 +67,8 @@ pub fn find(
 
 /// The bytes of the caller's memory that a formula depends on.
 fn places_read(formula: Term) -> Vec<[Term; 2]> {
-    let parts = [Unknown::Bits, Unknown::Poison, Unknown::Provenance, Unknown::Shape];
+    let parts =
+        [Unknown::Bits, Unknown::Poison, Unknown::Provenance, Unknown::Shape, Unknown::Undefined];
     let place =
         |term: Term| parts.iter().find_map(|&part| term.operands_of(Operator::Apply(part as u8)));
     let mut places: Vec<_> =
@@ -73,9 +80,10 @@ fn places_read(formula: Term) -> Vec<[Term; 2]> {
 
 fn is_statable(objects: &Objects, pointer: &Scalar, most_bytes: u64) -> Term {
     let (number, size) = (pointer.object, objects.size(pointer.object));
-    let is_null = number.is(0) & pointer.bits.is(0) & !objects.permits(number, false);
+    let is_null = number.is(0) & pointer.bits.is(0) & objects.room(number, false).is(0);
     let is_buffer = !number.at_most(object(objects.module.globals.len() as u128))
-        & objects.permits(number, true)
+        & objects.room(number, true).equals(&size)
+        & objects.room(number, false).equals(&size)
         & size.at_most(offset(most_bytes))
         & pointer.bits.at_most(size)
         & !objects.is_misaligned(&Scalar::pointer(number, offset(0)), BUFFER_ALIGNMENT)
@@ -83,15 +91,16 @@ fn is_statable(objects: &Objects, pointer: &Scalar, most_bytes: u64) -> Term {
     is_null | is_buffer
 }
 
-struct Reader<'a> {
-    objects: &'a Objects<'a>,
+struct Reader<'a, 'm> {
+    initial: &'a Initial<'m>,
+    objects: &'a Objects<'m>,
     model: Model,
     /// By the object's number.
     buffers: BTreeMap<u128, BufferId>,
     witness: Witness,
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     fn argument(
         &mut self,
         types: &Types,
@@ -118,19 +127,15 @@ impl Reader<'_> {
         }
     }
 
-    /// Sets a byte of a buffer or a variable global, if the place is in one.
+    /// Sets a byte of a buffer, or of a global that an outsider can set, if the place is in one.
     fn fill(&mut self, place: [Term; 2]) -> Option<()> {
         let [number, at] = place.map(|term| self.model.value(term));
         let byte = self.model.value(Unknown::Bits.of(8, place[0], place[1])) as u8;
-        let module = self.objects.module;
         let bytes = match self.buffers.get(&number) {
             Some(&buffer) => &mut self.witness.input.buffers[buffer].bytes,
             None => {
-                let global = self
-                    .objects
-                    .as_global(number)
-                    .filter(|&global| !module.globals[global].read_only)?;
-                let initial = Interpreter::new(module).initial_contents(global).ok()?.bytes;
+                let global = self.objects.as_global(number)?;
+                let initial = self.initial.changeable(self.objects, global)?;
                 self.witness.globals.entry(global).or_insert(initial)
             }
         };

@@ -1,11 +1,12 @@
 //! Alive2 as an outside judge of the encoding.
 //!
 //! `PHIZZ_ALIVE_TV` names its `alive-tv`, and `PHIZZ_ALIVE_PAIRS` the number of pairs (default 100).
+//! `PHIZZ_ALIVE_TESTS` names a folder of pairs, with a `verdicts.tsv` of each file and its verdict.
 
 mod mutants;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -26,11 +27,10 @@ fn contradicts(ours: &str, theirs: &str) -> bool {
 }
 
 #[test]
+#[ignore = "PHIZZ_ALIVE_TESTS must name a folder of Alive2's tests"]
 fn no_verdict_contradicts_alive2s_own_tests() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/alive2-tests");
-    let Ok(table) = fs::read_to_string(folder.join("verdicts.tsv")) else {
-        return eprintln!("skipped: {} is absent", folder.display());
-    };
+    let folder = PathBuf::from(env::var_os("PHIZZ_ALIVE_TESTS").expect("the folder is named"));
+    let table = fs::read_to_string(folder.join("verdicts.tsv")).unwrap();
     let rows: Vec<_> = table.lines().skip(1).filter_map(|row| row.split_once('\t')).collect();
     let decided = rows.iter().filter(|(file, theirs)| {
         let ours = verdict(&fs::read_to_string(folder.join(file)).unwrap(), "");
@@ -41,10 +41,9 @@ fn no_verdict_contradicts_alive2s_own_tests() {
 }
 
 #[test]
+#[ignore = "PHIZZ_ALIVE_TV must name an alive-tv"]
 fn no_verdict_on_a_mutant_contradicts_alive_tv() {
-    let Some(program) = env::var_os("PHIZZ_ALIVE_TV") else {
-        return eprintln!("skipped: PHIZZ_ALIVE_TV does not name an alive-tv");
-    };
+    let program = env::var_os("PHIZZ_ALIVE_TV").expect("alive-tv is named");
     let count = env::var("PHIZZ_ALIVE_PAIRS").map_or(100, |count| count.parse().unwrap());
     let declare = |name| format!("declare i8 @llvm.{name}.i8(i8, i8)\n");
     let declarations = mutants::DECLARATIONS.map(declare).concat();

@@ -54,28 +54,28 @@ pub fn prove_lanes_with(case: &Case, options: &Options) -> Option<Verdict<Failur
     }))
 }
 
-/// The verdict on what the target alone does to each function. A choice of passes leaves that out.
+/// The verdict on what the target alone does to each function, if anything. A choice of passes leaves that out.
 pub(super) fn prove_lowering(
     program: &Program,
     options: &Options,
     effort: Effort,
-) -> Vec<Verdict<Refutation>> {
+) -> Vec<Option<Verdict<Refutation>>> {
     let (module, is_wanted) = (&program.module, options.passes.is_none());
     let table = (is_wanted && options.target == Target::Sve)
         .then(|| prefix::prove(options.planted, effort).verdict);
     let verdict = |function| {
         let Some(lanes) = options.target.lanes().filter(|_| is_wanted) else {
-            return table.clone().unwrap_or(Verdict::Proved);
+            return table.clone();
         };
         let certify = |logical: &_, linear: &_| lanes::certify(logical, linear, lanes, effort);
-        match judge_lanes(module, function, options, certify) {
+        Some(match judge_lanes(module, function, options, certify) {
             Ok(Verdict::Unknown(reason)) => Verdict::Unknown(format!("in lanes, {reason}")),
             Ok(verdict) => verdict.map(|report| format!("the lane masks are wrong: {report}")),
             Err(Problem::Skip(cause)) => Verdict::Unknown(cause),
             Err(Problem::Failure(failure)) => {
                 Verdict::Unknown(format!("the engine failed: {}", failure.detail))
             }
-        }
+        })
     };
     let refutation = |function, difference| {
         let headers =
@@ -83,7 +83,11 @@ pub(super) fn prove_lowering(
         let program = Program { headers, module: module.extract(function).0, runs: Vec::new() };
         Refutation { pass: None, counterexample: Counterexample { program, difference } }
     };
-    module.functions.keys().map(|id| verdict(id).map(|report| refutation(id, report))).collect()
+    module
+        .functions
+        .keys()
+        .map(|id| Some(verdict(id)?.map(|report| refutation(id, report))))
+        .collect()
 }
 
 /// Proves the lowering of this shard's share of the graphs with up to `edges` edges.

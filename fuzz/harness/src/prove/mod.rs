@@ -1,18 +1,21 @@
 //! Proofs: of users' pairs of functions, and of what the engine's passes make of a program.
 
 mod cases;
+mod counterexample;
 mod files;
 mod lowering;
+mod pairs;
 
 use phizz_engine::{Options, Pass, Trace};
+use phizz_ir::annotation::{Annotation, Annotations, Meaning};
 use phizz_ir::input::Input;
 use phizz_ir::{FunctionId, Module, text};
 pub use phizz_verify::prefix::prove as prove_prefixes;
-use phizz_verify::{Change, Refinement};
+use phizz_verify::{Change, Judgement, Refinement};
 pub use phizz_verify::{Counterexample, Effort, Verdict, z3_version};
 
 pub use self::cases::{prove_case, prove_promotion};
-pub use self::files::{Proof, Verify};
+pub use self::files::{Internal, Proof, Proofs, Verify};
 pub use self::lowering::{prove_case_lanes, prove_lanes_with, prove_small_graphs};
 use crate::compiler::Engine;
 use crate::verdict::Problem;
@@ -38,51 +41,63 @@ pub struct Step {
 }
 
 /// Runs the passes of `options` one by one, and judges those that `is_judged` holds of.
+///
+/// The engine's passes keep each function's meaning, so every symbol counts as exported. They drop all
+/// annotations first, so both sides are judged without promises, but with what limits a proof.
 pub fn prove_passes(
-    module: &Module,
+    original: &Module,
     subjects: &[Subject],
     options: &Options,
     effort: Effort,
     is_judged: impl Fn(Pass) -> bool,
 ) -> Result<Vec<Step>, Problem> {
-    let (mut module, mut steps) = (module.clone(), Vec::new());
+    let is_limit = |it: &&Annotation| {
+        matches!(it.meaning, Meaning::Unknown | Meaning::NullIsValid | Meaning::Interposable)
+    };
+    let as_judged = |module: &Module| {
+        let mut module = module.clone();
+        for (function, given) in module.functions.values_mut().zip(original.functions.values()) {
+            function.annotations =
+                Annotations::from_iter(given.all_annotations().filter(is_limit).cloned());
+        }
+        for (global, given) in module.globals.values_mut().zip(original.globals.values()) {
+            global.annotations = given.annotations.clone();
+        }
+        phizz_verify::export_all(&mut module);
+        module
+    };
+    let (mut module, mut steps) = (original.clone(), Vec::new());
+    module.strip();
     for &pass in options.passes.as_deref().unwrap_or(&PIPELINE) {
-        let before = is_judged(pass).then(|| module.clone());
+        let before = is_judged(pass).then(|| as_judged(&module));
         let options = Options { passes: Some(vec![pass]), ..options.clone() };
         Engine::guard(&mut Trace::default(), |trace| {
             phizz_engine::optimise(&mut module, &options, trace)
         })?;
+        let verdict = |judgement| match judgement {
+            Judgement::Changed(verdict) => Some(convict(verdict, Some(pass.into()))),
+            Judgement::Unchanged => None,
+            Judgement::Internal => Some(Verdict::Unknown("the function is gone".into())),
+        };
         steps.extend(before.map(|before| {
-            let after = module.clone();
-            Step { pass, verdicts: judge(pass.into(), before, after, subjects, effort) }
+            let judgements = judge(before, as_judged(&module), subjects, effort);
+            Step { pass, verdicts: judgements.into_iter().map(verdict).collect() }
         }));
     }
     Ok(steps)
 }
 
-/// The verdict on each subject, or `None` where `pass` left it alone.
-fn judge(
-    pass: &str,
-    before: Module,
-    after: Module,
-    subjects: &[Subject],
-    effort: Effort,
-) -> Vec<Option<Verdict<Refutation>>> {
+fn judge(before: Module, after: Module, subjects: &[Subject], effort: Effort) -> Vec<Judgement> {
     match Change::new(before, after) {
-        Ok(change) => {
-            let mut refinement = Refinement::new(&change.module, effort);
-            let judge =
-                |(function, inputs): &Subject| match change.pair(*function) {
-                    Some(pair) if change.is_untouched(pair) => None,
-                    Some(pair) => Some(refinement.check(pair, inputs).map(|counterexample| {
-                        Refutation { pass: Some(pass.into()), counterexample }
-                    })),
-                    None => Some(Verdict::Unknown("the function is gone".into())),
-                };
-            subjects.iter().map(judge).collect()
+        Ok(change) => change.judge(subjects, effort),
+        Err(reason) => {
+            subjects.iter().map(|_| Judgement::Changed(Verdict::Unknown(reason.clone()))).collect()
         }
-        Err(reason) => vec![Some(Verdict::Unknown(reason)); subjects.len()],
     }
+}
+
+fn convict(verdict: Verdict<Counterexample>, pass: Option<&str>) -> Verdict<Refutation> {
+    verdict.map(|counterexample| Refutation { pass: pass.map(String::from), counterexample })
 }
 
 /// Proves and refutes one small claim, for `doctor`.

@@ -1,0 +1,24 @@
+; expect: open
+; An outside caller would pass the arguments elsewhere.
+
+define i64 @src(i64 noundef %k) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  ret i64 %k
+}
+
+define fastcc i64 @tgt(i64 noundef %k) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  ret i64 %k
+}

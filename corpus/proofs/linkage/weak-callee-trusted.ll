@@ -1,0 +1,30 @@
+; expect: open
+; The promise rests on a body that the linker may replace.
+
+define weak i64 @five() {
+  ret i64 5
+}
+
+define i64 @src(i64 noundef %k) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  %v = call i64 @five()
+  ret i64 %v
+}
+
+define i64 @tgt(i64 noundef %k) memory(none) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  %v = call i64 @five()
+  ret i64 %v
+}

@@ -1,0 +1,26 @@
+; expect: valid
+; Eight bytes of zero are the null pointer.
+
+define i64 @src(i64 noundef %k, ptr %p) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  store i64 0, ptr %p, align 8
+  ret i64 0
+}
+
+define i64 @tgt(i64 noundef %k, ptr %p) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  store ptr null, ptr %p
+  ret i64 0
+}

@@ -1,0 +1,25 @@
+; expect: open
+; A volatile store may never return, so what follows it excuses nothing.
+
+define i64 @src(i64 noundef %k) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  store volatile i8 0, ptr null
+  unreachable
+}
+
+define i64 @tgt(i64 noundef %k) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  unreachable
+}

@@ -1,0 +1,30 @@
+; expect: invalid
+; The load may be poison, which only the target minds.
+
+define i64 @src(i64 noundef %k, ptr %p) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  store i64 poison, ptr %p
+  %v = load i64, ptr %p
+  ret i64 0
+}
+
+define i64 @tgt(i64 noundef %k, ptr %p) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  store i64 poison, ptr %p
+  %v = load i64, ptr %p, !noundef !0
+  ret i64 0
+}
+
+!0 = !{}

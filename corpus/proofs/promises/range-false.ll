@@ -1,0 +1,24 @@
+; expect: invalid
+; The result is out of range for one argument.
+
+define i64 @src(i64 noundef %k) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  ret i64 9
+}
+
+define range(i64 0, 9) i64 @tgt(i64 noundef %k) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  ret i64 9
+}

@@ -1,0 +1,29 @@
+; expect: invalid
+; The same kind of metadata, with other contents.
+
+define i64 @src(i64 noundef %k, ptr %p) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  %v = load i64, ptr %p, !range !0
+  ret i64 %v
+}
+
+define i64 @tgt(i64 noundef %k, ptr %p) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  %v = load i64, ptr %p, !range !1
+  ret i64 %v
+}
+
+!0 = !{i64 0, i64 8}
+!1 = !{i64 0, i64 7}

@@ -1,0 +1,30 @@
+; expect: open
+; A call's attribute is not its function's.
+
+define i64 @src(i64 noundef %k) {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  %c = call i64 @llvm.ctpop.i64(i64 %k) willreturn
+  br label %loop
+loop:
+  br label %loop
+}
+
+define i64 @tgt(i64 noundef %k) willreturn {
+entry:
+  %m = xor i64 %k, 6364136223846793005
+  %is = icmp eq i64 %m, 2862933555777941757
+  br i1 %is, label %rare, label %usual
+usual:
+  ret i64 0
+rare:
+  %c = call i64 @llvm.ctpop.i64(i64 %k)
+  br label %loop
+loop:
+  br label %loop
+}

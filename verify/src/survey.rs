@@ -1,0 +1,273 @@
+//! What is known of a module before any proof. It takes linear time, and serves every pair.
+
+use cranelift_entity::SecondaryMap;
+use phizz_ir::annotation::{Annotation, Meaning};
+use phizz_ir::graph::Graph;
+use phizz_ir::{
+    AggregateData, Builtin, CastOp, Constant, Flags, Function, FunctionId, GlobalData, Linkage,
+    Module, Node, Op, Type, Types, text,
+};
+use rustc_hash::FxHashSet;
+
+use crate::change::Sharing;
+
+bitflags::bitflags! {
+    /// What a function, or any that it calls, holds.
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub struct Traits: u16 {
+        const LIFETIMES = 1;
+        const ALLOCAS = 1 << 1;
+        const READS = 1 << 2;
+        const WRITES = 1 << 3;
+        const VOLATILE = 1 << 4;
+        const LOOPS = 1 << 5;
+        const RECURSION = 1 << 6;
+        const INT_TO_PTR = 1 << 7;
+        /// It may reach an internal variable, whose contents only the module decides.
+        const HIDDEN_STATE = 1 << 8;
+        /// It names one of [`Sharing::unsettled`].
+        const UNSETTLED_STATE = 1 << 9;
+    }
+}
+
+impl Traits {
+    /// Of a function that the linker may replace.
+    const REPLACEABLE: Traits =
+        Traits::all().difference(Traits::HIDDEN_STATE).difference(Traits::UNSETTLED_STATE);
+}
+
+#[derive(Clone, Default)]
+pub struct Summary {
+    pub traits: Traits,
+    /// A vector type in it or in a callee.
+    pub foreign_type: Option<Type>,
+    /// The name of an annotation there whose meaning the prover lacks.
+    pub unmodelled: Option<String>,
+    /// Its own instructions.
+    pub size: usize,
+    /// The functions that call it, once for each call.
+    pub callers: Vec<FunctionId>,
+}
+
+pub struct Survey<'a> {
+    /// The module as it was given, for runs and counterexamples.
+    pub original: &'a Module,
+    /// With the same handles, but with no hints and with merged constants made one.
+    pub module: Module,
+    pub sharing: Sharing,
+    pub functions: SecondaryMap<FunctionId, Summary>,
+    /// Whether a value or a byte of the module's can be `undef`, although no input is.
+    pub may_have_undef: bool,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(original: &'a Module, sharing: Sharing) -> Survey<'a> {
+        let mut module = original.clone();
+        module.desugar();
+        crate::change::rename_globals(&mut module, &sharing.merged);
+        let (functions, may_have_undef) = (summarise(&module, &sharing), may_have_undef(&module));
+        Survey { original, module, sharing, functions, may_have_undef }
+    }
+
+    /// What a call of the function may do.
+    pub fn traits_of_call(&self, callee: FunctionId) -> Traits {
+        self.functions[callee].traits | replacement(&self.module.functions[callee])
+    }
+
+    /// Why no proof covers a function.
+    pub fn lack(&self, function: FunctionId) -> Option<String> {
+        let name = self.functions[function].unmodelled.as_ref()?;
+        Some(format!("phizz does not model `{name}`"))
+    }
+
+    /// Why a function cannot even be encoded.
+    pub fn obstacle(&self, function: FunctionId) -> Option<String> {
+        let ty = text::ty(&self.module, self.functions[function].foreign_type?);
+        Some(format!("the prover lacks vectors and floats, such as {ty}"))
+    }
+}
+
+pub fn is_interposable(function: &Function) -> bool {
+    function.annotations.has(&Meaning::Interposable)
+}
+
+/// Whether a global is a variable that only the module's own code can set.
+pub fn is_hidden_state(global: &GlobalData) -> bool {
+    global.linkage == Linkage::Internal && !global.read_only && starts_as_written(global)
+}
+
+/// Whether every program that holds the module starts with the global's initialiser.
+pub fn starts_as_written(global: &GlobalData) -> bool {
+    has_its_own_size(global) && !global.annotations.has(&Meaning::ExternallyInitialised)
+}
+
+/// Otherwise its definition may be another, which is no smaller and no less aligned.
+pub fn has_its_own_size(global: &GlobalData) -> bool {
+    !global.annotations.has(&Meaning::Declared) && !global.annotations.has(&Meaning::Interposable)
+}
+
+/// Whether an annotation may change what a function does, in a way that the prover lacks.
+pub fn is_unmodelled(annotation: &Annotation) -> bool {
+    use Meaning::*;
+    match annotation.meaning {
+        Unknown | NullIsValid => true,
+        Promise(_) | Convention | Interposable | Declared | ExternallyInitialised => false,
+        Discardable | UnnamedAddress | UsedElsewhere => false,
+        // The prover takes no floats, and the reader no call that is not a builtin.
+        Hint | Debug | Runtime | Processor | NoBuiltin | LooseFloats => false,
+    }
+}
+
+pub fn callees(function: &Function) -> impl Iterator<Item = FunctionId> {
+    function.all_instructions().filter_map(|value| match function[value].op {
+        Op::Call(callee) => Some(callee),
+        _ => None,
+    })
+}
+
+/// The functions that a call of `entry` may run, itself first.
+pub fn reached(module: &Module, entry: FunctionId) -> Vec<FunctionId> {
+    let (mut found, mut seen, mut next) = (vec![entry], FxHashSet::from_iter([entry]), 0);
+    while let Some(&id) = found.get(next) {
+        found.extend(callees(&module.functions[id]).filter(|&callee| seen.insert(callee)));
+        next += 1;
+    }
+    found
+}
+
+/// A function's parameters, instructions and operands.
+pub fn nodes(function: &Function) -> impl Iterator<Item = &Node> {
+    let with_operands =
+        |value| std::iter::once(value).chain(function[value].operands.iter().copied());
+    let values = function.parameters().chain(function.all_instructions().flat_map(with_operands));
+    values.map(|value| &function[value])
+}
+
+fn replacement(function: &Function) -> Traits {
+    if is_interposable(function) { Traits::REPLACEABLE } else { Traits::empty() }
+}
+
+fn summarise(module: &Module, sharing: &Sharing) -> SecondaryMap<FunctionId, Summary> {
+    let mut all = SecondaryMap::<_, Summary>::new();
+    let mut calls = SecondaryMap::<_, usize>::new();
+    for (id, function) in &module.functions {
+        all[id] = own_summary(module, sharing, function);
+    }
+    for (id, function) in &module.functions {
+        for callee in callees(function) {
+            all[callee].callers.push(id);
+            calls[id] += 1;
+        }
+    }
+    // Whatever is left once leaves are taken away, again and again, leads to a cycle.
+    let mut leaves = Vec::from_iter(module.functions.keys().filter(|&id| calls[id] == 0));
+    while let Some(leaf) = leaves.pop() {
+        for &caller in &all[leaf].callers {
+            calls[caller] -= 1;
+            leaves.extend((calls[caller] == 0).then_some(caller));
+        }
+    }
+    let mut pending = Vec::from_iter(module.functions.keys());
+    pending.iter().for_each(|&id| all[id].traits.set(Traits::RECURSION, calls[id] > 0));
+    while let Some(id) = pending.pop() {
+        let callee = all[id].clone();
+        let traits = callee.traits | replacement(&module.functions[id]);
+        for &caller in &callee.callers {
+            let own = &mut all[caller];
+            let state = |it: &Summary| (it.traits, it.foreign_type, it.unmodelled.is_some());
+            let before = state(own);
+            own.traits |= traits;
+            own.foreign_type = own.foreign_type.or(callee.foreign_type);
+            own.unmodelled = own.unmodelled.take().or_else(|| callee.unmodelled.clone());
+            pending.extend((state(own) != before).then_some(caller));
+        }
+    }
+    all
+}
+
+fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summary {
+    let (graph, mut traits) = (Graph::of(function), Traits::empty());
+    let closes_loop =
+        |&from| graph.successors(from).iter().any(|&to| graph.is_retreating(from, to));
+    traits.set(Traits::LOOPS, graph.order().iter().any(closes_loop));
+    for node in nodes(function) {
+        traits |= match node.op {
+            Op::Alloca { .. } => Traits::ALLOCAS,
+            Op::Load { .. } => Traits::READS,
+            Op::Store { .. } | Op::Builtin(Builtin::Memset) => Traits::WRITES,
+            Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd) => Traits::LIFETIMES,
+            Op::Builtin(Builtin::Assume) => Traits::empty(),
+            Op::Builtin(_) | Op::Ownership(_) | Op::Vector(_) => Traits::READS | Traits::WRITES,
+            Op::Cast(CastOp::IntToPtr) => Traits::INT_TO_PTR,
+            Op::Global(global) => {
+                let (data, mut traits) = (&module.globals[global], Traits::empty());
+                let is_table =
+                    matches!(data.initialiser, Constant::Members(_) | Constant::Address { .. });
+                traits.set(Traits::HIDDEN_STATE, is_table || is_hidden_state(data));
+                traits.set(Traits::UNSETTLED_STATE, sharing.unsettled.contains(&global));
+                traits
+            }
+            _ => Traits::empty(),
+        };
+        if node.flags.contains(Flags::VOLATILE) {
+            traits |= Traits::VOLATILE;
+        }
+    }
+    let types = nodes(function).map(|node| node.ty).chain([function.signature.result.ty]);
+    let unmodelled = function.all_annotations().find(|it| is_unmodelled(it));
+    Summary {
+        traits,
+        foreign_type: types.into_iter().find_map(|ty| foreign_type(&module.types, ty)),
+        unmodelled: unmodelled.map(|annotation| annotation.name().into()),
+        size: function.all_instructions().count(),
+        callers: Vec::new(),
+    }
+}
+
+fn foreign_type(types: &Types, ty: Type) -> Option<Type> {
+    let is_foreign = |ty: &Type| *ty != Type::Void && ty.bits() == 0;
+    match ty {
+        Type::Aggregate(_) => types.leaves(ty).into_iter().map(|(leaf, _)| leaf).find(is_foreign),
+        _ => Some(ty).filter(is_foreign),
+    }
+}
+
+/// Whether some bit of a type's memory belongs to no scalar.
+fn has_padding(types: &Types, ty: Type) -> bool {
+    match types.aggregate(ty) {
+        Some(&AggregateData::Array { element, .. }) => has_padding(types, element),
+        Some(AggregateData::Struct { fields, .. }) => {
+            fields.iter().map(|&field| types.size(field)).sum::<u64>() != types.size(ty)
+                || fields.iter().any(|&field| has_padding(types, field))
+        }
+        None => u64::from(ty.fixed_bits()) != 8 * types.size(ty),
+    }
+}
+
+/// Whether a global may start with `undef` in it.
+pub fn may_hold_undef(types: &Types, global: &GlobalData) -> bool {
+    fn holds_undef(constant: &Constant) -> bool {
+        match constant {
+            Constant::Members(members) => members.iter().any(holds_undef),
+            _ => *constant == Constant::Undef,
+        }
+    }
+    !global.annotations.has(&Meaning::Declared)
+        && (has_padding(types, global.ty) || holds_undef(&global.initialiser))
+}
+
+fn may_have_undef(module: &Module) -> bool {
+    let types = &module.types;
+    let makes_undef = |function: &Function| {
+        let mut parameters = function.signature.parameters.iter();
+        parameters.any(|parameter| parameter.attributes.byval.is_some())
+            || nodes(function).any(|node| match node.op {
+                Op::Undef | Op::Alloca { .. } | Op::Ownership(_) => true,
+                Op::Lanes | Op::Vector(_) => true,
+                Op::Store { .. } => has_padding(types, function[node.operands[0]].ty),
+                _ => false,
+            })
+    };
+    module.globals.values().any(|global| may_hold_undef(types, global))
+        || module.functions.values().any(makes_undef)
+}

@@ -1,0 +1,19 @@
+; expect: internal proved
+; The internal function is gone.
+
+define internal i64 @add(i64 %a, i64 %b) {
+  %r = add i64 %a, %b
+  ret i64 %r
+}
+
+define i64 @f(i64 %x) {
+  %r = call i64 @add(i64 %x, i64 1)
+  ret i64 %r
+}
+
+; after
+
+define i64 @f(i64 %x) {
+  %r = add i64 %x, 1
+  ret i64 %r
+}

@@ -1,0 +1,28 @@
+; expect: proved refuted
+; The first call sees the initialiser.
+
+@g = internal global i64 0
+
+define void @set(i64 %x) {
+  store i64 %x, ptr @g
+  ret void
+}
+
+define i64 @get() {
+  %v = load i64, ptr @g
+  ret i64 %v
+}
+
+; after
+
+@g = internal global i64 1
+
+define void @set(i64 %x) {
+  store i64 %x, ptr @g
+  ret void
+}
+
+define i64 @get() {
+  %v = load i64, ptr @g
+  ret i64 %v
+}
