@@ -30,6 +30,7 @@ fn each_pair_gets_its_verdict_and_each_counterexample_replays() {
         let allowed: &[&str] = match source.lines().next().unwrap() {
             "; expect: valid" => &["proved"],
             "; expect: invalid" => &["refuted"],
+            "; expect: wrong" => &["refuted", "unknown"],
             _ => &["bounded", "unknown"],
         };
         assert!(allowed.contains(&text(result, "verdict")), "{result}");

@@ -1,4 +1,4 @@
-; expect: invalid
+; expect: wrong
 ; The alloca of a callee that has returned is dead too, and no more than that.
 
 define ptr @local() {
