@@ -1,6 +1,6 @@
 //! Makes a failing input smaller: lower numbers, shorter buffers and more zeroes.
 
-use phizz_ir::input::{Argument, Input};
+use phizz_ir::input::{Argument, BufferPointer, Input};
 
 use super::Runner;
 
@@ -25,7 +25,11 @@ pub fn shrink(input: Input, runner: &mut Runner) -> Input {
         match shrinker.input.arguments[position] {
             Argument::Scalar(bits) => shrinker.lower(bits, set),
             Argument::Poison => _ = shrinker.attempt(|input| set(input, 0)),
-            _ => {}
+            Argument::Pointer(pointer) => shrinker.lower(pointer.offset.into(), |input, offset| {
+                input.arguments[position] =
+                    Argument::Pointer(BufferPointer { offset: offset as u64, ..pointer })
+            }),
+            Argument::Members(_) => {}
         }
     }
     for buffer in shrinker.input.buffers.keys() {
@@ -41,12 +45,26 @@ pub fn shrink(input: Input, runner: &mut Runner) -> Input {
     shrinker.input
 }
 
+/// A `run` line takes no pointer past the end of its buffer.
+fn is_statable(input: &Input) -> bool {
+    fn fits(input: &Input, argument: &Argument) -> bool {
+        match argument {
+            Argument::Pointer(it) => it.offset <= input.buffers[it.buffer].bytes.len() as u64,
+            Argument::Members(members) => members.iter().all(|member| fits(input, member)),
+            _ => true,
+        }
+    }
+    let held = input.buffers.values().flat_map(|buffer| &buffer.pointers);
+    input.arguments.iter().all(|argument| fits(input, argument))
+        && held.into_iter().all(|&(_, pointer)| fits(input, &Argument::Pointer(pointer)))
+}
+
 impl Shrinker<'_, '_, '_> {
     /// Keeps a change if the functions still differ.
     fn attempt(&mut self, change: impl FnOnce(&mut Input)) -> bool {
         let mut changed = self.input.clone();
         change(&mut changed);
-        if changed == self.input || self.runner.spent > self.end {
+        if changed == self.input || !is_statable(&changed) || self.runner.spent > self.end {
             return false;
         }
         let differs = self.runner.differs(&changed);
