@@ -31,11 +31,9 @@ fn compile_sample(level: &str) -> tempfile::TempDir {
 }
 
 #[test]
-fn llvms_own_tests_are_compared() {
+#[ignore = "needs ../shared"]
+fn llvms_shared_tests_are_compared() {
     let folder = Path::new(ROOT).join("../shared/llvm-tests/integer");
-    if !folder.is_dir() {
-        return eprintln!("skipped: {} is absent", folder.display());
-    }
     assert_compares(&folder, &[], 0.95);
 }
 

@@ -18,12 +18,8 @@ const FILES: [&str; 4] = [
 ];
 
 /// A test's text, without its target and without a function that LLVM 22 no longer reads.
-fn read(name: &str) -> Option<String> {
+fn read(name: &str) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/llvm-tests/promotion");
-    if !folder.exists() {
-        eprintln!("skipped: there is no {}", folder.display());
-        return None;
-    }
     let mut text = std::fs::read_to_string(folder.join(name)).unwrap();
     if let Some(start) = text.find("define i32 @promotionOfArgEndsUpInValue") {
         let length = text[start..].find("\n}").unwrap() + 2;
@@ -33,7 +29,7 @@ fn read(name: &str) -> Option<String> {
         Some(rest) => format!("define void {rest} {{\n  ret void\n}}\n"),
         None => format!("{line}\n"),
     };
-    Some(text.lines().filter(|line| !line.starts_with("target ")).map(line).collect())
+    text.lines().filter(|line| !line.starts_with("target ")).map(line).collect()
 }
 
 fn code_gen_prepare(source: &str, target: Target) -> Module {
@@ -92,12 +88,13 @@ fn costly_extensions(module: &Module, name: &str, target: Target) -> usize {
 }
 
 #[test]
-fn leaves_no_more_costly_extensions_than_code_gen_prepare() {
+#[ignore = "needs ../shared"]
+fn shared_tests_keep_no_more_costly_extensions_than_under_code_gen_prepare() {
     let (mut worse, mut skipped) = (Vec::new(), Vec::new());
     for target in TARGETS {
         let mut totals = [0; 3];
         for file in FILES {
-            let Some(source) = read(file) else { return };
+            let source = read(file);
             let before = text::parse(&source).unwrap().module;
             let ours = promoted(&before, Options::new(target));
             let theirs = code_gen_prepare(&source, target);
@@ -121,8 +118,9 @@ fn leaves_no_more_costly_extensions_than_code_gen_prepare() {
 }
 
 #[test]
-fn a_source_that_is_extended_twice_gets_both_from_its_load() {
-    let Some(source) = read("codegen-prepare-extload.ll") else { return };
+#[ignore = "needs ../shared"]
+fn a_shared_source_that_is_extended_twice_gets_both_from_its_load() {
+    let source = read("codegen-prepare-extload.ll");
     for target in TARGETS {
         let module = promoted(&text::parse(&source).unwrap().module, Options::new(target));
         let id = module.function_named("promoteTwoArgZextWithSourceExtendedTwice").unwrap();

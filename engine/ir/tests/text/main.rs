@@ -140,6 +140,7 @@ fn llvm_accepts_what_is_printed() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn llvm_accepts_what_is_printed_of_the_shared_files() {
     llvm_accepts(files("../../../shared"));
 }

@@ -247,6 +247,11 @@ impl<'p, 'a> Body<'p, 'a> {
                     let continues = previous.kind == Kind::Mark(b',')
                         || (previous.kind == Kind::Word && takes_more(previous.text))
                         || word_type(token.text).is_some()
+                        || super::vocabulary::keyword(token.text).is_some()
+                        || matches!(
+                            token.text,
+                            "align" | "noundef" | "signext" | "zeroext" | "inreg"
+                        )
                         || matches!(token.text, "to" | "unwind" | "cleanup" | "catch" | "filter");
                     before.ends_with(['\n', '\r']) && !continues
                 }

@@ -270,6 +270,8 @@ impl<'a> Body<'_, 'a> {
                 let pointers = if node.op == Op::Builtin(Builtin::Memset) { 0..1 } else { 0..2 };
                 for (index, bytes) in pointers.zip(bytes.into_iter().cycle()) {
                     let meaning = annotation::Meaning::Promise(Promise::Aligned(bytes));
+                    self.pending
+                        .retain(|it| (it.slot, it.name()) != (Slot::Parameter(index), "align"));
                     self.pending.push(Annotation::new(
                         Slot::Parameter(index),
                         meaning,

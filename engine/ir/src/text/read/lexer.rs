@@ -248,10 +248,18 @@ impl<'a> Cursor<'a> {
         if self.token.kind == kind { Ok(self.take()) } else { self.expected(wanted) }
     }
 
-    /// A decimal number that fits `T`.
-    pub fn count<T: std::str::FromStr>(&mut self, wanted: &str) -> Result<T> {
-        match self.token.text.parse() {
-            Ok(count) if self.take_if(self.token.kind == Kind::Number) => Ok(count),
+    /// A number that fits `T`, in decimal or as `u0x...`.
+    pub fn count<T: TryFrom<i128>>(&mut self, wanted: &str) -> Result<T> {
+        let number = match (self.token.kind, self.token.text.strip_prefix("u0x")) {
+            (Kind::Word, Some(digits)) => i128::from_str_radix(digits, 16).ok(),
+            (Kind::Number, _) => self.token.text.parse().ok(),
+            _ => None,
+        };
+        match number.and_then(|number| number.try_into().ok()) {
+            Some(count) => {
+                self.take();
+                Ok(count)
+            }
             _ => self.expected(wanted),
         }
     }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{Cursor, Kind, Token};
 use super::survey::Extent;
-use super::{Parser, Result, vocabulary};
+use super::{Parser, Result, unsupported, vocabulary};
 use crate::annotation::{Annotation, Meaning, MetadataNode, Piece, Promise, Slot, TypeTag};
 use crate::{Release, mask};
 
@@ -20,6 +20,8 @@ pub(super) struct MetadataTable<'a> {
     extents: Vec<(Token<'a>, usize)>,
     index: FxHashMap<&'a str, u32>,
     flags: Option<Token<'a>>,
+    /// The nodes that name a symbol or a type. They are printed empty.
+    with_symbols: FxHashSet<u32>,
     pub printed: Option<Arc<[MetadataNode]>>,
     /// The oldest release that reads the file's debug information.
     pub debug_since: Option<Release>,
@@ -80,11 +82,12 @@ impl<'a> Parser<'a> {
 
     /// Copies the text of the numbered nodes, and reads the module's flags.
     pub(super) fn metadata_nodes(&mut self) {
-        let mut since = Release::OLDEST;
-        let copy = |&(first, end): &(Token, usize)| {
+        let (mut since, mut with_symbols) = (Release::OLDEST, FxHashSet::default());
+        let copy = |(index, &(first, end)): (u32, &(Token, usize))| {
             let mut text = self.spelling();
             text.copy(self, first, end);
             since = since.max(text.since);
+            with_symbols.extend(text.names_symbol.then_some(index));
             let pieces = if text.names_symbol {
                 vec![Piece::Text("!{}".into())]
             } else {
@@ -94,7 +97,8 @@ impl<'a> Parser<'a> {
                 matches!(&pieces[0], Piece::Text(it) if it.starts_with("distinct !DICompileUnit"));
             MetadataNode { pieces: pieces.into(), is_compile_unit }
         };
-        self.metadata.printed = Some(self.metadata.extents.iter().map(copy).collect());
+        self.metadata.printed = Some((0..).zip(&self.metadata.extents).map(copy).collect());
+        self.metadata.with_symbols = with_symbols;
         self.metadata.debug_since = self.metadata.debug_since.max(Some(since));
         let flags = self.metadata.flags.and_then(|list| self.elements(Element::Node(list, None)));
         for flag in flags.unwrap_or_default() {
@@ -184,6 +188,11 @@ impl<'a> Parser<'a> {
                 self.attached_meaning(kind, Element::Node(node, index)).unwrap_or(Meaning::Unknown)
             }
         };
+        if meaning == Meaning::Unknown
+            && index.is_some_and(|it| self.metadata.with_symbols.contains(&it))
+        {
+            return unsupported(kind.start, format!("!{}", kind.text));
+        }
         let mut annotation = self.annotation(kind, Slot::Metadata, meaning);
         // Any release reads any kind.
         annotation.since = match annotation.meaning {

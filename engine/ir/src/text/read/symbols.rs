@@ -129,6 +129,7 @@ impl<'a> Parser<'a> {
 
     fn function_heading(&mut self) -> Result<Function> {
         self.attachments()?;
+        self.pending.clear();
         let mut leading = self.attributes(Slot::Result)?;
         let result = Parameter { ty: self.result_type()?, attributes: leading.modelled };
         self.cursor.expect_kind(Kind::Global, "the function's `@name`")?;

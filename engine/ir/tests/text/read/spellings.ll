@@ -13,3 +13,16 @@ define i16 @1() {
 ; prints: %b = call i32 @llvm.ctpop.i32(i32 974010)
   ret i16 %a
 }
+
+define void @hexadecimal_length() {
+  %a = alloca [u0x10 x i8]
+; prints: %a = alloca [16 x i8], align 1
+  ret void
+}
+
+declare void @unknown()
+define void @wrapped_line() {
+  call void @unknown() ; skipped: call to unknown function @unknown
+nounwind
+  ret void
+}
