@@ -355,7 +355,13 @@ impl Subject {
             targets,
             Limits { memory_bytes, ..Limits::default() },
         )?;
-        compiler::targets_for(&*named, targets)?;
+        let targets = compiler::targets_for(&*named, targets)?;
+        if let Some(bits) = self.length.bits.filter(|bits| !bits.is_power_of_two()) {
+            anyhow::ensure!(
+                !targets.iter().any(|&target| named.support(target).has_power_of_two_vectors()),
+                "--vector-length {bits}: LLVM 16 and later take only powers of two"
+            );
+        }
         Ok(if named.as_engine().is_some() { Box::new(engine) } else { named })
     }
 }

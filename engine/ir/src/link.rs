@@ -12,12 +12,7 @@ impl Module {
     /// A module of `entry` and all that it needs, in their present order, and the entry's handle
     /// there. Functions keep their value and block handles.
     pub fn extract(&self, entry: FunctionId) -> (Module, FunctionId) {
-        self.extract_with(entry, &[])
-    }
-
-    /// As [`Module::extract`], with some further globals.
-    pub fn extract_with(&self, entry: FunctionId, globals: &[Global]) -> (Module, FunctionId) {
-        let (module, entries) = self.extract_needed(&[entry], globals);
+        let (module, entries) = self.extract_all(&[entry]);
         (module, entries[0])
     }
 
@@ -29,10 +24,11 @@ impl Module {
 
     /// As [`Module::extract`], for several entries.
     pub fn extract_all(&self, entries: &[FunctionId]) -> (Module, Vec<FunctionId>) {
-        self.extract_needed(entries, &[])
+        self.extract_with(entries, &[])
     }
 
-    fn extract_needed(
+    /// As [`Module::extract_all`], with some further globals.
+    pub fn extract_with(
         &self,
         entries: &[FunctionId],
         globals: &[Global],

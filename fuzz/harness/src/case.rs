@@ -26,36 +26,50 @@ pub struct Trial {
     pub expected: Outcome,
 }
 
+/// One function of a module that has several to test.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub function: FunctionId,
+    pub vector_length: Option<u32>,
+    pub trials: Vec<Trial>,
+    pub dropped_inputs: u32,
+}
+
 impl Case {
+    pub fn new(headers: Headers, module: Module, entry: Entry) -> Case {
+        let Entry { function: entry, vector_length, trials, dropped_inputs } = entry;
+        let headers = Headers { vector_length, ..headers };
+        Case { headers, module, entry, trials, dropped_inputs, executed_instructions: 0 }
+    }
+
+    /// Turns to another function of the module.
+    pub fn enter(&mut self, entry: Entry) {
+        *self =
+            Case::new(std::mem::take(&mut self.headers), std::mem::take(&mut self.module), entry);
+    }
+
     /// A function of a program with all that it needs, on the inputs of its `run` lines, or else on
     /// some that are found for it. `None` if its signature is too large to call, or has a reference.
     pub fn of(program: &Program, function: FunctionId, layout: DataLayout) -> Option<Case> {
         let (mut module, entry) = program.module.extract(function);
         module.assume_layout(layout);
-        let (signature, types) = (&module.functions[entry].signature, &module.types);
-
-        let is_trivial = signature
-            .parameters
-            .iter()
-            .chain([&signature.result])
-            .all(|parameter| types.is_trivial(parameter.ty));
-        (is_trivial && wrap::is_within_limit(signature, types)).then_some(())?;
+        wrap::obstacle(&module, entry).is_none().then_some(())?;
         let runs = Vec::from_iter(program.runs.iter().filter(|run| run.function == function));
         let stated =
             runs.first().and_then(|run| run.vector_length).or(program.headers.vector_length);
         let vector_length = stated.or_else(|| least_vector_length(&module));
-        let headers = Headers { vector_length, ..program.headers.clone() };
-        let mut interpreter = Interpreter::new(&module).with_vector_length(headers.vector_length);
+        let mut interpreter = Interpreter::new(&module).with_vector_length(vector_length);
         let trial = |run: &&Run| {
             let (input, outcome) = inputs::run_aligned(&mut interpreter, entry, &run.input);
             Some(Trial { input, expected: outcome.ok()? })
         };
         let trials = match runs.is_empty() {
-            true => inputs::search(&module, entry, headers.vector_length).trials,
+            true => inputs::search(&mut interpreter, entry, u64::MAX).trials,
             false => runs.iter().filter_map(trial).collect(),
         };
         let dropped_inputs = runs.len().saturating_sub(trials.len()) as u32;
-        Some(Case { headers, module, entry, trials, dropped_inputs, executed_instructions: 0 })
+        let entry = Entry { function: entry, vector_length, trials, dropped_inputs };
+        Some(Case::new(program.headers.clone(), module, entry))
     }
 
     pub fn rename_symbols(&mut self, rename: impl Fn(&str) -> String) {

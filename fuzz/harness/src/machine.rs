@@ -7,7 +7,7 @@ use phizz_engine::Target;
 use crate::Error;
 use crate::case::Case;
 use crate::compiler::Compiler;
-use crate::loader::{self, LoadError};
+use crate::loader::{self, Linked, LoadError};
 use crate::oracle::confirm::Second;
 use crate::oracle::{self, Convention};
 use crate::verdict::{Failure, Kind, Problem, Verdict};
@@ -18,6 +18,14 @@ pub struct Machine {
     target: Target,
     first: First,
     second: Second,
+}
+
+/// The object that the executors hold.
+pub struct Loaded<'a> {
+    linked: Linked<'a>,
+    convention: Convention,
+    /// Whether a second executor has a say.
+    is_confirmed: bool,
 }
 
 enum First {
@@ -51,6 +59,17 @@ impl Machine {
         batch: &[Case],
         object: &[u8],
     ) -> Result<Vec<Verdict>, Problem> {
+        let loaded = self.load(compiler, batch, object)?;
+        Ok(batch.iter().map(|case| self.judge(case, &loaded)).collect())
+    }
+
+    /// Readies the executors for the cases of one object, until another is loaded.
+    pub fn load<'a>(
+        &mut self,
+        compiler: &dyn Compiler,
+        batch: &[Case],
+        object: &'a [u8],
+    ) -> Result<Loaded<'a>, Problem> {
         let extended_result_width = compiler.support(self.target).extended_result_width;
         let convention =
             Convention { architecture: architecture(self.target), extended_result_width };
@@ -68,24 +87,23 @@ impl Machine {
             let message = "position-independent code has an absolute address of 32 bits";
             return Err(Failure::from_message(Kind::IllegalCode, message).into());
         }
-        Ok(watch::during(Phase::Emulator, || match &mut self.first {
+        watch::during(Phase::Emulator, || match &mut self.first {
+            First::Calls(executor) => executor.load(&linked.image),
+            First::Waves(executor) => executor.load(&linked.image),
+        });
+        self.second.unload();
+        Ok(Loaded { linked, convention, is_confirmed: compiler.as_engine().is_none() })
+    }
+
+    pub fn judge(&mut self, case: &Case, loaded: &Loaded) -> Verdict {
+        let Loaded { ref linked, convention, is_confirmed } = *loaded;
+        watch::during(Phase::Emulator, || match &mut self.first {
             First::Calls(executor) => {
-                executor.load(&linked.image);
-                self.second.unload();
-                let mut second = compiler.as_engine().is_none().then_some(&mut self.second);
-                let judge = |case| {
-                    oracle::judge(case, &linked, &mut **executor, second.as_deref_mut(), convention)
-                };
-                batch.iter().map(judge).collect()
+                let second = is_confirmed.then_some(&mut self.second);
+                oracle::judge(case, linked, &mut **executor, second, convention)
             }
-            First::Waves(executor) => {
-                executor.load(&linked.image);
-                batch
-                    .iter()
-                    .map(|case| oracle::wave::judge(case, &linked, executor, convention))
-                    .collect()
-            }
-        }))
+            First::Waves(executor) => oracle::wave::judge(case, linked, executor, convention),
+        })
     }
 }
 

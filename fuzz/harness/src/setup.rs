@@ -7,7 +7,7 @@ use phizz_ir::Headers;
 use phizz_ir::text::Context;
 use serde::{Deserialize, Serialize};
 
-use crate::compiler::{Compiler, Engine, Llvm};
+use crate::compiler::{Compiler, Engine};
 use crate::generate::Settings;
 
 /// A compiler, and the options that override each program's headers.
@@ -51,14 +51,15 @@ impl<'a> Setup<'a> {
 
     /// How a file is to be read for this compiler.
     pub fn context(&self, target: Target) -> Context {
-        let release = self.compiler.as_llvm().map(Llvm::release).unwrap_or_default();
-        Context { layout: Some(self.compiler.support(target).layout), release }
+        let support = self.compiler.support(target);
+        Context { layout: Some(support.layout), release: support.release.unwrap_or_default() }
     }
 
     /// What the generator may make for this compiler.
     pub fn settings(&self, target: Target) -> Settings {
         let support = self.compiler.support(target);
         Settings {
+            power_of_two_vectors: support.has_power_of_two_vectors(),
             features: support.features,
             widest_integer: support.widest_integer,
             layout: support.layout,
@@ -67,10 +68,6 @@ impl<'a> Setup<'a> {
             is_wave: target.lanes().is_some(),
             scalable_vectors: target == Target::Sve,
             vector_length: self.vector_length,
-            power_of_two_vectors: self
-                .compiler
-                .as_llvm()
-                .is_some_and(|it| it.release().has_power_of_two_vectors()),
             ..Settings::default()
         }
     }

@@ -8,11 +8,11 @@ use phizz_ir::{Function, Module, ownership, text};
 use rustc_hash::FxBuildHasher;
 
 use crate::Error;
-use crate::case::Case;
+use crate::case::{Case, Entry};
 use crate::compiler::{Compiler, panic};
 use crate::generate::Features;
-use crate::machine::Machine;
 pub use crate::machine::architecture;
+use crate::machine::{Loaded, Machine};
 use crate::verdict::{Problem, Verdict, generalise};
 use crate::watch::{self, Phase};
 use crate::{batch, oracle};
@@ -27,6 +27,24 @@ pub struct Tester<'a> {
     /// The compiler's rules that were reached so far.
     pub counters: Counters,
     pub(crate) last: Compilation,
+}
+
+/// What a compiler made, ready to be judged.
+enum Output<'a> {
+    Code(&'a mut Machine, Loaded<'a>),
+    Ir(Module),
+}
+
+impl Output<'_> {
+    fn judge(&mut self, case: &Case) -> Verdict {
+        match self {
+            Output::Code(machine, loaded) => machine.judge(case, loaded),
+            Output::Ir(module) => Verdict {
+                is_unchanged: is_unchanged(case, module),
+                ..oracle::refines::judge(case, module)
+            },
+        }
+    }
 }
 
 /// One call of a compiler.
@@ -112,11 +130,33 @@ impl<'a> Tester<'a> {
         self.compile_and_run(self.compiler, batch)
     }
 
+    /// A verdict for each of several functions in the module of `case`, which is compiled once. The
+    /// case is left at the last.
+    pub fn test_entries(
+        &mut self,
+        case: &mut Case,
+        entries: &[Entry],
+    ) -> Result<Vec<Verdict>, Problem> {
+        // The compiler learns from the outcomes which globals need a symbol.
+        case.trials = entries.iter().flat_map(|entry| entry.trials.clone()).collect();
+        let mut output = self.compile(self.compiler, std::slice::from_ref(case))?;
+        let judge = |entry: &Entry| {
+            case.enter(entry.clone());
+            output.judge(case)
+        };
+        Ok(entries.iter().map(judge).collect())
+    }
+
     fn compile_and_run(
         &mut self,
         compiler: &dyn Compiler,
         batch: &[Case],
     ) -> Result<Vec<Verdict>, Problem> {
+        let mut output = self.compile(compiler, batch)?;
+        Ok(batch.iter().map(|case| output.judge(case)).collect())
+    }
+
+    fn compile(&mut self, compiler: &dyn Compiler, batch: &[Case]) -> Result<Output<'_>, Problem> {
         let support = compiler.support(self.target);
         if !support.features.contains(Features::OWNERSHIP)
             && batch.iter().any(|case| ownership::is_used(&case.module))
@@ -129,7 +169,8 @@ impl<'a> Tester<'a> {
         }
         let output = self.last.output.as_ref().map_err(Problem::clone)?;
         if !support.writes_ir {
-            return self.machine.run(compiler, batch, output);
+            let loaded = self.machine.load(compiler, batch, output)?;
+            return Ok(Output::Code(&mut self.machine, loaded));
         }
         let unread = |error: text::ParseError| {
             Problem::Skip(format!(
@@ -137,15 +178,11 @@ impl<'a> Tester<'a> {
                 generalise(&error.to_string())
             ))
         };
-        let release = compiler.as_llvm().map(|it| it.release()).unwrap_or_default();
+        let release = support.release.unwrap_or_default();
         let module = text::parse_in(output, &text::Context { layout: None, release })
             .map_err(unread)?
             .module;
-        let judge = |case| Verdict {
-            is_unchanged: is_unchanged(case, &module),
-            ..oracle::refines::judge(case, &module)
-        };
-        Ok(batch.iter().map(judge).collect())
+        Ok(Output::Ir(module))
     }
 
     /// A compiler that no longer takes what it took at the start says nothing about this program.

@@ -20,7 +20,7 @@ use phizz_ir::{
 use crate::case::{Case, Trial};
 
 /// The most scalars in the parameters and result of a function that phizz calls.
-pub const MOST_LEAVES: u64 = 1024;
+const MOST_LEAVES: u64 = 1024;
 
 /// What a wrapper has in its name.
 const MARK: &str = "wrapper.";
@@ -31,8 +31,18 @@ const SLOT_BYTES: usize = 16;
 /// The size of the longest scalable vector.
 const VECTOR_BYTES: usize = (GRANULE_BITS * MOST_GRANULES / 8) as usize;
 
+/// Why a function cannot be called, even through a wrapper.
+pub fn obstacle(module: &Module, function: FunctionId) -> Option<String> {
+    let (signature, types) = (&module.functions[function].signature, &module.types);
+    if !signature.parameters.iter().chain([&signature.result]).all(|it| types.is_trivial(it.ty)) {
+        return Some("a reference as a parameter or result".into());
+    }
+    (!is_within_limit(signature, types))
+        .then(|| format!("a parameter or result of more than {MOST_LEAVES} scalars"))
+}
+
 /// Whether a signature is small enough to wrap, and to make inputs for.
-pub fn is_within_limit(signature: &Signature, types: &Types) -> bool {
+fn is_within_limit(signature: &Signature, types: &Types) -> bool {
     let mut pending: Vec<Type> =
         signature.parameters.iter().map(|parameter| parameter.ty).collect();
     pending.push(signature.result.ty);
@@ -61,13 +71,23 @@ pub fn wrap_case(case: &mut Case) -> Case {
     let mut module = case.module.clone();
     let entry = wrap(&mut module, case.entry);
     let mut interpreter = Interpreter::new(&module).with_vector_length(case.headers.vector_length);
-    let mut trials = Vec::new();
-    case.trials.retain(|trial| {
-        let input = wrap_input(&module, case.entry, &trial.input);
-        let outcome = interpreter.run(entry, &input);
-        outcome.map(|expected| trials.push(Trial { input, expected })).is_ok()
-    });
+    let trials = wrap_trials(&mut interpreter, [case.entry, entry], &mut case.trials);
     Case { headers: case.headers.clone(), module, entry, trials, ..*case }
+}
+
+/// The trials of a wrapper that stand for those of its callee. One that has no outcome leaves both.
+pub fn wrap_trials(
+    interpreter: &mut Interpreter,
+    [callee, wrapper]: [FunctionId; 2],
+    trials: &mut Vec<Trial>,
+) -> Vec<Trial> {
+    let mut wrapped = Vec::new();
+    trials.retain(|trial| {
+        let input = wrap_input(interpreter.module(), callee, &trial.input);
+        let outcome = interpreter.run(wrapper, &input);
+        outcome.map(|expected| wrapped.push(Trial { input, expected })).is_ok()
+    });
+    wrapped
 }
 
 pub fn is_wrapper(function: &Function) -> bool {
@@ -75,7 +95,7 @@ pub fn is_wrapper(function: &Function) -> bool {
 }
 
 /// Adds a wrapper of `callee` to its module.
-fn wrap(module: &mut Module, callee: FunctionId) -> FunctionId {
+pub fn wrap(module: &mut Module, callee: FunctionId) -> FunctionId {
     let types = &module.types;
     let signature = &module.functions[callee].signature;
     let leaves = signature.parameters.iter().flat_map(|parameter| types.leaves(parameter.ty));

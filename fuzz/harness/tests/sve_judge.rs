@@ -117,7 +117,9 @@ fn a_frame_of_hundreds_of_vectors_keeps_them_all() {
     text += &format!("%r = call i64 @llvm.vector.reduce.add({z} %s{COUNT})\nret i64 %r\n}}");
     let module = phizz_ir::text::parse(&text).unwrap().module;
     let entry = module.function_named("f").unwrap();
-    let trials = phizz_harness::inputs::search(&module, entry, Some(384)).trials;
+    let mut interpreter =
+        phizz_ir::reference::Interpreter::new(&module).with_vector_length(Some(384));
+    let trials = phizz_harness::inputs::search(&mut interpreter, entry, u64::MAX).trials;
     let headers = phizz_ir::Headers { vector_length: Some(384), ..Default::default() };
     let compiled = compile(module.clone(), None, true).0;
     assert!(compiled.assembly().contains("rdvl") && !trials.is_empty());

@@ -101,6 +101,10 @@ impl<'a, O: Observer> Interpreter<'a, O> {
         Interpreter { limits, vector_length: GRANULE_BITS, observer, codes, machine }
     }
 
+    pub fn module(&self) -> &'a Module {
+        self.machine.memory.module
+    }
+
     /// Takes the vector length from a header, if there is one.
     pub fn with_vector_length(mut self, bits: Option<u32>) -> Interpreter<'a, O> {
         self.vector_length = bits.unwrap_or(self.vector_length);

@@ -108,7 +108,9 @@ impl Command {
             }
             run => output_of(run),
         };
-        let object = llvm::Reader { release, target, layout: None }.text(module).and_then(compile);
+        let object = llvm::Reader { release, target, layout: None, has_sve: false }
+            .text(module)
+            .and_then(compile);
         let object = object
             .map_err(|problem| problem.text().lines().take(4).collect::<Vec<_>>().join("\n"))?;
         let linked = loader::load(&object, tester::architecture(target));
@@ -131,7 +133,8 @@ impl Command {
             let problem = attempt(NOVELTIES, Release::NEWEST).err().unwrap_or_default();
             return Err(format!("it makes no {target} object of a small function: {problem}"));
         };
-        let mut support = Support { takes_batches: true, ..Support::default() };
+        let mut support =
+            Support { takes_batches: true, release: Some(release), ..Support::default() };
         if let Ok(data) = attempt(WIDE, release)
             && let [Some(first), Some(second)] =
                 [1, 2].map(|value| data.iter().position(|&byte| byte == value))
@@ -191,7 +194,12 @@ impl Compiler for Command {
     ) -> Result<Vec<u8>, Problem> {
         let abilities = self.abilities(target).map_err(|cause| Problem::Skip(cause.clone()))?;
         let layout = Some(abilities.support.layout.clone());
-        let reader = llvm::Reader { release: abilities.release, target, layout };
+        let reader = llvm::Reader {
+            release: abilities.release,
+            target,
+            layout,
+            has_sve: target == Target::Sve,
+        };
         let text = reader.text(reader.module(batch)?)?;
         output_of(self.run(&text, target, abilities.limits.seconds(batch)))
     }

@@ -16,7 +16,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use phizz_engine::{Counters, Target};
-use phizz_ir::{DataLayout, Module, Program};
+use phizz_ir::{DataLayout, Module, Program, Release};
 
 pub use self::command::Command;
 #[cfg(feature = "cranelift")]
@@ -40,6 +40,8 @@ const OTHER_COMMANDS: &str = "Any other compiler needs a command with {in} and {
 pub struct Support {
     pub widest_integer: u8,
     pub layout: DataLayout,
+    /// The release of LLVM whose text it reads, and whose meaning a program then has.
+    pub release: Option<Release>,
     /// What the generator may put in its programs.
     pub features: Features,
     pub fixed_vectors: bool,
@@ -53,12 +55,20 @@ pub struct Support {
     pub extended_result_width: fn(u32) -> u32,
 }
 
+impl Support {
+    /// Whether it takes only scalable vectors whose length is a power of two.
+    pub fn has_power_of_two_vectors(&self) -> bool {
+        self.release.is_some_and(Release::has_power_of_two_vectors)
+    }
+}
+
 impl Default for Support {
     /// Scalar programs of up to 64 bits, one at a time, under the platform's C convention.
     fn default() -> Support {
         Support {
             widest_integer: 64,
             layout: DataLayout::default(),
+            release: None,
             features: crate::generate::Settings::default().features,
             registers: None,
             fixed_vectors: false,

@@ -1,7 +1,7 @@
 //! Compares each function of users' files with the reference, on each target.
 //!
 //! Functions are compiled in batches, each with only what it needs. A file with the header
-//! `; compile: whole` is compiled as it stands.
+//! `; compile: whole` is compiled as it stands, and so is one whose functions share many callees.
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use phizz_engine::Target;
 use phizz_ir::text;
 
 use super::prepare::{Prepared, Task};
-use super::{Report, Source, Status, retarget};
+use super::{Report, Source, Status, retarget, together};
 use crate::batch::{self, Examined, Witness};
 use crate::case::Case;
 use crate::finding::{DEFAULT_FOLDER, Elsewhere, Finding};
@@ -36,12 +36,14 @@ pub struct Check<'a> {
 }
 
 /// A function that is ready for one target.
-struct Ready<'a> {
-    task: &'a Task<'a>,
+pub(super) struct Ready<'a> {
+    pub task: &'a Task<'a>,
     /// As the user wrote it.
-    case: &'a Case,
+    pub case: &'a Case,
     /// What is compiled.
-    tested: &'a Case,
+    pub tested: &'a Case,
+    /// Those of the function and its callees.
+    pub instructions: usize,
 }
 
 impl Ready<'_> {
@@ -81,18 +83,15 @@ impl Check<'_> {
         let takes_batches = |task: &Task| {
             task.targets.iter().any(|&target| self.setup.compiler.support(target).takes_batches)
         };
-        let batches = Vec::from_iter(tasks.chunks(if tasks.iter().any(takes_batches) {
-            FUNCTIONS_PER_BATCH
-        } else {
-            1
-        }));
+        let length = if tasks.iter().any(takes_batches) { FUNCTIONS_PER_BATCH } else { 1 };
+        let batches = batches(&tasks, length);
         let parts = workers::run(self.jobs.min(batches.len()), |queue| {
             let (mut testers, mut parts) = (HashMap::new(), Vec::new());
             while let Some((index, batch)) =
                 queue.take().and_then(|index| Some((index, batches.get(index as usize)?)))
             {
-                parts.push((index, self.check(batch, out, &mut testers)?));
-                batch.iter().for_each(|_| progress(tasks.len() as u64));
+                parts.push((index, self.check(batch, length, out, &mut testers)?));
+                batch.tasks.iter().for_each(|_| progress(tasks.len() as u64));
             }
             Ok(parts)
         })?;
@@ -107,57 +106,60 @@ impl Check<'_> {
 
     fn check<'a>(
         &'a self,
-        batch: &[Task],
+        batch: &Batch,
+        length: usize,
         out: &Path,
         testers: &mut HashMap<Target, Tester<'a>>,
     ) -> Result<Report, Error> {
         let mut report = Report::default();
-        let mut prepared = Vec::from_iter(batch.iter().map(|_| None::<Prepared>));
         for &target in Target::DEFAULT {
-            let mut ready = Vec::new();
-            for (task, last) in
-                batch.iter().zip(&mut prepared).filter(|(task, _)| task.targets.contains(&target))
-            {
-                let Prepared { case, wrapped } =
-                    last.insert(self.prepare(task, target, &mut report));
-                match case {
-                    Ok(case) => {
-                        self.setup.override_headers(
-                            &mut wrapped.as_mut().unwrap_or(case).headers,
-                            target,
-                        );
-                        ready.push(Ready { task, case, tested: wrapped.as_ref().unwrap_or(case) });
-                    }
-                    Err(_) if task.is_optional(target) => {}
-                    Err(cause) => {
-                        let function = &task.source.program.module.functions[task.function];
-                        report.skip(
-                            task.source,
-                            &function.name,
-                            function.line,
-                            &target.to_string(),
-                            cause,
-                        );
-                    }
-                }
+            let tasks =
+                Vec::from_iter(batch.tasks.iter().filter(|task| task.targets.contains(&target)));
+            if tasks.is_empty() {
+                continue;
             }
-            if !ready.is_empty() {
-                let tester = match testers.entry(target) {
-                    Entry::Occupied(entry) => entry.into_mut(),
-                    Entry::Vacant(entry) => entry.insert(Tester::new(self.setup.compiler, target)?),
-                };
-                for group in groups(ready) {
-                    match &group[..] {
-                        [only] if only.is_whole() => {
-                            self.compare_whole(only, tester, &mut report)?
-                        }
-                        _ => _ = self.compare(&group, out, tester, &mut report)?,
-                    }
-                }
-                watch::check_halt()?;
+            let tester = match testers.entry(target) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => entry.insert(Tester::new(self.setup.compiler, target)?),
+            };
+            if !(batch.is_one_module && self.check_together(&tasks, tester, &mut report)?) {
+                tasks
+                    .chunks(length)
+                    .try_for_each(|it| self.check_apart(it, out, tester, &mut report))?;
             }
         }
         Ok(report)
+    }
+
+    fn check_apart(
+        &self,
+        tasks: &[&Task],
+        out: &Path,
+        tester: &mut Tester,
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        let (target, mut ready) = (tester.target, Vec::new());
+        let mut prepared =
+            Vec::from_iter(tasks.iter().map(|task| self.prepare(task, target, report)));
+        for (task, Prepared { case, wrapped }) in tasks.iter().zip(&mut prepared) {
+            match case {
+                Ok(case) => {
+                    self.setup
+                        .override_headers(&mut wrapped.as_mut().unwrap_or(case).headers, target);
+                    let (tested, instructions) =
+                        (wrapped.as_ref().unwrap_or(case), case.module.instruction_count());
+                    ready.push(Ready { task, case, tested, instructions });
+                }
+                Err(cause) => report.skip_task(task, target, cause),
+            }
+        }
+        for group in groups(ready) {
+            match &group[..] {
+                [only] if only.is_whole() => self.compare_whole(only, tester, report)?,
+                _ => _ = self.compare(&group, out, tester, report)?,
+            }
+        }
+        watch::check_halt()
     }
 
     /// Gives the number of functions that killed the process. A batch that does is tried one by one.
@@ -256,7 +258,7 @@ impl Check<'_> {
         written::keep(&out.join(BATCHES).join(stored::digest(&text)).with_extension("ll"), &text)
     }
 
-    fn record(
+    pub(super) fn record(
         &self,
         ready: &Ready,
         target: Target,
@@ -284,7 +286,7 @@ impl Check<'_> {
             let (cause, sample) = SkipSample::new(&source.path, case, text);
             report.summary.keep_sample(cause, sample);
         }
-        report.summary.count(case, case.module.instruction_count(), verdict);
+        report.summary.count(case, ready.instructions, verdict);
         let listed = report.list(source, &function.name, function.line, &target.to_string());
         listed.inputs = verdict.compared;
         (listed.status, listed.reason) = match verdict.problem {
@@ -293,6 +295,30 @@ impl Check<'_> {
             Some(Problem::Skip(_)) => (Status::Skipped, verdict.skip_cause().map(plain::line)),
         };
     }
+}
+
+/// What one worker takes at a time.
+struct Batch<'a> {
+    tasks: &'a [Task<'a>],
+    /// Whether they are a file's functions, which are best compiled in one module.
+    is_one_module: bool,
+}
+
+/// Each such file by itself, and the other tasks in runs of `length`.
+fn batches<'a>(tasks: &'a [Task<'a>], length: usize) -> Vec<Batch<'a>> {
+    let apart =
+        |tasks: &'a [Task]| tasks.chunks(length).map(|tasks| Batch { tasks, is_one_module: false });
+    let (mut batches, mut start, mut end) = (Vec::new(), 0, 0);
+    for file in tasks.chunk_by(|first, second| std::ptr::eq(first.source, second.source)) {
+        if together::share_much(file) {
+            batches.extend(
+                apart(&tasks[start..end]).chain([Batch { tasks: file, is_one_module: true }]),
+            );
+            start = end + file.len();
+        }
+        end += file.len();
+    }
+    batches.into_iter().chain(apart(&tasks[start..])).collect()
 }
 
 /// Those that can share a module.

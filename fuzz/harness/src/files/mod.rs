@@ -1,9 +1,11 @@
 //! Users' own programs: reading them, and the reports of [`check`] and [`run`].
 
+mod calls;
 mod check;
 mod prepare;
 mod run;
 mod target;
+mod together;
 
 use std::fs::File;
 use std::io::{self, Read};

@@ -3,11 +3,12 @@
 use phizz_engine::Target;
 use phizz_ir::annotation::{Meaning, Slot};
 use phizz_ir::reference::Interpreter;
-use phizz_ir::{FunctionId, Global, GlobalData, Module, Run, text};
+use phizz_ir::vector::GRANULE_BITS;
+use phizz_ir::{FunctionId, Global, GlobalData, Module, Op, Run, text};
 
 use super::run::{check_line, runs_by_function, vector_length};
 use super::{Check, Report, Source, Wishes, least_vector_length, retarget};
-use crate::case::{Case, Trial};
+use crate::case::{Case, Entry, Trial};
 use crate::{inputs, oracle, wrap};
 
 /// The largest global whose initialiser is compared although no function names it.
@@ -111,20 +112,38 @@ impl Check<'_> {
     }
 
     pub(super) fn prepare(&self, task: &Task, target: Target, report: &mut Report) -> Prepared {
-        let mut case = self.find_trials(task, target, report);
+        let mut case = self.extract(&[task], target, report).and_then(|(module, functions)| {
+            let entry = self.find_trials(
+                task,
+                &mut Interpreter::new(&module),
+                functions[0],
+                u64::MAX,
+                report,
+            )?;
+            Ok(Case::new(task.source.program.headers.clone(), module, entry))
+        });
         let needs_wrapper =
             |case: &&mut Case| !oracle::is_callable(&case.module.functions[case.entry]);
         let wrapped = case.as_mut().ok().filter(needs_wrapper).map(wrap::wrap_case);
         Prepared { case, wrapped }
     }
 
-    fn find_trials(
+    /// A module for the target with the functions of some tasks of one file, and their handles there.
+    pub(super) fn extract(
         &self,
-        task: &Task,
+        tasks: &[&Task],
         target: Target,
         report: &mut Report,
-    ) -> Result<Case, String> {
-        let Task { source, function, runs, .. } = task;
+    ) -> Result<(Module, Vec<FunctionId>), String> {
+        let (source, functions) =
+            (tasks[0].source, Vec::from_iter(tasks.iter().map(|task| task.function)));
+        let calls = |&id: &FunctionId| {
+            let function = &source.program.module.functions[id];
+            function.all_instructions().any(|value| matches!(function[value].op, Op::Call(_)))
+        };
+        if target.lanes().is_some() && functions.iter().any(calls) {
+            return Err("a call in a wave".into());
+        }
         let program =
             source.read_as(&self.setup.context(target)).map_err(|error| error.to_string())?;
         let counts = |module: &Module| (module.functions.len(), module.globals.len());
@@ -132,26 +151,32 @@ impl Check<'_> {
             return Err(format!("a type is too large on {target}"));
         }
         // A wave has no writable globals.
-        let unused = if target.lanes().is_some() { &[] } else { &task.unused_globals[..] };
-        let (mut module, entry) = program.module.extract_with(*function, unused);
+        let unused = if target.lanes().is_some() { &[] } else { &tasks[0].unused_globals[..] };
+        let (mut module, functions) = program.module.extract_with(&functions, unused);
         if let Some(text) = retarget(&mut module, target, self.setup.compiler) {
             report.note(source, 1, text);
         }
-        let function = &module.functions[entry];
-        let boundary = function.signature.parameters.iter().chain([&function.signature.result]);
-        if !boundary.map(|parameter| parameter.ty).all(|ty| module.types.is_trivial(ty)) {
-            return Err("a reference as a parameter or result".into());
-        }
-        if !wrap::is_within_limit(&function.signature, &module.types) {
-            return Err(format!(
-                "a parameter or result of more than {} scalars",
-                wrap::MOST_LEAVES
-            ));
-        }
+        Ok((module, functions))
+    }
+
+    /// Finds the inputs of a task, which is `entry` in the interpreter's module, and leaves the
+    /// interpreter at its vector length. `budget` is that of [`inputs::search`].
+    pub(super) fn find_trials(
+        &self,
+        Task { source, runs, .. }: &Task,
+        interpreter: &mut Interpreter,
+        entry: FunctionId,
+        budget: u64,
+        report: &mut Report,
+    ) -> Result<Entry, String> {
+        let module = interpreter.module();
+        wrap::obstacle(module, entry).map_or(Ok(()), Err)?;
         let vector_length =
-            vector_length(source, runs, self.setup).or_else(|| least_vector_length(&module));
+            vector_length(source, runs, self.setup).or_else(|| least_vector_length(module));
+        interpreter.vector_length = vector_length.unwrap_or(GRANULE_BITS);
         let (trials, dropped_inputs) = if runs.is_empty() {
-            let found = inputs::search(&module, entry, vector_length);
+            let (found, function) =
+                (inputs::search(interpreter, entry, budget), &module.functions[entry]);
             if let (true, Some(stop)) = (found.trials.is_empty(), found.obstacle) {
                 return Err(format!("no input is defined: {}", stop.reason()));
             }
@@ -164,9 +189,8 @@ impl Check<'_> {
             }
             (found.trials, found.dropped)
         } else {
-            let mut interpreter = Interpreter::new(&module).with_vector_length(vector_length);
             let trial = |run: &&Run| {
-                let (input, outcome) = inputs::run_aligned(&mut interpreter, entry, &run.input);
+                let (input, outcome) = inputs::run_aligned(interpreter, entry, &run.input);
                 check_line(source, run, &outcome, self.setup, report);
                 Some(Trial { input, expected: outcome.ok()? })
             };
@@ -174,7 +198,16 @@ impl Check<'_> {
             let dropped = (runs.len() - trials.len()) as u32;
             (trials, dropped)
         };
-        let headers = phizz_ir::Headers { vector_length, ..source.program.headers.clone() };
-        Ok(Case { headers, module, entry, trials, dropped_inputs, executed_instructions: 0 })
+        Ok(Entry { function: entry, vector_length, trials, dropped_inputs })
+    }
+}
+
+impl Report {
+    /// Skips a function that could not be prepared.
+    pub(super) fn skip_task(&mut self, task: &Task, target: Target, cause: &str) {
+        let function = &task.source.program.module.functions[task.function];
+        if !task.is_optional(target) {
+            self.skip(task.source, &function.name, function.line, &target.to_string(), cause);
+        }
     }
 }

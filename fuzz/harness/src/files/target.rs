@@ -8,6 +8,7 @@ use phizz_ir::annotation::{Meaning, Promise, Slot};
 use phizz_ir::vector::{GRANULE_BITS, VectorOp};
 use phizz_ir::{Function, FunctionId, Module, Op, Program, Triple};
 
+use super::calls::CallGraph;
 use crate::compiler::Compiler;
 
 /// The parts of a triple, besides its architecture, under which LLVM makes an ELF object for the
@@ -30,13 +31,10 @@ impl<'a> Wishes<'a> {
     pub fn of(program: &'a Program) -> Wishes<'a> {
         let functions = &program.module.functions;
         let mut callers = SecondaryMap::<FunctionId, Vec<FunctionId>>::new();
-        for (id, function) in functions {
-            for value in function.all_instructions() {
-                if let Op::Call(callee) = function[value].op {
-                    callers[callee].push(id);
-                }
-            }
-        }
+        let graph = CallGraph::of(&program.module);
+        functions
+            .keys()
+            .for_each(|id| graph.callees(id).iter().for_each(|&it| callers[it].push(id)));
         let wants_sve = |&id: &FunctionId| {
             is_scalable(&functions[id]) || has_feature(&functions[id], &["+sve"])
         };

@@ -7,17 +7,18 @@
 mod draw;
 mod repair;
 
+use phizz_ir::FunctionId;
 use phizz_ir::input::Input;
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Cause, Interpreter, Limit, Open, Stop};
-use phizz_ir::{FunctionId, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::draw::Drawer;
 use crate::case::Trial;
 
-/// The fewest trials that a function should get.
+/// The trials that a function should get, and those that it gets however long they take.
 const ENOUGH: usize = 16;
+const FEWEST: usize = 3;
 const MOST_REPAIRS: u32 = 60;
 
 /// A stage of the search. The later ones are for functions that run for long on every input.
@@ -45,10 +46,13 @@ pub struct Found {
     pub obstacle: Option<Stop>,
 }
 
-pub fn search(module: &Module, function: FunctionId, vector_length: Option<u32>) -> Found {
+/// Once its trials have taken `budget` steps, a function gets no more than the [`FEWEST`].
+pub fn search(interpreter: &mut Interpreter, function: FunctionId, budget: u64) -> Found {
+    let (module, limits) = (interpreter.module(), interpreter.limits);
     let mut search = Search {
         function,
-        interpreter: Interpreter::new(module).with_vector_length(vector_length),
+        interpreter,
+        budget,
         drawer: Drawer::new(module, function),
         seen: FxHashSet::default(),
         trials: Vec::new(),
@@ -64,7 +68,8 @@ pub fn search(module: &Module, function: FunctionId, vector_length: Option<u32>)
         }
     }
     search.try_extremes();
-    let Search { mut trials, open_trials, stops, drawer, .. } = search;
+    let Search { mut trials, open_trials, stops, drawer, interpreter, .. } = search;
+    interpreter.limits = limits;
     let missing = ENOUGH.saturating_sub(trials.len());
     trials.extend(open_trials.into_iter().take(missing));
     if drawer.input_bits() < ENOUGH.ilog2() {
@@ -106,9 +111,10 @@ pub fn has_open_result(outcome: &Outcome) -> bool {
     !outcome.result.is_empty() && outcome.result.iter().all(is_open)
 }
 
-struct Search<'a> {
+struct Search<'i, 'a> {
     function: FunctionId,
-    interpreter: Interpreter<'a>,
+    interpreter: &'i mut Interpreter<'a>,
+    budget: u64,
     drawer: Drawer<'a>,
     /// The inputs of `trials` and `open_trials`.
     seen: FxHashSet<Input>,
@@ -118,13 +124,22 @@ struct Search<'a> {
     stops: Vec<Stop>,
 }
 
-impl Search<'_> {
+impl Search<'_, '_> {
+    fn is_spent(&self) -> bool {
+        self.trials.len() >= FEWEST
+            && self.trials.iter().map(|it| it.expected.steps).sum::<u64>() > self.budget
+    }
+
     fn run(&mut self, round: &Round) {
         self.interpreter.limits.steps = round.steps;
         let mut patience = round.patience;
         let all_inputs = 1usize << self.drawer.input_bits().min(16);
         for _ in 0..round.attempts {
-            if self.trials.len() >= round.wanted || self.seen.len() == all_inputs || patience == 0 {
+            if self.trials.len() >= round.wanted
+                || self.seen.len() == all_inputs
+                || patience == 0
+                || self.is_spent()
+            {
                 return;
             }
             let input = self.drawer.next_input(&self.trials);
@@ -151,7 +166,11 @@ impl Search<'_> {
 
     /// Adds inputs in which two integers take extreme values together, which chance seldom draws.
     fn try_extremes(&mut self) {
-        let Some(model) = self.trials.first().or(self.open_trials.first()) else { return };
+        let Some(model) =
+            self.trials.first().or(self.open_trials.first()).filter(|_| !self.is_spent())
+        else {
+            return;
+        };
         self.interpreter.limits.steps = ROUNDS[0].steps;
         for input in self.drawer.extreme_pairs(&model.input) {
             if let Ok(trial) = self.attempt(input)

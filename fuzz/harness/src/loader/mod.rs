@@ -7,6 +7,8 @@
 
 mod relocate;
 
+use std::borrow::Cow;
+
 use object::elf::{self, FileHeader64, Rela64, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
@@ -44,7 +46,7 @@ fn malformed(problem: &str) -> LoadError {
 #[derive(Clone, Debug, Default)]
 pub struct Linked<'a> {
     pub image: Image,
-    symbols: FxHashMap<&'a [u8], u64>,
+    symbols: FxHashMap<Cow<'a, [u8]>, u64>,
 }
 
 impl Linked<'_> {
@@ -75,7 +77,7 @@ pub fn load(object: &[u8], architecture: Architecture) -> Result<Linked<'_>, Loa
 pub fn link<'a>(
     object: &'a [u8],
     architecture: Architecture,
-    modules: &[&'a Module],
+    modules: &[&Module],
 ) -> Result<Linked<'a>, LoadError> {
     let header = FileHeader64::<LE>::parse(object)?;
     let machine = match architecture {
@@ -132,7 +134,7 @@ struct Linker<'a> {
     /// The addresses of the common symbols, which are in no section.
     common: FxHashMap<SymbolIndex, u64>,
     /// The globals that a module defines, but that its object may leave to another.
-    left_out: FxHashSet<&'a [u8]>,
+    left_out: FxHashSet<Vec<u8>>,
     /// The global offset table: for an address, the address of the slot that holds it.
     offset_table: FxHashMap<u64, u64>,
     linked: Linked<'a>,
@@ -242,7 +244,7 @@ impl<'a> Linker<'a> {
             }
             let Some(address) = self.definition(index, symbol)? else { continue };
             let name = self.symbols.symbol_name(LE, symbol)?;
-            self.linked.symbols.insert(name, address);
+            self.linked.symbols.insert(name.into(), address);
             // What the machine outliner makes follows no calling convention.
             if symbol.st_type() == elf::STT_FUNC && !name.starts_with(b"OUTLINED_FUNCTION") {
                 self.linked.image.functions.push(address);
@@ -257,11 +259,11 @@ impl<'a> Linker<'a> {
     }
 
     /// Plays the part of the other objects that a module expects.
-    fn supply_globals(&mut self, module: &'a Module) -> Result<(), LoadError> {
+    fn supply_globals(&mut self, module: &Module) -> Result<(), LoadError> {
         for global in module.globals.values() {
             let name = global.name.as_bytes();
             if global.annotations.has(&Meaning::Discardable) {
-                self.left_out.insert(name);
+                self.left_out.insert(name.into());
             } else if global.annotations.has(&Meaning::Declared)
                 && !self.linked.symbols.contains_key(name)
             {
@@ -269,7 +271,7 @@ impl<'a> Linker<'a> {
                 let size = module.types.size(global.ty).max(1);
                 let alignment = u64::from(global.alignment).max(SUPPLIED_ALIGNMENT);
                 let place = self.allocate(region, size, alignment)?;
-                self.linked.symbols.insert(name, place.address);
+                self.linked.symbols.insert(name.to_vec().into(), place.address);
             }
         }
         Ok(())

@@ -55,6 +55,13 @@ pub fn judge(case: &Case, module: &Module) -> Verdict {
     }
     let names = FxHashMap::from_iter(module.globals.iter().map(|(id, global)| (&global.name, id)));
     let globals = case.module.globals.values().map(|global| names.get(&global.name).copied());
+    let is_declared = |global: &GlobalData| global.annotations.has(&Meaning::Declared);
+    let mut pairs = case.module.globals.values().zip(globals.clone());
+    if pairs.any(|(ours, theirs)| {
+        !is_declared(ours) && theirs.is_some_and(|it| is_declared(&module.globals[it]))
+    }) {
+        return skip("the output leaves a global's initialiser to another module".into());
+    }
     let mut comparison = Comparison::new(case, module, entry, globals.collect(), true);
     let (mut compared, mut doubt) = (0, None);
     for (index, trial) in case.trials.iter().enumerate() {

@@ -126,6 +126,9 @@ impl<'a> Parser<'a> {
         }
         match (word.text, value.text) {
             ("gc", "statepoint-example" | "coreclr") => meaning = Meaning::Hint,
+            ("linkonce", _) => {
+                found.annotations.push(Annotation::new(Slot::Implied, Meaning::Discardable, ""))
+            }
             // A call would have to repeat it.
             ("alignstack", _) if slot != Slot::Function => meaning = Meaning::Unknown,
             _ => {}

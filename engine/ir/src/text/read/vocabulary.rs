@@ -116,7 +116,7 @@ const STRING_HINTS: &str = "\
     disable-tail-calls frame-pointer function-inline-cost guarded-control-stack \
     instcombine-no-verify-fixpoint less-precise-fpmad no-frame-pointer-elim \
     no-frame-pointer-elim-non-leaf no-inline-line-tables no-jump-tables no-stack-arg-probe \
-    no-trapping-math patchable-function patchable-function-entry patchable-function-prefix \
+    no-trapping-math relocation-model patchable-function patchable-function-entry patchable-function-prefix \
     profile-sample-accurate sample-profile-suffix-elision-policy sign-return-address \
     sign-return-address-key ssp-buffers-size stack-probe-size stack-protector-buffer-size stackrealign \
     target-abi tune-cpu uniform-work-group-size use-sample-profile vector-function-abi-variant \
@@ -155,7 +155,7 @@ pub(super) fn string_attribute(key: &str, value: &str) -> Meaning {
 pub(super) fn is_hint_metadata(kind: &str) -> bool {
     const KINDS: &str = "\
         annotation callsite coro.outside.frame irr_loop llvm.access.group make.implicit memprof \
-        nofree nontemporal nosanitize prof section_prefix srcloc type unpredictable vcall_visibility \
+        nofree nontemporal nosanitize pcsections prof section_prefix srcloc type unpredictable vcall_visibility \
         amdgpu.noclobber amdgpu.uniform structurizecfg.uniform";
     lists(KINDS, kind)
 }

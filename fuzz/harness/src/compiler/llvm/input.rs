@@ -28,6 +28,8 @@ pub struct Reader {
     pub target: Target,
     /// The layout that it imposes, if it makes machine code.
     pub layout: Option<DataLayout>,
+    /// Whether its flags give every function SVE.
+    pub has_sve: bool,
 }
 
 impl Reader {
@@ -77,21 +79,24 @@ impl Reader {
                 "LLVM 16 and later take only vector lengths that are powers of two, not {bits}"
             ));
         }
+        let on_globals = module.globals.values().flat_map(|global| global.annotations.iter());
+        let mut annotations =
+            module.functions.values().flat_map(|it| it.annotations.iter()).chain(on_globals);
+        if let Some(cause) = annotations.find_map(|annotation| self.lacks(annotation)) {
+            return Some(cause);
+        }
         let layout = self.layout.as_ref()?;
         if module.types.layout() != *layout && !module.types.aggregates_agree_with(layout) {
             return Some(format!(
                 "the file lays out its types otherwise than the compiler does on {target}"
             ));
-        } else if target != Target::Sve
+        } else if !self.has_sve
             && is_scalable()
             && !(target == Target::AArch64 && module.functions.values().all(names_sve))
         {
             return Some(format!("scalable vectors on {target}"));
         }
-        let on_globals = module.globals.values().flat_map(|global| global.annotations.iter());
-        let mut annotations =
-            module.functions.values().flat_map(|it| it.annotations.iter()).chain(on_globals);
-        annotations.find_map(|annotation| self.lacks(annotation))
+        None
     }
 
     fn lacks(&self, annotation: &Annotation) -> Option<String> {
@@ -103,7 +108,7 @@ impl Reader {
                 .any(|it| it == annotation.text())
         };
         match annotation.meaning {
-            Meaning::Runtime => {
+            Meaning::Runtime if self.layout.is_some() => {
                 Some(format!("code under {} needs a runtime that phizz lacks", annotation.name()))
             }
             Meaning::Convention if !is_known() => {

@@ -168,7 +168,9 @@ impl Llvm {
         extra: &[String],
     ) -> Result<std::io::Result<Run>, Problem> {
         let layout = (self.tool == Tool::Llc).then(|| settings::layout(self.release, target));
-        let reader = Reader { release: self.release, target, layout };
+        let has_sve =
+            target == Target::Sve || target == Target::AArch64 && settings::names_sve(&self.flags);
+        let reader = Reader { release: self.release, target, layout, has_sve };
         let mut module = reader.module(batch)?;
         let mut flags = self.target_flags(target, &module.preamble);
         if target == Target::Sve && module.functions.values().any(names_sve) {
@@ -307,6 +309,7 @@ impl Compiler for Llvm {
             widest_integer: if target.lanes().is_some() { 64 } else { 128 },
             layout: settings::layout(self.release, target),
             fixed_vectors: matches!(target, Target::X86_64 | Target::AArch64),
+            release: Some(self.release),
             takes_batches: true,
             writes_ir: self.tool == Tool::Opt,
             // On x86-64 it extends a boolean to a byte, and leaves bytes and words as they are.

@@ -19,18 +19,24 @@ pub fn layout(release: Release, target: Target) -> DataLayout {
     Triple::new(triple(target)).layout(release).expect("each target's triple has a layout")
 }
 
+fn words(flags: &[String]) -> impl Iterator<Item = &str> {
+    flags
+        .iter()
+        .flat_map(|flag| flag.split(['=', ',']))
+        .map(|word| word.trim_start_matches(['+', '-']))
+}
+
+/// Whether `flags` choose a version of SVE.
+pub fn names_sve(flags: &[String]) -> bool {
+    words(flags).any(|word| word.starts_with("sve"))
+}
+
 /// For `sve` that is SVE2, unless `flags` choose a version. A named processor gets no more than SVE.
 pub fn features(target: Target, flags: &[String]) -> Vec<String> {
-    let words = || {
-        flags
-            .iter()
-            .flat_map(|flag| flag.split(['=', ',']))
-            .map(|word| word.trim_start_matches(['+', '-']))
-    };
     match (target, target.lanes()) {
         (_, Some(lanes)) => vec!["-mcpu=gfx1030".into(), format!("-mattr=+wavefrontsize{lanes}")],
-        (Target::Sve, _) if words().any(|word| word.starts_with("sve")) => Vec::new(),
-        (Target::Sve, _) if words().any(|word| word == "mcpu") => vec!["-mattr=+sve".into()],
+        (Target::Sve, _) if names_sve(flags) => Vec::new(),
+        (Target::Sve, _) if words(flags).any(|word| word == "mcpu") => vec!["-mattr=+sve".into()],
         (Target::Sve, _) => vec!["-mattr=+sve2".into()],
         _ => Vec::new(),
     }

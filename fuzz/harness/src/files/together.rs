@@ -1,0 +1,104 @@
+//! Checks the functions of a file in one module, where they share so many callees that compiling each
+//! with its own would take quadratic time.
+//!
+//! Each run of a caller runs those callees again, so the file has a budget of steps, and a function
+//! whose runs are long gets few inputs. Its callees get their own.
+
+use phizz_ir::reference::Interpreter;
+
+use super::calls::CallGraph;
+use super::check::Ready;
+use super::prepare::Task;
+use super::{Check, Report};
+use crate::case::{Case, Entry};
+use crate::tester::Tester;
+use crate::{Error, oracle, watch, wrap};
+
+/// Functions are checked together if by themselves they would come to this many instructions, and to
+/// this many times the file's.
+const FEWEST_INSTRUCTIONS: usize = 100_000;
+const LEAST_REPEATS: usize = 16;
+/// What the inputs of all the functions may cost in the reference, beyond a few for each.
+const STEPS: u64 = 40_000_000;
+
+/// Whether the tasks of one file are to be checked together.
+pub(super) fn share_much(tasks: &[Task]) -> bool {
+    let Some(program) = tasks.first().map(|task| &task.source.program) else { return false };
+    let most = FEWEST_INSTRUCTIONS.max(LEAST_REPEATS * program.module.instruction_count());
+    let (mut graph, mut total) = (CallGraph::of(&program.module), 0);
+    !program.headers.is_whole
+        && tasks.iter().any(|task| {
+            total += graph.size_with_callees(task.function);
+            total > most
+        })
+}
+
+impl Check<'_> {
+    /// Tells whether the module was compiled. If not, nothing is reported.
+    pub(super) fn check_together(
+        &self,
+        tasks: &[&Task],
+        tester: &mut Tester,
+        whole: &mut Report,
+    ) -> Result<bool, Error> {
+        let (target, source, mut report) = (tester.target, tasks[0].source, Report::default());
+        let Ok((mut module, functions)) = self.extract(tasks, target, &mut report) else {
+            return Ok(false);
+        };
+        let mut graph = CallGraph::of(&module);
+        let entry_point = |&function: &_| {
+            let is_wrapped = !oracle::is_callable(&module.functions[function])
+                && wrap::obstacle(&module, function).is_none();
+            if is_wrapped { wrap::wrap(&mut module, function) } else { function }
+        };
+        let entry_points = Vec::from_iter(functions.iter().map(entry_point));
+        let (mut interpreter, mut found, mut tested) =
+            (Interpreter::new(&module), Vec::new(), Vec::new());
+        for ((&task, &function), &entry_point) in tasks.iter().zip(&functions).zip(&entry_points) {
+            match self.find_trials(
+                task,
+                &mut interpreter,
+                function,
+                STEPS / tasks.len() as u64,
+                &mut report,
+            ) {
+                Ok(mut own) => {
+                    let trials = match entry_point == function {
+                        true => own.trials.clone(),
+                        false => wrap::wrap_trials(
+                            &mut interpreter,
+                            [function, entry_point],
+                            &mut own.trials,
+                        ),
+                    };
+                    tested.push(Entry { function: entry_point, trials, ..own });
+                    found.push((task, own));
+                }
+                Err(cause) => report.skip_task(task, target, &cause),
+            }
+        }
+        let mut headers = source.program.headers.clone();
+        self.setup.override_headers(&mut headers, target);
+        let Some(first) = tested.first() else { return Ok(false) };
+        let mut case = Case::new(headers, module, first.clone());
+        let size = (case.module.instruction_count() * tasks.len()) as u64;
+        let test = || tester.test_entries(&mut case, &tested);
+        let Ok(Ok(verdicts)) = watch::attempt((&source.path, target, "together"), size, test)
+        else {
+            return watch::check_halt().map(|()| false);
+        };
+        for ((task, own), verdict) in found.into_iter().zip(verdicts) {
+            let instructions = graph.size_with_callees(own.function);
+            case.enter(own);
+            self.record(
+                &Ready { task, case: &case, tested: &case, instructions },
+                target,
+                &verdict,
+                Vec::new(),
+                &mut report,
+            );
+        }
+        whole.merge(report);
+        Ok(true)
+    }
+}
