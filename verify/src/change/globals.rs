@@ -80,6 +80,12 @@ pub fn share(module: &mut Module, count: usize, sharing: &mut Sharing) -> Result
             sharing.unsettled.insert(id);
         }
     }
+    // Whatever fills an internal global from outside would fill the new one in its own way.
+    let is_filled = |id: &&Global| {
+        let global = &module.globals[**id];
+        global.linkage == Linkage::Internal && !starts_as_written(global)
+    };
+    sharing.unsettled.extend(ours.iter().chain(&theirs).filter(is_filled));
     for (id, access) in accesses {
         sharing.private.insert(id);
         module.globals[id].read_only |= !access.contains(Access::WRITE);

@@ -212,10 +212,7 @@ impl<'a> Walk<'a> {
 
     /// A parameter or result, and when passing it is undefined behaviour.
     fn pass(&mut self, function: &Function, place: Place, value: Leaves) -> (Leaves, Term) {
-        let attributes = match place {
-            Place::Operand(index) => &function.signature.parameters[index].attributes,
-            Place::Result => &function.signature.result.attributes,
-        };
+        let attributes = place.attributes(function);
         let value = operations::aligned(&self.objects, attributes, value);
         let (value, mut undefined) = self.promised(&function.annotations, place, value);
         if attributes.noundef {

@@ -1,8 +1,8 @@
 //! `noundef`, `nonnull`, `align`, `range` and `dereferenceable`, on symbolic values.
 
-use phizz_ir::Sign;
 use phizz_ir::annotation::{Annotations, Promise, Slot};
 use phizz_ir::semantics::BitVector;
+use phizz_ir::{Attributes, Function, Sign};
 
 use crate::Term;
 use crate::objects::{Objects, offset};
@@ -13,6 +13,15 @@ use crate::scalar::{Leaves, Scalar};
 pub enum Place {
     Operand(usize),
     Result,
+}
+
+impl Place {
+    pub fn attributes(self, function: &Function) -> &Attributes {
+        match self {
+            Place::Operand(index) => &function.signature.parameters[index].attributes,
+            Place::Result => &function.signature.result.attributes,
+        }
+    }
 }
 
 /// What is promised of one value.

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use phizz_ir::annotation::Annotations;
 use phizz_ir::graph::Graph;
 use phizz_ir::semantics::BitVector;
-use phizz_ir::{Block, Builtin, Function, FunctionId, Node, Op, Parameter, Type, Value, text};
+use phizz_ir::{Block, Builtin, Function, FunctionId, Node, Op, Type, Value, text};
 use rustc_hash::FxHashMap;
 
 use super::memory::Memory;
@@ -102,10 +102,9 @@ impl<'a, 'm> Execution<'a, 'm> {
         let first_local = self.locals.len();
         let mut values = Values::default();
         for (index, argument) in arguments.into_iter().enumerate() {
-            let argument = self.promised(&function.annotations, Place::Operand(index), argument);
             values.insert(
                 function.parameter(index),
-                self.pass(&function.signature.parameters[index], argument)?,
+                self.pass(function, Place::Operand(index), argument)?,
             );
         }
         let returns = self.blocks(function, values)?;
@@ -118,8 +117,7 @@ impl<'a, 'm> Execution<'a, 'm> {
             self.release(first_local);
         }
         let result = merged.map_or(none, |(_, result)| result);
-        let result = self.promised(&function.annotations, Place::Result, result);
-        self.pass(&function.signature.result, result)
+        self.pass(function, Place::Result, result)
     }
 
     /// A value, after all that is promised of it.
@@ -138,8 +136,8 @@ impl<'a, 'm> Execution<'a, 'm> {
         value
     }
 
-    fn pass(&mut self, parameter: &Parameter, mut value: Leaves) -> Attempt<Leaves> {
-        let (attributes, types) = (&parameter.attributes, &self.shared.objects.module.types);
+    fn pass(&mut self, function: &Function, place: Place, mut value: Leaves) -> Attempt<Leaves> {
+        let (attributes, types) = (place.attributes(function), &self.shared.objects.module.types);
         if let Some(ty) = attributes.byval.or(attributes.sret) {
             let alignment = attributes.alignment.map_or(types.alignment(ty), u64::from);
             value[0] =
@@ -148,6 +146,7 @@ impl<'a, 'm> Execution<'a, 'm> {
             let used = value.iter().map(|&leaf| self.used(leaf)).collect();
             value = operations::aligned(&self.shared.objects, attributes, used);
         }
+        value = self.promised(&function.annotations, place, value);
         if attributes.noundef {
             for leaf in &mut value {
                 *leaf = Scalar::pointer(leaf.object, self.decisive(*leaf));
