@@ -116,7 +116,7 @@ struct TreeNode {
     size: u32,
 }
 
-/// The dominator tree of a [`Graph`], by the iterative method of Cooper, Harvey and Kennedy.
+/// The dominator tree of a [`Graph`], by the method of Lengauer and Tarjan.
 #[derive(Clone, Debug)]
 pub struct Dominators {
     tree: SecondaryMap<Block, TreeNode>,
@@ -125,21 +125,7 @@ pub struct Dominators {
 impl Dominators {
     pub fn new(graph: &Graph) -> Dominators {
         let order = graph.order();
-        // Ranks of immediate dominators, by rank.
-        let mut parents = vec![UNREACHABLE; order.len()];
-        parents[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (rank, &block) in order.iter().enumerate().skip(1) {
-                let known = graph.predecessors(block).iter().rev().map(|&from| graph.rank(from));
-                let parent = known
-                    .filter(|&from| parents[from as usize] != UNREACHABLE)
-                    .reduce(|left, right| common_ancestor(&parents, left, right))
-                    .expect("a predecessor comes earlier in reverse postorder");
-                changed |= std::mem::replace(&mut parents[rank], parent) != parent;
-            }
-        }
-
+        let parents = immediate_dominators(graph);
         let mut sizes = vec![1; order.len()];
         for rank in (1..order.len()).rev() {
             sizes[parents[rank] as usize] += sizes[rank];
@@ -187,15 +173,97 @@ impl Dominators {
     }
 }
 
-fn common_ancestor(parents: &[u32], mut left: u32, mut right: u32) -> u32 {
-    while left != right {
-        if left > right {
-            left = parents[left as usize];
-        } else {
-            right = parents[right as usize];
+/// A block in the search for dominators, which numbers blocks in depth-first preorder.
+struct Vertex {
+    block: Block,
+    /// At first its parent in the depth-first tree. Path compression moves it up.
+    ancestor: u32,
+    semidominator: u32,
+    /// The vertex with the least semidominator on the path from here to just below `ancestor`.
+    least: u32,
+    /// The first of the vertices whose semidominator this is, and the next in its own such list.
+    /// The entry is in none, so 0 ends a list.
+    bucket: u32,
+    next: u32,
+    dominator: u32,
+}
+
+/// The ranks of the immediate dominators, by rank. The entry has its own.
+fn immediate_dominators(graph: &Graph) -> Vec<u32> {
+    let mut numbers = vec![UNREACHABLE; graph.edges.len()];
+    let mut vertices = Vec::with_capacity(graph.order.len());
+    let mut pending = SmallVec::<[_; 32]>::from_slice(&[(graph.order[0], 0)]);
+    while let Some((block, parent)) = pending.pop() {
+        if numbers[block.index()] == UNREACHABLE {
+            let number = vertices.len() as u32;
+            numbers[block.index()] = number;
+            vertices.push(Vertex {
+                block,
+                ancestor: parent,
+                semidominator: number,
+                least: number,
+                bucket: 0,
+                next: 0,
+                dominator: 0,
+            });
+            pending.extend(graph.successors(block).iter().map(|&to| (to, number)));
         }
     }
-    left
+
+    let mut path = Vec::new();
+    for number in (0..vertices.len()).rev() {
+        let mut waiting = vertices[number].bucket as usize;
+        while waiting != 0 {
+            let least = least_on_path(&mut vertices, waiting, number, &mut path);
+            let is_lower = (vertices[least].semidominator as usize) < number;
+            vertices[waiting].dominator = if is_lower { least } else { number } as u32;
+            waiting = vertices[waiting].next as usize;
+        }
+        let mut semidominator = vertices[number].ancestor;
+        for from in graph.predecessors(vertices[number].block) {
+            let least =
+                least_on_path(&mut vertices, numbers[from.index()] as usize, number, &mut path);
+            semidominator = semidominator.min(vertices[least].semidominator);
+        }
+        vertices[number].semidominator = semidominator;
+        vertices[number].next =
+            std::mem::replace(&mut vertices[semidominator as usize].bucket, number as u32);
+    }
+
+    let mut ranks = vec![0; vertices.len()];
+    for number in 1..vertices.len() {
+        let Vertex { block, mut dominator, semidominator, .. } = vertices[number];
+        if dominator != semidominator {
+            dominator = vertices[dominator as usize].dominator;
+            vertices[number].dominator = dominator;
+        }
+        ranks[graph.rank(block) as usize] = graph.rank(vertices[dominator as usize].block);
+    }
+    ranks
+}
+
+/// The vertex with the least semidominator among `start` and its ancestors numbered above `floor`.
+/// It compresses that path, so `floor` must never rise.
+fn least_on_path(
+    vertices: &mut [Vertex],
+    start: usize,
+    floor: usize,
+    path: &mut Vec<usize>,
+) -> usize {
+    let mut above = start;
+    while vertices[above].ancestor as usize > floor {
+        path.push(above);
+        above = vertices[above].ancestor as usize;
+    }
+    while let Some(below) = path.pop() {
+        let key = |at: usize| vertices[vertices[at].least as usize].semidominator;
+        if key(above) < key(below) {
+            vertices[below].least = vertices[above].least;
+        }
+        vertices[below].ancestor = vertices[above].ancestor;
+        above = below;
+    }
+    vertices[start].least as usize
 }
 
 #[cfg(test)]
@@ -210,13 +278,13 @@ mod tests {
 
         #[test]
         fn a_dominator_is_a_block_whose_removal_cuts_another_off(
-            edges in prop::collection::vec(prop::collection::vec((1..10usize).prop_map(Block::new), 0..4), 10)
+            edges in prop::collection::vec(prop::collection::vec((1..24usize).prop_map(Block::new), 1..4), 24)
         ) {
             let entry = Block::new(0);
-            let graph = Graph::new(10, entry, |block| &edges[block.index()]);
+            let graph = Graph::new(24, entry, |block| &edges[block.index()]);
             let dominators = Dominators::new(&graph);
             for &removed in graph.order() {
-                let cut = Graph::new(10, entry, |block| if block == removed { &[] } else { &edges[block.index()] });
+                let cut = Graph::new(24, entry, |block| if block == removed { &[] } else { &edges[block.index()] });
                 for &block in graph.order() {
                     prop_assert_eq!(dominators.dominates(removed, block), block == removed || !cut.is_reachable(block));
                 }
