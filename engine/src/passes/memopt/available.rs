@@ -196,16 +196,11 @@ impl Search {
 
     /// The joins are the iterated dominance frontier of the writes.
     fn find_joins(&mut self, flow: &Flow) {
-        let mut visited = 0;
-        while let Some(&block) = self.defining.get(visited) {
-            visited += 1;
-            for &join in if flow.graph.rank(block) == 0 { &[] } else { flow.frontier(block) } {
-                let state = &mut self.states[join];
-                let is_new =
-                    std::mem::replace(&mut state.joins, self.generation) != self.generation;
-                self.defining.extend((is_new && state.writes != self.generation).then_some(join));
-            }
-        }
+        flow.add_frontiers(&mut self.defining, |join| {
+            let state = &mut self.states[join];
+            let is_new = std::mem::replace(&mut state.joins, self.generation) != self.generation;
+            is_new && state.writes != self.generation
+        });
         self.defining.sort_unstable_by_key(|&block| flow.dominators.preorder(block));
         self.nearest.clear();
         let mut open = SmallVec::<[Block; 16]>::new();

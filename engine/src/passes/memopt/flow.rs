@@ -1,11 +1,12 @@
 //! What the pass knows of control flow. The costlier facts are found when first asked for.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use cranelift_entity::SecondaryMap;
 use phizz_ir::graph::{Dominators, Graph};
 use phizz_ir::{Block, Function, Op};
-use smallvec::SmallVec;
+
+use super::frontiers::Frontiers;
 
 /// A moment in a block. The order of points puts each after all that dominate it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,7 +20,7 @@ pub struct Point {
 pub struct Flow {
     pub graph: Graph,
     pub dominators: Dominators,
-    frontiers: OnceCell<SecondaryMap<Block, SmallVec<[Block; 4]>>>,
+    frontiers: OnceCell<RefCell<Frontiers>>,
     returns: OnceCell<SecondaryMap<Block, bool>>,
 }
 
@@ -37,25 +38,13 @@ impl Flow {
         Point { step: u32::MAX, ..self.start(block) }
     }
 
-    /// The joins at which a block's dominance ends.
-    pub fn frontier(&self, block: Block) -> &[Block] {
-        &self.frontiers.get_or_init(|| self.find_frontiers())[block]
-    }
-
-    fn find_frontiers(&self) -> SecondaryMap<Block, SmallVec<[Block; 4]>> {
-        let mut frontiers = SecondaryMap::<Block, SmallVec<[Block; 4]>>::new();
-        for &join in self.graph.order() {
-            for &from in self.graph.predecessors(join) {
-                let mut next = Some(from);
-                while let Some(block) = next.filter(|_| next != self.dominators.parent(join))
-                    && frontiers[block].last() != Some(&join)
-                {
-                    frontiers[block].push(join);
-                    next = self.dominators.parent(block);
-                }
-            }
+    /// See [`Frontiers::close`].
+    pub fn add_frontiers(&self, blocks: &mut Vec<Block>, is_new: impl FnMut(Block) -> bool) {
+        // The entry's frontier is empty.
+        if blocks.iter().any(|&block| self.graph.rank(block) != 0) {
+            let find = || Frontiers::new(&self.graph, &self.dominators).into();
+            self.frontiers.get_or_init(find).borrow_mut().close(&self.dominators, blocks, is_new);
         }
-        frontiers
     }
 
     pub fn may_return(&self, function: &Function, block: Block) -> bool {

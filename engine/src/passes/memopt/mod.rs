@@ -9,6 +9,7 @@ mod balance;
 mod dead;
 mod edges;
 mod flow;
+mod frontiers;
 mod rebuild;
 mod supply;
 mod uses;
