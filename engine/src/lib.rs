@@ -19,6 +19,7 @@ pub mod machine;
 mod options;
 mod output;
 mod passes;
+mod phis;
 mod pipeline;
 mod select;
 mod ssa;

@@ -1,7 +1,8 @@
 //! Which names are live where, and how many registers that takes.
 //!
 //! Each name is traced backwards from its uses to its definitions, of which there may be several,
-//! so the work is proportional to the total length of the live ranges.
+//! so the work is proportional to the total length of the live ranges. That can be the square of
+//! a function's size, so it has a limit, which bounds the work and memory of the later steps too.
 
 use std::ops::Range;
 
@@ -11,6 +12,12 @@ use phizz_ir::graph::Graph;
 use super::{Bank, Flow};
 use crate::machine::{Block, Function, Instruction, Kind, NextUse, Register, RegisterSet, Role};
 use crate::{Fault, Faults};
+
+/// The most live names, summed over a function's blocks.
+pub const MAXIMUM_TOTAL: usize = 20_000_000;
+
+/// A function's live ranges exceed [`MAXIMUM_TOTAL`].
+pub struct TooLong;
 
 /// The names that are live on entry to each block, without its parameters.
 pub struct Liveness {
@@ -24,7 +31,11 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn new(function: &Function, graph: &Graph, tracked: impl Fn(Register) -> bool) -> Liveness {
+    pub fn new(
+        function: &Function,
+        graph: &Graph,
+        tracked: impl Fn(Register) -> bool,
+    ) -> Result<Liveness, TooLong> {
         let mut events = boundary_events(function, tracked);
         events.sort_unstable();
 
@@ -32,6 +43,8 @@ impl Liveness {
         let mut defining = vec![none; function.blocks.len()];
         let mut live = vec![none; function.blocks.len()];
         let mut found = Vec::with_capacity(8 * events.len());
+        // The name of each use, and where the blocks that were found from it start.
+        let mut runs = Vec::with_capacity(events.len());
         let mut counts = vec![0; function.blocks.len() + 1];
         let mut pending = Vec::new();
         for event in events {
@@ -40,10 +53,11 @@ impl Liveness {
                 defining[block.index()] = name;
                 continue;
             }
+            runs.push((name, found.len()));
             pending.push(block);
             while let Some(block) = pending.pop() {
                 if std::mem::replace(&mut live[block.index()], name) != name {
-                    found.push((block, name));
+                    found.push(block);
                     counts[block.index()] += 1;
                     pending.extend(
                         graph
@@ -52,6 +66,9 @@ impl Liveness {
                             .filter(|from| defining[from.index()] != name),
                     );
                 }
+            }
+            if found.len() > MAXIMUM_TOTAL {
+                return Err(TooLong);
             }
         }
 
@@ -62,23 +79,30 @@ impl Liveness {
             *count = total;
         }
         let mut names = vec![none; found.len()];
-        for &(block, name) in found.iter().rev() {
-            counts[block.index()] -= 1;
-            names[counts[block.index()] as usize] = name;
+        for (name, start) in runs.into_iter().rev() {
+            for block in found.drain(start..) {
+                counts[block.index()] -= 1;
+                names[counts[block.index()] as usize] = name;
+            }
         }
-        Liveness { names, starts: counts, first_uses: Vec::new(), pressures: Vec::new() }
+        Ok(Liveness { names, starts: counts, first_uses: Vec::new(), pressures: Vec::new() })
     }
 
     /// The liveness of a bank's values. It also sets `next_use` in their operands, and in those
     /// of physical registers.
-    pub fn of_bank(function: &mut Function, flow: &Flow, bank: &Bank, planted: Faults) -> Liveness {
-        let mut liveness = Liveness::new(function, &flow.graph, |name| bank.holds(function, name));
+    pub fn of_bank(
+        function: &mut Function,
+        flow: &Flow,
+        bank: &Bank,
+        planted: Faults,
+    ) -> Result<Liveness, TooLong> {
+        let mut liveness = Liveness::new(function, &flow.graph, |name| bank.holds(function, name))?;
         liveness.first_uses = vec![NextUse::LATER; liveness.names.len()];
         let mut next_uses = vec![NextUse::NEVER; function.registers.len()];
         for block in function.blocks.keys() {
             liveness.annotate(function, bank, block, &mut next_uses, planted);
         }
-        liveness
+        Ok(liveness)
     }
 
     /// A block's part of any table that lies beside the lists of live names.

@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 use cranelift_entity::SecondaryMap;
 use phizz_ir::graph::Graph;
 
-use self::liveness::Liveness;
+use self::liveness::{Liveness, MAXIMUM_TOTAL, TooLong};
 use crate::loops::Loops;
 use crate::machine::{Block, Class, Function, Instruction, Register, RegisterSet, Storage};
 use crate::{Context, Error};
@@ -91,8 +91,9 @@ pub struct Allocation {
     pub time: Duration,
 }
 
-/// Replaces the virtual registers of `function`, given one bank for each class.
+/// Replaces the virtual registers of the function called `name`, given one bank for each class.
 pub fn allocate(
+    name: &str,
     function: &mut Function,
     flow: &Flow,
     banks: &[Bank],
@@ -100,13 +101,18 @@ pub fn allocate(
 ) -> Result<(), Error> {
     let original = context.options.is_checked.then(|| function.clone());
     let studied = context.trace.allocations.is_some().then(|| (function.clone(), Instant::now()));
+    let refusal = |TooLong| Error::Unsupported {
+        function: name.into(),
+        construct: format!("over {MAXIMUM_TOTAL} live values, summed over its blocks"),
+    };
     prepare::prepare(function, flow, context);
     for bank in banks {
         if function.registers.keys().any(|register| bank.holds(function, register)) {
-            allocate_class(function, flow, bank, context)?;
+            let liveness = lower_pressure(function, flow, bank, context).map_err(refusal)?;
+            colour::colour(function, flow, bank, &liveness, context)?;
         }
     }
-    slots::assign(function, flow, context);
+    slots::assign(function, flow, context).map_err(refusal)?;
     lower::lower(function, flow, context);
     if let (Some(allocations), Some((before, start))) = (&mut context.trace.allocations, studied) {
         allocations.push(Allocation {
@@ -120,18 +126,19 @@ pub fn allocate(
     check::check(&original, function, &flow.graph, banks).map_err(|message| context.broken(message))
 }
 
-fn allocate_class(
+/// Spills what the bank cannot hold, and returns the liveness of the rest.
+fn lower_pressure(
     function: &mut Function,
     flow: &Flow,
     bank: &Bank,
     context: &mut Context,
-) -> Result<(), Error> {
-    let mut liveness = Liveness::of_bank(function, flow, bank, context.options.planted);
+) -> Result<Liveness, TooLong> {
+    let mut liveness = Liveness::of_bank(function, flow, bank, context.options.planted)?;
     if liveness.maximum_pressure() > bank.allocatable.len() {
         let redefined = spill::spill(function, flow, bank, &liveness, context);
         repair::repair(function, &flow.graph, &redefined, context);
         sweep::sweep(function, &flow.graph, bank, context);
-        liveness = Liveness::of_bank(function, flow, bank, context.options.planted);
+        liveness = Liveness::of_bank(function, flow, bank, context.options.planted)?;
     }
-    colour::colour(function, flow, bank, &liveness, context)
+    Ok(liveness)
 }

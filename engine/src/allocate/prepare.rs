@@ -8,6 +8,9 @@ use super::Flow;
 use crate::machine::{Block, Function, Instruction, Kind, Register, Storage};
 use crate::{Context, Rule, Switch};
 
+/// The most constants that are placed before one loop. Each is then live in many of its blocks.
+const MOST_HOISTED: u32 = 128;
+
 pub fn prepare(function: &mut Function, flow: &Flow, context: &mut Context) {
     replace_constant_phis(function, flow, context);
     place_constants(function, flow, context);
@@ -54,6 +57,7 @@ fn replace_constant_phis(function: &mut Function, flow: &Flow, context: &mut Con
 fn place_constants(function: &mut Function, flow: &Flow, context: &mut Context) {
     let dominators = (!flow.loops.all.is_empty()).then(|| Dominators::new(&flow.graph));
     let mut placed = FxHashMap::<(Block, Register), Register>::default();
+    let mut hoisted = SecondaryMap::<Block, u32>::new();
     let mut homes = SecondaryMap::<Block, Option<Block>>::new();
     for &block in flow.graph.order() {
         let before_loop =
@@ -73,13 +77,17 @@ fn place_constants(function: &mut Function, flow: &Flow, context: &mut Context) 
                 if !function.is_constant(constant) {
                     continue;
                 }
-                let key = (homes[block].unwrap_or(block), constant);
+                let home = homes[block].filter(|&outside| {
+                    hoisted[outside] < MOST_HOISTED || placed.contains_key(&(outside, constant))
+                });
+                let key = (home.unwrap_or(block), constant);
                 operand.register = *placed.entry(key).or_insert_with(|| {
                     let register = function.name_like(constant, Storage::Virtual);
                     let copy =
                         Instruction::copy(register, constant, function.registers[constant].width);
-                    match homes[block] {
+                    match home {
                         Some(outside) => {
+                            hoisted[outside] += 1;
                             function.blocks[outside].insert_before_terminator(copy);
                             context.count(Rule::ConstantBeforeLoop);
                         }

@@ -4,13 +4,19 @@
 //! them, heaviest first, which makes those copies vanish, and then wherever they fit.
 
 use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 
 use cranelift_entity::EntityRef;
+use strum::EnumCount;
 
 use super::Flow;
-use super::liveness::Liveness;
-use crate::machine::{Block, Function, Kind, Operand, Register, Storage};
+use super::liveness::{Liveness, TooLong};
+use crate::machine::{Block, Function, Kind, Operand, Register, Storage, Width};
 use crate::{Context, Fault, Rule};
+
+/// So many slots are searched for a gap. A further one is reused only after its last range.
+const SEARCHED_SLOTS: usize = 512;
 
 /// Disjoint half-open ranges of positions, in order.
 #[derive(Clone, Default)]
@@ -42,13 +48,13 @@ struct Spilled {
     ends: Vec<Option<u32>>,
 }
 
-pub fn assign(function: &mut Function, flow: &Flow, context: &mut Context) {
+pub fn assign(function: &mut Function, flow: &Flow, context: &mut Context) -> Result<(), TooLong> {
     let mut names: Vec<_> =
         function.registers.keys().filter(|&name| is_spilled(function, name)).collect();
     if names.is_empty() {
-        return;
+        return Ok(());
     }
-    let Spilled { mut ranges, mut copies, .. } = Spilled::new(function, flow, context);
+    let Spilled { mut ranges, mut copies, .. } = Spilled::new(function, flow, context)?;
 
     let mut leaders: Vec<_> = function.registers.keys().collect();
     copies.sort_unstable_by_key(|&(weight, destination, source)| {
@@ -69,6 +75,8 @@ pub fn assign(function: &mut Function, flow: &Flow, context: &mut Context) {
 
     names.retain(|name| !ranges[name.index()].0.is_empty());
     names.sort_unstable_by_key(|name| (ranges[name.index()].0[0], *name));
+    // By width, the slots that are not searched, with the end of each one's last range.
+    let mut further: [BinaryHeap<Reverse<(u32, Register)>>; Width::COUNT] = Default::default();
     for name in names {
         let own = std::mem::take(&mut ranges[name.index()]);
         let fits = |slot: &Register| {
@@ -76,12 +84,20 @@ pub fn assign(function: &mut Function, flow: &Flow, context: &mut Context) {
                 || context.is_planted(Fault::RaSlotWidthFromCopy))
                 && !ranges[slot.index()].overlaps(&own)
         };
-        let slot =
-            function.slots.iter().copied().find(fits).inspect(|_| context.count(Rule::SlotReused));
+        let searched = function.slots.iter().take(SEARCHED_SLOTS).copied().find(fits);
+        let further = &mut further[function.registers[name].width as usize];
+        let ended = || {
+            let earliest = further.peek_mut().filter(|earliest| earliest.0.0 <= own.0[0].0)?;
+            Some(PeekMut::pop(earliest).0.1)
+        };
+        let slot = searched.or_else(ended).inspect(|_| context.count(Rule::SlotReused));
         leaders[name.index()] = slot.unwrap_or_else(|| {
             function.slots.push(name);
             name
         });
+        if searched.is_none() && function.slots.len() > SEARCHED_SLOTS {
+            further.push(Reverse((own.0[own.0.len() - 1].1, leaders[name.index()])));
+        }
         ranges[leaders[name.index()].index()].absorb(own);
     }
 
@@ -92,6 +108,7 @@ pub fn assign(function: &mut Function, flow: &Flow, context: &mut Context) {
             operand.register = leader(&leaders, operand.register);
         }
     }
+    Ok(())
 }
 
 fn is_spilled(function: &Function, name: Register) -> bool {
@@ -106,8 +123,12 @@ fn leader(leaders: &[Register], mut name: Register) -> Register {
 }
 
 impl Spilled {
-    fn new(function: &mut Function, flow: &Flow, context: &mut Context) -> Spilled {
-        let liveness = Liveness::new(function, &flow.graph, |name| is_spilled(function, name));
+    fn new(
+        function: &mut Function,
+        flow: &Flow,
+        context: &mut Context,
+    ) -> Result<Spilled, TooLong> {
+        let liveness = Liveness::new(function, &flow.graph, |name| is_spilled(function, name))?;
         let count = function.registers.len();
         let mut spilled = Spilled {
             ranges: vec![Ranges::default(); count],
@@ -127,7 +148,7 @@ impl Spilled {
             }
         }
         spilled.ranges.iter_mut().for_each(|ranges| ranges.0.reverse());
-        spilled
+        Ok(spilled)
     }
 
     /// Scans a block backwards from its end at `position`, and returns the position of its start.

@@ -6,9 +6,8 @@ use phizz_ir::{BinaryOp, Block, Flags, Function, Node, Op, Type, Types, Value, m
 use smallvec::SmallVec;
 
 use super::evaluate::evaluate;
-use super::rewrite::{
-    Replacements, for_each_instruction, remove_incoming, remove_unreachable_blocks,
-};
+use super::rewrite::{Replacements, for_each_instruction, remove_unreachable_blocks};
+use crate::phis::EdgeChanges;
 use crate::{Context, Fault, Rule};
 
 pub fn fold(function: &mut Function, types: &Types, context: &mut Context) -> bool {
@@ -34,14 +33,16 @@ pub fn fold(function: &mut Function, types: &Types, context: &mut Context) -> bo
     changed |= replacements.finish(function);
 
     // Edges go last, so that every phi above still saw all its inputs.
+    let mut edges = EdgeChanges::default();
     for &(terminator, way) in &known_ways {
         let block = function.block_of(terminator).expect("a terminator is never replaced");
         for &to in graph.successors(block).iter().filter(|&&to| to != way) {
-            remove_incoming(function, to, block);
+            edges.remove(block, to);
         }
         function[terminator] = Node::new(Op::Jump, Type::Void, &[]).with_blocks(&[way]);
         context.count(Rule::FoldBranch);
     }
+    edges.apply(function);
     if !known_ways.is_empty() {
         remove_unreachable_blocks(function, &Graph::of(function), context);
     }

@@ -3,8 +3,9 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use phizz_ir::graph::Graph;
-use phizz_ir::{Block, Function, Op, Value};
+use phizz_ir::{Block, Function, Value};
 
+use crate::phis::EdgeChanges;
 use crate::{Context, Rule};
 
 /// Values that others stand in for. The IR has no lists of uses, so users are updated as a pass
@@ -75,15 +76,6 @@ pub fn for_each_instruction(
     }
 }
 
-/// Makes the phis of `block` forget an edge that is gone.
-pub fn remove_incoming(function: &mut Function, block: Block, from: Block) {
-    let mut next = function.first(block);
-    while let Some(phi) = next.filter(|&value| function[value].op == Op::Phi) {
-        function[phi].remove_incoming(from);
-        next = function.next(phi);
-    }
-}
-
 /// Removes the blocks that `graph` does not reach, and tells whether there were any.
 pub fn remove_unreachable_blocks(
     function: &mut Function,
@@ -95,12 +87,12 @@ pub fn remove_unreachable_blocks(
     }
     let unreachable: Vec<_> =
         function.layout.extract_if(.., |block| !graph.is_reachable(*block)).collect();
+    let mut edges = EdgeChanges::default();
     for &block in &unreachable {
-        for to in function.successors(block).to_vec() {
-            remove_incoming(function, to, block);
-        }
+        function.successors(block).iter().for_each(|&to| edges.remove(block, to));
         context.count(Rule::UnreachableBlock);
     }
+    edges.apply(function);
     for_each_instruction(function, &unreachable, Function::remove);
     true
 }

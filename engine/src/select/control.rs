@@ -42,11 +42,10 @@ impl<T: Isa> Selector<'_, '_, T> {
 
     fn jump(&mut self, to: Block) {
         let (source, from) = (self.source, self.block);
-        let arguments = source
+        let operands = source
             .phis(to)
-            .map(|phi| source[phi].incoming_from(from).expect("a phi covers every predecessor"));
-        let operands = arguments
-            .map(|argument| {
+            .map(|phi| {
+                let argument = self.phi_inputs.get(source, phi, from);
                 let register = self.register(argument);
                 Operand { width: self.width(register), ..input(register) }
             })

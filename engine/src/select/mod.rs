@@ -27,7 +27,7 @@ use crate::machine::{
 };
 use crate::passes::has_effect;
 use crate::targets::Isa;
-use crate::{Context, Fault, Faults, Rule, Switch};
+use crate::{Context, Fault, Faults, Rule, Switch, phis};
 
 /// A function in the machine IR, with what its operations compute.
 pub struct Selected<T> {
@@ -49,6 +49,7 @@ pub struct Selector<'a, 'c, T: Isa> {
     members: FxHashMap<(Value, u32), Register>,
     constants: FxHashMap<Constant, Register>,
     objects: FxHashMap<Value, FrameObject>,
+    phi_inputs: phis::Inputs,
     arguments: calls::Layout,
     /// The IR block being selected.
     block: Block,
@@ -112,6 +113,7 @@ pub fn select<T: Isa>(
         members: FxHashMap::default(),
         constants: FxHashMap::default(),
         objects: FxHashMap::default(),
+        phi_inputs: phis::Inputs::default(),
         arguments: calls::Layout::new::<T>(&source.signature, &module.types, planted),
         block: source.entry(),
         pending: Vec::new(),

@@ -12,20 +12,43 @@
 //! registers, and that every operation with an effect is there once, in its order. It does not
 //! check the frame's layout or the encoding.
 
+mod agenda;
 #[cfg(test)]
 mod tests;
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use phizz_ir::graph::Graph;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::agenda::Agenda;
 use super::Bank;
 use crate::machine::{Block, Function, Instruction, Kind, Register, Role, Storage, Width};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Up to this many instructions, it is quicker to show every demand to each than to keep an agenda.
+const SHORT_BLOCK: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct Demand {
     location: Register,
     name: Register,
+}
+
+/// An instruction of one version of a block, or of both.
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    Move(&'a Instruction),
+    Swap(&'a Instruction),
+    /// The original's jump to this block.
+    Jump(Block, &'a Instruction),
+    /// An instruction of the original that has no counterpart.
+    Absent(&'a Instruction),
+    Operation {
+        original: &'a Instruction,
+        allocated: &'a Instruction,
+    },
 }
 
 struct Checker<'a> {
@@ -44,47 +67,7 @@ struct Checker<'a> {
 type Checked = Result<(), String>;
 
 pub fn check(original: &Function, allocated: &Function, graph: &Graph, banks: &[Bank]) -> Checked {
-    let mut checker = Checker::new(original, allocated, banks);
-    let mut at_exit = SecondaryMap::<Block, Vec<Demand>>::with_capacity(original.blocks.len());
-    let mut seen =
-        FxHashSet::with_capacity_and_hasher(8 * original.blocks.len(), Default::default());
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &block in graph.order().iter().rev() {
-            if !checker.first_visit && at_exit[block].is_empty() {
-                continue;
-            }
-            checker.demands.clear();
-            checker.demands.append(&mut at_exit[block]);
-            if graph.successors(block).len() > 1 {
-                checker.demands.sort_unstable_by_key(|demand| {
-                    u64::from(demand.name.as_u32()) << 32 | u64::from(demand.location.as_u32())
-                });
-                checker.demands.dedup();
-            }
-            checker.walk(block).map_err(|message| format!("{message}, in {block}"))?;
-
-            let predecessors = graph.predecessors(block);
-            if predecessors.is_empty()
-                && checker
-                    .demands
-                    .iter()
-                    .any(|demand| demand.location != demand.name || !demand.name.is_physical())
-            {
-                return Err("a location is read before it is written".into());
-            }
-            // Every cycle has a join, and a lone edge needs no memory of what has passed it.
-            if predecessors.len() > 1 {
-                checker.demands.retain(|&demand| seen.insert((block, demand)));
-            }
-            for &from in predecessors {
-                at_exit[from].extend(&checker.demands);
-                changed |= graph.is_retreating(from, block) && !checker.demands.is_empty();
-            }
-        }
-        checker.first_visit = false;
-    }
-    Ok(())
+    Checker::new(original, allocated, banks).run(graph, SHORT_BLOCK)
 }
 
 fn require(condition: bool, message: &str) -> Checked {
@@ -116,7 +99,63 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn walk(&mut self, block: Block) -> Checked {
+    /// Blocks of more instructions than `short` get an agenda.
+    fn run(mut self, graph: &Graph, short: usize) -> Checked {
+        let count = self.original.blocks.len();
+        let mut at_exit = SecondaryMap::<Block, Vec<Demand>>::with_capacity(count);
+        let mut agendas = FxHashMap::default();
+        let mut seen = FxHashSet::with_capacity_and_hasher(8 * count, Default::default());
+        // Rounds in postorder. The first visits every block, the others those with new demands.
+        let mut visits: BinaryHeap<_> =
+            (0..graph.order().len() as u32).map(|rank| (Reverse(0u32), rank)).collect();
+        while let Some((Reverse(round), rank)) = visits.pop() {
+            let block = graph.order()[rank as usize];
+            self.first_visit = round == 0;
+            self.demands = std::mem::take(&mut at_exit[block]);
+            if graph.successors(block).len() > 1 {
+                // The demands of each successor are often in order already, which this sort uses.
+                self.demands.sort_by_key(|demand| {
+                    u64::from(demand.name.as_u32()) << 32 | u64::from(demand.location.as_u32())
+                });
+                self.demands.dedup();
+            }
+            let length = |function: &Function| function.blocks[block].instructions.len();
+            let walked = if length(self.original).max(length(self.allocated)) <= short {
+                self.for_each_step(block, Checker::pass)
+            } else {
+                let agenda = agendas.entry(block).or_insert_with(|| Agenda::new(&mut self, block));
+                agenda.walk(&mut self)
+            };
+            walked.map_err(|message| format!("{message}, in {block}"))?;
+
+            let predecessors = graph.predecessors(block);
+            let is_given =
+                |demand: &Demand| demand.location == demand.name && demand.name.is_physical();
+            require(
+                !predecessors.is_empty() || self.demands.iter().all(is_given),
+                "a location is read before it is written",
+            )?;
+            // Every cycle has a join, and a lone edge needs no memory of what has passed it.
+            if predecessors.len() > 1 {
+                self.demands.retain(|&demand| seen.insert((block, demand)));
+            }
+            for &from in predecessors.iter().filter(|_| !self.demands.is_empty()) {
+                let round = round + u32::from(graph.is_retreating(from, block));
+                if round > 0 && at_exit[from].is_empty() {
+                    visits.push((Reverse(round), graph.rank(from)));
+                }
+                at_exit[from].extend(&self.demands);
+            }
+        }
+        Ok(())
+    }
+
+    /// Matches the two versions of a block, from the end.
+    fn for_each_step(
+        &mut self,
+        block: Block,
+        mut visit: impl FnMut(&mut Self, Step<'a>) -> Checked,
+    ) -> Checked {
         let (original, allocated) = (&self.original.blocks[block], &self.allocated.blocks[block]);
         require(original.successors == allocated.successors, "the successors changed")?;
         require(
@@ -125,9 +164,9 @@ impl<'a> Checker<'a> {
         )?;
         let mut remaining = original.instructions.iter().rev();
         for instruction in allocated.instructions.iter().rev() {
-            match instruction.kind {
-                Kind::Move => self.pass_move(instruction)?,
-                Kind::Swap => self.pass_swap(instruction)?,
+            let step = match instruction.kind {
+                Kind::Move => Step::Move(instruction),
+                Kind::Swap => Step::Swap(instruction),
                 Kind::Copy => return Err("a parallel copy is left".into()),
                 Kind::Recompute(operation) => {
                     let definition = self.definitions[operation.index()].filter(|definition| {
@@ -137,10 +176,8 @@ impl<'a> Checker<'a> {
                                 .iter()
                                 .any(|operand| operand.register.is_physical())
                     });
-                    self.pass_operation(
-                        definition.ok_or("an operation that cannot be repeated is")?,
-                        instruction,
-                    )?;
+                    let original = definition.ok_or("an operation that cannot be repeated is")?;
+                    Step::Operation { original, allocated: instruction }
                 }
                 Kind::Operation(_) | Kind::Jump => {
                     let counterpart = loop {
@@ -148,17 +185,29 @@ impl<'a> Checker<'a> {
                             counterpart if counterpart.kind == instruction.kind => {
                                 break counterpart;
                             }
-                            absent => self.pass_absent(absent)?,
+                            absent => visit(self, Step::Absent(absent))?,
                         }
                     };
                     match instruction.kind {
-                        Kind::Jump => self.pass_phis(original.successors[0], counterpart)?,
-                        _ => self.pass_operation(counterpart, instruction)?,
+                        Kind::Jump => Step::Jump(original.successors[0], counterpart),
+                        _ => Step::Operation { original: counterpart, allocated: instruction },
                     }
                 }
-            }
+            };
+            visit(self, step)?;
         }
-        remaining.try_for_each(|absent| self.pass_absent(absent))
+        remaining.try_for_each(|absent| visit(self, Step::Absent(absent)))
+    }
+
+    /// Carries the demands from after a step to before it.
+    fn pass(&mut self, step: Step) -> Checked {
+        match step {
+            Step::Move(instruction) => self.pass_move(instruction),
+            Step::Swap(instruction) => self.pass_swap(instruction),
+            Step::Jump(successor, jump) => self.pass_phis(successor, jump),
+            Step::Absent(instruction) => self.pass_absent(instruction),
+            Step::Operation { original, allocated } => self.pass_operation(original, allocated),
+        }
     }
 
     fn pass_move(&mut self, instruction: &Instruction) -> Checked {
@@ -220,7 +269,6 @@ impl<'a> Checker<'a> {
         self.settle_constants()
     }
 
-    /// An instruction of the original that has no counterpart.
     fn pass_absent(&mut self, instruction: &Instruction) -> Checked {
         if instruction.kind == Kind::Copy {
             for demand in &mut self.demands {

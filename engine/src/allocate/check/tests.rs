@@ -3,7 +3,7 @@
 use phizz_ir::text::parse;
 use strum::VariantArray;
 
-use super::check;
+use super::{Checker, check};
 use crate::allocate::{Bank, Flow, allocate};
 use crate::machine::{Class, Function, Instruction, Kind, Register, Role, Storage, Width};
 use crate::select::select;
@@ -32,8 +32,17 @@ impl Allocation {
         let banks: Vec<_> =
             Class::VARIANTS.iter().map(|&class| convention.bank(class, 4)).collect();
         let (mut allocated, flow) = (original.clone(), Flow::new(&original));
-        allocate(&mut allocated, &flow, &banks, context).expect("the checker accepts it");
+        allocate("f", &mut allocated, &flow, &banks, context).expect("the checker accepts it");
         Allocation { original, allocated, flow, banks }
+    }
+
+    /// It must be the same if every block has an agenda.
+    fn verdict(&self, allocated: &Function) -> Result<(), String> {
+        let verdict = check(&self.original, allocated, &self.flow.graph, &self.banks);
+        let by_agenda =
+            Checker::new(&self.original, allocated, &self.banks).run(&self.flow.graph, 0);
+        assert_eq!(by_agenda, verdict);
+        verdict
     }
 
     /// The checker's verdicts on each place where `plant` changes a block at that position.
@@ -46,7 +55,7 @@ impl Allocation {
             for position in 0..data.instructions.len() {
                 let mut faulty = self.allocated.clone();
                 if plant(&self.allocated, &mut faulty.blocks[block].instructions, position) {
-                    verdicts.push(check(&self.original, &faulty, &self.flow.graph, &self.banks));
+                    verdicts.push(self.verdict(&faulty));
                 }
             }
         }
@@ -68,6 +77,21 @@ fn assert_rejected(message: &str, plant: impl Fn(&Function, &mut Vec<Instruction
 
 fn general(number: u8) -> Register {
     Register::physical(Class::General, number)
+}
+
+#[test]
+fn an_agenda_changes_no_verdict_on_any_operand_in_any_other_place() {
+    let allocation = Allocation::new();
+    assert_eq!(allocation.verdict(&allocation.allocated), Ok(()));
+    let registers = allocation.banks[0].allocatable.iter().map(general);
+    for place in registers.chain(allocation.allocated.slots.iter().copied()) {
+        for index in 0..3 {
+            let verdicts = allocation.verdicts(|_, code, at| {
+                code[at].operands.get_mut(index).map(|operand| operand.register = place).is_some()
+            });
+            assert!(verdicts.iter().any(Result::is_err));
+        }
+    }
 }
 
 #[test]

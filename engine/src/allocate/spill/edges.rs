@@ -144,11 +144,11 @@ impl Spiller<'_, '_> {
 
     /// Spills, ahead of a loop, values that it never reads and would otherwise evict at more cost.
     fn hoist_spills(&mut self, candidates: &mut Vec<Candidate>) {
-        let Some(data) = self.flow.loops.headed_by(self.block) else { return };
+        let loops = &self.flow.loops;
+        let Some(this) = loops.headed_by(self.block).and(loops.around(self.block)) else { return };
         let entry_weight: i64 =
             self.visited_predecessors().map(|from| self.flow.weights[from]).sum();
-        let costly = data.blocks.iter().filter(|&&block| self.flow.weights[block] > entry_weight);
-        let pressure = costly.map(|&block| self.liveness.pressure(block)).max().unwrap_or(0);
+        let pressure = self.peaks.pressure_above(this, entry_weight);
         let idle = self.usage.read_in_loop[self.liveness.range(self.block)]
             .iter()
             .filter(|&&read| !read)

@@ -6,11 +6,13 @@
 //! own name again, so the result needs SSA repair.
 
 mod edges;
+mod peaks;
 mod stores;
 mod usage;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
+use self::peaks::Peaks;
 use self::usage::{Outlook, Usage};
 use super::liveness::{Liveness, reserved_during};
 use super::{Bank, Flow};
@@ -52,6 +54,7 @@ struct Spiller<'a, 'c> {
     liveness: &'a Liveness,
     context: &'a mut Context<'c>,
     usage: Usage,
+    peaks: Peaks,
     values: Vec<ValueState>,
     redefined: Vec<bool>,
     /// The place of each live value on entry to each block, beside the liveness lists.
@@ -86,6 +89,7 @@ pub fn spill(
     };
     let mut spiller = Spiller {
         usage: Usage::new(function, flow, liveness),
+        peaks: Peaks::new(flow, liveness),
         function,
         flow,
         bank,
@@ -184,6 +188,9 @@ impl Spiller<'_, '_> {
             }
         }
         self.define_results(copy);
+        if self.held.len() > 2 * Register::PER_CLASS as usize {
+            self.define_surplus_in_homes(copy);
+        }
 
         let reserved = self.live_physical | reserved_during(self.function, self.bank, copy);
         while self.held.len() + reserved.len() > self.bank.allocatable.len() {
@@ -201,6 +208,17 @@ impl Spiller<'_, '_> {
             }
         }
         copy.retain_pairs(|[destination, _]| !self.function.is_constant(destination.register));
+    }
+
+    /// Keeps in registers no more of a long copy's results than the bank could hold. One sort does
+    /// the work of a search for each of the others.
+    fn define_surplus_in_homes(&mut self, copy: &mut Instruction) {
+        let is_held = |operand: &&mut Operand| operand.is_result() && self.tracks(operand);
+        let mut results: Vec<_> = copy.operands.iter_mut().filter(is_held).collect();
+        results.sort_by_key(|result| self.eviction_cost(result.register));
+        results.truncate(results.len().saturating_sub(self.bank.allocatable.len()));
+        results.into_iter().for_each(|result| self.define_in_home(result));
+        self.held.retain(|value| self.values[value.index()].place.register);
     }
 
     fn tracks(&self, operand: &Operand) -> bool {
@@ -262,19 +280,20 @@ impl Spiller<'_, '_> {
         if self.function.is_constant(home) { 1.0 } else { MEMORY_COST }
     }
 
-    /// The held value with the lowest usage, and among those the farthest next use.
-    fn cheapest_to_evict(&self, exempt: impl Fn(Register) -> bool) -> Register {
+    /// Orders values by their usage, and then from the farthest next use to the nearest.
+    fn eviction_cost(&self, value: Register) -> (u32, u32) {
         let weight = self.flow.weights[self.block] as f32;
-        let rank = |value: Register| {
-            let state = &self.values[value.index()];
-            let outlook = Outlook::from_here(state.next_use, weight, self.outlooks[value.index()]);
-            let spill = if state.place.home { 0.0 } else { weight * MEMORY_COST };
-            // Costs are not negative, so their bits sort as they do.
-            ((outlook.weight * self.reload_cost(value) + spill).to_bits(), !outlook.distance)
-        };
+        let state = &self.values[value.index()];
+        let outlook = Outlook::from_here(state.next_use, weight, self.outlooks[value.index()]);
+        let spill = if state.place.home { 0.0 } else { weight * MEMORY_COST };
+        // Costs are not negative, so their bits sort as they do.
+        ((outlook.weight * self.reload_cost(value) + spill).to_bits(), !outlook.distance)
+    }
+
+    fn cheapest_to_evict(&self, exempt: impl Fn(Register) -> bool) -> Register {
         let candidates = self.held.iter().copied().filter(|&value| !exempt(value));
         candidates
-            .min_by_key(|&value| rank(value))
+            .min_by_key(|&value| self.eviction_cost(value))
             .expect("an instruction needs no more registers than there are")
     }
 

@@ -105,19 +105,18 @@ impl Usage {
 
 fn find_loop_reads(function: &Function, flow: &Flow, liveness: &Liveness) -> Vec<bool> {
     let mut reads = vec![false; liveness.total()];
+    // By value, the position among the loops' blocks of the latest that reads it.
     let mut last_reader = vec![None; function.registers.len()];
-    for (this, data) in &flow.loops.all {
-        for &block in &data.blocks {
-            for (value, &first_use) in
-                liveness.live_in(block).iter().zip(liveness.first_uses(block))
-            {
-                if first_use != NextUse::LATER {
-                    last_reader[value.index()] = Some(this);
-                }
+    for (position, &block) in (0u32..).zip(&flow.loops.blocks) {
+        for (value, &first_use) in liveness.live_in(block).iter().zip(liveness.first_uses(block)) {
+            if first_use != NextUse::LATER {
+                last_reader[value.index()] = Some(position);
             }
         }
-        for (index, value) in liveness.range(data.header).zip(liveness.live_in(data.header)) {
-            reads[index] = last_reader[value.index()] == Some(this);
+        if let Some(data) = flow.loops.headed_by(block) {
+            for (index, value) in liveness.range(block).zip(liveness.live_in(block)) {
+                reads[index] = last_reader[value.index()] >= Some(data.range.start as u32);
+            }
         }
     }
     reads

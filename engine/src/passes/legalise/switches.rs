@@ -3,8 +3,8 @@
 use phizz_ir::{
     BinaryOp, Block, Builder, Function, Node, Op, Position, Predicate, Type, Value, sign_extend,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::phis::EdgeChanges;
 use crate::{Context, Rule};
 
 /// Fewer cases than this are tested one by one.
@@ -22,6 +22,7 @@ struct Search<'a, 'c> {
 }
 
 pub fn lower(function: &mut Function, context: &mut Context) {
+    let mut edges = EdgeChanges::default();
     for index in 0..function.layout.len() {
         let block = function.layout[index];
         let switch = function.terminator(block);
@@ -46,9 +47,11 @@ pub fn lower(function: &mut Function, context: &mut Context) {
             parts: Vec::new(),
         };
         search.emit(block, &cases);
-        let parts = search.parts;
-        redirect_phis(function, block, &parts);
+        for part in search.parts {
+            function.successors(part).iter().for_each(|&to| edges.redirect(block, to, part));
+        }
     }
+    edges.apply(function);
 }
 
 impl Search<'_, '_> {
@@ -105,23 +108,5 @@ impl Search<'_, '_> {
             switch.blocks.push(to);
         }
         self.builder.push(switch);
-    }
-}
-
-/// Gives each part that leads to a block the phi inputs that `original` had there.
-fn redirect_phis(function: &mut Function, original: Block, parts: &[Block]) {
-    let mut sources = FxHashMap::<Block, Vec<Block>>::default();
-    for &part in parts {
-        for &to in function.successors(part).iter().collect::<FxHashSet<_>>() {
-            sources.entry(to).or_default().push(part);
-        }
-    }
-    for (to, parts) in sources {
-        for phi in function.phis(to).collect::<Vec<_>>() {
-            let value =
-                function[phi].incoming_from(original).expect("a phi covers every predecessor");
-            function[phi].remove_incoming(original);
-            parts.iter().for_each(|&part| function[phi].add_incoming(part, value));
-        }
     }
 }

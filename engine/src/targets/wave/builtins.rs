@@ -5,8 +5,8 @@ use phizz_ir::{
     BinaryOp, Block, Builder, Builtin, Function, Node, Op, Position, Predicate, Sign, Type, Value,
 };
 
-use super::normalise::redirect_phis;
 use crate::passes::Replacements;
+use crate::phis::EdgeChanges;
 use crate::{Context, Rule};
 
 const INLINE_BYTES: u128 = 128;
@@ -41,9 +41,9 @@ fn split_block(function: &mut Function, at: Value) -> (Block, Block) {
         function.insert(next, Position::End(after));
     }
     function.remove(at);
-    for to in function.successors(after).to_vec() {
-        redirect_phis(function, to, before, after);
-    }
+    let mut edges = EdgeChanges::default();
+    function.successors(after).iter().for_each(|&to| edges.redirect(before, to, after));
+    edges.apply(function);
     (before, after)
 }
 

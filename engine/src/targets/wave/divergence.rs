@@ -6,6 +6,7 @@
 
 use cranelift_entity::EntityRef;
 use phizz_ir::{Block, Function, Node, Op, Value};
+use smallvec::SmallVec;
 
 use super::lanes::{Routes, Scope, Structure, Uniformity};
 
@@ -13,21 +14,49 @@ pub struct Divergence<'a> {
     function: &'a Function,
     structure: &'a Structure,
     divergent: Vec<bool>,
+    /// By value, its latest entry in `uses`.
+    last_uses: Vec<Option<u32>>,
+    /// A user, and the entry of the same value's previous use.
+    uses: Vec<(Value, Option<u32>)>,
 }
 
 impl<'a> Divergence<'a> {
     pub fn analyse(function: &'a Function, structure: &'a Structure) -> (Divergence<'a>, Routes) {
-        let mut divergent = vec![false; function.value_capacity()];
-        for (value, parameter) in function.parameters().zip(&function.signature.parameters) {
-            divergent[value.index()] = !parameter.attributes.inreg;
+        let mut last_uses = vec![None; function.value_capacity()];
+        let mut uses = Vec::with_capacity(2 * function.value_capacity());
+        for user in structure.graph.order().iter().flat_map(|&block| function.instructions(block)) {
+            for operand in &function[user].operands {
+                let previous = last_uses[operand.index()].replace(uses.len() as u32);
+                uses.push((user, previous));
+            }
         }
-        let mut divergence = Divergence { function, structure, divergent };
+        let divergent = vec![false; function.value_capacity()];
+        let mut divergence = Divergence { function, structure, divergent, last_uses, uses };
+        for (value, parameter) in function.parameters().zip(&function.signature.parameters) {
+            if !parameter.attributes.inreg {
+                divergence.spread(value);
+            }
+        }
         let routes = Routes::new(structure, &mut divergence);
         (divergence, routes)
     }
 
     pub fn is_divergent(&self, value: Value) -> bool {
         self.divergent[value.index()]
+    }
+
+    /// Marks a value and all that is computed from it, so that a chain of phis does not take a
+    /// round of its loop for each link.
+    fn spread(&mut self, source: Value) {
+        let mut pending = SmallVec::<[Value; 32]>::from_slice(&[source]);
+        while let Some(value) = pending.pop() {
+            self.divergent[value.index()] = true;
+            let mut next = self.last_uses[value.index()].take();
+            while let Some((user, previous)) = next.map(|entry| self.uses[entry as usize]) {
+                pending.push(user);
+                next = previous;
+            }
+        }
     }
 
     fn gathers_different_values(&self, phi: &Node, routes: &Routes) -> bool {
@@ -58,10 +87,9 @@ impl Uniformity for Divergence<'_> {
             let node = &self.function[value];
             if !self.is_divergent(value)
                 && (matches!(node.op, Op::Alloca { .. })
-                    || node.operands.iter().any(|&operand| self.is_divergent(operand))
                     || is_join && node.op == Op::Phi && self.gathers_different_values(node, routes))
             {
-                self.divergent[value.index()] = true;
+                self.spread(value);
                 changed = true;
             }
         }

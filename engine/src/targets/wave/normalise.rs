@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::lanes::{Scope, Structure};
 use crate::loops::Loops;
+use crate::phis::EdgeChanges;
 use crate::ssa::{Reaching, Updater};
 use crate::{Context, Rule};
 
@@ -27,6 +28,7 @@ fn split_edges(function: &mut Function) {
     let graph = Graph::of(function);
     let loops = Loops::new(&graph);
     let header = |block| loops.innermost(block).map(|data| data.header);
+    let mut edges = EdgeChanges::default();
     for &block in graph.order() {
         let terminator = function.terminator(block);
         let &[first, second] = &function[terminator].blocks[..] else { continue };
@@ -42,19 +44,11 @@ fn split_edges(function: &mut Function) {
                 let arm = function.add_block();
                 Builder::new(function, Position::End(arm)).jump(to);
                 function[terminator].blocks[index] = arm;
-                redirect_phis(function, to, block, arm);
+                edges.redirect(block, to, arm);
             }
         }
     }
-}
-
-/// Tells the phis of `block` that the edge from `old` now comes from `new`.
-pub fn redirect_phis(function: &mut Function, block: Block, old: Block, new: Block) {
-    let mut next = function.first(block);
-    while let Some(phi) = next.filter(|&value| function[value].op == Op::Phi) {
-        function[phi].blocks.iter_mut().filter(|from| **from == old).for_each(|from| *from = new);
-        next = function.next(phi);
-    }
+    edges.apply(function);
 }
 
 /// Each round takes the values that escape one loop further out.

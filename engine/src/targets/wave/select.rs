@@ -14,7 +14,7 @@ use super::streams::{Action, Source, Streams};
 use super::{DESCRIPTION, PRIVATE_BYTES};
 use crate::machine::{Block, BlockData, Class, Instruction, Kind, Operand, Register, Role, Width};
 use crate::select::pieces;
-use crate::{Context, Rule};
+use crate::{Context, Rule, phis};
 
 pub const ZERO: Source = Source::Constant(0);
 pub const ONES: Source = Source::Constant(u64::MAX);
@@ -37,6 +37,7 @@ pub struct Selector<'a, 'c> {
     pub context: &'a mut Context<'c>,
     selected: Selected,
     sources: SecondaryMap<Value, Option<Source>>,
+    phi_inputs: phis::Inputs,
     /// The flag of the latest overflow check, whose members are taken at once.
     pub overflow: Source,
     block: Block,
@@ -66,6 +67,7 @@ pub fn select(
         context,
         selected: Selected { streams, logical, scalar_code, object_bytes: 0 },
         sources: SecondaryMap::with_capacity(function.value_capacity()),
+        phi_inputs: phis::Inputs::default(),
         overflow: ZERO,
         block: entry,
     };
@@ -209,7 +211,7 @@ impl Selector<'_, '_> {
         let (function, from) = (self.function, self.block);
         let (mut arguments, mut scalars) = (SmallVec::new(), 0);
         for phi in function.phis(to) {
-            let value = function[phi].incoming_from(from).expect("a phi covers every predecessor");
+            let value = self.phi_inputs.get(function, phi, from);
             // A phi of nothing else gets zero, since an expansion may read its operand twice.
             let is_defined = |&other: &Value| other != phi && !self.is_undefined(other);
             let is_free = self.is_undefined(value) && function[phi].operands.iter().any(is_defined);

@@ -104,9 +104,13 @@ impl Structure {
     }
 
     fn find_loops(&mut self) {
-        for data in Loops::new(&self.graph).all.values() {
-            self.places[data.header].outer_header = self.places[data.header].header;
-            data.blocks.iter().for_each(|&block| self.places[block].header = Some(data.header));
+        let loops = Loops::new(&self.graph);
+        for data in loops.all.values() {
+            self.places[data.header].outer_header =
+                data.parent.map(|outer| loops.all[outer].header);
+        }
+        for &block in &loops.blocks {
+            self.places[block].header = loops.innermost(block).map(|data| data.header);
         }
         for &block in self.graph.order() {
             if let Some(branch) = self.branch_of(block) {
