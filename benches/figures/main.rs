@@ -40,6 +40,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("libfuzzer", commands::libfuzzer),
     ("allocator", allocator::measure),
     ("passes", passes::measure),
+    ("growth", passes::growth),
     ("reduce", reduce::measure),
     ("switches", switches::measure),
     #[cfg(feature = "verify")]

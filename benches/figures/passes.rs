@@ -1,6 +1,10 @@
-//! How often each pass changes a program, and how its time grows, through the library.
+//! How often each pass changes a program, and how its time and the whole engine's grow, through
+//! the library.
 
-use phizz_engine::{Options, Pass, Target, Trace, optimise};
+#[path = "../../engine/tests/growth/shapes.rs"]
+mod large;
+
+use phizz_engine::{Error, Options, Pass, Target, Trace, compile, optimise};
 use phizz_ir::{Module, text};
 use strum::VariantArray;
 
@@ -42,5 +46,28 @@ pub fn measure() {
     for &(pass, name, shape) in shapes::HARD {
         let module = |size| text::parse(&shape(size)).expect("the shape is valid").module;
         row(pass, name, &SIZES.map(|size| vec![module(size); (INSTRUCTIONS / size) as usize]));
+    }
+}
+
+/// The microseconds that compiling a shape takes for each of its `count` parts.
+fn compile_time(shape: large::Shape, count: u32, target: Target) -> String {
+    let module = text::parse(&shape(count)).expect("the shape is valid").module;
+    match timed(|| compile(module, &Options::new(target), &mut Trace::default())) {
+        (Ok(_), seconds) => format!("{:.1}", 1e6 * seconds / f64::from(count)),
+        (Err(Error::Unsupported { .. }), seconds) => {
+            format!("refused, {:.1}", 1e6 * seconds / f64::from(count))
+        }
+        (Err(broken), _) => panic!("{broken}"),
+    }
+}
+
+pub fn growth() {
+    table(&["Parts", "Target", "µs at 1,000", "10,000", "100,000"]);
+    let quadratic = ("nested loops, each with a counter", large::nested_counters as _);
+    for &(name, shape) in large::LARGE.iter().chain([&quadratic]) {
+        for target in [TARGET, Target::Wave32] {
+            let times = [1_000, 10_000, 100_000].map(|count| compile_time(shape, count, target));
+            println!("| {name} | `{target}` | {} |", times.join(" | "));
+        }
     }
 }
