@@ -3,10 +3,13 @@
 #![cfg(feature = "verify")]
 
 mod common;
+#[path = "common/files.rs"]
+mod files;
 
 use std::fs;
 
 use common::json;
+use files::folder_with;
 use serde_json::Value;
 
 const FILES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/verify");
@@ -136,6 +139,15 @@ fn counterexamples_in_format_1_replay() {
             json(folder.path(), &["verify", &format!("{FILES}/format-1-{name}.ll")]);
         assert!(status == 1 && report["error"].is_null(), "{report}");
     }
+}
+
+#[test]
+fn an_old_counterexample_runs_with_the_layout_that_it_had() {
+    let (_, text) = include_str!("verify/format-1-layout.ll").split_once("define").unwrap();
+    let opening = "; A counterexample of phizz 0.1.0, in format 1.";
+    let text = format!("{opening}\n; run: @src(&a) == &a+8 with a = [zero 16]\ndefine{text}");
+    let (status, report) = json(folder_with(&[("f.ll", &text)]).path(), &["run", "f.ll"]);
+    assert_eq!(status, 0, "{report:#}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-; Lanes that leave a divergent `switch` get another edge's boolean.
+; Lanes that leave a divergent `switch` read a scalar register that nothing wrote.
 ; target: wave32
 ; llc-flags: -O1
 ; wrong-in: 22

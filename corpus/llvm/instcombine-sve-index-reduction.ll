@@ -1,4 +1,4 @@
-; InstCombine folds `eorv` of an `index` to 0.
+; InstCombine folds `eorv` of any vector under an all-true predicate to 0.
 ; target: sve
 ; opt-flags: -passes=default<Os>
 ; wrong-in: 22

@@ -1,4 +1,4 @@
-; InstCombine takes an oversized SVE `asr` for poison.
+; InstCombine folds an SVE `asr` of a value by itself to 0.
 ; target: sve
 ; opt-flags: -passes=default<O3>
 ; wrong-in: 22

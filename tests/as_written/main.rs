@@ -123,9 +123,10 @@ fn a_triple_and_features_choose_the_target() {
 #[test]
 fn a_long_chain_of_calls_is_checked() {
     let link = |n: usize| {
-        let (linkage, operation) = (["", "internal "][n % 2], if n == 398 { "sub" } else { "add" });
+        let linkage = ["", "internal "][n % 2];
+        let operation = if n == 398 { "sub i64 0".into() } else { format!("add i64 {n}") };
         format!(
-            "define {linkage}i64 @f{n}(i64 %x) {{\n  %a = {operation} i64 {n}, %x\n  %r = call i64 @f{}(i64 %a)\n  ret i64 %r\n}}\n",
+            "define {linkage}i64 @f{n}(i64 %x) {{\n  %a = {operation}, %x\n  %r = call i64 @f{}(i64 %a)\n  ret i64 %r\n}}\n",
             n - 1
         )
     };

@@ -204,12 +204,14 @@ fn every_operation_and_flag_appears() {
             }
         }
     }
+    // A hint does nothing but carry the annotations of a file that was read.
+    let builtins = Builtin::VARIANTS.iter().copied().filter(|&builtin| builtin != Builtin::Hint);
     let wanted = (BinaryOp::VARIANTS.iter().copied().map(Op::Binary))
         .chain(UnaryOp::VARIANTS.iter().copied().map(Op::Unary))
         .chain(OverflowOp::VARIANTS.iter().copied().map(Op::Overflow))
         .chain(Predicate::VARIANTS.iter().copied().map(Op::Compare))
         .chain(CastOp::VARIANTS.iter().copied().map(Op::Cast))
-        .chain(Builtin::VARIANTS.iter().copied().map(Op::Builtin))
+        .chain(builtins.map(Op::Builtin))
         .chain([
             Op::Switch,
             Op::Unreachable,

@@ -41,10 +41,14 @@ proptest! {
         phizz_harness::properties::lanes_are_proved(&bytes);
     }
 
+    /// Without optimisation, since that has the bugs of `corpus/cranelift`.
     #[test]
     #[cfg(feature = "cranelift")]
     fn cranelift(bytes in vec(any::<u8>(), 0..2000)) {
-        phizz_harness::properties::cranelift_is_right(&bytes, &[Target::X86_64]);
+        use phizz_harness::{compiler::Cranelift, mutate::Subject, properties::compiles_rightly};
+        static PLAIN: std::sync::LazyLock<Cranelift> =
+            std::sync::LazyLock::new(|| Cranelift::new(&["opt_level=none".into()]));
+        compiles_rightly(&bytes, Subject { compiler: &*PLAIN, targets: &[Target::X86_64] });
     }
 
     #[test]

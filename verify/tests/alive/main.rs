@@ -6,7 +6,7 @@
 mod mutants;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
@@ -27,9 +27,9 @@ fn contradicts(ours: &str, theirs: &str) -> bool {
 }
 
 #[test]
-#[ignore = "PHIZZ_ALIVE_TESTS must name a folder of Alive2's tests"]
-fn no_verdict_contradicts_alive2s_own_tests() {
-    let folder = PathBuf::from(env::var_os("PHIZZ_ALIVE_TESTS").expect("the folder is named"));
+#[ignore = "needs ../shared"]
+fn no_verdict_contradicts_alive2s_shared_tests() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/alive2-tests");
     let table = fs::read_to_string(folder.join("verdicts.tsv")).unwrap();
     let rows: Vec<_> = table.lines().skip(1).filter_map(|row| row.split_once('\t')).collect();
     let decided = rows.iter().filter(|(file, theirs)| {

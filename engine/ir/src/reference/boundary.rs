@@ -53,7 +53,18 @@ impl Machine<'_> {
 }
 
 impl Memory<'_> {
-    /// Applies the attributes of a parameter or result to the value that starts `slots`.
+    /// Makes a misaligned pointer poison, which comes before every promise that forbids poison.
+    pub fn align(&self, parameter: &Parameter, slots: &mut [Datum]) -> Result<(), Cause> {
+        let attributes = &parameter.attributes;
+        if let (Some(alignment), None) =
+            (attributes.alignment, attributes.byval.or(attributes.sret))
+        {
+            slots[0] = self.aligned(slots[0], alignment)?;
+        }
+        Ok(())
+    }
+
+    /// Applies the other attributes of a parameter or result to the value that starts `slots`.
     pub fn pass(&mut self, parameter: &Parameter, slots: &mut [Datum]) -> Result<(), Cause> {
         let (attributes, types) = (&parameter.attributes, &self.module.types);
         if let Some(ty) = attributes.byval.or(attributes.sret) {
@@ -67,8 +78,6 @@ impl Memory<'_> {
                 let target = self.access(&slots[0], size, 1, true)?;
                 self.copy(source, target, size as usize);
             }
-        } else if let Some(alignment) = attributes.alignment {
-            slots[0] = self.aligned(slots[0], alignment)?;
         }
         if attributes.noundef {
             require_well_defined(&slots[..types.leaf_count(parameter.ty) as usize])?;

@@ -168,12 +168,12 @@ impl<'a, O: Observer> Interpreter<'a, O> {
             if let Action::Return = step.action {
                 machine.passed.extend_from_slice(&frame[first..first + second]);
                 let Frame { stack, has_scope, .. } = *top;
+                let result = &module.functions[function].signature.result;
+                machine.memory.align(result, &mut machine.passed)?;
                 if has_scope {
                     machine.close()?;
                 }
-                machine
-                    .memory
-                    .pass(&module.functions[function].signature.result, &mut machine.passed)?;
+                machine.memory.pass(result, &mut machine.passed)?;
                 machine.memory.release(stack);
                 machine.frames.pop();
                 continue;
@@ -253,6 +253,9 @@ impl<'a> Machine<'a> {
             parameters: parameters.iter().map(|parameter| parameter.ty).collect(),
             result: function.signature.result.ty,
         });
+        for &(index, leaf) in &code.checked_parameters {
+            self.memory.align(&parameters[index], &mut self.passed[leaf as usize..])?;
+        }
         if let Some(subject) = &subject {
             self.check_entry(id)?;
             self.check_arguments(subject)?;

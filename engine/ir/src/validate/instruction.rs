@@ -17,7 +17,8 @@ pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Chec
     check_value_type(node.ty)?;
     match node.op {
         Op::Parameter(index) => require(
-            function.parameters().nth(index as usize) == Some(value),
+            (index as usize) < function.signature.parameters.len()
+                && function.parameter(index as usize) == value,
             "a parameter is a copy",
         ),
         Op::Constant(bits) if node.ty == Type::Ptr => {

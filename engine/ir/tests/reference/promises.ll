@@ -59,6 +59,19 @@ define i8 @dereferenceable(ptr dereferenceable(8) %p, ptr dereferenceable_or_nul
   ret i8 1
 }
 
+; A misaligned pointer is poison, through which nothing can be read.
+; run: @misaligned_and_dereferenceable([align 16, zero 16])
+; gives: Undefined
+define i8 @misaligned_and_dereferenceable(ptr %p) {
+  %odd = getelementptr i8, ptr %p, i64 1
+  %r = call i8 @aligned_and_dereferenceable(ptr %odd)
+  ret i8 %r
+}
+
+define i8 @aligned_and_dereferenceable(ptr align 8 dereferenceable(8) %p) {
+  ret i8 1
+}
+
 ; run: @aligned([align 64, zero 4]) == 0
 ; run: @aligned([zero 4])
 ; gives: Alignment

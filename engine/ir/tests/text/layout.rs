@@ -94,7 +94,7 @@ fn the_target_under_test_yields_to_the_file() {
     let alignment = |preamble: &str, context: &Context| {
         parse_in(preamble.as_bytes(), context).unwrap().module.types.layout().integer(128).abi
     };
-    assert_eq!(alignment("", &Context::default()), 4);
+    assert_eq!(alignment("; Nothing is stated.", &Context::default()), 4);
     assert_eq!(alignment("; target: x86-64", &Context::default()), 16);
     assert_eq!(alignment("; target: x86-64", &context), 8);
     assert_eq!(alignment("target triple = \"aarch64\"", &context), 16);

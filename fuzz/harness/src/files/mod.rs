@@ -2,6 +2,7 @@
 
 mod calls;
 mod check;
+mod opening;
 mod prepare;
 mod run;
 mod target;
@@ -18,6 +19,7 @@ use serde::Serialize;
 use walkdir::WalkDir;
 
 pub use self::check::Check;
+pub(crate) use self::opening::Opening;
 pub use self::run::run;
 pub(crate) use self::target::{Wishes, has_feature, is_scalable, least_vector_length, retarget};
 use crate::Error;
@@ -55,9 +57,10 @@ impl Source {
 
     /// A file with these contents.
     pub fn of(path: &Path, mut bytes: Vec<u8>) -> Result<Source, Error> {
-        let program =
-            text::parse_bytes(&bytes).map_err(|cause| Error::Parse { path: path.into(), cause })?;
         bytes.drain(..if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
+        let context = Opening::of(&bytes).map(|opening| opening.context).unwrap_or_default();
+        let program = text::parse_in(&bytes, &context)
+            .map_err(|cause| Error::Parse { path: path.into(), cause })?;
         Ok(Source { path: path.into(), program, bytes, readings: Mutex::default() })
     }
 

@@ -4,16 +4,14 @@ use std::fs;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use phizz_ir::text::Context;
-use phizz_ir::{DataLayout, Program, Release};
+use phizz_ir::Program;
 use rustc_hash::FxHasher;
 
 use super::Counterexample;
 use crate::Error;
-use crate::files::Source;
+use crate::files::{Opening, Source};
 use crate::stored::write_atomically;
 
-const OPENING: &str = "; A counterexample of phizz ";
 const FORMAT_VERSION: u32 = 2;
 
 /// The name has a hash of the contents, so no other file is ever replaced.
@@ -25,7 +23,8 @@ pub fn save(
     let mut program = counterexample.program.clone();
     program.module.preamble.states_layout = true;
     let text = format!(
-        "{OPENING}{}, with the meaning of LLVM {}, in format {FORMAT_VERSION}.\n; | {}\n{program}",
+        "{}{}, with the meaning of LLVM {}, in format {FORMAT_VERSION}.\n; | {}\n{program}",
+        Opening::START,
         env!("CARGO_PKG_VERSION"),
         program.module.release.0,
         counterexample.difference.replace('\n', "\n; | "),
@@ -41,20 +40,13 @@ pub fn save(
 
 /// The program of a saved counterexample, as it was meant. `None` for any other file.
 pub fn reopen(source: &Source) -> Result<Option<Program>, Error> {
-    let line = source.bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    let Some(line) = str::from_utf8(line).ok().and_then(|line| line.strip_prefix(OPENING)) else {
-        return Ok(None);
-    };
-    let number = |before| line.split_once(before)?.1.split([',', '.']).next()?.parse::<u32>().ok();
-    let format = number("in format ");
+    let Some(Opening { format, context }) = Opening::of(&source.bytes) else { return Ok(None) };
     if format > Some(FORMAT_VERSION) {
         let problem = "a later version of phizz wrote this counterexample".into();
         return Err(Error::Input { path: source.path.clone(), problem });
     }
-    // Format 1 left out the natural layout, and compared internal globals like any others.
-    let release = number("LLVM ").map(Release).unwrap_or_default();
-    let context = Context { layout: Some(DataLayout::default()), release };
     let mut program = Program::clone(&*source.read_as(&context)?);
+    // Format 1 compared internal globals like any others.
     if format == Some(1) {
         phizz_verify::export_all(&mut program.module);
     }

@@ -147,7 +147,11 @@ impl<'a> Machine<'a> {
 
     /// A caller may use the argument in the result's place.
     fn check_returned(&mut self, argument: Datum) -> Result<(), Cause> {
-        let result = &mut self.passed[0];
+        let result = &self.passed[0];
+        let is_null = |value: &Datum| *value == Datum::defined(0);
+        let is_object = |value: &Datum| {
+            value.as_address().is_some_and(|(object, offset)| self.memory.in_bounds(object, offset))
+        };
         let identity = |value: &Datum| {
             (value.state, value.bits, value.as_address().map(|it| self.memory.root(it.0)))
         };
@@ -157,6 +161,11 @@ impl<'a> Machine<'a> {
             }
             (State::Defined, State::Defined) => Err(Undefined::Promise("returned").into()),
             (State::Address, State::Address) if identity(&argument).2 == identity(result).2 => {
+                Err(Undefined::Promise("returned").into())
+            }
+            _ if is_null(&argument) && is_object(result)
+                || is_object(&argument) && is_null(result) =>
+            {
                 Err(Undefined::Promise("returned").into())
             }
             (_, State::Poison) => Ok(()),
