@@ -143,10 +143,14 @@ fn counterexamples_in_format_1_replay() {
 
 #[test]
 fn an_old_counterexample_runs_with_the_layout_that_it_had() {
-    let (_, text) = include_str!("verify/format-1-layout.ll").split_once("define").unwrap();
-    let opening = "; A counterexample of phizz 0.1.0, in format 1.";
-    let text = format!("{opening}\n; run: @src(&a) == &a+8 with a = [zero 16]\ndefine{text}");
-    let (status, report) = json(folder_with(&[("f.ll", &text)]).path(), &["run", "f.ll"]);
+    let text = "; A counterexample of phizz 0.1.0, in format 1.
+; run: @src() == 8
+define i64 @src() {
+  %field = getelementptr { i32, i64 }, ptr null, i64 0, i32 1
+  %offset = ptrtoint ptr %field to i64
+  ret i64 %offset
+}";
+    let (status, report) = json(folder_with(&[("f.ll", text)]).path(), &["run", "f.ll"]);
     assert_eq!(status, 0, "{report:#}");
 }
 
