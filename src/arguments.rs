@@ -120,7 +120,7 @@ pub struct Check {
     /// Files, folders of .ll files, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
-    /// A target to test; may be repeated [default: the file's header, or else all]
+    /// A target to test; may be repeated [default: the file's header or triple, or else all]
     #[arg(long = "target", value_name = "TARGET", value_delimiter = ',', value_parser = one_of::<Target>())]
     pub targets: Vec<Target>,
     /// The folder for a batch of functions that fails only as a whole
@@ -141,7 +141,7 @@ pub struct Reduce {
     /// The file that holds the best result so far
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
-    /// The target [default: the file's header, or else the first that fails]
+    /// The target [default: the file's header or triple, or else the first that fails]
     #[arg(long, value_parser = one_of::<Target>())]
     pub target: Option<Target>,
     /// A program that takes a candidate's path, and exits with 0 if that still fails
@@ -272,7 +272,7 @@ pub fn cores() -> usize {
 #[derive(Args)]
 pub struct VectorLength {
     /// The length of scalable vectors [default: the file's header, or else 128; generated programs
-    /// have all 16]
+    /// have each length that the compiler takes]
     #[arg(long = "vector-length", value_name = "BITS", value_parser = vector_length)]
     pub bits: Option<u32>,
 }

@@ -155,6 +155,16 @@ define i64 @src() {
 }
 
 #[test]
+fn a_rerun_keeps_the_edits_to_a_counterexample() {
+    let folder = tempfile::tempdir().unwrap();
+    let refute = || json(folder.path(), &["verify", &format!("{CORPUS}/stores-swapped.ll")]).0;
+    assert_eq!(refute(), 1);
+    let saved = fs::read_dir(folder.path().join("phizz-out")).unwrap().next().unwrap().unwrap();
+    fs::write(saved.path(), "; My notes.").unwrap();
+    assert_eq!((refute(), fs::read_to_string(saved.path()).unwrap()), (1, "; My notes.".into()));
+}
+
+#[test]
 fn the_layout_is_llvms_own_unless_a_target_is_named() {
     let (_, pair) = include_str!("verify/format-1-layout.ll").split_once('\n').unwrap();
     assert_eq!([verify(pair, &[]).0, verify(pair, &["--target", "x86-64"]).0], [0, 1]);

@@ -29,7 +29,9 @@ pub fn check(arguments: Check, output: &Output) -> anyhow::Result<Status> {
             bar.inc(1);
         })?;
         bar.finish_and_clear();
-        report.summary.dropped_targets = dropped_targets(&*compiler, &arguments.targets);
+        if sources.read.iter().any(|source| source.own_target().is_none()) {
+            report.summary.dropped_targets = dropped_targets(&*compiler, &arguments.targets);
+        }
         write_report(arguments.junit.file.as_deref(), || junit::of_files(&report.summary))?;
         finish(&report, &sources, output)
     })

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, bail, ensure};
 use phizz_engine::{Options, Target, Trace};
 use phizz_harness::compiler::Engine;
 use phizz_harness::files::Source;
@@ -27,8 +27,10 @@ pub fn compile(arguments: Compile, output: &Output) -> anyhow::Result<Status> {
     let source = Source::read(&arguments.file)?;
     let context =
         phizz_ir::text::Context { layout: Some(Default::default()), ..Default::default() };
+    let target = arguments.target.or(source.own_target());
     let (mut program, path) = (Program::clone(&*source.read_as(&context)?), source.path);
-    let options = options(&arguments, &mut program).with_context(|| path.display().to_string())?;
+    let options =
+        options(&arguments, target, &mut program).with_context(|| path.display().to_string())?;
     for skipped in &program.module.skipped {
         let (function, construct) = (symbol(&skipped.function), &skipped.construct);
         remark(&format!(
@@ -64,11 +66,17 @@ pub fn compile(arguments: Compile, output: &Output) -> anyhow::Result<Status> {
     Ok(Status::Fine)
 }
 
-fn options(arguments: &Compile, program: &mut Program) -> anyhow::Result<Options> {
-    let target: Target = match (arguments.target, &program.headers.target) {
+fn options(
+    arguments: &Compile,
+    target: Option<Target>,
+    program: &mut Program,
+) -> anyhow::Result<Options> {
+    let target = match (target, &program.headers.target) {
         (Some(target), _) => target,
-        (None, Some(name)) => name.parse().map_err(|_| anyhow!("there is no target `{name}`"))?,
-        (None, None) => bail!("it has no `; target:` header, so --target is needed"),
+        (None, Some(name)) => bail!("there is no target `{name}`"),
+        (None, None) => {
+            bail!("no `; target:` header or triple names a target, so --target is needed")
+        }
     };
     arguments.engine.setup(&Engine).override_headers(&mut program.headers, target);
     let options =

@@ -144,3 +144,12 @@ fn a_long_chain_of_calls_is_checked() {
     assert_eq!(failed(&[]), [""; 0]);
     assert_eq!(failed(&["--plant", "fold-subtraction-commutes"]), ["f398", "f399"]);
 }
+
+#[test]
+fn a_comment_that_is_nearly_a_run_line_or_a_header_gets_a_note() {
+    let text = "; target: AArch64\n;; run: @f() == 2\n; run: f() == 2\n; run: it twice\n\
+        define i8 @f() {\n  ret i8 1\n}\n";
+    let (_, report) = json(folder_with(&[("f.ll", text)]).path(), &["check", "f.ll"]);
+    let lines = report["notes"].as_array().unwrap().iter().map(|note| &note["line"]);
+    assert_eq!(Vec::from_iter(lines), [1, 2, 3]);
+}

@@ -19,6 +19,7 @@ mod builder;
 mod function;
 pub mod graph;
 pub mod input;
+mod interface;
 mod layout;
 mod link;
 mod module;
@@ -36,6 +37,7 @@ pub mod vector;
 
 pub use builder::{Builder, Position};
 pub use function::{Attributes, Block, Extension, Function, Node, Parameter, Signature, Value};
+pub use interface::Unread;
 pub use layout::{Alignment, DataLayout, Triple};
 pub use module::{Constant, FunctionId, Global, GlobalData, Linkage, Module, Preamble, Skipped};
 pub use op::{

@@ -94,6 +94,7 @@ pub struct Module {
     pub globals: PrimaryMap<Global, GlobalData>,
     pub functions: PrimaryMap<FunctionId, Function>,
     pub skipped: Vec<Skipped>,
+    pub unread: Vec<crate::Unread>,
 }
 
 impl Module {

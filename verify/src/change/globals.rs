@@ -192,6 +192,7 @@ fn has_same_linkage(ours: &GlobalData, theirs: &GlobalData) -> bool {
     use Meaning::*;
     let agrees = |it: &Meaning| ours.annotations.has(it) == theirs.annotations.has(it);
     ours.linkage == theirs.linkage
+        && (ours.linkage == Linkage::Internal || ours.is_bound_as(theirs))
         && [Interposable, Declared, ExternallyInitialised, Runtime].iter().all(agrees)
 }
 

@@ -12,7 +12,7 @@ use phizz_ir::{Function, FunctionId, Global, Linkage, Module, Op, Program, Value
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::globals::{addresses, rename as rename_globals};
-use crate::survey::{self, is_interposable};
+use crate::survey;
 use crate::{Counterexample, Effort, Refinement, Verdict};
 
 pub struct Change {
@@ -66,6 +66,8 @@ impl Change {
         let (count, globals) = (before.functions.len(), before.globals.len());
         if before.types.layout() != after.types.layout() {
             return Err("the pass changed the data layout".into());
+        } else if let Some(unread) = before.unread_change(&after) {
+            return Err(format!("the pass changed {}", phizz_ir::text::symbol(&unread.name)));
         }
         let [mut joined, after] =
             [before, after].map(|module| Program { module, ..Program::default() });
@@ -111,11 +113,10 @@ impl Change {
                     unknown("the function is gone")
                 };
             };
-            let linkage = |it: &Function| (it.linkage, is_interposable(it));
-            if !changed.contains(&id) {
-                Judgement::Unchanged
-            } else if is_exported(ours) && linkage(ours) != linkage(&functions[later]) {
+            if is_exported(ours) && !ours.is_bound_as(&functions[later]) {
                 unknown("the pass changed its linkage")
+            } else if !changed.contains(&id) {
+                Judgement::Unchanged
             } else if is_exported(ours) {
                 Judgement::Changed(refinement.check([id, later], inputs))
             } else if is_covered {

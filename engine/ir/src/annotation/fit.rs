@@ -25,7 +25,7 @@ impl Subject<'_> {
 
     fn takes(&self, annotation: &Annotation) -> bool {
         let has_operand = |piece: &Piece| match *piece {
-            Piece::Operand(index) => self.parameter(index).is_some(),
+            Piece::Operand(index) | Piece::Argument(index) => self.parameter(index).is_some(),
             _ => true,
         };
         let ty = match annotation.slot {

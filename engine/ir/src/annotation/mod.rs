@@ -218,6 +218,10 @@ pub(crate) enum Piece {
     Node(u32),
     /// The instruction's operand at this position, with its type.
     Operand(u32),
+    /// The same, with the annotations of that parameter.
+    Argument(u32),
+    /// The instruction's annotations in this slot.
+    Annotations(Slot),
 }
 
 #[derive(Debug)]
@@ -225,4 +229,6 @@ pub(crate) struct MetadataNode {
     pub pieces: Box<[Piece]>,
     /// LLVM wants each of these listed in `!llvm.dbg.cu`.
     pub is_compile_unit: bool,
+    /// The oldest release that reads it. A loop's properties may name debug information.
+    pub since: Release,
 }

@@ -2,15 +2,21 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Annotations, Meaning, Slot};
-use crate::{Builder, Builtin, CastOp, Function, Module, Node, Op, Position, Preamble, Type};
+use super::{Annotation, Annotations, Meaning, Promise, Slot};
+use crate::text::spelling::library_name;
+use crate::{
+    Builder, Builtin, CastOp, Function, Module, Node, Op, Position, Preamble, Type, Value,
+};
 
 impl Module {
     /// Keeps the meaning, with fewer kinds of instruction. C's `memcpy`, `memmove` and `memset` become
     /// the intrinsics. A hint goes. What it promises of a value moves to a `bitcast` of that value, and
     /// anything unknown to a [`Builtin::Assume`] of `true`.
     pub fn desugar(&mut self) {
-        self.functions.values_mut().for_each(|function| desugar(function, true));
+        for function in self.functions.values_mut() {
+            doubt_library_calls(function);
+            desugar(function, true);
+        }
     }
 
     /// Leaves a module with no annotation, hint or triple. It refines the original.
@@ -36,6 +42,20 @@ impl Function {
     }
 }
 
+/// Under `nobuiltin`, a compiler may not take a C function for what its name says.
+fn doubt_library_calls(function: &mut Function) {
+    let is_for_all = function.annotations.has(&Meaning::NoBuiltin);
+    let is_doubtful = |&value: &Value| {
+        let node = &function[value];
+        library_name(node.op, node.ty).is_some()
+            && (is_for_all || node.annotations.has(&Meaning::NoBuiltin))
+    };
+    for value in Vec::from_iter(function.all_instructions().filter(is_doubtful)) {
+        let doubt = Annotation::new(Slot::Implied, Meaning::Unknown, "nobuiltin");
+        function[value].annotations.extend([doubt]);
+    }
+}
+
 fn desugar(function: &mut Function, lowers_library: bool) {
     let is_sugar = |node: &Node| match node.op {
         Op::Builtin(Builtin::Hint) => true,
@@ -48,23 +68,28 @@ fn desugar(function: &mut Function, lowers_library: bool) {
     for value in Vec::from_iter(function.all_instructions().filter(|&it| is_sugar(&function[it]))) {
         let mut node = function[value].clone();
         let mut builder = Builder::new(function, Position::Before(value));
-        let copy = |builder: &mut Builder, operand: usize, slot: Slot| {
-            let (source, promises) = (node.operands[operand], node.annotations.at(slot));
-            let promises = promises.filter(|it| it.promise().is_some());
+        let copy = |builder: &mut Builder, source: Value, slot: Slot| {
+            let is_of_value =
+                |it: &Promise| !matches!(it, Promise::Access(_) | Promise::Captures { .. });
+            let promises = node.annotations.at(slot);
+            let promises = promises.filter(|it| it.promise().is_some_and(is_of_value));
             let annotations: Annotations =
-                promises.map(|it| super::Annotation { slot: Slot::Result, ..it.clone() }).collect();
+                promises.map(|it| Annotation { slot: Slot::Result, ..it.clone() }).collect();
             if annotations.is_empty() {
                 return source;
             }
             let copy = Node::new(Op::Cast(CastOp::Bitcast), builder[source].ty, &[source]);
             builder.push(Node { annotations, ..copy })
         };
-        if node.ty != Type::Void {
-            replacements.insert(value, copy(&mut builder, 0, Slot::Result));
+        let (is_hint, mut operands) =
+            (node.op == Op::Builtin(Builtin::Hint), node.operands.clone());
+        for (index, operand) in (0..).zip(&mut operands).filter(|_| is_hint) {
+            *operand = copy(&mut builder, *operand, Slot::Parameter(index));
         }
-        if node.op == Op::Builtin(Builtin::Hint) {
-            (0..node.operands.len())
-                .for_each(|it| _ = copy(&mut builder, it, Slot::Parameter(it as u32)));
+        if node.ty != Type::Void {
+            replacements.insert(value, copy(&mut builder, operands[0], Slot::Result));
+        }
+        if is_hint {
             node.annotations.retain(|annotation| annotation.meaning == Meaning::Unknown);
             let holds = builder.integer(Type::BOOL, 1);
             (node.op, node.operands) = (Op::Builtin(Builtin::Assume), [holds][..].into());

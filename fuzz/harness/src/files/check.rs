@@ -98,6 +98,8 @@ impl Check<'_> {
         let mut parts: Vec<_> = parts.into_iter().flatten().collect();
         parts.sort_by_key(|&(index, _)| index);
         parts.into_iter().for_each(|(_, part)| report.merge(part));
+        let mut seen = rustc_hash::FxHashSet::default();
+        report.notes.retain(|note| seen.insert(note.clone()));
         report
             .functions
             .sort_by(|left, right| (&left.file, left.line).cmp(&(&right.file, right.line)));

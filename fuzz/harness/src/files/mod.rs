@@ -13,6 +13,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use phizz_engine::Target;
 use phizz_ir::text::Context;
 use phizz_ir::{Program, Skipped, text};
 use serde::Serialize;
@@ -62,6 +63,14 @@ impl Source {
         let program = text::parse_in(&bytes, &context)
             .map_err(|cause| Error::Parse { path: path.into(), cause })?;
         Ok(Source { path: path.into(), program, bytes, readings: Mutex::default() })
+    }
+
+    /// The target that the file itself chooses for all its functions, if it chooses one.
+    pub fn own_target(&self) -> Option<Target> {
+        let wishes = Wishes::of(&self.program);
+        let each = self.program.module.functions.keys().map(Some).chain([None]);
+        let targets = each.filter_map(|id| wishes.targets(id).ok()?.first().copied());
+        targets.min_by_key(|&target| target != Target::Sve)
     }
 
     /// The program as a target and a release mean it. It has the functions of `program`, unless a
@@ -168,7 +177,7 @@ pub struct FunctionReport {
 }
 
 /// Something that bears on how far a verdict can be trusted, or a value that was asked for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Note {
     #[serde(serialize_with = "serialise_path")]
     pub file: PathBuf,
@@ -182,6 +191,24 @@ pub struct Report {
     pub summary: Summary,
     pub functions: Vec<FunctionReport>,
     pub notes: Vec<Note>,
+}
+
+/// What is amiss with a comment that was probably meant as a `run` line or a header.
+fn slip(comment: &str) -> Option<&'static str> {
+    let (key, value) = comment.split_once(':')?;
+    let (bare_key, value) = (key.trim_start_matches(';').trim(), value.trim());
+    let is_target = |name: &str| name.parse::<Target>().is_ok();
+    match (bare_key, key.trim() == bare_key) {
+        ("run", is_plain) if value.contains('(') && !(is_plain && value.starts_with('@')) => {
+            Some("this is an ordinary comment: a run line starts with `; run: @`")
+        }
+        ("target", is_plain)
+            if is_target(&value.to_lowercase()) && !(is_plain && is_target(value)) =>
+        {
+            Some("this is an ordinary comment: a header is in lower case, after one `;`")
+        }
+        _ => None,
+    }
 }
 
 impl Report {
@@ -220,10 +247,17 @@ impl Report {
     }
 
     /// Says so if a file has no function at all.
-    fn note_if_empty(&mut self, source: &Source) {
+    fn note_slips(&mut self, source: &Source) {
         let module = &source.program.module;
         if module.functions.is_empty() && module.skipped.is_empty() {
             self.note(source, 1, "the file defines no function".into());
+        }
+        for (number, line) in (1..).zip(source.bytes.split(|&byte| byte == b'\n')) {
+            let comment =
+                line.trim_ascii().strip_prefix(b";").and_then(|it| str::from_utf8(it).ok());
+            if let Some(text) = comment.and_then(slip) {
+                self.note(source, number, text.into());
+            }
         }
     }
 

@@ -75,7 +75,7 @@ impl Check<'_> {
                 is_open,
             ))
         };
-        report.note_if_empty(source);
+        report.note_slips(source);
         for skipped in &module.skipped {
             let names = match targets(None) {
                 Ok((targets, is_open)) => Vec::from_iter(

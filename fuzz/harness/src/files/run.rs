@@ -30,7 +30,7 @@ pub fn run(sources: &[Source], setup: &Setup) -> Report {
                 );
             }
         }
-        report.note_if_empty(source);
+        report.note_slips(source);
         let mut interpreter = Interpreter::new(module);
         for (function, runs) in runs_by_function(source) {
             if !runs.is_empty() {

@@ -5,7 +5,7 @@ use phizz_ir::input::Input;
 use phizz_ir::outcome::{Address, Contents, Object, Outcome, Scalar};
 use phizz_ir::reference::{Cause, Interpreter, Limits, Open};
 use phizz_ir::{FunctionId, Global, GlobalData, Linkage, Module, mask, text};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::case::Case;
 use crate::verdict::{Failure, Kind, Problem, Verdict};
@@ -68,8 +68,11 @@ pub fn judge(case: &Case, module: &Module) -> Verdict {
         // One run to the limit shows that the case is a skip, unless a short one fails.
         let generous = if doubt.is_none() { Limits::default().steps } else { 0 };
         comparison.after.limits.steps = usual_steps(trial.expected.steps).max(generous);
-        let initialisers = if index == 0 { comparison.initialisers() } else { Refinement::Holds };
-        match comparison.run(&trial.input, &trial.expected).max(initialisers) {
+        let symbols = match index {
+            0 => comparison.interface().max(comparison.initialisers()),
+            _ => Refinement::Holds,
+        };
+        match comparison.run(&trial.input, &trial.expected).max(symbols) {
             Refinement::Holds => compared += 1,
             Refinement::Undecided(reason) => doubt = doubt.or(Some(reason)),
             Refinement::Fails(detail) => {
@@ -135,22 +138,82 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// What the external globals hold before any call.
-    fn initialisers(&mut self) -> Refinement {
-        let source = self.modules[0];
-        let compare = |global: Global| {
-            let object = Object::Global(global);
-            let annotations = &source.globals[global].annotations;
-            let is_optional =
-                annotations.has(&Meaning::Declared) || annotations.has(&Meaning::Discardable);
-            match self.counterpart(object) {
-                _ if self.is_internal(0, object) => Refinement::Holds,
-                None if is_optional => Refinement::Holds,
-                None => Refinement::Undecided("it lacks an external global".into()),
-                Some(_) => self.object(&Input::default(), object, [&[], &[]]),
+    /// Whether other modules can use the external symbols as they did.
+    fn interface(&self) -> Refinement {
+        let [before, after] = self.modules;
+        let rebound = || Refinement::Undecided("it changes the linkage of a symbol".into());
+        let fails = |name: &str, how: &str| {
+            Refinement::Fails(format!("in the output, {} {how}", text::symbol(name)))
+        };
+        let compare = |(ours, theirs): (&GlobalData, &Option<Global>)| {
+            let is_defined = !ours.annotations.has(&Meaning::Declared);
+            match theirs.map(|it| &after.globals[it]).filter(|_| ours.linkage == Linkage::External)
+            {
+                Some(theirs) if !ours.is_bound_as(theirs) => rebound(),
+                Some(theirs) if theirs.read_only && !ours.read_only => {
+                    fails(&ours.name, "is a constant")
+                }
+                Some(theirs) if is_defined && theirs.alignment < ours.alignment => {
+                    fails(&ours.name, "is less aligned")
+                }
+                _ => Refinement::Holds,
             }
         };
-        source.globals.keys().map(compare).max().unwrap_or(Refinement::Holds)
+        let later = FxHashMap::from_iter(after.functions.values().map(|it| (&it.name, it)));
+        let exported = before.functions.values().filter(|it| it.linkage == Linkage::External);
+        let functions = exported.map(|ours| match later.get(&ours.name) {
+            Some(theirs) if !ours.is_bound_as(theirs) => rebound(),
+            Some(theirs) if !theirs.can_be_called_as(ours) => {
+                fails(&ours.name, "is called in another way")
+            }
+            _ => Refinement::Holds,
+        });
+        let globals = before.globals.values().zip(&self.globals).map(compare);
+        globals.chain(functions).max().unwrap_or(Refinement::Holds)
+    }
+
+    /// What the external globals hold before any call.
+    fn initialisers(&mut self) -> Refinement {
+        let globals = &self.modules[0].globals;
+        let all = globals.keys().map(Object::Global);
+        let external = Vec::from_iter(all.filter(|&it| !self.is_internal(0, it)));
+        let is_missed = |&object: &Object| {
+            let annotations = &self.global(0, object).expect("it is a global").annotations;
+            self.counterpart(object).is_none()
+                && !annotations.has(&Meaning::Declared)
+                && !annotations.has(&Meaning::Discardable)
+        };
+        let missed = match external.iter().any(is_missed) {
+            true => Refinement::Undecided("it lacks an external global".into()),
+            false => Refinement::Holds,
+        };
+        self.visible(&Input::default(), external, [&[], &[]]).max(missed)
+    }
+
+    /// Compares objects that a caller can read, and the internal globals to which they lead it.
+    fn visible(
+        &mut self,
+        input: &Input,
+        mut pending: Vec<Object>,
+        written: [&[Contents]; 2],
+    ) -> Refinement {
+        let (mut seen, mut worst) = (FxHashSet::default(), Refinement::Holds);
+        while let Some(object) = pending.pop() {
+            if !seen.insert(object) {
+                continue;
+            }
+            let is_constant = |side, it| self.global(side, it).is_some_and(|it| it.read_only);
+            if self.is_internal(0, object)
+                && !is_constant(0, object)
+                && self.counterpart(object).is_some_and(|it| is_constant(1, it))
+            {
+                return Refinement::Fails("the output hands out a constant for a variable".into());
+            }
+            let (refinement, pointees) = self.object(input, object, written);
+            pending.extend(pointees.into_iter().filter(|&it| self.is_internal(0, it)));
+            worst = worst.max(refinement);
+        }
+        worst
     }
 
     fn run(&mut self, input: &Input, expected: &Outcome) -> Refinement {
@@ -172,22 +235,41 @@ impl<'a> Comparison<'a> {
                 || actual.written.iter().any(|it| Some(it.object) == self.counterpart(*object))
         };
         let globals = self.modules[0].globals.keys().map(Object::Global);
-        let objects = Vec::from_iter(
-            globals.chain(input.buffers.keys().map(Object::Buffer)).filter(is_written),
-        );
-        let in_memory = objects
-            .into_iter()
-            .map(|it| self.object(input, it, [&expected.written, &actual.written]));
-        let worst = in_memory.max().unwrap_or(Refinement::Holds);
+        let all = globals.chain(input.buffers.keys().map(Object::Buffer));
+        let (hidden, mut visible): (Vec<_>, Vec<_>) =
+            all.filter(is_written).partition(|&it| self.is_internal(0, it));
+        visible.extend(expected.result.iter().filter_map(|scalar| match scalar {
+            Scalar::Address(it) if self.is_internal(0, it.object) => Some(it.object),
+            _ => None,
+        }));
+        let written = [&expected.written[..], &actual.written];
+        let mut worst = self.visible(input, visible, written);
+        for object in hidden {
+            worst = worst.max(match self.object(input, object, written).0 {
+                // A later call may read it, or the pass may have given it another form.
+                Refinement::Fails(_) => {
+                    Refinement::Undecided("it leaves other contents in an internal global".into())
+                }
+                refinement => refinement,
+            });
+        }
         let scalars = expected.result.iter().zip(&actual.result).zip(self.widths.iter().cycle());
         scalars
             .map(|((&ours, &theirs), &width)| self.scalar(ours, theirs, width))
             .fold(worst, Ord::max)
     }
 
-    /// Compares what an object of the case holds in the end, given what each side has written.
-    fn object(&mut self, input: &Input, object: Object, written: [&[Contents]; 2]) -> Refinement {
-        let Some(counterpart) = self.counterpart(object) else { return Refinement::Holds };
+    /// Compares what an object of the case holds in the end, given what each side has written. Also
+    /// gives the objects to which it then points.
+    fn object(
+        &mut self,
+        input: &Input,
+        object: Object,
+        written: [&[Contents]; 2],
+    ) -> (Refinement, Vec<Object>) {
+        let Some(counterpart) = self.counterpart(object) else {
+            return (Refinement::Holds, Vec::new());
+        };
         let contents = |interpreter: &mut Interpreter, written: &[Contents], object: Object| {
             let found = written.iter().find(|contents| contents.object == object).cloned();
             found.or_else(|| match object {
@@ -198,16 +280,10 @@ impl<'a> Comparison<'a> {
         let ours = contents(&mut self.before, written[0], object);
         let Some((ours, theirs)) = ours.zip(contents(&mut self.after, written[1], counterpart))
         else {
-            return Refinement::Undecided("a global is too large".into());
+            return (Refinement::Undecided("a global is too large".into()), Vec::new());
         };
         let place = self.global(0, object).map_or("a buffer".into(), |it| text::symbol(&it.name));
-        match self.memory(&ours, &theirs, &place) {
-            // A later call may read it, or the pass may have given it another form.
-            Refinement::Fails(_) if self.is_internal(0, object) => {
-                Refinement::Undecided("it leaves other contents in an internal global".into())
-            }
-            refinement => refinement,
-        }
+        (self.memory(&ours, &theirs, &place), ours.addresses.iter().map(|it| it.1.object).collect())
     }
 
     fn scalar(&self, expected: Scalar, actual: Scalar, width: u32) -> Refinement {

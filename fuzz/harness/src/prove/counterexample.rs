@@ -14,7 +14,7 @@ use crate::stored::write_atomically;
 
 const FORMAT_VERSION: u32 = 2;
 
-/// The name has a hash of the contents, so no other file is ever replaced.
+/// The name has a hash of the contents. A file that has it already stays, with any edits.
 pub fn save(
     folder: &Path,
     origin: &Path,
@@ -34,7 +34,9 @@ pub fn save(
     let stem = origin.file_stem().unwrap_or_default().to_string_lossy();
     let file = folder.join(format!("refuted-{stem:.40}-{:016x}.ll", hasher.finish()));
     fs::create_dir_all(folder).map_err(Error::in_file(folder))?;
-    write_atomically(&file, &text)?;
+    if !file.exists() {
+        write_atomically(&file, &text)?;
+    }
     Ok(file)
 }
 

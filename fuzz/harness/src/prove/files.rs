@@ -179,7 +179,8 @@ impl Verify<'_> {
             .target(source)
             .map_err(bad_input(source))?
             .or((!has_triple).then_some(Target::X86_64));
-        if self.passes.is_empty() && compiler.flags().is_empty() {
+        let is_opt = compiler.support(Target::X86_64).writes_ir;
+        if is_opt && self.passes.is_empty() && compiler.flags().is_empty() {
             return Err(refuse("name the passes to prove, with --passes or with flags after `--`"));
         }
         let output = compiler

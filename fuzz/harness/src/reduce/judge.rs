@@ -109,7 +109,12 @@ pub struct Script {
 impl Script {
     pub fn new(program: &Path, arguments: &[String]) -> Result<Script, Error> {
         // A bare name is a file here, if there is one, and otherwise a command on the path.
-        let program = if program.is_file() { Path::new(".").join(program) } else { program.into() };
+        let is_bare = program.components().count() == 1;
+        let program = if is_bare && program.is_file() {
+            Path::new(".").join(program)
+        } else {
+            program.into()
+        };
         let words = [program.into()].into_iter().chain(arguments.iter().map(OsString::from));
         Ok(Script { words: words.collect() })
     }

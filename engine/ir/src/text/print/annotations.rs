@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Printer;
 use super::instruction::Body;
 use crate::annotation::{Annotation, Annotations, Meaning, MetadataNode, Piece, Slot};
-use crate::{BinaryOp, CastOp, Function, Node, Op, Value};
+use crate::{BinaryOp, CastOp, Function, Node, Op, Parameter, Release, Value};
 
 /// A metadata node: the address of its file's table, and its index there.
 type Key = (usize, u32);
@@ -24,6 +24,13 @@ pub(super) struct Numbering {
     described: FxHashSet<Key>,
 }
 
+impl MetadataNode {
+    /// There are none if the release cannot read them.
+    fn pieces_for(&self, release: Release) -> &[Piece] {
+        if self.since <= release { &self.pieces } else { &[] }
+    }
+}
+
 impl Numbering {
     fn number(&mut self, table: &Arc<[MetadataNode]>, index: u32) -> usize {
         *self.numbers.entry((table.as_ptr() as usize, index)).or_insert_with(|| {
@@ -33,13 +40,14 @@ impl Numbering {
     }
 
     /// The number of a node. All that it leads to get theirs too.
-    fn number_all(&mut self, table: &Arc<[MetadataNode]>, index: u32) -> usize {
+    fn number_all(&mut self, table: &Arc<[MetadataNode]>, index: u32, release: Release) -> usize {
         let number = self.number(table, index);
         while let Some(&(_, index)) = self.nodes.get(self.named.len()) {
-            let nodes = table[index as usize].pieces.iter().filter_map(|piece| match *piece {
-                Piece::Node(index) => Some(self.number(table, index)),
-                _ => None,
-            });
+            let nodes =
+                table[index as usize].pieces_for(release).iter().filter_map(|piece| match *piece {
+                    Piece::Node(index) => Some(self.number(table, index)),
+                    _ => None,
+                });
             let named = nodes.collect();
             self.named.push(named);
         }
@@ -108,17 +116,19 @@ impl Printer<'_> {
         }
     }
 
-    fn spell(&mut self, annotation: &Annotation, mut operand: impl FnMut(&mut Self, usize)) {
+    fn spell(&mut self, annotation: &Annotation, mut fill: impl FnMut(&mut Self, &Piece)) {
         for piece in annotation.spelling.pieces.iter() {
             match (piece, &annotation.spelling.nodes) {
                 (Piece::Text(text), _) => self.text(text),
-                (&Piece::Operand(index), _) => operand(self, index as usize),
                 (&Piece::Node(index), table) => {
-                    let number = self
-                        .metadata
-                        .number_all(table.as_ref().expect("a node has a table"), index);
+                    let number = self.metadata.number_all(
+                        table.as_ref().expect("a node has a table"),
+                        index,
+                        self.release,
+                    );
                     put!(self, "!{number}");
                 }
+                _ => fill(self, piece),
             }
         }
     }
@@ -140,8 +150,19 @@ impl Printer<'_> {
 
     pub(super) fn hint(&mut self, body: &Body, node: &Node) {
         for text in node.annotations.at(Slot::Whole) {
-            self.spell(text, |printer, index| {
-                printer.typed_operands(body, node.operands.get(index..=index).unwrap_or_default())
+            let operand = |index: u32| node.operands.get(index as usize).copied();
+            self.spell(text, |printer, gap| match *gap {
+                Piece::Operand(index) => printer.typed_operands(body, operand(index).as_slice()),
+                Piece::Argument(index) if let Some(operand) = operand(index) => {
+                    let parameter =
+                        Parameter { ty: body.type_of(operand), attributes: Default::default() };
+                    printer.argument(body, &parameter, operand, (&node.annotations, index))
+                }
+                Piece::Annotations(Slot::Function) => {
+                    printer.after(" ", &node.annotations, Slot::Function)
+                }
+                Piece::Annotations(slot) => printer.before(&node.annotations, slot),
+                _ => {}
             });
         }
         self.declarations.extend(node.annotations.at(Slot::Declaration).map(|it| it.text().into()));
@@ -190,7 +211,11 @@ impl Printer<'_> {
     pub(super) fn metadata(&mut self) {
         let Numbering { nodes, named, .. } = std::mem::take(&mut self.metadata);
         let flags = &self.module.preamble.flags;
-        let is_unit = |&number: &usize| nodes[number].0[nodes[number].1 as usize].is_compile_unit;
+        let release = self.release;
+        let is_unit = |&number: &usize| {
+            let node = &nodes[number].0[nodes[number].1 as usize];
+            node.is_compile_unit && node.since <= release
+        };
         let lists = [
             ("llvm.dbg.cu", Vec::from_iter((0..nodes.len()).filter(is_unit))),
             ("llvm.module.flags", Vec::from_iter(nodes.len()..nodes.len() + flags.len())),
@@ -203,7 +228,9 @@ impl Printer<'_> {
         for (number, ((table, index), named)) in nodes.iter().zip(named).enumerate() {
             let mut named = named.into_iter();
             put!(self, "!{number} = ");
-            for piece in &table[*index as usize].pieces {
+            let pieces = table[*index as usize].pieces_for(release);
+            self.text(if pieces.is_empty() { "!{}" } else { "" });
+            for piece in pieces {
                 match piece {
                     Piece::Text(text) => self.text(text),
                     _ => put!(

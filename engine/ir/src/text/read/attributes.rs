@@ -6,7 +6,7 @@
 use super::lexer::{Kind, Token};
 use super::vocabulary::{self, Class};
 use super::{Parser, Result, error, unsupported};
-use crate::annotation::{Annotation, Meaning, Slot};
+use crate::annotation::{Annotation, Meaning, Promise, Slot};
 use crate::{Attributes, Extension};
 
 /// The most attributes in one list, so that naming a group stays cheap.
@@ -24,10 +24,28 @@ pub(super) struct Found<'a> {
 }
 
 impl Found<'_> {
+    /// All that it says of a value in this slot, but for how the value is passed.
+    pub fn into_annotations(self, slot: Slot) -> impl Iterator<Item = Annotation> + use<> {
+        stated_promises(slot, self.modelled, Attributes::default()).chain(self.annotations)
+    }
+
     /// Removes the annotations that are picked, and gives the last.
     pub fn take(&mut self, is_picked: impl Fn(&Annotation) -> bool) -> Option<Annotation> {
         self.annotations.extract_if(.., |annotation| is_picked(annotation)).last()
     }
+}
+
+/// The promises among the attributes of a value, beyond those that are `known`, as annotations.
+pub(super) fn stated_promises(
+    slot: Slot,
+    stated: Attributes,
+    known: Attributes,
+) -> impl Iterator<Item = Annotation> {
+    let promised = |promise, text: &str| Annotation::new(slot, Meaning::Promise(promise), text);
+    let noundef = (stated.noundef && !known.noundef).then(|| promised(Promise::NoUndef, "noundef"));
+    let alignment = stated.alignment.filter(|_| stated.alignment > known.alignment);
+    let aligned = alignment.map(|it| promised(Promise::Aligned(it), &format!("align {it}")));
+    noundef.into_iter().chain(aligned)
 }
 
 impl<'a> Parser<'a> {
@@ -125,6 +143,7 @@ impl<'a> Parser<'a> {
             _ => self.skip_attribute_value()?,
         }
         match (word.text, value.text) {
+            ("cc", "0") => return Ok(()),
             ("gc", "statepoint-example" | "coreclr") => meaning = Meaning::Hint,
             ("linkonce", _) => {
                 found.annotations.push(Annotation::new(Slot::Implied, Meaning::Discardable, ""))

@@ -3,6 +3,7 @@
 //! An intrinsic is known by its name without the mangled types, so any release's mangling will
 //! do, and it need not be declared. `spelling` maps names to operations.
 
+use super::attributes::stated_promises;
 use super::body::Body;
 use super::lexer::{Kind, Token};
 use super::symbols::Meaning;
@@ -58,8 +59,10 @@ impl<'a> Body<'_, 'a> {
         let callee = self.callee()?;
         let name = callee.name();
         let intrinsic = name.strip_prefix("llvm.").map(stem);
-        if let Some(meaning) = intrinsic.and_then(hint::meaning) {
-            self.pending.clear();
+        if intrinsic.is_some() && convention.is_some() {
+            return unsupported(self.at, "call with another calling convention");
+        } else if let Some(meaning) = intrinsic.and_then(hint::meaning) {
+            self.pending.extend(leading.into_annotations(Slot::Result));
             return self.hint_call(callee, result.ty, meaning);
         }
         self.pending.extend(leading.annotations);
@@ -131,20 +134,7 @@ impl<'a> Body<'_, 'a> {
     fn note_promises(&mut self, site: &Site, taken: impl Fn(Slot) -> Attributes) {
         let parameters = (0..).map(Slot::Parameter).zip(&site.parameters);
         for (slot, passed) in parameters.chain([(Slot::Result, &site.result)]) {
-            let (passed, taken) = (passed.attributes, taken(slot));
-            let mut note = |promise, text: &str| {
-                self.pending.push(Annotation::new(
-                    slot,
-                    annotation::Meaning::Promise(promise),
-                    text,
-                ))
-            };
-            if passed.noundef && !taken.noundef {
-                note(Promise::NoUndef, "noundef");
-            }
-            if let Some(bytes) = passed.alignment.filter(|_| passed.alignment > taken.alignment) {
-                note(Promise::Aligned(bytes), &format!("align {bytes}"));
-            }
+            self.pending.extend(stated_promises(slot, passed.attributes, taken(slot)));
         }
     }
 
@@ -211,10 +201,11 @@ impl<'a> Body<'_, 'a> {
         );
         self.arguments(&mut site)?;
         if op == Op::Builtin(Builtin::Assume) && self.cursor.at(b'[') {
+            self.doubt_unsuited_promises(Type::Void);
+            self.pending.retain(|it| it.meaning == annotation::Meaning::Unknown);
             if site.arguments.iter().any(|&holds| self.function.constant_bits(holds) != Some(1)) {
                 self.emit(Node::new(op, Type::Void, &site.arguments));
             }
-            self.pending.clear();
             return self.assumed_bundles();
         }
         self.refuse_bundles()?;

@@ -5,7 +5,7 @@ use super::lexer::Kind;
 use super::{Parser, Result, error, unsupported};
 use crate::text::spelling::narrow_double;
 use crate::{
-    AggregateData, BinaryOp, CastOp, Constant, Flags, Global, Op, Type, Types, mask, sign_extend,
+    AggregateData, BinaryOp, CastOp, Constant, Flags, Global, Module, Op, Type, mask, sign_extend,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -235,8 +235,8 @@ impl Literal {
         }
     }
 
-    /// The initialiser that it spells, if a linker could compute it.
-    pub fn fold(self, types: &Types) -> Option<Constant> {
+    /// The initialiser that it spells, if a linker could compute it and no flag can make it poison.
+    pub fn fold(self, module: &Module) -> Option<Constant> {
         Some(match self.form {
             Form::Leaf(Op::Zero | Op::Splat(0)) => Constant::Zero,
             Form::Leaf(Op::Splat(bits)) => {
@@ -246,10 +246,10 @@ impl Literal {
             Form::Leaf(Op::Poison) => Constant::Poison,
             Form::Bytes(bytes) => Constant::Bytes(bytes),
             Form::Members(members) => Constant::Members(
-                members.into_iter().map(|member| member.fold(types)).collect::<Option<_>>()?,
+                members.into_iter().map(|member| member.fold(module)).collect::<Option<_>>()?,
             ),
             Form::Leaf(_) | Form::Expression(..) => {
-                let Sum { global, base, offset } = self.sum(types)?;
+                let Sum { global, base, offset } = self.sum(module)?;
                 match (global, base, self.ty) {
                     (None, None, ty) => Constant::Scalar(offset as u128 & mask(ty.bits())),
                     (Some(global), None, Type::Ptr | Type::I64) => {
@@ -265,16 +265,16 @@ impl Literal {
     }
 
     /// The value of a scalar, with its offset sign-extended from the scalar's width.
-    fn sum(&self, types: &Types) -> Option<Sum> {
+    fn sum(&self, module: &Module) -> Option<Sum> {
         let bits = Some(self.ty.bits()).filter(|&bits| bits > 0)?;
         let sum = match self.form {
             Form::Leaf(Op::Constant(value)) => {
                 Sum { global: None, base: None, offset: value as i128 }
             }
             Form::Leaf(Op::Global(global)) => Sum { global: Some(global), base: None, offset: 0 },
-            Form::Expression(op, _, ref operands) => {
+            Form::Expression(op, flags, ref operands) => {
                 let (first, rest) = operands.split_first()?;
-                first.sum(types)?.apply(op, (first.ty, self.ty), rest, types)?
+                first.sum(module)?.apply((op, flags), (first.ty, self.ty), rest, module)?
             }
             _ => return None,
         };
@@ -290,14 +290,15 @@ impl Sum {
     /// Applies an operation whose first operand is this.
     fn apply(
         self,
-        op: Op,
+        (op, flags): (Op, Flags),
         (from, to): (Type, Type),
         rest: &[Literal],
-        types: &Types,
+        module: &Module,
     ) -> Option<Sum> {
         let either =
             |left: Option<Global>, right| left.and(right).is_none().then(|| left.or(right));
         match (op, rest) {
+            (Op::Cast(_) | Op::Binary(_), _) if !flags.is_empty() => None,
             (Op::Cast(_), []) if to.bits() <= from.bits() => Some(self),
             (Op::Cast(CastOp::SExt), []) => self.integer().map(|_| self),
             (Op::Cast(_), []) => {
@@ -306,7 +307,7 @@ impl Sum {
             (Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub)), [right])
                 if from == to && right.ty == to =>
             {
-                let mut right = right.sum(types)?;
+                let mut right = right.sum(module)?;
                 if op == BinaryOp::Sub {
                     right = Sum {
                         global: right.base,
@@ -321,28 +322,46 @@ impl Sum {
                     offset,
                 })
             }
-            (Op::ElementPointer(source), _) if (from, to) == (Type::Ptr, Type::Ptr) => Some(Sum {
-                offset: self.offset.wrapping_add(element_offset(source, rest, types)?),
-                ..self
-            }),
+            (Op::ElementPointer(source), _) if (from, to) == (Type::Ptr, Type::Ptr) => {
+                self.step(source, flags, rest, module)
+            }
             _ => None,
         }
     }
-}
 
-fn element_offset(mut ty: Type, indices: &[Literal], types: &Types) -> Option<i128> {
-    let mut offset = 0i128;
-    for (position, index) in indices.iter().enumerate() {
-        let index = index.sum(types)?.integer()?;
-        let step;
-        (ty, step) = match types.aggregate(ty) {
-            _ if position == 0 => (ty, index.wrapping_mul(types.size(ty).into())),
-            Some(&AggregateData::Array { element, .. }) => {
-                (element, index.wrapping_mul(types.size(element).into()))
+    /// Applies the indices of a `getelementptr`. Its flags hold if it stays within its global.
+    fn step(
+        mut self,
+        mut ty: Type,
+        flags: Flags,
+        indices: &[Literal],
+        module: &Module,
+    ) -> Option<Sum> {
+        let types = &module.types;
+        let size = self.global.map(|global| i128::from(types.size(module.globals[global].ty)));
+        for (position, index) in indices.iter().enumerate() {
+            let index = index.sum(module)?.integer()?;
+            let step;
+            (ty, step) = match types.aggregate(ty) {
+                _ if position == 0 => (ty, index.wrapping_mul(types.size(ty).into())),
+                Some(&AggregateData::Array { element, .. }) => {
+                    (element, index.wrapping_mul(types.size(element).into()))
+                }
+                _ => {
+                    let (field, at) = types.member(ty, index.try_into().ok()?)?;
+                    (field, at.into())
+                }
+            };
+            let ends = [self.offset, self.offset.wrapping_add(step)];
+            let is_inside = size.is_some_and(|size| ends.iter().all(|it| (0..=size).contains(it)));
+            if !flags.is_empty()
+                && step != 0
+                && (!is_inside || step < 0 && flags.contains(Flags::NUW))
+            {
+                return None;
             }
-            _ => types.member(ty, index.try_into().ok()?).map(|(field, at)| (field, at.into()))?,
-        };
-        offset = offset.wrapping_add(step);
+            self.offset = ends[1];
+        }
+        Some(self)
     }
-    Some(offset)
 }

@@ -13,7 +13,7 @@ use crate::{Builtin, Node, Op, Release, Type, Value, text};
 /// Intrinsics that give nothing, or their first argument. There is only one thread.
 const HINTS: &str = "\
     annotation codeview.annotation donothing expect expect.with.probability \
-    experimental.noalias.scope.decl fake.use prefetch pseudoprobe sideeffect ssa.copy \
+    experimental.noalias.scope.decl fake.use prefetch pseudoprobe ssa.copy \
     threadlocal.address var.annotation";
 
 /// The release that first read debug records.
@@ -29,6 +29,8 @@ pub(super) fn meaning(stem: &str) -> Option<Meaning> {
 struct Hint {
     text: Speller,
     operands: Vec<Value>,
+    /// Whether its operands are a call's arguments, and so have their attributes.
+    keeps_attributes: bool,
 }
 
 /// One argument of a hint.
@@ -64,11 +66,11 @@ impl<'a> Body<'_, 'a> {
         let (mut hint, open) = (self.hint(), self.cursor.token);
         let head = format!("{} {}", self.plain_type(ty), text::symbol(&callee.name()));
         let is_variadic = callee.text == "llvm.fake.use";
-        hint.text.text(&if is_variadic {
-            "call void (...) @llvm.fake.use".into()
-        } else {
-            format!("call {head}")
-        });
+        hint.keeps_attributes = meaning != Meaning::Debug;
+        hint.text.gap(Piece::Annotations(Slot::Tail));
+        hint.text.text("call ");
+        hint.text.gap(Piece::Annotations(Slot::Result));
+        hint.text.text(if is_variadic { "void (...) @llvm.fake.use" } else { &head });
         let parameters = match recover(self.hint_arguments(&mut hint))? {
             Ok(_) if is_variadic => "...".into(),
             Ok(arguments) => Vec::from_iter(arguments.into_iter().map(|it| it.ty)).join(", "),
@@ -76,11 +78,15 @@ impl<'a> Body<'_, 'a> {
             Err(_) => {
                 self.cursor.token = open;
                 self.cursor.skip_arguments()?;
+                self.pending.clear();
                 return self.attributes(Slot::Function).map(|_| None);
             }
         };
-        // LLVM gives these intrinsics their attributes itself.
-        self.attributes(Slot::Function)?;
+        let trailing = self.attributes(Slot::Function)?.annotations;
+        hint.text.gap(Piece::Annotations(Slot::Function));
+        self.pending.extend(trailing);
+        self.pending.retain(|_| hint.keeps_attributes);
+        self.doubt_unsuited_promises(ty);
         self.refuse_bundles()?;
         if head.contains('%') || parameters.contains('%') {
             return super::unsupported(callee.start, "hint on a large struct");
@@ -129,8 +135,15 @@ impl<'a> Body<'_, 'a> {
         Ok(value)
     }
 
+    /// Withholds the verdict on a hint of this type if it has a promise that is not modelled there.
+    pub fn doubt_unsuited_promises(&mut self, ty: Type) {
+        let all = self.pending.iter().filter(|it| it.promise().is_some_and(|it| !suits(it, ty)));
+        let doubts = Vec::from_iter(all.map(doubt));
+        self.pending.extend(doubts);
+    }
+
     fn hint(&self) -> Hint {
-        Hint { text: self.spelling(), operands: Vec::new() }
+        Hint { text: self.spelling(), operands: Vec::new(), keeps_attributes: false }
     }
 
     fn finish_hint(&mut self, mut hint: Hint, ty: Type, meaning: Meaning) -> Value {
@@ -166,14 +179,27 @@ impl<'a> Body<'_, 'a> {
                 hint.text.copy(self, first, self.cursor.token.start);
             } else {
                 let ty = self.value_type()?;
-                self.attributes(Slot::Function)?;
+                let index = hint.operands.len() as u32;
+                let slot = Slot::Parameter(index);
+                let attributes = self.attributes(slot)?.into_annotations(slot);
                 let (operand, spelt) = (self.operand(ty)?, self.plain_type(ty));
                 argument.constant = self.function.constant_bits(operand).filter(|_| ty.is_int());
                 match argument.constant.filter(|_| !arguments.is_empty()) {
                     // It must stay the constant that it is.
-                    Some(bits) => hint.text.text(&format!("{spelt} {bits}")),
+                    Some(bits) => {
+                        hint.text.text(&format!("{spelt} {bits}"));
+                        let could_fail = |it: &Annotation| {
+                            it.promise().is_some_and(|it| *it != Promise::NoUndef)
+                        };
+                        self.pending.extend(attributes.filter(could_fail).map(|it| doubt(&it)));
+                    }
+                    None if hint.keeps_attributes => {
+                        hint.text.gap(Piece::Argument(index));
+                        hint.operands.push(operand);
+                        self.pending.extend(attributes);
+                    }
                     None => {
-                        hint.text.gap(Piece::Operand(hint.operands.len() as u32));
+                        hint.text.gap(Piece::Operand(index));
                         hint.operands.push(operand);
                     }
                 }
@@ -205,4 +231,19 @@ fn bundle_promises(tag: &str, arguments: &[Argument]) -> Option<Vec<Promise>> {
         _ => return None,
     };
     Some(vec![promise, Promise::NoUndef])
+}
+
+/// Whether a promise on a hint of this type is about a value, or else always holds.
+fn suits(promise: &Promise, result: Type) -> bool {
+    use Promise::*;
+    match promise {
+        NoUndef | NonNull | Aligned(_) | Range { .. } | Dereferenceable { .. } => true,
+        Access(_) | Memory { .. } | NoRecurse | NoSync | WillReturn | MustProgress | Tail => true,
+        Captures { .. } => result == Type::Void,
+        _ => false,
+    }
+}
+
+fn doubt(annotation: &Annotation) -> Annotation {
+    Annotation::new(Slot::Implied, Meaning::Unknown, annotation.name())
 }

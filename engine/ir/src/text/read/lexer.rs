@@ -231,6 +231,7 @@ impl<'a> Cursor<'a> {
         let found = match kind {
             Kind::End => "nothing more".into(),
             Kind::Unclosed => "a string or comment that is never closed".into(),
+            _ if text.trim().is_empty() => format!("the character {}", text.escape_unicode()),
             _ => format!("`{text}`"),
         };
         error(start, format!("expected {wanted}, found {found}"))

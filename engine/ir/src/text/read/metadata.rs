@@ -95,17 +95,27 @@ impl<'a> Parser<'a> {
             };
             let is_compile_unit =
                 matches!(&pieces[0], Piece::Text(it) if it.starts_with("distinct !DICompileUnit"));
-            MetadataNode { pieces: pieces.into(), is_compile_unit }
+            MetadataNode { pieces: pieces.into(), is_compile_unit, since: Release::OLDEST }
         };
-        self.metadata.printed = Some((0..).zip(&self.metadata.extents).map(copy).collect());
+        let mut nodes = Vec::from_iter((0..).zip(&self.metadata.extents).map(copy));
+        since = since.max(self.metadata.debug_since.unwrap_or(since));
+        for (node, (first, _)) in nodes.iter_mut().zip(&self.metadata.extents) {
+            let mut cursor = Cursor::new(self.cursor.source, first.start);
+            cursor.eat_word("distinct");
+            if cursor.token.text.starts_with("DI") {
+                node.since = since;
+            }
+        }
+        self.metadata.printed = Some(nodes.into());
         self.metadata.with_symbols = with_symbols;
-        self.metadata.debug_since = self.metadata.debug_since.max(Some(since));
+        self.metadata.debug_since = Some(since);
         let flags = self.metadata.flags.and_then(|list| self.elements(Element::Node(list, None)));
         for flag in flags.unwrap_or_default() {
-            let [_, Element::String(key), _] = self.elements(flag).unwrap_or_default()[..] else {
+            let [_, Element::String(key), value] = self.elements(flag).unwrap_or_default()[..]
+            else {
                 continue;
             };
-            if !vocabulary::is_hint_flag(key) {
+            if !vocabulary::is_hint_flag(key, value.integer()) {
                 let name = format!("the module flag {}", &crate::text::symbol(key)[1..]);
                 self.unknown_flag.get_or_insert(Annotation::new(
                     Slot::Implied,
@@ -132,7 +142,7 @@ impl<'a> Parser<'a> {
                     Some(())
                 }
                 &Piece::Node(inner) => self.flatten(inner, depth + 1, text),
-                Piece::Operand(_) => None,
+                _ => None,
             }
         })
     }

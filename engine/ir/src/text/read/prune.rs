@@ -4,12 +4,16 @@ use super::lexer::{Cursor, Kind};
 use super::symbols::{Meaning, Symbol};
 use super::{Cause, Parser, Stop};
 use crate::annotation::{self, Annotation, Slot};
-use crate::{Module, Skipped, text};
+use crate::{Module, Skipped, Unread, text};
 
 /// Every user repeats the name of the symbol at fault, so a longer one is cut short.
 const LONGEST_NAME: usize = 200;
 
 impl Symbol<'_> {
+    fn is_outside(&self) -> bool {
+        self.failure.is_some() || matches!(self.meaning, Meaning::Alias(_))
+    }
+
     /// The failure that a use at this offset inherits. It names the symbol that has the construct.
     pub(super) fn inherited_failure(&self, at: usize) -> Option<Box<Stop>> {
         let Stop { message, cause, .. } = self.failure.as_deref()?;
@@ -39,10 +43,8 @@ impl Parser<'_> {
 
     /// Marks each symbol that an alias names, or a symbol that the module will lack.
     fn mark_outside_uses(&mut self) {
-        let is_outside =
-            |it: &&Symbol| it.failure.is_some() || matches!(it.meaning, Meaning::Alias(_));
         let mark = Annotation::new(Slot::Implied, annotation::Meaning::UsedElsewhere, "");
-        for Symbol { extent, .. } in self.symbols.all.iter().filter(is_outside) {
+        for Symbol { extent, .. } in self.symbols.all.iter().filter(|it| it.is_outside()) {
             let mut cursor = Cursor::new(self.cursor.source, extent.first.start);
             while cursor.token.start < extent.next.start {
                 let token = cursor.take();
@@ -63,9 +65,39 @@ impl Parser<'_> {
         }
     }
 
+    /// The aliases and the globals that the module will lack, if other modules can reach them.
+    fn unread(&self) -> Vec<Unread> {
+        let describe = |symbol: &Symbol| {
+            let is_reserved = symbol.name.starts_with("llvm.")
+                && !matches!(&*symbol.name, "llvm.global_ctors" | "llvm.global_dtors");
+            if symbol.extent.first.kind != Kind::Global || is_reserved || !symbol.is_outside() {
+                return None;
+            }
+            let mut cursor = Cursor::new(self.cursor.source, symbol.extent.first.end);
+            let (mut named, mut is_discardable) = (Vec::new(), false);
+            while cursor.token.start < symbol.extent.next.start {
+                match cursor.word() {
+                    "internal" | "private" | "external" | "extern_weak" => return None,
+                    "linkonce" | "linkonce_odr" | "available_externally" => is_discardable = true,
+                    _ => {}
+                }
+                let token = cursor.take();
+                named.extend((token.kind == Kind::Global).then(|| token.name().into_owned()));
+            }
+            let name = symbol.name.to_string();
+            (!named.is_empty()).then_some(Unread { name, named, is_discardable })
+        };
+        self.symbols.all.iter().filter_map(describe).collect()
+    }
+
     pub(super) fn prune(&mut self) {
         self.spread_failures();
         self.mark_outside_uses();
+        self.drop_failures();
+        self.module.unread = self.unread();
+    }
+
+    fn drop_failures(&mut self) {
         if self.symbols.all.iter().all(|symbol| symbol.failure.is_none()) {
             return;
         }

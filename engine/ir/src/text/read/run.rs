@@ -152,8 +152,10 @@ impl<'a> Parser<'a> {
     }
 
     fn expected_leaves(&mut self, ty: Type, buffers: &mut Buffers<'_, 'a>) -> Result<Vec<u128>> {
-        self.cursor.take();
-        self.cursor.expect(b'=')?;
+        let first = self.cursor.take();
+        if !self.cursor.eat(b'=') {
+            return error(first.start, "an expected value follows `==`");
+        }
         let (at, mut leaves) = (self.cursor.token.start, Vec::new());
         if ty == Type::Void {
             return if self.cursor.eat_word("void") {

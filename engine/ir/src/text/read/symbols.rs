@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use super::attributes::stated_promises;
 use super::lexer::{Kind, Token};
 use super::survey::Extent;
 use super::{Parser, Result, Stop, error, recover, unsupported};
@@ -51,6 +52,16 @@ pub(super) enum Meaning<'a> {
 
 fn linkage(internal: bool) -> Linkage {
     if internal { Linkage::Internal } else { Linkage::External }
+}
+
+/// The annotations of a declaration, with the promises that its signature holds.
+fn declared_promises(Function { signature, mut annotations, .. }: Function) -> Annotations {
+    let parameters = (0..).map(Slot::Parameter).zip(&signature.parameters);
+    let values = parameters.chain([(Slot::Result, &signature.result)]);
+    annotations.extend(
+        values.flat_map(|(slot, it)| stated_promises(slot, it.attributes, Default::default())),
+    );
+    annotations
 }
 
 impl<'a> Parser<'a> {
@@ -107,7 +118,7 @@ impl<'a> Parser<'a> {
                 _ => {
                     let function = recover(parser.function_heading())?.ok();
                     function.iter().try_for_each(|_| parser.expect_end(&extent))?;
-                    Meaning::Declaration(function.map(|it| it.annotations).unwrap_or_default())
+                    Meaning::Declaration(function.map(declared_promises).unwrap_or_default())
                 }
             };
             Ok(())
@@ -279,7 +290,7 @@ impl<'a> Parser<'a> {
         self.cursor.token = first;
         let literal = self.literal(self.module.globals[id].ty)?;
         self.global_trailer(id, extent)?;
-        match literal.fold(&self.module.types) {
+        match literal.fold(&self.module) {
             Some(constant) => self.module.globals[id].initialiser = constant,
             None => return unsupported(first.start, "constant expression"),
         }

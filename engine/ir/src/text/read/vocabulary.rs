@@ -160,7 +160,9 @@ pub(super) fn is_hint_metadata(kind: &str) -> bool {
     lists(KINDS, kind)
 }
 
-pub(super) fn is_hint_flag(key: &str) -> bool {
+pub(super) fn is_hint_flag(key: &str, value: Option<u64>) -> bool {
+    /// Its code finds its data as a kernel's does.
+    const KERNEL_MODEL: (&str, Option<u64>) = ("Code Model", Some(2));
     const KEYS: [&str; 31] = [
         "branch-target-enforcement",
         "CG Profile",
@@ -194,5 +196,5 @@ pub(super) fn is_hint_flag(key: &str) -> bool {
         "Virtual Function Elim",
         "wchar_size",
     ];
-    KEYS.contains(&key)
+    KEYS.contains(&key) && (key, value) != KERNEL_MODEL
 }

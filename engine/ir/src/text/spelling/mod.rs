@@ -50,7 +50,7 @@ pub(crate) fn library_builtin(name: &str) -> Option<Builtin> {
 }
 
 /// The C function that an instruction calls.
-pub(super) fn library_name(op: Op, result: Type) -> Option<&'static str> {
+pub(crate) fn library_name(op: Op, result: Type) -> Option<&'static str> {
     let entry = LIBRARY.iter().find(|entry| Op::Builtin(entry.1) == op);
     entry.filter(|_| result != Type::Void).map(|entry| entry.0)
 }
