@@ -15,6 +15,8 @@ use std::{env, fs};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::Signal;
 
+use phizz_ir::{Builtin, Function, Module, Node, Op};
+
 use super::diagnose::lack_of_space;
 use super::keeper::{Keeper, Order};
 use crate::case::Case;
@@ -61,8 +63,23 @@ impl Limits {
     }
 
     pub(super) fn seconds(self, batch: &[Case]) -> u64 {
-        self.seconds_for(batch.iter().map(|case| case.module.instruction_count()))
+        self.seconds_for(batch.iter().map(|case| expanded_size(&case.module)))
     }
+}
+
+/// The instructions of a module, once each short copy or fill of memory has one for each byte.
+fn expanded_size(module: &Module) -> usize {
+    const LONGEST_UNROLLED: u128 = 1024;
+    let bytes = |function: &Function, node: &Node| match node.op {
+        Op::Builtin(Builtin::Memcpy | Builtin::Memmove | Builtin::Memset) => {
+            function.constant_bits(node.operands[2]).filter(|&length| length <= LONGEST_UNROLLED)
+        }
+        _ => None,
+    };
+    let each = module.functions.values().flat_map(|function| {
+        function.all_instructions().map(move |it| 1 + bytes(function, &function[it]).unwrap_or(0))
+    });
+    each.sum::<u128>() as usize
 }
 
 pub struct Run {
