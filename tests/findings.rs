@@ -53,6 +53,56 @@ fn a_fault_of_lanes_or_of_expansion_is_one_finding_in_its_pass() {
     }
 }
 
+/// The wrong remainder sends one lane round a loop or out of bounds, and another lane shows it.
+#[test]
+fn a_pass_is_blamed_for_what_one_lane_does_to_its_wave() {
+    const PROGRAM: &str = "; target: wave32
+; run: @f(0, 0)
+; run: @f(7, 1)
+define void @f(i32 %x, i32 %least) {
+entry:
+  %odd = urem i32 %x, 2
+  br label %loop
+loop:
+  %done = icmp uge i32 %least, %odd
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+";
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.ll"), PROGRAM).unwrap();
+    let (_, report) = run(folder.path(), &format!("reduce in.ll -o out.ll --plant {}", FIVE[0]));
+    assert_eq!(report["finding"]["pass"], "fold", "{report:#}");
+}
+
+#[test]
+fn the_allocator_is_not_blamed_for_code_that_it_was_given_wrong() {
+    const PROGRAM: &str = "; target: wave32
+; run: @f(0, false)
+define i32 @f(i32 %x, i1 %again) {
+entry:
+  br label %loop
+loop:
+  br i1 %again, label %body, label %skip
+body:
+  %same = icmp eq i32 %x, %x
+  br i1 %again, label %loop, label %leave
+leave:
+  br label %exit
+exit:
+  %result = zext i1 %same to i32
+  ret i32 %result
+skip:
+  ret i32 0
+}
+";
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.ll"), PROGRAM).unwrap();
+    let (_, report) = run(folder.path(), "check in.ll --plant lane-exit-phi-folded");
+    assert_eq!(report["findings"][0]["pass"], "lane-phis", "{report:#}");
+}
+
 /// The reference cannot run what folding makes of one of these programs.
 #[test]
 fn one_fault_does_not_confuse_the_blame_of_another() {

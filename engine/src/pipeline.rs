@@ -119,7 +119,7 @@ fn generate_code<T: Isa>(module: Module, context: &mut Context) -> Result<Compil
         let Selected { mut function, ops, needs } = select::<T>(&module, source, context);
         context.trace.pass = "regalloc";
         let flow = Flow::new(&function);
-        allocate(&source.name, &mut function, &flow, &banks, context)?;
+        allocate(&source.name, "select", &mut function, &flow, &banks, context)?;
         let frame = Frame::new(&function, &needs, convention, context);
         functions.push(Allocated { function, ops, flow, frame });
     }

@@ -6,6 +6,7 @@
 
 mod check;
 mod colour;
+mod input;
 mod liveness;
 mod lower;
 mod penalty;
@@ -92,8 +93,10 @@ pub struct Allocation {
 }
 
 /// Replaces the virtual registers of the function called `name`, given one bank for each class.
+/// `maker` is the pass that built it, which is blamed if that was wrong already.
 pub fn allocate(
     name: &str,
+    maker: &'static str,
     function: &mut Function,
     flow: &Flow,
     banks: &[Bank],
@@ -123,7 +126,13 @@ pub fn allocate(
         });
     }
     let Some(original) = original else { return Ok(()) };
-    check::check(&original, function, &flow.graph, banks).map_err(|message| context.broken(message))
+    check::check(&original, function, &flow.graph, banks).map_err(|message| {
+        if input::is_strict(&original, &flow.graph) {
+            return context.broken(message);
+        }
+        let message = "a value is read where its definition does not dominate".into();
+        Error::Invariant { pass: maker, message }
+    })
 }
 
 /// Spills what the bank cannot hold, and returns the liveness of the rest.

@@ -32,7 +32,8 @@ impl Allocation {
         let banks: Vec<_> =
             Class::VARIANTS.iter().map(|&class| convention.bank(class, 4)).collect();
         let (mut allocated, flow) = (original.clone(), Flow::new(&original));
-        allocate("f", &mut allocated, &flow, &banks, context).expect("the checker accepts it");
+        allocate("f", "select", &mut allocated, &flow, &banks, context)
+            .expect("the checker accepts it");
         Allocation { original, allocated, flow, banks }
     }
 

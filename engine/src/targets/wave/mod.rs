@@ -121,8 +121,8 @@ pub fn generate_code(
         context.trace.pass = "regalloc";
         let Streams { ops, functions: mut both, .. } = streams;
         let (logical_flow, flow) = (Flow::new(&both.vector), Flow::new(&both.scalar));
-        allocate(&function.name, &mut both.vector, &logical_flow, banks, context)?;
-        allocate(&function.name, &mut both.scalar, &flow, banks, context)?;
+        allocate(&function.name, "select", &mut both.vector, &logical_flow, banks, context)?;
+        allocate(&function.name, "lane-phis", &mut both.scalar, &flow, banks, context)?;
         let lanes = context.options.target.lanes().expect("the target is a wave");
         let slots =
             Slots::new(&both, object_bytes, lanes).map_err(|cause| refusal(function, cause))?;

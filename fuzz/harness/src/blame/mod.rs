@@ -125,9 +125,23 @@ impl Replay {
         false
     }
 
+    /// The trial on which to judge the IR's passes. A lane that goes astray can hang its whole wave
+    /// or write over another's memory, so the trial that shows a failure need not be its cause.
+    fn suspect(&self, case: &Case, shown_by: usize) -> usize {
+        let (Some((_, last)), Some(_)) = (self.stages().last(), self.options.target.lanes()) else {
+            return shown_by;
+        };
+        let refinement = |&trial: &usize| refines::check(case, trial, last);
+        if refinement(&shown_by) != Refinement::Holds {
+            return shown_by;
+        }
+        // Of equals the last is taken.
+        (0..case.trials.len()).chain([shown_by]).max_by_key(refinement).unwrap_or(shown_by)
+    }
+
     /// The first IR pass whose output is wrong on a trial.
     fn wrong_stage(&self, case: &Case, failure: &Failure, tester: &mut Tester) -> Option<Pass> {
-        let (stages, trial) = (self.stages(), failure.trial?);
+        let (stages, trial) = (self.stages(), self.suspect(case, failure.trial?));
         let mut fails_after = |count: usize| {
             let passes = Some(stages[..count].iter().map(|stage| stage.0).collect());
             let problem = problem_with(case, &Options { passes, ..self.options.clone() }, tester);
