@@ -85,6 +85,7 @@ pub fn measure() {
             }
             let is_excused = !alone.contains(&false);
             let is_hidden = !excuses(&[known, new]).contains(&false);
+            eprintln!("{known} and {new} on {target}: hidden {is_hidden}, excused {is_excused}");
             if is_hidden {
                 misses.push(format!("`{known}` hides `{new}` on {target}, with seed {fresh}."));
             }

@@ -29,6 +29,24 @@ fn a_known_fault_is_excused_and_hides_no_other_in_its_pass() {
     }
 }
 
+/// The first pair differs only in the sort of operation. In the second, the known fault has several
+/// symptoms, and the new one needs all that it does.
+#[test]
+fn faults_that_need_the_same_rules_do_not_excuse_each_other() {
+    for (target, known, new) in [
+        ("sve", "sve-all-same-no-shift", "sve-all-same-reversed"),
+        ("x86-64", "mem-bypass-leak", "mem-take-not-a-kill"),
+    ] {
+        let desk = Desk::new();
+        let fuzz = |faults: &str, options: &str| {
+            desk.run(&format!("fuzz --target {target} --plant {faults} --programs 1000 {options}"))
+        };
+        assert_eq!(fuzz(known, "--seed 21 --out known").0, 1);
+        let both = fuzz(&format!("{known},{new}"), "--seed 22 --known known").1;
+        assert!(excuses(&both).contains(&true) && excuses(&both).contains(&false), "{both:#}");
+    }
+}
+
 #[test]
 fn what_was_not_reduced_neither_excuses_nor_is_excused() {
     let desk = Desk::new();

@@ -222,6 +222,14 @@ impl<'a> Groups<'a> {
             false => 0,
         };
         let known = self.known(&sighting.blame);
+        // A program may have two bugs, and a path that ends at a listed one says nothing of the other.
+        let listed = self.listed.marks(compiler.name(), class);
+        let has_slipped = |other: &Minimal| {
+            let mut keys = listed.iter().filter_map(|marks| marks.key());
+            keys.any(|key| {
+                other.blame.features.contains(key) && !minimal.blame.features.contains(key)
+            })
+        };
         let mut traits = |minimal: &Minimal, tester: &Tester| {
             let names = traits::of(minimal, &sighting.failure, tester.compiler, target);
             self.frequencies.of(&names, class, compiler, target)
@@ -232,7 +240,7 @@ impl<'a> Groups<'a> {
                 break;
             }
             let other = sighting.detour(number, &known, tester).minimise(&known, true, tester)?;
-            if other.is_reduced && other.blame.class == *class {
+            if other.is_reduced && other.blame.class == *class && !has_slipped(&other) {
                 example.add(traits(&other, tester));
             }
         }

@@ -125,6 +125,19 @@ impl Replay {
         false
     }
 
+    /// What goes wrong first in the lane masks, without the run that shows it.
+    #[cfg(feature = "verify")]
+    fn lane_refutation(&self, case: &Case) -> Option<String> {
+        let verdict = crate::prove::prove_lanes_with(case, &self.options)?;
+        let phizz_verify::Verdict::Refuted(failure) = verdict else { return None };
+        failure.detail.split(';').next().map(crate::verdict::generalise)
+    }
+
+    #[cfg(not(feature = "verify"))]
+    fn lane_refutation(&self, _: &Case) -> Option<String> {
+        None
+    }
+
     /// The trial on which to judge the IR's passes. A lane that goes astray can hang its whole wave
     /// or write over another's memory, so the trial that shows a failure need not be its cause.
     fn suspect(&self, case: &Case, shown_by: usize) -> usize {
