@@ -90,6 +90,7 @@ fn system_v() -> Convention {
         condition_bits: 0x8d5,
         controls: vec![
             Control::new("the direction flag", RFLAGS, 0x400, 0),
+            Control::new("the alignment check flag", RFLAGS, 0x4_0000, 0),
             Control::new("a control bit of MXCSR", MXCSR, 0xffc0, 0x1f80),
             Control::new("the x87 control word", FPCW, 0x1f3f, 0x37f),
             Control::new("the x87 register stack", FPTAG, 0xffff, 0xffff),

@@ -41,6 +41,8 @@ pub enum Fault {
     #[error("the callee-saved register {register} was not preserved")]
     #[strum(serialize = "clobbered-register")]
     ClobberedScalableRegister { register: String },
+    #[error("the function at code offset {offset:#x} did not return its `sret` pointer in rax")]
+    LostResultPointer { offset: u64 },
     #[error("{control} was left changed")]
     ChangedControl { control: &'static str },
     #[error("the stack pointer is off by {bytes} bytes after the return")]
@@ -72,6 +74,7 @@ impl Fault {
             Fault::MisalignedAccess { .. }
                 | Fault::LoadBelowStack { .. }
                 | Fault::ClobberedScalableRegister { .. }
+                | Fault::LostResultPointer { .. }
                 | Fault::MisalignedStack
                 | Fault::MisalignedStackAccess
                 | Fault::IllegalInstruction { .. }

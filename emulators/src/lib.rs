@@ -67,6 +67,8 @@ pub struct Image {
     pub functions: Vec<u64>,
     /// Those of them that must keep z8 to z23 and p4 to p15, under the SVE calling convention.
     pub vector_functions: Vec<u64>,
+    /// Those that take a pointer for their result first, and on x86-64 must give it back in `rax`.
+    pub result_pointer_functions: Vec<u64>,
 }
 
 /// An integer or a pointer. The machine holds junk above its low `width` bits.

@@ -3,7 +3,7 @@
 use disarm64::InsnOpcode;
 use disarm64_defn::InsnFeatureSet;
 
-use super::{PRIVILEGED, SYSTEM_CALL, UNDEFINED};
+use super::{PRIVILEGED, SYSTEM_CALL, THREAD_STATE, UNDEFINED};
 use crate::Fault;
 use crate::word::Word;
 
@@ -17,6 +17,8 @@ pub fn check(word: u32, offset: u64) -> Result<(), Fault> {
         0xd400_0001 => SYSTEM_CALL,
         0xd440_0000 => "it calls a debugger",
         _ if is_privileged(word) => PRIVILEGED,
+        // `msr tpidr_el0`
+        _ if word.0 & !31 == 0xd51b_d040 => THREAD_STATE,
         _ if !is_beyond_decoder(word) && disarm64::decoder::decode(word.0).is_none() => UNDEFINED,
         _ if has_clashing_registers(word) => "its registers overlap, so it is unpredictable",
         _ if loads_below_stack(word) => return Err(Fault::LoadBelowStack { offset }),
@@ -64,6 +66,9 @@ fn is_privileged(word: Word) -> bool {
             (3, 3, 4) => (column, last) == (2, 1),
             // Linux lets it read the identification registers.
             (3, 0, 0) => !is_read,
+            // It may only read the timers and `tpidrro_el0`.
+            (3, 3, 14) => !is_read,
+            (3, 3, 13) => !is_read && (column, last) == (0, 3),
             // The guarded control stack's instructions.
             (1, 0, 7) if column == 7 => false,
             _ => group != 0 && level != 3,

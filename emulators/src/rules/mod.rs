@@ -12,6 +12,7 @@ use crate::{Architecture, Fault};
 
 pub const UNDEFINED: &str = "the architecture does not define it";
 const PRIVILEGED: &str = "it is privileged";
+const THREAD_STATE: &str = "it changes a register that belongs to the thread";
 const SYSTEM_CALL: &str = "it is a system call";
 
 /// The fault for an instruction that a processor would not run. `code` starts with it, at `offset`.

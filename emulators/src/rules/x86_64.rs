@@ -2,7 +2,7 @@
 
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 
-use super::{PRIVILEGED, SYSTEM_CALL, UNDEFINED};
+use super::{PRIVILEGED, SYSTEM_CALL, THREAD_STATE, UNDEFINED};
 use crate::Fault;
 
 /// The bytes below the stack pointer that a signal leaves alone.
@@ -18,6 +18,7 @@ pub fn check(code: &[u8], offset: u64) -> Result<usize, Fault> {
         Mnemonic::INVALID => UNDEFINED,
         Mnemonic::Syscall | Mnemonic::Sysenter | Mnemonic::Int => SYSTEM_CALL,
         _ if is_privileged(&instruction) => PRIVILEGED,
+        _ if changes_segment(&instruction) => THREAD_STATE,
         _ if loads_below_stack(&instruction) => return Err(Fault::LoadBelowStack { offset }),
         _ => return Ok(instruction.len()),
     };
@@ -63,6 +64,15 @@ fn is_privileged(instruction: &Instruction) -> bool {
         In | Insb | Insw | Insd | Out | Outsb | Outsw | Outsd => true,
         Lgdt | Lidt | Lldt | Ltr | Lmsw | Rdmsr | Wrmsr => true,
         Sysret | Sysretq | Sysexit | Sysexitq => true,
+        _ => false,
+    }
+}
+
+fn changes_segment(instruction: &Instruction) -> bool {
+    use Mnemonic::*;
+    match instruction.mnemonic() {
+        Mov | Pop => (Register::ES..=Register::GS).contains(&instruction.op0_register()),
+        Wrfsbase | Wrgsbase | Lfs | Lgs | Lss => true,
         _ => false,
     }
 }

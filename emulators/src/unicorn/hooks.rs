@@ -2,6 +2,7 @@
 
 use unicorn_engine::{HookType, MemType, Prot, RegisterARM64, TlbEntry, Unicorn, uc_error};
 
+use super::returns::{self, Authentication, PointerCall};
 use super::screen;
 use crate::convention::{Convention, Register};
 use crate::memory::Memory;
@@ -17,6 +18,8 @@ pub struct State {
     pub fuel: u64,
     /// One for each byte of code.
     pub marks: Vec<Mark>,
+    /// Innermost last.
+    pub pointer_calls: Vec<PointerCall>,
     /// Why a hook stopped the run.
     pub stop: Option<Stop>,
 }
@@ -25,6 +28,8 @@ pub struct State {
 pub struct Mark {
     /// Whether a function starts here.
     pub is_entry: bool,
+    /// Whether that function must return its first argument.
+    pub returns_pointer: bool,
     /// Whether a block that starts here has passed the screen.
     is_screened: bool,
 }
@@ -90,6 +95,12 @@ fn enter_block(
         return stop(cpu, Stop::OutOfFuel);
     }
     state.fuel -= 1;
+    if state.pointer_calls.last().is_some_and(|call| call.return_address == address)
+        && let Err(fault) = returns::leave(cpu)
+    {
+        return stop(cpu, Stop::Fault(fault));
+    }
+    let state = cpu.get_data_mut();
     let offset = state.memory.layout().code_offset(address);
     let Some(mark) = state.marks.get_mut(offset as usize) else { return };
     if !mark.is_screened {
@@ -101,15 +112,23 @@ fn enter_block(
         }
         mark.is_screened = true;
     }
+    let mark = *mark;
+    if mark.returns_pointer {
+        returns::enter(cpu, offset);
+    }
     if mark.is_entry && cpu.reg_read(stack_pointer).is_ok_and(|stack| stack % 16 != pushed) {
         stop(cpu, Stop::Fault(Fault::MisalignedStack));
     }
 }
 
-/// Runs before an AArch64 instruction. Unicorn lets a misaligned stack pointer or `ldar` pass.
-pub fn check_alignment(cpu: &mut Unicorn<State>, address: u64, _size: u32) {
+/// Runs before an AArch64 instruction. Unicorn lets a misaligned stack pointer or `ldar` pass, and
+/// signs no return address.
+pub fn watch_instruction(cpu: &mut Unicorn<State>, address: u64, _size: u32) {
     let code = cpu.get_data_mut().memory.tail(address, Access::Fetch).ok();
     let word = code.and_then(|code| code.first_chunk().copied()).map(u32::from_le_bytes);
+    if let Some(authentication) = word.and_then(Authentication::of) {
+        return authentication.run(cpu);
+    }
     let read = |register: Register| cpu.reg_read(register).expect("the register exists");
     let fault = match word.and_then(Alignment::of) {
         Some(Alignment::Stack) if read(RegisterARM64::SP.into()) % 16 != 0 => {

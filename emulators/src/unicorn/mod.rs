@@ -5,6 +5,7 @@
 //! `until` address would be translated afresh for every call. Runtime functions are halts too.
 
 mod hooks;
+mod returns;
 mod screen;
 
 use unicorn_engine::{Arch, Context, ControlType, Mode, RegisterX86, TlbType, UcHookId, uc_error};
@@ -52,7 +53,14 @@ impl UnicornExecutor {
         let mut memory = Memory::new()?;
         let halts = convention.halt.repeat(PAGE / convention.halt.len());
         memory.place(Region::Runtime, &halts, &halts);
-        let state = State { architecture, memory, fuel: 0, marks: Vec::new(), stop: None };
+        let state = State {
+            architecture,
+            memory,
+            fuel: 0,
+            marks: Vec::new(),
+            pointer_calls: Vec::new(),
+            stop: None,
+        };
         let mut cpu = match architecture {
             Architecture::X86_64 => Cpu::new_with_data(Arch::X86, Mode::MODE_64, state)?,
             _ => Cpu::new_with_data(Arch::ARM64, Mode::LITTLE_ENDIAN, state)?,
@@ -117,6 +125,7 @@ impl Processor for UnicornExecutor {
     fn prepare(&mut self, call: &Call, junk: &'static [u8]) {
         let state = self.cpu.get_data_mut();
         state.fuel = call.fuel;
+        state.pointer_calls.clear();
         state.memory.reset(&self.globals, call.buffers, junk);
         if state.memory.take_shrunk() {
             self.cpu.ctl_flush_tlb().expect("the TLB can be flushed");
@@ -169,9 +178,16 @@ impl Executor for UnicornExecutor {
                 mark.is_entry = true;
             }
         }
-        if self.architecture == Architecture::AArch64 {
+        if self.architecture == Architecture::X86_64 {
+            for &function in &image.result_pointer_functions {
+                if let Some(mark) = state.marks.get_mut(image.layout.code_offset(function) as usize)
+                {
+                    mark.returns_pointer = true;
+                }
+            }
+        } else {
             for (first, last) in screen::watched_functions(image) {
-                let hook = self.cpu.add_code_hook(first, last, hooks::check_alignment);
+                let hook = self.cpu.add_code_hook(first, last, hooks::watch_instruction);
                 self.watches.push(hook.expect("code can be hooked"));
             }
         }

@@ -2,6 +2,7 @@
 //!
 //! Code may hold data, so only a block that is about to run is decoded, and only once.
 
+use super::returns::Authentication;
 use crate::rules::{aarch64, x86_64};
 use crate::{Architecture, Fault, Image};
 
@@ -32,13 +33,15 @@ pub fn check_block(
     Ok(())
 }
 
-/// The first and last address of each AArch64 function whose accesses need a check of alignment.
+/// The first and last address of each AArch64 function whose accesses need a check of alignment, or
+/// that signs its return address.
 pub fn watched_functions(image: &Image) -> Vec<(u64, u64)> {
     let base = image.layout.base(crate::Region::Code);
     let mut starts = Vec::from_iter(image.functions.iter().copied().chain([base]));
     starts.sort_unstable();
     let words = (base..).step_by(4).zip(image.code.as_chunks().0);
-    let risky = words.filter(|&(_, &word)| aarch64::may_misalign(u32::from_le_bytes(word)));
+    let is_risky = |word| aarch64::may_misalign(word) || Authentication::of(word).is_some();
+    let risky = words.filter(|&(_, &word)| is_risky(u32::from_le_bytes(word)));
     let function = |(address, _)| {
         let next = starts.partition_point(|&start| start <= address);
         let end = base + image.code.len() as u64;

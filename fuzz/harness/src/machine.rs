@@ -9,6 +9,7 @@ use crate::case::Case;
 use crate::compiler::Compiler;
 use crate::loader::{self, Linked, LoadError};
 use crate::oracle::confirm::Second;
+use crate::oracle::declared::{Filling, Variation};
 use crate::oracle::{self, Convention};
 use crate::verdict::{Failure, Kind, Problem, Verdict};
 use crate::watch::{self, Phase};
@@ -87,16 +88,39 @@ impl Machine {
             let message = "position-independent code has an absolute address of 32 bits";
             return Err(Failure::from_message(Kind::IllegalCode, message).into());
         }
+        self.install(&linked);
+        Ok(Loaded { linked, convention, is_confirmed: compiler.as_engine().is_none() })
+    }
+
+    fn install(&mut self, linked: &Linked) {
         watch::during(Phase::Emulator, || match &mut self.first {
             First::Calls(executor) => executor.load(&linked.image),
             First::Waves(executor) => executor.load(&linked.image),
         });
         self.second.unload();
-        Ok(Loaded { linked, convention, is_confirmed: compiler.as_engine().is_none() })
     }
 
     pub fn judge(&mut self, case: &Case, loaded: &Loaded) -> Verdict {
-        let Loaded { ref linked, convention, is_confirmed } = *loaded;
+        let mut verdict = self.judge_installed(case, &loaded.linked, loaded);
+        for filling in Filling::ALL {
+            if verdict.problem.is_none()
+                && let Some(variation) = Variation::of(case, &loaded.linked, filling)
+            {
+                self.install(&variation.linked);
+                let varied = self.judge_installed(&variation.case, &variation.linked, loaded);
+                self.install(&loaded.linked);
+                verdict.is_disputed = varied.is_disputed;
+                verdict.problem = varied.problem.map(|problem| match problem {
+                    Problem::Failure(failure) => variation.explain(failure).into(),
+                    skip => skip,
+                });
+            }
+        }
+        verdict
+    }
+
+    fn judge_installed(&mut self, case: &Case, linked: &Linked, loaded: &Loaded) -> Verdict {
+        let Loaded { convention, is_confirmed, .. } = *loaded;
         watch::during(Phase::Emulator, || match &mut self.first {
             First::Calls(executor) => {
                 let second = is_confirmed.then_some(&mut self.second);

@@ -39,7 +39,9 @@ fn assemble_for(target: Target, text: &str) -> Vec<u8> {
         Target::X86_64 => (["-triple=x86_64-linux", "-mattr="], ".intel_syntax noprefix"),
         _ => (["-triple=aarch64-linux", "-mattr=+all"], ""),
     };
-    let text = format!("{syntax}\n.type f,@function\n{text}\n");
+    let text = format!(
+        "{syntax}\n.globl f, g, written, other, zeros, record\n.type f,@function\n{text}\n"
+    );
     let mut command = Command::new("llvm-mc-22");
     command.args(options).arg("-filetype=obj").stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut child = command.spawn().expect("llvm-mc-22 is needed; `./run test` installs it");
@@ -125,6 +127,9 @@ fn each_planted_fault_is_rejected() {
         ("mov rcx, cr0", "illegal-code"),
         ("syscall", "illegal-code"),
         ("std", "wrong-code: changed control"),
+        ("pushfq; or dword ptr [rsp], 0x40000; popfq", "wrong-code: changed control"),
+        ("wrgsbase rdi", "illegal-code"),
+        ("xor ecx, ecx; mov fs, ecx", "illegal-code"),
         ("push 0x9f80; ldmxcsr [rsp]; pop rcx", "wrong-code: changed control"),
         ("movq mm0, rax", "wrong-code: changed control"),
         ("mov [rsp-136], rax; mov rax, [rsp-136]", "wrong-code: load below stack"),
@@ -192,6 +197,8 @@ fn what_aarch64_hardware_refuses_is_a_finding() {
         ("mov x1, sp; .inst 0xf8408421", failed, "illegal-code"), // ldr x1, [x1], 8
         ("mrs x1, sctlr_el1", failed, "illegal-code"),
         ("msr daifset, 2", failed, "illegal-code"),
+        ("msr tpidr_el0, xzr", failed, "illegal-code"),
+        ("msr cntv_ctl_el0, xzr", failed, "illegal-code"),
         ("svc 0", failed, "illegal-code"),
         ("hlt 0xf000", failed, "illegal-code"),
         ("udot v0.4s, v1.16b, v2.16b; .inst 0xffffffff", failed, "illegal-code"),
@@ -258,7 +265,7 @@ fn an_initialiser_is_compared_wherever_other_code_could_read_it() {
         }";
     let right = "f: lea rax, [rip+given]; ret; .section .rodata; .Ltext: .byte 1, 2
         .data; own: .byte 3, 4; given: .byte 5; zeros: .byte 0, 0
-        record: .byte 6, 90; .short 91; .long 7; .quad .Ltext; .quad zeros";
+        .balign 16; record: .byte 6, 90; .short 91; .long 7; .quad .Ltext; .quad zeros";
     for (old, new, is_wrong) in [
         ("90", "92", false),
         ("91", "92", false),
@@ -288,6 +295,12 @@ fn a_declared_global_is_supplied_and_compared() {
     for (global, code, status) in [
         ("external global i8", code.into(), Status::Agreed),
         ("external global i8", code.replace("dil", "sil"), Status::Failed),
+        ("external global i8", code.replace("mov al, [rcx]", "mov al, 0"), Status::Failed),
+        (
+            "external global i8",
+            code.replace("mov al, [rcx]", "mov al, [rcx]; and al, 3"),
+            Status::Failed,
+        ),
         ("available_externally global i8 7", code.into(), Status::Skipped),
     ] {
         let program = format!(
@@ -295,6 +308,145 @@ fn a_declared_global_is_supplied_and_compared() {
         );
         let object = assemble_for(Target::X86_64, &code);
         assert_eq!(judge_on(Target::X86_64, &program, object, &[]).0, status, "{global}: {code}");
+    }
+}
+
+/// The code must agree, and after each edit must fail with the edit's symptom.
+fn rejects_edits(target: Target, program: &str, code: &str, edits: &[[&str; 3]]) {
+    let judge = |code: &str| judge_on(target, program, assemble_for(target, code), &[]);
+    assert_eq!(judge(code), (Status::Agreed, String::new()), "{code}");
+    for [old, new, symptom] in edits {
+        let (status, signature) = judge(&code.replace(old, new));
+        assert!(status == Status::Failed && signature.contains(symptom), "{new}: {signature}");
+    }
+}
+
+#[test]
+fn a_declared_global_also_holds_numbers_that_are_fit_for_an_index() {
+    let program = "
+        @g = external constant i64
+        define i8 @f(ptr %p) {
+          %index = load i64, ptr @g
+          %place = getelementptr inbounds i8, ptr %p, i64 %index
+          %byte = load i8, ptr %place
+          ret i8 %byte
+        }";
+    let code = "f: mov rcx, [rip+g]; mov al, [rdi+rcx]; ret";
+    rejects_edits(Target::X86_64, program, code, &[["+rcx", "", "wrong result"]]);
+}
+
+#[test]
+fn each_pointer_is_null_on_some_input() {
+    let program = "
+        define i8 @f(ptr %a, ptr %b, ptr %c, ptr %d, i64 %length) {
+          call void @llvm.memset.p0.i64(ptr %d, i8 0, i64 %length, i1 false)
+          %held = load ptr, ptr %a
+          %none = icmp eq ptr %held, null
+          %byte = zext i1 %none to i8
+          ret i8 %byte
+        }
+        declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)";
+    let code = "f: mov r9, rdi; mov r10, rcx; mov rdi, rcx; mov rcx, r8; xor eax, eax; rep stosb
+        cmp qword ptr [r9], 0; sete al; nop; ret; 1: ud2";
+    let edits = [
+        ["nop", "test rsi, rsi; jz 1f", "trap"],
+        ["nop", "test rdx, rdx; jz 1f", "trap"],
+        ["nop", "test r10, r10; jz 1f", "trap"],
+        ["nop", "jz 1f", "trap"],
+    ];
+    rejects_edits(Target::X86_64, program, code, &edits);
+    let program = "define i1 @f(ptr %p, ptr %q) { %same = icmp eq ptr %p, %q ret i1 %same }";
+    let code = "f: cmp rdi, rsi; sete al; nop; ret; 1: ud2";
+    rejects_edits(Target::X86_64, program, code, &[["nop", "or rdi, rsi; jz 1f", "trap"]]);
+}
+
+#[test]
+fn an_exported_function_returns_its_result_pointer() {
+    let program = "define void @f(ptr sret(i8) %p) { store i8 1, ptr %p ret void }";
+    for call in ["jmp f", "push rax; call f; pop rcx; ret"] {
+        let code = format!(
+            "f: mov rax, rdi; mov byte ptr [rdi], 1; ret; .size f, .-f
+            .globl wrapper.f; wrapper.f: {call}"
+        );
+        let edits = ["nop", "mov eax, edi"].map(|new| ["mov rax, rdi", new, "lost result pointer"]);
+        rejects_edits(Target::X86_64, program, &code, &edits);
+        for free in ["define internal", "define swiftcc"] {
+            let object = assemble_for(Target::X86_64, &code.replace("mov rax, rdi", "nop"));
+            let found = judge_on(Target::X86_64, &program.replace("define", free), object, &[]);
+            assert_eq!(found.0, Status::Agreed, "{free}");
+        }
+    }
+}
+
+#[test]
+fn symbols_keep_their_promises_to_other_objects() {
+    let program = "
+        @variable = global i8 1, align 64
+        @shared = common global i8 0, align 8
+        @own = internal global i8 2, align 64
+        @given = internal global i8 3, align 4
+        define ptr @f() { %v = load i8, ptr @own %w = load i8, ptr @shared ret ptr @given }";
+    let code = "f: lea rax, [rip+given]; ret; .comm shared, 1, 8
+        .data; .balign 64; .globl variable; variable: .byte 1; own: .byte 2; .balign 4; given: .byte 3";
+    let edits = [
+        [".globl variable;", "", "lost export"],
+        [".globl variable; variable:", "", "lost export"],
+        [".balign 64", ".balign 32", "misaligned global"],
+        [".balign 64", ".balign 64; .zero 32", "misaligned global"],
+        ["1, 8", "1, 4", "misaligned global"],
+        [".balign 4;", "", "misaligned global"],
+        [".data", ".section .rodata", "read-only variable"],
+        [".data", ".section .data.rel.ro, \"aw\"", "read-only variable"],
+    ];
+    rejects_edits(Target::X86_64, program, code, &edits);
+    let object = assemble_for(Target::X86_64, &code.replace("f:", "h:"));
+    let found = judge_on(Target::X86_64, &program.replace("@f", "@h"), object, &[]);
+    assert!(found.1.contains("lost export"), "{found:?}");
+    // This convention decorates the name.
+    let object = assemble_for(Target::X86_64, ".globl wrapper.h; wrapper.h: ret");
+    let program = "define x86_vectorcallcc void @h() { ret void }";
+    assert_eq!(judge_on(Target::X86_64, program, object, &[]).0, Status::Agreed);
+}
+
+#[test]
+fn data_has_no_more_alignment_than_it_asks_for() {
+    for (global, data) in [
+        ("external global [32 x i8]", ""),
+        ("global [32 x i8] zeroinitializer", ".bss; .balign 8; g: .zero 32"),
+        ("constant [32 x i8] zeroinitializer", ".section .rodata; .balign 8; g: .zero 32"),
+    ] {
+        let program =
+            format!("@g = {global}, align 8 define i8 @f() {{ %v = load i8, ptr @g ret i8 %v }}");
+        let code =
+            format!("f: lea rcx, [rip+g]; mov al, [rcx]; test cl, 7; jnz 1f; ret; 1: ud2; {data}");
+        rejects_edits(Target::X86_64, &program, &code, &[["cl, 7", "cl, 15", "trap"]]);
+    }
+}
+
+#[test]
+fn a_signed_return_address_must_be_authenticated() {
+    let program = "define i64 @f(i64 %x) { ret i64 %x }";
+    let code = "f: paciasp; stp x29, x30, [sp, -16]!; ldp x29, x30, [sp], 16; autiasp; ret";
+    let edits = [
+        ["autiasp", "nop", "wild access"],
+        ["paciasp", "nop", "wild access"],
+        ["autiasp", "autibsp", "wild access"],
+        [
+            "ldp x29, x30, [sp], 16; autiasp",
+            "ldp x29, x30, [sp]; autiasp; add sp, sp, 16",
+            "wild access",
+        ],
+    ];
+    let judge =
+        |code: &str| judge_on(Target::AArch64, program, assemble_for(Target::AArch64, code), &[]);
+    for [old, new, symptom] in edits {
+        // QEMU's keys are random, and its signatures short, so now and then it disputes the fault.
+        let found = judge(&code.replace(old, new));
+        assert!(found.0 == Status::Skipped || found.1.contains(symptom), "{new}: {found:?}");
+    }
+    for right in [code, "f: pacibsp; autibsp; ret", "f: paciasp; xpaclri; ret", "f: paciasp; retaa"]
+    {
+        assert_eq!(judge(right).0, Status::Agreed, "{right}");
     }
 }
 

@@ -96,7 +96,12 @@ fn each_planted_fault_is_found() {
             "wrong result",
             "in lane",
         ),
-        ("s_not_b64 exec, exec; global_store_byte v[2:3], v7, off", "stray write", "in lane"),
+        // The lanes whose pointer is null stay off.
+        (
+            "s_not_b64 exec, exec; v_cmpx_ne_u32 0, v3; global_store_byte v[2:3], v7, off",
+            "stray write",
+            "in lane",
+        ),
         ("global_store_byte v[2:3], v6, off", "wrong memory", "in lane"),
         ("global_store_byte v[2:3], v6, off offset:-17", "", "in lane"),
         ("global_store_byte v6, v7, s[4:5] offset:3", "stray write", "byte 3"),

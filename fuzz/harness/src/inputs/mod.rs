@@ -5,6 +5,7 @@
 //! depends only on the module, so a check repeats exactly.
 
 mod draw;
+mod nulls;
 mod repair;
 
 use phizz_ir::FunctionId;
@@ -20,6 +21,7 @@ use crate::case::Trial;
 const ENOUGH: usize = 16;
 const FEWEST: usize = 3;
 const MOST_REPAIRS: u32 = 60;
+const NULL_MODELS: usize = 4;
 
 /// A stage of the search. The later ones are for functions that run for long on every input.
 struct Round {
@@ -68,6 +70,7 @@ pub fn search(interpreter: &mut Interpreter, function: FunctionId, budget: u64) 
         }
     }
     search.try_extremes();
+    search.try_nulls();
     let Search { mut trials, open_trials, stops, drawer, interpreter, .. } = search;
     interpreter.limits = limits;
     let missing = ENOUGH.saturating_sub(trials.len());
@@ -173,13 +176,31 @@ impl Search<'_, '_> {
         };
         self.interpreter.limits.steps = ROUNDS[0].steps;
         for input in self.drawer.extreme_pairs(&model.input) {
-            if let Ok(trial) = self.attempt(input)
-                && !has_open_result(&trial.expected)
-                && self.seen.insert(trial.input.clone())
-            {
-                self.trials.push(trial);
-            }
+            self.offer(input);
         }
+    }
+
+    /// Adds inputs with a null pointer in each place. Whether the function is defined on one may
+    /// depend on the other arguments, so several trials serve as models.
+    fn try_nulls(&mut self) {
+        if self.is_spent() {
+            return;
+        }
+        self.interpreter.limits.steps = ROUNDS[0].steps;
+        let trials = self.trials.iter().chain(&self.open_trials);
+        let models = Vec::from_iter(trials.take(NULL_MODELS).map(|trial| trial.input.clone()));
+        for place in models.first().map_or_else(Vec::new, nulls::places) {
+            let mut inputs = models.iter().flat_map(|model| nulls::inputs(model, place));
+            inputs.any(|input| self.offer(input));
+        }
+    }
+
+    /// Makes an input a trial if it is new and shows something. Tells whether it shows something.
+    fn offer(&mut self, input: Input) -> bool {
+        let trial = self.attempt(input).ok().filter(|trial| !has_open_result(&trial.expected));
+        let shows_something = trial.is_some();
+        self.trials.extend(trial.filter(|trial| self.seen.insert(trial.input.clone())));
+        shows_something
     }
 
     fn attempt(&mut self, mut input: Input) -> Result<Trial, Stop> {

@@ -3,7 +3,8 @@
 //! A global that its module only declares gets zeros, and any other undefined symbol becomes one of
 //! the executor's runtime functions. Any bytes give an image or an error.
 //! An object lies high unless it has an absolute address of 32 bits, as in a position-independent
-//! executable. So an address that the code cuts to 32 bits is wild.
+//! executable. So an address that the code cuts to 32 bits is wild. Data has no more alignment than it
+//! asks for, so that code which counts on more fails.
 
 mod relocate;
 
@@ -13,16 +14,16 @@ use object::elf::{self, FileHeader64, Rela64, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
 use phizz_emulators::{Architecture, Image, Layout, Region, RuntimeFunction};
-use phizz_ir::Module;
 use phizz_ir::annotation::Meaning;
+use phizz_ir::{Function, Linkage, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::relocate::Relocation;
 
 /// The gap before each section of data, in which a stray store shows.
 const GUARD_BYTES: u64 = 16;
-/// The System V ABI lets a compiler expect this of a large array, whatever its type.
-const SUPPLIED_ALIGNMENT: u64 = 16;
+/// No instruction needs this much alignment, so data that asks for it may get more by chance.
+const PAGE_BYTES: u64 = 4096;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LoadError {
@@ -46,13 +47,50 @@ fn malformed(problem: &str) -> LoadError {
 #[derive(Clone, Debug, Default)]
 pub struct Linked<'a> {
     pub image: Image,
-    symbols: FxHashMap<Cow<'a, [u8]>, u64>,
+    symbols: FxHashMap<Cow<'a, [u8]>, Symbol>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Symbol {
+    pub address: u64,
+    /// As the object states it, which it need not.
+    size: u64,
+    pub scope: Scope,
+    /// What it has wherever a linker puts its section.
+    pub alignment: u64,
+    /// Whether it is still writable once a dynamic linker has done its work.
+    pub is_writable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Local,
+    Exported,
+    /// The object leaves it to another, whose part the loader plays.
+    Supplied,
+}
+
+/// Whether callers in other objects may count on getting a function's `sret` pointer back.
+pub fn returns_result_pointer(function: &Function) -> bool {
+    function.signature.parameters.first().is_some_and(|first| first.attributes.sret.is_some())
+        && function.linkage == Linkage::External
+        && !function.annotations.has(&Meaning::Convention)
 }
 
 impl Linked<'_> {
     /// The address of a symbol that the object defines, or that was supplied for it.
     pub fn address_of(&self, name: &str) -> Option<u64> {
+        self.symbol(name).map(|symbol| symbol.address)
+    }
+
+    pub fn symbol(&self, name: &str) -> Option<Symbol> {
         self.symbols.get(name.as_bytes()).copied()
+    }
+
+    /// Sets what a supplied global holds before a call.
+    pub fn fill(&mut self, global: Symbol, bytes: &[u8]) {
+        let (region, offset) = self.image.layout.locate(global.address).expect("it has a place");
+        contents(&mut self.image, region)[offset..][..bytes.len()].copy_from_slice(bytes);
     }
 
     /// What the image holds at an address before a call, if all of that lies in one region.
@@ -65,6 +103,14 @@ impl Linked<'_> {
             _ => return None,
         };
         contents.get(offset..)?.get(..length)
+    }
+}
+
+fn contents(image: &mut Image, region: Region) -> &mut Vec<u8> {
+    match region {
+        Region::Code => &mut image.code,
+        Region::Globals => &mut image.globals,
+        _ => &mut image.constants,
     }
 }
 
@@ -109,6 +155,7 @@ pub fn link<'a>(
     }
     linker.define_symbols()?;
     modules.iter().try_for_each(|module| linker.supply_globals(module))?;
+    modules.iter().for_each(|module| linker.mark_functions(module));
     for section in sections.iter() {
         linker.relocate(section)?;
     }
@@ -198,9 +245,11 @@ impl<'a> Linker<'a> {
             _ => (GUARD_BYTES.min(size), 0xa5),
         };
         let base = self.linked.image.layout.base(region);
-        let contents = self.contents(region);
+        let (contents, alignment) = (contents(&mut self.linked.image, region), alignment.max(1));
+        let is_exact = region != Region::Code && alignment < PAGE_BYTES;
         let address = (base + contents.len() as u64 + gap)
-            .checked_next_multiple_of(alignment.max(1))
+            .checked_next_multiple_of(alignment)
+            .map(|start| if is_exact { ((start / alignment) | 1) * alignment } else { start })
             .filter(|start| start.saturating_add(size) <= base + region.capacity() as u64)
             .ok_or_else(|| LoadError::Unsupported("more than 64 MiB of code or data".into()))?;
         let place =
@@ -210,17 +259,8 @@ impl<'a> Linker<'a> {
         Ok(place)
     }
 
-    fn contents(&mut self, region: Region) -> &mut Vec<u8> {
-        let image = &mut self.linked.image;
-        match region {
-            Region::Code => &mut image.code,
-            Region::Globals => &mut image.globals,
-            _ => &mut image.constants,
-        }
-    }
-
     fn bytes(&mut self, place: Place) -> &mut [u8] {
-        &mut self.contents(place.region)[place.offset..][..place.size]
+        &mut contents(&mut self.linked.image, place.region)[place.offset..][..place.size]
     }
 
     fn place_of(&self, section: SectionIndex) -> Option<Place> {
@@ -244,7 +284,8 @@ impl<'a> Linker<'a> {
             }
             let Some(address) = self.definition(index, symbol)? else { continue };
             let name = self.symbols.symbol_name(LE, symbol)?;
-            self.linked.symbols.insert(name.into(), address);
+            let described = self.describe(index, symbol, address)?;
+            self.linked.symbols.insert(name.into(), described);
             // What the machine outliner makes follows no calling convention.
             if symbol.st_type() == elf::STT_FUNC && !name.starts_with(b"OUTLINED_FUNCTION") {
                 self.linked.image.functions.push(address);
@@ -258,6 +299,36 @@ impl<'a> Linker<'a> {
         Ok(())
     }
 
+    fn describe(
+        &self,
+        index: SymbolIndex,
+        symbol: &Sym64<LE>,
+        address: u64,
+    ) -> Result<Symbol, LoadError> {
+        let value = symbol.st_value(LE);
+        let (alignment, is_writable) = match self.symbols.symbol_section(LE, symbol, index)? {
+            Some(section) => {
+                let section = self.sections.section(section)?;
+                let name = self.sections.section_name(LE, section)?;
+                let is_sealed = name == b".data.rel.ro" || name.starts_with(b".data.rel.ro.");
+                let alignment = 1 << (section.sh_addralign(LE).max(1) | value).trailing_zeros();
+                (alignment, section.sh_flags(LE).contains(elf::SHF_WRITE) && !is_sealed)
+            }
+            // The value of a common symbol is its alignment.
+            None => (value.max(1), true),
+        };
+        let scope = if symbol.is_local() { Scope::Local } else { Scope::Exported };
+        Ok(Symbol { address, size: symbol.st_size(LE), scope, alignment, is_writable })
+    }
+
+    fn mark_functions(&mut self, module: &Module) {
+        for function in module.functions.values().filter(|it| returns_result_pointer(it)) {
+            // A function without code has the address of the next.
+            let symbol = self.linked.symbol(&function.name).filter(|symbol| symbol.size > 0);
+            self.linked.image.result_pointer_functions.extend(symbol.map(|it| it.address));
+        }
+    }
+
     /// Plays the part of the other objects that a module expects.
     fn supply_globals(&mut self, module: &Module) -> Result<(), LoadError> {
         for global in module.globals.values() {
@@ -269,9 +340,11 @@ impl<'a> Linker<'a> {
             {
                 let region = if global.read_only { Region::Constants } else { Region::Globals };
                 let size = module.types.size(global.ty).max(1);
-                let alignment = u64::from(global.alignment).max(SUPPLIED_ALIGNMENT);
-                let place = self.allocate(region, size, alignment)?;
-                self.linked.symbols.insert(name.to_vec().into(), place.address);
+                let (alignment, is_writable) = (global.alignment.into(), !global.read_only);
+                let address = self.allocate(region, size, alignment)?.address;
+                let symbol =
+                    Symbol { address, size, scope: Scope::Supplied, alignment, is_writable };
+                self.linked.symbols.insert(name.to_vec().into(), symbol);
             }
         }
         Ok(())
@@ -285,7 +358,7 @@ impl<'a> Linker<'a> {
                 return Err(LoadError::Unsupported("an `available_externally` global".into()));
             }
             let function = || RuntimeFunction::named(&String::from_utf8_lossy(name));
-            let supplied = self.linked.symbols.get(name).copied();
+            let supplied = self.linked.symbols.get(name).map(|symbol| symbol.address);
             return Ok(supplied.unwrap_or_else(|| function().address(self.linked.image.layout)));
         }
         let unsupported = || LoadError::Unsupported("a symbol that is in no section".into());

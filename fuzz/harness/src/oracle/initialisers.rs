@@ -63,7 +63,7 @@ pub fn check(case: &Case, linked: &Linked) -> Result<(), Problem> {
 }
 
 /// The globals whose address some trial returns, or leaves in a buffer.
-fn handed_out(case: &Case) -> impl Iterator<Item = Global> {
+pub fn handed_out(case: &Case) -> impl Iterator<Item = Global> {
     let addresses = case.trials.iter().flat_map(|trial| {
         let returned = trial.expected.result.iter().filter_map(|scalar| match *scalar {
             Scalar::Address(address) => Some(address),

@@ -6,9 +6,11 @@
 //! A case agrees only if every one of its trials was run.
 
 pub mod confirm;
+pub mod declared;
 mod initialisers;
 mod memory;
 pub mod refines;
+mod symbols;
 pub mod wave;
 
 use std::hash::{Hash, Hasher};
@@ -90,7 +92,10 @@ pub fn judge(
             Opinion::Problem(Problem::Failure(failure)) => return tally.failed(index, failure),
         }
     }
-    tally.finish(case, linked)
+    match symbols::check(case, linked) {
+        Err(failure) if !case.trials.is_empty() => tally.failed_throughout(failure),
+        _ => tally.finish(case, linked),
+    }
 }
 
 /// What a case's trials have come to, while none has failed.
@@ -109,6 +114,11 @@ impl Tally {
         Verdict { compared: self.compared + 1, ..Problem::from(failure).into() }
     }
 
+    /// The object is wrong on every input, and they have been counted.
+    fn failed_throughout(self, failure: Failure) -> Verdict {
+        Tally { compared: self.compared.saturating_sub(1), ..self }.failed(0, failure)
+    }
+
     fn finish(mut self, case: &Case, linked: &Linked) -> Verdict {
         if case.trials.is_empty() {
             return Problem::Skip("no input is defined".into()).into();
@@ -116,11 +126,7 @@ impl Tally {
         match initialisers::check(case, linked) {
             Ok(()) => {}
             Err(Problem::Skip(cause)) => self.skip = self.skip.or(Some(cause)),
-            // It is wrong on every input, and they have been counted.
-            Err(Problem::Failure(failure)) => {
-                self.compared = self.compared.saturating_sub(1);
-                return self.failed(0, failure);
-            }
+            Err(Problem::Failure(failure)) => return self.failed_throughout(failure),
         }
         let (compared, is_disputed) = (self.compared, self.dispute.is_some());
         let problem = self.dispute.or(self.skip).map(Problem::Skip);

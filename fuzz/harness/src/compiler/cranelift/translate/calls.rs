@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Leaves, MOST_LEAVES, Settings, Translator, Untranslatable, check_type, container};
+use crate::loader::returns_result_pointer;
 use crate::oracle::is_callable;
 
 /// What each name in CLIF stands for. The source's names may have letters that CLIF's cannot.
@@ -41,9 +42,14 @@ impl Symbols {
     }
 }
 
-/// Only compiled code calls a function that the oracle cannot, so its convention is free.
+/// Only compiled code calls a function that the oracle cannot, so its convention is free, unless the
+/// executor checks how it returns.
 fn convention(function: &Function, settings: &Settings) -> CallConv {
-    if is_callable(function) { CallConv::SystemV } else { settings.inner_convention }
+    if is_callable(function) || returns_result_pointer(function) {
+        CallConv::SystemV
+    } else {
+        settings.inner_convention
+    }
 }
 
 pub fn signature(
