@@ -62,6 +62,17 @@ fn what_was_not_reduced_neither_excuses_nor_is_excused() {
 }
 
 #[test]
+fn a_list_may_have_comments_and_a_part_of_a_finding_is_no_list() {
+    let desk = Desk::new();
+    let report = fuzz(&desk, SUBTRACTION, "--programs 50 --out known").1;
+    let [signature, file] =
+        ["signature", "file"].map(|it| report["findings"][0][it].as_str().unwrap());
+    desk.write("list", &format!("# Accepted.\n{signature}  # Filed.\n"));
+    let status = |known| fuzz(&desk, SUBTRACTION, &format!("--programs 50 --known {known}")).0;
+    assert_eq!([status("list"), status(file)], [0, 2]);
+}
+
+#[test]
 fn failures_that_were_only_counted_are_not_excused() {
     let (desk, campaign) = (Desk::new(), "--programs 700 --seed 1 --out long");
     fuzz(&desk, SUBTRACTION, "--programs 50 --out known");

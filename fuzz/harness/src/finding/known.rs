@@ -10,6 +10,7 @@ use phizz_engine::Target;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::{Cause, Example};
+use super::folder::RECORD;
 use super::{Finding, Folder, Marks, REDUCED, Shelf};
 use crate::campaign::State;
 use crate::compiler::{Compiler, Engine};
@@ -151,11 +152,14 @@ impl Known {
                 for folder in Shelf::find_under(path)? {
                     bugs.push(Listed::new(&folder.record.finding.signature.clone(), Some(folder)));
                 }
+            } else if path.is_file() && path.with_file_name(RECORD).exists() {
+                let problem = "it is a part of a finding; give --known the whole folder".into();
+                return Err(Error::Input { path: path.clone(), problem });
             } else {
                 let text = stored::read_text(path)?;
                 let lines = text
                     .split(['\n', '\r'])
-                    .map(str::trim)
+                    .map(|line| line.split(" # ").next().unwrap_or(line).trim())
                     .filter(|line| !line.is_empty() && !line.starts_with('#'));
                 bugs.extend(lines.map(|line| Listed::new(line, None)));
             }
