@@ -42,7 +42,8 @@ const MEMORY_SHORTAGES: [&str; 2] = [
 /// The C library's words for `ENOSPC` and `EDQUOT`.
 const SPACE_SHORTAGES: [&str; 2] = ["No space left on device", "Disk quota exceeded"];
 /// In lower case, what shows that one of the compiler's own checks failed, besides an assertion.
-const FAILED_CHECKS: [&str; 5] = [
+const FAILED_CHECKS: [&str; 6] = [
+    "*** bad machine code",
     "unreachable executed",
     "panicked at",
     "assertionerror",

@@ -22,6 +22,7 @@ const ENOUGH: usize = 16;
 const FEWEST: usize = 3;
 const MOST_REPAIRS: u32 = 60;
 const NULL_MODELS: usize = 4;
+const DISPLACED_BUFFERS: usize = 8;
 
 /// A stage of the search. The later ones are for functions that run for long on every input.
 struct Round {
@@ -71,6 +72,7 @@ pub fn search(interpreter: &mut Interpreter, function: FunctionId, budget: u64) 
     }
     search.try_extremes();
     search.try_nulls();
+    search.try_least_alignments();
     let Search { mut trials, open_trials, stops, drawer, interpreter, .. } = search;
     interpreter.limits = limits;
     let missing = ENOUGH.saturating_sub(trials.len());
@@ -192,6 +194,23 @@ impl Search<'_, '_> {
         for place in models.first().map_or_else(Vec::new, nulls::places) {
             let mut inputs = models.iter().flat_map(|model| nulls::inputs(model, place));
             inputs.any(|input| self.offer(input));
+        }
+    }
+
+    /// Adds inputs in which a buffer is no more aligned than the function needs. The trial that
+    /// does most is the model.
+    fn try_least_alignments(&mut self) {
+        let longest = self.trials.iter().rev().max_by_key(|trial| trial.expected.steps);
+        let Some(model) = longest.filter(|_| !self.is_spent()).map(|it| it.input.clone()) else {
+            return;
+        };
+        for buffer in model.buffers.keys().take(DISPLACED_BUFFERS) {
+            let alignment = u64::from(model.buffers[buffer].alignment);
+            (0..alignment.ilog2()).any(|exponent| {
+                let mut input = model.clone();
+                self.drawer.displace(&mut input, buffer, 1 << exponent);
+                self.offer(input)
+            });
         }
     }
 

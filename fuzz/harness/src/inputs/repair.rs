@@ -57,8 +57,14 @@ impl Drawer<'_> {
     fn enlarge(&mut self, input: &mut Input, id: BufferId, before: u64, after: u64) {
         let buffer = &mut input.buffers[id];
         let before = before.next_multiple_of(buffer.alignment.into());
-        buffer.bytes.splice(..0, self.bytes(before as usize));
         buffer.bytes.extend(self.bytes(after.next_multiple_of(BUFFER_ALIGNMENT) as usize));
+        self.displace(input, id, before);
+    }
+
+    /// Moves a buffer's contents up by `before` bytes, with every pointer to them.
+    pub fn displace(&mut self, input: &mut Input, id: BufferId, before: u64) {
+        let buffer = &mut input.buffers[id];
+        buffer.bytes.splice(..0, self.bytes(before as usize));
         buffer.pointers.iter_mut().for_each(|(offset, _)| *offset += before);
 
         let shift = |pointer: &mut BufferPointer| {
