@@ -76,7 +76,7 @@ impl Written {
         }
         let is_wanted = |name: &String| sums.iter().any(|(wanted, _)| wanted == name);
         let names = self.sums.iter().map(|(name, _)| name.clone());
-        let stale = Vec::from_iter(names.filter(|name| !is_wanted(name) && self.is_own(name)));
+        let stale = BTreeSet::from_iter(names.filter(|name| !is_wanted(name) && self.is_own(name)));
         if changed.is_empty() && stale.is_empty() {
             return Ok(());
         }
@@ -125,4 +125,36 @@ pub fn keep(path: &Path, text: &str) -> Result<PathBuf, Error> {
     let place = numbered(path).find(|place| place.symlink_metadata().is_err() || is_same(place));
     let place = place.expect("the names never end");
     stored::write_atomically(&place, text).map(|()| place)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::{btree_map, vec};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 20,
+            rng_seed: RngSeed::Fixed(0),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_folder_has_the_files_that_were_last_written(
+            versions in vec(btree_map("[ab]", "[xyz]", 0..3), 5)
+        ) {
+            let folder = tempfile::tempdir().unwrap();
+            for files in versions {
+                Written::in_folder(folder.path()).replace(&Vec::from_iter(files.clone())).unwrap();
+                for name in ["a", "b"] {
+                    let text = fs::read_to_string(folder.path().join(name)).ok();
+                    prop_assert_eq!(text.as_ref(), files.get(name));
+                }
+            }
+        }
+    }
 }
