@@ -86,6 +86,14 @@ fn a_crash_of_one_program_hides_none_of_its_batch() {
 }
 
 #[test]
+fn a_compiler_that_dies_in_its_handler_of_the_time_limit_has_not_crashed() {
+    let deed = "trap 'kill -ABRT $$' XCPU; has ' = add ' && once && while :; do :; done";
+    let folder = folder_with(&[("llc", &llc(deed)), ("sum.ll", SUM)]);
+    let (_, report) = run(folder.path(), &format!("check sum.ll {ON_LLC}"));
+    assert_eq!(report["findings"][0]["kind"], "hang", "{report:#}");
+}
+
+#[test]
 fn a_batch_that_is_only_slow_is_no_hang() {
     let deed = "has ' = add ' && has ' = mul ' && kill -XCPU $$; has 'ret i' && sleep 1";
     let folder = folder_with(&[("llc", &llc(deed)), ("a.ll", SUM), ("b.ll", PRODUCT)]);

@@ -20,8 +20,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, thread};
 
 use nix::sys::prctl;
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::resource::{Resource, UsageWho, getrlimit, getrusage, setrlimit};
 use nix::sys::signal::{SigSet, Signal, kill};
+use nix::sys::time::TimeValLike;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 use serde::de::DeserializeOwned;
@@ -152,9 +153,23 @@ fn keep() -> io::Result<()> {
     sweep();
     has_ended.store(true, Relaxed);
     let (status, listener) = ended?;
-    channel.send(&Ok::<_, String>(status.into_raw()))?;
+    // The handler of SIGXCPU may itself crash, as LLVM's does now and then.
+    let is_late = !status.success() && order.cpu_seconds.is_some_and(has_used);
+    channel.send(&Ok::<_, String>(if is_late {
+        Signal::SIGXCPU as i32
+    } else {
+        status.into_raw()
+    }))?;
     _ = listener.join();
     Ok(())
+}
+
+/// Whether the processes that have ended took this much CPU time, to within the kernel's accounting.
+fn has_used(seconds: u64) -> bool {
+    getrusage(UsageWho::RUSAGE_CHILDREN).is_ok_and(|usage| {
+        let milliseconds = (usage.user_time() + usage.system_time()).num_milliseconds();
+        milliseconds as u64 + 100 >= 1000 * seconds
+    })
 }
 
 #[allow(unsafe_code)]
