@@ -7,7 +7,7 @@
 use phizz_ir::annotation::Meaning;
 use phizz_ir::input::Input;
 use phizz_ir::outcome::{Address, Contents, Object, Outcome, Scalar};
-use phizz_ir::reference::{Cause, Interpreter, Stop};
+use phizz_ir::reference::{Cause, Interpreter, Stop, Undefined};
 use phizz_ir::{GlobalData, Linkage, Module, mask, sign_extend, text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,6 +30,11 @@ pub fn difference(
 ) -> Option<String> {
     let actual = match actual {
         Ok(actual) => actual,
+        Err(Stop { cause: Cause::Undefined(Undefined::AliasedRead), .. })
+            if pair.module.extract(pair.ids[0]).0.has_noalias_parameter() =>
+        {
+            return None;
+        }
         Err(Stop { cause: cause @ Cause::Undefined(_), .. }) => {
             return Some(format!("only the target has {cause}"));
         }

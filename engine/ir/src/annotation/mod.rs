@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub(crate) use self::fit::all_fit;
 pub use self::promise::{Access, Capture, Promise, TypeTag};
-use crate::Release;
+use crate::{Module, Release};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Annotation {
@@ -173,6 +173,13 @@ impl Annotations {
             Some(Annotation { slot, ..annotation.clone() })
         };
         *self = self.iter().filter_map(moved).collect();
+    }
+}
+
+impl Module {
+    pub fn has_noalias_parameter(&self) -> bool {
+        let mut promises = self.functions.values().flat_map(|it| it.annotations.promises());
+        promises.any(|it| matches!(it, (Slot::Parameter(_), Promise::NoAlias)))
     }
 }
 

@@ -65,6 +65,10 @@ pub enum Undefined {
     OutOfBounds { buffer: Option<BufferId>, offset: i64, size: u64 },
     #[error("`{0}` does not hold")]
     Promise(&'static str),
+    /// Optimisers load speculatively with no regard for `noalias`, so this convicts one only where
+    /// it [added the promise](crate::Module::has_noalias_parameter).
+    #[error("`noalias` does not hold for a read")]
+    AliasedRead,
     #[error("write to an object outside its lifetime")]
     Dead,
     #[error("access is not aligned as it claims")]

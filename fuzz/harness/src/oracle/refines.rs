@@ -3,7 +3,7 @@
 use phizz_ir::annotation::Meaning;
 use phizz_ir::input::Input;
 use phizz_ir::outcome::{Address, Contents, Object, Outcome, Scalar};
-use phizz_ir::reference::{Cause, Interpreter, Limits, Open};
+use phizz_ir::reference::{Cause, Interpreter, Limits, Open, Stop, Undefined};
 use phizz_ir::{FunctionId, Global, GlobalData, Linkage, Module, mask, text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -219,6 +219,13 @@ impl<'a> Comparison<'a> {
     fn run(&mut self, input: &Input, expected: &Outcome) -> Refinement {
         let actual = match self.after.run(self.entry, input) {
             Ok(actual) => actual,
+            Err(Stop { cause: Cause::Undefined(Undefined::AliasedRead), .. })
+                if self.modules[0].has_noalias_parameter() =>
+            {
+                return Refinement::Undecided(
+                    "a load, perhaps speculative, breaks `noalias`".into(),
+                );
+            }
             // The caller's buffers need have no more alignment than the original asked for.
             Err(stop)
                 if matches!(

@@ -111,9 +111,13 @@ impl<'a> Watches<'a> {
 
     /// Why a call stops that seems to break a promise about what a pointer is based on.
     fn broken(&self, name: &'static str) -> Cause {
+        self.if_certain(Undefined::Promise(name))
+    }
+
+    fn if_certain(&self, undefined: Undefined) -> Cause {
         match self.has_made_pointers.get() {
             true => Unmodelled::Provenance.into(),
-            false => Undefined::Promise(name).into(),
+            false => undefined.into(),
         }
     }
 }
@@ -220,7 +224,10 @@ impl<'a> Memory<'a> {
             let ways = watch.bytes.entry((touch.object, offset)).or_insert([Access::empty(); 2]);
             ways[usize::from(!is_through)] |= touch.access;
             if !ways.contains(&Access::empty()) && (ways[0] | ways[1]).contains(Access::WRITE) {
-                return Err(self.watches.broken("noalias"));
+                return Err(match ways.contains(&Access::READ) {
+                    true => self.watches.if_certain(Undefined::AliasedRead),
+                    false => self.watches.broken("noalias"),
+                });
             }
         }
         Ok(())
