@@ -9,7 +9,7 @@ target datalayout = "e-m:e-p270:32:32-i64:64-f80:128-n8:16:32:64-S128"
 
 @pair = global %0 zeroinitializer
 ; prints: @pair = global { i64, i128 } zeroinitializer, align 16
-@second = global i8* bitcast (i128* getelementptr inbounds (%0, %0* @pair, i64 1, i32 1) to i8*)
+@second = global i8* bitcast (i128* getelementptr (%0, %0* @pair, i64 1, i32 1) to i8*)
 ; prints: @second = global ptr getelementptr (i8, ptr @pair, i64 32), align 8
 @widened = global i64 zext (i8 -1 to i64)
 ; prints: @widened = global i64 255, align 8
