@@ -1,4 +1,4 @@
-; expect: unknown unknown
+; expect: unknown
 ; A constructor sets the variable before any call.
 
 @g = internal global i64 0
