@@ -6,11 +6,14 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use phizz_engine::{Fault, Pass, Switch, Target};
+use phizz_compilers::{Engine, engine};
+use phizz_engine::{Fault, Pass, Switch};
+use phizz_harness::Target;
 use phizz_harness::campaign::Shard;
-use phizz_harness::compiler::{self, Compiler, Engine, Limits, PlantedEngine};
+use phizz_harness::compiler::{self, Compiler};
 use phizz_harness::finding::DEFAULT_FOLDER;
 use phizz_harness::setup::Setup;
+use phizz_harness::tool::Limits;
 use strum::VariantNames;
 
 const EXIT_STATUSES: &str = "Exit status: 0, nothing wrong. 1, a finding, a failed run line or a refuted proof. \
@@ -57,7 +60,7 @@ pub enum Command {
 #[derive(Args)]
 pub struct Fuzz {
     /// A target to test; may be repeated [default: all]
-    #[arg(long = "target", value_name = "TARGET", value_delimiter = ',', value_parser = one_of::<Target>())]
+    #[arg(long = "target", value_name = "TARGET", value_delimiter = ',', value_parser = target())]
     pub targets: Vec<Target>,
     #[command(flatten)]
     pub series: Series,
@@ -80,7 +83,7 @@ pub struct Fuzz {
     #[arg(long)]
     pub no_reduce: bool,
     #[command(flatten)]
-    pub known: Known,
+    pub known: KnownPaths,
     #[command(flatten)]
     pub junit: Junit,
     #[command(flatten)]
@@ -98,11 +101,11 @@ pub struct Report {
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
     #[command(flatten)]
-    pub known: Known,
+    pub known: KnownPaths,
 }
 
 #[derive(Args)]
-pub struct Known {
+pub struct KnownPaths {
     /// Bugs that fail no job: a folder that holds findings, or a file of signatures; may be repeated
     #[arg(long = "known", id = "known", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
@@ -121,7 +124,7 @@ pub struct Check {
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// A target to test; may be repeated [default: the file's header or triple, or else all]
-    #[arg(long = "target", value_name = "TARGET", value_delimiter = ',', value_parser = one_of::<Target>())]
+    #[arg(long = "target", value_name = "TARGET", value_delimiter = ',', value_parser = target())]
     pub targets: Vec<Target>,
     /// The folder for a batch of functions that fails only as a whole
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
@@ -142,7 +145,7 @@ pub struct Reduce {
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
     /// The target [default: the file's header or triple, or else the first that fails]
-    #[arg(long, value_parser = one_of::<Target>())]
+    #[arg(long, value_parser = target())]
     pub target: Option<Target>,
     /// A program that takes a candidate's path, and exits with 0 if that still fails
     #[arg(long, value_name = "SCRIPT", conflicts_with_all = ["compiler", "plant", "no_checkers", "flags"])]
@@ -177,7 +180,7 @@ pub struct Verify {
     #[arg(long, value_name = "I/N", value_parser = shard, conflicts_with = "paths")]
     pub shard: Option<Shard>,
     /// The target that the passes work for [default: the file's header, or else x86-64]
-    #[arg(long, value_parser = one_of::<Target>())]
+    #[arg(long, value_parser = target())]
     pub target: Option<Target>,
     /// Run and prove only these passes of the engine or of an opt, in this order [default:
     /// memopt,fold,promote,dce]
@@ -198,7 +201,7 @@ pub struct Verify {
 #[derive(Args)]
 pub struct Gen {
     /// The target that the programs are for
-    #[arg(long, default_value_t = Target::X86_64, value_parser = one_of::<Target>())]
+    #[arg(long, default_value_t = Target::X86_64, value_parser = target())]
     pub target: Target,
     #[command(flatten)]
     pub series: Series,
@@ -214,7 +217,7 @@ pub struct Compile {
     /// A file, or - for standard input
     pub file: PathBuf,
     /// The target [default: the file's header]
-    #[arg(long, value_parser = one_of::<Target>())]
+    #[arg(long, value_parser = target())]
     pub target: Option<Target>,
     /// What to write [default: ir with --passes, or else asm]
     #[arg(long)]
@@ -294,17 +297,18 @@ pub struct EngineOptions {
 }
 
 impl EngineOptions {
-    pub fn engine(&self) -> PlantedEngine {
-        PlantedEngine {
+    pub fn engine(&self) -> Engine {
+        Engine {
             planted: self.plant.iter().copied().collect(),
             is_unchecked: self.no_checkers,
+            passes: None,
         }
     }
 
     pub fn setup<'a>(&self, compiler: &'a dyn Compiler) -> Setup<'a> {
         let mut setup = Setup {
             registers: self.registers,
-            disabled: self.disable.clone(),
+            disabled: self.disable.iter().map(Switch::to_string).collect(),
             ..Setup::new(compiler)
         };
         if let Some(command) = std::env::args_os().next() {
@@ -318,7 +322,7 @@ impl EngineOptions {
 #[derive(Args)]
 pub struct Subject {
     /// `engine`, `cranelift`, the name or path of an llc or opt, or a command with {in} and {out}
-    #[arg(long, default_value = "engine")]
+    #[arg(long, default_value = engine::NAME)]
     compiler: String,
     /// The most memory that an outside compiler may take, or 0 for no limit
     #[arg(long, value_name = "GIB", default_value_t = 4)]
@@ -337,19 +341,23 @@ impl Subject {
         Setup { vector_length: self.length.bits, ..self.engine.setup(compiler) }
     }
 
+    pub fn is_engine(&self) -> bool {
+        self.compiler == engine::NAME
+    }
+
     /// Fails unless the compiler takes all the `targets` that were named, or else at least one.
     pub fn compiler(&self, targets: &[Target]) -> anyhow::Result<Box<dyn Compiler>> {
         let engine = self.engine.engine();
         let has_engine_options = self.engine.registers.is_some()
             || !self.engine.disable.is_empty()
-            || engine != PlantedEngine::default();
+            || engine != Engine::default();
         anyhow::ensure!(
-            self.compiler == Engine.name() || !has_engine_options,
+            self.is_engine() || !has_engine_options,
             "--registers, --disable, --plant and --no-checkers are for the engine alone"
         );
         let memory_bytes =
             (self.compiler_memory > 0).then(|| u64::from(self.compiler_memory) << 30);
-        let named = compiler::named(
+        let named = phizz_compilers::named(
             &self.compiler,
             &self.flags,
             targets,
@@ -362,7 +370,7 @@ impl Subject {
                 "--vector-length {bits}: LLVM 16 and later take only powers of two"
             );
         }
-        Ok(if named.as_engine().is_some() { Box::new(engine) } else { named })
+        Ok(if self.is_engine() { Box::new(engine) } else { named })
     }
 }
 
@@ -371,6 +379,10 @@ where
     T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
 {
     PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
+}
+
+fn target() -> impl TypedValueParser<Value = Target> {
+    PossibleValuesParser::new(Target::all().map(|target| target.name)).try_map(|name| name.parse())
 }
 
 /// A bare number is in seconds.

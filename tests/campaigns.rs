@@ -9,9 +9,10 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use serde_json::{Value, json};
+
 use common::{json, phizz};
 use files::folder_with;
-use serde_json::{Value, json};
 
 const CAMPAIGN: &str = "fuzz --target x86-64,aarch64 --size 40 --plant fold-subtraction-commutes,ra-cycle-reversed,legalise-borrow-when-equal";
 
@@ -107,7 +108,7 @@ fn a_signal_gives_a_summary_and_the_next_run_goes_on() {
     let (folder, line) = (folder_with(&[]), "fuzz --target aarch64 --time 1h");
     let programs = [(); 2].map(|()| {
         let saved = || {
-            phizz_harness::campaign::State::find_under(folder.path())
+            phizz_harness::state::State::find_under(folder.path())
                 .unwrap_or_default()
                 .first()
                 .map(|it| it.tried())

@@ -5,12 +5,10 @@ mod common;
 mod files;
 
 use std::fs;
-
 use std::process::{Command, Stdio};
 
 use common::{json, phizz};
 use files::folder_with;
-use phizz_engine::Target;
 
 const DOUBLE: &str = "define i32 @f(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}\n";
 const FLOAT: &str = "define float @g(float %x) {\n  %y = fadd float %x, %x\n  ret float %y\n}\n";
@@ -70,7 +68,10 @@ fn a_skip_names_its_line_and_construct_and_the_rest_goes_on() {
     let output = phizz(folder.path(), &["check", "-"]).stdin(stdin).output().unwrap();
     let text = String::from_utf8(output.stdout).unwrap();
     assert!(text.contains("-:6: skipped @g") && text.contains("fadd"), "{text}");
-    assert!(text.contains(&format!("Compared {} programs", Target::DEFAULT.len())), "{text}");
+    assert!(
+        text.contains(&format!("Compared {} programs", phizz_compilers::engine::targets().len())),
+        "{text}"
+    );
 }
 
 #[test]
@@ -91,7 +92,7 @@ fn jobs_and_shards_do_not_change_a_campaign() {
             .map(|name| report[name].as_u64().unwrap())
     };
     let whole = totals(&["--jobs", "1"]);
-    assert_eq!(whole[0] + whole[3], 301 * Target::DEFAULT.len() as u64);
+    assert_eq!(whole[0] + whole[3], 301 * phizz_compilers::engine::targets().len() as u64);
     assert_eq!(totals(&["--jobs", "3"]), whole);
     let [first, second] = ["0/2", "1/2"].map(|shard| totals(&["--shard", shard]));
     assert_eq!(std::array::from_fn(|index| first[index] + second[index]), whole);

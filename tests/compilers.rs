@@ -9,10 +9,12 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use phizz_compilers::{Llvm, Tool};
+use phizz_harness::compiler::Compiler;
+use serde_json::Value;
+
 use common::{json, phizz};
 use files::folder_with;
-use phizz_harness::compiler::{Compiler, Llvm, Tool};
-use serde_json::Value;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const SUM: &str = "; run: @f(20, 22) == 42\ndefine i32 @f(i32 %x, i32 %y) {\n  %z = add i32 %x, %y\n  ret i32 %z\n}\n";
@@ -75,14 +77,19 @@ fn each_bug_in_the_corpus_shows_in_its_releases_and_no_other() {
                 let case = phizz_harness::case::Case::of(
                     &program,
                     program.runs[0].function,
-                    compiler.support(target).layout,
+                    compiler.support(target).layout_on(target),
                 )
                 .unwrap();
                 let verdict = phizz_harness::tester::Tester::new(&compiler, target)
                     .unwrap()
-                    .test(&phizz_harness::wrap::callable(&case));
+                    .test(&phizz_programs::wrap::callable(&case));
                 let place = format!("{} with {}", path.display(), compiler.name());
-                if let Some(skip) = verdict.skip_text() {
+                if let Some(skip) = verdict
+                    .problem
+                    .as_ref()
+                    .filter(|it| it.failure().is_none())
+                    .map(|it| it.to_string())
+                {
                     assert!(needs_another_host(&text), "{place} is skipped: {skip}");
                     continue;
                 }
@@ -198,8 +205,8 @@ fn cranelift_agrees_with_the_reference_and_its_findings_have_clif() {
     let case =
         phizz_harness::case::Case::of(&program, program.runs[0].function, Default::default())
             .unwrap();
-    let files = phizz_harness::compiler::Cranelift::new(&[])
-        .attachments(&case, phizz_engine::Target::AArch64);
+    let files =
+        phizz_compilers::Cranelift::new(&[]).attachments(&case, phizz_harness::Target::AARCH64);
     assert!(
         files[0].1.contains("iadd") && files[0].1.contains("; run: %f0(20, 22) == 42"),
         "{files:?}"

@@ -1,7 +1,7 @@
 //! The default campaign finds each planted fault, and execution alone finds each that it can.
 
+use phizz_compilers::engine::hunt::Hunt;
 use phizz_engine::Fault;
-use phizz_harness::hunt::Hunt;
 use strum::VariantArray;
 
 /// About two CPU seconds' worth in a release build. Most faults take under a hundred.

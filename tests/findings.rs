@@ -7,9 +7,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use common::json;
 use phizz_engine::Fault;
 use serde_json::Value;
+
+use common::json;
 
 const FIVE: [Fault; 5] = [
     Fault::FoldRemainderMaskTooWide,

@@ -7,12 +7,13 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use phizz_engine::machine::{self, Class, Kind, Register, RegisterSet, Role};
-use phizz_engine::{Allocation, Flow, Options, Target, Trace};
+use phizz_engine::{Allocation, Flow, Options, Trace};
+use phizz_harness::Target;
 use regalloc2::{Block, Edit, Inst, InstRange, MachineEnv, Operand, PReg, PRegSet, RegClass, VReg};
 
 use crate::{cases, table};
 
-const TARGET: Target = Target::AArch64;
+const TARGET: Target = Target::AARCH64;
 const INSTRUCTIONS: u32 = 300_000;
 const CLASSES: [(Class, RegClass); 2] =
     [(Class::General, RegClass::Int), (Class::Vector, RegClass::Float)];
@@ -257,8 +258,12 @@ pub fn measure() {
         let (mut sums, mut context) = (Default::default(), Default::default());
         for case in cases(TARGET, size, (INSTRUCTIONS / size).into()) {
             let mut trace = Trace { allocations: Some(Vec::new()), ..Trace::default() };
-            phizz_engine::compile(case.module, &Options::new(TARGET), &mut trace)
-                .expect("the engine takes it");
+            phizz_engine::compile(
+                case.module,
+                &Options::new(phizz_compilers::engine::isa(TARGET).unwrap()),
+                &mut trace,
+            )
+            .expect("the engine takes it");
             trace
                 .allocations
                 .iter()

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-use phizz_engine::{Fault, Target};
-use phizz_harness::compiler::PlantedEngine;
+use phizz_compilers::Engine;
+use phizz_engine::Fault;
+use phizz_harness::Target;
 use phizz_harness::tester::Tester;
 
 use crate::{SEED, SIZES, cases, phizz, table, timed};
 
-const TARGET: Target = Target::AArch64;
+const TARGET: Target = Target::AARCH64;
 const FAULT: Fault = Fault::FoldSubtractionCommutes;
 const LIBFUZZER_SECONDS: u32 = 30;
 
@@ -18,7 +19,7 @@ pub fn by_size() {
     let folder = tempfile::tempdir().expect("there is a temporary folder");
     let [input, output] =
         ["in.ll", "out"].map(|name| folder.path().join(name).display().to_string());
-    let engine = PlantedEngine { planted: [FAULT].into_iter().collect(), is_unchecked: false };
+    let engine = Engine { planted: [FAULT].into_iter().collect(), ..Engine::default() };
     let mut tester = Tester::new(&engine, TARGET).expect("the emulator starts");
     // Each fails with the fault, so that it can be reduced.
     let programs = SIZES.map(|size| {

@@ -9,9 +9,10 @@ use std::env;
 use std::path::Path;
 use std::process::Command;
 
-use phizz_engine::{Fault, Target};
+use phizz_compilers::engine::hunt::Hunt;
+use phizz_engine::Fault;
+use phizz_harness::Target;
 use phizz_harness::finding::Shelf;
-use phizz_harness::hunt::Hunt;
 use phizz_harness::verdict::Kind;
 use strum::VariantArray;
 
@@ -119,9 +120,9 @@ pub fn guided() {
 
 /// Runs libFuzzer from an empty corpus. Its limit is on the clock, so load can only add misses.
 fn fuzz(folder: &Path, fault: Fault, seed: u64) -> Found {
-    let target = fault.target();
+    let target = phizz_compilers::engine::target(fault.target());
     let name = match target {
-        Target::Wave32 | Target::Wave64 => "wave".into(),
+        Target::WAVE32 | Target::WAVE64 => "wave".into(),
         _ => target.to_string().replace('-', "_"),
     };
     let scratch = tempfile::tempdir().expect("there is a temporary folder");

@@ -6,8 +6,9 @@ use std::collections::HashMap;
 use std::env;
 use std::path::Path;
 
-use phizz_engine::{Fault, Target};
-use phizz_harness::hunt::Hunt;
+use phizz_compilers::engine::hunt::Hunt;
+use phizz_engine::Fault;
+use phizz_harness::Target;
 use rand::rngs::Xoshiro256PlusPlus as Random;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -45,6 +46,7 @@ fn target_of(faults: [Fault; 2]) -> Option<Target> {
         [Some(first), Some(second)] => (first == second).then_some(first),
         [first, second] => first.or(second).or(Some(faults[0].target())),
     }
+    .map(phizz_compilers::engine::target)
 }
 
 pub fn measure() {

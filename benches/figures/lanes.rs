@@ -1,8 +1,8 @@
 //! The share of default programs whose lane masks are proved, and what that costs.
 
-use phizz_engine::Target;
-use phizz_harness::compiler::PlantedEngine;
-use phizz_harness::prove::{Verdict, prove_case_lanes};
+use phizz_compilers::{ENGINE, engine::lowering::prove_lanes};
+use phizz_harness::Target;
+use phizz_harness::prove::Verdict;
 
 use crate::{cases, table, timed};
 
@@ -11,9 +11,11 @@ const VERDICTS: [&str; 4] = ["proved", "refuted", "unknown", "not compiled"];
 
 pub fn measure() {
     table(&[&["Target"], &VERDICTS[..], &["Microseconds to lower and prove"]].concat());
-    for target in [Target::Wave32, Target::Wave64] {
+    for target in [Target::WAVE32, Target::WAVE64] {
         let cases = cases(target, 100, PROGRAMS);
-        let prove = |case| prove_case_lanes(case, target, PlantedEngine::default());
+        let prove = |case: &phizz_harness::case::Case| {
+            prove_lanes(case, &ENGINE.configure(&case.headers, target).ok()?)
+        };
         let (verdicts, seconds) = timed(|| cases.iter().map(prove).collect::<Vec<_>>());
         let names =
             verdicts.iter().map(|verdict| verdict.as_ref().map_or("not compiled", Verdict::name));

@@ -19,10 +19,10 @@ mod verify;
 
 use std::process::Command;
 
-use phizz_engine::Target;
+use phizz_compilers::ENGINE;
+use phizz_harness::Target;
 use phizz_harness::campaign::Series;
 use phizz_harness::case::Case;
-use phizz_harness::compiler::Engine;
 use phizz_harness::setup::Setup;
 
 #[global_allocator]
@@ -69,8 +69,8 @@ fn table(columns: &[&str]) {
 
 /// What `work` gives, and the CPU seconds that it took here and in child processes.
 fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let before = phizz_harness::campaign::cpu_seconds();
-    (work(), phizz_harness::campaign::cpu_seconds() - before)
+    let before = phizz_harness::watch::cpu_seconds();
+    (work(), phizz_harness::watch::cpu_seconds() - before)
 }
 
 /// The JSON that `phizz` prints for these arguments.
@@ -98,6 +98,6 @@ fn is_installed(program: &str) -> bool {
 
 /// The first programs of a campaign on the engine.
 fn cases(target: Target, size: u32, count: u64) -> Vec<Case> {
-    let series = Series { setup: &Setup::new(&Engine), seed: SEED, size };
+    let series = Series { setup: &Setup::new(&ENGINE), seed: SEED, size };
     (0..count).map(|index| series.case(index, target)).collect()
 }

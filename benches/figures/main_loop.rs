@@ -1,8 +1,10 @@
 //! The speed of whole campaigns, through the command line.
 
-use phizz_engine::{Options, Pass, Target, Trace};
-use phizz_harness::campaign::children_cpu_seconds;
-use phizz_harness::compiler::{Compiler, Llvm};
+use phizz_compilers::Llvm;
+use phizz_engine::{Options, Pass, Trace};
+use phizz_harness::Target;
+use phizz_harness::compiler::Compiler;
+use phizz_harness::watch::children_cpu_seconds;
 use serde_json::Value;
 
 use crate::{SIZES, cases, number, table};
@@ -22,7 +24,10 @@ fn peer_rate(target: Target) -> Option<f64> {
     let peer = Llvm::new("llc-22", &["-O2".into()], Default::default()).ok()?;
     let mut cases = cases(target, 100, PEER_PROGRAMS);
     let instructions: usize = cases.iter().map(|case| case.module.instruction_count()).sum();
-    let lowering = Options { passes: Some(vec![Pass::LowerOwnership]), ..Options::new(target) };
+    let lowering = Options {
+        passes: Some(vec![Pass::LowerOwnership]),
+        ..Options::new(phizz_compilers::engine::isa(target).unwrap())
+    };
     for case in &mut cases {
         phizz_engine::optimise(&mut case.module, &lowering, &mut Trace::default()).ok()?;
     }
@@ -49,7 +54,7 @@ pub fn beside_llc() {
         "Inputs dropped",
         "Peak memory",
     ]);
-    for &target in Target::DEFAULT {
+    for target in phizz_compilers::engine::targets() {
         let report = campaign(target, 100, PROGRAMS);
         let rate = number(&report, "instructions_per_cpu_second");
         let peer = peer_rate(target)
@@ -67,7 +72,7 @@ pub fn beside_llc() {
 
 pub fn by_size() {
     table(&["Instructions per CPU second at `--size`", "20", "100", "1,000", "100,000"]);
-    for &target in Target::DEFAULT {
+    for target in phizz_compilers::engine::targets() {
         let rates = SIZES.map(|size| {
             let report = campaign(target, size, (400_000 / size).into());
             match number(&report, "skipped") > number(&report, "programs") {

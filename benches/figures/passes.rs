@@ -4,20 +4,24 @@
 #[path = "../../engine/tests/growth/shapes.rs"]
 mod large;
 
-use phizz_engine::{Error, Options, Pass, Target, Trace, compile, optimise};
+use phizz_engine::{Error, Options, Pass, Trace, compile, optimise};
+use phizz_harness::Target;
 use phizz_ir::{Module, text};
 use strum::VariantArray;
 
 use crate::{cases, shapes, table, timed};
 
-const TARGET: Target = Target::AArch64;
+const TARGET: Target = Target::AARCH64;
 const SIZES: [u32; 4] = [100, 1_000, 10_000, 100_000];
 /// In each sample.
 const INSTRUCTIONS: u32 = 400_000;
 
 /// The share of `originals` that a pass changes, and its nanoseconds for each instruction.
 fn run(pass: Pass, originals: &[Module]) -> (f64, f64) {
-    let options = Options { passes: Some(vec![pass]), ..Options::new(TARGET) };
+    let options = Options {
+        passes: Some(vec![pass]),
+        ..Options::new(phizz_compilers::engine::isa(TARGET).unwrap())
+    };
     let mut modules = originals.to_vec();
     let ((), seconds) = timed(|| {
         for module in &mut modules {
@@ -52,7 +56,13 @@ pub fn measure() {
 /// The microseconds that compiling a shape takes for each of its `count` parts.
 fn compile_time(shape: large::Shape, count: u32, target: Target) -> String {
     let module = text::parse(&shape(count)).expect("the shape is valid").module;
-    match timed(|| compile(module, &Options::new(target), &mut Trace::default())) {
+    match timed(|| {
+        compile(
+            module,
+            &Options::new(phizz_compilers::engine::isa(target).unwrap()),
+            &mut Trace::default(),
+        )
+    }) {
         (Ok(_), seconds) => format!("{:.1}", 1e6 * seconds / f64::from(count)),
         (Err(Error::Unsupported { .. }), seconds) => {
             format!("refused, {:.1}", 1e6 * seconds / f64::from(count))
@@ -65,7 +75,7 @@ pub fn growth() {
     table(&["Parts", "Target", "µs at 1,000", "10,000", "100,000"]);
     let quadratic = ("nested loops, each with a counter", large::nested_counters as _);
     for &(name, shape) in large::LARGE.iter().chain([&quadratic]) {
-        for target in [TARGET, Target::Wave32] {
+        for target in [TARGET, Target::WAVE32] {
             let times = [1_000, 10_000, 100_000].map(|count| compile_time(shape, count, target));
             println!("| {name} | `{target}` | {} |", times.join(" | "));
         }

@@ -5,10 +5,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use phizz_engine::{Fault, Target};
+use phizz_compilers::{Engine, Llvm};
+use phizz_engine::Fault;
+use phizz_harness::Target;
 use phizz_harness::campaign::Series;
 use phizz_harness::case::Case;
-use phizz_harness::compiler::{Llvm, PlantedEngine};
 use phizz_harness::setup::Setup;
 use phizz_harness::tester::Tester;
 use serde_json::Value;
@@ -28,7 +29,7 @@ const FAULTS: [Fault; 9] = [
     Fault::RaEvictOntoDyingInput,
     Fault::LegaliseTrailingZerosUnpadded,
 ];
-const TARGET: Target = Target::AArch64;
+const TARGET: Target = Target::AARCH64;
 const SEEDS: u64 = 2;
 
 pub fn measure() {
@@ -59,8 +60,8 @@ fn in_llc(folder: &Path) {
     let (input, output) = (folder.join("in.ll"), folder.join("out.ll"));
     for (case, _) in cases
         .iter()
-        .zip(tester.test_batch(&cases))
-        .filter(|(_, verdict)| verdict.failure().is_some())
+        .zip(phizz_harness::batch::examine(&mut tester, &cases, |index| &cases[index]).verdicts)
+        .filter(|(_, verdict)| verdict.as_ref().is_some_and(|it| it.failure().is_some()))
         .take(5)
     {
         fs::write(&input, case.to_program().to_string()).expect("the folder is writable");
@@ -126,7 +127,7 @@ fn run(line: &str, paths: &[&Path]) -> Value {
 
 /// Writes a failing program of about `size` instructions, and reduces it with these options.
 fn reduce(fault: Fault, size: u32, folder: &Path, options: &str) -> Option<(Value, f64)> {
-    let engine = PlantedEngine { planted: [fault].into_iter().collect(), is_unchecked: false };
+    let engine = Engine { planted: [fault].into_iter().collect(), ..Engine::default() };
     let mut tester = Tester::new(&engine, TARGET).expect("the emulator starts");
     let fails = |case: &Case| {
         case.module.instruction_count() >= size as usize && tester.test(case).failure().is_some()

@@ -1,6 +1,7 @@
 //! What each switch saves, over the programs whose statistics it changes.
 
-use phizz_engine::{Options, Statistics, Switch, Target, Trace, compile};
+use phizz_engine::{Options, Statistics, Switch, Trace, compile};
+use phizz_harness::Target;
 use phizz_harness::case::Case;
 use strum::VariantArray;
 
@@ -20,14 +21,17 @@ const COLUMNS: &[Column] = &[
 
 /// With all the target's registers.
 fn statistics(case: &Case, target: Target, disabled: &[Switch]) -> Option<Statistics> {
-    let options = Options { disabled: disabled.to_vec(), ..Options::new(target) };
+    let options = Options {
+        disabled: disabled.to_vec(),
+        ..Options::new(phizz_compilers::engine::isa(target).unwrap())
+    };
     Some(compile(case.module.clone(), &options, &mut Trace::default()).ok()?.statistics())
 }
 
 pub fn measure() {
     let names = COLUMNS.iter().map(|&(name, _)| name);
     table(&["Switch", "Target", "Programs changed"].into_iter().chain(names).collect::<Vec<_>>());
-    for &target in Target::DEFAULT {
+    for target in phizz_compilers::engine::targets() {
         let cases = cases(target, 100, PROGRAMS);
         let enabled: Vec<_> = cases.iter().map(|case| statistics(case, target, &[])).collect();
         for &switch in Switch::VARIANTS {

@@ -5,8 +5,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use phizz_engine::Target;
-use phizz_harness::prove::prove_promotion;
+use phizz_compilers::ENGINE;
+use phizz_harness::Target;
+use phizz_harness::compiler::proofs::Prover;
 
 use crate::{cases, phizz, table, timed};
 
@@ -51,9 +52,9 @@ fn beside_alive() {
 
 fn promotions() {
     table(&["Target", "Programs that `promote` changed", "Proved", "CPU ms for each"]);
-    for target in [Target::X86_64, Target::AArch64] {
+    for target in [Target::X86_64, Target::AARCH64] {
         let cases = cases(target, 100, PROGRAMS);
-        let prove = |case| prove_promotion(case, target).expect("promotion is not refuted");
+        let prove = |case| ENGINE.prove_case(case, target).pop().map(|(_, verdict)| verdict);
         let (verdicts, seconds) = timed(|| cases.iter().filter_map(prove).collect::<Vec<_>>());
         let (changed, proved) =
             (verdicts.len(), verdicts.iter().filter(|verdict| verdict.is_proved()).count());

@@ -3,7 +3,7 @@
 use crate::convention::{Control, Convention, Register};
 use crate::memory::{CALLER_FRAME_BYTES, Memory};
 use crate::runtime::RUNTIME_FRAME_BYTES;
-use crate::{Access, Call, Fault, Junk, Region, RuntimeFunction};
+use crate::{Access, Call, CallError, Junk, Region, RuntimeFunction};
 
 /// The most callee-saved registers of any convention.
 const MOST_SAVED: usize = 19;
@@ -23,7 +23,7 @@ pub(crate) trait Processor {
     fn prepare(&mut self, call: &Call, junk: &'static [u8]);
 
     /// Runs from `address` to a halt in the runtime region, and gives its slot there.
-    fn run_to_halt(&mut self, address: u64, fuel: u64) -> Result<u64, Fault>;
+    fn run_to_halt(&mut self, address: u64, fuel: u64) -> Result<u64, CallError>;
 
     /// Puts junk in the flags and in every register that a callee may change.
     fn dirty_scratch(&mut self, junk: &mut Junk) {
@@ -39,7 +39,7 @@ pub(crate) trait Processor {
     }
 
     /// Does what a caller does. Gives the stack pointer at the call, and the end of the arguments.
-    fn pass_arguments(&mut self, call: &Call, junk: &mut Junk) -> Result<(u64, u64), Fault> {
+    fn pass_arguments(&mut self, call: &Call, junk: &mut Junk) -> Result<(u64, u64), CallError> {
         let in_registers = call.arguments.len().min(self.convention().arguments.len());
         for (&register, argument) in self.convention().arguments.iter().zip(call.arguments) {
             self.write(register, junk.above(argument.bits, argument.width));
@@ -51,7 +51,7 @@ pub(crate) trait Processor {
             self.memory().write(slot, &junk.above(argument.bits, argument.width).to_le_bytes())?;
             slot += 8;
         }
-        let return_address = self.memory().layout().base(Region::Runtime);
+        let return_address = self.memory().address_map().base(Region::Runtime);
         match self.convention().link {
             Some(link) => self.write(link, return_address),
             None => self.memory().write(stack - 8, &return_address.to_le_bytes())?,
@@ -61,11 +61,11 @@ pub(crate) trait Processor {
     }
 
     /// Carries out a runtime function, and gives the address that it returns to.
-    fn serve(&mut self, function: RuntimeFunction, junk: &mut Junk) -> Result<u64, Fault> {
+    fn serve(&mut self, function: RuntimeFunction, junk: &mut Junk) -> Result<u64, CallError> {
         let stack = self.read(self.convention().stack_pointer);
         let pushed = self.convention().pushed_bytes();
         if stack % 16 != pushed {
-            return Err(Fault::MisalignedStack);
+            return Err(CallError::MisalignedStack);
         }
         // A caller may choose how a library rounds, but not which way it copies.
         let Convention { controls, flags, .. } = self.convention();
@@ -90,14 +90,14 @@ pub(crate) trait Processor {
         Ok(return_address)
     }
 
-    fn check_control(&self, control: &Control) -> Result<(), Fault> {
+    fn check_control(&self, control: &Control) -> Result<(), CallError> {
         match (self.read(control.register) ^ control.usual) & control.mask {
             0 => Ok(()),
-            _ => Err(Fault::ChangedControl { control: control.name }),
+            _ => Err(CallError::ChangedControl { control: control.name }),
         }
     }
 
-    fn call_and_check(&mut self, call: &Call) -> Result<(), Fault> {
+    fn call_and_check(&mut self, call: &Call) -> Result<(), CallError> {
         let mut junk = Junk::new(call.seed);
         self.prepare(call, junk.page());
         for control in &self.convention().controls {
@@ -117,11 +117,11 @@ pub(crate) trait Processor {
 
         let bytes = self.read(self.convention().stack_pointer).wrapping_sub(stack) as i64;
         if bytes != 0 {
-            return Err(Fault::UnbalancedStack { bytes });
+            return Err(CallError::UnbalancedStack { bytes });
         }
         for (saved_register, &value) in self.convention().saved.iter().zip(&saved) {
             if self.read(saved_register.kept) != value {
-                return Err(Fault::ClobberedRegister { register: saved_register.name.clone() });
+                return Err(CallError::ClobberedRegister { register: saved_register.name.clone() });
             }
         }
         self.convention().controls.iter().try_for_each(|control| self.check_control(control))?;

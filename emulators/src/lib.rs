@@ -18,7 +18,7 @@
 
 mod caller;
 mod convention;
-mod fault;
+mod error;
 mod junk;
 mod memory;
 mod process;
@@ -29,36 +29,20 @@ mod unicorn;
 pub mod wave;
 mod word;
 
-pub use fault::{Access, Fault};
+pub use phizz_platform::Architecture;
+
+pub use error::{Access, CallError, CallErrorKind};
 pub use junk::Junk;
-pub use memory::{Layout, Region};
+pub use memory::{AddressMap, Region};
 pub use process::ProcessExecutor;
 pub use runtime::RuntimeFunction;
 pub use sve::{PrefixError, SveExecutor};
 pub use unicorn::UnicornExecutor;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Architecture {
-    X86_64,
-    AArch64,
-    /// Runs on a [`wave::WaveExecutor`].
-    Gfx1030,
-}
-
-impl Architecture {
-    /// A byte that makes trap instructions when it is repeated.
-    pub fn trap_byte(self) -> u8 {
-        match self {
-            Architecture::X86_64 => 0xcc,
-            Architecture::AArch64 | Architecture::Gfx1030 => 0,
-        }
-    }
-}
-
 /// A linked program. Each part starts at the base of its [`Region`], and must fit in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {
-    pub layout: Layout,
+    pub address_map: AddressMap,
     pub code: Vec<u8>,
     pub constants: Vec<u8>,
     /// The writable data as it is at the start of each call.
@@ -109,7 +93,7 @@ pub trait Executor {
     fn set_vector_length(&mut self, _bits: u32) {}
 
     /// Makes one call, and checks that it kept the calling convention.
-    fn call(&mut self, call: &Call) -> Result<Returned<'_>, Fault>;
+    fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError>;
 }
 
 /// The host would not provide an executor, usually for want of address space.

@@ -9,7 +9,7 @@ use std::io;
 use memmap2::{MmapMut, MmapOptions};
 use strum::VariantArray;
 
-use crate::{Access, Fault, Image, Junk};
+use crate::{Access, CallError, Image, Junk};
 
 pub(crate) const PAGE: usize = 4096;
 /// The part of the stack above the arguments, which the callee must leave alone.
@@ -20,18 +20,18 @@ pub(crate) const THREAD_POINTER: u64 = Region::Stack.end() - 64;
 /// Where the image and the runtime functions lie. The buffers and the stack always lie high, so that
 /// a pointer which loses its upper half is wild.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Layout {
+pub enum AddressMap {
     /// Below 2 GiB, as absolute addresses of 32 bits need.
     #[default]
     Low,
     High,
 }
 
-impl Layout {
+impl AddressMap {
     pub const fn base(self, region: Region) -> u64 {
         match (self, region) {
-            (Layout::Low, _) | (_, Region::Buffers | Region::Stack) => region.base(),
-            (Layout::High, _) => region.base() + 0x4d2b_8000_0000,
+            (AddressMap::Low, _) | (_, Region::Buffers | Region::Stack) => region.base(),
+            (AddressMap::High, _) => region.base() + 0x4d2b_8000_0000,
         }
     }
 
@@ -60,7 +60,7 @@ pub enum Region {
 }
 
 impl Region {
-    /// In [`Layout::Low`].
+    /// In [`AddressMap::Low`].
     pub const fn base(self) -> u64 {
         match self {
             Region::Runtime => 0x0fff_1000,
@@ -100,7 +100,7 @@ struct Mapping {
 }
 
 pub(crate) struct Memory {
-    layout: Layout,
+    address_map: AddressMap,
     mappings: [Mapping; Region::VARIANTS.len()],
     /// What each page of the stack, and each guard zone, holds at first.
     junk: &'static [u8],
@@ -126,17 +126,18 @@ impl Memory {
         ];
         let stack_floor = Region::Stack.capacity();
         mappings[Region::Stack as usize].used = stack_floor;
-        let (layout, junk) = (Layout::Low, Junk::new(0).page());
-        Ok(Memory { layout, mappings, junk, stack_floor, shrunk: false })
+        let (address_map, junk) = (AddressMap::Low, Junk::new(0).page());
+        Ok(Memory { address_map, mappings, junk, stack_floor, shrunk: false })
     }
 
-    pub fn layout(&self) -> Layout {
-        self.layout
+    pub fn address_map(&self) -> AddressMap {
+        self.address_map
     }
 
-    /// Sets the layout and what is read-only. The code is followed by `trap_byte`.
+    /// Sets the address map and what is read-only. The code is followed by `trap_byte`.
     pub fn load(&mut self, image: &Image, trap_byte: u8) {
-        self.shrunk |= std::mem::replace(&mut self.layout, image.layout) != image.layout;
+        self.shrunk |=
+            std::mem::replace(&mut self.address_map, image.address_map) != image.address_map;
         self.place(Region::Code, &image.code, &[trap_byte; PAGE]);
         self.place(Region::Constants, &image.constants, Junk::new(0).page());
     }
@@ -190,57 +191,66 @@ impl Memory {
     }
 
     /// Checks an access to one byte, makes its page ready, and gives its region and offset.
-    pub fn grant(&mut self, address: u64, access: Access) -> Result<(Region, usize), Fault> {
-        match self.layout.locate(address).filter(|&(region, offset)| offset < self.extent(region)) {
+    pub fn grant(&mut self, address: u64, access: Access) -> Result<(Region, usize), CallError> {
+        match self
+            .address_map
+            .locate(address)
+            .filter(|&(region, offset)| offset < self.extent(region))
+        {
             Some((region, offset)) if region.permits(access) => {
                 if region == Region::Stack {
                     self.fill_stack_from(offset);
                 }
                 Ok((region, offset))
             }
-            Some(_) if access == Access::Write => Err(Fault::ReadOnlyWrite { address }),
-            _ => Err(Fault::WildAccess { access, address }),
+            Some(_) if access == Access::Write => Err(CallError::ReadOnlyWrite { address }),
+            _ => Err(CallError::WildAccess { access, address }),
         }
     }
 
     /// The accessible bytes from `address` to the end of its region.
-    pub fn tail(&mut self, address: u64, access: Access) -> Result<&mut [u8], Fault> {
+    pub fn tail(&mut self, address: u64, access: Access) -> Result<&mut [u8], CallError> {
         let (region, offset) = self.grant(address, access)?;
         let range = offset..self.extent(region);
         Ok(&mut self.mappings[region as usize].host[range])
     }
 
-    pub fn bytes(&mut self, address: u64, length: u64, access: Access) -> Result<&mut [u8], Fault> {
+    pub fn bytes(
+        &mut self,
+        address: u64,
+        length: u64,
+        access: Access,
+    ) -> Result<&mut [u8], CallError> {
         if length == 0 {
             return Ok(&mut []);
         }
         let tail = self.tail(address, access)?;
         let beyond = address + tail.len() as u64;
-        tail.get_mut(..length as usize).ok_or(Fault::WildAccess { access, address: beyond })
+        tail.get_mut(..length as usize).ok_or(CallError::WildAccess { access, address: beyond })
     }
 
-    pub fn read_word(&mut self, address: u64) -> Result<u64, Fault> {
+    pub fn read_word(&mut self, address: u64) -> Result<u64, CallError> {
         let bytes = self.bytes(address, 8, Access::Read)?;
         Ok(u64::from_le_bytes(bytes.try_into().expect("eight bytes were asked for")))
     }
 
-    pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {
+    pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), CallError> {
         self.bytes(address, bytes.len() as u64, Access::Write)?.copy_from_slice(bytes);
         Ok(())
     }
 
     /// Checks that nothing wrote to the guard zones, or to the stack from `caller_frame` up.
-    pub fn check_guards(&self, caller_frame: u64) -> Result<(), Fault> {
+    pub fn check_guards(&self, caller_frame: u64) -> Result<(), CallError> {
         for region in [Region::Globals, Region::Buffers] {
             let used = self.mappings[region as usize].used;
             if let Some(distance) = self.first_change(region, used) {
-                let address = self.layout.base(region) + used as u64 + distance;
-                return Err(Fault::StrayWrite { address });
+                let address = self.address_map.base(region) + used as u64 + distance;
+                return Err(CallError::StrayWrite { address });
             }
         }
         let offset = (caller_frame - Region::Stack.base()) as usize;
         self.first_change(Region::Stack, offset)
-            .map_or(Ok(()), |distance| Err(Fault::CallerFrameWrite { distance }))
+            .map_or(Ok(()), |distance| Err(CallError::CallerFrameWrite { distance }))
     }
 
     /// The distance to the first byte that is no longer junk, from an offset in the last page.

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 use strum::{EnumString, FromRepr};
 
 use crate::memory::Memory;
-use crate::{Access, Fault, Junk, Layout, Region};
+use crate::{Access, AddressMap, CallError, Junk, Region};
 
 /// The distance between entry points. The first slot is where a whole call returns to.
 pub(crate) const SLOT_BYTES: u64 = 16;
@@ -18,7 +18,7 @@ pub(crate) const RUNTIME_FRAME_BYTES: u64 = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, FromRepr)]
 #[strum(serialize_all = "lowercase")]
 pub enum RuntimeFunction {
-    /// Stands for every other symbol. Calling it is [`Fault::Unsupported`]. Its bytes can be read,
+    /// Stands for every other symbol. Calling it is [`CallError::Unsupported`]. Its bytes can be read,
     /// which is all that `__stack_chk_guard` needs.
     Unknown = 1,
     Memcpy,
@@ -54,8 +54,8 @@ impl RuntimeFunction {
         symbol.parse().unwrap_or(RuntimeFunction::Unknown)
     }
 
-    pub fn address(self, layout: Layout) -> u64 {
-        layout.base(Region::Runtime) + self as u64 * SLOT_BYTES
+    pub fn address(self, address_map: AddressMap) -> u64 {
+        address_map.base(Region::Runtime) + self as u64 * SLOT_BYTES
     }
 
     pub(crate) fn in_slot(slot: u64) -> RuntimeFunction {
@@ -68,7 +68,7 @@ impl RuntimeFunction {
         arguments: [u64; 5],
         memory: &mut Memory,
         junk: &mut Junk,
-    ) -> Result<u128, Fault> {
+    ) -> Result<u128, CallError> {
         use RuntimeFunction::*;
         let [first, second, third, fourth, fifth] = arguments;
         let pair = |low: u64, high: u64| u128::from(high) << 64 | u128::from(low);
@@ -76,10 +76,10 @@ impl RuntimeFunction {
         let (signed_left, signed_right) = (left as i128, right as i128);
         let upper = junk.word();
         Ok(match self {
-            Unknown => return Err(Fault::Unsupported("a library function".into())),
-            StackCheckFailed => return Err(Fault::SmashedStack),
+            Unknown => return Err(CallError::Unsupported("a library function".into())),
+            StackCheckFailed => return Err(CallError::SmashedStack),
             Memcpy if first != second && first.abs_diff(second) < third => {
-                return Err(Fault::OverlappingCopy);
+                return Err(CallError::OverlappingCopy);
             }
             Memcpy | Memmove => {
                 let source = memory.bytes(second, third, Access::Read)?.to_vec();
@@ -99,7 +99,7 @@ impl RuntimeFunction {
             }
             Strlen => pair(string_length(memory, first)?, upper),
             SignedDivide | UnsignedDivide | SignedRemainder | UnsignedRemainder if right == 0 => {
-                return Err(Fault::Division);
+                return Err(CallError::Division);
             }
             SignedDivide => signed_left.wrapping_div(signed_right) as u128,
             UnsignedDivide => left / right,
@@ -118,13 +118,14 @@ impl RuntimeFunction {
     }
 }
 
-fn compare(memory: &mut Memory, left: u64, right: u64, length: u64) -> Result<Ordering, Fault> {
+fn compare(memory: &mut Memory, left: u64, right: u64, length: u64) -> Result<Ordering, CallError> {
     let left = memory.bytes(left, length, Access::Read)?.to_vec();
     Ok(left.as_slice().cmp(memory.bytes(right, length, Access::Read)?))
 }
 
-fn string_length(memory: &mut Memory, string: u64) -> Result<u64, Fault> {
+fn string_length(memory: &mut Memory, string: u64) -> Result<u64, CallError> {
     let bytes = memory.tail(string, Access::Read)?;
-    let beyond = Fault::WildAccess { access: Access::Read, address: string + bytes.len() as u64 };
+    let beyond =
+        CallError::WildAccess { access: Access::Read, address: string + bytes.len() as u64 };
     bytes.iter().position(|&byte| byte == 0).map(|length| length as u64).ok_or(beyond)
 }

@@ -1,9 +1,9 @@
-//! Calls into small pieces of machine code, each with one planted fault or none.
+//! Calls into small pieces of machine code, each with one planted error or none.
 
 use phizz_emulators::Architecture::{AArch64, X86_64};
 use phizz_emulators::{
-    Access, Architecture, Argument, Call, Executor, Fault, Image, Layout, Region, RuntimeFunction,
-    UnicornExecutor,
+    Access, AddressMap, Architecture, Argument, Call, CallError, Executor, Image, Region,
+    RuntimeFunction, UnicornExecutor,
 };
 
 const CODE: u64 = Region::Code.base();
@@ -28,12 +28,12 @@ impl Machine {
         self.load(&words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())
     }
 
-    fn call_with(&mut self, arguments: &[Argument], seed: u64) -> Result<u64, Fault> {
+    fn call_with(&mut self, arguments: &[Argument], seed: u64) -> Result<u64, CallError> {
         let call = Call { entry: CODE, arguments, buffers: b"phizz\0..", fuel: 1000, seed };
         self.0.call(&call).map(|returned| returned.result)
     }
 
-    fn call(&mut self, arguments: &[u64]) -> Result<u64, Fault> {
+    fn call(&mut self, arguments: &[u64]) -> Result<u64, CallError> {
         let arguments: Vec<_> =
             arguments.iter().map(|&bits| Argument { bits, width: 64 }).collect();
         self.call_with(&arguments, 1)
@@ -89,29 +89,29 @@ fn whatever_is_undefined_holds_repeatable_junk() {
 fn each_fault_is_seen_on_x86_64_and_leaves_no_trace() {
     let store = &[0xc6, 0x07, 0x00, 0xc3][..]; // mov byte [rdi], 0
     let constants = Region::Constants.base();
-    let wild = |access, address| Fault::WildAccess { access, address };
+    let wild = |access, address| CallError::WildAccess { access, address };
     let mut machine = Machine::new(X86_64);
     let cases = [
-        (&[0x31, 0xdb, 0xc3][..], 0, Fault::ClobberedRegister { register: "rbx".into() }),
-        (&[0xc2, 0x08, 0x00], 0, Fault::UnbalancedStack { bytes: 8 }),
-        (&[0xeb, 0xfe], 0, Fault::OutOfFuel { blocks: 1000 }),
-        (&[0x90, 0x0f, 0x0b], 0, Fault::Trap { offset: 1 }),
-        (&[0x90], 0, Fault::Trap { offset: 2 }),
-        (&[0xf7, 0xf7, 0xc3], 0, Fault::Division),
-        (&[0xc6, 0x44, 0x24, 0x0a, 0x00, 0xc3], 0, Fault::CallerFrameWrite { distance: 2 }),
-        (&[0xe8, 0xfb, 0xff, 0xff, 0xff], 0, Fault::MisalignedStack),
+        (&[0x31, 0xdb, 0xc3][..], 0, CallError::ClobberedRegister { register: "rbx".into() }),
+        (&[0xc2, 0x08, 0x00], 0, CallError::UnbalancedStack { bytes: 8 }),
+        (&[0xeb, 0xfe], 0, CallError::OutOfFuel { blocks: 1000 }),
+        (&[0x90, 0x0f, 0x0b], 0, CallError::Trap { offset: 1 }),
+        (&[0x90], 0, CallError::Trap { offset: 2 }),
+        (&[0xf7, 0xf7, 0xc3], 0, CallError::Division),
+        (&[0xc6, 0x44, 0x24, 0x0a, 0x00, 0xc3], 0, CallError::CallerFrameWrite { distance: 2 }),
+        (&[0xe8, 0xfb, 0xff, 0xff, 0xff], 0, CallError::MisalignedStack),
         (&[0x8a, 0x07, 0xc3], 0, wild(Access::Read, 0)),
         (&[0xff, 0xe7], 0, wild(Access::Fetch, 0)),
         (&[0xff, 0xe7], BUFFERS, wild(Access::Fetch, BUFFERS)),
         (store, BUFFERS + 4096, wild(Access::Write, BUFFERS + 4096)),
-        (store, BUFFERS + 9, Fault::StrayWrite { address: BUFFERS + 9 }),
-        (store, constants, Fault::ReadOnlyWrite { address: constants }),
-        (&[0xc5, 0xf1, 0xfe, 0xc2, 0xc3], 0, Fault::Unsupported("AVX".into())),
-        (&[0x62, 0xf1, 0x75, 0x48, 0xfe, 0xc2], 0, Fault::Unsupported("an instruction".into())),
+        (store, BUFFERS + 9, CallError::StrayWrite { address: BUFFERS + 9 }),
+        (store, constants, CallError::ReadOnlyWrite { address: constants }),
+        (&[0xc5, 0xf1, 0xfe, 0xc2, 0xc3], 0, CallError::Unsupported("AVX".into())),
+        (&[0x62, 0xf1, 0x75, 0x48, 0xfe, 0xc2], 0, CallError::Unsupported("an instruction".into())),
     ];
-    for (code, argument, fault) in cases {
+    for (code, argument, error) in cases {
         for _ in 0..4 {
-            assert_eq!(machine.load(code).call(&[argument]), Err(fault.clone()), "{code:x?}");
+            assert_eq!(machine.load(code).call(&[argument]), Err(error.clone()), "{code:x?}");
         }
         assert_eq!(machine.load(&[0x48, 0x89, 0xf8, 0xc3]).call(&[42]), Ok(42));
     }
@@ -119,25 +119,25 @@ fn each_fault_is_seen_on_x86_64_and_leaves_no_trace() {
 
 #[test]
 fn each_fault_is_seen_on_aarch64_and_leaves_no_trace() {
-    let clobbered = |register: &str| Fault::ClobberedRegister { register: register.into() };
+    let clobbered = |register: &str| CallError::ClobberedRegister { register: register.into() };
     let mut machine = Machine::new(AArch64);
     let cases = [
         (&[0xd280_001c][..], clobbered("x28")),
         (&[0xd280_001d], clobbered("x29")),
         (&[0x9e67_000f], clobbered("d15")),
-        (&[0xd100_43ff], Fault::UnbalancedStack { bytes: -16 }),
-        (&[0x1400_0000], Fault::OutOfFuel { blocks: 1000 }),
-        (&[0xd420_0020], Fault::Trap { offset: 0 }),
-        (&[0x0000_0001], Fault::Trap { offset: 0 }),
-        (&[0x3900_03ff], Fault::CallerFrameWrite { distance: 0 }),
-        (&[0xd100_23ff, 0x97ff_ffff], Fault::MisalignedStack),
-        (&[0x3900_001f], Fault::WildAccess { access: Access::Write, address: 0 }),
-        (&[0x2518_e3e0], Fault::Unsupported("an instruction".into())), // ptrue p0.b
+        (&[0xd100_43ff], CallError::UnbalancedStack { bytes: -16 }),
+        (&[0x1400_0000], CallError::OutOfFuel { blocks: 1000 }),
+        (&[0xd420_0020], CallError::Trap { offset: 0 }),
+        (&[0x0000_0001], CallError::Trap { offset: 0 }),
+        (&[0x3900_03ff], CallError::CallerFrameWrite { distance: 0 }),
+        (&[0xd100_23ff, 0x97ff_ffff], CallError::MisalignedStack),
+        (&[0x3900_001f], CallError::WildAccess { access: Access::Write, address: 0 }),
+        (&[0x2518_e3e0], CallError::Unsupported("an instruction".into())), // ptrue p0.b
     ];
-    for (words, fault) in cases {
+    for (words, error) in cases {
         for _ in 0..4 {
             let code = [words, &[ARM_RET]].concat();
-            assert_eq!(machine.load_words(&code).call(&[0]), Err(fault.clone()), "{words:x?}");
+            assert_eq!(machine.load_words(&code).call(&[0]), Err(error.clone()), "{words:x?}");
         }
         assert_eq!(machine.load_words(&[ARM_RET]).call(&[42]), Ok(42));
     }
@@ -156,26 +156,26 @@ fn runtime_functions_keep_their_contracts_and_no_more() {
                 third,
                 0,
                 0,
-                RuntimeFunction::named(name).address(Layout::Low),
+                RuntimeFunction::named(name).address(AddressMap::Low),
             ])
         };
         assert_eq!(call("strlen", [BUFFERS, 0, 0]), Ok(5));
         assert!((call("memcmp", [BUFFERS + 1, BUFFERS, 2]).unwrap() as i32) < 0);
         assert_eq!(call("bcmp", [BUFFERS + 3, BUFFERS + 4, 1]).unwrap() as i32, 0);
         assert_eq!(call("memmove", [BUFFERS + 1, BUFFERS, 4]), Ok(BUFFERS + 1));
-        assert_eq!(call("memcpy", [BUFFERS + 1, BUFFERS, 4]), Err(Fault::OverlappingCopy));
+        assert_eq!(call("memcpy", [BUFFERS + 1, BUFFERS, 4]), Err(CallError::OverlappingCopy));
         assert_eq!(
             call("memset", [BUFFERS, 0, 9]),
-            Err(Fault::StrayWrite { address: BUFFERS + 8 })
+            Err(CallError::StrayWrite { address: BUFFERS + 8 })
         );
         assert_eq!(call("__udivti3", [0, 1, 4]), Ok(1 << 62));
-        assert!(matches!(call("printf", [0; 3]), Err(Fault::Unsupported(_))));
+        assert!(matches!(call("printf", [0; 3]), Err(CallError::Unsupported(_))));
     }
     // push rax; xor r11d, r11d; call rsi; mov rax, r11; pop rcx; ret
     x86.load(&[0x50, 0x45, 0x31, 0xdb, 0xff, 0xd6, 0x4c, 0x89, 0xd8, 0x59, 0xc3]);
-    let arguments = [BUFFERS, RuntimeFunction::Strlen.address(Layout::Low)];
+    let arguments = [BUFFERS, RuntimeFunction::Strlen.address(AddressMap::Low)];
     assert!(x86.gives_junk(&arguments.map(|bits| Argument { bits, width: 64 })));
-    assert_eq!(x86.load(&[0xff, 0xd6, 0xc3]).call(&arguments), Err(Fault::MisalignedStack));
+    assert_eq!(x86.load(&[0xff, 0xd6, 0xc3]).call(&arguments), Err(CallError::MisalignedStack));
 }
 
 #[test]

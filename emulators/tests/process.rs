@@ -3,7 +3,7 @@
 use nix::libc;
 use phizz_emulators::Architecture::{AArch64, X86_64};
 use phizz_emulators::{
-    Access, Argument, Call, Executor, Fault, Image, Layout, ProcessExecutor, Region,
+    Access, AddressMap, Argument, Call, CallError, Executor, Image, ProcessExecutor, Region,
     RuntimeFunction, SveExecutor, UnicornExecutor,
 };
 
@@ -14,21 +14,26 @@ fn call(
     executor: &mut dyn Executor,
     code: &[u8],
     arguments: &[u64],
-) -> Result<(u64, Vec<u8>), Fault> {
-    call_in(Layout::Low, executor, code, arguments, b"phizz\0..")
+) -> Result<(u64, Vec<u8>), CallError> {
+    call_in(AddressMap::Low, executor, code, arguments, b"phizz\0..")
 }
 
 fn call_in(
-    layout: Layout,
+    address_map: AddressMap,
     executor: &mut dyn Executor,
     code: &[u8],
     arguments: &[u64],
     buffers: &[u8],
-) -> Result<(u64, Vec<u8>), Fault> {
-    executor.load(&Image { layout, code: code.into(), globals: vec![1; 8], ..Image::default() });
+) -> Result<(u64, Vec<u8>), CallError> {
+    executor.load(&Image {
+        address_map,
+        code: code.into(),
+        globals: vec![1; 8],
+        ..Image::default()
+    });
     let arguments = Vec::from_iter(arguments.iter().map(|&bits| Argument { bits, width: 64 }));
     let call = Call {
-        entry: layout.base(Region::Code),
+        entry: address_map.base(Region::Code),
         arguments: &arguments,
         buffers,
         fuel: 1000,
@@ -69,7 +74,7 @@ fn results_memory_junk_and_broken_conventions_are_as_on_unicorn() {
         arm(&[0xd2a0_0800, 0xd51b_4400]), // mov x0, 1 << 22; msr fpcr, x0
     ];
     let arguments =
-        [BUFFERS, 2, 4, 8, 16, RuntimeFunction::Strlen.address(Layout::Low), 64, 128, 256, 512];
+        [BUFFERS, 2, 4, 8, 16, RuntimeFunction::Strlen.address(AddressMap::Low), 64, 128, 256, 512];
     for (architecture, codes) in [(X86_64, x86.map(Vec::from).to_vec()), (AArch64, arm.to_vec())] {
         let (mut first, mut second) = (
             UnicornExecutor::new(architecture).unwrap(),
@@ -87,28 +92,28 @@ fn results_memory_junk_and_broken_conventions_are_as_on_unicorn() {
 
 #[test]
 fn a_fault_ends_the_process_and_the_next_call_has_another() {
-    let illegal = |offset, rule| Fault::IllegalInstruction { offset, rule };
+    let illegal = |offset, rule| CallError::IllegalInstruction { offset, rule };
     let undefined = "the architecture does not define it";
-    let wild_jump = Fault::WildAccess { access: Access::Fetch, address: BUFFERS };
+    let wild_jump = CallError::WildAccess { access: Access::Fetch, address: BUFFERS };
     let x86 = [
-        (vec![0xeb, 0xfe], Fault::OutOfTime),
-        (vec![0xc6, 0x87, 0, 0x10, 0, 0, 0, 0xc3], Fault::BadAccess { offset: 0 }), // mov byte [rdi+4096], 0
-        (vec![0x90, 0x0f, 0x28, 0x47, 1], Fault::BadAccess { offset: 1 }), // movaps xmm0, [rdi+1]
-        (vec![0xff, 0xe7], wild_jump.clone()),                             // jmp rdi
-        (vec![0x31, 0xc9, 0xf7, 0xf1], Fault::Division),
-        (vec![0x90], Fault::Trap { offset: 2 }),
-        (vec![0x0f, 0x0b], Fault::Trap { offset: 0 }),
+        (vec![0xeb, 0xfe], CallError::OutOfTime),
+        (vec![0xc6, 0x87, 0, 0x10, 0, 0, 0, 0xc3], CallError::BadAccess { offset: 0 }), // mov byte [rdi+4096], 0
+        (vec![0x90, 0x0f, 0x28, 0x47, 1], CallError::BadAccess { offset: 1 }), // movaps xmm0, [rdi+1]
+        (vec![0xff, 0xe7], wild_jump.clone()),                                 // jmp rdi
+        (vec![0x31, 0xc9, 0xf7, 0xf1], CallError::Division),
+        (vec![0x90], CallError::Trap { offset: 2 }),
+        (vec![0x0f, 0x0b], CallError::Trap { offset: 0 }),
         (vec![0x90, 0x06], illegal(1, undefined)),
         (vec![0xf0, 0x0f, 0xaf, 0xc0], illegal(0, undefined)), // lock imul eax, eax
         (vec![0xfa], illegal(0, "it is privileged")),          // cli
         (vec![0xb8, 39, 0, 0, 0, 0x0f, 0x05, 0xc3], illegal(5, "it is a system call")), // getpid
         // XOP's vprotb, which no processor has had for years.
-        (vec![0x8f, 0xe8, 0x78, 0xc0, 0xc0, 1], Fault::Unsupported("an instruction".into())),
+        (vec![0x8f, 0xe8, 0x78, 0xc0, 0xc0, 1], CallError::Unsupported("an instruction".into())),
     ];
     let others = [
-        (arm(&[0x1400_0000]), Fault::OutOfTime),
+        (arm(&[0x1400_0000]), CallError::OutOfTime),
         (arm(&[0xd61f_0000]), wild_jump),
-        (arm(&[0xd503_201f, 0xf948_0000]), Fault::BadAccess { offset: 4 }), // ldr x0, [x0, 4096]
+        (arm(&[0xd503_201f, 0xf948_0000]), CallError::BadAccess { offset: 4 }), // ldr x0, [x0, 4096]
         (arm(&[0xffff_ffff]), illegal(0, undefined)),
         (arm(&[0x0ee0_8400]), illegal(0, undefined)), // add, of one 64-bit lane
     ];
@@ -116,8 +121,8 @@ fn a_fault_ends_the_process_and_the_next_call_has_another() {
         [(X86_64, &x86[..], vec![0x48, 0x89, 0xf8, 0xc3]), (AArch64, &others, arm(&[]))]
     {
         let mut executor = ProcessExecutor::new(architecture).unwrap();
-        for (code, fault) in cases {
-            assert_eq!(call(&mut executor, code, &[BUFFERS]).as_ref(), Err(fault), "{code:x?}");
+        for (code, error) in cases {
+            assert_eq!(call(&mut executor, code, &[BUFFERS]).as_ref(), Err(error), "{code:x?}");
             assert_eq!(call(&mut executor, &right, &[42]).unwrap().0, 42);
         }
     }
@@ -144,14 +149,15 @@ fn only_the_present_layout_is_mapped() {
         (Box::new(SveExecutor::new().unwrap()), &arm),
     ];
     for (mut executor, code) in executors {
-        for [layout, other] in [[Layout::Low, Layout::High], [Layout::High, Layout::Low]].repeat(2)
+        for [address_map, other] in
+            [[AddressMap::Low, AddressMap::High], [AddressMap::High, AddressMap::Low]].repeat(2)
         {
-            let mut read = |from: Layout| {
-                call_in(layout, &mut *executor, code, &[from.base(Region::Globals)], &[])
+            let mut read = |from: AddressMap| {
+                call_in(address_map, &mut *executor, code, &[from.base(Region::Globals)], &[])
                     .map(|it| it.0)
             };
             assert!(read(other).is_err());
-            assert_eq!(read(layout), Ok(1));
+            assert_eq!(read(address_map), Ok(1));
         }
     }
 }
@@ -167,7 +173,7 @@ fn code_under_qemu_changes_no_file() {
     let (string, here) = (BUFFERS + 24, libc::AT_FDCWD as u64);
     let mut run = |code: &[u32], arguments: &[u64], block: [u64; 3], text: &str| {
         let buffers = [&block.map(u64::to_le_bytes).concat(), text.as_bytes(), &[0]].concat();
-        call_in(Layout::Low, &mut executor, &arm(code), arguments, &buffers).unwrap().0 as i64
+        call_in(AddressMap::Low, &mut executor, &arm(code), arguments, &buffers).unwrap().0 as i64
     };
     let command = format!("touch {new}");
     let length = |text: &str| text.len() as u64;
@@ -207,7 +213,7 @@ fn many_library_calls_are_no_hang() {
     let mut executor = ProcessExecutor::new(X86_64).unwrap();
     executor.load(&Image { code: code.into(), ..Image::default() });
     let mut repeat = |count: u64| {
-        let arguments = [BUFFERS, RuntimeFunction::Strlen.address(Layout::Low), count];
+        let arguments = [BUFFERS, RuntimeFunction::Strlen.address(AddressMap::Low), count];
         let arguments = &arguments.map(|bits| Argument { bits, width: 64 });
         let call = Call {
             entry: Region::Code.base(),
@@ -219,5 +225,5 @@ fn many_library_calls_are_no_hang() {
         executor.call(&call).map(|returned| returned.result)
     };
     assert_eq!(repeat(5000), Ok(5));
-    assert!(matches!(repeat(1_000_000), Err(Fault::Unsupported(_))));
+    assert!(matches!(repeat(1_000_000), Err(CallError::Unsupported(_))));
 }

@@ -4,15 +4,15 @@
 
 use strum::{Display, EnumCount, EnumString, VariantArray, VariantNames};
 
-use crate::Target;
+use crate::Isa;
 
 /// What is known of a fault.
 #[derive(Clone, Copy, Debug)]
 pub struct FaultInfo {
-    /// The pass that goes wrong, as [`Trace::pass`](crate::Trace::pass) names it.
+    /// The pass that goes wrong, by the name of its [`Stage`](crate::Stage).
     pub pass: &'static str,
     /// The target that shows it, or `None` if any will do. `Wave32` stands for both wave sizes.
-    pub target: Option<Target>,
+    pub target: Option<Isa>,
     /// If not, the engine stops or its code is right all the same, so execution cannot see it.
     pub changes_results: bool,
     pub description: &'static str,
@@ -32,7 +32,7 @@ macro_rules! faults {
                 match self {
                     $(Fault::$name => FaultInfo {
                         pass: $pass,
-                        target: None$(.or(Some(Target::$target)))?,
+                        target: None$(.or(Some(Isa::$target)))?,
                         changes_results: stringify!($($structural)?).is_empty(),
                         description: $description,
                     },)*
@@ -157,8 +157,8 @@ faults! {
 
 impl Fault {
     /// The target whose campaign should find it.
-    pub fn target(self) -> Target {
-        self.info().target.unwrap_or(Target::DEFAULT[0])
+    pub fn target(self) -> Isa {
+        self.info().target.unwrap_or(<Isa as VariantArray>::VARIANTS[0])
     }
 }
 
@@ -169,6 +169,8 @@ pub struct Faults(u128);
 const _: () = assert!(Fault::COUNT <= u128::BITS as usize);
 
 impl Faults {
+    pub const NONE: Faults = Faults(0);
+
     #[inline]
     pub fn contains(self, fault: Fault) -> bool {
         self.0 >> fault as u32 & 1 != 0

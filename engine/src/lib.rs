@@ -2,11 +2,11 @@
 //! machine IR, one register allocator, and a folder for each target.
 //!
 //! ```
-//! use phizz_engine::{Options, Target, Trace};
+//! use phizz_engine::{Options, Isa, Trace};
 //!
 //! let text = "define i32 @twice(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}";
 //! let module = phizz_ir::text::parse(text)?.module;
-//! let compiled = phizz_engine::compile(module, &Options::new(Target::AArch64), &mut Trace::default())?;
+//! let compiled = phizz_engine::compile(module, &Options::new(Isa::AArch64), &mut Trace::default())?;
 //! assert!(compiled.assembly().contains("add w0, w0, w0"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -30,7 +30,7 @@ pub use allocate::{Allocation, Bank, Flow};
 pub use error::Error;
 pub use faults::{Fault, FaultInfo, Faults};
 pub use machine::op::Symbol;
-pub use options::{Options, Pass, Switch, Target};
+pub use options::{Isa, Options, Pass, Stage, Switch};
 pub use output::{Compiled, Relocation, Statistics, Text, write_object};
 pub use pipeline::{compile, lane_graphs, optimise};
 pub use targets::sve::expand as destructive;

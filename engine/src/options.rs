@@ -4,21 +4,11 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray, VariantNames};
 
 use crate::Faults;
 
+/// An instruction set that the engine has a back end for.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Display,
-    EnumString,
-    VariantArray,
-    VariantNames,
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray, VariantNames,
 )]
-pub enum Target {
+pub enum Isa {
     #[strum(serialize = "x86-64")]
     X86_64,
     #[strum(serialize = "aarch64")]
@@ -31,16 +21,12 @@ pub enum Target {
     Wave64,
 }
 
-impl Target {
-    /// Those that are tested unless others are named.
-    pub const DEFAULT: &[Target] =
-        &[Target::X86_64, Target::AArch64, Target::Sve, Target::Wave32, Target::Wave64];
-
+impl Isa {
     /// The number of lanes of a GPU wave target.
     pub fn lanes(self) -> Option<u32> {
         match self {
-            Target::Wave32 => Some(32),
-            Target::Wave64 => Some(64),
+            Isa::Wave32 => Some(32),
+            Isa::Wave64 => Some(64),
             _ => None,
         }
     }
@@ -48,9 +34,9 @@ impl Target {
     /// The values of [`Options::registers`] that make a difference. Others are clamped.
     pub fn register_range(self) -> std::ops::RangeInclusive<u32> {
         match self {
-            Target::X86_64 => 4..=15,
-            Target::AArch64 | Target::Sve => 4..=26,
-            Target::Wave32 | Target::Wave64 => 4..=31,
+            Isa::X86_64 => 4..=15,
+            Isa::AArch64 | Isa::Sve => 4..=26,
+            Isa::Wave32 | Isa::Wave64 => 4..=31,
         }
     }
 }
@@ -85,6 +71,23 @@ pub enum Pass {
     Legalise,
 }
 
+/// A step of the pipeline, which a rule or a failure belongs to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Stage {
+    /// No pass has started.
+    #[default]
+    Input,
+    #[strum(transparent)]
+    Pass(Pass),
+    Structure,
+    Divergence,
+    Select,
+    LanePhis,
+    Regalloc,
+    Emit,
+}
+
 /// An improvement that can be turned off, to measure what it saves.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantArray, VariantNames,
@@ -106,7 +109,7 @@ pub enum Switch {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
-    pub target: Target,
+    pub target: Isa,
     /// The most registers of a class that the allocator may choose from.
     pub registers: Option<u32>,
     /// The IR passes to run in place of the default pipeline.
@@ -118,7 +121,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn new(target: Target) -> Options {
+    pub fn new(target: Isa) -> Options {
         Options {
             target,
             registers: None,

@@ -9,12 +9,12 @@ use crate::machine::Class;
 use crate::machine::frame::Frame;
 use crate::output::{Allocated, Compiled};
 use crate::select::{Selected, select};
-use crate::targets::Isa;
+use crate::targets::BackEnd;
 use crate::targets::aarch64::AArch64;
 use crate::targets::sve::Sve;
 use crate::targets::wave::{self, lanes::Linear, lanes::Logical};
 use crate::targets::x86_64::X86_64;
-use crate::{Context, Error, Options, Pass, Target, Trace, passes};
+use crate::{Context, Error, Isa, Options, Pass, Stage, Trace, passes};
 
 const DEFAULT_PASSES: &[Pass] =
     &[Pass::Memopt, Pass::LowerOwnership, Pass::Fold, Pass::Promote, Pass::Dce, Pass::Legalise];
@@ -39,10 +39,10 @@ pub fn compile(
 ) -> Result<Compiled, Error> {
     let context = &mut make_legal(&mut module, options, trace)?;
     match options.target {
-        Target::X86_64 => generate_code::<X86_64>(module, context),
-        Target::AArch64 => generate_code::<AArch64>(module, context),
-        Target::Sve => generate_code::<Sve>(module, context),
-        Target::Wave32 | Target::Wave64 => wave::generate_code(module, &banks(options), context),
+        Isa::X86_64 => generate_code::<X86_64>(module, context),
+        Isa::AArch64 => generate_code::<AArch64>(module, context),
+        Isa::Sve => generate_code::<Sve>(module, context),
+        Isa::Wave32 | Isa::Wave64 => wave::generate_code(module, &banks(options), context),
     }
 }
 
@@ -73,7 +73,7 @@ fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Err
     if pass == Pass::Legalise {
         run(Pass::LowerOwnership, module, context)?;
     }
-    context.trace.pass = pass.into();
+    context.trace.stage = Stage::Pass(pass);
     let changed = match pass {
         Pass::Memopt if context.options.is_checked => {
             run_memopt(module, context).map(|()| false)?
@@ -91,8 +91,8 @@ fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Err
     if changed && context.options.is_checked {
         phizz_ir::validate(module).map_err(|invalid| context.broken(invalid.to_string()))?;
     }
-    if let Some(stages) = &mut context.trace.stages {
-        stages.push((pass, module.clone()));
+    if let Some(modules) = &mut context.trace.modules {
+        modules.push((pass, module.clone()));
     }
     Ok(())
 }
@@ -110,21 +110,21 @@ fn run_memopt(module: &mut Module, context: &mut Context) -> Result<(), Error> {
     checked.map_err(|invalid| context.broken(invalid.to_string()))
 }
 
-fn generate_code<T: Isa>(module: Module, context: &mut Context) -> Result<Compiled, Error> {
+fn generate_code<T: BackEnd>(module: Module, context: &mut Context) -> Result<Compiled, Error> {
     let convention = &T::DESCRIPTION.convention;
     let banks = banks(context.options);
     let mut functions = Vec::with_capacity(module.functions.len());
     for source in module.functions.values() {
-        context.trace.pass = "select";
+        context.trace.stage = Stage::Select;
         let Selected { mut function, ops, needs } = select::<T>(&module, source, context);
-        context.trace.pass = "regalloc";
+        context.trace.stage = Stage::Regalloc;
         let flow = Flow::new(&function);
-        allocate(&source.name, "select", &mut function, &flow, &banks, context)?;
+        allocate(&source.name, Stage::Select, &mut function, &flow, &banks, context)?;
         let frame = Frame::new(&function, &needs, convention, context);
         functions.push(Allocated { function, ops, flow, frame });
     }
 
-    context.trace.pass = "emit";
+    context.trace.stage = Stage::Emit;
     let planted = context.options.planted;
     let emit = move |code: &mut crate::output::Code| {
         code.planted = planted;

@@ -2,13 +2,11 @@
 //!
 //! A campaign adds the counters up, and lists the rules that its programs never reached.
 
-use std::ops::AddAssign;
-
 use phizz_ir::Module;
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
 use crate::passes::Costs;
-use crate::{Error, Fault, Options, Pass, Target};
+use crate::{Error, Fault, Isa, Options, Pass, Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumCount, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -245,24 +243,29 @@ pub enum Rule {
 }
 
 impl Rule {
-    fn applies_to(self, target: Target) -> bool {
+    /// Those that an instruction set has.
+    pub fn of(isa: Isa) -> impl Iterator<Item = Rule> {
+        Rule::VARIANTS.iter().copied().filter(move |rule| rule.applies_to(isa))
+    }
+
+    fn applies_to(self, target: Isa) -> bool {
         use Rule::*;
         let is_among = |first, last| (first as usize..=last as usize).contains(&(self as usize));
         match self {
             ChainWithSharedRoot | ChainOfMultipleIndex | ChainThatWaited | ChainExtensionMerged
             | RollbackLoneChain => Costs::of(target).shares_index_chains,
             RebuiltIndexedAddress => Costs::of(target).has_indexed_addresses(),
-            _ if is_among(ZeroingOfSource, MergedInPlace) => target == Target::Sve,
+            _ if is_among(ZeroingOfSource, MergedInPlace) => target == Isa::Sve,
             _ if is_among(LibraryLoop, MergeNothing) => target.lanes().is_some(),
             InlineCopy | InlineFill | Extend | Rotate | DoubleShift | CheckedMultiply => true,
             IndirectResult | ConstantBeforeLoop | RematerialiseConstant | EvictForFixedRegister => {
                 target.lanes().is_none()
             }
             _ if is_among(AddressOffset, BitField) && target.lanes().is_some() => false,
-            ScaledSum => target == Target::X86_64,
+            ScaledSum => target == Isa::X86_64,
             AddressExtendedIndex | MultiplyAdd | ShiftedOperand | ExtendedOperand
             | InvertedOperand | ShiftedExtension | BitField => {
-                matches!(target, Target::AArch64 | Target::Sve)
+                matches!(target, Isa::AArch64 | Isa::Sve)
             }
             _ => true,
         }
@@ -282,31 +285,17 @@ impl Counters {
     pub fn get(&self, rule: Rule) -> u64 {
         self.0[rule as usize]
     }
-
-    /// The name and count of each rule that a target has.
-    pub fn iter(&self, target: Target) -> impl Iterator<Item = (&'static str, u64)> {
-        Rule::VARIANTS
-            .iter()
-            .filter(move |rule| rule.applies_to(target))
-            .map(|&rule| (rule.into(), self.get(rule)))
-    }
-}
-
-impl AddAssign<&Counters> for Counters {
-    fn add_assign(&mut self, other: &Counters) {
-        self.0.iter_mut().zip(other.0).for_each(|(count, more)| *count += more);
-    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
-    /// The pass that is running, or that ran last. It names the culprit after a panic.
-    pub pass: &'static str,
+    /// The stage that is running, or that ran last. It names the culprit after a panic.
+    pub stage: Stage,
     pub counters: Counters,
-    /// If it is given a list: each rule that applied, with the pass that was running.
-    pub log: Option<Vec<(&'static str, Rule)>>,
+    /// If it is given a list: each rule that applied, with the stage that was running.
+    pub log: Option<Vec<(Stage, Rule)>>,
     /// If it is given a list: the IR after each pass.
-    pub stages: Option<Vec<(Pass, Module)>>,
+    pub modules: Option<Vec<(Pass, Module)>>,
     /// If it is given a list: what the allocator did to each function.
     pub allocations: Option<Vec<crate::Allocation>>,
 }
@@ -321,7 +310,7 @@ impl Context<'_> {
     pub fn count(&mut self, rule: Rule) {
         self.trace.counters.0[rule as usize] += 1;
         if let Some(log) = &mut self.trace.log {
-            log.push((self.trace.pass, rule));
+            log.push((self.trace.stage, rule));
         }
     }
 
@@ -330,8 +319,8 @@ impl Context<'_> {
         self.options.planted.contains(fault)
     }
 
-    /// Blames the pass that is running.
+    /// Blames the stage that is running.
     pub fn broken(&self, message: String) -> Error {
-        Error::Invariant { pass: self.trace.pass, message }
+        Error::Invariant { stage: self.trace.stage, message }
     }
 }

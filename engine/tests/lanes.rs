@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use phizz_engine::lanes::{
     Exit, Instruction, Linear, Logic, Logical, LogicalBlock, Mask, Name, Phi, lower,
 };
-use phizz_engine::{Options, Rule, Switch, Target, Trace};
+use phizz_engine::{Isa, Options, Rule, Switch, Trace};
 use phizz_ir::Block;
 use phizz_ir::graph::{Dominators, Graph};
 use proptest::prelude::RngExt;
@@ -221,7 +221,7 @@ fn trial(
     disabled: &[Switch],
     plant: impl Fn(&mut Linear),
 ) -> (Vec<&'static str>, Trace) {
-    let options = Options { disabled: disabled.to_vec(), ..Options::new(Target::Wave32) };
+    let options = Options { disabled: disabled.to_vec(), ..Options::new(Isa::Wave32) };
     let random = &mut TestRng::deterministic_rng(RngAlgorithm::XorShift);
     let mut trace = Trace::default();
     let failures = (0..count).filter_map(|_| {
@@ -237,7 +237,9 @@ fn trial(
 fn each_lane_follows_its_path_and_gets_its_bits() {
     let (failures, trace) = trial(GRAPHS, &[], |_| {});
     assert_eq!(failures, [""; 0]);
-    let unreached = trace.counters.iter(Target::Wave32).filter(|&(name, count)| {
+    let counts =
+        phizz_engine::Rule::of(Isa::Wave32).map(|it| (<&str>::from(it), trace.counters.get(it)));
+    let unreached = counts.filter(|&(name, count)| {
         count == 0 && ["merge-", "mask-", "empty-"].iter().any(|kind| name.starts_with(kind))
     });
     assert_eq!(unreached.collect::<Vec<_>>(), []);
@@ -274,6 +276,6 @@ fn an_irreducible_graph_is_refused() {
         blocks[from].exit = Exit::Jump(to);
     }
     let logical = Logical { entry, blocks, definitions: PrimaryMap::new() };
-    let refusal = lower(&logical, &Options::new(Target::Wave64), &mut Trace::default());
+    let refusal = lower(&logical, &Options::new(Isa::Wave64), &mut Trace::default());
     assert_eq!(refusal.unwrap_err(), "an irreducible loop");
 }

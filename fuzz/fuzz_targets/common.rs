@@ -23,15 +23,16 @@ pub fn choose_schedule() {
 /// Holds `$property` true of programs for `$targets`, and for the engine or another `$compiler`.
 macro_rules! fuzz_programs {
     ($property:path, $targets:expr) => {
-        fuzz_programs!($property, $targets, &phizz_harness::compiler::Engine);
+        fuzz_programs!($property, $targets, &*phizz_compilers::engine::properties::PLANTED);
     };
     ($property:path, $targets:expr, $compiler:expr) => {
-        use libfuzzer_sys::arbitrary::{Arbitrary, Result, Unstructured};
-        use phizz_harness::mutate;
+        use std::sync::LazyLock;
 
-        fn subject() -> mutate::Subject<'static, 'static> {
-            mutate::Subject { compiler: $compiler, targets: $targets }
-        }
+        use libfuzzer_sys::arbitrary::{Arbitrary, Result, Unstructured};
+        use phizz_harness::properties::Subject;
+        use phizz_programs::mutate;
+
+        static SUBJECT: LazyLock<Subject> = LazyLock::new(|| Subject::new($compiler, &$targets));
 
         /// All the bytes of an input. `cargo fuzz fmt` prints the program that they stand for.
         struct Program<'a>(&'a [u8]);
@@ -44,7 +45,7 @@ macro_rules! fuzz_programs {
 
         impl std::fmt::Debug for Program<'_> {
             fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-                write!(formatter, "{}", mutate::decode(self.0, subject()).0.to_program())
+                write!(formatter, "{}", SUBJECT.decode(self.0).0.to_program())
             }
         }
 
@@ -54,14 +55,14 @@ macro_rules! fuzz_programs {
             buffer.iter_mut().zip(text).map(|(place, &byte)| *place = byte).count()
         }
 
-        libfuzzer_sys::fuzz_target!(init: common::choose_schedule(), |program: Program<'_>| $property(program.0, $targets));
+        libfuzzer_sys::fuzz_target!(init: common::choose_schedule(), |program: Program<'_>| $property(program.0, &SUBJECT));
 
         libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, room: usize, seed: u32| {
-            store(&mutate::mutate(&data[..size], room, seed, subject()), data)
+            store(&mutate::mutate(&data[..size], room, seed, &SUBJECT.choices), data)
         });
 
         libfuzzer_sys::fuzz_crossover!(|first: &[u8], second: &[u8], out: &mut [u8], seed: u32| {
-            store(&mutate::cross(first, second, out.len(), seed, subject()), out)
+            store(&mutate::cross(first, second, out.len(), seed, &SUBJECT.choices), out)
         });
     };
 }

@@ -5,6 +5,12 @@
 #[macro_use]
 mod common;
 
-use phizz_harness::properties::{CRANELIFT, Target, cranelift_is_right};
+use phizz_compilers::Cranelift;
+use phizz_harness::Target;
+use phizz_harness::properties::code_is_right;
 
-fuzz_programs!(cranelift_is_right, &[Target::X86_64, Target::AArch64], &*CRANELIFT);
+fuzz_programs!(
+    code_is_right,
+    [Target::X86_64, Target::AARCH64],
+    Box::leak(Cranelift::new(&[]).into()) as &Cranelift
+);

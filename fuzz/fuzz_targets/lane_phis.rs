@@ -2,6 +2,6 @@
 
 #![no_main]
 
-use phizz_harness::properties::lanes_are_proved;
+use phizz_compilers::engine::properties::lanes_are_proved;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| lanes_are_proved(bytes));

@@ -2,6 +2,13 @@
 
 #![no_main]
 
-use phizz_harness::properties::promotion_refines;
+use std::sync::LazyLock;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| promotion_refines(bytes));
+use phizz_compilers::engine::properties::{PLANTED, passes_refine};
+use phizz_harness::Target;
+use phizz_harness::properties::Subject;
+
+static SUBJECT: LazyLock<Subject> =
+    LazyLock::new(|| Subject::new(&*PLANTED, &[Target::X86_64, Target::AARCH64]));
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| passes_refine(bytes, &SUBJECT));

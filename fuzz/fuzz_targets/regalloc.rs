@@ -5,6 +5,6 @@
 #[macro_use]
 mod common;
 
-use phizz_harness::properties::{Target, allocation_is_right};
+use phizz_compilers::engine::properties::allocation_is_right;
 
-fuzz_programs!(allocation_is_right, Target::DEFAULT);
+fuzz_programs!(allocation_is_right, phizz_compilers::engine::targets());

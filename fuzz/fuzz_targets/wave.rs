@@ -5,6 +5,7 @@
 #[macro_use]
 mod common;
 
-use phizz_harness::properties::{Target, code_is_right};
+use phizz_harness::Target;
+use phizz_harness::properties::code_is_right;
 
-fuzz_programs!(code_is_right, &[Target::Wave32, Target::Wave64]);
+fuzz_programs!(code_is_right, [Target::WAVE32, Target::WAVE64]);

@@ -1,9 +1,11 @@
 //! `phizz check` and `phizz run`.
 
-use phizz_harness::compiler::{Engine, dropped_targets, targets_for};
-use phizz_harness::files::{self, FunctionReport, Report, Sources};
+use phizz_compilers::ENGINE;
+use phizz_harness::compiler::{dropped_targets, targets_for};
+use phizz_harness::files::{self, Checked, FunctionReport};
 use phizz_harness::plain;
 use phizz_harness::report::junit;
+use phizz_harness::source::Sources;
 use phizz_harness::watch::Supervisor;
 use phizz_ir::text::symbol;
 use serde::Serialize;
@@ -39,18 +41,18 @@ pub fn check(arguments: Check, output: &Output) -> anyhow::Result<Status> {
 
 pub fn run(arguments: Run, output: &Output) -> anyhow::Result<Status> {
     let sources = Sources::read(&arguments.paths);
-    let mut setup = EngineOptions::default().setup(&Engine);
+    let mut setup = EngineOptions::default().setup(&ENGINE);
     setup.vector_length = arguments.length.bits;
     let report = files::run(&sources.read, &setup);
     finish(&report, &sources, output)
 }
 
 /// A file that cannot be read does not stop the others, but the command cannot then succeed.
-fn finish(report: &Report, sources: &Sources, output: &Output) -> anyhow::Result<Status> {
+fn finish(report: &Checked, sources: &Sources, output: &Output) -> anyhow::Result<Status> {
     #[derive(Serialize)]
     struct WithError<'a> {
         #[serde(flatten)]
-        report: &'a Report,
+        report: &'a Checked,
         #[serde(skip_serializing_if = "String::is_empty")]
         error: String,
     }
@@ -69,7 +71,7 @@ fn finish(report: &Report, sources: &Sources, output: &Output) -> anyhow::Result
 }
 
 /// The notes, and a line for each skipped function with the targets that share its reason.
-fn describe_functions(report: &Report) -> String {
+fn describe_functions(report: &Checked) -> String {
     let name = |file: &std::path::Path| plain::line(&file.to_string_lossy());
     let mut text = String::new();
     for note in &report.notes {

@@ -3,9 +3,10 @@
 use std::io::IsTerminal;
 
 use anyhow::{Context, bail, ensure};
-use phizz_engine::{Options, Target, Trace};
-use phizz_harness::compiler::Engine;
-use phizz_harness::files::Source;
+use phizz_compilers::{ENGINE, Engine};
+use phizz_engine::{Options, Trace};
+use phizz_harness::Target;
+use phizz_harness::source::Source;
 use phizz_harness::verdict::Problem;
 use phizz_ir::Program;
 use phizz_ir::text::symbol;
@@ -18,7 +19,7 @@ pub fn compile(arguments: Compile, output: &Output) -> anyhow::Result<Status> {
     let emit =
         arguments.emit.unwrap_or(if arguments.passes.is_some() { Emit::Ir } else { Emit::Asm });
     let destination = arguments.output.as_deref().filter(|&path| path != "-");
-    super::refuse_overwrite(destination, std::slice::from_ref(&arguments.file), &Engine)?;
+    super::refuse_overwrite(destination, std::slice::from_ref(&arguments.file), &ENGINE)?;
     let is_printed = destination.is_none() && !arguments.stats;
     ensure!(
         !(emit == Emit::Obj && is_printed && (output.is_json || std::io::stdout().is_terminal())),
@@ -78,10 +79,9 @@ fn options(
             bail!("no `; target:` header or triple names a target, so --target is needed")
         }
     };
-    arguments.engine.setup(&Engine).override_headers(&mut program.headers, target);
-    let options =
-        arguments.engine.engine().options(&program.headers, target).map_err(anyhow::Error::msg)?;
-    Ok(Options { passes: arguments.passes.clone(), ..options })
+    arguments.engine.setup(&ENGINE).override_headers(&mut program.headers, target);
+    let engine = Engine { passes: arguments.passes.clone(), ..arguments.engine.engine() };
+    engine.configure(&program.headers, target).map_err(anyhow::Error::msg)
 }
 
 /// The bytes to write, and the statistics if they are wanted.

@@ -1,6 +1,6 @@
 //! `phizz doctor`.
 
-use phizz_harness::doctor;
+use phizz_compilers::doctor;
 
 use crate::arguments::cores;
 use crate::output::{Output, Status, count};

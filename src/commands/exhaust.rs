@@ -1,9 +1,11 @@
 //! `phizz verify --exhaustive`.
 
-use anyhow::{Context, bail};
-use phizz_engine::Target;
+use anyhow::{bail, ensure};
+use phizz_compilers::engine::lowering;
+use phizz_engine::Isa;
+use phizz_harness::Target;
 use phizz_harness::campaign::Shard;
-use phizz_harness::prove::{self, Effort, Verdict};
+use phizz_harness::prove::{Effort, Verdict};
 use phizz_ir::Headers;
 use serde::Serialize;
 
@@ -27,18 +29,19 @@ struct Outcome {
 }
 
 pub fn exhaust(arguments: &Verify, edges: u32, output: &Output) -> anyhow::Result<Status> {
-    let target = arguments.target.unwrap_or(Target::Wave32);
+    let target = arguments.target.unwrap_or(Target::WAVE32);
     let compiler = arguments.subject.compiler(&[target])?;
-    let engine = compiler.as_engine().context("--exhaustive is for the engine alone")?;
+    ensure!(arguments.subject.is_engine(), "--exhaustive is for the engine alone");
+    let engine = arguments.subject.engine.engine();
     let mut headers = Headers::default();
     arguments.subject.setup(&*compiler).override_headers(&mut headers, target);
-    let options = engine.options(&headers, target).map_err(anyhow::Error::msg)?;
+    let options = engine.configure(&headers, target).map_err(anyhow::Error::msg)?;
     let effort = arguments.effort.map_or(Effort::DEFAULT, Effort);
 
-    let (pass, cases, extent, verdict) = match target {
-        Target::Wave32 | Target::Wave64 => {
+    let (pass, cases, extent, verdict) = match options.target {
+        Isa::Wave32 | Isa::Wave64 => {
             let (shard, jobs) = (arguments.shard.unwrap_or(Shard::WHOLE), arguments.jobs.count());
-            let census = prove::prove_small_graphs(edges, &options, effort, shard, jobs)?;
+            let census = lowering::prove_small_graphs(edges, &options, effort, shard, jobs)?;
             let extent = format!(
                 "{} of {} with up to {}",
                 count(census.lowerings, "lowering"),
@@ -47,17 +50,17 @@ pub fn exhaust(arguments: &Verify, edges: u32, output: &Output) -> anyhow::Resul
             );
             let empty = Verdict::Unknown("this shard has no graph".into());
             (
-                "lanes",
+                lowering::LANES,
                 census.lowerings,
                 extent,
                 if census.graphs == 0 { empty } else { census.verdict },
             )
         }
-        Target::Sve => {
-            let table = prove::prove_prefixes(options.planted, effort);
+        Isa::Sve => {
+            let table = lowering::prove_prefixes(options.planted, effort);
             ("movprfx", table.cases, count(table.cases, "expansion"), table.verdict)
         }
-        Target::X86_64 | Target::AArch64 => bail!("--exhaustive is for wave32, wave64 and sve"),
+        Isa::X86_64 | Isa::AArch64 => bail!("--exhaustive is for wave32, wave64 and sve"),
     };
     let name = verdict.name();
     let (status, reason) = match verdict {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use indicatif::HumanCount;
 use phizz_harness::campaign::{Campaign, Event, Limit, Series, Shard};
 use phizz_harness::compiler::{dropped_targets, targets_for};
-use phizz_harness::finding::{Known, Standing};
+use phizz_harness::finding::{KnownBugs, Standing};
 use phizz_harness::report::{Report, junit};
 use phizz_harness::watch::Supervisor;
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -23,7 +23,11 @@ pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
     setup.prove_every = arguments.prove;
     if arguments.prove.is_some() {
         super::require_z3()?;
-        anyhow::ensure!(compiler.as_engine().is_some(), "--prove is for the engine alone");
+        #[cfg(feature = "verify")]
+        anyhow::ensure!(
+            compiler.prover().is_some_and(|prover| prover.proves_cases()),
+            "--prove is for the engine alone"
+        );
     }
     let series = Series { setup: &setup, seed: arguments.series.seed, size: arguments.series.size };
     let limit = arguments.programs.map_or(Limit::Time(arguments.time), Limit::Programs);
@@ -32,7 +36,7 @@ pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
         jobs: arguments.jobs.count(),
         out: arguments.out,
         reduces: !arguments.no_reduce,
-        known: Known::read(&arguments.known.paths)?,
+        known: KnownBugs::read(&arguments.known.paths)?,
         ..Campaign::new(series, targets, limit)
     };
     for signal in [SIGINT, SIGTERM] {

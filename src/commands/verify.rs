@@ -1,7 +1,7 @@
 //! `phizz verify`.
 
-use phizz_harness::files::Sources;
 use phizz_harness::prove::{self, Effort, Internal, Proof, Proofs};
+use phizz_harness::source::Sources;
 use phizz_ir::text::symbol;
 use serde::Serialize;
 
@@ -21,11 +21,15 @@ pub fn verify(arguments: Verify, output: &Output) -> anyhow::Result<Status> {
     if let Some(edges) = arguments.exhaustive {
         return super::exhaust::exhaust(&arguments, edges, output);
     }
-    let compiler = arguments.subject.compiler(arguments.target.as_slice())?;
+    // Pairs need no back end.
+    let takes_pairs = arguments.subject.is_engine();
+    let compiler =
+        arguments.subject.compiler(arguments.target.filter(|_| !takes_pairs).as_slice())?;
     let verify = prove::Verify {
         setup: &arguments.subject.setup(&*compiler),
         target: arguments.target,
         passes: arguments.passes.clone(),
+        takes_pairs,
         effort: arguments.effort.map_or(Effort::DEFAULT, Effort),
         out: &arguments.out,
         jobs: arguments.jobs.count(),

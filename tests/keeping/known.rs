@@ -108,13 +108,15 @@ fn one_segmentation_fault_does_not_excuse_another() {
 /// The variables are read once in a process, so the test starts itself again with them.
 #[test]
 fn a_fuzz_target_stops_only_at_a_new_bug() {
-    use phizz_harness::properties::{Target, code_is_right};
+    use phizz_harness::properties::{Subject, code_is_right};
     const KNOWN: &str =
         "; run: @f(7)\ndefine i32 @f(i32 %x) {\n  %y = sub i32 0, %x\n  ret i32 %y\n}\n";
     const NEW: &str =
         "; run: @f(12)\ndefine i32 @f(i32 %x) {\n  %y = urem i32 %x, 8\n  ret i32 %y\n}\n";
     if let Ok(program) = std::env::var("PHIZZ_TEST_PROGRAM") {
-        return code_is_right(program.as_bytes(), &[Target::X86_64]);
+        let engine = &*phizz_compilers::engine::properties::PLANTED;
+        let subject = Subject::new(engine, &[phizz_harness::Target::X86_64]);
+        return code_is_right(program.as_bytes(), &subject);
     }
     let desk = Desk::new();
     fuzz(&desk, SUBTRACTION, "--programs 50 --out known");

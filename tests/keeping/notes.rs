@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use phizz_harness::finding::{Known, Shelf};
+use phizz_harness::finding::{KnownBugs, Shelf};
 
 use crate::{Desk, findings, folder_of};
 
@@ -66,7 +66,7 @@ fn a_finding_that_is_renamed_or_merged_takes_its_notes_along() {
         }
     }
     let second = shelf.folders.pop().unwrap();
-    assert!(!shelf.insert(second, &Known::default()));
+    assert!(!shelf.insert(second, &KnownBugs::default()));
     shelf.folders[0].record.marks.core.clear();
     let folder = shelf.save(0).unwrap().file.parent().unwrap().to_owned();
     assert_eq!(fs::read_dir(desk.path("shelf")).unwrap().count(), 1);

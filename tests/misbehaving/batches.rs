@@ -113,15 +113,15 @@ fn a_hang_that_is_under_way_at_the_time_limit_is_a_finding() {
 #[test]
 fn a_compiler_that_sleeps_for_ever_hangs() {
     let folder = folder_with(&[("llc", &llc("has 'ret i' && sleep 100000")), ("a.ll", SUM)]);
-    let compiler = phizz_harness::compiler::Llvm::new(
+    let compiler = phizz_compilers::Llvm::new(
         folder.path().join("llc").to_str().unwrap(),
         &[],
-        phizz_harness::compiler::Limits { slowness: 0.1, ..Default::default() },
+        phizz_harness::tool::Limits { slowness: 0.1, ..Default::default() },
     );
     let program = phizz_ir::text::parse(SUM).unwrap();
     let entry = program.module.function_named("sum").unwrap();
     let case = phizz_harness::case::Case::of(&program, entry, Default::default()).unwrap();
-    let (compiler, target) = (compiler.unwrap(), phizz_engine::Target::X86_64);
+    let (compiler, target) = (compiler.unwrap(), phizz_harness::Target::X86_64);
     let verdict = phizz_harness::tester::Tester::new(&compiler, target).unwrap().test(&case);
     assert!(verdict.failure().is_some_and(|it| it.is_compilers_hang()), "{verdict:?}");
 }

@@ -46,7 +46,7 @@ impl Unknown {
 }
 
 #[derive(Clone, Copy)]
-struct Known {
+struct Declared {
     size: Term,
     base: Term,
     is_writable: Term,
@@ -57,7 +57,7 @@ pub struct Objects<'a> {
     survey: &'a Survey<'a>,
     /// Whether internal variables start from their initialisers.
     is_only_call: bool,
-    known: FxHashMap<Term, Known>,
+    known: FxHashMap<Term, Declared>,
     /// The globals that have been met, and those among them that may start with `undef`.
     globals: Vec<Global>,
     partly_undefined: Vec<Global>,
@@ -84,7 +84,7 @@ pub fn is_outside(number: Term) -> bool {
 
 impl<'a> Objects<'a> {
     pub fn new(survey: &'a Survey<'a>, is_only_call: bool) -> Objects<'a> {
-        let null = Known { size: offset(0), base: offset(0), is_writable: Term::FALSE };
+        let null = Declared { size: offset(0), base: offset(0), is_writable: Term::FALSE };
         let (known, module) = ([(object(0), null)].into_iter().collect(), &survey.module);
         let (globals, partly_undefined) = Default::default();
         Objects { module, survey, is_only_call, known, globals, partly_undefined, locals: 0 }
@@ -162,11 +162,11 @@ impl<'a> Objects<'a> {
             0 => Term::variable(64),
             zeros => Term::variable(64 - zeros).concat(Term::constant(0, zeros)),
         };
-        self.known.insert(number, Known { size, base, is_writable });
+        self.known.insert(number, Declared { size, base, is_writable });
     }
 
     /// Asks of each arm of a choice, so that what is known of them is not lost.
-    fn property(&self, number: Term, get: &impl Fn(Term, Option<&Known>) -> Term) -> Term {
+    fn property(&self, number: Term, get: &impl Fn(Term, Option<&Declared>) -> Term) -> Term {
         for_each_arm(number, 0, &Term::choose, &|arm| get(arm, self.known.get(&arm)))
     }
 

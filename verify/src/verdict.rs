@@ -20,6 +20,10 @@ impl<E> Verdict<E> {
         self.into()
     }
 
+    pub fn refutation(self) -> Option<E> {
+        if let Verdict::Refuted(evidence) = self { Some(evidence) } else { None }
+    }
+
     pub fn is_proved(&self) -> bool {
         matches!(self, Verdict::Proved)
     }

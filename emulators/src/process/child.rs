@@ -16,7 +16,7 @@ use nix::unistd::Pid;
 use super::confine;
 use super::stub::{SCRATCH, SIGNAL_HANDLER, SIGNAL_STACK, SIGNAL_STACK_BYTES, Stub, WAIT_FOR_ALL};
 use crate::memory::THREAD_POINTER;
-use crate::{Access, Fault, Layout, Region};
+use crate::{Access, AddressMap, CallError, Region};
 
 const ARCH_SET_FS: u64 = 0x1002;
 const TICK: Duration = Duration::from_millis(20);
@@ -26,7 +26,7 @@ const MOST_IDLE_TICKS: u32 = 500;
 /// Where a region lies in a child, and how many of its bytes are accessible.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Mapped {
-    pub layout: Layout,
+    pub address_map: AddressMap,
     pub extent: usize,
 }
 
@@ -124,14 +124,14 @@ impl Child {
     /// Makes a region accessible as `new` says, in place of `old`. It starts with `contents`.
     pub fn map(&mut self, region: Region, old: Mapped, new: Mapped, contents: &[u8]) {
         if old.extent > 0 {
-            self.replace(old.layout.base(region), old.extent, libc::PROT_NONE);
+            self.replace(old.address_map.base(region), old.extent, libc::PROT_NONE);
         }
         if new.extent > 0 {
             let only_if = |access, bit: i32| if region.permits(access) { bit } else { 0 };
             let protection = libc::PROT_READ
                 | only_if(Access::Write, libc::PROT_WRITE)
                 | only_if(Access::Fetch, libc::PROT_EXEC);
-            let (base, protect) = (new.layout.base(region), self.stub.calls.protect);
+            let (base, protect) = (new.address_map.base(region), self.stub.calls.protect);
             self.replace(base, new.extent, libc::PROT_READ | libc::PROT_WRITE);
             self.send(base, contents);
             self.command([protect, base, new.extent as u64, protection as u64, 0, 0, 0]);
@@ -171,9 +171,9 @@ impl Child {
         self.clock.now().map_or(Duration::ZERO, Duration::from)
     }
 
-    /// Has the commands carried out. The child is of no more use after a fault, or once its CPU
+    /// Has the commands carried out. The child is of no more use after an error, or once its CPU
     /// time has passed `deadline`.
-    pub fn receive(&mut self, mut bytes: &mut [u8], deadline: Duration) -> Result<(), Fault> {
+    pub fn receive(&mut self, mut bytes: &mut [u8], deadline: Duration) -> Result<(), CallError> {
         let sent = self.socket.write_all(&self.pending);
         self.pending.clear();
         sent.map_err(|_| lost())?;
@@ -186,7 +186,7 @@ impl Child {
                     idle_ticks = if time == last_time { idle_ticks + 1 } else { 0 };
                     last_time = time;
                     if time > deadline {
-                        return Err(Fault::OutOfTime);
+                        return Err(CallError::OutOfTime);
                     } else if idle_ticks > MOST_IDLE_TICKS {
                         return Err(lost());
                     }
@@ -199,8 +199,8 @@ impl Child {
 }
 
 /// The process has died, or sleeps in a system call. That says nothing sure of the code.
-pub fn lost() -> Fault {
-    Fault::Unsupported("a process".into())
+pub fn lost() -> CallError {
+    CallError::Unsupported("a process".into())
 }
 
 impl Drop for Child {

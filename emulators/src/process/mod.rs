@@ -1,6 +1,6 @@
 //! Runs code in a child process: on the host's processor, or under QEMU.
 //!
-//! This is the second opinion on the other executors, so it shares their memory layout and junk
+//! This is the second opinion on the other executors, so it shares their address map and junk
 //! and none of their knowledge of instructions. The host keeps the memory, and copies what is
 //! writable to the child and back around each stretch of code.
 
@@ -21,7 +21,7 @@ use crate::convention::{Convention, Register};
 use crate::memory::{Memory, PAGE};
 use crate::rules::{self, UNDEFINED, aarch64, x86_64};
 use crate::{
-    Access, Architecture, Call, Executor, Fault, Image, Junk, Region, Returned, StartError,
+    Access, Architecture, Call, CallError, Executor, Image, Junk, Region, Returned, StartError,
 };
 
 /// The top of the stack, which is always copied. Below it, no junk is put.
@@ -37,7 +37,7 @@ pub struct ProcessExecutor {
     convention: &'static Convention,
     stub: &'static Stub,
     emulator: Option<&'static str>,
-    /// A fault ends it, and the next call starts another.
+    /// An error ends it, and the next call starts another.
     child: Option<Child>,
     mapped: [Mapped; Region::VARIANTS.len()],
     has_new_code: bool,
@@ -99,20 +99,20 @@ impl ProcessExecutor {
     }
 
     /// A child whose regions are those of the host's memory.
-    fn ready_child(&mut self) -> Result<Child, Fault> {
+    fn ready_child(&mut self) -> Result<Child, CallError> {
         let has_new_code = std::mem::take(&mut self.has_new_code) || self.child.is_none();
         if self.child.is_none() {
             self.mapped = Default::default();
         }
         let start = || Child::start(self.stub, self.emulator);
         let child = self.child.take().map_or_else(start, Ok);
-        let (mut child, layout) = (child.map_err(|_| lost())?, self.memory.layout());
+        let (mut child, address_map) = (child.map_err(|_| lost())?, self.memory.address_map());
         for (&region, mapped) in Region::VARIANTS.iter().zip(&mut self.mapped) {
-            let wanted = Mapped { layout, extent: self.memory.extent(region) };
+            let wanted = Mapped { address_map, extent: self.memory.extent(region) };
             let is_fixed = !region.permits(Access::Write);
             if wanted != *mapped || is_fixed && has_new_code {
                 let contents =
-                    is_fixed.then(|| self.memory.tail(layout.base(region), Access::Read).ok());
+                    is_fixed.then(|| self.memory.tail(address_map.base(region), Access::Read).ok());
                 let contents = contents.flatten().unwrap_or_default();
                 child.map(region, std::mem::replace(mapped, wanted), wanted, contents);
             }
@@ -122,7 +122,7 @@ impl ProcessExecutor {
 
     /// The address and size of each part of writable memory that is always in use.
     fn usual_parts(&self) -> [(u64, usize); 3] {
-        let whole = |region| (self.memory.layout().base(region), self.memory.extent(region));
+        let whole = |region| (self.memory.address_map().base(region), self.memory.extent(region));
         let top = (Region::Stack.end() - COPIED_STACK_BYTES, COPIED_STACK_BYTES as usize);
         [whole(Region::Globals), whole(Region::Buffers), top]
     }
@@ -139,36 +139,37 @@ impl ProcessExecutor {
         u64::from_le_bytes(*self.registers[offset..].first_chunk().expect("the file goes on"))
     }
 
-    /// The fault for the signal that the stub has caught.
-    fn signal(&mut self) -> Fault {
+    /// The error for the signal that the stub has caught.
+    fn signal(&mut self) -> CallError {
         let [signal, address] = [0, 1].map(|index| self.read(self.convention.arguments[index]));
         // The place of a system call's signal is just past its two bytes.
         let address = address.wrapping_sub(if signal as i32 == libc::SIGSYS { 2 } else { 0 });
-        let (architecture, offset) = (self.architecture, self.memory.layout().code_offset(address));
+        let (architecture, offset) =
+            (self.architecture, self.memory.address_map().code_offset(address));
         let code = match self.memory.tail(address, Access::Fetch) {
             Ok(code) => code,
-            Err(fault) => return fault,
+            Err(error) => return error,
         };
         let word = code.first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
         match (signal as i32, architecture) {
-            (libc::SIGFPE, _) => Fault::Division,
-            (libc::SIGTRAP, _) => Fault::Trap { offset },
+            (libc::SIGFPE, _) => CallError::Division,
+            (libc::SIGTRAP, _) => CallError::Trap { offset },
             (libc::SIGILL | libc::SIGSYS, _) => match rules::refused(architecture, code, offset) {
-                Fault::Unsupported(_)
+                CallError::Unsupported(_)
                     if architecture == Architecture::AArch64 && aarch64::looks_basic(word) =>
                 {
-                    Fault::IllegalInstruction { offset, rule: UNDEFINED }
+                    CallError::IllegalInstruction { offset, rule: UNDEFINED }
                 }
-                fault => fault,
+                error => error,
             },
             // A privileged instruction raises the same signal as a bad access.
             (_, Architecture::X86_64)
-                if let Err(fault @ Fault::IllegalInstruction { .. }) =
+                if let Err(error @ CallError::IllegalInstruction { .. }) =
                     x86_64::check(code, offset) =>
             {
-                fault
+                error
             }
-            _ => Fault::BadAccess { offset },
+            _ => CallError::BadAccess { offset },
         }
     }
 
@@ -202,9 +203,9 @@ impl Processor for ProcessExecutor {
         self.memory.reset(&self.globals, call.buffers, junk);
     }
 
-    fn run_to_halt(&mut self, address: u64, fuel: u64) -> Result<u64, Fault> {
+    fn run_to_halt(&mut self, address: u64, fuel: u64) -> Result<u64, CallError> {
         if self.halts > MOST_HALTS {
-            return Err(Fault::Unsupported(format!(
+            return Err(CallError::Unsupported(format!(
                 "the time for over {MOST_HALTS} library calls"
             )));
         }
@@ -244,7 +245,7 @@ impl Processor for ProcessExecutor {
         child.receive(self.memory.bytes(deep.0, deep.1 as u64, Access::Write)?, Duration::MAX)?;
         // A loop round a runtime function never keeps the host waiting long.
         if slot != 0 && child.cpu_time() > deadline {
-            return Err(Fault::OutOfTime);
+            return Err(CallError::OutOfTime);
         }
         self.child = Some(child);
         Ok(slot)
@@ -262,7 +263,7 @@ impl Executor for ProcessExecutor {
         self.vector_length = bits;
     }
 
-    fn call(&mut self, call: &Call) -> Result<Returned<'_>, Fault> {
+    fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError> {
         self.call_and_check(call)?;
         let result = self.read(self.convention.results[0]);
         let (globals, buffers) = self.memory.writable();

@@ -4,14 +4,14 @@ use disarm64::InsnOpcode;
 use disarm64_defn::InsnFeatureSet;
 
 use super::{PRIVILEGED, SYSTEM_CALL, THREAD_STATE, UNDEFINED};
-use crate::Fault;
+use crate::CallError;
 use crate::word::Word;
 
 /// In a field that names a base register, and the zero register elsewhere.
 const STACK_POINTER: u32 = 31;
 
 /// Checks what can be told from the word at `offset` alone.
-pub fn check(word: u32, offset: u64) -> Result<(), Fault> {
+pub fn check(word: u32, offset: u64) -> Result<(), CallError> {
     let word = Word(word);
     let rule = match word.0 & 0xffe0_001f {
         0xd400_0001 => SYSTEM_CALL,
@@ -21,10 +21,10 @@ pub fn check(word: u32, offset: u64) -> Result<(), Fault> {
         _ if word.0 & !31 == 0xd51b_d040 => THREAD_STATE,
         _ if !is_beyond_decoder(word) && disarm64::decoder::decode(word.0).is_none() => UNDEFINED,
         _ if has_clashing_registers(word) => "its registers overlap, so it is unpredictable",
-        _ if loads_below_stack(word) => return Err(Fault::LoadBelowStack { offset }),
+        _ if loads_below_stack(word) => return Err(CallError::LoadBelowStack { offset }),
         _ => return Ok(()),
     };
-    Err(Fault::IllegalInstruction { offset, rule })
+    Err(CallError::IllegalInstruction { offset, rule })
 }
 
 /// `udf` and `brk`, which compilers write on purpose.

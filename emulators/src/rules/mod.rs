@@ -8,15 +8,15 @@ pub mod aarch64;
 mod tests;
 pub mod x86_64;
 
-use crate::{Architecture, Fault};
+use crate::{Architecture, CallError};
 
 pub const UNDEFINED: &str = "the architecture does not define it";
 const PRIVILEGED: &str = "it is privileged";
 const THREAD_STATE: &str = "it changes a register that belongs to the thread";
 const SYSTEM_CALL: &str = "it is a system call";
 
-/// The fault for an instruction that a processor would not run. `code` starts with it, at `offset`.
-pub fn refused(architecture: Architecture, code: &[u8], offset: u64) -> Fault {
+/// The error for an instruction that a processor would not run. `code` starts with it, at `offset`.
+pub fn refused(architecture: Architecture, code: &[u8], offset: u64) -> CallError {
     let (verdict, is_trap) = match (architecture, code.first_chunk()) {
         (Architecture::X86_64, _) => (x86_64::check(code, offset).err(), x86_64::is_trap(code)),
         (_, Some(&bytes)) => {
@@ -26,8 +26,8 @@ pub fn refused(architecture: Architecture, code: &[u8], offset: u64) -> Fault {
         (_, None) => (None, true),
     };
     match verdict {
-        _ if is_trap => Fault::Trap { offset },
-        Some(fault) => fault,
-        None => Fault::Unsupported("an instruction".into()),
+        _ if is_trap => CallError::Trap { offset },
+        Some(error) => error,
+        None => CallError::Unsupported("an instruction".into()),
     }
 }

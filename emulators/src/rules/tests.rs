@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{UNDEFINED, aarch64, x86_64};
 use crate::sve::tests::run_tool;
-use crate::{Fault, Junk};
+use crate::{CallError, Junk};
 
 /// The indices of the runs of bytes at whose start LLVM gives a warning with these words.
 fn warned(options: &[&str], runs: &[Vec<u8>], warning: &str) -> HashSet<usize> {
@@ -17,9 +17,9 @@ fn warned(options: &[&str], runs: &[Vec<u8>], warning: &str) -> HashSet<usize> {
     String::from_utf8(output.stderr).unwrap().lines().filter_map(index).collect()
 }
 
-fn rule<T>(verdict: Result<T, Fault>) -> Option<&'static str> {
+fn rule<T>(verdict: Result<T, CallError>) -> Option<&'static str> {
     match verdict {
-        Err(Fault::IllegalInstruction { rule, .. }) => Some(rule),
+        Err(CallError::IllegalInstruction { rule, .. }) => Some(rule),
         _ => None,
     }
 }

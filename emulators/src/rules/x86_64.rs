@@ -3,26 +3,26 @@
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 
 use super::{PRIVILEGED, SYSTEM_CALL, THREAD_STATE, UNDEFINED};
-use crate::Fault;
+use crate::CallError;
 
 /// The bytes below the stack pointer that a signal leaves alone.
 const RED_ZONE: i64 = 128;
 
 /// Checks the instruction that `code` starts with, at `offset`, and gives its length.
-pub fn check(code: &[u8], offset: u64) -> Result<usize, Fault> {
+pub fn check(code: &[u8], offset: u64) -> Result<usize, CallError> {
     let instruction = Decoder::new(64, code, DecoderOptions::NONE).decode();
     let rule = match instruction.mnemonic() {
         Mnemonic::INVALID if is_beyond_decoder(code) => {
-            return Err(Fault::Unsupported("an instruction".into()));
+            return Err(CallError::Unsupported("an instruction".into()));
         }
         Mnemonic::INVALID => UNDEFINED,
         Mnemonic::Syscall | Mnemonic::Sysenter | Mnemonic::Int => SYSTEM_CALL,
         _ if is_privileged(&instruction) => PRIVILEGED,
         _ if changes_segment(&instruction) => THREAD_STATE,
-        _ if loads_below_stack(&instruction) => return Err(Fault::LoadBelowStack { offset }),
+        _ if loads_below_stack(&instruction) => return Err(CallError::LoadBelowStack { offset }),
         _ => return Ok(instruction.len()),
     };
-    Err(Fault::IllegalInstruction { offset, rule })
+    Err(CallError::IllegalInstruction { offset, rule })
 }
 
 /// `ud2`, `ud1` and `ud0`, which compilers write on purpose.

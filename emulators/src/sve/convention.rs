@@ -4,7 +4,7 @@
 //! notice a lost register only if it happened to have a value there.
 
 use super::cpu::{Cpu, General, Register};
-use crate::Fault;
+use crate::CallError;
 
 /// Deeper calls go unchecked, which bounds the copies at 7 MiB.
 const DEEPEST: usize = 1024;
@@ -42,14 +42,14 @@ impl VectorCalls {
 
     /// Checks the innermost call, if a jump to `address` ends it.
     #[inline]
-    pub fn check_return(&mut self, cpu: &Cpu, address: u64) -> Result<(), Fault> {
+    pub fn check_return(&mut self, cpu: &Cpu, address: u64) -> Result<(), CallError> {
         if self.callers.pop_if(|caller| *caller == (address, cpu.read(General::STACK))).is_none() {
             return Ok(());
         }
         let start = self.copies.len() - KEPT_COUNT * cpu.length;
         let mut copies = kept().zip(self.copies[start..].chunks(cpu.length));
         if let Some((register, _)) = copies.find(|&(register, copy)| cpu.bytes(register) != copy) {
-            return Err(Fault::ClobberedScalableRegister { register: register.to_string() });
+            return Err(CallError::ClobberedScalableRegister { register: register.to_string() });
         }
         self.copies.truncate(start);
         Ok(())

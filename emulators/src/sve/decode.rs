@@ -9,11 +9,11 @@ use super::cpu::{Cpu, General, Register};
 use super::lanes::{mask, repeat, rotate_right};
 use super::prefix::Pairing;
 use super::{scalar, vector};
-use crate::Fault;
+use crate::CallError;
 pub use crate::word::Word;
 
-/// The fault is boxed, so that the usual outcome fits in a register.
-pub type Outcome = Result<(), Box<Fault>>;
+/// The error is boxed, so that the usual outcome fits in a register.
+pub type Outcome = Result<(), Box<CallError>>;
 
 pub struct Instruction {
     pub action: Box<dyn Fn(&mut Cpu) -> Outcome>,
@@ -32,8 +32,8 @@ impl Instruction {
         Instruction { action: Box::new(action), pairing: Pairing::Alone }
     }
 
-    pub fn failing(fault: Fault) -> Instruction {
-        Instruction::fallible(move |_| Err(fault.clone().into()))
+    pub fn failing(error: CallError) -> Instruction {
+        Instruction::fallible(move |_| Err(error.clone().into()))
     }
 
     pub fn paired(self, pairing: Pairing) -> Instruction {

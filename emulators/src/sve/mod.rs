@@ -26,7 +26,7 @@ use self::program::{Entry, Program};
 use crate::memory::{CALLER_FRAME_BYTES, Memory, PAGE};
 use crate::runtime::{RUNTIME_FRAME_BYTES, SLOT_BYTES};
 use crate::{
-    Access, Call, Executor, Fault, Image, Junk, Region, Returned, RuntimeFunction, StartError,
+    Access, Call, CallError, Executor, Image, Junk, Region, Returned, RuntimeFunction, StartError,
 };
 
 const ARGUMENT_REGISTERS: usize = 8;
@@ -70,7 +70,7 @@ impl SveExecutor {
     }
 
     /// Does what a caller does. Gives the stack pointer at the call, and the end of the arguments.
-    fn pass_arguments(&mut self, call: &Call, junk: &mut Junk) -> Result<(u64, u64), Fault> {
+    fn pass_arguments(&mut self, call: &Call, junk: &mut Junk) -> Result<(u64, u64), CallError> {
         let on_stack = call.arguments.len().saturating_sub(ARGUMENT_REGISTERS) as u64;
         let stack = (Region::Stack.end() - CALLER_FRAME_BYTES - 8 * on_stack) & !15;
         for (index, argument) in call.arguments.iter().enumerate() {
@@ -82,13 +82,13 @@ impl SveExecutor {
                 }
             }
         }
-        self.cpu.write(General::LINK, self.cpu.memory.layout().base(Region::Runtime));
+        self.cpu.write(General::LINK, self.cpu.memory.address_map().base(Region::Runtime));
         self.cpu.write(General::STACK, stack);
         Ok((stack, stack + 8 * on_stack))
     }
 
     /// Runs from `entry` until the call returns.
-    fn run(&mut self, call: &Call, junk: &mut Junk) -> Result<(), Fault> {
+    fn run(&mut self, call: &Call, junk: &mut Junk) -> Result<(), CallError> {
         let (mut address, end) = (call.entry, self.cpu.read(General::LINK));
         self.vector_calls.clear();
         for _ in 0..call.fuel {
@@ -101,14 +101,14 @@ impl SveExecutor {
                 None => self.leave_code(address, junk)?,
             };
         }
-        Err(Fault::OutOfFuel { blocks: call.fuel })
+        Err(CallError::OutOfFuel { blocks: call.fuel })
     }
 
     /// Runs until a branch is taken, and gives its target.
-    fn run_to_jump(&mut self, mut address: u64, entry: Entry) -> Result<u64, Fault> {
+    fn run_to_jump(&mut self, mut address: u64, entry: Entry) -> Result<u64, CallError> {
         let cpu = &mut *self.cpu;
         if entry != Entry::None && !cpu.read(General::STACK).is_multiple_of(16) {
-            return Err(Fault::MisalignedStack);
+            return Err(CallError::MisalignedStack);
         }
         if entry == Entry::VectorFunction {
             self.vector_calls.enter(cpu);
@@ -116,7 +116,7 @@ impl SveExecutor {
         for instruction in &self.program.instructions[self.program.index_of(address)..] {
             address += 4;
             cpu.next = address;
-            (instruction.action)(cpu).map_err(|fault| *fault)?;
+            (instruction.action)(cpu).map_err(|error| *error)?;
             if cpu.next != address {
                 break;
             }
@@ -126,15 +126,15 @@ impl SveExecutor {
 
     /// Follows a jump to where no instruction is. If a runtime function is there, carries it out
     /// and gives the address that it returns to.
-    fn leave_code(&mut self, address: u64, junk: &mut Junk) -> Result<u64, Fault> {
+    fn leave_code(&mut self, address: u64, junk: &mut Junk) -> Result<u64, CallError> {
         let cpu = &mut *self.cpu;
         let (region, offset) = cpu.memory.grant(address, Access::Fetch)?;
         if region != Region::Runtime {
-            return Err(Fault::Trap { offset: offset as u64 });
+            return Err(CallError::Trap { offset: offset as u64 });
         }
         let (stack, return_address) = (cpu.read(General::STACK), cpu.read(General::LINK));
         if !stack.is_multiple_of(16) {
-            return Err(Fault::MisalignedStack);
+            return Err(CallError::MisalignedStack);
         }
         let frame = stack.wrapping_sub(RUNTIME_FRAME_BYTES);
         junk.fill(cpu.memory.bytes(frame, RUNTIME_FRAME_BYTES, Access::Write)?);
@@ -148,12 +148,12 @@ impl SveExecutor {
     }
 
     /// Checks the registers that were set from `junk`, in the same order.
-    fn check_saved(&self, mut junk: Junk) -> Result<(), Fault> {
+    fn check_saved(&self, mut junk: Junk) -> Result<(), CallError> {
         let general = SAVED.map(|number| ('x', number.into(), self.cpu.read(General(number))));
         let low = SAVED_LOW.map(|number| ('d', number, self.cpu.lane(Register::z(number), 3, 0)));
         match general.chain(low).find(|&(_, _, value)| value != junk.word()) {
             Some((bank, number, _)) => {
-                Err(Fault::ClobberedRegister { register: format!("{bank}{number}") })
+                Err(CallError::ClobberedRegister { register: format!("{bank}{number}") })
             }
             None => Ok(()),
         }
@@ -173,7 +173,7 @@ impl Executor for SveExecutor {
         self.cpu.length = length;
     }
 
-    fn call(&mut self, call: &Call) -> Result<Returned<'_>, Fault> {
+    fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError> {
         let mut junk = Junk::new(call.seed);
         self.cpu.memory.reset(&self.globals, call.buffers, junk.page());
         self.dirty_scratch(&mut junk);
@@ -188,7 +188,7 @@ impl Executor for SveExecutor {
 
         let bytes = self.cpu.read(General::STACK).wrapping_sub(stack) as i64;
         if bytes != 0 {
-            return Err(Fault::UnbalancedStack { bytes });
+            return Err(CallError::UnbalancedStack { bytes });
         }
         self.check_saved(saved)?;
         self.cpu.memory.check_guards(caller_frame)?;

@@ -7,7 +7,7 @@ use super::cpu::General;
 use super::decode::{Instruction, decode};
 use super::prefix::Pairing;
 use crate::rules::aarch64::{self, Alignment};
-use crate::{Fault, Image, Region};
+use crate::{CallError, Image, Region};
 
 /// Whether a function starts at an instruction, and under which convention.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,7 @@ impl Program {
     }
 
     pub fn load(&mut self, image: &Image) {
-        self.base = image.layout.base(Region::Code);
+        self.base = image.address_map.base(Region::Code);
         let words = image.code.as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes));
         self.entries.clear();
         self.entries.resize(words.len(), Entry::None);
@@ -54,9 +54,9 @@ impl Program {
             let can_judge = decoded.is_some() || word >> 25 & 15 != 2;
             let instruction = under_rules(decoded, word, 4 * index as u64);
             if can_judge && let Err(error) = previous.check(instruction.pairing) {
-                let fault = Fault::IllegalPrefix { offset: 4 * (index as u64 - 1), error };
+                let illegal = CallError::IllegalPrefix { offset: 4 * (index as u64 - 1), error };
                 for place in [index - 1].into_iter().chain(function) {
-                    self.instructions[place] = Instruction::failing(fault.clone());
+                    self.instructions[place] = Instruction::failing(illegal.clone());
                 }
                 function = None;
             }
@@ -72,17 +72,17 @@ impl Program {
 /// What a word does when it is reached.
 fn under_rules(decoded: Option<Instruction>, word: u32, offset: u64) -> Instruction {
     match (decoded, aarch64::check(word, offset)) {
-        (None, _) if aarch64::is_trap(word) => Instruction::failing(Fault::Trap { offset }),
-        (_, Err(fault)) => Instruction::failing(fault),
+        (None, _) if aarch64::is_trap(word) => Instruction::failing(CallError::Trap { offset }),
+        (_, Err(error)) => Instruction::failing(error),
         (None, _) => {
-            Instruction::failing(Fault::Unsupported(format!("the instruction {word:#010x}")))
+            Instruction::failing(CallError::Unsupported(format!("the instruction {word:#010x}")))
         }
         (Some(Instruction { action, pairing }), _)
             if Alignment::of(word) == Some(Alignment::Stack) =>
         {
             let checked = Instruction::fallible(move |cpu| match cpu.read(General::STACK) % 16 {
                 0 => action(cpu),
-                _ => Err(Fault::MisalignedStackAccess.into()),
+                _ => Err(CallError::MisalignedStackAccess.into()),
             });
             checked.paired(pairing)
         }

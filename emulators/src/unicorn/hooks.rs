@@ -7,7 +7,7 @@ use super::screen;
 use crate::convention::{Convention, Register};
 use crate::memory::Memory;
 use crate::rules::aarch64::Alignment;
-use crate::{Access, Architecture, Fault, Layout, Region};
+use crate::{Access, AddressMap, Architecture, CallError, Region};
 
 pub type Cpu = Unicorn<'static, State>;
 
@@ -35,7 +35,7 @@ pub struct Mark {
 }
 
 pub enum Stop {
-    Fault(Fault),
+    CallError(CallError),
     OutOfFuel,
     Exception(u32),
 }
@@ -50,7 +50,9 @@ pub fn install(cpu: &mut Cpu, convention: &Convention) -> Result<(), uc_error> {
     cpu.add_intr_hook(|cpu, number| stop(cpu, Stop::Exception(number)))?;
     // This never fires. Without a memory hook on the code, Unicorn sweeps its whole TLB after each
     // translation, in case the code is writable.
-    for base in [Layout::Low, Layout::High].map(|layout| layout.base(Region::Code)) {
+    for base in
+        [AddressMap::Low, AddressMap::High].map(|address_map| address_map.base(Region::Code))
+    {
         let last = base + Region::Code.capacity() as u64 - 1;
         cpu.add_mem_hook(HookType::MEM_FETCH_PROT, base, last, |_, _, _, _, _| false)?;
     }
@@ -64,7 +66,7 @@ pub fn protection(region: Region) -> Prot {
 
 /// Fills the TLB. Unicorn's own page walk marks every page as executable, and then sends each
 /// store through its slow check for self-modifying code. Its physical addresses are
-/// those of the low layout.
+/// those of the low address map.
 fn translate(cpu: &mut Unicorn<State>, page: u64, kind: MemType) -> Option<TlbEntry> {
     let access = match kind {
         MemType::WRITE => Access::Write,
@@ -76,8 +78,8 @@ fn translate(cpu: &mut Unicorn<State>, page: u64, kind: MemType) -> Option<TlbEn
         Ok((region, offset)) => {
             Some(TlbEntry { paddr: region.base() + offset as u64, perms: protection(region) })
         }
-        Err(fault) => {
-            state.stop.get_or_insert(Stop::Fault(fault));
+        Err(error) => {
+            state.stop.get_or_insert(Stop::CallError(error));
             None
         }
     }
@@ -96,19 +98,19 @@ fn enter_block(
     }
     state.fuel -= 1;
     if state.pointer_calls.last().is_some_and(|call| call.return_address == address)
-        && let Err(fault) = returns::leave(cpu)
+        && let Err(error) = returns::leave(cpu)
     {
-        return stop(cpu, Stop::Fault(fault));
+        return stop(cpu, Stop::CallError(error));
     }
     let state = cpu.get_data_mut();
-    let offset = state.memory.layout().code_offset(address);
+    let offset = state.memory.address_map().code_offset(address);
     let Some(mark) = state.marks.get_mut(offset as usize) else { return };
     if !mark.is_screened {
         let code = state.memory.tail(address, Access::Fetch);
         let check =
             |code: &mut [u8]| screen::check_block(state.architecture, code, offset, size as usize);
-        if let Err(fault) = code.and_then(check) {
-            return stop(cpu, Stop::Fault(fault));
+        if let Err(error) = code.and_then(check) {
+            return stop(cpu, Stop::CallError(error));
         }
         mark.is_screened = true;
     }
@@ -117,7 +119,7 @@ fn enter_block(
         returns::enter(cpu, offset);
     }
     if mark.is_entry && cpu.reg_read(stack_pointer).is_ok_and(|stack| stack % 16 != pushed) {
-        stop(cpu, Stop::Fault(Fault::MisalignedStack));
+        stop(cpu, Stop::CallError(CallError::MisalignedStack));
     }
 }
 
@@ -130,9 +132,9 @@ pub fn watch_instruction(cpu: &mut Unicorn<State>, address: u64, _size: u32) {
         return authentication.run(cpu);
     }
     let read = |register: Register| cpu.reg_read(register).expect("the register exists");
-    let fault = match word.and_then(Alignment::of) {
+    let error = match word.and_then(Alignment::of) {
         Some(Alignment::Stack) if read(RegisterARM64::SP.into()) % 16 != 0 => {
-            Fault::MisalignedStackAccess
+            CallError::MisalignedStackAccess
         }
         Some(Alignment::Natural { register, bytes }) => {
             // The last two are not numbered after the others.
@@ -144,11 +146,11 @@ pub fn watch_instruction(cpu: &mut Unicorn<State>, address: u64, _size: u32) {
             if address % bytes == 0 {
                 return;
             }
-            Fault::MisalignedAccess { address }
+            CallError::MisalignedAccess { address }
         }
         _ => return,
     };
-    stop(cpu, Stop::Fault(fault));
+    stop(cpu, Stop::CallError(error));
 }
 
 #[cold]

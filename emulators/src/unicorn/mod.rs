@@ -16,7 +16,7 @@ use crate::convention::{Convention, Register};
 use crate::memory::{Memory, PAGE, THREAD_POINTER};
 use crate::runtime::SLOT_BYTES;
 use crate::{
-    Access, Architecture, Call, Executor, Fault, Image, Region, Returned, StartError, rules,
+    Access, Architecture, Call, CallError, Executor, Image, Region, Returned, StartError, rules,
 };
 
 /// Room for the translations of the largest programs. Small ones use only the start of it.
@@ -90,7 +90,7 @@ impl UnicornExecutor {
 
     fn forget_translations(&mut self) -> Result<(), uc_error> {
         let extent = self.memory().extent(Region::Code) as u64;
-        let base = self.memory().layout().base(Region::Code);
+        let base = self.memory().address_map().base(Region::Code);
         self.watches.drain(..).try_for_each(|hook| self.cpu.remove_hook(hook))?;
         if self.loaded_since_flush >= CODE_BYTES_PER_FLUSH {
             self.loaded_since_flush = 0;
@@ -132,16 +132,16 @@ impl Processor for UnicornExecutor {
         }
     }
 
-    fn run_to_halt(&mut self, address: u64, fuel: u64) -> Result<u64, Fault> {
+    fn run_to_halt(&mut self, address: u64, fuel: u64) -> Result<u64, CallError> {
         let outcome = self.cpu.emu_start(address, 0, 0, 0);
         let address = self.cpu.pc_read().expect("there is a program counter");
-        let layout = self.memory().layout();
-        let offset = layout.code_offset(address);
+        let address_map = self.memory().address_map();
+        let offset = address_map.code_offset(address);
         match (self.cpu.get_data_mut().stop.take(), outcome, self.architecture) {
-            (Some(Stop::Fault(fault)), ..) => Err(fault),
-            (Some(Stop::OutOfFuel), ..) => Err(Fault::OutOfFuel { blocks: fuel }),
+            (Some(Stop::CallError(error)), ..) => Err(error),
+            (Some(Stop::OutOfFuel), ..) => Err(CallError::OutOfFuel { blocks: fuel }),
             (Some(Stop::Exception(X86_DIVIDE_ERROR)), _, Architecture::X86_64) => {
-                Err(Fault::Division)
+                Err(CallError::Division)
             }
             // Unicorn gives no exception for an x86 instruction that it cannot decode.
             (Some(Stop::Exception(ARM_UNDEFINED)), _, Architecture::AArch64)
@@ -153,12 +153,14 @@ impl Processor for UnicornExecutor {
                     offset,
                 ))
             }
-            (None, Ok(()), _) if let Some((Region::Runtime, place)) = layout.locate(address) => {
+            (None, Ok(()), _)
+                if let Some((Region::Runtime, place)) = address_map.locate(address) =>
+            {
                 Ok(place as u64 / SLOT_BYTES)
             }
             _ => {
                 self.memory().grant(address, Access::Fetch)?;
-                Err(Fault::Trap { offset })
+                Err(CallError::Trap { offset })
             }
         }
     }
@@ -174,13 +176,16 @@ impl Executor for UnicornExecutor {
         state.marks.clear();
         state.marks.resize(image.code.len(), Mark::default());
         for &function in &image.functions {
-            if let Some(mark) = state.marks.get_mut(image.layout.code_offset(function) as usize) {
+            if let Some(mark) =
+                state.marks.get_mut(image.address_map.code_offset(function) as usize)
+            {
                 mark.is_entry = true;
             }
         }
         if self.architecture == Architecture::X86_64 {
             for &function in &image.result_pointer_functions {
-                if let Some(mark) = state.marks.get_mut(image.layout.code_offset(function) as usize)
+                if let Some(mark) =
+                    state.marks.get_mut(image.address_map.code_offset(function) as usize)
                 {
                     mark.returns_pointer = true;
                 }
@@ -193,10 +198,10 @@ impl Executor for UnicornExecutor {
         }
     }
 
-    fn call(&mut self, call: &Call) -> Result<Returned<'_>, Fault> {
-        if let Err(fault) = self.call_and_check(call) {
+    fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError> {
+        if let Err(error) = self.call_and_check(call) {
             self.cpu.context_restore(&self.pristine).expect("the context is this processor's");
-            return Err(fault);
+            return Err(error);
         }
         let result = self.read(self.convention.results[0]);
         let (globals, buffers) = self.memory().writable();

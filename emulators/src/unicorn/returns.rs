@@ -3,7 +3,7 @@
 use unicorn_engine::{RegisterARM64, RegisterX86, Unicorn};
 
 use super::hooks::State;
-use crate::Fault;
+use crate::CallError;
 use crate::convention::Register;
 
 fn read(cpu: &Unicorn<State>, register: impl Into<Register>) -> u64 {
@@ -34,11 +34,11 @@ pub fn enter(cpu: &mut Unicorn<State>, offset: u64) {
 }
 
 /// Checks the innermost such call, if it has ended. The code is at its return address.
-pub fn leave(cpu: &mut Unicorn<State>) -> Result<(), Fault> {
+pub fn leave(cpu: &mut Unicorn<State>) -> Result<(), CallError> {
     let [stack, result] = [RegisterX86::RSP, RegisterX86::RAX].map(|register| read(cpu, register));
     match cpu.get_data_mut().pointer_calls.pop_if(|call| call.stack == stack) {
         Some(PointerCall { offset, pointer, .. }) if pointer != result => {
-            Err(Fault::LostResultPointer { offset })
+            Err(CallError::LostResultPointer { offset })
         }
         _ => Ok(()),
     }

@@ -4,7 +4,7 @@
 
 use super::returns::Authentication;
 use crate::rules::{aarch64, x86_64};
-use crate::{Architecture, Fault, Image};
+use crate::{Architecture, CallError, Image};
 
 /// Checks the instructions that start in the first `size` bytes of `code`, which lies at `offset`.
 pub fn check_block(
@@ -12,7 +12,7 @@ pub fn check_block(
     code: &[u8],
     offset: u64,
     size: usize,
-) -> Result<(), Fault> {
+) -> Result<(), CallError> {
     let mut start = 0;
     while start < size.min(code.len()) {
         let (rest, offset) = (&code[start..], offset + start as u64);
@@ -22,7 +22,7 @@ pub fn check_block(
                 // Unicorn takes AVX for the SSE instruction with the same opcode. BMI has the same
                 // prefix, and it gets some of that wrong too.
                 if x86_64::has_vex_prefix(rest) {
-                    return Err(Fault::Unsupported("AVX".into()));
+                    return Err(CallError::Unsupported("AVX".into()));
                 }
                 length
             }
@@ -36,7 +36,7 @@ pub fn check_block(
 /// The first and last address of each AArch64 function whose accesses need a check of alignment, or
 /// that signs its return address.
 pub fn watched_functions(image: &Image) -> Vec<(u64, u64)> {
-    let base = image.layout.base(crate::Region::Code);
+    let base = image.address_map.base(crate::Region::Code);
     let mut starts = Vec::from_iter(image.functions.iter().copied().chain([base]));
     starts.sort_unstable();
     let words = (base..).step_by(4).zip(image.code.as_chunks().0);

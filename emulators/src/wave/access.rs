@@ -13,7 +13,7 @@ use super::operand::{Operand, PRIVATE_APERTURE, Part, Registers};
 use super::pending::{Pending, VectorLoad};
 use super::registers::{Lanes, State};
 use crate::memory::Memory;
-use crate::{Access, Fault, Junk, Region};
+use crate::{Access, CallError, Junk, Region};
 
 /// Private memory gets its junk in 64 pieces for each lane.
 const PIECE_BYTES: usize = PRIVATE_BYTES / 64;
@@ -71,22 +71,22 @@ impl WaveMemory {
         address: u64,
         length: usize,
         access: Access,
-    ) -> Result<&mut [u8], Fault> {
+    ) -> Result<&mut [u8], CallError> {
         if !(Region::Stack.base()..Region::Stack.end()).contains(&address) {
             return self.shared.bytes(address, length as u64, access);
         }
         let distance = (address - Region::Stack.base()) as usize;
         let owner = distance / PRIVATE_BYTES;
         match self.private(owner, distance % PRIVATE_BYTES, length) {
-            None => Err(Fault::WildAccess { access, address }),
+            None => Err(CallError::WildAccess { access, address }),
             Some(_) if access == Access::Write && owner != lane => {
-                Err(Fault::StrayWrite { address })
+                Err(CallError::StrayWrite { address })
             }
             Some(bytes) => Ok(bytes),
         }
     }
 
-    pub fn load_scalars(&mut self, load: &ScalarLoad, state: &mut State) -> Result<(), Fault> {
+    pub fn load_scalars(&mut self, load: &ScalarLoad, state: &mut State) -> Result<(), CallError> {
         let address = state.read(load.base).wrapping_add(state.read(load.index));
         let address = address.wrapping_add_signed(load.offset.into()) & !3;
         let (mut bytes, length) = ([0; 64], 4 * usize::from(load.data.words));
@@ -96,7 +96,11 @@ impl WaveMemory {
         Ok(())
     }
 
-    pub fn access(&mut self, access: &MemoryInstruction, state: &mut State) -> Result<(), Fault> {
+    pub fn access(
+        &mut self,
+        access: &MemoryInstruction,
+        state: &mut State,
+    ) -> Result<(), CallError> {
         let (base, Part { start, width, is_signed }) =
             (uniform_address(access, state)?, access.part);
         let (size, words) = (usize::from(width / 8), usize::from(access.data.words));
@@ -151,11 +155,11 @@ fn store(bytes: &mut [u8], word: u32) {
 
 /// The part of an address that all lanes share. A buffer's own base is not looked at, and its
 /// scalar offset counts the bytes of all lanes together.
-fn uniform_address(access: &MemoryInstruction, state: &State) -> Result<u64, Fault> {
+fn uniform_address(access: &MemoryInstruction, state: &State) -> Result<u64, CallError> {
     let mut base = state.read(access.base);
     if let Operand::Scalar(Registers { first, .. }) = access.descriptor {
         if state.scalars[usize::from(first) + 3] & ADDS_LANE == 0 {
-            return Err(Fault::Unsupported("buffers other than private memory".into()));
+            return Err(CallError::Unsupported("buffers other than private memory".into()));
         }
         base /= state.lanes as u64;
     }
@@ -169,7 +173,7 @@ fn lane_address(
     state: &State,
     lane: usize,
     length: usize,
-) -> Result<u64, Fault> {
+) -> Result<u64, CallError> {
     let word = |register: u8| u64::from(state.vectors[usize::from(register)][lane]);
     let address = base.wrapping_add(match access.index {
         Operand::Vector(Registers { first, words: 1 }) => word(first),
@@ -187,7 +191,7 @@ fn lane_address(
             Ok(Region::Stack.base() + (lane * PRIVATE_BYTES) as u64 + u64::from(offset))
         }
         ..HARDWARE_PRIVATE_BYTES => {
-            Err(Fault::Unsupported("more than 4 KiB of private memory for a lane".into()))
+            Err(CallError::Unsupported("more than 4 KiB of private memory for a lane".into()))
         }
         offset => Ok(u64::from(PRIVATE_APERTURE) << 32 | u64::from(offset)),
     }

@@ -23,7 +23,7 @@ use self::lanes::Workspace;
 use self::registers::State;
 use self::vector::Family;
 pub use self::vector::Reciprocal;
-use crate::{Access, Argument, Fault, Image, Junk, Region, StartError};
+use crate::{Access, Argument, CallError, Image, Junk, Region, StartError};
 
 /// The private memory of each lane.
 pub const PRIVATE_BYTES: usize = 4096;
@@ -115,7 +115,7 @@ impl WaveExecutor {
     }
 
     /// Runs to `s_endpgm`. Gives the globals and the buffers, which the caller may overwrite.
-    pub fn launch(&mut self, launch: &Launch) -> Result<(&mut [u8], &mut [u8]), Fault> {
+    pub fn launch(&mut self, launch: &Launch) -> Result<(&mut [u8], &mut [u8]), CallError> {
         self.prepare(launch);
         self.run(launch.entry, launch.fuel)?;
         self.memory.shared.check_guards(Region::Stack.end())?;
@@ -154,10 +154,10 @@ impl WaveExecutor {
         }
     }
 
-    fn run(&mut self, mut address: u64, fuel: u64) -> Result<(), Fault> {
+    fn run(&mut self, mut address: u64, fuel: u64) -> Result<(), CallError> {
         let mut fuel_left = fuel;
         loop {
-            let offset = self.memory.shared.layout().code_offset(address);
+            let offset = self.memory.shared.address_map().code_offset(address);
             let index = self.fetch(address, offset)?;
             let Instruction { kind, length } = &self.decoded[index];
             let mut next = address + u64::from(*length);
@@ -173,22 +173,23 @@ impl WaveExecutor {
                 }
                 &Kind::Wait(_, wait) => self.memory.pending.wait(wait, &mut self.state),
                 Kind::Branch(..) | Kind::Hint(_) => {}
-                Kind::Trap(_) => return Err(Fault::Trap { offset }),
+                Kind::Trap(_) => return Err(CallError::Trap { offset }),
                 Kind::End => return Ok(()),
             }
             if next <= address {
-                fuel_left = fuel_left.checked_sub(1).ok_or(Fault::OutOfFuel { blocks: fuel })?;
+                fuel_left =
+                    fuel_left.checked_sub(1).ok_or(CallError::OutOfFuel { blocks: fuel })?;
             }
             address = next;
         }
     }
 
     /// The index in `decoded` of the instruction at an address, which has this offset in the code.
-    fn fetch(&mut self, address: u64, offset: u64) -> Result<usize, Fault> {
+    fn fetch(&mut self, address: u64, offset: u64) -> Result<usize, CallError> {
         let Some(slot) =
             self.slots.get_mut(offset as usize / 4).filter(|_| offset.is_multiple_of(4))
         else {
-            return Err(Fault::WildAccess { access: Access::Fetch, address });
+            return Err(CallError::WildAccess { access: Access::Fetch, address });
         };
         if *slot == 0 {
             let code = &self.code[offset as usize..];
@@ -201,13 +202,16 @@ impl WaveExecutor {
 }
 
 #[cold]
-fn rejected(rejection: Rejection, code: &[u8], offset: u64) -> Fault {
+fn rejected(rejection: Rejection, code: &[u8], offset: u64) -> CallError {
     match rejection {
         Rejection::Unknown => {
             let word = u32::from_le_bytes(*code.first_chunk().expect("a slot has a whole word"));
-            Fault::Unsupported(format!("a gfx1030 instruction {:#010x}", word & opcode_bits(word)))
+            CallError::Unsupported(format!(
+                "a gfx1030 instruction {:#010x}",
+                word & opcode_bits(word)
+            ))
         }
-        Rejection::Illegal(rule) => Fault::IllegalInstruction { offset, rule },
+        Rejection::Illegal(rule) => CallError::IllegalInstruction { offset, rule },
     }
 }
 

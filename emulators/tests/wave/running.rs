@@ -1,7 +1,7 @@
 //! What runs show that compiled programs seldom do: junk, masks at their edges, and faults.
 
 use phizz_emulators::wave::{Instruction, Launch, Reciprocal, WaveExecutor, WaveSize};
-use phizz_emulators::{Argument, Fault, Image, Region};
+use phizz_emulators::{Argument, CallError, Image, Region};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
@@ -14,7 +14,7 @@ const EPILOGUE: &str = "s_mov_b64 exec, -1
     s_endpgm";
 
 /// Each lane has its number as one argument of 8 bits.
-fn launch(executor: &mut WaveExecutor, code: Vec<u8>, seed: u64) -> Result<Vec<u32>, Fault> {
+fn launch(executor: &mut WaveExecutor, code: Vec<u8>, seed: u64) -> Result<Vec<u32>, CallError> {
     let lanes = executor.lanes();
     executor.load(&Image { code, constants: vec![7; 16], ..Image::default() });
     let divergent: Vec<_> = (0..lanes as u64).map(|bits| Argument { bits, width: 8 }).collect();
@@ -31,7 +31,7 @@ fn launch(executor: &mut WaveExecutor, code: Vec<u8>, seed: u64) -> Result<Vec<u
     Ok(results.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes) as u32).collect())
 }
 
-fn run(text: &str, size: WaveSize, seed: u64) -> Result<Vec<u32>, Fault> {
+fn run(text: &str, size: WaveSize, seed: u64) -> Result<Vec<u32>, CallError> {
     let (code, complaints) = assemble(&format!("{}\n{EPILOGUE}", text.replace(';', "\n")), size);
     assert_eq!(complaints, "");
     launch(&mut WaveExecutor::new(size).unwrap(), code.concat(), seed)
@@ -112,14 +112,14 @@ fn each_kind_of_fault_is_named() {
         ("global_store_byte v0, v0, s[0:1] offset:600", "stray-write"),
         ("global_store_byte v0, v0, s[2:3]", "stray-write"),
     ] {
-        let fault = run(text, WaveSize::Wave64, 0).unwrap_err();
-        assert_eq!(<&str>::from(&fault), kind, "{text}");
+        let error = run(text, WaveSize::Wave64, 0).unwrap_err();
+        assert_eq!(phizz_emulators::CallErrorKind::from(&error).to_string(), kind, "{text}");
     }
     // `v_add3_u32 v4, s0, s1, s2`, which no assembler writes; no encoding; and no opcode.
     for words in [[0xd76d_0004u32, 0x0008_0200], [0xffff_ffff, 0], [0xbfff_0000, 0]] {
         let code = words.map(u32::to_le_bytes).concat();
-        let fault = launch(&mut WaveExecutor::new(WaveSize::Wave32).unwrap(), code, 0).unwrap_err();
-        assert!(matches!(fault, Fault::IllegalInstruction { offset: 0, .. }));
+        let error = launch(&mut WaveExecutor::new(WaveSize::Wave32).unwrap(), code, 0).unwrap_err();
+        assert!(matches!(error, CallError::IllegalInstruction { offset: 0, .. }));
     }
 }
 

@@ -147,6 +147,8 @@ pub struct Function {
     /// The parameters' attributes may change; their number and types only by `replace_signature`.
     pub signature: Signature,
     pub noinline: bool,
+    /// Whether a tool added it to the program under test. The text does not say.
+    pub is_artificial: bool,
     /// The blocks that belong to the function, in the order of its text. The first is the entry.
     pub layout: Vec<Block>,
     /// Names from the text; values and blocks without one are numbered when printed.
@@ -171,6 +173,7 @@ impl Function {
             linkage: Linkage::External,
             signature,
             noinline: false,
+            is_artificial: false,
             layout: Vec::new(),
             value_names: FxHashMap::default(),
             block_names: FxHashMap::default(),

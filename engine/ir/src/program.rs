@@ -10,9 +10,9 @@ pub struct Headers {
     pub target: Option<String>,
     /// `; vector-length: BITS`, the length of scalable vectors.
     pub vector_length: Option<u32>,
-    /// `; registers: N`, the most registers of a class that the engine may allocate.
+    /// `; registers: N`, the most registers of a class that a compiler may allocate.
     pub registers: Option<u32>,
-    /// `; disable: SWITCH, ...`, the engine's switches that are off.
+    /// `; disable: SWITCH, ...`, a compiler's switches that are off.
     pub disable: Vec<String>,
     /// `; compile: whole`: the module shows a failure only in one piece, or only on some runs.
     pub is_whole: bool,

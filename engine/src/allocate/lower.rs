@@ -235,7 +235,7 @@ mod tests {
 
     use super::*;
     use crate::machine::{Class, Role};
-    use crate::{Options, Target, Trace};
+    use crate::{Isa, Options, Trace};
 
     const REGISTERS: usize = 24;
 
@@ -268,7 +268,7 @@ mod tests {
             let pair = |(to, &from): (usize, &usize)| {
                 [Operand::new(Role::Result, places[to]), Operand::new(Role::Input, places[from])]
             };
-            let (options, trace) = (&Options::new(Target::AArch64), &mut Trace::default());
+            let (options, trace) = (&Options::new(Isa::AArch64), &mut Trace::default());
             let mut lowerer = Lowerer {
                 function: &mut function,
                 context: &mut Context { options, trace },

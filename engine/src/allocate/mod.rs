@@ -24,7 +24,7 @@ use phizz_ir::graph::Graph;
 use self::liveness::{Liveness, MAXIMUM_TOTAL, TooLong};
 use crate::loops::Loops;
 use crate::machine::{Block, Class, Function, Instruction, Register, RegisterSet, Storage};
-use crate::{Context, Error};
+use crate::{Context, Error, Stage};
 
 /// The registers of one class that the allocator may use.
 #[derive(Clone, Copy, Debug)]
@@ -96,7 +96,7 @@ pub struct Allocation {
 /// `maker` is the pass that built it, which is blamed if that was wrong already.
 pub fn allocate(
     name: &str,
-    maker: &'static str,
+    maker: Stage,
     function: &mut Function,
     flow: &Flow,
     banks: &[Bank],
@@ -131,7 +131,7 @@ pub fn allocate(
             return context.broken(message);
         }
         let message = "a value is read where its definition does not dominate".into();
-        Error::Invariant { pass: maker, message }
+        Error::Invariant { stage: maker, message }
     })
 }
 

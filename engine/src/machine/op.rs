@@ -51,7 +51,7 @@ pub enum Op<T> {
     /// The physical registers of the results.
     Return,
     Trap,
-    Target(T),
+    Isa(T),
 }
 
 /// A value that can be made anywhere, in a general register unless it says otherwise.

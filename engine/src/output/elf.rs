@@ -11,7 +11,7 @@ use strum::EnumCount;
 
 use super::Text;
 use super::data::{Image, Section};
-use crate::Target;
+use crate::Isa;
 use crate::machine::op::Symbol;
 
 const TEXT_ALIGNMENT: u64 = 16;
@@ -19,14 +19,14 @@ const R_AMDGPU_ABS64: elf::RelocationType = elf::RelocationType(3);
 const R_AMDGPU_REL32: elf::RelocationType = elf::RelocationType(4);
 const EF_AMDGPU_MACH_GFX1030: u32 = 0x36;
 
-pub fn write(target: Target, module: &Module, code: &Text) -> Vec<u8> {
+pub fn write(target: Isa, module: &Module, code: &Text) -> Vec<u8> {
     let (architecture, absolute, relative) = match target {
-        Target::X86_64 => (Architecture::X86_64, elf::R_X86_64_64, elf::R_X86_64_PC32),
-        Target::AArch64 | Target::Sve => {
+        Isa::X86_64 => (Architecture::X86_64, elf::R_X86_64_64, elf::R_X86_64_PC32),
+        Isa::AArch64 | Isa::Sve => {
             (Architecture::Aarch64, elf::R_AARCH64_ABS64, elf::R_AARCH64_PREL32)
         }
         // The writer does not know AMDGPU, whose objects differ from these only in the header.
-        Target::Wave32 | Target::Wave64 => (Architecture::Aarch64, R_AMDGPU_ABS64, R_AMDGPU_REL32),
+        Isa::Wave32 | Isa::Wave64 => (Architecture::Aarch64, R_AMDGPU_ABS64, R_AMDGPU_REL32),
     };
     let mut object = Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
     let text = object.add_section(Vec::new(), b".text".into(), SectionKind::Text);

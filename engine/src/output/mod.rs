@@ -6,12 +6,12 @@ mod data;
 mod elf;
 mod emit;
 
-pub use code::{Code, Label, Patch, Relocation, Text};
-pub use emit::{Allocated, Emitter, Location};
 use phizz_ir::Module;
 
 use crate::passes::check_globals;
-use crate::{Error, Rule, Target};
+use crate::{Error, Isa, Rule};
+pub use code::{Code, Label, Patch, Relocation, Text};
+pub use emit::{Allocated, Emitter, Location};
 
 /// Counts of static instructions. Unless said otherwise, each instruction counts once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub struct Statistics {
 }
 
 /// A relocatable ELF object of a module's globals, and of code that another back end made for it.
-pub fn write_object(target: Target, module: &Module, text: &Text) -> Result<Vec<u8>, Error> {
+pub fn write_object(target: Isa, module: &Module, text: &Text) -> Result<Vec<u8>, Error> {
     check_globals(module).map(|()| elf::write(target, module, text))
 }
 
@@ -42,14 +42,14 @@ type Emit = Box<dyn Fn(&mut Code)>;
 
 /// A compiled module.
 pub struct Compiled {
-    target: Target,
+    target: Isa,
     module: Module,
     code: Code<'static>,
     emit: Emit,
 }
 
 impl Compiled {
-    pub(crate) fn new(target: Target, module: Module, emit: Emit) -> Compiled {
+    pub(crate) fn new(target: Isa, module: Module, emit: Emit) -> Compiled {
         let mut code = Code::new(None);
         emit(&mut code);
         Compiled { target, module, code, emit }
@@ -64,7 +64,7 @@ impl Compiled {
     pub fn assembly(&self) -> String {
         let mut code = Code::new(Some(&self.module));
         (self.emit)(&mut code);
-        let extensions = if self.target == Target::Sve { "\t.arch_extension sve2\n" } else { "" };
+        let extensions = if self.target == Isa::Sve { "\t.arch_extension sve2\n" } else { "" };
         extensions.to_owned() + &assembly::write(&self.module, code.listing())
     }
 

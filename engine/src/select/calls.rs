@@ -14,7 +14,7 @@ use super::{Selector, class_of, input, result};
 use crate::machine::frame::STACK_ALIGNMENT;
 use crate::machine::op::{Area, Op, Symbol};
 use crate::machine::{Class, Effects, Instruction, Kind, Operand, Register};
-use crate::targets::{Convention, Isa};
+use crate::targets::{BackEnd, Convention};
 use crate::{Fault, Faults, Rule};
 
 #[derive(Clone, Copy)]
@@ -49,7 +49,7 @@ impl Cursor {
 }
 
 impl Layout {
-    pub fn new<T: Isa>(signature: &Signature, types: &Types, planted: Faults) -> Layout {
+    pub fn new<T: BackEnd>(signature: &Signature, types: &Types, planted: Faults) -> Layout {
         let convention = &T::DESCRIPTION.convention;
         let mut cursor = Cursor::default();
         let mut stack_bytes = 0;
@@ -108,7 +108,7 @@ fn result_registers(convention: &Convention, types: &Types, ty: Type) -> SmallVe
     }
 }
 
-impl<T: Isa> Selector<'_, '_, T> {
+impl<T: BackEnd> Selector<'_, '_, T> {
     pub(super) const CONVENTION: &'static Convention = &T::DESCRIPTION.convention;
 
     pub(super) fn receive_arguments(&mut self) {

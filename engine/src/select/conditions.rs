@@ -6,13 +6,13 @@ use smallvec::{SmallVec, smallvec};
 use super::{Selector, class_of, input, result};
 use crate::machine::op::{Condition, Op};
 use crate::machine::{Class, Operand};
-use crate::targets::Isa;
-use crate::{Fault, Rule, Target};
+use crate::targets::BackEnd;
+use crate::{Fault, Isa, Rule};
 
 /// A condition and its inputs.
 pub type Fused = (Condition, SmallVec<[Operand; 6]>);
 
-impl<T: Isa> Selector<'_, '_, T> {
+impl<T: BackEnd> Selector<'_, '_, T> {
     pub(super) fn select_compare(&mut self, value: Value) {
         let (condition, mut operands) = self.comparison(&self.source[value]);
         operands.insert(0, result(self.destination(value)));
@@ -81,7 +81,7 @@ impl<T: Isa> Selector<'_, '_, T> {
         let sign =
             if predicate.is_signed() || prefers_signs { Sign::Signed } else { Sign::Unsigned };
         let is_unextended = self.is_planted(Fault::IselCompareImmUnextended)
-            && self.context.options.target == Target::AArch64;
+            && self.context.options.target == Isa::AArch64;
         let immediate = self
             .extended_constant(right, if is_unextended { Sign::Unsigned } else { sign }, wide)
             .filter(|&bits| T::is_legal_comparand(bits, false, wide));

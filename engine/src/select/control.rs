@@ -10,9 +10,9 @@ use super::{Selector, across, input, result};
 use crate::Rule;
 use crate::machine::op::Op;
 use crate::machine::{Block, BlockData, Class, Instruction, Kind, Operand};
-use crate::targets::Isa;
+use crate::targets::BackEnd;
 
-impl<T: Isa> Selector<'_, '_, T> {
+impl<T: BackEnd> Selector<'_, '_, T> {
     pub(super) fn select_terminator(&mut self, node: &Node) {
         let successors = match *self.graph.successors(self.block) {
             [] => return self.fixed(Op::Trap, &[]),

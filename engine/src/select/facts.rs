@@ -30,25 +30,25 @@ impl Span {
 }
 
 #[derive(Clone, Copy)]
-struct Known {
+struct KnownBits {
     zeros: Span,
     signs: Span,
 }
 
-impl Known {
-    const NOTHING: Known = Known { zeros: Span::NOTHING, signs: Span::NOTHING };
+impl KnownBits {
+    const NOTHING: KnownBits = KnownBits { zeros: Span::NOTHING, signs: Span::NOTHING };
 
-    fn zeros_from(from: u32) -> Known {
-        Known { zeros: Span { from, to: 64 }, ..Known::NOTHING }
+    fn zeros_from(from: u32) -> KnownBits {
+        KnownBits { zeros: Span { from, to: 64 }, ..KnownBits::NOTHING }
     }
 
     /// What a parameter's or result's attributes promise.
-    fn promised(attributes: Attributes, bits: u32) -> Known {
+    fn promised(attributes: Attributes, bits: u32) -> KnownBits {
         let span = Span { from: bits, to: 32 };
         match attributes.extension {
-            Extension::Zero if bits < 32 => Known { zeros: span, ..Known::NOTHING },
-            Extension::Sign if bits < 32 => Known { signs: span, ..Known::NOTHING },
-            _ => Known::NOTHING,
+            Extension::Zero if bits < 32 => KnownBits { zeros: span, ..KnownBits::NOTHING },
+            Extension::Sign if bits < 32 => KnownBits { signs: span, ..KnownBits::NOTHING },
+            _ => KnownBits::NOTHING,
         }
     }
 }
@@ -59,7 +59,7 @@ struct Fact {
     uses: u32,
     /// It is the operand of a sign extension, or of a `zext nneg`, which may be one.
     sign_extended: bool,
-    known: Known,
+    known: KnownBits,
 }
 
 pub struct Facts(Vec<Fact>);
@@ -72,8 +72,8 @@ impl Facts {
     pub fn new(function: &Function, module: &Module, graph: &Graph) -> Facts {
         let initial = |root| {
             let known = match function[root].op {
-                Op::Constant(bits) => Known::zeros_from(128 - bits.leading_zeros()),
-                _ => Known::NOTHING,
+                Op::Constant(bits) => KnownBits::zeros_from(128 - bits.leading_zeros()),
+                _ => KnownBits::NOTHING,
             };
             Fact { root, uses: 0, sign_extended: false, known }
         };
@@ -81,7 +81,7 @@ impl Facts {
             Facts((0..function.value_capacity()).map(Value::new).map(initial).collect());
         for (value, parameter) in function.parameters().zip(&function.signature.parameters) {
             facts.0[value.index()].known =
-                Known::promised(parameter.attributes, parameter.ty.bits());
+                KnownBits::promised(parameter.attributes, parameter.ty.bits());
         }
         let instructions = || graph.order().iter().flat_map(|&block| function.instructions(block));
         for node in instructions().map(|value| &function[value]) {
@@ -123,7 +123,7 @@ impl Facts {
     }
 
     fn holds_extension(&self, value: Value, from: u32, sign: Sign, to: u32) -> bool {
-        let Known { zeros, signs } = self.0[value.index()].known;
+        let KnownBits { zeros, signs } = self.0[value.index()].known;
         match sign {
             Sign::Unsigned => zeros.covers(from, to),
             Sign::Signed => signs.covers(from, to) || zeros.covers(from - 1, to),
@@ -150,7 +150,7 @@ impl Facts {
         is_free.then_some(operand)
     }
 
-    fn derive(&self, function: &Function, module: &Module, value: Value) -> Known {
+    fn derive(&self, function: &Function, module: &Module, value: Value) -> KnownBits {
         let node = &function[value];
         let bits = node.ty.bits();
         let size = operation_bits(bits > 32);
@@ -159,34 +159,39 @@ impl Facts {
             let zeros = self.0[node.operands[index].index()].known.zeros;
             if zeros.to >= size { zeros.from.min(size) } else { size }
         };
-        let signs_from = |from| Known { signs: Span { from, to: size }, ..Known::zeros_from(size) };
+        let signs_from =
+            |from| KnownBits { signs: Span { from, to: size }, ..KnownBits::zeros_from(size) };
         match node.op {
-            _ if node.ty.is_vector() => Known::NOTHING,
+            _ if node.ty.is_vector() => KnownBits::NOTHING,
             Op::Load { .. } if node.ty.is_int() => match self.load_extension(value) {
-                Sign::Signed => Known { signs: Span { from: bits, to: 64 }, ..Known::NOTHING },
-                Sign::Unsigned => Known::zeros_from(bits),
+                Sign::Signed => {
+                    KnownBits { signs: Span { from: bits, to: 64 }, ..KnownBits::NOTHING }
+                }
+                Sign::Unsigned => KnownBits::zeros_from(bits),
             },
-            Op::Compare(_) => Known::zeros_from(1),
-            Op::Cast(CastOp::ZExt) => Known::zeros_from(operand_bits()),
+            Op::Compare(_) => KnownBits::zeros_from(1),
+            Op::Cast(CastOp::ZExt) => KnownBits::zeros_from(operand_bits()),
             Op::Cast(CastOp::SExt) => signs_from(operand_bits()),
-            Op::Binary(BinaryOp::And) => Known::zeros_from(zeros_from(0).min(zeros_from(1))),
+            Op::Binary(BinaryOp::And) => KnownBits::zeros_from(zeros_from(0).min(zeros_from(1))),
             Op::Binary(BinaryOp::Or | BinaryOp::Xor) => {
-                Known::zeros_from(zeros_from(0).max(zeros_from(1)))
+                KnownBits::zeros_from(zeros_from(0).max(zeros_from(1)))
             }
-            Op::Select if node.ty.is_int() => Known::zeros_from(zeros_from(1).max(zeros_from(2))),
+            Op::Select if node.ty.is_int() => {
+                KnownBits::zeros_from(zeros_from(1).max(zeros_from(2)))
+            }
             Op::Binary(BinaryOp::LShr) => {
                 let amount =
                     function.constant_bits(node.operands[1]).filter(|&amount| amount < bits.into());
-                Known::zeros_from(bits - amount.unwrap_or(0) as u32)
+                KnownBits::zeros_from(bits - amount.unwrap_or(0) as u32)
             }
-            Op::Binary(BinaryOp::UDiv | BinaryOp::URem) => Known::zeros_from(bits),
+            Op::Binary(BinaryOp::UDiv | BinaryOp::URem) => KnownBits::zeros_from(bits),
             Op::Binary(BinaryOp::AShr | BinaryOp::SDiv | BinaryOp::SRem) => signs_from(bits),
-            Op::Unary(UnaryOp::Ctlz | UnaryOp::Cttz) => Known::zeros_from(7),
-            Op::Unary(_) | Op::Binary(_) | Op::Funnel(_) => Known::zeros_from(size),
+            Op::Unary(UnaryOp::Ctlz | UnaryOp::Cttz) => KnownBits::zeros_from(7),
+            Op::Unary(_) | Op::Binary(_) | Op::Funnel(_) => KnownBits::zeros_from(size),
             Op::Call(callee) => {
-                Known::promised(module.functions[callee].signature.result.attributes, bits)
+                KnownBits::promised(module.functions[callee].signature.result.attributes, bits)
             }
-            _ => Known::NOTHING,
+            _ => KnownBits::NOTHING,
         }
     }
 }

@@ -7,7 +7,7 @@ use super::{Selector, class_of, input, result};
 use crate::machine::frame::{FrameObject, STACK_ALIGNMENT};
 use crate::machine::op::{Address, Area, Constant, Index, Op};
 use crate::machine::{Class, Operand, Register, Width};
-use crate::targets::Isa;
+use crate::targets::BackEnd;
 use crate::{Fault, Rule};
 
 /// Longer copies and fills call the C library.
@@ -27,7 +27,7 @@ pub enum Start {
     Outgoing(i32),
 }
 
-impl<T: Isa> Selector<'_, '_, T> {
+impl<T: BackEnd> Selector<'_, '_, T> {
     pub(super) fn select_load(&mut self, value: Value) {
         let (bytes, sign) = ((self.bits(value) / 8) as u8, self.facts.load_extension(value));
         if sign == Sign::Signed {
@@ -209,7 +209,7 @@ impl<T: Isa> Selector<'_, '_, T> {
             (address, [table, offset].map(input).into_iter().collect()),
         );
         let destination = self.destination(value);
-        self.pure(Op::Target(T::ADD), &[result(destination), input(table), input(entry)]);
+        self.pure(Op::Isa(T::ADD), &[result(destination), input(table), input(entry)]);
     }
 
     /// Copies a `byval` argument to the outgoing area.

@@ -26,7 +26,7 @@ use crate::machine::{
     Role, Storage, Width,
 };
 use crate::passes::has_effect;
-use crate::targets::Isa;
+use crate::targets::BackEnd;
 use crate::{Context, Fault, Faults, Rule, Switch, phis};
 
 /// A function in the machine IR, with what its operations compute.
@@ -36,7 +36,7 @@ pub struct Selected<T> {
     pub needs: Needs,
 }
 
-pub struct Selector<'a, 'c, T: Isa> {
+pub struct Selector<'a, 'c, T: BackEnd> {
     pub source: &'a ir::Function,
     module: &'a Module,
     graph: &'a Graph,
@@ -91,7 +91,7 @@ pub fn across(register: Register) -> Operand {
     Operand::new(Role::Across, register)
 }
 
-pub fn select<T: Isa>(
+pub fn select<T: BackEnd>(
     module: &Module,
     source: &ir::Function,
     context: &mut Context,
@@ -127,7 +127,7 @@ pub fn select<T: Isa>(
     selector.selected
 }
 
-impl<'a, T: Isa> Selector<'a, '_, T> {
+impl<'a, T: BackEnd> Selector<'a, '_, T> {
     fn select_block(&mut self, block: Block) {
         self.block = block;
         let mut reversed = Vec::with_capacity(16);

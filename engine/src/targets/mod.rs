@@ -9,7 +9,7 @@ pub mod x86_64;
 use phizz_ir::Value;
 use strum::EnumCount;
 
-use crate::Target;
+use crate::Isa;
 use crate::allocate::Bank;
 use crate::machine::op::Address;
 use crate::machine::{Class, Register, RegisterSet};
@@ -17,7 +17,7 @@ use crate::output::{Allocated, Code};
 use crate::select::Selector;
 
 /// An instruction set.
-pub trait Isa: Sized + 'static {
+pub trait BackEnd: Sized + 'static {
     /// The operations that only this target has.
     type Op;
 
@@ -54,13 +54,13 @@ pub struct Description {
     pub has_two_addresses: bool,
 }
 
-impl Target {
+impl Isa {
     pub(crate) fn description(self) -> &'static Description {
         match self {
-            Target::X86_64 => x86_64::X86_64::DESCRIPTION,
-            Target::AArch64 => aarch64::AArch64::DESCRIPTION,
-            Target::Sve => sve::Sve::DESCRIPTION,
-            Target::Wave32 | Target::Wave64 => wave::DESCRIPTION,
+            Isa::X86_64 => x86_64::X86_64::DESCRIPTION,
+            Isa::AArch64 => aarch64::AArch64::DESCRIPTION,
+            Isa::Sve => sve::Sve::DESCRIPTION,
+            Isa::Wave32 | Isa::Wave64 => wave::DESCRIPTION,
         }
     }
 }

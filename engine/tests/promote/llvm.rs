@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use phizz_engine::{Options, Target};
+use phizz_engine::{Isa, Options};
 use phizz_ir::{
     AggregateData, BinaryOp, CastOp, Function, Module, Node, Op, Type, Types, Value, text,
 };
@@ -32,7 +32,7 @@ fn read(name: &str) -> String {
     text.lines().filter(|line| !line.starts_with("target ")).map(line).collect()
 }
 
-fn code_gen_prepare(source: &str, target: Target) -> Module {
+fn code_gen_prepare(source: &str, target: Isa) -> Module {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, source).unwrap();
     let output = Command::new("opt-22")
@@ -68,7 +68,7 @@ fn extends_operand(module: &Module, function: &Function, user: &Node, position: 
 }
 
 /// The extensions that take an instruction of their own.
-fn costly_extensions(module: &Module, name: &str, target: Target) -> usize {
+fn costly_extensions(module: &Module, name: &str, target: Isa) -> usize {
     let function = &module.functions[module.function_named(name).unwrap()];
     let is_costly = |&value: &Value| {
         let node = &function[value];
@@ -82,7 +82,7 @@ fn costly_extensions(module: &Module, name: &str, target: Target) -> usize {
         });
         !(is_loaded
             || (cast, function[source].ty, node.ty) == (CastOp::ZExt, Type::I32, Type::I64)
-            || (target == Target::AArch64 && is_absorbed))
+            || (target == Isa::AArch64 && is_absorbed))
     };
     function.all_instructions().filter(is_costly).count()
 }

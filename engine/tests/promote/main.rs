@@ -3,10 +3,10 @@
 
 mod llvm;
 
-use phizz_engine::{Options, Pass, Target, Trace, optimise};
+use phizz_engine::{Isa, Options, Pass, Trace, optimise};
 use phizz_ir::{Function, Module, text};
 
-const TARGETS: [Target; 2] = [Target::X86_64, Target::AArch64];
+const TARGETS: [Isa; 2] = [Isa::X86_64, Isa::AArch64];
 
 fn promoted(module: &Module, options: Options) -> Module {
     let mut module = module.clone();

@@ -5,10 +5,11 @@
 
 use std::path::Path;
 
-use phizz_engine::{Counters, Options, Target, Trace};
+use phizz_engine::{Options, Trace};
+use phizz_harness::Target;
 use phizz_harness::campaign::{Campaign, Limit, Series};
 use phizz_harness::case::Case;
-use phizz_harness::compiler::{Compiler, Support, link};
+use phizz_harness::compiler::{Compiler, Counters, Support, link};
 use phizz_harness::finding::Finding;
 use phizz_harness::setup::Setup;
 use phizz_harness::verdict::Problem;
@@ -39,8 +40,9 @@ impl Compiler for BackEnd {
                 }
             }
         }
-        let compiled = phizz_engine::compile(module, &Options::new(target), &mut Trace::default());
-        compiled.map(|code| code.object()).map_err(|refusal| Problem::Skip(refusal.to_string()))
+        let options = Options::new(target.name.parse().map_err(Problem::refused)?);
+        let compiled = phizz_engine::compile(module, &options, &mut Trace::default());
+        compiled.map(|code| code.object()).map_err(Problem::refused)
     }
 }
 

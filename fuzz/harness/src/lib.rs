@@ -1,51 +1,61 @@
-//! Generates programs, compiles them, runs them and compares the results.
+//! Takes programs through any compiler, runs the code and compares the results.
 //!
-//! A [`case::Case`] comes from [`generate`] or from a user's [`files`]. A [`tester::Tester`] takes
+//! A [`case::Case`] comes from a [`series`] or from a user's [`source`]. A [`tester::Tester`] takes
 //! it through a [`compiler`], the [`loader`] and the [`oracle`] to a [`verdict`]. A [`campaign`]
-//! does that on every core, and gathers a [`report`].
+//! does that on every core, and gathers a [`report`]. `examples/back_end.rs` shows the whole.
 //!
-//! ```
-//! use phizz_engine::Target;
-//! use phizz_harness::{campaign::Series, compiler::Engine, setup::Setup, tester::Tester};
-//!
-//! let case = Series { setup: &Setup::new(&Engine), seed: 7, size: 50 }.case(0, Target::AArch64);
-//! let verdict = Tester::new(&Engine, Target::AArch64)?.test(&case);
-//! assert_eq!((verdict.compared, verdict.problem), (16, None));
-//! # Ok::<(), phizz_harness::Error>(())
-//! ```
+//! The modules form layers. Each uses only those that are declared before it.
 
+// Text, files and verdicts.
+mod error;
+
+pub mod plain;
+pub mod stored;
+
+mod written;
+
+pub mod clue;
+pub mod verdict;
+
+// Processes, and what goes into and comes out of a compiler.
+pub mod loader;
+pub mod source;
+pub mod watch;
+
+pub mod tool;
+pub mod workers;
+
+// One test.
+pub mod compiler;
+pub mod oracle;
+pub mod setup;
+
+mod machine;
+pub mod series;
+pub mod tester;
+
+// One failure.
 pub mod batch;
 pub mod blame;
-pub mod campaign;
-pub mod case;
-pub mod compiler;
-pub mod doctor;
-mod error;
-pub mod files;
 pub mod finding;
-pub mod generate;
-pub mod hunt;
-pub mod inputs;
-pub mod loader;
-mod machine;
-pub mod mutate;
-pub mod oracle;
-pub mod overwrite;
-pub mod plain;
-pub mod properties;
+pub mod reduce;
+pub mod summary;
+
+// Commands.
+pub mod files;
 #[cfg(feature = "verify")]
 pub mod prove;
-pub mod reduce;
+pub mod state;
+pub mod triage;
+
+pub mod overwrite;
+pub mod properties;
 pub mod report;
-pub mod setup;
-pub mod stored;
-pub mod summary;
-pub mod tester;
-pub mod verdict;
-pub mod watch;
-mod workers;
-pub mod wrap;
-mod written;
+
+pub mod campaign;
+
+pub use phizz_platform::Target;
+pub use phizz_programs::case;
 
 pub use error::Error;
 

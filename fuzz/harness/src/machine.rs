@@ -1,18 +1,17 @@
 //! Loads an object, runs it on a target's executors, and has the oracle judge each case.
 
 use phizz_emulators::wave::{WaveExecutor, WaveSize};
-use phizz_emulators::{Architecture, Executor, Layout, SveExecutor, UnicornExecutor};
-use phizz_engine::Target;
+use phizz_emulators::{AddressMap, Executor, SveExecutor, UnicornExecutor};
 
-use crate::Error;
 use crate::case::Case;
-use crate::compiler::Compiler;
+use crate::compiler::Support;
 use crate::loader::{self, Linked, LoadError};
 use crate::oracle::confirm::Second;
 use crate::oracle::declared::{Filling, Variation};
 use crate::oracle::{self, Convention};
 use crate::verdict::{Failure, Kind, Problem, Verdict};
 use crate::watch::{self, Phase};
+use crate::{Error, Target};
 
 /// The executors of one target. They live for many programs.
 pub struct Machine {
@@ -34,46 +33,27 @@ enum First {
     Waves(Box<WaveExecutor>),
 }
 
-pub fn architecture(target: Target) -> Architecture {
-    match target {
-        Target::X86_64 => Architecture::X86_64,
-        Target::AArch64 | Target::Sve => Architecture::AArch64,
-        Target::Wave32 | Target::Wave64 => Architecture::Gfx1030,
-    }
-}
-
 impl Machine {
     pub fn new(target: Target) -> Result<Machine, Error> {
         let first = match target {
-            Target::Wave32 => First::Waves(Box::new(WaveExecutor::new(WaveSize::Wave32)?)),
-            Target::Wave64 => First::Waves(Box::new(WaveExecutor::new(WaveSize::Wave64)?)),
-            Target::Sve => First::Calls(Box::new(SveExecutor::new()?)),
-            _ => First::Calls(Box::new(UnicornExecutor::new(architecture(target))?)),
+            Target::WAVE32 => First::Waves(Box::new(WaveExecutor::new(WaveSize::Wave32)?)),
+            Target::WAVE64 => First::Waves(Box::new(WaveExecutor::new(WaveSize::Wave64)?)),
+            Target::SVE => First::Calls(Box::new(SveExecutor::new()?)),
+            _ => First::Calls(Box::new(UnicornExecutor::new(target.architecture)?)),
         };
-        Ok(Machine { target, first, second: Second::new(architecture(target)) })
-    }
-
-    /// A verdict for each case whose code is in an `object` that `compiler` made.
-    pub fn run(
-        &mut self,
-        compiler: &dyn Compiler,
-        batch: &[Case],
-        object: &[u8],
-    ) -> Result<Vec<Verdict>, Problem> {
-        let loaded = self.load(compiler, batch, object)?;
-        Ok(batch.iter().map(|case| self.judge(case, &loaded)).collect())
+        Ok(Machine { target, first, second: Second::new(target.architecture) })
     }
 
     /// Readies the executors for the cases of one object, until another is loaded.
     pub fn load<'a>(
         &mut self,
-        compiler: &dyn Compiler,
+        support: &Support,
         batch: &[Case],
         object: &'a [u8],
     ) -> Result<Loaded<'a>, Problem> {
-        let extended_result_width = compiler.support(self.target).extended_result_width;
+        let extended_result_width = support.extended_result_width;
         let convention =
-            Convention { architecture: architecture(self.target), extended_result_width };
+            Convention { architecture: self.target.architecture, extended_result_width };
         let modules = Vec::from_iter(batch.iter().map(|case| &case.module));
         let linked =
             loader::link(object, convention.architecture, &modules).map_err(
@@ -81,15 +61,15 @@ impl Machine {
                     LoadError::Malformed(_) => {
                         Failure::from_message(Kind::IllegalCode, &error.to_string()).into()
                     }
-                    LoadError::Unsupported(_) => Problem::Skip(error.to_string()),
+                    LoadError::Unsupported(_) => Problem::unsupported(error),
                 },
             )?;
-        if linked.image.layout == Layout::Low && is_position_independent(compiler) {
+        if linked.image.address_map == AddressMap::Low && support.is_position_independent {
             let message = "position-independent code has an absolute address of 32 bits";
             return Err(Failure::from_message(Kind::IllegalCode, message).into());
         }
         self.install(&linked);
-        Ok(Loaded { linked, convention, is_confirmed: compiler.as_engine().is_none() })
+        Ok(Loaded { linked, convention, is_confirmed: support.needs_second_executor })
     }
 
     fn install(&mut self, linked: &Linked) {
@@ -109,7 +89,6 @@ impl Machine {
                 self.install(&variation.linked);
                 let varied = self.judge_installed(&variation.case, &variation.linked, loaded);
                 self.install(&loaded.linked);
-                verdict.is_disputed = varied.is_disputed;
                 verdict.problem = varied.problem.map(|problem| match problem {
                     Problem::Failure(failure) => variation.explain(failure).into(),
                     skip => skip,
@@ -129,21 +108,4 @@ impl Machine {
             First::Waves(executor) => oracle::wave::judge(case, linked, executor, convention),
         })
     }
-}
-
-/// Whether a compiler is the engine, or was asked for position-independent code in the words of
-/// `llc` or of a C compiler. The last such word counts.
-fn is_position_independent(compiler: &dyn Compiler) -> bool {
-    let words =
-        compiler.name().split_whitespace().chain(compiler.flags().iter().map(String::as_str));
-    let words = Vec::from_iter(
-        words.flat_map(|word| word.split('=')).map(|word| word.trim_start_matches('-')),
-    );
-    let choice = |pair: &[&str; 2]| match *pair {
-        ["relocation-model", model] => Some(model == "pic"),
-        [_, "fpic" | "fPIC" | "fpie" | "fPIE"] => Some(true),
-        [_, "fno-pic" | "fno-PIC" | "fno-pie" | "fno-PIE"] => Some(false),
-        _ => None,
-    };
-    compiler.as_engine().is_some() || words.array_windows().rev().find_map(choice).unwrap_or(false)
 }

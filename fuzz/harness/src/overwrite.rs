@@ -45,6 +45,6 @@ fn handle(file: &Path) -> Option<Handle> {
 
 fn is_read_in_folders(file: &Path) -> bool {
     file.extension() == Some("ll".as_ref())
-        || file.with_file_name("finding.json").exists()
-        || crate::campaign::State::is_kept_in(file)
+        || file.with_file_name(crate::finding::RECORD).exists()
+        || crate::state::State::is_kept_in(file)
 }

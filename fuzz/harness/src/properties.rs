@@ -8,39 +8,29 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use phizz_emulators::wave::{Launch, Reciprocal, WaveExecutor, WaveSize};
-use phizz_emulators::{Architecture, Argument, Call, Executor, Image, Region, SveExecutor};
-pub use phizz_engine::Target;
-use phizz_engine::Trace;
+use phizz_emulators::{Argument, Call, Executor, Image, Region, SveExecutor};
 use phizz_ir::{text, validate};
+use phizz_programs::generate::Settings;
+use phizz_programs::mutate::decode;
+use phizz_programs::wrap::callable;
 
-use crate::blame::{Groups, Sighting};
+use crate::Target;
 use crate::case::Case;
-use crate::compiler::{Compiler, Engine, PlantedEngine};
-use crate::finding::{DEFAULT_FOLDER, Known, Shelf};
+use crate::compiler::Compiler;
+use crate::finding::{DEFAULT_FOLDER, KnownBugs, Shelf};
 use crate::loader::{self, Linked};
-use crate::mutate::{Subject, decode};
 use crate::setup::Setup;
 use crate::tester::Tester;
-use crate::verdict::{Failure, Problem, Verdict};
-use crate::wrap::callable;
+use crate::triage::{Groups, Sighting, replay_known};
+use crate::verdict::{Failure, Verdict};
 
 const POINTER: Argument = Argument { bits: Region::Buffers.base() + 512, width: 64 };
 
-/// The engine, with the faults that `PHIZZ_PLANT` names, separated by commas.
-static ENGINE: LazyLock<PlantedEngine> = LazyLock::new(|| {
-    let names = std::env::var("PHIZZ_PLANT").unwrap_or_default();
-    let fault = |name: &str| {
-        name.parse()
-            .unwrap_or_else(|_| panic!("PHIZZ_PLANT: `{name}` is not one of `phizz faults`"))
-    };
-    PlantedEngine { planted: names.split_terminator(',').map(fault).collect(), is_unchecked: false }
-});
-
 /// The bugs that stop no target: those in the folders and files that `PHIZZ_KNOWN` names.
-static KNOWN: LazyLock<Known> = LazyLock::new(|| {
+static KNOWN: LazyLock<KnownBugs> = LazyLock::new(|| {
     let paths = std::env::var_os("PHIZZ_KNOWN").into_iter();
     let paths = Vec::from_iter(paths.flat_map(|list| Vec::from_iter(std::env::split_paths(&list))));
-    Known::read(&paths).unwrap_or_else(|error| panic!("PHIZZ_KNOWN: {error}"))
+    KnownBugs::read(&paths).unwrap_or_else(|error| panic!("PHIZZ_KNOWN: {error}"))
 });
 
 thread_local! {
@@ -49,23 +39,37 @@ thread_local! {
     static JUDGES: RefCell<HashMap<(&'static str, Target), Groups<'static>>> = RefCell::default();
 }
 
-/// The engine's code for the program that `bytes` stand for gives the reference's results.
-pub fn code_is_right(bytes: &[u8], targets: &[Target]) {
-    compiles_rightly(bytes, Subject { compiler: &*ENGINE, targets });
+/// What a target's programs are for.
+pub struct Subject {
+    pub compiler: &'static dyn Compiler,
+    /// For each of its targets.
+    pub choices: Vec<Settings>,
 }
 
-#[cfg(feature = "cranelift")]
-pub static CRANELIFT: LazyLock<crate::compiler::Cranelift> =
-    LazyLock::new(|| crate::compiler::Cranelift::new(&[]));
+impl Subject {
+    pub fn new(compiler: &'static dyn Compiler, targets: &[Target]) -> Subject {
+        let settings = |&target: &Target| compiler.support(target).settings(target);
+        Subject { compiler, choices: targets.iter().map(settings).collect() }
+    }
 
-#[cfg(feature = "cranelift")]
-pub fn cranelift_is_right(bytes: &[u8], targets: &[Target]) {
-    compiles_rightly(bytes, Subject { compiler: &*CRANELIFT, targets });
+    /// The case that any bytes stand for.
+    pub fn decode(&self, bytes: &[u8]) -> (Case, Target) {
+        let (case, settings) = decode(bytes, &self.choices);
+        (case, settings.target)
+    }
+
+    /// Reports a failure that was found without running the code.
+    pub fn fail(&self, failure: Failure, case: Case, target: Target) {
+        with_tester(self.compiler, target, |tester| {
+            report(self.compiler, &Sighting::new(0, case, failure, tester), tester)
+        })
+    }
 }
 
-/// The same of any compiler. The program's size chooses among its variants.
-pub fn compiles_rightly(bytes: &[u8], subject: Subject<'static, '_>) {
-    let (compiler, (case, target)) = (subject.compiler, decode(bytes, subject));
+/// The code for the program that `bytes` stand for gives the reference's results. The program's
+/// size chooses among the compiler's variants.
+pub fn code_is_right(bytes: &[u8], subject: &Subject) {
+    let (compiler, (case, target)) = (subject.compiler, subject.decode(bytes));
     let (case, variant) = (callable(&case), case.module.instruction_count() as u64);
     LazyLock::force(&KNOWN);
     with_tester(compiler, target, |tester| {
@@ -103,53 +107,6 @@ fn count(case: &Case, verdict: &Verdict) {
     }
 }
 
-/// The engine makes an allocation that its checker accepts. Nothing is run.
-pub fn allocation_is_right(bytes: &[u8], targets: &[Target]) {
-    let (case, target) = decode(bytes, Subject::engine(targets));
-    let Ok(options) = ENGINE.options(&case.headers, target) else { return };
-    let compile = |trace: &mut Trace| phizz_engine::compile(case.module.clone(), &options, trace);
-    if let Err(Problem::Failure(failure)) = Engine::guard(&mut Trace::default(), compile) {
-        fail(&failure, &case, target);
-    }
-}
-
-/// Promotion is not refuted on the program that `bytes` stand for.
-#[cfg(feature = "verify")]
-pub fn promotion_refines(bytes: &[u8]) {
-    let (case, target) = decode(bytes, Subject::engine(&[Target::X86_64, Target::AArch64]));
-    if let Err(failure) = crate::prove::prove_promotion(&case, target) {
-        fail(&failure, &case, target);
-    }
-}
-
-/// The lane masks are proved for the bare graph that `bytes` stand for, or else are not refuted for
-/// their program. A graph is printed, and its bytes are the reproducer.
-#[cfg(feature = "verify")]
-pub fn lanes_are_proved(bytes: &[u8]) {
-    use phizz_engine::{Options, Switch, lanes::lower};
-    use phizz_verify::lanes::{Sketch, listing, prove};
-    use phizz_verify::{Effort, Verdict};
-
-    let (&choice, bytes) = bytes.split_first().unwrap_or((&0, &[]));
-    let target = [Target::Wave32, Target::Wave64][usize::from(choice & 1)];
-    if choice & 6 == 6 {
-        let (case, _) = decode(bytes, Subject::engine(&[target]));
-        let verdict = crate::prove::prove_case_lanes(&case, target, Default::default());
-        if let Some(Verdict::Refuted(failure)) = verdict {
-            fail(&failure, &case, target);
-        }
-        return;
-    }
-    let disabled = Vec::from_iter((choice & 8 != 0).then_some(Switch::UndefLanePhis));
-    let (logical, options) =
-        (Sketch::logical_from(bytes), Options { disabled, ..Options::new(target) });
-    if let Ok(linear) = lower(&logical, &options, &mut Trace::default()) {
-        let verdict =
-            prove(&logical, &linear, Effort::DEFAULT).map(|divergence| divergence.to_string());
-        assert!(verdict.is_proved(), "{verdict:?}\n{}", listing(&logical, &linear));
-    }
-}
-
 /// The parser never panics, and what it takes is valid, prints, and reads back as the same text.
 /// The bytes themselves are the reproducer, which libFuzzer saves.
 pub fn text_reads_back(bytes: &[u8]) {
@@ -168,8 +125,8 @@ pub fn text_reads_back(bytes: &[u8]) {
 
 /// The loader never panics, and gives an image that fits its regions.
 pub fn object_loads(bytes: &[u8]) {
-    for architecture in [Architecture::X86_64, Architecture::AArch64, Architecture::Gfx1030] {
-        if let Ok(Linked { image, .. }) = loader::load(bytes, architecture) {
+    for target in Target::all() {
+        if let Ok(Linked { image, .. }) = loader::load(bytes, target.architecture) {
             let parts = [
                 (Region::Code, image.code),
                 (Region::Constants, image.constants),
@@ -218,17 +175,10 @@ pub fn wave_runs(bytes: &[u8]) {
     });
 }
 
-fn fail(failure: &Failure, case: &Case, target: Target) {
-    with_tester(&*ENGINE, target, |tester| {
-        report(&*ENGINE, &Sighting::new(0, case.clone(), failure.clone(), tester), tester)
-    })
-}
-
 fn is_excused(compiler: &'static dyn Compiler, sighting: &Sighting, tester: &mut Tester) -> bool {
     let start = || {
         let (setup, mut known) = (Box::leak(Box::new(Setup::new(compiler))), KNOWN.clone());
-        known
-            .replay(setup, &[sighting.target])
+        replay_known(&mut known, setup, &[sighting.target])
             .unwrap_or_else(|error| panic!("PHIZZ_KNOWN: {error}"));
         Groups::new(setup, Shelf::new(Path::new(DEFAULT_FOLDER), "known", Vec::new()), known, true)
     };
@@ -247,9 +197,12 @@ fn report(compiler: &'static dyn Compiler, sighting: &Sighting, tester: &mut Tes
     eprintln!("{text}");
     let shelf = Shelf::new(Path::new(DEFAULT_FOLDER), &crate::stored::digest(text), Vec::new());
     let (setup, mut found) = (Setup::new(compiler), String::new());
-    match Groups::new(&setup, shelf, Known::default(), true)
-        .add(sighting, tester, false, |it| found = it.to_string())
-    {
+    match Groups::new(&setup, shelf, KnownBugs::default(), true).add(
+        sighting,
+        tester,
+        false,
+        |it| found = it.to_string(),
+    ) {
         Ok(_) => panic!("{found}"),
         Err(error) => panic!("{}\nit could not be saved: {error}", sighting.failure.detail),
     }

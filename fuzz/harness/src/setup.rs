@@ -2,20 +2,21 @@
 
 use std::path::Path;
 
-use phizz_engine::{Switch, Target};
 use phizz_ir::Headers;
 use phizz_ir::text::Context;
+use phizz_programs::generate::Settings;
 use serde::{Deserialize, Serialize};
 
-use crate::compiler::{Compiler, Engine};
-use crate::generate::Settings;
+use crate::Target;
+use crate::compiler::Compiler;
 
 /// A compiler, and the options that override each program's headers.
 #[derive(Clone)]
 pub struct Setup<'a> {
     pub compiler: &'a dyn Compiler,
     pub registers: Option<u32>,
-    pub disabled: Vec<Switch>,
+    /// The compiler's switches that are off.
+    pub disabled: Vec<String>,
     /// In bits. The reference must run at it too, so it is applied before a case has trials.
     pub vector_length: Option<u32>,
     /// A campaign also proves the passes on one program in this many.
@@ -45,30 +46,20 @@ impl<'a> Setup<'a> {
         headers.target = Some(target.to_string());
         headers.registers = self.registers.or(headers.registers);
         if !self.disabled.is_empty() {
-            headers.disable = self.disabled.iter().map(Switch::to_string).collect();
+            headers.disable.clone_from(&self.disabled);
         }
     }
 
     /// How a file is to be read for this compiler.
     pub fn context(&self, target: Target) -> Context {
-        let support = self.compiler.support(target);
-        Context { layout: Some(support.layout), release: support.release.unwrap_or_default() }
+        self.compiler.support(target).context(target)
     }
 
     /// What the generator may make for this compiler.
     pub fn settings(&self, target: Target) -> Settings {
-        let support = self.compiler.support(target);
         Settings {
-            power_of_two_vectors: support.has_power_of_two_vectors(),
-            features: support.features,
-            widest_integer: support.widest_integer,
-            layout: support.layout,
-            registers: support.registers,
-            fixed_vectors: support.fixed_vectors,
-            is_wave: target.lanes().is_some(),
-            scalable_vectors: target == Target::Sve,
             vector_length: self.vector_length,
-            ..Settings::default()
+            ..self.compiler.support(target).settings(target)
         }
     }
 
@@ -80,12 +71,8 @@ impl<'a> Setup<'a> {
 
     /// The words of a command line that choose this setup.
     pub fn options(&self) -> Vec<String> {
-        let mut words = Vec::new();
+        let mut words = self.compiler.options();
         let mut option = |name: &str, value: String| words.extend([name.into(), value]);
-
-        if self.compiler.name() != Engine.name() {
-            option("--compiler", self.compiler.name().into());
-        }
         if let Some(registers) = self.registers {
             option("--registers", registers.to_string());
         }
@@ -93,9 +80,6 @@ impl<'a> Setup<'a> {
             option("--vector-length", bits.to_string());
         }
         self.disabled.iter().for_each(|switch| option("--disable", switch.to_string()));
-        let engine = self.compiler.as_engine().unwrap_or_default();
-        engine.planted.iter().for_each(|fault| option("--plant", fault.to_string()));
-        words.extend(engine.is_unchecked.then(|| "--no-checkers".into()));
         if !self.compiler.flags().is_empty() {
             words.push("--".into());
             words.extend_from_slice(self.compiler.flags());

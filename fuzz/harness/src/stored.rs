@@ -4,10 +4,11 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 
 use crate::Error;
 
@@ -68,6 +69,20 @@ pub fn write_atomically(path: &Path, text: &str) -> Result<(), Error> {
 pub fn write_durably(path: &Path, text: &str) -> std::io::Result<()> {
     let mut file = fs::File::create(path)?;
     file.write_all(text.as_bytes()).and_then(|()| file.sync_data())
+}
+
+/// The wanted files at any depth under a folder, in the order of their names, but for any that are
+/// still being written.
+pub(crate) fn named_under(
+    folder: &Path,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> Result<Vec<PathBuf>, Error> {
+    let is_whole =
+        |entry: &walkdir::DirEntry| !entry.file_name().to_string_lossy().starts_with(PARTIAL);
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_whole);
+    let paths = entries.map(|entry| entry.map(walkdir::DirEntry::into_path));
+    let wanted = paths.filter(|path| path.as_ref().map_or(true, |path| is_wanted(path)));
+    wanted.collect::<Result<_, _>>().map_err(|cause| Error::in_file(folder)(cause.into()))
 }
 
 /// Ten hex digits for a name.

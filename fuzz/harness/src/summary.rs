@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::case::Case;
 use crate::finding::Finding;
 use crate::plain;
-use crate::verdict::{COMPILER_FAILED, Verdict};
+use crate::verdict::{Skip, Verdict};
 
 const MOST_SAMPLES: usize = 200;
 const MOST_MESSAGE_LINES: usize = 12;
@@ -53,10 +53,9 @@ pub struct SkipSample {
 }
 
 impl SkipSample {
-    /// The cause of a skip with this text, and its sample.
-    pub fn new(file: &Path, case: &Case, text: &str) -> (String, SkipSample) {
-        let mut lines = text.lines();
-        let cause = plain::line(lines.next().unwrap_or_default());
+    /// The cause of a skip, and its sample.
+    pub fn new(file: &Path, case: &Case, skip: &Skip) -> (String, SkipSample) {
+        let (cause, lines) = (plain::line(&skip.to_string()), skip.message().lines());
         let shorten = |line| plain::line(&format!("{line:.LONGEST_MESSAGE_LINE$}"));
         let message = Vec::from_iter(lines.take(MOST_MESSAGE_LINES).map(shorten)).join("\n");
         let function = case.module.functions[case.entry].name.clone();
@@ -68,7 +67,7 @@ impl Summary {
     /// Whether a campaign on one target left too much in doubt: it skipped over a tenth of its
     /// programs, or compared none. A program on which the compiler failed is in no doubt.
     pub fn skips_too_many(&self) -> bool {
-        let failed = self.skips.get(COMPILER_FAILED).copied().unwrap_or(0);
+        let failed = self.skips.get(&Skip::CompilerFailed.to_string()).copied().unwrap_or(0);
         10 * self.skipped.saturating_sub(failed) > self.programs + self.skipped
             || self.programs == 0 && self.skipped > 0
     }
@@ -104,8 +103,8 @@ impl Summary {
         if verdict.compared > 0 && verdict.failure().is_none() {
             self.unsupported_inputs += case.trials.len() as u64 - u64::from(verdict.compared);
         }
-        if let Some(cause) = verdict.skip_cause() {
-            return self.count_skip(cause);
+        if let Some(skip) = verdict.skip() {
+            return self.count_skip(&skip.to_string());
         }
         self.programs += 1;
         self.unchanged += u64::from(verdict.is_unchanged);

@@ -3,19 +3,16 @@
 use std::hash::BuildHasher;
 use std::time::{Duration, Instant};
 
-use phizz_engine::{Counters, Target};
 use phizz_ir::{Function, Module, ownership, text};
+use phizz_programs::generate::Features;
 use rustc_hash::FxBuildHasher;
 
-use crate::Error;
 use crate::case::{Case, Entry};
-use crate::compiler::{Compiler, panic};
-use crate::generate::Features;
-pub use crate::machine::architecture;
+use crate::compiler::{Compiler, Counters, Inquiry};
 use crate::machine::{Loaded, Machine};
-use crate::verdict::{Problem, Verdict, generalise};
-use crate::watch::{self, Phase};
-use crate::{batch, oracle};
+use crate::verdict::{Failure, Problem, Verdict, generalise};
+use crate::watch::{self, Phase, panic};
+use crate::{Error, Target, oracle};
 
 /// One worker's means of testing one compiler on one target. It lives for many programs.
 pub struct Tester<'a> {
@@ -71,7 +68,7 @@ impl Compilation {
     pub fn digest(&self) -> Option<u64> {
         Some(match &self.output {
             Ok(output) => FxBuildHasher.hash_one(output),
-            Err(Problem::Skip(text)) => FxBuildHasher.hash_one(text.lines().next()),
+            Err(Problem::Skip(skip)) => FxBuildHasher.hash_one(skip.to_string()),
             Err(Problem::Failure(failure)) if failure.is_compilers_hang() => return None,
             Err(Problem::Failure(failure)) => FxBuildHasher.hash_one(&failure.symptom),
         })
@@ -104,25 +101,26 @@ impl<'a> Tester<'a> {
         self.test_with(self.compiler, case)
     }
 
+    /// Lets a compiler look into a failure.
+    pub fn inquire<T>(
+        &mut self,
+        case: &Case,
+        failure: &Failure,
+        ask: impl FnOnce(&mut Inquiry) -> T,
+    ) -> T {
+        let target = self.target;
+        ask(&mut Inquiry {
+            case,
+            target,
+            failure,
+            test: &mut |other, it| self.test_with(other, it),
+        })
+    }
+
     /// The verdict on another compiler.
     pub fn test_with(&mut self, compiler: &dyn Compiler, case: &Case) -> Verdict {
         let verdicts = self.compile_and_run(compiler, std::slice::from_ref(case));
         verdicts.map_or_else(Verdict::from, |mut verdicts| verdicts.remove(0))
-    }
-
-    /// A verdict for each case. A failure that no case shows by itself is put down to those that
-    /// [showed it together](batch::Witness).
-    pub fn test_batch(&mut self, batch: &[Case]) -> Vec<Verdict> {
-        let examined = batch::examine(self, batch, |index| &batch[index]);
-        let unseen = || Problem::Skip("the time is up".into()).into();
-        let mut verdicts =
-            Vec::from_iter(examined.verdicts.into_iter().map(|it| it.unwrap_or_else(unseen)));
-        for batch::Witness { victims, failure, .. } in examined.witnesses {
-            victims
-                .iter()
-                .for_each(|&index| verdicts[index].problem = Some(failure.clone().into()));
-        }
-        verdicts
     }
 
     /// A verdict for each case, or why the batch gave no code.
@@ -161,7 +159,7 @@ impl<'a> Tester<'a> {
         if !support.features.contains(Features::OWNERSHIP)
             && batch.iter().any(|case| ownership::is_used(&case.module))
         {
-            return Err(Problem::Skip(format!("{} lacks ownership", compiler.name())));
+            return Err(Problem::refused(format!("{} lacks ownership", compiler.name())));
         }
         self.last = Compilation::of(compiler, batch, self.target, &mut self.counters);
         if let (Err(Problem::Skip(_)), [_]) = (&self.last.output, batch) {
@@ -169,11 +167,11 @@ impl<'a> Tester<'a> {
         }
         let output = self.last.output.as_ref().map_err(Problem::clone)?;
         if !support.writes_ir {
-            let loaded = self.machine.load(compiler, batch, output)?;
+            let loaded = self.machine.load(&support, batch, output)?;
             return Ok(Output::Code(&mut self.machine, loaded));
         }
         let unread = |error: text::ParseError| {
-            Problem::Skip(format!(
+            Problem::unsupported(format!(
                 "phizz cannot read the output: {}",
                 generalise(&error.to_string())
             ))
@@ -194,15 +192,5 @@ impl<'a> Tester<'a> {
             let problem = format!("it has stopped working: {problem}");
             watch::halt(Error::Compiler { name: self.family.name().into(), problem });
         }
-    }
-
-    /// A verdict for each case whose code is in an `object` that `compiler` made.
-    pub fn run_object(
-        &mut self,
-        compiler: &dyn Compiler,
-        batch: &[Case],
-        object: &[u8],
-    ) -> Result<Vec<Verdict>, Problem> {
-        self.machine.run(compiler, batch, object)
     }
 }

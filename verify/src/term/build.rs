@@ -35,7 +35,7 @@ impl Term {
     }
 
     /// The unknown function that has this number. All its uses must agree on the widths.
-    pub(crate) fn apply(function: u8, width: u32, operands: [Term; 2]) -> Term {
+    pub fn apply(function: u8, width: u32, operands: [Term; 2]) -> Term {
         Term::build(Operator::Apply(function), width, &operands)
     }
 

@@ -1,9 +1,9 @@
-//! Calls into small pieces of assembly, each with one planted fault or none.
+//! Calls into small pieces of assembly, each with one planted error or none.
 
 use super::{LLVM_MC, run_tool};
 use crate::{
-    Access, Argument, Call, Executor, Fault, Image, Layout, PrefixError, Region, RuntimeFunction,
-    SveExecutor,
+    Access, AddressMap, Argument, Call, CallError, Executor, Image, PrefixError, Region,
+    RuntimeFunction, SveExecutor,
 };
 
 const CODE: u64 = Region::Code.base();
@@ -25,13 +25,13 @@ fn load(assembly: &str, length: u32) -> SveExecutor {
     executor
 }
 
-fn call(executor: &mut SveExecutor, arguments: &[u64], seed: u64) -> Result<u64, Fault> {
+fn call(executor: &mut SveExecutor, arguments: &[u64], seed: u64) -> Result<u64, CallError> {
     let arguments: Vec<_> = arguments.iter().map(|&bits| Argument { bits, width: 64 }).collect();
     let call = Call { entry: CODE, arguments: &arguments, buffers: b"phizz\0..", fuel: 1000, seed };
     executor.call(&call).map(|returned| returned.result)
 }
 
-fn run(assembly: &str) -> Result<u64, Fault> {
+fn run(assembly: &str) -> Result<u64, CallError> {
     call(&mut load(assembly, 384), &[BUFFERS], 1)
 }
 
@@ -66,7 +66,7 @@ fn whatever_is_undefined_holds_repeatable_junk() {
         "str lr, [sp, -16]!; ptrue p0.d; blr x1; ldr lr, [sp], 16; cntp x0, p0, p0.d",
     ] {
         let mut executor = load(assembly, 2048);
-        let arguments = [BUFFERS, RuntimeFunction::Strlen.address(Layout::Low)];
+        let arguments = [BUFFERS, RuntimeFunction::Strlen.address(AddressMap::Low)];
         let mut results =
             || (0..16).map(|seed| call(&mut executor, &arguments, seed).unwrap()).collect();
         let (first, again): (Vec<u64>, Vec<u64>) = (results(), results());
@@ -76,42 +76,43 @@ fn whatever_is_undefined_holds_repeatable_junk() {
 
 #[test]
 fn each_fault_is_seen() {
-    let clobbered = |register: &str| Fault::ClobberedRegister { register: register.into() };
-    let scalable = |register: &str| Fault::ClobberedScalableRegister { register: register.into() };
-    let unsupported = |word: &str| Fault::Unsupported(format!("the instruction {word}"));
-    let prefix = |offset, error| Fault::IllegalPrefix { offset, error };
+    let clobbered = |register: &str| CallError::ClobberedRegister { register: register.into() };
+    let scalable =
+        |register: &str| CallError::ClobberedScalableRegister { register: register.into() };
+    let unsupported = |word: &str| CallError::Unsupported(format!("the instruction {word}"));
+    let prefix = |offset, error| CallError::IllegalPrefix { offset, error };
     let cases = [
         ("mov x28, 0", clobbered("x28")),
         ("mov z15.b, 0", clobbered("d15")),
         (&calling("mov z23.b, 0"), scalable("z23")),
         (&calling("fmov d8, d8"), scalable("z8")),
         (&calling("pfalse p4.b"), scalable("p4")),
-        ("addvl sp, sp, -1", Fault::UnbalancedStack { bytes: -48 }),
-        ("addpl sp, sp, -1; bl 1f; .org 0x40; 1:", Fault::MisalignedStack),
-        ("addpl sp, sp, -4; str z0, [sp, -1, mul vl]", Fault::MisalignedStackAccess),
-        ("str x0, [sp, -8]!; ldr x0, [sp], 8", Fault::MisalignedStackAccess),
-        ("nop; ldp x0, x1, [sp, -16]", Fault::LoadBelowStack { offset: 4 }),
+        ("addvl sp, sp, -1", CallError::UnbalancedStack { bytes: -48 }),
+        ("addpl sp, sp, -1; bl 1f; .org 0x40; 1:", CallError::MisalignedStack),
+        ("addpl sp, sp, -4; str z0, [sp, -1, mul vl]", CallError::MisalignedStackAccess),
+        ("str x0, [sp, -8]!; ldr x0, [sp], 8", CallError::MisalignedStackAccess),
+        ("nop; ldp x0, x1, [sp, -16]", CallError::LoadBelowStack { offset: 4 }),
         (
             ".inst 0xffffffff",
-            Fault::IllegalInstruction { offset: 0, rule: crate::rules::UNDEFINED },
+            CallError::IllegalInstruction { offset: 0, rule: crate::rules::UNDEFINED },
         ),
-        ("b .", Fault::OutOfFuel { blocks: 1000 }),
-        ("nop; brk 1", Fault::Trap { offset: 4 }),
-        ("str p0, [sp]", Fault::CallerFrameWrite { distance: 0 }),
+        ("b .", CallError::OutOfFuel { blocks: 1000 }),
+        ("nop; brk 1", CallError::Trap { offset: 4 }),
+        ("str p0, [sp]", CallError::CallerFrameWrite { distance: 0 }),
         (
             "ptrue p0.s, vl3; mov z0.b, 0; st1w z0.s, p0, [x0]",
-            Fault::StrayWrite { address: BUFFERS + 8 },
+            CallError::StrayWrite { address: BUFFERS + 8 },
         ),
-        ("mov x0, 0; ldr z0, [x0]", Fault::WildAccess { access: Access::Read, address: 0 }),
-        ("br x0", Fault::WildAccess { access: Access::Fetch, address: BUFFERS }),
+        ("mov x0, 0; ldr z0, [x0]", CallError::WildAccess { access: Access::Read, address: 0 }),
+        ("br x0", CallError::WildAccess { access: Access::Fetch, address: BUFFERS }),
         ("fadd z0.h, z0.h, z0.h", unsupported("0x65400000")),
         ("movprfx z0, z1; fadd z0.h, p0/m, z0.h, z2.h", unsupported("0x65408040")),
         // The assembler would refuse these pairs. The second is never reached.
         (".inst 0x0420bc20; .inst 0x04800000", prefix(0, PrefixError::DestinationIsSource)),
         ("nop; ret; .inst 0x0420bc20", prefix(8, PrefixError::NotPrefixable)),
     ];
-    for (assembly, fault) in cases {
-        assert_eq!(run(assembly), Err(fault), "{assembly}");
+    for (assembly, error) in cases {
+        assert_eq!(run(assembly), Err(error), "{assembly}");
     }
 }
 

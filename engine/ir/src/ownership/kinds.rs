@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{OwnershipOp, fault};
 use crate::graph::Graph;
-use crate::validate::Fault;
+use crate::validate::Violation;
 use crate::{Block, Function, Op, Type, Types, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,7 +44,7 @@ pub struct Kinds<'a> {
 }
 
 impl<'a> Kinds<'a> {
-    pub fn new(function: &'a Function, types: &'a Types, graph: &Graph) -> Result<Self, Fault> {
+    pub fn new(function: &'a Function, types: &'a Types, graph: &Graph) -> Result<Self, Violation> {
         let mut kinds = Kinds {
             function,
             types,
@@ -116,7 +116,7 @@ impl<'a> Kinds<'a> {
     }
 
     /// The kind of an instruction that is not trivial, once all that dominate it have theirs.
-    fn infer(&mut self, value: Value, block: Block, graph: &Graph) -> Result<Kind, Fault> {
+    fn infer(&mut self, value: Value, block: Block, graph: &Graph) -> Result<Kind, Violation> {
         let node = &self.function[value];
         Ok(match (node.op, &node.operands[..]) {
             (Op::Ownership(OwnershipOp::Borrow), &[owner]) => {
@@ -161,7 +161,7 @@ impl<'a> Kinds<'a> {
         aggregate: Value,
         index: u32,
         member: Value,
-    ) -> Result<Kind, Fault> {
+    ) -> Result<Kind, Violation> {
         let ty = self.function[value].ty;
         let mut lacking = match self.function[aggregate].op.is_constant() {
             true => self.next_owned(ty, 0),

@@ -15,12 +15,12 @@ mod op;
 mod walk;
 
 use cranelift_entity::EntityRef;
-pub use op::{OwnershipOp, PAYLOAD_OFFSET};
-pub(crate) use op::{PREFIX, TYPE_NAME};
 
 use crate::graph::Graph;
-use crate::validate::Fault;
+use crate::validate::Violation;
 use crate::{Function, Invalid, Module, Types, Value, text};
+pub use op::{OwnershipOp, PAYLOAD_OFFSET};
+pub(crate) use op::{PREFIX, TYPE_NAME};
 
 /// Whether a function has, or has had, a value that is not trivial.
 pub fn has_references(function: &Function, types: &Types) -> bool {
@@ -44,7 +44,7 @@ pub fn verify(module: &Module) -> Result<(), Invalid> {
 }
 
 /// The fault's instruction may be a parameter.
-pub(crate) fn verify_function(function: &Function, types: &Types) -> Result<(), Fault> {
+pub(crate) fn verify_function(function: &Function, types: &Types) -> Result<(), Violation> {
     if !has_references(function, types) {
         return Ok(());
     }
@@ -52,6 +52,6 @@ pub(crate) fn verify_function(function: &Function, types: &Types) -> Result<(), 
     walk::check(&graph, &kinds::Kinds::new(function, types, &graph)?)
 }
 
-fn fault<T>(value: Value, problem: &'static str) -> Result<T, Fault> {
-    Err(Fault { problem, instruction: Some(value) })
+fn fault<T>(value: Value, problem: &'static str) -> Result<T, Violation> {
+    Err(Violation { problem, instruction: Some(value) })
 }

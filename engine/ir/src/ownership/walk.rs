@@ -9,10 +9,10 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use super::kinds::{Kind, Kinds, Transfer};
 use super::{OwnershipOp, fault};
 use crate::graph::Graph;
-use crate::validate::Fault;
+use crate::validate::Violation;
 use crate::{Block, Op, Value};
 
-type Check = Result<(), Fault>;
+type Check = Result<(), Violation>;
 
 const OUTLIVES: &str = "a borrow outlives its owner";
 
@@ -63,7 +63,7 @@ impl<'a> Walk<'a> {
         &mut self,
         relevant: &SecondaryMap<Block, bool>,
         goal: Option<Block>,
-    ) -> Result<Option<Block>, Fault> {
+    ) -> Result<Option<Block>, Violation> {
         let function = self.kinds.function;
         function.parameters().try_for_each(|parameter| self.begin(parameter))?;
         let mut on_entry = SecondaryMap::<Block, Option<u64>>::with_capacity(relevant.capacity());

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Check, Fault, instruction, require};
+use super::{Check, Violation, instruction, require};
 use crate::annotation::Meaning;
 use crate::graph::{Dominators, Graph};
 use crate::{Block, Builtin, Function, Node, Op, Value};
@@ -38,7 +38,7 @@ pub(super) struct Flow<'a> {
 
 impl<'a> Flow<'a> {
     /// Checks the layout and the edges.
-    pub fn new(function: &'a Function) -> Result<Flow<'a>, Fault> {
+    pub fn new(function: &'a Function) -> Result<Flow<'a>, Violation> {
         require(!function.layout.is_empty(), "the function has no blocks")?;
         let mut flow = Flow {
             function,
@@ -57,7 +57,7 @@ impl<'a> Flow<'a> {
         for &block in &function.layout {
             let last = function.last(block).ok_or("a block is empty")?;
             flow.add_edges(block, &function[last])
-                .map_err(|problem| Fault { problem, instruction: Some(last) })?;
+                .map_err(|problem| Violation { problem, instruction: Some(last) })?;
         }
         if function.layout.len() > 1 {
             let graph = Graph::of(function);

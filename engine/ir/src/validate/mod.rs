@@ -54,14 +54,14 @@ impl fmt::Display for Invalid {
 }
 
 /// A broken invariant of one function.
-pub(crate) struct Fault {
+pub(crate) struct Violation {
     pub problem: &'static str,
     pub instruction: Option<Value>,
 }
 
-impl From<&'static str> for Fault {
-    fn from(problem: &'static str) -> Fault {
-        Fault { problem, instruction: None }
+impl From<&'static str> for Violation {
+    fn from(problem: &'static str) -> Violation {
+        Violation { problem, instruction: None }
     }
 }
 
@@ -98,7 +98,7 @@ pub fn validate(module: &Module) -> Result<(), Invalid> {
 }
 
 /// Checks one function. Of its callees it needs only the signatures.
-pub(crate) fn check_function(module: &Module, function: &Function) -> Result<(), Fault> {
+pub(crate) fn check_function(module: &Module, function: &Function) -> Result<(), Violation> {
     symbols::check_signature(function)?;
     require(all_fit(function, None), MISFIT)?;
     let mut flow = flow::Flow::new(function)?;
@@ -113,7 +113,7 @@ pub(crate) fn check_function(module: &Module, function: &Function) -> Result<(),
                         MISFIT,
                     )
                 })
-                .map_err(|problem| Fault { problem, instruction: Some(value) })?;
+                .map_err(|problem| Violation { problem, instruction: Some(value) })?;
         }
     }
     Ok(())

@@ -7,9 +7,9 @@ use super::{Checker, check};
 use crate::allocate::{Bank, Flow, allocate};
 use crate::machine::{Class, Function, Instruction, Kind, Register, Role, Storage, Width};
 use crate::select::select;
-use crate::targets::Isa;
+use crate::targets::BackEnd;
 use crate::targets::x86_64::X86_64;
-use crate::{Context, Options, Target, Trace};
+use crate::{Context, Isa, Options, Stage, Trace};
 
 /// With four registers it has spills, a call, fixed registers, a constant and a cycle of phis.
 const PROGRAM: &str = include_str!("pressure.ll");
@@ -25,14 +25,14 @@ impl Allocation {
     fn new() -> Allocation {
         let module = parse(PROGRAM).expect("the program is valid").module;
         let source = &module.functions[module.function_named("f").expect("it has @f")];
-        let (options, trace) = (&Options::new(Target::X86_64), &mut Trace::default());
+        let (options, trace) = (&Options::new(Isa::X86_64), &mut Trace::default());
         let context = &mut Context { options, trace };
         let original = select::<X86_64>(&module, source, context).function;
         let convention = &X86_64::DESCRIPTION.convention;
         let banks: Vec<_> =
             Class::VARIANTS.iter().map(|&class| convention.bank(class, 4)).collect();
         let (mut allocated, flow) = (original.clone(), Flow::new(&original));
-        allocate("f", "select", &mut allocated, &flow, &banks, context)
+        allocate("f", Stage::Select, &mut allocated, &flow, &banks, context)
             .expect("the checker accepts it");
         Allocation { original, allocated, flow, banks }
     }

@@ -3,7 +3,7 @@
 use phizz_ir::{BinaryOp, Direction, Op, Sign, Type, UnaryOp, Value};
 
 use super::Expander;
-use crate::{Fault, Rule, Target};
+use crate::{Fault, Isa, Rule};
 
 /// The low `run` bits of every `2 * run`.
 fn alternating(run: u32) -> u128 {
@@ -92,7 +92,7 @@ impl Expander<'_, '_> {
             builder.constant_bits(amount).map(|amount| amount % bits)
         };
         let is_extracted = self.context.is_planted(Fault::IselExtrZeroShift)
-            && self.context.options.target == Target::AArch64
+            && self.context.options.target == Isa::AArch64
             && matches!(bits, 32 | 64);
         if constant == Some(0) && !is_extracted {
             return kept;

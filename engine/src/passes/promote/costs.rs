@@ -3,7 +3,7 @@
 use phizz_ir::Type;
 
 use super::address::Mode;
-use crate::Target;
+use crate::Isa;
 
 pub struct Costs {
     /// The widths at which the target computes.
@@ -20,11 +20,11 @@ pub struct Costs {
 }
 
 impl Costs {
-    pub fn of(target: Target) -> &'static Costs {
+    pub fn of(target: Isa) -> &'static Costs {
         match target {
-            Target::X86_64 => &X86_64,
-            Target::AArch64 | Target::Sve => &AARCH64,
-            Target::Wave32 | Target::Wave64 => &WAVE,
+            Isa::X86_64 => &X86_64,
+            Isa::AArch64 | Isa::Sve => &AARCH64,
+            Isa::Wave32 | Isa::Wave64 => &WAVE,
         }
     }
 

@@ -11,7 +11,7 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::{Options, Target, Trace};
+use crate::{Isa, Options, Trace};
 
 const OPERATIONS: [&str; 22] = [
     "add",
@@ -83,7 +83,7 @@ fn program(recipe: &[[Index; 4]]) -> Module {
 }
 
 fn with_promoter(module: &mut Module, test: impl FnOnce(&mut Promoter)) {
-    let (options, trace) = (&Options::new(Target::AArch64), &mut Trace::default());
+    let (options, trace) = (&Options::new(Isa::AArch64), &mut Trace::default());
     let function = &mut module.functions[FunctionId::new(0)];
     test(&mut Promoter::new(function, &module.types, &mut Context { options, trace }));
 }

@@ -139,7 +139,7 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
             Op::Trap => {
                 self.emit(form!(exception: BRK_EX_exception)(1.into()), format_args!("brk #1"))
             }
-            Op::Target(ref op) => self.own_operation(op, operands),
+            Op::Isa(ref op) => self.own_operation(op, operands),
             Op::Constant(_) | Op::Branch(_) | Op::Table { .. } => {
                 unreachable!("{op:?} has its own method")
             }

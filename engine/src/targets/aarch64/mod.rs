@@ -14,7 +14,7 @@ use strum::IntoStaticStr;
 pub(super) use self::assembler::{Assembler, form, name, name_or_stack};
 pub(super) use self::emit::{condition_code, is_vector, registers};
 use super::sve::{Size, SveOp};
-use super::{ClassConvention, Convention, Description, Isa};
+use super::{BackEnd, ClassConvention, Convention, Description};
 use crate::machine::op::{Address, Area};
 use crate::machine::{Class, Register, RegisterSet};
 use crate::output::{Allocated, Code};
@@ -106,7 +106,7 @@ pub enum ArmOp {
     Vector(SveOp, Size),
 }
 
-impl Isa for AArch64 {
+impl BackEnd for AArch64 {
     type Op = ArmOp;
 
     const DESCRIPTION: &'static Description = &Description {

@@ -7,10 +7,10 @@ use super::{Arithmetic, ArmOp, Second, Shift, Unary, immediate};
 use crate::machine::op::{Condition, Op};
 use crate::machine::{Class, Register};
 use crate::select::{Selector, input, result};
-use crate::targets::Isa;
+use crate::targets::BackEnd;
 use crate::{Fault, Rule};
 
-impl<T: Isa<Op = ArmOp>> Selector<'_, '_, T> {
+impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
     pub(in crate::targets) fn arithmetic(&mut self, value: Value) {
         let node = &self.source[value];
         match (node.op, &node.operands[..]) {
@@ -50,7 +50,7 @@ impl<T: Isa<Op = ArmOp>> Selector<'_, '_, T> {
     fn compute(&mut self, destination: Register, op: ArmOp, inputs: &[Register]) -> Register {
         let operands: SmallVec<[_; 4]> =
             [result(destination)].into_iter().chain(inputs.iter().copied().map(input)).collect();
-        self.pure(Op::Target(op), &operands);
+        self.pure(Op::Isa(op), &operands);
         destination
     }
 
@@ -315,7 +315,7 @@ impl<T: Isa<Op = ArmOp>> Selector<'_, '_, T> {
         let quotient =
             if remainder { self.temporary(Class::General) } else { self.destination(value) };
         self.fixed(
-            Op::Target(ArmOp::Divide { sign, wide }),
+            Op::Isa(ArmOp::Divide { sign, wide }),
             &[result(quotient), input(dividend), input(divisor)],
         );
         if remainder {

@@ -186,7 +186,7 @@ impl Selector<'_, '_, Sve> {
             .map(|apart| if apart { across } else { hinted });
         operands.extend(roles.zip(&sources).map(|(role, &source)| role(source)));
         let op = SveOp::Pseudo(Pseudo { opcode, mode, immediate, is_tied });
-        self.fixed(Op::Target(ArmOp::Vector(op, scope.size)), &operands);
+        self.fixed(Op::Isa(ArmOp::Vector(op, scope.size)), &operands);
     }
 
     /// An operation on all lanes of registers.

@@ -22,7 +22,7 @@ use phizz_ir::{Predicate, Value};
 use self::expand::Mode;
 use self::opcodes::Opcode;
 use super::aarch64::{AArch64, ArmOp};
-use super::{ClassConvention, Convention, Description, Isa};
+use super::{BackEnd, ClassConvention, Convention, Description};
 use crate::machine::op::Address;
 use crate::machine::{Class, Register, RegisterSet};
 use crate::output::{Allocated, Code};
@@ -120,7 +120,7 @@ pub enum SveOp {
     Store(Size),
 }
 
-impl Isa for Sve {
+impl BackEnd for Sve {
     type Op = ArmOp;
 
     const DESCRIPTION: &'static Description = &{

@@ -88,7 +88,7 @@ impl Selector<'_, '_, Sve> {
             (VectorOp::OrderedSum, &[governor, start, vector]) => {
                 let [governor, start, terms] =
                     [governor, start, vector].map(|operand| self.register(operand));
-                let op = Op::Target(ArmOp::Vector(SveOp::OrderedSum, element(type_of(vector))));
+                let op = Op::Isa(ArmOp::Vector(SveOp::OrderedSum, element(type_of(vector))));
                 self.fixed(op, &[result(to), input(governor), hinted(start), across(terms)]);
             }
             (VectorOp::Count(bits), &[pattern]) => {
@@ -103,7 +103,7 @@ impl Selector<'_, '_, Sve> {
                 let words = self.general(SveOp::Count(ALL_LANES as u8), Size::D, &[]);
                 let half =
                     ArmOp::Field { sign: Sign::Unsigned, wide: true, from: 1, to: 0, length: 63 };
-                self.pure(Op::Target(half), &[result(to), input(words)]);
+                self.pure(Op::Isa(half), &[result(to), input(words)]);
             }
             (VectorOp::Load, &[governor, address]) => {
                 self.load_lanes(to, ty, Some(governor), address)
@@ -131,7 +131,7 @@ impl Selector<'_, '_, Sve> {
     pub(super) fn give(&mut self, to: Register, op: SveOp, size: Size, inputs: &[Register]) {
         let operands: SmallVec<[Operand; 4]> =
             [result(to)].into_iter().chain(inputs.iter().copied().map(input)).collect();
-        self.pure(Op::Target(ArmOp::Vector(op, size)), &operands);
+        self.pure(Op::Isa(ArmOp::Vector(op, size)), &operands);
     }
 
     /// An operation whose inputs are an instruction's operands, in order.
@@ -203,13 +203,13 @@ impl Selector<'_, '_, Sve> {
 
     fn load_lanes(&mut self, to: Register, ty: Type, governor: Option<Value>, address: Value) {
         let operands = [result(to), input(self.governor(governor)), input(self.register(address))];
-        self.fixed(Op::Target(ArmOp::Vector(SveOp::Load(element(ty)), container(ty))), &operands);
+        self.fixed(Op::Isa(ArmOp::Vector(SveOp::Load(element(ty)), container(ty))), &operands);
     }
 
     fn store_lanes(&mut self, vector: Value, governor: Option<Value>, address: Value) {
         let ty = self.source[vector].ty;
         let inputs = [self.governor(governor), self.register(address), self.register(vector)];
         let op = ArmOp::Vector(SveOp::Store(element(ty)), container(ty));
-        self.fixed(Op::Target(op), &inputs.map(input));
+        self.fixed(Op::Isa(op), &inputs.map(input));
     }
 }

@@ -34,7 +34,7 @@ use super::{ClassConvention, Convention, Description};
 use crate::allocate::{Bank, Flow, allocate};
 use crate::machine::RegisterSet;
 use crate::output::{Code, Compiled};
-use crate::{Context, Error};
+use crate::{Context, Error, Stage};
 
 const PRIVATE_BYTES: u32 = 4096;
 const MAXIMUM_PARAMETERS: usize = 16;
@@ -118,11 +118,11 @@ pub fn generate_code(
             lower(function, &module.types, structure, context);
         streams.follow(&linear, scalar_code);
 
-        context.trace.pass = "regalloc";
+        context.trace.stage = Stage::Regalloc;
         let Streams { ops, functions: mut both, .. } = streams;
         let (logical_flow, flow) = (Flow::new(&both.vector), Flow::new(&both.scalar));
-        allocate(&function.name, "select", &mut both.vector, &logical_flow, banks, context)?;
-        allocate(&function.name, "lane-phis", &mut both.scalar, &flow, banks, context)?;
+        allocate(&function.name, Stage::Select, &mut both.vector, &logical_flow, banks, context)?;
+        allocate(&function.name, Stage::LanePhis, &mut both.scalar, &flow, banks, context)?;
         let lanes = context.options.target.lanes().expect("the target is a wave");
         let slots =
             Slots::new(&both, object_bytes, lanes).map_err(|cause| refusal(function, cause))?;
@@ -136,7 +136,7 @@ pub fn generate_code(
             lanes,
         });
     }
-    context.trace.pass = "emit";
+    context.trace.stage = Stage::Emit;
     let emit = move |code: &mut Code| {
         functions.iter().for_each(|function| code.function(|code| function.emit(code)))
     };
@@ -154,7 +154,7 @@ pub fn graphs(mut module: Module, context: &mut Context) -> Result<Vec<(Logical,
 }
 
 fn structure(module: &mut Module, context: &mut Context) -> Result<Vec<Structure>, Error> {
-    context.trace.pass = "structure";
+    context.trace.stage = Stage::Structure;
     let structures = module.functions.values_mut().map(|function| {
         builtins::expand(function, context);
         normalise::normalise(function, context).map_err(|construct| refusal(function, construct))
@@ -172,11 +172,11 @@ fn lower(
     structure: &Structure,
     context: &mut Context,
 ) -> (Selected, Linear) {
-    context.trace.pass = "divergence";
+    context.trace.stage = Stage::Divergence;
     let (divergence, routes) = Divergence::analyse(function, structure);
-    context.trace.pass = "select";
+    context.trace.stage = Stage::Select;
     let selected = select::select(function, types, structure, &divergence, context);
-    context.trace.pass = "lane-phis";
+    context.trace.stage = Stage::LanePhis;
     let linear = lanes::linearise(&selected.logical, structure, &routes, context);
     (selected, linear)
 }

@@ -1,5 +1,6 @@
 //! Expands allocated operations into x86-64 instructions. Any of them may change the flags.
 
+use Argument::Immediate;
 use iced_x86::Code::{self as Opcode, *};
 use phizz_ir::{Predicate, Sign};
 
@@ -8,8 +9,6 @@ use super::{Arithmetic, RAX, RCX, RDX, RSP, SCRATCH, Shift, Unary, X86Op};
 use crate::machine::op::{Address, Area, Condition, Constant, Op};
 use crate::machine::{Class, Operand, Register, Width};
 use crate::output::{Code, Emitter, Label, Location};
-
-use Argument::Immediate;
 
 fn part(register: Register, bytes: u8) -> Argument {
     Argument::Register(sized(register, bytes))
@@ -147,7 +146,7 @@ impl<'c> Emitter<'c, X86Op> for Assembler<'_, 'c> {
                 self.emit(Retnq, &[]);
             }
             Op::Trap => self.emit(Ud2, &[]),
-            Op::Target(ref op) => self.own_operation(op, operands),
+            Op::Isa(ref op) => self.own_operation(op, operands),
             Op::Constant(_) | Op::Branch(_) | Op::Table { .. } => {
                 unreachable!("{op:?} has its own method")
             }

@@ -6,7 +6,7 @@ mod select;
 
 use phizz_ir::{Sign, Value};
 
-use super::{ClassConvention, Convention, Description, Isa};
+use super::{BackEnd, ClassConvention, Convention, Description};
 use crate::machine::op::{Address, Area};
 use crate::machine::{Class, Register, RegisterSet};
 use crate::output::{Allocated, Code};
@@ -68,7 +68,7 @@ pub enum X86Op {
     MultiplyChecked(Sign),
 }
 
-impl Isa for X86_64 {
+impl BackEnd for X86_64 {
     type Op = X86Op;
 
     const DESCRIPTION: &'static Description = &Description {

@@ -31,7 +31,7 @@ impl Selector<'_, '_, X86_64> {
     fn define(&mut self, value: Value, op: X86Op, inputs: &[Operand]) {
         let mut operands = smallvec::SmallVec::<[_; 4]>::from_slice(inputs);
         operands.insert(0, result(self.destination(value)));
-        self.pure(Op::Target(op), &operands);
+        self.pure(Op::Isa(op), &operands);
     }
 
     fn unary(&mut self, value: Value, op: UnaryOp, operand: Value) {
@@ -44,7 +44,7 @@ impl Selector<'_, '_, X86_64> {
             result(self.temporary(Class::General)),
             input(self.register(operand)),
         ];
-        self.fixed(Op::Target(op), &operands);
+        self.fixed(Op::Isa(op), &operands);
     }
 
     fn in_place(&mut self, value: Value, op: Unary, operand: Value) {
@@ -146,7 +146,7 @@ impl Selector<'_, '_, X86_64> {
         }
         let (amount, destination) = (self.shift_amount(amount), self.destination(value));
         self.copy(RCX, amount);
-        self.fixed(Op::Target(op), &[result(destination), hinted(shifted), across(RCX)]);
+        self.fixed(Op::Isa(op), &[result(destination), hinted(shifted), across(RCX)]);
     }
 
     /// A rotation, or a funnel shift by a constant between 0 and the width.
@@ -182,7 +182,7 @@ impl Selector<'_, '_, X86_64> {
         let [dividend, divisor] = [left, right].map(|operand| self.extended(operand, sign, wide));
         self.copy(RAX, dividend);
         self.fixed(
-            Op::Target(X86Op::Divide { sign, wide }),
+            Op::Isa(X86Op::Divide { sign, wide }),
             &[result(RAX), result(RDX), input(RAX), across(divisor)],
         );
         let destination = self.destination(value);
@@ -194,7 +194,7 @@ impl Selector<'_, '_, X86_64> {
         let [first, second] = [left, right].map(|operand| self.register(operand));
         self.copy(RAX, first);
         self.fixed(
-            Op::Target(X86Op::MultiplyChecked(sign)),
+            Op::Isa(X86Op::MultiplyChecked(sign)),
             &[result(RAX), result(RDX), input(RAX), input(second)],
         );
         for (index, physical) in [(0, RAX), (1, RDX)] {

@@ -27,7 +27,7 @@ pub struct Examined {
 }
 
 /// A failure as it was first seen.
-struct Sign {
+struct Observation {
     /// The cases that were compiled together.
     part: Range<usize>,
     /// The one whose failure it is, if that is known.
@@ -42,7 +42,7 @@ struct Sign {
 struct Examination<'a, 'c> {
     tester: &'a mut Tester<'c>,
     batch: &'a [Case],
-    signs: Vec<Sign>,
+    seen: Vec<Observation>,
     examined: Examined,
 }
 
@@ -53,10 +53,9 @@ pub fn examine<'a>(
     alone: impl Fn(usize) -> &'a Case,
 ) -> Examined {
     let examined = Examined { verdicts: vec![None; batch.len()], ..Examined::default() };
-    let mut examination = Examination { tester, batch, signs: Vec::new(), examined };
+    let mut examination = Examination { tester, batch, seen: Vec::new(), examined };
     examination.test(0..batch.len());
-    // The engine takes no batches, and its output depends on nothing but its input.
-    if batch.len() > 1 || examination.tester.compiler.as_engine().is_none() {
+    if batch.len() > 1 || examination.tester.compiler.support(examination.tester.target).may_vary {
         let counters = examination.tester.counters.clone();
         examination.confirm(alone);
         examination.tester.counters = counters;
@@ -67,8 +66,8 @@ pub fn examine<'a>(
 /// The parts in which to try a batch that gave no code: the case that the problem names alone, or
 /// else halves. For a hang they are single cases, since each part that hangs costs a time limit.
 pub fn parts(batch: &[Case], problem: &Problem) -> Vec<Range<usize>> {
-    let words =
-        problem.text().split(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter));
+    let said = problem.to_string();
+    let words = said.split(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter));
     let words = FxHashSet::from_iter(words);
     let is_named =
         |case: &Case| case.module.functions.values().any(|it| words.contains(it.name.as_str()));
@@ -87,7 +86,7 @@ impl Examination<'_, '_> {
     fn test(&mut self, part: Range<usize>) {
         let tested = self.tester.test_together(&self.batch[part.clone()]);
         let time = self.tester.last.time;
-        let sign = |culprit, failure: &Failure| Sign {
+        let seen = |culprit, failure: &Failure| Observation {
             part: part.clone(),
             culprit,
             failure: failure.clone(),
@@ -100,12 +99,12 @@ impl Examination<'_, '_> {
             Err(problem) => {
                 let is_explained = self.split(part.clone(), &problem);
                 let unexplained = problem.failure().filter(|_| !is_explained);
-                return self.signs.extend(unexplained.map(|failure| sign(None, failure)));
+                return self.seen.extend(unexplained.map(|failure| seen(None, failure)));
             }
         };
         self.examined.outputs.extend(self.tester.last.digest().map(|it| (part.clone(), it)));
         for (index, verdict) in part.clone().zip(verdicts) {
-            self.signs.extend(verdict.failure().map(|failure| sign(Some(index), failure)));
+            self.seen.extend(verdict.failure().map(|failure| seen(Some(index), failure)));
             self.examined.verdicts[index] = Some(verdict);
         }
     }
@@ -118,11 +117,11 @@ impl Examination<'_, '_> {
             if !is_sought && watch::is_overdue() {
                 break;
             }
-            let earlier = self.signs.len();
+            let earlier = self.seen.len();
             self.test(whole.start + part.start..whole.start + part.end);
-            for sign in &mut self.signs[earlier..] {
-                if problem.failure().is_some_and(|failure| failure.is_like(&sign.failure)) {
-                    (sign.is_repeated, is_sought) = (true, false);
+            for seen in &mut self.seen[earlier..] {
+                if problem.failure().is_some_and(|failure| failure.is_like(&seen.failure)) {
+                    (seen.is_repeated, is_sought) = (true, false);
                 }
             }
         }
@@ -132,30 +131,30 @@ impl Examination<'_, '_> {
     /// Tests each case that failed again by itself, and finds a witness for each other failure.
     fn confirm<'a>(&mut self, alone: impl Fn(usize) -> &'a Case) {
         let (mut elusive, mut symptoms) = (Vec::new(), FxHashSet::default());
-        for sign in std::mem::take(&mut self.signs) {
-            if let Some(index) = sign.culprit {
-                if !symptoms.insert(sign.failure.symptom.clone()) && watch::is_overdue() {
+        for seen in std::mem::take(&mut self.seen) {
+            if let Some(index) = seen.culprit {
+                if !symptoms.insert(seen.failure.symptom.clone()) && watch::is_overdue() {
                     self.examined.verdicts[index] = None;
                     continue;
-                } else if sign.is_repeated && sign.failure.is_compilers_hang() {
+                } else if seen.is_repeated && seen.failure.is_compilers_hang() {
                     continue;
                 }
                 let again = self.tester.test(alone(index));
-                let is_confirmed = again.failure().is_some_and(|it| it.is_of_sort(&sign.failure));
+                let is_confirmed = again.failure().is_some_and(|it| it.is_of_sort(&seen.failure));
                 self.examined.verdicts[index] = Some(again);
                 if is_confirmed {
                     continue;
                 }
             }
-            elusive.push(sign);
+            elusive.push(seen);
         }
         let mut shown = Vec::<Failure>::new();
-        for sign in elusive {
-            if let Some(index) = shown.iter().position(|failure| failure.is_like(&sign.failure)) {
-                self.examined.witnesses[index].victims.extend(sign.culprit);
-            } else if let Some(witness) = self.witness(&sign) {
+        for seen in elusive {
+            if let Some(index) = shown.iter().position(|failure| failure.is_like(&seen.failure)) {
+                self.examined.witnesses[index].victims.extend(seen.culprit);
+            } else if let Some(witness) = self.witness(&seen) {
                 self.examined.witnesses.push(witness);
-                shown.push(sign.failure);
+                shown.push(seen.failure);
             }
         }
     }

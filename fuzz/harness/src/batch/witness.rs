@@ -5,7 +5,7 @@ use std::time::Duration;
 use phizz_ir::reference::Interpreter;
 use phizz_ir::{Headers, Module};
 
-use super::{Examination, Sign};
+use super::{Examination, Observation};
 use crate::case::{Case, Trial};
 use crate::compiler::link;
 use crate::verdict::{Failure, Problem};
@@ -92,39 +92,39 @@ fn chosen(batch: &[Case], members: &[usize]) -> Vec<Case> {
 
 impl Examination<'_, '_> {
     /// `None` if the failure proves to be no bug of its own.
-    pub(super) fn witness(&mut self, sign: &Sign) -> Option<Witness> {
-        let (mut members, mut failure) = (Vec::from_iter(sign.part.clone()), sign.failure.clone());
+    pub(super) fn witness(&mut self, seen: &Observation) -> Option<Witness> {
+        let (mut members, mut failure) = (Vec::from_iter(seen.part.clone()), seen.failure.clone());
         let recurrence = match failure.is_compilers_hang() {
-            true => self.trace_hang(sign, &mut members)?,
-            false => self.trace(sign, &mut members, &mut failure)?,
+            true => self.trace_hang(seen, &mut members)?,
+            false => self.trace(seen, &mut members, &mut failure)?,
         };
         let has_trials = |index: &usize| !self.batch[*index].trials.is_empty();
-        let victim = sign.culprit.or(members.iter().copied().find(has_trials));
+        let victim = seen.culprit.or(members.iter().copied().find(has_trials));
         Some(Witness::new(self.batch, &members, victim.unwrap_or(members[0]), failure, recurrence))
     }
 
     fn trace(
         &mut self,
-        sign: &Sign,
+        seen: &Observation,
         members: &mut Vec<usize>,
         failure: &mut Failure,
     ) -> Option<Recurrence> {
         // One crash may have many symptoms, so the batch must fail without those that crash alone.
         let fails_alone = |index: &usize| {
             let failure = self.examined.verdicts[*index].as_ref().and_then(|it| it.failure());
-            sign.culprit.is_none() && failure.is_some_and(|it| it.is_of_sort(&sign.failure))
+            seen.culprit.is_none() && failure.is_some_and(|it| it.is_of_sort(&seen.failure))
         };
         members.retain(|index| !fails_alone(index));
-        let is_shown = members.len() > 1 && self.shown_by(members, sign).is_some();
+        let is_shown = members.len() > 1 && self.shown_by(members, seen).is_some();
         if is_shown {
-            self.shrink(sign, members, failure);
-            if members.len() > 1 && (0..2).all(|_| self.shown_by(members, sign).is_some()) {
+            self.shrink(seen, members, failure);
+            if members.len() > 1 && (0..2).all(|_| self.shown_by(members, seen).is_some()) {
                 return Some(Recurrence::InBatch);
             }
-        } else if members.len() < sign.part.len() {
+        } else if members.len() < seen.part.len() {
             return None;
-        } else if let (Some(culprit), 2..) = (sign.culprit, members.len())
-            && let Some(lone) = (0..LONE_TRIES).find_map(|_| self.shown_by(&[culprit], sign))
+        } else if let (Some(culprit), 2..) = (seen.culprit, members.len())
+            && let Some(lone) = (0..LONE_TRIES).find_map(|_| self.shown_by(&[culprit], seen))
         {
             (*members, *failure) = (vec![culprit], lone);
         }
@@ -132,12 +132,12 @@ impl Examination<'_, '_> {
     }
 
     /// A compiler that is merely slow, even quadratic, takes at least half as long for the halves.
-    fn trace_hang(&mut self, sign: &Sign, members: &mut Vec<usize>) -> Option<Recurrence> {
-        let (mut time, mut is_repeated) = (sign.time, sign.is_repeated);
+    fn trace_hang(&mut self, seen: &Observation, members: &mut Vec<usize>) -> Option<Recurrence> {
+        let (mut time, mut is_repeated) = (seen.time, seen.is_repeated);
         'halving: loop {
             let mut time_of_halves = Duration::ZERO;
             for half in members.clone().chunks(members.len().div_ceil(2)) {
-                if self.shown_by(half, sign).is_some() {
+                if self.shown_by(half, seen).is_some() {
                     (*members, time, is_repeated) = (half.into(), self.tester.last.time, true);
                     if half.len() == 1 || watch::is_overdue() {
                         break 'halving;
@@ -150,24 +150,24 @@ impl Examination<'_, '_> {
             break;
         }
         let is_steady =
-            members.len() > 1 && (is_repeated || self.shown_by(members, sign).is_some());
+            members.len() > 1 && (is_repeated || self.shown_by(members, seen).is_some());
         Some(if is_steady { Recurrence::InBatch } else { Recurrence::Intermittent })
     }
 
     /// Drops runs of members, from long ones to single ones, for as long as that is cheap.
-    fn shrink(&mut self, sign: &Sign, members: &mut Vec<usize>, failure: &mut Failure) {
+    fn shrink(&mut self, seen: &Observation, members: &mut Vec<usize>, failure: &mut Failure) {
         let mut budget = SHRINKING_FACTOR * members.len() + SPARE_CASES;
         let mut length = members.len();
         while length > 1 {
             length = length.min(members.len()).div_ceil(2);
             for run in members.clone().chunks(length) {
-                let is_kept = |index: &usize| !run.contains(index) || Some(*index) == sign.culprit;
+                let is_kept = |index: &usize| !run.contains(index) || Some(*index) == seen.culprit;
                 let fewer = Vec::from_iter(members.iter().copied().filter(is_kept));
                 if fewer.len() > budget || watch::is_overdue() {
                     return;
                 } else if (1..members.len()).contains(&fewer.len()) {
                     budget -= fewer.len();
-                    if let Some(shown) = self.shown_by(&fewer, sign) {
+                    if let Some(shown) = self.shown_by(&fewer, seen) {
                         (*members, *failure) = (fewer, shown);
                     }
                 }
@@ -175,15 +175,15 @@ impl Examination<'_, '_> {
         }
     }
 
-    /// The failure of these cases together, if it is like the sign's.
-    fn shown_by(&mut self, members: &[usize], sign: &Sign) -> Option<Failure> {
+    /// The failure of these cases together, if it is like the seen's.
+    fn shown_by(&mut self, members: &[usize], seen: &Observation) -> Option<Failure> {
         let failure = match self.tester.test_together(&chosen(self.batch, members)) {
             Ok(verdicts) => {
-                let position = members.iter().position(|&index| Some(index) == sign.culprit)?;
+                let position = members.iter().position(|&index| Some(index) == seen.culprit)?;
                 verdicts[position].failure().cloned()
             }
             Err(problem) => problem.failure().cloned(),
         };
-        failure.filter(|failure| failure.is_like(&sign.failure))
+        failure.filter(|failure| failure.is_like(&seen.failure))
     }
 }

@@ -7,20 +7,11 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use phizz_engine::Target;
-use serde::{Deserialize, Serialize};
-
-use super::{Campaign, State};
-use crate::compiler::{Compiler, tool};
+use super::Campaign;
+use crate::compiler::Compiler;
+use crate::state::{Fingerprint, State};
 use crate::tester::Compilation;
-use crate::{stored, watch};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Fingerprint {
-    /// The numbers of the programs that were compiled together.
-    pub programs: Vec<u64>,
-    pub digest: u64,
-}
+use crate::{Target, stored, tool, watch};
 
 /// Whether a campaign may go on from `state`. If it is stopped meanwhile, the state is kept.
 pub fn still_holds(campaign: &Campaign, state: &State) -> bool {

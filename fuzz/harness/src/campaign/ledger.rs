@@ -10,12 +10,12 @@ use std::time::{Duration, Instant};
 
 use nix::sys::resource::{UsageWho, getrusage};
 
-use super::{
-    Campaign, Event, Limit, Observer, Piece, Plan, State, children_cpu_seconds, cpu_seconds,
-};
-use crate::blame::Groups;
-use crate::finding::{Doubt, Folder, Known, Shelf};
+use super::{Campaign, Event, Limit, Observer, Piece};
+use crate::finding::{Doubt, Folder, KnownBugs, Shelf};
+use crate::state::State;
 use crate::tester::Tester;
+use crate::triage::Groups;
+use crate::watch::{children_cpu_seconds, cpu_seconds};
 use crate::{Error, stored, watch, written};
 
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(200);
@@ -41,10 +41,10 @@ impl<'a> Ledger<'a> {
     /// `None` if the campaign is stopped while it waits for its turn.
     pub fn open(
         campaign: &'a Campaign<'a>,
-        known: &Known,
+        known: &KnownBugs,
         observer: Observer<'a>,
     ) -> Result<Option<Ledger<'a>>, Error> {
-        let (plan, setup) = (Plan::of(campaign), campaign.series.setup);
+        let (plan, setup) = (campaign.plan(), campaign.series.setup);
         let file = plan.file_in(&campaign.out);
         let Some(lock) = lock(file.with_extension("lock"), campaign, observer)? else {
             return Ok(None);

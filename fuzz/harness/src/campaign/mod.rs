@@ -8,8 +8,6 @@ mod fingerprint;
 mod ledger;
 mod piece;
 mod samples;
-mod series;
-mod state;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -17,51 +15,23 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
-use phizz_engine::Target;
-use serde::{Deserialize, Serialize};
-
 use self::ledger::Ledger;
 use self::piece::Piece;
-pub use self::series::Series;
-pub use self::state::{Plan, Sample, State, Totals};
-use crate::Error;
-use crate::finding::{DEFAULT_FOLDER, Finding, Known};
+use crate::finding::{DEFAULT_FOLDER, Finding, KnownBugs};
 use crate::report::Report;
+pub use crate::series::Series;
+pub use crate::state::{Limit, Shard};
+use crate::state::{Plan, State};
 use crate::tester::Tester;
 use crate::watch::{self, Cancellation};
 use crate::workers::{self, Queue};
+use crate::{Error, Target};
 
 /// With more failures than this waiting to be grouped, workers wait too.
 const MOST_WAITING: usize = 200;
 /// After the time limit, work under way may go on for a tenth of that, within these bounds. Beyond
 /// them only a test that has begun is finished, since it may be a hang.
 const GRACE: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(120)];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Limit {
-    /// For each target, over all shards.
-    Programs(u64),
-    Time(Duration),
-}
-
-/// The programs whose number leaves the remainder `index` on division by `count`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Shard {
-    pub index: u64,
-    pub count: u64,
-}
-
-impl Shard {
-    pub const WHOLE: Shard = Shard { index: 0, count: 1 };
-
-    /// How many of the first `programs` are in this shard.
-    pub fn share_of(self, programs: u64) -> u64 {
-        programs.saturating_sub(self.index).div_ceil(self.count)
-    }
-}
 
 pub struct Campaign<'a> {
     pub series: Series<'a>,
@@ -72,7 +42,7 @@ pub struct Campaign<'a> {
     /// The folder for its findings and its state.
     pub out: PathBuf,
     pub reduces: bool,
-    pub known: Known,
+    pub known: KnownBugs,
     /// Once this is set, it stops as soon as it can, and the same campaign later goes on from there.
     pub stop: Arc<AtomicBool>,
     /// When it was made. Its time counts from here, also if a supervisor starts it again.
@@ -119,15 +89,31 @@ impl<'a> Campaign<'a> {
             jobs: 1,
             out: DEFAULT_FOLDER.into(),
             reduces: true,
-            known: Known::default(),
+            known: KnownBugs::default(),
             stop: Arc::default(),
             start: (Instant::now(), SystemTime::now()),
         }
     }
 
+    fn plan(&self) -> Plan {
+        let (series, mut options) = (&self.series, Vec::new());
+        options.extend((!self.reduces).then(|| "--no-reduce".into()));
+        options.extend(series.setup.prove_every.map(|every| format!("--prove={every}")));
+        options.extend(series.setup.options());
+        let targets = self.targets.iter().map(ToString::to_string).collect();
+        Plan {
+            seed: series.seed,
+            size: series.size,
+            targets,
+            limit: self.limit,
+            shard: self.shard,
+            options,
+        }
+    }
+
     pub fn run(&self, observer: &(dyn Fn(Event) + Sync)) -> Result<Report, Error> {
         let mut known = self.known.clone();
-        known.replay(self.series.setup, &self.targets)?;
+        crate::triage::replay_known(&mut known, self.series.setup, &self.targets)?;
         let Some(mut ledger) = Ledger::open(self, &known, observer)? else {
             return Ok(Report::default());
         };
@@ -248,19 +234,4 @@ impl Running<'_> {
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The CPU time of this process, and of its children that have ended.
-pub fn cpu_seconds() -> f64 {
-    cpu_seconds_of(UsageWho::RUSAGE_SELF) + children_cpu_seconds()
-}
-
-pub fn children_cpu_seconds() -> f64 {
-    cpu_seconds_of(UsageWho::RUSAGE_CHILDREN)
-}
-
-fn cpu_seconds_of(who: UsageWho) -> f64 {
-    getrusage(who).map_or(0.0, |usage| {
-        (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6
-    })
 }

@@ -1,18 +1,18 @@
 //! Tests one run of a campaign's programs.
 
-use phizz_engine::{Counters, Target};
 use rustc_hash::FxHashMap;
 
-use super::fingerprint::Fingerprint;
 use super::samples::Skipped;
-use super::{Campaign, Limit, Totals};
+use super::{Campaign, Limit};
+use crate::Target;
 use crate::batch::{self, Witness};
-use crate::blame::{Sighting, features};
+use crate::blame::operations;
 use crate::case::Case;
-#[cfg(feature = "verify")]
-use crate::prove::prove_case;
+use crate::compiler::{Compiler, Counters};
+use crate::state::{Fingerprint, Totals};
 use crate::tester::Tester;
-use crate::verdict::{Problem, Verdict};
+use crate::triage::Sighting;
+use crate::verdict::{Failure, Problem, Skip, Verdict};
 use crate::watch::{self, Abandoned, Death, Phase};
 
 /// The work that is taken at a time: enough to keep one target's code in the processor's caches.
@@ -122,7 +122,7 @@ impl Piece {
                     indices.chunks(1).try_for_each(|one| self.attempt(campaign, one, tester))?;
                 }
                 if self.deaths == before {
-                    self.bury(campaign, indices, death, tester);
+                    self.record_death(campaign, indices, death, tester);
                 }
                 Some(())
             }
@@ -131,7 +131,7 @@ impl Piece {
     }
 
     fn test_batch(&mut self, campaign: &Campaign, indices: &[u64], tester: &mut Tester) -> Tested {
-        let (setup, target) = (campaign.series.setup, self.target);
+        let setup = campaign.series.setup;
         let cases = self.cases(campaign, indices);
         // What reductions reach is left out of the counters.
         std::mem::swap(&mut self.counters, &mut tester.counters);
@@ -148,8 +148,7 @@ impl Piece {
         for ((case, verdict), &index) in cases.into_iter().zip(examined.verdicts).zip(indices) {
             let Some(verdict) = verdict else { continue };
             let is_proved = setup.prove_every.is_some_and(|every| index.is_multiple_of(every));
-            let refutation =
-                is_proved.then(|| prove_case(&case, target, setup, &mut self.totals.summary));
+            let refutation = is_proved.then(|| self.prove(&case, tester.compiler));
             if let Some(failure) = verdict.failure().cloned().or(refutation.flatten()) {
                 tested.sightings.push(Sighting::new(index, case.clone(), failure, tester));
             }
@@ -158,18 +157,40 @@ impl Piece {
         tested
     }
 
+    /// Counts the verdicts on the compiler's passes, and gives a refutation.
+    #[cfg(feature = "verify")]
+    fn prove(&mut self, case: &Case, compiler: &dyn Compiler) -> Option<Failure> {
+        let mut verdicts = compiler.prover()?.prove_case(case, self.target).into_iter();
+        verdicts.find_map(|(pass, verdict)| {
+            self.totals.summary.count_proofs(&pass.to_string(), verdict.name(), 1);
+            verdict.refutation()
+        })
+    }
+
+    /// The command line refuses to ask for proofs without Z3.
+    #[cfg(not(feature = "verify"))]
+    fn prove(&mut self, _: &Case, _: &dyn Compiler) -> Option<Failure> {
+        None
+    }
+
     fn cases(&self, campaign: &Campaign, indices: &[u64]) -> Vec<Case> {
         indices.iter().map(|&index| campaign.series.case(index, self.target)).collect()
     }
 
     /// Takes the death of one program, or of a batch whose programs are counted already.
-    fn bury(&mut self, campaign: &Campaign, indices: &[u64], death: Death, tester: &mut Tester) {
+    fn record_death(
+        &mut self,
+        campaign: &Campaign,
+        indices: &[u64],
+        death: Death,
+        tester: &mut Tester,
+    ) {
         self.deaths += 1;
         let problem = Problem::from(death.clone());
         // It may be the making of the program that kills.
         if death.phase == Phase::Harness {
             if indices.len() == 1 {
-                self.totals.summary.count_skip(problem.text());
+                self.totals.summary.count_skip(&problem.to_string());
             }
             return;
         }
@@ -187,23 +208,23 @@ impl Piece {
     }
 
     fn count(&mut self, index: u64, case: Case, verdict: Verdict) {
-        let (mut instructions, cause) = (0, verdict.skip_cause());
-        for function in case.module.functions.values().filter(|_| cause.is_none()) {
+        let (mut instructions, skip) = (0, verdict.skip());
+        for function in case.module.functions.values().filter(|_| skip.is_none()) {
             for value in function.all_instructions() {
-                *self.operations.entry(features::spelling(function[value].op)).or_default() += 1;
+                *self.operations.entry(operations::spelling(function[value].op)).or_default() += 1;
                 instructions += 1;
             }
         }
         self.totals.summary.count(&case, instructions, &verdict);
-        if cause.is_none() {
+        if skip.is_none() {
             self.totals.executed_instructions += u64::from(case.executed_instructions);
         }
-        if let Some(text) = verdict.skip_text()
-            && self.skipped.iter().all(|earlier| earlier.text.lines().next() != cause)
+        if let Some(Problem::Skip(skip)) = &verdict.problem
+            && self.skipped.iter().all(|earlier| earlier.skip.to_string() != skip.to_string())
         {
-            self.skipped.push(Skipped { index, case: case.clone(), text: text.into() });
+            self.skipped.push(Skipped { index, case: case.clone(), skip: skip.clone() });
         }
-        if verdict.is_disputed {
+        if let Some(Skip::Disputed(_)) = skip {
             self.disagreements.push((index, case));
         }
     }
@@ -215,15 +236,4 @@ fn sighting_of(witness: Witness, indices: &[u64], tester: &Tester) -> Sighting {
     let mut sighting = Sighting::deadly(indices[victims[0]], case, failure, tester);
     sighting.blame.class += &format!(", {recurrence}");
     sighting
-}
-
-/// Without Z3 nothing is proved, and the command line refuses to ask for it.
-#[cfg(not(feature = "verify"))]
-fn prove_case(
-    _: &Case,
-    _: Target,
-    _: &crate::setup::Setup,
-    _: &mut crate::summary::Summary,
-) -> Option<crate::verdict::Failure> {
-    None
 }

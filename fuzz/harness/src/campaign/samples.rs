@@ -1,11 +1,11 @@
 //! Keeps the first program that a campaign skips for each cause on each target.
 
-use phizz_engine::Target;
-
-use super::{Campaign, Piece, Plan, State};
+use super::{Campaign, Piece};
 use crate::case::Case;
+use crate::state::{Plan, State};
 use crate::summary::{SkipSample, Summary};
-use crate::{Error, plain, written};
+use crate::verdict::Skip;
+use crate::{Error, Target, plain, written};
 
 /// Within an output folder.
 const SKIPS: &str = "skips";
@@ -15,8 +15,7 @@ pub struct Skipped {
     /// Its number.
     pub index: u64,
     pub case: Case,
-    /// The text of its skip.
-    pub text: String,
+    pub skip: Skip,
 }
 
 /// Saves the samples that `state` lacks, from pieces that are about to be counted in this order.
@@ -42,9 +41,9 @@ impl Skipped {
         target: Target,
         summary: &mut Summary,
     ) -> Result<(), Error> {
-        let Skipped { index, case, text } = self;
+        let Skipped { index, case, skip } = self;
         let file = campaign.out.join(SKIPS).join(format!("{}-{target}-{index}.ll", plan.name()));
-        let (cause, sample) = SkipSample::new(&file, case, text);
+        let (cause, sample) = SkipSample::new(&file, case, skip);
         if summary.wants_sample(&cause) {
             let setup = campaign.series.setup.numbered(*index, target);
             let replay = plain::line(&setup.replay("check", target).of("THIS-FILE".as_ref()));

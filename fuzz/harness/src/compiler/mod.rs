@@ -1,45 +1,29 @@
-//! The compilers under test.
+//! What phizz asks of a compiler under test. Only `name`, `support` and `compile` are required.
 
-mod command;
-#[cfg(feature = "cranelift")]
-mod cranelift;
-mod diagnose;
-mod engine;
-mod keeper;
-mod llvm;
-pub(crate) mod panic;
-mod processes;
-pub(crate) mod tool;
+mod blame;
+#[cfg(feature = "verify")]
+pub mod proofs;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use phizz_engine::{Counters, Target};
-use phizz_ir::{DataLayout, Module, Program, Release};
+use phizz_ir::text::Context;
+use phizz_ir::{DataLayout, Program, Release, Triple};
+pub use phizz_programs::case::link;
+use phizz_programs::generate::{Features, Settings};
 
-pub use self::command::Command;
-#[cfg(feature = "cranelift")]
-pub use self::cranelift::Cranelift;
-pub use self::engine::{Engine, PlantedEngine, engine_options};
-pub use self::llvm::{Llvm, Tool};
-pub use self::tool::Limits;
-use crate::Error;
+pub use self::blame::{Diagnosis, Inquiry, Tracer};
 use crate::case::Case;
-use crate::generate::Features;
-use crate::verdict::Problem;
-
-pub const CRANELIFT: &str = "cranelift";
-pub const WITHOUT_CRANELIFT: &str = "this phizz was built without the feature `cranelift`";
-const NOT_FOUND: &str = "it is neither a file nor on the path. Give `engine`, `cranelift`, an llc or opt \
-    (on Debian, `apt-get install llvm-22` gives `llc-22`), or a command with {in} and {out}";
-const OTHER_COMMANDS: &str = "Any other compiler needs a command with {in} and {out}";
+use crate::verdict::{Pass, Problem};
+use crate::{Error, Target};
 
 /// What a compiler takes and promises on one target.
 #[derive(Clone, Debug)]
 pub struct Support {
     pub widest_integer: u8,
-    pub layout: DataLayout,
+    /// Unless it is the one that LLVM has for the target.
+    pub layout: Option<DataLayout>,
     /// The release of LLVM whose text it reads, and whose meaning a program then has.
     pub release: Option<Release>,
     /// What the generator may put in its programs.
@@ -51,6 +35,12 @@ pub struct Support {
     pub takes_batches: bool,
     /// Whether it writes LLVM IR, which the reference then runs, in place of an object.
     pub writes_ir: bool,
+    /// Whether its code may hold no absolute address of 32 bits.
+    pub is_position_independent: bool,
+    /// Whether its output may depend on more than its input, so that a failure must show twice.
+    pub may_vary: bool,
+    /// Whether it may use instructions on which the first executor was not tested.
+    pub needs_second_executor: bool,
     /// The width to which it extends a `signext` or `zeroext` result of a given width.
     pub extended_result_width: fn(u32) -> u32,
 }
@@ -60,6 +50,30 @@ impl Support {
     pub fn has_power_of_two_vectors(&self) -> bool {
         self.release.is_some_and(Release::has_power_of_two_vectors)
     }
+
+    pub fn layout_on(&self, target: Target) -> DataLayout {
+        let usual = || Triple::new(target.triple).layout(self.release.unwrap_or_default());
+        self.layout.clone().or_else(usual).expect("each target's triple has a layout")
+    }
+
+    /// How a file is to be read for the compiler.
+    pub fn context(&self, target: Target) -> Context {
+        Context { layout: Some(self.layout_on(target)), release: self.release.unwrap_or_default() }
+    }
+
+    /// What the generator may make for the compiler.
+    pub fn settings(self, target: Target) -> Settings {
+        Settings {
+            target,
+            power_of_two_vectors: self.has_power_of_two_vectors(),
+            layout: self.layout_on(target),
+            features: self.features,
+            widest_integer: self.widest_integer,
+            registers: self.registers,
+            fixed_vectors: self.fixed_vectors,
+            ..Settings::default()
+        }
+    }
 }
 
 impl Default for Support {
@@ -67,21 +81,32 @@ impl Default for Support {
     fn default() -> Support {
         Support {
             widest_integer: 64,
-            layout: DataLayout::default(),
+            layout: None,
             release: None,
-            features: crate::generate::Settings::default().features,
+            features: Settings::default().features,
             registers: None,
             fixed_vectors: false,
             takes_batches: false,
             writes_ir: false,
+            is_position_independent: false,
+            may_vary: true,
+            needs_second_executor: true,
             extended_result_width: |width| width,
         }
     }
 }
 
+/// How often a compiler applied each of its rules, by numbers of its own.
+pub type Counters = Vec<u64>;
+
 pub trait Compiler: Sync {
     /// What `--compiler` calls it.
     fn name(&self) -> &str;
+
+    /// The options that choose it again, before `--`.
+    fn options(&self) -> Vec<String> {
+        vec!["--compiler".into(), self.name().into()]
+    }
 
     /// What follows `--` on the command line.
     fn flags(&self) -> &[String] {
@@ -106,16 +131,6 @@ pub trait Compiler: Sync {
 
     /// The part of it that its settings choose, where each such part has bugs of its own.
     fn mode(&self, _target: Target) -> Option<&str> {
-        None
-    }
-
-    /// The built-in engine, if this is it.
-    fn as_engine(&self) -> Option<PlantedEngine> {
-        None
-    }
-
-    /// LLVM's `llc` or `opt`, if this is one.
-    fn as_llvm(&self) -> Option<&Llvm> {
         None
     }
 
@@ -159,6 +174,27 @@ pub trait Compiler: Sync {
     fn rules(&self, _target: Target, _counters: &Counters) -> Vec<(String, u64)> {
         Vec::new()
     }
+
+    /// Its other releases and settings, on which a finding is tried too.
+    fn relatives(&self, _target: Target) -> Vec<Box<dyn Compiler>> {
+        Vec::new()
+    }
+
+    /// The pass to name in a report. It is asked of small cases, and may take many tests.
+    fn culprit(&self, inquiry: &mut Inquiry) -> Option<Pass> {
+        inquiry.failure.pass.clone()
+    }
+
+    /// If it has one, its failures are grouped by pass and rule, and not by symptom and operation.
+    fn tracer(&self) -> Option<&dyn Tracer> {
+        None
+    }
+
+    /// The means of proving its passes.
+    #[cfg(feature = "verify")]
+    fn prover(&self) -> Option<&dyn proofs::Prover> {
+        None
+    }
 }
 
 impl<'a> dyn Compiler + 'a {
@@ -168,34 +204,10 @@ impl<'a> dyn Compiler + 'a {
     }
 }
 
-/// The compiler that `--compiler NAME -- FLAGS` stands for. `named` are the targets that the user chose.
-pub fn named(
-    name: &str,
-    flags: &[String],
-    named: &[Target],
-    limits: Limits,
-) -> Result<Box<dyn Compiler>, Error> {
-    let error = |problem: &str| Err(Error::Compiler { name: name.into(), problem: problem.into() });
-    match name {
-        _ if name == Engine.name() && flags.is_empty() => Ok(Box::new(Engine)),
-        _ if name == Engine.name() => {
-            error("it takes no flags after `--`; they are for an outside --compiler")
-        }
-        #[cfg(feature = "cranelift")]
-        CRANELIFT => Ok(Box::new(Cranelift::new(flags))),
-        #[cfg(not(feature = "cranelift"))]
-        CRANELIFT => error(WITHOUT_CRANELIFT),
-        _ if name.contains(command::INPUT) || name.contains(command::OUTPUT) => {
-            Ok(Box::new(Command::new(name, flags, named, limits)?))
-        }
-        _ => Ok(Box::new(Llvm::new(name, flags, limits)?)),
-    }
-}
-
 /// The `named` targets once each, if the compiler takes them all. With none named, all that it takes.
 pub fn targets_for(compiler: &dyn Compiler, named: &[Target]) -> Result<Vec<Target>, Error> {
     let is_wanted = |target: &Target| named.is_empty() || named.contains(target);
-    let wanted = Target::DEFAULT.iter().copied().filter(is_wanted);
+    let wanted = Target::all().filter(is_wanted);
     let taken = Vec::from_iter(wanted.clone().filter(|&target| compiler.refusal(target).is_none()));
     match wanted.into_iter().find_map(|target| compiler.refusal(target)) {
         Some(problem) if taken.is_empty() || !named.is_empty() => {
@@ -207,14 +219,6 @@ pub fn targets_for(compiler: &dyn Compiler, named: &[Target]) -> Result<Vec<Targ
 
 /// The targets that are left out if none is named, because the compiler does not take them.
 pub fn dropped_targets(compiler: &dyn Compiler, named: &[Target]) -> BTreeMap<String, String> {
-    let dropped = |target: &Target| Some((target.to_string(), compiler.refusal(*target)?));
-    Target::DEFAULT.iter().filter(|_| named.is_empty()).filter_map(dropped).collect()
-}
-
-/// One module of all the cases in a batch that is not empty.
-pub fn link(batch: &[Case]) -> Module {
-    let program = |case: &Case| Program { module: case.module.clone(), ..Program::default() };
-    let mut whole = program(&batch[0]);
-    batch[1..].iter().for_each(|case| whole.append(program(case)));
-    whole.module
+    let dropped = |target: Target| Some((target.to_string(), compiler.refusal(target)?));
+    Target::all().filter(|_| named.is_empty()).filter_map(dropped).collect()
 }

@@ -6,20 +6,21 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 
-use phizz_engine::Target;
 use phizz_ir::text;
 
 use super::prepare::{Prepared, Task};
-use super::{Report, Source, Status, retarget, together};
+use super::{Checked, Status, together};
 use crate::batch::{self, Examined, Witness};
+use crate::blame::Elsewhere;
 use crate::case::Case;
-use crate::finding::{DEFAULT_FOLDER, Elsewhere, Finding};
+use crate::finding::{DEFAULT_FOLDER, Finding};
 use crate::setup::Setup;
+use crate::source::{Source, retarget};
 use crate::summary::SkipSample;
 use crate::tester::Tester;
 use crate::verdict::{Failure, Problem, Verdict};
 use crate::watch::{self, Abandoned};
-use crate::{Error, blame, plain, stored, workers, written};
+use crate::{Error, Target, blame, plain, stored, workers, written};
 
 /// For a compiler that takes batches.
 const FUNCTIONS_PER_BATCH: usize = 64;
@@ -62,7 +63,7 @@ impl Check<'_> {
         &self,
         sources: &[Source],
         progress: &(dyn Fn(u64) + Sync),
-    ) -> Result<Report, Error> {
+    ) -> Result<Checked, Error> {
         self.run_into(DEFAULT_FOLDER.as_ref(), sources, progress)
     }
 
@@ -73,8 +74,8 @@ impl Check<'_> {
         out: &Path,
         sources: &[Source],
         progress: &(dyn Fn(u64) + Sync),
-    ) -> Result<Report, Error> {
-        let mut report = Report::default();
+    ) -> Result<Checked, Error> {
+        let mut report = Checked::default();
         let is_company = |Task { source, runs, .. }: &Task| {
             source.program.headers.is_whole && runs.is_empty() && !source.program.runs.is_empty()
         };
@@ -112,9 +113,9 @@ impl Check<'_> {
         length: usize,
         out: &Path,
         testers: &mut HashMap<Target, Tester<'a>>,
-    ) -> Result<Report, Error> {
-        let mut report = Report::default();
-        for &target in Target::DEFAULT {
+    ) -> Result<Checked, Error> {
+        let mut report = Checked::default();
+        for target in Target::all() {
             let tasks =
                 Vec::from_iter(batch.tasks.iter().filter(|task| task.targets.contains(&target)));
             if tasks.is_empty() {
@@ -138,7 +139,7 @@ impl Check<'_> {
         tasks: &[&Task],
         out: &Path,
         tester: &mut Tester,
-        report: &mut Report,
+        report: &mut Checked,
     ) -> Result<(), Error> {
         let (target, mut ready) = (tester.target, Vec::new());
         let mut prepared =
@@ -170,11 +171,11 @@ impl Check<'_> {
         ready: &[Ready],
         out: &Path,
         tester: &mut Tester,
-        report: &mut Report,
+        report: &mut Checked,
     ) -> Result<usize, Error> {
         let target = tester.target;
         if let Some(cause) = tester.compiler.refusal(target) {
-            let verdict = Problem::Skip(cause).into();
+            let verdict = Problem::refused(cause).into();
             ready.iter().for_each(|ready| self.record(ready, target, &verdict, Vec::new(), report));
             return Ok(0);
         }
@@ -214,9 +215,9 @@ impl Check<'_> {
         }
         for witness in &examined.witnesses {
             let Witness { case, failure, recurrence, victims } = witness;
-            let symptom = format!("{}, {recurrence}", symptom(failure, &ready[victims[0]]));
-            let (failure, file) = (Failure { symptom, ..failure.clone() }, self.save(case, out)?);
-            let finding = Finding::new(&failure, case, target, &file, self.setup);
+            let mut finding =
+                Finding::new(failure, case, target, &self.save(case, out)?, self.setup);
+            finding.signature += &format!("{}, {recurrence}", place(failure, &ready[victims[0]]));
             report.summary.findings.push(Finding { count: victims.len() as u64, ..finding });
         }
         Ok(deaths)
@@ -226,17 +227,17 @@ impl Check<'_> {
         &self,
         ready: &Ready,
         tester: &mut Tester,
-        report: &mut Report,
+        report: &mut Checked,
     ) -> Result<(), Error> {
         let target = tester.target;
         let mut module = ready.task.source.read_as(&self.setup.context(target))?.module.clone();
-        retarget(&mut module, target, self.setup.compiler);
+        retarget(&mut module, target, self.setup.compiler.support(target).writes_ir);
         let test = || {
             if let Some(cause) = tester.compiler.refusal(target) {
-                return Problem::Skip(cause).into();
+                return Problem::refused(cause).into();
             }
             let case = batch::within(ready.case, module.clone());
-            let case = crate::wrap::callable(&case);
+            let case = phizz_programs::wrap::callable(&case);
             let mut verdict = tester.test(&case);
             for _ in 1..WHOLE_TRIES {
                 if verdict.failure().is_none() {
@@ -266,35 +267,35 @@ impl Check<'_> {
         target: Target,
         verdict: &Verdict,
         elsewhere: Vec<Elsewhere>,
-        report: &mut Report,
+        report: &mut Checked,
     ) {
         self.list(ready, target, verdict, report);
         if let Some(failure) = verdict.failure() {
-            let failure = Failure { symptom: symptom(failure, ready), ..failure.clone() };
             let file = &ready.task.source.path;
-            let finding = Finding::new(&failure, ready.case, target, file, self.setup);
+            let mut finding = Finding::new(failure, ready.case, target, file, self.setup);
+            finding.signature += &place(failure, ready);
             report.summary.findings.push(Finding { elsewhere, ..finding });
         }
     }
 
     /// Counts and lists everything about a verdict but its finding.
-    fn list(&self, ready: &Ready, target: Target, verdict: &Verdict, report: &mut Report) {
+    fn list(&self, ready: &Ready, target: Target, verdict: &Verdict, report: &mut Checked) {
         let Ready { task, case, .. } = ready;
         let (source, function) = (task.source, &case.module.functions[case.entry]);
-        if let Some(text) = verdict.skip_text() {
+        if let Some(Problem::Skip(skip)) = &verdict.problem {
             if task.is_optional(target) {
                 return;
             }
-            let (cause, sample) = SkipSample::new(&source.path, case, text);
+            let (cause, sample) = SkipSample::new(&source.path, case, skip);
             report.summary.keep_sample(cause, sample);
         }
         report.summary.count(case, ready.instructions, verdict);
         let listed = report.list(source, &function.name, function.line, &target.to_string());
         listed.inputs = verdict.compared;
-        (listed.status, listed.reason) = match verdict.problem {
+        (listed.status, listed.reason) = match &verdict.problem {
             None => (Status::Agreed, None),
             Some(Problem::Failure(_)) => (Status::Failed, None),
-            Some(Problem::Skip(_)) => (Status::Skipped, verdict.skip_cause().map(plain::line)),
+            Some(Problem::Skip(skip)) => (Status::Skipped, Some(plain::line(&skip.to_string()))),
         };
     }
 }
@@ -346,23 +347,23 @@ fn size(case: &Case) -> u64 {
     case.module.instruction_count() as u64
 }
 
-/// Names the pass of LLVM that fails, and tries its other releases and settings.
+/// Names the pass that fails, and tries the compiler's other releases and settings.
 fn blame(ready: &Ready, verdict: &mut Verdict, tester: &mut Tester) -> Vec<Elsewhere> {
     let Some(Problem::Failure(failure)) = &mut verdict.problem else { return Vec::new() };
     let (case, name) = (ready.tested, (ready.name(tester.target), "blame"));
     let work = || {
-        failure.pass = failure.pass.take().or_else(|| blame::bisect(case, failure.kind, tester));
-        blame::elsewhere(case, failure.kind, tester)
+        failure.pass = blame::culprit(case, failure, tester);
+        blame::elsewhere(case, failure, tester)
     };
     watch::attempt(name, size(case), work).unwrap_or_default()
 }
 
-/// A symptom of the running code says too little to group the failures of two functions.
-fn symptom(failure: &Failure, Ready { task, case, .. }: &Ready) -> String {
+/// Ends a signature. A symptom of the running code says too little to group the failures of two functions.
+fn place(failure: &Failure, Ready { task, case, .. }: &Ready) -> String {
     let function = text::symbol(&case.module.functions[case.entry].name);
     let file = plain::line(&task.source.path.to_string_lossy());
     match failure.trial {
-        Some(_) => format!("{} of {function} in {file}", failure.symptom),
-        None => failure.symptom.clone(),
+        Some(_) => format!(" of {function} in {file}"),
+        None => String::new(),
     }
 }

@@ -1,15 +1,16 @@
 //! Chooses the targets of each function in a user's file, and finds its inputs.
 
-use phizz_engine::Target;
 use phizz_ir::annotation::{Meaning, Slot};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::vector::GRANULE_BITS;
 use phizz_ir::{FunctionId, Global, GlobalData, Module, Op, Run, text};
+use phizz_programs::{inputs, wrap};
 
 use super::run::{check_line, runs_by_function, vector_length};
-use super::{Check, Report, Source, Wishes, least_vector_length, retarget};
-use crate::case::{Case, Entry, Trial};
-use crate::{inputs, oracle, wrap};
+use super::{Check, Checked};
+use crate::Target;
+use crate::case::{Case, Entry, Trial, least_vector_length};
+use crate::source::{Source, Wishes, retarget};
 
 /// The largest global whose initialiser is compared although no function names it.
 const MOST_UNUSED_BYTES: u64 = 1 << 20;
@@ -29,7 +30,7 @@ pub(super) struct Task<'a> {
 impl Task<'_> {
     /// A wave takes only some functions, so its skips are reported only if it was asked for.
     pub fn is_optional(&self, target: Target) -> bool {
-        self.is_for_any_target && target.lanes().is_some()
+        self.is_for_any_target && target.is_wave()
     }
 }
 
@@ -55,7 +56,7 @@ fn unused_globals(module: &Module) -> Vec<Global> {
 
 impl Check<'_> {
     /// The functions of a file that can be checked. The others go into `report` as skips.
-    pub(super) fn tasks<'a>(&self, source: &'a Source, report: &mut Report) -> Vec<Task<'a>> {
+    pub(super) fn tasks<'a>(&self, source: &'a Source, report: &mut Checked) -> Vec<Task<'a>> {
         let (module, wishes) = (&source.program.module, Wishes::of(&source.program));
         let is_taken = |target: &Target| self.setup.compiler.refusal(*target).is_none();
         // Gives the targets, and whether nothing chose them.
@@ -66,23 +67,13 @@ impl Check<'_> {
                 self.targets.to_vec()
             };
             let is_open = chosen.is_empty();
-            Ok((
-                if is_open {
-                    Target::DEFAULT.iter().copied().filter(is_taken).collect()
-                } else {
-                    chosen
-                },
-                is_open,
-            ))
+            Ok((if is_open { Target::all().filter(is_taken).collect() } else { chosen }, is_open))
         };
         report.note_slips(source);
         for skipped in &module.skipped {
             let names = match targets(None) {
                 Ok((targets, is_open)) => Vec::from_iter(
-                    targets
-                        .iter()
-                        .filter(|it| !is_open || it.lanes().is_none())
-                        .map(Target::to_string),
+                    targets.iter().filter(|it| !is_open || !it.is_wave()).map(Target::to_string),
                 ),
                 Err((name, _)) => vec![name],
             };
@@ -111,7 +102,7 @@ impl Check<'_> {
         tasks
     }
 
-    pub(super) fn prepare(&self, task: &Task, target: Target, report: &mut Report) -> Prepared {
+    pub(super) fn prepare(&self, task: &Task, target: Target, report: &mut Checked) -> Prepared {
         let mut case = self.extract(&[task], target, report).and_then(|(module, functions)| {
             let entry = self.find_trials(
                 task,
@@ -123,7 +114,7 @@ impl Check<'_> {
             Ok(Case::new(task.source.program.headers.clone(), module, entry))
         });
         let needs_wrapper =
-            |case: &&mut Case| !oracle::is_callable(&case.module.functions[case.entry]);
+            |case: &&mut Case| !wrap::is_callable(&case.module.functions[case.entry]);
         let wrapped = case.as_mut().ok().filter(needs_wrapper).map(wrap::wrap_case);
         Prepared { case, wrapped }
     }
@@ -133,7 +124,7 @@ impl Check<'_> {
         &self,
         tasks: &[&Task],
         target: Target,
-        report: &mut Report,
+        report: &mut Checked,
     ) -> Result<(Module, Vec<FunctionId>), String> {
         let (source, functions) =
             (tasks[0].source, Vec::from_iter(tasks.iter().map(|task| task.function)));
@@ -141,7 +132,7 @@ impl Check<'_> {
             let function = &source.program.module.functions[id];
             function.all_instructions().any(|value| matches!(function[value].op, Op::Call(_)))
         };
-        if target.lanes().is_some() && functions.iter().any(calls) {
+        if target.is_wave() && functions.iter().any(calls) {
             return Err("a call in a wave".into());
         }
         let program =
@@ -151,9 +142,11 @@ impl Check<'_> {
             return Err(format!("a type is too large on {target}"));
         }
         // A wave has no writable globals.
-        let unused = if target.lanes().is_some() { &[] } else { &tasks[0].unused_globals[..] };
+        let unused = if target.is_wave() { &[] } else { &tasks[0].unused_globals[..] };
         let (mut module, functions) = program.module.extract_with(&functions, unused);
-        if let Some(text) = retarget(&mut module, target, self.setup.compiler) {
+        if let Some(text) =
+            retarget(&mut module, target, self.setup.compiler.support(target).writes_ir)
+        {
             report.note(source, 1, text);
         }
         Ok((module, functions))
@@ -167,7 +160,7 @@ impl Check<'_> {
         interpreter: &mut Interpreter,
         entry: FunctionId,
         budget: u64,
-        report: &mut Report,
+        report: &mut Checked,
     ) -> Result<Entry, String> {
         let module = interpreter.module();
         wrap::obstacle(module, entry).map_or(Ok(()), Err)?;
@@ -202,7 +195,7 @@ impl Check<'_> {
     }
 }
 
-impl Report {
+impl Checked {
     /// Skips a function that could not be prepared.
     pub(super) fn skip_task(&mut self, task: &Task, target: Target, cause: &str) {
         let function = &task.source.program.module.functions[task.function];

@@ -4,18 +4,20 @@ use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
 use phizz_ir::vector::GRANULE_BITS;
 use phizz_ir::{FunctionId, Run, mask, text};
+use phizz_programs::inputs::{has_open_result, run_aligned};
 
-use super::{Report, Source, Status, least_vector_length};
+use super::{Checked, Status};
+use crate::case::least_vector_length;
 use crate::finding::Finding;
-use crate::inputs::{has_open_result, run_aligned};
 use crate::setup::Setup;
+use crate::source::Source;
 use crate::verdict::Kind;
 
 /// Stands for the target where no compiler takes part.
 const REFERENCE: &str = "reference";
 
-pub fn run(sources: &[Source], setup: &Setup) -> Report {
-    let mut report = Report::default();
+pub fn run(sources: &[Source], setup: &Setup) -> Checked {
+    let mut report = Checked::default();
     for source in sources {
         let module = &source.program.module;
         module.skipped.iter().for_each(|skipped| report.skip_unread(source, skipped, REFERENCE));
@@ -66,8 +68,8 @@ fn run_function(
     runs: &[&Run],
     interpreter: &mut Interpreter,
     setup: &Setup,
-) -> Report {
-    let mut report = Report::default();
+) -> Checked {
+    let mut report = Checked::default();
     let function = &source.program.module.functions[id];
     let mut compared = 0;
     for run in runs {
@@ -117,7 +119,7 @@ pub(super) fn check_line(
     run: &Run,
     outcome: &Result<Outcome, Stop>,
     setup: &Setup,
-    report: &mut Report,
+    report: &mut Checked,
 ) {
     let outcome = match outcome {
         Ok(outcome) if has_open_result(outcome) => {

@@ -5,14 +5,15 @@
 //! whose runs are long gets few inputs. Its callees get their own.
 
 use phizz_ir::reference::Interpreter;
+use phizz_programs::wrap;
 
-use super::calls::CallGraph;
 use super::check::Ready;
 use super::prepare::Task;
-use super::{Check, Report};
+use super::{Check, Checked};
 use crate::case::{Case, Entry};
+use crate::source::calls::CallGraph;
 use crate::tester::Tester;
-use crate::{Error, oracle, watch, wrap};
+use crate::{Error, watch};
 
 /// Functions are checked together if by themselves they would come to this many instructions, and to
 /// this many times the file's.
@@ -39,15 +40,15 @@ impl Check<'_> {
         &self,
         tasks: &[&Task],
         tester: &mut Tester,
-        whole: &mut Report,
+        whole: &mut Checked,
     ) -> Result<bool, Error> {
-        let (target, source, mut report) = (tester.target, tasks[0].source, Report::default());
+        let (target, source, mut report) = (tester.target, tasks[0].source, Checked::default());
         let Ok((mut module, functions)) = self.extract(tasks, target, &mut report) else {
             return Ok(false);
         };
         let mut graph = CallGraph::of(&module);
         let entry_point = |&function: &_| {
-            let is_wrapped = !oracle::is_callable(&module.functions[function])
+            let is_wrapped = !wrap::is_callable(&module.functions[function])
                 && wrap::obstacle(&module, function).is_none();
             if is_wrapped { wrap::wrap(&mut module, function) } else { function }
         };

@@ -14,7 +14,7 @@ pub fn write(Folder { record, files, .. }: &Folder) -> String {
         Kind::Crash => "Crash",
         Kind::Hang => "Hang",
     };
-    let pass = finding.pass.as_ref().map(|pass| format!(" in {}", code_span(pass)));
+    let pass = finding.pass.as_ref().map(|pass| format!(" in {}", code_span(&pass.to_string())));
     let mut text = format!("# {what}{} on {target}\n\n", pass.unwrap_or_default());
     text += "Found by fuzzing with phizz, whose reference interpreter finds no undefined behaviour \
         in this program on the inputs in its `run` lines.\n";

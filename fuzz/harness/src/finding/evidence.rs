@@ -1,75 +1,60 @@
 //! The evidence on which a known bug excuses a failure.
 //!
-//! A failure is reduced, perhaps along several paths. A trait of every small program so reached is
+//! A failure is reduced, perhaps along several paths. A clue of every small program so reached is
 //! one that the failure needs. A bug explains a failure that has what all its own failures needed,
-//! and needs little that none of them had. Reduction leaves some traits by chance, so there is
+//! and needs little that none of them had. Reduction leaves some clues by chance, so there is
 //! a little slack, which shrinks as more of the bug's failures are seen. No slack covers the lack
 //! of a message that all of them had.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::Marks;
-use super::marks::{MOST_TELLING, is_rule};
+use super::marks::MOST_TELLING;
+use super::{Frequencies, Marks};
+use crate::clue::{Clue, Clues, Sort};
+use crate::verdict::names_a_place;
 
-/// Starts the name of a trait that is no feature, and so is never in a signature.
-pub const CIRCUMSTANCE: &str = "with ";
-/// Starts the name of the trait that says how a program fails.
-pub const SYMPTOM: &str = "with the symptom ";
-/// The same, for whether the compiler stops, or its code is illegal or wrong.
-pub const OUTCOME: &str = "with the outcome ";
-/// The same, for what a prover says is the first thing to go wrong.
-pub const REFUTATION: &str = "with the refutation ";
-
-/// The slack for any bug. To lack one of its traits costs 1, so this allows only strange ones.
+/// The slack for any bug. To lack one of its clues costs 1, so this allows only strange ones.
 const LEAST_SLACK: f64 = 0.9;
-/// The further slack for each rare trait of a bug that was seen once, of which a common one gets half.
+/// The further slack for each rare clue of a bug that was seen once, of which a common one gets half.
 const FIRST_SLACK: f64 = 0.4;
 /// A bug whose symptoms are this few, after so many failures, is unlikely to have others.
 const FEW_SYMPTOMS: usize = 2;
 const SETTLING_FAILURES: u64 = 8;
 
-/// Each with the number of programs in a fixed sample that have it.
-pub type Traits = BTreeMap<String, u32>;
-
 /// What the reductions of one failure showed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Example {
     /// Of all its small programs.
-    needed: Traits,
+    needed: Frequencies,
     /// Of only some.
-    chance: BTreeSet<String>,
+    chance: Clues,
 }
 
 impl Example {
-    pub fn new(traits: Traits) -> Example {
-        Example { needed: traits, chance: BTreeSet::new() }
+    pub fn new(clues: Frequencies) -> Example {
+        Example { needed: clues, chance: BTreeSet::new() }
     }
 
     /// Takes in another small program of the same failure.
-    pub fn add(&mut self, traits: Traits) {
-        let lost = self.needed.extract_if(.., |name, _| !traits.contains_key(name));
-        self.chance.extend(lost.map(|(name, _)| name));
-        self.chance.extend(traits.into_keys().filter(|name| !self.needed.contains_key(name)));
+    pub fn add(&mut self, clues: Frequencies) {
+        let lost = self.needed.extract_if(.., |clue, _| !clues.contains_key(clue));
+        self.chance.extend(lost.map(|(clue, _)| clue));
+        self.chance.extend(clues.into_keys().filter(|clue| !self.needed.contains_key(clue)));
     }
 
-    fn has(&self, name: &str) -> bool {
-        self.needed.contains_key(name) || self.chance.contains(name)
+    fn has(&self, clue: &Clue) -> bool {
+        self.needed.contains_key(clue) || self.chance.contains(clue)
     }
 
     /// Whether this failure alone would have the signature, and that says more than its class.
     pub fn fits(&self, class: &str, signature: &str) -> bool {
         let mut core = self.needed.clone();
-        core.retain(|name, _| !name.starts_with(CIRCUMSTANCE));
+        core.retain(|clue, _| clue.is_feature());
         let marks = Marks { class: class.into(), core, symptoms: Vec::new() };
         marks.signature() == signature && (marks.key().is_some() || names_a_place(class))
     }
-}
-
-/// Whether a compiler's message has a function or a file of its source, as a bare signal has not.
-pub fn names_a_place(message: &str) -> bool {
-    ["::", ".rs:", ".c:", ".cc:", ".cpp:", ".h:"].iter().any(|sign| message.contains(sign))
 }
 
 /// The examples of one finding.
@@ -80,11 +65,14 @@ pub struct Evidence {
     pub examples: BTreeSet<Example>,
     /// An example came from format 1, and has only features.
     pub is_partial: bool,
+    /// Whether the compiler counts its rules. Without them, any operation may be the cause.
+    #[serde(default)]
+    pub has_rules: bool,
 }
 
 impl Evidence {
-    pub fn of(example: Example) -> Evidence {
-        Evidence { failures: 1, examples: [example].into(), is_partial: false }
+    pub fn of(example: Example, has_rules: bool) -> Evidence {
+        Evidence { failures: 1, examples: [example].into(), is_partial: false, has_rules }
     }
 
     /// `is_overlapping` says that they have failures in common.
@@ -101,53 +89,48 @@ impl Evidence {
 pub struct Cause {
     whole: Example,
     slack: f64,
-    /// Whether the compiler counts its rules. Without them, any operation may be the cause.
     has_rules: bool,
     /// Whether it has shown all the symptoms that it is likely to have.
     is_settled: bool,
 }
 
-fn is_in_program(name: &str) -> bool {
-    ![SYMPTOM, OUTCOME, REFUTATION].iter().any(|start| name.starts_with(start))
-}
-
 impl Cause {
     /// `None` if the examples have nothing in common, so that any failure would fit.
-    pub fn of(evidence: &Evidence, has_rules: bool) -> Option<Cause> {
+    pub fn of(evidence: &Evidence) -> Option<Cause> {
         let mut whole = evidence.examples.first()?.clone();
         for example in &evidence.examples {
             whole.add(example.needed.clone());
             whole.chance.extend(example.chance.iter().cloned());
         }
-        whole.needed.keys().find(|name| !name.starts_with(OUTCOME))?;
-        let needs = whole.needed.iter().filter(|(name, _)| is_in_program(name));
+        whole.needed.keys().find(|clue| clue.sort != Sort::Outcome)?;
+        let needs = whole.needed.iter().filter(|(clue, _)| clue.is_of_program());
         let needs: f64 =
             needs.map(|(_, &often)| if often <= MOST_TELLING { 1.0 } else { 0.5 }).sum();
         let slack = LEAST_SLACK + FIRST_SLACK * needs / evidence.failures as f64;
         let names = whole.needed.keys().chain(&whole.chance);
-        let symptoms = names.filter(|name| name.starts_with(SYMPTOM)).count();
+        let symptoms = names.filter(|clue| clue.sort == Sort::Symptom).count();
         let is_settled =
             evidence.failures >= SETTLING_FAILURES && (1..=FEW_SYMPTOMS).contains(&symptoms);
-        Some(Cause { whole, slack, has_rules, is_settled })
+        Some(Cause { whole, slack, has_rules: evidence.has_rules, is_settled })
     }
 
     pub fn explains(&self, example: &Example) -> bool {
         let needed = || self.whole.needed.keys();
-        let lacking = Vec::from_iter(needed().filter(|name| !example.has(name)));
-        let strange = example.needed.iter().filter(|(name, _)| !self.whole.has(name));
-        let cost = |(name, &often): (&String, &u32)| match often <= MOST_TELLING {
+        let lacking = Vec::from_iter(needed().filter(|clue| !example.has(clue)));
+        let strange = example.needed.iter().filter(|(clue, _)| !self.whole.has(clue));
+        let cost = |(clue, &often): (&Clue, &u32)| match often <= MOST_TELLING {
             // A checker has many words for one mistake, so new ones alone are no other bug.
-            _ if self.is_settled && name.starts_with(SYMPTOM) => LEAST_SLACK,
-            _ if !self.has_rules && !name.starts_with(CIRCUMSTANCE) => 0.5,
-            true if is_rule(name) => 0.5,
+            _ if self.is_settled && clue.sort == Sort::Symptom => LEAST_SLACK,
+            _ if !self.has_rules && clue.is_feature() => 0.5,
+            true if clue.sort == Sort::Rule => 0.5,
             true => 0.25,
             false => 0.0,
         };
-        // The engine's message names the invariant that broke, which leaves less to the other traits.
-        let is_named = self.has_rules && needed().any(|name| name.starts_with(SYMPTOM));
+        // Such a compiler's message names the invariant that broke, which leaves less to the other clues.
+        let is_named = self.has_rules && needed().any(|clue| clue.sort == Sort::Symptom);
         let weight = if is_named { 0.5 } else { 1.0 };
-        lacking.iter().all(|name| is_in_program(name))
-            && 2 * lacking.len() < needed().filter(|name| is_in_program(name)).count().max(1)
+        lacking.iter().all(|clue| clue.is_of_program())
+            && 2 * lacking.len() < needed().filter(|clue| clue.is_of_program()).count().max(1)
             && lacking.len() as f64 + weight * strange.map(cost).sum::<f64>() <= self.slack
     }
 }
@@ -156,14 +139,21 @@ impl Cause {
 mod tests {
     use super::*;
 
-    /// All its traits are rare.
+    const SYMPTOM: &str = "with the symptom ";
+    const REFUTATION: &str = "with the refutation ";
+
+    /// All its clues are rare, and its features are rules.
     fn example(names: &[&str]) -> Example {
-        Example::new(names.iter().map(|&name| (name.into(), 1)).collect())
+        let clue = |name: &&str| match Clue::from(name.to_string()) {
+            clue if clue.is_feature() => Sort::Rule.named(name),
+            clue => clue,
+        };
+        Example::new(names.iter().map(|name| (clue(name), 1)).collect())
     }
 
     fn cause(failures: u64, examples: &[&[&str]]) -> Cause {
         let examples = examples.iter().map(|names| example(names)).collect();
-        Cause::of(&Evidence { failures, examples, is_partial: false }, true).unwrap()
+        Cause::of(&Evidence { failures, examples, is_partial: false, has_rules: true }).unwrap()
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use phizz_engine::Target;
+use phizz_programs::wrap::callable;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::{Evidence, Example};
@@ -12,8 +12,7 @@ use crate::case::Case;
 use crate::compiler::Compiler;
 use crate::setup::{Replay, Setup};
 use crate::verdict::Failure;
-use crate::wrap::callable;
-use crate::{Error, stored, written};
+use crate::{Error, Target, stored, written};
 
 pub const RECORD: &str = "finding.json";
 pub const REDUCED: &str = "reduced.ll";
@@ -242,7 +241,7 @@ impl Record {
         self.unexamined.retain(|_, count| *count > 1);
         if is_reduced {
             let example = Example::new(self.marks.core.clone());
-            self.evidence = Evidence { is_partial: true, ..Evidence::of(example) };
+            self.evidence = Evidence { is_partial: true, ..Evidence::of(example, false) };
         }
     }
 }

@@ -6,21 +6,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use phizz_engine::Target;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::{Cause, Example};
 use super::folder::RECORD;
-use super::{Finding, Folder, Marks, REDUCED, Shelf};
-use crate::campaign::State;
-use crate::compiler::{Compiler, Engine};
-use crate::files::{Check, Source};
-use crate::setup::Setup;
-use crate::verdict::Kind;
+use super::{Finding, Folder, Marks, Shelf};
 use crate::{Error, stored};
-
-/// More than any compiler's rotation has.
-const MOST_VARIANTS: u64 = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
@@ -67,9 +58,7 @@ struct Listed {
 
 impl Listed {
     fn new(signature: &str, folder: Option<Folder>) -> Listed {
-        let cause = folder.as_ref().and_then(|Folder { record, .. }| {
-            Cause::of(&record.evidence, record.finding.compiler == Engine.name())
-        });
+        let cause = folder.as_ref().and_then(|it| Cause::of(&it.record.evidence));
         Listed {
             signature: signature.into(),
             folder,
@@ -107,31 +96,6 @@ impl Listed {
         }
     }
 
-    /// The engine's targets share most of its code, so its reproducers are tried on any.
-    fn replay(&self, setup: &Setup, targets: &[Target]) -> Result<Standing, Error> {
-        let Some(folder) = &self.folder else { return Ok(Standing::Unseen) };
-        let finding = &folder.record.finding;
-        let is_tested = |it: &Target| targets.contains(it) || setup.compiler.as_engine().is_some();
-        let target = finding.target.parse().ok().filter(is_tested);
-        let read = |text: &String| Source::of(&finding.file, text.clone().into()).ok();
-        let source = folder.files.get(REDUCED).and_then(read);
-        let (Some(target), Some(source), false) = (target, source, finding.kind == Kind::Refuted)
-        else {
-            return Ok(Standing::Unseen);
-        };
-        let mut variants = (0..MOST_VARIANTS).map(|index| setup.numbered(index, target));
-        let Some(setup) = variants.find(|setup| setup.compiler.flags() == finding.flags) else {
-            return Ok(Standing::Unseen);
-        };
-        let check = Check { setup: &setup, targets: &[target], jobs: 1 };
-        let summary = check.run(&[source], &|_| {})?.summary;
-        Ok(match (summary.findings.len(), summary.programs, summary.skipped) {
-            (1.., ..) => Standing::Present,
-            (0, 1.., 0) => Standing::Fixed,
-            _ => Standing::Unseen,
-        })
-    }
-
     fn note(&mut self, compiler: &str, standing: Standing) {
         // Where two runs differ, it excuses nothing.
         if standing != Standing::Unseen && self.standings.get(compiler) != Some(&Standing::Fixed) {
@@ -141,11 +105,11 @@ impl Listed {
 }
 
 #[derive(Clone, Default)]
-pub struct Known(Vec<Listed>);
+pub struct KnownBugs(Vec<Listed>);
 
-impl Known {
+impl KnownBugs {
     /// Each path is a folder that holds findings, or a file of one signature a line.
-    pub fn read(paths: &[PathBuf]) -> Result<Known, Error> {
+    pub fn read(paths: &[PathBuf]) -> Result<KnownBugs, Error> {
         let mut bugs = Vec::new();
         for path in paths {
             if path.is_dir() {
@@ -164,25 +128,27 @@ impl Known {
                 bugs.extend(lines.map(|line| Listed::new(line, None)));
             }
         }
-        Ok(Known(bugs))
+        Ok(KnownBugs(bugs))
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// Tries each reproducer whose target and flags are among those under test.
-    pub fn replay(&mut self, setup: &Setup, targets: &[Target]) -> Result<(), Error> {
+    /// Learns how each reproducer fares with a compiler.
+    pub fn try_each(
+        &mut self,
+        compiler: &str,
+        test: impl Fn(&Folder) -> Result<Standing, Error>,
+    ) -> Result<(), Error> {
         for bug in &mut self.0 {
-            bug.note(setup.compiler.name(), bug.replay(setup, targets)?);
+            bug.note(compiler, bug.folder.as_ref().map_or(Ok(Standing::Unseen), &test)?);
         }
         Ok(())
     }
 
-    /// Takes over what a campaign learnt from the reproducers.
-    pub fn learn(&mut self, State { known, plan, .. }: &State) {
-        let named = plan.options.iter().skip_while(|&word| word != "--compiler").nth(1);
-        let compiler = named.map_or(Engine.name(), String::as_str);
+    /// Takes over what a campaign learnt in that way.
+    pub fn learn(&mut self, compiler: &str, known: &[KnownBug]) {
         // Only with the same list can two bugs of one signature be told apart.
         let is_same_list =
             known.iter().map(|it| &it.signature).eq(self.0.iter().map(|it| &it.signature));

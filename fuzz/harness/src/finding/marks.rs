@@ -5,37 +5,34 @@
 
 use std::collections::BTreeMap;
 
-use phizz_engine::Rule;
 use serde::{Deserialize, Serialize};
-use strum::VariantArray;
+
+use crate::clue::{Clue, Sort};
 
 /// A feature that more programs of the sample have is likely to be there by chance.
 pub(super) const MOST_TELLING: u32 = 60;
+
+/// Each clue with the number of programs in a fixed sample that have it.
+pub type Frequencies = BTreeMap<Clue, u32>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Marks {
     /// Failures of different classes are different bugs.
     pub class: String,
-    /// The features that all its minimal programs share, and so what it seems to need. Each has
-    /// the number of programs in a fixed sample that have it.
-    pub core: BTreeMap<String, u32>,
+    /// The features that all its minimal programs share, and so what it seems to need.
+    pub core: Frequencies,
     /// What a checker or a crash said. Wrong code says nothing.
     pub symptoms: Vec<String>,
 }
 
-/// Whether a feature is one of the engine's rules.
-pub(super) fn is_rule(name: &str) -> bool {
-    Rule::VARIANTS.iter().any(|&rule| <&str>::from(rule) == name)
-}
-
 impl Marks {
     /// The rarest feature of the core.
-    pub fn key(&self) -> Option<&String> {
+    pub fn key(&self) -> Option<&Clue> {
         self.core.iter().min_by_key(|&(_, frequency)| frequency).map(|(feature, _)| feature)
     }
 
     pub fn signature(&self) -> String {
-        self.key().map_or(self.class.clone(), |key| format!("{}: {key}", self.class))
+        self.key().map_or(self.class.clone(), |key| format!("{}: {}", self.class, key.name))
     }
 
     pub fn is_same_bug(&self, other: &Marks) -> bool {
@@ -47,7 +44,7 @@ impl Marks {
     /// tells is known by its symptoms.
     fn explains(&self, other: &Marks) -> bool {
         let telling = self.core.iter().filter(|&(_, &frequency)| frequency <= MOST_TELLING);
-        let rules = telling.clone().map(|(name, _)| name).filter(|name| is_rule(name));
+        let rules = telling.clone().map(|(clue, _)| clue).filter(|clue| clue.sort == Sort::Rule);
         self.key().into_iter().chain(rules).any(|feature| other.core.contains_key(feature))
             || telling.count() == 0 && self.symptoms.iter().any(|it| other.symptoms.contains(it))
     }

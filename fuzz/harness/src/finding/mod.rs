@@ -11,17 +11,18 @@ mod shelf;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use phizz_engine::Target;
 use phizz_ir::text;
 use serde::{Deserialize, Serialize, Serializer};
 
-pub use self::folder::{DISASSEMBLY, Folder, REDUCED};
-pub use self::known::{Doubt, Known, KnownBug, Standing};
-pub use self::marks::Marks;
+pub use self::folder::{DISASSEMBLY, Folder, RECORD, REDUCED};
+pub use self::known::{Doubt, KnownBug, KnownBugs, Standing};
+pub use self::marks::{Frequencies, Marks};
 pub use self::shelf::Shelf;
+use crate::Target;
+use crate::blame::Elsewhere;
 use crate::case::Case;
 use crate::setup::Setup;
-use crate::verdict::{Failure, Kind};
+use crate::verdict::{Failure, Kind, Pass};
 
 /// Where findings are saved unless the user says otherwise.
 pub const DEFAULT_FOLDER: &str = "phizz-out";
@@ -38,7 +39,7 @@ pub struct Finding {
     /// The same for every failure that looks like this bug, on any machine.
     pub signature: String,
     pub count: u64,
-    pub pass: Option<String>,
+    pub pass: Option<Pass>,
     #[serde(serialize_with = "serialise_path")]
     pub file: PathBuf,
     pub function: String,
@@ -55,22 +56,6 @@ pub struct Finding {
     pub known: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<Doubt>,
-}
-
-/// Whether another release of a compiler, or the same one with other flags, shares a bug.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Elsewhere {
-    pub compiler: String,
-    pub flags: Vec<String>,
-    /// `None` if it could not be compared.
-    pub fails: Option<bool>,
-}
-
-impl fmt::Display for Elsewhere {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let state = self.fails.map_or("skipped", |fails| if fails { "wrong" } else { "right" });
-        write!(formatter, "{state:<8}{} {}", self.compiler, self.flags.join(" "))
-    }
 }
 
 /// A path need not be UTF-8, but JSON must.
@@ -137,7 +122,9 @@ impl fmt::Display for Finding {
         if let Some(executor) = &self.confirmed_on {
             writeln!(formatter, "  again:  on {executor}")?;
         }
-        if let Some(pass) = self.pass.as_ref().filter(|&pass| !self.signature.contains(pass)) {
+        if let Some(pass) =
+            self.pass.as_ref().filter(|it| !self.signature.contains(&it.to_string()))
+        {
             writeln!(formatter, "  pass:   {pass}")?;
         }
         for (label, fails) in [("also:  ", true), ("not in:", false)] {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::belongings::{copy_notes, keep_reproducer};
 use super::folder::{RECORD, REDUCED};
-use super::{Finding, Folder, Known};
+use super::{Finding, Folder, KnownBugs};
 use crate::written::Written;
 use crate::{Error, stored};
 
@@ -32,7 +32,7 @@ impl Shelf {
 
     /// The folders of findings at any depth under `path`, in the order of their names.
     pub fn find_under(path: &Path) -> Result<Vec<Folder>, Error> {
-        crate::files::named_under(path, |file| file.ends_with(RECORD))?
+        stored::named_under(path, |file| file.ends_with(RECORD))?
             .iter()
             .map(|file| Folder::read(file.parent().unwrap_or(path)))
             .collect()
@@ -44,7 +44,7 @@ impl Shelf {
 
     /// The first finding that `folder` belongs with. What a known bug explains is kept apart from
     /// what it does not.
-    pub fn home_of(&self, folder: &Folder, known: &Known) -> Option<usize> {
+    pub fn home_of(&self, folder: &Folder, known: &KnownBugs) -> Option<usize> {
         self.folders.iter().position(|other| {
             other.shares_failures_with(folder)
                 || other.is_same_bug(folder) && known.explains(other) == known.explains(folder)
@@ -52,7 +52,7 @@ impl Shelf {
     }
 
     /// Puts a finding last, merged with all that it belongs with. Tells whether there was none.
-    pub fn insert(&mut self, mut folder: Folder, known: &Known) -> bool {
+    pub fn insert(&mut self, mut folder: Folder, known: &KnownBugs) -> bool {
         let before = self.folders.len();
         while let Some(index) = self.home_of(&folder, known) {
             folder = self.folders.remove(index).merged(folder);

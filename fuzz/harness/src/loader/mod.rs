@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use object::elf::{self, FileHeader64, Rela64, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
-use phizz_emulators::{Architecture, Image, Layout, Region, RuntimeFunction};
+use phizz_emulators::{AddressMap, Architecture, Image, Region, RuntimeFunction};
 use phizz_ir::annotation::Meaning;
 use phizz_ir::{Function, Linkage, Module};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -89,13 +89,14 @@ impl Linked<'_> {
 
     /// Sets what a supplied global holds before a call.
     pub fn fill(&mut self, global: Symbol, bytes: &[u8]) {
-        let (region, offset) = self.image.layout.locate(global.address).expect("it has a place");
+        let (region, offset) =
+            self.image.address_map.locate(global.address).expect("it has a place");
         contents(&mut self.image, region)[offset..][..bytes.len()].copy_from_slice(bytes);
     }
 
     /// What the image holds at an address before a call, if all of that lies in one region.
     pub fn initial_bytes(&self, address: u64, length: usize) -> Option<&[u8]> {
-        let (region, offset) = self.image.layout.locate(address)?;
+        let (region, offset) = self.image.address_map.locate(address)?;
         let contents = match region {
             Region::Code => &self.image.code,
             Region::Constants => &self.image.constants,
@@ -148,7 +149,7 @@ pub fn link<'a>(
         offset_table: FxHashMap::default(),
         linked: Linked::default(),
     };
-    linker.linked.image.layout = linker.layout()?;
+    linker.linked.image.address_map = linker.address_map()?;
     for section in sections.iter() {
         let place = linker.place(section)?;
         linker.places.push(place);
@@ -205,7 +206,7 @@ impl<'a> Linker<'a> {
         })
     }
 
-    fn layout(&self) -> Result<Layout, LoadError> {
+    fn address_map(&self) -> Result<AddressMap, LoadError> {
         let needs_low = |entry: &Rela64<LE>| {
             Relocation::of(self.architecture, entry.r_type(LE, false))
                 .is_some_and(Relocation::needs_low_address)
@@ -214,10 +215,10 @@ impl<'a> Linker<'a> {
             if self.relocations(section)?.0.iter().any(needs_low)
                 && self.is_loaded(self.sections.section(section.info_link(LE))?)?
             {
-                return Ok(Layout::Low);
+                return Ok(AddressMap::Low);
             }
         }
-        Ok(Layout::High)
+        Ok(AddressMap::High)
     }
 
     fn place(&mut self, section: &SectionHeader64<LE>) -> Result<Option<Place>, LoadError> {
@@ -244,7 +245,7 @@ impl<'a> Linker<'a> {
             (Region::Code, architecture) => (0, architecture.trap_byte()),
             _ => (GUARD_BYTES.min(size), 0xa5),
         };
-        let base = self.linked.image.layout.base(region);
+        let base = self.linked.image.address_map.base(region);
         let (contents, alignment) = (contents(&mut self.linked.image, region), alignment.max(1));
         let is_exact = region != Region::Code && alignment < PAGE_BYTES;
         let address = (base + contents.len() as u64 + gap)
@@ -359,7 +360,9 @@ impl<'a> Linker<'a> {
             }
             let function = || RuntimeFunction::named(&String::from_utf8_lossy(name));
             let supplied = self.linked.symbols.get(name).map(|symbol| symbol.address);
-            return Ok(supplied.unwrap_or_else(|| function().address(self.linked.image.layout)));
+            return Ok(
+                supplied.unwrap_or_else(|| function().address(self.linked.image.address_map))
+            );
         }
         let unsupported = || LoadError::Unsupported("a symbol that is in no section".into());
         self.definition(index, symbol)?.ok_or_else(unsupported)

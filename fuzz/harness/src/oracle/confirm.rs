@@ -3,13 +3,10 @@
 //! The host's processor runs every trial, because Unicorn lets pass some things that it does not.
 //! QEMU is no stricter than the first executors, so it runs only what they fail or lack.
 
-use phizz_emulators::{Architecture, Executor, Fault, Image, ProcessExecutor, StartError};
+use phizz_emulators::{Architecture, CallError, Executor, Image, ProcessExecutor, StartError};
 
 use super::Objection;
-use crate::verdict::{Failure, Problem};
-
-/// Starts the cause of a skip.
-const DISAGREEMENT: &str = "the executors disagree";
+use crate::verdict::{Failure, Problem, Skip};
 
 /// The second executor. It is started, and given each image, when it is first needed.
 pub struct Second {
@@ -22,8 +19,6 @@ pub struct Second {
 pub(super) enum Opinion {
     Agreed,
     Problem(Problem),
-    /// One of them fails it, and the other shows that failure to be in doubt.
-    Disputed(String),
 }
 
 impl Second {
@@ -54,7 +49,7 @@ impl Second {
     ) -> Opinion {
         let is_wanted = match &first {
             Ok(()) => ProcessExecutor::is_native(self.architecture),
-            Err(objection) => objection.fault.as_deref().is_none_or(Fault::shows_in_process),
+            Err(objection) => objection.error.as_deref().is_none_or(CallError::shows_in_process),
         };
         if !is_wanted {
             return first.into();
@@ -62,33 +57,34 @@ impl Second {
         let executor = match self.loaded(image) {
             Ok(executor) => executor,
             Err(error) if first.is_ok() => {
-                return Opinion::Problem(Problem::Skip(error.to_string()));
+                return Opinion::Problem(Problem::unsupported(error));
             }
             Err(_) => return first.into(),
         };
         let (name, second) = (executor.name(), run(executor));
-        let fault = second.as_ref().err().and_then(|objection| objection.fault.as_deref().cloned());
+        let error = second.as_ref().err().and_then(|objection| objection.error.as_deref().cloned());
         let confirmed =
             |failure| Opinion::Problem(Failure { confirmed_on: Some(name), ..failure }.into());
+        let disputed = |how| Opinion::Problem(Skip::Disputed(how).into());
         let problem = |result: Result<(), Objection>| result.err().map(|it| it.problem);
         match (problem(first), problem(second)) {
             (None | Some(Problem::Skip(_)), None) => Opinion::Agreed,
             (Some(Problem::Failure(failure)), None) => {
-                Opinion::Disputed(format!("{DISAGREEMENT}: {}, but not on {name}", failure.symptom))
+                disputed(format!("{}, but not on {name}", failure.symptom))
             }
             (Some(Problem::Failure(failure)), Some(Problem::Failure(_))) => confirmed(failure),
             (Some(Problem::Skip(_)), Some(Problem::Failure(failure))) => confirmed(failure),
             (Some(problem), Some(Problem::Skip(_))) => Opinion::Problem(problem),
             // Time is no evidence against code that is known to end.
-            (None, Some(Problem::Failure(failure))) if fault == Some(Fault::OutOfTime) => {
-                Opinion::Disputed(format!("{DISAGREEMENT}: {} on {name} alone", failure.symptom))
+            (None, Some(Problem::Failure(failure))) if error == Some(CallError::OutOfTime) => {
+                disputed(format!("{} on {name} alone", failure.symptom))
             }
             (None, Some(Problem::Failure(failure))) => {
                 let detail = format!("on {name}, but not on the emulator: {}", failure.detail);
                 confirmed(Failure { detail, ..failure })
             }
             (None, Some(Problem::Skip(cause))) => {
-                Opinion::Problem(Problem::Skip(format!("on {name}, {cause}")))
+                Opinion::Problem(Problem::unsupported(format!("on {name}, {cause}")))
             }
         }
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::memory::first_difference;
 use crate::case::Case;
 use crate::loader::Linked;
-use crate::verdict::{Failure, Kind, Problem};
+use crate::verdict::{Failure, Kind, Problem, Symptom};
 
 pub fn check(case: &Case, linked: &Linked) -> Result<(), Problem> {
     let module = &case.module;
@@ -29,7 +29,7 @@ pub fn check(case: &Case, linked: &Linked) -> Result<(), Problem> {
         }
         let wrong = |detail: String| {
             let detail = format!("before the call, @{} {detail}", data.name);
-            Problem::from(Failure::new(Kind::WrongCode, "wrong initialiser", detail))
+            Problem::from(Failure::new(Kind::WrongCode, Symptom::WrongInitialiser, detail))
         };
         let differs = |offset, expected: u64, actual: u64| {
             wrong(format!("should have {expected:#x} at byte {offset}, but has {actual:#x}"))
@@ -42,7 +42,7 @@ pub fn check(case: &Case, linked: &Linked) -> Result<(), Problem> {
         }
         let interpreter = interpreter.get_or_insert_with(|| Interpreter::new(module));
         let Ok(expected) = interpreter.initial_contents(global) else {
-            return Err(Problem::Skip("an initialiser that the reference cannot hold".into()));
+            return Err(Problem::unsupported("an initialiser that the reference cannot hold"));
         };
         if let Some((offset, expected, actual)) = first_difference(&expected, actual) {
             return Err(differs(offset, expected.into(), actual.into()));

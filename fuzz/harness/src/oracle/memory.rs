@@ -1,13 +1,13 @@
 //! Gives a trial's objects their addresses, and compares what they hold afterwards.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use phizz_emulators::{Junk, Layout, Region, Returned};
+use phizz_emulators::{AddressMap, Junk, Region, Returned};
 use phizz_ir::input::{Argument, BufferId, BufferPointer, Input};
 use phizz_ir::outcome::{Address, Contents, Object, Outcome};
 use phizz_ir::{Global, Module};
 
 use crate::loader::Linked;
-use crate::verdict::{Failure, Kind, Problem};
+use crate::verdict::{Failure, Kind, Problem, Symptom};
 
 /// The least gap before each buffer.
 const GUARD_BYTES: usize = 32;
@@ -17,7 +17,7 @@ pub type Extent = (usize, usize);
 
 pub struct Placement<'a> {
     module: &'a Module,
-    layout: Layout,
+    address_map: AddressMap,
     initial_globals: &'a [u8],
     /// A compiler may drop the symbol of an internal global.
     globals: PrimaryMap<Global, Option<u64>>,
@@ -30,7 +30,7 @@ impl<'a> Placement<'a> {
     pub fn new(module: &'a Module, linked: &'a Linked) -> Placement<'a> {
         Placement {
             module,
-            layout: linked.image.layout,
+            address_map: linked.image.address_map,
             initial_globals: &linked.image.globals,
             globals: module
                 .globals
@@ -73,7 +73,7 @@ impl<'a> Placement<'a> {
             end = start + buffer.bytes.len();
         }
         if end > Region::Buffers.capacity() {
-            return Err(Problem::Skip("more than 64 MiB of buffers".into()));
+            return Err(Problem::unsupported("more than 64 MiB of buffers"));
         }
         self.initial_buffers.resize(end, 0);
         junk.fill(&mut self.initial_buffers[first..]);
@@ -115,7 +115,7 @@ impl<'a> Placement<'a> {
         match object {
             Object::Buffer(buffer) => Ok(self.address_in_buffer(BufferPointer { buffer, offset })),
             Object::Global(global) => (self.globals[global].map(|base| base.wrapping_add(offset)))
-                .ok_or_else(|| Problem::Skip("a global that has no symbol".into())),
+                .ok_or_else(|| Problem::unsupported("a global that has no symbol")),
         }
     }
 
@@ -138,11 +138,11 @@ impl<'a> Placement<'a> {
             let is_buffer = matches!(contents.object, Object::Buffer(_));
             let (region, actual, initial) = &mut regions[usize::from(is_buffer)];
             let address = self.address(Address { object: contents.object, offset: 0 })?;
-            let start = address.wrapping_sub(self.layout.base(*region)) as usize;
+            let start = address.wrapping_sub(self.address_map.base(*region)) as usize;
             let range = start..start.saturating_add(contents.bytes.len());
             let Some(object) = actual.get_mut(range.clone()) else {
                 let detail = format!("{} is not in writable memory", self.name(contents.object));
-                return Err(Failure::new(Kind::WrongCode, "misplaced global", detail).into());
+                return Err(Failure::new(Kind::WrongCode, Symptom::MisplacedGlobal, detail).into());
             };
             self.check_object(contents, object)?;
             object.copy_from_slice(&initial[range]);
@@ -157,10 +157,10 @@ impl<'a> Placement<'a> {
         ] {
             if actual != initial {
                 let offset = actual.iter().zip(initial).take_while(|(now, was)| now == was).count();
-                let place = self.describe(self.layout.base(region) + offset as u64);
+                let place = self.describe(self.address_map.base(region) + offset as u64);
                 let (was, now) = (initial[offset], actual[offset]);
                 let detail = format!("{place} changed from {was:#04x} to {now:#04x}");
-                return Err(Failure::new(Kind::WrongCode, "stray write", detail).into());
+                return Err(Failure::new(Kind::WrongCode, Symptom::StrayWrite, detail).into());
             }
         }
         Ok(())
@@ -172,7 +172,7 @@ impl<'a> Placement<'a> {
             let detail = format!(
                 "at byte {offset} of {name}, expected {expected_value:#x}, got {actual_value:#x}"
             );
-            Err(Failure::new(Kind::WrongCode, "wrong memory", detail).into())
+            Err(Failure::new(Kind::WrongCode, Symptom::WrongMemory, detail).into())
         };
         if let Some((offset, expected, actual)) = first_difference(expected, actual) {
             return wrong(offset, expected.into(), actual.into());
@@ -199,7 +199,7 @@ impl<'a> Placement<'a> {
     fn describe(&self, address: u64) -> String {
         let objects = (self.globals.keys().map(Object::Global))
             .chain(self.buffers.keys().map(Object::Buffer));
-        let region = |address| self.layout.locate(address).map(|(region, _)| region);
+        let region = |address| self.address_map.locate(address).map(|(region, _)| region);
         let distances = objects.filter_map(|object| {
             let start = self.address(Address { object, offset: 0 }).ok()?;
             let is_near = region(start) == region(address);

@@ -15,12 +15,12 @@ pub mod wave;
 
 use std::hash::{Hash, Hasher};
 
-use phizz_emulators::{Architecture, Call, Executor, Fault, Region};
-use phizz_ir::annotation::{Annotation, Meaning};
+use phizz_emulators::{Architecture, Call, CallError, Executor, Region};
 use phizz_ir::input::Argument;
 use phizz_ir::outcome::Scalar;
 use phizz_ir::vector::GRANULE_BITS;
-use phizz_ir::{Extension, Function, Parameter, Type, mask, sign_extend};
+use phizz_ir::{Extension, Function, Parameter, mask, sign_extend};
+use phizz_programs::wrap::is_callable;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
@@ -28,7 +28,7 @@ use self::confirm::{Opinion, Second};
 use self::memory::Placement;
 use crate::case::{Case, Trial};
 use crate::loader::Linked;
-use crate::verdict::{Failure, Kind, Problem, Verdict};
+use crate::verdict::{Failure, Kind, Problem, Skip, Symptom, Verdict};
 
 /// Fuel, in basic blocks, for a call and for each step of the reference. Right code stays far
 /// below this even where one operation becomes a loop over its bits.
@@ -43,21 +43,6 @@ pub struct Convention {
     pub extended_result_width: fn(u32) -> u32,
 }
 
-/// Whether the oracle can call a function. Any other needs [`crate::wrap`].
-pub fn is_callable(function: &Function) -> bool {
-    let fits_register = |parameter: &Parameter| {
-        matches!(parameter.ty, Type::Void | Type::Ptr | Type::Int(..=64))
-            && parameter.attributes.byval.is_none()
-            && parameter.attributes.sret.is_none()
-    };
-    let signature = &function.signature;
-    let is_special =
-        |it: &Annotation| matches!(it.meaning, Meaning::Convention | Meaning::Discardable);
-    function.linkage == phizz_ir::Linkage::External
-        && !function.annotations.iter().any(is_special)
-        && signature.parameters.iter().chain([&signature.result]).all(fits_register)
-}
-
 /// Judges a case whose code is in `linked`, which `first` has loaded.
 pub fn judge(
     case: &Case,
@@ -68,7 +53,7 @@ pub fn judge(
 ) -> Verdict {
     let function = &case.module.functions[case.entry];
     let Some(entry) = linked.address_of(&function.name).filter(|_| is_callable(function)) else {
-        return Problem::Skip("an entry point that cannot be called".into()).into();
+        return Problem::unsupported("an entry point that cannot be called").into();
     };
     let placement = Placement::new(&case.module, linked);
     let (mut oracle, mut tally) = (Oracle { case, entry, convention, placement }, Tally::default());
@@ -87,8 +72,7 @@ pub fn judge(
         };
         match opinion {
             Opinion::Agreed => tally.compared += 1,
-            Opinion::Disputed(cause) => tally.dispute = Some(cause),
-            Opinion::Problem(Problem::Skip(cause)) => tally.skip = Some(cause),
+            Opinion::Problem(Problem::Skip(skip)) => tally.note(skip),
             Opinion::Problem(Problem::Failure(failure)) => return tally.failed(index, failure),
         }
     }
@@ -103,12 +87,17 @@ pub fn judge(
 struct Tally {
     compared: u32,
     /// Why some trial could not be run.
-    skip: Option<String>,
-    /// How the executors differ on some trial.
-    dispute: Option<String>,
+    skip: Option<Skip>,
 }
 
 impl Tally {
+    /// A dispute outranks any other skip.
+    fn note(&mut self, skip: Skip) {
+        if !matches!(self.skip, Some(Skip::Disputed(_))) {
+            self.skip = Some(skip);
+        }
+    }
+
     fn failed(self, trial: usize, failure: Failure) -> Verdict {
         let failure = Failure { trial: Some(trial), ..failure };
         Verdict { compared: self.compared + 1, ..Problem::from(failure).into() }
@@ -121,16 +110,18 @@ impl Tally {
 
     fn finish(mut self, case: &Case, linked: &Linked) -> Verdict {
         if case.trials.is_empty() {
-            return Problem::Skip("no input is defined".into()).into();
+            return Problem::from(Skip::NoDefinedInput).into();
         }
         match initialisers::check(case, linked) {
             Ok(()) => {}
             Err(Problem::Skip(cause)) => self.skip = self.skip.or(Some(cause)),
             Err(Problem::Failure(failure)) => return self.failed_throughout(failure),
         }
-        let (compared, is_disputed) = (self.compared, self.dispute.is_some());
-        let problem = self.dispute.or(self.skip).map(Problem::Skip);
-        Verdict { compared, problem, is_disputed, ..Verdict::default() }
+        Verdict {
+            compared: self.compared,
+            problem: self.skip.map(Problem::Skip),
+            ..Verdict::default()
+        }
     }
 }
 
@@ -138,12 +129,12 @@ impl Tally {
 struct Objection {
     problem: Problem,
     /// What stopped the call, unless it returned.
-    fault: Option<Box<Fault>>,
+    error: Option<Box<CallError>>,
 }
 
 impl From<Problem> for Objection {
     fn from(problem: Problem) -> Objection {
-        Objection { problem, fault: None }
+        Objection { problem, error: None }
     }
 }
 
@@ -187,13 +178,13 @@ impl Oracle<'_> {
             match executor.call(&call) {
                 Ok(returned) => break returned,
                 // A switch is one step, but may become a chain of comparisons.
-                Err(Fault::OutOfFuel { .. } | Fault::OutOfTime) if has_slack => {
+                Err(CallError::OutOfFuel { .. } | CallError::OutOfTime) if has_slack => {
                     has_slack = false;
                     call.fuel += 2 * widest_instruction(self.case) * trial.expected.steps;
                 }
-                Err(fault) => {
-                    let problem = explain(&fault, self.case, trial);
-                    return Err(Objection { problem, fault: Some(fault.into()) });
+                Err(error) => {
+                    let problem = explain(&error, self.case, trial);
+                    return Err(Objection { problem, error: Some(error.into()) });
                 }
             }
         };
@@ -248,7 +239,7 @@ fn check_result(
         let actual = actual & whole;
         let detail =
             format!("expected {expected} ({expected:#x}){only}, got {actual} ({actual:#x})");
-        return Err(Failure::new(Kind::WrongCode, "wrong result", detail).into());
+        return Err(Failure::new(Kind::WrongCode, Symptom::WrongResult, detail).into());
     }
     if result.attributes.extension != Extension::None && defined == whole {
         let width = (convention.extended_result_width)(own_width);
@@ -256,7 +247,7 @@ fn check_result(
         let (expected, actual) = (extend(expected, result) & promised, actual & promised);
         if actual != expected {
             let detail = format!("expected {expected:#x} in the low {width} bits, got {actual:#x}");
-            return Err(Failure::new(Kind::WrongCode, "result is not extended", detail).into());
+            return Err(Failure::new(Kind::WrongCode, Symptom::ResultIsNotExtended, detail).into());
         }
     }
     Ok(())
@@ -287,21 +278,21 @@ fn stack_bound(case: &Case, trial: &Trial) -> u64 {
     largest.saturating_mul(depth).saturating_add(trial.expected.stack_bytes)
 }
 
-fn explain(fault: &Fault, case: &Case, trial: &Trial) -> Problem {
-    let kind = match fault {
-        Fault::Unsupported(_) => return Problem::Skip(fault.to_string()),
-        Fault::IllegalPrefix { error, .. } => {
-            let symptom = format!("illegal MOVPRFX: {error}");
-            return Failure::new(Kind::IllegalCode, symptom, fault.to_string()).into();
+fn explain(error: &CallError, case: &Case, trial: &Trial) -> Problem {
+    let kind = match error {
+        CallError::Unsupported(_) => return Problem::unsupported(error),
+        CallError::IllegalPrefix { error: rule, .. } => {
+            let symptom = format!("illegal MOVPRFX: {rule}");
+            return Failure::new(Kind::IllegalCode, symptom, error.to_string()).into();
         }
-        Fault::WildAccess { .. } | Fault::BadAccess { .. }
+        CallError::WildAccess { .. } | CallError::BadAccess { .. }
             if stack_bound(case, trial) > Region::Stack.capacity() as u64 =>
         {
-            return Problem::Skip("a call that may need more than 64 MiB of stack".into());
+            return Problem::unsupported("a call that may need more than 64 MiB of stack");
         }
-        Fault::OutOfFuel { .. } | Fault::OutOfTime => Kind::Hang,
-        Fault::IllegalInstruction { .. } => Kind::IllegalCode,
+        CallError::OutOfFuel { .. } | CallError::OutOfTime => Kind::Hang,
+        CallError::IllegalInstruction { .. } => Kind::IllegalCode,
         _ => Kind::WrongCode,
     };
-    Failure::new(kind, <&str>::from(fault).replace('-', " "), fault.to_string()).into()
+    Failure::new(kind, Symptom::Call(error.into()), error.to_string()).into()
 }

@@ -8,7 +8,7 @@ use phizz_ir::{FunctionId, Global, GlobalData, Linkage, Module, mask, text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::case::Case;
-use crate::verdict::{Failure, Kind, Problem, Verdict};
+use crate::verdict::{Failure, Kind, Problem, Skip, Symptom, Verdict};
 
 /// In order of strength: the strongest answer about any part is the answer about the whole.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +40,7 @@ pub fn check(case: &Case, trial: usize, module: &Module) -> Refinement {
 /// Judges a case by what an optimiser made of it, in which only external symbols keep their meaning.
 pub fn judge(case: &Case, module: &Module) -> Verdict {
     let name = &case.module.functions[case.entry].name;
-    let skip = |cause: String| Verdict::from(Problem::Skip(cause));
+    let skip = |cause: String| Verdict::from(Problem::unsupported(cause));
     let Some(entry) = module.function_named(name) else {
         let skipped = module.skipped.iter().find(|skipped| skipped.function == *name);
         let construct = skipped.map_or("no such function", |skipped| {
@@ -51,7 +51,7 @@ pub fn judge(case: &Case, module: &Module) -> Verdict {
     if !case.module.types.aggregates_agree_with(&module.types.layout()) {
         return skip("the output lays out the types otherwise".into());
     } else if case.trials.is_empty() {
-        return skip("no input is defined".into());
+        return Problem::from(Skip::NoDefinedInput).into();
     }
     let names = FxHashMap::from_iter(module.globals.iter().map(|(id, global)| (&global.name, id)));
     let globals = case.module.globals.values().map(|global| names.get(&global.name).copied());
@@ -78,13 +78,14 @@ pub fn judge(case: &Case, module: &Module) -> Verdict {
             Refinement::Fails(detail) => {
                 let failure = Failure {
                     trial: Some(index),
-                    ..Failure::new(Kind::WrongCode, "wrong output", detail)
+                    ..Failure::new(Kind::WrongCode, Symptom::WrongOutput, detail)
                 };
                 return Verdict { compared: compared + 1, ..Problem::from(failure).into() };
             }
         }
     }
-    let skip = |reason| Problem::Skip(format!("the reference cannot decide the output: {reason}"));
+    let skip =
+        |reason| Problem::unsupported(format!("the reference cannot decide the output: {reason}"));
     Verdict { compared, problem: doubt.map(skip), ..Verdict::default() }
 }
 

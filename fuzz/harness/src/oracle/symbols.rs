@@ -6,7 +6,7 @@ use phizz_ir::{GlobalData, Linkage, Op};
 use super::initialisers::handed_out;
 use crate::case::Case;
 use crate::loader::{Linked, Scope};
-use crate::verdict::{Failure, Kind};
+use crate::verdict::{Failure, Kind, Symptom};
 
 /// Checks the entry point, the functions that it calls itself, and the globals.
 pub fn check(case: &Case, linked: &Linked) -> Result<(), Failure> {
@@ -27,7 +27,11 @@ pub fn check(case: &Case, linked: &Linked) -> Result<(), Failure> {
             && !is_placed(&global.annotations)
             && linked.symbol(&global.name).is_some_and(|symbol| !symbol.is_writable)
         {
-            return Err(wrong("read-only variable", &global.name, "lies in a read-only section"));
+            return Err(wrong(
+                Symptom::ReadOnlyVariable,
+                &global.name,
+                "lies in a read-only section",
+            ));
         }
     }
     // A compiler that sees every use of a global may give it less.
@@ -45,7 +49,7 @@ fn is_placed(annotations: &Annotations) -> bool {
     annotations.at(Slot::Placement).next().is_some()
 }
 
-fn wrong(symptom: &str, name: &str, problem: &str) -> Failure {
+fn wrong(symptom: Symptom, name: &str, problem: &str) -> Failure {
     Failure::new(Kind::WrongCode, symptom, format!("@{name} {problem}"))
 }
 
@@ -61,14 +65,14 @@ fn check_export(name: &str, annotations: &Annotations, linked: &Linked) -> Resul
         None if is_plain() && !is_placed(annotations) => "is exported, but has no symbol",
         _ => return Ok(()),
     };
-    Err(wrong("lost export", name, problem))
+    Err(wrong(Symptom::LostExport, name, problem))
 }
 
 fn check_alignment(global: &GlobalData, linked: &Linked) -> Result<(), Failure> {
     match linked.symbol(&global.name).map(|symbol| symbol.alignment) {
         Some(actual) if actual < global.alignment.into() => {
             let problem = format!("should be aligned to {}, but is to {actual}", global.alignment);
-            Err(wrong("misaligned global", &global.name, &problem))
+            Err(wrong(Symptom::MisalignedGlobal, &global.name, &problem))
         }
         _ => Ok(()),
     }

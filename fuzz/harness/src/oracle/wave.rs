@@ -19,7 +19,7 @@ use super::memory::{Extent, Placement};
 use super::{Convention, Tally, check_result, explain, is_callable, seed_of};
 use crate::case::{Case, Trial};
 use crate::loader::Linked;
-use crate::verdict::{Failure, Problem, Verdict};
+use crate::verdict::{Failure, Problem, Skip, Verdict};
 
 /// Fuel, in backward jumps, for a wave and for each step of each of its inputs. That is enough for
 /// lanes that all go different ways, even where one operation becomes a loop over its bits.
@@ -57,17 +57,17 @@ pub fn judge(
 ) -> Verdict {
     let function = &case.module.functions[case.entry];
     if let Some(cause) = refusal(function) {
-        return Problem::Skip(cause).into();
+        return Problem::unsupported(cause).into();
     }
     let Some(entry) = linked.address_of(&function.name) else {
-        return Problem::Skip("an entry point that has no symbol".into()).into();
+        return Problem::unsupported("an entry point that has no symbol").into();
     };
     let (lanes, placement) = (executor.lanes(), Placement::new(&case.module, linked));
     let mut oracle = Oracle { case, entry, convention, executor, placement };
     let groups = groups(&function.signature.parameters, &case.trials);
     let mut tally = Tally::default();
     if groups.iter().map(Vec::len).sum::<usize>() < case.trials.len() {
-        tally.skip = Some("a write to memory that lanes share".into());
+        tally.skip = Some(Skip::Unsupported("a write to memory that lanes share".into()));
     }
     for members in groups.iter().flat_map(|group| group.chunks(lanes)) {
         match oracle.run(members, Reciprocal::Nearest) {
@@ -75,7 +75,7 @@ pub fn judge(
             Ok(wrong) if wrong.is_empty() => tally.compared += members.len() as u32,
             Ok(wrong) => match oracle.always_wrong(members, wrong) {
                 Some((trial, failure)) => return tally.failed(trial, failure),
-                None => tally.skip = Some(UNDECIDED.into()),
+                None => tally.skip = Some(Skip::Unsupported(UNDECIDED.into())),
             },
         }
     }
@@ -204,7 +204,7 @@ impl Oracle<'_> {
     }
 
     /// What is wrong in one run of a wave, in the order of its lanes, or the cause of a skip.
-    fn run(&mut self, members: &[Member], reciprocal: Reciprocal) -> Result<Vec<Wrong>, String> {
+    fn run(&mut self, members: &[Member], reciprocal: Reciprocal) -> Result<Vec<Wrong>, Skip> {
         let blame = |problem, trial, lane| match problem {
             Problem::Failure(failure) => Ok(Wrong { trial, lane, failure }),
             Problem::Skip(cause) => Err(cause),
@@ -213,7 +213,7 @@ impl Oracle<'_> {
         let signature = &case.module.functions[case.entry].signature;
         let seed = seed_of(&case.trials[first].input.arguments).wrapping_add(first as u64);
         let (mut lanes, [uniform, divergent]) =
-            self.place(members, seed).map_err(|problem| problem.text().to_owned())?;
+            self.place(members, seed).map_err(|problem| Skip::Unsupported(problem.to_string()))?;
         let steps: u64 =
             members.iter().map(|member| case.trials[member.trial].expected.steps).sum();
         let launch = Launch {
@@ -228,8 +228,8 @@ impl Oracle<'_> {
         };
         let mut returned = match self.executor.launch(&launch) {
             Ok((globals, buffers)) => Returned { result: 0, globals, buffers },
-            Err(fault) => {
-                return Ok(vec![blame(explain(&fault, case, &case.trials[first]), first, None)?]);
+            Err(error) => {
+                return Ok(vec![blame(explain(&error, case, &case.trials[first]), first, None)?]);
             }
         };
         let mut wrong = Vec::new();

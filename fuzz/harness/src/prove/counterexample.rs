@@ -5,11 +5,11 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use phizz_ir::Program;
+use phizz_verify::Counterexample;
 use rustc_hash::FxHasher;
 
-use super::Counterexample;
 use crate::Error;
-use crate::files::{Opening, Source};
+use crate::source::{Opening, Source};
 use crate::stored::write_atomically;
 
 const FORMAT_VERSION: u32 = 2;

@@ -2,29 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use phizz_engine::{Options, Pass, Target};
-use phizz_ir::text::{self, Context};
-use phizz_ir::{Function, FunctionId, Program, Triple};
-use phizz_verify::{Judgement, Refinement};
-use rustc_hash::FxHashMap;
+use phizz_ir::{Program, text};
+use phizz_verify::{Effort, Refinement, Verdict};
 use serde::Serialize;
-use strum::VariantNames;
 
-use super::lowering::prove_lowering;
+use super::counterexample;
 use super::pairs::{self, Pair};
-use super::{Effort, Refutation, Subject, Verdict, convict, counterexample, judge, prove_passes};
-use crate::compiler::PlantedEngine;
-use crate::files::Source;
+use crate::compiler::proofs::{Outcome, Refutation, Request, convict, outside_subset, subjects};
 use crate::finding::serialise_path;
 use crate::setup::Setup;
-use crate::verdict::Problem;
-use crate::{Error, workers};
+use crate::source::Source;
+use crate::verdict::Pass;
+use crate::{Error, Target, workers};
 
 pub struct Verify<'a> {
     pub setup: &'a Setup<'a>,
     pub target: Option<Target>,
     /// The names of the compiler's passes. With none, it runs its usual ones.
     pub passes: Vec<String>,
+    /// Whether a file's `@src` and `@tgt` are compared with each other, and go through no pass.
+    pub takes_pairs: bool,
     pub effort: Effort,
     /// The folder for counterexamples. It is made when there is one.
     pub out: &'a Path,
@@ -45,7 +42,7 @@ pub struct Proof {
     pub reason: Option<String>,
     pub bound: Option<u32>,
     /// The pass that was refuted.
-    pub pass: Option<String>,
+    pub pass: Option<Pass>,
     /// The `run` line that refutes it.
     pub input: Option<String>,
     /// The file that holds both functions and that line.
@@ -68,13 +65,6 @@ pub struct Proofs {
     pub internal: Vec<Internal>,
     /// What is wrong with single files. The others are judged all the same.
     pub errors: Vec<Error>,
-}
-
-#[expect(clippy::large_enum_variant, reason = "there is one for each function")]
-enum Outcome {
-    Unchanged,
-    Decided(Verdict<Refutation>),
-    Internal,
 }
 
 /// A function's name and line, with what became of it.
@@ -127,7 +117,7 @@ impl Verify<'_> {
         Ok(proofs)
     }
 
-    /// A counterexample is always replayed. An `opt` gets any other file, whatever names it has.
+    /// A counterexample is always replayed.
     fn judge(&self, source: &Source, errors: &mut Vec<Error>) -> Result<Vec<Judged>, Error> {
         if let Some(program) = counterexample::reopen(source)? {
             let (mut pairs, _) = pairs::find(&program.module);
@@ -136,19 +126,27 @@ impl Verify<'_> {
                 return Ok(self.pairs(&program, pairs));
             }
         }
-        let Some(engine) = self.setup.compiler.as_engine() else { return self.optimised(source) };
-        let retargeted =
-            self.target.map(|target| source.read_as(&self.setup.context(target))).transpose()?;
-        let program = retargeted.as_deref().unwrap_or(&source.program);
-        match pairs::find(&program.module) {
-            (pairs, half) if pairs.is_empty() && (half.is_none() || !self.passes.is_empty()) => {
-                self.functions(source, engine)
-            }
-            (pairs, half) => {
-                errors.extend(half.map(bad_input(source)));
-                Ok(self.pairs(program, pairs))
+        let (compiler, mut headers) = (self.setup.compiler, source.program.headers.clone());
+        if self.takes_pairs {
+            let read = self.target.map(|target| source.read_as(&self.setup.context(target)));
+            let read = read.transpose()?;
+            let program = read.as_deref().unwrap_or(&source.program);
+            let (pairs, half) = pairs::find(&program.module);
+            if !pairs.is_empty() || half.is_some() && self.passes.is_empty() {
+                errors.extend(half.map(|problem| source.refuse(problem)));
+                return Ok(self.pairs(program, pairs));
             }
         }
+        let prover = compiler.prover().ok_or_else(|| Error::Compiler {
+            name: compiler.name().into(),
+            problem: "`verify` proves the passes of the engine or of an opt".into(),
+        })?;
+        let own = headers.target.as_ref().map(|name| name.parse());
+        let target = self.target.map(Ok).or(own).transpose().map_err(|it| source.refuse(it))?;
+        self.setup.override_headers(&mut headers, target.unwrap_or(Target::X86_64));
+        let request =
+            Request { source, headers, target, passes: &self.passes, effort: self.effort };
+        prover.prove_file(&request).map(|(program, outcomes)| named(&program, outcomes.into_iter()))
     }
 
     fn pairs(&self, program: &Program, pairs: Vec<Pair>) -> Vec<Judged> {
@@ -164,113 +162,6 @@ impl Verify<'_> {
             (name.into(), line, Outcome::Decided(convict(verdict, None)))
         };
         pairs.into_iter().map(decide).collect()
-    }
-
-    /// Each function with what an `opt` makes of it. That gets the file as it is.
-    fn optimised(&self, source: &Source) -> Result<Vec<Judged>, Error> {
-        let compiler = self.setup.compiler;
-        let refuse = |problem: &str| Error::Compiler {
-            name: compiler.name().into(),
-            problem: problem.into(),
-        };
-        let has_triple =
-            source.program.module.preamble.triple.as_ref().is_some_and(Triple::has_architecture);
-        let target = self
-            .target(source)
-            .map_err(bad_input(source))?
-            .or((!has_triple).then_some(Target::X86_64));
-        let is_opt = compiler.support(Target::X86_64).writes_ir;
-        if is_opt && self.passes.is_empty() && compiler.flags().is_empty() {
-            return Err(refuse("name the passes to prove, with --passes or with flags after `--`"));
-        }
-        let output = compiler
-            .as_llvm()
-            .and_then(|llvm| llvm.optimise_file(&source.bytes, target, &self.passes))
-            .ok_or_else(|| refuse("`verify` proves the passes of the engine or of an opt"))?
-            .map_err(|problem| {
-                format!("{} fails on it: {}", compiler.name(), problem.text().trim_end())
-            })
-            .map_err(bad_input(source))?;
-
-        let context = self.setup.context(target.unwrap_or(Target::X86_64));
-        let after = match text::parse_in(&output, &context) {
-            Ok(after) => after.module,
-            Err(error) => {
-                let unknown = || Verdict::Unknown(format!("phizz cannot read the output: {error}"));
-                return Ok(named(
-                    &source.program,
-                    std::iter::repeat_with(|| Outcome::Decided(unknown())),
-                ));
-            }
-        };
-        // The compiler's flags may have chosen the layout of a file that leaves it open.
-        let before = source.read_as(&Context { layout: Some(after.types.layout()), ..context })?;
-        let pass =
-            if self.passes.is_empty() { compiler.flags().join(" ") } else { self.passes.join(",") };
-        let lost: FxHashMap<String, String> =
-            after.skipped.iter().map(|it| (it.function.clone(), it.construct.clone())).collect();
-        let judgements = judge(before.module.clone(), after, &subjects(&before), self.effort);
-        let outcome =
-            |(function, judgement): (&Function, _)| match (lost.get(&function.name), judgement) {
-                (_, Judgement::Internal) => Outcome::Internal,
-                (Some(construct), _) => Outcome::Decided(outside_subset(construct)),
-                (_, Judgement::Unchanged) => Outcome::Unchanged,
-                (_, Judgement::Changed(verdict)) => Outcome::Decided(convict(verdict, Some(&pass))),
-            };
-        Ok(named(&before, before.module.functions.values().zip(judgements).map(outcome)))
-    }
-
-    fn functions(&self, source: &Source, engine: PlantedEngine) -> Result<Vec<Judged>, Error> {
-        let options = self.options(source, engine).map_err(bad_input(source))?;
-        let program = source.read_as(&self.setup.context(options.target))?;
-        let is_judged = |pass| !self.passes.is_empty() || pass != Pass::LowerOwnership;
-        let steps =
-            prove_passes(&program.module, &subjects(&program), &options, self.effort, is_judged);
-        let verdicts = |position: usize| match &steps {
-            Ok(steps) => Vec::from_iter(steps.iter().filter_map(|step| {
-                Some(match step.verdicts[position].clone()? {
-                    Verdict::Unknown(reason) => {
-                        Verdict::Unknown(format!("in {}, {reason}", step.pass))
-                    }
-                    verdict => verdict,
-                })
-            })),
-            Err(Problem::Failure(failure)) => vec![Verdict::Unknown(format!(
-                "the engine failed, which `phizz check` will report: {}",
-                failure.detail
-            ))],
-            Err(problem) => vec![Verdict::Unknown(problem.text().into())],
-        };
-        let lowered = prove_lowering(&program, &options, self.effort);
-        let outcome = |(position, lowered)| {
-            let all = verdicts(position).into_iter().chain(lowered);
-            all.reduce(Verdict::and).map_or(Outcome::Unchanged, Outcome::Decided)
-        };
-        Ok(named(&program, lowered.into_iter().enumerate().map(outcome)))
-    }
-
-    fn target(&self, source: &Source) -> Result<Option<Target>, String> {
-        let parse =
-            |name: &String| name.parse().map_err(|_| format!("the unknown target `{name}`"));
-        self.target
-            .map(Ok)
-            .or_else(|| source.program.headers.target.as_ref().map(parse))
-            .transpose()
-    }
-
-    fn options(&self, source: &Source, engine: PlantedEngine) -> Result<Options, String> {
-        let (mut headers, target) =
-            (source.program.headers.clone(), self.target(source)?.unwrap_or(Target::X86_64));
-        self.setup.override_headers(&mut headers, target);
-        let known = || Pass::VARIANTS.join(", ");
-        let pass = |name: &String| {
-            name.parse().map_err(|_| format!("the engine has no pass `{name}`, only {}", known()))
-        };
-        let passes = self.passes.iter().map(pass).collect::<Result<Vec<Pass>, _>>()?;
-        Ok(Options {
-            passes: Some(passes).filter(|passes| !passes.is_empty()),
-            ..engine.options(&headers, target)?
-        })
     }
 
     fn record(&self, mut proof: Proof, verdict: Verdict<Refutation>) -> Result<Proof, Error> {
@@ -292,10 +183,6 @@ impl Verify<'_> {
     }
 }
 
-fn bad_input(source: &Source) -> impl Fn(String) -> Error {
-    |problem| Error::Input { path: source.path.clone(), problem }
-}
-
 /// Each function that was read with its outcome, and then those that were not.
 fn named(Program { module, .. }: &Program, outcomes: impl Iterator<Item = Outcome>) -> Vec<Judged> {
     let read = module
@@ -308,18 +195,4 @@ fn named(Program { module, .. }: &Program, outcomes: impl Iterator<Item = Outcom
         .iter()
         .map(|it| (it.function.clone(), it.line, Outcome::Decided(outside_subset(&it.construct))));
     read.chain(skipped).collect()
-}
-
-/// Every function, with the inputs of its `run` lines.
-fn subjects(program: &Program) -> Vec<Subject> {
-    let mut subjects =
-        Vec::from_iter(program.module.functions.keys().map(|id: FunctionId| (id, Vec::new())));
-    for run in &program.runs {
-        subjects[run.function.as_u32() as usize].1.push(run.input.clone());
-    }
-    subjects
-}
-
-fn outside_subset<E>(construct: &str) -> Verdict<E> {
-    Verdict::Unknown(format!("outside the subset: {construct}"))
 }

@@ -2,18 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use phizz_engine::Target;
 use phizz_ir::{FunctionId, Program};
 use serde::Serialize;
 
 use super::{Judge, Reducer, SameFailure, Script};
-use crate::Error;
 use crate::case::Case;
-use crate::files::{Source, Wishes, retarget};
 use crate::finding::{Finding, serialise_path};
 use crate::setup::Setup;
+use crate::source::{Source, Wishes, retarget};
 use crate::stored::write_atomically;
 use crate::tester::Tester;
+use crate::{Error, Target};
 
 pub struct Reduction<'a> {
     pub setup: &'a Setup<'a>,
@@ -53,9 +52,9 @@ impl Reduction<'_> {
                 let Some(judge) = SameFailure::of(&best, &mut tester) else {
                     return Err(self.refuse("it does not fail on every run"));
                 };
-                let pass = judge.blame.pass(&best, &judge.failure, judge.tester);
+                let pass = crate::blame::culprit(&best, &judge.failure, judge.tester);
                 let failure = crate::verdict::Failure { pass, ..judge.failure };
-                let elsewhere = crate::blame::elsewhere(&best, failure.kind, &mut tester);
+                let elsewhere = crate::blame::elsewhere(&best, &failure, &mut tester);
                 reduced.finding = Some(Finding {
                     elsewhere,
                     ..Finding::new(&failure, &best, target, self.output, self.setup)
@@ -70,18 +69,15 @@ impl Reduction<'_> {
         Err(self.refuse("nothing in it fails with these options, so there is nothing to reduce"))
     }
 
-    /// Reduces the first function on which one of the engine's passes is refuted.
+    /// Reduces the first function on which one of the compiler's passes is refuted.
     #[cfg(feature = "verify")]
     fn with_prover(&self, program: Option<&Source>) -> Result<Option<Reduced>, Error> {
-        let Some(engine) = self.setup.compiler.as_engine() else { return Ok(None) };
+        let Some(prover) = self.setup.compiler.prover() else { return Ok(None) };
         let target = self.targets(program)?[0];
         for mut case in self.cases(program, target, true)? {
             self.setup.override_headers(&mut case.headers, target);
-            let options =
-                engine.options(&case.headers, target).map_err(|problem| self.refuse(&problem))?;
-            let Some(mut judge) = super::proof::SameRefutation::of(&case, options) else {
-                continue;
-            };
+            let Some(failure) = prover.refute(&case, target, None) else { continue };
+            let mut judge = super::proof::SameRefutation { prover, target, failure };
             let (best, reduced) = self.reduce(case, None, &mut judge, program)?;
             let finding = Finding::new(&judge.failure, &best, target, self.output, self.setup);
             return Ok(Some(Reduced { finding: Some(finding), ..reduced }));
@@ -128,7 +124,7 @@ impl Reduction<'_> {
         };
         save(&case)?;
         let mut reducer = Reducer::new(case, judge);
-        reducer.observer = Some(&save);
+        reducer.progress = Some(&save);
         let best = reducer.run(trial)?;
         let instructions_after = best.module.instruction_count();
         let (tests, file) = (reducer.tests, self.output.into());
@@ -176,8 +172,10 @@ impl Reduction<'_> {
         let settings = self.setup.settings(target);
         let Some(source) = program else {
             let bytes = std::fs::read(self.input).map_err(Error::in_file(self.input))?;
-            let case =
-                crate::generate::generate(&mut arbitrary::Unstructured::new(&bytes), &settings);
+            let case = phizz_programs::generate::generate(
+                &mut arbitrary::Unstructured::new(&bytes),
+                &settings,
+            );
             return Ok(Box::new(std::iter::once(case)));
         };
         let mut program = Program::clone(&*source.read_as(&self.setup.context(target))?);
@@ -195,7 +193,7 @@ impl Reduction<'_> {
         entries.sort_by_cached_key(|&entry| !program.runs.iter().any(|run| run.function == entry));
         // A script may run any compiler, on any platform.
         if is_retargeted {
-            retarget(&mut program.module, target, self.setup.compiler);
+            retarget(&mut program.module, target, self.setup.compiler.support(target).writes_ir);
         }
         Ok(Box::new(
             entries

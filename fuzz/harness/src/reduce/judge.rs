@@ -3,14 +3,16 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use phizz_programs::wrap::callable;
+
 use crate::Error;
 use crate::batch::parts;
-use crate::blame::{Blame, Features};
+use crate::blame::Blame;
 use crate::case::Case;
-use crate::compiler::tool::{self, End};
+use crate::clue::Clues;
 use crate::tester::Tester;
+use crate::tool::{self, End};
 use crate::verdict::Failure;
-use crate::wrap::callable;
 
 pub trait Judge {
     /// How many instructions of candidates it would rather have at once.
@@ -33,7 +35,7 @@ pub struct SameFailure<'a, 'c> {
     pub failure: Failure,
     pub blame: Blame,
     /// The marks of other bugs in this pass. A candidate with all of one could slip to that bug.
-    pub avoided: Vec<Features>,
+    pub avoided: Vec<Clues>,
 }
 
 impl<'a, 'c> SameFailure<'a, 'c> {

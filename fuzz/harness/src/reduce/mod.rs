@@ -5,32 +5,25 @@
 //! inputs. So the reducer knows little of any operation and nothing of any target. The result
 //! depends on the case and the judge's answers alone, never on time.
 
-mod control;
-mod edit;
 mod file;
-mod interface;
 mod judge;
-mod plan;
-mod profile;
 #[cfg(feature = "verify")]
 mod proof;
-mod tidy;
 
 use std::hash::BuildHasher;
 
 use phizz_ir::outcome::{Outcome, Scalar};
-use phizz_ir::reference::Interpreter;
-use phizz_ir::{Function, Value, mask, ownership, text, validate};
+use phizz_ir::{Function, Value, mask, text};
+use phizz_programs::edit::plan::{self, Step};
+use phizz_programs::edit::{self, Edit, settle};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use self::edit::Edit;
 pub use self::file::{Reduced, Reduction};
 pub use self::judge::{Judge, SameFailure, Script};
-use self::plan::Step;
 use crate::Error;
-use crate::case::{Case, Trial};
+use crate::case::Case;
 
-type Observer<'a> = &'a dyn Fn(&Case) -> Result<(), Error>;
+type Progress<'a> = &'a dyn Fn(&Case) -> Result<(), Error>;
 
 /// A case that fails, and the search for a smaller one.
 pub struct Reducer<'a> {
@@ -50,25 +43,24 @@ pub struct Reducer<'a> {
     /// The candidates that the judge was given.
     pub tests: u64,
     /// Hears of each better case.
-    pub observer: Option<Observer<'a>>,
+    pub progress: Option<Progress<'a>>,
 }
 
 impl<'a> Reducer<'a> {
     /// `case` must be one that `judge` accepts.
     pub fn new(case: Case, judge: &'a mut dyn Judge) -> Reducer<'a> {
-        let steps = case.trials.iter().map(|trial| trial.expected.steps).max().unwrap_or(0);
         let [result, memory] = openness(&case);
         Reducer {
             openness: [result, memory || judge.knows_open_bits()],
             judge,
             seen: FxHashSet::from_iter([fingerprint(&case)]),
-            most_steps: 2 * steps + 1000,
+            most_steps: 2 * case.most_steps() + 1000,
             draft: case.clone(),
             best: case,
             round: 0,
             budget: u64::MAX,
             tests: 0,
-            observer: None,
+            progress: None,
         }
     }
 
@@ -176,7 +168,7 @@ impl<'a> Reducer<'a> {
             drafts.drain(index + 1..).for_each(|(.., hash)| _ = self.seen.remove(&hash));
             let (group, draft, _) = drafts.swap_remove(index);
             (self.draft, self.best) = (draft, candidates.swap_remove(index));
-            self.observer.map_or(Ok(()), |observer| observer(&self.best))?;
+            self.progress.map_or(Ok(()), |progress| progress(&self.best))?;
             let later = edits.split_off(group.end);
             edits.truncate(group.start);
             edits.retain(|edit| edit.has_subject(&self.draft));
@@ -196,37 +188,6 @@ impl<'a> Reducer<'a> {
             openness(&candidate).iter().zip(self.openness).all(|(&is, was)| is <= was);
         is_as_definite.then_some((draft, candidate))
     }
-}
-
-/// What an edited case's entry needs, if that is valid, with the trials on which it is defined.
-pub fn settle(draft: &Case, most_steps: u64) -> Option<Case> {
-    let (module, entry) = draft.module.extract(draft.entry);
-    validate(&module).and_then(|()| ownership::verify(&module)).ok()?;
-    let mut interpreter = Interpreter::new(&module).with_vector_length(draft.headers.vector_length);
-    interpreter.limits.steps = most_steps;
-    let mut trials = Vec::<Trial>::with_capacity(draft.trials.len());
-    for Trial { input, .. } in &draft.trials {
-        let expected = match trials.last() {
-            Some(last) if last.input == *input => Ok(last.expected.clone()),
-            _ => interpreter.run(entry, input),
-        };
-        trials.extend(expected.map(|expected| Trial { input: input.clone(), expected }));
-    }
-    Some(Case { headers: draft.headers.clone(), module, entry, trials, ..*draft })
-}
-
-/// The case after a few neighbouring edits, which `choice` picks. It is yet to be settled.
-pub fn shrink_somehow(case: &Case, choice: u64) -> Option<Case> {
-    let [step, start, length, round] =
-        [0, 16, 32, 48].map(|shift| usize::from((choice >> shift) as u16));
-    let steps = Vec::from_iter(plan::STRUCTURE.iter().chain(plan::DETAIL).chain([&plan::TRIALS]));
-    let step = steps[step % steps.len()];
-    let edits = (step.edits)(case, round as u64);
-    let edits = &edits[start.checked_rem(edits.len())?..];
-    edit::apply(
-        case,
-        &edits[..edits.len().min(if step.is_grouped { 1 << (length % 4) } else { 1 })],
-    )
 }
 
 fn fingerprint(case: &Case) -> u64 {

@@ -9,8 +9,8 @@ use strum::VariantArray;
 
 use super::plot::{Line, plot, swatch};
 use super::{Report, grouped};
-use crate::campaign::{Sample, State, Totals};
 use crate::finding::{DISASSEMBLY, Finding, Folder, REDUCED};
+use crate::state::{Sample, State, Totals};
 
 /// The operations that no list of variants has.
 const OTHER_OPERATIONS: &str = "overflow three-way funnel compare select freeze phi extract-value insert-value \
@@ -52,7 +52,7 @@ fn findings(report: &Report) -> Markup {
         @for (each, folder) in findings { (finding(each, folder, is_open && !each.known)) }
         @if !report.known.is_empty() {
             table {
-                tr { th { "Known bug" } th { "Standing" } }
+                tr { th { "KnownBugs bug" } th { "Standing" } }
                 @for bug in &report.known { tr { td { code { (bug.signature) } } td { (bug.standing) } } }
             }
         }

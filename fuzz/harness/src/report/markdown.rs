@@ -26,7 +26,7 @@ pub fn summary(report: &Report) -> String {
     text += &table(&["Finding", "Compiler", "Standing", "Seen", "Instructions"], rows);
     let known =
         report.known.iter().map(|bug| format!("{} | {}", code_span(&bug.signature), bug.standing));
-    text += &table(&["Known bug", "Standing"], known);
+    text += &table(&["KnownBugs bug", "Standing"], known);
     let skips = report
         .summary
         .skips

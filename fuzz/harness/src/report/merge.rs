@@ -8,8 +8,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use super::{Report, html, junit, markdown};
-use crate::campaign::{Plan, Shard, State};
-use crate::finding::{Known, Shelf};
+use crate::finding::{KnownBugs, Shelf};
+use crate::state::{Plan, Shard, State};
 use crate::written::Written;
 use crate::{Error, stored};
 
@@ -24,7 +24,7 @@ struct Manifest {
     _folders: Vec<String>,
 }
 
-pub fn merge(inputs: &[PathBuf], out: &Path, mut known: Known) -> Result<Report, Error> {
+pub fn merge(inputs: &[PathBuf], out: &Path, mut known: KnownBugs) -> Result<Report, Error> {
     // Merges into one place take turns. Some network file systems have no locks.
     let lock = || File::open(out).ok().inspect(|folder| _ = folder.lock());
     let turn = lock();
@@ -48,7 +48,7 @@ pub fn merge(inputs: &[PathBuf], out: &Path, mut known: Known) -> Result<Report,
     fs::create_dir_all(out).map_err(Error::in_file(out))?;
     let _turn = turn.or_else(lock);
     let written = pages_in(out)?;
-    states.values().for_each(|state| known.learn(state));
+    states.values().for_each(|state| known.learn(state.plan.compiler(), &state.known));
     let mut shelf = Shelf::new(out, OWNER, Vec::new());
     found.into_iter().for_each(|folder| _ = shelf.insert(folder, &known));
     shelf.save_all()?;

@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 pub use self::merge::merge;
-use crate::campaign::{State, Totals};
-use crate::finding::{Folder, Known, KnownBug};
+use crate::finding::{Folder, KnownBug, KnownBugs};
+use crate::state::{State, Totals};
 use crate::summary::Summary;
 
 #[derive(Debug, Default, Serialize)]
@@ -48,7 +48,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(campaigns: Vec<State>, mut folders: Vec<Folder>, mut known: Known) -> Report {
+    pub fn new(campaigns: Vec<State>, mut folders: Vec<Folder>, mut known: KnownBugs) -> Report {
         let mut report =
             Report { seed: campaigns.first().map(|state| state.plan.seed), ..Report::default() };
         for state in &campaigns {

@@ -10,20 +10,23 @@
 
 mod board;
 mod culprit;
+pub mod panic;
 mod supervisor;
+mod usage;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, RwLock};
 use std::time::Instant;
 
 use self::board::{Board, Claim};
 pub use self::supervisor::{Supervisor, resident_bytes};
+pub use self::usage::{children_cpu_seconds, cpu_seconds};
 use crate::Error;
-use crate::verdict::{Failure, Kind, Problem, generalise};
+use crate::verdict::{Failure, Kind, Problem, Skip, generalise};
 
 /// Whose code is running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
@@ -38,19 +41,19 @@ pub enum Phase {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Death {
     pub phase: Phase,
-    cause: Cause,
+    cause: Ending,
     /// False if the attempt succeeded when it ran again.
     pub is_repeated: bool,
 }
 
 impl Death {
-    fn new(phase: Phase, cause: Cause) -> Death {
+    fn new(phase: Phase, cause: Ending) -> Death {
         Death { phase, cause, is_repeated: true }
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Cause {
+enum Ending {
     /// Such as "dies of SIGSEGV".
     Crash(String),
     /// After these CPU seconds.
@@ -126,7 +129,7 @@ pub fn attempt<T>(
         }
     }
     on_slot(|claim| claim.begin(key, instructions));
-    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    let result = catch_unwind(AssertUnwindSafe(work));
     on_slot(Claim::end);
     if let (Ok(_), Some(death)) =
         (&result, SUPERVISION.get().and_then(|it| it.history.lapses.get(&key)))
@@ -139,7 +142,7 @@ pub fn attempt<T>(
         }
         let message = payload.downcast_ref::<String>().map(String::as_str);
         let message = message.or(payload.downcast_ref::<&str>().copied()).unwrap_or_default();
-        let cause = Cause::Crash(format!("panics: {}", generalise(message)));
+        let cause = Ending::Crash(format!("panics: {}", generalise(message)));
         Abandoned::Died(Death::new(Phase::Harness, cause))
     })
 }
@@ -197,17 +200,17 @@ pub fn halt(error: Error) -> Error {
         return error;
     }
     HALT.set(Some(error));
-    panic::resume_unwind(Box::new(Cancelled))
+    resume_unwind(Box::new(Cancelled))
 }
 
 /// Runs `work`, which trouble with the machine may [`halt`] at any depth.
 pub fn unless_halted<T, E: From<Error>>(work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
     let before = CAN_HALT.replace(true);
-    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    let result = catch_unwind(AssertUnwindSafe(work));
     CAN_HALT.set(before);
     match HALT.take() {
         Some(error) => Err(error.into()),
-        None => result.unwrap_or_else(|payload| panic::resume_unwind(payload)),
+        None => result.unwrap_or_else(|payload| resume_unwind(payload)),
     }
 }
 
@@ -218,7 +221,7 @@ pub fn check_halt() -> Result<(), Error> {
 
 fn leave_if_cancelled() {
     if is_cancelled() {
-        panic::resume_unwind(Box::new(Cancelled));
+        resume_unwind(Box::new(Cancelled));
     }
 }
 
@@ -235,18 +238,18 @@ impl From<Death> for Problem {
             Phase::Emulator => "the emulator",
         };
         let (kind, symptom, detail) = match cause {
-            Cause::Memory => return Problem::Skip(format!("{who} runs out of memory")),
-            Cause::Crash(how) => {
+            Ending::Memory => return Skip::Interrupted(format!("{who} runs out of memory")).into(),
+            Ending::Crash(how) => {
                 (Kind::Crash, format!("{who} {how}"), "It took the process with it.".into())
             }
-            Cause::Hang(seconds) => {
+            Ending::Hang(seconds) => {
                 let detail = format!("It was stopped after {seconds} s of CPU time.");
                 (Kind::Hang, format!("{who} does not finish"), detail)
             }
         };
         match phase {
             Phase::Compiler => Failure::new(kind, &symptom, format!("{symptom}\n{detail}")).into(),
-            _ => Problem::Skip(symptom),
+            _ => Skip::Interrupted(symptom).into(),
         }
     }
 }

@@ -18,7 +18,7 @@ use nix::sys::wait::{WaitStatus, waitpid};
 use nix::unistd::{ForkResult, Pid, SysconfVar, fork, getppid, sysconf};
 
 use super::board::{Activity, Board};
-use super::{Cause, Death, History, Phase, SUPERVISION, Supervision};
+use super::{Death, Ending, History, Phase, SUPERVISION, Supervision};
 use crate::Error;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -74,14 +74,14 @@ impl Supervisor<'_> {
                     Signal::SIGINT | Signal::SIGTERM | Signal::SIGHUP | Signal::SIGQUIT => {
                         return Ok(128 + signal as u8);
                     }
-                    Signal::SIGKILL => Cause::Memory,
-                    _ => Cause::Crash(format!("dies of {signal}")),
+                    Signal::SIGKILL => Ending::Memory,
+                    _ => Ending::Crash(format!("dies of {signal}")),
                 },
-                _ => Cause::Crash("exits".into()),
+                _ => Ending::Crash("exits".into()),
             };
             let has_learnt = match offence {
                 Some(Offence::Hang(Activity { key, phase, .. }, limit)) => {
-                    history.convict(key, Death::new(phase, Cause::Hang(limit.as_secs())))
+                    history.convict(key, Death::new(phase, Ending::Hang(limit.as_secs())))
                 }
                 Some(Offence::Memory) | None => {
                     history.learn(&board.activities(), board.culprit.load(Relaxed), &cause)
@@ -90,7 +90,7 @@ impl Supervisor<'_> {
             fruitless = if has_learnt { 0 } else { fruitless + 1 };
             if fruitless == MOST_FRUITLESS_DEATHS {
                 let how =
-                    if let Cause::Crash(how) = cause { how } else { "runs out of memory".into() };
+                    if let Ending::Crash(how) = cause { how } else { "runs out of memory".into() };
                 return Err(Error::Died(how));
             }
             board.clear();
@@ -162,14 +162,14 @@ fn serve(board: &'static Board, history: History, supervisor: Pid, work: impl Fn
 
 impl History {
     /// Takes note of what was under way at a death. Tells whether any of that is news.
-    fn learn(&mut self, activities: &[Activity], culprit: i32, cause: &Cause) -> bool {
+    fn learn(&mut self, activities: &[Activity], culprit: i32, cause: &Ending) -> bool {
         if let [only] = activities
             && self.suspects.contains(&only.key)
         {
             return self.convict(only.key, Death::new(only.phase, cause.clone()));
         }
         let is_culprit = |it: &&Activity| it.thread == culprit && it.phase == Phase::Compiler;
-        if let (Some(activity), Cause::Crash(_)) = (activities.iter().find(is_culprit), cause) {
+        if let (Some(activity), Ending::Crash(_)) = (activities.iter().find(is_culprit), cause) {
             let death = Death { is_repeated: false, ..Death::new(activity.phase, cause.clone()) };
             self.lapses.insert(activity.key, death);
         }

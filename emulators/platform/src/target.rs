@@ -1,0 +1,86 @@
+//! A target's handle, and the record behind it.
+
+use std::fmt;
+use std::ops::Deref;
+use std::str::FromStr;
+
+use crate::Architecture;
+use crate::targets::RECORDS;
+
+/// All that sets one target apart from another.
+pub struct Record {
+    /// What `--target` calls it.
+    pub name: &'static str,
+    /// Targets of one family share a compiler's back end, and so its bugs.
+    pub family: &'static str,
+    pub triple: &'static str,
+    pub architecture: Architecture,
+    /// The number of lanes, if it is a GPU wave.
+    pub lanes: Option<u32>,
+    pub has_fixed_vectors: bool,
+    pub has_scalable_vectors: bool,
+}
+
+/// Targets are ordered as their records are listed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Target(u8);
+
+impl Target {
+    pub const X86_64: Target = Target(0);
+    pub const AARCH64: Target = Target(1);
+    pub const SVE: Target = Target(2);
+    pub const WAVE32: Target = Target(3);
+    pub const WAVE64: Target = Target(4);
+
+    pub const COUNT: usize = RECORDS.len();
+
+    pub fn all() -> impl Iterator<Item = Target> + Clone {
+        (0..Target::COUNT as u8).map(Target)
+    }
+
+    /// Its place in a table of [`Target::COUNT`] entries.
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+
+    pub fn is_wave(self) -> bool {
+        self.lanes.is_some()
+    }
+
+    /// The targets of its family, itself included.
+    pub fn relatives(self) -> impl Iterator<Item = Target> {
+        Target::all().filter(move |other| other.family == self.family)
+    }
+}
+
+impl Deref for Target {
+    type Target = Record;
+
+    fn deref(&self) -> &Record {
+        RECORDS[self.index()]
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.name)
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(self.name)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("there is no target `{0}`")]
+pub struct UnknownTarget(String);
+
+impl FromStr for Target {
+    type Err = UnknownTarget;
+
+    fn from_str(name: &str) -> Result<Target, UnknownTarget> {
+        Target::all().find(|target| target.name == name).ok_or_else(|| UnknownTarget(name.into()))
+    }
+}

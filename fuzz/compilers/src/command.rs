@@ -1,0 +1,216 @@
+//! Any command that turns the LLVM IR in `{in}` into a relocatable ELF object `{out}`.
+//!
+//! What it takes is found by trial, once for each target: its release's text, its layout, and
+//! whether it has wide integers and vectors.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use phizz_harness::case::Case;
+use phizz_harness::compiler::{Compiler, Counters, Support};
+use phizz_harness::tool::{self, End, Limits, Run};
+use phizz_harness::verdict::Problem;
+use phizz_harness::{Error, Target, loader};
+use phizz_ir::text::{self, Release};
+use phizz_ir::{DataLayout, Program};
+
+use super::llvm;
+use super::outside::{NOT_RUN, is_position_independent, output_of};
+
+pub const INPUT: &str = "{in}";
+pub const OUTPUT: &str = "{out}";
+
+/// One release for each form of the text.
+const RELEASES: [Release; 6] =
+    [Release::NEWEST, Release(21), Release(19), Release(18), Release(16), Release(14)];
+const NOVELTIES: &str = "define i1 @f(ptr inreg %p, i32 %x) {
+    %a = alloca i32
+    call void @llvm.lifetime.start.p0(ptr %a)
+    %t = trunc nuw i32 %x to i8
+    %o = or disjoint i8 %t, 1
+    %c = icmp samesign ult i8 %o, 9
+    ret i1 %c
+}";
+const WIDE: &str = "@g = global { i8, i128 } { i8 1, i128 2 }
+define void @f(ptr %p) {\n%x = load i128, ptr %p\n%y = mul i128 %x, %x\nstore i128 %y, ptr %p\nret void\n}";
+const VECTORS: &str = "define void @f(ptr %p) {
+    %x = load <4 x i32>, ptr %p\n%y = mul <4 x i32> %x, %x\nstore <4 x i32> %y, ptr %p\nret void\n}";
+
+pub struct Command {
+    line: String,
+    words: Vec<String>,
+    flags: Vec<String>,
+    limits: Limits,
+    /// The targets that the user named. Nothing in an object tells some targets apart.
+    named: Vec<Target>,
+    abilities: [OnceLock<Result<Abilities, String>>; Target::COUNT],
+}
+
+struct Abilities {
+    release: Release,
+    limits: Limits,
+    support: Support,
+}
+
+impl Command {
+    /// `line` is split as a shell would split it, but is not given to one. `flags` follow it.
+    pub fn new(
+        line: &str,
+        flags: &[String],
+        named: &[Target],
+        limits: Limits,
+    ) -> Result<Command, Error> {
+        let error =
+            |problem: &str| Err(Error::Compiler { name: line.into(), problem: problem.into() });
+        let Some(words) = shlex::split(line) else { return error("a quote is not closed") };
+        if !line.contains(INPUT) || !line.contains(OUTPUT) {
+            return error("a command needs both {in} and {out}");
+        } else if words.first().and_then(|program| tool::locate(program)).is_none() {
+            return error("its program is neither a file nor on the path");
+        }
+        let (flags, named) = (flags.to_vec(), named.to_vec());
+        Ok(Command {
+            line: line.into(),
+            words,
+            flags,
+            limits,
+            named,
+            abilities: Default::default(),
+        })
+    }
+
+    fn run(&self, text: &str, target: Target, seconds: u64) -> std::io::Result<Run> {
+        let command = |input: &Path, output: &Path| {
+            let fill = |word: &String| {
+                let word = word
+                    .replace("{target}", &target.to_string())
+                    .replace("{triple}", target.triple);
+                OsString::from(
+                    word.replace(INPUT, &input.to_string_lossy())
+                        .replace(OUTPUT, &output.to_string_lossy()),
+                )
+            };
+            self.words.iter().chain(&self.flags).map(fill).collect()
+        };
+        tool::run(command, text.as_bytes(), seconds, self.limits)
+    }
+
+    /// The writable data of the object that it makes of a probe.
+    fn attempt(&self, source: &str, release: Release, target: Target) -> Result<Vec<u8>, String> {
+        let mut module = text::parse(source).expect("a probe is valid").module;
+        module.types.set_layout(DataLayout::default());
+        let compile = |text: String| match self.run(&text, target, 20) {
+            // It may run another program for each target, and lack only this one.
+            Ok(Run { end: End::Status(status), messages }) if NOT_RUN.contains(&status) => {
+                Err(Problem::refused(messages))
+            }
+            run => output_of(run),
+        };
+        let object = llvm::Reader { release, target, layout: None, has_sve: false }
+            .text(module)
+            .and_then(compile);
+        let object = object.map_err(|problem| {
+            problem.to_string().lines().take(4).collect::<Vec<_>>().join("\n")
+        })?;
+        let linked = loader::load(&object, target.architecture);
+        linked.map(|linked| linked.image.globals).map_err(|error| error.to_string())
+    }
+
+    fn abilities(&self, target: Target) -> Result<&Abilities, &String> {
+        self.abilities[target.index()].get_or_init(|| self.probe(target)).as_ref()
+    }
+
+    fn probe(&self, target: Target) -> Result<Abilities, String> {
+        let is_plain = matches!(target, Target::X86_64 | Target::AARCH64);
+        if !is_plain && !self.named.contains(&target) {
+            return Err(format!("a command is tested for {target} only if --target names it"));
+        }
+        let attempt = |source, release| self.attempt(source, release, target);
+        let Some(release) =
+            RELEASES.into_iter().find(|&release| attempt(NOVELTIES, release).is_ok())
+        else {
+            let problem = attempt(NOVELTIES, Release::NEWEST).err().unwrap_or_default();
+            return Err(format!("it makes no {target} object of a small function: {problem}"));
+        };
+        let mut support = Support {
+            takes_batches: true,
+            is_position_independent: is_position_independent(self),
+            release: Some(release),
+            ..Support::default()
+        };
+        if let Ok(data) = attempt(WIDE, release)
+            && let [Some(first), Some(second)] =
+                [1, 2].map(|value| data.iter().position(|&byte| byte == value))
+        {
+            support.widest_integer = 128;
+            support.layout = Some(DataLayout::with_wide_alignment(second.abs_diff(first) as u64));
+        }
+        support.fixed_vectors = is_plain && attempt(VECTORS, release).is_ok();
+        Ok(Abilities {
+            release,
+            support,
+            limits: self.limits.scaled_by(|| drop(attempt(NOVELTIES, release))),
+        })
+    }
+}
+
+impl Compiler for Command {
+    fn name(&self) -> &str {
+        &self.line
+    }
+
+    fn flags(&self) -> &[String] {
+        &self.flags
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        self.words
+            .iter()
+            .filter_map(|word| tool::locate(word).or(tool::locate(&format!("./{word}"))))
+            .collect()
+    }
+
+    fn refusal(&self, target: Target) -> Option<String> {
+        self.abilities(target).err().cloned()
+    }
+
+    fn breakdown(&self, target: Target) -> Option<String> {
+        self.attempt(NOVELTIES, self.abilities(target).ok()?.release, target).err()
+    }
+
+    fn support(&self, target: Target) -> Support {
+        self.abilities(target)
+            .map_or_else(|_| Support::default(), |abilities| abilities.support.clone())
+    }
+
+    fn text(&self, program: &Program) -> String {
+        let releases =
+            self.abilities.iter().filter_map(|probed| Some(probed.get()?.as_ref().ok()?.release));
+        text::for_release(program, releases.min().unwrap_or(Release::NEWEST))
+    }
+
+    fn compile(
+        &self,
+        batch: &[Case],
+        target: Target,
+        _: &mut Counters,
+    ) -> Result<Vec<u8>, Problem> {
+        let abilities = self.abilities(target).map_err(Problem::refused)?;
+        let layout = Some(abilities.support.layout_on(target));
+        let reader = llvm::Reader {
+            release: abilities.release,
+            target,
+            layout,
+            has_sve: target == Target::SVE,
+        };
+        let text = reader.text(reader.module(batch)?)?;
+        output_of(self.run(&text, target, abilities.limits.seconds(batch)))
+    }
+
+    fn disassembly(&self, case: &Case, target: Target) -> Option<String> {
+        let object =
+            self.compile(std::slice::from_ref(case), target, &mut Counters::default()).ok()?;
+        llvm::disassemble(&object, target, llvm::objdumps())
+    }
+}

@@ -1,0 +1,90 @@
+//! Finds out what works on this machine, by trying it.
+
+use phizz_emulators::{Architecture, ProcessExecutor, UnicornExecutor};
+use phizz_harness::Target;
+use phizz_harness::campaign::Series;
+use phizz_harness::compiler::Compiler;
+use phizz_harness::setup::Setup;
+use phizz_harness::tester::Tester;
+use phizz_harness::tool::Limits;
+use serde::Serialize;
+
+use super::{CRANELIFT, ENGINE, Llvm, Tool, WITHOUT_CRANELIFT};
+
+#[derive(Debug, Serialize)]
+pub struct Component {
+    pub name: String,
+    pub works: bool,
+    /// Whether phizz is of no use without it.
+    pub required: bool,
+    /// What it is, or what is wrong and how to get it.
+    pub detail: String,
+}
+
+impl Component {
+    fn new(name: &str, required: bool, detail: Result<String, String>) -> Component {
+        let works = detail.is_ok();
+        Component {
+            name: name.into(),
+            works,
+            required,
+            detail: detail.unwrap_or_else(|problem| problem),
+        }
+    }
+}
+
+pub fn examine() -> Vec<Component> {
+    let target = |target: Target| Component::new(&target.to_string(), true, try_target(target));
+    let mut components: Vec<Component> = Target::all().map(target).collect();
+    for (name, architecture) in
+        [("second x86-64", Architecture::X86_64), ("second aarch64", Architecture::AArch64)]
+    {
+        let detail = ProcessExecutor::new(architecture)
+            .map(|executor| format!("outside compilers' code is confirmed on {}", executor.name()))
+            .map_err(|error| match ProcessExecutor::is_native(architecture) {
+                true => format!(
+                    "{error}. It needs seccomp, and outside compilers' code is skipped without it"
+                ),
+                false => format!(
+                    "{error}. It needs seccomp and QEMU: on Debian, `apt-get install qemu-user`"
+                ),
+            });
+        components.push(Component::new(name, false, detail));
+    }
+    let cranelift = super::named(CRANELIFT, &[], &[], Limits::default());
+    let detail = cranelift.map(|it| it.version()).map_err(|_| WITHOUT_CRANELIFT.into());
+    components.push(Component::new(CRANELIFT, false, detail));
+    for tool in [Tool::Llc, Tool::Opt] {
+        let plain = Llvm::new(&tool.to_string(), &[], Limits::default());
+        let found = Vec::from_iter(plain.iter().chain(Llvm::installed(tool)));
+        components
+            .extend(found.iter().map(|it| Component::new(it.name(), false, Ok(it.version()))));
+        let remedy = "only --compiler needs it. On Debian, `apt-get install llvm-22`";
+        components.extend(
+            found.is_empty().then(|| Component::new(&tool.to_string(), false, Err(remedy.into()))),
+        );
+    }
+    components.push(Component::new("z3", false, z3()));
+    components
+}
+
+#[cfg(feature = "verify")]
+fn z3() -> Result<String, String> {
+    phizz_harness::prove::try_z3()
+}
+
+#[cfg(not(feature = "verify"))]
+fn z3() -> Result<String, String> {
+    Err(phizz_harness::WITHOUT_PROOFS.into())
+}
+
+/// Takes one small program all the way.
+fn try_target(target: Target) -> Result<String, String> {
+    let case = Series { setup: &Setup::new(&ENGINE), seed: 0, size: 10 }.case(0, target);
+    match Tester::new(&ENGINE, target).map_err(|error| error.to_string())?.test(&case).problem {
+        None if target.is_wave() => Ok("the engine's code runs on the wave interpreter".into()),
+        None if target == Target::SVE => Ok("the engine's code runs on the SVE interpreter".into()),
+        None => Ok(format!("the engine's code runs on Unicorn {}", UnicornExecutor::version())),
+        Some(problem) => Err(problem.to_string()),
+    }
+}

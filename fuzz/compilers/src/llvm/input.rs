@@ -1,0 +1,143 @@
+//! The text that an LLVM tool gets: the programs as their authors wrote them, or else why they cannot
+//! be tested with that tool.
+
+use phizz_harness::Target;
+use phizz_harness::case::Case;
+use phizz_harness::compiler::link;
+use phizz_harness::source::{has_feature, is_scalable};
+use phizz_harness::verdict::Problem;
+use phizz_ir::annotation::{Annotation, Meaning, Slot};
+use phizz_ir::outcome::{Object, Scalar};
+use phizz_ir::{DataLayout, Function, Global, Module, Program, Release, text};
+
+use super::amdgpu;
+
+/// The conventions that LLVM has on x86-64 and on AArch64, and then on each alone.
+const CONVENTIONS: [&str; 3] = [
+    "coldcc cxx_fast_tlscc fastcc preserve_allcc preserve_mostcc preserve_nonecc swiftcc swifttailcc \
+    tailcc win64cc",
+    "intel_ocl_bicc x86_64_sysvcc x86_fastcallcc x86_regcallcc x86_stdcallcc x86_thiscallcc \
+    x86_vectorcallcc",
+    "aarch64_sve_vector_pcs aarch64_vector_pcs",
+];
+
+/// A tool that reads LLVM's text.
+#[derive(Clone)]
+pub struct Reader {
+    pub release: Release,
+    pub target: Target,
+    /// The layout that it imposes, if it makes machine code.
+    pub layout: Option<DataLayout>,
+    /// Whether its flags give every function SVE.
+    pub has_sve: bool,
+}
+
+impl Reader {
+    /// One module of all the cases.
+    pub fn module(&self, batch: &[Case]) -> Result<Module, Problem> {
+        let first = &batch[0].module;
+        let is_alike = |module: &Module| {
+            module.preamble == first.preamble && module.types.layout() == first.types.layout()
+        };
+        if !batch.iter().all(|case| is_alike(&case.module)) {
+            return Err(Problem::unsupported(
+                "programs with different triples, layouts or module flags",
+            ));
+        } else if let Some(cause) = batch.iter().find_map(|case| self.obstacle(case)) {
+            return Err(Problem::unsupported(cause));
+        }
+        let (mut module, mut first_global) = (link(batch), 0);
+        for case in batch.iter().filter(|_| self.layout.is_some()) {
+            // The oracle finds a global by its symbol, which a private one lacks.
+            for global in named_globals(case) {
+                let global = &mut module.globals[Global::from_u32(first_global + global.as_u32())];
+                global.annotations.retain(|it| it.text() != "private");
+            }
+            first_global += case.module.globals.len() as u32;
+        }
+        Ok(module)
+    }
+
+    /// For a wave, shaders.
+    pub fn text(&self, mut module: Module) -> Result<String, Problem> {
+        if self.target.is_wave() {
+            return amdgpu::shaders(module, self.release).map_err(Problem::unsupported);
+        }
+        // An older `opt` does not take the layout from the triple.
+        module.preamble.states_layout |= self.release.0 < 19;
+        Ok(text::for_release(&Program { module, ..Program::default() }, self.release))
+    }
+
+    fn obstacle(&self, case: &Case) -> Option<String> {
+        let (module, target) = (&case.module, self.target);
+        let is_scalable = || module.functions.values().any(is_scalable);
+        let bits = case.headers.vector_length.filter(|bits| !bits.is_power_of_two());
+        if let Some(bits) =
+            bits.filter(|_| self.release.has_power_of_two_vectors() && is_scalable())
+        {
+            return Some(format!(
+                "LLVM 16 and later take only vector lengths that are powers of two, not {bits}"
+            ));
+        }
+        let on_globals = module.globals.values().flat_map(|global| global.annotations.iter());
+        let mut annotations =
+            module.functions.values().flat_map(|it| it.annotations.iter()).chain(on_globals);
+        if let Some(cause) = annotations.find_map(|annotation| self.lacks(annotation)) {
+            return Some(cause);
+        }
+        let layout = self.layout.as_ref()?;
+        if module.types.layout() != *layout && !module.types.aggregates_agree_with(layout) {
+            return Some(format!(
+                "the file lays out its types otherwise than the compiler does on {target}"
+            ));
+        } else if !self.has_sve
+            && is_scalable()
+            && !(target == Target::AARCH64 && module.functions.values().all(names_sve))
+        {
+            return Some(format!("scalable vectors on {target}"));
+        }
+        None
+    }
+
+    fn lacks(&self, annotation: &Annotation) -> Option<String> {
+        let own = if self.target == Target::X86_64 { CONVENTIONS[1] } else { CONVENTIONS[2] };
+        let is_known = || {
+            [CONVENTIONS[0], own]
+                .iter()
+                .flat_map(|it| it.split(' '))
+                .any(|it| it == annotation.text())
+        };
+        match annotation.meaning {
+            Meaning::Runtime if self.layout.is_some() => {
+                Some(format!("code under {} needs a runtime that phizz lacks", annotation.name()))
+            }
+            Meaning::Convention if !is_known() => {
+                Some(format!("the calling convention {} on {}", annotation.text(), self.target))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The globals that some outcome writes or points to.
+fn named_globals(case: &Case) -> impl Iterator<Item = Global> {
+    let has_private =
+        case.module.globals.values().any(|it| it.annotations.at(Slot::Linkage).next().is_some());
+    let objects = case.trials.iter().filter(move |_| has_private).flat_map(|trial| {
+        let written = trial.expected.written.iter();
+        let held = written.clone().flat_map(|contents| &contents.addresses).map(|it| it.1.object);
+        let returned = trial
+            .expected
+            .result
+            .iter()
+            .filter_map(|it| if let Scalar::Address(it) = it { Some(it.object) } else { None });
+        written.map(|contents| contents.object).chain(held).chain(returned)
+    });
+    objects
+        .filter_map(|object| if let Object::Global(global) = object { Some(global) } else { None })
+}
+
+/// Whether a function chooses its own version of SVE.
+pub fn names_sve(function: &Function) -> bool {
+    has_feature(function, &["+sve"])
+}

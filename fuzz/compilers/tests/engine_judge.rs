@@ -1,0 +1,118 @@
+//! Outside judges of the engine that involve no emulator of ours: the system linker with a real
+//! processor or QEMU for its objects, and `llvm-mc-22` for its assembly.
+//!
+//! `PHIZZ_JUDGE_PROGRAMS` raises the number of programs in each test.
+
+mod native;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use object::{Object, ObjectSection};
+use phizz_compilers::ENGINE;
+use phizz_engine::{Compiled, Options, Trace};
+use phizz_harness::Target;
+use phizz_harness::campaign::Series;
+use phizz_harness::case::Case;
+use phizz_harness::compiler::link;
+use phizz_harness::setup::Setup;
+
+use native::{Platform, mismatches, succeed};
+
+const BATCH: u64 = 50;
+
+fn batches(target: Target) -> impl Iterator<Item = (Vec<Case>, Compiled)> {
+    let count = std::env::var("PHIZZ_JUDGE_PROGRAMS").map_or(200, |count| count.parse().unwrap());
+    (0..count / BATCH).map(move |batch| {
+        let series = Series { setup: &Setup::new(&ENGINE), seed: 3, size: 100 };
+        let cases: Vec<_> =
+            (0..BATCH).map(|index| series.case(batch * BATCH + index, target)).collect();
+        let options = Options {
+            registers: [None, Some(4), Some(7)][batch as usize % 3],
+            ..Options::new(phizz_compilers::engine::isa(target).unwrap())
+        };
+        let compiled =
+            phizz_engine::compile(link(&cases), &options, &mut Trace::default()).unwrap();
+        (cases, compiled)
+    })
+}
+
+/// The engine's object, and the one that `llvm-mc-22` makes of its assembly.
+fn objects(compiled: &Compiled, arguments: &[&str], folder: &Path) -> [PathBuf; 2] {
+    let [own, text, assembled] = ["own.o", "own.s", "assembled.o"].map(|name| folder.join(name));
+    fs::write(&own, compiled.object()).unwrap();
+    fs::write(&text, compiled.assembly()).unwrap();
+    succeed(
+        Command::new("llvm-mc-22")
+            .args(arguments)
+            .args(["-filetype=obj", "-o"])
+            .args([&assembled, &text]),
+    );
+    [own, assembled]
+}
+
+fn judge(target: Target, architecture: &str) {
+    let (triple, emulator) = (format!("{architecture}-linux-gnu"), format!("qemu-{architecture}"));
+    let runner = (architecture != std::env::consts::ARCH).then_some(emulator.as_str());
+    let platform = Platform { linker: &format!("{triple}-gcc"), runner };
+    let folder = tempfile::tempdir().unwrap();
+    for (cases, compiled) in batches(target) {
+        for object in objects(&compiled, &["-triple", &triple], folder.path()) {
+            assert_eq!(mismatches(&platform, &[&object], &cases), [], "in {}", object.display());
+        }
+    }
+}
+
+#[test]
+fn x86_64_code_gives_the_expected_values() {
+    judge(Target::X86_64, "x86_64");
+}
+
+#[test]
+fn aarch64_code_gives_the_expected_values() {
+    judge(Target::AARCH64, "aarch64");
+}
+
+/// An assembler resolves calls of local functions itself, so those words may differ.
+#[test]
+fn aarch64_and_sve_assembly_spells_the_encoded_words() {
+    const CALL: u8 = 0b10_0101;
+    let folder = tempfile::tempdir().unwrap();
+    for (_, compiled) in batches(Target::AARCH64).chain(batches(Target::SVE)) {
+        let [own, assembled] = objects(&compiled, &["-triple=aarch64-linux-gnu"], folder.path())
+            .map(|path| {
+                let bytes = fs::read(path).unwrap();
+                let file = object::File::parse(&*bytes).unwrap();
+                let words =
+                    file.section_by_name(".text").unwrap().data().unwrap().as_chunks::<4>().0;
+                words.iter().map(|word| (word[3] >> 2 != CALL).then_some(*word)).collect::<Vec<_>>()
+            });
+        assert_eq!(own.len(), assembled.len());
+        assert_eq!(own.iter().zip(&assembled).position(|(own, assembled)| own != assembled), None);
+    }
+}
+
+/// The bytes of `.text`, and the place and kind of each relocation in it.
+fn text_of(path: &Path) -> (Vec<u8>, Vec<(u64, object::RelocationFlags)>) {
+    let bytes = fs::read(path).unwrap();
+    let file = object::File::parse(&*bytes).unwrap();
+    let text = file.section_by_name(".text").unwrap();
+    let relocations = text.relocations().map(|(offset, relocation)| (offset, relocation.flags()));
+    (text.data().unwrap().to_vec(), relocations.collect())
+}
+
+#[test]
+fn wave_assembly_spells_the_encoded_bytes() {
+    let folder = tempfile::tempdir().unwrap();
+    for (target, size) in [(Target::WAVE32, "32"), (Target::WAVE64, "64")] {
+        let arguments =
+            ["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1030", &format!("-mattr=+wavefrontsize{size}")];
+        for (_, compiled) in batches(target) {
+            let [own, assembled] =
+                objects(&compiled, &arguments, folder.path()).map(|path| text_of(&path));
+            assert_eq!(own.0.iter().zip(&assembled.0).position(|(own, other)| own != other), None);
+            assert!(own == assembled);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The clues that a program's operations give.
+
+use phizz_ir::vector::VectorOp;
+use phizz_ir::{BinaryOp, CastOp, Extension, Function, Module, Op, Type, UnaryOp, Value};
+
+use crate::clue::{Clues, Sort};
+
+/// Gives an instruction's features.
+pub type Describe = fn(&Function, Value) -> Vec<String>;
+
+/// What `describe` says of each instruction, and the attributes that change how values pass.
+pub fn of(module: &Module, describe: Describe) -> Clues {
+    let mut features = Vec::new();
+    for function in module.functions.values() {
+        features.extend(function.all_instructions().flat_map(|value| describe(function, value)));
+        for parameter in function.signature.parameters.iter().chain([&function.signature.result]) {
+            let attributes = parameter.attributes;
+            features.extend(
+                (attributes.extension != Extension::None).then(|| "extension-attribute".into()),
+            );
+            features.extend(attributes.byval.map(|_| "byval".into()));
+        }
+    }
+    features.iter().map(|name| Sort::Operation.named(name)).collect()
+}
+
+/// For a compiler whose rules say the rest.
+pub fn broad(function: &Function, value: Value) -> Vec<String> {
+    family(function[value].op).into_iter().map(String::from).collect()
+}
+
+/// For a compiler that counts no rules: the operation, with any unusual type, and what feeds it.
+/// A return stands for the function's signature. A wrapper says nothing that this does not.
+pub fn fine(function: &Function, value: Value) -> Vec<String> {
+    let (node, signature) = (&function[value], &function.signature);
+    if function.is_artificial {
+        return Vec::new();
+    } else if node.op == Op::Return {
+        let passed = signature.parameters.iter().chain([&signature.result]);
+        let kind = |ty: Type| if ty.is_aggregate() { Some("aggregate") } else { peculiarity(ty) };
+        return passed.filter_map(|it| Some(format!("{} passed", kind(it.ty)?))).collect();
+    }
+    let (Some(own), Some(kind)) = (name(node.op), family(node.op)) else { return Vec::new() };
+    let types = node.operands.iter().map(|&operand| function[operand].ty).chain([node.ty]);
+    let mut features =
+        Vec::from_iter(types.filter_map(peculiarity).map(|ty| format!("{ty} {kind}")));
+    let source = |&operand: &Value| match function[operand].op {
+        Op::Undef | Op::Poison if !node.ty.is_vector() => Some("undef"),
+        Op::Global(_) => Some("global"),
+        op => family(op).filter(|_| op.is_instruction()),
+    };
+    features.extend(
+        node.operands.iter().filter_map(source).map(|source| format!("{kind} of {source}")),
+    );
+    features.push(own.into());
+    features
+}
+
+fn peculiarity(ty: Type) -> Option<&'static str> {
+    let bits = ty.lane().bits();
+    Some(match ty {
+        Type::Vector(_) if ty.is_scalable() => return None,
+        Type::Vector(_) if bits == 1 => "mask",
+        Type::Vector(_) if !ty.fixed_bits().is_power_of_two() => "odd-vector",
+        Type::Vector(_) => "vector",
+        Type::Int(65..) => "wide",
+        Type::Int(_) if !matches!(bits, 1 | 8 | 16 | 32 | 64) => "odd-width",
+        _ => return None,
+    })
+}
+
+/// An operation's name, unless it is one that any program may be left with.
+fn name(op: Op) -> Option<&'static str> {
+    (!matches!(op, Op::Jump | Op::Return | Op::Unreachable | Op::Freeze)).then(|| spelling(op))
+}
+
+pub fn spelling(op: Op) -> &'static str {
+    match op {
+        Op::Unary(op) => op.into(),
+        Op::Binary(op) => op.into(),
+        Op::Cast(op) => op.into(),
+        Op::Ownership(op) => op.into(),
+        Op::Builtin(builtin) => builtin.into(),
+        Op::Vector(VectorOp::Lanes(op, _)) => op.into(),
+        Op::Vector(VectorOp::Float(op)) => op.into(),
+        Op::Vector(op) => op.into(),
+        op => op.into(),
+    }
+}
+
+/// The same name for operations that a compiler is likely to treat in one place.
+fn family(op: Op) -> Option<&'static str> {
+    use BinaryOp::*;
+    Some(match op {
+        Op::Binary(Add | Sub) => "sum",
+        Op::Binary(And | Or | Xor) => "bitwise",
+        Op::Binary(Shl | LShr | AShr) => "shift",
+        Op::Binary(SMin | SMax | UMin | UMax) => "extremum",
+        Op::Binary(op) if op.is_division() => "division",
+        Op::Binary(op) if op.is_intrinsic() => "overflow",
+        Op::Unary(UnaryOp::Bswap | UnaryOp::BitReverse) => "bit-order",
+        Op::Cast(CastOp::ZExt | CastOp::SExt) => "extension",
+        Op::Load { .. } | Op::Store { .. } => "access",
+        _ => return name(op),
+    })
+}

@@ -1,0 +1,43 @@
+//! The programs of a campaign. Each depends only on its number, the seed, the size and the setup.
+
+use phizz_ir::Program;
+use phizz_programs::generate::{self, Settings};
+
+use crate::Target;
+use crate::case::Case;
+use crate::setup::Setup;
+
+/// An endless series of programs for each target.
+pub struct Series<'a> {
+    pub setup: &'a Setup<'a>,
+    pub seed: u64,
+    /// The mean number of instructions in a program.
+    pub size: u32,
+}
+
+impl Series<'_> {
+    /// No two cases share a symbol.
+    pub fn case(&self, index: u64, target: Target) -> Case {
+        let settings = Settings {
+            size: self.size,
+            prefix: Series::prefix(index),
+            ..self.setup.numbered(index, target).settings(target)
+        };
+        let mut case = generate::from_seed(self.seed, index, &settings);
+        self.setup.override_headers(&mut case.headers, target);
+        case
+    }
+
+    /// Starts the name of each symbol in a case.
+    pub fn prefix(index: u64) -> String {
+        format!("p{index}_")
+    }
+
+    /// The first `count` cases as one module, with the headers of the first.
+    pub fn program(&self, count: u64, target: Target) -> Program {
+        let mut programs = (0..count).map(|index| self.case(index, target).to_program());
+        let mut whole = programs.next().unwrap_or_default();
+        programs.for_each(|program| whole.append(program));
+        whole
+    }
+}

@@ -1,0 +1,40 @@
+//! Tries the reproducers of known bugs, to learn which of them are fixed.
+
+use crate::files::Check;
+use crate::finding::{Folder, KnownBugs, REDUCED, Standing};
+use crate::setup::Setup;
+use crate::source::Source;
+use crate::verdict::Kind;
+use crate::{Error, Target};
+
+/// More than any compiler's rotation has.
+const MOST_VARIANTS: u64 = 32;
+
+/// Tries each whose flags are among those under test.
+pub fn replay_known(known: &mut KnownBugs, setup: &Setup, targets: &[Target]) -> Result<(), Error> {
+    known.try_each(setup.compiler.name(), |folder| replay(folder, setup, targets))
+}
+
+/// A bug in a pass may show on any target, so a tracer's reproducers are tried on their own.
+fn replay(folder: &Folder, setup: &Setup, targets: &[Target]) -> Result<Standing, Error> {
+    let finding = &folder.record.finding;
+    let is_tested = |it: &Target| targets.contains(it) || setup.compiler.tracer().is_some();
+    let target = finding.target.parse().ok().filter(is_tested);
+    let read = |text: &String| Source::of(&finding.file, text.clone().into()).ok();
+    let source = folder.files.get(REDUCED).and_then(read);
+    let (Some(target), Some(source), false) = (target, source, finding.kind == Kind::Refuted)
+    else {
+        return Ok(Standing::Unseen);
+    };
+    let mut variants = (0..MOST_VARIANTS).map(|index| setup.numbered(index, target));
+    let Some(setup) = variants.find(|setup| setup.compiler.flags() == finding.flags) else {
+        return Ok(Standing::Unseen);
+    };
+    let check = Check { setup: &setup, targets: &[target], jobs: 1 };
+    let summary = check.run(&[source], &|_| {})?.summary;
+    Ok(match (summary.findings.len(), summary.programs, summary.skipped) {
+        (1.., ..) => Standing::Present,
+        (0, 1.., 0) => Standing::Fixed,
+        _ => Standing::Unseen,
+    })
+}

@@ -1,0 +1,185 @@
+//! Takes one failure to its minimal program, without slipping to a bug that is known already.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use phizz_ir::{Function, Value};
+use phizz_programs::edit::{random_edit, settle};
+use phizz_programs::wrap::callable;
+
+use crate::blame::{Blame, operations};
+use crate::case::Case;
+use crate::clue::Clues;
+use crate::reduce::{Reducer, SameFailure};
+use crate::series::Series;
+use crate::tester::Tester;
+use crate::verdict::Failure;
+use crate::{Error, Target};
+
+/// The random edits that set a reduction on another path.
+const DETOUR_EDITS: u64 = 40;
+
+/// A failure of a campaign.
+#[derive(Clone)]
+pub struct Sighting {
+    /// The number of its program.
+    pub index: u64,
+    pub target: Target,
+    /// The number of the compiler's variant that it is blamed on.
+    pub variant: u64,
+    pub case: Case,
+    pub failure: Failure,
+    pub blame: Blame,
+    /// Compiling or running it again would end this process.
+    pub is_deadly: bool,
+}
+
+/// A bug in the same class as a sighting.
+pub struct Neighbour {
+    pub key: Clues,
+    pub core: Clues,
+}
+
+/// What a reduction showed.
+pub struct Minimal {
+    pub case: Case,
+    pub failure: Failure,
+    /// Its features are those that the failure had at every stage.
+    pub blame: Blame,
+    /// Whether a reduction ended, in a case that fails.
+    pub is_reduced: bool,
+}
+
+impl Sighting {
+    /// A failure that the usual settings share is theirs, so that its bug is one finding.
+    pub fn new(index: u64, case: Case, mut failure: Failure, tester: &mut Tester) -> Sighting {
+        let (target, mut variant) = (tester.target, index);
+        tester.choose(index);
+        let own = tester.compiler;
+        tester.choose(0);
+        if own.mode(target) != tester.compiler.mode(target)
+            && let Some(shared) = tester.test(&case).failure()
+            && shared.kind == failure.kind
+        {
+            (variant, failure) = (0, shared.clone());
+        }
+        tester.choose(variant);
+        let blame = Blame::new(&case, &failure, tester);
+        Sighting { index, target, variant, case, failure, blame, is_deadly: false }
+    }
+
+    pub fn deadly(index: u64, case: Case, failure: Failure, tester: &Tester) -> Sighting {
+        let blame = Blame::by_symptom(&case, &failure, tester);
+        Sighting {
+            index,
+            target: tester.target,
+            variant: index,
+            case,
+            failure,
+            blame,
+            is_deadly: true,
+        }
+    }
+
+    pub fn unreduced(&self) -> Minimal {
+        let (case, failure) = (self.case.clone(), self.failure.clone());
+        let mut blame = self.blame.clone();
+        blame.features.clear();
+        Minimal { case, failure, blame, is_reduced: false }
+    }
+
+    /// Takes the operations of the known bugs out, if it then still fails and lacks their keys.
+    /// That costs one test, where a reduction costs a hundred.
+    pub fn strip(&mut self, known: &[Neighbour], tester: &mut Tester) -> Result<bool, Error> {
+        let Some(trial) = self.failure.trial else { return Ok(false) };
+        // A tracer's keys are mostly rules, which no instruction has by itself.
+        let is_traced = tester.compiler.tracer().is_some();
+        let describe = if is_traced { operations::broad } else { operations::fine };
+        let needs = known.iter().flat_map(|bug| if is_traced { &bug.core } else { &bug.key });
+        let is_known = |function: &Function, value: Value| {
+            describe(function, value).iter().any(|name| needs.clone().any(|it| it.name == *name))
+        };
+        let avoided = known.iter().map(|bug| bug.key.clone()).collect();
+        let mut judge = SameFailure { avoided, ..self.judge(known, tester) };
+        let case = Case { trials: vec![self.case.trials[trial].clone()], ..self.case.clone() };
+        let stripped = Reducer::new(case, &mut judge).without(is_known)?;
+        let Some(case) = stripped else { return Ok(false) };
+        (self.case, self.failure, self.blame) = (case, judge.failure, judge.blame);
+        Ok(true)
+    }
+
+    /// Reduces the case, and then what the blamed pass got from that.
+    pub fn minimise(
+        &self,
+        known: &[Neighbour],
+        reduces: bool,
+        tester: &mut Tester,
+    ) -> Result<Minimal, Error> {
+        let (mut judge, mut minimal) = (self.judge(known, tester), self.unreduced());
+        if reduces {
+            let mut case = reduce(self.case.clone(), &mut judge)?;
+            minimal.blame = judge.blame.clone();
+            minimal.blame.narrow(&self.blame);
+            if let Some(lowered) = judge.blame.input_of_pass(&case)
+                && judge.accepts_alone(&lowered)
+            {
+                let lowered = reduce(lowered, &mut judge)?;
+                minimal.blame.narrow(&judge.blame);
+                if lowered.module.instruction_count() < case.module.instruction_count() {
+                    let Blame { input, circumstances, .. } = judge.blame.clone();
+                    (case, minimal.blame.input, minimal.blame.circumstances) =
+                        (lowered, input, circumstances);
+                }
+            }
+            let prefix = Series::prefix(self.index);
+            case.rename_symbols(|name| name.strip_prefix(&prefix).unwrap_or(name).into());
+            if let Some(failure) = judge.tester.test(&callable(&case)).failure() {
+                (minimal.case, minimal.failure, minimal.is_reduced) = (case, failure.clone(), true);
+            }
+        }
+        Ok(minimal)
+    }
+
+    /// The same failure after some random edits, from which it may reduce to another program.
+    pub fn detour(&self, number: u64, known: &[Neighbour], tester: &mut Tester) -> Sighting {
+        let (mut judge, mut case) = (self.judge(known, tester), self.case.clone());
+        let steps = case.most_steps();
+        if let Some(trial) = self.failure.trial {
+            let alone = Case { trials: vec![case.trials[trial].clone(); 4], ..case.clone() };
+            case = if judge.accepts_alone(&alone) { alone } else { case };
+        }
+        for edit in 0..DETOUR_EDITS {
+            let mut choice = DefaultHasher::new();
+            (number, edit).hash(&mut choice);
+            let edited = random_edit(&case, choice.finish());
+            if let Some(edited) = edited.and_then(|draft| settle(&draft, 2 * steps + 1000))
+                && !edited.trials.is_empty()
+                && judge.accepts_alone(&edited)
+            {
+                case = edited;
+            }
+        }
+        Sighting { case, failure: judge.failure, blame: judge.blame, ..*self }
+    }
+
+    /// A judge that keeps the failure from slipping to a known bug whose key it lacks.
+    fn judge<'t, 'c>(
+        &self,
+        known: &[Neighbour],
+        tester: &'t mut Tester<'c>,
+    ) -> SameFailure<'t, 'c> {
+        tester.choose(self.variant);
+        let (failure, blame) = (self.failure.clone(), self.blame.clone());
+        let keys = known.iter().map(|bug| &bug.key);
+        let avoided = keys.filter(|key| !key.is_subset(&blame.features)).cloned().collect();
+        SameFailure { tester, failure, blame, avoided }
+    }
+}
+
+/// Within a budget, which is small if each test may take until a time limit.
+fn reduce(case: Case, judge: &mut SameFailure) -> Result<Case, Error> {
+    let (size, trial) = (case.module.instruction_count() as u64, judge.failure.trial);
+    let compiler_hangs = judge.failure.is_compilers_hang();
+    let mut reducer = Reducer::new(case, judge);
+    reducer.budget = if compiler_hangs { 10 * size } else { 100_000 + 200 * size };
+    reducer.run(trial)
+}

@@ -1,0 +1,139 @@
+//! A program together with the inputs on which it is compared, and what each must give.
+
+use phizz_ir::annotation::Promise;
+use phizz_ir::input::Input;
+use phizz_ir::outcome::{Outcome, Scalar};
+use phizz_ir::reference::Interpreter;
+use phizz_ir::vector::GRANULE_BITS;
+use phizz_ir::{DataLayout, FunctionId, Headers, Module, Program, Run, mask};
+
+use crate::{inputs, wrap};
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub headers: Headers,
+    pub module: Module,
+    pub entry: FunctionId,
+    pub trials: Vec<Trial>,
+    /// Inputs for which the reference had no outcome.
+    pub dropped_inputs: u32,
+    /// Static instructions that some trial executes.
+    pub executed_instructions: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trial {
+    pub input: Input,
+    pub expected: Outcome,
+}
+
+/// One function of a module that has several to test.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub function: FunctionId,
+    pub vector_length: Option<u32>,
+    pub trials: Vec<Trial>,
+    pub dropped_inputs: u32,
+}
+
+impl Case {
+    pub fn new(headers: Headers, module: Module, entry: Entry) -> Case {
+        let Entry { function: entry, vector_length, trials, dropped_inputs } = entry;
+        let headers = Headers { vector_length, ..headers };
+        Case { headers, module, entry, trials, dropped_inputs, executed_instructions: 0 }
+    }
+
+    /// Turns to another function of the module.
+    pub fn enter(&mut self, entry: Entry) {
+        *self =
+            Case::new(std::mem::take(&mut self.headers), std::mem::take(&mut self.module), entry);
+    }
+
+    /// A function of a program with all that it needs, on the inputs of its `run` lines, or else on
+    /// some that are found for it. `None` if its signature is too large to call, or has a reference.
+    pub fn of(program: &Program, function: FunctionId, layout: DataLayout) -> Option<Case> {
+        let (mut module, entry) = program.module.extract(function);
+        module.assume_layout(layout);
+        wrap::obstacle(&module, entry).is_none().then_some(())?;
+        let runs = Vec::from_iter(program.runs.iter().filter(|run| run.function == function));
+        let stated =
+            runs.first().and_then(|run| run.vector_length).or(program.headers.vector_length);
+        let vector_length = stated.or_else(|| least_vector_length(&module));
+        let mut interpreter = Interpreter::new(&module).with_vector_length(vector_length);
+        let trial = |run: &&Run| {
+            let (input, outcome) = inputs::run_aligned(&mut interpreter, entry, &run.input);
+            Some(Trial { input, expected: outcome.ok()? })
+        };
+        let trials = match runs.is_empty() {
+            true => inputs::search(&mut interpreter, entry, u64::MAX).trials,
+            false => runs.iter().filter_map(trial).collect(),
+        };
+        let dropped_inputs = runs.len().saturating_sub(trials.len()) as u32;
+        let entry = Entry { function: entry, vector_length, trials, dropped_inputs };
+        Some(Case::new(program.headers.clone(), module, entry))
+    }
+
+    /// What its longest trial takes in the reference.
+    pub fn most_steps(&self) -> u64 {
+        self.trials.iter().map(|trial| trial.expected.steps).max().unwrap_or(0)
+    }
+
+    pub fn rename_symbols(&mut self, rename: impl Fn(&str) -> String) {
+        let functions = self.module.functions.values_mut().map(|function| &mut function.name);
+        let globals = self.module.globals.values_mut().map(|global| &mut global.name);
+        functions.chain(globals).for_each(|name| *name = rename(name));
+    }
+
+    /// A copy that shares no symbol with the others in a batch.
+    pub fn numbered(&self, index: usize) -> Case {
+        let mut case = self.clone();
+        case.rename_symbols(|name| format!("c{index}.{name}"));
+        case
+    }
+
+    /// The case with a `run` line for each trial, which states the result if it is fully defined.
+    pub fn to_program(&self) -> Program {
+        let result = self.module.functions[self.entry].signature.result.ty;
+        let scalars = self.module.types.scalars(result);
+        let run = |trial: &Trial| {
+            let types = scalars.iter().cycle();
+            let expected = types.zip(&trial.expected.result).map(|(ty, scalar)| match *scalar {
+                Scalar::Bits { bits, defined } if defined == mask(ty.bits()) => Some(bits),
+                _ => None,
+            });
+            let expected = expected.collect::<Option<Vec<_>>>().filter(|bits| !bits.is_empty());
+            Run {
+                function: self.entry,
+                input: trial.input.clone(),
+                expected,
+                vector_length: None,
+                line: 0,
+            }
+        };
+        Program {
+            headers: self.headers.clone(),
+            module: self.module.clone(),
+            runs: self.trials.iter().map(run).collect(),
+        }
+    }
+}
+
+/// One module of all the cases in a batch that is not empty.
+pub fn link(batch: &[Case]) -> Module {
+    let program = |case: &Case| Program { module: case.module.clone(), ..Program::default() };
+    let mut whole = program(&batch[0]);
+    batch[1..].iter().for_each(|case| whole.append(program(case)));
+    whole.module
+}
+
+/// The least vector length that every function's `vscale_range` allows, if any has one.
+pub fn least_vector_length(module: &Module) -> Option<u32> {
+    let promises = module.functions.values().flat_map(|function| function.annotations.promises());
+    let least = promises.filter_map(|it| {
+        if let Promise::VectorScale { least, .. } = *it.1 { Some(least) } else { None }
+    });
+    least
+        .max()
+        .map(|scale| scale.saturating_mul(GRANULE_BITS))
+        .filter(|&it| phizz_ir::vector::is_vector_length(it))
+}

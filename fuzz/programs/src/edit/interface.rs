@@ -1,0 +1,256 @@
+//! Edits of signatures, and of the calls and inputs that must follow them.
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use phizz_ir::input::{Argument, Buffer, BufferId, BufferPointer, Input};
+use phizz_ir::vector::GRANULE_BITS;
+use phizz_ir::{
+    CastOp, Function, FunctionId, Module, Node, Op, Parameter, Type, Value, mask, sign_extend,
+};
+use rustc_hash::FxHashMap;
+
+use super::apply::{Editor, constant};
+use super::profile::Lanes;
+use super::{control, tidy};
+use crate::case::{Case, Trial};
+
+/// A parameter that is yet to be added.
+pub struct Added {
+    pub function: FunctionId,
+    pub stand_in: Value,
+    /// Its lanes in each trial. The last serves for the rest, and for calls.
+    pub held: Vec<Lanes>,
+}
+
+fn for_each_call(
+    module: &mut Module,
+    callee: FunctionId,
+    mut visit: impl FnMut(&mut Function, Value),
+) {
+    for function in module.functions.values_mut() {
+        let calls =
+            function.all_instructions().filter(|&value| function[value].op == Op::Call(callee));
+        Vec::from_iter(calls).into_iter().for_each(|call| visit(function, call));
+    }
+}
+
+/// Adds the new parameters that are used, and drops those that were asked to go.
+pub fn change_parameters(editor: &mut Editor) {
+    let Editor { case, added, dropped, .. } = editor;
+    for id in case.module.functions.keys() {
+        let function = &mut case.module.functions[id];
+        let is_kept =
+            Vec::from_iter(function.parameters().map(|value| !dropped.contains(&(id, value))));
+        let mut added = Vec::from_iter(added.iter().filter(|added| added.function == id));
+        if added.is_empty() && !is_kept.contains(&false) {
+            continue;
+        }
+        let is_used = tidy::needed(function, |_| true);
+        added.retain(|added| is_used[added.stand_in]);
+        let types = Vec::from_iter(added.iter().map(|added| function[added.stand_in].ty));
+
+        let position = |index: u32| {
+            let earlier = &is_kept[..index as usize];
+            is_kept[index as usize]
+                .then(|| earlier.iter().filter(|&&is_kept| is_kept).count() as u32)
+        };
+        function.annotations.renumber(position);
+        let mut signature = function.signature.clone();
+        signature.parameters = kept(signature.parameters, &is_kept);
+        signature.parameters.extend(types.iter().copied().map(Parameter::from));
+        let old = function.replace_signature(signature);
+        let mut renamed =
+            FxHashMap::from_iter(old.iter().map(|&old| (old, function.zero(function[old].ty))));
+        let sources = kept::<Vec<_>, _>(old, &is_kept)
+            .into_iter()
+            .chain(added.iter().map(|added| added.stand_in));
+        rename_parameters(function, sources, &mut renamed);
+
+        for_each_call(&mut case.module, id, |caller, call| {
+            caller[call].operands = kept(caller[call].operands.clone(), &is_kept);
+            caller[call].annotations.renumber(position);
+            for (added, &ty) in added.iter().zip(&types) {
+                let argument = constant(caller, ty, added.held.last().map_or(0, |lanes| lanes[0]));
+                caller[call].operands.push(argument);
+            }
+        });
+        for (index, Trial { input, .. }) in
+            case.trials.iter_mut().enumerate().filter(|_| id == case.entry)
+        {
+            input.arguments = kept(std::mem::take(&mut input.arguments), &is_kept);
+            for (added, &ty) in added.iter().zip(&types) {
+                let lanes = added.held.get(index).or(added.held.last());
+                let argument = argument(ty, lanes.map_or(&[0], |lanes| lanes), input);
+                input.arguments.push(argument);
+            }
+        }
+    }
+}
+
+/// Has the users of each source use the parameter in its place.
+fn rename_parameters(
+    function: &mut Function,
+    sources: impl Iterator<Item = Value>,
+    renamed: &mut FxHashMap<Value, Value>,
+) {
+    for (old, new) in sources.zip(function.parameters()) {
+        renamed.insert(old, new);
+        if let Some(name) = function.value_names.remove(&old) {
+            function.value_names.insert(new, name);
+        }
+    }
+    tidy::replace(function, renamed);
+}
+
+fn kept<C: FromIterator<T>, T>(items: impl IntoIterator<Item = T>, is_kept: &[bool]) -> C {
+    items.into_iter().zip(is_kept).filter(|pair| *pair.1).map(|pair| pair.0).collect()
+}
+
+/// A number or a vector with these lanes, or a pointer to varied bytes.
+fn argument(ty: Type, lanes: &[u128], input: &mut Input) -> Argument {
+    let scalar = |&bits: &u128| Argument::Scalar(bits & mask(ty.lane().bits()));
+    match ty {
+        Type::Ptr => {
+            let varied =
+                |index: u128| index.wrapping_mul(0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835) >> 7;
+            let bytes = (2..258).map(|index| varied(index) as u8).collect();
+            let buffer = input.buffers.push(Buffer::new(bytes));
+            Argument::Pointer(BufferPointer { buffer, offset: 0 })
+        }
+        Type::Vector(_) => {
+            let count = ty.fixed_lanes().unwrap_or(lanes.len());
+            Argument::Members(lanes.iter().cycle().take(count).map(scalar).collect())
+        }
+        _ => scalar(&lanes[0]),
+    }
+}
+
+pub fn shorten_vectors(case: &mut Case) {
+    case.headers.vector_length = Some(GRANULE_BITS);
+    let parameters = &case.module.functions[case.entry].signature.parameters;
+    for Trial { input, .. } in &mut case.trials {
+        for (argument, parameter) in input.arguments.iter_mut().zip(parameters) {
+            if let (Argument::Members(lanes), Type::Vector(shape)) = (argument, parameter.ty) {
+                lanes.truncate(shape.count.into());
+            }
+        }
+    }
+}
+
+pub fn drop_result(case: &mut Case, id: FunctionId) {
+    let function = &mut case.module.functions[id];
+    function.signature.result = Type::Void.into();
+    control::set_returns(function, &[]);
+    for_each_call(&mut case.module, id, |caller, call| {
+        let zero = caller.zero(caller[call].ty);
+        tidy::replace(caller, &FxHashMap::from_iter([(call, zero)]));
+        caller[call].ty = Type::Void;
+    });
+}
+
+/// Constants keep their sign. A cast between what are now equal types becomes a `freeze`.
+pub fn retype(case: &mut Case, from: Type, to: Type) {
+    let convert = |bits: u128| sign_extend(bits, from.bits()) as u128 & mask(to.bits());
+    for Trial { input, .. } in &mut case.trials {
+        let parameters = &case.module.functions[case.entry].signature.parameters;
+        for (argument, parameter) in input.arguments.iter_mut().zip(parameters) {
+            if let (Argument::Scalar(bits), true) = (argument, parameter.ty == from) {
+                *bits = convert(*bits);
+            }
+        }
+    }
+    for function in case.module.functions.values_mut() {
+        // Their text names types.
+        function.drop_hints();
+        let mut signature = function.signature.clone();
+        let parameters = signature.parameters.iter_mut().chain([&mut signature.result]);
+        parameters.filter(|parameter| parameter.ty == from).for_each(|parameter| parameter.ty = to);
+        let old = function.replace_signature(signature);
+        let mut renamed = FxHashMap::default();
+        for value in (0..function.value_capacity()).map(Value::new) {
+            match function[value] {
+                Node { ty, .. } if ty != from => {}
+                Node { op: Op::Constant(bits), .. } => {
+                    _ = renamed.insert(value, function.integer(to, convert(bits)))
+                }
+                Node { op, .. } if op.is_constant() => {
+                    _ = renamed.insert(value, function.constant(op, to))
+                }
+                _ => function[value].ty = to,
+            }
+        }
+        rename_parameters(function, old.into_iter(), &mut renamed);
+        for value in Vec::from_iter(function.all_instructions()) {
+            let node = &function[value];
+            let Op::Cast(cast @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt)) = node.op else {
+                continue;
+            };
+            let op = match function[node.operands[0]].ty.bits().cmp(&node.ty.bits()) {
+                _ if !node.ty.is_int() => continue,
+                std::cmp::Ordering::Equal => Op::Freeze,
+                std::cmp::Ordering::Greater => Op::Cast(CastOp::Trunc),
+                std::cmp::Ordering::Less if cast == CastOp::Trunc => Op::Cast(CastOp::ZExt),
+                std::cmp::Ordering::Less => continue,
+            };
+            function[value].flags &= op.allowed_flags();
+            function[value].op = op;
+        }
+    }
+}
+
+/// Changes one trial's input, and its repeats with it.
+pub fn edit_input(trials: &mut [Trial], trial: usize, edit: impl Fn(&mut Input)) {
+    let original = trials[trial].input.clone();
+    trials
+        .iter_mut()
+        .filter(|trial| trial.input == original)
+        .for_each(|trial| edit(&mut trial.input));
+}
+
+fn pointers_in<'a>(arguments: &'a mut [Argument], found: &mut Vec<&'a mut BufferPointer>) {
+    for argument in arguments {
+        match argument {
+            Argument::Scalar(_) | Argument::Poison => {}
+            Argument::Pointer(pointer) => found.push(pointer),
+            Argument::Members(members) => pointers_in(members, found),
+        }
+    }
+}
+
+/// Shortens a buffer, but leaves every pointer into it in bounds.
+pub fn cut_buffer(input: &mut Input, id: BufferId, length: usize) {
+    let mut pointers = Vec::new();
+    pointers_in(&mut input.arguments, &mut pointers);
+    let held = input.buffers.values().flat_map(|buffer| &buffer.pointers).map(|held| held.1);
+    let into = pointers
+        .into_iter()
+        .map(|pointer| *pointer)
+        .chain(held)
+        .filter(|pointer| pointer.buffer == id);
+    let length = into.map(|pointer| pointer.offset as usize).fold(length, usize::max);
+    if let Some(buffer) = input.buffers.get_mut(id) {
+        buffer.bytes.truncate(length);
+        buffer.pointers.retain(|&(offset, _)| offset as usize + 8 <= length);
+    }
+}
+
+/// Numbers the buffers in the order in which they are reached, and drops the others.
+pub fn drop_unused_buffers(case: &mut Case) {
+    for Trial { input, .. } in &mut case.trials {
+        let mut old = std::mem::take(&mut input.buffers);
+        let (mut renamed, mut order) =
+            (SecondaryMap::new(), PrimaryMap::<BufferId, BufferId>::new());
+        let mut rename = |pointer: &mut BufferPointer, order: &mut PrimaryMap<_, _>| {
+            pointer.buffer = *Option::get_or_insert_with(&mut renamed[pointer.buffer], || {
+                order.push(pointer.buffer)
+            });
+        };
+        let mut pointers = Vec::new();
+        pointers_in(&mut input.arguments, &mut pointers);
+        pointers.into_iter().for_each(|pointer| rename(pointer, &mut order));
+        while let Some(&next) = order.get(input.buffers.next_key()) {
+            let mut buffer = std::mem::take(&mut old[next]);
+            buffer.pointers.iter_mut().for_each(|(_, pointer)| rename(pointer, &mut order));
+            input.buffers.push(buffer);
+        }
+    }
+}

@@ -1,0 +1,396 @@
+//! The reducer's steps: which edits are tried, and in what order.
+
+use phizz_ir::annotation::{Annotation, Slot};
+use phizz_ir::input::Argument;
+use phizz_ir::vector::GRANULE_BITS;
+use phizz_ir::{Attributes, BinaryOp, Builtin, Constant, Function, FunctionId, Op, Type, Value};
+
+use super::apply::{Change, Edit};
+use super::profile::Profile;
+use super::tidy;
+use crate::case::Case;
+
+pub struct Step {
+    /// The edits for a case in a given round.
+    pub edits: fn(&Case, u64) -> Vec<Edit>,
+    /// Whether several are worth trying at once. Otherwise they are alternatives.
+    pub is_grouped: bool,
+}
+
+const fn grouped(edits: fn(&Case, u64) -> Vec<Edit>) -> Step {
+    Step { edits, is_grouped: true }
+}
+
+const fn single(edits: fn(&Case, u64) -> Vec<Edit>) -> Step {
+    Step { edits, is_grouped: false }
+}
+
+/// Steps that remove instructions.
+pub const STRUCTURE: &[Step] = &[
+    single(shortest_vectors),
+    grouped(effects),
+    grouped(annotations),
+    grouped(taken_branches),
+    grouped(results),
+    grouped(values_to_parameters),
+    single(inlined_calls),
+    grouped(jumps),
+    single(early_returns),
+    grouped(forwarded_operands::<0>),
+    grouped(forwarded_operands::<1>),
+    grouped(values_to_constants),
+    grouped(unused_parameters),
+    single(other_branches),
+    single(fewer_registers),
+];
+
+/// Steps that make what is left plainer.
+pub const DETAIL: &[Step] = &[
+    grouped(forwarded_operands::<2>),
+    grouped(owners),
+    grouped(cases),
+    grouped(flags_and_attributes),
+    grouped(plain_operations),
+    grouped(constants_to_parameters),
+    single(shared_parameters),
+    single(types),
+    grouped(small_numbers::<0>),
+    grouped(small_numbers::<1>),
+    single(short_buffers),
+    single(|_, _| vec![Edit::Registers(None)]),
+];
+
+pub const TRIALS: Step = grouped(|case, _| {
+    case.trials.iter().rev().map(|trial| Edit::DropTrial(trial.input.clone())).collect()
+});
+
+/// The changes that `list` gives for each instruction, from the last to the first.
+fn at_each<I: IntoIterator<Item = Change>>(
+    case: &Case,
+    list: impl Fn(FunctionId, &Function, Value) -> I,
+) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (id, function) in &case.module.functions {
+        for value in Vec::from_iter(function.all_instructions()).into_iter().rev() {
+            edits.extend(
+                list(id, function, value).into_iter().map(|change| Edit::At(id, value, change)),
+            );
+        }
+    }
+    edits
+}
+
+/// Stores and the like, and whatever no effect depends on.
+fn effects(case: &Case, _: u64) -> Vec<Edit> {
+    let functions = case.module.functions.values();
+    let used = Vec::from_iter(functions.map(|function| {
+        let needed = tidy::needed(function, |value| tidy::has_effect(&function[value]));
+        let mut used = cranelift_entity::SecondaryMap::<Value, bool>::new();
+        let users = function.all_instructions().filter(|&value| needed[value]);
+        users.flat_map(|user| &function[user].operands).for_each(|&operand| used[operand] = true);
+        used
+    }));
+    at_each(case, |id, function, value| {
+        (!used[id.as_u32() as usize][value] && !function[value].op.is_terminator())
+            .then_some(Change::Erase)
+    })
+}
+
+pub fn stores(case: &Case) -> Vec<Edit> {
+    at_each(case, |_, function, value| {
+        matches!(function[value].op, Op::Store { .. }).then_some(Change::Erase)
+    })
+}
+
+/// Objects and references, with all that is done to them.
+fn owners(case: &Case, _: u64) -> Vec<Edit> {
+    at_each(case, |_, function, value| {
+        let node = &function[value];
+        let is_owner =
+            matches!(node.op, Op::Alloca { .. }) || !case.module.types.is_trivial(node.ty);
+        is_owner.then_some(Change::Erase)
+    })
+}
+
+fn taken_branches(case: &Case, round: u64) -> Vec<Edit> {
+    // The last way is the one that leaves a loop.
+    let profile = Profile::new(case, if round % 2 == 1 { 2 } else { 1 });
+    at_each(case, |id, function, value| {
+        let node = &function[value];
+        let selector =
+            *node.operands.first().filter(|_| matches!(node.op, Op::Branch | Op::Switch))?;
+        let bits = function.constant_bits(selector).or(profile.any_bits(id, selector));
+        let is_taken = |&case: &Value| bits.is_some() && function.constant_bits(case) == bits;
+        let index = match node.op {
+            Op::Branch => usize::from(bits != Some(1)),
+            _ => node.operands.iter().rposition(is_taken).unwrap_or(0),
+        };
+        Some(Change::Jump(node.blocks[index]))
+    })
+}
+
+fn other_branches(case: &Case, _: u64) -> Vec<Edit> {
+    at_each(case, |_, function, value| {
+        let node = &function[value];
+        let is_choice = matches!(node.op, Op::Branch | Op::Switch);
+        Vec::from_iter(node.blocks.iter().filter(|_| is_choice).take(4).copied().map(Change::Jump))
+    })
+}
+
+fn cases(case: &Case, _: u64) -> Vec<Edit> {
+    at_each(case, |_, function, value| {
+        let node = &function[value];
+        Vec::from_iter(
+            node.operands
+                .iter()
+                .skip(1)
+                .filter(|_| node.op == Op::Switch)
+                .copied()
+                .map(Change::DropCase),
+        )
+    })
+}
+
+fn jumps(case: &Case, _: u64) -> Vec<Edit> {
+    at_each(case, |_, function, value| (function[value].op == Op::Jump).then_some(Change::Join))
+}
+
+fn results(case: &Case, _: u64) -> Vec<Edit> {
+    let functions = case.module.functions.iter();
+    functions
+        .filter(|(_, function)| function.signature.result.ty != Type::Void)
+        .map(|(id, _)| Edit::NoResult(id))
+        .collect()
+}
+
+/// Whether an input can hold a value of this type, or an outcome show one, as it is.
+fn is_plain(ty: Type) -> bool {
+    matches!(ty, Type::Int(_) | Type::Ptr | Type::Vector(_))
+}
+
+/// A parameter keeps the value that the instruction had, and keeps it from the compiler.
+pub fn values_to_parameters(case: &Case, round: u64) -> Vec<Edit> {
+    let profile = Profile::new(case, round);
+    at_each(case, |id, function, value| {
+        let ty = function[value].ty;
+        let fits = ty.is_int() || id == case.entry && is_plain(ty);
+        let held = profile.lanes(id, value).map(|lanes| lanes.cloned().unwrap_or([1].into()));
+        fits.then(|| Change::Parameter(held.collect()))
+    })
+}
+
+fn values_to_constants(case: &Case, round: u64) -> Vec<Edit> {
+    let profile = Profile::new(case, round);
+    at_each(case, |id, function, value| {
+        (function[value].ty != Type::Void)
+            .then(|| Change::Constant(profile.any_bits(id, value).unwrap_or(0)))
+    })
+}
+
+/// Replaces an instruction with the `N`th of its operands that have its type.
+fn forwarded_operands<const N: usize>(case: &Case, _: u64) -> Vec<Edit> {
+    at_each(case, |_, function, value| {
+        let fits =
+            |&operand: &Value| function[operand].ty == function[value].ty && operand != value;
+        function[value].operands.iter().copied().filter(fits).nth(N).map(Change::Forward)
+    })
+}
+
+/// The earliest value comes first: if it is wrong already, all after it can go.
+fn early_returns(case: &Case, _: u64) -> Vec<Edit> {
+    let mut edits = at_each(case, |id, function, value| {
+        (id == case.entry && is_plain(function[value].ty)).then_some(Change::Return)
+    });
+    edits.reverse();
+    edits
+}
+
+/// Only a function's one call, so that the program does not grow.
+fn inlined_calls(case: &Case, _: u64) -> Vec<Edit> {
+    let mut calls = cranelift_entity::SecondaryMap::<FunctionId, u32>::new();
+    calls[case.entry] = 1;
+    for function in case.module.functions.values() {
+        for value in function.all_instructions() {
+            if let Op::Call(callee) = function[value].op {
+                calls[callee] += 1;
+            }
+        }
+    }
+    at_each(case, |_, function, value| {
+        matches!(function[value].op, Op::Call(callee) if calls[callee] == 1)
+            .then_some(Change::Inline)
+    })
+}
+
+fn unused_parameters(case: &Case, _: u64) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (id, function) in &case.module.functions {
+        let is_used = tidy::needed(function, |_| true);
+        let unused = function.parameters().filter(|&parameter| !is_used[parameter]);
+        edits.extend(unused.map(|parameter| Edit::At(id, parameter, Change::DropParameter)));
+    }
+    edits
+}
+
+/// Lets the first parameter of a type stand for a later one.
+fn shared_parameters(case: &Case, _: u64) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (id, function) in &case.module.functions {
+        for (index, parameter) in function.parameters().enumerate() {
+            let first = function
+                .parameters()
+                .take(index)
+                .find(|&other| function[other].ty == function[parameter].ty);
+            edits.extend(first.map(|first| Edit::At(id, parameter, Change::Forward(first))));
+        }
+    }
+    edits
+}
+
+fn shortest_vectors(case: &Case, _: u64) -> Vec<Edit> {
+    let is_longer = case.headers.vector_length.is_some_and(|bits| bits > GRANULE_BITS);
+    Vec::from_iter(is_longer.then_some(Edit::ShortestVectors))
+}
+
+/// Fewer registers take fewer instructions to run out.
+fn fewer_registers(case: &Case, _: u64) -> Vec<Edit> {
+    const FEWEST: u32 = 4;
+    let limit = case.headers.registers.filter(|&limit| limit > FEWEST);
+    let limits = limit.into_iter().flat_map(|limit| [limit - 1, FEWEST]);
+    limits.map(|limit| Edit::Registers(Some(limit))).collect()
+}
+
+/// A hint's text goes only with the hint, and what a file implies only with its cause.
+fn annotations(case: &Case, _: u64) -> Vec<Edit> {
+    let module = &case.module;
+    let is_written = |it: &&Annotation| it.slot != Slot::Implied;
+    let mut edits = Vec::from_iter(module.preamble.flags.iter().cloned().map(Edit::NoModuleFlag));
+    for (id, global) in &module.globals {
+        let all = global.annotations.iter().filter(is_written);
+        edits.extend(all.map(|it| Edit::NoGlobalAnnotation(id, it.clone())));
+    }
+    for (id, function) in &module.functions {
+        let own = function.annotations.iter().filter(is_written);
+        edits.extend(own.map(|it| Edit::NoAnnotation(id, None, it.clone())));
+        for value in function.all_instructions() {
+            let is_hint = function[value].op == Op::Builtin(Builtin::Hint);
+            let all = function[value].annotations.iter().filter(is_written);
+            let loose = all.filter(|it| !is_hint || it.slot == Slot::Metadata);
+            edits.extend(loose.map(|it| Edit::NoAnnotation(id, Some(value), it.clone())));
+        }
+    }
+    edits
+}
+
+fn flags_and_attributes(case: &Case, _: u64) -> Vec<Edit> {
+    let mut edits = at_each(case, |_, function, value| {
+        (!function[value].flags.is_empty()).then_some(Change::NoFlags)
+    });
+    for (id, function) in &case.module.functions {
+        let signature = &function.signature;
+        let places = (0..).map(Some).zip(&signature.parameters).chain([(None, &signature.result)]);
+        let marked = places.filter(|(_, parameter)| parameter.attributes != Attributes::default());
+        edits.extend(marked.map(|(index, _)| Edit::NoAttributes(id, index)));
+    }
+    edits
+}
+
+/// What is left as it was then matters to the failure.
+fn plain_operations(case: &Case, _: u64) -> Vec<Edit> {
+    at_each(case, |_, function, value| {
+        let node = &function[value];
+        let mut alike =
+            node.operands.iter().copied().filter(|&operand| function[operand].ty == node.ty);
+        let is_candidate =
+            node.ty.is_int() && !matches!(node.op, Op::Phi | Op::Binary(BinaryOp::Xor));
+        alike
+            .next()
+            .zip(alike.next())
+            .filter(|_| is_candidate)
+            .map(|(left, right)| Change::Plain(left, right))
+    })
+}
+
+/// The index and bits of each integer constant that an instruction could do without.
+fn constant_operands(function: &Function, value: Value) -> impl Iterator<Item = (usize, u128)> {
+    let node = &function[value];
+    let operands =
+        node.operands.iter().enumerate().filter(|&(_, &operand)| function[operand].ty.is_int());
+    let operands = operands.filter(|&(index, _)| node.op != Op::Switch || index == 0);
+    operands.filter_map(|(index, &operand)| Some((index, function.constant_bits(operand)?)))
+}
+
+fn constants_to_parameters(case: &Case, _: u64) -> Vec<Edit> {
+    at_each(case, |id, function, value| {
+        let is_computed = !matches!(function[value].op, Op::Call(_) | Op::Return | Op::Phi);
+        let constants =
+            constant_operands(function, value).filter(|_| id == case.entry && is_computed);
+        Vec::from_iter(constants.map(|(index, _)| Change::OperandParameter(index)))
+    })
+}
+
+/// An integer type becomes one of a few usual ones.
+fn types(case: &Case, _: u64) -> Vec<Edit> {
+    const USUAL: [Type; 4] = [Type::I32, Type::I64, Type::I8, Type::I16];
+    let mut edits = Vec::new();
+    let mut found = vec![Type::BOOL];
+    for function in case.module.functions.values() {
+        for ty in
+            function.parameters().chain(function.all_instructions()).map(|value| function[value].ty)
+        {
+            if ty.is_int() && !found.contains(&ty) {
+                found.push(ty);
+                edits.extend(
+                    USUAL
+                        .iter()
+                        .take_while(|&&usual| usual != ty)
+                        .map(|&usual| Edit::Retype(ty, usual)),
+                );
+            }
+        }
+    }
+    edits
+}
+
+/// The trials that differ from the one before.
+fn distinct_trials(case: &Case) -> impl Iterator<Item = (usize, &phizz_ir::input::Input)> {
+    let inputs = case.trials.iter().map(|trial| &trial.input).enumerate();
+    inputs.filter(|&(index, input)| index == 0 || case.trials[index - 1].input != *input)
+}
+
+/// Makes constants, arguments and memory `N`.
+fn small_numbers<const N: u128>(case: &Case, _: u64) -> Vec<Edit> {
+    let mut edits = at_each(case, |_, function, value| {
+        let larger = constant_operands(function, value).filter(|&(_, bits)| bits > N);
+        Vec::from_iter(larger.map(|(index, _)| Change::OperandConstant(index, N)))
+    });
+    for (trial, input) in distinct_trials(case) {
+        for (index, argument) in input.arguments.iter().enumerate() {
+            if matches!(*argument, Argument::Scalar(bits) if bits > N) {
+                edits.push(Edit::Argument { trial, index, bits: N });
+            }
+        }
+        let filled = input
+            .buffers
+            .iter()
+            .filter(|(_, buffer)| N == 0 && buffer.bytes.iter().any(|&byte| byte != 0));
+        edits.extend(filled.map(|(buffer, _)| Edit::ZeroBuffer { trial, buffer }));
+    }
+    let filled =
+        case.module.globals.iter().filter(|(_, data)| N == 0 && data.initialiser != Constant::Zero);
+    edits.extend(filled.map(|(global, _)| Edit::ZeroGlobal(global)));
+    edits
+}
+
+fn short_buffers(case: &Case, _: u64) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (trial, input) in distinct_trials(case) {
+        for (buffer, data) in &input.buffers {
+            let lengths = (0..usize::BITS)
+                .map(|power| 1 << power)
+                .take_while(|&length| length < data.bytes.len());
+            edits.extend(lengths.map(|length| Edit::CutBuffer { trial, buffer, length }));
+        }
+    }
+    edits
+}

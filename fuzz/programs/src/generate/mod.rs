@@ -1,0 +1,190 @@
+//! Turns any bytes into a valid program that ends, with inputs on which it is defined.
+//!
+//! A program is written in one pass, statement by statement. What depends on run-time values is
+//! left open: which flags hold, which guards are needed, the constants that make branches go both
+//! ways. The inputs then run once, and that run both settles those and gives the expected outcomes.
+
+mod aggregates;
+mod body;
+mod calls;
+mod choices;
+mod constants;
+mod control;
+mod expressions;
+mod extensions;
+mod fixed;
+mod idioms;
+mod inputs;
+mod loops;
+mod memory;
+mod ownership;
+mod paths;
+mod places;
+mod poison;
+mod samples;
+mod settle;
+mod swarm;
+mod variables;
+mod vectors;
+mod wave;
+
+use std::ops::RangeInclusive;
+
+use arbitrary::Unstructured;
+use phizz_ir::reference::Interpreter;
+use phizz_ir::{DataLayout, Function, FunctionId, Headers, Module, Signature, Type};
+use phizz_platform::Target;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, SeedableRng};
+
+use self::body::{Body, Context, Generator};
+use self::calls::Callee;
+use self::choices::Choices;
+use self::inputs::Inputs;
+pub use self::swarm::Features;
+use self::swarm::Swarm;
+use crate::case::{Case, Trial};
+
+/// The number of inputs that a program is compared on.
+pub const TRIALS: usize = 16;
+
+/// More than a program ever reads for each instruction of the mean size.
+const BYTES_PER_INSTRUCTION: usize = 40;
+
+/// What the compiler under test can take, and how large programs should be.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Settings {
+    pub target: Target,
+    /// The mean number of instructions in a program.
+    pub size: u32,
+    /// The widest integer, from 64 to 128 bits.
+    pub widest_integer: u8,
+    pub layout: DataLayout,
+    /// The values that the `registers` header may take.
+    pub registers: Option<RangeInclusive<u32>>,
+    /// Starts every symbol's name.
+    pub prefix: String,
+    pub features: Features,
+    /// Whether some programs work on fixed vectors.
+    pub fixed_vectors: bool,
+    /// Whether the length of scalable vectors must be a power of two.
+    pub power_of_two_vectors: bool,
+    /// The one length, in bits, that they have instead.
+    pub vector_length: Option<u32>,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            target: Target::X86_64,
+            size: 100,
+            widest_integer: 64,
+            layout: DataLayout::default(),
+            registers: None,
+            prefix: String::new(),
+            features: Features::all() - Features::OWNERSHIP,
+            fixed_vectors: false,
+            power_of_two_vectors: false,
+            vector_length: None,
+        }
+    }
+}
+
+impl Settings {
+    /// How many inputs a program gets for each choice of its `inreg` arguments.
+    fn groups(&self) -> &'static [usize] {
+        if self.target.is_wave() { &wave::WAVES } else { &[TRIALS] }
+    }
+}
+
+/// The program that these bytes stand for. It stops growing where they run out.
+pub fn generate(entropy: &mut Unstructured, settings: &Settings) -> Case {
+    let mut choices = Choices::new(entropy.bytes(entropy.len()).unwrap_or_default(), 0);
+    let input_seed = choices.word();
+    let registers = settings.registers.as_ref().map(|range| {
+        let [first, second] = [(); 2].map(|()| choices.between(*range.start(), *range.end()));
+        choices.pick(&[first, first.min(second), first.min(second), *range.end()])
+    });
+    let size = choices.between(settings.size / 2, settings.size.saturating_add(settings.size / 2));
+    let context =
+        Context { end: size, first_value: 0, depth: 0, repeats: 1, visits: TRIALS as u32 };
+    let mut generator = Generator::new(choices, settings, context);
+    let mut entry = generator.declare(size, true);
+    generator.define(&mut entry, context);
+    let vector_length = generator.swarm.vectors.map(|mix| mix.length);
+    Case {
+        headers: Headers { registers, vector_length, ..Headers::default() },
+        ..generator.settle(&entry, input_seed)
+    }
+}
+
+/// Program number `index` of a campaign. It is the same on every machine.
+pub fn from_seed(seed: u64, index: u64, settings: &Settings) -> Case {
+    let stream = Xoshiro256PlusPlus::seed_from_u64(seed).next_u64().wrapping_add(index);
+    let mut bytes = vec![0; 1024 + BYTES_PER_INSTRUCTION * settings.size as usize];
+    Xoshiro256PlusPlus::seed_from_u64(stream).fill_bytes(&mut bytes);
+    generate(&mut Unstructured::new(&bytes), settings)
+}
+
+impl<'a> Generator<'a> {
+    fn new(mut choices: Choices<'a>, settings: &'a Settings, context: Context) -> Generator<'a> {
+        let mut module = Module::default();
+        module.types.set_layout(settings.layout.clone());
+        let outside = Function::new("", Signature::new(&[], Type::Void));
+        Generator {
+            swarm: Swarm::new(&mut choices, settings),
+            choices,
+            settings,
+            constants: Default::default(),
+            module,
+            plan: Default::default(),
+            globals: Vec::new(),
+            counted: Vec::new(),
+            sink: None,
+            callees: Vec::new(),
+            emitted: 0,
+            body: Body::new(FunctionId::from_u32(0), outside, context),
+        }
+    }
+
+    /// Runs inputs, and edits the program to match what was decided on the way.
+    fn settle(self, entry: &Callee, input_seed: u64) -> Case {
+        let Generator { mut module, mut plan, constants, settings, swarm, .. } = self;
+        let (choices, types) = (Choices::new(&[], input_seed), &module.types);
+        let mut inputs = Inputs {
+            choices,
+            types,
+            signature: &entry.signature,
+            roles: &entry.roles,
+            constants: &constants,
+        };
+        plan.prepare(&module);
+        let mut interpreter = Interpreter::observed(&module, plan)
+            .with_vector_length(swarm.vectors.map(|mix| mix.length));
+        let (mut trials, mut attempts) = (Vec::with_capacity(TRIALS), 0);
+        for &count in settings.groups() {
+            let (uniform, wanted) = (inputs.uniform(), trials.len() + count);
+            while trials.len() < wanted && attempts < 2 * wanted {
+                let input = inputs.next(&uniform);
+                trials.extend(
+                    interpreter.run(entry.id, &input).map(|expected| Trial { input, expected }),
+                );
+                attempts += 1;
+            }
+        }
+        let plan = interpreter.observer;
+        if plan.is_stale {
+            trials.clear();
+        }
+        let executed_instructions = plan.apply(&mut module);
+        let dropped_inputs = (attempts - trials.len()) as u32;
+        Case {
+            headers: Headers::default(),
+            module,
+            entry: entry.id,
+            trials,
+            dropped_inputs,
+            executed_instructions,
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Each program's own mix of features.
+//!
+//! Features compete for space and hide each other, so every program leaves many out, and
+//! exaggerates a few.
+
+use phizz_ir::vector::{GRANULE_BITS, MOST_GRANULES};
+use phizz_ir::{BinaryOp, Type};
+use strum::VariantArray;
+
+use super::Settings;
+use super::body::Generator;
+use super::choices::Choices;
+use super::fixed::Shapes;
+use super::vectors::Mix;
+use super::wave::{self, Wave};
+
+bitflags::bitflags! {
+    /// What programs may contain, beyond integer arithmetic and nested `if`s.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Features: u32 {
+        const ODD_WIDTHS = 1 << 0;
+        const LOOPS = 1 << 1;
+        /// Loops with several entries.
+        const IRREDUCIBLE = 1 << 2;
+        /// Breaks, continues, early returns and fall-through.
+        const EXITS = 1 << 3;
+        const SWITCHES = 1 << 4;
+        const MEMORY = 1 << 5;
+        const AGGREGATES = 1 << 6;
+        const CALLS = 1 << 7;
+        const RECURSION = 1 << 8;
+        /// Poison and `undef` that are masked before they are seen.
+        const POISON = 1 << 9;
+        /// `memcpy`, `memmove` and `memset`.
+        const BLOCK_MEMORY = 1 << 10;
+        /// `memcmp`, `bcmp` and `strlen`.
+        const LIBRARY = 1 << 11;
+        const RELATIVE_TABLES = 1 << 12;
+        /// References to counted objects. Only the engine compiles them.
+        const OWNERSHIP = 1 << 13;
+        /// `float` and `double` values, which are only moved.
+        const FLOATS = 1 << 14;
+    }
+}
+
+/// Adds a few instructions at the current position.
+pub type Statement = fn(&mut Generator);
+
+const ALWAYS: Features = Features::empty();
+
+/// Each kind of statement, with its usual weight and the features that it needs.
+const STATEMENTS: &[(u32, Features, Statement)] = &[
+    (8, ALWAYS, |g| g.arithmetic()),
+    (14, ALWAYS, |g| g.idiom()),
+    (2, ALWAYS, |g| g.intrinsic()),
+    (2, ALWAYS, |g| g.conversion()),
+    (2, ALWAYS, |g| g.extension_chain()),
+    (2, Features::MEMORY, |g| g.extension_ladder()),
+    (2, ALWAYS, |g| g.comparison()),
+    (2, ALWAYS, |g| g.selection()),
+    (2, ALWAYS, |g| g.variation()),
+    (1, ALWAYS, |g| g.burst()),
+    (4, ALWAYS, |g| g.conditional()),
+    (1, ALWAYS, |g| g.impossibility()),
+    (2, Features::POISON, |g| g.masked_poison()),
+    (4, Features::LOOPS, |g| g.repetition()),
+    (2, Features::LOOPS.union(Features::EXITS), |g| g.side_exit()),
+    (2, Features::SWITCHES, |g| g.switch()),
+    (3, Features::CALLS, |g| g.call()),
+    (1, Features::AGGREGATES, |g| g.aggregate_statement()),
+    (5, Features::MEMORY, |g| g.plain_access()),
+    (2, Features::MEMORY, |g| g.extended_indices()),
+    (2, Features::MEMORY, |g| g.typed_access()),
+    (1, Features::MEMORY, |g| g.piecewise_access()),
+    (2, Features::MEMORY, |g| g.local()),
+    (3, Features::MEMORY, |g| g.variable(false)),
+    (5, Features::MEMORY.union(Features::OWNERSHIP), |g| g.variable(true)),
+    (1, Features::MEMORY, |g| g.pointer_arithmetic()),
+    (1, Features::MEMORY.union(Features::POISON), |g| g.bit_field()),
+    (1, Features::MEMORY.union(Features::BLOCK_MEMORY), |g| g.block_operation()),
+    (1, Features::MEMORY.union(Features::LIBRARY), |g| g.library_call()),
+    (1, Features::MEMORY.union(Features::RELATIVE_TABLES), |g| g.relative_lookup()),
+];
+
+pub struct Swarm {
+    pub features: Features,
+    /// A statement appears as often as its weight.
+    pub statements: Vec<Statement>,
+    pub vectors: Option<Mix>,
+    pub fixed: Option<Shapes>,
+    pub types: [Type; 6],
+    pub operations: [BinaryOp; 12],
+    /// Idioms are drawn from this many neighbours in their table, starting at `first_idiom`.
+    pub idiom_span: u32,
+    pub first_idiom: u32,
+    /// How far back operands are usually taken from.
+    pub window: usize,
+    /// How many values may wait to be used before they are folded into the checksum.
+    pub pressure: usize,
+    pub most_phis: u32,
+    // Chances in a hundred.
+    pub eagerness: u32,
+    pub constants: u32,
+    pub flags: u32,
+    pub near_misses: u32,
+    pub volatile: u32,
+    pub wave: Option<Wave>,
+}
+
+impl Swarm {
+    pub fn new(choices: &mut Choices, settings: &Settings) -> Swarm {
+        let chance = |feature| match feature {
+            Features::LOOPS | Features::EXITS if settings.target.is_wave() => 85,
+            Features::LOOPS | Features::MEMORY => 75,
+            Features::LIBRARY | Features::RELATIVE_TABLES | Features::FLOATS => 25,
+            Features::OWNERSHIP => 40,
+            _ => 55,
+        };
+        let chosen = Features::all().iter().filter(|&feature| choices.percent(chance(feature)));
+        let (excluded, further) = if settings.target.is_wave() {
+            (wave::EXCLUDED, wave::STATEMENTS)
+        } else {
+            (ALWAYS, &[][..])
+        };
+        let features = chosen.collect::<Features>() & settings.features & !excluded;
+        let mut statements = Vec::with_capacity(160);
+        statements.extend([STATEMENTS[0].2, STATEMENTS[1].2]);
+        for &(weight, needs, statement) in STATEMENTS.iter().chain(further) {
+            let copies = weight * choices.pick(&[0, 0, 1, 1, 1, 1, 2, 4]);
+            if features.contains(needs) {
+                statements.extend((0..copies).map(|_| statement));
+            }
+        }
+        let mut types =
+            [(); 6].map(|()| Type::Int(width(choices, features, settings.widest_integer)));
+        let variety = choices.pick(&[1, 2, 3, 6, 6]);
+        (variety..6).for_each(|index| types[index] = types[index % variety]);
+        let common = [
+            BinaryOp::Add,
+            BinaryOp::Sub,
+            BinaryOp::Xor,
+            BinaryOp::Mul,
+            BinaryOp::And,
+            BinaryOp::Or,
+        ];
+        let operations = std::array::from_fn(|index| match index {
+            0..4 => choices.pick(&common),
+            4..9 => choices.pick(&BinaryOp::VARIANTS[..BinaryOp::SMin as usize]),
+            _ => choices.pick(BinaryOp::VARIANTS),
+        });
+        let vectors = settings.target.has_scalable_vectors.then(|| {
+            let mut mix = Mix::new(choices, features, &mut statements);
+            if settings.power_of_two_vectors {
+                let powers = MOST_GRANULES.ilog2() + 1;
+                mix.length = GRANULE_BITS << (mix.length / GRANULE_BITS % powers);
+            }
+            mix.length = settings.vector_length.unwrap_or(mix.length);
+            mix
+        });
+        let fixed = (settings.fixed_vectors && choices.percent(35))
+            .then(|| Shapes::new(choices, features, &mut statements));
+        Swarm {
+            features,
+            vectors,
+            fixed,
+            statements,
+            types,
+            operations,
+            idiom_span: choices.pick(&[8, 30, 1 << 16, 1 << 16]),
+            first_idiom: choices.below(1 << 16),
+            window: choices.pick(&[3, 6, 12, 40]),
+            pressure: choices.pick(&[4, 8, 16, 36]),
+            most_phis: choices.pick(&[1, 2, 2, 4, 9]),
+            eagerness: choices.pick(&[30, 60, 80, 90]),
+            constants: choices.pick(&[10, 30, 30, 60]),
+            flags: choices.pick(&[0, 30, 60, 100]),
+            near_misses: choices.pick(&[0, 5, 10, 20]),
+            volatile: choices.pick(&[0, 0, 10, 50]),
+            wave: settings.target.is_wave().then(|| Wave::new(choices)),
+        }
+    }
+}
+
+fn width(choices: &mut Choices, features: Features, widest: u8) -> u8 {
+    let odd = features.contains(Features::ODD_WIDTHS) && choices.percent(50);
+    let wide = widest > 64 && choices.percent(20);
+    match (odd, wide) {
+        (false, false) => choices.pick(&[8, 16, 32, 32, 32, 64, 64, 64]),
+        (false, true) => widest,
+        (true, false) if choices.percent(40) => {
+            choices.pick(&[1, 7, 9, 15, 17, 24, 31, 33, 40, 48, 56, 63])
+        }
+        (true, false) => choices.between(2, 63) as u8,
+        (true, true) => choices.between(65, widest.into()) as u8,
+    }
+}

@@ -1,0 +1,11 @@
+//! Makes programs and changes them. It knows no compiler and runs no machine code.
+//!
+//! A [`case::Case`] is a program with its inputs. [`generate`] makes one from bytes, [`mutate`] makes
+//! one like another, and [`edit`] makes one smaller.
+
+pub mod case;
+pub mod edit;
+pub mod generate;
+pub mod inputs;
+pub mod mutate;
+pub mod wrap;

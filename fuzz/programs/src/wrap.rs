@@ -1,0 +1,276 @@
+//! Gives any function an entry point of pointers and integers up to 64 bits.
+//!
+//! Releases of one compiler disagree on how aggregates and wide integers are passed, so the
+//! compiler under test makes that call itself. The wrapper takes each leaf of each argument as a
+//! parameter, a wide one as two, and then a buffer in which it stores each leaf of the result.
+//! A vector comes in a buffer, and goes back in one. So does a predicate, with a byte for each lane.
+//! There the lanes of a fixed vector are widened to 8, 16, 32 or 64 bits, so that none shares a byte.
+
+use std::borrow::Cow;
+
+use phizz_ir::annotation::{Annotation, Meaning};
+use phizz_ir::input::{Argument, Buffer, BufferPointer, Input};
+use phizz_ir::reference::Interpreter;
+use phizz_ir::vector::{GRANULE_BITS, MOST_GRANULES, Vector, VectorOp};
+use phizz_ir::{
+    BinaryOp, Builder, CastOp, Function, FunctionId, Module, Op, Parameter, Position, Sign,
+    Signature, Type, Types, Value,
+};
+
+use crate::case::{Case, Trial};
+
+/// The most scalars in the parameters and result of a function that phizz calls.
+const MOST_LEAVES: u64 = 1024;
+
+/// The room for each scalar in the result's buffer.
+const SLOT_BYTES: usize = 16;
+
+/// The size of the longest scalable vector.
+const VECTOR_BYTES: usize = (GRANULE_BITS * MOST_GRANULES / 8) as usize;
+
+/// Whether the oracle can call a function. Any other needs a wrapper.
+pub fn is_callable(function: &Function) -> bool {
+    let fits_register = |parameter: &Parameter| {
+        matches!(parameter.ty, Type::Void | Type::Ptr | Type::Int(..=64))
+            && parameter.attributes.byval.is_none()
+            && parameter.attributes.sret.is_none()
+    };
+    let signature = &function.signature;
+    let is_special =
+        |it: &Annotation| matches!(it.meaning, Meaning::Convention | Meaning::Discardable);
+    function.linkage == phizz_ir::Linkage::External
+        && !function.annotations.iter().any(is_special)
+        && signature.parameters.iter().chain([&signature.result]).all(fits_register)
+}
+
+/// Why a function cannot be called, even through a wrapper.
+pub fn obstacle(module: &Module, function: FunctionId) -> Option<String> {
+    let (signature, types) = (&module.functions[function].signature, &module.types);
+    if !signature.parameters.iter().chain([&signature.result]).all(|it| types.is_trivial(it.ty)) {
+        return Some("a reference as a parameter or result".into());
+    }
+    (!is_within_limit(signature, types))
+        .then(|| format!("a parameter or result of more than {MOST_LEAVES} scalars"))
+}
+
+/// Whether a signature is small enough to wrap, and to make inputs for.
+fn is_within_limit(signature: &Signature, types: &Types) -> bool {
+    let mut pending: Vec<Type> =
+        signature.parameters.iter().map(|parameter| parameter.ty).collect();
+    pending.push(signature.result.ty);
+    // Aggregates count too, so that a long array of empty ones is no way around the limit.
+    let mut room = 2 * MOST_LEAVES;
+    while let Some(ty) = pending.pop() {
+        if types.leaf_count(ty) > MOST_LEAVES || types.member_count(ty) >= room {
+            return false;
+        }
+        room -= types.member_count(ty);
+        pending.extend(types.members(ty).map(|(member, _)| member));
+    }
+    true
+}
+
+/// A case that the oracle can call: this one, or else a wrapper of it.
+pub fn callable(case: &Case) -> Cow<'_, Case> {
+    match is_callable(&case.module.functions[case.entry]) {
+        true => Cow::Borrowed(case),
+        false => Cow::Owned(wrap_case(&mut case.clone())),
+    }
+}
+
+/// The same case through a wrapper. A trial that has no outcome there leaves both cases.
+pub fn wrap_case(case: &mut Case) -> Case {
+    let mut module = case.module.clone();
+    let entry = wrap(&mut module, case.entry);
+    let mut interpreter = Interpreter::new(&module).with_vector_length(case.headers.vector_length);
+    let trials = wrap_trials(&mut interpreter, [case.entry, entry], &mut case.trials);
+    Case { headers: case.headers.clone(), module, entry, trials, ..*case }
+}
+
+/// The trials of a wrapper that stand for those of its callee. One that has no outcome leaves both.
+pub fn wrap_trials(
+    interpreter: &mut Interpreter,
+    [callee, wrapper]: [FunctionId; 2],
+    trials: &mut Vec<Trial>,
+) -> Vec<Trial> {
+    let mut wrapped = Vec::new();
+    trials.retain(|trial| {
+        let input = wrap_input(interpreter.module(), callee, &trial.input);
+        let outcome = interpreter.run(wrapper, &input);
+        outcome.map(|expected| wrapped.push(Trial { input, expected })).is_ok()
+    });
+    wrapped
+}
+
+/// Adds a wrapper of `callee` to its module.
+pub fn wrap(module: &mut Module, callee: FunctionId) -> FunctionId {
+    let types = &module.types;
+    let signature = &module.functions[callee].signature;
+    let leaves = signature.parameters.iter().flat_map(|parameter| types.leaves(parameter.ty));
+    let mut parameters: Vec<Type> = leaves.flat_map(|(leaf, _)| carriers(leaf)).collect();
+    parameters.push(Type::Ptr);
+
+    let name = fresh_name(module, &module.functions[callee].name);
+    let mut function = Function::new(name, Signature::new(&parameters, Type::Void));
+    function.is_artificial = true;
+    // Caller and callee must agree on the registers in which vectors are passed.
+    function.annotations =
+        module.functions[callee].annotations.with(&Meaning::Processor).cloned().collect();
+    let (mut carried, position) = (function.parameters(), Position::End(function.entry()));
+    let mut builder = Builder::new(&mut function, position);
+    let arguments: Vec<Value> = (signature.parameters.iter())
+        .map(|parameter| assemble(&mut builder, types, parameter.ty, &mut carried))
+        .collect();
+    let result = builder.instruction(Op::Call(callee), signature.result.ty, &arguments);
+    let buffer = carried.next().expect("the last parameter is the result's buffer");
+    store_leaves(&mut builder, types, result, buffer, &mut 0);
+    builder.ret(None);
+    module.functions.push(function)
+}
+
+/// The wrapper's input that stands for an input of `callee`.
+fn wrap_input(module: &Module, callee: FunctionId, input: &Input) -> Input {
+    let signature = &module.functions[callee].signature;
+    let mut wrapped = Input { arguments: Vec::new(), buffers: input.buffers.clone() };
+    for (parameter, argument) in signature.parameters.iter().zip(&input.arguments) {
+        flatten(&module.types, parameter.ty, argument, &mut wrapped);
+    }
+    let size = match signature.result.ty {
+        ty if ty.is_scalable() => VECTOR_BYTES,
+        ty => module.types.leaves(ty).into_iter().map(|(leaf, _)| slot_bytes(leaf)).sum(),
+    };
+    pass_buffer(&mut wrapped, vec![0xa5; size]);
+    wrapped
+}
+
+/// The type that a vector has in a buffer.
+fn widened(ty: Type) -> Type {
+    match ty.lane() {
+        Type::Int(bits) => ty.with_lane(Type::Int(bits.next_power_of_two().max(8))),
+        _ => ty,
+    }
+}
+
+/// The room for a leaf in the result's buffer.
+fn slot_bytes(leaf: Type) -> usize {
+    match leaf.is_fixed_vector() {
+        true => (widened(leaf).fixed_bits() as usize / 8).next_multiple_of(SLOT_BYTES),
+        false => SLOT_BYTES,
+    }
+}
+
+fn pass_buffer(input: &mut Input, bytes: Vec<u8>) {
+    let buffer = input.buffers.push(Buffer::new(bytes));
+    input.arguments.push(Argument::Pointer(BufferPointer { buffer, offset: 0 }));
+}
+
+/// The longest vector that repeats `lanes`. Any bits between lanes are set, as junk.
+fn vector_bytes(shape: Vector, lanes: &[Argument]) -> Vec<u8> {
+    let wide = widened(Type::Vector(shape));
+    let (size, junk) = match shape.lane() {
+        lane if !shape.scalable => (wide.lane().bits() as usize / 8, u128::MAX << lane.bits()),
+        Type::BOOL => (16 / usize::from(shape.count), !0xff),
+        lane => (lane.bits() as usize / 8, 0),
+    };
+    let lane_bytes = |lane: &Argument| {
+        let bits = if let Argument::Scalar(bits) = *lane { bits } else { 0 };
+        (bits | junk).to_le_bytes().into_iter().take(size)
+    };
+    let length = if shape.scalable { VECTOR_BYTES } else { wide.fixed_bits() as usize / 8 };
+    lanes.iter().cycle().flat_map(lane_bytes).take(length).collect()
+}
+
+fn fresh_name(module: &Module, callee: &str) -> String {
+    let mut name = format!("wrapper.{callee}");
+    while module.function_named(&name).is_some()
+        || module.globals.values().any(|global| global.name == name)
+    {
+        name.push('_');
+    }
+    name
+}
+
+/// The types of the parameters that carry a leaf.
+fn carriers(leaf: Type) -> Vec<Type> {
+    match leaf {
+        Type::Int(65..) => vec![Type::I64, Type::I64],
+        Type::Float | Type::Double => vec![Type::Int(leaf.bits() as u8)],
+        Type::Vector(_) => vec![Type::Ptr],
+        _ => vec![leaf],
+    }
+}
+
+fn flatten(types: &Types, ty: Type, argument: &Argument, flat: &mut Input) {
+    match *argument {
+        Argument::Members(ref lanes) if let Type::Vector(shape) = ty => {
+            pass_buffer(flat, vector_bytes(shape, lanes));
+        }
+        Argument::Poison => flatten(types, ty, &Argument::Scalar(0), flat),
+        Argument::Members(ref members) => {
+            for ((member_type, _), member) in types.members(ty).zip(members) {
+                flatten(types, member_type, member, flat);
+            }
+        }
+        Argument::Scalar(bits) if ty.bits() > 64 => {
+            flat.arguments.extend([bits & u128::from(u64::MAX), bits >> 64].map(Argument::Scalar));
+        }
+        _ => flat.arguments.push(argument.clone()),
+    }
+}
+
+/// Builds a value of type `ty` from the next parameters.
+fn assemble(
+    builder: &mut Builder,
+    types: &Types,
+    ty: Type,
+    carried: &mut impl Iterator<Item = Value>,
+) -> Value {
+    let mut next = || carried.next().expect("each leaf has its parameters");
+    match ty {
+        Type::Aggregate(_) => {
+            let mut aggregate = builder.zero(ty);
+            for (index, (member_type, _)) in (0..).zip(types.members(ty)) {
+                let member = assemble(builder, types, member_type, carried);
+                aggregate = builder.instruction(Op::InsertValue(index), ty, &[aggregate, member]);
+            }
+            aggregate
+        }
+        Type::Int(65..) => {
+            let [low, high] = [next(), next()].map(|half| builder.resize(half, ty, Sign::Unsigned));
+            let high = builder.binary_constant(BinaryOp::Shl, high, 64);
+            builder.binary(BinaryOp::Or, high, low)
+        }
+        Type::Float | Type::Double => builder.cast(CastOp::Bitcast, next(), ty),
+        Type::Vector(_) if ty.is_predicate() => {
+            let bytes = builder.load(Type::I8.packed(), next(), 1);
+            let all = builder.compare_constant(phizz_ir::Predicate::Ne, bytes, 0);
+            builder.vector(VectorOp::FromBytes, ty, &[all])
+        }
+        Type::Vector(_) => {
+            let loaded = builder.load(widened(ty), next(), 1);
+            builder.resize(loaded, ty, Sign::Unsigned)
+        }
+        _ => next(),
+    }
+}
+
+fn store_leaves(
+    builder: &mut Builder,
+    types: &Types,
+    value: Value,
+    buffer: Value,
+    offset: &mut i64,
+) {
+    let ty = builder[value].ty;
+    for (index, (member_type, _)) in (0..).zip(types.members(ty)) {
+        let member = builder.instruction(Op::ExtractValue(index), member_type, &[value]);
+        store_leaves(builder, types, member, buffer, offset);
+    }
+    if ty.is_vector() || ty.bits() > 0 {
+        let stored = if ty.is_vector() { widened(ty) } else { ty };
+        let value = builder.resize(value, stored, Sign::Unsigned);
+        let address = builder.offset(buffer, *offset);
+        builder.store(value, address, if ty.is_predicate() { 1 } else { SLOT_BYTES as u32 });
+        *offset += slot_bytes(ty) as i64;
+    }
+}

@@ -1,0 +1,223 @@
+//! What the generator promises of every program, and of a campaign's programs together.
+
+use std::collections::HashSet;
+
+use arbitrary::Unstructured;
+use phizz_ir::input::Argument;
+use phizz_ir::outcome::{Outcome, Scalar};
+use phizz_ir::reference::Interpreter;
+use phizz_ir::{
+    BinaryOp, Builder, Builtin, CastOp, Flags, FunctionId, Op, OverflowOp, Position, Predicate,
+    Sign, UnaryOp, Value,
+};
+use phizz_platform::Target;
+use phizz_programs::case::{Case, Trial};
+use phizz_programs::generate::{Features, Settings, TRIALS, from_seed, generate};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use strum::VariantArray;
+
+/// The program is valid, no input was dropped, and a fresh strict run gives each outcome.
+fn check(case: &Case) {
+    let text = || case.to_program().to_string();
+    if let Err(error) = phizz_ir::validate(&case.module) {
+        panic!("{error}\n{}", text());
+    }
+    assert!(case.trials.len() >= TRIALS && case.dropped_inputs == 0, "{}", text());
+    let mut interpreter =
+        Interpreter::new(&case.module).with_vector_length(case.headers.vector_length);
+    let result_width = case.module.functions[case.entry].signature.result.ty.bits();
+    for trial in &case.trials {
+        let fresh = interpreter.run(case.entry, &trial.input);
+        let fresh = fresh.unwrap_or_else(|stop| panic!("{stop:?}\n{}", text()));
+        assert!(fresh.steps <= trial.expected.steps);
+        assert_eq!(Outcome { steps: trial.expected.steps, ..fresh }, trial.expected, "{}", text());
+        let is_compared = |scalar: &Scalar| match *scalar {
+            Scalar::Bits { defined, .. } => defined.count_ones() == result_width,
+            Scalar::Address(_) => true,
+            Scalar::Poison => false,
+        };
+        assert!(trial.expected.result.iter().all(is_compared), "{}", text());
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 500,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_bytes_give_a_sound_case(
+        bytes in prop::collection::vec(prop_oneof![any::<u8>(), Just(0), Just(255)], 0..2000),
+        widest_integer in 64..=128u8,
+        features in any::<u32>(),
+        target in prop::sample::select(Vec::from_iter(Target::all())),
+    ) {
+        let features = Features::from_bits_truncate(features);
+        let settings =
+            Settings { widest_integer, features, target, ..Settings::default() };
+        check(&generate(&mut Unstructured::new(&bytes), &settings));
+    }
+}
+
+#[test]
+fn inputs_often_pair_the_lowest_integer_with_minus_one() {
+    let has_pair = |index| {
+        let case = from_seed(5, index, &Settings::default());
+        let parameters = &case.module.functions[case.entry].signature.parameters;
+        case.trials.iter().any(|trial| {
+            let has = |bits: fn(u32) -> u128| {
+                let mut arguments =
+                    parameters.iter().map(|it| it.ty.bits()).zip(&trial.input.arguments);
+                arguments.any(|(width, it)| width >= 16 && *it == Argument::Scalar(bits(width)))
+            };
+            has(|width| 1 << (width - 1)) && has(phizz_ir::mask)
+        })
+    };
+    let count = (0..300).filter(|&index| has_pair(index)).count();
+    println!("{count} of 300");
+    assert!(count >= 60, "{count}");
+}
+
+#[test]
+fn vector_lengths_can_be_kept_to_the_powers_of_two() {
+    let settings = Settings {
+        target: Target::SVE,
+        power_of_two_vectors: true,
+        size: 10,
+        ..Settings::default()
+    };
+    let lengths =
+        (0..100).map(|index| from_seed(6, index, &settings).headers.vector_length.unwrap());
+    assert_eq!(HashSet::<u32>::from_iter(lengths), HashSet::from([128, 256, 512, 1024, 2048]));
+}
+
+#[test]
+fn runs_of_one_byte_give_sound_cases() {
+    for byte in 0..=255 {
+        for length in [0, 1, 4000] {
+            check(&generate(&mut Unstructured::new(&vec![byte; length]), &Settings::default()));
+        }
+    }
+}
+
+#[test]
+fn seeded_programs_are_sound_near_their_size_and_mostly_executed() {
+    for (size, widest_integer, count) in
+        [(100, 64, 4000), (100, 128, 2000), (30, 64, 1000), (3000, 128, 40)]
+    {
+        let settings = Settings { size, widest_integer, ..Settings::default() };
+        let (mut total, mut executed, mut steps) = (0.0, 0.0, 0.0);
+        for index in 0..count {
+            let case = from_seed(1, index, &settings);
+            check(&case);
+            total += case.module.instruction_count() as f64;
+            executed += f64::from(case.executed_instructions);
+            steps += case.trials.iter().map(|trial| trial.expected.steps as f64).sum::<f64>();
+        }
+        let (mean, share, work) =
+            (total / count as f64, executed / total, steps / total / TRIALS as f64);
+        println!(
+            "size {size}: mean {mean:.1}, executed {share:.3}, steps per instruction {work:.2}"
+        );
+        assert!((mean / f64::from(size) - 1.0).abs() < 0.2, "mean size {mean} for {size}");
+        assert!(share > 0.93, "executed share {share}");
+        assert!(work < 3.0, "{work} steps for each static instruction");
+    }
+}
+
+#[test]
+fn vector_programs_are_sound_mostly_on_vectors_and_of_every_length() {
+    let settings = Settings { target: Target::SVE, ..Settings::default() };
+    let (mut total, mut on_vectors, mut lengths) = (0, 0, HashSet::new());
+    for index in 0..600 {
+        let case = from_seed(1, index, &settings);
+        check(&case);
+        let text = case.to_program().to_string();
+        assert_eq!(phizz_ir::text::parse(&text).unwrap().to_string(), text);
+        lengths.insert(case.headers.vector_length.unwrap());
+        total += case.module.instruction_count();
+        for function in case.module.functions.values() {
+            let all = function.all_instructions();
+            on_vectors += all.filter(|&value| function.is_on_vectors(&function[value])).count();
+        }
+    }
+    println!("{on_vectors} of {total} instructions are on vectors");
+    assert!(2 * on_vectors > total);
+    assert_eq!(lengths.len(), 16);
+}
+
+#[test]
+fn a_seed_and_an_index_fix_the_program() {
+    let text = |seed, index| from_seed(seed, index, &Settings::default()).to_program().to_string();
+    assert_eq!(text(3, 4), text(3, 4));
+    assert_ne!(text(3, 4), text(4, 3));
+}
+
+/// Inverts an instruction's result, and says whether some trial then ends differently.
+fn is_seen(case: &Case, function: FunctionId, value: Value) -> bool {
+    let mut module = case.module.clone();
+    let body = &mut module.functions[function];
+    let wrong =
+        Builder::new(body, Position::After(value)).binary_constant(BinaryOp::Xor, value, u128::MAX);
+    body.map_operands(|operand| if operand == value { wrong } else { operand });
+    body[wrong].operands[0] = value;
+    let mut interpreter = Interpreter::new(&module);
+    interpreter.limits.steps = 20_000;
+    !case.trials.iter().all(|Trial { input, expected }| {
+        let outcome = interpreter.run(case.entry, input);
+        outcome.is_ok_and(|outcome| {
+            outcome.result == expected.result && outcome.written == expected.written
+        })
+    })
+}
+
+#[test]
+fn most_wrong_values_are_seen() {
+    let (mut seen, mut total) = (0, 0);
+    for case in (0..150).map(|index| from_seed(2, index, &Settings::default())) {
+        for (id, function) in &case.module.functions {
+            let computes =
+                |&value: &Value| function[value].ty.is_int() && function[value].op != Op::Phi;
+            for value in function.all_instructions().filter(computes) {
+                seen += u32::from(is_seen(&case, id, value));
+                total += 1;
+            }
+        }
+    }
+    println!("{seen} of {total} wrong values are seen");
+    assert!(seen * 100 > total * 85, "{seen} of {total}");
+}
+
+#[test]
+fn every_operation_and_flag_appears() {
+    let (mut operations, mut flags) = (HashSet::new(), Flags::empty());
+    for case in (0..2000).map(|index| from_seed(3, index, &Settings::default())) {
+        for function in case.module.functions.values() {
+            for node in function.all_instructions().map(|value| &function[value]) {
+                operations.insert(node.op);
+                flags |= node.flags;
+            }
+        }
+    }
+    // A hint does nothing but carry the annotations of a file that was read.
+    let builtins = Builtin::VARIANTS.iter().copied().filter(|&builtin| builtin != Builtin::Hint);
+    let wanted = (BinaryOp::VARIANTS.iter().copied().map(Op::Binary))
+        .chain(UnaryOp::VARIANTS.iter().copied().map(Op::Unary))
+        .chain(OverflowOp::VARIANTS.iter().copied().map(Op::Overflow))
+        .chain(Predicate::VARIANTS.iter().copied().map(Op::Compare))
+        .chain(CastOp::VARIANTS.iter().copied().map(Op::Cast))
+        .chain(builtins.map(Op::Builtin))
+        .chain([
+            Op::Switch,
+            Op::Unreachable,
+            Op::Freeze,
+            Op::InsertValue(1),
+            Op::ThreeWay(Sign::Signed),
+        ]);
+    assert_eq!(wanted.filter(|op| !operations.contains(op)).collect::<Vec<_>>(), []);
+    assert_eq!(flags, Flags::all());
+}
