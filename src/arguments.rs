@@ -10,9 +10,10 @@ use phizz_compilers::{Engine, engine};
 use phizz_engine::{Fault, Pass, Switch};
 use phizz_harness::Target;
 use phizz_harness::campaign::Shard;
-use phizz_harness::compiler::{self, Compiler};
+use phizz_harness::compiler::Compiler;
 use phizz_harness::finding::DEFAULT_FOLDER;
 use phizz_harness::setup::Setup;
+use phizz_harness::targets::Targets;
 use phizz_harness::tool::Limits;
 use strum::VariantNames;
 
@@ -345,7 +346,13 @@ impl Subject {
         self.compiler == engine::NAME
     }
 
-    /// Fails unless the compiler takes all the `targets` that were named, or else at least one.
+    /// That the engine has only some targets is no news.
+    pub fn targets(&self, compiler: &dyn Compiler, named: &[Target]) -> anyhow::Result<Targets> {
+        let own = (self.is_engine() && named.is_empty()).then(engine::targets);
+        Ok(Targets::choose(compiler, own.as_deref().unwrap_or(named))?)
+    }
+
+    /// Fails unless the compiler takes all the `targets`.
     pub fn compiler(&self, targets: &[Target]) -> anyhow::Result<Box<dyn Compiler>> {
         let engine = self.engine.engine();
         let has_engine_options = self.engine.registers.is_some()
@@ -363,10 +370,16 @@ impl Subject {
             targets,
             Limits { memory_bytes, ..Limits::default() },
         )?;
-        let targets = compiler::targets_for(&*named, targets)?;
+        if let Some(problem) = targets.iter().find_map(|&target| named.refusal(target)) {
+            return Err(
+                phizz_harness::Error::Compiler { name: self.compiler.clone(), problem }.into()
+            );
+        }
         if let Some(bits) = self.length.bits.filter(|bits| !bits.is_power_of_two()) {
             anyhow::ensure!(
-                !targets.iter().any(|&target| named.support(target).has_power_of_two_vectors()),
+                !named
+                    .support(targets.first().copied().unwrap_or(Target::X86_64))
+                    .has_power_of_two_vectors(),
                 "--vector-length {bits}: LLVM 16 and later take only powers of two"
             );
         }

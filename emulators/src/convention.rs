@@ -62,7 +62,7 @@ impl Convention {
         match architecture {
             Architecture::X86_64 => Some(&SYSTEM_V),
             Architecture::AArch64 => Some(&AAPCS64),
-            Architecture::Gfx1030 => None,
+            _ => None,
         }
     }
 

@@ -1,7 +1,6 @@
 //! `phizz check` and `phizz run`.
 
 use phizz_compilers::ENGINE;
-use phizz_harness::compiler::{dropped_targets, targets_for};
 use phizz_harness::files::{self, Checked, FunctionReport};
 use phizz_harness::plain;
 use phizz_harness::report::junit;
@@ -16,10 +15,10 @@ use crate::output::{Output, Status, describe, progress_bar, remark};
 
 pub fn check(arguments: Check, output: &Output) -> anyhow::Result<Status> {
     let compiler = arguments.subject.compiler(&arguments.targets)?;
-    let targets = targets_for(&*compiler, &arguments.targets)?;
+    let targets = arguments.subject.targets(&*compiler, &arguments.targets)?;
     let check = files::Check {
         setup: &arguments.subject.setup(&*compiler),
-        targets: if arguments.targets.is_empty() { &[] } else { &targets },
+        targets: if arguments.targets.is_empty() { &[] } else { &targets.taken },
         jobs: arguments.jobs.count(),
     };
     refuse_overwrite(arguments.junit.file.as_deref(), &arguments.paths, &*compiler)?;
@@ -32,7 +31,7 @@ pub fn check(arguments: Check, output: &Output) -> anyhow::Result<Status> {
         })?;
         bar.finish_and_clear();
         if sources.read.iter().any(|source| source.own_target().is_none()) {
-            report.summary.dropped_targets = dropped_targets(&*compiler, &arguments.targets);
+            report.summary.dropped_targets.clone_from(&targets.dropped);
         }
         write_report(arguments.junit.file.as_deref(), || junit::of_files(&report.summary))?;
         finish(&report, &sources, output)

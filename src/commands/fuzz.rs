@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use indicatif::HumanCount;
 use phizz_harness::campaign::{Campaign, Event, Limit, Series, Shard};
-use phizz_harness::compiler::{dropped_targets, targets_for};
 use phizz_harness::finding::{KnownBugs, Standing};
 use phizz_harness::report::{Report, junit};
 use phizz_harness::watch::Supervisor;
@@ -16,7 +15,7 @@ use crate::output::{Output, Status, count, describe, progress_bar, remark};
 
 pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
     let compiler = arguments.subject.compiler(&arguments.targets)?;
-    let targets = targets_for(&*compiler, &arguments.targets)?;
+    let targets = arguments.subject.targets(&*compiler, &arguments.targets)?;
     let inputs = [&arguments.known.paths[..], std::slice::from_ref(&arguments.out)].concat();
     refuse_overwrite(arguments.junit.file.as_deref(), &inputs, &*compiler)?;
     let mut setup = arguments.subject.setup(&*compiler);
@@ -37,7 +36,7 @@ pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
         out: arguments.out,
         reduces: !arguments.no_reduce,
         known: KnownBugs::read(&arguments.known.paths)?,
-        ..Campaign::new(series, targets, limit)
+        ..Campaign::new(series, targets.taken, limit)
     };
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, campaign.stop.clone())?;
@@ -47,7 +46,7 @@ pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
     let supervisor = Supervisor { stop: Some(&campaign.stop), ..Supervisor::new(campaign.jobs) };
     supervised(&supervisor, output, || {
         let mut report = run_with_progress(&campaign, length)?;
-        report.summary.dropped_targets = dropped_targets(&*compiler, &arguments.targets);
+        report.summary.dropped_targets.clone_from(&targets.dropped);
         write_report(arguments.junit.file.as_deref(), || junit::of_campaigns(&report))?;
         output.result(&report, || describe_campaigns(&report))?;
         if !report.complete {

@@ -2,16 +2,24 @@
 //!
 //! Other crates read a [`Target`]'s [`Record`], and never ask which target it is.
 
+mod llvm;
 mod target;
 mod targets;
+mod triple;
 
-pub use target::{Record, Target, UnknownTarget};
+pub use llvm::{LlvmRecord, RequiredFeature, Selector, Setting};
+pub use target::{Record, ScalableVectors, Target, UnknownTarget};
+pub use triple::fits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Architecture {
     X86_64,
     AArch64,
     Gfx1030,
+    Riscv64,
+    I686,
+    Arm,
+    Ppc64le,
 }
 
 impl Architecture {
@@ -19,7 +27,7 @@ impl Architecture {
     pub fn trap_byte(self) -> u8 {
         match self {
             Architecture::X86_64 => 0xcc,
-            Architecture::AArch64 | Architecture::Gfx1030 => 0,
+            _ => 0,
         }
     }
 }

@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
 
-use crate::Architecture;
 use crate::targets::RECORDS;
+use crate::{Architecture, LlvmRecord};
 
 /// All that sets one target apart from another.
 pub struct Record {
@@ -14,11 +14,27 @@ pub struct Record {
     /// Targets of one family share a compiler's back end, and so its bugs.
     pub family: &'static str,
     pub triple: &'static str,
+    /// [Patterns](crate::fits) for the first part of each triple whose code it runs.
+    pub architectures: &'static [&'static str],
+    /// If there are any, a triple has the platform's C convention only if a later part fits one.
+    pub platforms: &'static [&'static str],
     pub architecture: Architecture,
     /// The number of lanes, if it is a GPU wave.
     pub lanes: Option<u32>,
     pub has_fixed_vectors: bool,
-    pub has_scalable_vectors: bool,
+    pub scalable_vectors: Option<ScalableVectors>,
+    pub llvm: LlvmRecord,
+}
+
+#[derive(Clone, Copy)]
+pub struct ScalableVectors {
+    /// The length of a register is this times `vscale`.
+    pub granule_bits: u32,
+    /// The greatest length that its executors have.
+    pub most_bits: u32,
+    pub has_sve_intrinsics: bool,
+    /// Patterns for the target features that give a function these vectors.
+    pub features: &'static [&'static str],
 }
 
 /// Targets are ordered as their records are listed.

@@ -12,8 +12,8 @@ use phizz_harness::compiler::{Compiler, Counters, Support};
 use phizz_harness::tool::{self, End, Limits, Run};
 use phizz_harness::verdict::Problem;
 use phizz_harness::{Error, Target, loader};
+use phizz_ir::Program;
 use phizz_ir::text::{self, Release};
-use phizz_ir::{DataLayout, Program};
 
 use super::llvm;
 use super::outside::{NOT_RUN, is_position_independent, output_of};
@@ -32,8 +32,9 @@ const NOVELTIES: &str = "define i1 @f(ptr inreg %p, i32 %x) {
     %c = icmp samesign ult i8 %o, 9
     ret i1 %c
 }";
-const WIDE: &str = "@g = global { i8, i128 } { i8 1, i128 2 }
-define void @f(ptr %p) {\n%x = load i128, ptr %p\n%y = mul i128 %x, %x\nstore i128 %y, ptr %p\nret void\n}";
+const WIDE: &str = "@g = global { i8, i128 } { i8 1, i128 u0x2000000000000000000000000000002 }
+define void @f(ptr %p) {\n%x = load i128, ptr %p\n%y = mul i128 %x, %x
+%z = udiv i128 %y, %x\nstore i128 %z, ptr %p\nret void\n}";
 const VECTORS: &str = "define void @f(ptr %p) {
     %x = load <4 x i32>, ptr %p\n%y = mul <4 x i32> %x, %x\nstore <4 x i32> %y, ptr %p\nret void\n}";
 
@@ -99,7 +100,7 @@ impl Command {
     /// The writable data of the object that it makes of a probe.
     fn attempt(&self, source: &str, release: Release, target: Target) -> Result<Vec<u8>, String> {
         let mut module = text::parse(source).expect("a probe is valid").module;
-        module.types.set_layout(DataLayout::default());
+        module.types.set_layout(llvm::layout(release, target));
         let compile = |text: String| match self.run(&text, target, 20) {
             // It may run another program for each target, and lack only this one.
             Ok(Run { end: End::Status(status), messages }) if NOT_RUN.contains(&status) => {
@@ -107,7 +108,7 @@ impl Command {
             }
             run => output_of(run),
         };
-        let object = llvm::Reader { release, target, layout: None, has_sve: false }
+        let object = llvm::Reader { release, target, layout: None, has_scalable_vectors: false }
             .text(module)
             .and_then(compile);
         let object = object.map_err(|problem| {
@@ -122,7 +123,7 @@ impl Command {
     }
 
     fn probe(&self, target: Target) -> Result<Abilities, String> {
-        let is_plain = matches!(target, Target::X86_64 | Target::AARCH64);
+        let is_plain = target.llvm.required.is_none();
         if !is_plain && !self.named.contains(&target) {
             return Err(format!("a command is tested for {target} only if --target names it"));
         }
@@ -144,9 +145,12 @@ impl Command {
                 [1, 2].map(|value| data.iter().position(|&byte| byte == value))
         {
             support.widest_integer = 128;
-            support.layout = Some(DataLayout::with_wide_alignment(second.abs_diff(first) as u64));
+            let (usual, bytes) = (llvm::layout(release, target), second.abs_diff(first) as u64);
+            support.layout = format!("{usual}-i128:{}", 8 * bytes.next_power_of_two()).parse().ok();
         }
-        support.fixed_vectors = is_plain && attempt(VECTORS, release).is_ok();
+        support.fixed_vectors = target.has_fixed_vectors && attempt(VECTORS, release).is_ok();
+        support.scalable_vectors =
+            target.scalable_vectors.is_some() && attempt(llvm::SCALABLE_PROBE, release).is_ok();
         Ok(Abilities {
             release,
             support,
@@ -202,7 +206,7 @@ impl Compiler for Command {
             release: abilities.release,
             target,
             layout,
-            has_sve: target == Target::SVE,
+            has_scalable_vectors: abilities.support.scalable_vectors,
         };
         let text = reader.text(reader.module(batch)?)?;
         output_of(self.run(&text, target, abilities.limits.seconds(batch)))

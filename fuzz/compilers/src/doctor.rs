@@ -35,7 +35,7 @@ impl Component {
 
 pub fn examine() -> Vec<Component> {
     let target = |target: Target| Component::new(&target.to_string(), true, try_target(target));
-    let mut components: Vec<Component> = Target::all().map(target).collect();
+    let mut components: Vec<Component> = super::engine::targets().into_iter().map(target).collect();
     for (name, architecture) in
         [("second x86-64", Architecture::X86_64), ("second aarch64", Architecture::AArch64)]
     {

@@ -32,6 +32,7 @@ pub mod setup;
 
 mod machine;
 pub mod series;
+pub mod targets;
 pub mod tester;
 
 // One failure.

@@ -33,6 +33,11 @@ enum First {
     Waves(Box<WaveExecutor>),
 }
 
+/// Why code for a target cannot run on this machine, and what to install.
+pub fn obstacle(target: Target) -> Option<String> {
+    (target > Target::WAVE64).then(|| "it has no executor".into())
+}
+
 impl Machine {
     pub fn new(target: Target) -> Result<Machine, Error> {
         let first = match target {

@@ -20,7 +20,8 @@ pub struct Tester<'a> {
     pub compiler: &'a dyn Compiler,
     family: &'a dyn Compiler,
     pub target: Target,
-    machine: Machine,
+    /// A compiler that writes IR needs none.
+    machine: Option<Machine>,
     /// The compiler's rules that were reached so far.
     pub counters: Counters,
     pub(crate) last: Compilation,
@@ -87,7 +88,8 @@ fn is_unchanged(case: &Case, output: &Module) -> bool {
 
 impl<'a> Tester<'a> {
     pub fn new(compiler: &'a dyn Compiler, target: Target) -> Result<Tester<'a>, Error> {
-        let (machine, counters) = (Machine::new(target)?, Counters::default());
+        let machine = (!compiler.support(target).writes_ir).then(|| Machine::new(target));
+        let (machine, counters) = (machine.transpose()?, Counters::default());
         let last = Compilation { output: Ok(Vec::new()), time: Duration::ZERO };
         Ok(Tester { compiler, family: compiler, target, machine, counters, last })
     }
@@ -166,9 +168,9 @@ impl<'a> Tester<'a> {
             self.halt_if_broken();
         }
         let output = self.last.output.as_ref().map_err(Problem::clone)?;
-        if !support.writes_ir {
-            let loaded = self.machine.load(&support, batch, output)?;
-            return Ok(Output::Code(&mut self.machine, loaded));
+        if let Some(machine) = self.machine.as_mut().filter(|_| !support.writes_ir) {
+            let loaded = machine.load(&support, batch, output)?;
+            return Ok(Output::Code(machine, loaded));
         }
         let unread = |error: text::ParseError| {
             Problem::unsupported(format!(

@@ -108,7 +108,7 @@ impl Compiler for Engine {
             is_position_independent: true,
             may_vary: false,
             needs_second_executor: false,
-            extended_result_width: |width| width.max(32),
+            extended_result_width: 32,
             ..Support::default()
         };
         support.features.set(Features::OWNERSHIP, !target.is_wave());

@@ -12,15 +12,6 @@ use phizz_ir::{DataLayout, Function, Global, Module, Program, Release, text};
 
 use super::amdgpu;
 
-/// The conventions that LLVM has on x86-64 and on AArch64, and then on each alone.
-const CONVENTIONS: [&str; 3] = [
-    "coldcc cxx_fast_tlscc fastcc preserve_allcc preserve_mostcc preserve_nonecc swiftcc swifttailcc \
-    tailcc win64cc",
-    "intel_ocl_bicc x86_64_sysvcc x86_fastcallcc x86_regcallcc x86_stdcallcc x86_thiscallcc \
-    x86_vectorcallcc",
-    "aarch64_sve_vector_pcs aarch64_vector_pcs",
-];
-
 /// A tool that reads LLVM's text.
 #[derive(Clone)]
 pub struct Reader {
@@ -28,8 +19,8 @@ pub struct Reader {
     pub target: Target,
     /// The layout that it imposes, if it makes machine code.
     pub layout: Option<DataLayout>,
-    /// Whether its flags give every function SVE.
-    pub has_sve: bool,
+    /// Whether its flags give every function scalable vectors.
+    pub has_scalable_vectors: bool,
 }
 
 impl Reader {
@@ -86,13 +77,19 @@ impl Reader {
             return Some(cause);
         }
         let layout = self.layout.as_ref()?;
+        let names_vectors = |function: &Function| {
+            target
+                .relatives()
+                .filter_map(|it| it.scalable_vectors)
+                .any(|it| has_feature(function, it.features))
+        };
         if module.types.layout() != *layout && !module.types.aggregates_agree_with(layout) {
             return Some(format!(
                 "the file lays out its types otherwise than the compiler does on {target}"
             ));
-        } else if !self.has_sve
+        } else if !self.has_scalable_vectors
             && is_scalable()
-            && !(target == Target::AARCH64 && module.functions.values().all(names_sve))
+            && !module.functions.values().all(names_vectors)
         {
             return Some(format!("scalable vectors on {target}"));
         }
@@ -100,13 +97,7 @@ impl Reader {
     }
 
     fn lacks(&self, annotation: &Annotation) -> Option<String> {
-        let own = if self.target == Target::X86_64 { CONVENTIONS[1] } else { CONVENTIONS[2] };
-        let is_known = || {
-            [CONVENTIONS[0], own]
-                .iter()
-                .flat_map(|it| it.split(' '))
-                .any(|it| it == annotation.text())
-        };
+        let is_known = || self.target.llvm.conventions.split(' ').any(|it| it == annotation.text());
         match annotation.meaning {
             Meaning::Runtime if self.layout.is_some() => {
                 Some(format!("code under {} needs a runtime that phizz lacks", annotation.name()))
@@ -135,9 +126,4 @@ fn named_globals(case: &Case) -> impl Iterator<Item = Global> {
     });
     objects
         .filter_map(|object| if let Object::Global(global) = object { Some(global) } else { None })
-}
-
-/// Whether a function chooses its own version of SVE.
-pub fn names_sve(function: &Function) -> bool {
-    has_feature(function, &["+sve"])
 }

@@ -7,25 +7,29 @@ mod input;
 mod proofs;
 mod settings;
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use phizz_harness::case::Case;
 use phizz_harness::compiler::{Compiler, Counters, Inquiry, Support};
+use phizz_harness::source::has_feature;
 use phizz_harness::tool::{self, End, Limits, Run};
 use phizz_harness::verdict::{Pass, Problem};
 use phizz_harness::{Error, Target};
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::text::{self, Release};
-use phizz_ir::{Preamble, Program};
+use phizz_ir::{Function, Program, Triple};
 
 pub(super) use self::input::Reader;
-use self::input::names_sve;
+pub(super) use self::settings::layout;
 use super::outside::{is_position_independent, output_of};
 
 /// The releases that are looked for, by names such as `llc-22`.
 const RELEASES: std::ops::RangeInclusive<u32> = Release::OLDEST.0..=Release::NEWEST.0 + 8;
+pub(super) const SCALABLE_PROBE: &str = "define <vscale x 4 x i32> @f(<vscale x 4 x i32> %x) {
+    %y = mul <vscale x 4 x i32> %x, %x\nret <vscale x 4 x i32> %y\n}";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -42,8 +46,15 @@ pub struct Llvm {
     version: String,
     limits: Limits,
     flags: Vec<String>,
-    refusals: [OnceLock<Option<String>>; Target::COUNT],
-    rotations: [OnceLock<Vec<Llvm>>; Target::COUNT],
+    learnt: [Learnt; Target::COUNT],
+}
+
+/// What is found out about one target when it is first needed.
+#[derive(Clone, Default)]
+struct Learnt {
+    refusal: OnceLock<Option<String>>,
+    has_scalable_vectors: OnceLock<bool>,
+    rotation: OnceLock<Vec<Llvm>>,
 }
 
 impl Llvm {
@@ -76,16 +87,23 @@ impl Llvm {
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_opt = !name.starts_with("llc") && ask("--help").contains("modular optimizer");
-        Ok(Llvm {
+        let llvm = Llvm {
             program: program.into(),
             tool: if is_opt { Tool::Opt } else { Tool::Llc },
             release,
             version: format!("LLVM {version}"),
             limits: limits.scaled_by(|| drop(ask("--version"))),
             flags: flags.to_vec(),
-            refusals: Default::default(),
-            rotations: Default::default(),
-        })
+            learnt: Default::default(),
+        };
+        if let Some(triple) = llvm.triple_in_flags().filter(|_| llvm.chosen_targets().is_empty()) {
+            let targets = Vec::from_iter(Target::all().map(|it| format!("{it} ({})", it.triple)));
+            let targets = targets.join(", ");
+            return Err(error(format!(
+                "no target runs code for `{triple}`. The targets are {targets}"
+            )));
+        }
+        Ok(llvm)
     }
 
     /// The releases of a tool that are on the path.
@@ -97,29 +115,18 @@ impl Llvm {
 
     fn with_flags(&self, flags: Vec<String>) -> Llvm {
         let (program, version) = (self.program.clone(), self.version.clone());
-        Llvm {
-            program,
-            version,
-            flags,
-            refusals: Default::default(),
-            rotations: Default::default(),
-            ..*self
-        }
+        Llvm { program, version, flags, learnt: Default::default(), ..*self }
     }
 
     fn rotation(&self, target: Target) -> &[Llvm] {
-        self.rotations[target.index()].get_or_init(|| {
-            let lines = match self.tool {
-                Tool::Llc => settings::llc_rotation(self.release, target)
-                    .into_iter()
-                    .map(String::from)
-                    .collect(),
+        self.learnt[target.index()].rotation.get_or_init(|| {
+            let rotation = match self.tool {
+                Tool::Llc => {
+                    target.llvm.rotation.iter().map(|it| it.flags(self.release.0)).collect()
+                }
                 Tool::Opt => settings::opt_rotation(self.release),
             };
-            lines
-                .iter()
-                .map(|line| self.with_flags(line.split(' ').map(String::from).collect()))
-                .collect()
+            rotation.into_iter().map(|flags| self.with_flags(flags)).collect()
         })
     }
 
@@ -127,17 +134,63 @@ impl Llvm {
         self.release
     }
 
-    /// The flags that make a tool take a text for a target, if the text has this preamble.
-    fn target_flags(&self, target: Target, preamble: &Preamble) -> Vec<String> {
-        let own = preamble.triple.as_ref().filter(|it| it.has_architecture() && !target.is_wave());
-        let triple = own.map_or(target.triple.into(), ToString::to_string);
-        [format!("-mtriple={triple}")]
-            .into_iter()
-            .chain(settings::features(target, &self.flags))
-            .collect()
+    fn triple_in_flags(&self) -> Option<&str> {
+        settings::split(&self.flags, "mtriple").0.pop()
     }
 
-    /// The user's flags come after `before`, and before `after`.
+    /// The triple that stands for the one in its flags, if that is for this target.
+    fn triple_for(&self, target: Target) -> Option<String> {
+        let triple = self.triple_in_flags().filter(|it| target.has_processor_of(it))?;
+        let is_any_system = self.tool == Tool::Opt || target.is_wave();
+        if is_any_system { Some(triple.into()) } else { target.runnable_form_of(triple) }
+    }
+
+    /// The flags that make it take a text for a target, if the text has this triple. The triple's is first.
+    fn target_flags(&self, target: Target, own: Option<&Triple>) -> Vec<String> {
+        let own =
+            own.filter(|it| it.has_architecture() && !target.is_wave()).map(Triple::to_string);
+        let triple = self.triple_for(target).or(own).unwrap_or(target.triple.into());
+        let [processor, features] = settings::defaults(target, self.release, &self.flags);
+        let flags = [("mtriple", Some(triple)), ("mcpu", processor), ("mattr", features)];
+        flags.into_iter().filter_map(|(name, value)| Some(format!("-{name}={}", value?))).collect()
+    }
+
+    /// Flags would add to the features that a program's functions have chosen. So if any has chosen,
+    /// the others get the target's defaults as attributes, and the flags must leave those out.
+    fn with_defaults<'a>(&self, batch: &'a [Case], target: Target) -> Cow<'a, [Case]> {
+        let has_chosen = |function: &Function| match target.llvm.required {
+            Some(required) => has_feature(function, &[required.pattern]),
+            None => function.annotations.has(&Meaning::Processor),
+        };
+        let is_open = |case: &Case| !case.module.functions.values().any(has_chosen);
+        if target.is_wave() || batch.iter().all(is_open) {
+            return batch.into();
+        }
+        let (mut batch, defaults) =
+            (batch.to_vec(), settings::defaults(target, self.release, &self.flags));
+        for case in batch.iter_mut().filter(|it| is_open(it) || target.llvm.required.is_some()) {
+            for (name, value) in
+                ["\"target-cpu\"", "\"target-features\""].into_iter().zip(&defaults)
+            {
+                let Some(text) = value.as_ref().map(|value| format!("{name}=\"{value}\"")) else {
+                    continue;
+                };
+                let functions = case.module.functions.values_mut();
+                for function in
+                    functions.filter(|it| it.annotations.iter().all(|it| it.name() != name))
+                {
+                    function.annotations.extend([Annotation::new(
+                        Slot::Function,
+                        Meaning::Processor,
+                        &text,
+                    )]);
+                }
+            }
+        }
+        batch.into()
+    }
+
+    /// The user's flags come after `before`, which stands for their triple, and before `after`.
     fn run(
         &self,
         text: &[u8],
@@ -153,7 +206,8 @@ impl Llvm {
             let mut words = Vec::from_iter(
                 words.into_iter().map(OsString::from).chain([output.into(), input.into()]),
             );
-            words.extend(self.flags.iter().chain(after).map(OsString::from));
+            let own = settings::split(&self.flags, "mtriple").1;
+            words.extend(own.into_iter().chain(after).map(OsString::from));
             words
         };
         tool::run(command, text, seconds, self.limits)
@@ -166,54 +220,60 @@ impl Llvm {
         extra: &[String],
     ) -> Result<std::io::Result<Run>, Problem> {
         let layout = (self.tool == Tool::Llc).then(|| settings::layout(self.release, target));
-        let has_sve =
-            target == Target::SVE || target == Target::AARCH64 && settings::names_sve(&self.flags);
-        let reader = Reader { release: self.release, target, layout, has_sve };
-        let mut module = reader.module(batch)?;
-        let mut flags = self.target_flags(target, &module.preamble);
-        if target == Target::SVE && module.functions.values().any(names_sve) {
-            // A flag would add to the features that those functions have chosen.
-            for features in
-                flags.split_off(1).iter().filter_map(|flag| flag.strip_prefix("-mattr="))
-            {
-                let text = format!("\"target-features\"=\"{features}\"");
-                let plain = module.functions.values_mut().filter(|it| !names_sve(it));
-                for function in plain {
-                    let is_chosen =
-                        function.annotations.iter().any(|it| it.name() == "\"target-features\"");
-                    function.annotations.extend(
-                        (!is_chosen)
-                            .then(|| Annotation::new(Slot::Function, Meaning::Processor, &text)),
-                    );
-                }
-            }
-        }
+        let has_scalable_vectors = self.has_scalable_vectors(target);
+        let reader = Reader { release: self.release, target, layout, has_scalable_vectors };
+        let batch = self.with_defaults(batch, target);
+        let module = reader.module(&batch)?;
+        let mut flags = self.target_flags(target, module.preamble.triple.as_ref());
+        flags.truncate(if let Cow::Owned(_) = batch { 1 } else { usize::MAX });
         let text = reader.text(module)?;
-        Ok(self.run(text.as_bytes(), [&flags, extra], self.limits.seconds(batch)))
+        Ok(self.run(text.as_bytes(), [&flags, extra], self.limits.seconds(&batch)))
+    }
+
+    /// What it says if it does not take a small text.
+    fn complaint(&self, text: &str, target: Target) -> Option<String> {
+        let flags = self.target_flags(target, None);
+        match self.run(text.as_bytes(), [&flags, &[]], self.limits.seconds(&[])) {
+            Ok(Run { end: End::Success(Some(_)), messages })
+                if !messages.contains("is not a recognized") =>
+            {
+                None
+            }
+            Ok(Run { end: End::Late(_), .. }) => Some("it does not finish".into()),
+            Ok(Run { messages, .. }) => {
+                Some(messages.lines().next().unwrap_or("it writes nothing").into())
+            }
+            Err(cause) => Some(cause.to_string()),
+        }
     }
 
     fn probe(&self, target: Target) -> Option<String> {
         if self.tool == Tool::Opt && target.is_wave() {
             return Some(format!("an opt is not tested for {target}"));
+        } else if let Some(triple) =
+            self.triple_in_flags().filter(|_| self.triple_for(target).is_none())
+        {
+            return Some(format!("its flags choose `{triple}`, which is not for {target}"));
         }
-        let text = b"define void @f() {\n  ret void\n}\n";
-        let said = match self.run(
-            text,
-            [&self.target_flags(target, &Preamble::default()), &[]],
-            self.limits.seconds(&[]),
-        ) {
-            Ok(Run { end: End::Success(Some(_)), messages })
-                if !messages.contains("is not a recognized") =>
-            {
-                return None;
-            }
-            Ok(Run { end: End::Late(_), .. }) => "it does not finish".into(),
-            Ok(Run { messages, .. }) => {
-                messages.lines().next().unwrap_or("it writes nothing").into()
-            }
-            Err(cause) => cause.to_string(),
-        };
+        let said = self.complaint("define void @f() {\n  ret void\n}\n", target)?;
         Some(format!("it fails on an empty function for {target}: {said}"))
+    }
+
+    /// Only a trial tells whether a processor that the flags name has them.
+    fn has_scalable_vectors(&self, target: Target) -> bool {
+        let learn = || match target.scalable_vectors {
+            Some(_) => {
+                target.llvm.required.is_some() || self.complaint(SCALABLE_PROBE, target).is_none()
+            }
+            None => target.relatives().filter_map(|it| it.scalable_vectors).any(|vectors| {
+                let lists = settings::split(&self.flags, "mattr").0;
+                lists
+                    .iter()
+                    .flat_map(|it| it.split(','))
+                    .any(|it| phizz_platform::fits(vectors.features, it))
+            }),
+        };
+        *self.learnt[target.index()].has_scalable_vectors.get_or_init(learn)
     }
 }
 
@@ -224,13 +284,10 @@ pub(super) fn disassemble(
     programs: impl IntoIterator<Item = String>,
 ) -> Option<String> {
     let program = programs.into_iter().find_map(|name| tool::locate(&name))?;
-    let processor = match target {
-        Target::X86_64 => None,
-        Target::AARCH64 | Target::SVE => Some("--mattr=+sve2,+v8.4a,+dotprod"),
-        Target::WAVE32 => Some("--mcpu=gfx1030"),
-        _ => Some("--mattr=+wavefrontsize64"),
-    };
-    let options = ["-dr", "--no-show-raw-insn"].into_iter().chain(processor).map(OsString::from);
+    let options = ["-dr", "--no-show-raw-insn"]
+        .iter()
+        .chain(target.llvm.disassembly_flags)
+        .map(OsString::from);
     let command = |input: &Path, _: &Path| {
         [program.clone().into(), input.into()].into_iter().chain(options.clone()).collect()
     };
@@ -265,11 +322,15 @@ impl Compiler for Llvm {
     }
 
     fn mode(&self, target: Target) -> Option<&str> {
-        (self.tool == Tool::Llc).then(|| settings::selector(target, &self.flags))
+        (self.tool == Tool::Llc).then(|| settings::selector(target, &self.flags).into())
+    }
+
+    fn chosen_targets(&self) -> Vec<Target> {
+        Target::all().filter(|&target| self.triple_for(target).is_some()).collect()
     }
 
     fn refusal(&self, target: Target) -> Option<String> {
-        self.refusals[target.index()].get_or_init(|| self.probe(target)).clone()
+        self.learnt[target.index()].refusal.get_or_init(|| self.probe(target)).clone()
     }
 
     fn breakdown(&self, target: Target) -> Option<String> {
@@ -277,18 +338,16 @@ impl Compiler for Llvm {
     }
 
     fn support(&self, target: Target) -> Support {
+        let is_wide = target.llvm.wide_integers_since.is_some_and(|since| self.release.0 >= since);
         Support {
-            widest_integer: if target.is_wave() { 64 } else { 128 },
+            widest_integer: if is_wide { 128 } else { 64 },
             fixed_vectors: target.has_fixed_vectors,
             is_position_independent: is_position_independent(self),
             release: Some(self.release),
             takes_batches: true,
             writes_ir: self.tool == Tool::Opt,
-            // On x86-64 it extends a boolean to a byte, and leaves bytes and words as they are.
-            extended_result_width: match target {
-                Target::X86_64 => |width| width.max(8),
-                _ => |width| width.max(32),
-            },
+            extended_result_width: target.llvm.extended_result_width,
+            scalable_vectors: self.has_scalable_vectors(target),
             ..Support::default()
         }
     }

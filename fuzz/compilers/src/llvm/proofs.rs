@@ -9,7 +9,7 @@ use phizz_harness::compiler::proofs::{
 use phizz_harness::verdict::{Pass, Problem};
 use phizz_harness::{Error, Target};
 use phizz_ir::text::{self, Context};
-use phizz_ir::{Function, Preamble, Program, Triple};
+use phizz_ir::{Function, Program, Triple};
 use phizz_verify::{Judgement, Verdict};
 use rustc_hash::FxHashMap;
 
@@ -28,8 +28,7 @@ impl Llvm {
         let extra =
             if passes.is_empty() { Vec::new() } else { settings::pass_flags(self.release, passes) };
         let seconds = self.limits.seconds_for([text.len() / 30].into_iter());
-        let mut flags =
-            target.map(|it| self.target_flags(it, &Preamble::default())).unwrap_or_default();
+        let mut flags = target.map(|it| self.target_flags(it, None)).unwrap_or_default();
         if self.release.0 < 19 {
             // It does not take the layout from the triple.
             let layout = target.map(|target| settings::layout(self.release, target));
@@ -49,7 +48,10 @@ impl Prover for Llvm {
         }
         let triple = &source.program.module.preamble.triple;
         let has_triple = triple.as_ref().is_some_and(Triple::has_architecture);
-        let target = request.target.or((!has_triple).then_some(Target::X86_64));
+        let target = request
+            .target
+            .or(self.chosen_targets().first().copied())
+            .or((!has_triple).then_some(Target::X86_64));
         let output = (self.optimise_file(&source.bytes, target, passes))
             .map_err(|problem| source.refuse(format!("{} fails on it: {problem}", self.program)))?;
 

@@ -3,39 +3,44 @@
 
 use phizz_harness::Target;
 use phizz_ir::{DataLayout, Release, Triple};
-
-/// Where GlobalISel lacks something, it hands the function to SelectionDAG.
-const GLOBAL_ISEL: &str = "-O2 -global-isel -global-isel-abort=0";
+use phizz_platform::{Selector, fits};
 
 pub fn layout(release: Release, target: Target) -> DataLayout {
     Triple::new(target.triple).layout(release).expect("each target's triple has a layout")
 }
 
-fn words(flags: &[String]) -> impl Iterator<Item = &str> {
-    flags
-        .iter()
-        .flat_map(|flag| flag.split(['=', ',']))
-        .map(|word| word.trim_start_matches(['+', '-']))
-}
-
-/// Whether `flags` choose a version of SVE.
-pub fn names_sve(flags: &[String]) -> bool {
-    words(flags).any(|word| word.starts_with("sve"))
-}
-
-/// For `sve` that is SVE2, unless `flags` choose a version. A named processor gets no more than SVE.
-pub fn features(target: Target, flags: &[String]) -> Vec<String> {
-    match (target, target.lanes) {
-        (_, Some(lanes)) => vec!["-mcpu=gfx1030".into(), format!("-mattr=+wavefrontsize{lanes}")],
-        (Target::SVE, _) if names_sve(flags) => Vec::new(),
-        (Target::SVE, _) if words(flags).any(|word| word == "mcpu") => vec!["-mattr=+sve".into()],
-        (Target::SVE, _) => vec!["-mattr=+sve2".into()],
-        _ => Vec::new(),
+/// Parts the flags into the values of one option, and the others. A value may follow as a word.
+pub fn split<'a>(flags: &'a [String], option: &str) -> (Vec<&'a str>, Vec<&'a String>) {
+    let (mut values, mut others, mut flags) = (Vec::new(), Vec::new(), flags.iter());
+    while let Some(flag) = flags.next() {
+        match flag.strip_prefix('-').map(|it| it.trim_start_matches('-').strip_prefix(option)) {
+            Some(Some("")) => values.extend(flags.next().map(String::as_str)),
+            Some(Some(rest)) if rest.starts_with('=') => values.push(&rest[1..]),
+            _ => others.push(flag),
+        }
     }
+    (values, others)
+}
+
+/// The processor and the features that a target has, where `flags` leave them open.
+pub fn defaults(target: Target, release: Release, flags: &[String]) -> [Option<String>; 2] {
+    let (llvm, names_processor) = (&target.llvm, !split(flags, "mcpu").0.is_empty());
+    let mut named = split(flags, "mattr").0.into_iter().flat_map(|list| list.split(','));
+    let is_version = |pattern: &str, feature: &str| {
+        fits(&[&pattern[1..]], feature.trim_start_matches(['+', '-']))
+    };
+    let features = match llvm.required {
+        Some(required) if named.clone().any(|it| is_version(required.pattern, it)) => vec![],
+        Some(required) if names_processor => vec![required.least],
+        None if names_processor || named.next().is_some() => vec![],
+        _ => llvm.features.iter().filter(|it| release.0 >= it.0).map(|it| it.1).collect(),
+    };
+    let features = Some(features.join(",")).filter(|list| !list.is_empty());
+    [llvm.processor.filter(|_| !names_processor).map(String::from), features]
 }
 
 /// The instruction selector that `llc` tries first.
-pub fn selector(target: Target, flags: &[String]) -> &'static str {
+pub fn selector(target: Target, flags: &[String]) -> Selector {
     let flags = || flags.iter().rev().map(|flag| flag.trim_start_matches('-'));
     let switch = |name: &str| {
         flags().find_map(|flag| match flag.strip_prefix(name)? {
@@ -46,56 +51,18 @@ pub fn selector(target: Target, flags: &[String]) -> &'static str {
     };
     let is_unoptimised =
         flags().find(|flag| flag.starts_with('O')).is_some_and(|flag| flag.ends_with('0'));
-    let is_arm = matches!(target, Target::AARCH64 | Target::SVE);
-    match (switch("global-isel"), switch("fast-isel")) {
-        (_, Some(true)) => "FastISel",
-        (Some(true), _) => "GlobalISel",
-        (None, _) if is_unoptimised && is_arm => "GlobalISel",
-        (_, None) if is_unoptimised && !target.is_wave() => "FastISel",
-        _ => "SelectionDAG",
+    let usual = if is_unoptimised { target.llvm.selector_at_o0 } else { Selector::SelectionDAG };
+    match (switch("global-isel"), switch("fast-isel"), usual) {
+        (_, Some(true), _) => Selector::FastISel,
+        (Some(true), ..) | (None, _, Selector::GlobalISel) => Selector::GlobalISel,
+        (_, None, Selector::FastISel | Selector::GlobalISel) => Selector::FastISel,
+        _ => Selector::SelectionDAG,
     }
 }
 
-/// The most usual settings come first.
-pub fn llc_rotation(release: Release, target: Target) -> Vec<&'static str> {
-    let [avx2, avx512] = host_levels();
-    match target {
-        Target::X86_64 => vec![
-            "-O2",
-            "-O0",
-            "-O2 -mcpu=x86-64-v2",
-            if avx2 { "-O2 -mcpu=x86-64-v3" } else { "-O2" },
-            if avx512 { "-O3 -mcpu=x86-64-v4" } else { "-O3" },
-            "-O1 -relocation-model=pic",
-            // Before release 19 it selects next to nothing here.
-            if release.0 >= 19 { GLOBAL_ISEL } else { "-O2" },
-        ],
-        Target::AARCH64 => vec![
-            "-O2",
-            GLOBAL_ISEL,
-            "-O0",
-            "-O3 -mattr=+v8.2a,+dotprod",
-            "-O0 -fast-isel -global-isel=0",
-            "-O1 -relocation-model=pic",
-            GLOBAL_ISEL,
-        ],
-        Target::SVE => vec!["-O2", "-O2 -mattr=+sve2,+use-experimental-zeroing-pseudos", "-O1"],
-        // GlobalISel gets most divergent phis of uniform values wrong, which hides all else.
-        _ => vec!["-O2", "-O3", "-O1"],
-    }
-}
-
-/// Whether the host runs AVX2 and AVX-512, which Unicorn cannot.
-fn host_levels() -> [bool; 2] {
-    #[cfg(target_arch = "x86_64")]
-    return [is_x86_feature_detected!("avx2"), is_x86_feature_detected!("avx512bw")];
-    #[cfg(not(target_arch = "x86_64"))]
-    [false; 2]
-}
-
-pub fn opt_rotation(release: Release) -> Vec<String> {
+pub fn opt_rotation(release: Release) -> Vec<Vec<String>> {
     let pipelines = ["default<O2>", "default<O3>", "default<O1>", "default<Os>", "codegenprepare"];
-    pipelines.iter().map(|&pipeline| pass_flags(release, &[pipeline.into()]).join(" ")).collect()
+    pipelines.iter().map(|&pipeline| pass_flags(release, &[pipeline.into()])).collect()
 }
 
 /// The flags that make `opt` run these passes. CodeGenPrepare needs a spelling of its own.

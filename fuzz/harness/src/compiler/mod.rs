@@ -4,7 +4,6 @@ mod blame;
 #[cfg(feature = "verify")]
 pub mod proofs;
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
@@ -14,9 +13,9 @@ pub use phizz_programs::case::link;
 use phizz_programs::generate::{Features, Settings};
 
 pub use self::blame::{Diagnosis, Inquiry, Tracer};
+use crate::Target;
 use crate::case::Case;
 use crate::verdict::{Pass, Problem};
-use crate::{Error, Target};
 
 /// What a compiler takes and promises on one target.
 #[derive(Clone, Debug)]
@@ -29,6 +28,8 @@ pub struct Support {
     /// What the generator may put in its programs.
     pub features: Features,
     pub fixed_vectors: bool,
+    /// On a target that has them.
+    pub scalable_vectors: bool,
     /// The values of the `registers` header that make a difference to it.
     pub registers: Option<RangeInclusive<u32>>,
     /// Whether it is worth giving it many programs at once.
@@ -41,8 +42,8 @@ pub struct Support {
     pub may_vary: bool,
     /// Whether it may use instructions on which the first executor was not tested.
     pub needs_second_executor: bool,
-    /// The width to which it extends a `signext` or `zeroext` result of a given width.
-    pub extended_result_width: fn(u32) -> u32,
+    /// The width to which it extends a `signext` or `zeroext` result that is narrower.
+    pub extended_result_width: u32,
 }
 
 impl Support {
@@ -71,6 +72,7 @@ impl Support {
             widest_integer: self.widest_integer,
             registers: self.registers,
             fixed_vectors: self.fixed_vectors,
+            scalable_vectors: self.scalable_vectors,
             ..Settings::default()
         }
     }
@@ -86,12 +88,13 @@ impl Default for Support {
             features: Settings::default().features,
             registers: None,
             fixed_vectors: false,
+            scalable_vectors: true,
             takes_batches: false,
             writes_ir: false,
             is_position_independent: false,
             may_vary: true,
             needs_second_executor: true,
-            extended_result_width: |width| width,
+            extended_result_width: 0,
         }
     }
 }
@@ -132,6 +135,11 @@ pub trait Compiler: Sync {
     /// The part of it that its settings choose, where each such part has bugs of its own.
     fn mode(&self, _target: Target) -> Option<&str> {
         None
+    }
+
+    /// The targets that its flags choose, if they choose any.
+    fn chosen_targets(&self) -> Vec<Target> {
+        Vec::new()
     }
 
     /// Why it cannot be used on a target at all.
@@ -202,23 +210,4 @@ impl<'a> dyn Compiler + 'a {
     pub fn numbered(&self, index: u64, target: Target) -> &dyn Compiler {
         self.variant(index, target).unwrap_or(self)
     }
-}
-
-/// The `named` targets once each, if the compiler takes them all. With none named, all that it takes.
-pub fn targets_for(compiler: &dyn Compiler, named: &[Target]) -> Result<Vec<Target>, Error> {
-    let is_wanted = |target: &Target| named.is_empty() || named.contains(target);
-    let wanted = Target::all().filter(is_wanted);
-    let taken = Vec::from_iter(wanted.clone().filter(|&target| compiler.refusal(target).is_none()));
-    match wanted.into_iter().find_map(|target| compiler.refusal(target)) {
-        Some(problem) if taken.is_empty() || !named.is_empty() => {
-            Err(Error::Compiler { name: compiler.name().into(), problem })
-        }
-        _ => Ok(taken),
-    }
-}
-
-/// The targets that are left out if none is named, because the compiler does not take them.
-pub fn dropped_targets(compiler: &dyn Compiler, named: &[Target]) -> BTreeMap<String, String> {
-    let dropped = |target: Target| Some((target.to_string(), compiler.refusal(target)?));
-    Target::all().filter(|_| named.is_empty()).filter_map(dropped).collect()
 }

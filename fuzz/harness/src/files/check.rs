@@ -120,6 +120,10 @@ impl Check<'_> {
                 Vec::from_iter(batch.tasks.iter().filter(|task| task.targets.contains(&target)));
             if tasks.is_empty() {
                 continue;
+            } else if let Some(cause) = crate::targets::obstacle(self.setup.compiler, target) {
+                let cause = plain::line(cause.lines().next().unwrap_or_default());
+                tasks.iter().for_each(|task| report.skip_task(task, target, &cause));
+                continue;
             }
             let tester = match testers.entry(target) {
                 Entry::Occupied(entry) => entry.into_mut(),
@@ -174,11 +178,6 @@ impl Check<'_> {
         report: &mut Checked,
     ) -> Result<usize, Error> {
         let target = tester.target;
-        if let Some(cause) = tester.compiler.refusal(target) {
-            let verdict = Problem::refused(cause).into();
-            ready.iter().for_each(|ready| self.record(ready, target, &verdict, Vec::new(), report));
-            return Ok(0);
-        }
         let batch = match ready {
             [only] => vec![only.tested.clone()],
             _ => ready.iter().enumerate().map(|(index, it)| it.tested.numbered(index)).collect(),
@@ -233,9 +232,6 @@ impl Check<'_> {
         let mut module = ready.task.source.read_as(&self.setup.context(target))?.module.clone();
         retarget(&mut module, target, self.setup.compiler.support(target).writes_ir);
         let test = || {
-            if let Some(cause) = tester.compiler.refusal(target) {
-                return Problem::refused(cause).into();
-            }
             let case = batch::within(ready.case, module.clone());
             let case = phizz_programs::wrap::callable(&case);
             let mut verdict = tester.test(&case);

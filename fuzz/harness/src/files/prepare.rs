@@ -57,8 +57,12 @@ fn unused_globals(module: &Module) -> Vec<Global> {
 impl Check<'_> {
     /// The functions of a file that can be checked. The others go into `report` as skips.
     pub(super) fn tasks<'a>(&self, source: &'a Source, report: &mut Checked) -> Vec<Task<'a>> {
-        let (module, wishes) = (&source.program.module, Wishes::of(&source.program));
-        let is_taken = |target: &Target| self.setup.compiler.refusal(*target).is_none();
+        let (module, wishes) = (
+            &source.program.module,
+            Wishes::of(&source.program, self.setup.compiler.chosen_targets()),
+        );
+        let is_taken =
+            |target: &Target| crate::targets::obstacle(self.setup.compiler, *target).is_none();
         // Gives the targets, and whether nothing chose them.
         let targets = |function| {
             let chosen = if self.targets.is_empty() {

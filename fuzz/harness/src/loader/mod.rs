@@ -130,7 +130,7 @@ pub fn link<'a>(
     let machine = match architecture {
         Architecture::X86_64 => elf::EM_X86_64,
         Architecture::AArch64 => elf::EM_AARCH64,
-        Architecture::Gfx1030 => elf::EM_AMDGPU,
+        _ => elf::EM_AMDGPU,
     };
     if header.e_type(LE) != elf::ET_REL || header.e_machine(LE) != machine {
         return Err(LoadError::Unsupported(

@@ -67,7 +67,7 @@ impl Relocation {
                 (true, aarch64(elf::R_AARCH64_LDST64_ABS_LO12_NC)?)
             }
             (Architecture::AArch64, _) => (false, aarch64(kind)?),
-            (Architecture::Gfx1030, _) => amdgpu(kind)?,
+            _ => amdgpu(kind)?,
         };
         Some(Relocation { is_indirect, value, field })
     }

@@ -39,8 +39,8 @@ const FUEL_PER_STEP: u64 = 160;
 #[derive(Clone, Copy, Debug)]
 pub struct Convention {
     pub architecture: Architecture,
-    /// The width to which a `signext` or `zeroext` result of a given width is extended.
-    pub extended_result_width: fn(u32) -> u32,
+    /// The width to which a `signext` or `zeroext` result that is narrower is extended.
+    pub extended_result_width: u32,
 }
 
 /// Judges a case whose code is in `linked`, which `first` has loaded.
@@ -242,7 +242,7 @@ fn check_result(
         return Err(Failure::new(Kind::WrongCode, Symptom::WrongResult, detail).into());
     }
     if result.attributes.extension != Extension::None && defined == whole {
-        let width = (convention.extended_result_width)(own_width);
+        let width = convention.extended_result_width.max(own_width);
         let promised = mask(width) as u64;
         let (expected, actual) = (extend(expected, result) & promised, actual & promised);
         if actual != expected {

@@ -11,6 +11,7 @@ use crate::finding::{Finding, serialise_path};
 use crate::setup::Setup;
 use crate::source::{Source, Wishes, retarget};
 use crate::stored::write_atomically;
+use crate::targets::Targets;
 use crate::tester::Tester;
 use crate::{Error, Target};
 
@@ -148,7 +149,7 @@ impl Reduction<'_> {
     fn targets(&self, source: Option<&Source>) -> Result<Vec<Target>, Error> {
         let (mut targets, mut is_open) = (Vec::from_iter(self.target), false);
         if let Some(Source { program, .. }) = source.filter(|_| self.target.is_none()) {
-            let wishes = Wishes::of(program);
+            let wishes = Wishes::of(program, self.setup.compiler.chosen_targets());
             for function in program.module.functions.keys() {
                 let wished =
                     wishes.targets(Some(function)).map_err(|(_, cause)| self.refuse(&cause))?;
@@ -158,7 +159,7 @@ impl Reduction<'_> {
             }
         }
         if is_open || targets.is_empty() {
-            return crate::compiler::targets_for(self.setup.compiler, &[]);
+            return Targets::choose(self.setup.compiler, &[]).map(|it| it.taken);
         }
         Ok(targets)
     }
@@ -183,7 +184,7 @@ impl Reduction<'_> {
             program.headers.vector_length = self.setup.vector_length;
             program.runs.iter_mut().for_each(|run| run.vector_length = None);
         }
-        let wishes = Wishes::of(&program);
+        let wishes = Wishes::of(&program, self.setup.compiler.chosen_targets());
         let is_for_target = |&entry: &FunctionId| {
             self.target.is_some()
                 || !is_retargeted

@@ -63,10 +63,10 @@ impl Source {
 
     /// The target that the file itself chooses for all its functions, if it chooses one.
     pub fn own_target(&self) -> Option<Target> {
-        let wishes = Wishes::of(&self.program);
+        let wishes = Wishes::of(&self.program, Vec::new());
         let each = self.program.module.functions.keys().map(Some).chain([None]);
         let targets = each.filter_map(|id| wishes.targets(id).ok()?.first().copied());
-        targets.min_by_key(|&target| !target.has_scalable_vectors)
+        targets.min_by_key(|&target| target.scalable_vectors.is_none())
     }
 
     /// The program as a target and a release mean it. It has the functions of `program`, unless a

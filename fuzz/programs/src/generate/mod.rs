@@ -67,6 +67,8 @@ pub struct Settings {
     pub features: Features,
     /// Whether some programs work on fixed vectors.
     pub fixed_vectors: bool,
+    /// Whether programs may have scalable vectors, on a target that has them.
+    pub scalable_vectors: bool,
     /// Whether the length of scalable vectors must be a power of two.
     pub power_of_two_vectors: bool,
     /// The one length, in bits, that they have instead.
@@ -84,6 +86,7 @@ impl Default for Settings {
             prefix: String::new(),
             features: Features::all() - Features::OWNERSHIP,
             fixed_vectors: false,
+            scalable_vectors: true,
             power_of_two_vectors: false,
             vector_length: None,
         }

@@ -148,15 +148,16 @@ impl Swarm {
             4..9 => choices.pick(&BinaryOp::VARIANTS[..BinaryOp::SMin as usize]),
             _ => choices.pick(BinaryOp::VARIANTS),
         });
-        let vectors = settings.target.has_scalable_vectors.then(|| {
-            let mut mix = Mix::new(choices, features, &mut statements);
-            if settings.power_of_two_vectors {
-                let powers = MOST_GRANULES.ilog2() + 1;
-                mix.length = GRANULE_BITS << (mix.length / GRANULE_BITS % powers);
-            }
-            mix.length = settings.vector_length.unwrap_or(mix.length);
-            mix
-        });
+        let vectors = (settings.scalable_vectors && settings.target.scalable_vectors.is_some())
+            .then(|| {
+                let mut mix = Mix::new(choices, features, &mut statements);
+                if settings.power_of_two_vectors {
+                    let powers = MOST_GRANULES.ilog2() + 1;
+                    mix.length = GRANULE_BITS << (mix.length / GRANULE_BITS % powers);
+                }
+                mix.length = settings.vector_length.unwrap_or(mix.length);
+                mix
+            });
         let fixed = (settings.fixed_vectors && choices.percent(35))
             .then(|| Shapes::new(choices, features, &mut statements));
         Swarm {

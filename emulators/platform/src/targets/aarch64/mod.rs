@@ -1,0 +1,57 @@
+//! AArch64 under AAPCS64, without SVE and with it.
+
+use crate::llvm::GLOBAL_ISEL;
+use crate::{
+    Architecture, LlvmRecord, Record, RequiredFeature, ScalableVectors, Selector, Setting,
+};
+
+pub const AARCH64: Record = Record {
+    name: "aarch64",
+    family: "aarch64",
+    triple: "aarch64-unknown-linux-gnu",
+    architectures: &["aarch64", "arm64", "arm64e", "arm64ec"],
+    platforms: &[],
+    architecture: Architecture::AArch64,
+    lanes: None,
+    has_fixed_vectors: true,
+    scalable_vectors: None,
+    llvm: LlvmRecord {
+        telling_features: &["+neon", "+fp-armv8", "+v8*", "+v9*"],
+        rotation: &[
+            Setting::of("-O2"),
+            GLOBAL_ISEL,
+            Setting::of("-O0"),
+            Setting::of("-O3 -mattr=+v8.2a,+dotprod"),
+            Setting::of("-O0 -fast-isel -global-isel=0"),
+            Setting::of("-O1 -relocation-model=pic"),
+            GLOBAL_ISEL,
+        ],
+        selector_at_o0: Selector::GlobalISel,
+        conventions: "coldcc cxx_fast_tlscc fastcc preserve_allcc preserve_mostcc preserve_nonecc \
+            swiftcc swifttailcc tailcc win64cc aarch64_sve_vector_pcs aarch64_vector_pcs",
+        disassembly_flags: &["--mattr=+sve2,+v8.4a,+dotprod"],
+        ..LlvmRecord::PLAIN
+    },
+};
+
+pub const SVE: Record = Record {
+    name: "sve",
+    has_fixed_vectors: false,
+    scalable_vectors: Some(ScalableVectors {
+        granule_bits: 128,
+        most_bits: 2048,
+        has_sve_intrinsics: true,
+        features: &["+sve*"],
+    }),
+    llvm: LlvmRecord {
+        features: &[(0, "+sve2")],
+        required: Some(RequiredFeature { pattern: "+sve*", least: "+sve" }),
+        rotation: &[
+            Setting::of("-O2"),
+            Setting::of("-O2 -mattr=+sve2,+use-experimental-zeroing-pseudos"),
+            Setting::of("-O1"),
+        ],
+        ..AARCH64.llvm
+    },
+    ..AARCH64
+};

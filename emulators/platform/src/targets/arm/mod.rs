@@ -1,0 +1,31 @@
+//! 32-bit Arm with NEON, in A32 and in Thumb-2, under the AAPCS.
+
+use crate::{Architecture, LlvmRecord, Record, Selector, Setting};
+
+pub const ARM: Record = Record {
+    name: "arm",
+    family: "arm",
+    triple: "armv7-unknown-linux-gnueabihf",
+    architectures: &["arm", "armv*", "thumb", "thumbv*"],
+    platforms: &["eabi*", "gnueabi*", "musleabi*"],
+    architecture: Architecture::Arm,
+    lanes: None,
+    has_fixed_vectors: true,
+    scalable_vectors: None,
+    llvm: LlvmRecord {
+        rotation: &[
+            Setting::of("-O2"),
+            Setting::of("-O2 -mtriple=thumbv7-unknown-linux-gnueabihf"),
+            Setting::of("-O0"),
+            Setting::of("-O3 -mcpu=cortex-a15"),
+            Setting::of("-O0 -mtriple=thumbv7-unknown-linux-gnueabihf"),
+            Setting::of("-O1 -relocation-model=pic"),
+            Setting::of("-O3 -mtriple=thumbv8-unknown-linux-gnueabihf"),
+        ],
+        selector_at_o0: Selector::FastISel,
+        wide_integers_since: Some(16),
+        conventions: "coldcc fastcc arm_aapcscc arm_aapcs_vfpcc",
+        disassembly_flags: &["--mattr=+v8,+neon,+hwdiv,+hwdiv-arm"],
+        ..LlvmRecord::PLAIN
+    },
+};

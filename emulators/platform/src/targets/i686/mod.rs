@@ -1,0 +1,31 @@
+//! 32-bit x86 with SSE2, under the System V ABI as Linux has it.
+
+use crate::{Architecture, LlvmRecord, Record, Selector, Setting};
+
+pub const I686: Record = Record {
+    name: "i686",
+    family: "i686",
+    triple: "i686-unknown-linux-gnu",
+    architectures: &["i386", "i486", "i586", "i686", "i786"],
+    platforms: &["linux"],
+    architecture: Architecture::I686,
+    lanes: None,
+    has_fixed_vectors: true,
+    scalable_vectors: None,
+    llvm: LlvmRecord {
+        processor: Some("pentium4"),
+        rotation: &[
+            Setting::of("-O2"),
+            Setting::of("-O0"),
+            Setting::of("-O3 -mcpu=nehalem"),
+            Setting::of("-O1 -relocation-model=pic"),
+            // Without conditional moves.
+            Setting::of("-O2 -mcpu=i586 -mattr=+sse2"),
+        ],
+        selector_at_o0: Selector::FastISel,
+        wide_integers_since: Some(16),
+        conventions: "coldcc fastcc tailcc x86_fastcallcc x86_regcallcc x86_stdcallcc x86_thiscallcc",
+        extended_result_width: 8,
+        ..LlvmRecord::PLAIN
+    },
+};

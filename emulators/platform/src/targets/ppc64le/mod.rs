@@ -1,0 +1,28 @@
+//! Little-endian 64-bit Power, under the ELFv2 ABI.
+
+use crate::{Architecture, LlvmRecord, Record, Selector, Setting};
+
+pub const PPC64LE: Record = Record {
+    name: "ppc64le",
+    family: "ppc64le",
+    triple: "powerpc64le-unknown-linux-gnu",
+    architectures: &["powerpc64le", "ppc64le"],
+    platforms: &[],
+    architecture: Architecture::Ppc64le,
+    lanes: None,
+    has_fixed_vectors: true,
+    scalable_vectors: None,
+    llvm: LlvmRecord {
+        telling_features: &["+altivec", "+vsx", "+power*"],
+        rotation: &[
+            Setting::of("-O2"),
+            Setting::of("-O0"),
+            Setting::of("-O2 -mcpu=pwr9"),
+            Setting::of("-O3 -mcpu=pwr10"),
+            Setting::of("-O1 -relocation-model=pic"),
+        ],
+        selector_at_o0: Selector::FastISel,
+        extended_result_width: 64,
+        ..LlvmRecord::PLAIN
+    },
+};

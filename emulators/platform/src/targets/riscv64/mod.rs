@@ -1,0 +1,39 @@
+//! 64-bit RISC-V, with the vector and bit-manipulation extensions.
+
+use crate::{Architecture, LlvmRecord, Record, ScalableVectors, Setting};
+
+pub const RISCV64: Record = Record {
+    name: "riscv64",
+    family: "riscv64",
+    triple: "riscv64-unknown-linux-gnu",
+    architectures: &["riscv64"],
+    platforms: &[],
+    architecture: Architecture::Riscv64,
+    lanes: None,
+    has_fixed_vectors: true,
+    scalable_vectors: Some(ScalableVectors {
+        granule_bits: 64,
+        most_bits: 1024,
+        has_sve_intrinsics: false,
+        features: &["+v", "+zve64*"],
+    }),
+    llvm: LlvmRecord {
+        features: &[(0, "+m,+a,+f,+d,+c"), (14, "+v,+zba,+zbb,+zbc,+zbs")],
+        telling_features: &["+m", "+v", "+zb*", "+zv*"],
+        rotation: &[
+            Setting::of("-O2"),
+            Setting::of("-O0"),
+            Setting::of("-O2 -mattr=+m,+a,+f,+d,+c"),
+            Setting::of("-O3 -mattr=+m,+d,+v").since(14),
+            Setting::of("-O1 -relocation-model=pic"),
+            // Without M, it calls the runtime to multiply and divide.
+            Setting::of("-O2 -mattr=+zba,+zbb,+zbs").since(14),
+            Setting::of("-O2 -mattr=+m,+c,+zba,+zbb,+zbs -global-isel -global-isel-abort=0")
+                .since(19),
+        ],
+        conventions: "coldcc fastcc riscv_vector_cc",
+        extended_result_width: 64,
+        disassembly_flags: &["--mattr=+m,+a,+f,+d,+c,+v,+zba,+zbb,+zbc,+zbs"],
+        ..LlvmRecord::PLAIN
+    },
+};

@@ -1,0 +1,44 @@
+//! x86-64 under the System V ABI.
+
+use crate::llvm::GLOBAL_ISEL;
+use crate::{Architecture, LlvmRecord, Record, Selector, Setting};
+
+pub const X86_64: Record = Record {
+    name: "x86-64",
+    family: "x86-64",
+    triple: "x86_64-unknown-linux-gnu",
+    architectures: &["x86_64", "x86_64h", "amd64"],
+    platforms: &[],
+    architecture: Architecture::X86_64,
+    lanes: None,
+    has_fixed_vectors: true,
+    scalable_vectors: None,
+    llvm: LlvmRecord {
+        telling_features: &["+sse*", "+avx*", "+bmi*", "+cx8", "+x87", "+popcnt", "+lzcnt"],
+        rotation: &[
+            Setting::of("-O2"),
+            Setting::of("-O0"),
+            Setting::of("-O2 -mcpu=x86-64-v2"),
+            Setting::of("-O2 -mcpu=x86-64-v3").only_if(|| host_levels()[0]),
+            Setting::of("-O3 -mcpu=x86-64-v4").only_if(|| host_levels()[1]),
+            Setting::of("-O1 -relocation-model=pic"),
+            // Before that it selects next to nothing here.
+            GLOBAL_ISEL.since(19),
+        ],
+        selector_at_o0: Selector::FastISel,
+        conventions: "coldcc cxx_fast_tlscc fastcc preserve_allcc preserve_mostcc preserve_nonecc \
+            swiftcc swifttailcc tailcc win64cc intel_ocl_bicc x86_64_sysvcc x86_fastcallcc \
+            x86_regcallcc x86_stdcallcc x86_thiscallcc x86_vectorcallcc",
+        // It extends a boolean to a byte, and leaves bytes and words as they are.
+        extended_result_width: 8,
+        ..LlvmRecord::PLAIN
+    },
+};
+
+/// Whether the host runs AVX2 and AVX-512, which Unicorn cannot.
+fn host_levels() -> [bool; 2] {
+    #[cfg(target_arch = "x86_64")]
+    return [is_x86_feature_detected!("avx2"), is_x86_feature_detected!("avx512bw")];
+    #[cfg(not(target_arch = "x86_64"))]
+    [false; 2]
+}

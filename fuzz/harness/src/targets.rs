@@ -1,0 +1,39 @@
+//! Chooses the targets on which a compiler is tested.
+
+use std::collections::BTreeMap;
+
+use crate::compiler::Compiler;
+use crate::{Error, Target, machine};
+
+/// Why a compiler cannot be tested on a target here.
+pub fn obstacle(compiler: &dyn Compiler, target: Target) -> Option<String> {
+    let of_machine = || machine::obstacle(target).filter(|_| !compiler.support(target).writes_ir);
+    compiler.refusal(target).or_else(of_machine)
+}
+
+pub struct Targets {
+    pub taken: Vec<Target>,
+    /// Those that are left out although nothing ruled them out, each with the reason.
+    pub dropped: BTreeMap<String, String>,
+}
+
+impl Targets {
+    /// The `named` targets once each, if the compiler can be tested on them all. With none named, each
+    /// that its flags allow and on which it can, if there is one.
+    pub fn choose(compiler: &dyn Compiler, named: &[Target]) -> Result<Targets, Error> {
+        let wanted = if named.is_empty() { compiler.chosen_targets() } else { named.into() };
+        let (mut taken, mut dropped) = (Vec::new(), Vec::new());
+        for target in Target::all().filter(|it| wanted.is_empty() || wanted.contains(it)) {
+            match obstacle(compiler, target) {
+                Some(problem) => dropped.push((target.to_string(), problem)),
+                None => taken.push(target),
+            }
+        }
+        match dropped.first() {
+            Some((_, problem)) if taken.is_empty() || !named.is_empty() => {
+                Err(Error::Compiler { name: compiler.name().into(), problem: problem.clone() })
+            }
+            _ => Ok(Targets { taken, dropped: dropped.into_iter().collect() }),
+        }
+    }
+}
