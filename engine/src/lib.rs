@@ -14,6 +14,7 @@
 mod allocate;
 mod error;
 mod faults;
+mod layout;
 mod loops;
 pub mod machine;
 mod options;

@@ -21,6 +21,7 @@ const DEFAULT_PASSES: &[Pass] =
 
 /// Runs the passes on the IR of a valid module. The engine has no use for annotations, and drops them.
 pub fn optimise(module: &mut Module, options: &Options, trace: &mut Trace) -> Result<(), Error> {
+    crate::layout::require(module)?;
     module.strip();
     let context = &mut Context { options, trace };
     options

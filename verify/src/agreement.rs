@@ -69,7 +69,8 @@ fn agreement(op: Op, flags: Flags, width: u8, random: &mut SmallRng) -> (Term, V
     let (id, function) = module.functions.iter().next().unwrap();
     let (mut input, mut values, mut operands) = (Input::default(), Vec::new(), Vec::new());
     for parameter in &function.signature.parameters {
-        let leaf = Scalar::unknown(parameter.ty, Term::variable).or_poison(Term::variable(1));
+        let leaf = Scalar::unknown(&module.types, parameter.ty, Term::variable)
+            .or_poison(Term::variable(1));
         let (bits, is_poison) =
             (number(random, parameter.ty.bits(), &[]), rand::RngExt::random_ratio(random, 1, 10));
         input.arguments.push(if is_poison { Argument::Poison } else { Argument::Scalar(bits) });

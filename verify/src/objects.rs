@@ -68,10 +68,6 @@ pub fn object(number: u128) -> Term {
     Term::constant(number, WIDTH)
 }
 
-pub fn offset(bytes: u64) -> Term {
-    Term::constant(bytes.into(), 64)
-}
-
 /// Any object but an alloca of the function at hand.
 pub fn outside(number: Term) -> Term {
     number.extract(0, WIDTH - 1).resize(WIDTH, Sign::Unsigned)
@@ -84,10 +80,26 @@ pub fn is_outside(number: Term) -> bool {
 
 impl<'a> Objects<'a> {
     pub fn new(survey: &'a Survey<'a>, is_only_call: bool) -> Objects<'a> {
-        let null = Declared { size: offset(0), base: offset(0), is_writable: Term::FALSE };
+        let zero = Term::constant(0, survey.module.types.layout().pointer_bits());
+        let null = Declared { size: zero, base: zero, is_writable: Term::FALSE };
         let (known, module) = ([(object(0), null)].into_iter().collect(), &survey.module);
         let (globals, partly_undefined) = Default::default();
         Objects { module, survey, is_only_call, known, globals, partly_undefined, locals: 0 }
+    }
+
+    /// The width of every address, offset and size.
+    pub fn pointer_bits(&self) -> u32 {
+        self.module.types.layout().pointer_bits()
+    }
+
+    /// It wraps, as addresses do.
+    pub fn offset(&self, bytes: u64) -> Term {
+        Term::constant(bytes.into(), self.pointer_bits())
+    }
+
+    /// The first byte of an object.
+    pub fn start(&self, number: Term) -> Scalar {
+        Scalar::pointer(number, self.offset(0))
     }
 
     pub fn number(&self, global: Global) -> Term {
@@ -104,9 +116,10 @@ impl<'a> Objects<'a> {
                 continue;
             }
             let (mut size, mut is_writable) =
-                (offset(self.module.types.size(data.ty)), (!data.read_only).into());
+                (self.offset(self.module.types.size(data.ty)), (!data.read_only).into());
             if !survey::has_its_own_size(data) {
-                let other = Term::variable(62).resize(64, Sign::Unsigned);
+                let width = self.pointer_bits();
+                let other = Term::variable(width - 2).resize(width, Sign::Unsigned);
                 (size, is_writable) =
                     (other.at_most(size).choose(size, other), is_writable & Term::variable(1));
             }
@@ -116,7 +129,7 @@ impl<'a> Objects<'a> {
                 .extend(survey::may_hold_undef(&self.module.types, data).then_some(next));
             crate::change::addresses(&data.initialiser, &mut |named| pending.push(named));
         }
-        Scalar::pointer(self.number(global), offset(0))
+        self.start(self.number(global))
     }
 
     pub fn as_global(&self, number: u128) -> Option<Global> {
@@ -153,14 +166,14 @@ impl<'a> Objects<'a> {
     pub fn allocate(&mut self, size: u64, alignment: u32) -> Scalar {
         let number = object(FIRST_LOCAL + self.locals);
         self.locals += 1;
-        self.add(number, offset(size), alignment, Term::TRUE);
-        Scalar::pointer(number, offset(0))
+        self.add(number, self.offset(size), alignment, Term::TRUE);
+        self.start(number)
     }
 
     fn add(&mut self, number: Term, size: Term, alignment: u32, is_writable: Term) {
         let base = match alignment.max(1).ilog2() {
-            0 => Term::variable(64),
-            zeros => Term::variable(64 - zeros).concat(Term::constant(0, zeros)),
+            0 => Term::variable(self.pointer_bits()),
+            zeros => Term::variable(self.pointer_bits() - zeros).concat(Term::constant(0, zeros)),
         };
         self.known.insert(number, Declared { size, base, is_writable });
     }
@@ -170,17 +183,22 @@ impl<'a> Objects<'a> {
         for_each_arm(number, 0, &Term::choose, &|arm| get(arm, self.known.get(&arm)))
     }
 
-    /// Always below 2 to the 63.
+    /// Always less than half of the address space.
     pub fn size(&self, number: Term) -> Term {
+        let width = self.pointer_bits();
         self.property(number, &|number, known| {
-            let unknown = || Unknown::Size.of(63, number, Term::FALSE).resize(64, Sign::Unsigned);
+            let unknown =
+                || Unknown::Size.of(width - 1, number, Term::FALSE).resize(width, Sign::Unsigned);
             known.map_or_else(unknown, |known| known.size)
         })
     }
 
     pub fn base(&self, number: Term) -> Term {
         self.property(number, &|number, known| {
-            known.map_or_else(|| Unknown::Base.of(64, number, Term::FALSE), |known| known.base)
+            known.map_or_else(
+                || Unknown::Base.of(self.pointer_bits(), number, Term::FALSE),
+                |known| known.base,
+            )
         })
     }
 
@@ -194,13 +212,14 @@ impl<'a> Objects<'a> {
     pub fn room(&self, number: Term, write: bool) -> Term {
         self.property(number, &|number, known| match known {
             Some(known) => {
-                Term::from(write).implies(known.is_writable).choose(known.size, offset(0))
+                Term::from(write).implies(known.is_writable).choose(known.size, self.offset(0))
             }
             None => {
                 let of = |unknown: Unknown, width| unknown.of(width, number, Term::FALSE);
-                let (size, present) = (self.size(number), of(Unknown::PresentSize, 64));
+                let (size, present) =
+                    (self.size(number), of(Unknown::PresentSize, self.pointer_bits()));
                 let is_allowed = Term::from(write).implies(of(Unknown::Writable, 1));
-                (is_allowed & present.at_most(size)).choose(present, offset(0))
+                (is_allowed & present.at_most(size)).choose(present, self.offset(0))
             }
         })
     }

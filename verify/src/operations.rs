@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 use crate::Term;
-use crate::objects::{Objects, object, offset};
+use crate::objects::{Objects, object};
 use crate::scalar::{self, Leaves, Scalar};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,9 +36,10 @@ pub fn constant(objects: &mut Objects, node: &Node) -> Leaves {
         Op::Constant(bits) => (bits, false),
         op => (0, op == Op::Poison),
     };
-    scalar::leaves(&objects.module.types, node.ty, |ty| {
+    let types = &objects.module.types;
+    scalar::leaves(types, node.ty, |ty| {
         let based_on = if ty == Type::Ptr { object(0) } else { Term::FALSE };
-        Scalar::pointer(based_on, Term::constant(bits, ty.bits())).or_poison(poison.into())
+        Scalar::pointer(based_on, Term::constant(bits, types.bits(ty))).or_poison(poison.into())
     })
 }
 
@@ -125,7 +126,7 @@ fn bad_division(op: BinaryOp, left: &Scalar, right: &Scalar) -> Term {
 fn arithmetic(objects: &Objects, node: &Node, operands: &[Leaves]) -> Leaves {
     let bits = |position: usize| objects.address(&operands[position][0]);
     let number = |Meaning { value, poison }| Scalar::number(value).or_poison(poison);
-    let (flags, width) = (node.flags, node.ty.bits());
+    let (flags, width) = (node.flags, objects.module.types.bits(node.ty));
     smallvec![match node.op {
         Op::Unary(op) => number(semantics::unary(op, flags, &bits(0))),
         Op::Binary(op) => number(semantics::binary(op, flags, &bits(0), &bits(1))),
@@ -137,7 +138,7 @@ fn arithmetic(objects: &Objects, node: &Node, operands: &[Leaves]) -> Leaves {
         Op::Funnel(side) => Scalar::number(semantics::funnel(side, &bits(0), &bits(1), &bits(2))),
         Op::Compare(predicate) => number(semantics::compare(predicate, flags, &bits(0), &bits(1))),
         Op::Cast(CastOp::IntToPtr) => {
-            let address = bits(0).resize(64, Sign::Unsigned);
+            let address = bits(0).resize(width, Sign::Unsigned);
             objects.pointer_at(objects.owner(address), address)
         }
         Op::Cast(op) => number(semantics::cast(op, flags, &bits(0), width)),
@@ -147,11 +148,11 @@ fn arithmetic(objects: &Objects, node: &Node, operands: &[Leaves]) -> Leaves {
 }
 
 fn element_pointer(objects: &Objects, mut ty: Type, flags: Flags, operands: &[Leaves]) -> Scalar {
-    let types = &objects.module.types;
+    let (types, width) = (&objects.module.types, objects.pointer_bits());
     let mut wrap = flags & Flags::NUW;
     wrap.set(Flags::NSW, flags.intersects(Flags::INBOUNDS | Flags::NUSW));
     let mut pointer = Scalar::pointer(operands[0][0].object, operands[0][0].bits);
-    let (mut total, mut poison) = (offset(0), Term::FALSE);
+    let (mut total, mut poison) = (objects.offset(0), Term::FALSE);
     let mut moves = Term::from(!objects.module.release.zero_offset_is_in_bounds());
     for (position, index) in operands[1..].iter().map(|index| index[0].bits).enumerate() {
         moves |= !index.is(0);
@@ -160,7 +161,7 @@ fn element_pointer(objects: &Objects, mut ty: Type, flags: Flags, operands: &[Le
                 let field = index.as_constant().and_then(|field| types.member(ty, field as u64));
                 let start;
                 (ty, start) = field.expect("a field's index is a constant in range");
-                (offset(start), 1)
+                (objects.offset(start), 1)
             }
             Some(&AggregateData::Array { element, .. }) => {
                 ty = element;
@@ -168,11 +169,11 @@ fn element_pointer(objects: &Objects, mut ty: Type, flags: Flags, operands: &[Le
             }
             None => (index, types.size(ty)),
         };
-        let index = match index.width() {
-            ..=64 => semantics::cast(CastOp::SExt, Flags::empty(), &index, 64),
-            _ => semantics::cast(CastOp::Trunc, wrap, &index, 64),
+        let index = match index.width() > width {
+            true => semantics::cast(CastOp::Trunc, wrap, &index, width),
+            false => semantics::cast(CastOp::SExt, Flags::empty(), &index, width),
         };
-        let step = semantics::binary(BinaryOp::Mul, wrap, &index.value, &offset(stride));
+        let step = semantics::binary(BinaryOp::Mul, wrap, &index.value, &objects.offset(stride));
         let sum = semantics::binary(BinaryOp::Add, wrap, &total, &step.value);
         poison |= index.poison | step.poison | breaks_promise(objects, flags, &pointer, step.value);
         // Between two places in one object, no sum of steps can wrap.
@@ -190,7 +191,7 @@ fn element_pointer(objects: &Objects, mut ty: Type, flags: Flags, operands: &[Le
 /// Whether adding `step` to a pointer goes against `flags`.
 fn breaks_promise(objects: &Objects, flags: Flags, pointer: &Scalar, step: Term) -> Term {
     let has = |flag| Term::from(flags.contains(flag));
-    let backwards = step.less(&offset(0), Sign::Signed);
+    let backwards = step.less(&objects.offset(0), Sign::Signed);
     if flags.contains(Flags::INBOUNDS) {
         let size = objects.size(pointer.object);
         let inside = pointer.bits.at_most(size) & pointer.bits.add(&step).at_most(size);

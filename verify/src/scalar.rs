@@ -30,9 +30,9 @@ impl Scalar {
     }
 
     /// Any value of a scalar type but poison.
-    pub fn unknown(ty: Type, unknown: fn(u32) -> Term) -> Scalar {
+    pub fn unknown(types: &Types, ty: Type, unknown: fn(u32) -> Term) -> Scalar {
         let object = if ty == Type::Ptr { unknown(crate::objects::WIDTH) } else { Term::FALSE };
-        Scalar::pointer(object, unknown(ty.bits()))
+        Scalar::pointer(object, unknown(types.bits(ty)))
     }
 
     pub fn or_poison(self, poison: Term) -> Scalar {

@@ -225,7 +225,7 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
 }
 
 fn foreign_type(types: &Types, ty: Type) -> Option<Type> {
-    let is_foreign = |ty: &Type| *ty != Type::Void && ty.bits() == 0;
+    let is_foreign = |ty: &Type| *ty != Type::Void && !ty.is_scalar();
     match ty {
         Type::Aggregate(_) => types.leaves(ty).into_iter().map(|(leaf, _)| leaf).find(is_foreign),
         _ => Some(ty).filter(is_foreign),
@@ -240,7 +240,7 @@ fn has_padding(types: &Types, ty: Type) -> bool {
             fields.iter().map(|&field| types.size(field)).sum::<u64>() != types.size(ty)
                 || fields.iter().any(|&field| has_padding(types, field))
         }
-        None => u64::from(ty.fixed_bits()) != 8 * types.size(ty),
+        None => u64::from(types.fixed_bits(ty)) != 8 * types.size(ty),
     }
 }
 

@@ -75,11 +75,12 @@ impl<'a> Builder<'a> {
 
     /// Truncates or extends an integer to `ty`, unless it has that type already.
     pub fn resize(&mut self, value: Value, ty: Type, sign: Sign) -> Value {
-        match (self[value].ty.lane().bits().cmp(&ty.lane().bits()), sign) {
-            (std::cmp::Ordering::Equal, _) => value,
-            (std::cmp::Ordering::Greater, _) => self.cast(CastOp::Trunc, value, ty),
-            (std::cmp::Ordering::Less, Sign::Signed) => self.cast(CastOp::SExt, value, ty),
-            (std::cmp::Ordering::Less, Sign::Unsigned) => self.cast(CastOp::ZExt, value, ty),
+        let (from, to) = (self[value].ty.lane(), ty.lane());
+        match sign {
+            _ if from == to || from.bits() == to.bits() => value,
+            _ if from.bits() > to.bits() => self.cast(CastOp::Trunc, value, ty),
+            Sign::Signed => self.cast(CastOp::SExt, value, ty),
+            Sign::Unsigned => self.cast(CastOp::ZExt, value, ty),
         }
     }
 

@@ -282,6 +282,7 @@ impl Function {
     pub fn integer(&mut self, ty: Type, bits: u128) -> Value {
         match ty {
             Type::Vector(shape) => self.constant(Op::Splat(bits & mask(shape.lane().bits())), ty),
+            Type::Ptr | Type::Ref => self.constant(Op::Constant(bits), ty),
             _ => self.constant(Op::Constant(bits & mask(ty.bits())), ty),
         }
     }

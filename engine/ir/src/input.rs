@@ -33,7 +33,7 @@ pub enum Argument {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Buffer {
     pub bytes: Vec<u8>,
-    /// Pointers that the buffer holds, by byte offset. Each replaces eight of `bytes`.
+    /// Pointers that the buffer holds, by byte offset. Each replaces as many of `bytes` as it is wide.
     pub pointers: Vec<(u64, BufferPointer)>,
     /// It starts at a multiple of this power of two.
     pub alignment: u32,

@@ -38,7 +38,7 @@ pub mod vector;
 pub use builder::{Builder, Position};
 pub use function::{Attributes, Block, Extension, Function, Node, Parameter, Signature, Value};
 pub use interface::Unread;
-pub use layout::{Alignment, DataLayout, Triple};
+pub use layout::{Alignment, ByteOrder, DataLayout, Triple};
 pub use module::{Constant, FunctionId, Global, GlobalData, Linkage, Module, Preamble, Skipped};
 pub use op::{
     BinaryOp, Builtin, CastOp, Direction, Flags, Op, OverflowOp, Predicate, Sign, UnaryOp,

@@ -6,7 +6,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::annotation::Annotations;
-use crate::{DataLayout, Function, Release, Triple, Type, Types};
+use crate::{DataLayout, Function, Release, Triple, Type, Types, validate};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(u32);
@@ -35,7 +35,7 @@ pub enum Constant {
     Bytes(Vec<u8>),
     /// One constant for each field, element or lane.
     Members(Vec<Constant>),
-    /// A pointer, or an `i64` made from one.
+    /// A pointer, or an integer of its width made from one.
     Address {
         global: Global,
         offset: i64,
@@ -102,17 +102,48 @@ impl Module {
         self.functions.iter().find(|(_, function)| function.name == name).map(|(id, _)| id)
     }
 
-    /// Gives it the layout of the target under test, unless its file has chosen one.
-    pub fn assume_layout(&mut self, layout: DataLayout) {
-        if !self.preamble.chooses_layout() {
-            self.types.set_layout(layout);
+    /// Gives it the layout of the target under test, unless its file has chosen one. The error says
+    /// why it cannot run there.
+    pub fn assume_layout(&mut self, layout: &DataLayout) -> Result<(), String> {
+        if self.preamble.chooses_layout() {
+            return self.fit_layout(layout);
         }
+        self.types.set_layout(layout.clone());
+        validate(self).map_err(|invalid| invalid.to_string())
+    }
+
+    /// Readies it for a machine with this layout. One that has another byte order or other pointers
+    /// takes it only if no function has a pointer or a vector, and so none can tell.
+    pub fn fit_layout(&mut self, layout: &DataLayout) -> Result<(), String> {
+        let own = self.types.layout();
+        if own.is_compatible_with(layout) {
+            return Ok(());
+        }
+        let cause = format!("a {} data layout on a {} target", own.summary(), layout.summary());
+        let is_number = |(leaf, _): &(Type, u64)| leaf.is_int() || leaf.is_float();
+        let has_only_numbers = |function: &Function| {
+            let operands = function.all_instructions().flat_map(|it| &function[it].operands);
+            let mut values =
+                function.parameters().chain(function.all_instructions()).chain(operands.copied());
+            values.all(|value| self.types.leaves(function[value].ty).iter().all(is_number))
+        };
+        if !self.functions.values().all(has_only_numbers) {
+            return Err(cause);
+        }
+        self.types.set_layout(layout.clone());
+        self.preamble.states_layout = false;
+        validate(self).map_err(|_| cause)
     }
 
     /// A module with nothing in it, for the same target and release.
     pub fn emptied(&self) -> Module {
         let (preamble, release) = (self.preamble.clone(), self.release);
-        Module { preamble, release, types: Types::new(self.types.layout()), ..Module::default() }
+        Module {
+            preamble,
+            release,
+            types: Types::new(self.types.layout().clone()),
+            ..Module::default()
+        }
     }
 
     /// The number of static instructions in all functions.

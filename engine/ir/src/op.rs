@@ -306,11 +306,11 @@ pub enum Builtin {
     Memmove,
     /// `destination, byte, length`; the byte is an `i8`, or for C's function an `i32`.
     Memset,
-    /// `left, right, i64 length`; gives an `i32` of which only the sign is specified.
+    /// `left, right, length`; gives an `i32` of which only the sign is specified.
     Memcmp,
-    /// `left, right, i64 length`; gives an `i32` that is specified only as zero or not.
+    /// `left, right, length`; gives an `i32` that is specified only as zero or not.
     Bcmp,
-    /// `string`; gives an `i64`.
+    /// `string`; gives an integer as wide as a pointer.
     Strlen,
     /// `table, offset`; gives `table` plus the signed 32-bit entry at that byte offset.
     LoadRelative,

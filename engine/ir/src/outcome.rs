@@ -3,8 +3,8 @@
 //! An outcome is independent of where objects lie. Whatever LLVM leaves open is masked out, so a
 //! difference in any remaining bit is a wrong result.
 
-use crate::Global;
 use crate::input::{BufferId, Input};
+use crate::{DataLayout, Global};
 
 /// An object that outlives the call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,7 +13,7 @@ pub enum Object {
     Global(Global),
 }
 
-/// An object's address plus a wrapping offset.
+/// An object's address plus an offset, which wraps at the width of a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Address {
     pub object: Object,
@@ -28,7 +28,7 @@ pub enum Scalar {
         bits: u128,
         defined: u128,
     },
-    /// A pointer, or the `i64` made from one.
+    /// A pointer, or the integer of its width made from one.
     Address(Address),
     Poison,
 }
@@ -54,11 +54,11 @@ impl Contents {
     }
 
     /// What a buffer holds when a call starts.
-    pub fn of_buffer(input: &Input, id: BufferId) -> Contents {
+    pub fn of_buffer(input: &Input, id: BufferId, layout: &DataLayout) -> Contents {
         let buffer = &input.buffers[id];
         let (mut defined, mut addresses) = (vec![0xff; buffer.bytes.len()], Vec::new());
         for &(at, pointer) in &buffer.pointers {
-            defined[at as usize..][..8].fill(0);
+            defined[at as usize..][..layout.pointer_bytes() as usize].fill(0);
             addresses.push((
                 at,
                 Address { object: Object::Buffer(pointer.buffer), offset: pointer.offset },

@@ -19,7 +19,7 @@ pub struct Headers {
 }
 
 impl Headers {
-    /// The layout that the `target` header implies. All of phizz's targets align scalars naturally.
+    /// The layout that a `target` header implies for a reader that does not know the target.
     pub fn layout(&self) -> Option<DataLayout> {
         self.target.as_ref().map(|_| DataLayout::default())
     }

@@ -1,7 +1,7 @@
 //! Types and their layout in memory.
 //!
 //! Aggregates are interned by structure, so two types are equal exactly when their handles are.
-//! Memory is little-endian, with 64-bit pointers. Alignments come from the [`DataLayout`].
+//! Alignments and the width of a pointer come from the [`DataLayout`].
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
@@ -34,14 +34,24 @@ impl Type {
     pub const I64: Type = Type::Int(64);
     pub const I128: Type = Type::Int(128);
 
-    /// The width of a scalar, and 0 for any other type.
+    /// The width of an integer or a float, and 0 for a type that is no scalar.
+    ///
+    /// # Panics
+    /// For a pointer or a reference, whose width only [`Types::bits`] knows.
+    #[inline]
+    #[track_caller]
     pub fn bits(self) -> u32 {
         match self {
             Type::Int(bits) => bits.into(),
             Type::Float => 32,
-            Type::Ptr | Type::Ref | Type::Double => 64,
+            Type::Double => 64,
+            Type::Ptr | Type::Ref => panic!("the width of a pointer depends on the data layout"),
             Type::Void | Type::Aggregate(_) | Type::Vector(_) => 0,
         }
+    }
+
+    pub fn is_scalar(self) -> bool {
+        !matches!(self, Type::Void | Type::Aggregate(_) | Type::Vector(_))
     }
 
     pub fn is_int(self) -> bool {
@@ -134,8 +144,20 @@ impl Types {
         members.copied()
     }
 
-    pub fn layout(&self) -> DataLayout {
-        self.layout.clone()
+    pub fn layout(&self) -> &DataLayout {
+        &self.layout
+    }
+
+    /// The width of a scalar, and 0 for any other type.
+    #[inline]
+    pub fn bits(&self, ty: Type) -> u32 {
+        self.layout.bits(ty)
+    }
+
+    /// The width of a scalar or of a whole fixed vector, and 0 for any other type.
+    #[inline]
+    pub fn fixed_bits(&self, ty: Type) -> u32 {
+        if ty.is_vector() { ty.fixed_bits() } else { self.bits(ty) }
     }
 
     pub fn set_layout(&mut self, layout: DataLayout) {
@@ -159,7 +181,7 @@ impl Types {
     pub fn store_size(&self, ty: Type) -> u64 {
         match ty {
             Type::Aggregate(aggregate) => self.aggregates[aggregate].size,
-            _ => ty.fixed_bits().div_ceil(8).into(),
+            _ => self.fixed_bits(ty).div_ceil(8).into(),
         }
     }
 
@@ -271,7 +293,7 @@ impl Types {
     }
 
     fn collect_leaves(&self, ty: Type, offset: u64, leaves: &mut Vec<(Type, u64)>) {
-        if ty.bits() > 0 || ty.is_vector() {
+        if ty.is_scalar() || ty.is_vector() {
             leaves.push((ty, offset));
         } else if self.size(ty) > 0 {
             for (member, member_offset) in self.members(ty) {

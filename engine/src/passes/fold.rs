@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::evaluate::evaluate;
 use super::rewrite::{Replacements, for_each_instruction, remove_unreachable_blocks};
+use crate::layout::width;
 use crate::phis::EdgeChanges;
 use crate::{Context, Fault, Rule};
 
@@ -66,7 +67,7 @@ fn simplify(function: &mut Function, value: Value, context: &Context) -> Option<
             .iter()
             .map(|&operand| function.constant_bits(operand))
             .collect::<Option<SmallVec<[_; 3]>>>()
-        && let Some(bits) = evaluate(op, function[first].ty.bits(), &constants)
+        && let Some(bits) = evaluate(op, width(function[first].ty), &constants)
     {
         return Some((function.integer(ty, bits), Rule::FoldConstant));
     }

@@ -13,6 +13,7 @@ use phizz_ir::{
 };
 
 use super::{class_of, extension_of};
+use crate::layout::width;
 
 /// The low `to` bits of a register are an extension of its low `from` bits.
 #[derive(Clone, Copy)]
@@ -81,7 +82,7 @@ impl Facts {
             Facts((0..function.value_capacity()).map(Value::new).map(initial).collect());
         for (value, parameter) in function.parameters().zip(&function.signature.parameters) {
             facts.0[value.index()].known =
-                KnownBits::promised(parameter.attributes, parameter.ty.bits());
+                KnownBits::promised(parameter.attributes, width(parameter.ty));
         }
         let instructions = || graph.order().iter().flat_map(|&block| function.instructions(block));
         for node in instructions().map(|value| &function[value]) {
@@ -152,9 +153,9 @@ impl Facts {
 
     fn derive(&self, function: &Function, module: &Module, value: Value) -> KnownBits {
         let node = &function[value];
-        let bits = node.ty.bits();
+        let bits = width(node.ty);
         let size = operation_bits(bits > 32);
-        let operand_bits = || function[node.operands[0]].ty.bits();
+        let operand_bits = || width(function[node.operands[0]].ty);
         let zeros_from = |index: usize| {
             let zeros = self.0[node.operands[index].index()].known.zeros;
             if zeros.to >= size { zeros.from.min(size) } else { size }

@@ -216,7 +216,7 @@ impl<'a, T: BackEnd> Selector<'a, '_, T> {
     }
 
     pub fn bits(&self, value: Value) -> u32 {
-        self.source[value].ty.bits()
+        crate::layout::width(self.source[value].ty)
     }
 
     /// Whether a value needs 64-bit operations.

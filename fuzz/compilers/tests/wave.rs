@@ -314,8 +314,9 @@ fn programs_are_one_function_with_distinct_inputs_that_mostly_runs() {
         assert!(case.module.globals.values().all(|global| global.read_only));
         let function = &case.module.functions[case.entry];
         let nodes = function.all_instructions().map(|value| &function[value]);
-        flag_phis +=
-            nodes.filter(|node| node.op == phizz_ir::Op::Phi && node.ty.bits() == 1).count();
+        flag_phis += nodes
+            .filter(|node| node.op == phizz_ir::Op::Phi && node.ty == phizz_ir::Type::BOOL)
+            .count();
         total += case.module.instruction_count();
         executed += case.executed_instructions as usize;
         let inputs: std::collections::HashSet<_> = case.trials.iter().map(|it| &it.input).collect();

@@ -50,10 +50,11 @@ impl Case {
     }
 
     /// A function of a program with all that it needs, on the inputs of its `run` lines, or else on
-    /// some that are found for it. `None` if its signature is too large to call, or has a reference.
+    /// some that are found for it. `None` if its signature is too large to call or has a reference,
+    /// or if it was written for other pointers or another byte order.
     pub fn of(program: &Program, function: FunctionId, layout: DataLayout) -> Option<Case> {
         let (mut module, entry) = program.module.extract(function);
-        module.assume_layout(layout);
+        module.assume_layout(&layout).ok()?;
         wrap::obstacle(&module, entry).is_none().then_some(())?;
         let runs = Vec::from_iter(program.runs.iter().filter(|run| run.function == function));
         let stated =
@@ -97,8 +98,10 @@ impl Case {
         let scalars = self.module.types.scalars(result);
         let run = |trial: &Trial| {
             let types = scalars.iter().cycle();
-            let expected = types.zip(&trial.expected.result).map(|(ty, scalar)| match *scalar {
-                Scalar::Bits { bits, defined } if defined == mask(ty.bits()) => Some(bits),
+            let expected = types.zip(&trial.expected.result).map(|(&ty, scalar)| match *scalar {
+                Scalar::Bits { bits, defined } if defined == mask(self.module.types.bits(ty)) => {
+                    Some(bits)
+                }
                 _ => None,
             });
             let expected = expected.collect::<Option<Vec<_>>>().filter(|bits| !bits.is_empty());

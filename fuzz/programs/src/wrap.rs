@@ -13,8 +13,8 @@ use phizz_ir::input::{Argument, Buffer, BufferPointer, Input};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::vector::{GRANULE_BITS, MOST_GRANULES, Vector, VectorOp};
 use phizz_ir::{
-    BinaryOp, Builder, CastOp, Function, FunctionId, Module, Op, Parameter, Position, Sign,
-    Signature, Type, Types, Value,
+    BinaryOp, Builder, ByteOrder, CastOp, Function, FunctionId, Module, Op, Parameter, Position,
+    Sign, Signature, Type, Types, Value,
 };
 
 use crate::case::{Case, Trial};
@@ -165,16 +165,19 @@ fn pass_buffer(input: &mut Input, bytes: Vec<u8>) {
 }
 
 /// The longest vector that repeats `lanes`. Any bits between lanes are set, as junk.
-fn vector_bytes(shape: Vector, lanes: &[Argument]) -> Vec<u8> {
+fn vector_bytes(shape: Vector, lanes: &[Argument], order: ByteOrder) -> Vec<u8> {
     let wide = widened(Type::Vector(shape));
     let (size, junk) = match shape.lane() {
         lane if !shape.scalable => (wide.lane().bits() as usize / 8, u128::MAX << lane.bits()),
         Type::BOOL => (16 / usize::from(shape.count), !0xff),
         lane => (lane.bits() as usize / 8, 0),
     };
+    // A predicate's lane is the first of its bytes.
+    let order =
+        if wide.is_scalable() && shape.lane() == Type::BOOL { ByteOrder::Little } else { order };
     let lane_bytes = |lane: &Argument| {
         let bits = if let Argument::Scalar(bits) = *lane { bits } else { 0 };
-        (bits | junk).to_le_bytes().into_iter().take(size)
+        order.bytes(bits | junk, size)
     };
     let length = if shape.scalable { VECTOR_BYTES } else { wide.fixed_bits() as usize / 8 };
     lanes.iter().cycle().flat_map(lane_bytes).take(length).collect()
@@ -203,7 +206,7 @@ fn carriers(leaf: Type) -> Vec<Type> {
 fn flatten(types: &Types, ty: Type, argument: &Argument, flat: &mut Input) {
     match *argument {
         Argument::Members(ref lanes) if let Type::Vector(shape) = ty => {
-            pass_buffer(flat, vector_bytes(shape, lanes));
+            pass_buffer(flat, vector_bytes(shape, lanes, types.layout().byte_order()));
         }
         Argument::Poison => flatten(types, ty, &Argument::Scalar(0), flat),
         Argument::Members(ref members) => {
@@ -211,7 +214,7 @@ fn flatten(types: &Types, ty: Type, argument: &Argument, flat: &mut Input) {
                 flatten(types, member_type, member, flat);
             }
         }
-        Argument::Scalar(bits) if ty.bits() > 64 => {
+        Argument::Scalar(bits) if types.bits(ty) > 64 => {
             flat.arguments.extend([bits & u128::from(u64::MAX), bits >> 64].map(Argument::Scalar));
         }
         _ => flat.arguments.push(argument.clone()),
@@ -266,7 +269,7 @@ fn store_leaves(
         let member = builder.instruction(Op::ExtractValue(index), member_type, &[value]);
         store_leaves(builder, types, member, buffer, offset);
     }
-    if ty.is_vector() || ty.bits() > 0 {
+    if ty.is_vector() || ty.is_scalar() {
         let stored = if ty.is_vector() { widened(ty) } else { ty };
         let value = builder.resize(value, stored, Sign::Unsigned);
         let address = builder.offset(buffer, *offset);

@@ -26,7 +26,8 @@ fn check(case: &Case) {
     assert!(case.trials.len() >= TRIALS && case.dropped_inputs == 0, "{}", text());
     let mut interpreter =
         Interpreter::new(&case.module).with_vector_length(case.headers.vector_length);
-    let result_width = case.module.functions[case.entry].signature.result.ty.bits();
+    let result_width =
+        case.module.types.bits(case.module.functions[case.entry].signature.result.ty);
     for trial in &case.trials {
         let fresh = interpreter.run(case.entry, &trial.input);
         let fresh = fresh.unwrap_or_else(|stop| panic!("{stop:?}\n{}", text()));
@@ -70,8 +71,10 @@ fn inputs_often_pair_the_lowest_integer_with_minus_one() {
         let parameters = &case.module.functions[case.entry].signature.parameters;
         case.trials.iter().any(|trial| {
             let has = |bits: fn(u32) -> u128| {
-                let mut arguments =
-                    parameters.iter().map(|it| it.ty.bits()).zip(&trial.input.arguments);
+                let mut arguments = parameters
+                    .iter()
+                    .map(|it| case.module.types.bits(it.ty))
+                    .zip(&trial.input.arguments);
                 arguments.any(|(width, it)| width >= 16 && *it == Argument::Scalar(bits(width)))
             };
             has(|width| 1 << (width - 1)) && has(phizz_ir::mask)

@@ -70,7 +70,7 @@ pub fn difference(
 
 fn result_widths(pair: &Pair) -> Vec<u32> {
     let leaves = pair.module.types.leaves(pair.functions()[0].signature.result.ty);
-    leaves.iter().map(|(ty, _)| ty.bits()).collect()
+    leaves.iter().map(|&(ty, _)| pair.module.types.bits(ty)).collect()
 }
 
 /// The bits of the result, if a `run` line can state them.
@@ -145,7 +145,8 @@ impl View<'_> {
             Some((at as u64, format!("{own:#04x} in the source, and {how} in the target")))
         });
         let is_fixed = |contents: &Contents, at: u64| {
-            contents.defined.get(at as usize..at as usize + 8) == Some(&[0xff; 8])
+            let size = self.module.types.layout().pointer_bytes() as usize;
+            contents.defined.get(at as usize..at as usize + size) == Some(&[0xff; 8][..size])
         };
         let others = FxHashMap::from_iter(theirs.addresses.iter().copied());
         let lost = ours.addresses.iter().find(|&&(at, address)| {
@@ -167,7 +168,7 @@ fn describe(pair: &Pair, scalar: &Scalar, width: u32) -> String {
         }
         Scalar::Bits { bits, defined } => format!("{bits:#x} under the mask {defined:#x}"),
         Scalar::Address(Address { object, offset }) => {
-            format!("{} bytes into {}", offset as i64, name(pair, object))
+            format!("{} bytes into {}", sign_extend(offset.into(), width), name(pair, object))
         }
     }
 }
@@ -189,7 +190,9 @@ fn final_contents(
     let whole = match (outcome.written.iter().find(|contents| contents.object == object), object) {
         (Some(contents), _) => contents.clone(),
         (None, Object::Global(global)) => interpreter.initial_contents(global).ok()?,
-        (None, Object::Buffer(id)) => Contents::of_buffer(input, id),
+        (None, Object::Buffer(id)) => {
+            Contents::of_buffer(input, id, interpreter.module().types.layout())
+        }
     };
     let addresses =
         whole.addresses.iter().filter_map(|&(at, it)| Some((at.checked_sub(offset)?, it)));

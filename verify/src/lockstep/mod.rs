@@ -195,9 +195,9 @@ impl<'a> Walk<'a> {
         for (index, parameter) in source.signature.parameters.iter().enumerate() {
             let (types, attributes) = (&self.pair.module.types, &parameter.attributes);
             let given = match attributes.noundef {
-                true => {
-                    scalar::leaves(types, parameter.ty, |ty| Scalar::unknown(ty, Term::variable))
-                }
+                true => scalar::leaves(types, parameter.ty, |ty| {
+                    Scalar::unknown(types, ty, Term::variable)
+                }),
                 false => self.undef.unknown(types, parameter.ty, self.pair.is_called()),
             };
             let (value, undefined) = self.pass(source, Place::Operand(index), given.clone());

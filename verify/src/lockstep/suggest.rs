@@ -74,9 +74,10 @@ impl Run<'_> {
     /// Small numbers, of either sign in the later runs.
     fn arbitrary(&self, ty: Type, salt: u64) -> Leaves {
         let number = ((salt * 7 + self.seed * 5) % 23 + 3) as i128 - 3 * self.seed as i128;
-        scalar::leaves(&self.objects.module.types, ty, |ty| {
+        let types = &self.objects.module.types;
+        scalar::leaves(types, ty, |ty| {
             let based_on = if ty == Type::Ptr { object(1 << 22) } else { Term::FALSE };
-            Scalar::pointer(based_on, Term::constant(number as u128, ty.bits()))
+            Scalar::pointer(based_on, Term::constant(number as u128, types.bits(ty)))
         })
     }
 

@@ -53,14 +53,16 @@ impl Undef {
     }
 
     pub fn constant(&mut self, types: &Types, ty: Type) -> Leaves {
-        let fresh = || scalar::leaves(types, ty, |ty| Scalar::unknown(ty, Term::varying));
+        let fresh = || scalar::leaves(types, ty, |ty| Scalar::unknown(types, ty, Term::varying));
         self.constants.entry(ty).or_insert_with(fresh).clone()
     }
 
     /// Any value, poison included.
     pub fn unknown(&self, types: &Types, ty: Type, may_vary: bool) -> Leaves {
         let unknown = if may_vary && self.is_possible { Term::varying } else { Term::variable };
-        scalar::leaves(types, ty, |ty| Scalar::unknown(ty, unknown).or_poison(Term::variable(1)))
+        scalar::leaves(types, ty, |ty| {
+            Scalar::unknown(types, ty, unknown).or_poison(Term::variable(1))
+        })
     }
 
     pub fn freeze(&self, value: &Leaves) -> Leaves {

@@ -2,10 +2,10 @@
 
 use phizz_ir::annotation::{Annotations, Promise, Slot};
 use phizz_ir::semantics::BitVector;
-use phizz_ir::{Attributes, Function, Sign};
+use phizz_ir::{Attributes, Function, Sign, mask};
 
 use crate::Term;
-use crate::objects::{Objects, offset};
+use crate::objects::Objects;
 use crate::scalar::{Leaves, Scalar};
 
 /// A value at the boundary of a function or an instruction.
@@ -78,7 +78,8 @@ fn is_broken(objects: &Objects, promise: &Promise, leaf: &Scalar) -> Term {
         Promise::Dereferenceable { bytes: 0, .. } => Term::FALSE,
         Promise::Dereferenceable { bytes, or_null } => {
             let is_excused = objects.address(leaf).is(0) & or_null.into();
-            !objects.allows(leaf, offset(bytes), false) & !is_excused
+            let size = objects.offset(bytes.min(mask(objects.pointer_bits()) as u64));
+            !objects.allows(leaf, size, false) & !is_excused
         }
         _ => Term::FALSE,
     }

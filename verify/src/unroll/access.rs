@@ -7,7 +7,6 @@ use super::execute::{Attempt, Execution};
 use super::memory::{self, Byte, Contents};
 use super::{Choice, TOO_LARGE};
 use crate::Term;
-use crate::objects::offset;
 use crate::scalar::{Leaves, Scalar};
 
 /// A copy of a known length up to this is made byte by byte.
@@ -72,18 +71,18 @@ impl Execution<'_, '_> {
         alignment: u64,
         copies: bool,
     ) -> Attempt<Scalar> {
-        self.access(pointer, offset(size), alignment, false);
+        self.access(pointer, self.offset(size), alignment, false);
         if !copies {
             return Ok(pointer);
         }
         let copy = self.allocate(size, alignment as u32);
-        self.copy(copy, pointer, offset(size)).map(|()| copy)
+        self.copy(copy, pointer, self.offset(size)).map(|()| copy)
     }
 
     fn allocate(&mut self, size: u64, alignment: u32) -> Scalar {
         let pointer = self.choose(Choice::Alloca { size, alignment });
         self.locals.push((pointer.object, Term::FALSE));
-        self.memory.write(Term::TRUE, pointer, Contents::Fill(Byte::undef(), offset(size)));
+        self.memory.write(Term::TRUE, pointer, Contents::Fill(Byte::undef(), self.offset(size)));
         pointer
     }
 
@@ -102,14 +101,18 @@ impl Execution<'_, '_> {
         for (number, dead) in &mut self.locals[first..] {
             if std::mem::replace(dead, Term::TRUE) != Term::TRUE {
                 let contents = Contents::Fill(Byte::poison(), self.shared.objects.size(*number));
-                self.memory.write(Term::TRUE, Scalar::pointer(*number, offset(0)), contents);
+                self.memory.write(Term::TRUE, self.shared.objects.start(*number), contents);
             }
         }
     }
 
+    fn offset(&self, bytes: u64) -> Term {
+        self.shared.objects.offset(bytes)
+    }
+
     fn length(&mut self, length: Scalar) -> Term {
         let bits = self.decisive(length);
-        let low = bits.resize(64, Sign::Unsigned);
+        let low = bits.resize(self.shared.objects.pointer_bits(), Sign::Unsigned);
         self.fail_if(low.resize(bits.width(), Sign::Unsigned).differs(bits));
         low
     }
@@ -141,7 +144,7 @@ impl Execution<'_, '_> {
 
     fn read(&mut self, pointer: Scalar, start: u64, count: u64) -> Attempt<Vec<Byte>> {
         let byte = |at| {
-            let place = [pointer.object, pointer.bits.add(&offset(at))];
+            let place = [pointer.object, pointer.bits.add(&self.offset(at))];
             let byte =
                 self.memory.read((&self.shared.initial, &self.shared.objects), self.guard, place);
             self.spend(self.memory.length()).map(|()| byte)
@@ -169,19 +172,19 @@ impl Execution<'_, '_> {
     fn load(&mut self, ty: Type, pointer: Scalar, alignment: u32) -> Attempt<Leaves> {
         let needs_life =
             self.is_target && !self.shared.objects.module.release.dead_load_is_poison();
-        self.check(pointer, offset(self.value_size(ty)?), alignment.into(), false, needs_life);
-        let leaves = self.shared.objects.module.types.leaves(ty).into_iter();
+        self.check(pointer, self.offset(self.value_size(ty)?), alignment.into(), false, needs_life);
+        let types = &self.shared.objects.module.types;
         let leaf = |(ty, start): (Type, u64)| {
-            let bytes = self.read(pointer, start, ty.bits().div_ceil(8).into())?;
+            let bytes = self.read(pointer, start, types.store_size(ty))?;
             Ok(memory::from_bytes(&self.shared.objects, ty, &bytes, self.is_target))
         };
-        leaves.map(leaf).collect()
+        types.leaves(ty).into_iter().map(leaf).collect()
     }
 
     /// The padding between an aggregate's leaves becomes undefined.
     fn store(&mut self, ty: Type, value: &Leaves, pointer: Scalar, alignment: u32) -> Attempt {
         let size = self.value_size(ty)?;
-        self.access(pointer, offset(size), alignment.into(), true);
+        self.access(pointer, self.offset(size), alignment.into(), true);
         let mut bytes = vec![Byte::undef(); size as usize];
         for (leaf, (_, start)) in value.iter().zip(self.shared.objects.module.types.leaves(ty)) {
             let parts = memory::to_bytes(&self.shared.objects, leaf);

@@ -87,7 +87,7 @@ impl<'a, 'm> Execution<'a, 'm> {
         let module = self.shared.objects.module;
         let function = &module.functions[id];
         let none = scalar::leaves(&module.types, function.signature.result.ty, |ty| {
-            Scalar::unknown(ty, Term::variable)
+            Scalar::unknown(&module.types, ty, Term::variable)
         });
         if self.stack.iter().filter(|&&caller| caller == id).count() > self.shared.bound as usize {
             self.unfinished |= std::mem::replace(&mut self.guard, Term::FALSE);

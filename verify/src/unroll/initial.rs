@@ -14,7 +14,7 @@ use phizz_ir::semantics::BitVector;
 use rustc_hash::FxHashMap;
 
 use super::memory::{self, Byte, SHAPE_WIDTH};
-use crate::objects::{self, Objects, Unknown, offset};
+use crate::objects::{self, Objects, Unknown};
 use crate::scalar::Scalar;
 use crate::{Term, budget, survey};
 
@@ -28,6 +28,7 @@ struct Image {
     contents: Contents,
     /// The bytes that are neither whole numbers, addresses nor poison.
     gaps: Vec<Range<u64>>,
+    pointer_bytes: u64,
 }
 
 pub struct Initial<'m> {
@@ -74,8 +75,9 @@ impl<'m> Initial<'m> {
         }
         Term::any(objects.partly_undefined().iter().map(|&global| {
             let is_it = number.equals(&objects.number(global));
-            let within =
-                |gap: &Range<u64>| offset(gap.start).at_most(at) & !offset(gap.end).at_most(at);
+            let within = |gap: &Range<u64>| {
+                objects.offset(gap.start).at_most(at) & !objects.offset(gap.end).at_most(at)
+            };
             match (is_it != Term::FALSE).then(|| self.image(global)).flatten() {
                 Some(image) if image.gaps.len() <= MOST_GAPS => {
                     is_it & Term::any(image.gaps.iter().map(within))
@@ -87,9 +89,11 @@ impl<'m> Initial<'m> {
 
     fn image(&self, global: Global) -> Option<Rc<Image>> {
         let lay_out = || {
-            let contents = self.interpreter.borrow_mut().initial_contents(global).ok()?;
+            let mut interpreter = self.interpreter.borrow_mut();
+            let contents = interpreter.initial_contents(global).ok()?;
+            let pointer_bytes = interpreter.module().types.layout().pointer_bytes();
             budget::charge(contents.bytes.len() as u64 / 8);
-            let mut image = Image { contents, gaps: Vec::new() };
+            let mut image = Image { contents, gaps: Vec::new(), pointer_bytes };
             for at in 0..image.contents.bytes.len() as u64 {
                 if image.contents.defined[at as usize] != 0xff
                     && !image.is_poison(at)
@@ -125,7 +129,7 @@ impl Image {
         let (start, address) =
             addresses[addresses.partition_point(|it| it.0 <= at).checked_sub(1)?];
         let Object::Global(global) = address.object else { return None };
-        (at - start < 8).then_some((global, address.offset, (at - start) as usize))
+        (at - start < self.pointer_bytes).then_some((global, address.offset, (at - start) as usize))
     }
 
     /// `unknown` stands for whatever is not known.
@@ -136,10 +140,10 @@ impl Image {
                 .map(|it| Term::constant(it[at as usize].into(), 8));
             let byte = match self.address(at) {
                 Some((global, start, part)) => {
-                    let pointer = Scalar::pointer(objects.number(global), offset(start));
+                    let pointer = Scalar::pointer(objects.number(global), objects.offset(start));
                     memory::to_bytes(objects, &pointer)
                         .nth(part)
-                        .expect("a pointer has eight bytes")
+                        .expect("the byte is part of the pointer")
                 }
                 None if defined.is(0) == Term::TRUE && !self.is_poison(at) => return unknown,
                 None => {

@@ -8,7 +8,7 @@ use phizz_ir::{Sign, Type};
 
 use super::initial::Initial;
 use crate::Term;
-use crate::objects::{self, Objects, Unknown, object, offset};
+use crate::objects::{self, Objects, Unknown, object};
 use crate::scalar::Scalar;
 
 pub const SHAPE_WIDTH: u32 = 11;
@@ -17,7 +17,8 @@ pub const SHAPE_WIDTH: u32 = 11;
 pub struct Byte {
     /// Eight bits. In place of an object it has the [`provenance`] of the pointer that it is part of.
     pub value: Scalar,
-    /// For a part of an integer that does not fill its bytes, the width and which part. Else 0.
+    /// For a part of an integer that does not fill its bytes, the width and which part, from the
+    /// lowest. Else 0.
     pub shape: Term,
     /// Whether it has such an integer's padding bits, which are undefined.
     pub padded: Term,
@@ -79,6 +80,13 @@ fn shape(width: u32, part: u32) -> Term {
     Term::constant(bits.into(), SHAPE_WIDTH)
 }
 
+/// The significance of each byte of a scalar, in the order of their addresses.
+fn parts(objects: &Objects, count: usize) -> impl Iterator<Item = u32> + use<> {
+    let order = objects.module.types.layout().byte_order();
+    (0..count).map(move |position| order.position(position, count) as u32)
+}
+
+/// In the order of their addresses.
 pub fn to_bytes(objects: &Objects, value: &Scalar) -> impl Iterator<Item = Byte> + use<> {
     let (value, bits) = (*value, objects.address(value));
     let (width, count) = (bits.width(), bits.width().div_ceil(8));
@@ -89,7 +97,7 @@ pub fn to_bytes(objects: &Objects, value: &Scalar) -> impl Iterator<Item = Byte>
             .choose(no_provenance(), provenance(value.object)),
         false => no_provenance(),
     };
-    (0..count).map(move |part| Byte {
+    parts(objects, count as usize).map(move |part| Byte {
         value: Scalar { bits: whole.extract(8 * part, 8), object: based_on, ..value },
         shape: shape(width, part),
         padded: (8 * (part + 1) > width).into(),
@@ -100,10 +108,11 @@ pub fn to_bytes(objects: &Objects, value: &Scalar) -> impl Iterator<Item = Byte>
 /// A source's load is `undef` if all its bits are, and a target's if any is. LLVM leaves
 /// it open whether a load of the wrong odd width gives `undef` or poison.
 pub fn from_bytes(objects: &Objects, ty: Type, bytes: &[Byte], is_target: bool) -> Scalar {
-    let width = ty.bits();
-    let parts = bytes.iter().map(|byte| byte.value.bits);
+    let width = objects.module.types.bits(ty);
+    let bytes = Vec::from_iter(parts(objects, bytes.len()).map(|part| bytes[part as usize]));
+    let values = bytes.iter().map(|byte| byte.value.bits);
     let bits =
-        parts.reduce(|low, high| high.concat(low)).expect("a scalar has a byte").extract(0, width);
+        values.reduce(|low, high| high.concat(low)).expect("a scalar has a byte").extract(0, width);
     let is_whole = width.is_multiple_of(8);
     let mut undef = match is_target {
         true => {
@@ -186,8 +195,8 @@ fn read(log: &[Write], start: Start, guard: Term, [number, at]: [Term; 2]) -> By
             continue;
         }
         let (distance, constant) = at.distance_from(write.start.bits);
-        let within =
-            |length: Term| distance.add(&offset(constant as u64)).less(&length, Sign::Unsigned);
+        let offset = start.1.offset(constant as u64);
+        let within = |length: Term| distance.add(&offset).less(&length, Sign::Unsigned);
         match &write.contents {
             Contents::Bytes(bytes) => {
                 candidates.extend(bytes.iter().zip(0u128..).map(|(&byte, index)| {
@@ -196,7 +205,7 @@ fn read(log: &[Write], start: Start, guard: Term, [number, at]: [Term; 2]) -> By
             }
             &Contents::Fill(byte, length) => candidates.push((is_near & within(length), byte)),
             &Contents::Copy(from, length) => {
-                let place = [from.object, from.bits.add(&distance).add(&offset(constant as u64))];
+                let place = [from.object, from.bits.add(&distance).add(&offset)];
                 candidates.push((
                     is_near & within(length),
                     read(&log[..position], start, write.guard, place),

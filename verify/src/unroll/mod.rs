@@ -66,7 +66,7 @@ impl Execution<'_, '_> {
         let count = self.choices.entry(choice).or_default();
         *count += 1;
         *chosen.entry((choice, *count)).or_insert_with(|| match choice {
-            Choice::Freeze(ty) => Scalar::unknown(ty, Term::variable),
+            Choice::Freeze(ty) => Scalar::unknown(&objects.module.types, ty, Term::variable),
             Choice::Alloca { size, alignment } => objects.allocate(size, alignment),
         })
     }
@@ -97,7 +97,8 @@ pub fn compare(pair: &Pair, bound: u32, solver: &mut Solver) -> Attempt<Finding>
 
         // Any byte that outlives the call.
         let start = (&shared.initial, &shared.objects);
-        let ((number, matters), at) = (shared.objects.any_observed(), Term::variable(64));
+        let ((number, matters), at) =
+            (shared.objects.any_observed(), Term::variable(shared.objects.pointer_bits()));
         let [ours, theirs] =
             [&source, &target].map(|run| run.memory.read(start, Term::TRUE, [number, at]));
         let pointers = arguments.iter().flatten().filter(|leaf| leaf.is_pointer());
@@ -133,7 +134,7 @@ pub fn compare(pair: &Pair, bound: u32, solver: &mut Solver) -> Attempt<Finding>
 fn arguments(pair: &Pair) -> Vec<Leaves> {
     let argument = |parameter: &phizz_ir::Parameter| {
         scalar::leaves(&pair.module.types, parameter.ty, |ty| {
-            let mut leaf = Scalar::unknown(ty, Term::variable);
+            let mut leaf = Scalar::unknown(&pair.module.types, ty, Term::variable);
             if leaf.is_pointer() {
                 leaf.object = objects::outside(leaf.object);
             }

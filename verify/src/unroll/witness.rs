@@ -12,7 +12,7 @@ use phizz_ir::{Type, Types};
 use super::initial::Initial;
 use super::memory::{self, Start};
 use crate::concrete::Witness;
-use crate::objects::{Objects, Unknown, object, offset};
+use crate::objects::{Objects, Unknown, object};
 use crate::pair::Pair;
 use crate::scalar::{Leaves, Scalar};
 use crate::term::{Circuit, Operator};
@@ -80,14 +80,15 @@ fn places_read(formula: Term) -> Vec<[Term; 2]> {
 
 fn is_statable(objects: &Objects, pointer: &Scalar, most_bytes: u64) -> Term {
     let (number, size) = (pointer.object, objects.size(pointer.object));
+    let quarter = objects.pointer_bits() / 4;
     let is_null = number.is(0) & pointer.bits.is(0) & objects.room(number, false).is(0);
     let is_buffer = !number.at_most(object(objects.module.globals.len() as u128))
         & objects.room(number, true).equals(&size)
         & objects.room(number, false).equals(&size)
-        & size.at_most(offset(most_bytes))
+        & size.at_most(objects.offset(most_bytes))
         & pointer.bits.at_most(size)
-        & !objects.is_misaligned(&Scalar::pointer(number, offset(0)), BUFFER_ALIGNMENT)
-        & objects.base(number).extract(48, 16).is(0);
+        & !objects.is_misaligned(&objects.start(number), BUFFER_ALIGNMENT)
+        & objects.base(number).extract(3 * quarter, quarter).is(0);
     is_null | is_buffer
 }
 

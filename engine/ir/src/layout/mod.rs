@@ -1,14 +1,19 @@
-//! `target datalayout`: the sizes and alignments of types, with LLVM's defaults for what it leaves out.
+//! `target datalayout`: the byte order, and the sizes and alignments of types, with LLVM's defaults
+//! for what it leaves out.
 
+mod order;
 mod triple;
 
 use std::fmt;
 use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
+pub use self::order::ByteOrder;
 pub use self::triple::Triple;
+use crate::Type;
 
-/// Two layouts are equal if they give every type the same size and ABI alignment.
+/// Two layouts are equal if they have one byte order, and give every type the same size and ABI
+/// alignment.
 #[derive(Clone, Debug)]
 pub struct DataLayout(Arc<Specifications>);
 
@@ -23,7 +28,7 @@ pub struct Alignment {
 #[derive(Clone, Debug)]
 struct Specifications {
     text: String,
-    is_big_endian: bool,
+    byte_order: ByteOrder,
     /// Of address space 0: the width of a pointer and of its index.
     pointer_bits: [u32; 2],
     pointer: Alignment,
@@ -71,11 +76,50 @@ impl DataLayout {
 
     /// Why phizz cannot model memory under it, if it cannot.
     pub fn obstacle(&self) -> Option<&'static str> {
-        match *self.0 {
-            Specifications { is_big_endian: true, .. } => Some("big-endian data layout"),
-            Specifications { pointer_bits: [64, 64], .. } => None,
-            _ => Some("data layout without 64-bit pointers"),
+        match self.0.pointer_bits {
+            [32, 32] | [64, 64] => None,
+            [32 | 64, _] => Some("data layout whose indices are not as wide as its pointers"),
+            _ => Some("data layout without 32-bit or 64-bit pointers"),
         }
+    }
+
+    #[inline]
+    pub fn byte_order(&self) -> ByteOrder {
+        self.0.byte_order
+    }
+
+    #[inline]
+    pub fn pointer_bits(&self) -> u32 {
+        self.0.pointer_bits[0]
+    }
+
+    pub fn pointer_bytes(&self) -> u64 {
+        self.pointer_bits().div_ceil(8).into()
+    }
+
+    /// The type that holds an address, an offset or a size.
+    pub fn pointer_integer(&self) -> Type {
+        Type::Int(self.pointer_bits() as u8)
+    }
+
+    /// The width of a scalar, and 0 for any other type.
+    #[inline]
+    pub fn bits(&self, ty: Type) -> u32 {
+        match ty {
+            Type::Ptr | Type::Ref => self.pointer_bits(),
+            _ => ty.bits(),
+        }
+    }
+
+    /// Whether it has the other's byte order and width of pointers, whatever their alignments.
+    pub fn is_compatible_with(&self, other: &DataLayout) -> bool {
+        (self.0.byte_order, self.0.pointer_bits) == (other.0.byte_order, other.0.pointer_bits)
+    }
+
+    /// Its byte order and width of pointers, for a message.
+    pub fn summary(&self) -> String {
+        let order = if self.byte_order() == ByteOrder::Big { "big" } else { "little" };
+        format!("{}-bit {order}-endian", self.pointer_bits())
     }
 
     /// A width that is not listed takes the next wider one, or else the widest.
@@ -116,11 +160,10 @@ impl PartialEq for DataLayout {
             let widths = table(ours).iter().chain(table(theirs)).flat_map(|it| [it.0, it.0 + 1]);
             widths.into_iter().all(|bits| alignment(self, bits).abi == alignment(other, bits).abi)
         };
-        let basics = |it: &Specifications| {
-            (it.is_big_endian, it.pointer_bits, it.pointer.abi, it.structure.abi)
-        };
         ours.text == theirs.text
-            || basics(ours) == basics(theirs)
+            || self.is_compatible_with(other)
+                && (ours.pointer.abi, ours.structure.abi)
+                    == (theirs.pointer.abi, theirs.structure.abi)
                 && agree(|it| &it.integers, DataLayout::integer)
                 && agree(|it| &it.floats, DataLayout::float)
                 && agree(|it| &it.vectors, DataLayout::vector)
@@ -144,7 +187,7 @@ impl FromStr for DataLayout {
         integers.push((64, Alignment { abi: 4, preferred: 8 }));
         let mut layout = Specifications {
             text: text.into(),
-            is_big_endian: false,
+            byte_order: ByteOrder::Little,
             pointer_bits: [64; 2],
             pointer: Alignment::of(8),
             structure: Alignment { abi: 1, preferred: 8 },
@@ -166,7 +209,7 @@ impl Specifications {
         let numbers = || rest.split(':').map(|it| it.parse().ok()).collect::<Option<Vec<u32>>>();
         let table = match letter {
             "e" | "E" if part.len() == 1 => {
-                self.is_big_endian = letter == "E";
+                self.byte_order = if letter == "E" { ByteOrder::Big } else { ByteOrder::Little };
                 return Some(());
             }
             // The stack, mangling, native widths and other address spaces move no object.

@@ -5,25 +5,53 @@ use std::fmt;
 use super::DataLayout;
 use crate::Release;
 
-const X86_64: &str =
-    "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
-
-/// Each row has architectures, of which one that ends in `*` is a prefix, and their layout. Only
-/// the first two are whole. The others hold what bears on the types that phizz has.
-const LAYOUTS: [(&str, &str); 9] = [
-    ("x86_64 x86_64h amd64", X86_64),
-    ("aarch64 arm64 arm64e arm64ec", "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"),
+/// Each row has architectures, of which one that ends in `*` is a prefix, and their layout in the
+/// newest release. The first row that fits counts. Those of architectures that phizz cannot run
+/// hold only what bears on the types that it has.
+const LAYOUTS: [(&str, &str); 19] = [
+    (X86_64, "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"),
+    (AARCH64, "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"),
+    (X86, "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128"),
+    ("arm64_32 aarch64_32", "e-p:32:32-i64:64-i128:128"),
+    ("armeb* thumbeb*", "E-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64"),
+    (ARM, "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64"),
+    ("riscv64", "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128"),
+    ("powerpc64le ppc64le", "e-m:e-Fn32-i64:64-i128:128-n32:64-S128-v256:256:256-v512:512:512"),
+    (S390X, "E-m:e-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64"),
     ("mips64el mipsisa64r6el", "e-i8:8:32-i16:16:32-i64:64-i128:128"),
-    ("riscv64 powerpc64le ppc64le loongarch64 nvptx64 wasm64 bpf bpfel", "e-i64:64-i128:128"),
+    ("mips64 aarch64_be", "E-i8:8:32-i16:16:32-i64:64-i128:128"),
+    ("mipsel", "e-p:32:32-i8:8:32-i16:16:32-i64:64"),
+    ("mips", "E-p:32:32-i8:8:32-i16:16:32-i64:64"),
+    ("loongarch64 nvptx64 wasm64 bpf bpfel", "e-i64:64-i128:128"),
+    ("powerpc64 ppc64 bpfeb sparcv9 sparc64", "E-i64:64-i128:128"),
     ("amdgcn spir64 spirv64", "e-i64:64"),
-    ("aarch64_be powerpc64 ppc64 mips64 bpfeb sparcv9 sparc64", "E-i64:64-i128:128"),
-    ("s390x systemz", "E-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16"),
-    ("powerpc ppc mips sparc armeb* thumbeb* m68k lanai", "E-p:32:32-i64:64"),
-    (
-        "i386 i486 i586 i686 i786 arm* thumb* aarch64_32 riscv32 mipsel wasm32 nvptx hexagon r600 \
-        loongarch32 powerpcle",
-        "e-p:32:32",
-    ),
+    ("wasm32 nvptx", "e-p:32:32-i64:64-i128:128"),
+    ("riscv32 loongarch32 powerpcle hexagon r600", "e-p:32:32-i64:64"),
+    ("powerpc ppc", "E-p:32:32-i64:64"),
+];
+
+const X86_64: &str = "x86_64 x86_64h amd64";
+const AARCH64: &str = "aarch64 arm64 arm64e arm64ec";
+const X86: &str = "i386 i486 i586 i686 i786";
+const ARM: &str = "arm armv* armeb* thumb*";
+const S390X: &str = "s390x systemz";
+
+/// Each row has a release, architectures, a part of their layout, and what stood there before it.
+/// Before 16, a processor with vectors gave s390x the part too; the triple alone did not.
+const CHANGES: [(u32, &str, &str, &str); 6] = [
+    (16, "riscv64", "-n32:64", "-n64"),
+    (16, S390X, "-v128:64", ""),
+    (17, "powerpc64le ppc64le", "-Fn32", ""),
+    (18, X86_64, "-i128:128", ""),
+    (18, X86, "-i128:128", ""),
+    (20, "powerpc64* ppc64* mips64* mipsisa64* sparc* wasm*", "-i128:128", ""),
+];
+
+/// Architectures, and the platforms that lay out their types otherwise.
+const OTHER_PLATFORMS: [(&str, &str); 3] = [
+    (X86, "win* mingw* cygwin uefi elfiamcu"),
+    (ARM, "apple darwin* ios* macos* tvos* watchos* macho netbsd*"),
+    ("powerpc* ppc*", "aix* lv2"),
 ];
 
 /// Environments that give a 64-bit architecture 32-bit pointers.
@@ -51,12 +79,8 @@ impl Triple {
         self.0.split('-').skip(1)
     }
 
-    fn row(&self) -> Option<usize> {
-        let architecture = self.architecture();
-        let is_it = |name: &str| {
-            name.strip_suffix('*').map_or(name == architecture, |it| architecture.starts_with(it))
-        };
-        LAYOUTS.iter().position(|row| row.0.split(' ').any(is_it))
+    fn is_one_of(&self, architectures: &str) -> bool {
+        is_listed(self.architecture(), architectures)
     }
 
     pub fn has_narrow_pointers(&self) -> bool {
@@ -64,36 +88,35 @@ impl Triple {
     }
 
     pub fn is_x86_64(&self) -> bool {
-        self.row() == Some(0)
+        self.is_one_of(X86_64)
     }
 
     /// Little-endian AArch64.
     pub fn is_aarch64(&self) -> bool {
-        self.row() == Some(1)
+        self.is_one_of(AARCH64)
     }
 
-    /// `None` for an architecture that phizz does not know.
+    /// `None` for an architecture or a platform whose layout phizz does not know.
     pub fn layout(&self, release: Release) -> Option<DataLayout> {
-        let text = LAYOUTS[self.row()?].1;
-        Some(match self.architecture() {
-            _ if self.has_narrow_pointers() => DataLayout::known("e-p:32:32"),
-            _ if release < self.aligns_wide_since() => {
-                DataLayout::known(&text.replace("-i128:128", ""))
+        let is_other = |&(architectures, platforms): &(&str, &str)| {
+            self.is_one_of(architectures) && self.platform().any(|it| is_listed(it, platforms))
+        };
+        let row = LAYOUTS.iter().find(|row| self.is_one_of(row.0));
+        let mut text = row.filter(|_| !OTHER_PLATFORMS.iter().any(is_other))?.1.to_owned();
+        for (since, architectures, part, before) in CHANGES {
+            if release.0 < since && self.is_one_of(architectures) {
+                text = text.replace(part, before);
             }
-            _ => DataLayout::known(text),
-        })
-    }
-
-    /// The release that raised the alignment of `i128` to 16 bytes.
-    fn aligns_wide_since(&self) -> Release {
-        let architecture = self.architecture();
-        let is_late = ["powerpc64", "ppc64", "mips64", "sparc", "wasm"];
-        match self.is_x86_64() {
-            true => Release(18),
-            false if is_late.iter().any(|it| architecture.starts_with(it)) => Release(20),
-            false => Release::OLDEST,
         }
+        if self.has_narrow_pointers() {
+            text += "-p:32:32";
+        }
+        Some(DataLayout::known(&text))
     }
+}
+
+fn is_listed(name: &str, list: &str) -> bool {
+    list.split(' ').any(|it| it.strip_suffix('*').map_or(it == name, |stem| name.starts_with(stem)))
 }
 
 impl fmt::Display for Triple {

@@ -43,7 +43,8 @@ impl Memory<'_> {
         if let Some((object, start)) = base.as_address() {
             let end = terms.iter().try_fold(start, |offset, term| {
                 let index = &frame[term.slot as usize];
-                let forwards = index.is_defined() && index.bits >> (term.width.min(64) - 1) == 0;
+                let sign = term.width.min(self.pointer_bits) - 1;
+                let forwards = index.is_defined() && index.bits >> sign == 0;
                 (index.bits as u64)
                     .checked_mul(term.stride)?
                     .checked_add(offset)
@@ -63,11 +64,12 @@ impl Memory<'_> {
         terms: &[Term],
         frame: &[Datum],
     ) -> Datum {
+        let width = self.pointer_bits;
         let indices = terms.iter().map(|term| frame[term.slot as usize]);
         let worst_index = indices.clone().map(|index| index.state).max().unwrap_or_default();
         if worst_index != State::Defined || matches!(base.state, State::Open | State::Undef) {
             let least = if flags.is_empty() { State::Open } else { State::Doubtful };
-            return Datum::unknown(64, least.max(worst_index).max(base.state));
+            return Datum::unknown(width, least.max(worst_index).max(base.state));
         }
         if indices.clone().all(|index| index.bits == 0) {
             let is_outside =
@@ -85,30 +87,30 @@ impl Memory<'_> {
         let (mut result, mut total) = (*base, 0u64);
         for (term, index) in terms.iter().zip(indices) {
             let index = Word::<u128>::exact(index.bits, term.width);
-            let index = match term.width {
-                ..=64 => semantics::cast(CastOp::SExt, Flags::empty(), &index, 64),
-                _ => semantics::cast(CastOp::Trunc, wrap, &index, 64),
+            let index = match term.width > width {
+                true => semantics::cast(CastOp::Trunc, wrap, &index, width),
+                false => semantics::cast(CastOp::SExt, Flags::empty(), &index, width),
             };
-            let step = on_offsets(BinaryOp::Mul, wrap, index.value.bits(), term.stride.into(), 64);
-            let sum = on_offsets(BinaryOp::Add, wrap, total.into(), step.0.into(), 64);
+            let step =
+                on_offsets(BinaryOp::Mul, wrap, index.value.bits(), term.stride.into(), width);
+            let sum = on_offsets(BinaryOp::Add, wrap, total.into(), step.0.into(), width);
             let state = match index.poison || step.1 || sum.1 {
                 true => State::Poison,
                 false => self.state_after_step(flags, &result, step.0),
             };
             total = sum.0;
-            result.state = result.state.max(state);
-            result.bits = (result.bits as u64).wrapping_add(step.0).into();
+            result = Datum { state: result.state.max(state), ..self.advanced(&result, step.0) };
         }
         result
     }
 
     /// Whether adding `step` to a pointer keeps the promises of `flags`.
     fn state_after_step(&self, flags: Flags, pointer: &Datum, step: u64) -> State {
-        let start = pointer.bits as u64;
-        let inbounds = flags.contains(Flags::INBOUNDS);
+        let (start, end) = (pointer.bits as u64, self.advanced(pointer, step).bits as u64);
+        let (inbounds, backwards) = (flags.contains(Flags::INBOUNDS), self.signed(step) < 0);
         let Link::Object(object) = pointer.link else {
-            let wraps = (flags.contains(Flags::NUW) && start.checked_add(step).is_none())
-                || (flags.contains(Flags::NUSW) && start.checked_add_signed(step as i64).is_none());
+            let wraps = (flags.contains(Flags::NUW) && end < start)
+                || (flags.contains(Flags::NUSW) && (end < start) != backwards);
             return match (wraps, inbounds) {
                 (false, false) => State::Defined,
                 // Some object might lie at a plain address, but not at null.
@@ -116,10 +118,9 @@ impl Memory<'_> {
                 _ => State::Poison,
             };
         };
-        let inside =
-            self.in_bounds(object, start) && self.in_bounds(object, start.wrapping_add(step));
+        let inside = self.in_bounds(object, start) && self.in_bounds(object, end);
         match inside {
-            true if flags.contains(Flags::NUW) && (step as i64) < 0 => State::Poison,
+            true if flags.contains(Flags::NUW) && backwards => State::Poison,
             false if inbounds => State::Poison,
             false if !flags.is_empty() => State::Doubtful,
             _ => State::Defined,
@@ -140,8 +141,11 @@ impl Memory<'_> {
         }
         let (object, offset) = left.as_address()?;
         let (result, _) = on_offsets(op, Flags::empty(), left.bits, right.bits, width);
-        let inside =
-            |other| width == 64 && self.in_bounds(object, offset) && self.in_bounds(object, other);
+        let inside = |other| {
+            width == self.pointer_bits
+                && self.in_bounds(object, offset)
+                && self.in_bounds(object, other)
+        };
         if let Some((other_object, other)) = right.as_address() {
             let holds =
                 flags.is_empty() || (inside(other) && (flags == Flags::NSW || other <= offset));
@@ -152,7 +156,7 @@ impl Memory<'_> {
         let stays_address = match op {
             _ if !right.is_defined() => false,
             BinaryOp::Add | BinaryOp::Sub => {
-                flags.is_empty() || (inside(result) && right.bits >> 63 == 0)
+                flags.is_empty() || (inside(result) && right.bits >> (width - 1) == 0)
             }
             BinaryOp::And => !right.bits & mask(width) < alignment,
             BinaryOp::Or | BinaryOp::Xor => {
@@ -181,8 +185,8 @@ impl Memory<'_> {
             semantics::compare(predicate, Flags::empty(), &left, &right).value.bits() != 0
         };
         let equality = matches!(predicate, Predicate::Eq | Predicate::Ne) && flags.is_empty();
-        let ordered =
-            |offset| width == 64 && !predicate.is_signed() && self.in_bounds(object, offset);
+        let is_whole = width == self.pointer_bits;
+        let ordered = |offset| is_whole && !predicate.is_signed() && self.in_bounds(object, offset);
         match right.as_address() {
             Some((other, other_offset)) if self.root(other) == self.root(object) => (equality
                 || (ordered(offset) && ordered(other_offset)))
@@ -194,7 +198,7 @@ impl Memory<'_> {
                 // Constants may share their bytes.
                 let may_merge = self.is_read_only(object) && self.is_read_only(other);
                 let apart = occupies(object, offset) && occupies(other, other_offset) && !may_merge;
-                (equality && width == 64 && apart).then(|| holds(0, 1))
+                (equality && is_whole && apart).then(|| holds(0, 1))
             }
             None => {
                 let is_null = right.is_defined() && right.bits == 0;

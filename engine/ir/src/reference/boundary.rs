@@ -11,11 +11,13 @@ use crate::{FunctionId, Parameter, Type, mask};
 impl Machine<'_> {
     /// Appends the leaves of one of the input's arguments to those that are being passed.
     pub(super) fn flatten(&mut self, argument: &Argument, ty: Type) -> Option<()> {
-        let (types, is_number) = (&self.memory.module.types, ty.bits() > 0 && ty != Type::Ref);
+        let (types, is_number) = (&self.memory.module.types, ty.is_scalar() && ty != Type::Ref);
         let leaf = match *argument {
             _ if let Some(shape) = ty.as_vector() => self.vectors.argument(argument, shape)?,
-            Argument::Scalar(bits) if is_number => Datum::defined(bits & mask(ty.bits())),
-            Argument::Pointer(pointer) if matches!(ty, Type::Ptr | Type::I64) => {
+            Argument::Scalar(bits) if is_number => Datum::defined(bits & mask(types.bits(ty))),
+            Argument::Pointer(pointer)
+                if ty == Type::Ptr || ty == types.layout().pointer_integer() =>
+            {
                 self.memory.buffer_address(pointer)?
             }
             Argument::Poison if is_number => Datum::spoilt(State::Poison),
@@ -34,13 +36,14 @@ impl Machine<'_> {
     /// What the caller may expect of the leaves that `entry` has returned.
     pub(super) fn result(&mut self, entry: FunctionId) -> Vec<Scalar> {
         let Machine { memory, passed, vectors, .. } = self;
-        let ty = memory.module.functions[entry].signature.result.ty;
-        if ty.bits() > 0 {
-            return vec![memory.expected(passed[0], ty.bits())];
+        let (types, ty) =
+            (&memory.module.types, memory.module.functions[entry].signature.result.ty);
+        if ty.is_scalar() {
+            return vec![memory.expected(passed[0], types.bits(ty))];
         }
         let mut scalars = Vec::new();
-        for (&value, (leaf, _)) in passed.iter().zip(memory.module.types.leaves(ty)) {
-            let expected = |value| memory.expected(value, leaf.lane().bits());
+        for (&value, (leaf, _)) in passed.iter().zip(types.leaves(ty)) {
+            let expected = |value| memory.expected(value, types.bits(leaf.lane()));
             match leaf.as_vector() {
                 Some(shape) => {
                     scalars.extend(vectors.lanes(value, shape).into_iter().map(expected))
@@ -88,7 +91,7 @@ impl Memory<'_> {
     /// What the caller may expect of one leaf of the result.
     pub fn expected(&self, value: Datum, width: u32) -> Scalar {
         match (value.state, self.outside_address(value)) {
-            (_, Some(address)) if width == 64 => Scalar::Address(address),
+            (_, Some(address)) if width == self.pointer_bits => Scalar::Address(address),
             (State::Poison, _) => Scalar::Poison,
             (State::Defined | State::Open | State::Undef, _) => {
                 Scalar::Bits { bits: value.bits, defined: mask(width) & !value.unknown }

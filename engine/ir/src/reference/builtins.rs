@@ -106,8 +106,7 @@ impl Memory<'_> {
     fn string_length(&mut self, string: &Datum) -> Effect {
         let mut length = 0;
         loop {
-            let next = Datum { bits: (string.bits as u64).wrapping_add(length).into(), ..*string };
-            let place = self.access(&next, 1, 1, false)?;
+            let place = self.access(&self.advanced(string, length), 1, 1, false)?;
             let byte = self.region(place.area).byte(place.at);
             if byte.decisive(Undefined::Length, Open::Length)? == 0 {
                 return Ok((Datum::defined(length.into()), length + 1));
@@ -119,17 +118,16 @@ impl Memory<'_> {
     fn load_relative(&mut self, table: &Datum, offset: &Datum, width: u32) -> Effect {
         let wild = Undefined::WildPointer { loaded_from: None };
         let offset = sign_extend(offset.decisive(wild, Open::Address)?, width) as u64;
-        let start = table.bits as u64;
-        let entry = start.wrapping_add(offset);
-        self.access(&Datum { bits: entry.into(), ..*table }, 4, 4, false)?;
-        let (id, _) = table.as_address().ok_or(wild)?;
+        let entry = self.advanced(table, offset);
+        self.access(&entry, 4, 4, false)?;
+        let (id, start) = table.as_address().ok_or(wild)?;
         let table = Global::new(self.root(id) as usize);
         let data = self.module.globals.get(table).filter(|data| data.read_only);
-        let result = match data
-            .and_then(|data| member_at(&self.module.types, data.ty, &data.initialiser, entry))
-        {
+        let result = match data.and_then(|data| {
+            member_at(&self.module.types, data.ty, &data.initialiser, entry.bits as u64)
+        }) {
             Some(&Constant::Relative { global, offset, base }) if base == table => {
-                Datum::address(global.index() as ObjectId, start.wrapping_add_signed(offset))
+                self.advanced(&Datum::address(global.index() as ObjectId, start), offset as u64)
             }
             _ => Datum::spoilt(State::Doubtful),
         };

@@ -218,16 +218,16 @@ impl Decoder<'_> {
             let leaf = |ty: Type| match op {
                 Op::Constant(bits) | Op::Splat(bits) => Datum::defined(bits),
                 Op::Global(global) => Datum::address(global.index() as ObjectId, 0),
-                Op::Undef => Datum::unknown(ty.lane().bits(), State::Undef),
+                Op::Undef => Datum::unknown(self.types.bits(ty.lane()), State::Undef),
                 Op::Poison => Datum::spoilt(State::Poison),
                 _ => Datum::defined(0),
             };
-            match ty.bits() {
-                0 => self
+            match ty.is_scalar() {
+                false => self
                     .code
                     .constants
                     .extend(self.types.leaves(ty).iter().map(|&(ty, _)| leaf(ty))),
-                _ => self.code.constants.push(leaf(ty)),
+                true => self.code.constants.push(leaf(ty)),
             }
         }
         let instructions = values.filter(|&value| function[value].op.is_instruction());
@@ -371,8 +371,8 @@ impl Decoder<'_> {
         let mut step = Step {
             action: Action::Unreachable,
             flags: Cell::new(node.flags),
-            width: operand_type(0).bits() as u8,
-            result_width: node.ty.bits() as u8,
+            width: types.bits(operand_type(0)) as u8,
+            result_width: types.bits(node.ty) as u8,
             result: self.slot(instruction),
             operands: [0, 1, 2].map(|index| self.operand_slot(node, index)),
             instruction,
@@ -425,7 +425,7 @@ impl Decoder<'_> {
                 (Action::ElementPointer, self.element_pointer(source, node))
             }
             Op::Builtin(builtin) => {
-                step.width = operand_type(1).bits() as u8;
+                step.width = types.bits(operand_type(1)) as u8;
                 (Action::Builtin(builtin), step.operands)
             }
             Op::Ownership(op) => {
@@ -457,7 +457,7 @@ impl Decoder<'_> {
                 Op::Select => (Action::Select, [first, second + leaf, third + leaf]),
                 _ => (Action::Freeze, [first + leaf, 0, 0]),
             };
-            let (result, result_width) = (step.result + leaf, ty.bits() as u8);
+            let (result, result_width) = (step.result + leaf, self.types.bits(ty) as u8);
             self.code.steps.push(Step { action, operands, result, result_width, ..step.clone() });
         };
         match node.ty.is_aggregate() {
@@ -485,7 +485,7 @@ impl Decoder<'_> {
                     let field = field.and_then(|(ty, field)| self.types.member(ty, field as u64));
                     let (ty, stride) = field.expect("a struct's index is a constant in range");
                     if stride > 0 {
-                        self.code.terms.push(Term { slot: self.one, width: 64, stride });
+                        self.code.terms.push(Term { slot: self.one, width: 32, stride });
                     }
                     current = Some(ty);
                     continue;

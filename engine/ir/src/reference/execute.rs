@@ -204,9 +204,10 @@ impl<O: Observer> Activation<'_, '_, O> {
             self.frame[step.result as usize..].iter_mut().zip(&shape.leaves)
         {
             let place = Place { at: start.at + offset as usize, ..start };
+            let width = self.memory.module.types.bits(ty);
             match write {
-                true => self.memory.store(place, ty.bits(), slot),
-                false => *slot = self.memory.load(place, ty.bits(), ty == crate::Type::Ptr),
+                true => self.memory.store(place, width, slot),
+                false => *slot = self.memory.load(place, width, ty == crate::Type::Ptr),
             }
         }
         Ok(self.spend(shape.leaves.len() as u64)?)

@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use super::datum::{Datum, ObjectId, State};
 use super::region::Region;
 use super::vector::store_packed;
-use crate::{AggregateData, Constant, Type, Types};
+use crate::{AggregateData, Constant, Type, Types, mask};
 
 /// Fills `types.size(ty)` bytes. Padding is undefined, except inside `zeroinitializer`.
 pub fn lay_out(region: &mut Region, at: usize, types: &Types, ty: Type, constant: &Constant) {
@@ -16,7 +16,7 @@ pub fn lay_out(region: &mut Region, at: usize, types: &Types, ty: Type, constant
 fn write(region: &mut Region, at: usize, types: &Types, ty: Type, constant: &Constant) {
     let whole = at..at + types.size(ty) as usize;
     match *constant {
-        Constant::Scalar(bits) => region.store(at, ty.bits(), &Datum::defined(bits)),
+        Constant::Scalar(bits) => region.store(at, types.bits(ty), &Datum::defined(bits)),
         Constant::Zero => {
             region.fill(whole, Datum::defined(0));
             if has_odd_width(types, ty) {
@@ -30,7 +30,7 @@ fn write(region: &mut Region, at: usize, types: &Types, ty: Type, constant: &Con
                             leaf.lane().bits(),
                             zero,
                         ),
-                        _ => region.store(at + offset as usize, leaf.bits(), &zero(0)),
+                        _ => region.store(at + offset as usize, types.bits(leaf), &zero(0)),
                     }
                 }
             }
@@ -52,7 +52,9 @@ fn write(region: &mut Region, at: usize, types: &Types, ty: Type, constant: &Con
             }
         }
         Constant::Address { global, offset } => {
-            region.store(at, 64, &Datum::address(global.index() as ObjectId, offset as u64));
+            let width = types.bits(ty);
+            let offset = (offset as u128 & mask(width)) as u64;
+            region.store(at, width, &Datum::address(global.index() as ObjectId, offset));
         }
         Constant::Relative { .. } => region.fill(whole, Datum::unknown(8, State::Open)),
     }
@@ -64,7 +66,7 @@ fn has_odd_width(types: &Types, ty: Type) -> bool {
             fields.iter().any(|&field| has_odd_width(types, field))
         }
         Some(&AggregateData::Array { element, .. }) => has_odd_width(types, element),
-        None => !ty.fixed_bits().is_multiple_of(8),
+        None => !types.fixed_bits(ty).is_multiple_of(8),
     }
 }
 

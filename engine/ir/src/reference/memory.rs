@@ -1,8 +1,9 @@
 //! Objects, and the rules for accessing them.
 //!
-//! Objects have no addresses: a pointer is an object and an offset. The globals come first, then
-//! the input's buffers, then stack objects and views, whose identities are never reused within a call. A
-//! global is laid out when it is first touched, and copied when it is first written.
+//! Objects have no addresses: a pointer is an object and an offset, which wraps at the pointer's
+//! width. The globals come first, then the input's buffers, then stack objects and views, whose
+//! identities are never reused within a call. A global is laid out when it is first touched, and
+//! copied when it is first written.
 
 use cranelift_entity::EntityRef;
 
@@ -15,7 +16,7 @@ use super::{Cause, Limit, Open, Undefined, Unmodelled};
 use crate::annotation::Access;
 use crate::input::{BufferId, BufferPointer, Input, MOST_BUFFER_ALIGNMENT};
 use crate::outcome::{self, Address, Contents};
-use crate::{Global, Module, mask};
+use crate::{Global, Module, mask, sign_extend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Area {
@@ -75,6 +76,7 @@ impl StackMark {
 
 pub struct Memory<'a> {
     pub module: &'a Module,
+    pub pointer_bits: u32,
     pub objects: Vec<Object>,
     regions: [Region; 5],
     last_scratch: Area,
@@ -95,11 +97,13 @@ impl<'a> Memory<'a> {
             let (size, alignment) = (module.types.size(global.ty), global.alignment.max(1));
             Object::new(id.index(), size, alignment.into(), (Area::Image, 0))
         }));
+        let layout = module.types.layout();
         Memory {
             module,
+            pointer_bits: layout.pointer_bits(),
             first_stack_object: objects.len(),
             objects,
-            regions: Default::default(),
+            regions: std::array::from_fn(|_| Region::new(layout.byte_order())),
             written: Vec::new(),
             stack: Vec::new(),
             last_scratch: Area::Scratch,
@@ -130,14 +134,12 @@ impl<'a> Memory<'a> {
                 Object::new(self.objects.len(), size, buffer.alignment.into(), (area, start));
             self.objects.push(Object { readable: true, ..object });
             self.region_mut(area).write_plain(start, &buffer.bytes);
+            let width = self.pointer_bits;
             for &(offset, pointer) in &buffer.pointers {
+                let fits = offset.saturating_add((width / 8).into()) <= size;
                 let pointer =
-                    self.buffer_address(pointer).filter(|_| offset.saturating_add(8) <= size);
-                self.region_mut(area).store(
-                    start + offset as usize,
-                    64,
-                    &pointer.ok_or(Cause::Arguments)?,
-                );
+                    self.buffer_address(pointer).filter(|_| fits).ok_or(Cause::Arguments)?;
+                self.region_mut(area).store(start + offset as usize, width, &pointer);
             }
         }
         Ok(())
@@ -146,6 +148,16 @@ impl<'a> Memory<'a> {
     pub fn buffer_address(&self, pointer: BufferPointer) -> Option<Datum> {
         let id = self.module.globals.len() + pointer.buffer.index();
         (id < self.first_stack_object).then(|| Datum::address(id as ObjectId, pointer.offset))
+    }
+
+    /// The pointer that is so many bytes further on.
+    pub fn advanced(&self, pointer: &Datum, bytes: u64) -> Datum {
+        Datum { bits: (pointer.bits + u128::from(bytes)) & mask(self.pointer_bits), ..*pointer }
+    }
+
+    /// An offset as a signed number.
+    pub fn signed(&self, offset: u64) -> i64 {
+        sign_extend(offset.into(), self.pointer_bits) as i64
     }
 
     #[inline(always)]
@@ -342,7 +354,7 @@ impl<'a> Memory<'a> {
         let Link::Object(link) = pointer.link else { return Err(self.explain_wild(pointer)) };
         let offset = pointer.bits as u64;
         if offset.saturating_add(size) > self.objects[link as usize].size {
-            let (buffer, offset) = (self.as_buffer(link), offset as i64);
+            let (buffer, offset) = (self.as_buffer(link), self.signed(offset));
             return Err(Undefined::OutOfBounds { buffer, offset, size }.into());
         }
         pointer.as_address().ok_or_else(|| self.explain_wild(pointer))
@@ -444,7 +456,7 @@ impl<'a> Memory<'a> {
 
     #[inline(always)]
     pub fn store(&mut self, place: Place, width: u32, value: &Datum) {
-        if value.state == State::Address && width != 64 {
+        if value.state == State::Address && width != self.pointer_bits {
             let value = self.as_bits(*value, width);
             return self.region_mut(place.area).store(place.at, width, &value);
         }
@@ -458,7 +470,7 @@ impl<'a> Memory<'a> {
         Datum::partial(offset.into(), mask(width) & !fixed, State::Open)
     }
 
-    /// A 64-bit value as an address that outlives the call.
+    /// A value of a pointer's width as an address that outlives the call.
     pub fn outside_address(&self, value: Datum) -> Option<Address> {
         let (id, offset) = value.as_address()?;
         Some(Address { object: self.outside_name(id)?, offset })
@@ -482,9 +494,10 @@ impl<'a> Memory<'a> {
             }
             defined[offset] = if byte.is_spoilt() { 0 } else { !byte.unknown as u8 };
             poison.extend((byte.state == State::Poison).then_some(offset as u64));
-            if byte.state == State::Open && at + 8 <= range.end {
-                let address =
-                    region.load_as_stored(at, 64).and_then(|value| self.outside_address(value));
+            if byte.state == State::Open && at + self.pointer_bits as usize / 8 <= range.end {
+                let address = region
+                    .load_as_stored(at, self.pointer_bits)
+                    .and_then(|value| self.outside_address(value));
                 addresses.extend(address.map(|address| (offset as u64, address)));
             }
         }

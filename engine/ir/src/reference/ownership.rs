@@ -59,7 +59,11 @@ impl Memory<'_> {
     fn destroy_stored(&mut self, shape: &Shape, address: &Datum) -> Result<(), Cause> {
         let start = self.access(address, shape.size, 1, true)?;
         let load = |&(ty, offset): &(Type, u64)| {
-            self.load(Place { at: start.at + offset as usize, ..start }, ty.bits(), false)
+            self.load(
+                Place { at: start.at + offset as usize, ..start },
+                self.module.types.bits(ty),
+                false,
+            )
         };
         let leaves: smallvec::SmallVec<[Datum; 4]> = shape.leaves.iter().map(load).collect();
         self.use_objects(shape, &leaves, -1)
@@ -70,7 +74,7 @@ impl Memory<'_> {
         let start = self.access(address, shape.size, 1, true)?;
         for &(ty, offset) in &shape.leaves {
             let place = Place { at: start.at + offset as usize, ..start };
-            self.store(place, ty.bits(), &Datum::spoilt(State::Poison));
+            self.store(place, self.module.types.bits(ty), &Datum::spoilt(State::Poison));
         }
         Ok(())
     }

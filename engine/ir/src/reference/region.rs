@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::datum::{Datum, Link, ObjectId, State};
-use crate::mask;
+use crate::{ByteOrder, mask};
 
 /// Spare bytes at the end, so that any scalar can be accessed as a whole `u128`.
 const SLACK: usize = 16;
@@ -15,7 +15,7 @@ const SLACK: usize = 16;
 struct Shadow {
     state: State,
     unknown: u8,
-    /// The width of the scalar that was stored, and which of its bytes this is.
+    /// The width of the scalar that was stored, and which of its bytes this is, from the lowest.
     width: u8,
     part: u8,
     link: Link,
@@ -23,6 +23,7 @@ struct Shadow {
 
 #[derive(Default)]
 pub struct Region {
+    pub order: ByteOrder,
     length: usize,
     bytes: Vec<u8>,
     /// Not zero for a byte that has a shadow.
@@ -49,6 +50,10 @@ fn put(bytes: &mut [u8], at: usize, size: usize, bits: u128) {
 }
 
 impl Region {
+    pub fn new(order: ByteOrder) -> Region {
+        Region { order, ..Region::default() }
+    }
+
     pub fn length(&self) -> usize {
         self.length
     }
@@ -115,11 +120,11 @@ impl Region {
         self.shadows[target].copy_from_slice(&other.shadows[source]);
     }
 
-    /// An address must be 64 bits wide.
+    /// An address must be as wide as a pointer.
     #[inline(always)]
     pub fn store(&mut self, at: usize, width: u32, value: &Datum) {
         let size = width.div_ceil(8) as usize;
-        put(&mut self.bytes, at, size, value.bits);
+        put(&mut self.bytes, at, size, self.order.arrange(value.bits, size));
         if value.is_defined() && value.link == Link::None && width.is_multiple_of(8) {
             put(&mut self.special, at, size, 0);
         } else {
@@ -130,28 +135,33 @@ impl Region {
     fn store_shadows(&mut self, at: usize, size: usize, width: u32, value: &Datum) {
         put(&mut self.special, at, size, u128::MAX);
         let (state, link, unknown) = (value.state, value.link, value.unknown.to_le_bytes());
-        for ((shadow, part), unknown) in
-            self.shadows[at..at + size].iter_mut().zip(0..).zip(unknown)
-        {
-            *shadow = Shadow { state, unknown, width: width as u8, part, link };
+        for (position, shadow) in self.shadows[at..at + size].iter_mut().enumerate() {
+            let part = self.order.position(position, size);
+            let (width, unknown, part) = (width as u8, unknown[part], part as u8);
+            *shadow = Shadow { state, unknown, width, part, link };
         }
+    }
+
+    /// The low `width` bits of the number that their bytes hold.
+    #[inline(always)]
+    fn bits(&self, at: usize, width: u32) -> u128 {
+        self.order.arrange(window(&self.bytes, at), width.div_ceil(8) as usize) & mask(width)
     }
 
     /// The bits of a whole number of plain bytes.
     #[inline(always)]
     pub fn load_plain(&self, at: usize, width: u32) -> Option<u128> {
-        let mask = mask(width);
-        (width.is_multiple_of(8) && window(&self.special, at) & mask == 0)
-            .then(|| window(&self.bytes, at) & mask)
+        (width.is_multiple_of(8) && window(&self.special, at) & mask(width) == 0)
+            .then(|| self.bits(at, width))
     }
 
     /// The value that one store of this width left here, unless it was plain.
     pub fn load_as_stored(&self, at: usize, width: u32) -> Option<Datum> {
-        let range = at..at + width.div_ceil(8) as usize;
-        let first = self.shadows[at];
+        let (size, first) = (width.div_ceil(8) as usize, self.shadows[at]);
         let mut unknown = [0; 16];
-        let bytes = self.shadows[range.clone()].iter().zip(&self.special[range]);
-        for (part, (shadow, &special)) in bytes.enumerate() {
+        let bytes = self.shadows[at..at + size].iter().zip(&self.special[at..at + size]);
+        for (position, (shadow, &special)) in bytes.enumerate() {
+            let part = self.order.position(position, size);
             let in_place = u32::from(shadow.width) == width && usize::from(shadow.part) == part;
             if special == 0 || !in_place || (shadow.state, shadow.link) != (first.state, first.link)
             {
@@ -159,7 +169,7 @@ impl Region {
             }
             unknown[part] = shadow.unknown;
         }
-        let (bits, unknown) = (window(&self.bytes, at) & mask(width), u128::from_le_bytes(unknown));
+        let (bits, unknown) = (self.bits(at, width), u128::from_le_bytes(unknown));
         // Bytes of two such values may have been put together into one with no unknown bit.
         let consistent = unknown != 0 || !matches!(first.state, State::Open | State::Undef);
         consistent.then_some(Datum { bits, unknown, state: first.state, link: first.link })
@@ -205,7 +215,8 @@ impl Region {
             _ => {}
         }
         let (mut bits, mut unknown, mut state) = (0, 0, State::Defined);
-        for byte in (at..at + width as usize / 8).rev().map(|at| self.byte(at)) {
+        let size = width as usize / 8;
+        for byte in (0..size).rev().map(|part| self.byte(at + self.order.position(part, size))) {
             bits = bits << 8 | byte.bits;
             unknown = unknown << 8 | byte.unknown;
             state = state.max(byte.state);

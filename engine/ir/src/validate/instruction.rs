@@ -28,7 +28,7 @@ pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Chec
             require(bits == 0, "a constant reference is not zero")
         }
         Op::Constant(bits) => require(
-            node.ty.bits() > 0 && bits <= mask(node.ty.bits()),
+            node.ty.is_scalar() && bits <= mask(node.ty.bits()),
             "a constant does not fit its type",
         ),
         Op::Splat(bits) => require(
@@ -136,6 +136,7 @@ fn has_right_types(
 ) -> Result<bool, &'static str> {
     use Type::{Int, Ptr, Void};
     let types = &module.types;
+    let is_size = |ty: Type| ty == types.layout().pointer_integer();
     let all_are = |ty| operands.iter().all(|&operand| operand == ty);
     let member = |index: u32| types.member(ty, index.into()).map(|(member, _)| member);
     Ok(match (node.op, operands) {
@@ -180,12 +181,16 @@ fn has_right_types(
             require(is_alloca, "a lifetime marker is not on an alloca").map(|()| ty == Void)?
         }
         (Op::Builtin(Builtin::Hint), _) => ty == Void || operands.first() == Some(&ty),
-        (Op::Builtin(Builtin::Memcpy | Builtin::Memmove), [Ptr, Ptr, Int(64)])
-        | (Op::Builtin(Builtin::Memset), [Ptr, Int(32), Int(64)])
+        (Op::Builtin(Builtin::Memcpy | Builtin::Memmove), &[Ptr, Ptr, length])
+        | (Op::Builtin(Builtin::Memset), &[Ptr, Int(32), length])
             if ty == Ptr =>
         {
-            node.flags.is_empty()
+            is_size(length) && node.flags.is_empty()
         }
+        (Op::Builtin(Builtin::Memcmp | Builtin::Bcmp), &[Ptr, Ptr, length]) => {
+            is_size(length) && ty == Type::I32
+        }
+        (Op::Builtin(Builtin::Strlen), [Ptr]) => is_size(ty),
         (Op::Vector(op), _) => op.accepts(function, node),
         (Op::Ownership(op), _) => op.has_right_types(types, ty, operands),
         (Op::Builtin(builtin), _) => builtin_result(builtin, operands) == Some(ty),
@@ -209,15 +214,14 @@ fn is_valid_cast(cast: CastOp, from: Type, to: Type) -> bool {
         (CastOp::Trunc, Int(from), Int(to)) => from > to,
         (CastOp::ZExt | CastOp::SExt, Int(from), Int(to)) => from < to,
         (CastOp::PtrToInt, Ptr, Int(_)) | (CastOp::IntToPtr, Int(_), Ptr) => true,
-        (_, Type::Ref, _) | (_, _, Type::Ref) => false,
-        (CastOp::Bitcast, ..) => {
-            from.bits() > 0 && from.bits() == to.bits() && (from == Ptr) == (to == Ptr)
-        }
+        (CastOp::Bitcast, Ptr, Ptr) => true,
+        (_, Ptr | Type::Ref, _) | (_, _, Ptr | Type::Ref) => false,
+        (CastOp::Bitcast, ..) => from.is_scalar() && from.bits() == to.bits(),
         _ => false,
     }
 }
 
-/// What a builtin gives for operands of these types, if it takes them.
+/// What an intrinsic gives for operands of these types, if it takes them.
 fn builtin_result(builtin: Builtin, operands: &[Type]) -> Option<Type> {
     use Type::{Int, Ptr};
     match (builtin, operands) {
@@ -225,8 +229,6 @@ fn builtin_result(builtin: Builtin, operands: &[Type]) -> Option<Type> {
         | (Builtin::Memset, [Ptr, Int(8), Int(_)])
         | (Builtin::LifetimeStart | Builtin::LifetimeEnd, [Ptr])
         | (Builtin::Assume, [Int(1)]) => Some(Type::Void),
-        (Builtin::Memcmp | Builtin::Bcmp, [Ptr, Ptr, Int(64)]) => Some(Type::I32),
-        (Builtin::Strlen, [Ptr]) => Some(Type::I64),
         (Builtin::LoadRelative, [Ptr, Int(_)]) => Some(Ptr),
         _ => None,
     }

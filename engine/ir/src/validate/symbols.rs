@@ -108,7 +108,7 @@ fn check_initialiser(module: &Module, ty: Type, constant: &Constant) -> Check {
     let fits = match *constant {
         Constant::Zero | Constant::Undef | Constant::Poison => true,
         Constant::Scalar(bits) if ty == Type::Ref => bits == 0,
-        Constant::Scalar(bits) => ty.bits() > 0 && bits <= mask(ty.bits()),
+        Constant::Scalar(bits) => ty.is_scalar() && bits <= mask(module.types.bits(ty)),
         Constant::Bytes(ref bytes) => {
             let array = AggregateData::Array { element: Type::I8, length: bytes.len() as u64 };
             module.types.aggregate(ty) == Some(&array)
@@ -125,9 +125,8 @@ fn check_initialiser(module: &Module, ty: Type, constant: &Constant) -> Check {
             }
             ty.is_aggregate() && module.types.member_count(ty) == members.len() as u64
         }
-        Constant::Address { global, .. } => {
-            exists(global).map(|()| matches!(ty, Type::Ptr | Type::I64))?
-        }
+        Constant::Address { global, .. } => exists(global)
+            .map(|()| ty == Type::Ptr || ty == module.types.layout().pointer_integer())?,
         Constant::Relative { global, base, .. } => {
             exists(global).and(exists(base)).map(|()| ty == Type::I32)?
         }

@@ -114,8 +114,9 @@ impl Type {
         self.as_vector().is_some_and(|shape| shape.scalable)
     }
 
-    /// The width of a scalar or of a whole fixed vector, and 0 for any other type.
+    /// As [`Type::bits`], but gives the width of a whole fixed vector too.
     #[inline]
+    #[track_caller]
     pub fn fixed_bits(self) -> u32 {
         self.fixed_lanes().map_or(self.bits(), |count| count as u32 * self.lane().bits())
     }

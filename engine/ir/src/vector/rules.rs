@@ -15,6 +15,7 @@ fn governs(governor: Type, ty: Type) -> bool {
 fn gives(op: LaneOp, ty: Type, source: Type) -> bool {
     let (from, to) = (source.lane(), ty.lane());
     ty.is_vector()
+        && source.is_vector()
         && source == ty.with_lane(from)
         && from.bits() == to.bits()
         && to.is_float() == op.gives_floats()
@@ -30,7 +31,7 @@ impl VectorOp {
         let constant = |index: usize, is_valid: &dyn Fn(u128) -> bool| {
             function.constant_bits(node.operands[index]).is_some_and(is_valid)
         };
-        let width = u128::from(node.ty.lane().bits());
+        let width = || u128::from(node.ty.lane().bits());
         let has_fixed = operands.iter().chain([&node.ty]).any(|ty| ty.is_fixed_vector());
         (self.takes_fixed_vectors() || !has_fixed)
             && self.has_types(node.ty, &operands)
@@ -39,9 +40,9 @@ impl VectorOp {
                 VectorOp::MaskedLoad => constant(1, &u128::is_power_of_two),
                 VectorOp::MaskedStore => constant(2, &u128::is_power_of_two),
                 VectorOp::Pattern | VectorOp::Count(_) => constant(0, &|pattern| pattern < 32),
-                VectorOp::Window => constant(2, &|lanes| lanes * width < 2048),
+                VectorOp::Window => constant(2, &|lanes| lanes * width() < 2048),
                 VectorOp::Lanes(LaneOp::Asrd, _) => {
-                    constant(2, &|amount| (1..=width).contains(&amount))
+                    constant(2, &|amount| (1..=width()).contains(&amount))
                 }
                 _ => true,
             }

@@ -8,7 +8,7 @@ mod unknown_bits;
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
 use phizz_ir::text::{Context, parse_in};
-use phizz_ir::{DataLayout, Release};
+use phizz_ir::{DataLayout, Release, mask};
 
 fn describe(result: &Result<Outcome, Stop>) -> String {
     let outcome = match result {
@@ -47,7 +47,9 @@ fn check_in(text: &str, release: Release) {
         let result = program.module.functions[run.function].signature.result.ty;
         let wanted = match &run.expected {
             Some(leaves) => (leaves.iter().zip(program.module.types.leaves(result)))
-                .map(|(bits, (ty, _))| format!("{bits:#x} under {:#x};", phizz_ir::mask(ty.bits())))
+                .map(|(bits, (ty, _))| {
+                    format!("{bits:#x} under {:#x};", mask(program.module.types.bits(ty)))
+                })
                 .collect(),
             None => lines[run.line as usize].strip_prefix("; gives: ").unwrap().to_owned(),
         };
@@ -84,6 +86,16 @@ fn vectors() {
 #[test]
 fn promises() {
     check(include_str!("promises.ll"));
+}
+
+#[test]
+fn big_endian_memory() {
+    check(include_str!("big-endian.ll"));
+}
+
+#[test]
+fn narrow_pointers() {
+    check(include_str!("32-bit.ll"));
 }
 
 #[test]

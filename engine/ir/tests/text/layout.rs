@@ -1,7 +1,10 @@
 //! Data layouts, with LLVM as their judge.
 
+use std::io::Write;
+use std::process::{Command, Stdio};
+
 use phizz_ir::text::{Context, parse_in};
-use phizz_ir::{DataLayout, Release, Triple};
+use phizz_ir::{DataLayout, Release, Triple, Type};
 
 use crate::opt;
 
@@ -30,7 +33,7 @@ fn offsets(preamble: &str) -> [Vec<String>; 2] {
     let ours = parse_in(source.as_bytes(), &Context::default()).unwrap().to_string();
     [ours, opt(&source, "-passes=globalopt").unwrap()].map(|text| {
         let offset =
-            |line: &str| Some(line.split_once("ptr @base, i64 ")?.1.split(')').next()?.into());
+            |line: &str| Some(line.split_once("ptr @base, i")?.1.split(')').next()?.into());
         text.lines().filter_map(offset).collect()
     })
 }
@@ -44,6 +47,7 @@ fn types_lie_where_llvm_puts_them() {
         "e-i16:64-i32:64",
         "e-a:64-p:64:32-f64:32-v64:32-v96:32",
         "e-i1:32-i24:8-i256:256",
+        "E-p:32:32",
     ];
     let triples = [
         "x86_64-linux",
@@ -67,23 +71,50 @@ fn types_lie_where_llvm_puts_them() {
     }
 }
 
+/// The layout that a release's `llc` gives a triple.
+fn layout_in_llc(release: u32, triple: &str) -> String {
+    let mut llc = Command::new(format!("llc-{release}"))
+        .args([&format!("-mtriple={triple}"), "-stop-after=pre-isel-intrinsic-lowering"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    llc.stdin.take().unwrap().write_all(b"@g = global i8 0").unwrap();
+    let text = String::from_utf8(llc.wait_with_output().unwrap().stdout).unwrap();
+    text.split_once("datalayout = \"").expect(triple).1.split('"').next().unwrap().into()
+}
+
 #[test]
-fn a_triple_has_llvm_s_byte_order_and_pointers() {
-    let triples = "i686 armv7 thumbv7m armeb arm64 arm64_32-apple-watchos aarch64_be riscv32 powerpc powerpc64 s390x mips mipsel \
-        mips64 sparc sparcv9 wasm32 wasm64 bpfeb hexagon x86_64-pc-linux-gnux32";
+fn the_triple_of_a_target_has_the_very_layout_of_each_release() {
+    let triples = "x86_64-unknown-linux-gnu riscv64-unknown-linux-gnu i686-unknown-linux-gnu \
+        armv7-unknown-linux-gnueabihf thumbv7-unknown-linux-gnueabihf thumbv7m-none-eabi \
+        powerpc64le-unknown-linux-gnu s390x-unknown-linux-gnu";
     for triple in triples.split(' ') {
-        let text = opt(&format!("target triple = \"{triple}\""), "-passes=verify").unwrap();
-        let theirs: DataLayout = text
-            .split_once("datalayout = \"")
-            .unwrap()
-            .1
-            .split('"')
-            .next()
-            .unwrap()
-            .parse()
-            .unwrap();
+        for release in [14, 16, 19, 22] {
+            let ours = Triple::new(triple).layout(Release(release)).unwrap();
+            assert_eq!(ours.to_string(), layout_in_llc(release, triple), "{triple} in {release}");
+        }
+    }
+}
+
+#[test]
+fn any_triple_that_has_a_layout_has_llvm_s() {
+    let triples = "i386-apple-darwin arm armeb arm64 arm64_32-apple-watchos aarch64_be riscv32 \
+        aarch64-unknown-linux-gnu_ilp32 powerpc powerpcle powerpc64 mips mipsel mips64 sparcv9 \
+        mips64el-unknown-linux-gnuabin32 wasm32 wasm64 nvptx bpfeb hexagon r600 loongarch32 \
+        x86_64-pc-linux-gnux32";
+    let facts = |layout: &DataLayout| {
+        let integers = [1, 8, 16, 32, 64, 128].map(|bits| layout.integer(bits).abi);
+        let vectors = [16, 32, 64, 96, 128, 256, 512].map(|bits| layout.vector(bits).abi);
+        let others = [layout.float(64), layout.pointer(), layout.structure()].map(|it| it.abi);
+        (layout.byte_order(), layout.bits(Type::Ptr), integers, vectors, others)
+    };
+    for triple in triples.split(' ') {
         let ours = Triple::new(triple).layout(Release::NEWEST).unwrap();
-        assert_eq!(ours.obstacle(), theirs.obstacle(), "{triple}");
+        assert_eq!(facts(&ours), facts(&DataLayout::known(&layout_in_llc(22, triple))), "{triple}");
+    }
+    for triple in ["armv7-apple-ios", "i686-pc-windows-msvc", "powerpc-ibm-aix", "avr"] {
+        assert_eq!(Triple::new(triple).layout(Release::NEWEST), None, "{triple}");
     }
 }
 

@@ -4,6 +4,7 @@ use phizz_ir::{AggregateData, BinaryOp, CastOp, Node, Op, Sign, Type, Value, sig
 
 use super::{Expander, Expansion};
 use crate::Rule;
+use crate::layout::width;
 use crate::machine::frame::STACK_ALIGNMENT;
 
 /// The alignment of an address `offset` bytes past one with this alignment.
@@ -12,7 +13,7 @@ pub fn alignment_at(alignment: u32, offset: u64) -> u32 {
 }
 
 fn is_legal_access(ty: Type) -> bool {
-    matches!(ty.bits(), 8 | 16 | 32 | 64)
+    matches!(width(ty), 8 | 16 | 32 | 64)
 }
 
 /// The byte offset and type of each legal piece of an integer in memory.
@@ -27,7 +28,7 @@ fn pieces(ty: Type) -> impl Iterator<Item = (u32, Type)> {
 impl Expander<'_, '_> {
     pub(super) fn pointer_cast(&mut self, cast: CastOp, operand: Value, ty: Type) -> Option<Value> {
         let builder = &mut self.builder;
-        (builder[operand].ty.bits() != ty.bits()).then(|| match cast {
+        (width(builder[operand].ty) != width(ty)).then(|| match cast {
             CastOp::PtrToInt => {
                 let address = builder.cast(cast, operand, Type::I64);
                 builder.resize(address, ty, Sign::Unsigned)

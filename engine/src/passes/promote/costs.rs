@@ -4,6 +4,7 @@ use phizz_ir::Type;
 
 use super::address::Mode;
 use crate::Isa;
+use crate::layout::width;
 
 pub struct Costs {
     /// The widths at which the target computes.
@@ -29,7 +30,7 @@ impl Costs {
     }
 
     pub fn is_legal(&self, ty: Type) -> bool {
-        self.widths.contains(&ty.bits())
+        self.widths.contains(&width(ty))
     }
 
     pub fn has_indexed_addresses(&self) -> bool {
@@ -37,7 +38,7 @@ impl Costs {
     }
 
     pub fn has_extending_load(&self, from: Type, to: Type) -> bool {
-        matches!(from.bits(), 8 | 16 | 32) && self.is_legal(to)
+        matches!(width(from), 8 | 16 | 32) && self.is_legal(to)
     }
 }
 
@@ -65,7 +66,7 @@ const AARCH64: Costs = Costs {
     has_free_truncation: true,
     shares_index_chains: true,
     is_legal_address: |mode, ty| {
-        let size = match ty.bits() {
+        let size = match width(ty) {
             bits @ (16 | 32 | 64 | 128) => i64::from(bits / 8),
             _ => 1,
         };

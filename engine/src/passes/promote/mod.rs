@@ -29,6 +29,7 @@ use self::step::extension_sign;
 use self::transaction::{Point, Transaction};
 use self::uses::Use;
 use super::rewrite::remove_unreachable_blocks;
+use crate::layout::width;
 use crate::{Context, Error, Rule};
 
 /// No step redirects, and no question inspects, more uses of one value than this.
@@ -135,7 +136,7 @@ impl<'a, 'c> Promoter<'a, 'c> {
     }
 
     fn bits(&self, value: Value) -> u32 {
-        self.edits[value].ty.bits()
+        width(self.edits[value].ty)
     }
 
     fn spend_fuel(&mut self) -> bool {

@@ -12,6 +12,7 @@ use super::lanes::{Exit, Logical, Mask, Name, Phi, Step, Structure};
 use super::opcodes::Alu;
 use super::streams::{Action, Source, Streams};
 use super::{DESCRIPTION, PRIVATE_BYTES};
+use crate::layout::width;
 use crate::machine::{Block, BlockData, Class, Instruction, Kind, Operand, Register, Role, Width};
 use crate::select::pieces;
 use crate::{Context, Rule, phis};
@@ -113,7 +114,7 @@ impl Selector<'_, '_> {
                 let (ty, divergent) = (function[phi].ty, self.divergence.is_divergent(phi));
                 let source = match ty {
                     Type::BOOL => self.mask_register(divergent),
-                    _ => self.register(divergent, ty.bits() > 32),
+                    _ => self.register(divergent, width(ty) > 32),
                 };
                 self.sources[phi] = Some(source);
                 if let Source::Uniform(result) | Source::Lanes(result) = source {
@@ -143,7 +144,7 @@ impl Selector<'_, '_> {
             )
         };
         for value in function.parameters() {
-            let wide = function[value].ty.bits() > 32;
+            let wide = width(function[value].ty) > 32;
             let source = self.register(self.divergence.is_divergent(value), wide);
             self.sources[value] = Some(source);
             if let Source::Vector(register) = source {
@@ -260,7 +261,7 @@ impl Selector<'_, '_> {
 
     fn select_instruction(&mut self, value: Value) -> Option<Source> {
         let node = &self.function[value];
-        let bytes = |ty: Type| (ty.bits() / 8) as u8;
+        let bytes = |ty: Type| (width(ty) / 8) as u8;
         Some(match (node.op, &node.operands[..]) {
             (Op::Phi, operands) => self.sources[value].unwrap_or_else(|| self.source(operands[0])),
             (Op::Alloca { ty, alignment }, _) => {
@@ -330,14 +331,14 @@ impl Selector<'_, '_> {
     }
 
     pub fn is_wide(&self, value: Value) -> bool {
-        self.function[value].ty.bits() > 32
+        width(self.function[value].ty) > 32
     }
 
     /// Where a value is. A constant is extended by its sign, which suits masks and encodings alike.
     pub fn source(&mut self, value: Value) -> Source {
         let Node { op, ty, .. } = self.function[value];
         match op {
-            Op::Constant(bits) => Source::Constant(sign_extend(bits, ty.bits()) as u64),
+            Op::Constant(bits) => Source::Constant(sign_extend(bits, width(ty)) as u64),
             Op::Undef | Op::Poison => ZERO,
             Op::Global(global) => self.compute(Action::Global(global), true, &[]),
             _ => self.sources[value].expect("a definition comes before its uses"),
@@ -355,7 +356,7 @@ impl Selector<'_, '_> {
     /// A value extended to 32 bits, or to 64 if `wide`.
     pub fn extended(&mut self, value: Value, sign: Sign, wide: bool) -> Source {
         let source = self.source(value);
-        match (self.function[value].ty.bits(), sign) {
+        match (width(self.function[value].ty), sign) {
             (1, Sign::Signed) => self.choose(source, wide, ONES, ZERO),
             (1, Sign::Unsigned) => self.choose(source, wide, Source::Constant(1), ZERO),
             (bits, _) => self.extend(source, bits, sign, wide),

@@ -8,7 +8,7 @@
 use phizz_harness::oracle::wave;
 use phizz_ir::annotation::{Annotation, Slot};
 use phizz_ir::text::{self, Release};
-use phizz_ir::{Builtin, Function, Linkage, Module, Op, Program, Type};
+use phizz_ir::{Builtin, DataLayout, Function, Linkage, Module, Op, Program, Type};
 
 /// Starts the temporary name of a global, which its index ends.
 const GLOBAL: &str = "phizz.global.";
@@ -175,7 +175,8 @@ fn shader(function: &Function, body: &str, pointer: &str, is_typed: bool) -> Str
     let mut divergent = String::from("i32 %lane, i32 %unused");
     let (mut lines, mut arguments) = (Vec::new(), Vec::new());
     for (index, parameter) in function.signature.parameters.iter().enumerate() {
-        let (ty, bits) = (spell(parameter.ty), format!("i{}", parameter.ty.bits()));
+        let (ty, bits) =
+            (spell(parameter.ty), format!("i{}", DataLayout::default().bits(parameter.ty)));
         let carrier = if parameter.ty == Type::Ptr { &bytes } else { "i64" };
         match parameter.attributes.inreg {
             true => uniform += &format!(", {carrier} inreg %pair{index}"),

@@ -83,7 +83,7 @@ impl Reader {
                 .filter_map(|it| it.scalable_vectors)
                 .any(|it| has_feature(function, it.features))
         };
-        if module.types.layout() != *layout && !module.types.aggregates_agree_with(layout) {
+        if module.types.layout() != layout && !module.types.aggregates_agree_with(layout) {
             return Some(format!(
                 "the file lays out its types otherwise than the compiler does on {target}"
             ));

@@ -70,7 +70,8 @@ impl Prover for Llvm {
             }
         };
         // The compiler's flags may have chosen the layout of a file that leaves it open.
-        let before = source.read_as(&Context { layout: Some(after.types.layout()), ..context })?;
+        let before =
+            source.read_as(&Context { layout: Some(after.types.layout().clone()), ..context })?;
         let pass =
             Pass::named(if passes.is_empty() { self.flags.join(" ") } else { passes.join(",") });
         let lost: FxHashMap<String, String> =

@@ -220,7 +220,7 @@ fn in_buffer(pointer: BufferPointer) -> Address {
 
 /// With junk in the bits that the convention leaves undefined. A Boolean fills its byte.
 fn in_register(bits: u128, parameter: &Parameter) -> u64 {
-    let width = parameter.ty.bits();
+    let width = phizz_ir::DataLayout::default().bits(parameter.ty);
     let (bits, filled) = match parameter.attributes.extension {
         Extension::Sign => (sign_extend(bits, width) as u64, width.max(32)),
         Extension::Zero => (bits as u64, width.max(32)),

@@ -57,14 +57,13 @@ pub fn fine(function: &Function, value: Value) -> Vec<String> {
 }
 
 fn peculiarity(ty: Type) -> Option<&'static str> {
-    let bits = ty.lane().bits();
     Some(match ty {
         Type::Vector(_) if ty.is_scalable() => return None,
-        Type::Vector(_) if bits == 1 => "mask",
+        Type::Vector(_) if ty.lane() == Type::BOOL => "mask",
         Type::Vector(_) if !ty.fixed_bits().is_power_of_two() => "odd-vector",
         Type::Vector(_) => "vector",
         Type::Int(65..) => "wide",
-        Type::Int(_) if !matches!(bits, 1 | 8 | 16 | 32 | 64) => "odd-width",
+        Type::Int(bits) if !matches!(bits, 1 | 8 | 16 | 32 | 64) => "odd-width",
         _ => return None,
     })
 }

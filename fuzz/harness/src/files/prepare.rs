@@ -148,9 +148,11 @@ impl Check<'_> {
         // A wave has no writable globals.
         let unused = if target.is_wave() { &[] } else { &tasks[0].unused_globals[..] };
         let (mut module, functions) = program.module.extract_with(&functions, unused);
-        if let Some(text) =
-            retarget(&mut module, target, self.setup.compiler.support(target).writes_ir)
-        {
+        let support = self.setup.compiler.support(target);
+        if !support.writes_ir {
+            module.fit_layout(&support.layout_on(target))?;
+        }
+        if let Some(text) = retarget(&mut module, target, support.writes_ir) {
             report.note(source, 1, text);
         }
         Ok((module, functions))

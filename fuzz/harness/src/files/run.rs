@@ -171,11 +171,11 @@ fn describe(outcome: &Outcome, source: &Source, run: &Run) -> String {
     let scalars = module.types.scalars(module.functions[run.function].signature.result.ty);
     let types = scalars.into_iter().cycle();
     let describe_leaf = |(scalar, ty): (&Scalar, phizz_ir::Type)| match *scalar {
-        Scalar::Bits { bits, defined } if defined != mask(ty.bits()) => {
+        Scalar::Bits { bits, defined } if defined != mask(module.types.bits(ty)) => {
             format!("{bits:#x} in the bits {defined:#x}")
         }
-        Scalar::Bits { bits, .. } => match phizz_ir::sign_extend(bits, ty.bits()) {
-            signed if signed < 0 && ty.bits() > 1 => format!("{signed} ({bits:#x})"),
+        Scalar::Bits { bits, .. } => match phizz_ir::sign_extend(bits, module.types.bits(ty)) {
+            signed if signed < 0 && module.types.bits(ty) > 1 => format!("{signed} ({bits:#x})"),
             _ => bits.to_string(),
         },
         Scalar::Address(address) => {

@@ -197,7 +197,7 @@ impl Oracle<'_> {
 
     fn pass(&self, parameter: &Parameter, argument: &Argument) -> phizz_emulators::Argument {
         let bits = self.placement.bits_of(argument);
-        let own_width = parameter.ty.bits();
+        let own_width = self.case.module.types.bits(parameter.ty);
         let width = match parameter.attributes.extension {
             // AAPCS64 passes a boolean as a whole byte, and LLVM relies on it.
             Extension::None
@@ -231,7 +231,7 @@ fn check_result(
         Scalar::Address(address) => (placement.address(address)?, u64::MAX),
         Scalar::Poison => return Ok(()),
     };
-    let own_width = result.ty.bits();
+    let own_width = if result.ty == phizz_ir::Type::Ptr { 64 } else { result.ty.bits() };
     let whole = mask(own_width) as u64;
     if (actual ^ expected) & defined != 0 {
         let only =

@@ -48,7 +48,7 @@ pub fn judge(case: &Case, module: &Module) -> Verdict {
         });
         return skip(format!("the output is outside the subset: {construct}"));
     };
-    if !case.module.types.aggregates_agree_with(&module.types.layout()) {
+    if !case.module.types.aggregates_agree_with(module.types.layout()) {
         return skip("the output lays out the types otherwise".into());
     } else if case.trials.is_empty() {
         return Problem::from(Skip::NoDefinedInput).into();
@@ -111,7 +111,13 @@ impl<'a> Comparison<'a> {
         sees_whole_module: bool,
     ) -> Comparison<'a> {
         let result = case.module.functions[case.entry].signature.result.ty;
-        let widths = case.module.types.scalars(result).iter().map(|ty| ty.bits()).collect();
+        let widths = case
+            .module
+            .types
+            .scalars(result)
+            .iter()
+            .map(|&ty| case.module.types.bits(ty))
+            .collect();
         let modules = [&case.module, module];
         let [before, after] =
             modules.map(|it| Interpreter::new(it).with_vector_length(case.headers.vector_length));
@@ -282,7 +288,9 @@ impl<'a> Comparison<'a> {
             let found = written.iter().find(|contents| contents.object == object).cloned();
             found.or_else(|| match object {
                 Object::Global(global) => interpreter.initial_contents(global).ok(),
-                Object::Buffer(buffer) => Some(Contents::of_buffer(input, buffer)),
+                Object::Buffer(buffer) => {
+                    Some(Contents::of_buffer(input, buffer, interpreter.module().types.layout()))
+                }
             })
         };
         let ours = contents(&mut self.before, written[0], object);

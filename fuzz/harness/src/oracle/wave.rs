@@ -282,7 +282,8 @@ impl Oracle<'_> {
                 |id| shared.get(member.shared.iter().position(|&other| other == id)?).copied();
             self.placement.add_buffers(input, &mut junk, placed)?;
             for (parameter, argument) in parameters.iter().zip(&input.arguments) {
-                let (bits, width) = (self.placement.bits_of(argument), parameter.ty.bits());
+                let (bits, width) =
+                    (self.placement.bits_of(argument), self.case.module.types.bits(parameter.ty));
                 match parameter.attributes.inreg {
                     false => divergent.push(phizz_emulators::Argument { bits, width }),
                     true if lanes.is_empty() => {

@@ -200,7 +200,7 @@ fn openness(case: &Case) -> [bool; 2] {
     let types = case.module.types.scalars(result);
     let in_result = |outcome: &Outcome| {
         outcome.result.iter().zip(types.iter().cycle()).any(|(scalar, ty)| match *scalar {
-            Scalar::Bits { defined, .. } => defined != mask(ty.bits()),
+            Scalar::Bits { defined, .. } => defined != mask(case.module.types.bits(*ty)),
             Scalar::Address(_) => false,
             Scalar::Poison => true,
         })
@@ -222,7 +222,7 @@ fn compacted(case: &Case) -> Case {
         return case.clone();
     };
     program.module.preamble = case.module.preamble.clone();
-    program.module.types.set_layout(case.module.types.layout());
+    program.module.types.set_layout(case.module.types.layout().clone());
     match program.module.function_named(&case.module.functions[case.entry].name) {
         Some(entry) => {
             let (headers, trials) = (case.headers.clone(), case.trials.clone());

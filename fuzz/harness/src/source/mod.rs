@@ -10,8 +10,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use phizz_ir::Program;
 use phizz_ir::text::{self, Context};
+use phizz_ir::{DataLayout, Program, Release, Triple};
 use walkdir::WalkDir;
 
 pub(crate) use self::opening::Opening;
@@ -52,8 +52,7 @@ impl Source {
     pub fn of(path: &Path, mut bytes: Vec<u8>) -> Result<Source, Error> {
         bytes.drain(..if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
         let context = Opening::of(&bytes).map(|opening| opening.context).unwrap_or_default();
-        let program = text::parse_in(&bytes, &context)
-            .map_err(|cause| Error::Parse { path: path.into(), cause })?;
+        let program = parse(path, &bytes, &context)?;
         Ok(Source { path: path.into(), program, bytes, readings: Mutex::default() })
     }
 
@@ -81,12 +80,28 @@ impl Source {
         if let Some((_, program)) = readings.iter().find(|reading| is_it(&reading.0)) {
             return Ok(program.clone());
         }
-        let program = text::parse_in(&self.bytes, context);
-        let program =
-            Arc::new(program.map_err(|cause| Error::Parse { path: self.path.clone(), cause })?);
+        let program = Arc::new(parse(&self.path, &self.bytes, context)?);
         readings.push((context.clone(), program.clone()));
         Ok(program)
     }
+}
+
+/// Where the context has no layout, that of the `target` header takes its place.
+fn parse(path: &Path, bytes: &[u8], context: &Context) -> Result<Program, Error> {
+    let program = text::parse_in(bytes, context)
+        .map_err(|cause| Error::Parse { path: path.into(), cause })?;
+    let target = program.headers.target.as_ref().and_then(|name| name.parse().ok());
+    match target.and_then(header_layout).filter(|_| context.layout.is_none()) {
+        None => Ok(program),
+        layout => parse(path, bytes, &Context { layout, ..*context }),
+    }
+}
+
+/// The layout that a header gives, unless it is the natural one that the parser assumes. Files for
+/// a wave have that too, although AMDGPU aligns `i128` to 8 bytes.
+fn header_layout(target: Target) -> Option<DataLayout> {
+    let layout = Triple::new(target.triple).layout(Release::NEWEST)?;
+    (!target.is_wave() && layout != DataLayout::default()).then_some(layout)
 }
 
 /// The files that could be read, and what was wrong with the others.

@@ -137,7 +137,7 @@ impl Generator<'_> {
 
     /// Of a scalar, or of a vector's lanes.
     pub fn width_of(&self, value: Value) -> u32 {
-        self.type_of(value).lane().bits()
+        self.module.types.bits(self.type_of(value).lane())
     }
 
     pub fn samples(&self, value: Value) -> Samples {
@@ -163,7 +163,10 @@ impl Generator<'_> {
         let samples = node.ty.is_int().then(|| {
             let operand =
                 |index| node.operands.get(index).map_or([0; 4], |&value| self.samples(value));
-            let from = node.operands.first().map_or(0, |&value| self.type_of(value).bits());
+            let from = node
+                .operands
+                .first()
+                .map_or(0, |&value| self.module.types.bits(self.type_of(value)));
             let evaluate =
                 || samples::evaluate(node.op, [0, 1, 2].map(operand), from, node.ty.bits());
             (from > 0).then(evaluate).flatten().unwrap_or_else(|| {
@@ -244,7 +247,7 @@ impl Generator<'_> {
         if ty.is_fixed_vector() {
             return self.fixed_constant(ty);
         }
-        let bits = self.constants.draw(&mut self.choices, ty.bits());
+        let bits = self.constants.draw(&mut self.choices, self.module.types.bits(ty));
         self.integer(ty, bits)
     }
 

@@ -55,7 +55,7 @@ impl<'a> Drawer<'a> {
                 let ty = function[operand].ty;
                 for lane in 0..ty.fixed_lanes().unwrap_or(usize::from(!ty.is_vector())) {
                     if let Some(Op::Constant(bits)) = function.constant_lane(operand, lane) {
-                        constants.push(sign_extend(bits, ty.lane().bits()) as u128);
+                        constants.push(sign_extend(bits, module.types.bits(ty.lane())) as u128);
                     }
                 }
             }
@@ -79,7 +79,13 @@ impl<'a> Drawer<'a> {
     pub fn input_bits(&self) -> u32 {
         let leaves =
             self.parameters.iter().flat_map(|parameter| self.module.types.leaves(parameter.ty));
-        leaves.map(|(leaf, _)| if leaf.is_scalable() { 128 } else { leaf.fixed_bits() }).sum()
+        leaves
+            .map(
+                |(leaf, _)| {
+                    if leaf.is_scalable() { 128 } else { self.module.types.fixed_bits(leaf) }
+                },
+            )
+            .sum()
     }
 
     /// A fresh input, or now and then a small change to one that is known to be defined.

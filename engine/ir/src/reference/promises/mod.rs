@@ -88,13 +88,17 @@ impl<'a> Machine<'a> {
         for (index, ty, first) in self.arguments(&subject) {
             let promises = subject.of_parameter(index);
             if promises.clone().any(|promise| *promise == Promise::Returned) {
-                returned = self.passed.get(first).copied().filter(|_| ty.bits() > 0);
+                returned = self.passed.get(first).copied().filter(|_| ty.is_scalar());
             }
             if let Some((object, start)) =
                 self.passed.get(first).and_then(Datum::as_address).filter(|_| ty == Type::Ptr)
             {
                 let count = rules.len();
-                rules.extend(pointer_rules(promises, self.memory.next_object(), start));
+                rules.extend(pointer_rules(
+                    promises,
+                    self.memory.next_object(),
+                    self.memory.signed(start) as u64,
+                ));
                 if tells_arguments_apart || rules.len() > count {
                     self.passed[first] = Datum::address(self.memory.view(object)?, start);
                 }

@@ -87,7 +87,7 @@ impl Memory<'_> {
 
     /// The pointer, or poison unless it is a multiple of `bytes`.
     pub fn aligned(&self, pointer: Datum, bytes: u32) -> Result<Datum, Cause> {
-        let (bits, low) = (self.as_bits(pointer, 64), u128::from(bytes - 1));
+        let (bits, low) = (self.as_bits(pointer, self.pointer_bits), u128::from(bytes - 1));
         if bits.highest() & low == 0 {
             return Ok(pointer);
         } else if let Err(cause @ Cause::Open(Open::Alignment { .. })) =

@@ -41,9 +41,8 @@ impl Access<'_> {
             // No promise may hear of an inactive lane.
             let gap = (first..last).find(|lane| memory.watches.count() > 0 && !is_active(lane));
             let end = gap.unwrap_or(last + 1);
-            let bits = (self.pointer.bits as u64).wrapping_add((first * size) as u64).into();
             let start = memory.access(
-                &Datum { bits, ..self.pointer },
+                &memory.advanced(&self.pointer, (first * size) as u64),
                 ((end - first) * size) as u64,
                 1,
                 write,

@@ -108,7 +108,7 @@ impl Instruction<'_, '_> {
     }
 
     fn width_of(&self, operand: usize) -> u32 {
-        self.function[self.node.operands[operand]].ty.lane().bits()
+        self.memory.module.types.bits(self.function[self.node.operands[operand]].ty.lane())
     }
 
     fn length(&self) -> usize {
@@ -241,7 +241,9 @@ impl Instruction<'_, '_> {
         let (source, from, to) = (self.vectors[0], self.width_of(0), self.width());
         let scalar = source.bits.is_empty().then(|| self.scalar(0));
         let part = |lane| scalar.unwrap_or_else(|| source.get(lane));
-        let lane = |lane: usize| packing::slice(part, from, lane * to as usize, to);
+        let order = self.memory.module.types.layout().byte_order();
+        let shapes = [(source.bits.len().max(1), from), (self.length().max(1), to)];
+        let lane = |lane| packing::regroup(order, part, shapes, lane);
         match self.length() {
             0 => return Some(lane(0)),
             _ if from == to && scalar.is_none() => self.result.copy(source),

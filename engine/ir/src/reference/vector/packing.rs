@@ -1,13 +1,13 @@
-//! A vector as one string of bits, with its first lane lowest: what a bitcast regroups, and what
-//! memory holds.
+//! A vector as one string of bits, which a bitcast regroups and memory holds. Its first lane is
+//! lowest in little-endian order, and highest in big-endian.
 
-use crate::mask;
 use crate::reference::datum::{Datum, State};
 use crate::reference::region::Region;
+use crate::{ByteOrder, mask};
 
 /// The `width` bits from `start` on, of lanes that are `from` bits wide. They are poison if any of
 /// them comes from a lane that is.
-pub fn slice(lane: impl Fn(usize) -> Datum, from: u32, start: usize, width: u32) -> Datum {
+fn slice(lane: impl Fn(usize) -> Datum, from: u32, start: usize, width: u32) -> Datum {
     let (from, mut bits, mut unknown, mut state) = (from as usize, 0, 0, State::Defined);
     for index in start / from..(start + width as usize).div_ceil(from) {
         let (part, at) = (lane(index), index * from);
@@ -19,10 +19,24 @@ pub fn slice(lane: impl Fn(usize) -> Datum, from: u32, start: usize, width: u32)
     Datum::partial(bits & mask(width), unknown & mask(width), state)
 }
 
-/// The bits of a vector that each of its bytes holds. Any padding is in the last.
-fn byte_widths(count: usize, width: u32) -> impl Iterator<Item = (usize, u32)> {
+/// Part `index` of `to`, where each pair is a number of parts and their width. Any padding is above
+/// the highest bit.
+pub fn regroup(
+    order: ByteOrder,
+    part: impl Fn(usize) -> Datum,
+    [from, to]: [(usize, u32); 2],
+    index: usize,
+) -> Datum {
+    let start = order.position(index, to.0) * to.1 as usize;
+    let width = to.1.min((from.0 * from.1 as usize - start) as u32);
+    slice(|significance| part(order.position(significance, from.0)), from.1, start, width)
+}
+
+/// The bits of a vector that each of its bytes holds. Any padding is in the most significant.
+fn byte_widths(order: ByteOrder, count: usize, width: u32) -> Vec<u32> {
     let total = count * width as usize;
-    (0..total.div_ceil(8)).map(move |byte| (byte, (total - 8 * byte).min(8) as u32))
+    let size = total.div_ceil(8);
+    (0..size).map(|byte| (total - 8 * order.position(byte, size)).min(8) as u32).collect()
 }
 
 /// Stores `count` lanes of any width. Lanes that share a byte with a poison one need not be poison.
@@ -33,8 +47,9 @@ pub fn store_packed(
     width: u32,
     lane: impl Fn(usize) -> Datum,
 ) {
-    for (byte, used) in byte_widths(count, width) {
-        let mut value = slice(&lane, width, 8 * byte, used);
+    let widths = byte_widths(region.order, count, width);
+    for (byte, &used) in widths.iter().enumerate() {
+        let mut value = regroup(region.order, &lane, [(count, width), (widths.len(), 8)], byte);
         if value.state == State::Poison && !width.is_multiple_of(8) {
             value.state = State::Doubtful;
         }
@@ -46,9 +61,11 @@ pub fn store_packed(
 /// padding comes from a store that had the same.
 pub fn load_packed(region: &Region, at: usize, count: usize, width: u32) -> Vec<Datum> {
     let load = |(byte, used): (usize, u32)| region.load_special(at + byte, used);
-    let bytes = Vec::from_iter(byte_widths(count, width).map(load));
+    let bytes =
+        Vec::from_iter(byte_widths(region.order, count, width).into_iter().enumerate().map(load));
     if bytes.iter().any(|byte| byte.state == State::Malformed) {
         return vec![Datum::spoilt(State::Malformed); count];
     }
-    (0..count).map(|lane| slice(|byte| bytes[byte], 8, lane * width as usize, width)).collect()
+    let shapes = [(bytes.len(), 8), (count, width)];
+    (0..count).map(|lane| regroup(region.order, |byte| bytes[byte], shapes, lane)).collect()
 }

@@ -143,7 +143,7 @@ impl Printer<'_> {
         for (offset, pointer) in pointers {
             pieces.push(Piece::Bytes(&buffer.bytes[start..offset as usize]));
             pieces.push(Piece::Pointer(pointer));
-            start = offset as usize + 8;
+            start = (offset + self.module.types.layout().pointer_bytes()) as usize;
         }
         pieces.push(Piece::Bytes(&buffer.bytes[start..]));
         pieces.retain(|piece| !matches!(piece, Piece::Bytes([])));

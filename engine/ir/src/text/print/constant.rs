@@ -36,6 +36,10 @@ impl Printer<'_> {
         if self.release.has_typed_pointers() { "i8*" } else { "ptr" }
     }
 
+    fn pointer_bits(&self) -> u32 {
+        self.module.types.layout().pointer_bits()
+    }
+
     /// Spelling out structs within structs could take exponential space.
     fn needs_name(&self, ty: Type) -> bool {
         let types = &self.module.types;
@@ -102,8 +106,8 @@ impl Printer<'_> {
             Type::Int(65..=128) => self.number(sign_extend(bits, ty.bits())),
             Type::Ptr if bits == 0 => self.text("null"),
             Type::Ptr => {
-                let pointer = self.pointer();
-                put!(self, "inttoptr (i64 {} to {pointer})", bits as i64)
+                let (pointer, width) = (self.pointer(), self.module.types.bits(ty));
+                put!(self, "inttoptr (i{width} {} to {pointer})", sign_extend(bits, width))
             }
             Type::Ref => self.text("zeroinitializer"),
             Type::Float => put!(self, "0x{:016X}", widen_float(bits as u32)),
@@ -118,7 +122,7 @@ impl Printer<'_> {
         self.text(" ");
         match *constant {
             Constant::Scalar(bits) => self.scalar(ty, bits),
-            Constant::Zero if ty.bits() > 0 => self.scalar(ty, 0),
+            Constant::Zero if ty.is_scalar() => self.scalar(ty, 0),
             Constant::Zero => self.text("zeroinitializer"),
             Constant::Undef => self.text("undef"),
             Constant::Poison => self.text("poison"),
@@ -142,21 +146,22 @@ impl Printer<'_> {
             Constant::Address { global, offset } if ty == Type::Ptr => self.address(global, offset),
             Constant::Address { global, offset } => self.address_as_integer(global, offset),
             Constant::Relative { global, offset, base } => {
-                self.text("trunc (i64 sub (i64 ");
+                let is_wide = self.pointer_bits() > 32;
+                self.text(if is_wide { "trunc (i64 sub (i64 " } else { "sub (i32 " });
                 self.address_as_integer(global, offset);
-                self.text(", i64 ");
+                self.text(if is_wide { ", i64 " } else { ", i32 " });
                 self.address_as_integer(base, 0);
-                self.text(") to i32)");
+                self.text(if is_wide { ") to i32)" } else { ")" });
             }
         }
     }
 
     pub(super) fn address(&mut self, global: Global, offset: i64) {
-        let pointer = self.pointer();
+        let (pointer, width) = (self.pointer(), self.pointer_bits());
         if offset != 0 {
             put!(self, "getelementptr (i8, {pointer} ");
             self.address(global, 0);
-            return put!(self, ", i64 {offset})");
+            return put!(self, ", i{width} {offset})");
         }
         match self.module.globals.get(global) {
             Some(global) if self.release.has_typed_pointers() => {
@@ -171,10 +176,10 @@ impl Printer<'_> {
     }
 
     fn address_as_integer(&mut self, global: Global, offset: i64) {
-        let pointer = self.pointer();
+        let (pointer, width) = (self.pointer(), self.pointer_bits());
         put!(self, "ptrtoint ({pointer} ");
         self.address(global, offset);
-        self.text(" to i64)");
+        put!(self, " to i{width})");
     }
 
     /// A scalable vector with the same bits in each lane.

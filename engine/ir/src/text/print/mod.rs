@@ -197,8 +197,8 @@ impl<'a> Printer<'a> {
             Some(triple) if triple.has_architecture() => triple.layout(Release::NEWEST),
             _ => Some(headers.layout().unwrap_or_else(DataLayout::unspecified)),
         };
-        if preamble.states_layout || implied.is_some_and(|implied| implied != layout) {
-            self.assignment("target datalayout", &layout);
+        if preamble.states_layout || implied.is_some_and(|implied| implied != *layout) {
+            self.assignment("target datalayout", layout);
         }
         preamble.triple.iter().for_each(|triple| self.assignment("target triple", triple));
     }

@@ -159,14 +159,16 @@ impl<'a> Body<'_, 'a> {
     fn library_call(&mut self, name: &str, site: &Site, declared: &Annotations) -> Result<Value> {
         use Type::{Int, Ptr};
         let types: Vec<Type> = site.parameters.iter().map(|passed| passed.ty).collect();
+        let size = self.module.types.layout().pointer_integer();
+        let is_sized = types.last() == Some(&size);
         let op = match (name, &types[..], site.result.ty) {
             _ if let Some(op) = OwnershipOp::named(name) => Op::Ownership(op),
-            ("memcpy", [Ptr, Ptr, Int(64)], Ptr) => Op::Builtin(Builtin::Memcpy),
-            ("memmove", [Ptr, Ptr, Int(64)], Ptr) => Op::Builtin(Builtin::Memmove),
-            ("memset", [Ptr, Int(32), Int(64)], Ptr) => Op::Builtin(Builtin::Memset),
-            ("memcmp", [Ptr, Ptr, Int(64)], Int(32)) => Op::Builtin(Builtin::Memcmp),
-            ("bcmp", [Ptr, Ptr, Int(64)], Int(32)) => Op::Builtin(Builtin::Bcmp),
-            ("strlen", [Ptr], Int(64)) => Op::Builtin(Builtin::Strlen),
+            ("memcpy", [Ptr, Ptr, _], Ptr) if is_sized => Op::Builtin(Builtin::Memcpy),
+            ("memmove", [Ptr, Ptr, _], Ptr) if is_sized => Op::Builtin(Builtin::Memmove),
+            ("memset", [Ptr, Int(32), _], Ptr) if is_sized => Op::Builtin(Builtin::Memset),
+            ("memcmp", [Ptr, Ptr, _], Int(32)) if is_sized => Op::Builtin(Builtin::Memcmp),
+            ("bcmp", [Ptr, Ptr, _], Int(32)) if is_sized => Op::Builtin(Builtin::Bcmp),
+            ("strlen", [Ptr], result) if result == size => Op::Builtin(Builtin::Strlen),
             _ => {
                 return unsupported(
                     self.at,

@@ -251,8 +251,12 @@ impl Literal {
             Form::Leaf(_) | Form::Expression(..) => {
                 let Sum { global, base, offset } = self.sum(module)?;
                 match (global, base, self.ty) {
-                    (None, None, ty) => Constant::Scalar(offset as u128 & mask(ty.bits())),
-                    (Some(global), None, Type::Ptr | Type::I64) => {
+                    (None, None, ty) => {
+                        Constant::Scalar(offset as u128 & mask(module.types.bits(ty)))
+                    }
+                    (Some(global), None, ty)
+                        if ty == Type::Ptr || ty == module.types.layout().pointer_integer() =>
+                    {
                         Constant::Address { global, offset: offset as i64 }
                     }
                     (Some(global), Some(base), Type::I32) => {
@@ -266,7 +270,7 @@ impl Literal {
 
     /// The value of a scalar, with its offset sign-extended from the scalar's width.
     fn sum(&self, module: &Module) -> Option<Sum> {
-        let bits = Some(self.ty.bits()).filter(|&bits| bits > 0)?;
+        let bits = Some(module.types.bits(self.ty)).filter(|&bits| bits > 0)?;
         let sum = match self.form {
             Form::Leaf(Op::Constant(value)) => {
                 Sum { global: None, base: None, offset: value as i128 }
@@ -295,14 +299,15 @@ impl Sum {
         rest: &[Literal],
         module: &Module,
     ) -> Option<Sum> {
+        let types = &module.types;
         let either =
             |left: Option<Global>, right| left.and(right).is_none().then(|| left.or(right));
         match (op, rest) {
             (Op::Cast(_) | Op::Binary(_), _) if !flags.is_empty() => None,
-            (Op::Cast(_), []) if to.bits() <= from.bits() => Some(self),
+            (Op::Cast(_), []) if types.bits(to) <= types.bits(from) => Some(self),
             (Op::Cast(CastOp::SExt), []) => self.integer().map(|_| self),
             (Op::Cast(_), []) => {
-                Some(Sum { offset: self.integer()? & mask(from.bits()) as i128, ..self })
+                Some(Sum { offset: self.integer()? & mask(types.bits(from)) as i128, ..self })
             }
             (Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub)), [right])
                 if from == to && right.ty == to =>

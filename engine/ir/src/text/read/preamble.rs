@@ -1,9 +1,9 @@
 //! Settles the data layout, before any type is read.
 //!
 //! It is the file's `target datalayout`, or else that of its triple, of the target under test or of
-//! its `target` header, or else LLVM's default. phizz models little-endian memory with 64-bit
-//! pointers. Under any other layout a function that has a pointer or a fixed vector is skipped; the
-//! others mean the same anywhere.
+//! its `target` header, or else LLVM's default. phizz models memory with pointers of 32 or 64 bits,
+//! in either byte order. Under any other layout a function that has a pointer or a vector is
+//! skipped; the others mean the same anywhere.
 
 use super::lexer::Token;
 use super::{Parser, Result, error};

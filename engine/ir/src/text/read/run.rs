@@ -32,7 +32,7 @@ struct Buffers<'r, 'a> {
 }
 
 /// The bits of a number that fits its type, as signed or as unsigned. Hex gives a float's bits.
-fn number(ty: Type, text: &str) -> Option<u128> {
+fn number(ty: Type, width: u32, text: &str) -> Option<u128> {
     let magnitude = text.strip_prefix('-').unwrap_or(text);
     let value = match (magnitude.strip_prefix("0x"), ty) {
         (Some(digits), _) => u128::from_str_radix(digits, 16).ok()?,
@@ -41,9 +41,9 @@ fn number(ty: Type, text: &str) -> Option<u128> {
         (None, _) => magnitude.parse().ok()?,
     };
     if text.starts_with('-') {
-        (value <= 1 << (ty.bits() - 1)).then(|| value.wrapping_neg() & mask(ty.bits()))
+        (value <= 1 << (width - 1)).then(|| value.wrapping_neg() & mask(width))
     } else {
-        (value <= mask(ty.bits())).then_some(value)
+        (value <= mask(width)).then_some(value)
     }
 }
 
@@ -204,7 +204,7 @@ impl<'a> Parser<'a> {
             self.values(&types, *brackets, buffers).map(Argument::Members)
         } else if ty.is_vector() {
             self.lanes(ty).map(Argument::Members)
-        } else if ty.bits() > 0 && self.cursor.eat_word("poison") {
+        } else if ty.is_scalar() && self.cursor.eat_word("poison") {
             Ok(Argument::Poison)
         } else if ty == Type::Ptr && (self.cursor.at(b'&') || self.cursor.at(b'[')) {
             self.pointer(buffers).map(Argument::Pointer)
@@ -235,7 +235,7 @@ impl<'a> Parser<'a> {
         let bits = match (token.kind, token.text, ty) {
             (Kind::Word, "true", Type::BOOL) => 1,
             (Kind::Word, "false", Type::BOOL) | (Kind::Word, "null", Type::Ptr) => 0,
-            (Kind::Number, text, _) => match number(ty, text) {
+            (Kind::Number, text, _) => match number(ty, self.module.types.bits(ty), text) {
                 Some(bits) => bits,
                 None => {
                     return error(
@@ -298,11 +298,12 @@ impl<'a> Parser<'a> {
         ty: &mut Option<Type>,
         buffers: &mut Buffers<'_, 'a>,
     ) -> Result<usize> {
+        let pointer_bytes = self.module.types.layout().pointer_bytes() as usize;
         if self.cursor.at(b'&') || self.cursor.at(b'[') {
             buffer.pointers.push((buffer.bytes.len() as u64, self.pointer(buffers)?));
-            return Ok(8);
+            return Ok(pointer_bytes);
         } else if self.cursor.eat_word("null") {
-            return Ok(8);
+            return Ok(pointer_bytes);
         } else if self.cursor.eat_word("zero") {
             return self.cursor.count("a number of bytes");
         } else if self.cursor.eat_word("align") {
@@ -334,8 +335,8 @@ impl<'a> Parser<'a> {
                 .cursor
                 .expected("an item such as `i32 1`, `x\"ff00\"`, `c\"text\"`, `zero 8` or `&a`");
         };
-        let size = ty.bits().div_ceil(8).next_power_of_two() as usize;
-        buffer.bytes.extend(&self.scalar(ty)?.to_le_bytes()[..size]);
-        Ok(size)
+        let (bits, size) = (self.scalar(ty)?, ty.bits().div_ceil(8) as usize);
+        buffer.bytes.extend(self.module.types.layout().byte_order().bytes(bits, size));
+        Ok(size.next_power_of_two())
     }
 }

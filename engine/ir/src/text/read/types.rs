@@ -203,9 +203,7 @@ impl<'a> Parser<'a> {
         self.cursor.expect(b'>')?;
         match count.try_into().ok().and_then(|count| Vector::new(lane, count, scalable)) {
             // The order of bytes decides what a bitcast of lanes gives.
-            Some(_) if let (false, Some(why)) = (scalable, self.foreign_layout) => {
-                unsupported(at, why)
-            }
+            Some(_) if let Some(why) = self.foreign_layout => unsupported(at, why),
             Some(shape) if shape.is_supported() => Ok(Type::Vector(shape)),
             _ => {
                 let scale = if scalable { "vscale x " } else { "" };

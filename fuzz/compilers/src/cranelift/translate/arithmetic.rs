@@ -284,7 +284,7 @@ impl Translator<'_> {
 
     pub(super) fn cast(&mut self, op: CastOp, operand: Value, ty: Type) -> clif::Value {
         let (from, to) = (self.source[operand].ty, container(ty));
-        let value = self.scalar(operand);
+        let (value, width) = (self.scalar(operand), self.module.types.bits(ty));
         let resized = match op {
             CastOp::Bitcast if from == ty => return value,
             CastOp::Bitcast => return self.cursor.ins().bitcast(to, MemFlagsData::new(), value),
@@ -293,9 +293,9 @@ impl Translator<'_> {
                 let number = self.fill(value, from.bits(), Signed);
                 self.resize(number, to, Signed)
             }
-            _ if from.bits() <= ty.bits() => return self.resize(value, to, Unsigned),
+            _ if self.width(operand) <= width => return self.resize(value, to, Unsigned),
             _ => self.resize(value, to, Unsigned),
         };
-        self.wrap(resized, ty.bits())
+        self.wrap(resized, width)
     }
 }

@@ -112,7 +112,7 @@ impl Translator<'_> {
 
     fn receive(&mut self, ty: Type, passed: &[clif::Value]) -> Leaves {
         let leaves = self.module.types.leaves(ty).into_iter().zip(passed);
-        leaves.map(|((leaf, _), &value)| self.wrap(value, leaf.bits())).collect()
+        leaves.map(|((leaf, _), &value)| self.wrap(value, self.module.types.bits(leaf))).collect()
     }
 
     pub(super) fn give_result(&mut self, result: Option<Value>) {

@@ -154,7 +154,7 @@ impl Translator<'_> {
 
     fn load_leaf(&mut self, leaf: Type, access: Access) -> clif::Value {
         let ty = container(leaf);
-        if leaf.bits() == ty.bits() {
+        if self.module.types.bits(leaf) == ty.bits() {
             return self.load_piece(ty, ty, Sign::Unsigned, access);
         }
         let mut whole = None;
@@ -199,7 +199,8 @@ impl Translator<'_> {
         cast: Value,
     ) -> Option<clif::Value> {
         let (from, to) = (&self.source[self.neighbour(load, cast)?], self.source[cast].ty);
-        let sign = match (op, from.op, from.ty.bits(), to.bits()) {
+        let sign = match (op, from.op, self.module.types.bits(from.ty), self.module.types.bits(to))
+        {
             (CastOp::ZExt, Op::Load { .. }, 8 | 16 | 32, 16 | 32 | 64) => Sign::Unsigned,
             (CastOp::SExt, Op::Load { .. }, 8 | 16 | 32, 16 | 32 | 64) => Sign::Signed,
             _ => return None,

@@ -134,14 +134,14 @@ fn check_type(ty: Type, types: &Types) -> Result<(), Untranslatable> {
 
 /// The CLIF type that holds a scalar.
 pub fn container(ty: Type) -> clif::Type {
-    match (ty, ty.bits()) {
-        (Type::Float, _) => types::F32,
-        (Type::Double, _) => types::F64,
-        (_, ..=8) => types::I8,
-        (_, ..=16) => types::I16,
-        (_, ..=32) => types::I32,
-        (_, ..=64) => types::I64,
-        _ => types::I128,
+    match ty {
+        Type::Float => types::F32,
+        Type::Double => types::F64,
+        Type::Int(..=8) => types::I8,
+        Type::Int(..=16) => types::I16,
+        Type::Int(..=32) => types::I32,
+        Type::Int(65..) => types::I128,
+        _ => types::I64,
     }
 }
 
@@ -232,7 +232,7 @@ impl Translator<'_> {
     }
 
     fn width(&self, value: Value) -> u32 {
-        self.source[value].ty.bits()
+        self.module.types.bits(self.source[value].ty)
     }
 
     /// The low bits of `bits`, as a value of type `ty`.
