@@ -117,6 +117,7 @@ impl Module {
     pub fn fit_layout(&mut self, layout: &DataLayout) -> Result<(), String> {
         let own = self.types.layout();
         if own.is_compatible_with(layout) {
+            self.types.set_layout(own.clone().with_granule(layout.granule_bits()));
             return Ok(());
         }
         let cause = format!("a {} data layout on a {} target", own.summary(), layout.summary());

@@ -4,7 +4,6 @@ use phizz_ir::annotation::Promise;
 use phizz_ir::input::Input;
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::Interpreter;
-use phizz_ir::vector::GRANULE_BITS;
 use phizz_ir::{DataLayout, FunctionId, Headers, Module, Program, Run, mask};
 
 use crate::{inputs, wrap};
@@ -137,6 +136,6 @@ pub fn least_vector_length(module: &Module) -> Option<u32> {
     });
     least
         .max()
-        .map(|scale| scale.saturating_mul(GRANULE_BITS))
+        .map(|scale| scale.saturating_mul(module.types.layout().granule_bits()))
         .filter(|&it| phizz_ir::vector::is_vector_length(it))
 }

@@ -11,10 +11,10 @@ use std::borrow::Cow;
 use phizz_ir::annotation::{Annotation, Meaning};
 use phizz_ir::input::{Argument, Buffer, BufferPointer, Input};
 use phizz_ir::reference::Interpreter;
-use phizz_ir::vector::{GRANULE_BITS, MOST_GRANULES, Vector, VectorOp};
+use phizz_ir::vector::{MOST_VECTOR_BITS, SVE_GRANULE_BITS, Vector, VectorOp};
 use phizz_ir::{
-    BinaryOp, Builder, ByteOrder, CastOp, Function, FunctionId, Module, Op, Parameter, Position,
-    Sign, Signature, Type, Types, Value,
+    BinaryOp, Builder, CastOp, Function, FunctionId, Module, Op, Parameter, Position, Sign,
+    Signature, Type, Types, Value,
 };
 
 use crate::case::{Case, Trial};
@@ -24,9 +24,6 @@ const MOST_LEAVES: u64 = 1024;
 
 /// The room for each scalar in the result's buffer.
 const SLOT_BYTES: usize = 16;
-
-/// The size of the longest scalable vector.
-const VECTOR_BYTES: usize = (GRANULE_BITS * MOST_GRANULES / 8) as usize;
 
 /// Whether the oracle can call a function. Any other needs a wrapper.
 pub fn is_callable(function: &Function) -> bool {
@@ -135,10 +132,8 @@ fn wrap_input(module: &Module, callee: FunctionId, input: &Input) -> Input {
     for (parameter, argument) in signature.parameters.iter().zip(&input.arguments) {
         flatten(&module.types, parameter.ty, argument, &mut wrapped);
     }
-    let size = match signature.result.ty {
-        ty if ty.is_scalable() => VECTOR_BYTES,
-        ty => module.types.leaves(ty).into_iter().map(|(leaf, _)| slot_bytes(leaf)).sum(),
-    };
+    let leaves = module.types.leaves(signature.result.ty).into_iter();
+    let size = leaves.map(|(leaf, _)| slot_bytes(&module.types, leaf)).sum();
     pass_buffer(&mut wrapped, vec![0xa5; size]);
     wrapped
 }
@@ -151,12 +146,22 @@ fn widened(ty: Type) -> Type {
     }
 }
 
+/// The most lanes that a vector has at any length.
+fn most_lanes(types: &Types, shape: Vector) -> usize {
+    shape.length(MOST_VECTOR_BITS / types.layout().granule_bits())
+}
+
+/// Whether it is passed in one of SVE's predicate registers, which have bits between their lanes.
+fn is_sve_predicate(types: &Types, shape: Vector) -> bool {
+    shape.lane() == Type::BOOL
+        && shape.fits_sve()
+        && types.layout().granule_bits() == SVE_GRANULE_BITS
+}
+
 /// The room for a leaf in the result's buffer.
-fn slot_bytes(leaf: Type) -> usize {
-    match leaf.is_fixed_vector() {
-        true => (widened(leaf).fixed_bits() as usize / 8).next_multiple_of(SLOT_BYTES),
-        false => SLOT_BYTES,
-    }
+fn slot_bytes(types: &Types, leaf: Type) -> usize {
+    let Type::Vector(shape) = widened(leaf) else { return SLOT_BYTES };
+    (most_lanes(types, shape) * shape.lane().bits() as usize / 8).next_multiple_of(SLOT_BYTES)
 }
 
 fn pass_buffer(input: &mut Input, bytes: Vec<u8>) {
@@ -165,22 +170,17 @@ fn pass_buffer(input: &mut Input, bytes: Vec<u8>) {
 }
 
 /// The longest vector that repeats `lanes`. Any bits between lanes are set, as junk.
-fn vector_bytes(shape: Vector, lanes: &[Argument], order: ByteOrder) -> Vec<u8> {
-    let wide = widened(Type::Vector(shape));
-    let (size, junk) = match shape.lane() {
-        lane if !shape.scalable => (wide.lane().bits() as usize / 8, u128::MAX << lane.bits()),
-        Type::BOOL => (16 / usize::from(shape.count), !0xff),
-        lane => (lane.bits() as usize / 8, 0),
+fn vector_bytes(types: &Types, shape: Vector, lanes: &[Argument]) -> Vec<u8> {
+    let (size, junk) = match is_sve_predicate(types, shape) {
+        true => (16 / usize::from(shape.count), !0xff),
+        false => (widened(shape.lane()).bits() as usize / 8, u128::MAX << shape.lane().bits()),
     };
-    // A predicate's lane is the first of its bytes.
-    let order =
-        if wide.is_scalable() && shape.lane() == Type::BOOL { ByteOrder::Little } else { order };
+    let order = types.layout().byte_order();
     let lane_bytes = |lane: &Argument| {
         let bits = if let Argument::Scalar(bits) = *lane { bits } else { 0 };
         order.bytes(bits | junk, size)
     };
-    let length = if shape.scalable { VECTOR_BYTES } else { wide.fixed_bits() as usize / 8 };
-    lanes.iter().cycle().flat_map(lane_bytes).take(length).collect()
+    lanes.iter().cycle().take(most_lanes(types, shape)).flat_map(lane_bytes).collect()
 }
 
 fn fresh_name(module: &Module, callee: &str) -> String {
@@ -206,7 +206,7 @@ fn carriers(leaf: Type) -> Vec<Type> {
 fn flatten(types: &Types, ty: Type, argument: &Argument, flat: &mut Input) {
     match *argument {
         Argument::Members(ref lanes) if let Type::Vector(shape) = ty => {
-            pass_buffer(flat, vector_bytes(shape, lanes, types.layout().byte_order()));
+            pass_buffer(flat, vector_bytes(types, shape, lanes));
         }
         Argument::Poison => flatten(types, ty, &Argument::Scalar(0), flat),
         Argument::Members(ref members) => {
@@ -244,7 +244,7 @@ fn assemble(
             builder.binary(BinaryOp::Or, high, low)
         }
         Type::Float | Type::Double => builder.cast(CastOp::Bitcast, next(), ty),
-        Type::Vector(_) if ty.is_predicate() => {
+        Type::Vector(shape) if is_sve_predicate(types, shape) => {
             let bytes = builder.load(Type::I8.packed(), next(), 1);
             let all = builder.compare_constant(phizz_ir::Predicate::Ne, bytes, 0);
             builder.vector(VectorOp::FromBytes, ty, &[all])
@@ -274,6 +274,6 @@ fn store_leaves(
         let value = builder.resize(value, stored, Sign::Unsigned);
         let address = builder.offset(buffer, *offset);
         builder.store(value, address, if ty.is_predicate() { 1 } else { SLOT_BYTES as u32 });
-        *offset += slot_bytes(ty) as i64;
+        *offset += slot_bytes(types, ty) as i64;
     }
 }

@@ -11,6 +11,7 @@ use std::sync::{Arc, LazyLock};
 pub use self::order::ByteOrder;
 pub use self::triple::Triple;
 use crate::Type;
+use crate::vector::SVE_GRANULE_BITS;
 
 /// Two layouts are equal if they have one byte order, and give every type the same size and ABI
 /// alignment.
@@ -37,6 +38,7 @@ struct Specifications {
     integers: Vec<(u32, Alignment)>,
     floats: Vec<(u32, Alignment)>,
     vectors: Vec<(u32, Alignment)>,
+    granule_bits: u32,
 }
 
 impl Alignment {
@@ -141,6 +143,19 @@ impl DataLayout {
         self.0.pointer
     }
 
+    /// The bits that a vector register has for each unit of `vscale`. No text states it: it comes
+    /// from the target.
+    pub fn granule_bits(&self) -> u32 {
+        self.0.granule_bits
+    }
+
+    pub fn with_granule(mut self, bits: u32) -> DataLayout {
+        if bits != self.granule_bits() {
+            Arc::make_mut(&mut self.0).granule_bits = bits;
+        }
+        self
+    }
+
     /// The least for a struct that is not packed.
     pub fn structure(&self) -> Alignment {
         self.0.structure
@@ -194,6 +209,7 @@ impl FromStr for DataLayout {
             integers,
             floats: Vec::new(),
             vectors: Vec::new(),
+            granule_bits: SVE_GRANULE_BITS,
         };
         for part in text.split('-').filter(|_| !text.is_empty()) {
             layout.specify(part).ok_or(part)?;

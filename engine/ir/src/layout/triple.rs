@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::DataLayout;
 use crate::Release;
+use crate::vector::SVE_GRANULE_BITS;
 
 /// Each row has architectures, of which one that ends in `*` is a prefix, and their layout in the
 /// newest release. The first row that fits counts. Those of architectures that phizz cannot run
@@ -96,6 +97,11 @@ impl Triple {
         self.is_one_of(AARCH64)
     }
 
+    /// See [`DataLayout::granule_bits`].
+    pub fn granule_bits(&self) -> u32 {
+        if self.architecture().starts_with("riscv") { 64 } else { SVE_GRANULE_BITS }
+    }
+
     /// `None` for an architecture or a platform whose layout phizz does not know.
     pub fn layout(&self, release: Release) -> Option<DataLayout> {
         let is_other = |&(architectures, platforms): &(&str, &str)| {
@@ -111,7 +117,7 @@ impl Triple {
         if self.has_narrow_pointers() {
             text += "-p:32:32";
         }
-        Some(DataLayout::known(&text))
+        Some(DataLayout::known(&text).with_granule(self.granule_bits()))
     }
 }
 

@@ -36,7 +36,7 @@ use self::vector::Vectors;
 use crate::annotation::{Annotations, Meaning, Promise};
 use crate::input::Input;
 use crate::outcome::{Contents, Outcome};
-use crate::vector::GRANULE_BITS;
+use crate::vector::LEAST_VECTOR_BITS;
 use crate::{FunctionId, Global, Module, Value};
 
 /// Bounds on one call.
@@ -68,7 +68,7 @@ struct Frame {
 /// Runs the functions of one valid module. Each is decoded when it is first called.
 pub struct Interpreter<'a, O = ()> {
     pub limits: Limits,
-    /// The length of scalable vectors in bits: a multiple of 128, up to 2,048.
+    /// The length of a vector register in bits: a multiple of 128, up to 2,048.
     pub vector_length: u32,
     pub observer: O,
     codes: Vec<OnceCell<Result<Code, Limit>>>,
@@ -98,7 +98,7 @@ impl<'a, O: Observer> Interpreter<'a, O> {
         let (slots, frames, passed, scopes) = Default::default();
         let machine = Machine { memory, slots, frames, passed, vectors: Vectors::new(), scopes };
         let codes = module.functions.keys().map(|_| OnceCell::new()).collect();
-        Interpreter { limits, vector_length: GRANULE_BITS, observer, codes, machine }
+        Interpreter { limits, vector_length: LEAST_VECTOR_BITS, observer, codes, machine }
     }
 
     pub fn module(&self) -> &'a Module {
@@ -146,7 +146,7 @@ impl<'a, O: Observer> Interpreter<'a, O> {
             let decode = || decode(&module.functions[function], module);
             codes[function.index()].get_or_init(decode).as_ref().map_err(|&limit| limit)
         };
-        machine.vectors.reset(*vector_length / GRANULE_BITS);
+        machine.vectors.reset(*vector_length / module.types.layout().granule_bits());
         machine.start(entry, input, limits)?;
         machine.enter(entry, code_of(entry)?, 0, None)?;
         let (mut fuel, mut call_depth) = (limits.steps, 1);

@@ -15,18 +15,20 @@ pub use ops::{
 
 use crate::{Op, Type, Value};
 
-/// The bits that a scalable vector grows by. `vscale` counts them.
-pub const GRANULE_BITS: u32 = 128;
-/// The largest `vscale`.
-pub const MOST_GRANULES: u32 = 16;
+/// The bits that an SVE register has for each unit of `vscale`. A module's own granule is that of
+/// its [`DataLayout`](crate::DataLayout).
+pub const SVE_GRANULE_BITS: u32 = 128;
+/// The least length of a vector register, which is also the default, and the greatest.
+pub const LEAST_VECTOR_BITS: u32 = 128;
+pub const MOST_VECTOR_BITS: u32 = 2048;
 /// The most lanes in a fixed vector.
 pub const MOST_LANES: usize = 256;
 /// The `ptrue` pattern that covers every lane.
 pub const ALL_LANES: u128 = 31;
 
-/// Whether scalable vectors can have this many bits.
+/// Whether a register for scalable vectors can have this many bits.
 pub fn is_vector_length(bits: u32) -> bool {
-    bits.is_multiple_of(GRANULE_BITS) && (1..=MOST_GRANULES).contains(&(bits / GRANULE_BITS))
+    bits.is_multiple_of(LEAST_VECTOR_BITS) && (1..=MOST_VECTOR_BITS).contains(&bits)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -74,22 +76,27 @@ impl Vector {
         u32::from(self.count) * self.lane().bits()
     }
 
-    /// Whether the IR has this type. A scalable vector must fit in one register.
+    /// Whether the IR has this type. A scalable vector must fit in a group of RISC-V registers.
     pub fn is_supported(self) -> bool {
         if !self.scalable {
             return matches!(self.lane, Lane::Int(1..=64))
                 && (1..=MOST_LANES).contains(&self.count.into());
         }
-        matches!(self.count, 2 | 4 | 8 | 16)
+        matches!(self.count, 1 | 2 | 4 | 8 | 16 | 32 | 64)
             && matches!(self.lane().bits(), 1 | 8 | 16 | 32 | 64)
-            && self.least_bits() <= GRANULE_BITS
+            && self.least_bits() <= 512
+    }
+
+    /// Whether it is scalable, and one SVE register holds it.
+    pub fn fits_sve(self) -> bool {
+        self.scalable && (2..=16).contains(&self.count) && self.least_bits() <= SVE_GRANULE_BITS
     }
 }
 
 impl Type {
-    /// The scalable vector that lanes of this integer or float type fill.
+    /// The SVE vector that lanes of this integer or float type fill.
     pub fn packed(self) -> Type {
-        let count = (GRANULE_BITS / self.bits().max(8)) as u16;
+        let count = (SVE_GRANULE_BITS / self.bits().max(8)) as u16;
         Type::Vector(Vector::new(self, count, true).expect("a lane is a number"))
     }
 
@@ -144,9 +151,10 @@ impl Type {
         self.is_scalable() && self.lane() == Type::BOOL
     }
 
-    /// Whether it is a scalable vector whose lanes fill a register.
+    /// Whether it is a scalable vector whose lanes fill an SVE register.
     pub fn is_packed(self) -> bool {
-        self.as_vector().is_some_and(|shape| shape.scalable && shape.least_bits() == GRANULE_BITS)
+        self.as_vector()
+            .is_some_and(|shape| shape.scalable && shape.least_bits() == SVE_GRANULE_BITS)
     }
 
     pub fn is_float(self) -> bool {

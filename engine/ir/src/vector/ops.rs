@@ -4,7 +4,7 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use crate::Predicate;
 
-/// Each variant's comment lists its operands. `governor` is the predicate of active lanes.
+/// Each variant's comment lists its operands. `governor` is the governing predicate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum VectorOp {
@@ -29,6 +29,8 @@ pub enum VectorOp {
     Scale,
     /// Gives each lane its number.
     Steps,
+    /// `base, count`: true in each lane whose number plus `base` is below `count`.
+    ActiveLaneMask,
     /// `address, i32 alignment, governor, inactive`
     MaskedLoad,
     /// `vector, address, i32 alignment, governor`
@@ -74,10 +76,11 @@ pub enum VectorOp {
 }
 
 impl VectorOp {
-    pub fn takes_fixed_vectors(self) -> bool {
+    pub fn is_sve_intrinsic(self) -> bool {
         use VectorOp::*;
-        matches!(self, ExtractElement | InsertElement | Shuffle | Reduce(_) | Product | Steps)
-            || matches!(self, MaskedLoad | MaskedStore)
+        !matches!(self, ExtractElement | InsertElement | Broadcast | Shuffle | Reduce(_) | Product)
+            && !matches!(self, Float(_) | FloatCompare(_) | Scale | Steps | ActiveLaneMask)
+            && !matches!(self, MaskedLoad | MaskedStore)
     }
 
     pub fn reads_memory(self) -> bool {

@@ -1,6 +1,6 @@
 //! The types and constants that each vector operation takes.
 
-use super::{Comparison, Inactive, LaneForm, LaneOp, Reduction, VectorOp};
+use super::{Comparison, Inactive, LaneForm, LaneOp, Reduction, Vector, VectorOp};
 use crate::{Function, Node, Op, Type};
 
 fn is_data(ty: Type, of_floats: bool) -> bool {
@@ -32,8 +32,8 @@ impl VectorOp {
             function.constant_bits(node.operands[index]).is_some_and(is_valid)
         };
         let width = || u128::from(node.ty.lane().bits());
-        let has_fixed = operands.iter().chain([&node.ty]).any(|ty| ty.is_fixed_vector());
-        (self.takes_fixed_vectors() || !has_fixed)
+        let mut shapes = operands.iter().chain([&node.ty]).filter_map(|ty| ty.as_vector());
+        (!self.is_sve_intrinsic() || shapes.all(Vector::fits_sve))
             && self.has_types(node.ty, &operands)
             && match self {
                 VectorOp::Shuffle => is_mask(function, node),
@@ -59,7 +59,7 @@ impl VectorOp {
             (InsertElement, &[vector, lane, Int(_)]) => {
                 ty.is_vector() && vector == ty && lane == ty.lane()
             }
-            (Broadcast, &[vector]) => ty.is_vector() && vector == ty,
+            (Broadcast, &[vector]) => ty.is_scalable() && vector == ty,
             (Shuffle, &[first, second, mask]) => {
                 first.is_fixed_vector()
                     && first == second
@@ -85,6 +85,7 @@ impl VectorOp {
             }
             (Scale, []) => matches!(ty, Int(8..=64)),
             (Steps, []) => is_stored(ty) && ty.lane().is_int(),
+            (ActiveLaneMask, &[base @ Int(32 | 64), count]) => governs(ty, ty) && base == count,
             (MaskedLoad, &[Ptr, Int(32), governor, inactive]) => {
                 is_stored(ty) && governs(governor, ty) && inactive == ty
             }

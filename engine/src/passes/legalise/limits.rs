@@ -104,6 +104,7 @@ fn check_type(ty: Type, types: &Types) -> Result<(), String> {
     match ty {
         Type::Int(bits @ 65..) => Err(format!("i{bits}")),
         Type::Vector(shape) if !shape.scalable => Err(FIXED_VECTOR.into()),
+        Type::Vector(shape) if !shape.fits_sve() => Err("a vector that fits no register".into()),
         Type::Aggregate(_) => {
             types.leaves(ty).into_iter().try_for_each(|(leaf, _)| check_type(leaf, types))
         }

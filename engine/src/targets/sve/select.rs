@@ -1,6 +1,6 @@
 //! Selects instructions on vectors: the dispatch, and what its parts share.
 
-use phizz_ir::vector::{ALL_LANES, GRANULE_BITS, Reduction, VectorOp};
+use phizz_ir::vector::{ALL_LANES, Reduction, SVE_GRANULE_BITS, VectorOp};
 use phizz_ir::{self as ir, Sign, Type, Value};
 use smallvec::SmallVec;
 
@@ -12,7 +12,7 @@ use crate::targets::aarch64::ArmOp;
 
 /// The size of the containers that hold the lanes of a vector or a predicate.
 pub fn container(ty: Type) -> Size {
-    Size::of_bits(GRANULE_BITS / ty.as_vector().map_or(2, |shape| shape.count.into()))
+    Size::of_bits(SVE_GRANULE_BITS / ty.as_vector().map_or(2, |shape| shape.count.into()))
 }
 
 /// The size of the lanes themselves. An operation at this size also works on the junk above them.
@@ -62,6 +62,9 @@ impl Selector<'_, '_, Sve> {
                 self.predicated(to, op, inactive, operands, false)
             }
             (VectorOp::Float(op), _) => self.float_operation(to, op, operands),
+            (VectorOp::ActiveLaneMask, _) => {
+                self.predicate_operation(to, ty, VectorOp::While(ir::Predicate::Ult), operands)
+            }
             (VectorOp::Window, &[first, second, lanes]) => self.window(to, first, second, lanes),
             (VectorOp::Choose, &[governor, active, inactive]) => {
                 self.choose(to, governor, active, inactive);

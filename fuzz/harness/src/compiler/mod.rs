@@ -53,8 +53,10 @@ impl Support {
     }
 
     pub fn layout_on(&self, target: Target) -> DataLayout {
-        let usual = || Triple::new(target.triple).layout(self.release.unwrap_or_default());
-        self.layout.clone().or_else(usual).expect("each target's triple has a layout")
+        let triple = Triple::new(target.triple);
+        let layout =
+            self.layout.clone().or_else(|| triple.layout(self.release.unwrap_or_default()));
+        layout.expect("each target's triple has a layout").with_granule(triple.granule_bits())
     }
 
     /// How a file is to be read for the compiler.

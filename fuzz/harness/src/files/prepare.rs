@@ -2,7 +2,7 @@
 
 use phizz_ir::annotation::{Meaning, Slot};
 use phizz_ir::reference::Interpreter;
-use phizz_ir::vector::GRANULE_BITS;
+use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{FunctionId, Global, GlobalData, Module, Op, Run, text};
 use phizz_programs::{inputs, wrap};
 
@@ -172,7 +172,7 @@ impl Check<'_> {
         wrap::obstacle(module, entry).map_or(Ok(()), Err)?;
         let vector_length =
             vector_length(source, runs, self.setup).or_else(|| least_vector_length(module));
-        interpreter.vector_length = vector_length.unwrap_or(GRANULE_BITS);
+        interpreter.vector_length = vector_length.unwrap_or(LEAST_VECTOR_BITS);
         let (trials, dropped_inputs) = if runs.is_empty() {
             let (found, function) =
                 (inputs::search(interpreter, entry, budget), &module.functions[entry]);

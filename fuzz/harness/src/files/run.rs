@@ -2,7 +2,7 @@
 
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
-use phizz_ir::vector::GRANULE_BITS;
+use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{FunctionId, Run, mask, text};
 use phizz_programs::inputs::{has_open_result, run_aligned};
 
@@ -38,7 +38,7 @@ pub fn run(sources: &[Source], setup: &Setup) -> Checked {
             if !runs.is_empty() {
                 interpreter.vector_length = vector_length(source, &runs, setup)
                     .or_else(|| least_vector_length(&module.extract(function).0))
-                    .unwrap_or(GRANULE_BITS);
+                    .unwrap_or(LEAST_VECTOR_BITS);
                 report.merge(run_function(source, function, &runs, &mut interpreter, setup));
             }
         }

@@ -18,7 +18,7 @@ use std::hash::{Hash, Hasher};
 use phizz_emulators::{Architecture, Call, CallError, Executor, Region};
 use phizz_ir::input::Argument;
 use phizz_ir::outcome::Scalar;
-use phizz_ir::vector::GRANULE_BITS;
+use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{Extension, Function, Parameter, mask, sign_extend};
 use phizz_programs::wrap::is_callable;
 use rustc_hash::FxHasher;
@@ -163,7 +163,7 @@ impl Oracle<'_> {
         trial: &Trial,
         seed: u64,
     ) -> Result<(), Objection> {
-        executor.set_vector_length(self.case.headers.vector_length.unwrap_or(GRANULE_BITS));
+        executor.set_vector_length(self.case.headers.vector_length.unwrap_or(LEAST_VECTOR_BITS));
         let signature = &self.case.module.functions[self.case.entry].signature;
         self.placement.place_buffers(&trial.input, seed)?;
         let arguments: SmallVec<[_; 16]> =

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use phizz_ir::input::{Argument, Buffer, BufferId, BufferPointer, Input};
-use phizz_ir::vector::GRANULE_BITS;
+use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{
     CastOp, Function, FunctionId, Module, Node, Op, Parameter, Type, Value, mask, sign_extend,
 };
@@ -125,12 +125,13 @@ fn argument(ty: Type, lanes: &[u128], input: &mut Input) -> Argument {
 }
 
 pub fn shorten_vectors(case: &mut Case) {
-    case.headers.vector_length = Some(GRANULE_BITS);
+    case.headers.vector_length = Some(LEAST_VECTOR_BITS);
+    let vscale = LEAST_VECTOR_BITS / case.module.types.layout().granule_bits();
     let parameters = &case.module.functions[case.entry].signature.parameters;
     for Trial { input, .. } in &mut case.trials {
         for (argument, parameter) in input.arguments.iter_mut().zip(parameters) {
             if let (Argument::Members(lanes), Type::Vector(shape)) = (argument, parameter.ty) {
-                lanes.truncate(shape.count.into());
+                lanes.truncate(shape.length(vscale));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use phizz_ir::annotation::{Annotation, Slot};
 use phizz_ir::input::Argument;
-use phizz_ir::vector::GRANULE_BITS;
+use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{Attributes, BinaryOp, Builtin, Constant, Function, FunctionId, Op, Type, Value};
 
 use super::apply::{Change, Edit};
@@ -248,7 +248,7 @@ fn shared_parameters(case: &Case, _: u64) -> Vec<Edit> {
 }
 
 fn shortest_vectors(case: &Case, _: u64) -> Vec<Edit> {
-    let is_longer = case.headers.vector_length.is_some_and(|bits| bits > GRANULE_BITS);
+    let is_longer = case.headers.vector_length.is_some_and(|bits| bits > LEAST_VECTOR_BITS);
     Vec::from_iter(is_longer.then_some(Edit::ShortestVectors))
 }
 

@@ -3,7 +3,7 @@
 //! Features compete for space and hide each other, so every program leaves many out, and
 //! exaggerates a few.
 
-use phizz_ir::vector::{GRANULE_BITS, MOST_GRANULES};
+use phizz_ir::vector::{MOST_VECTOR_BITS, SVE_GRANULE_BITS};
 use phizz_ir::{BinaryOp, Type};
 use strum::VariantArray;
 
@@ -152,8 +152,8 @@ impl Swarm {
             .then(|| {
                 let mut mix = Mix::new(choices, features, &mut statements);
                 if settings.power_of_two_vectors {
-                    let powers = MOST_GRANULES.ilog2() + 1;
-                    mix.length = GRANULE_BITS << (mix.length / GRANULE_BITS % powers);
+                    let powers = (MOST_VECTOR_BITS / SVE_GRANULE_BITS).ilog2() + 1;
+                    mix.length = SVE_GRANULE_BITS << (mix.length / SVE_GRANULE_BITS % powers);
                 }
                 mix.length = settings.vector_length.unwrap_or(mix.length);
                 mix

@@ -9,7 +9,8 @@ use crate::reference::decode::{Action, Step};
 use crate::reference::memory::Memory;
 use crate::reference::{Cause, Observer, Site};
 use crate::vector::{
-    Comparison, FloatOp, FloatPredicate, GRANULE_BITS, Inactive, LaneForm, LaneOp, Logic, VectorOp,
+    Comparison, FloatOp, FloatPredicate, Inactive, LaneForm, LaneOp, Logic, SVE_GRANULE_BITS,
+    VectorOp,
 };
 use crate::{CastOp, Function, Node, Op, OverflowOp, Predicate, mask};
 
@@ -143,7 +144,10 @@ impl Instruction<'_, '_> {
             VectorOp::Duplicate => self.result.fill(length, self.scalar(0)),
             VectorOp::Float(op) => self.float(op),
             VectorOp::FloatCompare(test) => self.compare_floats(test, 0),
-            VectorOp::Steps => self.result.define(0..length as u64),
+            VectorOp::Steps => {
+                let kept = mask(self.width()) as u64;
+                self.result.define((0..length as u64).map(|lane| lane & kept));
+            }
             VectorOp::Index => self.index(),
             VectorOp::MaskedLoad => self.load(0, constant(1) as u64, Some(third), Some(fourth))?,
             VectorOp::MaskedStore => self.store(1, constant(2) as u64, Some(fourth))?,
@@ -161,6 +165,7 @@ impl Instruction<'_, '_> {
             VectorOp::Logic(op) => self.logic(op),
             VectorOp::Pattern => self.leading(covered(constant(0), length)),
             VectorOp::While(test) => self.while_holds(test),
+            VectorOp::ActiveLaneMask => self.while_holds(Predicate::Ult),
             VectorOp::Choose => self.select(),
             VectorOp::Window => {
                 let start = Some(constant(2) as usize).filter(|&start| start < length).unwrap_or(0);
@@ -202,7 +207,7 @@ impl Instruction<'_, '_> {
             VectorOp::Probe(probe) => reduce::probe(probe, first, second),
             VectorOp::Scale => Datum::defined(self.vscale.into()),
             VectorOp::Count(width) => {
-                let length = (self.vscale * GRANULE_BITS / u32::from(width)) as usize;
+                let length = (self.vscale * SVE_GRANULE_BITS / u32::from(width)) as usize;
                 Datum::defined(covered(self.scalars[0].bits, length) as u128)
             }
             _ => unreachable!("{op:?} gives no scalar"),

@@ -7,7 +7,8 @@
 
 use super::lexer::Token;
 use super::{Parser, Result, error};
-use crate::{DataLayout, Headers, Types};
+use crate::vector::SVE_GRANULE_BITS;
+use crate::{DataLayout, Headers, Triple, Types};
 
 impl Parser<'_> {
     pub(super) fn settle_layout(&mut self, stated: Option<Token>, headers: &Headers) -> Result<()> {
@@ -29,7 +30,12 @@ impl Parser<'_> {
         self.foreign_layout = layout
             .as_ref()
             .map_or(Some("triple whose data layout phizz lacks"), DataLayout::obstacle);
-        self.module.types = Types::new(layout.unwrap_or_else(DataLayout::unspecified));
+        // The machine that runs the code decides `vscale`, whatever the file was written for.
+        let named = headers.target.as_deref().map(Triple::new).or(preamble.triple.clone());
+        let granule = (self.context.layout.as_ref().map(DataLayout::granule_bits))
+            .unwrap_or(named.map_or(SVE_GRANULE_BITS, |triple| triple.granule_bits()));
+        let layout = layout.unwrap_or_else(DataLayout::unspecified);
+        self.module.types = Types::new(layout.with_granule(granule));
         Ok(())
     }
 }

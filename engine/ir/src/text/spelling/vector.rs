@@ -27,7 +27,7 @@ const GENERAL_NAMES: [(&str, VectorOp); 15] = [
     ("vscale", VectorOp::Scale),
     ("stepvector", VectorOp::Steps),
     ("experimental.stepvector", VectorOp::Steps),
-    ("get.active.lane.mask", VectorOp::While(Predicate::Ult)),
+    ("get.active.lane.mask", VectorOp::ActiveLaneMask),
     ("masked.load", VectorOp::MaskedLoad),
     ("masked.store", VectorOp::MaskedStore),
 ];
@@ -111,7 +111,7 @@ pub(super) fn mangled_types(op: VectorOp, result: Type, operands: &[Type]) -> Ve
     match op {
         Count(_) => Vec::new(),
         Lanes(op, _) if op.converts() => vec![result, operand(2)],
-        While(_) | MaskedLoad => vec![result, operand(0)],
+        While(_) | ActiveLaneMask | MaskedLoad => vec![result, operand(0)],
         MaskedStore => vec![operand(0), operand(1)],
         Reduce(_) | Product | Store | ToBytes => vec![operand(0)],
         Compare(_) | ReduceActive(_) | Last { .. } | Probe(_) => vec![operand(1)],

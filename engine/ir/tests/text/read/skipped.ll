@@ -51,7 +51,7 @@ done:
 }
 
 define void @wide(i129 %x) { ret void } ; skipped: integer wider than 128 bits
-define void @scalable(<vscale x 4 x i64> %x) { ret void } ; skipped: <vscale x 4 x i64>
+define void @scalable(<vscale x 16 x i64> %x) { ret void } ; skipped: <vscale x 16 x i64>
 define void @variadic(i32, ...) { ret void } ; skipped: varargs
 define void @spaces(i8 addrspace(1)* %p) { ret void } ; skipped: addrspace
 define void @swift(ptr swiftself %p) { ret void } ; skipped: swiftself

@@ -10,7 +10,7 @@ mod sources;
 
 use cranelift_entity::EntityRef;
 use phizz_ir::vector::{
-    FloatPredicate, GRANULE_BITS, Inactive, LaneOp, MOST_GRANULES, Reduction, VectorOp,
+    FloatPredicate, Inactive, LaneOp, MOST_VECTOR_BITS, Reduction, SVE_GRANULE_BITS, VectorOp,
 };
 use phizz_ir::{BinaryOp, CastOp, Node, Op, Parameter, Position, Type, Value};
 use smallvec::SmallVec;
@@ -75,7 +75,7 @@ impl Mix {
         let variety = choices.pick(&[1, 1, 2, 3]);
         (variety..3).for_each(|index| lanes[index] = lanes[0]);
         Mix {
-            length: GRANULE_BITS * choices.between(1, MOST_GRANULES),
+            length: SVE_GRANULE_BITS * choices.between(1, MOST_VECTOR_BITS / SVE_GRANULE_BITS),
             lanes,
             favourites: [(); 4].map(|()| choices.pick(LaneOp::VARIANTS)),
             repeats: choices.pick(&[5, 15, 35]),
@@ -112,7 +112,7 @@ fn governor_of(ty: Type) -> Type {
 /// The packed integers that have as many lanes as `ty`.
 fn integers_like(ty: Type) -> Type {
     let count = ty.as_vector().map_or(2, |shape| shape.count);
-    Type::Int((GRANULE_BITS / u32::from(count)) as u8).packed()
+    Type::Int((SVE_GRANULE_BITS / u32::from(count)) as u8).packed()
 }
 
 impl Generator<'_> {
@@ -125,7 +125,7 @@ impl Generator<'_> {
     }
 
     fn lane_count(&self, ty: Type) -> u32 {
-        let vscale = self.vector_mix().length / GRANULE_BITS;
+        let vscale = self.vector_mix().length / SVE_GRANULE_BITS;
         ty.as_vector().map_or(1, |shape| shape.length(vscale) as u32)
     }
 
