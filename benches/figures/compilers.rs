@@ -4,6 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use phizz_harness::Target;
+
 use crate::{SEED, SIZES, campaign, is_installed, number, table, timed};
 
 const CSMITH_PROGRAMS: u64 = 20;
@@ -32,11 +34,10 @@ pub fn measure() {
         "Times Csmith's",
         "CPU time in the compiler",
     ]);
-    let rows = ["x86-64", "aarch64", "sve", "wave32", "wave64"]
-        .map(|target| ("llc-22", target, "-O2", 3000));
+    let rows = Target::all().map(|target| ("llc-22", target.name, "-O2", 3000));
     let others = ["x86-64", "aarch64"]
         .map(|target| [("opt-22", target, "-O2", 1000), ("cranelift", target, "", 8000)]);
-    for (compiler, target, flags, programs) in rows.into_iter().chain(others.concat()) {
+    for (compiler, target, flags, programs) in rows.chain(others.concat()) {
         let report = campaign(&format!(
             "--compiler {compiler} --target {target} --programs {programs} --no-reduce -- {flags}"
         ));

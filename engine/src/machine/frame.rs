@@ -11,8 +11,6 @@ use strum::EnumCount;
 use super::op::Area;
 use super::{Class, Function, Instruction, Kind, Register, RegisterSet, Width};
 use crate::targets::Convention;
-use crate::targets::aarch64::FRAME_POINTER;
-use crate::targets::sve::PREDICATE_SCRATCH;
 use crate::{Context, Fault};
 
 pub const STACK_ALIGNMENT: u32 = 16;
@@ -85,7 +83,7 @@ impl Frame {
         let objects =
             needs.objects.values().map(|&(size, alignment)| place(size, alignment)).collect();
 
-        saved.extend((scalable_size > 0).then_some(FRAME_POINTER));
+        saved.extend(convention.frame_pointer.filter(|_| scalable_size > 0));
         saved.extend(convention.link_register.filter(|_| needs.has_calls));
         let pushed = match convention.link_register {
             Some(_) => (8 * saved.len() as u32).next_multiple_of(STACK_ALIGNMENT),
@@ -143,8 +141,10 @@ fn overwritten_callee_saved(
         if needs.passes_vectors {
             let clobbers = function.effects(instruction).clobbers;
             used.iter_mut().zip(clobbers).for_each(|(used, clobbered)| *used |= clobbered);
-            if needs_predicate_scratch(instruction) {
-                used[Class::Predicate as usize] |= RegisterSet::one(PREDICATE_SCRATCH.number());
+            if let Some(scratch) = convention.predicate_scratch
+                && needs_predicate_scratch(instruction)
+            {
+                used[Class::Predicate as usize] |= RegisterSet::one(scratch.number());
             }
         }
     }

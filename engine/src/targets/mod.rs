@@ -70,6 +70,9 @@ pub struct Convention {
     pub classes: [ClassConvention; Class::COUNT],
     /// Where a call leaves the return address, if not on the stack.
     pub link_register: Option<Register>,
+    /// With scalable vectors: what reaches their slots, and what a predicate passes through.
+    pub frame_pointer: Option<Register>,
+    pub predicate_scratch: Option<Register>,
     /// Where an `sret` pointer goes, if it is not an ordinary argument that is also returned.
     pub result_pointer: Option<Register>,
     /// Whether an array argument goes wholly in registers or wholly on the stack.

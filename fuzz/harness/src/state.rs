@@ -146,7 +146,7 @@ pub struct State {
     pub seconds: f64,
     /// With that of outside compilers.
     pub cpu_seconds: f64,
-    /// Of outside compilers and other child processes.
+    /// Of outside compilers alone.
     pub compiler_cpu_seconds: f64,
     pub peak_memory_bytes: u64,
     pub targets: BTreeMap<String, Totals>,

@@ -135,6 +135,8 @@ impl BackEnd for AArch64 {
                 ClassConvention::ABSENT,
             ],
             link_register: Some(LINK),
+            frame_pointer: Some(FRAME_POINTER),
+            predicate_scratch: None,
             result_pointer: Some(Register::physical(Class::General, 8)),
             keeps_arrays_together: true,
         },

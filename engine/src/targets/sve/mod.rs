@@ -144,7 +144,11 @@ impl BackEnd for Sve {
             has_swap: false,
         };
         Description {
-            convention: Convention { classes, ..*convention },
+            convention: Convention {
+                classes,
+                predicate_scratch: Some(PREDICATE_SCRATCH),
+                ..*convention
+            },
             has_bit_reverse: *has_bit_reverse,
             has_two_addresses: *has_two_addresses,
         }

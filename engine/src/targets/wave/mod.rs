@@ -67,6 +67,8 @@ pub const DESCRIPTION: &Description = &Description {
     convention: Convention {
         classes: [pairs_from(2, false), pairs_from(1, true), ClassConvention::ABSENT],
         link_register: None,
+        frame_pointer: None,
+        predicate_scratch: None,
         result_pointer: None,
         keeps_arrays_together: false,
     },

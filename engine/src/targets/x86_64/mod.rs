@@ -91,6 +91,8 @@ impl BackEnd for X86_64 {
                 ClassConvention::ABSENT,
             ],
             link_register: None,
+            frame_pointer: None,
+            predicate_scratch: None,
             result_pointer: None,
             keeps_arrays_together: false,
         },

@@ -6,7 +6,7 @@ use phizz_engine::{Options, Pass, Trace};
 use phizz_harness::case::Case;
 use phizz_harness::compiler::Compiler;
 use phizz_harness::compiler::proofs::{
-    Outcome, Prover, Refutation, Request, Subject, convict, judge, subjects,
+    Outcome, Prover, Refutation, Request, Root, convict, judge, roots,
 };
 use phizz_harness::verdict::{self, Failure, Kind, Problem};
 use phizz_harness::{Error, Target};
@@ -24,7 +24,7 @@ pub(super) const CASE_EFFORT: Effort = Effort(1_000_000);
 const PIPELINE: [Pass; 5] =
     [Pass::Memopt, Pass::LowerOwnership, Pass::Fold, Pass::Promote, Pass::Dce];
 
-/// What one pass did to each subject. `None` where it left the function and its callees alone.
+/// What one pass did to each root. `None` where it left the function and its callees alone.
 pub struct Step {
     pub pass: Pass,
     pub verdicts: Vec<Option<Verdict<Refutation>>>,
@@ -36,7 +36,7 @@ pub struct Step {
 /// annotations first, so both sides are judged without promises, but with what limits a proof.
 pub fn prove_passes(
     original: &Module,
-    subjects: &[Subject],
+    roots: &[Root],
     options: &Options,
     effort: Effort,
     is_judged: impl Fn(Pass) -> bool,
@@ -72,7 +72,7 @@ pub fn prove_passes(
             Judgement::Internal => Some(Verdict::Unknown("the function is gone".into())),
         };
         steps.extend(before.map(|before| {
-            let judgements = judge(before, as_judged(&module), subjects, effort);
+            let judgements = judge(before, as_judged(&module), roots, effort);
             Step { pass, verdicts: judgements.into_iter().map(verdict).collect() }
         }));
     }
@@ -89,9 +89,8 @@ impl Engine {
         effort: Effort,
         is_judged: impl Fn(Pass) -> bool,
     ) -> impl Iterator<Item = (verdict::Pass, Verdict<Failure>)> {
-        let subject = (case.entry, case.trials.iter().map(|trial| trial.input.clone()).collect());
-        let prove =
-            |options| prove_passes(&case.module, &[subject], &options, effort, is_judged).ok();
+        let root = (case.entry, case.trials.iter().map(|trial| trial.input.clone()).collect());
+        let prove = |options| prove_passes(&case.module, &[root], &options, effort, is_judged).ok();
         let steps = self.configure(&case.headers, target).ok().and_then(prove);
         steps.into_iter().flatten().filter_map(|Step { pass, mut verdicts }| {
             let failure = |Refutation { counterexample, .. }| {
@@ -118,8 +117,7 @@ impl Prover for Engine {
         let options = Options { passes, ..options };
         let program = source.read_as(&self.support(target).context(target))?;
         let is_judged = |pass| options.passes.is_some() || pass != Pass::LowerOwnership;
-        let steps =
-            prove_passes(&program.module, &subjects(&program), &options, *effort, is_judged);
+        let steps = prove_passes(&program.module, &roots(&program), &options, *effort, is_judged);
         let verdicts = |position: usize| match &steps {
             Ok(steps) => Vec::from_iter(steps.iter().filter_map(|step| {
                 Some(match step.verdicts[position].clone()? {

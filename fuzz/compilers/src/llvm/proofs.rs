@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use phizz_harness::compiler::Compiler;
 use phizz_harness::compiler::proofs::{
-    Outcome, Prover, Request, convict, judge, outside_subset, subjects,
+    Outcome, Prover, Request, convict, judge, outside_subset, roots,
 };
 use phizz_harness::verdict::{Pass, Problem};
 use phizz_harness::{Error, Target};
@@ -76,7 +76,7 @@ impl Prover for Llvm {
             Pass::named(if passes.is_empty() { self.flags.join(" ") } else { passes.join(",") });
         let lost: FxHashMap<String, String> =
             after.skipped.iter().map(|it| (it.function.clone(), it.construct.clone())).collect();
-        let judgements = judge(before.module.clone(), after, &subjects(&before), effort);
+        let judgements = judge(before.module.clone(), after, &roots(&before), effort);
         let outcome =
             |(function, judgement): (&Function, _)| match (lost.get(&function.name), judgement) {
                 (_, Judgement::Internal) => Outcome::Internal,

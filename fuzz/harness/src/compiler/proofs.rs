@@ -55,20 +55,15 @@ pub struct Refutation {
     pub counterexample: Counterexample,
 }
 
-/// A function of the module, with inputs that are known to be defined.
-pub type Subject = (FunctionId, Vec<Input>);
+/// A function to judge, with inputs that are known to be defined.
+pub type Root = (FunctionId, Vec<Input>);
 
-/// What became of each subject between two modules.
-pub fn judge(
-    before: Module,
-    after: Module,
-    subjects: &[Subject],
-    effort: Effort,
-) -> Vec<Judgement> {
+/// What became of each root between two modules.
+pub fn judge(before: Module, after: Module, roots: &[Root], effort: Effort) -> Vec<Judgement> {
     match Change::new(before, after) {
-        Ok(change) => change.judge(subjects, effort),
+        Ok(change) => change.judge(roots, effort),
         Err(reason) => {
-            subjects.iter().map(|_| Judgement::Changed(Verdict::Unknown(reason.clone()))).collect()
+            roots.iter().map(|_| Judgement::Changed(Verdict::Unknown(reason.clone()))).collect()
         }
     }
 }
@@ -78,13 +73,13 @@ pub fn convict(verdict: Verdict<Counterexample>, pass: Option<&Pass>) -> Verdict
 }
 
 /// Every function, with the inputs of its `run` lines.
-pub fn subjects(program: &Program) -> Vec<Subject> {
-    let mut subjects =
+pub fn roots(program: &Program) -> Vec<Root> {
+    let mut roots =
         Vec::from_iter(program.module.functions.keys().map(|id: FunctionId| (id, Vec::new())));
     for run in &program.runs {
-        subjects[run.function.as_u32() as usize].1.push(run.input.clone());
+        roots[run.function.as_u32() as usize].1.push(run.input.clone());
     }
-    subjects
+    roots
 }
 
 pub fn outside_subset<E>(construct: &str) -> Verdict<E> {

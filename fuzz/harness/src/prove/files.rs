@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::counterexample;
 use super::pairs::{self, Pair};
-use crate::compiler::proofs::{Outcome, Refutation, Request, convict, outside_subset, subjects};
+use crate::compiler::proofs::{Outcome, Refutation, Request, convict, outside_subset, roots};
 use crate::finding::serialise_path;
 use crate::setup::Setup;
 use crate::source::Source;
@@ -150,12 +150,11 @@ impl Verify<'_> {
     }
 
     fn pairs(&self, program: &Program, pairs: Vec<Pair>) -> Vec<Judged> {
-        let (refinement, subjects) =
-            (Refinement::new(&program.module, self.effort), subjects(program));
+        let (refinement, roots) = (Refinement::new(&program.module, self.effort), roots(program));
         let decide = |Pair { name, line, halves }: Pair| {
             let verdict = match halves {
                 [Ok(ours), Ok(theirs)] => {
-                    refinement.check([ours, theirs], &subjects[ours.as_u32() as usize].1)
+                    refinement.check([ours, theirs], &roots[ours.as_u32() as usize].1)
                 }
                 [Err(construct), _] | [_, Err(construct)] => outside_subset(construct),
             };

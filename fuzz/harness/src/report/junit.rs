@@ -10,12 +10,12 @@ use crate::summary::Summary;
 struct Test {
     class: &'static str,
     name: String,
-    outcome: Outcome,
+    mark: Mark,
     text: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Outcome {
+enum Mark {
     Passed,
     Failed,
     Skipped,
@@ -25,15 +25,15 @@ pub fn of_campaigns(report: &Report) -> String {
     let mut tests = Vec::new();
     for (name, totals) in &report.targets {
         let test = compared(name, &totals.summary);
-        let outcome = if totals.summary.skips_too_many() { Outcome::Failed } else { test.outcome };
-        tests.push(Test { outcome, ..test });
+        let mark = if totals.summary.skips_too_many() { Mark::Failed } else { test.mark };
+        tests.push(Test { mark, ..test });
     }
     tests.extend((tests.is_empty()).then(|| compared("all", &report.summary)));
     tests.extend(report.known.iter().filter(|bug| bug.standing == Standing::Fixed).map(|bug| {
         Test {
             class: "phizz.known",
             name: bug.signature.clone(),
-            outcome: Outcome::Passed,
+            mark: Mark::Passed,
             text: "This known bug is fixed.".into(),
         }
     }));
@@ -48,11 +48,11 @@ fn compared(name: &str, summary: &Summary) -> Test {
     let skips = String::from_iter(
         summary.skips.iter().map(|(cause, count)| format!("\nskipped {count}: {cause}")),
     );
-    let outcome = if summary.programs > 0 { Outcome::Passed } else { Outcome::Failed };
+    let mark = if summary.programs > 0 { Mark::Passed } else { Mark::Failed };
     Test {
         class: "phizz.compared",
         name: name.into(),
-        outcome,
+        mark,
         text: format!("compared {} programs{skips}", summary.programs),
     }
 }
@@ -61,12 +61,12 @@ fn suite(mut tests: Vec<Test>, summary: &Summary, seconds: f64) -> String {
     tests.extend(summary.findings.iter().map(|finding| Test {
         class: "phizz.findings",
         name: finding.signature.clone(),
-        outcome: if finding.known { Outcome::Skipped } else { Outcome::Failed },
+        mark: if finding.known { Mark::Skipped } else { Mark::Failed },
         text: finding.to_string(),
     }));
-    let count = |outcome| tests.iter().filter(|test| test.outcome == outcome).count();
+    let count = |mark| tests.iter().filter(|test| test.mark == mark).count();
     let (failures, skipped, time) =
-        (count(Outcome::Failed), count(Outcome::Skipped), format!("{seconds:.3}"));
+        (count(Mark::Failed), count(Mark::Skipped), format!("{seconds:.3}"));
     let document = html! {
         (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
         testsuites tests=(tests.len()) failures=(failures) errors="0" time=(time) {
@@ -79,13 +79,13 @@ fn suite(mut tests: Vec<Test>, summary: &Summary, seconds: f64) -> String {
     crate::plain::text(&document.into_string())
 }
 
-fn element(Test { class, name, outcome, text }: &Test) -> Markup {
+fn element(Test { class, name, mark, text }: &Test) -> Markup {
     html! {
         testcase classname=(class) name=(name) {
-            @match outcome {
-                Outcome::Passed => { system-out { (text) } }
-                Outcome::Failed => { failure message=(text.lines().next().unwrap_or_default()) { (text) } }
-                Outcome::Skipped => { skipped message="a known bug" { (text) } }
+            @match mark {
+                Mark::Passed => { system-out { (text) } }
+                Mark::Failed => { failure message=(text.lines().next().unwrap_or_default()) { (text) } }
+                Mark::Skipped => { skipped message="a known bug" { (text) } }
             }
         }
     }

@@ -20,9 +20,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, thread};
 
 use nix::sys::prctl;
-use nix::sys::resource::{Resource, UsageWho, getrlimit, getrusage, setrlimit};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal, kill};
-use nix::sys::time::TimeValLike;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 use serde::de::DeserializeOwned;
@@ -97,9 +96,10 @@ impl Keeper {
         self.channel.0.get_ref().as_fd()
     }
 
-    /// Waits for the program's status, or for why it could not be started.
-    pub fn status(&mut self) -> io::Result<Result<ExitStatus, String>> {
-        Ok(self.channel.receive::<Result<i32, String>>()?.map(ExitStatus::from_raw))
+    /// Waits for the program's status and CPU seconds, or for why it could not be started.
+    pub fn status(&mut self) -> io::Result<Result<(ExitStatus, f64), String>> {
+        let ended = self.channel.receive::<Result<(i32, f64), String>>()?;
+        Ok(ended.map(|(status, seconds)| (ExitStatus::from_raw(status), seconds)))
     }
 
     pub fn processes(&self) -> Vec<Process> {
@@ -154,22 +154,14 @@ fn keep() -> io::Result<()> {
     has_ended.store(true, Relaxed);
     let (status, listener) = ended?;
     // The handler of SIGXCPU may itself crash, as LLVM's does now and then.
-    let is_late = !status.success() && order.cpu_seconds.is_some_and(has_used);
-    channel.send(&Ok::<_, String>(if is_late {
-        Signal::SIGXCPU as i32
-    } else {
-        status.into_raw()
-    }))?;
+    // The kernel's accounting may lag its signal a little.
+    let seconds = crate::watch::children_cpu_seconds();
+    let is_late =
+        !status.success() && order.cpu_seconds.is_some_and(|it| seconds + 0.1 >= it as f64);
+    let status = if is_late { Signal::SIGXCPU as i32 } else { status.into_raw() };
+    channel.send(&Ok::<_, String>((status, seconds)))?;
     _ = listener.join();
     Ok(())
-}
-
-/// Whether the processes that have ended took this much CPU time, to within the kernel's accounting.
-fn has_used(seconds: u64) -> bool {
-    getrusage(UsageWho::RUSAGE_CHILDREN).is_ok_and(|usage| {
-        let milliseconds = (usage.user_time() + usage.system_time()).num_milliseconds();
-        milliseconds as u64 + 100 >= 1000 * seconds
-    })
 }
 
 #[allow(unsafe_code)]

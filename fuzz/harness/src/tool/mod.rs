@@ -13,6 +13,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
@@ -149,7 +150,7 @@ fn run_in_folder(
     let late = End::Late(order.cpu_seconds.unwrap_or_default());
     let end = match wait(&keeper, &mut pipe, order.cpu_seconds, &mut messages)? {
         false => late,
-        true => match keeper.status()?.map(|status| (status.code(), signal(status))) {
+        true => match keeper.status()?.map(note_ending) {
             Err(cause) => {
                 let program = order.words[0].display();
                 return Ok(Err(io::Error::other(format!("cannot run `{program}`: {cause}"))));
@@ -169,6 +170,19 @@ fn run_in_folder(
     fs::write(room, [0])?;
     let run = Run { end, messages };
     lack_of_space(&run).map_or(Ok(Ok(run)), |cause| Err(io::Error::other(cause)))
+}
+
+static MICROSECONDS: AtomicU64 = AtomicU64::new(0);
+
+/// The CPU time of the programs that this process has run to their end.
+pub fn cpu_seconds() -> f64 {
+    MICROSECONDS.load(Relaxed) as f64 / 1e6
+}
+
+/// Counts a program's time, and gives its exit code and its signal.
+fn note_ending((status, seconds): (ExitStatus, f64)) -> (Option<i32>, Option<Signal>) {
+    MICROSECONDS.fetch_add((1e6 * seconds) as u64, Relaxed);
+    (status.code(), signal(status))
 }
 
 /// A shell reports its child's signal as a status.
