@@ -3,6 +3,7 @@
 //! Other crates read a [`Target`]'s [`Record`], and never ask which target it is.
 
 mod llvm;
+pub mod object;
 mod target;
 mod targets;
 mod triple;

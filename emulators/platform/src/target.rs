@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
 
+use crate::object::ObjectFormat;
 use crate::targets::RECORDS;
 use crate::{Architecture, LlvmRecord};
 
@@ -19,6 +20,7 @@ pub struct Record {
     /// If there are any, a triple has the platform's C convention only if a later part fits one.
     pub platforms: &'static [&'static str],
     pub architecture: Architecture,
+    pub object_format: &'static ObjectFormat,
     /// The number of lanes, if it is a GPU wave.
     pub lanes: Option<u32>,
     pub has_fixed_vectors: bool,

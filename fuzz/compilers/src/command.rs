@@ -114,7 +114,7 @@ impl Command {
         let object = object.map_err(|problem| {
             problem.to_string().lines().take(4).collect::<Vec<_>>().join("\n")
         })?;
-        let linked = loader::load(&object, target.architecture);
+        let linked = loader::load(&object, target);
         linked.map(|linked| linked.image.globals).map_err(|error| error.to_string())
     }
 

@@ -4,7 +4,6 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use phizz_compilers::ENGINE;
-use phizz_emulators::Architecture;
 use phizz_harness::Target;
 use phizz_harness::case::Case;
 use phizz_harness::compiler::Counters;
@@ -484,7 +483,7 @@ fn the_loader_survives_damaged_objects() {
     proptest!(config, |(damage in prop::collection::vec((0..object.len(), any::<u8>()), 1..6))| {
         let mut damaged = object.clone();
         damage.into_iter().for_each(|(index, byte)| damaged[index] = byte);
-        if let Ok(linked) = load(&damaged, Architecture::X86_64) {
+        if let Ok(linked) = load(&damaged, Target::X86_64) {
             prop_assert!(linked.image.code.len() <= phizz_emulators::Region::Code.capacity());
         }
     });

@@ -1,7 +1,7 @@
 //! Loads an object, runs it on a target's executors, and has the oracle judge each case.
 
 use phizz_emulators::wave::{WaveExecutor, WaveSize};
-use phizz_emulators::{AddressMap, Executor, SveExecutor, UnicornExecutor};
+use phizz_emulators::{Executor, SveExecutor, UnicornExecutor};
 
 use crate::case::Case;
 use crate::compiler::Support;
@@ -60,18 +60,17 @@ impl Machine {
         let convention =
             Convention { architecture: self.target.architecture, extended_result_width };
         let modules = Vec::from_iter(batch.iter().map(|case| &case.module));
-        let linked =
-            loader::link(object, convention.architecture, &modules).map_err(
-                |error| match error {
-                    LoadError::Malformed(_) => {
-                        Failure::from_message(Kind::IllegalCode, &error.to_string()).into()
-                    }
-                    LoadError::Unsupported(_) => Problem::unsupported(error),
-                },
-            )?;
-        if linked.image.address_map == AddressMap::Low && support.is_position_independent {
-            let message = "position-independent code has an absolute address of 32 bits";
-            return Err(Failure::from_message(Kind::IllegalCode, message).into());
+        let linked = loader::link(object, self.target, &modules).map_err(|error| match error {
+            LoadError::Malformed(_) => {
+                Failure::from_message(Kind::IllegalCode, &error.to_string()).into()
+            }
+            LoadError::Unsupported(_) => Problem::unsupported(error),
+        })?;
+        if let (Some(bits), true) = (linked.absolute_address_bits, support.is_position_independent)
+        {
+            let message =
+                format!("position-independent code has an absolute address of {bits} bits");
+            return Err(Failure::from_message(Kind::IllegalCode, &message).into());
         }
         self.install(&linked);
         Ok(Loaded { linked, convention, is_confirmed: support.needs_second_executor })

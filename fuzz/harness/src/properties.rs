@@ -126,7 +126,7 @@ pub fn text_reads_back(bytes: &[u8]) {
 /// The loader never panics, and gives an image that fits its regions.
 pub fn object_loads(bytes: &[u8]) {
     for target in Target::all() {
-        if let Ok(Linked { image, .. }) = loader::load(bytes, target.architecture) {
+        if let Ok(Linked { image, .. }) = loader::load(bytes, target) {
             let parts = [
                 (Region::Code, image.code),
                 (Region::Constants, image.constants),

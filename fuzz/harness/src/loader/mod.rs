@@ -1,8 +1,10 @@
 //! Links one relocatable ELF object, from any compiler, into an executor's address space.
 //!
 //! A global that its module only declares gets zeros, and any other undefined symbol becomes one of
-//! the executor's runtime functions. Any bytes give an image or an error.
-//! An object lies high unless it has an absolute address of 32 bits, as in a position-independent
+//! the executor's runtime functions. Any bytes give an image or an error. All that differs among
+//! targets comes from their [`ObjectFormat`].
+//!
+//! A 64-bit object lies high unless it has an absolute address of 32 bits, as in a position-independent
 //! executable. So an address that the code cuts to 32 bits is wild. Data has no more alignment than it
 //! asks for, so that code which counts on more fails.
 
@@ -10,15 +12,16 @@ mod relocate;
 
 use std::borrow::Cow;
 
-use object::elf::{self, FileHeader64, Rela64, SectionHeader64, Sym64};
-use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
-use object::{LittleEndian as LE, SectionIndex, SymbolIndex};
-use phizz_emulators::{AddressMap, Architecture, Image, Region, RuntimeFunction};
+use object::elf::{self, FileHeader32, FileHeader64};
+use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
+use object::{Endianness, FileKind, SectionIndex, SymbolIndex};
+use phizz_emulators::{AddressMap, Image, Region, RuntimeFunction};
 use phizz_ir::annotation::Meaning;
 use phizz_ir::{Function, Linkage, Module};
+use phizz_platform::object::{ObjectFormat, Referent};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::relocate::Relocation;
+use crate::Target;
 
 /// The gap before each section of data, in which a stray store shows.
 const GUARD_BYTES: u64 = 16;
@@ -47,6 +50,8 @@ fn malformed(problem: &str) -> LoadError {
 #[derive(Clone, Debug, Default)]
 pub struct Linked<'a> {
     pub image: Image,
+    /// The width of an address in it that would be wrong if a dynamic linker moved the image.
+    pub absolute_address_bits: Option<u8>,
     symbols: FxHashMap<Cow<'a, [u8]>, Symbol>,
 }
 
@@ -116,51 +121,29 @@ fn contents(image: &mut Image, region: Region) -> &mut Vec<u8> {
 }
 
 /// Links an object without knowledge of its source.
-pub fn load(object: &[u8], architecture: Architecture) -> Result<Linked<'_>, LoadError> {
-    link(object, architecture, &[])
+pub fn load(object: &[u8], target: Target) -> Result<Linked<'_>, LoadError> {
+    link(object, target, &[])
 }
 
 /// Links the object that was made of `modules`.
 pub fn link<'a>(
     object: &'a [u8],
-    architecture: Architecture,
+    target: Target,
     modules: &[&Module],
 ) -> Result<Linked<'a>, LoadError> {
-    let header = FileHeader64::<LE>::parse(object)?;
-    let machine = match architecture {
-        Architecture::X86_64 => elf::EM_X86_64,
-        Architecture::AArch64 => elf::EM_AARCH64,
-        _ => elf::EM_AMDGPU,
+    let link = match FileKind::parse(object)? {
+        FileKind::Elf32 => Linker::<FileHeader32<_>>::link,
+        _ => Linker::<FileHeader64<_>>::link,
     };
-    if header.e_type(LE) != elf::ET_REL || header.e_machine(LE) != machine {
-        return Err(LoadError::Unsupported(
-            "anything but a relocatable object for the target".into(),
-        ));
+    let linked = link(object, target, modules, AddressMap::High)?;
+    if linked.absolute_address_bits.is_some_and(|bits| bits < target.object_format.address_bits()) {
+        return link(object, target, modules, AddressMap::Low);
     }
-    let sections = header.sections(LE, object)?;
-    let mut linker = Linker {
-        object,
-        architecture,
-        symbols: sections.symbols(LE, object, elf::SHT_SYMTAB)?,
-        sections,
-        places: Vec::with_capacity(sections.len()),
-        common: FxHashMap::default(),
-        left_out: FxHashSet::default(),
-        offset_table: FxHashMap::default(),
-        linked: Linked::default(),
-    };
-    linker.linked.image.address_map = linker.address_map()?;
-    for section in sections.iter() {
-        let place = linker.place(section)?;
-        linker.places.push(place);
-    }
-    linker.define_symbols()?;
-    modules.iter().try_for_each(|module| linker.supply_globals(module))?;
-    modules.iter().for_each(|module| linker.mark_functions(module));
-    for section in sections.iter() {
-        linker.relocate(section)?;
-    }
-    Ok(linker.linked)
+    Ok(linked)
+}
+
+fn starts_with_any(name: &[u8], prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
 }
 
 /// Where a section lies.
@@ -172,60 +155,82 @@ struct Place {
     size: usize,
 }
 
-struct Linker<'a> {
+struct Linker<'a, Elf: FileHeader> {
     object: &'a [u8],
-    architecture: Architecture,
-    sections: SectionTable<'a, FileHeader64<LE>>,
-    symbols: SymbolTable<'a, FileHeader64<LE>>,
+    target: Target,
+    format: &'a ObjectFormat,
+    endian: Endianness,
+    sections: SectionTable<'a, Elf>,
+    symbols: SymbolTable<'a, Elf>,
     /// By section index; `None` for a section that takes no part in a run.
     places: Vec<Option<Place>>,
     /// The addresses of the common symbols, which are in no section.
     common: FxHashMap<SymbolIndex, u64>,
     /// The globals that a module defines, but that its object may leave to another.
     left_out: FxHashSet<Vec<u8>>,
-    /// The global offset table: for an address, the address of the slot that holds it.
-    offset_table: FxHashMap<u64, u64>,
+    /// The base of the global offset table.
+    table: u64,
+    /// That table's slots and the veneers, by the address that they lead to and their first word.
+    stubs: FxHashMap<(u64, u32), u64>,
     linked: Linked<'a>,
 }
 
-impl<'a> Linker<'a> {
-    fn is_loaded(&self, section: &SectionHeader64<LE>) -> Result<bool, LoadError> {
-        Ok(section.sh_flags(LE).contains(elf::SHF_ALLOC)
-            && self.sections.section_name(LE, section)? != b".eh_frame")
-    }
-
-    /// A section's relocations, and whether their addends are stored at their sites.
-    fn relocations(
-        &self,
-        section: &SectionHeader64<LE>,
-    ) -> Result<(Vec<Rela64<LE>>, bool), LoadError> {
-        Ok(match (section.rela(LE, self.object)?, section.rel(LE, self.object)?) {
-            (Some((entries, _)), _) => (entries.to_vec(), false),
-            (_, Some((entries, _))) => (entries.iter().map(|&entry| entry.into()).collect(), true),
-            _ => (Vec::new(), false),
-        })
-    }
-
-    fn address_map(&self) -> Result<AddressMap, LoadError> {
-        let needs_low = |entry: &Rela64<LE>| {
-            Relocation::of(self.architecture, entry.r_type(LE, false))
-                .is_some_and(Relocation::needs_low_address)
-        };
-        for section in self.sections.iter() {
-            if self.relocations(section)?.0.iter().any(needs_low)
-                && self.is_loaded(self.sections.section(section.info_link(LE))?)?
-            {
-                return Ok(AddressMap::Low);
-            }
+impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
+    fn link(
+        object: &'a [u8],
+        target: Target,
+        modules: &[&Module],
+        address_map: AddressMap,
+    ) -> Result<Linked<'a>, LoadError> {
+        let (header, format) = (Elf::parse(object)?, target.object_format);
+        let (endian, class) = (header.endian()?, header.e_ident().class);
+        let checks = [
+            (header.e_machine(endian) == format.machine, "an object for another machine than"),
+            (class == format.class, "an object with another word size than"),
+            (endian == format.endianness, "an object with another byte order than"),
+            ((format.has_usual_abi)(header.e_flags(endian).0), "an object with another ABI than"),
+            (header.e_type(endian) == elf::ET_REL, "anything but a relocatable object for"),
+        ];
+        if let Some((_, problem)) = checks.iter().find(|(holds, _)| !holds) {
+            return Err(LoadError::Unsupported(format!("{problem} {target}")));
         }
-        Ok(AddressMap::High)
+        let sections = header.sections(endian, object)?;
+        let mut linker = Linker {
+            object,
+            target,
+            format,
+            endian,
+            symbols: sections.symbols(endian, object, elf::SHT_SYMTAB)?,
+            sections,
+            places: Vec::with_capacity(sections.len()),
+            common: FxHashMap::default(),
+            left_out: FxHashSet::default(),
+            table: 0,
+            stubs: FxHashMap::default(),
+            linked: Linked::default(),
+        };
+        linker.linked.image.address_map = address_map;
+        for section in sections.iter() {
+            let place = linker.place(section)?;
+            linker.places.push(place);
+        }
+        linker.define_symbols()?;
+        modules.iter().try_for_each(|module| linker.supply_globals(module))?;
+        modules.iter().for_each(|module| linker.mark_functions(module));
+        linker.relocate()?;
+        Ok(linker.linked)
     }
 
-    fn place(&mut self, section: &SectionHeader64<LE>) -> Result<Option<Place>, LoadError> {
-        if !self.is_loaded(section)? {
+    fn place(&mut self, section: &Elf::SectionHeader) -> Result<Option<Place>, LoadError> {
+        let flags = section.sh_flags(self.endian);
+        if !flags.contains(elf::SHF_ALLOC)
+            || starts_with_any(
+                self.sections.section_name(self.endian, section)?,
+                self.format.exception_tables,
+            )
+        {
             return Ok(None);
         }
-        let flags = section.sh_flags(LE);
         let region = if flags.contains(elf::SHF_EXECINSTR) {
             Region::Code
         } else if flags.contains(elf::SHF_WRITE) {
@@ -233,16 +238,17 @@ impl<'a> Linker<'a> {
         } else {
             Region::Constants
         };
-        let place = self.allocate(region, section.sh_size(LE), section.sh_addralign(LE))?;
-        let data = section.data(LE, self.object)?;
+        let (size, alignment) = (section.sh_size(self.endian), section.sh_addralign(self.endian));
+        let place = self.allocate(region, size.into(), alignment.into())?;
+        let data = section.data(self.endian, self.object)?;
         self.bytes(place).iter_mut().zip(data).for_each(|(byte, &value)| *byte = value);
         Ok(Some(place))
     }
 
     /// Adds zeros to a region.
     fn allocate(&mut self, region: Region, size: u64, alignment: u64) -> Result<Place, LoadError> {
-        let (gap, filler) = match (region, self.architecture) {
-            (Region::Code, architecture) => (0, architecture.trap_byte()),
+        let (gap, filler) = match region {
+            Region::Code => (0, self.target.architecture.trap_byte()),
             _ => (GUARD_BYTES.min(size), 0xa5),
         };
         let base = self.linked.image.address_map.base(region);
@@ -269,29 +275,32 @@ impl<'a> Linker<'a> {
     }
 
     /// The address of a symbol that has a place.
-    fn definition(&self, index: SymbolIndex, symbol: &Sym64<LE>) -> Result<Option<u64>, LoadError> {
-        let section = self.symbols.symbol_section(LE, symbol, index)?;
+    fn definition(&self, index: SymbolIndex, symbol: &Elf::Sym) -> Result<Option<u64>, LoadError> {
+        let section = self.symbols.symbol_section(self.endian, symbol, index)?;
         let place = section.and_then(|section| self.place_of(section));
-        let address = place.map(|place| place.address.wrapping_add(symbol.st_value(LE)));
+        let address =
+            place.map(|place| place.address.wrapping_add(symbol.st_value(self.endian).into()));
         Ok(address.or_else(|| self.common.get(&index).copied()))
     }
 
     fn define_symbols(&mut self) -> Result<(), LoadError> {
         for (index, symbol) in self.symbols.enumerate() {
-            if symbol.is_common(LE) {
-                let place =
-                    self.allocate(Region::Globals, symbol.st_size(LE), symbol.st_value(LE))?;
+            if symbol.is_common(self.endian) {
+                let (size, alignment) = (symbol.st_size(self.endian), symbol.st_value(self.endian));
+                let place = self.allocate(Region::Globals, size.into(), alignment.into())?;
                 self.common.insert(index, place.address);
             }
             let Some(address) = self.definition(index, symbol)? else { continue };
-            let name = self.symbols.symbol_name(LE, symbol)?;
+            let name = self.symbols.symbol_name(self.endian, symbol)?;
             let described = self.describe(index, symbol, address)?;
             self.linked.symbols.insert(name.into(), described);
-            // What the machine outliner makes follows no calling convention.
-            if symbol.st_type() == elf::STT_FUNC && !name.starts_with(b"OUTLINED_FUNCTION") {
+            if symbol.st_type() == elf::STT_FUNC && !starts_with_any(name, self.format.helpers) {
+                let local_entry =
+                    address.wrapping_add((self.format.local_entry)(symbol.st_other()));
                 self.linked.image.functions.push(address);
+                self.linked.image.functions.extend((local_entry != address).then_some(local_entry));
                 // A compiler that sees all of a local function's callers may agree otherwise with them.
-                let is_variant = symbol.st_other().0 & elf::STO_AARCH64_VARIANT_PCS.0 != 0;
+                let is_variant = symbol.st_other().0 & self.format.variant_convention != 0;
                 if is_variant && !symbol.is_local() {
                     self.linked.image.vector_functions.push(address);
                 }
@@ -303,23 +312,35 @@ impl<'a> Linker<'a> {
     fn describe(
         &self,
         index: SymbolIndex,
-        symbol: &Sym64<LE>,
+        symbol: &Elf::Sym,
         address: u64,
     ) -> Result<Symbol, LoadError> {
-        let value = symbol.st_value(LE);
-        let (alignment, is_writable) = match self.symbols.symbol_section(LE, symbol, index)? {
-            Some(section) => {
-                let section = self.sections.section(section)?;
-                let name = self.sections.section_name(LE, section)?;
-                let is_sealed = name == b".data.rel.ro" || name.starts_with(b".data.rel.ro.");
-                let alignment = 1 << (section.sh_addralign(LE).max(1) | value).trailing_zeros();
-                (alignment, section.sh_flags(LE).contains(elf::SHF_WRITE) && !is_sealed)
-            }
-            // The value of a common symbol is its alignment.
-            None => (value.max(1), true),
-        };
+        let value = symbol.st_value(self.endian).into();
+        let (alignment, is_writable) =
+            match self.symbols.symbol_section(self.endian, symbol, index)? {
+                Some(section) => {
+                    let section = self.sections.section(section)?;
+                    let name = self.sections.section_name(self.endian, section)?;
+                    let is_sealed = name == b".data.rel.ro" || name.starts_with(b".data.rel.ro.");
+                    let alignment = 1
+                        << (section.sh_addralign(self.endian).into().max(1) | value)
+                            .trailing_zeros();
+                    (
+                        alignment,
+                        section.sh_flags(self.endian).contains(elf::SHF_WRITE) && !is_sealed,
+                    )
+                }
+                // The value of a common symbol is its alignment.
+                None => (value.max(1), true),
+            };
         let scope = if symbol.is_local() { Scope::Local } else { Scope::Exported };
-        Ok(Symbol { address, size: symbol.st_size(LE), scope, alignment, is_writable })
+        Ok(Symbol {
+            address,
+            size: symbol.st_size(self.endian).into(),
+            scope,
+            alignment,
+            is_writable,
+        })
     }
 
     fn mark_functions(&mut self, module: &Module) {
@@ -341,7 +362,8 @@ impl<'a> Linker<'a> {
             {
                 let region = if global.read_only { Region::Constants } else { Region::Globals };
                 let size = module.types.size(global.ty).max(1);
-                let (alignment, is_writable) = (global.alignment.into(), !global.read_only);
+                let alignment = self.format.symbol_alignment.max(global.alignment.into());
+                let is_writable = !global.read_only;
                 let address = self.allocate(region, size, alignment)?.address;
                 let symbol =
                     Symbol { address, size, scope: Scope::Supplied, alignment, is_writable };
@@ -351,63 +373,25 @@ impl<'a> Linker<'a> {
         Ok(())
     }
 
-    fn resolve(&self, index: SymbolIndex) -> Result<u64, LoadError> {
+    fn resolve(&self, index: SymbolIndex) -> Result<Referent, LoadError> {
         let symbol = self.symbols.symbol(index)?;
-        if symbol.is_undefined(LE) {
-            let name = self.symbols.symbol_name(LE, symbol)?;
-            if self.left_out.contains(name) {
-                return Err(LoadError::Unsupported("an `available_externally` global".into()));
-            }
-            let function = || RuntimeFunction::named(&String::from_utf8_lossy(name));
-            let supplied = self.linked.symbols.get(name).map(|symbol| symbol.address);
-            return Ok(
-                supplied.unwrap_or_else(|| function().address(self.linked.image.address_map))
-            );
+        let (other, is_function) = (symbol.st_other(), symbol.st_type() == elf::STT_FUNC);
+        let at = |address| Referent { address, other, is_function, is_imported: false };
+        if !symbol.is_undefined(self.endian) {
+            let unsupported = || LoadError::Unsupported("a symbol that is in no section".into());
+            return self.definition(index, symbol)?.map(at).ok_or_else(unsupported);
         }
-        let unsupported = || LoadError::Unsupported("a symbol that is in no section".into());
-        self.definition(index, symbol)?.ok_or_else(unsupported)
-    }
-
-    fn offset_table_slot(&mut self, address: u64) -> Result<u64, LoadError> {
-        if let Some(&slot) = self.offset_table.get(&address) {
-            return Ok(slot);
+        let name = self.symbols.symbol_name(self.endian, symbol)?;
+        if self.left_out.contains(name) {
+            Err(LoadError::Unsupported("an `available_externally` global".into()))
+        } else if name == self.format.table_symbol.as_bytes() {
+            Ok(at(self.table))
+        } else if let Some(supplied) = self.linked.symbols.get(name) {
+            Ok(at(supplied.address))
+        } else {
+            let function = RuntimeFunction::named(&String::from_utf8_lossy(name));
+            let address = function.address(self.linked.image.address_map);
+            Ok(Referent { is_function: true, is_imported: true, ..at(address) })
         }
-        let place = self.allocate(Region::Constants, 8, 8)?;
-        self.bytes(place).copy_from_slice(&address.to_le_bytes());
-        self.offset_table.insert(address, place.address);
-        Ok(place.address)
-    }
-
-    fn relocate(&mut self, section: &SectionHeader64<LE>) -> Result<(), LoadError> {
-        let (entries, is_implicit) = self.relocations(section)?;
-        let place = self.place_of(section.info_link(LE)).filter(|_| !entries.is_empty());
-        let Some(place) = place else { return Ok(()) };
-        if is_implicit && self.architecture != Architecture::Gfx1030 {
-            return Err(LoadError::Unsupported("relocations without addends".into()));
-        } else if self.sections.section(section.info_link(LE))?.sh_type(LE) == elf::SHT_NOBITS {
-            return Err(malformed("a section without contents has relocations"));
-        }
-        for entry in entries {
-            let kind = entry.r_type(LE, false);
-            let relocation = Relocation::of(self.architecture, kind)
-                .ok_or_else(|| LoadError::Unsupported(format!("relocation type {}", kind.0)))?;
-            let mut symbol = entry.symbol(LE, false).map_or(Ok(0), |index| self.resolve(index))?;
-            let mut addend = entry.r_addend(LE);
-            if relocation.is_indirect {
-                // AArch64 adds the addend to the slot's contents, and x86-64 to its address.
-                if self.architecture == Architecture::AArch64 {
-                    symbol = symbol.wrapping_add_signed(std::mem::take(&mut addend));
-                }
-                symbol = self.offset_table_slot(symbol)?;
-            }
-            let offset = entry.r_offset(LE);
-            let site = self.bytes(place).get_mut(offset as usize..).unwrap_or_default();
-            if is_implicit {
-                addend = relocation.stored_addend(site);
-            }
-            let site_address = place.address.wrapping_add(offset);
-            relocation.apply(site, site_address, symbol.wrapping_add_signed(addend))?;
-        }
-        Ok(())
     }
 }

@@ -1,194 +1,158 @@
-//! The relocations of the x86-64, AArch64 and AMDGPU ELF specifications, as a value and a field each.
+//! Applies an object's relocations as its target's table says, and makes the slots and veneers that
+//! they go through.
 
-use object::elf::{self, RelocationType};
-use phizz_emulators::Architecture;
+use object::read::elf::{Crel, FileHeader, SectionHeader};
+use object::{Endianness, SectionIndex, elf};
+use phizz_emulators::{AddressMap, Region};
+use phizz_platform::object::{Field, FieldError, Operand, Relocation, Site, Value, Veneer};
+use rustc_hash::FxHashMap;
 
-use super::{LoadError, malformed};
+use super::{Linker, LoadError, PAGE_BYTES, Place, malformed};
 
-#[derive(Clone, Copy)]
-pub struct Relocation {
-    /// Whether it refers to a slot that holds the symbol's address.
-    pub is_indirect: bool,
-    value: Value,
-    field: Field,
-}
-
-#[derive(Clone, Copy)]
-enum Value {
-    Absolute,
-    Relative,
-    /// The distance in 4 KiB pages.
-    Pages,
-    /// The offset within a page.
-    InPage,
-    /// The 16 bits from this one up.
-    Half(u32),
-    /// The 32 bits from this one up, of the address or of the distance.
-    Word {
-        start: u32,
-        is_relative: bool,
-    },
-}
-
-#[derive(Clone, Copy)]
-enum Field {
-    Word64,
-    Unsigned32,
-    /// Bits of a 32-bit word, which hold a signed count of `1 << scale` bytes.
-    Signed {
-        start: u32,
-        width: u32,
-        scale: u32,
-    },
-    /// The same, unsigned.
-    Unsigned {
-        start: u32,
-        width: u32,
-        scale: u32,
-    },
-    /// The split immediate of `adr` and `adrp`.
-    Adr,
-}
-
-const SIGNED_32: Field = Field::Signed { start: 0, width: 32, scale: 0 };
-
-impl Relocation {
-    pub fn of(architecture: Architecture, kind: RelocationType) -> Option<Relocation> {
-        let (is_indirect, (value, field)) = match (architecture, kind) {
-            (
-                Architecture::X86_64,
-                elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX,
-            ) => (true, x86_64(elf::R_X86_64_PC32)?),
-            (Architecture::X86_64, _) => (false, x86_64(kind)?),
-            (Architecture::AArch64, elf::R_AARCH64_ADR_GOT_PAGE) => {
-                (true, aarch64(elf::R_AARCH64_ADR_PREL_PG_HI21)?)
+impl From<FieldError> for LoadError {
+    fn from(error: FieldError) -> LoadError {
+        match error {
+            FieldError::Truncated => malformed("a relocation lies outside its section"),
+            FieldError::Misaligned => malformed("a relocation's target is misaligned"),
+            // A linker would put the sections closer together.
+            FieldError::OutOfRange => {
+                LoadError::Unsupported("a relocation with so short a reach".into())
             }
-            (Architecture::AArch64, elf::R_AARCH64_LD64_GOT_LO12_NC) => {
-                (true, aarch64(elf::R_AARCH64_LDST64_ABS_LO12_NC)?)
-            }
-            (Architecture::AArch64, _) => (false, aarch64(kind)?),
-            _ => amdgpu(kind)?,
-        };
-        Some(Relocation { is_indirect, value, field })
-    }
-
-    /// Whether it holds a whole address in 32 bits.
-    pub fn needs_low_address(self) -> bool {
-        matches!(self.value, Value::Absolute) && !matches!(self.field, Field::Word64)
-    }
-
-    /// The addend that a field of one word or two holds itself.
-    pub fn stored_addend(self, site: &[u8]) -> i64 {
-        match self.field {
-            Field::Word64 => site.first_chunk().map_or(0, |&bytes| i64::from_le_bytes(bytes)),
-            _ => site.first_chunk().map_or(0, |&bytes| i32::from_le_bytes(bytes).into()),
         }
     }
+}
 
-    /// Makes the start of `site`, which lies at `address`, refer to `target`.
-    pub fn apply(self, site: &mut [u8], address: u64, target: u64) -> Result<(), LoadError> {
-        let value = match self.value {
-            Value::Absolute => target,
-            Value::Relative => target.wrapping_sub(address),
-            Value::Pages => (target >> 12).wrapping_sub(address >> 12),
-            Value::InPage => target & 0xfff,
-            Value::Half(start) => (target >> start) & 0xffff,
-            Value::Word { start, is_relative } => {
-                (target.wrapping_sub(address * u64::from(is_relative)) >> start) & 0xffff_ffff
+impl<Elf: FileHeader<Endian = Endianness>> Linker<'_, Elf> {
+    pub(super) fn relocate(&mut self) -> Result<(), LoadError> {
+        let (endian, image) = (self.endian, &self.linked.image);
+        let own = self.sections.section_by_name(endian, self.format.table_section.as_bytes());
+        let first_slot = image.address_map.base(Region::Constants) + image.constants.len() as u64;
+        let start =
+            own.and_then(|(index, _)| self.place_of(index)).map_or(first_slot, |it| it.address);
+        self.table = start - start % PAGE_BYTES + self.format.table_bias;
+        for section in self.sections.iter() {
+            let index = section.info_link(endian);
+            if let Some((entries, _)) = section.rela(endian, self.object)? {
+                self.apply(
+                    index,
+                    entries.iter().map(|it| Ok(Crel::from_rela(it, endian, false))),
+                    true,
+                )?;
+            } else if let Some((entries, _)) = section.rel(endian, self.object)? {
+                self.apply(index, entries.iter().map(|it| Ok(Crel::from_rel(it, endian))), false)?;
+            } else if let Some((entries, _)) = section.crel(endian, self.object)? {
+                self.apply(index, entries.clone(), entries.is_rela())?;
             }
-        } as i64;
-        let outside = || malformed("a relocation lies outside its section");
-        let (bits, mask) = match self.field {
-            Field::Word64 => {
-                *site.first_chunk_mut().ok_or_else(outside)? = value.to_le_bytes();
-                return Ok(());
-            }
-            Field::Unsigned32 => encode(value, 0, 32, 0, false)?,
-            Field::Signed { start, width, scale } => encode(value, start, width, scale, true)?,
-            Field::Unsigned { start, width, scale } => encode(value, start, width, scale, false)?,
-            Field::Adr => {
-                let (high, high_mask) = encode(value >> 2, 5, 19, 0, true)?;
-                (high | (value as u32 & 3) << 29, high_mask | 3 << 29)
-            }
-        };
-        let word = site.first_chunk_mut().ok_or_else(outside)?;
-        *word = (u32::from_le_bytes(*word) & !mask | bits).to_le_bytes();
+        }
         Ok(())
     }
-}
 
-/// A field's bits in their place, and its mask.
-fn encode(
-    value: i64,
-    start: u32,
-    width: u32,
-    scale: u32,
-    is_signed: bool,
-) -> Result<(u32, u32), LoadError> {
-    if value.trailing_zeros() < scale {
-        return Err(malformed("a relocation's target is misaligned"));
+    fn apply(
+        &mut self,
+        section: SectionIndex,
+        entries: impl Iterator<Item = object::Result<Crel>>,
+        has_addends: bool,
+    ) -> Result<(), LoadError> {
+        let Some(place) = self.place_of(section) else { return Ok(()) };
+        let (endian, section) = (self.endian, self.sections.section(section)?);
+        let is_read_only = place.region == Region::Code
+            || self.sections.section_name(endian, section)?.starts_with(b".rodata");
+        let (mut leading, mut paired) = (FxHashMap::default(), Vec::new());
+        for entry in entries {
+            if section.sh_type(endian) == elf::SHT_NOBITS {
+                return Err(malformed("a section without contents has relocations"));
+            }
+            let entry = entry?;
+            let (offset, site) =
+                (entry.r_offset as usize, place.address.wrapping_add(entry.r_offset));
+            let (relocation, address) = self.look_up(place, entry, has_addends)?;
+            let Relocation { value, field, .. } = relocation;
+            if relocation.needs_low_address() {
+                self.linked.absolute_address_bits = Some(32);
+                if self.linked.image.address_map == AddressMap::High {
+                    continue;
+                }
+            } else if value == Value::Absolute && is_read_only {
+                self.linked.absolute_address_bits.get_or_insert(self.format.address_bits());
+            }
+            let mut number = value.of(address, site, self.table);
+            let bytes = &mut self.bytes(place)[offset..];
+            match value {
+                Value::Added => number = field.read(bytes, endian)?.wrapping_add(number),
+                Value::Subtracted => number = field.read(bytes, endian)?.wrapping_sub(number),
+                Value::Leading => _ = leading.insert(site, number),
+                Value::Paired => paired.push((offset, field, address)),
+                _ => {}
+            }
+            field.write(bytes, endian, number)?;
+        }
+        for (offset, field, label) in paired {
+            let value =
+                leading.get(&label).ok_or_else(|| malformed("a relocation lacks its partner"))?;
+            field.write(&mut self.bytes(place)[offset..], endian, *value)?;
+        }
+        Ok(())
     }
-    let count = value >> scale;
-    let lowest = if is_signed { -1 << (width - 1) } else { 0 };
-    if !(lowest..lowest + (1 << width)).contains(&count) {
-        return Err(LoadError::Unsupported("a relocation with so short a reach".into()));
+
+    /// An entry's meaning, and its operand's address plus its addend.
+    fn look_up(
+        &mut self,
+        place: Place,
+        entry: Crel,
+        has_addend: bool,
+    ) -> Result<(Relocation, u64), LoadError> {
+        let (format, kind) = (self.format, entry.r_type);
+        let symbol =
+            entry.symbol().map(|index| self.resolve(index)).transpose()?.unwrap_or_default();
+        let (before, bytes) = self
+            .bytes(place)
+            .split_at_checked(entry.r_offset as usize)
+            .ok_or(FieldError::Truncated)?;
+        let relocation =
+            (format.relocation)(kind, &Site { before, bytes, addend: entry.r_addend, symbol })
+                .ok_or_else(|| LoadError::Unsupported(format!("relocation type {}", kind.0)))?;
+
+        let addend = if has_addend {
+            entry.r_addend
+        } else {
+            relocation.field.read(bytes, format.endianness)?
+        };
+        let address = match relocation.operand {
+            Operand::Symbol => symbol.address,
+            Operand::LocalEntry => symbol.address.wrapping_add((format.local_entry)(symbol.other)),
+            Operand::Slot => self.slot(symbol.address)?,
+            Operand::SlotOfSum => {
+                return Ok((relocation, self.slot(symbol.address.wrapping_add_signed(addend))?));
+            }
+            Operand::Table => self.table,
+            Operand::Veneer(veneer) => self.stub(Region::Code, veneer, 4, symbol.address)?,
+        };
+        Ok((relocation, address.wrapping_add_signed(addend)))
     }
-    let mask = u32::MAX >> (32 - width) << start;
-    Ok(((count as u32) << start & mask, mask))
-}
 
-fn x86_64(kind: RelocationType) -> Option<(Value, Field)> {
-    Some(match kind {
-        elf::R_X86_64_64 => (Value::Absolute, Field::Word64),
-        elf::R_X86_64_32 => (Value::Absolute, Field::Unsigned32),
-        elf::R_X86_64_32S => (Value::Absolute, SIGNED_32),
-        elf::R_X86_64_PC64 => (Value::Relative, Field::Word64),
-        elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 => (Value::Relative, SIGNED_32),
-        _ => return None,
-    })
-}
+    fn slot(&mut self, address: u64) -> Result<u64, LoadError> {
+        let word = Field::whole(self.format.address_bits());
+        self.stub(Region::Constants, &[(0, word)], word.size(), address)
+    }
 
-fn aarch64(kind: RelocationType) -> Option<(Value, Field)> {
-    let branch = |start, width| (Value::Relative, Field::Signed { start, width, scale: 2 });
-    let in_page = |scale| (Value::InPage, Field::Unsigned { start: 10, width: 12, scale });
-    let half = |start| (Value::Half(start), Field::Unsigned { start: 5, width: 16, scale: 0 });
-    Some(match kind {
-        elf::R_AARCH64_ABS64 => (Value::Absolute, Field::Word64),
-        elf::R_AARCH64_ABS32 => (Value::Absolute, Field::Unsigned32),
-        elf::R_AARCH64_PREL64 => (Value::Relative, Field::Word64),
-        elf::R_AARCH64_PREL32 | elf::R_AARCH64_PLT32 => (Value::Relative, SIGNED_32),
-        elf::R_AARCH64_CALL26 | elf::R_AARCH64_JUMP26 => branch(0, 26),
-        elf::R_AARCH64_CONDBR19 | elf::R_AARCH64_LD_PREL_LO19 => branch(5, 19),
-        elf::R_AARCH64_TSTBR14 => branch(5, 14),
-        elf::R_AARCH64_ADR_PREL_LO21 => (Value::Relative, Field::Adr),
-        elf::R_AARCH64_ADR_PREL_PG_HI21 => (Value::Pages, Field::Adr),
-        elf::R_AARCH64_ADD_ABS_LO12_NC | elf::R_AARCH64_LDST8_ABS_LO12_NC => in_page(0),
-        elf::R_AARCH64_LDST16_ABS_LO12_NC => in_page(1),
-        elf::R_AARCH64_LDST32_ABS_LO12_NC => in_page(2),
-        elf::R_AARCH64_LDST64_ABS_LO12_NC => in_page(3),
-        elf::R_AARCH64_LDST128_ABS_LO12_NC => in_page(4),
-        elf::R_AARCH64_MOVW_UABS_G0_NC => half(0),
-        elf::R_AARCH64_MOVW_UABS_G1_NC => half(16),
-        elf::R_AARCH64_MOVW_UABS_G2_NC => half(32),
-        elf::R_AARCH64_MOVW_UABS_G3 => half(48),
-        _ => return None,
-    })
-}
-
-/// Also says whether it is indirect. The numbers are those of LLVM's guide to its AMDGPU back end.
-fn amdgpu(kind: RelocationType) -> Option<(bool, (Value, Field))> {
-    let word = |start, is_relative| (Value::Word { start, is_relative }, Field::Unsigned32);
-    Some(match kind.0 {
-        1 => (false, word(0, false)),                       // ABS32_LO
-        2 => (false, word(32, false)),                      // ABS32_HI
-        3 => (false, (Value::Absolute, Field::Word64)),     // ABS64
-        4 => (false, (Value::Relative, SIGNED_32)),         // REL32
-        5 => (false, (Value::Relative, Field::Word64)),     // REL64
-        6 => (false, (Value::Absolute, Field::Unsigned32)), // ABS32
-        8 => (true, word(0, true)),                         // GOTPCREL32_LO
-        9 => (true, word(32, true)),                        // GOTPCREL32_HI
-        10 => (false, word(0, true)),                       // REL32_LO
-        11 => (false, word(32, true)),                      // REL32_HI
-        _ => return None,
-    })
+    /// The one copy of some words of `size` bytes that leads to `address`.
+    fn stub(
+        &mut self,
+        region: Region,
+        words: &Veneer,
+        size: usize,
+        address: u64,
+    ) -> Result<u64, LoadError> {
+        let (key, endian) = ((address, words[0].0), self.endian);
+        if let Some(&stub) = self.stubs.get(&key) {
+            return Ok(stub);
+        }
+        let place = self.allocate(region, (words.len() * size) as u64, size as u64)?;
+        for (&(word, field), bytes) in words.iter().zip(self.bytes(place).chunks_mut(size)) {
+            Field::whole(32).write(bytes, endian, word.into())?;
+            field.write(bytes, endian, address as i64)?;
+        }
+        self.stubs.insert(key, place.address);
+        Ok(place.address)
+    }
 }

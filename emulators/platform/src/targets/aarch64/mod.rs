@@ -1,5 +1,7 @@
 //! AArch64 under AAPCS64, without SVE and with it.
 
+mod relocations;
+
 use crate::llvm::GLOBAL_ISEL;
 use crate::{
     Architecture, LlvmRecord, Record, RequiredFeature, ScalableVectors, Selector, Setting,
@@ -12,6 +14,7 @@ pub const AARCH64: Record = Record {
     architectures: &["aarch64", "arm64", "arm64e", "arm64ec"],
     platforms: &[],
     architecture: Architecture::AArch64,
+    object_format: &relocations::FORMAT,
     lanes: None,
     has_fixed_vectors: true,
     scalable_vectors: None,

@@ -1,5 +1,7 @@
 //! 32-bit Arm with NEON, in A32 and in Thumb-2, under the AAPCS.
 
+mod relocations;
+
 use crate::{Architecture, LlvmRecord, Record, Selector, Setting};
 
 pub const ARM: Record = Record {
@@ -9,6 +11,7 @@ pub const ARM: Record = Record {
     architectures: &["arm", "armv*", "thumb", "thumbv*"],
     platforms: &["eabi*", "gnueabi*", "musleabi*"],
     architecture: Architecture::Arm,
+    object_format: &relocations::FORMAT,
     lanes: None,
     has_fixed_vectors: true,
     scalable_vectors: None,

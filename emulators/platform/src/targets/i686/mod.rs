@@ -1,5 +1,7 @@
 //! 32-bit x86 with SSE2, under the System V ABI as Linux has it.
 
+mod relocations;
+
 use crate::{Architecture, LlvmRecord, Record, Selector, Setting};
 
 pub const I686: Record = Record {
@@ -9,6 +11,7 @@ pub const I686: Record = Record {
     architectures: &["i386", "i486", "i586", "i686", "i786"],
     platforms: &["linux"],
     architecture: Architecture::I686,
+    object_format: &relocations::FORMAT,
     lanes: None,
     has_fixed_vectors: true,
     scalable_vectors: None,

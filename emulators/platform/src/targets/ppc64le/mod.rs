@@ -1,5 +1,7 @@
 //! Little-endian 64-bit Power, under the ELFv2 ABI.
 
+mod relocations;
+
 use crate::{Architecture, LlvmRecord, Record, Selector, Setting};
 
 pub const PPC64LE: Record = Record {
@@ -9,6 +11,7 @@ pub const PPC64LE: Record = Record {
     architectures: &["powerpc64le", "ppc64le"],
     platforms: &[],
     architecture: Architecture::Ppc64le,
+    object_format: &relocations::FORMAT,
     lanes: None,
     has_fixed_vectors: true,
     scalable_vectors: None,

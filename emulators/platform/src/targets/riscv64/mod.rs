@@ -1,5 +1,7 @@
 //! 64-bit RISC-V, with the vector and bit-manipulation extensions.
 
+mod relocations;
+
 use crate::{Architecture, LlvmRecord, Record, ScalableVectors, Setting};
 
 pub const RISCV64: Record = Record {
@@ -9,6 +11,7 @@ pub const RISCV64: Record = Record {
     architectures: &["riscv64"],
     platforms: &[],
     architecture: Architecture::Riscv64,
+    object_format: &relocations::FORMAT,
     lanes: None,
     has_fixed_vectors: true,
     scalable_vectors: Some(ScalableVectors {

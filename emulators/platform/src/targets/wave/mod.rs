@@ -1,5 +1,7 @@
 //! The waves of AMD's gfx1030.
 
+mod relocations;
+
 use crate::{Architecture, LlvmRecord, Record, RequiredFeature, Setting};
 
 pub const WAVE32: Record = Record {
@@ -9,6 +11,7 @@ pub const WAVE32: Record = Record {
     architectures: &["amdgcn"],
     platforms: &[],
     architecture: Architecture::Gfx1030,
+    object_format: &relocations::FORMAT,
     lanes: Some(32),
     has_fixed_vectors: false,
     scalable_vectors: None,

@@ -1,5 +1,7 @@
 //! x86-64 under the System V ABI.
 
+mod relocations;
+
 use crate::llvm::GLOBAL_ISEL;
 use crate::{Architecture, LlvmRecord, Record, Selector, Setting};
 
@@ -10,6 +12,7 @@ pub const X86_64: Record = Record {
     architectures: &["x86_64", "x86_64h", "amd64"],
     platforms: &[],
     architecture: Architecture::X86_64,
+    object_format: &relocations::FORMAT,
     lanes: None,
     has_fixed_vectors: true,
     scalable_vectors: None,

@@ -49,10 +49,11 @@ struct Script<'a> {
     expectations: Vec<Expectation>,
 }
 
-/// Runs a tool that must succeed.
-pub fn succeed(command: &mut Command) {
+/// Runs a tool that must succeed, and gives its output.
+pub fn succeed(command: &mut Command) -> Vec<u8> {
     let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
 }
 
 /// The index of each case that goes wrong, with what was wrong. The objects define all the cases'

@@ -2,8 +2,6 @@
 //!
 //! `PHIZZ_JUDGE_PROGRAMS` raises the number of programs at each length.
 
-mod native;
-
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -16,7 +14,7 @@ use phizz_ir::Module;
 use phizz_programs::generate::{Settings, from_seed};
 use strum::VariantArray;
 
-use native::{Platform, mismatches, succeed};
+use crate::native::{Platform, mismatches, succeed};
 
 const LENGTHS: [u32; 3] = [128, 384, 2048];
 

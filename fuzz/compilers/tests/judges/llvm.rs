@@ -4,8 +4,6 @@
 //! saved in Cargo's temporary folder for tests. LLVM has bugs too, so a few programs are excused
 //! if its unoptimised code sides with the reference.
 
-mod native;
-
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -15,7 +13,7 @@ use phizz_ir::Program;
 use phizz_ir::outcome::Scalar;
 use phizz_programs::generate::{Settings, from_seed};
 
-use native::{Platform, mismatches, succeed};
+use crate::native::{Platform, mismatches, succeed};
 
 const BATCH: usize = 250;
 

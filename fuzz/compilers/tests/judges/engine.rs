@@ -3,8 +3,6 @@
 //!
 //! `PHIZZ_JUDGE_PROGRAMS` raises the number of programs in each test.
 
-mod native;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,7 +16,7 @@ use phizz_harness::case::Case;
 use phizz_harness::compiler::link;
 use phizz_harness::setup::Setup;
 
-use native::{Platform, mismatches, succeed};
+use crate::native::{Platform, mismatches, succeed};
 
 const BATCH: u64 = 50;
 

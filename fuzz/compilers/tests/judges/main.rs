@@ -1,0 +1,7 @@
+//! Outside judges: real linkers, C compilers, processors and QEMU, which share no code with phizz.
+
+mod engine;
+mod linker;
+mod llvm;
+mod native;
+mod sve;
