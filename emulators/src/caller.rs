@@ -1,130 +1,227 @@
 //! The caller's side of the C convention, for any processor whose registers the host can set.
 
-use crate::convention::{Control, Convention, Register};
+use phizz_platform::machine::{
+    Bank, Control, Cpu, Machine, Place, Register, Registers, ResultPointer,
+};
+
 use crate::memory::{CALLER_FRAME_BYTES, Memory};
-use crate::runtime::RUNTIME_FRAME_BYTES;
-use crate::{Access, Call, CallError, Junk, Region, RuntimeFunction};
+use crate::{Access, Call, CallError, Junk, Region, Returned, runtime};
 
 /// The most callee-saved registers of any convention.
-const MOST_SAVED: usize = 19;
+const MOST_SAVED: usize = 64;
+/// How much of the stack below its caller's a runtime function overwrites.
+const RUNTIME_FRAME_BYTES: u64 = 256;
 
 /// Two processors that are given the same call start from the same junk.
 pub(crate) trait Processor {
-    fn convention(&self) -> &'static Convention;
+    fn cpu(&self) -> &'static Cpu;
 
     fn memory(&mut self) -> &mut Memory;
 
-    fn read(&self, register: Register) -> u64;
+    fn read(&self, register: Register) -> u128;
 
     /// A register takes as many of the low bits as it has.
-    fn write(&mut self, register: Register, value: impl Into<u128>);
+    fn write(&mut self, register: Register, value: u128);
 
-    /// Sets the fuel and the memory for a call.
-    fn prepare(&mut self, call: &Call, junk: &'static [u8]);
+    /// Sets the fuel for a call, whose memory is ready.
+    fn prepare(&mut self, call: &Call);
 
     /// Runs from `address` to a halt in the runtime region, and gives its slot there.
     fn run_to_halt(&mut self, address: u64, fuel: u64) -> Result<u64, CallError>;
 
+    /// Puts junk in what the convention does not list, such as the upper parts of vectors.
+    fn dirty_unlisted(&mut self, _: Junk) {}
+
+    fn stack_pointer(&self) -> u64 {
+        self.read(self.cpu().convention.stack_pointer) as u64
+    }
+
     /// Puts junk in the flags and in every register that a callee may change.
     fn dirty_scratch(&mut self, junk: &mut Junk) {
-        for &register in &self.convention().scratch {
-            self.write(register, junk.word());
+        self.dirty_unlisted(Junk::new(junk.word()));
+        for scratch in self.cpu().convention.scratch {
+            for register in scratch.iter() {
+                self.write(register, junk_for(scratch.bank, junk) & scratch.mask);
+            }
         }
-        for (&register, &bytes) in
-            self.convention().scratch_vectors.iter().zip(junk.page().as_chunks().0)
-        {
-            self.write(register, u128::from_le_bytes(bytes));
-        }
-        self.write(self.convention().flags, junk.word() & self.convention().condition_bits);
     }
 
-    /// Does what a caller does. Gives the stack pointer at the call, and the end of the arguments.
-    fn pass_arguments(&mut self, call: &Call, junk: &mut Junk) -> Result<(u64, u64), CallError> {
-        let in_registers = call.arguments.len().min(self.convention().arguments.len());
-        for (&register, argument) in self.convention().arguments.iter().zip(call.arguments) {
-            self.write(register, junk.above(argument.bits, argument.width));
+    /// Does what a caller does. Gives the stack pointer at the call, and the words of arguments.
+    fn pass_arguments(&mut self, call: &Call, junk: &mut Junk) -> Result<(u64, usize), CallError> {
+        let (cpu, map) = (self.cpu(), self.memory().address_map());
+        let (convention, alignment) = (&cpu.convention, cpu.convention.stack_alignment);
+        let all = call.arguments.iter().fold(0, |used, it| cpu.words_of(used, it.width).end);
+        // The stack has more than its due alignment only by chance.
+        let room = CALLER_FRAME_BYTES + cpu.end_of_arguments(all) + junk.word() % 8 * alignment;
+        let (stack, mut used) = ((map.stack_top() - room) & !(alignment - 1), 0);
+        for argument in call.arguments {
+            let mut bits = u128::from(junk.above(argument.bits, argument.width));
+            for index in cpu.words_of(used, argument.width) {
+                match cpu.place_of(index) {
+                    Place::Register(register) => self.write(register, bits),
+                    Place::Stack(offset) => {
+                        self.memory().write_word(stack + offset, bits as u64)?
+                    }
+                }
+                (bits, used) = (bits >> cpu.space.word_bits(), index + 1);
+            }
         }
-        let on_stack = &call.arguments[in_registers..];
-        let stack = (Region::Stack.end() - CALLER_FRAME_BYTES - 8 * on_stack.len() as u64) & !15;
-        let mut slot = stack;
-        for argument in on_stack {
-            self.memory().write(slot, &junk.above(argument.bits, argument.width).to_le_bytes())?;
-            slot += 8;
+        let (top, return_address) = (stack - cpu.pushed_bytes(), map.base(Region::Runtime));
+        match convention.link {
+            Some(link) => self.write(link, return_address.into()),
+            None => self.memory().write_word(top, return_address)?,
         }
-        let return_address = self.memory().address_map().base(Region::Runtime);
-        match self.convention().link {
-            Some(link) => self.write(link, return_address),
-            None => self.memory().write(stack - 8, &return_address.to_le_bytes())?,
+        if let Some(register) = convention.entry {
+            self.write(register, call.entry.into());
         }
-        self.write(self.convention().stack_pointer, stack - self.convention().pushed_bytes());
-        Ok((stack, slot))
+        self.write(convention.stack_pointer, top.into());
+        Ok((stack, used))
     }
 
-    /// Carries out a runtime function, and gives the address that it returns to.
-    fn serve(&mut self, function: RuntimeFunction, junk: &mut Junk) -> Result<u64, CallError> {
-        let stack = self.read(self.convention().stack_pointer);
-        let pushed = self.convention().pushed_bytes();
-        if stack % 16 != pushed {
+    /// Reads the argument that follows `used` words, and counts its own.
+    fn take_argument(&mut self, used: &mut usize, bits: u32) -> Result<u128, CallError> {
+        let (cpu, word_bits) = (self.cpu(), self.cpu().space.word_bits());
+        if bits > word_bits && cpu.convention.passes_pairs_by_reference {
+            let pointer = self.take_argument(used, word_bits)?;
+            return self.memory().read_integer(pointer as u64, bits);
+        }
+        let (words, stack) = (cpu.words_of(*used, bits), self.stack_pointer() + cpu.pushed_bytes());
+        *used = words.end;
+        words.rev().try_fold(0, |high: u128, index| {
+            let low = match cpu.place_of(index) {
+                Place::Register(register) => self.read(register),
+                Place::Stack(offset) => self.memory().read_word(stack + offset)?.into(),
+            };
+            Ok(high << word_bits | low)
+        })
+    }
+
+    /// Carries out the runtime function in a slot, and gives the address that it returns to.
+    fn serve(&mut self, slot: u64, junk: &mut Junk) -> Result<u64, CallError> {
+        let (cpu, top) = (self.cpu(), self.stack_pointer());
+        let (convention, word_bits) = (&cpu.convention, cpu.space.word_bits());
+        if !cpu.is_aligned_at_entry(top) {
             return Err(CallError::MisalignedStack);
         }
-        // A caller may choose how a library rounds, but not which way it copies.
-        let Convention { controls, flags, .. } = self.convention();
-        (controls.iter().filter(|control| control.register == *flags))
+        (convention.controls.iter().filter(|control| control.holds_at_calls))
             .try_for_each(|control| self.check_control(control))?;
-        let return_address = match self.convention().link {
-            Some(link) => self.read(link),
-            None => self.memory().read_word(stack)?,
+        let return_address = match convention.link {
+            Some(link) => self.read(link) as u64,
+            None => self.memory().read_word(top)?,
         };
-        let frame = stack.wrapping_sub(RUNTIME_FRAME_BYTES);
-        junk.fill(self.memory().bytes(frame, RUNTIME_FRAME_BYTES, Access::Write)?);
-        let arguments = std::array::from_fn(|index| self.read(self.convention().arguments[index]));
-        let result = function.run(arguments, self.memory(), junk)?;
-        self.dirty_scratch(junk);
-        for saved in self.convention().saved.iter().filter(|saved| saved.whole != saved.kept) {
-            let kept = u128::from(self.read(saved.kept));
-            self.write(saved.whole, u128::from(junk.word()) << 64 | kept);
+        let (function, bits) = (Machine::Cpu(cpu).runtime_function(slot))
+            .ok_or_else(|| CallError::Unsupported("a library function".into()))?;
+        let signature = runtime::Signature::of(function, bits, word_bits);
+        let (mut used, mut arguments) = (0, [0; 3]);
+        let is_long = signature.result > word_bits * convention.results.len() as u32;
+        let pointer = is_long.then(|| self.take_argument(&mut used, word_bits)).transpose()?;
+        for (argument, bits) in arguments.iter_mut().zip(signature.parameters()) {
+            *argument = self.take_argument(&mut used, bits)?;
         }
-        self.write(self.convention().results[0], result as u64);
-        self.write(self.convention().results[1], (result >> 64) as u64);
-        self.write(self.convention().stack_pointer, stack + pushed);
+
+        let mut stack = top + cpu.pushed_bytes();
+        for own in [
+            top.saturating_sub(RUNTIME_FRAME_BYTES)..top,
+            stack + convention.save_area.start..stack + convention.save_area.end,
+            stack + convention.linkage_bytes..stack + cpu.end_of_arguments(used),
+        ] {
+            junk.fill(self.memory().bytes(own.start, own.end - own.start, Access::Write)?);
+        }
+        let result = runtime::run(function.operation, bits, arguments, self.memory(), junk)?;
+        self.dirty_scratch(junk);
+        for saved in convention.saved.iter().filter(|saved| saved.mask != u128::MAX) {
+            for register in saved.iter() {
+                let kept = self.read(register) & saved.mask;
+                self.write(register, kept | junk_for(saved.bank, junk) & !saved.mask);
+            }
+        }
+        match pointer {
+            Some(pointer) => {
+                self.memory().write_integer(pointer as u64, signature.result, result)?;
+                if convention.result_pointer != ResultPointer::Dropped {
+                    self.give_result(pointer, word_bits, junk);
+                }
+                stack += cpu.popped_bytes();
+            }
+            None => self.give_result(result, signature.result, junk),
+        }
+        self.write(convention.stack_pointer, stack.into());
         Ok(return_address)
     }
 
+    /// Puts an integer in the result registers, with its sign extended as far as the ABI says.
+    fn give_result(&mut self, value: u128, bits: u32, junk: &mut Junk) {
+        let (convention, word_bits) = (&self.cpu().convention, self.cpu().space.word_bits());
+        let width = bits.max(convention.extended_result_bits);
+        for (&number, low) in convention.results.iter().zip((0..bits).step_by(word_bits as usize)) {
+            let word = (runtime::signed(value, bits) >> low) as u64;
+            self.write(Register(Bank::General, number), junk.above(word, width - low).into());
+        }
+    }
+
     fn check_control(&self, control: &Control) -> Result<(), CallError> {
-        match (self.read(control.register) ^ control.usual) & control.mask {
+        match (self.read(control.register) as u64 ^ control.usual) & control.mask {
             0 => Ok(()),
             _ => Err(CallError::ChangedControl { control: control.name }),
         }
     }
 
     fn call_and_check(&mut self, call: &Call) -> Result<(), CallError> {
-        let mut junk = Junk::new(call.seed);
-        self.prepare(call, junk.page());
-        for control in &self.convention().controls {
-            self.write(control.register, control.usual);
+        let (cpu, mut junk) = (self.cpu(), Junk::new(call.seed));
+        let convention = &cpu.convention;
+        self.memory().reset(call.buffers, junk.page());
+        self.prepare(call);
+        for control in convention.controls {
+            self.write(control.register, control.usual.into());
         }
         self.dirty_scratch(&mut junk);
-        let saved: [u64; MOST_SAVED] = std::array::from_fn(|_| junk.word());
-        for (saved_register, &value) in self.convention().saved.iter().zip(&saved) {
-            self.write(saved_register.whole, u128::from(!value) << 64 | u128::from(value));
+        let (stack, used) = self.pass_arguments(call, &mut junk)?;
+        let passed = &convention.arguments[..used.min(convention.arguments.len())];
+        let saved = || convention.saved.iter().flat_map(|run| run.iter().map(move |it| (run, it)));
+        let mut values = [0; MOST_SAVED];
+        for ((_, register @ Register(bank, number)), value) in saved().zip(&mut values) {
+            let is_passed = bank == Bank::General && passed.contains(&number);
+            *value = if is_passed { self.read(register) } else { junk_for(bank, &mut junk) };
+            self.write(register, *value);
         }
-        let (stack, caller_frame) = self.pass_arguments(call, &mut junk)?;
 
         let mut address = call.entry;
         while let slot @ 1.. = self.run_to_halt(address, call.fuel)? {
-            address = self.serve(RuntimeFunction::in_slot(slot), &mut junk)?;
+            address = self.serve(slot, &mut junk)?;
         }
 
-        let bytes = self.read(self.convention().stack_pointer).wrapping_sub(stack) as i64;
+        let bytes = self.stack_pointer().wrapping_sub(stack) as i64;
         if bytes != 0 {
             return Err(CallError::UnbalancedStack { bytes });
         }
-        for (saved_register, &value) in self.convention().saved.iter().zip(&saved) {
-            if self.read(saved_register.kept) != value {
-                return Err(CallError::ClobberedRegister { register: saved_register.name.clone() });
+        let elf_flags = self.memory().elf_flags;
+        for ((run @ &Registers { bank, mask, .. }, register), value) in saved().zip(&values) {
+            let changed = (self.read(register) ^ value) & mask;
+            if changed << (128 - 8 * cpu.register_bytes(bank)) != 0
+                && run.elf_flags & !elf_flags == 0
+            {
+                return Err(CallError::ClobberedRegister { register: run.name_of(register) });
             }
         }
-        self.convention().controls.iter().try_for_each(|control| self.check_control(control))?;
-        self.memory().check_guards(caller_frame)
+        convention.controls.iter().try_for_each(|control| self.check_control(control))?;
+        let memory = self.memory();
+        memory.check_frame(stack..stack + convention.save_area.start)?;
+        memory.check_frame(stack + cpu.end_of_arguments(used)..memory.address_map().stack_top())?;
+        memory.check_guards()
     }
+
+    /// What a call that has passed its checks left behind.
+    fn returned(&mut self) -> Returned<'_> {
+        let (results, word_bits) = (self.cpu().convention.results, self.cpu().space.word_bits());
+        let words = results.iter().zip((0..64).step_by(word_bits as usize));
+        let word = |(&number, low)| (self.read(Register(Bank::General, number)) as u64) << low;
+        let result = words.map(word).sum();
+        let (globals, buffers) = self.memory().writable();
+        Returned { result, globals, buffers }
+    }
+}
+
+fn junk_for(bank: Bank, junk: &mut Junk) -> u128 {
+    let high = if bank == Bank::Vector { junk.word() } else { 0 };
+    u128::from(high) << 64 | u128::from(junk.word())
 }

@@ -1,11 +1,23 @@
 //! The ways in which a call can fail to return properly.
 
+use crate::Region;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Access {
     Read,
     Write,
     Fetch,
+}
+
+impl Access {
+    pub(crate) fn suits(self, region: Region) -> bool {
+        match self {
+            Access::Read => true,
+            Access::Write => matches!(region, Region::Globals | Region::Buffers | Region::Stack),
+            Access::Fetch => matches!(region, Region::Runtime | Region::Code),
+        }
+    }
 }
 
 /// All but [`CallError::Unsupported`] are the code's own doing. An `offset` counts from the start of
@@ -23,7 +35,7 @@ pub enum CallError {
     WildAccess { access: Access, address: u64 },
     #[error("a wild or misaligned access by the instruction at code offset {offset:#x}")]
     BadAccess { offset: u64 },
-    #[error("an ordered access to the misaligned address {address:#x}")]
+    #[error("an access that needs alignment, to the address {address:#x}")]
     MisalignedAccess { address: u64 },
     #[error(
         "the load at code offset {offset:#x} is from below the stack, where a signal may write"
@@ -35,20 +47,20 @@ pub enum CallError {
     ReadOnlyWrite { address: u64 },
     #[error("write outside every object, at address {address:#x}")]
     StrayWrite { address: u64 },
-    #[error("write to the caller's frame, {distance} bytes above the stack arguments")]
+    #[error("write to byte {distance} of the caller's frame")]
     CallerFrameWrite { distance: u64 },
     #[error("the callee-saved register {register} was not preserved")]
     ClobberedRegister { register: String },
     #[error("the callee-saved register {register} was not preserved")]
     #[strum_discriminants(strum(to_string = "clobbered-register"))]
     ClobberedScalableRegister { register: String },
-    #[error("the function at code offset {offset:#x} did not return its `sret` pointer in rax")]
+    #[error("the function at code offset {offset:#x} did not return its `sret` pointer")]
     LostResultPointer { offset: u64 },
     #[error("{control} was left changed")]
     ChangedControl { control: &'static str },
     #[error("the stack pointer is off by {bytes} bytes after the return")]
     UnbalancedStack { bytes: i64 },
-    #[error("the stack pointer is not a multiple of 16 at a call")]
+    #[error("the stack pointer is misaligned at a call")]
     MisalignedStack,
     #[error("the stack pointer is not a multiple of 16 at an access through it")]
     #[strum_discriminants(strum(to_string = "misaligned-stack"))]

@@ -5,9 +5,10 @@
 //! and the [`Call`], never on what ran before. This crate knows neither the IR nor any compiler.
 //!
 //! ```
-//! use phizz_emulators::{Architecture, Argument, Call, Executor, Image, Region, UnicornExecutor};
+//! use phizz_emulators::{Argument, Call, Image, Region};
 //!
-//! let mut executor = UnicornExecutor::new(Architecture::X86_64)?;
+//! let cpu = phizz_platform::Target::X86_64.machine.cpu().unwrap();
+//! let mut executor = phizz_emulators::start(cpu, cpu.first)?;
 //! // lea rax, [rdi + rdi]; ret
 //! executor.load(&Image { code: vec![0x48, 0x8d, 0x04, 0x3f, 0xc3], ..Image::default() });
 //! let arguments = &[Argument { bits: 21, width: 64 }];
@@ -17,7 +18,6 @@
 //! ```
 
 mod caller;
-mod convention;
 mod error;
 mod junk;
 mod memory;
@@ -29,20 +29,20 @@ mod unicorn;
 pub mod wave;
 mod word;
 
-pub use phizz_platform::Architecture;
+use phizz_platform::machine::stub::Stub;
+pub use phizz_platform::machine::{AddressMap, Region};
+use phizz_platform::machine::{Cpu, Machine, Runner};
 
-pub use error::{Access, CallError, CallErrorKind};
-pub use junk::Junk;
-pub use memory::{AddressMap, Region};
-pub use process::ProcessExecutor;
-pub use runtime::RuntimeFunction;
-pub use sve::{PrefixError, SveExecutor};
-pub use unicorn::UnicornExecutor;
+pub use self::error::{Access, CallError, CallErrorKind};
+pub use self::junk::Junk;
+pub use self::sve::PrefixError;
 
 /// A linked program. Each part starts at the base of its [`Region`], and must fit in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Image {
     pub address_map: AddressMap,
+    /// The flags of its ELF header, which may choose a variant of the convention.
+    pub elf_flags: u32,
     pub code: Vec<u8>,
     pub constants: Vec<u8>,
     /// The writable data as it is at the start of each call.
@@ -51,7 +51,7 @@ pub struct Image {
     pub functions: Vec<u64>,
     /// Those of them that must keep z8 to z23 and p4 to p15, under the SVE calling convention.
     pub vector_functions: Vec<u64>,
-    /// Those that take a pointer for their result first, and on x86-64 must give it back in `rax`.
+    /// Those that take a pointer for their result first, which some conventions give back.
     pub result_pointer_functions: Vec<u64>,
 }
 
@@ -77,7 +77,7 @@ pub struct Call<'a> {
 /// What a call left behind. The caller may use the memory as scratch space.
 #[derive(Debug)]
 pub struct Returned<'a> {
-    /// The whole of the first result register.
+    /// The first 64 bits of the result registers.
     pub result: u64,
     pub globals: &'a mut [u8],
     pub buffers: &'a mut [u8],
@@ -85,24 +85,52 @@ pub struct Returned<'a> {
 
 /// A machine that runs one architecture's code.
 pub trait Executor {
+    /// Such as "the host CPU".
+    fn name(&self) -> &'static str;
+
+    /// Whether it is no emulator, and so is right where another differs.
+    fn is_hardware(&self) -> bool {
+        false
+    }
+
     /// Replaces the program.
     fn load(&mut self, image: &Image);
 
-    /// Sets the length of scalable vectors for later calls, if the machine has them. It must be a
-    /// multiple of 128, up to 2,048.
+    /// Sets the length of scalable vectors for later calls, if the machine has them. It must be one
+    /// that the target has.
     fn set_vector_length(&mut self, _bits: u32) {}
 
     /// Makes one call, and checks that it kept the calling convention.
     fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError>;
 }
 
-/// The host would not provide an executor, usually for want of address space.
+pub fn start(cpu: &'static Cpu, runner: Runner) -> Result<Box<dyn Executor>, StartError> {
+    Ok(match runner {
+        Runner::Unicorn(model) => Box::new(unicorn::UnicornExecutor::new(cpu, model)?),
+        Runner::SveInterpreter => Box::new(sve::SveExecutor::new(cpu)?),
+        Runner::Process(stub) => Box::new(process::ProcessExecutor::new(cpu, stub)?),
+    })
+}
+
+/// Why no outside compiler's code can pass on this host, and what to install. It starts each process
+/// that all such code needs, unless that is of the host's own kind.
+pub fn obstacle(machine: Machine) -> Option<String> {
+    let cpu = machine.cpu()?;
+    let needed = [Some(cpu.first), cpu.second.filter(|_| cpu.needs_both)].into_iter().flatten();
+    let is_own =
+        |stub: &Stub| stub.on_host().is_some() && cpu.space.word_bytes == size_of::<usize>();
+    let mut processes =
+        needed.filter(|runner| matches!(runner, Runner::Process(stub) if !is_own(stub)));
+    processes.find_map(|runner| start(cpu, runner).err()).map(|error| error.to_string())
+}
+
+/// The host would not provide an executor.
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
     #[error("cannot reserve the emulator's memory: {0}")]
     Memory(#[from] std::io::Error),
     #[error("cannot start Unicorn: {0:?}")]
     Unicorn(unicorn_engine::uc_error),
-    #[error("cannot run code on {runner}: {cause}")]
-    Process { runner: &'static str, cause: std::io::Error },
+    #[error("cannot run {program} under seccomp: {cause}. On Debian, `apt-get install {package}`")]
+    Process { program: &'static str, package: &'static str, cause: std::io::Error },
 }

@@ -4,93 +4,30 @@
 //! pages in use are accessible, and every accessible byte is set before a call, so nothing is left
 //! over from an earlier one. The stack is filled with junk as it is reached.
 
+use std::fs::File;
 use std::io;
+use std::ops::Range;
 
 use memmap2::{MmapMut, MmapOptions};
-use strum::VariantArray;
+use phizz_platform::machine::{AddressSpace, PAGE};
 
-use crate::{Access, CallError, Image, Junk};
+use crate::{Access, AddressMap, CallError, Image, Junk, Region};
 
-pub(crate) const PAGE: usize = 4096;
-/// The part of the stack above the arguments, which the callee must leave alone.
-pub(crate) const CALLER_FRAME_BYTES: u64 = 512;
-/// The base of x86-64's `fs`. The junk there serves as the stack protector's canary.
-pub(crate) const THREAD_POINTER: u64 = Region::Stack.end() - 64;
+/// The least part of the stack above the arguments, which the callee must leave alone.
+pub const CALLER_FRAME_BYTES: u64 = 512;
+/// The size of a file that holds all the regions.
+pub const BYTES: usize = Region::ALL.len() * Region::Stack.capacity();
 
-/// Where the image and the runtime functions lie. The buffers and the stack always lie high, so that
-/// a pointer which loses its upper half is wild.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum AddressMap {
-    /// Below 2 GiB, as absolute addresses of 32 bits need.
-    #[default]
-    Low,
-    High,
+/// Where a region lies in such a file.
+pub fn offset_of(region: Region) -> usize {
+    region as usize * Region::Stack.capacity()
 }
 
-impl AddressMap {
-    pub const fn base(self, region: Region) -> u64 {
-        match (self, region) {
-            (AddressMap::Low, _) | (_, Region::Buffers | Region::Stack) => region.base(),
-            (AddressMap::High, _) => region.base() + 0x4d2b_8000_0000,
-        }
-    }
-
-    /// The region that holds an address, and the offset in it.
-    pub fn locate(self, address: u64) -> Option<(Region, usize)> {
-        Region::VARIANTS.iter().rev().find_map(|&region| {
-            let offset = address.wrapping_sub(self.base(region)) as usize;
-            (offset < region.capacity()).then_some((region, offset))
-        })
-    }
-
-    pub(crate) fn code_offset(self, address: u64) -> u64 {
-        address.wrapping_sub(self.base(Region::Code))
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, VariantArray)]
-pub enum Region {
-    /// The entry points of the runtime functions.
-    Runtime,
-    Code,
-    Constants,
-    Globals,
-    Buffers,
-    Stack,
-}
-
-impl Region {
-    /// In [`AddressMap::Low`].
-    pub const fn base(self) -> u64 {
-        match self {
-            Region::Runtime => 0x0fff_1000,
-            Region::Code => 0x1000_2000,
-            Region::Constants => 0x2001_1000,
-            Region::Globals => 0x3002_3000,
-            Region::Buffers => 0x5a3c_9603_5000,
-            Region::Stack => 0x6b5c_a404_8000,
-        }
-    }
-
-    /// The most bytes that it holds.
-    pub const fn capacity(self) -> usize {
-        match self {
-            Region::Runtime => PAGE,
-            _ => 64 << 20,
-        }
-    }
-
-    pub(crate) const fn end(self) -> u64 {
-        self.base() + self.capacity() as u64
-    }
-
-    pub(crate) fn permits(self, access: Access) -> bool {
-        match access {
-            Access::Read => true,
-            Access::Write => matches!(self, Region::Globals | Region::Buffers | Region::Stack),
-            Access::Fetch => matches!(self, Region::Runtime | Region::Code),
-        }
-    }
+#[allow(unsafe_code)]
+pub fn map_shared(file: &File, offset: usize, length: usize) -> io::Result<MmapMut> {
+    // SAFETY: only this process and its confined children have the file. They cannot shorten it, and
+    // they run code only while this process waits for them and holds no reference into it.
+    unsafe { MmapOptions::new().offset(offset as u64).len(length).map_mut(file) }
 }
 
 struct Mapping {
@@ -99,9 +36,24 @@ struct Mapping {
     used: usize,
 }
 
-pub(crate) struct Memory {
-    address_map: AddressMap,
-    mappings: [Mapping; Region::VARIANTS.len()],
+impl Mapping {
+    /// Sets the contents, and fills the rest of their last page from the page `filler`. Tells whether
+    /// there are now fewer pages.
+    fn place(&mut self, contents: &[u8], filler: &[u8]) -> bool {
+        let extent = contents.len().next_multiple_of(PAGE);
+        let (used, guard) = self.host[..extent].split_at_mut(contents.len());
+        used.copy_from_slice(contents);
+        guard.copy_from_slice(&filler[PAGE - guard.len()..]);
+        std::mem::replace(&mut self.used, contents.len()) > extent
+    }
+}
+
+pub struct Memory {
+    /// With the map of the present image.
+    space: AddressSpace,
+    pub elf_flags: u32,
+    initial_globals: Vec<u8>,
+    mappings: [Mapping; Region::ALL.len()],
     /// What each page of the stack, and each guard zone, holds at first.
     junk: &'static [u8],
     /// The offset of the lowest page of the stack that has been filled.
@@ -111,35 +63,46 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
-    pub fn new() -> io::Result<Memory> {
-        let reserve = |region: Region| {
-            let host = MmapOptions::new().len(region.capacity()).no_reserve_swap().map_anon()?;
-            io::Result::Ok(Mapping { host, used: 0 })
-        };
-        let mut mappings = [
-            reserve(Region::Runtime)?,
-            reserve(Region::Code)?,
-            reserve(Region::Constants)?,
-            reserve(Region::Globals)?,
-            reserve(Region::Buffers)?,
-            reserve(Region::Stack)?,
-        ];
-        let stack_floor = Region::Stack.capacity();
+    pub fn new(space: AddressSpace) -> io::Result<Memory> {
+        Memory::with(space, |region| {
+            MmapOptions::new().len(region.capacity()).no_reserve_swap().map_anon()
+        })
+    }
+
+    pub fn in_file(space: AddressSpace, file: &File) -> io::Result<Memory> {
+        Memory::with(space, |region| map_shared(file, offset_of(region), region.capacity()))
+    }
+
+    fn with(
+        space: AddressSpace,
+        reserve: impl Fn(Region) -> io::Result<MmapMut>,
+    ) -> io::Result<Memory> {
+        let mapping = |region| reserve(region).map(|host| Mapping { host, used: 0 });
+        let [runtime, code, constants, globals, buffers, stack] = Region::ALL.map(mapping);
+        let mut mappings = [runtime?, code?, constants?, globals?, buffers?, stack?];
+        let (stack_floor, junk) = (Region::Stack.capacity(), Junk::new(0).page());
         mappings[Region::Stack as usize].used = stack_floor;
-        let (address_map, junk) = (AddressMap::Low, Junk::new(0).page());
-        Ok(Memory { address_map, mappings, junk, stack_floor, shrunk: false })
+        let (elf_flags, initial_globals, shrunk) = Default::default();
+        Ok(Memory { space, elf_flags, initial_globals, mappings, junk, stack_floor, shrunk })
     }
 
     pub fn address_map(&self) -> AddressMap {
-        self.address_map
+        self.space.map
     }
 
-    /// Sets the address map and what is read-only. The code is followed by `trap_byte`.
-    pub fn load(&mut self, image: &Image, trap_byte: u8) {
+    pub fn fill_runtime(&mut self, halt: &[u8]) {
+        self.mappings[Region::Runtime as usize].place(&halt.repeat(PAGE / halt.len()), self.junk);
+    }
+
+    /// Sets the address map and what is read-only. The code is followed by traps.
+    pub fn load(&mut self, image: &Image) {
         self.shrunk |=
-            std::mem::replace(&mut self.address_map, image.address_map) != image.address_map;
-        self.place(Region::Code, &image.code, &[trap_byte; PAGE]);
-        self.place(Region::Constants, &image.constants, Junk::new(0).page());
+            std::mem::replace(&mut self.space.map, image.address_map) != image.address_map;
+        self.elf_flags = image.elf_flags;
+        self.initial_globals.clone_from(&image.globals);
+        let [_, code, constants, ..] = &mut self.mappings;
+        self.shrunk |= code.place(&image.code, &[self.space.trap_byte; PAGE]);
+        self.shrunk |= constants.place(&image.constants, Junk::new(0).page());
     }
 
     pub fn host_address(&mut self, region: Region) -> *mut u8 {
@@ -151,24 +114,13 @@ impl Memory {
         self.mappings[region as usize].used.next_multiple_of(PAGE)
     }
 
-    /// Sets a region's contents, and fills the rest of their last page from the page `filler`.
-    pub fn place(&mut self, region: Region, contents: &[u8], filler: &[u8]) {
-        let extent = contents.len().next_multiple_of(PAGE);
-        self.shrunk |= extent < self.extent(region);
-        let mapping = &mut self.mappings[region as usize];
-        mapping.used = contents.len();
-        let (used, guard) = mapping.host[..extent].split_at_mut(contents.len());
-        used.copy_from_slice(contents);
-        guard.copy_from_slice(&filler[PAGE - guard.len()..]);
-    }
-
     /// Sets all writable memory for a new call.
-    pub fn reset(&mut self, globals: &[u8], buffers: &[u8], junk: &'static [u8]) {
+    pub fn reset(&mut self, contents: &[u8], junk: &'static [u8]) {
         /// Refilling this much costs less than having an executor translate it again.
         const KEPT_STACK: usize = 4 * PAGE;
         self.junk = junk;
-        self.place(Region::Globals, globals, junk);
-        self.place(Region::Buffers, buffers, junk);
+        let [.., globals, buffers, _] = &mut self.mappings;
+        self.shrunk |= globals.place(&self.initial_globals, junk) | buffers.place(contents, junk);
         let top = Region::Stack.capacity();
         let floor = std::mem::replace(&mut self.stack_floor, top);
         let is_deep = top - floor > KEPT_STACK;
@@ -181,7 +133,7 @@ impl Memory {
         std::mem::take(&mut self.shrunk)
     }
 
-    fn fill_stack_from(&mut self, offset: usize) {
+    pub fn fill_stack_from(&mut self, offset: usize) {
         let floor = offset - offset % PAGE;
         if floor < self.stack_floor {
             let fresh = &mut self.mappings[Region::Stack as usize].host[floor..self.stack_floor];
@@ -193,11 +145,12 @@ impl Memory {
     /// Checks an access to one byte, makes its page ready, and gives its region and offset.
     pub fn grant(&mut self, address: u64, access: Access) -> Result<(Region, usize), CallError> {
         match self
-            .address_map
+            .space
+            .map
             .locate(address)
             .filter(|&(region, offset)| offset < self.extent(region))
         {
-            Some((region, offset)) if region.permits(access) => {
+            Some((region, offset)) if access.suits(region) => {
                 if region == Region::Stack {
                     self.fill_stack_from(offset);
                 }
@@ -229,34 +182,47 @@ impl Memory {
         tail.get_mut(..length as usize).ok_or(CallError::WildAccess { access, address: beyond })
     }
 
+    pub fn read_integer(&mut self, address: u64, bits: u32) -> Result<u128, CallError> {
+        let space = self.space;
+        Ok(space.read(self.bytes(address, (bits / 8).into(), Access::Read)?))
+    }
+
+    pub fn write_integer(&mut self, address: u64, bits: u32, value: u128) -> Result<(), CallError> {
+        let space = self.space;
+        self.bytes(address, (bits / 8).into(), Access::Write).map(|bytes| space.write(bytes, value))
+    }
+
     pub fn read_word(&mut self, address: u64) -> Result<u64, CallError> {
-        let bytes = self.bytes(address, 8, Access::Read)?;
-        Ok(u64::from_le_bytes(bytes.try_into().expect("eight bytes were asked for")))
+        Ok(self.read_integer(address, self.space.word_bits())? as u64)
     }
 
-    pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), CallError> {
-        self.bytes(address, bytes.len() as u64, Access::Write)?.copy_from_slice(bytes);
-        Ok(())
+    pub fn write_word(&mut self, address: u64, value: u64) -> Result<(), CallError> {
+        self.write_integer(address, self.space.word_bits(), value.into())
     }
 
-    /// Checks that nothing wrote to the guard zones, or to the stack from `caller_frame` up.
-    pub fn check_guards(&self, caller_frame: u64) -> Result<(), CallError> {
+    /// Checks that nothing wrote to the guard zones.
+    pub fn check_guards(&self) -> Result<(), CallError> {
         for region in [Region::Globals, Region::Buffers] {
             let used = self.mappings[region as usize].used;
-            if let Some(distance) = self.first_change(region, used) {
-                let address = self.address_map.base(region) + used as u64 + distance;
+            if let Some(distance) = self.first_change(region, used..self.extent(region)) {
+                let address = self.space.map.base(region) + used as u64 + distance;
                 return Err(CallError::StrayWrite { address });
             }
         }
-        let offset = (caller_frame - Region::Stack.base()) as usize;
-        self.first_change(Region::Stack, offset)
+        Ok(())
+    }
+
+    /// Checks that nothing wrote to these addresses, in one page of the stack.
+    pub fn check_frame(&self, frame: Range<u64>) -> Result<(), CallError> {
+        let offset = |address| (address - self.space.map.base(Region::Stack)) as usize;
+        self.first_change(Region::Stack, offset(frame.start)..offset(frame.end))
             .map_or(Ok(()), |distance| Err(CallError::CallerFrameWrite { distance }))
     }
 
-    /// The distance to the first byte that is no longer junk, from an offset in the last page.
-    fn first_change(&self, region: Region, offset: usize) -> Option<u64> {
-        let actual = &self.mappings[region as usize].host[offset..self.extent(region)];
-        let junk = &self.junk[PAGE - actual.len()..];
+    /// The distance to the first byte that is no longer junk, among offsets in one page.
+    fn first_change(&self, region: Region, offsets: Range<usize>) -> Option<u64> {
+        let junk = &self.junk[offsets.start % PAGE..][..offsets.len()];
+        let actual = &self.mappings[region as usize].host[offsets];
         if actual == junk {
             return None;
         }

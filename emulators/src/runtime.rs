@@ -2,130 +2,124 @@
 //!
 //! Each gives no more than its contract promises: `memcmp`'s magnitude is junk, for instance.
 
-use std::cmp::Ordering;
+use std::iter::repeat_n;
 
-use strum::{EnumString, FromRepr};
+use phizz_platform::machine::Operation::{self, *};
+use phizz_platform::machine::RuntimeFunctions;
 
 use crate::memory::Memory;
-use crate::{Access, AddressMap, CallError, Junk, Region};
+use crate::{Access, CallError, Junk};
 
-/// The distance between entry points. The first slot is where a whole call returns to.
-pub(crate) const SLOT_BYTES: u64 = 16;
-/// How much of the stack below its caller's a runtime function overwrites.
-pub(crate) const RUNTIME_FRAME_BYTES: u64 = 256;
+const INT_BITS: u32 = 32;
 
-/// A function in [`Region::Runtime`]. The `strum` names are the linker's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, FromRepr)]
-#[strum(serialize_all = "lowercase")]
-pub enum RuntimeFunction {
-    /// Stands for every other symbol. Calling it is [`CallError::Unsupported`]. Its bytes can be read,
-    /// which is all that `__stack_chk_guard` needs.
-    Unknown = 1,
-    Memcpy,
-    Memmove,
-    Memset,
-    Memcmp,
-    Bcmp,
-    Strlen,
-    #[strum(serialize = "__divti3")]
-    SignedDivide,
-    #[strum(serialize = "__udivti3")]
-    UnsignedDivide,
-    #[strum(serialize = "__modti3")]
-    SignedRemainder,
-    #[strum(serialize = "__umodti3")]
-    UnsignedRemainder,
-    #[strum(serialize = "__multi3")]
-    Multiply,
-    #[strum(serialize = "__muloti4")]
-    MultiplyWithOverflow,
-    #[strum(serialize = "__ashlti3")]
-    ShiftLeft,
-    #[strum(serialize = "__lshrti3")]
-    LogicalShiftRight,
-    #[strum(serialize = "__ashrti3")]
-    ArithmeticShiftRight,
-    #[strum(serialize = "__stack_chk_fail")]
-    StackCheckFailed,
+/// The widths of what a function takes and gives.
+pub struct Signature {
+    /// The number and width of the integers, and then of the pointers and counts.
+    groups: [(usize, u32); 2],
+    pub result: u32,
 }
 
-impl RuntimeFunction {
-    pub fn named(symbol: &str) -> RuntimeFunction {
-        symbol.parse().unwrap_or(RuntimeFunction::Unknown)
+impl Signature {
+    pub fn of(function: &RuntimeFunctions, bits: u32, word_bits: u32) -> Signature {
+        let (integers, words, result) = match function.operation {
+            Memcpy | Memmove | Memset | MemsetReordered => (0, 3, word_bits),
+            Memcmp | Bcmp => (0, 3, INT_BITS),
+            Bzero => (0, 2, 0),
+            Strlen => (0, 1, word_bits),
+            StackCheckFailed => (0, 0, 0),
+            Divide { .. } | Remainder { .. } | Multiply => (2, 0, bits),
+            DivideWithRemainder { .. } => (2, 0, 2 * bits),
+            MultiplyWithOverflow => (2, 1, bits),
+            ShiftLeft | ShiftRight { .. } => (1, 1, bits),
+            LeadingZeros | TrailingZeros | CountOnes => (1, 0, INT_BITS),
+        };
+        let result = if function.is_void { 0 } else { result };
+        Signature { groups: [(integers, bits), (words, word_bits)], result }
     }
 
-    pub fn address(self, address_map: AddressMap) -> u64 {
-        address_map.base(Region::Runtime) + self as u64 * SLOT_BYTES
-    }
-
-    pub(crate) fn in_slot(slot: u64) -> RuntimeFunction {
-        RuntimeFunction::from_repr(slot as usize).unwrap_or(RuntimeFunction::Unknown)
-    }
-
-    /// Takes the first five argument registers, and gives the two result registers, low first.
-    pub(crate) fn run(
-        self,
-        arguments: [u64; 5],
-        memory: &mut Memory,
-        junk: &mut Junk,
-    ) -> Result<u128, CallError> {
-        use RuntimeFunction::*;
-        let [first, second, third, fourth, fifth] = arguments;
-        let pair = |low: u64, high: u64| u128::from(high) << 64 | u128::from(low);
-        let (left, right) = (pair(first, second), pair(third, fourth));
-        let (signed_left, signed_right) = (left as i128, right as i128);
-        let upper = junk.word();
-        Ok(match self {
-            Unknown => return Err(CallError::Unsupported("a library function".into())),
-            StackCheckFailed => return Err(CallError::SmashedStack),
-            Memcpy if first != second && first.abs_diff(second) < third => {
-                return Err(CallError::OverlappingCopy);
-            }
-            Memcpy | Memmove => {
-                let source = memory.bytes(second, third, Access::Read)?.to_vec();
-                memory.write(first, &source)?;
-                pair(first, upper)
-            }
-            Memset => {
-                memory.bytes(first, third, Access::Write)?.fill(second as u8);
-                pair(first, upper)
-            }
-            Memcmp | Bcmp => {
-                let magnitude = (junk.word() % 255 + 1) as i32;
-                let is_reversed = self == Bcmp && junk.word() & 1 == 1;
-                let order = compare(memory, first, second, third)?;
-                let order = if is_reversed { order.reverse() } else { order };
-                pair(junk.above((order as i32 * magnitude) as u64, 32), upper)
-            }
-            Strlen => pair(string_length(memory, first)?, upper),
-            SignedDivide | UnsignedDivide | SignedRemainder | UnsignedRemainder if right == 0 => {
-                return Err(CallError::Division);
-            }
-            SignedDivide => signed_left.wrapping_div(signed_right) as u128,
-            UnsignedDivide => left / right,
-            SignedRemainder => signed_left.wrapping_rem(signed_right) as u128,
-            UnsignedRemainder => left % right,
-            Multiply => left.wrapping_mul(right),
-            MultiplyWithOverflow => {
-                let (product, overflows) = signed_left.overflowing_mul(signed_right);
-                memory.write(fifth, &u32::from(overflows).to_le_bytes())?;
-                product as u128
-            }
-            ShiftLeft => left.wrapping_shl(third as u32),
-            LogicalShiftRight => left.wrapping_shr(third as u32),
-            ArithmeticShiftRight => signed_left.wrapping_shr(third as u32) as u128,
-        })
+    pub fn parameters(&self) -> impl Iterator<Item = u32> {
+        self.groups.into_iter().flat_map(|(count, bits)| repeat_n(bits, count))
     }
 }
 
-fn compare(memory: &mut Memory, left: u64, right: u64, length: u64) -> Result<Ordering, CallError> {
-    let left = memory.bytes(left, length, Access::Read)?.to_vec();
-    Ok(left.as_slice().cmp(memory.bytes(right, length, Access::Read)?))
+/// The low `bits` of a value, as a signed number.
+pub fn signed(value: u128, bits: u32) -> i128 {
+    ((value << (128 - bits)) as i128) >> (128 - bits)
 }
 
-fn string_length(memory: &mut Memory, string: u64) -> Result<u64, CallError> {
-    let bytes = memory.tail(string, Access::Read)?;
-    let beyond =
-        CallError::WildAccess { access: Access::Read, address: string + bytes.len() as u64 };
-    bytes.iter().position(|&byte| byte == 0).map(|length| length as u64).ok_or(beyond)
+fn unsigned(value: u128, bits: u32) -> u128 {
+    value & u128::MAX >> (128 - bits)
+}
+
+/// `bits` is as in [`RuntimeFunctions`]. Above their widths, arguments and result hold anything.
+pub fn run(
+    operation: Operation,
+    bits: u32,
+    arguments: [u128; 3],
+    memory: &mut Memory,
+    junk: &mut Junk,
+) -> Result<u128, CallError> {
+    let ([left, right, _], [first, second, third]) = (arguments, arguments.map(|it| it as u64));
+    let (left, right) = (unsigned(left, bits), unsigned(right, bits));
+    let (signed_left, signed_right) = (signed(left, bits), signed(right, bits));
+    let divide = |is_signed| match is_signed {
+        _ if right == 0 => Err(CallError::Division),
+        true => Ok([i128::wrapping_div, i128::wrapping_rem]
+            .map(|it| it(signed_left, signed_right) as u128)),
+        false => Ok([left / right, left % right]),
+    };
+    let aligned = |address: u64| match address % u64::from(bits / 8) {
+        0 => Ok(address),
+        _ => Err(CallError::MisalignedAccess { address }),
+    };
+    let mut fill = |byte: u64, length| {
+        memory.bytes(aligned(first)?, length, Access::Write)?.fill(byte as u8);
+        Ok(first.into())
+    };
+    Ok(match operation {
+        StackCheckFailed => return Err(CallError::SmashedStack),
+        Memset => return fill(second, third),
+        MemsetReordered => return fill(third, second),
+        Bzero => return fill(0, second),
+        Memcpy if first != second && first.abs_diff(second) < third => {
+            return Err(CallError::OverlappingCopy);
+        }
+        Memcpy | Memmove => {
+            let source = memory.bytes(aligned(second)?, third, Access::Read)?.to_vec();
+            memory.bytes(aligned(first)?, third, Access::Write)?.copy_from_slice(&source);
+            first.into()
+        }
+        Memcmp | Bcmp => {
+            let magnitude = (junk.word() % 255 + 1) as i32;
+            let is_reversed = operation == Bcmp && junk.word() & 1 == 1;
+            let left = memory.bytes(first, third, Access::Read)?.to_vec();
+            let order = left.as_slice().cmp(memory.bytes(second, third, Access::Read)?);
+            (if is_reversed { order.reverse() } else { order } as i32 * magnitude) as u128
+        }
+        Strlen => {
+            let bytes = memory.tail(first, Access::Read)?;
+            let (access, address) = (Access::Read, first + bytes.len() as u64);
+            let length = bytes.iter().position(|&byte| byte == 0);
+            length.ok_or(CallError::WildAccess { access, address })? as u128
+        }
+        Divide { is_signed } => divide(is_signed)?[0],
+        Remainder { is_signed } => divide(is_signed)?[1],
+        DivideWithRemainder { is_signed } => {
+            divide(is_signed).map(|[quotient, rest]| rest << bits | unsigned(quotient, bits))?
+        }
+        Multiply => left.wrapping_mul(right),
+        MultiplyWithOverflow => {
+            let product = left.wrapping_mul(right);
+            let overflows = signed_left.checked_mul(signed_right) != Some(signed(product, bits));
+            memory.write_integer(third, INT_BITS, overflows.into())?;
+            product
+        }
+        ShiftLeft => left << (second as u32 % bits),
+        ShiftRight { is_signed: false } => left >> (second as u32 % bits),
+        ShiftRight { is_signed: true } => (signed_left >> (second as u32 % bits)) as u128,
+        LeadingZeros | TrailingZeros if left == 0 => junk.word().into(),
+        LeadingZeros => (left.leading_zeros() + bits - 128).into(),
+        TrailingZeros => left.trailing_zeros().into(),
+        CountOnes => left.count_ones().into(),
+    })
 }

@@ -1,20 +1,22 @@
 //! Calls into small pieces of machine code, each with one planted error or none.
 
-use phizz_emulators::Architecture::{AArch64, X86_64};
-use phizz_emulators::{
-    Access, AddressMap, Architecture, Argument, Call, CallError, Executor, Image, Region,
-    RuntimeFunction, UnicornExecutor,
-};
+use phizz_emulators::{Access, AddressMap, Argument, Call, CallError, Executor, Image, Region};
+use phizz_platform::Target;
 
 const CODE: u64 = Region::Code.base();
 const BUFFERS: u64 = Region::Buffers.base();
 const ARM_RET: u32 = 0xd65f_03c0;
 
-struct Machine(UnicornExecutor);
+struct Machine(Box<dyn Executor>);
+
+fn runtime_address(name: &str) -> u64 {
+    Target::X86_64.machine.runtime_address(name, AddressMap::Low)
+}
 
 impl Machine {
-    fn new(architecture: Architecture) -> Machine {
-        Machine(UnicornExecutor::new(architecture).unwrap())
+    fn new(target: Target) -> Machine {
+        let cpu = target.machine.cpu().unwrap();
+        Machine(phizz_emulators::start(cpu, cpu.first).unwrap())
     }
 
     fn load(&mut self, code: &[u8]) -> &mut Machine {
@@ -52,16 +54,16 @@ fn arguments_arrive_in_registers_and_on_the_stack() {
     let arguments = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512];
     // mov rax, [rsp+16]; add rax, r9; ret
     let code = [0x48, 0x8b, 0x44, 0x24, 0x10, 0x4c, 0x01, 0xc8, 0xc3];
-    assert_eq!(Machine::new(X86_64).load(&code).call(&arguments), Ok(128 + 32));
+    assert_eq!(Machine::new(Target::X86_64).load(&code).call(&arguments), Ok(128 + 32));
     // ldr x0, [sp, 8]; add x0, x0, x7
     let code = [0xf940_07e0, 0x8b07_0000, ARM_RET];
-    assert_eq!(Machine::new(AArch64).load_words(&code).call(&arguments), Ok(512 + 128));
+    assert_eq!(Machine::new(Target::AARCH64).load_words(&code).call(&arguments), Ok(512 + 128));
 }
 
 #[test]
 fn whatever_is_undefined_holds_repeatable_junk() {
     let byte = [Argument { bits: 5, width: 8 }];
-    let mut x86 = Machine::new(X86_64);
+    let mut x86 = Machine::new(Target::X86_64);
     for code in [
         &[0x48, 0x89, 0xf8, 0xc3][..],                     // mov rax, rdi
         &[0x4c, 0x89, 0xd8, 0xc3],                         // mov rax, r11
@@ -72,7 +74,7 @@ fn whatever_is_undefined_holds_repeatable_junk() {
     ] {
         assert!(x86.load(code).gives_junk(&byte), "{code:x?}");
     }
-    let mut arm = Machine::new(AArch64);
+    let mut arm = Machine::new(Target::AARCH64);
     // mov x0, x0; mov x0, x17; cset x0, eq; fmov x0, d31; ldr x0, [sp, -16]! and back
     for words in [
         &[0xaa00_03e0][..],
@@ -90,7 +92,7 @@ fn each_fault_is_seen_on_x86_64_and_leaves_no_trace() {
     let store = &[0xc6, 0x07, 0x00, 0xc3][..]; // mov byte [rdi], 0
     let constants = Region::Constants.base();
     let wild = |access, address| CallError::WildAccess { access, address };
-    let mut machine = Machine::new(X86_64);
+    let mut machine = Machine::new(Target::X86_64);
     let cases = [
         (&[0x31, 0xdb, 0xc3][..], 0, CallError::ClobberedRegister { register: "rbx".into() }),
         (&[0xc2, 0x08, 0x00], 0, CallError::UnbalancedStack { bytes: 8 }),
@@ -120,7 +122,7 @@ fn each_fault_is_seen_on_x86_64_and_leaves_no_trace() {
 #[test]
 fn each_fault_is_seen_on_aarch64_and_leaves_no_trace() {
     let clobbered = |register: &str| CallError::ClobberedRegister { register: register.into() };
-    let mut machine = Machine::new(AArch64);
+    let mut machine = Machine::new(Target::AARCH64);
     let cases = [
         (&[0xd280_001c][..], clobbered("x28")),
         (&[0xd280_001d], clobbered("x29")),
@@ -145,19 +147,12 @@ fn each_fault_is_seen_on_aarch64_and_leaves_no_trace() {
 
 #[test]
 fn runtime_functions_keep_their_contracts_and_no_more() {
-    let (mut x86, mut arm) = (Machine::new(X86_64), Machine::new(AArch64));
+    let (mut x86, mut arm) = (Machine::new(Target::X86_64), Machine::new(Target::AARCH64));
     x86.load(&[0x41, 0xff, 0xe1]); // jmp r9
     arm.load_words(&[0xd61f_00a0]); // br x5
     for machine in [&mut x86, &mut arm] {
         let mut call = |name, [first, second, third]: [u64; 3]| {
-            machine.call(&[
-                first,
-                second,
-                third,
-                0,
-                0,
-                RuntimeFunction::named(name).address(AddressMap::Low),
-            ])
+            machine.call(&[first, second, third, 0, 0, runtime_address(name)])
         };
         assert_eq!(call("strlen", [BUFFERS, 0, 0]), Ok(5));
         assert!((call("memcmp", [BUFFERS + 1, BUFFERS, 2]).unwrap() as i32) < 0);
@@ -173,14 +168,14 @@ fn runtime_functions_keep_their_contracts_and_no_more() {
     }
     // push rax; xor r11d, r11d; call rsi; mov rax, r11; pop rcx; ret
     x86.load(&[0x50, 0x45, 0x31, 0xdb, 0xff, 0xd6, 0x4c, 0x89, 0xd8, 0x59, 0xc3]);
-    let arguments = [BUFFERS, RuntimeFunction::Strlen.address(AddressMap::Low)];
+    let arguments = [BUFFERS, runtime_address("strlen")];
     assert!(x86.gives_junk(&arguments.map(|bits| Argument { bits, width: 64 })));
     assert_eq!(x86.load(&[0xff, 0xd6, 0xc3]).call(&arguments), Err(CallError::MisalignedStack));
 }
 
 #[test]
 fn new_code_replaces_old_across_flushes() {
-    let mut machine = Machine::new(X86_64);
+    let mut machine = Machine::new(Target::X86_64);
     for value in 0..300u32 {
         let code = [&[0x90; 1000][..], &[0xb8], &value.to_le_bytes(), &[0xc3]].concat();
         assert_eq!(machine.load(&code).call(&[]), Ok(value.into()));

@@ -1,14 +1,31 @@
 //! The host's processor and QEMU agree with Unicorn, see faults, and confine what they run.
 
-use nix::libc;
-use phizz_emulators::Architecture::{AArch64, X86_64};
-use phizz_emulators::{
-    Access, AddressMap, Argument, Call, CallError, Executor, Image, ProcessExecutor, Region,
-    RuntimeFunction, SveExecutor, UnicornExecutor,
-};
+use std::process::Command;
 
+use nix::libc;
+use object::{Object, ObjectSection};
+use phizz_emulators::{Access, AddressMap, Argument, Call, CallError, Executor, Image, Region};
+use phizz_platform::Target;
+use phizz_platform::machine::stub;
+
+const X86_64: Target = Target::X86_64;
+const AARCH64: Target = Target::AARCH64;
 const BUFFERS: u64 = Region::Buffers.base();
 const ARM_RET: u32 = 0xd65f_03c0;
+
+fn first_of(target: Target) -> Box<dyn Executor> {
+    let cpu = target.machine.cpu().unwrap();
+    phizz_emulators::start(cpu, cpu.first).unwrap()
+}
+
+fn second_of(target: Target) -> Box<dyn Executor> {
+    let cpu = target.machine.cpu().unwrap();
+    phizz_emulators::start(cpu, cpu.second.unwrap()).unwrap()
+}
+
+fn strlen() -> u64 {
+    X86_64.machine.runtime_address("strlen", AddressMap::Low)
+}
 
 fn call(
     executor: &mut dyn Executor,
@@ -73,17 +90,13 @@ fn results_memory_junk_and_broken_conventions_are_as_on_unicorn() {
         arm(&[0x9e67_000f]),              // fmov d15, x0
         arm(&[0xd2a0_0800, 0xd51b_4400]), // mov x0, 1 << 22; msr fpcr, x0
     ];
-    let arguments =
-        [BUFFERS, 2, 4, 8, 16, RuntimeFunction::Strlen.address(AddressMap::Low), 64, 128, 256, 512];
-    for (architecture, codes) in [(X86_64, x86.map(Vec::from).to_vec()), (AArch64, arm.to_vec())] {
-        let (mut first, mut second) = (
-            UnicornExecutor::new(architecture).unwrap(),
-            ProcessExecutor::new(architecture).unwrap(),
-        );
+    let arguments = [BUFFERS, 2, 4, 8, 16, strlen(), 64, 128, 256, 512];
+    for (target, codes) in [(X86_64, x86.map(Vec::from).to_vec()), (AARCH64, arm.to_vec())] {
+        let (mut first, mut second) = (first_of(target), second_of(target));
         for code in codes {
             assert_eq!(
-                call(&mut second, &code, &arguments),
-                call(&mut first, &code, &arguments),
+                call(&mut *second, &code, &arguments),
+                call(&mut *first, &code, &arguments),
                 "{code:x?}"
             );
         }
@@ -91,7 +104,7 @@ fn results_memory_junk_and_broken_conventions_are_as_on_unicorn() {
 }
 
 #[test]
-fn a_fault_ends_the_process_and_the_next_call_has_another() {
+fn a_fault_leaves_no_trace() {
     let illegal = |offset, rule| CallError::IllegalInstruction { offset, rule };
     let undefined = "the architecture does not define it";
     let wild_jump = CallError::WildAccess { access: Access::Fetch, address: BUFFERS };
@@ -117,23 +130,23 @@ fn a_fault_ends_the_process_and_the_next_call_has_another() {
         (arm(&[0xffff_ffff]), illegal(0, undefined)),
         (arm(&[0x0ee0_8400]), illegal(0, undefined)), // add, of one 64-bit lane
     ];
-    for (architecture, cases, right) in
-        [(X86_64, &x86[..], vec![0x48, 0x89, 0xf8, 0xc3]), (AArch64, &others, arm(&[]))]
+    for (target, cases, right) in
+        [(X86_64, &x86[..], vec![0x48, 0x89, 0xf8, 0xc3]), (AARCH64, &others, arm(&[]))]
     {
-        let mut executor = ProcessExecutor::new(architecture).unwrap();
+        let mut executor = second_of(target);
         for (code, error) in cases {
-            assert_eq!(call(&mut executor, code, &[BUFFERS]).as_ref(), Err(error), "{code:x?}");
-            assert_eq!(call(&mut executor, &right, &[42]).unwrap().0, 42);
+            assert_eq!(call(&mut *executor, code, &[BUFFERS]).as_ref(), Err(error), "{code:x?}");
+            assert_eq!(call(&mut *executor, &right, &[42]).unwrap().0, 42);
         }
     }
 }
 
 #[test]
 fn qemu_has_each_vector_length() {
-    let mut executor = ProcessExecutor::new(AArch64).unwrap();
+    let mut executor = second_of(AARCH64);
     for bits in (128..=2048).step_by(128) {
         executor.set_vector_length(bits);
-        assert_eq!(call(&mut executor, &arm(&[0x0420_e3e0]), &[]).unwrap().0, u64::from(bits / 8)); // cntb x0
+        assert_eq!(call(&mut *executor, &arm(&[0x0420_e3e0]), &[]).unwrap().0, u64::from(bits / 8)); // cntb x0
     }
 }
 
@@ -142,11 +155,11 @@ fn only_the_present_layout_is_mapped() {
     let x86 = vec![0x0f, 0xb6, 0x07, 0xc3]; // movzx eax, byte [rdi]
     let arm = arm(&[0x3940_0000]); // ldrb w0, [x0]
     let executors: [(Box<dyn Executor>, _); 5] = [
-        (Box::new(UnicornExecutor::new(X86_64).unwrap()), &x86),
-        (Box::new(ProcessExecutor::new(X86_64).unwrap()), &x86),
-        (Box::new(UnicornExecutor::new(AArch64).unwrap()), &arm),
-        (Box::new(ProcessExecutor::new(AArch64).unwrap()), &arm),
-        (Box::new(SveExecutor::new().unwrap()), &arm),
+        (first_of(X86_64), &x86),
+        (second_of(X86_64), &x86),
+        (first_of(AARCH64), &arm),
+        (second_of(AARCH64), &arm),
+        (first_of(Target::SVE), &arm),
     ];
     for (mut executor, code) in executors {
         for [address_map, other] in
@@ -168,12 +181,12 @@ fn code_under_qemu_changes_no_file() {
     let folder = tempfile::tempdir().unwrap();
     let [old, new] = ["old", "new"].map(|name| format!("{}/{name}", folder.path().display()));
     std::fs::write(&old, "kept").unwrap();
-    let mut executor = ProcessExecutor::new(AArch64).unwrap();
+    let mut executor = second_of(AARCH64);
     // The buffers hold a block of three words, and then a string.
     let (string, here) = (BUFFERS + 24, libc::AT_FDCWD as u64);
     let mut run = |code: &[u32], arguments: &[u64], block: [u64; 3], text: &str| {
         let buffers = [&block.map(u64::to_le_bytes).concat(), text.as_bytes(), &[0]].concat();
-        call_in(AddressMap::Low, &mut executor, &arm(code), arguments, &buffers).unwrap().0 as i64
+        call_in(AddressMap::Low, &mut *executor, &arm(code), arguments, &buffers).unwrap().0 as i64
     };
     let command = format!("touch {new}");
     let length = |text: &str| text.len() as u64;
@@ -210,10 +223,10 @@ fn many_library_calls_are_no_hang() {
         0x53, 0x57, 0x56, 0x89, 0xd3, 0x48, 0x8b, 0x7c, 0x24, 8, 0xff, 0x14, 0x24, 0xff, 0xcb,
         0x75, 0xf4, 0x5e, 0x5f, 0x5b, 0xc3,
     ];
-    let mut executor = ProcessExecutor::new(X86_64).unwrap();
+    let mut executor = second_of(X86_64);
     executor.load(&Image { code: code.into(), ..Image::default() });
     let mut repeat = |count: u64| {
-        let arguments = [BUFFERS, RuntimeFunction::Strlen.address(AddressMap::Low), count];
+        let arguments = [BUFFERS, strlen(), count];
         let arguments = &arguments.map(|bits| Argument { bits, width: 64 });
         let call = Call {
             entry: Region::Code.base(),
@@ -226,4 +239,46 @@ fn many_library_calls_are_no_hang() {
     };
     assert_eq!(repeat(5000), Ok(5));
     assert!(matches!(repeat(1_000_000), Err(CallError::Unsupported(_))));
+}
+
+#[test]
+fn the_whole_stack_holds_the_same_junk_whatever_ran_before() {
+    // xchg rax, [rsp+rdi]; ret
+    let (code, mut first, mut second) =
+        ([0x48, 0x87, 0x04, 0x3c, 0xc3], first_of(X86_64), second_of(X86_64));
+    for depth in [1u64 << 10, 1 << 15, 1 << 15, 1 << 25, 1 << 25, 1 << 15] {
+        let arguments = [depth.wrapping_neg()];
+        let expected = call(&mut *first, &code, &arguments).unwrap();
+        assert_eq!(call(&mut *second, &code, &arguments), Ok(expected), "{depth}");
+    }
+    assert_eq!(
+        call(&mut *second, &code, &[-(1 << 26) as u64]),
+        Err(CallError::BadAccess { offset: 0 })
+    );
+}
+
+/// With `PHIZZ_BLESS` set, it writes the bytes instead.
+#[test]
+fn each_stub_is_what_its_source_assembles_to() {
+    for (target, cpu) in Target::all().filter_map(|target| Some((target, target.machine.cpu()?))) {
+        if let Some(stub) = cpu.stub() {
+            let path =
+                format!("{}/platform/src/targets/{}/stub", env!("CARGO_MANIFEST_DIR"), stub.folder);
+            let symbols =
+                stub::symbols(cpu.space).map(|(name, value)| format!("--defsym={name}={value}"));
+            let output = Command::new("llvm-mc-22")
+                .args(["-filetype=obj", "-triple", target.triple, &format!("{path}.s")])
+                .args(symbols)
+                .output()
+                .expect("llvm-mc-22 is needed; `./run test` installs it");
+            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+            let object = object::File::parse(&*output.stdout).unwrap();
+            let text = object.section_by_name(".text").unwrap();
+            assert_eq!(text.relocations().count(), 0, "{target}");
+            match std::env::var_os("PHIZZ_BLESS") {
+                Some(_) => std::fs::write(format!("{path}.bin"), text.data().unwrap()).unwrap(),
+                None => assert!(text.data().unwrap() == stub.code, "{target}'s stub.bin is stale"),
+            }
+        }
+    }
 }

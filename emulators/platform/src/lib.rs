@@ -3,6 +3,7 @@
 //! Other crates read a [`Target`]'s [`Record`], and never ask which target it is.
 
 mod llvm;
+pub mod machine;
 pub mod object;
 mod target;
 mod targets;
@@ -11,24 +12,3 @@ mod triple;
 pub use llvm::{LlvmRecord, RequiredFeature, Selector, Setting};
 pub use target::{Record, ScalableVectors, Target, UnknownTarget};
 pub use triple::fits;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Architecture {
-    X86_64,
-    AArch64,
-    Gfx1030,
-    Riscv64,
-    I686,
-    Arm,
-    Ppc64le,
-}
-
-impl Architecture {
-    /// A byte that makes trap instructions when it is repeated.
-    pub fn trap_byte(self) -> u8 {
-        match self {
-            Architecture::X86_64 => 0xcc,
-            _ => 0,
-        }
-    }
-}

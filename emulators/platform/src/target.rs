@@ -4,9 +4,10 @@ use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
 
+use crate::LlvmRecord;
+use crate::machine::Machine;
 use crate::object::ObjectFormat;
 use crate::targets::RECORDS;
-use crate::{Architecture, LlvmRecord};
 
 /// All that sets one target apart from another.
 pub struct Record {
@@ -19,7 +20,7 @@ pub struct Record {
     pub architectures: &'static [&'static str],
     /// If there are any, a triple has the platform's C convention only if a later part fits one.
     pub platforms: &'static [&'static str],
-    pub architecture: Architecture,
+    pub machine: Machine,
     pub object_format: &'static ObjectFormat,
     /// The number of lanes, if it is a GPU wave.
     pub lanes: Option<u32>,

@@ -8,194 +8,215 @@ use std::os::unix::process::CommandExt;
 use std::process::{self, Command, Stdio};
 use std::time::Duration;
 
+use memmap2::MmapMut;
 use nix::libc;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::time::{ClockId, clock_getcpuclockid};
 use nix::unistd::Pid;
+use phizz_platform::machine::stub::{FILE, HANDLER, Native, REGISTERS_END, Stub};
+use phizz_platform::machine::{AddressSpace, PAGE};
 
-use super::confine;
-use super::stub::{SCRATCH, SIGNAL_HANDLER, SIGNAL_STACK, SIGNAL_STACK_BYTES, Stub, WAIT_FOR_ALL};
-use crate::memory::THREAD_POINTER;
-use crate::{Access, AddressMap, CallError, Region};
+use super::{confine, executable};
+use crate::{Access, CallError, Region, memory};
 
-const ARCH_SET_FS: u64 = 0x1002;
+/// The register file is followed by the data of system calls, and then by the stack for signals.
+const SIGNAL_STACK: usize = REGISTERS_END + PAGE;
+const FILE_BYTES: usize = SIGNAL_STACK + 12 * PAGE;
+/// A child's standard output is the shared memory.
+const SHARED: u64 = libc::STDOUT_FILENO as u64;
 const TICK: Duration = Duration::from_millis(20);
 /// Far longer than a busy machine keeps a process from running.
 const MOST_IDLE_TICKS: u32 = 500;
 
-/// Where a region lies in a child, and how many of its bytes are accessible.
+/// The memory that an executor shares with its children: the regions, and then the register file.
+pub struct Shared {
+    pub file: File,
+    pub registers: MmapMut,
+}
+
+impl Shared {
+    pub fn new() -> io::Result<Shared> {
+        let file = File::from(memfd_create("phizz-memory", MFdFlags::MFD_CLOEXEC)?);
+        file.set_len((memory::BYTES + FILE_BYTES) as u64)?;
+        Ok(Shared { registers: memory::map_shared(&file, memory::BYTES, FILE_BYTES)?, file })
+    }
+}
+
+/// The accessible part of a region.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Mapped {
-    pub address_map: AddressMap,
-    pub extent: usize,
+pub struct Window {
+    pub base: u64,
+    pub start: usize,
+    pub end: usize,
 }
 
 pub struct Child {
     stub: &'static Stub,
+    space: AddressSpace,
     process: process::Child,
     socket: UnixStream,
     clock: ClockId,
-    /// Commands, with their data, that are yet to be sent.
+    /// Commands that are yet to be sent.
     pending: Vec<u8>,
+    windows: [Window; Region::ALL.len()],
+    /// Whether the code has changed since it was mapped, so that QEMU's translations are stale.
+    pub has_old_code: bool,
+    /// The size of all the code that it has been given.
+    pub code_bytes: usize,
 }
 
 impl Child {
-    /// Starts the stub under `emulator`, or else on the host's processor.
-    pub fn start(stub: &'static Stub, emulator: Option<&str>) -> io::Result<Child> {
+    /// Starts the stub on the host's processor, or else under QEMU with vectors of this length.
+    pub fn start(
+        stub: &'static Stub,
+        space: AddressSpace,
+        native: Option<&Native>,
+        vector_length: u32,
+        shared: &mut Shared,
+    ) -> io::Result<Child> {
         let mut file = File::from(memfd_create("phizz-stub", MFdFlags::MFD_CLOEXEC)?);
-        file.write_all(&stub.executable)?;
+        file.write_all(&executable::of(stub, space))?;
         let path = format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd());
-        let mut command = Command::new(emulator.unwrap_or(&path));
-        if emulator.is_some() {
-            confine::confine_qemu(command.args(["-cpu", "max", &path]))?;
+        let mut command = Command::new(if native.is_some() { &path } else { stub.qemu.program });
+        if native.is_none() {
+            command.args(["-cpu", &(stub.qemu.cpu)(vector_length), &path]);
         }
+        confine::confine(&mut command, native.is_none())?;
         let (socket, childs_end) = UnixStream::pair()?;
         socket.set_read_timeout(Some(TICK))?;
+        command.stdin(OwnedFd::from(childs_end)).stdout(shared.file.try_clone()?);
         // In a group of its own, it gets no signal from the terminal.
-        command.stdin(OwnedFd::from(childs_end)).stdout(Stdio::null()).stderr(Stdio::null());
-        let process = command.process_group(0).spawn()?;
+        let process = command.stderr(Stdio::null()).process_group(0).spawn()?;
         drop(command);
         let clock = clock_getcpuclockid(Pid::from_raw(process.id() as i32))?;
 
-        let mut child = Child { stub, process, socket, clock, pending: Vec::new() };
-        if let Some(call) = stub.calls.set_segment {
-            child.command([call, ARCH_SET_FS, THREAD_POINTER, 0, 0, 0, 0]);
-        }
-        child.catch_signals();
-        child.confine(emulator.is_none())?;
-        child.request(&[(SCRATCH, 1)]);
-        let answer = child.receive(&mut [0], Duration::from_secs(10));
-        answer.map(|()| child).map_err(|_| io::Error::other("its process cannot be confined"))
+        let (pending, windows, has_old_code, code_bytes) = Default::default();
+        let mut child = Child {
+            stub,
+            space,
+            process,
+            socket,
+            clock,
+            pending,
+            windows,
+            has_old_code,
+            code_bytes,
+        };
+        child.map(FILE, FILE_BYTES, libc::PROT_READ | libc::PROT_WRITE, memory::BYTES);
+        child.set_up(&mut shared.registers, native);
+        let answer = child.finish(Duration::from_secs(10));
+        answer.map(|()| child).map_err(|_| io::Error::other("its confined process does not answer"))
     }
 
-    /// Each signal that code can cause becomes a halt.
-    fn catch_signals(&mut self) {
+    /// Each signal that code can cause leads to the handler, which never returns. On the host's
+    /// processor, the child can then only use its descriptors and map memory.
+    fn set_up(&mut self, file: &mut [u8], native: Option<&Native>) {
         const SA_RESTORER: i32 = 0x0400_0000;
-        let calls = &self.stub.calls;
-        self.send_words([SIGNAL_STACK, 0, SIGNAL_STACK_BYTES]);
-        self.command([calls.signal_stack, SCRATCH, 0, 0, 0, 0, 0]);
-        let flags = libc::SA_SIGINFO | libc::SA_ONSTACK | SA_RESTORER;
-        self.send_words([SIGNAL_HANDLER, flags as u64, SIGNAL_HANDLER, 0]);
+        let (calls, space, mut end) = (&self.stub.calls, self.space, REGISTERS_END);
+        let mut place = |data: &[u8]| {
+            file[end..][..data.len()].copy_from_slice(data);
+            end += data.len();
+            FILE + (end - data.len()) as u64
+        };
+        let stack = [FILE + SIGNAL_STACK as u64, 0, (FILE_BYTES - SIGNAL_STACK) as u64];
+        self.command(calls.sigaltstack, &[place(&words(space, &stack))]);
+        let flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER | SA_RESTORER;
+        let action = place(&words(space, &[HANDLER, flags as u64, 0, 0, 0]));
         for signal in
             [libc::SIGILL, libc::SIGTRAP, libc::SIGBUS, libc::SIGFPE, libc::SIGSEGV, libc::SIGSYS]
         {
-            self.command([calls.handle, signal as u64, SCRATCH, 0, 8, 0, 0]);
+            self.command(calls.rt_sigaction, &[signal as u64, action, 0, 8]);
+        }
+        if let Some(native) = native {
+            let filter = confine::native_filter(self.stub, native, space);
+            let program = [filter.len() as u64, place(filter.as_flattened())];
+            let (mode, program) =
+                (libc::SECCOMP_MODE_FILTER.into(), place(&words(space, &program)));
+            self.command(native.prctl, &[libc::PR_SET_DUMPABLE as u64]);
+            self.command(native.prctl, &[libc::PR_SET_SECCOMP as u64, mode, program]);
         }
     }
 
-    /// It dies with this thread, and leaves no core. On the host's processor, it can then only use
-    /// its socket and map memory.
-    fn confine(&mut self, is_native: bool) -> io::Result<()> {
-        let calls = &self.stub.calls;
-        self.control(libc::PR_SET_PDEATHSIG, [libc::SIGKILL as u64, 0]);
-        self.send_words([0, 0]);
-        self.command([calls.limit, 0, libc::RLIMIT_CORE.into(), SCRATCH, 0, 0, 0]);
-        if is_native {
-            let filter = confine::native_filter()?;
-            self.send_words([filter.len() as u64, SCRATCH + 16].into_iter().chain(filter));
-            self.control(libc::PR_SET_DUMPABLE, [0, 0]);
-            self.control(libc::PR_SET_NO_NEW_PRIVS, [1, 0]);
-            self.control(libc::PR_SET_SECCOMP, [libc::SECCOMP_MODE_FILTER.into(), SCRATCH]);
+    fn command(&mut self, number: u64, arguments: &[u64]) {
+        let mut command = [number, 0, 0, 0, 0, 0, 0];
+        command[1..][..arguments.len()].copy_from_slice(arguments);
+        self.pending.extend(words(self.space, &command));
+    }
+
+    /// Maps part of the shared memory.
+    fn map(&mut self, address: u64, length: usize, protection: i32, offset: usize) {
+        if length > 0 {
+            let offset = if self.space.word_bytes == 4 { offset / PAGE } else { offset } as u64;
+            let (protection, flags) =
+                (protection as u64, (libc::MAP_FIXED | libc::MAP_SHARED) as u64);
+            let arguments = [address, length as u64, protection, flags, SHARED, offset];
+            self.command(self.stub.calls.mmap, &arguments);
         }
-        Ok(())
     }
 
-    /// Puts a system call's data at [`SCRATCH`].
-    fn send_words(&mut self, words: impl IntoIterator<Item = u64>) {
-        self.send(SCRATCH, &Vec::from_iter(words.into_iter().flat_map(u64::to_le_bytes)));
-    }
-
-    fn command(&mut self, words: [u64; 7]) {
-        self.pending.extend(words.into_iter().flat_map(u64::to_le_bytes));
-    }
-
-    /// A call of `prctl`.
-    pub fn control(&mut self, option: i32, [first, second]: [u64; 2]) {
-        self.command([self.stub.calls.control, option as u64, first, second, 0, 0, 0]);
-    }
-
-    /// Fresh zeros, which are inaccessible without a `protection`.
-    fn replace(&mut self, base: u64, length: usize, protection: i32) {
-        let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        let (protection, flags) = (protection as u64, flags as u64);
-        self.command([self.stub.calls.map, base, length as u64, protection, flags, u64::MAX, 0]);
-    }
-
-    /// Makes a region accessible as `new` says, in place of `old`. It starts with `contents`.
-    pub fn map(&mut self, region: Region, old: Mapped, new: Mapped, contents: &[u8]) {
-        if old.extent > 0 {
-            self.replace(old.address_map.base(region), old.extent, libc::PROT_NONE);
-        }
-        if new.extent > 0 {
-            let only_if = |access, bit: i32| if region.permits(access) { bit } else { 0 };
+    /// Makes this part of a region accessible, and no other.
+    pub fn open(&mut self, region: Region, new: Window) {
+        let old = std::mem::replace(&mut self.windows[region as usize], new);
+        let is_stale = region == Region::Code && std::mem::take(&mut self.has_old_code);
+        if old != new || is_stale {
+            let only_if = |access: Access, bit: i32| if access.suits(region) { bit } else { 0 };
             let protection = libc::PROT_READ
                 | only_if(Access::Write, libc::PROT_WRITE)
                 | only_if(Access::Fetch, libc::PROT_EXEC);
-            let (base, protect) = (new.address_map.base(region), self.stub.calls.protect);
-            self.replace(base, new.extent, libc::PROT_READ | libc::PROT_WRITE);
-            self.send(base, contents);
-            self.command([protect, base, new.extent as u64, protection as u64, 0, 0, 0]);
+            for (Window { base, start, end }, protection) in
+                [(old, libc::PROT_NONE), (new, protection)]
+            {
+                self.map(
+                    base + start as u64,
+                    end - start,
+                    protection,
+                    memory::offset_of(region) + start,
+                );
+            }
+            self.code_bytes += if region == Region::Code { new.end } else { 0 };
         }
     }
 
-    pub fn send(&mut self, address: u64, bytes: &[u8]) {
-        if !bytes.is_empty() {
-            self.command([
-                self.stub.calls.receive,
-                0,
-                address,
-                bytes.len() as u64,
-                WAIT_FOR_ALL,
-                0,
-                0,
-            ]);
-            self.pending.extend_from_slice(bytes);
-        }
-    }
-
-    /// Runs code, up to its next halt.
-    pub fn resume(&mut self) {
-        self.command([0; 7]);
-    }
-
-    /// Asks for memory by its addresses and lengths, which [`Child::receive`] then gets. It comes in
-    /// one piece, as each would wake this thread.
-    pub fn request(&mut self, parts: &[(u64, usize)]) {
-        if parts.iter().any(|&(_, length)| length > 0) {
-            self.send_words(parts.iter().flat_map(|&(address, length)| [address, length as u64]));
-            self.command([self.stub.calls.send, 0, SCRATCH, parts.len() as u64, 0, 0, 0]);
-        }
+    /// Runs code from the register file, up to its next halt or signal.
+    pub fn resume(&mut self, deadline: Duration) -> Result<(), CallError> {
+        self.command(0, &[]);
+        self.finish(deadline)
     }
 
     pub fn cpu_time(&self) -> Duration {
         self.clock.now().map_or(Duration::ZERO, Duration::from)
     }
 
-    /// Has the commands carried out. The child is of no more use after an error, or once its CPU
-    /// time has passed `deadline`.
-    pub fn receive(&mut self, mut bytes: &mut [u8], deadline: Duration) -> Result<(), CallError> {
-        let sent = self.socket.write_all(&self.pending);
+    /// Has the commands carried out. The child is of no more use after an error, which includes its
+    /// CPU time passing `deadline`.
+    fn finish(&mut self, deadline: Duration) -> Result<(), CallError> {
+        self.command(self.stub.calls.write, &[0, FILE, 1]);
+        self.socket.write_all(&self.pending).map_err(|_| lost())?;
         self.pending.clear();
-        sent.map_err(|_| lost())?;
         let (mut last_time, mut idle_ticks) = (Duration::ZERO, 0);
-        while !bytes.is_empty() {
-            match self.socket.read(bytes).map_err(|error| error.kind()) {
-                Ok(length @ 1..) => bytes = &mut bytes[length..],
+        while idle_ticks <= MOST_IDLE_TICKS {
+            match self.socket.read(&mut [0]).map_err(|error| error.kind()) {
+                Ok(1) => return Ok(()),
                 Err(ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
                     let time = self.cpu_time();
-                    idle_ticks = if time == last_time { idle_ticks + 1 } else { 0 };
-                    last_time = time;
                     if time > deadline {
                         return Err(CallError::OutOfTime);
-                    } else if idle_ticks > MOST_IDLE_TICKS {
-                        return Err(lost());
                     }
+                    idle_ticks = if time == last_time { idle_ticks + 1 } else { 0 };
+                    last_time = time;
                 }
-                _ => return Err(lost()),
+                _ => break,
             }
         }
-        Ok(())
+        Err(lost())
     }
+}
+
+fn words(space: AddressSpace, values: &[u64]) -> Vec<u8> {
+    let mut bytes = vec![0; values.len() * space.word_bytes];
+    let words = bytes.chunks_mut(space.word_bytes).zip(values);
+    words.for_each(|(word, &value)| space.write(word, value.into()));
+    bytes
 }
 
 /// The process has died, or sleeps in a system call. That says nothing sure of the code.

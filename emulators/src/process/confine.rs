@@ -7,23 +7,17 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use nix::libc;
+use nix::sys::prctl;
+use nix::sys::resource::{Resource, setrlimit};
+use nix::sys::signal::Signal;
+use phizz_platform::machine::AddressSpace;
+use phizz_platform::machine::stub::{Native, Stub};
 use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
     SeccompFilter, SeccompRule,
 };
 
-type Rules = BTreeMap<i64, Vec<SeccompRule>>;
-
-/// The stub uses its socket, maps memory and exits.
-const OF_STUB: [i64; 5] = [
-    libc::SYS_recvfrom,
-    libc::SYS_writev,
-    libc::SYS_mmap,
-    libc::SYS_mprotect,
-    libc::SYS_exit_group,
-];
-
-/// QEMU also starts, reads its libraries, and manages its own memory, signals and threads.
+/// QEMU starts, reads its libraries, and manages its own memory, signals and threads.
 const OF_QEMU: &[i64] = &[
     libc::SYS_execve,
     #[cfg(target_arch = "x86_64")]
@@ -36,6 +30,8 @@ const OF_QEMU: &[i64] = &[
     libc::SYS_write,
     libc::SYS_close,
     libc::SYS_brk,
+    libc::SYS_mmap,
+    libc::SYS_mprotect,
     libc::SYS_munmap,
     libc::SYS_mremap,
     libc::SYS_rt_sigaction,
@@ -54,25 +50,25 @@ const OF_QEMU: &[i64] = &[
     libc::SYS_uname,
     libc::SYS_sysinfo,
     libc::SYS_exit,
+    libc::SYS_exit_group,
 ];
 
-fn compile(rules: Rules, otherwise: SeccompAction) -> Result<BpfProgram, BackendError> {
-    let host = std::env::consts::ARCH.try_into()?;
-    SeccompFilter::new(rules, otherwise, SeccompAction::Allow, host)?.try_into()
-}
-
-fn always(calls: &[i64]) -> impl Iterator<Item = (i64, Vec<SeccompRule>)> {
-    calls.iter().map(|&call| (call, Vec::new()))
-}
-
-/// The filter that the stub installs for itself on the host's processor, a word to an instruction.
-/// Any other call raises a signal.
-pub fn native_filter() -> io::Result<Vec<u64>> {
-    let program = compile(always(&OF_STUB).collect(), SeccompAction::Trap);
-    let word = |it: seccompiler::sock_filter| {
-        u64::from(it.k) << 32 | u64::from(it.jf) << 24 | u64::from(it.jt) << 16 | u64::from(it.code)
+/// The filter that the stub installs for itself on the host's processor. Any other call raises a
+/// signal. `seccompiler` knows no 32-bit architecture.
+pub fn native_filter(stub: &Stub, native: &Native, space: AddressSpace) -> Vec<[u8; 8]> {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, SECCOMP_RET_ALLOW, SECCOMP_RET_TRAP};
+    let instruction = |code: u32, skipped_if_not: u64, operand: u64| {
+        (operand << 32 | skipped_if_not << 24 | u64::from(code)).to_le_bytes()
     };
-    Ok(program.map_err(io::Error::other)?.into_iter().map(word).collect())
+    let load = |offset| instruction(BPF_LD | BPF_ABS, 0, offset);
+    let give = |action: u32| instruction(BPF_RET, 0, action.into());
+    let allow = |call| [instruction(BPF_JMP | BPF_JEQ, 1, call), give(SECCOMP_RET_ALLOW)];
+    let allowed = [native.read, stub.calls.write, stub.calls.mmap, native.exit_group].map(allow);
+    // The kernel's name for a little-endian architecture.
+    let architecture =
+        u64::from(stub.elf_machine.0) | 1 << 30 | u64::from(space.word_bytes == 8) << 31;
+    let check = instruction(BPF_JMP | BPF_JEQ, 1 + 2 * allowed.len() as u64, architecture);
+    [&[load(4), check, load(0)], allowed.as_flattened(), &[give(SECCOMP_RET_TRAP)]].concat()
 }
 
 /// Any other call fails as if the kernel lacked it, which is what libraries are ready for.
@@ -82,24 +78,26 @@ fn qemu_filter() -> Result<BpfProgram, BackendError> {
         SeccompCondition::new(argument, SeccompCmpArgLen::Dword, operation, value as u64)
     };
     let writes = libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC;
-    let mut rules = Rules::from_iter(always(&OF_STUB).chain(always(OF_QEMU)));
+    let mut rules = BTreeMap::from_iter(OF_QEMU.iter().map(|&call| (call, Vec::new())));
     for (call, conditions) in [
         (libc::SYS_openat, vec![bits(2, writes, libc::O_RDONLY)?]),
         (libc::SYS_clone, vec![bits(0, libc::CLONE_THREAD, libc::CLONE_THREAD)?]),
         (libc::SYS_prlimit64, vec![bits(0, !0, 0)?]),
-        (libc::SYS_prctl, vec![bits(0, !0, libc::PR_SET_PDEATHSIG)?, bits(1, !0, libc::SIGKILL)?]),
     ] {
         rules.insert(call, vec![SeccompRule::new(conditions)?]);
     }
-    compile(rules, SeccompAction::Errno(libc::ENOSYS as u32))
+    let (otherwise, host) = (SeccompAction::Errno(libc::ENOSYS as u32), std::env::consts::ARCH);
+    SeccompFilter::new(rules, otherwise, SeccompAction::Allow, host.try_into()?)?.try_into()
 }
 
-/// Has a command start confined, or not at all. QEMU carries out its guest's system calls and
-/// semihosting calls itself, so only a filter on the whole process holds. The process can change no
-/// file, open no socket, start no process and signal none. It can read what its user can.
+/// Has a command start confined, or not at all. It dies with this thread, and leaves no core.
+///
+/// QEMU carries out its guest's system calls and semihosting calls itself, so only a filter on the
+/// whole process holds. The process can change no file, open no socket, start no process and signal
+/// none. It can read what its user can.
 #[allow(unsafe_code)]
-pub fn confine_qemu(command: &mut Command) -> io::Result<()> {
-    let filter = qemu_filter().map_err(io::Error::other)?;
+pub fn confine(command: &mut Command, is_qemu: bool) -> io::Result<()> {
+    let filter = is_qemu.then(qemu_filter).transpose().map_err(io::Error::other)?;
     // A descriptor that this process inherited would be a file to write to.
     let number = |entry: fs::DirEntry| entry.file_name().to_str()?.parse::<i32>().ok();
     let open = fs::read_dir("/proc/self/fd")?.flatten().filter_map(number);
@@ -109,7 +107,11 @@ pub fn confine_qemu(command: &mut Command) -> io::Result<()> {
             // SAFETY: this takes no pointer, and fails harmlessly on a descriptor that has closed.
             unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
         }
-        seccompiler::apply_filter(&filter).map_err(|_| io::Error::last_os_error())
+        prctl::set_pdeathsig(Signal::SIGKILL)?;
+        prctl::set_no_new_privs()?;
+        setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
+        let applied = filter.as_deref().map_or(Ok(()), seccompiler::apply_filter);
+        applied.map_err(|_| io::Error::last_os_error())
     };
     // SAFETY: the closure only makes system calls. It neither allocates nor takes a lock.
     unsafe { command.pre_exec(enter) };

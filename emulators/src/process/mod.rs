@@ -1,50 +1,49 @@
 //! Runs code in a child process: on the host's processor, or under QEMU.
 //!
-//! This is the second opinion on the other executors, so it shares their address map and junk
-//! and none of their knowledge of instructions. The host keeps the memory, and copies what is
-//! writable to the child and back around each stretch of code.
+//! It shares the other executors' address map and junk, and none of their knowledge of instructions.
+//! The host and the child share the memory and a register file, and take turns, so a stretch of code
+//! costs one round trip. There is a child for each vector length, which lives for many programs.
 
 mod child;
 mod confine;
-mod stub;
+mod executable;
 
-use std::sync::LazyLock;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use nix::libc;
-use strum::VariantArray;
+use phizz_platform::machine::stub::{FILE, INFO, Native, PC, REGISTERS_END, Stub, VECTORS};
+use phizz_platform::machine::{Cpu, PAGE, Register, SLOT_BYTES};
 
-use self::child::{Child, Mapped, lost};
-use self::stub::{FILE, FILE_BYTES, SIGNALLED, SLOT, Stub, TARGET, VECTORS};
+use self::child::{Child, Shared, Window, lost};
 use crate::caller::Processor;
-use crate::convention::{Convention, Register};
-use crate::memory::{Memory, PAGE};
-use crate::rules::{self, UNDEFINED, aarch64, x86_64};
-use crate::{
-    Access, Architecture, Call, CallError, Executor, Image, Junk, Region, Returned, StartError,
-};
+use crate::memory::Memory;
+use crate::{Access, Call, CallError, Executor, Image, Junk, Region, Returned, StartError, rules};
 
-/// The top of the stack, which is always copied. Below it, no junk is put.
-const COPIED_STACK_BYTES: u64 = 2 * PAGE as u64;
-/// A call may halt once for this much of its fuel before the copying counts against its time.
+/// Only the top of the stack is filled with junk and mapped. A call that goes deeper starts again
+/// with more, and the next keeps it unless that is dear.
+const LEAST_STACK: usize = 4 * PAGE;
+const MOST_KEPT_STACK: usize = 64 * PAGE;
+/// QEMU's memory grows with all that it has translated, so it is replaced after this much code.
+const CODE_BYTES_PER_CHILD: usize = 4 << 20;
+/// A call may halt once for this much of its fuel before the round trips count against its time.
 const FUEL_PER_HALT: u64 = 16;
 /// Each is a round trip to the child, so that millions would take minutes.
 const MOST_HALTS: u64 = 50_000;
-const PR_SVE_SET_VL: i32 = 50;
 
 pub struct ProcessExecutor {
-    architecture: Architecture,
-    convention: &'static Convention,
+    cpu: &'static Cpu,
     stub: &'static Stub,
-    emulator: Option<&'static str>,
-    /// An error ends it, and the next call starts another.
-    child: Option<Child>,
-    mapped: [Mapped; Region::VARIANTS.len()],
-    has_new_code: bool,
+    /// Unless it uses QEMU.
+    native: Option<&'static Native>,
+    /// By vector length. One that does not answer in time is dropped.
+    children: HashMap<u32, Child>,
+    shared: Shared,
     memory: Memory,
-    globals: Vec<u8>,
-    registers: Vec<u8>,
     vector_length: u32,
+    stack_bytes: usize,
+    /// Whether the present call has reached below those.
+    needs_more_stack: bool,
     /// The child's CPU time at which the present call is given up, once it has started.
     deadline: Option<Duration>,
     /// How often the present call has halted.
@@ -52,123 +51,84 @@ pub struct ProcessExecutor {
 }
 
 impl ProcessExecutor {
-    /// Fails if the host needs QEMU for this architecture and lacks it, or cannot confine a process.
-    pub fn new(architecture: Architecture) -> Result<ProcessExecutor, StartError> {
-        static X86_64: LazyLock<Stub> = LazyLock::new(|| Stub::new(Architecture::X86_64));
-        static AARCH64: LazyLock<Stub> = LazyLock::new(|| Stub::new(Architecture::AArch64));
-        let convention = Convention::of(architecture).ok_or(unicorn_engine::uc_error::ARCH)?;
-        let mut registers = vec![0; FILE_BYTES];
-        let (stub, emulator): (&Stub, _) = if architecture == Architecture::X86_64 {
-            // The flag that the area holds the SSE registers alone.
-            registers[VECTORS + 512] = 2;
-            (&X86_64, (!Self::is_native(architecture)).then_some("qemu-x86_64"))
-        } else {
-            Junk::new(0).fill(&mut registers[VECTORS..]);
-            (&AARCH64, Some("qemu-aarch64"))
+    /// Fails if the host needs QEMU for this stub and lacks it, or cannot confine a process.
+    pub fn new(cpu: &'static Cpu, stub: &'static Stub) -> Result<ProcessExecutor, StartError> {
+        let (mut shared, vector_length) = (Shared::new()?, 128);
+        let mut memory = Memory::in_file(cpu.space, &shared.file)?;
+        memory.fill_runtime(&stub.code[..SLOT_BYTES as usize]);
+        let mut start = |native| {
+            Child::start(stub, cpu.space, native, vector_length, &mut shared).map(|it| (native, it))
         };
-        let mut memory = Memory::new()?;
-        memory.place(Region::Runtime, &stub.halts, &stub.halts);
-        let runner = emulator.unwrap_or("the host CPU");
-        let child =
-            Child::start(stub, emulator).map_err(|cause| StartError::Process { runner, cause })?;
+        // A kernel need not run 32-bit code.
+        let started = stub
+            .on_host()
+            .and_then(|native| start(Some(native)).ok())
+            .map_or_else(|| start(None), Ok);
+        let (program, package) = (stub.qemu.program, stub.qemu.package);
+        let (native, child) =
+            started.map_err(|cause| StartError::Process { program, package, cause })?;
         Ok(ProcessExecutor {
-            architecture,
-            convention,
+            cpu,
             stub,
-            emulator,
-            child: Some(child),
-            mapped: Default::default(),
-            has_new_code: true,
+            native,
+            children: [(vector_length, child)].into(),
+            shared,
             memory,
-            globals: Vec::new(),
-            registers,
-            vector_length: 128,
+            vector_length,
+            stack_bytes: LEAST_STACK,
+            needs_more_stack: false,
             deadline: None,
             halts: 0,
         })
     }
 
-    /// Such as "the host CPU".
-    pub fn name(&self) -> &'static str {
-        self.emulator.unwrap_or("the host CPU")
-    }
-
-    /// Whether an architecture's code runs on the host's own processor.
-    pub fn is_native(architecture: Architecture) -> bool {
-        architecture == Architecture::X86_64 && cfg!(target_arch = "x86_64")
-    }
-
     /// A child whose regions are those of the host's memory.
     fn ready_child(&mut self) -> Result<Child, CallError> {
-        let has_new_code = std::mem::take(&mut self.has_new_code) || self.child.is_none();
-        if self.child.is_none() {
-            self.mapped = Default::default();
-        }
-        let start = || Child::start(self.stub, self.emulator);
-        let child = self.child.take().map_or_else(start, Ok);
-        let (mut child, address_map) = (child.map_err(|_| lost())?, self.memory.address_map());
-        for (&region, mapped) in Region::VARIANTS.iter().zip(&mut self.mapped) {
-            let wanted = Mapped { address_map, extent: self.memory.extent(region) };
-            let is_fixed = !region.permits(Access::Write);
-            if wanted != *mapped || is_fixed && has_new_code {
-                let contents =
-                    is_fixed.then(|| self.memory.tail(address_map.base(region), Access::Read).ok());
-                let contents = contents.flatten().unwrap_or_default();
-                child.map(region, std::mem::replace(mapped, wanted), wanted, contents);
-            }
+        let length = self.vector_length;
+        let start =
+            || Child::start(self.stub, self.cpu.space, self.native, length, &mut self.shared);
+        let mut child = self.children.remove(&length).map_or_else(start, Ok).map_err(|_| lost())?;
+        for region in Region::ALL {
+            let (base, end) = (self.memory.address_map().base(region), self.memory.extent(region));
+            let start = if region == Region::Stack { end - self.stack_bytes } else { 0 };
+            child.open(region, Window { base, start, end });
         }
         Ok(child)
     }
 
-    /// The address and size of each part of writable memory that is always in use.
-    fn usual_parts(&self) -> [(u64, usize); 3] {
-        let whole = |region| (self.memory.address_map().base(region), self.memory.extent(region));
-        let top = (Region::Stack.end() - COPIED_STACK_BYTES, COPIED_STACK_BYTES as usize);
-        [whole(Region::Globals), whole(Region::Buffers), top]
-    }
-
-    /// The same of the rest of the stack, down to the stack pointer.
-    fn deep_stack(&self) -> (u64, usize) {
-        let (pointer, top) =
-            (self.read(self.convention.stack_pointer), Region::Stack.end() - COPIED_STACK_BYTES);
-        let floor = (pointer - pointer % PAGE as u64).clamp(Region::Stack.base(), top);
-        (floor, (top - floor) as usize)
-    }
-
     fn word_at(&self, offset: usize) -> u64 {
-        u64::from_le_bytes(*self.registers[offset..].first_chunk().expect("the file goes on"))
+        self.cpu.space.read_word(&self.shared.registers[offset..])
     }
 
-    /// The error for the signal that the stub has caught.
-    fn signal(&mut self) -> CallError {
-        let [signal, address] = [0, 1].map(|index| self.read(self.convention.arguments[index]));
-        // The place of a system call's signal is just past its two bytes.
-        let address = address.wrapping_sub(if signal as i32 == libc::SIGSYS { 2 } else { 0 });
-        let (architecture, offset) =
-            (self.architecture, self.memory.address_map().code_offset(address));
-        let code = match self.memory.tail(address, Access::Fetch) {
-            Ok(code) => code,
+    /// The error for the signal that `info` describes, which came at `place`.
+    fn signal(&mut self, info: u64, place: u64) -> CallError {
+        let (space, map) = (self.cpu.space, self.memory.address_map());
+        let info = self.shared.registers.get(info.wrapping_sub(FILE) as usize..);
+        let Some(info) = info.and_then(|info| info.first_chunk::<24>()) else { return lost() };
+        // Three `int`s come before the address.
+        let signal = space.read(&info[..4]) as i32;
+        let address = space.read_word(&info[12usize.next_multiple_of(space.word_bytes)..]);
+        self.needs_more_stack = matches!(map.locate(address), Some((Region::Stack, offset))
+            if offset < Region::Stack.capacity() - self.stack_bytes);
+        let place = match signal {
+            libc::SIGILL | libc::SIGFPE => address,
+            // It is just past x86's two bytes.
+            libc::SIGSYS => place.wrapping_sub(2),
+            _ => place,
+        };
+        let offset = map.code_offset(place);
+        let refusal = match self.memory.tail(place, Access::Fetch) {
+            Ok(code) => rules::refused(self.cpu, code, offset, signal == libc::SIGILL),
             Err(error) => return error,
         };
-        let word = code.first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
-        match (signal as i32, architecture) {
-            (libc::SIGFPE, _) => CallError::Division,
-            (libc::SIGTRAP, _) => CallError::Trap { offset },
-            (libc::SIGILL | libc::SIGSYS, _) => match rules::refused(architecture, code, offset) {
-                CallError::Unsupported(_)
-                    if architecture == Architecture::AArch64 && aarch64::looks_basic(word) =>
-                {
-                    CallError::IllegalInstruction { offset, rule: UNDEFINED }
-                }
-                error => error,
-            },
-            // A privileged instruction raises the same signal as a bad access.
-            (_, Architecture::X86_64)
-                if let Err(error @ CallError::IllegalInstruction { .. }) =
-                    x86_64::check(code, offset) =>
-            {
-                error
+        match (signal, refusal) {
+            (libc::SIGTRAP, _) | (libc::SIGFPE, CallError::Trap { .. }) => {
+                CallError::Trap { offset }
             }
+            (libc::SIGFPE, _) => CallError::Division,
+            // A privileged instruction of x86 raises the same signal as a bad access.
+            (libc::SIGILL | libc::SIGSYS, error)
+            | (_, error @ CallError::IllegalInstruction { .. }) => error,
             _ => CallError::BadAccess { offset },
         }
     }
@@ -176,87 +136,78 @@ impl ProcessExecutor {
     /// Far more than right code needs, with QEMU's translation of it.
     fn patience(&self, fuel: u64) -> Duration {
         let code_bytes = self.memory.extent(Region::Code) as u64;
-        Duration::from_millis(200) + Duration::from_nanos(200 * fuel + 1000 * code_bytes)
+        let memory_bytes = self.stack_bytes + self.memory.extent(Region::Buffers);
+        let nanoseconds = 200 * fuel + 1000 * code_bytes + 10 * memory_bytes as u64;
+        Duration::from_millis(200) + Duration::from_nanos(nanoseconds)
     }
 }
 
 impl Processor for ProcessExecutor {
-    fn convention(&self) -> &'static Convention {
-        self.convention
+    fn cpu(&self) -> &'static Cpu {
+        self.cpu
     }
 
     fn memory(&mut self) -> &mut Memory {
         &mut self.memory
     }
 
-    fn read(&self, register: Register) -> u64 {
-        self.word_at(stub::place_of(self.architecture, register).0)
+    fn read(&self, register: Register) -> u128 {
+        let bytes = &self.shared.registers[self.stub.offset_of(self.cpu, register)..];
+        self.cpu.space.read(&bytes[..self.cpu.register_bytes(register.0)])
     }
 
-    fn write(&mut self, register: Register, value: impl Into<u128>) {
-        let (offset, size) = stub::place_of(self.architecture, register);
-        self.registers[offset..][..size].copy_from_slice(&value.into().to_le_bytes()[..size]);
+    fn write(&mut self, register: Register, value: u128) {
+        let bytes = &mut self.shared.registers[self.stub.offset_of(self.cpu, register)..];
+        self.cpu.space.write(&mut bytes[..self.cpu.register_bytes(register.0)], value);
     }
 
-    fn prepare(&mut self, call: &Call, junk: &'static [u8]) {
-        (self.deadline, self.halts) = (None, 0);
-        self.memory.reset(&self.globals, call.buffers, junk);
+    fn prepare(&mut self, call: &Call) {
+        (self.deadline, self.halts, self.needs_more_stack) = (None, 0, false);
+        self.memory.fill_stack_from(Region::Stack.capacity() - self.stack_bytes);
+        self.shared.registers[..VECTORS].fill(0);
+        Junk::new(call.seed).fill(&mut self.shared.registers[VECTORS..REGISTERS_END]);
     }
 
     fn run_to_halt(&mut self, address: u64, fuel: u64) -> Result<u64, CallError> {
         if self.halts > MOST_HALTS {
-            return Err(CallError::Unsupported(format!(
-                "the time for over {MOST_HALTS} library calls"
-            )));
+            let cause = format!("the time for over {MOST_HALTS} library calls");
+            return Err(CallError::Unsupported(cause));
         }
-        let (mut child, patience) = (self.ready_child()?, self.patience(fuel));
-        let (usual, deep) = (self.usual_parts(), self.deep_stack());
-        let mut deadline = self.deadline.unwrap_or_else(|| child.cpu_time() + patience);
+        let (mut child, space) = (self.ready_child()?, self.cpu.space);
+        let mut deadline = self.deadline.unwrap_or_else(|| child.cpu_time() + self.patience(fuel));
         if self.halts < fuel / FUEL_PER_HALT {
-            let bytes: usize = usual.iter().chain([&deep]).map(|&(_, size)| size).sum();
-            deadline += Duration::from_nanos(50_000 + 4 * bytes as u64);
+            deadline += Duration::from_micros(100);
         }
         (self.deadline, self.halts) = (Some(deadline), self.halts + 1);
-        // On x86-64 no vector is kept across a call, and those in the file end well before it does.
-        let (sent, kept) = match self.architecture {
-            Architecture::X86_64 => (VECTORS + 576, VECTORS + 32),
-            _ => {
-                child.control(PR_SVE_SET_VL, [(self.vector_length / 8).into(), 0]);
-                (FILE_BYTES, FILE_BYTES)
-            }
-        };
-        self.registers[TARGET..][..8].copy_from_slice(&address.to_le_bytes());
-        child.send(FILE, &self.registers[..sent]);
-        for (start, size) in usual.into_iter().chain([deep]) {
-            child.send(start, self.memory.bytes(start, size as u64, Access::Write)?);
-        }
-        child.resume();
-        child.request(&[(FILE, kept), usual[0], usual[1], usual[2]]);
-        child.receive(&mut self.registers[..kept], deadline)?;
-        let slot = self.word_at(SLOT);
-        if slot >= SIGNALLED {
-            return Err(self.signal());
-        }
-        let deep = self.deep_stack();
-        for (start, size) in usual {
-            child.receive(self.memory.bytes(start, size as u64, Access::Write)?, Duration::MAX)?;
-        }
-        child.request(&[deep]);
-        child.receive(self.memory.bytes(deep.0, deep.1 as u64, Access::Write)?, Duration::MAX)?;
+        space.write(&mut self.shared.registers[PC..][..space.word_bytes], address.into());
+        child.resume(deadline)?;
         // A loop round a runtime function never keeps the host waiting long.
-        if slot != 0 && child.cpu_time() > deadline {
-            return Err(CallError::OutOfTime);
+        let is_late = self.halts > 1 && child.cpu_time() > deadline;
+        self.children.insert(self.vector_length, child);
+        let (place, info) = (self.word_at(PC), self.word_at(INFO));
+        match self.memory.address_map().locate(place) {
+            _ if info != 0 => Err(self.signal(info, place)),
+            _ if is_late => Err(CallError::OutOfTime),
+            Some((Region::Runtime, offset)) => Ok(offset as u64 / SLOT_BYTES),
+            _ => Err(lost()),
         }
-        self.child = Some(child);
-        Ok(slot)
     }
 }
 
 impl Executor for ProcessExecutor {
+    fn name(&self) -> &'static str {
+        self.native.map_or(self.stub.qemu.program, |_| "the host CPU")
+    }
+
+    fn is_hardware(&self) -> bool {
+        self.native.is_some()
+    }
+
     fn load(&mut self, image: &Image) {
-        self.globals.clone_from(&image.globals);
-        self.memory.load(image, self.architecture.trap_byte());
-        self.has_new_code = true;
+        self.memory.load(image);
+        self.stack_bytes = LEAST_STACK;
+        self.children.retain(|_, child| child.code_bytes < CODE_BYTES_PER_CHILD);
+        self.children.values_mut().for_each(|child| child.has_old_code = true);
     }
 
     fn set_vector_length(&mut self, bits: u32) {
@@ -264,9 +215,13 @@ impl Executor for ProcessExecutor {
     }
 
     fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError> {
-        self.call_and_check(call)?;
-        let result = self.read(self.convention.results[0]);
-        let (globals, buffers) = self.memory.writable();
-        Ok(Returned { result, globals, buffers })
+        self.stack_bytes = self.stack_bytes.min(MOST_KEPT_STACK);
+        while let Err(error) = self.call_and_check(call) {
+            if !self.needs_more_stack {
+                return Err(error);
+            }
+            self.stack_bytes = (4 * self.stack_bytes).min(Region::Stack.capacity());
+        }
+        Ok(self.returned())
     }
 }

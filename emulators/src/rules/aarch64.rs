@@ -2,6 +2,7 @@
 
 use disarm64::InsnOpcode;
 use disarm64_defn::InsnFeatureSet;
+use phizz_platform::machine::Refusal;
 
 use super::{PRIVILEGED, SYSTEM_CALL, THREAD_STATE, UNDEFINED};
 use crate::CallError;
@@ -25,6 +26,14 @@ pub fn check(word: u32, offset: u64) -> Result<(), CallError> {
         _ => return Ok(()),
     };
     Err(CallError::IllegalInstruction { offset, rule })
+}
+
+pub fn refusal(word: u32) -> Refusal {
+    match word {
+        _ if is_trap(word) => Refusal::Trap,
+        _ if looks_basic(word) => Refusal::Undefined,
+        _ => Refusal::Unknown,
+    }
 }
 
 /// `udf` and `brk`, which compilers write on purpose.

@@ -6,9 +6,11 @@
 pub mod aarch64;
 #[cfg(test)]
 mod tests;
-pub mod x86_64;
+pub mod x86;
 
-use crate::{Architecture, CallError};
+use phizz_platform::machine::{Cpu, Refusal, Rules};
+
+use crate::CallError;
 
 pub const UNDEFINED: &str = "the architecture does not define it";
 const PRIVILEGED: &str = "it is privileged";
@@ -16,18 +18,23 @@ const THREAD_STATE: &str = "it changes a register that belongs to the thread";
 const SYSTEM_CALL: &str = "it is a system call";
 
 /// The error for an instruction that a processor would not run. `code` starts with it, at `offset`.
-pub fn refused(architecture: Architecture, code: &[u8], offset: u64) -> CallError {
-    let (verdict, is_trap) = match (architecture, code.first_chunk()) {
-        (Architecture::X86_64, _) => (x86_64::check(code, offset).err(), x86_64::is_trap(code)),
-        (_, Some(&bytes)) => {
-            let word = u32::from_le_bytes(bytes);
-            (aarch64::check(word, offset).err(), aarch64::is_trap(word))
+/// `is_complete` tells whether that processor has at least what QEMU has.
+pub fn refused(cpu: &Cpu, code: &[u8], offset: u64, is_complete: bool) -> CallError {
+    let word = code.get(..4).map_or(0, |bytes| cpu.space.read(bytes) as u32);
+    let (verdict, refusal) = match cpu.rules {
+        Rules::X86 => {
+            let bits = cpu.space.word_bits();
+            (x86::check(bits, code, offset).err(), x86::refusal(bits, code))
         }
-        (_, None) => (None, true),
+        Rules::AArch64 => (aarch64::check(word, offset).err(), aarch64::refusal(word)),
+        Rules::Encodings(refusal) => (None, refusal(word)),
     };
-    match verdict {
-        _ if is_trap => CallError::Trap { offset },
-        Some(error) => error,
-        None => CallError::Unsupported("an instruction".into()),
+    match (verdict, refusal) {
+        (_, Refusal::Trap) => CallError::Trap { offset },
+        (Some(error), _) => error,
+        (_, Refusal::Undefined) if is_complete => {
+            CallError::IllegalInstruction { offset, rule: UNDEFINED }
+        }
+        _ => CallError::Unsupported("an instruction".into()),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{UNDEFINED, aarch64, x86_64};
+use super::{UNDEFINED, aarch64, x86};
 use crate::sve::tests::run_tool;
 use crate::{CallError, Junk};
 
@@ -60,7 +60,7 @@ fn llvm_knows_no_x86_64_opcode_that_is_called_undefined() {
             move |opcode, operands| [&start[..], &[opcode, operands, 0x08], &[0x90; 10]].concat();
         (0..=255).flat_map(move |opcode| [0x14, 0xd1].map(|operands| run(opcode, operands)))
     });
-    let is_undefined = |run: &[u8]| rule(x86_64::check(run, 0)) == Some(UNDEFINED);
+    let is_undefined = |run: &[u8]| rule(x86::check(64, run, 0)) == Some(UNDEFINED);
     // LLVM overlooks a prefix or a W bit that an instruction may not have.
     let is_overlooked = |run: &[u8]| match *run {
         [0xc4, map, fields, ref rest @ ..] => {

@@ -1,18 +1,18 @@
 //! What Unicorn calls while code runs, and the state that those calls share.
 
-use unicorn_engine::{HookType, MemType, Prot, RegisterARM64, TlbEntry, Unicorn, uc_error};
+use phizz_platform::machine::{Bank, Cpu, Register};
+use unicorn_engine::{HookType, MemType, Prot, TlbEntry, Unicorn, uc_error};
 
+use super::models::Model;
 use super::returns::{self, Authentication, PointerCall};
 use super::screen;
-use crate::convention::{Convention, Register};
 use crate::memory::Memory;
 use crate::rules::aarch64::Alignment;
-use crate::{Access, AddressMap, Architecture, CallError, Region};
-
-pub type Cpu = Unicorn<'static, State>;
+use crate::{Access, AddressMap, CallError, Region};
 
 pub struct State {
-    pub architecture: Architecture,
+    pub record: &'static Cpu,
+    pub model: Model,
     pub memory: Memory,
     /// The blocks that may still run.
     pub fuel: u64,
@@ -40,13 +40,22 @@ pub enum Stop {
     Exception(u32),
 }
 
-pub fn install(cpu: &mut Cpu, convention: &Convention) -> Result<(), uc_error> {
-    let (stack_pointer, pushed) = (convention.stack_pointer, convention.pushed_bytes());
+impl State {
+    /// Unicorn's number for a register.
+    pub fn number_of(&self, Register(bank, number): Register) -> i32 {
+        self.model.banks[bank as usize][usize::from(number)]
+    }
+}
+
+/// A register of up to 64 bits.
+pub fn read(cpu: &Unicorn<State>, register: Register) -> u64 {
+    cpu.reg_read(cpu.get_data().number_of(register)).expect("the register exists")
+}
+
+pub fn install(cpu: &mut Unicorn<'static, State>) -> Result<(), uc_error> {
     // A range that ends before it starts stands for all addresses.
     cpu.add_tlb_hook(1, 0, translate)?;
-    cpu.add_block_hook(1, 0, move |cpu, address, size| {
-        enter_block(cpu, address, size, stack_pointer, pushed);
-    })?;
+    cpu.add_block_hook(1, 0, enter_block)?;
     cpu.add_intr_hook(|cpu, number| stop(cpu, Stop::Exception(number)))?;
     // This never fires. Without a memory hook on the code, Unicorn sweeps its whole TLB after each
     // translation, in case the code is writable.
@@ -60,7 +69,7 @@ pub fn install(cpu: &mut Cpu, convention: &Convention) -> Result<(), uc_error> {
 }
 
 pub fn protection(region: Region) -> Prot {
-    let only_if = |access, bit| if region.permits(access) { bit } else { Prot::NONE };
+    let only_if = |access: Access, bit| if access.suits(region) { bit } else { Prot::NONE };
     Prot::READ | only_if(Access::Write, Prot::WRITE) | only_if(Access::Fetch, Prot::EXEC)
 }
 
@@ -76,7 +85,8 @@ fn translate(cpu: &mut Unicorn<State>, page: u64, kind: MemType) -> Option<TlbEn
     let state = cpu.get_data_mut();
     match state.memory.grant(page, access) {
         Ok((region, offset)) => {
-            Some(TlbEntry { paddr: region.base() + offset as u64, perms: protection(region) })
+            let paddr = state.memory.address_map().lowered().base(region) + offset as u64;
+            Some(TlbEntry { paddr, perms: protection(region) })
         }
         Err(error) => {
             state.stop.get_or_insert(Stop::CallError(error));
@@ -85,13 +95,7 @@ fn translate(cpu: &mut Unicorn<State>, page: u64, kind: MemType) -> Option<TlbEn
     }
 }
 
-fn enter_block(
-    cpu: &mut Unicorn<State>,
-    address: u64,
-    size: u32,
-    stack_pointer: Register,
-    pushed: u64,
-) {
+fn enter_block(cpu: &mut Unicorn<State>, address: u64, size: u32) {
     let state = cpu.get_data_mut();
     if state.fuel == 0 {
         return stop(cpu, Stop::OutOfFuel);
@@ -108,17 +112,17 @@ fn enter_block(
     if !mark.is_screened {
         let code = state.memory.tail(address, Access::Fetch);
         let check =
-            |code: &mut [u8]| screen::check_block(state.architecture, code, offset, size as usize);
+            |code: &mut [u8]| screen::check_block(state.record, code, offset, size as usize);
         if let Err(error) = code.and_then(check) {
             return stop(cpu, Stop::CallError(error));
         }
         mark.is_screened = true;
     }
-    let mark = *mark;
+    let (mark, record) = (*mark, state.record);
     if mark.returns_pointer {
         returns::enter(cpu, offset);
     }
-    if mark.is_entry && cpu.reg_read(stack_pointer).is_ok_and(|stack| stack % 16 != pushed) {
+    if mark.is_entry && !record.is_aligned_at_entry(read(cpu, record.convention.stack_pointer)) {
         stop(cpu, Stop::CallError(CallError::MisalignedStack));
     }
 }
@@ -131,18 +135,11 @@ pub fn watch_instruction(cpu: &mut Unicorn<State>, address: u64, _size: u32) {
     if let Some(authentication) = word.and_then(Authentication::of) {
         return authentication.run(cpu);
     }
-    let read = |register: Register| cpu.reg_read(register).expect("the register exists");
+    let read = |number| read(cpu, Register(Bank::General, number));
     let error = match word.and_then(Alignment::of) {
-        Some(Alignment::Stack) if read(RegisterARM64::SP.into()) % 16 != 0 => {
-            CallError::MisalignedStackAccess
-        }
+        Some(Alignment::Stack) if read(31) % 16 != 0 => CallError::MisalignedStackAccess,
         Some(Alignment::Natural { register, bytes }) => {
-            // The last two are not numbered after the others.
-            let (first, index) = match register.checked_sub(29) {
-                Some(index) => (RegisterARM64::X29, index),
-                None => (RegisterARM64::X0, register),
-            };
-            let address = read(Register::from(first) + index as Register);
+            let address = read(register as u8);
             if address % bytes == 0 {
                 return;
             }

@@ -1,23 +1,22 @@
-//! x86-64 and AArch64 on Unicorn.
+//! Runs code on Unicorn.
 //!
 //! Translating code is nearly the whole cost, so all else stays out of its way: one instance lives
 //! for many programs, memory is the host's own, and a run ends at a halt instruction, because an
 //! `until` address would be translated afresh for every call. Runtime functions are halts too.
 
 mod hooks;
+mod models;
 mod returns;
 mod screen;
 
-use unicorn_engine::{Arch, Context, ControlType, Mode, RegisterX86, TlbType, UcHookId, uc_error};
+use phizz_platform::machine::{Cpu, Register, ResultPointer, Rules, SLOT_BYTES, UnicornModel};
+use unicorn_engine::{Context, ControlType, TlbType, UcHookId, Unicorn, uc_error};
 
-use self::hooks::{Cpu, Mark, State, Stop};
+use self::hooks::{Mark, State, Stop};
+use self::models::Model;
 use crate::caller::Processor;
-use crate::convention::{Convention, Register};
-use crate::memory::{Memory, PAGE, THREAD_POINTER};
-use crate::runtime::SLOT_BYTES;
-use crate::{
-    Access, Architecture, Call, CallError, Executor, Image, Region, Returned, StartError, rules,
-};
+use crate::memory::Memory;
+use crate::{Access, Call, CallError, Executor, Image, Region, Returned, StartError, rules};
 
 /// Room for the translations of the largest programs. Small ones use only the start of it.
 const TRANSLATION_BUFFER_BYTES: u32 = 64 << 20;
@@ -25,17 +24,10 @@ const TRANSLATION_BUFFER_BYTES: u32 = 64 << 20;
 /// much code has been loaded.
 const CODE_BYTES_PER_FLUSH: usize = 64 << 10;
 
-// QEMU's numbers for exceptions.
-const X86_DIVIDE_ERROR: u32 = 0;
-const ARM_UNDEFINED: u32 = 1;
-
 pub struct UnicornExecutor {
-    architecture: Architecture,
-    convention: &'static Convention,
-    cpu: Cpu,
+    cpu: Unicorn<'static, State>,
     /// The processor before anything ran. An exception leaves state behind that changes the next.
     pristine: Context,
-    globals: Vec<u8>,
     loaded_since_flush: usize,
     /// The hooks on single functions of the image.
     watches: Vec<UcHookId>,
@@ -48,44 +40,21 @@ impl From<uc_error> for StartError {
 }
 
 impl UnicornExecutor {
-    pub fn new(architecture: Architecture) -> Result<UnicornExecutor, StartError> {
-        let convention = Convention::of(architecture).ok_or(uc_error::ARCH)?;
-        let mut memory = Memory::new()?;
-        let halts = convention.halt.repeat(PAGE / convention.halt.len());
-        memory.place(Region::Runtime, &halts, &halts);
-        let state = State {
-            architecture,
-            memory,
-            fuel: 0,
-            marks: Vec::new(),
-            pointer_calls: Vec::new(),
-            stop: None,
-        };
-        let mut cpu = match architecture {
-            Architecture::X86_64 => Cpu::new_with_data(Arch::X86, Mode::MODE_64, state)?,
-            _ => Cpu::new_with_data(Arch::ARM64, Mode::LITTLE_ENDIAN, state)?,
-        };
+    pub fn new(record: &'static Cpu, model: UnicornModel) -> Result<UnicornExecutor, StartError> {
+        let (model, mut memory) = (Model::of(model, record.space), Memory::new(record.space)?);
+        memory.fill_runtime(model.halt);
+        let Model { architecture, mode, processor, .. } = model;
+        let (fuel, marks, pointer_calls, stop) = Default::default();
+        let state = State { record, model, memory, fuel, marks, pointer_calls, stop };
+        let mut cpu = Unicorn::new_with_data(architecture, mode, state)?;
+        processor.map_or(Ok(()), |processor| cpu.ctl_set_cpu_model(processor))?;
         attach_memory(&mut cpu)?;
-        hooks::install(&mut cpu, convention)?;
-        if architecture == Architecture::X86_64 {
-            cpu.reg_write(RegisterX86::FS_BASE, THREAD_POINTER)?;
+        hooks::install(&mut cpu)?;
+        for (register, value) in cpu.get_data().model.settings.clone() {
+            cpu.reg_write_long(register, &value.to_le_bytes())?;
         }
         let pristine = cpu.context_init()?;
-        let globals = Vec::new();
-        Ok(UnicornExecutor {
-            architecture,
-            convention,
-            cpu,
-            pristine,
-            globals,
-            loaded_since_flush: 0,
-            watches: Vec::new(),
-        })
-    }
-
-    /// The version of the Unicorn library, such as "2.1".
-    pub fn version() -> String {
-        format!("{}.{}", unicorn_engine::API_MAJOR, unicorn_engine::API_MINOR)
+        Ok(UnicornExecutor { cpu, pristine, loaded_since_flush: 0, watches: Vec::new() })
     }
 
     fn forget_translations(&mut self) -> Result<(), uc_error> {
@@ -104,29 +73,35 @@ impl UnicornExecutor {
 }
 
 impl Processor for UnicornExecutor {
-    fn convention(&self) -> &'static Convention {
-        self.convention
+    fn cpu(&self) -> &'static Cpu {
+        self.cpu.get_data().record
     }
 
     fn memory(&mut self) -> &mut Memory {
         &mut self.cpu.get_data_mut().memory
     }
 
-    fn read(&self, register: Register) -> u64 {
-        self.cpu.reg_read(register).expect("the convention's registers exist")
+    #[allow(unsafe_code)]
+    fn read(&self, register: Register) -> u128 {
+        let (number, mut value) = (self.cpu.get_data().number_of(register), 0u128);
+        // SAFETY: no register of a bank has more than 128 bits. The safe method allocates.
+        let read = unsafe {
+            unicorn_engine::uc_reg_read(self.cpu.get_handle(), number, (&raw mut value).cast())
+        };
+        Result::from(read).map(|()| value).expect("the convention's registers exist")
     }
 
-    fn write(&mut self, register: Register, value: impl Into<u128>) {
-        // Unicorn takes as many of the bytes as the register has.
-        let bytes = value.into().to_le_bytes();
-        self.cpu.reg_write_long(register, &bytes).expect("the convention's registers exist");
+    fn write(&mut self, register: Register, value: u128) {
+        let number = self.cpu.get_data().number_of(register);
+        self.cpu
+            .reg_write_long(number, &value.to_le_bytes())
+            .expect("the convention's registers exist");
     }
 
-    fn prepare(&mut self, call: &Call, junk: &'static [u8]) {
+    fn prepare(&mut self, call: &Call) {
         let state = self.cpu.get_data_mut();
         state.fuel = call.fuel;
         state.pointer_calls.clear();
-        state.memory.reset(&self.globals, call.buffers, junk);
         if state.memory.take_shrunk() {
             self.cpu.ctl_flush_tlb().expect("the TLB can be flushed");
         }
@@ -137,25 +112,26 @@ impl Processor for UnicornExecutor {
         let address = self.cpu.pc_read().expect("there is a program counter");
         let address_map = self.memory().address_map();
         let offset = address_map.code_offset(address);
-        match (self.cpu.get_data_mut().stop.take(), outcome, self.architecture) {
-            (Some(Stop::CallError(error)), ..) => Err(error),
-            (Some(Stop::OutOfFuel), ..) => Err(CallError::OutOfFuel { blocks: fuel }),
-            (Some(Stop::Exception(X86_DIVIDE_ERROR)), _, Architecture::X86_64) => {
+        let (record, Model { division, undefined, .. }) = (self.cpu(), &self.cpu.get_data().model);
+        let (division, undefined) = (*division, *undefined);
+        let refused = |executor: &mut Self| {
+            Err(rules::refused(
+                record,
+                executor.memory().tail(address, Access::Fetch)?,
+                offset,
+                false,
+            ))
+        };
+        match (self.cpu.get_data_mut().stop.take(), outcome) {
+            (Some(Stop::CallError(error)), _) => Err(error),
+            (Some(Stop::OutOfFuel), _) => Err(CallError::OutOfFuel { blocks: fuel }),
+            (Some(Stop::Exception(number)), _) if Some(number) == division => {
                 Err(CallError::Division)
             }
-            // Unicorn gives no exception for an x86 instruction that it cannot decode.
-            (Some(Stop::Exception(ARM_UNDEFINED)), _, Architecture::AArch64)
-            | (None, Err(_), _) => {
-                let architecture = self.architecture;
-                Err(rules::refused(
-                    architecture,
-                    self.memory().tail(address, Access::Fetch)?,
-                    offset,
-                ))
-            }
-            (None, Ok(()), _)
-                if let Some((Region::Runtime, place)) = address_map.locate(address) =>
-            {
+            (Some(Stop::Exception(number)), _) if Some(number) == undefined => refused(self),
+            // Unicorn gives no exception for some instructions that it cannot decode.
+            (None, Err(_)) => refused(self),
+            (None, Ok(())) if let Some((Region::Runtime, place)) = address_map.locate(address) => {
                 Ok(place as u64 / SLOT_BYTES)
             }
             _ => {
@@ -167,30 +143,28 @@ impl Processor for UnicornExecutor {
 }
 
 impl Executor for UnicornExecutor {
+    fn name(&self) -> &'static str {
+        "Unicorn"
+    }
+
     fn load(&mut self, image: &Image) {
         self.forget_translations().expect("translations can be discarded");
         self.loaded_since_flush += image.code.len();
-        self.globals.clone_from(&image.globals);
         let state = self.cpu.get_data_mut();
-        state.memory.load(image, self.architecture.trap_byte());
+        state.memory.load(image);
         state.marks.clear();
         state.marks.resize(image.code.len(), Mark::default());
+        let Cpu { convention, rules, .. } = state.record;
         for &function in &image.functions {
-            if let Some(mark) =
-                state.marks.get_mut(image.address_map.code_offset(function) as usize)
-            {
+            // Where a register holds the return address, code is even, and bit 0 chooses Thumb.
+            let start = function & !u64::from(convention.link.is_some());
+            if let Some(mark) = state.marks.get_mut(image.address_map.code_offset(start) as usize) {
                 mark.is_entry = true;
+                mark.returns_pointer = convention.result_pointer != ResultPointer::Dropped
+                    && image.result_pointer_functions.contains(&function);
             }
         }
-        if self.architecture == Architecture::X86_64 {
-            for &function in &image.result_pointer_functions {
-                if let Some(mark) =
-                    state.marks.get_mut(image.address_map.code_offset(function) as usize)
-                {
-                    mark.returns_pointer = true;
-                }
-            }
-        } else {
+        if let Rules::AArch64 = rules {
             for (first, last) in screen::watched_functions(image) {
                 let hook = self.cpu.add_code_hook(first, last, hooks::watch_instruction);
                 self.watches.push(hook.expect("code can be hooked"));
@@ -203,15 +177,13 @@ impl Executor for UnicornExecutor {
             self.cpu.context_restore(&self.pristine).expect("the context is this processor's");
             return Err(error);
         }
-        let result = self.read(self.convention.results[0]);
-        let (globals, buffers) = self.memory().writable();
-        Ok(Returned { result, globals, buffers })
+        Ok(self.returned())
     }
 }
 
 /// Sizes the translation buffer, which must come first, and maps every region.
 #[allow(unsafe_code)]
-fn attach_memory(cpu: &mut Cpu) -> Result<(), uc_error> {
+fn attach_memory(cpu: &mut Unicorn<State>) -> Result<(), uc_error> {
     // The bindings have no method for this control: a write (bit 30) of one argument (bit 26).
     let control = ControlType(ControlType::TCG_BUFFER_SIZE.0 | 1 << 30 | 1 << 26);
     // SAFETY: the handle is live, and this control takes one `uint32_t`.
@@ -219,12 +191,13 @@ fn attach_memory(cpu: &mut Cpu) -> Result<(), uc_error> {
         unicorn_engine::uc_ctl(cpu.get_handle(), control, TRANSLATION_BUFFER_BYTES)
     })?;
     cpu.ctl_set_tlb_type(TlbType::VIRTUAL)?;
-    for &region in <Region as strum::VariantArray>::VARIANTS {
+    let map = cpu.get_data().memory.address_map().lowered();
+    for region in Region::ALL {
         let host = cpu.get_data_mut().memory.host_address(region).cast();
         let (size, protection) = (region.capacity() as u64, hooks::protection(region));
         // SAFETY: the mapping has this size and never moves, and Unicorn's handle owns it. No
         // reference into it is held while code runs.
-        unsafe { cpu.mem_map_ptr(region.base(), size, protection, host)? };
+        unsafe { cpu.mem_map_ptr(map.base(region), size, protection, host)? };
     }
     Ok(())
 }

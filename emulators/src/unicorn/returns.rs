@@ -1,16 +1,12 @@
 //! Checks on the way in which functions return, where their callers would notice nothing.
 
-use unicorn_engine::{RegisterARM64, RegisterX86, Unicorn};
+use phizz_platform::machine::{Bank, Place, Register};
+use unicorn_engine::Unicorn;
 
-use super::hooks::State;
+use super::hooks::{State, read};
 use crate::CallError;
-use crate::convention::Register;
 
-fn read(cpu: &Unicorn<State>, register: impl Into<Register>) -> u64 {
-    cpu.reg_read(register).expect("the register exists")
-}
-
-/// An x86-64 call in progress, which must leave the pointer for its result in `rax`.
+/// A call in progress that pushed its return address, and must give back the pointer for its result.
 #[derive(Clone, Copy)]
 pub struct PointerCall {
     /// The function's offset in the code.
@@ -23,11 +19,17 @@ pub struct PointerCall {
 
 /// Notes a call of the function at `offset`, which is about to start.
 pub fn enter(cpu: &mut Unicorn<State>, offset: u64) {
-    let [top, pointer] = [RegisterX86::RSP, RegisterX86::RDI].map(|register| read(cpu, register));
-    let (state, stack) = (cpu.get_data_mut(), top.wrapping_add(8));
+    let record = cpu.get_data().record;
+    let top = read(cpu, record.convention.stack_pointer);
+    let stack = top.wrapping_add(record.pushed_bytes());
+    let pointer = match record.place_of(0) {
+        Place::Register(register) => Ok(read(cpu, register)),
+        Place::Stack(offset) => cpu.get_data_mut().memory.read_word(stack + offset),
+    };
+    let (state, stack) = (cpu.get_data_mut(), stack.wrapping_add(record.popped_bytes()));
     // A tail call, or a loop back to the first instruction, goes on with the same call.
     if state.pointer_calls.last().is_none_or(|call| call.stack > stack)
-        && let Ok(return_address) = state.memory.read_word(top)
+        && let (Ok(return_address), Ok(pointer)) = (state.memory.read_word(top), pointer)
     {
         state.pointer_calls.push(PointerCall { offset, pointer, return_address, stack });
     }
@@ -35,7 +37,9 @@ pub fn enter(cpu: &mut Unicorn<State>, offset: u64) {
 
 /// Checks the innermost such call, if it has ended. The code is at its return address.
 pub fn leave(cpu: &mut Unicorn<State>) -> Result<(), CallError> {
-    let [stack, result] = [RegisterX86::RSP, RegisterX86::RAX].map(|register| read(cpu, register));
+    let convention = &cpu.get_data().record.convention;
+    let registers = [convention.stack_pointer, Register(Bank::General, convention.results[0])];
+    let [stack, result] = registers.map(|register| read(cpu, register));
     match cpu.get_data_mut().pointer_calls.pop_if(|call| call.stack == stack) {
         Some(PointerCall { offset, pointer, .. }) if pointer != result => {
             Err(CallError::LostResultPointer { offset })
@@ -68,11 +72,11 @@ impl Authentication {
 
     pub fn run(self, cpu: &mut Unicorn<State>) {
         const SIGNATURES: u64 = 0x7f;
-        let [link, stack] = [RegisterARM64::X30, RegisterARM64::SP].map(|it| read(cpu, it));
+        let [link, stack] = [30, 31].map(|number| read(cpu, Register(Bank::General, number)));
         let link = match self {
             Authentication::Toggle { key } => link ^ ((stack / 16 + key) % SIGNATURES + 1) << 48,
             Authentication::Strip => link & !(SIGNATURES << 48),
         };
-        cpu.reg_write(RegisterARM64::X30, link).expect("the register exists");
+        cpu.reg_write(unicorn_engine::RegisterARM64::X30, link).expect("the register exists");
     }
 }

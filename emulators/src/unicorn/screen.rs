@@ -2,32 +2,31 @@
 //!
 //! Code may hold data, so only a block that is about to run is decoded, and only once.
 
+use phizz_platform::machine::{Cpu, Rules};
+
 use super::returns::Authentication;
-use crate::rules::{aarch64, x86_64};
-use crate::{Architecture, CallError, Image};
+use crate::rules::{aarch64, x86};
+use crate::{CallError, Image};
 
 /// Checks the instructions that start in the first `size` bytes of `code`, which lies at `offset`.
-pub fn check_block(
-    architecture: Architecture,
-    code: &[u8],
-    offset: u64,
-    size: usize,
-) -> Result<(), CallError> {
-    let mut start = 0;
+pub fn check_block(cpu: &Cpu, code: &[u8], offset: u64, size: usize) -> Result<(), CallError> {
+    let (mut start, bits) = (0, cpu.space.word_bits());
     while start < size.min(code.len()) {
         let (rest, offset) = (&code[start..], offset + start as u64);
-        start += match (architecture, rest.first_chunk()) {
-            (Architecture::X86_64, _) => {
-                let length = x86_64::check(rest, offset)?;
+        start += match (cpu.rules, rest.first_chunk()) {
+            (Rules::X86, _) => {
+                let length = x86::check(bits, rest, offset)?;
                 // Unicorn takes AVX for the SSE instruction with the same opcode. BMI has the same
                 // prefix, and it gets some of that wrong too.
-                if x86_64::has_vex_prefix(rest) {
+                if x86::has_vex_prefix(bits, rest) {
                     return Err(CallError::Unsupported("AVX".into()));
                 }
                 length
             }
-            (_, Some(&word)) => aarch64::check(u32::from_le_bytes(word), offset).map(|()| 4)?,
-            (_, None) => break,
+            (Rules::AArch64, Some(&word)) => {
+                aarch64::check(u32::from_le_bytes(word), offset).map(|()| 4)?
+            }
+            (Rules::AArch64, None) | (Rules::Encodings(_), _) => break,
         };
     }
     Ok(())

@@ -6,6 +6,8 @@
 
 use std::io;
 
+use phizz_platform::machine::AddressSpace;
+
 use super::PRIVATE_BYTES;
 use super::instruction::{MemoryInstruction, ScalarLoad, Segment};
 use super::lanes::each_set;
@@ -42,11 +44,18 @@ impl WaveMemory {
     pub fn new(lanes: usize) -> io::Result<WaveMemory> {
         let private = vec![0; lanes * HOST_STRIDE];
         let (pending, loaded) = (Pending::default(), [[0; 64]; 4]);
-        Ok(WaveMemory { shared: Memory::new()?, pending, loaded, private, ready: 0, seed: 0 })
+        Ok(WaveMemory {
+            shared: Memory::new(AddressSpace::LITTLE_64)?,
+            pending,
+            loaded,
+            private,
+            ready: 0,
+            seed: 0,
+        })
     }
 
-    pub fn reset(&mut self, globals: &[u8], buffers: &[u8], junk: &mut Junk) {
-        self.shared.reset(globals, buffers, junk.page());
+    pub fn reset(&mut self, buffers: &[u8], junk: &mut Junk) {
+        self.shared.reset(buffers, junk.page());
         self.pending.clear();
         (self.ready, self.seed) = (0, junk.word());
     }
@@ -72,7 +81,7 @@ impl WaveMemory {
         length: usize,
         access: Access,
     ) -> Result<&mut [u8], CallError> {
-        if !(Region::Stack.base()..Region::Stack.end()).contains(&address) {
+        if !(Region::Stack.base()..self.shared.address_map().stack_top()).contains(&address) {
             return self.shared.bytes(address, length as u64, access);
         }
         let distance = (address - Region::Stack.base()) as usize;

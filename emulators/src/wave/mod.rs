@@ -77,7 +77,6 @@ pub struct Launch<'a> {
 pub struct WaveExecutor {
     size: WaveSize,
     code: Vec<u8>,
-    globals: Vec<u8>,
     /// For each word of the code, one more than its index in `decoded`, or 0.
     slots: Vec<u32>,
     decoded: Vec<Instruction>,
@@ -91,7 +90,6 @@ impl WaveExecutor {
         Ok(WaveExecutor {
             size,
             code: Vec::new(),
-            globals: Vec::new(),
             slots: Vec::new(),
             decoded: Vec::new(),
             state: State::new(size.lanes()),
@@ -107,18 +105,17 @@ impl WaveExecutor {
     /// Replaces the program.
     pub fn load(&mut self, image: &Image) {
         self.code.clone_from(&image.code);
-        self.globals.clone_from(&image.globals);
         self.slots.clear();
         self.slots.resize(image.code.len() / 4, 0);
         self.decoded.clear();
-        self.memory.shared.load(image, 0);
+        self.memory.shared.load(image);
     }
 
     /// Runs to `s_endpgm`. Gives the globals and the buffers, which the caller may overwrite.
     pub fn launch(&mut self, launch: &Launch) -> Result<(&mut [u8], &mut [u8]), CallError> {
         self.prepare(launch);
         self.run(launch.entry, launch.fuel)?;
-        self.memory.shared.check_guards(Region::Stack.end())?;
+        self.memory.shared.check_guards()?;
         Ok(self.memory.shared.writable())
     }
 
@@ -131,7 +128,7 @@ impl WaveExecutor {
 
     fn prepare(&mut self, launch: &Launch) {
         let (mut junk, state) = (Junk::new(launch.seed), &mut self.state);
-        self.memory.reset(&self.globals, launch.buffers, &mut junk);
+        self.memory.reset(launch.buffers, &mut junk);
         state.soil(&mut junk);
         state.reciprocal = launch.reciprocal;
         let mut words = |argument: &Argument| {

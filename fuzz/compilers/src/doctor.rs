@@ -1,6 +1,5 @@
 //! Finds out what works on this machine, by trying it.
 
-use phizz_emulators::{Architecture, ProcessExecutor, UnicornExecutor};
 use phizz_harness::Target;
 use phizz_harness::campaign::Series;
 use phizz_harness::compiler::Compiler;
@@ -36,20 +35,12 @@ impl Component {
 pub fn examine() -> Vec<Component> {
     let target = |target: Target| Component::new(&target.to_string(), true, try_target(target));
     let mut components: Vec<Component> = super::engine::targets().into_iter().map(target).collect();
-    for (name, architecture) in
-        [("second x86-64", Architecture::X86_64), ("second aarch64", Architecture::AArch64)]
-    {
-        let detail = ProcessExecutor::new(architecture)
-            .map(|executor| format!("outside compilers' code is confirmed on {}", executor.name()))
-            .map_err(|error| match ProcessExecutor::is_native(architecture) {
-                true => format!(
-                    "{error}. It needs seccomp, and outside compilers' code is skipped without it"
-                ),
-                false => format!(
-                    "{error}. It needs seccomp and QEMU: on Debian, `apt-get install qemu-user`"
-                ),
-            });
-        components.push(Component::new(name, false, detail));
+    for target in [Target::X86_64, Target::AARCH64] {
+        let cpu = target.machine.cpu().expect("it makes calls");
+        let detail = phizz_emulators::start(cpu, cpu.second.expect("it has two executors"))
+            .map(|executor| format!("outside compilers' code is confirmed on {}", executor.name()));
+        let detail = detail.map_err(|error| error.to_string());
+        components.push(Component::new(&format!("second {target}"), false, detail));
     }
     let cranelift = super::named(CRANELIFT, &[], &[], Limits::default());
     let detail = cranelift.map(|it| it.version()).map_err(|_| WITHOUT_CRANELIFT.into());
@@ -84,7 +75,7 @@ fn try_target(target: Target) -> Result<String, String> {
     match Tester::new(&ENGINE, target).map_err(|error| error.to_string())?.test(&case).problem {
         None if target.is_wave() => Ok("the engine's code runs on the wave interpreter".into()),
         None if target == Target::SVE => Ok("the engine's code runs on the SVE interpreter".into()),
-        None => Ok(format!("the engine's code runs on Unicorn {}", UnicornExecutor::version())),
+        None => Ok("the engine's code runs on Unicorn".into()),
         Some(problem) => Err(problem.to_string()),
     }
 }

@@ -27,6 +27,7 @@ pub use self::command::Command;
 pub use self::cranelift::Cranelift;
 pub use self::engine::{ENGINE, Engine};
 pub use self::llvm::{Llvm, Tool};
+pub use self::outside::is_position_independent;
 
 const CRANELIFT: &str = "cranelift";
 const WITHOUT_CRANELIFT: &str = "this phizz was built without the feature `cranelift`";

@@ -1,14 +1,16 @@
 //! The oracle accepts right assembly, and rejects each kind of fault that is planted in it.
 
+mod planted;
+
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use phizz_compilers::ENGINE;
+use phizz_compilers::is_position_independent;
 use phizz_harness::Target;
 use phizz_harness::case::Case;
 use phizz_harness::compiler::Counters;
 use phizz_harness::compiler::{Compiler, Support};
-use phizz_harness::files::{Check, Status};
+use phizz_harness::files::{Check, Checked, Status};
 use phizz_harness::loader::load;
 use phizz_harness::setup::Setup;
 use phizz_harness::source::Source;
@@ -37,15 +39,21 @@ fn assemble(fault: &str) -> Vec<u8> {
 }
 
 fn assemble_for(target: Target, text: &str) -> Vec<u8> {
-    let (options, syntax) = match target {
-        Target::X86_64 => (["-triple=x86_64-linux", "-mattr="], ".intel_syntax noprefix"),
-        _ => (["-triple=aarch64-linux", "-mattr=+all"], ""),
-    };
-    let text = format!(
-        "{syntax}\n.globl f, g, written, other, zeros, record\n.type f,@function\n{text}\n"
-    );
+    match target {
+        Target::X86_64 => assemble_with(target, &[], &format!(".intel_syntax noprefix\n{text}")),
+        _ => assemble_with(target, &["-mattr=+all"], text),
+    }
+}
+
+/// `;` separates instructions.
+fn assemble_with(target: Target, options: &[&str], text: &str) -> Vec<u8> {
+    let text = format!(".globl f, g, written, other, zeros, record\n.type f,%function\n{text}\n");
     let mut command = Command::new("llvm-mc-22");
-    command.args(options).arg("-filetype=obj").stdin(Stdio::piped()).stdout(Stdio::piped());
+    command
+        .args(["-filetype=obj", "-triple", target.triple])
+        .args(options)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped());
     let mut child = command.spawn().expect("llvm-mc-22 is needed; `./run test` installs it");
     child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
     let output = child.wait_with_output().unwrap();
@@ -66,7 +74,12 @@ impl Compiler for Fixed {
     }
 
     fn support(&self, target: Target) -> Support {
-        ENGINE.support(target)
+        let extended_result_width = if target == Target::X86_64 { 32 } else { 0 };
+        Support {
+            is_position_independent: is_position_independent(self),
+            extended_result_width,
+            ..Support::default()
+        }
     }
 
     fn compile(&self, _: &[Case], _: Target, _: &mut Counters) -> Result<Vec<u8>, Problem> {
@@ -79,11 +92,15 @@ fn judge(object: Vec<u8>) -> (Status, String) {
     judge_on(Target::X86_64, PROGRAM, object, &[])
 }
 
-fn judge_on(target: Target, program: &str, object: Vec<u8>, flags: &[&str]) -> (Status, String) {
+fn check_object(target: Target, program: &str, object: Vec<u8>, flags: &[&str]) -> Checked {
     let source = Source::of("f.ll".as_ref(), program.into()).unwrap();
     let compiler = Fixed(object, flags.iter().map(|&flag| flag.into()).collect());
     let check = Check { setup: &Setup::new(&compiler), targets: &[target], jobs: 1 };
-    let report = check.run(&[source], &|_| {}).unwrap();
+    check.run(&[source], &|_| {}).unwrap()
+}
+
+fn judge_on(target: Target, program: &str, object: Vec<u8>, flags: &[&str]) -> (Status, String) {
+    let report = check_object(target, program, object, flags);
     let signatures = report.summary.findings.into_iter().map(|finding| finding.signature);
     (report.functions[0].status, signatures.collect())
 }
@@ -241,13 +258,14 @@ fn only_code_that_is_not_position_independent_lies_low() {
     ] {
         assert_eq!(judge_on(Target::X86_64, PROGRAM, absolute(), flags).0, status, "{flags:?}");
     }
-    let program = "@g = global i8 7 define i8 @f() { %v = load i8, ptr @g ret i8 %v }";
+    let program = "@g = global i8 7, align 1 define i8 @f() { %v = load i8, ptr @g ret i8 %v }";
     for target in [Target::AARCH64, Target::SVE] {
         for (register, status) in [("x", Status::Agreed), ("w", Status::Failed)] {
             let code = format!(
                 "f: adrp x0, g; add {register}0, {register}0, :lo12:g; ldrb w0, [x0]; ret; .data; g: .byte 7"
             );
-            assert_eq!(judge_on(target, program, assemble_for(target, &code), &[]).0, status);
+            let found = judge_on(target, program, assemble_for(target, &code), &[]);
+            assert_eq!(found.0, status, "{target}: {found:?}");
         }
     }
 }

@@ -1,14 +1,17 @@
 //! Loads an object, runs it on a target's executors, and has the oracle judge each case.
 
+use std::sync::OnceLock;
+
+use phizz_emulators::Executor;
 use phizz_emulators::wave::{WaveExecutor, WaveSize};
-use phizz_emulators::{Executor, SveExecutor, UnicornExecutor};
+use phizz_platform::machine::Cpu;
 
 use crate::case::Case;
 use crate::compiler::Support;
 use crate::loader::{self, Linked, LoadError};
+use crate::oracle;
 use crate::oracle::confirm::Second;
 use crate::oracle::declared::{Filling, Variation};
-use crate::oracle::{self, Convention};
 use crate::verdict::{Failure, Kind, Problem, Verdict};
 use crate::watch::{self, Phase};
 use crate::{Error, Target};
@@ -16,37 +19,41 @@ use crate::{Error, Target};
 /// The executors of one target. They live for many programs.
 pub struct Machine {
     target: Target,
-    first: First,
-    second: Second,
+    executors: Executors,
 }
 
 /// The object that the executors hold.
 pub struct Loaded<'a> {
     linked: Linked<'a>,
-    convention: Convention,
+    extended_result_width: u32,
     /// Whether a second executor has a say.
     is_confirmed: bool,
 }
 
-enum First {
-    Calls(Box<dyn Executor>),
+enum Executors {
+    Calls(&'static Cpu, Box<dyn Executor>, Second),
     Waves(Box<WaveExecutor>),
 }
 
 /// Why code for a target cannot run on this machine, and what to install.
 pub fn obstacle(target: Target) -> Option<String> {
-    (target > Target::WAVE64).then(|| "it has no executor".into())
+    static KNOWN: [OnceLock<Option<String>>; Target::COUNT] = [const { OnceLock::new() }; _];
+    KNOWN[target.index()].get_or_init(|| phizz_emulators::obstacle(target.machine)).clone()
 }
 
 impl Machine {
     pub fn new(target: Target) -> Result<Machine, Error> {
-        let first = match target {
-            Target::WAVE32 => First::Waves(Box::new(WaveExecutor::new(WaveSize::Wave32)?)),
-            Target::WAVE64 => First::Waves(Box::new(WaveExecutor::new(WaveSize::Wave64)?)),
-            Target::SVE => First::Calls(Box::new(SveExecutor::new()?)),
-            _ => First::Calls(Box::new(UnicornExecutor::new(target.architecture)?)),
+        let executors = match target.machine.cpu() {
+            Some(cpu) => {
+                Executors::Calls(cpu, phizz_emulators::start(cpu, cpu.first)?, Second::new(cpu))
+            }
+            None => {
+                let size =
+                    if target.lanes == Some(32) { WaveSize::Wave32 } else { WaveSize::Wave64 };
+                Executors::Waves(Box::new(WaveExecutor::new(size)?))
+            }
         };
-        Ok(Machine { target, first, second: Second::new(target.architecture) })
+        Ok(Machine { target, executors })
     }
 
     /// Readies the executors for the cases of one object, until another is loaded.
@@ -57,8 +64,6 @@ impl Machine {
         object: &'a [u8],
     ) -> Result<Loaded<'a>, Problem> {
         let extended_result_width = support.extended_result_width;
-        let convention =
-            Convention { architecture: self.target.architecture, extended_result_width };
         let modules = Vec::from_iter(batch.iter().map(|case| &case.module));
         let linked = loader::link(object, self.target, &modules).map_err(|error| match error {
             LoadError::Malformed(_) => {
@@ -73,15 +78,17 @@ impl Machine {
             return Err(Failure::from_message(Kind::IllegalCode, &message).into());
         }
         self.install(&linked);
-        Ok(Loaded { linked, convention, is_confirmed: support.needs_second_executor })
+        Ok(Loaded { linked, extended_result_width, is_confirmed: support.needs_second_executor })
     }
 
     fn install(&mut self, linked: &Linked) {
-        watch::during(Phase::Emulator, || match &mut self.first {
-            First::Calls(executor) => executor.load(&linked.image),
-            First::Waves(executor) => executor.load(&linked.image),
+        watch::during(Phase::Emulator, || match &mut self.executors {
+            Executors::Calls(_, first, second) => {
+                first.load(&linked.image);
+                second.unload();
+            }
+            Executors::Waves(executor) => executor.load(&linked.image),
         });
-        self.second.unload();
     }
 
     pub fn judge(&mut self, case: &Case, loaded: &Loaded) -> Verdict {
@@ -103,13 +110,13 @@ impl Machine {
     }
 
     fn judge_installed(&mut self, case: &Case, linked: &Linked, loaded: &Loaded) -> Verdict {
-        let Loaded { convention, is_confirmed, .. } = *loaded;
-        watch::during(Phase::Emulator, || match &mut self.first {
-            First::Calls(executor) => {
-                let second = is_confirmed.then_some(&mut self.second);
-                oracle::judge(case, linked, &mut **executor, second, convention)
+        watch::during(Phase::Emulator, || match &mut self.executors {
+            Executors::Calls(cpu, first, second) => {
+                let (second, width) =
+                    (loaded.is_confirmed.then_some(second), loaded.extended_result_width);
+                oracle::judge(case, linked, &mut **first, second, &cpu.convention, width)
             }
-            First::Waves(executor) => oracle::wave::judge(case, linked, executor, convention),
+            Executors::Waves(executor) => oracle::wave::judge(case, linked, executor),
         })
     }
 }

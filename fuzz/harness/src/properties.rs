@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use phizz_emulators::wave::{Launch, Reciprocal, WaveExecutor, WaveSize};
-use phizz_emulators::{Argument, Call, Executor, Image, Region, SveExecutor};
+use phizz_emulators::{Argument, Call, Executor, Image, Region};
 use phizz_ir::{text, validate};
 use phizz_programs::generate::Settings;
 use phizz_programs::mutate::decode;
@@ -139,7 +139,10 @@ pub fn object_loads(bytes: &[u8]) {
 
 /// The SVE interpreter decodes and runs any bytes to an end, and does the same again.
 pub fn sve_runs(bytes: &[u8]) {
-    thread_local!(static EXECUTOR: RefCell<SveExecutor> = SveExecutor::new().expect("it starts").into());
+    thread_local!(static EXECUTOR: RefCell<Box<dyn Executor>> = {
+        let cpu = Target::SVE.machine.cpu().expect("it makes calls");
+        phizz_emulators::start(cpu, cpu.first).expect("it starts").into()
+    });
     let (&choice, code) = bytes.split_first().unwrap_or((&0, &[]));
     let (entry, arguments) = (Region::Code.base(), [POINTER; 8]);
     let call =

@@ -175,7 +175,8 @@ fn one_lane(word: Word) -> Option<Instruction> {
             vector[start..][..span].chunks_mut(length).for_each(|lane| lane.copy_from_slice(bytes));
             vector[kept..].fill(0);
         } else {
-            cpu.memory.write(address, &cpu.vectors[register][start..][..length])?;
+            let bytes = cpu.memory.bytes(address, length as u64, Access::Write)?;
+            bytes.copy_from_slice(&cpu.vectors[register][start..][..length]);
         }
         if writes_back {
             let step = if word.xm() == General::ZERO { length as u64 } else { cpu.read(word.xm()) };

@@ -1,10 +1,8 @@
 //! Calls into small pieces of assembly, each with one planted error or none.
 
 use super::{LLVM_MC, run_tool};
-use crate::{
-    Access, AddressMap, Argument, Call, CallError, Executor, Image, PrefixError, Region,
-    RuntimeFunction, SveExecutor,
-};
+use crate::sve::SveExecutor;
+use crate::{Access, AddressMap, Argument, Call, CallError, Executor, Image, PrefixError, Region};
 
 const CODE: u64 = Region::Code.base();
 const BUFFERS: u64 = Region::Buffers.base();
@@ -19,7 +17,7 @@ fn load(assembly: &str, length: u32) -> SveExecutor {
     let code =
         run_tool(&["llvm-objcopy-22", "--dump-section=.text=-", "-", "/dev/null"], &object.stdout);
     let (functions, vector_functions) = (vec![CODE, CALLEE], vec![CALLEE]);
-    let mut executor = SveExecutor::new().unwrap();
+    let mut executor = super::executor();
     executor.set_vector_length(length);
     executor.load(&Image { code: code.stdout, functions, vector_functions, ..Image::default() });
     executor
@@ -29,6 +27,10 @@ fn call(executor: &mut SveExecutor, arguments: &[u64], seed: u64) -> Result<u64,
     let arguments: Vec<_> = arguments.iter().map(|&bits| Argument { bits, width: 64 }).collect();
     let call = Call { entry: CODE, arguments: &arguments, buffers: b"phizz\0..", fuel: 1000, seed };
     executor.call(&call).map(|returned| returned.result)
+}
+
+fn strlen() -> u64 {
+    phizz_platform::Target::SVE.machine.runtime_address("strlen", AddressMap::Low)
 }
 
 fn run(assembly: &str) -> Result<u64, CallError> {
@@ -66,7 +68,7 @@ fn whatever_is_undefined_holds_repeatable_junk() {
         "str lr, [sp, -16]!; ptrue p0.d; blr x1; ldr lr, [sp], 16; cntp x0, p0, p0.d",
     ] {
         let mut executor = load(assembly, 2048);
-        let arguments = [BUFFERS, RuntimeFunction::Strlen.address(AddressMap::Low)];
+        let arguments = [BUFFERS, strlen()];
         let mut results =
             || (0..16).map(|seed| call(&mut executor, &arguments, seed).unwrap()).collect();
         let (first, again): (Vec<u64>, Vec<u64>) = (results(), results());

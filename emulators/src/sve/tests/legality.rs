@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 use super::{LLVM_MC, disassemble, run_tool, variants};
 use crate::sve::decode::{Form, decode};
 use crate::sve::prefix::PrefixError;
-use crate::{Call, Executor, Image, Junk, Region, SveExecutor};
+use crate::{Call, Executor, Image, Junk, Region};
 
 #[test]
 fn llvm_knows_every_word_that_decodes() {
@@ -103,7 +103,7 @@ proptest! {
     ) {
         let code: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).chain(tail).collect();
         let entries = (0..code.len() as u64).step_by(4).chain([1]).map(|offset| Region::Code.base() + offset);
-        let mut executor = SveExecutor::new().unwrap();
+        let mut executor = super::executor();
         executor.set_vector_length(128 * granules);
         executor.load(&Image { code, functions: vec![Region::Code.base(), seed], ..Image::default() });
         for entry in entries {

@@ -33,6 +33,10 @@ fn disassemble(words: &[u32]) -> Vec<String> {
     lines
 }
 
+fn executor() -> super::SveExecutor {
+    super::SveExecutor::new(phizz_platform::Target::SVE.machine.cpu().unwrap()).unwrap()
+}
+
 fn pick<T: Copy>(junk: &mut Junk, choices: &[T]) -> T {
     choices[junk.word() as usize % choices.len()]
 }

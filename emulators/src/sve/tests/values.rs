@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::{LLVM_MC, disassemble, pick, run_tool, variants};
 use crate::sve::decode::Form;
 use crate::sve::{float, lanes};
-use crate::{Argument, Call, Executor, Image, Junk, Region, SveExecutor};
+use crate::{Argument, Call, Executor, Image, Junk, Region};
 
 const CODE: u64 = Region::Code.base();
 const STATE: u64 = Region::Buffers.base();
@@ -165,7 +165,7 @@ fn under_qemu(length: usize, input: &[u8]) -> std::process::Output {
 }
 
 fn agrees_at(length: usize) {
-    let mut executor = SveExecutor::new().unwrap();
+    let mut executor = super::executor();
     executor.set_vector_length(length as u32);
     executor.load(&BATCH.image);
     let [plain, addresses] = states(length);

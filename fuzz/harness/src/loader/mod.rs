@@ -15,7 +15,7 @@ use std::borrow::Cow;
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{Endianness, FileKind, SectionIndex, SymbolIndex};
-use phizz_emulators::{AddressMap, Image, Region, RuntimeFunction};
+use phizz_emulators::{AddressMap, Image, Region};
 use phizz_ir::annotation::Meaning;
 use phizz_ir::{Function, Linkage, Module};
 use phizz_platform::object::{ObjectFormat, Referent};
@@ -135,9 +135,9 @@ pub fn link<'a>(
         FileKind::Elf32 => Linker::<FileHeader32<_>>::link,
         _ => Linker::<FileHeader64<_>>::link,
     };
-    let linked = link(object, target, modules, AddressMap::High)?;
+    let linked = link(object, target, modules, target.machine.space().map)?;
     if linked.absolute_address_bits.is_some_and(|bits| bits < target.object_format.address_bits()) {
-        return link(object, target, modules, AddressMap::Low);
+        return link(object, target, modules, linked.image.address_map.lowered());
     }
     Ok(linked)
 }
@@ -210,6 +210,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
             linked: Linked::default(),
         };
         linker.linked.image.address_map = address_map;
+        linker.linked.image.elf_flags = header.e_flags(endian).0;
         for section in sections.iter() {
             let place = linker.place(section)?;
             linker.places.push(place);
@@ -248,7 +249,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
     /// Adds zeros to a region.
     fn allocate(&mut self, region: Region, size: u64, alignment: u64) -> Result<Place, LoadError> {
         let (gap, filler) = match region {
-            Region::Code => (0, self.target.architecture.trap_byte()),
+            Region::Code => (0, self.target.machine.space().trap_byte),
             _ => (GUARD_BYTES.min(size), 0xa5),
         };
         let base = self.linked.image.address_map.base(region);
@@ -389,8 +390,8 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
         } else if let Some(supplied) = self.linked.symbols.get(name) {
             Ok(at(supplied.address))
         } else {
-            let function = RuntimeFunction::named(&String::from_utf8_lossy(name));
-            let address = function.address(self.linked.image.address_map);
+            let (name, map) = (String::from_utf8_lossy(name), self.linked.image.address_map);
+            let address = self.target.machine.runtime_address(&name, map);
             Ok(Referent { is_function: true, is_imported: true, ..at(address) })
         }
     }

@@ -1,29 +1,23 @@
-//! A second opinion on an outside compiler's code, from the host's processor or from QEMU.
+//! A second opinion on an outside compiler's code.
 //!
-//! The host's processor runs every trial, because Unicorn lets pass some things that it does not.
-//! QEMU is no stricter than the first executors, so it runs only what they fail or lack.
+//! A failure is confirmed only if both executors saw it. Any other says which one did.
 
-use phizz_emulators::{Architecture, CallError, Executor, Image, ProcessExecutor, StartError};
+use phizz_emulators::{CallError, Executor, Image, StartError};
+use phizz_platform::machine::Cpu;
 
 use super::Objection;
 use crate::verdict::{Failure, Problem, Skip};
 
 /// The second executor. It is started, and given each image, when it is first needed.
 pub struct Second {
-    architecture: Architecture,
-    executor: Option<Result<ProcessExecutor, StartError>>,
+    cpu: &'static Cpu,
+    executor: Option<Result<Box<dyn Executor>, StartError>>,
     is_loaded: bool,
 }
 
-/// What the executors make of one trial.
-pub(super) enum Opinion {
-    Agreed,
-    Problem(Problem),
-}
-
 impl Second {
-    pub fn new(architecture: Architecture) -> Second {
-        Second { architecture, executor: None, is_loaded: false }
+    pub fn new(cpu: &'static Cpu) -> Second {
+        Second { cpu, executor: None, is_loaded: false }
     }
 
     /// Must be called before another image is judged.
@@ -31,67 +25,64 @@ impl Second {
         self.is_loaded = false;
     }
 
-    fn loaded(&mut self, image: &Image) -> Result<&mut ProcessExecutor, &StartError> {
-        let start = || ProcessExecutor::new(self.architecture);
-        let executor = self.executor.get_or_insert_with(start).as_mut().map_err(|error| &*error)?;
+    /// What stands of the result of the executor `first_name`, once `run` has repeated the trial.
+    pub(super) fn review(
+        &mut self,
+        (first_name, first): (&str, Result<(), Objection>),
+        image: &Image,
+        run: impl FnOnce(&mut dyn Executor) -> Result<(), Objection>,
+    ) -> Result<(), Problem> {
+        let is_wanted = first.as_ref().err().map_or(self.cpu.needs_both, |objection| {
+            objection.error.as_deref().is_none_or(CallError::shows_in_process)
+        });
+        let first = first.map_err(|objection| objection.problem);
+        let Some(runner) = self.cpu.second.filter(|_| is_wanted) else {
+            return first.map_err(|problem| seen_only_on(first_name, problem));
+        };
+        let executor =
+            match self.executor.get_or_insert_with(|| phizz_emulators::start(self.cpu, runner)) {
+                Ok(executor) => &mut **executor,
+                Err(error) if first.is_ok() => return Err(Problem::unsupported(&*error)),
+                Err(_) => return first.map_err(|problem| seen_only_on(first_name, problem)),
+            };
         if !std::mem::replace(&mut self.is_loaded, true) {
             executor.load(image);
         }
-        Ok(executor)
-    }
-
-    /// What stands of the `first` executor's result once `run` has repeated the trial.
-    pub(super) fn review(
-        &mut self,
-        first: Result<(), Objection>,
-        image: &Image,
-        run: impl FnOnce(&mut dyn Executor) -> Result<(), Objection>,
-    ) -> Opinion {
-        let is_wanted = match &first {
-            Ok(()) => ProcessExecutor::is_native(self.architecture),
-            Err(objection) => objection.error.as_deref().is_none_or(CallError::shows_in_process),
-        };
-        if !is_wanted {
-            return first.into();
-        }
-        let executor = match self.loaded(image) {
-            Ok(executor) => executor,
-            Err(error) if first.is_ok() => {
-                return Opinion::Problem(Problem::unsupported(error));
-            }
-            Err(_) => return first.into(),
-        };
         let (name, second) = (executor.name(), run(executor));
-        let error = second.as_ref().err().and_then(|objection| objection.error.as_deref().cloned());
-        let confirmed =
-            |failure| Opinion::Problem(Failure { confirmed_on: Some(name), ..failure }.into());
-        let disputed = |how| Opinion::Problem(Skip::Disputed(how).into());
-        let problem = |result: Result<(), Objection>| result.err().map(|it| it.problem);
-        match (problem(first), problem(second)) {
-            (None | Some(Problem::Skip(_)), None) => Opinion::Agreed,
-            (Some(Problem::Failure(failure)), None) => {
-                disputed(format!("{}, but not on {name}", failure.symptom))
-            }
-            (Some(Problem::Failure(failure)), Some(Problem::Failure(_))) => confirmed(failure),
-            (Some(Problem::Skip(_)), Some(Problem::Failure(failure))) => confirmed(failure),
-            (Some(problem), Some(Problem::Skip(_))) => Opinion::Problem(problem),
+        let outweighs_pass = match second.as_ref().err().and_then(|it| it.error.as_deref()) {
             // Time is no evidence against code that is known to end.
-            (None, Some(Problem::Failure(failure))) if error == Some(CallError::OutOfTime) => {
-                disputed(format!("{} on {name} alone", failure.symptom))
+            Some(CallError::OutOfTime) => false,
+            // These are what the first is known to let pass.
+            Some(CallError::BadAccess { .. } | CallError::IllegalInstruction { .. }) => true,
+            _ => executor.is_hardware(),
+        };
+        let disputed = |failure: Failure, passed| {
+            Skip::Disputed(format!("{}, but not on {passed}", failure.symptom)).into()
+        };
+        Err(match (first.err(), second.err().map(|objection| objection.problem)) {
+            (None | Some(Problem::Skip(_)), None) => return Ok(()),
+            (Some(Problem::Failure(failure)), Some(Problem::Failure(_))) => {
+                Failure { confirmed_on: Some(name), ..failure }.into()
             }
-            (None, Some(Problem::Failure(failure))) => {
-                let detail = format!("on {name}, but not on the emulator: {}", failure.detail);
-                confirmed(Failure { detail, ..failure })
+            (Some(Problem::Failure(failure)), None) => disputed(failure, name),
+            (None, Some(Problem::Failure(failure))) if !outweighs_pass => {
+                disputed(failure, first_name)
             }
+            (_, Some(failure @ Problem::Failure(_))) => seen_only_on(name, failure),
+            (Some(problem), Some(Problem::Skip(_))) => seen_only_on(first_name, problem),
             (None, Some(Problem::Skip(cause))) => {
-                Opinion::Problem(Problem::unsupported(format!("on {name}, {cause}")))
+                Problem::unsupported(format!("on {name}, {cause}"))
             }
-        }
+        })
     }
 }
 
-impl From<Result<(), Objection>> for Opinion {
-    fn from(result: Result<(), Objection>) -> Opinion {
-        result.map_or_else(|objection| Opinion::Problem(objection.problem), |()| Opinion::Agreed)
+fn seen_only_on(executor: &str, problem: Problem) -> Problem {
+    match problem {
+        Problem::Failure(failure) => {
+            Failure { detail: format!("{} (seen only on {executor})", failure.detail), ..failure }
+                .into()
+        }
+        skip => skip,
     }
 }

@@ -6,7 +6,7 @@
 use phizz_emulators::Junk;
 use phizz_ir::annotation::Meaning;
 use phizz_ir::reference::Interpreter;
-use phizz_ir::{Constant, GlobalData, Type, Types};
+use phizz_ir::{ByteOrder, Constant, GlobalData, Type, Types};
 
 use crate::case::{Case, Trial};
 use crate::loader::{Linked, Scope};
@@ -33,8 +33,10 @@ impl Filling {
         match self {
             Filling::Junk => bytes.fill_with(|| (junk.word() % 255 + 1) as u8),
             Filling::SmallNumbers => {
-                for (_, offset) in types.leaves(ty) {
-                    bytes[offset as usize] = (junk.word() % 3 + 1) as u8;
+                let is_big_endian = types.layout().byte_order() == ByteOrder::Big;
+                for (leaf, offset) in types.leaves(ty) {
+                    let lowest = if is_big_endian { types.store_size(leaf) - 1 } else { 0 };
+                    bytes[(offset + lowest) as usize] = (junk.word() % 3 + 1) as u8;
                 }
             }
         }

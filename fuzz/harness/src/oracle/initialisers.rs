@@ -8,7 +8,7 @@ use phizz_ir::reference::Interpreter;
 use phizz_ir::{Constant, Global, Linkage};
 use rustc_hash::FxHashSet;
 
-use super::memory::first_difference;
+use super::memory::{displaced, first_difference, pointer_in};
 use crate::case::Case;
 use crate::loader::Linked;
 use crate::verdict::{Failure, Kind, Problem, Symptom};
@@ -49,12 +49,11 @@ pub fn check(case: &Case, linked: &Linked) -> Result<(), Problem> {
         }
         for &(place, Address { object, offset }) in &expected.addresses {
             let Object::Global(target) = object else { continue };
-            let word = actual[place as usize..].first_chunk().expect("it lies within its global");
-            let pointer = u64::from_le_bytes(*word);
+            let pointer = pointer_in(module, &actual[place as usize..]);
             // A global without a symbol is wherever the pointer says, and must have its contents.
-            let base = symbol(target).unwrap_or(pointer.wrapping_sub(offset));
-            if pointer != base.wrapping_add(offset) {
-                return Err(differs(place as usize, base.wrapping_add(offset), pointer));
+            let base = symbol(target).unwrap_or(displaced(module, pointer, offset.wrapping_neg()));
+            if pointer != displaced(module, base, offset) {
+                return Err(differs(place as usize, displaced(module, base, offset), pointer));
             }
             pending.push((target, base));
         }

@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use phizz_emulators::{AddressMap, Junk, Region, Returned};
 use phizz_ir::input::{Argument, BufferId, BufferPointer, Input};
 use phizz_ir::outcome::{Address, Contents, Object, Outcome};
-use phizz_ir::{Global, Module};
+use phizz_ir::{Global, Module, mask};
 
 use crate::loader::Linked;
 use crate::verdict::{Failure, Kind, Problem, Symptom};
@@ -16,7 +16,7 @@ const GUARD_BYTES: usize = 32;
 pub type Extent = (usize, usize);
 
 pub struct Placement<'a> {
-    module: &'a Module,
+    pub module: &'a Module,
     address_map: AddressMap,
     initial_globals: &'a [u8],
     /// A compiler may drop the symbol of an internal global.
@@ -81,8 +81,12 @@ impl<'a> Placement<'a> {
             let (start, length) = self.buffers[id];
             self.initial_buffers[start..][..length].copy_from_slice(&buffer.bytes);
             for &(offset, pointer) in &buffer.pointers {
-                let bytes = self.address_in_buffer(pointer).to_le_bytes();
-                self.initial_buffers[start + offset as usize..][..8].copy_from_slice(&bytes);
+                let (layout, address) =
+                    (self.module.types.layout(), self.address_in_buffer(pointer));
+                let bytes = &mut self.initial_buffers[start + offset as usize..];
+                layout
+                    .byte_order()
+                    .write(address.into(), &mut bytes[..layout.pointer_bytes() as usize]);
             }
         }
         Ok(())
@@ -107,15 +111,16 @@ impl<'a> Placement<'a> {
     }
 
     pub fn address_in_buffer(&self, pointer: BufferPointer) -> u64 {
-        (Region::Buffers.base() + self.buffers[pointer.buffer].0 as u64)
-            .wrapping_add(pointer.offset)
+        let start = self.address_map.base(Region::Buffers) + self.buffers[pointer.buffer].0 as u64;
+        displaced(self.module, start, pointer.offset)
     }
 
     pub fn address(&self, Address { object, offset }: Address) -> Result<u64, Problem> {
         match object {
             Object::Buffer(buffer) => Ok(self.address_in_buffer(BufferPointer { buffer, offset })),
-            Object::Global(global) => (self.globals[global].map(|base| base.wrapping_add(offset)))
-                .ok_or_else(|| Problem::unsupported("a global that has no symbol")),
+            Object::Global(global) => (self.globals[global]
+                .map(|base| displaced(self.module, base, offset)))
+            .ok_or_else(|| Problem::unsupported("a global that has no symbol")),
         }
     }
 
@@ -179,8 +184,8 @@ impl<'a> Placement<'a> {
         }
         for &(offset, address) in &expected.addresses {
             let offset = offset as usize;
-            let word = actual[offset..].first_chunk().expect("an address lies within its object");
-            let (expected, actual) = (self.address(address)?, u64::from_le_bytes(*word));
+            let (expected, actual) =
+                (self.address(address)?, pointer_in(self.module, &actual[offset..]));
             if actual != expected {
                 return wrong(offset, expected, actual);
             }
@@ -212,6 +217,17 @@ impl<'a> Placement<'a> {
             None => format!("the guard byte at {address:#x}"),
         }
     }
+}
+
+/// An address plus an offset, which wraps as a pointer does.
+pub fn displaced(module: &Module, address: u64, offset: u64) -> u64 {
+    address.wrapping_add(offset) & mask(module.types.layout().pointer_bits()) as u64
+}
+
+/// The pointer that `bytes` start with.
+pub fn pointer_in(module: &Module, bytes: &[u8]) -> u64 {
+    let layout = module.types.layout();
+    layout.byte_order().read(&bytes[..layout.pointer_bytes() as usize]) as u64
 }
 
 /// The offset of the first byte with a wrong bit, and its specified bits as expected and as found.

@@ -15,16 +15,17 @@ pub mod wave;
 
 use std::hash::{Hash, Hasher};
 
-use phizz_emulators::{Architecture, Call, CallError, Executor, Region};
+use phizz_emulators::{Call, CallError, Executor, Region};
 use phizz_ir::input::Argument;
 use phizz_ir::outcome::Scalar;
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{Extension, Function, Parameter, mask, sign_extend};
+use phizz_platform::machine::Convention;
 use phizz_programs::wrap::is_callable;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
-use self::confirm::{Opinion, Second};
+use self::confirm::Second;
 use self::memory::Placement;
 use crate::case::{Case, Trial};
 use crate::loader::Linked;
@@ -35,28 +36,27 @@ use crate::verdict::{Failure, Kind, Problem, Skip, Symptom, Verdict};
 const FUEL_PER_CALL: u64 = 100_000;
 const FUEL_PER_STEP: u64 = 160;
 
-/// The parts of the calling convention on which targets and compilers differ.
-#[derive(Clone, Copy, Debug)]
-pub struct Convention {
-    pub architecture: Architecture,
-    /// The width to which a `signext` or `zeroext` result that is narrower is extended.
-    pub extended_result_width: u32,
-}
-
-/// Judges a case whose code is in `linked`, which `first` has loaded.
+/// Judges a case whose code is in `linked`, which `first` has loaded. The compiler extends a
+/// `signext` or `zeroext` result to `extended_result_width`, even if the convention asks for less.
 pub fn judge(
     case: &Case,
     linked: &Linked,
     first: &mut dyn Executor,
     mut second: Option<&mut Second>,
-    convention: Convention,
+    convention: &Convention,
+    extended_result_width: u32,
 ) -> Verdict {
     let function = &case.module.functions[case.entry];
     let Some(entry) = linked.address_of(&function.name).filter(|_| is_callable(function)) else {
         return Problem::unsupported("an entry point that cannot be called").into();
     };
-    let placement = Placement::new(&case.module, linked);
-    let (mut oracle, mut tally) = (Oracle { case, entry, convention, placement }, Tally::default());
+    if convention.heeds_inreg && function.signature.parameters.iter().any(|it| it.attributes.inreg)
+    {
+        return Problem::unsupported("an entry point with an `inreg` parameter").into();
+    }
+    let (placement, mut tally) = (Placement::new(&case.module, linked), Tally::default());
+    let extended_result_width = extended_result_width.max(convention.extended_result_bits);
+    let mut oracle = Oracle { case, entry, convention, extended_result_width, placement };
     let mut seeds = SmallVec::<[u64; 32]>::new();
     for (index, trial) in case.trials.iter().enumerate() {
         // Equal inputs get different junk.
@@ -66,14 +66,15 @@ pub fn judge(
         }
         seeds.push(seed);
         let result = oracle.run(first, trial, seed);
-        let opinion = match &mut second {
-            Some(second) => second.review(result, &linked.image, |it| oracle.run(it, trial, seed)),
-            None => result.into(),
+        let repeat = |executor: &mut dyn Executor| oracle.run(executor, trial, seed);
+        let result = match &mut second {
+            Some(second) => second.review((first.name(), result), &linked.image, repeat),
+            None => result.map_err(|objection| objection.problem),
         };
-        match opinion {
-            Opinion::Agreed => tally.compared += 1,
-            Opinion::Problem(Problem::Skip(skip)) => tally.note(skip),
-            Opinion::Problem(Problem::Failure(failure)) => return tally.failed(index, failure),
+        match result {
+            Ok(()) => tally.compared += 1,
+            Err(Problem::Skip(skip)) => tally.note(skip),
+            Err(Problem::Failure(failure)) => return tally.failed(index, failure),
         }
     }
     match symbols::check(case, linked) {
@@ -152,7 +153,8 @@ fn seed_of(arguments: &[Argument]) -> u64 {
 struct Oracle<'a> {
     case: &'a Case,
     entry: u64,
-    convention: Convention,
+    convention: &'a Convention,
+    extended_result_width: u32,
     placement: Placement<'a>,
 }
 
@@ -189,8 +191,8 @@ impl Oracle<'_> {
             }
         };
         if let Some(&expected) = trial.expected.result.first() {
-            let (result, convention) = (&signature.result, self.convention);
-            check_result(returned.result, expected, result, convention, &self.placement)?;
+            let (result, width) = (&signature.result, self.extended_result_width);
+            check_result(returned.result, expected, result, width, &self.placement)?;
         }
         Ok(self.placement.check(&trial.expected, returned)?)
     }
@@ -199,14 +201,11 @@ impl Oracle<'_> {
         let bits = self.placement.bits_of(argument);
         let own_width = self.case.module.types.bits(parameter.ty);
         let width = match parameter.attributes.extension {
-            // AAPCS64 passes a boolean as a whole byte, and LLVM relies on it.
-            Extension::None
-                if own_width == 1 && self.convention.architecture == Architecture::AArch64 =>
-            {
-                8
-            }
+            Extension::None if own_width == 1 => self.convention.boolean_bits,
             Extension::None => own_width,
-            Extension::Sign | Extension::Zero => own_width.next_multiple_of(32),
+            Extension::Sign | Extension::Zero => {
+                own_width.next_multiple_of(self.convention.extended_argument_bits)
+            }
         };
         phizz_emulators::Argument { bits: extend(bits, parameter), width }
     }
@@ -223,16 +222,16 @@ fn check_result(
     actual: u64,
     expected: Scalar,
     result: &Parameter,
-    convention: Convention,
+    extended_width: u32,
     placement: &Placement,
 ) -> Result<(), Problem> {
+    let own_width = placement.module.types.bits(result.ty);
+    let whole = mask(own_width) as u64;
     let (expected, defined) = match expected {
         Scalar::Bits { bits, defined } => (bits as u64, defined as u64),
-        Scalar::Address(address) => (placement.address(address)?, u64::MAX),
+        Scalar::Address(address) => (placement.address(address)?, whole),
         Scalar::Poison => return Ok(()),
     };
-    let own_width = if result.ty == phizz_ir::Type::Ptr { 64 } else { result.ty.bits() };
-    let whole = mask(own_width) as u64;
     if (actual ^ expected) & defined != 0 {
         let only =
             if defined == whole { String::new() } else { format!(" in the bits {defined:#x}") };
@@ -242,7 +241,7 @@ fn check_result(
         return Err(Failure::new(Kind::WrongCode, Symptom::WrongResult, detail).into());
     }
     if result.attributes.extension != Extension::None && defined == whole {
-        let width = convention.extended_result_width.max(own_width);
+        let width = extended_width.max(own_width);
         let promised = mask(width) as u64;
         let (expected, actual) = (extend(expected, result) & promised, actual & promised);
         if actual != expected {

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::memory::{Extent, Placement};
-use super::{Convention, Tally, check_result, explain, is_callable, seed_of};
+use super::{Tally, check_result, explain, is_callable, seed_of};
 use crate::case::{Case, Trial};
 use crate::loader::Linked;
 use crate::verdict::{Failure, Problem, Skip, Verdict};
@@ -49,12 +49,7 @@ pub fn refusal(function: &Function) -> Option<String> {
 }
 
 /// Judges a case whose code is in `linked`, which `executor` has loaded.
-pub fn judge(
-    case: &Case,
-    linked: &Linked,
-    executor: &mut WaveExecutor,
-    convention: Convention,
-) -> Verdict {
+pub fn judge(case: &Case, linked: &Linked, executor: &mut WaveExecutor) -> Verdict {
     let function = &case.module.functions[case.entry];
     if let Some(cause) = refusal(function) {
         return Problem::unsupported(cause).into();
@@ -63,7 +58,7 @@ pub fn judge(
         return Problem::unsupported("an entry point that has no symbol").into();
     };
     let (lanes, placement) = (executor.lanes(), Placement::new(&case.module, linked));
-    let mut oracle = Oracle { case, entry, convention, executor, placement };
+    let mut oracle = WaveOracle { case, entry, executor, placement };
     let groups = groups(&function.signature.parameters, &case.trials);
     let mut tally = Tally::default();
     if groups.iter().map(Vec::len).sum::<usize>() < case.trials.len() {
@@ -171,15 +166,14 @@ struct Lane {
     end: usize,
 }
 
-struct Oracle<'a> {
+struct WaveOracle<'a> {
     case: &'a Case,
     entry: u64,
-    convention: Convention,
     executor: &'a mut WaveExecutor,
     placement: Placement<'a>,
 }
 
-impl Oracle<'_> {
+impl WaveOracle<'_> {
     /// The first of the trials that are `wrong` which no other reciprocal puts right.
     fn always_wrong(
         &mut self,
@@ -240,9 +234,7 @@ impl Oracle<'_> {
             let result = signature.result.ty.into();
             self.placement.exchange(&mut lane.buffers);
             let checked = (expected.result.iter())
-                .try_for_each(|&it| {
-                    check_result(actual, it, &result, self.convention, &self.placement)
-                })
+                .try_for_each(|&it| check_result(actual, it, &result, 0, &self.placement))
                 .and_then(|()| self.placement.check_written(expected, &mut returned));
             self.placement.exchange(&mut lane.buffers);
             if let Err(problem) = checked {

@@ -1,11 +1,11 @@
 //! AArch64 under AAPCS64, without SVE and with it.
 
+mod machine;
 mod relocations;
 
 use crate::llvm::GLOBAL_ISEL;
-use crate::{
-    Architecture, LlvmRecord, Record, RequiredFeature, ScalableVectors, Selector, Setting,
-};
+use crate::machine::Machine;
+use crate::{LlvmRecord, Record, RequiredFeature, ScalableVectors, Selector, Setting};
 
 pub const AARCH64: Record = Record {
     name: "aarch64",
@@ -13,7 +13,7 @@ pub const AARCH64: Record = Record {
     triple: "aarch64-unknown-linux-gnu",
     architectures: &["aarch64", "arm64", "arm64e", "arm64ec"],
     platforms: &[],
-    architecture: Architecture::AArch64,
+    machine: Machine::Cpu(&machine::CPU),
     object_format: &relocations::FORMAT,
     lanes: None,
     has_fixed_vectors: true,
@@ -39,6 +39,7 @@ pub const AARCH64: Record = Record {
 
 pub const SVE: Record = Record {
     name: "sve",
+    machine: Machine::Cpu(&machine::SVE_CPU),
     has_fixed_vectors: false,
     scalable_vectors: Some(ScalableVectors {
         granule_bits: 128,

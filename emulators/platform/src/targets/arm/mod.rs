@@ -1,8 +1,10 @@
 //! 32-bit Arm with NEON, in A32 and in Thumb-2, under the AAPCS.
 
+mod machine;
 mod relocations;
 
-use crate::{Architecture, LlvmRecord, Record, Selector, Setting};
+use crate::machine::Machine;
+use crate::{LlvmRecord, Record, Selector, Setting};
 
 pub const ARM: Record = Record {
     name: "arm",
@@ -10,7 +12,7 @@ pub const ARM: Record = Record {
     triple: "armv7-unknown-linux-gnueabihf",
     architectures: &["arm", "armv*", "thumb", "thumbv*"],
     platforms: &["eabi*", "gnueabi*", "musleabi*"],
-    architecture: Architecture::Arm,
+    machine: Machine::Cpu(&machine::CPU),
     object_format: &relocations::FORMAT,
     lanes: None,
     has_fixed_vectors: true,

@@ -1,8 +1,10 @@
 //! 32-bit x86 with SSE2, under the System V ABI as Linux has it.
 
+mod machine;
 mod relocations;
 
-use crate::{Architecture, LlvmRecord, Record, Selector, Setting};
+use crate::machine::Machine;
+use crate::{LlvmRecord, Record, Selector, Setting};
 
 pub const I686: Record = Record {
     name: "i686",
@@ -10,7 +12,7 @@ pub const I686: Record = Record {
     triple: "i686-unknown-linux-gnu",
     architectures: &["i386", "i486", "i586", "i686", "i786"],
     platforms: &["linux"],
-    architecture: Architecture::I686,
+    machine: Machine::Cpu(&machine::CPU),
     object_format: &relocations::FORMAT,
     lanes: None,
     has_fixed_vectors: true,

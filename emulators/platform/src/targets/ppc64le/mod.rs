@@ -1,8 +1,10 @@
 //! Little-endian 64-bit Power, under the ELFv2 ABI.
 
+mod machine;
 mod relocations;
 
-use crate::{Architecture, LlvmRecord, Record, Selector, Setting};
+use crate::machine::Machine;
+use crate::{LlvmRecord, Record, Selector, Setting};
 
 pub const PPC64LE: Record = Record {
     name: "ppc64le",
@@ -10,7 +12,7 @@ pub const PPC64LE: Record = Record {
     triple: "powerpc64le-unknown-linux-gnu",
     architectures: &["powerpc64le", "ppc64le"],
     platforms: &[],
-    architecture: Architecture::Ppc64le,
+    machine: Machine::Cpu(&machine::CPU),
     object_format: &relocations::FORMAT,
     lanes: None,
     has_fixed_vectors: true,

@@ -1,8 +1,10 @@
 //! 64-bit RISC-V, with the vector and bit-manipulation extensions.
 
+mod machine;
 mod relocations;
 
-use crate::{Architecture, LlvmRecord, Record, ScalableVectors, Setting};
+use crate::machine::Machine;
+use crate::{LlvmRecord, Record, ScalableVectors, Setting};
 
 pub const RISCV64: Record = Record {
     name: "riscv64",
@@ -10,7 +12,7 @@ pub const RISCV64: Record = Record {
     triple: "riscv64-unknown-linux-gnu",
     architectures: &["riscv64"],
     platforms: &[],
-    architecture: Architecture::Riscv64,
+    machine: Machine::Cpu(&machine::CPU),
     object_format: &relocations::FORMAT,
     lanes: None,
     has_fixed_vectors: true,

@@ -1,8 +1,8 @@
 //! The waves of AMD's gfx1030.
 
+use crate::machine::{AddressSpace, Machine};
+use crate::{LlvmRecord, Record, RequiredFeature, Setting};
 mod relocations;
-
-use crate::{Architecture, LlvmRecord, Record, RequiredFeature, Setting};
 
 pub const WAVE32: Record = Record {
     name: "wave32",
@@ -10,7 +10,7 @@ pub const WAVE32: Record = Record {
     triple: "amdgcn--",
     architectures: &["amdgcn"],
     platforms: &[],
-    architecture: Architecture::Gfx1030,
+    machine: Machine::Gpu(AddressSpace::LITTLE_64),
     object_format: &relocations::FORMAT,
     lanes: Some(32),
     has_fixed_vectors: false,

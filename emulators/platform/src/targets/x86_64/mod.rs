@@ -1,9 +1,11 @@
 //! x86-64 under the System V ABI.
 
+pub mod machine;
 mod relocations;
 
 use crate::llvm::GLOBAL_ISEL;
-use crate::{Architecture, LlvmRecord, Record, Selector, Setting};
+use crate::machine::Machine;
+use crate::{LlvmRecord, Record, Selector, Setting};
 
 pub const X86_64: Record = Record {
     name: "x86-64",
@@ -11,7 +13,7 @@ pub const X86_64: Record = Record {
     triple: "x86_64-unknown-linux-gnu",
     architectures: &["x86_64", "x86_64h", "amd64"],
     platforms: &[],
-    architecture: Architecture::X86_64,
+    machine: Machine::Cpu(&machine::CPU),
     object_format: &relocations::FORMAT,
     lanes: None,
     has_fixed_vectors: true,

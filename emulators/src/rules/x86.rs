@@ -1,18 +1,19 @@
-//! The rules of x86-64 under the System V ABI.
+//! The rules of x86 under the System V ABI. `bits` is the mode: 32 or 64.
 
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
+use phizz_platform::machine::Refusal;
 
 use super::{PRIVILEGED, SYSTEM_CALL, THREAD_STATE, UNDEFINED};
 use crate::CallError;
 
-/// The bytes below the stack pointer that a signal leaves alone.
-const RED_ZONE: i64 = 128;
+/// The bytes below the stack pointer that a signal leaves alone in 64-bit mode.
+const RED_ZONE: i32 = 128;
 
 /// Checks the instruction that `code` starts with, at `offset`, and gives its length.
-pub fn check(code: &[u8], offset: u64) -> Result<usize, CallError> {
-    let instruction = Decoder::new(64, code, DecoderOptions::NONE).decode();
+pub fn check(bits: u32, code: &[u8], offset: u64) -> Result<usize, CallError> {
+    let instruction = Decoder::new(bits, code, DecoderOptions::NONE).decode();
     let rule = match instruction.mnemonic() {
-        Mnemonic::INVALID if is_beyond_decoder(code) => {
+        Mnemonic::INVALID if is_beyond_decoder(bits, code) => {
             return Err(CallError::Unsupported("an instruction".into()));
         }
         Mnemonic::INVALID => UNDEFINED,
@@ -25,24 +26,31 @@ pub fn check(code: &[u8], offset: u64) -> Result<usize, CallError> {
     Err(CallError::IllegalInstruction { offset, rule })
 }
 
-/// `ud2`, `ud1` and `ud0`, which compilers write on purpose.
-pub fn is_trap(code: &[u8]) -> bool {
-    matches!(without_prefixes(code), [0x0f, 0x0b | 0xb9 | 0xff, ..])
+/// Compilers write `ud2`, `ud1` and `ud0` on purpose.
+pub fn refusal(bits: u32, code: &[u8]) -> Refusal {
+    match without_prefixes(bits, code) {
+        [0x0f, 0x0b | 0xb9 | 0xff, ..] => Refusal::Trap,
+        _ => Refusal::Unknown,
+    }
 }
 
 /// Whether `code` starts with the prefix of AVX and BMI.
-pub fn has_vex_prefix(code: &[u8]) -> bool {
-    matches!(without_prefixes(code), [0xc4 | 0xc5, ..])
+pub fn has_vex_prefix(bits: u32, code: &[u8]) -> bool {
+    matches!(without_prefixes(bits, code), [0xc4 | 0xc5, ..])
 }
 
-fn without_prefixes(code: &[u8]) -> &[u8] {
-    let is_prefix = |byte: &&u8| matches!(byte, 0x26 | 0x2e | 0x36 | 0x3e | 0x40..=0x4f | 0x64..=0x67 | 0xf0 | 0xf2 | 0xf3);
+fn without_prefixes(bits: u32, code: &[u8]) -> &[u8] {
+    let is_prefix = |byte: &&u8| match byte {
+        0x26 | 0x2e | 0x36 | 0x3e | 0x64..=0x67 | 0xf0 | 0xf2 | 0xf3 => true,
+        0x40..=0x4f => bits == 64,
+        _ => false,
+    };
     &code[code.iter().take(15).take_while(is_prefix).count()..]
 }
 
 /// The parts of the opcode space in which the decoder does not know every instruction.
-fn is_beyond_decoder(code: &[u8]) -> bool {
-    match *without_prefixes(code) {
+fn is_beyond_decoder(bits: u32, code: &[u8]) -> bool {
+    match *without_prefixes(bits, code) {
         // EVEX, REX2 and 3DNow!
         [0x62 | 0xd5, ..] | [0x0f, 0x0f, ..] => true,
         // XOP
@@ -79,9 +87,10 @@ fn changes_segment(instruction: &Instruction) -> bool {
 
 /// A probe of the stack is no such load: it keeps nothing in a register.
 fn loads_below_stack(instruction: &Instruction) -> bool {
-    instruction.memory_base() == Register::RSP
+    let red_zone = if instruction.memory_base() == Register::RSP { RED_ZONE } else { 0 };
+    matches!(instruction.memory_base(), Register::RSP | Register::ESP)
         && instruction.memory_index() == Register::None
-        && (instruction.memory_displacement64() as i64) < -RED_ZONE
+        && (instruction.memory_displacement32() as i32) < -red_zone
         && instruction.op0_kind() == OpKind::Register
         && !matches!(instruction.mnemonic(), Mnemonic::Lea | Mnemonic::Test | Mnemonic::Cmp)
 }
