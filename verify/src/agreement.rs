@@ -1,5 +1,7 @@
 //! Tests that the encoding, Z3 and the reference interpreter agree on every integer operation.
 
+use phizz_ir::input::choices::Choices;
+use phizz_ir::input::numbers::nearby;
 use phizz_ir::input::{Argument, Input};
 use phizz_ir::outcome::Scalar as Expected;
 use phizz_ir::reference::Interpreter;
@@ -10,11 +12,8 @@ use phizz_ir::{
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use rand::SeedableRng;
-use rand::rngs::SmallRng;
 use strum::VariantArray;
 
-use crate::concrete::number;
 use crate::objects::Objects;
 use crate::scalar::{Leaves, Scalar};
 use crate::survey::Survey;
@@ -64,15 +63,14 @@ fn module(op: Op, flags: Flags, width: u8) -> (Module, Node) {
 }
 
 /// Says that the encoding gives what the interpreter does, on one input.
-fn agreement(op: Op, flags: Flags, width: u8, random: &mut SmallRng) -> (Term, Vec<(Term, u128)>) {
+fn agreement(op: Op, flags: Flags, width: u8, random: &mut Choices) -> (Term, Vec<(Term, u128)>) {
     let (module, node) = module(op, flags, width);
     let (id, function) = module.functions.iter().next().unwrap();
     let (mut input, mut values, mut operands) = (Input::default(), Vec::new(), Vec::new());
     for parameter in &function.signature.parameters {
         let leaf = Scalar::unknown(&module.types, parameter.ty, Term::variable)
             .or_poison(Term::variable(1));
-        let (bits, is_poison) =
-            (number(random, parameter.ty.bits(), &[]), rand::RngExt::random_ratio(random, 1, 10));
+        let (bits, is_poison) = (nearby(random, 1, parameter.ty.bits()), random.percent(10));
         input.arguments.push(if is_poison { Argument::Poison } else { Argument::Scalar(bits) });
         values.extend([(leaf.bits, bits), (leaf.poison, is_poison.into())]);
         operands.push(Leaves::from_elem(leaf, 1));
@@ -97,7 +95,7 @@ proptest! {
 
     #[test]
     fn the_encoding_agrees_with_the_interpreter(width in prop_oneof![1u8..=9, 1u8..=128, Just(64), Just(128)], flags: u16, seed: u64) {
-        let (mut random, mut all) = (SmallRng::seed_from_u64(seed), Term::TRUE);
+        let (mut random, mut all) = (Choices::new(&[], seed), Term::TRUE);
         for op in operations() {
             let (claim, values) = agreement(op, Flags::from_bits_truncate(flags), width, &mut random);
             let known = |term| values.iter().find(|&&(unknown, _)| unknown == term).map(|&(_, bits)| bits);

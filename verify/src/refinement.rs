@@ -3,12 +3,11 @@
 use std::cell::RefCell;
 
 use phizz_ir::input::Input;
-use phizz_ir::reference::Interpreter;
 use phizz_ir::{FunctionId, Module, text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::change::Sharing;
-use crate::concrete::{self, Counterexample, Round, Witness};
+use crate::concrete::{self, Counterexample, Runner, Witness};
 use crate::pair::Pair;
 use crate::survey::{self, Survey, Traits};
 use crate::unroll::{self, Finding};
@@ -22,23 +21,23 @@ const EXHAUSTED: &str = "the solver needs more --effort";
 type Walk = Result<Vec<[FunctionId; 2]>, String>;
 
 /// Compares functions of one valid module.
-pub struct Refinement<'a> {
+pub struct PairProver<'a> {
     survey: Survey<'a>,
     effort: Effort,
     /// It keeps the functions that it has decoded.
-    interpreter: RefCell<Interpreter<'a>>,
+    runner: RefCell<Runner<'a>>,
     /// A pair that is proved, with all its callees, rests on none.
     walks: RefCell<FxHashMap<[FunctionId; 2], Walk>>,
 }
 
-impl<'a> Refinement<'a> {
-    pub fn new(module: &'a Module, effort: Effort) -> Refinement<'a> {
-        Refinement::sharing(module, Sharing::default(), effort)
+impl<'a> PairProver<'a> {
+    pub fn new(module: &'a Module, effort: Effort) -> PairProver<'a> {
+        PairProver::sharing(module, Sharing::default(), effort)
     }
 
-    pub(crate) fn sharing(module: &'a Module, sharing: Sharing, effort: Effort) -> Refinement<'a> {
-        let (survey, interpreter) = (Survey::new(module, sharing), Interpreter::new(module).into());
-        Refinement { survey, effort, interpreter, walks: RefCell::default() }
+    pub(crate) fn sharing(module: &'a Module, sharing: Sharing, effort: Effort) -> PairProver<'a> {
+        let (survey, runner) = (Survey::new(module, sharing), Runner::new(module).into());
+        PairProver { survey, effort, runner, walks: RefCell::default() }
     }
 
     /// Whether the second function refines the first. `inputs` are worth trying.
@@ -69,26 +68,24 @@ impl<'a> Refinement<'a> {
         }
     }
 
-    /// The part of [`Refinement::check`] that needs no run.
+    /// The part of [`PairProver::check`] that needs no run.
     pub(crate) fn holds_by_induction(&self, ids: [FunctionId; 2]) -> bool {
         Pair::new(&self.survey, ids).spoils_proof().is_none() && self.induct(ids).is_ok()
     }
 
     fn decide(&self, pair: &Pair, inputs: &[Input]) -> Verdict<Witness> {
-        let test = |round| {
-            let interpreter = &mut self.interpreter.borrow_mut();
-            concrete::search(pair, interpreter, inputs, round).map(Verdict::Refuted)
-        };
-        if let Some(refuted) = test(Round::QUICK) {
+        let test =
+            |quota| self.runner.borrow_mut().search(pair, inputs, quota).map(Verdict::Refuted);
+        if let Some(refuted) = test(concrete::QUICK) {
             return refuted;
         }
         let Err(reason) = self.induct(pair.ids) else { return Verdict::Proved };
         if self.induct_without_allocas(pair) {
             return Verdict::Proved;
         }
-        match test(Round::broad(self.effort)).unwrap_or_else(|| self.unroll(pair, &reason)) {
+        match test(concrete::broad(self.effort)).unwrap_or_else(|| self.unroll(pair, &reason)) {
             open @ (Verdict::Bounded(_) | Verdict::Unknown(_)) => {
-                test(Round::long(self.effort)).unwrap_or(open)
+                test(concrete::long(self.effort)).unwrap_or(open)
             }
             decided => decided,
         }
@@ -128,10 +125,10 @@ impl<'a> Refinement<'a> {
         if removed.filter(|&any| any).count() == 0 {
             return false;
         }
-        let mut refinement = Refinement::new(&module, self.effort);
-        refinement.survey.may_have_undef = self.survey.may_have_undef;
-        refinement.survey.functions[ids[0]].callers.extend(pair.is_called().then_some(ids[0]));
-        refinement.induct([ids[0], ids[1]]).is_ok()
+        let mut prover = PairProver::new(&module, self.effort);
+        prover.survey.may_have_undef = self.survey.may_have_undef;
+        prover.survey.functions[ids[0]].callers.extend(pair.is_called().then_some(ids[0]));
+        prover.induct([ids[0], ids[1]]).is_ok()
     }
 
     fn walk(&self, ids: [FunctionId; 2]) -> Walk {

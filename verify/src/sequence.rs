@@ -4,12 +4,11 @@
 //! calls the function alone, or before or after another exported one that uses the same variables.
 
 use phizz_ir::input::Input;
-use phizz_ir::reference::Interpreter;
 use phizz_ir::{Builder, Function, FunctionId, Linkage, Module, Op, Position, Signature, Type};
 use rustc_hash::FxHashSet;
 
 use crate::change::Sharing;
-use crate::concrete::{self, Counterexample, Round, Witness};
+use crate::concrete::{self, Counterexample, Runner, Witness};
 use crate::pair::Pair;
 use crate::survey::{self, Survey, Traits};
 use crate::unroll::{self, Finding};
@@ -78,7 +77,7 @@ fn with_neighbour(
     let drivers = [0, 1].map(|side| add_driver(&mut module, [ids[side], ids[2 + side]], side));
     let survey = Survey::new(&module, Sharing::default());
     let both = Pair { is_only_call: true, ..Pair::new(&survey, drivers) };
-    let tested = concrete::search(&both, &mut Interpreter::new(&module), &[], Round::SEQUENCE);
+    let tested = Runner::new(&module).search(&both, &[], concrete::SEQUENCE);
     let witness = tested.or_else(|| symbolic(&both, solver))?;
 
     // A neighbour that is wrong by itself says nothing of this function.

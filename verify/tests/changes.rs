@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 
 use phizz_ir::text;
-use phizz_verify::{Change, Counterexample, Effort, Judgement, Refinement, Verdict};
+use phizz_verify::{Change, Counterexample, Effort, Judgement, PairProver, Verdict};
 
 const EFFORT: Effort = Effort(1_000_000);
 
@@ -14,7 +14,7 @@ fn replays(counterexample: &Counterexample) -> bool {
     let program = text::parse(&counterexample.program.to_string()).unwrap();
     let pair = ["src", "tgt"].map(|name| program.module.function_named(name).unwrap());
     let inputs = [program.runs[0].input.clone()];
-    matches!(Refinement::new(&program.module, Effort(1)).check(pair, &inputs), Verdict::Refuted(_))
+    matches!(PairProver::new(&program.module, Effort(1)).check(pair, &inputs), Verdict::Refuted(_))
 }
 
 fn outcomes(source: &str) -> String {

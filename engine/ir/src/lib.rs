@@ -28,6 +28,7 @@ pub mod outcome;
 pub mod ownership;
 mod program;
 pub mod reference;
+pub mod refinement;
 mod release;
 pub mod semantics;
 pub mod text;

@@ -4,7 +4,7 @@
 //! difference in any remaining bit is a wrong result.
 
 use crate::input::{BufferId, Input};
-use crate::{DataLayout, Global};
+use crate::{DataLayout, Global, Type, Types, mask};
 
 /// An object that outlives the call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,7 +14,7 @@ pub enum Object {
 }
 
 /// An object's address plus an offset, which wraps at the width of a pointer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
     pub object: Object,
     pub offset: u64,
@@ -33,6 +33,13 @@ pub enum Scalar {
     Poison,
 }
 
+impl Scalar {
+    /// Whether any value may take its place. With no bit specified, it may itself be poison.
+    pub fn is_open(self) -> bool {
+        matches!(self, Scalar::Poison | Scalar::Bits { defined: 0, .. })
+    }
+}
+
 /// The expected final contents of an object.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Contents {
@@ -40,7 +47,7 @@ pub struct Contents {
     pub bytes: Vec<u8>,
     /// For each byte, the bits that are specified. Zero under `addresses`.
     pub defined: Vec<u8>,
-    /// Whole addresses that the object holds, by byte offset.
+    /// Whole addresses that the object holds, in order of their byte offsets.
     pub addresses: Vec<(u64, Address)>,
     /// The offsets of the bytes that are poison, in order. None of their bits is specified.
     pub poison: Vec<u64>,
@@ -51,6 +58,20 @@ impl Contents {
     pub fn plain(object: Object, bytes: Vec<u8>) -> Contents {
         let defined = vec![0xff; bytes.len()];
         Contents { object, bytes, defined, addresses: Vec::new(), poison: Vec::new() }
+    }
+
+    /// The byte or the pointer at an offset, if it lies inside.
+    pub(crate) fn scalar(&self, at: u64, ty: Type, types: &Types) -> Option<Scalar> {
+        let end = at.checked_add(types.store_size(ty))?;
+        let read = |bytes: &[u8]| {
+            Some(types.layout().byte_order().read(bytes.get(at as usize..end as usize)?))
+        };
+        let next_poison = self.poison.get(self.poison.partition_point(|&it| it < at));
+        Some(match self.addresses.binary_search_by_key(&at, |it| it.0) {
+            Ok(index) if ty == Type::Ptr => Scalar::Address(self.addresses[index].1),
+            _ if next_poison.is_some_and(|&it| it < end) => Scalar::Poison,
+            _ => Scalar::Bits { bits: read(&self.bytes)?, defined: read(&self.defined)? },
+        })
     }
 
     /// What a buffer holds when a call starts.
@@ -86,4 +107,28 @@ pub struct Outcome {
     pub stack_bytes: u64,
     /// The greatest number of nested calls.
     pub call_depth: u32,
+}
+
+impl Outcome {
+    /// Whether the call has a result, and LLVM specifies no bit of it.
+    pub fn has_open_result(&self) -> bool {
+        !self.result.is_empty() && self.result.iter().all(|scalar| scalar.is_open())
+    }
+
+    /// The bits of a result of type `ty`, if a `run` line can state them.
+    pub fn stated_result(&self, types: &Types, ty: Type) -> Option<Vec<u128>> {
+        let scalars = types.scalars(ty);
+        let bits = scalars.iter().cycle().zip(&self.result).map(|(&ty, scalar)| match *scalar {
+            Scalar::Bits { bits, defined } if defined == mask(types.bits(ty)) => Some(bits),
+            _ => None,
+        });
+        bits.collect::<Option<Vec<_>>>().filter(|bits| !bits.is_empty())
+    }
+}
+
+/// An input, and what the reference expects of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trial {
+    pub input: Input,
+    pub expected: Outcome,
 }

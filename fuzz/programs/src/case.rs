@@ -1,12 +1,11 @@
 //! A program together with the inputs on which it is compared, and what each must give.
 
 use phizz_ir::annotation::Promise;
-use phizz_ir::input::Input;
-use phizz_ir::outcome::{Outcome, Scalar};
+pub use phizz_ir::outcome::Trial;
 use phizz_ir::reference::Interpreter;
-use phizz_ir::{DataLayout, FunctionId, Headers, Module, Program, Run, mask};
+use phizz_ir::{DataLayout, FunctionId, Headers, Module, Program, Run, input};
 
-use crate::{inputs, wrap};
+use crate::wrap;
 
 #[derive(Clone, Debug)]
 pub struct Case {
@@ -18,12 +17,6 @@ pub struct Case {
     pub dropped_inputs: u32,
     /// Static instructions that some trial executes.
     pub executed_instructions: u32,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Trial {
-    pub input: Input,
-    pub expected: Outcome,
 }
 
 /// One function of a module that has several to test.
@@ -61,11 +54,12 @@ impl Case {
         let vector_length = stated.or_else(|| least_vector_length(&module));
         let mut interpreter = Interpreter::new(&module).with_vector_length(vector_length);
         let trial = |run: &&Run| {
-            let (input, outcome) = inputs::run_aligned(&mut interpreter, entry, &run.input);
+            let (input, outcome) =
+                input::run_repaired(&mut interpreter, entry, run.input.clone(), None);
             Some(Trial { input, expected: outcome.ok()? })
         };
         let trials = match runs.is_empty() {
-            true => inputs::search(&mut interpreter, entry, u64::MAX).trials,
+            true => input::sample(&mut interpreter, entry, u64::MAX).trials,
             false => runs.iter().filter_map(trial).collect(),
         };
         let dropped_inputs = runs.len().saturating_sub(trials.len()) as u32;
@@ -94,23 +88,12 @@ impl Case {
     /// The case with a `run` line for each trial, which states the result if it is fully defined.
     pub fn to_program(&self) -> Program {
         let result = self.module.functions[self.entry].signature.result.ty;
-        let scalars = self.module.types.scalars(result);
-        let run = |trial: &Trial| {
-            let types = scalars.iter().cycle();
-            let expected = types.zip(&trial.expected.result).map(|(&ty, scalar)| match *scalar {
-                Scalar::Bits { bits, defined } if defined == mask(self.module.types.bits(ty)) => {
-                    Some(bits)
-                }
-                _ => None,
-            });
-            let expected = expected.collect::<Option<Vec<_>>>().filter(|bits| !bits.is_empty());
-            Run {
-                function: self.entry,
-                input: trial.input.clone(),
-                expected,
-                vector_length: None,
-                line: 0,
-            }
+        let run = |trial: &Trial| Run {
+            function: self.entry,
+            input: trial.input.clone(),
+            expected: trial.expected.stated_result(&self.module.types, result),
+            vector_length: None,
+            line: 0,
         };
         Program {
             headers: self.headers.clone(),

@@ -6,6 +6,5 @@
 pub mod case;
 pub mod edit;
 pub mod generate;
-pub mod inputs;
 pub mod mutate;
 pub mod wrap;

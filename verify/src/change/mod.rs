@@ -12,8 +12,7 @@ use phizz_ir::{Function, FunctionId, Global, Linkage, Module, Op, Program, Value
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::globals::{addresses, rename as rename_globals};
-use crate::survey;
-use crate::{Counterexample, Effort, Refinement, Verdict};
+use crate::{Counterexample, Effort, PairProver, Verdict, survey};
 
 pub struct Change {
     /// Both versions of each function, with one copy of each global that they share. The earlier
@@ -98,7 +97,7 @@ impl Change {
         let is_exported = |function: &Function| function.linkage == Linkage::External;
         let has_callers = functions.values().take(self.count).any(is_exported);
         let refinement = std::cell::LazyCell::new(|| {
-            Refinement::sharing(&self.module, self.sharing.clone(), effort)
+            PairProver::sharing(&self.module, self.sharing.clone(), effort)
         });
         let unknown = |reason: &str| Judgement::Changed(Verdict::Unknown(reason.into()));
         let judge = |&(id, ref inputs): &(FunctionId, Vec<Input>)| {

@@ -9,13 +9,12 @@ mod prepare;
 mod relax;
 mod widen;
 
-use rand::SeedableRng;
-use rand::rngs::SmallRng;
+use phizz_ir::input::choices::Choices;
+use phizz_ir::input::numbers;
 use rustc_hash::FxHashMap;
 
 pub use self::backend::z3_version;
 use crate::budget::{self, Budget, Effort};
-use crate::concrete::number;
 use crate::term::{Circuit, Operator, Term};
 
 /// A solver gives up for good after this many questions that took all their effort.
@@ -153,14 +152,14 @@ fn try_values(circuit: &Circuit) -> Option<Answer> {
     let widths: Vec<u32> = circuit.inputs().map(|at| circuit.gates[at].width).collect();
     let bits: u32 = widths.iter().sum();
     let is_exhaustive = bits <= MOST_ENUMERATED_BITS;
-    let mut random = SmallRng::seed_from_u64(0);
+    let mut choices = Choices::new(&[], 0);
     for round in 0..if is_exhaustive { 1 << bits } else { SAMPLES } {
         let mut rest = u128::from(round);
         let mut draw = |&width: &u32| match width {
             _ if is_exhaustive => (rest & phizz_ir::mask(width), rest >>= width).0,
             // Most single bits say that something is poison, which decides little.
             1 if round % 4 != 0 => 0,
-            _ => number(&mut random, width, &[]),
+            _ => numbers::notable(&mut choices, width),
         };
         let values: Vec<u128> = widths.iter().map(&mut draw).collect();
         let mut next = values.iter();

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use phizz_verify::{Effort, Refinement};
+use phizz_verify::{Effort, PairProver};
 
 const BATCH: u64 = 50;
 
@@ -19,7 +19,7 @@ fn verdict(text: &str, ending: &str) -> &'static str {
         phizz_ir::text::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}")).module;
     let pair =
         ["src", "tgt"].map(|name| module.function_named(&format!("{name}{ending}")).unwrap());
-    Refinement::new(&module, Effort(2_000_000)).check(pair, &[]).name()
+    PairProver::new(&module, Effort(2_000_000)).check(pair, &[]).name()
 }
 
 fn contradicts(ours: &str, theirs: &str) -> bool {

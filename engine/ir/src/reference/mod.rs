@@ -68,6 +68,8 @@ struct Frame {
 /// Runs the functions of one valid module. Each is decoded when it is first called.
 pub struct Interpreter<'a, O = ()> {
     pub limits: Limits,
+    /// The steps of all runs so far, those that stopped too.
+    pub spent: u64,
     /// The length of a vector register in bits: a multiple of 128, up to 2,048.
     pub vector_length: u32,
     pub observer: O,
@@ -98,7 +100,7 @@ impl<'a, O: Observer> Interpreter<'a, O> {
         let (slots, frames, passed, scopes) = Default::default();
         let machine = Machine { memory, slots, frames, passed, vectors: Vectors::new(), scopes };
         let codes = module.functions.keys().map(|_| OnceCell::new()).collect();
-        Interpreter { limits, vector_length: LEAST_VECTOR_BITS, observer, codes, machine }
+        Interpreter { limits, spent: 0, vector_length: LEAST_VECTOR_BITS, observer, codes, machine }
     }
 
     pub fn module(&self) -> &'a Module {
@@ -140,7 +142,7 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     }
 
     fn call(&mut self, entry: FunctionId, input: &Input) -> Result<Outcome, Cause> {
-        let Interpreter { limits, vector_length, observer, codes, machine } = self;
+        let Interpreter { limits, spent, vector_length, observer, codes, machine } = self;
         let module = machine.memory.module;
         let code_of = |function: FunctionId| {
             let decode = || decode(&module.functions[function], module);
@@ -160,6 +162,7 @@ impl<'a, O: Observer> Interpreter<'a, O> {
             }
             let mut activation = Activation { function, code, frame, memory, observer, fuel };
             let reached = activation.run(top.step.map(|call| call + 1));
+            *spent += fuel - activation.fuel;
             fuel = activation.fuel;
             top.step = Some(reached.unwrap_or_else(|(step, _)| step));
             let step = &code.steps[reached.map_err(|(_, cause)| cause)?];

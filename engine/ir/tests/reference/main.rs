@@ -3,12 +3,28 @@
 //! A `run` line either states its value, or is followed by `; gives: TEXT`, where the text is part
 //! of the description of what happened.
 
+mod inputs;
+mod refinement;
 mod unknown_bits;
 
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
 use phizz_ir::text::{Context, parse_in};
 use phizz_ir::{DataLayout, Release, mask};
+
+/// One of each byte order and pointer size, with the integer type of its addresses.
+const LAYOUTS: [(&str, &str); 4] =
+    [("e-i64:64", "i64"), ("E-i64:64", "i64"), ("e-p:32:32", "i32"), ("E-p:32:32", "i32")];
+
+/// The text under each of the [`LAYOUTS`]. `iptr` in it stands for the type of an address.
+fn in_each_layout(text: &str) -> [phizz_ir::Program; 4] {
+    LAYOUTS.map(|(layout, integer)| {
+        let context = Context { layout: Some(DataLayout::known(layout)), release: Release::NEWEST };
+        let program = parse_in(text.replace("iptr", integer).as_bytes(), &context).unwrap();
+        assert_eq!(program.module.skipped, []);
+        program
+    })
+}
 
 fn describe(result: &Result<Outcome, Stop>) -> String {
     let outcome = match result {

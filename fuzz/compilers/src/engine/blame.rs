@@ -11,9 +11,10 @@ use phizz_harness::blame::operations;
 use phizz_harness::case::Case;
 use phizz_harness::clue::{Clues, Sort};
 use phizz_harness::compiler::{Diagnosis, Inquiry, Tracer};
-use phizz_harness::oracle::refines::{self, Refinement};
+use phizz_harness::oracle::refines;
 use phizz_harness::verdict::{self, Failure, Kind, Symptom};
 use phizz_harness::watch::panic;
+use phizz_ir::refinement::Refinement;
 use phizz_ir::{Headers, Module};
 use strum::VariantArray;
 
@@ -119,7 +120,10 @@ impl<'a> Replay<'a> {
             return shown_by;
         }
         // Of equals the last is taken.
-        (0..self.case.trials.len()).chain([shown_by]).max_by_key(refinement).unwrap_or(shown_by)
+        (0..self.case.trials.len())
+            .chain([shown_by])
+            .max_by_key(|it| refinement(it).severity())
+            .unwrap_or(shown_by)
     }
 
     /// The first IR pass whose output is wrong on a trial.

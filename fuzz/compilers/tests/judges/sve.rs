@@ -115,7 +115,7 @@ fn a_frame_of_hundreds_of_vectors_keeps_them_all() {
     let entry = module.function_named("f").unwrap();
     let mut interpreter =
         phizz_ir::reference::Interpreter::new(&module).with_vector_length(Some(384));
-    let trials = phizz_programs::inputs::search(&mut interpreter, entry, u64::MAX).trials;
+    let trials = phizz_ir::input::sample(&mut interpreter, entry, u64::MAX).trials;
     let headers = phizz_ir::Headers { vector_length: Some(384), ..Default::default() };
     let compiled = compile(module.clone(), None, true).0;
     assert!(compiled.assembly().contains("rdvl") && !trials.is_empty());

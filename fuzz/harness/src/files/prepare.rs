@@ -1,10 +1,11 @@
 //! Chooses the targets of each function in a user's file, and finds its inputs.
 
 use phizz_ir::annotation::{Meaning, Slot};
+use phizz_ir::input;
 use phizz_ir::reference::Interpreter;
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{FunctionId, Global, GlobalData, Module, Op, Run, text};
-use phizz_programs::{inputs, wrap};
+use phizz_programs::wrap;
 
 use super::run::{check_line, runs_by_function, vector_length};
 use super::{Check, Checked};
@@ -159,7 +160,7 @@ impl Check<'_> {
     }
 
     /// Finds the inputs of a task, which is `entry` in the interpreter's module, and leaves the
-    /// interpreter at its vector length. `budget` is that of [`inputs::search`].
+    /// interpreter at its vector length. `budget` is that of [`input::sample`].
     pub(super) fn find_trials(
         &self,
         Task { source, runs, .. }: &Task,
@@ -175,21 +176,22 @@ impl Check<'_> {
         interpreter.vector_length = vector_length.unwrap_or(LEAST_VECTOR_BITS);
         let (trials, dropped_inputs) = if runs.is_empty() {
             let (found, function) =
-                (inputs::search(interpreter, entry, budget), &module.functions[entry]);
-            if let (true, Some(stop)) = (found.trials.is_empty(), found.obstacle) {
+                (input::sample(interpreter, entry, budget), &module.functions[entry]);
+            if let (true, Some(stop)) = (found.trials.is_empty(), found.obstacle()) {
                 return Err(format!("no input is defined: {}", stop.reason()));
             }
-            if found.trials.iter().all(|trial| inputs::has_open_result(&trial.expected)) {
+            if found.trials.iter().all(|trial| trial.expected.has_open_result()) {
                 let text = format!(
                     "{} gives poison or undefined bits on every input tried, so its result is not compared",
                     text::symbol(&function.name)
                 );
                 report.note(source, function.line, text);
             }
-            (found.trials, found.dropped)
+            (found.trials, found.stops.len() as u32)
         } else {
             let trial = |run: &&Run| {
-                let (input, outcome) = inputs::run_aligned(interpreter, entry, &run.input);
+                let (input, outcome) =
+                    input::run_repaired(interpreter, entry, run.input.clone(), None);
                 check_line(source, run, &outcome, self.setup, report);
                 Some(Trial { input, expected: outcome.ok()? })
             };

@@ -1,10 +1,10 @@
 //! Runs `run` lines in the reference alone, and checks the results that they state.
 
+use phizz_ir::input::run_repaired;
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{FunctionId, Run, mask, text};
-use phizz_programs::inputs::{has_open_result, run_aligned};
 
 use super::{Checked, Status};
 use crate::case::least_vector_length;
@@ -73,10 +73,10 @@ fn run_function(
     let function = &source.program.module.functions[id];
     let mut compared = 0;
     for run in runs {
-        let (_, outcome) = run_aligned(interpreter, id, &run.input);
+        let (_, outcome) = run_repaired(interpreter, id, run.input.clone(), None);
         check_line(source, run, &outcome, setup, &mut report);
         match outcome {
-            Ok(outcome) if !has_open_result(&outcome) => {
+            Ok(outcome) if !outcome.has_open_result() => {
                 compared += 1;
                 if run.expected.is_none() {
                     let text = format!(
@@ -122,7 +122,7 @@ pub(super) fn check_line(
     report: &mut Checked,
 ) {
     let outcome = match outcome {
-        Ok(outcome) if has_open_result(outcome) => {
+        Ok(outcome) if outcome.has_open_result() => {
             return report.note(
                 source,
                 run.line,

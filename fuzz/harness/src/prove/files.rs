@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use phizz_ir::{Program, text};
-use phizz_verify::{Effort, Refinement, Verdict};
+use phizz_verify::{Effort, PairProver, Verdict};
 use serde::Serialize;
 
 use super::counterexample;
@@ -150,11 +150,11 @@ impl Verify<'_> {
     }
 
     fn pairs(&self, program: &Program, pairs: Vec<Pair>) -> Vec<Judged> {
-        let (refinement, roots) = (Refinement::new(&program.module, self.effort), roots(program));
+        let (prover, roots) = (PairProver::new(&program.module, self.effort), roots(program));
         let decide = |Pair { name, line, halves }: Pair| {
             let verdict = match halves {
                 [Ok(ours), Ok(theirs)] => {
-                    refinement.check([ours, theirs], &roots[ours.as_u32() as usize].1)
+                    prover.check([ours, theirs], &roots[ours.as_u32() as usize].1)
                 }
                 [Err(construct), _] | [_, Err(construct)] => outside_subset(construct),
             };

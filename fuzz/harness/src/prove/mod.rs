@@ -5,7 +5,7 @@ mod files;
 mod pairs;
 
 use phizz_ir::{FunctionId, text};
-use phizz_verify::Refinement;
+use phizz_verify::PairProver;
 pub use phizz_verify::{Effort, Verdict, z3_version};
 
 pub use self::files::{Internal, Proof, Proofs, Verify};
@@ -20,7 +20,7 @@ pub fn try_z3() -> Result<String, String> {
         + &function("c", "add nsw i32 %x, %x");
     let module = text::parse(&text).expect("the text is valid").module;
     let verdicts = [1, 2].map(|other| {
-        Refinement::new(&module, Effort::DEFAULT)
+        PairProver::new(&module, Effort::DEFAULT)
             .check([0, other].map(FunctionId::from_u32), &[])
             .name()
     });

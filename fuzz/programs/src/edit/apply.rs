@@ -1,7 +1,7 @@
 //! The changes that the reducer tries. Any group of them may be applied together.
 
 use phizz_ir::annotation::Annotation;
-use phizz_ir::input::{Argument, BufferId};
+use phizz_ir::input::Quantity;
 use phizz_ir::{BinaryOp, Constant, Flags, Function, FunctionId, Global, Node, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -33,19 +33,11 @@ pub enum Edit {
     },
     /// Keeps only the inputs that differ from this one, or else one repeat fewer.
     DropTrial(phizz_ir::input::Input),
-    Argument {
+    /// Lowers a quantity in a trial and in its repeats.
+    Input {
         trial: usize,
-        index: usize,
-        bits: u128,
-    },
-    ZeroBuffer {
-        trial: usize,
-        buffer: BufferId,
-    },
-    CutBuffer {
-        trial: usize,
-        buffer: BufferId,
-        length: usize,
+        quantity: Quantity,
+        value: u128,
     },
 }
 
@@ -122,7 +114,7 @@ pub fn apply(case: &Case, edits: &[Edit]) -> Option<Case> {
     }
     interface::change_parameters(&mut editor);
     editor.case.module.drop_misfits();
-    interface::drop_unused_buffers(&mut editor.case);
+    editor.case.trials.iter_mut().for_each(|trial| trial.input.drop_unused_buffers());
     Some(editor.case)
 }
 
@@ -156,18 +148,11 @@ impl Editor {
                 trials.remove(trials.iter().position(|trial| trial.input == *input)?);
                 trials.first()?;
             }
-            Edit::Argument { trial, index, bits } => {
-                interface::edit_input(trials, trial, |input| {
-                    input.arguments[index] = Argument::Scalar(bits)
-                })
-            }
-            Edit::ZeroBuffer { trial, buffer } => interface::edit_input(trials, trial, |input| {
-                input.buffers.get_mut(buffer).into_iter().for_each(|buffer| buffer.bytes.fill(0))
-            }),
-            Edit::CutBuffer { trial, buffer, length } => {
-                interface::edit_input(trials, trial, |input| {
-                    interface::cut_buffer(input, buffer, length)
-                })
+            Edit::Input { trial, quantity, value } => {
+                let original = trials[trial].input.clone();
+                for repeat in trials.iter_mut().filter(|it| it.input == original) {
+                    repeat.input.lower(quantity, value, module.types.layout());
+                }
             }
         }
         Some(())

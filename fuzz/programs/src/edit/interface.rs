@@ -1,7 +1,7 @@
 //! Edits of signatures, and of the calls and inputs that must follow them.
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use phizz_ir::input::{Argument, Buffer, BufferId, BufferPointer, Input};
+use cranelift_entity::EntityRef;
+use phizz_ir::input::{Argument, Buffer, BufferPointer, Input};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{
     CastOp, Function, FunctionId, Module, Node, Op, Parameter, Type, Value, mask, sign_extend,
@@ -194,64 +194,6 @@ pub fn retype(case: &mut Case, from: Type, to: Type) {
             };
             function[value].flags &= op.allowed_flags();
             function[value].op = op;
-        }
-    }
-}
-
-/// Changes one trial's input, and its repeats with it.
-pub fn edit_input(trials: &mut [Trial], trial: usize, edit: impl Fn(&mut Input)) {
-    let original = trials[trial].input.clone();
-    trials
-        .iter_mut()
-        .filter(|trial| trial.input == original)
-        .for_each(|trial| edit(&mut trial.input));
-}
-
-fn pointers_in<'a>(arguments: &'a mut [Argument], found: &mut Vec<&'a mut BufferPointer>) {
-    for argument in arguments {
-        match argument {
-            Argument::Scalar(_) | Argument::Poison => {}
-            Argument::Pointer(pointer) => found.push(pointer),
-            Argument::Members(members) => pointers_in(members, found),
-        }
-    }
-}
-
-/// Shortens a buffer, but leaves every pointer into it in bounds.
-pub fn cut_buffer(input: &mut Input, id: BufferId, length: usize) {
-    let mut pointers = Vec::new();
-    pointers_in(&mut input.arguments, &mut pointers);
-    let held = input.buffers.values().flat_map(|buffer| &buffer.pointers).map(|held| held.1);
-    let into = pointers
-        .into_iter()
-        .map(|pointer| *pointer)
-        .chain(held)
-        .filter(|pointer| pointer.buffer == id);
-    let length = into.map(|pointer| pointer.offset as usize).fold(length, usize::max);
-    if let Some(buffer) = input.buffers.get_mut(id) {
-        buffer.bytes.truncate(length);
-        buffer.pointers.retain(|&(offset, _)| offset as usize + 8 <= length);
-    }
-}
-
-/// Numbers the buffers in the order in which they are reached, and drops the others.
-pub fn drop_unused_buffers(case: &mut Case) {
-    for Trial { input, .. } in &mut case.trials {
-        let mut old = std::mem::take(&mut input.buffers);
-        let (mut renamed, mut order) =
-            (SecondaryMap::new(), PrimaryMap::<BufferId, BufferId>::new());
-        let mut rename = |pointer: &mut BufferPointer, order: &mut PrimaryMap<_, _>| {
-            pointer.buffer = *Option::get_or_insert_with(&mut renamed[pointer.buffer], || {
-                order.push(pointer.buffer)
-            });
-        };
-        let mut pointers = Vec::new();
-        pointers_in(&mut input.arguments, &mut pointers);
-        pointers.into_iter().for_each(|pointer| rename(pointer, &mut order));
-        while let Some(&next) = order.get(input.buffers.next_key()) {
-            let mut buffer = std::mem::take(&mut old[next]);
-            buffer.pointers.iter_mut().for_each(|(_, pointer)| rename(pointer, &mut order));
-            input.buffers.push(buffer);
         }
     }
 }

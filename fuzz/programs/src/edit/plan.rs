@@ -1,14 +1,14 @@
 //! The reducer's steps: which edits are tried, and in what order.
 
 use phizz_ir::annotation::{Annotation, Slot};
-use phizz_ir::input::Argument;
+use phizz_ir::input::Quantity;
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{Attributes, BinaryOp, Builtin, Constant, Function, FunctionId, Op, Type, Value};
 
 use super::apply::{Change, Edit};
 use super::profile::Profile;
 use super::tidy;
-use crate::case::Case;
+use crate::case::{Case, Trial};
 
 pub struct Step {
     /// The edits for a case in a given round.
@@ -352,10 +352,17 @@ fn types(case: &Case, _: u64) -> Vec<Edit> {
     edits
 }
 
-/// The trials that differ from the one before.
-fn distinct_trials(case: &Case) -> impl Iterator<Item = (usize, &phizz_ir::input::Input)> {
-    let inputs = case.trials.iter().map(|trial| &trial.input).enumerate();
-    inputs.filter(|&(index, input)| index == 0 || case.trials[index - 1].input != *input)
+/// Lowers each quantity to the values that `list` gives, in the trials that differ from the one before.
+fn lowered<I: IntoIterator<Item = u128>>(case: &Case, list: impl Fn(Quantity) -> I) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (trial, Trial { input, .. }) in case.trials.iter().enumerate() {
+        let is_new = trial == 0 || case.trials[trial - 1].input != *input;
+        for (quantity, present) in if is_new { input.quantities() } else { Vec::new() } {
+            let lower = list(quantity).into_iter().take_while(|&value| value < present);
+            edits.extend(lower.map(|value| Edit::Input { trial, quantity, value }));
+        }
+    }
+    edits
 }
 
 /// Makes constants, arguments and memory `N`.
@@ -364,18 +371,11 @@ fn small_numbers<const N: u128>(case: &Case, _: u64) -> Vec<Edit> {
         let larger = constant_operands(function, value).filter(|&(_, bits)| bits > N);
         Vec::from_iter(larger.map(|(index, _)| Change::OperandConstant(index, N)))
     });
-    for (trial, input) in distinct_trials(case) {
-        for (index, argument) in input.arguments.iter().enumerate() {
-            if matches!(*argument, Argument::Scalar(bits) if bits > N) {
-                edits.push(Edit::Argument { trial, index, bits: N });
-            }
-        }
-        let filled = input
-            .buffers
-            .iter()
-            .filter(|(_, buffer)| N == 0 && buffer.bytes.iter().any(|&byte| byte != 0));
-        edits.extend(filled.map(|(buffer, _)| Edit::ZeroBuffer { trial, buffer }));
-    }
+    edits.extend(lowered(case, |quantity| match quantity {
+        Quantity::Number(_) => Some(N),
+        Quantity::Offset(_) | Quantity::Filled(_) if N == 0 => Some(0),
+        _ => None,
+    }));
     let filled =
         case.module.globals.iter().filter(|(_, data)| N == 0 && data.initialiser != Constant::Zero);
     edits.extend(filled.map(|(global, _)| Edit::ZeroGlobal(global)));
@@ -383,14 +383,8 @@ fn small_numbers<const N: u128>(case: &Case, _: u64) -> Vec<Edit> {
 }
 
 fn short_buffers(case: &Case, _: u64) -> Vec<Edit> {
-    let mut edits = Vec::new();
-    for (trial, input) in distinct_trials(case) {
-        for (buffer, data) in &input.buffers {
-            let lengths = (0..usize::BITS)
-                .map(|power| 1 << power)
-                .take_while(|&length| length < data.bytes.len());
-            edits.extend(lengths.map(|length| Edit::CutBuffer { trial, buffer, length }));
-        }
-    }
-    edits
+    lowered(case, |quantity| {
+        let powers = if let Quantity::Length(_) = quantity { 0..u64::BITS } else { 0..0 };
+        powers.map(|power| 1 << power)
+    })
 }

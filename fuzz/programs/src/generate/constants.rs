@@ -1,7 +1,6 @@
-//! Numbers at which compilers change their minds: boundaries, masks, the edges of immediate
-//! fields, and relatives of numbers that the program already has.
+//! The constants of a program: notable numbers, and relatives of those that it already has.
 
-use phizz_ir::mask;
+pub use phizz_ir::input::numbers::{notable, relative, uniform};
 
 use super::choices::Choices;
 
@@ -15,7 +14,10 @@ pub struct Constants {
 impl Constants {
     pub fn draw(&mut self, choices: &mut Choices, width: u32) -> u128 {
         let bits = match self.count > 0 && choices.percent(25) {
-            true => self.related(choices, width),
+            true => {
+                let known = choices.pick(self.recent());
+                relative(choices, known, width)
+            }
             false => notable(choices, width),
         };
         self.recent[self.count % self.recent.len()] = bits;
@@ -23,59 +25,7 @@ impl Constants {
         bits
     }
 
-    pub fn related(&self, choices: &mut Choices, width: u32) -> u128 {
-        let known = self.recent[choices.index(self.count.min(self.recent.len()))];
-        relative(choices, known, width)
+    pub fn recent(&self) -> &[u128] {
+        &self.recent[..self.count.min(self.recent.len())]
     }
-}
-
-pub fn relative(choices: &mut Choices, known: u128, width: u32) -> u128 {
-    let bits = match choices.below(10) {
-        0 => known.wrapping_add(1),
-        1 => known.wrapping_sub(1),
-        2 => known.wrapping_neg(),
-        3 => !known,
-        4 => known << 1,
-        5 => known >> 1,
-        6 => known ^ (1 << choices.below(width)),
-        _ => known,
-    };
-    bits & mask(width)
-}
-
-pub fn uniform(choices: &mut Choices, width: u32) -> u128 {
-    let high = if width > 64 { choices.word() } else { 0 };
-    (u128::from(high) << 64 | u128::from(choices.word())) & mask(width)
-}
-
-pub fn notable(choices: &mut Choices, width: u32) -> u128 {
-    let position = choices.below(width);
-    let bits = match choices.below(16) {
-        0 => choices.pick(&[0, 1, 1, u128::MAX, u128::MAX]),
-        1 => (1u128 << (width - 1)).wrapping_add_signed(choices.pick(&[0, 0, -1, -1, 1, -2])),
-        2..=4 => choices.between(1, 17).into(),
-        5 => u128::from(choices.between(1, 17)).wrapping_neg(),
-        6 => 1 << position,
-        7 => mask(position + 1),
-        8 => u128::MAX << position,
-        9 => mask(position + 1) << choices.below(width - position),
-        10 => (1u128 << position).wrapping_add_signed(choices.pick(&[1, -1, -2])),
-        11 => {
-            let edge = 1u128 << choices.pick(&[5, 7, 8, 11, 12, 15, 16, 24, 31, 32, 63, 64]);
-            let edge = edge - u128::from(choices.below(2));
-            if choices.percent(30) { edge.wrapping_neg() } else { edge }
-        }
-        12 => {
-            let period = choices.pick(&[2, 4, 8, 16, 32]);
-            let element = mask(choices.between(1, period - 1));
-            (u128::MAX / mask(period) * element).rotate_left(choices.below(period))
-        }
-        13 => (0..width.div_ceil(16)).fold(0, |bits, _| {
-            let piece = u128::from(choices.byte()) * 0x101;
-            bits << 16 | choices.pick(&[0, 0xffff, 0xff, 0xff00, piece])
-        }),
-        14 => u128::from(choices.byte()) << choices.pick(&[0, 0, 4, 12, position]),
-        _ => uniform(choices, width),
-    };
-    bits & mask(width)
 }

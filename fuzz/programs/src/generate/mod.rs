@@ -7,7 +7,6 @@
 mod aggregates;
 mod body;
 mod calls;
-mod choices;
 mod constants;
 mod control;
 mod expressions;
@@ -31,6 +30,7 @@ mod wave;
 use std::ops::RangeInclusive;
 
 use arbitrary::Unstructured;
+use phizz_ir::input::{Drawer, Focus, Quota, choices, search};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::{DataLayout, Function, FunctionId, Headers, Module, Signature, Type};
 use phizz_platform::Target;
@@ -40,10 +40,9 @@ use rand::{Rng, SeedableRng};
 use self::body::{Body, Context, Generator};
 use self::calls::Callee;
 use self::choices::Choices;
-use self::inputs::Inputs;
 pub use self::swarm::Features;
 use self::swarm::Swarm;
-use crate::case::{Case, Trial};
+use crate::case::Case;
 
 /// The number of inputs that a program is compared on.
 pub const TRIALS: usize = 16;
@@ -153,34 +152,27 @@ impl<'a> Generator<'a> {
     /// Runs inputs, and edits the program to match what was decided on the way.
     fn settle(self, entry: &Callee, input_seed: u64) -> Case {
         let Generator { mut module, mut plan, constants, settings, swarm, .. } = self;
-        let (choices, types) = (Choices::new(&[], input_seed), &module.types);
-        let mut inputs = Inputs {
-            choices,
-            types,
-            signature: &entry.signature,
-            roles: &entry.roles,
-            constants: &constants,
-        };
+        let parameters = entry.signature.parameters.iter().zip(&entry.roles);
+        let domains = parameters.map(|(parameter, role)| role.domain(parameter.ty)).collect();
+        let mut drawer = Drawer::new(&module, entry.id, domains, constants.recent(), input_seed);
         plan.prepare(&module);
         let mut interpreter = Interpreter::observed(&module, plan)
             .with_vector_length(swarm.vectors.map(|mix| mix.length));
-        let (mut trials, mut attempts) = (Vec::with_capacity(TRIALS), 0);
-        for &count in settings.groups() {
-            let (uniform, wanted) = (inputs.uniform(), trials.len() + count);
-            while trials.len() < wanted && attempts < 2 * wanted {
-                let input = inputs.next(&uniform);
-                trials.extend(
-                    interpreter.run(entry.id, &input).map(|expected| Trial { input, expected }),
-                );
-                attempts += 1;
-            }
+        let steps = interpreter.limits.steps;
+        let (mut trials, mut dropped_inputs) = (Vec::new(), 0);
+        for &wanted in settings.groups() {
+            let (attempts, patience) = (2 * wanted as u32, wanted as u64);
+            let quota = Quota { focus: Focus::OneWave, wanted, attempts, steps, patience };
+            let mut sample = search(&mut interpreter, entry.id, &mut drawer, &[quota], |_| false);
+            sample.make_up(wanted, true);
+            trials.append(&mut sample.trials);
+            dropped_inputs += sample.stops.len() as u32;
         }
         let plan = interpreter.observer;
         if plan.is_stale {
-            trials.clear();
+            dropped_inputs += trials.drain(..).len() as u32;
         }
         let executed_instructions = plan.apply(&mut module);
-        let dropped_inputs = (attempts - trials.len()) as u32;
         Case {
             headers: Headers::default(),
             module,

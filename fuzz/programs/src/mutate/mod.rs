@@ -2,7 +2,7 @@
 //!
 //! The corpus is `.ll` text with `run` lines, so it outlives changes to the generator. Whatever is
 //! returned is a valid program that is defined on its inputs. Bytes that are not one drive the
-//! generator. Each result depends only on the arguments, of which `choices` has the generator's
+//! generator. Each result depends only on the arguments, of which `targets` has the generator's
 //! settings for each target.
 
 mod changes;
@@ -10,10 +10,9 @@ mod changes;
 use std::cell::RefCell;
 
 use arbitrary::Unstructured;
+use phizz_ir::input::choices::Choices;
 use phizz_ir::text;
 use phizz_platform::Target;
-use rand::rngs::Xoshiro256PlusPlus as Random;
-use rand::{RngExt, SeedableRng};
 
 use crate::case::Case;
 use crate::edit::{random_edit, settle};
@@ -31,8 +30,8 @@ thread_local! {
 }
 
 /// The case that any bytes stand for, and the settings of its target.
-pub fn decode<'a>(bytes: &[u8], choices: &'a [Settings]) -> (Case, &'a Settings) {
-    let of = |target| choices.iter().find(|settings| settings.target == target);
+pub fn decode<'a>(bytes: &[u8], targets: &'a [Settings]) -> (Case, &'a Settings) {
+    let of = |target| targets.iter().find(|settings| settings.target == target);
     let last = LAST.with_borrow_mut(|last| last.take_if(|last| last.0 == bytes));
     if let Some(found) = last.and_then(|(_, case, target)| Some((case, of(target)?))) {
         return found;
@@ -40,7 +39,7 @@ pub fn decode<'a>(bytes: &[u8], choices: &'a [Settings]) -> (Case, &'a Settings)
     let mut program = text::parse_bytes(bytes).unwrap_or_default();
     program.module.strip();
     let named = program.headers.target.as_ref().and_then(|name| of(name.parse().ok()?));
-    let settings = named.unwrap_or(&choices[bytes.len() % choices.len()]);
+    let settings = named.unwrap_or(&targets[bytes.len() % targets.len()]);
     let last_function = program.module.functions.keys().next_back();
     let entry = program.runs.first().map(|run| run.function).or(last_function);
     let read = entry.and_then(|entry| Case::of(&program, entry, settings.layout.clone()));
@@ -52,41 +51,41 @@ pub fn decode<'a>(bytes: &[u8], choices: &'a [Settings]) -> (Case, &'a Settings)
 
 /// A program of at most `room` bytes that is like `bytes`, or now and then a new one. It is empty
 /// if none fits. With less room than `bytes` take, as under `cargo fuzz tmin`, it only shrinks.
-pub fn mutate(bytes: &[u8], room: usize, seed: u32, choices: &[Settings]) -> Vec<u8> {
-    let random = &mut Random::seed_from_u64(seed.into());
+pub fn mutate(bytes: &[u8], room: usize, seed: u32, targets: &[Settings]) -> Vec<u8> {
+    let choices = &mut Choices::new(&[], seed.into());
     let is_shrinking = room <= bytes.len();
-    if !is_shrinking && random.random_ratio(1, 3) {
-        return fresh(room, random, choices);
+    if !is_shrinking && choices.percent(33) {
+        return fresh(room, choices, targets);
     }
-    let (case, settings) = decode(bytes, choices);
+    let (case, settings) = decode(bytes, targets);
     let attempt = |_| {
-        let draft = match is_shrinking || random.random_ratio(1, 6) {
-            true => random_edit(&case, random.random())?,
-            false => changes::change(&case, settings, random),
+        let draft = match is_shrinking || choices.percent(17) {
+            true => random_edit(&case, choices.word())?,
+            false => changes::change(&case, settings, choices),
         };
         encode(settle(&draft, MOST_STEPS)?, settings.target, room)
     };
     let found = (0..ATTEMPTS).find_map(attempt);
-    found.unwrap_or_else(|| fresh(room, random, choices))
+    found.unwrap_or_else(|| fresh(room, choices, targets))
 }
 
 /// The first program with a call of the second in it, or else a mutation of the first.
-pub fn cross(first: &[u8], second: &[u8], room: usize, seed: u32, choices: &[Settings]) -> Vec<u8> {
-    let random = &mut Random::seed_from_u64(seed.into());
+pub fn cross(first: &[u8], second: &[u8], room: usize, seed: u32, targets: &[Settings]) -> Vec<u8> {
+    let choices = &mut Choices::new(&[], seed.into());
     let crossed = (first.len() + second.len() <= room + room / 2).then(|| {
-        let ((case, settings), (other, _)) = (decode(first, choices), decode(second, choices));
-        encode(settle(&changes::call(&case, other, random), MOST_STEPS)?, settings.target, room)
+        let ((case, settings), (other, _)) = (decode(first, targets), decode(second, targets));
+        encode(settle(&changes::call(&case, other, choices), MOST_STEPS)?, settings.target, room)
     });
-    crossed.flatten().unwrap_or_else(|| mutate(first, room, seed, choices))
+    crossed.flatten().unwrap_or_else(|| mutate(first, room, seed, targets))
 }
 
-fn fresh(room: usize, random: &mut Random, choices: &[Settings]) -> Vec<u8> {
-    let settings = &choices[random.random_range(..choices.len())];
+fn fresh(room: usize, choices: &mut Choices, targets: &[Settings]) -> Vec<u8> {
+    let settings = &targets[choices.index(targets.len())];
     let largest = (room / BYTES_PER_INSTRUCTION).min(300);
     let attempt = |attempt: usize| {
         let settings =
             Settings { size: (largest / (1 + attempt)).max(1) as u32, ..settings.clone() };
-        let mut case = generate::from_seed(random.random(), 0, &settings);
+        let mut case = generate::from_seed(choices.word(), 0, &settings);
         case.trials.truncate(4);
         encode(case, settings.target, room)
     };

@@ -1,0 +1,112 @@
+//! The arguments of one call, and the memory behind them: how they are found, and made smaller.
+
+pub mod choices;
+mod corners;
+mod draw;
+pub mod numbers;
+mod repair;
+mod search;
+mod shrink;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+
+pub use self::draw::{Domain, Drawer};
+pub use self::search::{Focus, Quota, Sample, run_repaired, sample, search};
+pub use self::shrink::Quantity;
+
+/// A buffer of one [`Input`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BufferId(u32);
+entity_impl!(BufferId, "buffer");
+
+/// The least and the greatest alignment of a buffer.
+pub const BUFFER_ALIGNMENT: u64 = 16;
+pub const MOST_BUFFER_ALIGNMENT: u32 = 4096;
+
+/// An address in a buffer, or just past its end. Two pointers alias by naming one buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BufferPointer {
+    pub buffer: BufferId,
+    pub offset: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Argument {
+    /// A scalar's bits. For a pointer, an address that belongs to no object, such as null.
+    Scalar(u128),
+    Pointer(BufferPointer),
+    /// One argument for each field or element. For a vector, lanes that repeat until it is full.
+    Members(Vec<Argument>),
+    /// A scalar that is poison. A machine gets zero for it.
+    Poison,
+}
+
+/// A writable object that the caller owns.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Buffer {
+    pub bytes: Vec<u8>,
+    /// Pointers that the buffer holds, in order of their byte offsets. Each hides its `bytes`.
+    pub pointers: Vec<(u64, BufferPointer)>,
+    /// It starts at a multiple of this power of two.
+    pub alignment: u32,
+}
+
+impl Buffer {
+    pub fn new(bytes: Vec<u8>) -> Buffer {
+        Buffer { bytes, pointers: Vec::new(), alignment: BUFFER_ALIGNMENT as u32 }
+    }
+}
+
+impl Default for Buffer {
+    fn default() -> Buffer {
+        Buffer::new(Vec::new())
+    }
+}
+
+/// All that one call depends on. Globals start from their initialisers in every call.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Input {
+    pub arguments: Vec<Argument>,
+    pub buffers: PrimaryMap<BufferId, Buffer>,
+}
+
+impl Input {
+    /// Numbers the buffers in the order in which they are reached, and drops the others.
+    pub fn drop_unused_buffers(&mut self) {
+        let mut old = std::mem::take(&mut self.buffers);
+        let (mut renamed, mut order) =
+            (SecondaryMap::new(), PrimaryMap::<BufferId, BufferId>::new());
+        let mut rename = |pointer: &mut BufferPointer, order: &mut PrimaryMap<_, _>| {
+            pointer.buffer = *Option::get_or_insert_with(&mut renamed[pointer.buffer], || {
+                order.push(pointer.buffer)
+            });
+        };
+        self.pointers().for_each(|pointer| rename(pointer, &mut order));
+        while let Some(&next) = order.get(self.buffers.next_key()) {
+            let mut buffer = std::mem::take(&mut old[next]);
+            buffer.pointers.iter_mut().for_each(|(_, pointer)| rename(pointer, &mut order));
+            self.buffers.push(buffer);
+        }
+    }
+
+    /// Those among the arguments, then those that the buffers hold.
+    fn pointers(&mut self) -> impl Iterator<Item = &mut BufferPointer> {
+        let passed = scalars(&mut self.arguments).into_iter().filter_map(|scalar| match scalar {
+            Argument::Pointer(pointer) => Some(pointer),
+            _ => None,
+        });
+        passed.chain(self.buffers.values_mut().flat_map(|it| &mut it.pointers).map(|it| &mut it.1))
+    }
+}
+
+/// The arguments and members that have no members, depth first.
+fn scalars(arguments: &mut [Argument]) -> Vec<&mut Argument> {
+    let mut found = Vec::new();
+    for argument in arguments {
+        match argument {
+            Argument::Members(members) => found.extend(scalars(members)),
+            scalar => found.push(scalar),
+        }
+    }
+    found
+}

@@ -1,0 +1,145 @@
+//! What a check of refinement comes to, and the words for it.
+
+use thiserror::Error;
+
+use super::{RefinementCheck, SOURCE, TARGET};
+use crate::outcome::{Address, Object, Scalar};
+use crate::reference::{Cause, Stop};
+use crate::{FunctionId, Type, mask, sign_extend, text};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refinement {
+    Holds,
+    Undecided(Uncertainty),
+    Fails(Difference),
+}
+
+/// Why the target is known to be neither right nor wrong.
+#[derive(Clone, Debug, PartialEq, Eq, Error)]
+pub enum Uncertainty {
+    #[error("{}", .0.reason())]
+    Stopped(Stop),
+    #[error("a load, perhaps speculative, breaks `noalias`")]
+    SpeculativeLoad,
+    #[error("some bits that were defined are not known to be")]
+    UnknownBits,
+    #[error("it points to another global, which may be a merged one")]
+    OtherGlobal,
+    #[error("it leaves other contents in an internal global")]
+    InternalContents,
+    #[error("a global is too large")]
+    LargeGlobal,
+    #[error("it lacks an external global")]
+    MissingGlobal,
+    #[error("it changes the linkage of a symbol")]
+    Linkage,
+}
+
+/// How a caller can tell the target from the source. Its handles are the source's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Difference {
+    Undefined(Stop),
+    /// The second scalar, with the target's handles, is not one that the first allows.
+    Value {
+        observable: Observable,
+        ty: Type,
+        scalars: [Scalar; 2],
+    },
+    Shorter(Object),
+    /// A variable has become a constant.
+    Constant(Object),
+    LessAligned(Object),
+    /// A function is called in another way.
+    Convention(FunctionId),
+}
+
+/// Where a caller sees a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Observable {
+    /// The scalar of the result with this index.
+    Result(usize),
+    Memory(Address),
+}
+
+impl Refinement {
+    /// The most severe answer about any part is the answer about the whole.
+    pub fn severity(&self) -> u8 {
+        match self {
+            Refinement::Holds => 0,
+            Refinement::Undecided(_) => 1,
+            Refinement::Fails(_) => 2,
+        }
+    }
+
+    pub fn and(self, other: Refinement) -> Refinement {
+        if other.severity() > self.severity() { other } else { self }
+    }
+
+    pub(super) fn all(parts: impl Iterator<Item = Refinement>) -> Refinement {
+        parts.fold(Refinement::Holds, Refinement::and)
+    }
+}
+
+impl RefinementCheck<'_> {
+    /// A difference in words, given the reader's word for each side.
+    pub fn describe(&self, difference: &Difference, [source, target]: [&str; 2]) -> String {
+        let changed = |object, how| format!("{} {how} in the {target}", self.name(SOURCE, object));
+        match *difference {
+            Difference::Undefined(Stop { cause: cause @ Cause::Undefined(_), .. }) => {
+                format!("only the {target} has {cause}")
+            }
+            Difference::Undefined(_) => format!("the {target} needs a buffer to be more aligned"),
+            Difference::Value { observable, ty, scalars } => {
+                let [ours, theirs] =
+                    [SOURCE, TARGET].map(|it| self.value(it, observable, ty, scalars[it]));
+                let returns = format!("the {source} returns {ours}, and the {target} {theirs}");
+                match observable {
+                    Observable::Result(0) => returns,
+                    Observable::Result(index) => {
+                        format!("in scalar {index} of the result, {returns}")
+                    }
+                    Observable::Memory(Address { object, offset }) => format!(
+                        "byte {offset} of {} ends as {ours} in the {source}, and {theirs} in the {target}",
+                        self.name(SOURCE, object)
+                    ),
+                }
+            }
+            Difference::Shorter(object) => changed(object, "is shorter"),
+            Difference::Constant(object) => changed(object, "is a constant"),
+            Difference::LessAligned(object) => changed(object, "is less aligned"),
+            Difference::Convention(id) => {
+                let name = text::symbol(&self.modules[SOURCE].functions[id].name);
+                format!("{name} is called in another way in the {target}")
+            }
+        }
+    }
+
+    fn value(&self, side: usize, observable: Observable, ty: Type, scalar: Scalar) -> String {
+        let width = self.modules[SOURCE].types.bits(ty);
+        match (scalar, observable) {
+            (Scalar::Poison, _) => "poison".into(),
+            (Scalar::Address(Address { object, offset }), _) => {
+                format!(
+                    "{} bytes into {}",
+                    sign_extend(offset.into(), width),
+                    self.name(side, object)
+                )
+            }
+            (Scalar::Bits { bits, defined }, _) if defined != mask(width) => {
+                format!("{bits:#x} under the mask {defined:#x}")
+            }
+            (Scalar::Bits { bits, .. }, _) if ty == Type::BOOL => (bits == 1).to_string(),
+            (Scalar::Bits { bits, .. }, Observable::Result(_)) if ty.is_int() => {
+                sign_extend(bits, width).to_string()
+            }
+            (Scalar::Bits { bits, .. }, _) => format!("{bits:#04x}"),
+        }
+    }
+
+    fn name(&self, side: usize, object: Object) -> String {
+        match object {
+            Object::Buffer(buffer) => format!("buffer {}", buffer.as_u32() + 1),
+            Object::Global(global) => text::symbol(&self.modules[side].globals[global].name),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Whether what a target function does on an input refines what its source does.
+//!
+//! Only what the source's outcome specifies counts, so a choice that the source was free to make is
+//! never held against the target. Where the reference knows too little of the target, the answer is
+//! neither a pass nor a failure. An internal global is the compiler's to change until a caller has a
+//! pointer to it. Arrays of two hold the source's, then the target's.
+
+mod answer;
+mod outcomes;
+mod symbols;
+
+use rustc_hash::FxHashMap;
+
+use self::Refinement::{Fails, Undecided};
+pub use self::answer::{Difference, Observable, Refinement, Uncertainty};
+use self::outcomes::Outcomes;
+use crate::outcome::{Object, Trial};
+use crate::reference::{Cause, Interpreter, Open, Undefined};
+use crate::{FunctionId, Global, GlobalData, Linkage, Module};
+
+const SOURCE: usize = 0;
+const TARGET: usize = 1;
+
+/// Compares functions of two modules, or of one, whose globals correspond by name.
+pub struct RefinementCheck<'a> {
+    /// Whether internal globals must be kept like exported ones.
+    pub exports_all: bool,
+    modules: [&'a Module; 2],
+    interpreters: [Interpreter<'a>; 2],
+    /// For each global of a side, the other side's.
+    counterparts: [Vec<Option<Global>>; 2],
+}
+
+impl<'a> RefinementCheck<'a> {
+    pub fn new(modules: [&'a Module; 2], vector_length: Option<u32>) -> RefinementCheck<'a> {
+        let interpreters = modules.map(|it| Interpreter::new(it).with_vector_length(vector_length));
+        let counterparts = [modules, [modules[TARGET], modules[SOURCE]]].map(counterparts);
+        RefinementCheck { exports_all: false, modules, interpreters, counterparts }
+    }
+
+    /// The steps of all runs of a target so far.
+    pub fn spent(&self) -> u64 {
+        self.interpreters[TARGET].spent
+    }
+
+    /// Runs the target on a trial of the source.
+    pub fn call(
+        &mut self,
+        [source, target]: [FunctionId; 2],
+        trial: &Trial,
+        most_steps: u64,
+    ) -> Refinement {
+        let (module, Trial { input, expected }) = (self.modules[SOURCE], trial);
+        self.interpreters[TARGET].limits.steps = most_steps;
+        let stop = match self.interpreters[TARGET].run(target, input) {
+            Ok(actual) => {
+                let types = module.types.scalars(module.functions[source].signature.result.ty);
+                let mut outcomes =
+                    Outcomes::new(self, input, [expected, &actual].map(|it| &it.written[..]));
+                let scalars = expected.result.iter().zip(&actual.result).zip(types.iter().cycle());
+                let result = scalars.enumerate().map(|(index, ((&ours, &theirs), &ty))| {
+                    outcomes.scalar(Observable::Result(index), ty, [ours, theirs])
+                });
+                return Refinement::all(result).and(outcomes.writes());
+            }
+            Err(stop) => stop,
+        };
+        match stop.cause {
+            Cause::Undefined(Undefined::AliasedRead)
+                if module.extract(source).0.has_noalias_parameter() =>
+            {
+                Undecided(Uncertainty::SpeculativeLoad)
+            }
+            // The caller's buffers need have no more alignment than the source asked for.
+            Cause::Undefined(_) | Cause::Open(Open::Alignment { .. }) => {
+                Fails(Difference::Undefined(stop))
+            }
+            _ => Undecided(Uncertainty::Stopped(stop)),
+        }
+    }
+
+    fn global(&self, side: usize, object: Object) -> Option<&'a GlobalData> {
+        let Object::Global(global) = object else { return None };
+        Some(&self.modules[side].globals[global])
+    }
+
+    /// What an object of one side is on the other.
+    fn counterpart(&self, side: usize, object: Object) -> Option<Object> {
+        let Object::Global(global) = object else { return Some(object) };
+        self.counterparts[side][global.as_u32() as usize].map(Object::Global)
+    }
+
+    /// Whether an object of the source is the compiler's to change.
+    fn is_internal(&self, object: Object) -> bool {
+        let global = self.global(SOURCE, object).filter(|_| !self.exports_all);
+        global.is_some_and(|it| it.linkage == Linkage::Internal)
+    }
+}
+
+/// A module that was joined from two may have a name twice, so a global prefers its own handle.
+fn counterparts([ours, theirs]: [&Module; 2]) -> Vec<Option<Global>> {
+    let named = FxHashMap::from_iter(theirs.globals.iter().map(|(id, global)| (&global.name, id)));
+    let find = |(id, global): (Global, &GlobalData)| match theirs.globals.get(id) {
+        Some(other) if other.name == global.name => Some(id),
+        _ => named.get(&global.name).copied(),
+    };
+    ours.globals.iter().map(find).collect()
+}

@@ -1,0 +1,153 @@
+//! Compares results, and the memory that a caller can reach.
+
+use rustc_hash::FxHashSet;
+
+use super::Refinement::{Fails, Holds, Undecided};
+use super::{Difference, Observable, Refinement, RefinementCheck, SOURCE, TARGET, Uncertainty};
+use crate::annotation::Meaning;
+use crate::input::Input;
+use crate::outcome::{Address, Contents, Object, Scalar};
+use crate::{Type, mask};
+
+/// What both sides leave after one call.
+pub struct Outcomes<'c, 'a> {
+    check: &'c mut RefinementCheck<'a>,
+    input: &'c Input,
+    written: [&'c [Contents]; 2],
+    /// Addresses from which all bytes are yet to be compared.
+    pending: Vec<[Address; 2]>,
+    seen: FxHashSet<[Address; 2]>,
+}
+
+impl<'c, 'a> Outcomes<'c, 'a> {
+    pub fn new(
+        check: &'c mut RefinementCheck<'a>,
+        input: &'c Input,
+        written: [&'c [Contents]; 2],
+    ) -> Self {
+        Outcomes { check, input, written, pending: Vec::new(), seen: FxHashSet::default() }
+    }
+
+    /// Compares the objects that either side wrote.
+    pub fn writes(&mut self) -> Refinement {
+        let [ours, theirs] = self.written.map(|written| written.iter().map(|it| it.object));
+        let all = ours.chain(theirs.filter_map(|it| self.check.counterpart(TARGET, it)));
+        let (internal, exported) = all.partition(|&it| self.check.is_internal(it));
+        self.objects(exported).and(match self.objects(internal) {
+            // A later call may read it, or the compiler may have given it another form.
+            Fails(_) => Undecided(Uncertainty::InternalContents),
+            refinement => refinement,
+        })
+    }
+
+    /// Compares objects of the source, and all to which these or the result lead.
+    pub fn objects(&mut self, objects: Vec<Object>) -> Refinement {
+        for ours in objects.into_iter().rev() {
+            let theirs = self.check.counterpart(SOURCE, ours);
+            self.pending
+                .extend(theirs.map(|it| [ours, it].map(|object| Address { object, offset: 0 })));
+        }
+        Refinement::all(std::iter::from_fn(|| {
+            let starts = self.pending.pop()?;
+            Some(if self.seen.insert(starts) { self.memory(starts) } else { Holds })
+        }))
+    }
+
+    fn contents(&mut self, side: usize, object: Object) -> Option<Contents> {
+        let layout = self.check.modules[side].types.layout();
+        match (self.written[side].iter().find(|it| it.object == object), object) {
+            (Some(contents), _) => Some(contents.clone()),
+            (None, Object::Global(global)) => {
+                self.check.interpreters[side].initial_contents(global).ok()
+            }
+            (None, Object::Buffer(id)) => Some(Contents::of_buffer(self.input, id, layout)),
+        }
+    }
+
+    /// Compares each byte, and then each pointer that either side holds.
+    fn memory(&mut self, starts: [Address; 2]) -> Refinement {
+        let [Some(ours), Some(theirs)] =
+            [SOURCE, TARGET].map(|it| self.contents(it, starts[it].object))
+        else {
+            return Undecided(Uncertainty::LargeGlobal);
+        };
+        let sides = [(&ours, starts[SOURCE].offset), (&theirs, starts[TARGET].offset)];
+        let [length, room] = sides.map(|(it, start)| (it.bytes.len() as u64).saturating_sub(start));
+        if room < length {
+            return Fails(Difference::Shorter(ours.object));
+        }
+        let may_differ = |&at: &u64| {
+            let [own, other] = sides.map(|(_, start)| (start + at) as usize);
+            (ours.bytes[own] ^ theirs.bytes[other] | !theirs.defined[other]) & ours.defined[own]
+                != 0
+        };
+        let bytes = (0..length).filter(may_differ).map(|at| (at, Type::I8));
+        let pointers = sides.iter().flat_map(|&(contents, start)| {
+            let offsets = contents.addresses.iter().filter_map(move |it| it.0.checked_sub(start));
+            offsets.map(|at| (at, Type::Ptr))
+        });
+        let types = &self.check.modules[SOURCE].types;
+        Refinement::all(bytes.chain(pointers).filter_map(|(at, ty)| {
+            let [own, other] =
+                sides.map(|(contents, start)| contents.scalar(start.checked_add(at)?, ty, types));
+            let scalars = [own?, other?];
+            let place = Address { offset: starts[SOURCE].offset + at, ..starts[SOURCE] };
+            Some(self.scalar(Observable::Memory(place), ty, scalars))
+        }))
+    }
+
+    pub fn scalar(&mut self, observable: Observable, ty: Type, scalars: [Scalar; 2]) -> Refinement {
+        let differs = Fails(Difference::Value { observable, ty, scalars });
+        match scalars {
+            [ours, _] if ours.is_open() => Holds,
+            [_, Scalar::Poison] => differs,
+            [Scalar::Bits { bits, defined }, Scalar::Bits { bits: other, defined: known }] => {
+                match ((bits ^ other) & defined & known, defined & !known) {
+                    (0, 0) => Holds,
+                    (0, _) => Undecided(Uncertainty::UnknownBits),
+                    _ => differs,
+                }
+            }
+            [Scalar::Address(ours), Scalar::Address(theirs)] => {
+                self.address([ours, theirs]).unwrap_or(differs)
+            }
+            // No object has one address wherever it lies. Fewer bits may follow from its alignment.
+            [Scalar::Bits { defined, .. }, _] | [_, Scalar::Bits { defined, .. }]
+                if defined == mask(self.check.modules[SOURCE].types.bits(ty)) =>
+            {
+                differs
+            }
+            _ => Undecided(Uncertainty::UnknownBits),
+        }
+    }
+
+    /// `None` if a caller can tell the pointers apart, whatever they point to. Otherwise that is
+    /// compared in its turn.
+    fn address(&mut self, [ours, theirs]: [Address; 2]) -> Option<Refinement> {
+        let check = &*self.check;
+        let (own, other) = (check.global(SOURCE, ours.object), check.global(TARGET, theirs.object));
+        let [was_constant, is_constant] = [own, other].map(|it| it.is_some_and(|it| it.read_only));
+        let origin = check.counterpart(TARGET, theirs.object);
+        let is_internal = check.is_internal(ours.object);
+        let is_unnamed = own.is_some_and(|it| it.annotations.has(&Meaning::UnnamedAddress));
+        let may_merge = is_unnamed && was_constant && is_constant && !check.exports_all;
+        let may_move =
+            is_internal && (is_constant || origin.is_none_or(|it| check.is_internal(it)));
+        let has_same_offset = ours.offset == theirs.offset;
+        let refinement = match origin == Some(ours.object) {
+            true if !has_same_offset => return None,
+            true if !is_internal => return Some(Holds),
+            true => Holds,
+            false if may_merge && has_same_offset => Holds,
+            false if may_merge || may_move => Undecided(Uncertainty::OtherGlobal),
+            false => return None,
+        };
+        if is_constant && !was_constant {
+            return Some(Fails(Difference::Constant(ours.object)));
+        }
+        let starts =
+            [ours, theirs].map(|it| if has_same_offset { Address { offset: 0, ..it } } else { it });
+        self.pending.push(starts);
+        Some(refinement)
+    }
+}
