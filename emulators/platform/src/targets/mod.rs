@@ -5,6 +5,7 @@ mod arm;
 mod i686;
 mod ppc64le;
 mod riscv64;
+mod s390x;
 mod wave;
 mod x86_64;
 
@@ -21,4 +22,5 @@ pub const RECORDS: &[&Record] = &[
     &i686::I686,
     &arm::ARM,
     &ppc64le::PPC64LE,
+    &s390x::S390X,
 ];

@@ -1,0 +1,34 @@
+//! z/Architecture with the vector facility. It is big-endian.
+
+mod machine;
+mod relocations;
+
+use crate::machine::Machine;
+use crate::{LlvmRecord, Record, Setting};
+
+pub const S390X: Record = Record {
+    name: "s390x",
+    family: "s390x",
+    triple: "s390x-unknown-linux-gnu",
+    architectures: &["s390x", "systemz"],
+    platforms: &[],
+    machine: Machine::Cpu(&machine::CPU),
+    object_format: &relocations::FORMAT,
+    lanes: None,
+    has_fixed_vectors: true,
+    scalable_vectors: None,
+    llvm: LlvmRecord {
+        processor: Some("z13"),
+        rotation: &[
+            Setting::of("-O2"),
+            Setting::of("-O0"),
+            Setting::of("-O2 -mcpu=z10"),
+            Setting::of("-O3 -mcpu=z15"),
+            Setting::of("-O1 -relocation-model=pic"),
+            Setting::of("-O2 -mcpu=z14"),
+        ],
+        extended_result_width: 64,
+        disassembly_flags: &["--mcpu=z15"],
+        ..LlvmRecord::PLAIN
+    },
+};
