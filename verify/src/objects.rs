@@ -54,6 +54,8 @@ struct Declared {
 
 pub struct Objects<'a> {
     pub module: &'a Module,
+    /// The width of every address, offset and size.
+    pub pointer_bits: u32,
     survey: &'a Survey<'a>,
     /// Whether internal variables start from their initialisers.
     is_only_call: bool,
@@ -80,21 +82,28 @@ pub fn is_outside(number: Term) -> bool {
 
 impl<'a> Objects<'a> {
     pub fn new(survey: &'a Survey<'a>, is_only_call: bool) -> Objects<'a> {
-        let zero = Term::constant(0, survey.module.types.layout().pointer_bits());
+        // Under a layout that phizz does not model, no function has a pointer.
+        let layout = survey.module.types.layout();
+        let pointer_bits = layout.obstacle().map_or(layout.pointer_bits(), |_| 64);
+        let zero = Term::constant(0, pointer_bits);
         let null = Declared { size: zero, base: zero, is_writable: Term::FALSE };
         let (known, module) = ([(object(0), null)].into_iter().collect(), &survey.module);
         let (globals, partly_undefined) = Default::default();
-        Objects { module, survey, is_only_call, known, globals, partly_undefined, locals: 0 }
-    }
-
-    /// The width of every address, offset and size.
-    pub fn pointer_bits(&self) -> u32 {
-        self.module.types.layout().pointer_bits()
+        Objects {
+            module,
+            pointer_bits,
+            survey,
+            is_only_call,
+            known,
+            globals,
+            partly_undefined,
+            locals: 0,
+        }
     }
 
     /// It wraps, as addresses do.
     pub fn offset(&self, bytes: u64) -> Term {
-        Term::constant(bytes.into(), self.pointer_bits())
+        Term::constant(bytes.into(), self.pointer_bits)
     }
 
     /// The first byte of an object.
@@ -118,7 +127,7 @@ impl<'a> Objects<'a> {
             let (mut size, mut is_writable) =
                 (self.offset(self.module.types.size(data.ty)), (!data.read_only).into());
             if !survey::has_its_own_size(data) {
-                let width = self.pointer_bits();
+                let width = self.pointer_bits;
                 let other = Term::variable(width - 2).resize(width, Sign::Unsigned);
                 (size, is_writable) =
                     (other.at_most(size).choose(size, other), is_writable & Term::variable(1));
@@ -172,8 +181,8 @@ impl<'a> Objects<'a> {
 
     fn add(&mut self, number: Term, size: Term, alignment: u32, is_writable: Term) {
         let base = match alignment.max(1).ilog2() {
-            0 => Term::variable(self.pointer_bits()),
-            zeros => Term::variable(self.pointer_bits() - zeros).concat(Term::constant(0, zeros)),
+            0 => Term::variable(self.pointer_bits),
+            zeros => Term::variable(self.pointer_bits - zeros).concat(Term::constant(0, zeros)),
         };
         self.known.insert(number, Declared { size, base, is_writable });
     }
@@ -185,7 +194,7 @@ impl<'a> Objects<'a> {
 
     /// Always less than half of the address space.
     pub fn size(&self, number: Term) -> Term {
-        let width = self.pointer_bits();
+        let width = self.pointer_bits;
         self.property(number, &|number, known| {
             let unknown =
                 || Unknown::Size.of(width - 1, number, Term::FALSE).resize(width, Sign::Unsigned);
@@ -196,7 +205,7 @@ impl<'a> Objects<'a> {
     pub fn base(&self, number: Term) -> Term {
         self.property(number, &|number, known| {
             known.map_or_else(
-                || Unknown::Base.of(self.pointer_bits(), number, Term::FALSE),
+                || Unknown::Base.of(self.pointer_bits, number, Term::FALSE),
                 |known| known.base,
             )
         })
@@ -217,7 +226,7 @@ impl<'a> Objects<'a> {
             None => {
                 let of = |unknown: Unknown, width| unknown.of(width, number, Term::FALSE);
                 let (size, present) =
-                    (self.size(number), of(Unknown::PresentSize, self.pointer_bits()));
+                    (self.size(number), of(Unknown::PresentSize, self.pointer_bits));
                 let is_allowed = Term::from(write).implies(of(Unknown::Writable, 1));
                 (is_allowed & present.at_most(size)).choose(present, self.offset(0))
             }

@@ -148,7 +148,7 @@ fn arithmetic(objects: &Objects, node: &Node, operands: &[Leaves]) -> Leaves {
 }
 
 fn element_pointer(objects: &Objects, mut ty: Type, flags: Flags, operands: &[Leaves]) -> Scalar {
-    let (types, width) = (&objects.module.types, objects.pointer_bits());
+    let (types, width) = (&objects.module.types, objects.pointer_bits);
     let mut wrap = flags & Flags::NUW;
     wrap.set(Flags::NSW, flags.intersects(Flags::INBOUNDS | Flags::NUSW));
     let mut pointer = Scalar::pointer(operands[0][0].object, operands[0][0].bits);

@@ -39,7 +39,7 @@ impl Traits {
 #[derive(Clone, Default)]
 pub struct Summary {
     pub traits: Traits,
-    /// A vector type in it or in a callee.
+    /// A type that the prover lacks, in it or in a callee.
     pub foreign_type: Option<Type>,
     /// The name of an annotation there whose meaning the prover lacks.
     pub unmodelled: Option<String>,
@@ -82,8 +82,9 @@ impl<'a> Survey<'a> {
 
     /// Why a function cannot even be encoded.
     pub fn obstacle(&self, function: FunctionId) -> Option<String> {
-        let ty = text::ty(&self.module, self.functions[function].foreign_type?);
-        Some(format!("the prover lacks vectors and floats, such as {ty}"))
+        let ty = self.functions[function].foreign_type?;
+        let kind = if ty.is_pointer() { "other address spaces" } else { "vectors and floats" };
+        Some(format!("the prover lacks {kind}, such as {}", text::ty(&self.module, ty)))
     }
 }
 
@@ -225,7 +226,7 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
 }
 
 fn foreign_type(types: &Types, ty: Type) -> Option<Type> {
-    let is_foreign = |ty: &Type| *ty != Type::Void && !ty.is_scalar();
+    let is_foreign = |ty: &Type| matches!(ty, Type::Vector(_) | Type::PtrIn(_));
     match ty {
         Type::Aggregate(_) => types.leaves(ty).into_iter().map(|(leaf, _)| leaf).find(is_foreign),
         _ => Some(ty).filter(is_foreign),

@@ -113,7 +113,7 @@ impl<'a> Builder<'a> {
             return base;
         }
         let index = self.function.integer(Type::I64, bytes as u128);
-        self.instruction(Op::ElementPointer(Type::I8), Type::Ptr, &[base, index])
+        self.instruction(Op::ElementPointer(Type::I8), self[base].ty, &[base, index])
     }
 
     pub fn jump(&mut self, target: Block) -> Value {

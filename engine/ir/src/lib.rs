@@ -46,5 +46,5 @@ pub use op::{
 };
 pub use program::{Headers, Program, Run};
 pub use release::Release;
-pub use types::{Aggregate, AggregateData, Type, Types, mask, sign_extend};
+pub use types::{AddressSpace, Aggregate, AggregateData, Type, Types, mask, sign_extend};
 pub use validate::{Invalid, validate};

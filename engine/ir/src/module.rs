@@ -6,7 +6,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::annotation::Annotations;
-use crate::{DataLayout, Function, Release, Triple, Type, Types, validate};
+use crate::{AddressSpace, DataLayout, Function, Release, Triple, Type, Types, validate};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(u32);
@@ -35,7 +35,7 @@ pub enum Constant {
     Bytes(Vec<u8>),
     /// One constant for each field, element or lane.
     Members(Vec<Constant>),
-    /// A pointer, or an integer of its width made from one.
+    /// A pointer, or an integer of its width made from one. It is cast to address space 0.
     Address {
         global: Global,
         offset: i64,
@@ -52,6 +52,7 @@ pub enum Constant {
 pub struct GlobalData {
     pub name: String,
     pub linkage: Linkage,
+    pub address_space: AddressSpace,
     pub ty: Type,
     pub initialiser: Constant,
     pub alignment: u32,
@@ -105,18 +106,22 @@ impl Module {
     /// Gives it the layout of the target under test, unless its file has chosen one. The error says
     /// why it cannot run there.
     pub fn assume_layout(&mut self, layout: &DataLayout) -> Result<(), String> {
-        if self.preamble.chooses_layout() {
-            return self.fit_layout(layout);
+        if !self.preamble.chooses_layout() {
+            self.types.set_layout(layout.clone());
+            validate(self).map_err(|invalid| invalid.to_string())?;
         }
-        self.types.set_layout(layout.clone());
-        validate(self).map_err(|invalid| invalid.to_string())
+        self.fit_layout(layout)
     }
 
-    /// Readies it for a machine with this layout. One that has another byte order or other pointers
-    /// takes it only if no function has a pointer or a vector, and so none can tell.
+    /// Readies it for a machine with this layout and one address space. One that has another byte
+    /// order or other pointers takes it only if no function has a pointer or a vector to tell by.
     pub fn fit_layout(&mut self, layout: &DataLayout) -> Result<(), String> {
         let own = self.types.layout();
-        if own.is_compatible_with(layout) {
+        if self.functions.values().any(Function::has_address_spaces)
+            || self.globals.values().any(|global| !global.address_space.is_default())
+        {
+            return Err("another address space".into());
+        } else if own.is_compatible_with(layout) {
             self.types.set_layout(own.clone().with_granule(layout.granule_bits()));
             return Ok(());
         }

@@ -293,6 +293,7 @@ pub enum CastOp {
     PtrToInt,
     IntToPtr,
     Bitcast,
+    AddrSpaceCast,
 }
 
 /// Intrinsics and C functions that touch memory or state a fact.

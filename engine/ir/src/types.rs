@@ -15,7 +15,10 @@ pub enum Type {
     Void,
     /// An integer of 1 to 128 bits.
     Int(u8),
+    /// A pointer in address space 0.
     Ptr,
+    /// A pointer in any other. It is only ever a value: no aggregate, global or `alloca` holds one.
+    PtrIn(AddressSpace),
     /// A reference to a counted object. See [`crate::ownership`].
     Ref,
     /// Only moved, never computed with.
@@ -24,6 +27,21 @@ pub enum Type {
     Double,
     Aggregate(Aggregate),
     Vector(Vector),
+}
+
+/// Only address space 0 has a meaning here. The others are read, validated and printed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct AddressSpace(pub u32);
+
+impl AddressSpace {
+    pub fn is_default(self) -> bool {
+        self.0 == 0
+    }
+
+    /// The type of its pointers.
+    pub fn pointer(self) -> Type {
+        if self.is_default() { Type::Ptr } else { Type::PtrIn(self) }
+    }
 }
 
 impl Type {
@@ -45,13 +63,30 @@ impl Type {
             Type::Int(bits) => bits.into(),
             Type::Float => 32,
             Type::Double => 64,
-            Type::Ptr | Type::Ref => panic!("the width of a pointer depends on the data layout"),
+            Type::Ptr | Type::PtrIn(_) | Type::Ref => {
+                panic!("the width of a pointer depends on the data layout")
+            }
             Type::Void | Type::Aggregate(_) | Type::Vector(_) => 0,
         }
     }
 
     pub fn is_scalar(self) -> bool {
         !matches!(self, Type::Void | Type::Aggregate(_) | Type::Vector(_))
+    }
+
+    /// In any address space.
+    pub fn is_pointer(self) -> bool {
+        matches!(self, Type::Ptr | Type::PtrIn(_))
+    }
+
+    /// That of a pointer, and the default for any other type.
+    pub fn address_space(self) -> AddressSpace {
+        if let Type::PtrIn(space) = self { space } else { AddressSpace::default() }
+    }
+
+    /// With a pointer in any address space taken for `ptr`.
+    pub(crate) fn without_address_space(self) -> Type {
+        if self.is_pointer() { Type::Ptr } else { self }
     }
 
     pub fn is_int(self) -> bool {
@@ -194,7 +229,7 @@ impl Types {
     pub fn alignments(&self, ty: Type) -> Alignment {
         match ty {
             Type::Int(bits) => self.layout.integer(bits.into()),
-            Type::Ptr | Type::Ref => self.layout.pointer(),
+            Type::Ptr | Type::PtrIn(_) | Type::Ref => self.layout.pointer(ty.address_space()).1,
             Type::Aggregate(aggregate) => self.aggregates[aggregate].alignment,
             Type::Vector(vector) => self.layout.vector(vector.least_bits()),
             Type::Float | Type::Double => self.layout.float(ty.bits()),

@@ -212,7 +212,13 @@ fn every_operation_and_flag_appears() {
         .chain(UnaryOp::VARIANTS.iter().copied().map(Op::Unary))
         .chain(OverflowOp::VARIANTS.iter().copied().map(Op::Overflow))
         .chain(Predicate::VARIANTS.iter().copied().map(Op::Compare))
-        .chain(CastOp::VARIANTS.iter().copied().map(Op::Cast))
+        .chain(
+            CastOp::VARIANTS
+                .iter()
+                .copied()
+                .filter(|&it| it != CastOp::AddrSpaceCast)
+                .map(Op::Cast),
+        )
         .chain(builtins.map(Op::Builtin))
         .chain([
             Op::Switch,

@@ -102,8 +102,11 @@ pub fn share(module: &mut Module, count: usize, sharing: &mut Sharing) -> Result
 
 /// The internal variables whose addresses go nowhere, with all that is done to each.
 fn private_variables(module: &Module) -> FxHashMap<Global, Access> {
-    let is_candidate =
-        |it: &GlobalData| is_hidden_state(it) && !it.annotations.has(&Meaning::UsedElsewhere);
+    let is_candidate = |it: &GlobalData| {
+        is_hidden_state(it)
+            && it.address_space.is_default()
+            && !it.annotations.has(&Meaning::UsedElsewhere)
+    };
     let candidates = module.globals.iter().filter(|(_, global)| is_candidate(global));
     let mut found: FxHashMap<_, _> = candidates.map(|(id, _)| (id, Access::empty())).collect();
     for global in module.globals.values() {
@@ -199,7 +202,7 @@ fn has_same_linkage(ours: &GlobalData, theirs: &GlobalData) -> bool {
 /// A definition may be aligned further than it asks.
 fn can_stand_for(theirs: &GlobalData, ours: &GlobalData, earlier: &Renaming) -> bool {
     let is_raised = theirs.alignment > ours.alignment && survey::has_its_own_size(ours);
-    ours.ty == theirs.ty
+    (ours.ty, ours.address_space) == (theirs.ty, theirs.address_space)
         && (is_raised || theirs.alignment == ours.alignment)
         && is_same_constant(&ours.initialiser, &theirs.initialiser, earlier)
 }

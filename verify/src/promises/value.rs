@@ -78,7 +78,7 @@ fn is_broken(objects: &Objects, promise: &Promise, leaf: &Scalar) -> Term {
         Promise::Dereferenceable { bytes: 0, .. } => Term::FALSE,
         Promise::Dereferenceable { bytes, or_null } => {
             let is_excused = objects.address(leaf).is(0) & or_null.into();
-            let size = objects.offset(bytes.min(mask(objects.pointer_bits()) as u64));
+            let size = objects.offset(bytes.min(mask(objects.pointer_bits) as u64));
             !objects.allows(leaf, size, false) & !is_excused
         }
         _ => Term::FALSE,

@@ -112,7 +112,7 @@ impl Execution<'_, '_> {
 
     fn length(&mut self, length: Scalar) -> Term {
         let bits = self.decisive(length);
-        let low = bits.resize(self.shared.objects.pointer_bits(), Sign::Unsigned);
+        let low = bits.resize(self.shared.objects.pointer_bits, Sign::Unsigned);
         self.fail_if(low.resize(bits.width(), Sign::Unsigned).differs(bits));
         low
     }

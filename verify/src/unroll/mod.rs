@@ -98,7 +98,7 @@ pub fn compare(pair: &Pair, bound: u32, solver: &mut Solver) -> Attempt<Finding>
         // Any byte that outlives the call.
         let start = (&shared.initial, &shared.objects);
         let ((number, matters), at) =
-            (shared.objects.any_observed(), Term::variable(shared.objects.pointer_bits()));
+            (shared.objects.any_observed(), Term::variable(shared.objects.pointer_bits));
         let [ours, theirs] =
             [&source, &target].map(|run| run.memory.read(start, Term::TRUE, [number, at]));
         let pointers = arguments.iter().flatten().filter(|leaf| leaf.is_pointer());

@@ -80,7 +80,7 @@ fn places_read(formula: Term) -> Vec<[Term; 2]> {
 
 fn is_statable(objects: &Objects, pointer: &Scalar, most_bytes: u64) -> Term {
     let (number, size) = (pointer.object, objects.size(pointer.object));
-    let quarter = objects.pointer_bits() / 4;
+    let quarter = objects.pointer_bits / 4;
     let is_null = number.is(0) & pointer.bits.is(0) & objects.room(number, false).is(0);
     let is_buffer = !number.at_most(object(objects.module.globals.len() as u128))
         & objects.room(number, true).equals(&size)

@@ -51,8 +51,8 @@ impl Subject<'_> {
             NoUndef => ty != Type::Void,
             Range { width, .. } => ty.lane().is_int() && ty.lane().bits() == width,
             Returned => ty == self.result(),
-            NonNull | Aligned(_) | Dereferenceable { .. } | Access(_) | NoAlias => ty == Type::Ptr,
-            Captures { .. } | Initializes(_) | DeadOnReturn | Writable => ty == Type::Ptr,
+            NonNull | Aligned(_) | Dereferenceable { .. } | Access(_) | NoAlias => ty.is_pointer(),
+            Captures { .. } | Initializes(_) | DeadOnReturn | Writable => ty.is_pointer(),
             _ => true,
         }
     }

@@ -10,11 +10,11 @@ use std::sync::{Arc, LazyLock};
 
 pub use self::order::ByteOrder;
 pub use self::triple::Triple;
-use crate::Type;
 use crate::vector::SVE_GRANULE_BITS;
+use crate::{AddressSpace, Type};
 
-/// Two layouts are equal if they have one byte order, and give every type the same size and ABI
-/// alignment.
+/// Two layouts are equal if they have one byte order, and give every type that an object can have
+/// the same size and ABI alignment.
 #[derive(Clone, Debug)]
 pub struct DataLayout(Arc<Specifications>);
 
@@ -33,6 +33,8 @@ struct Specifications {
     /// Of address space 0: the width of a pointer and of its index.
     pointer_bits: [u32; 2],
     pointer: Alignment,
+    /// The width and alignment of a pointer in each other address space that is listed.
+    other_pointers: Vec<(AddressSpace, (u32, Alignment))>,
     structure: Alignment,
     /// Each table is sorted by width.
     integers: Vec<(u32, Alignment)>,
@@ -109,6 +111,7 @@ impl DataLayout {
     pub fn bits(&self, ty: Type) -> u32 {
         match ty {
             Type::Ptr | Type::Ref => self.pointer_bits(),
+            Type::PtrIn(space) => self.pointer(space).0,
             _ => ty.bits(),
         }
     }
@@ -139,8 +142,10 @@ impl DataLayout {
         listed_or_natural(&self.0.vectors, bits)
     }
 
-    pub fn pointer(&self) -> Alignment {
-        self.0.pointer
+    /// The width and the alignment. An address space that is not listed is like the default one.
+    pub fn pointer(&self, space: AddressSpace) -> (u32, Alignment) {
+        let listed = self.0.other_pointers.iter().rfind(|entry| entry.0 == space);
+        listed.map_or((self.pointer_bits(), self.0.pointer), |entry| entry.1)
     }
 
     /// The bits that a vector register has for each unit of `vscale`. No text states it: it comes
@@ -205,6 +210,7 @@ impl FromStr for DataLayout {
             byte_order: ByteOrder::Little,
             pointer_bits: [64; 2],
             pointer: Alignment::of(8),
+            other_pointers: Vec::new(),
             structure: Alignment { abi: 1, preferred: 8 },
             integers,
             floats: Vec::new(),
@@ -228,14 +234,23 @@ impl Specifications {
                 self.byte_order = if letter == "E" { ByteOrder::Big } else { ByteOrder::Little };
                 return Some(());
             }
-            // The stack, mangling, native widths and other address spaces move no object.
+            // The stack, mangling, native widths and default address spaces move no object.
             "S" | "P" | "G" | "A" | "F" | "m" | "n" | "s" => return Some(()),
-            "p" if !size.trim_start_matches('0').is_empty() => return Some(()),
             "p" => {
+                // Flags may come before the number, and a name after it.
+                let digits = size.trim_start_matches(['u', 'e']).split('(').next()?;
+                let space =
+                    AddressSpace(if digits.is_empty() { 0 } else { digits.parse().ok()? });
                 let numbers = numbers()?;
-                let (&bits, alignments) = numbers.split_first()?;
-                self.pointer_bits = [bits, *alignments.get(2).unwrap_or(&bits)];
-                return alignment(alignments).map(|it| self.pointer = it);
+                let (&bits, alignments) = numbers.split_first().filter(|it| *it.0 > 0)?;
+                let pointer = alignment(alignments)?;
+                if space.is_default() {
+                    self.pointer_bits = [bits, *alignments.get(2).unwrap_or(&bits)];
+                    self.pointer = pointer;
+                } else {
+                    self.other_pointers.push((space, (bits, pointer)));
+                }
+                return Some(());
             }
             "a" => {
                 let numbers = Vec::from_iter(numbers()?.into_iter().map(|bits| bits.max(8)));

@@ -9,9 +9,9 @@ use crate::vector::SVE_GRANULE_BITS;
 /// Each row has architectures, of which one that ends in `*` is a prefix, and their layout in the
 /// newest release. The first row that fits counts. Those of architectures that phizz cannot run
 /// hold only what bears on the types that it has.
-const LAYOUTS: [(&str, &str); 19] = [
+const LAYOUTS: [(&str, &str); 20] = [
     (X86_64, "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"),
-    (AARCH64, "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"),
+    ("aarch64 arm64 arm64e arm64ec", "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"),
     (X86, "e-m:e-p:32:32-p270:32:32-p271:32:32-p272:64:64-i128:128-f64:32:64-f80:32-n8:16:32-S128"),
     ("arm64_32 aarch64_32", "e-p:32:32-i64:64-i128:128"),
     ("armeb* thumbeb*", "E-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64"),
@@ -25,14 +25,14 @@ const LAYOUTS: [(&str, &str); 19] = [
     ("mips", "E-p:32:32-i8:8:32-i16:16:32-i64:64"),
     ("loongarch64 nvptx64 wasm64 bpf bpfel", "e-i64:64-i128:128"),
     ("powerpc64 ppc64 bpfeb sparcv9 sparc64", "E-i64:64-i128:128"),
-    ("amdgcn spir64 spirv64", "e-i64:64"),
+    ("amdgcn", "e-p2:32:32-p3:32:32-p5:32:32-p6:32:32-i64:64"),
+    ("spir64 spirv64", "e-i64:64"),
     ("wasm32 nvptx", "e-p:32:32-i64:64-i128:128"),
     ("riscv32 loongarch32 powerpcle hexagon r600", "e-p:32:32-i64:64"),
     ("powerpc ppc", "E-p:32:32-i64:64"),
 ];
 
 const X86_64: &str = "x86_64 x86_64h amd64";
-const AARCH64: &str = "aarch64 arm64 arm64e arm64ec";
 const X86: &str = "i386 i486 i586 i686 i786";
 const ARM: &str = "arm armv* armeb* thumb*";
 const S390X: &str = "s390x systemz";
@@ -84,19 +84,6 @@ impl Triple {
         is_listed(self.architecture(), architectures)
     }
 
-    pub fn has_narrow_pointers(&self) -> bool {
-        self.platform().any(|part| NARROW_ENVIRONMENTS.contains(&part))
-    }
-
-    pub fn is_x86_64(&self) -> bool {
-        self.is_one_of(X86_64)
-    }
-
-    /// Little-endian AArch64.
-    pub fn is_aarch64(&self) -> bool {
-        self.is_one_of(AARCH64)
-    }
-
     /// See [`DataLayout::granule_bits`].
     pub fn granule_bits(&self) -> u32 {
         if self.architecture().starts_with("riscv") { 64 } else { SVE_GRANULE_BITS }
@@ -114,7 +101,7 @@ impl Triple {
                 text = text.replace(part, before);
             }
         }
-        if self.has_narrow_pointers() {
+        if self.platform().any(|part| NARROW_ENVIRONMENTS.contains(&part)) {
             text += "-p:32:32";
         }
         Some(DataLayout::known(&text).with_granule(self.granule_bits()))

@@ -126,7 +126,9 @@ impl Memory<'_> {
         let result = match data.and_then(|data| {
             member_at(&self.module.types, data.ty, &data.initialiser, entry.bits as u64)
         }) {
-            Some(&Constant::Relative { global, offset, base }) if base == table => {
+            Some(&Constant::Relative { global, offset, base })
+                if base == table && self.module.globals[global].address_space.is_default() =>
+            {
                 self.advanced(&Datum::address(global.index() as ObjectId, start), offset as u64)
             }
             _ => Datum::spoilt(State::Doubtful),

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::address::Term;
 use super::datum::{Datum, ObjectId, State};
 use super::promises::{doubt, needs_scope};
-use super::{Limit, Unmodelled};
+use super::{Cause, Limit, Unmodelled};
 use crate::annotation::Meaning;
 use crate::ownership::OwnershipOp;
 use crate::{
@@ -146,7 +146,10 @@ struct Decoder<'a> {
     code: Code,
 }
 
-pub fn decode(function: &Function, module: &Module) -> Result<Code, Limit> {
+pub fn decode(function: &Function, module: &Module) -> Result<Code, Cause> {
+    if function.has_address_spaces() {
+        return Err(Unmodelled::AddressSpace.into());
+    }
     let (annotations, types) = (&function.annotations, &module.types);
     let count = function.value_capacity();
     let code = Code {

@@ -5,15 +5,16 @@ use cranelift_entity::EntityRef;
 use super::datum::{Datum, ObjectId, State};
 use super::region::Region;
 use super::vector::store_packed;
-use crate::{AggregateData, Constant, Type, Types, mask};
+use crate::{AggregateData, Constant, Module, Type, Types, mask};
 
 /// Fills `types.size(ty)` bytes. Padding is undefined, except inside `zeroinitializer`.
-pub fn lay_out(region: &mut Region, at: usize, types: &Types, ty: Type, constant: &Constant) {
-    region.forget(at..at + types.size(ty) as usize);
-    write(region, at, types, ty, constant);
+pub fn lay_out(region: &mut Region, at: usize, module: &Module, ty: Type, constant: &Constant) {
+    region.forget(at..at + module.types.size(ty) as usize);
+    write(region, at, module, ty, constant);
 }
 
-fn write(region: &mut Region, at: usize, types: &Types, ty: Type, constant: &Constant) {
+fn write(region: &mut Region, at: usize, module: &Module, ty: Type, constant: &Constant) {
+    let types = &module.types;
     let whole = at..at + types.size(ty) as usize;
     match *constant {
         Constant::Scalar(bits) => region.store(at, types.bits(ty), &Datum::defined(bits)),
@@ -48,15 +49,19 @@ fn write(region: &mut Region, at: usize, types: &Types, ty: Type, constant: &Con
         }
         Constant::Members(ref members) => {
             for ((ty, offset), member) in types.members(ty).zip(members) {
-                write(region, at + offset as usize, types, ty, member);
+                write(region, at + offset as usize, module, ty, member);
             }
         }
-        Constant::Address { global, offset } => {
+        Constant::Address { global, offset }
+            if module.globals[global].address_space.is_default() =>
+        {
             let width = types.bits(ty);
             let offset = (offset as u128 & mask(width)) as u64;
             region.store(at, width, &Datum::address(global.index() as ObjectId, offset));
         }
-        Constant::Relative { .. } => region.fill(whole, Datum::unknown(8, State::Open)),
+        Constant::Address { .. } | Constant::Relative { .. } => {
+            region.fill(whole, Datum::unknown(8, State::Open))
+        }
     }
 }
 

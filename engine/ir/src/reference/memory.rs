@@ -406,13 +406,7 @@ impl<'a> Memory<'a> {
             let start = self.reserve(Area::Image, object.size)?;
             let module = self.module;
             let global = &module.globals[Global::new(id as usize)];
-            lay_out(
-                self.region_mut(Area::Image),
-                start,
-                &module.types,
-                global.ty,
-                &global.initialiser,
-            );
+            lay_out(self.region_mut(Area::Image), start, module, global.ty, &global.initialiser);
             self.objects[id as usize] = Object { readable: true, start, ..object };
         }
         Ok(())

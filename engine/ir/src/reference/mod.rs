@@ -73,7 +73,7 @@ pub struct Interpreter<'a, O = ()> {
     /// The length of a vector register in bits: a multiple of 128, up to 2,048.
     pub vector_length: u32,
     pub observer: O,
-    codes: Vec<OnceCell<Result<Code, Limit>>>,
+    codes: Vec<OnceCell<Result<Code, Cause>>>,
     machine: Machine<'a>,
 }
 
@@ -146,11 +146,12 @@ impl<'a, O: Observer> Interpreter<'a, O> {
         let module = machine.memory.module;
         let code_of = |function: FunctionId| {
             let decode = || decode(&module.functions[function], module);
-            codes[function.index()].get_or_init(decode).as_ref().map_err(|&limit| limit)
+            codes[function.index()].get_or_init(decode).as_ref().map_err(|&cause| cause)
         };
         machine.vectors.reset(*vector_length / module.types.layout().granule_bits());
-        machine.start(entry, input, limits)?;
-        machine.enter(entry, code_of(entry)?, 0, None)?;
+        let started = machine.start(entry, input, limits);
+        let code = code_of(entry)?;
+        started.and_then(|()| machine.enter(entry, code, 0, None))?;
         let (mut fuel, mut call_depth) = (limits.steps, 1);
         while let Some(top) = machine.frames.last_mut() {
             let (function, code) = (top.function, code_of(top.function)?);

@@ -120,6 +120,8 @@ pub enum Unmodelled {
     Aliasing,
     #[error("what a pointer that was made from an integer is based on")]
     Provenance,
+    #[error("another address space")]
+    AddressSpace,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]

@@ -21,7 +21,7 @@ pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Chec
                 && function.parameter(index as usize) == value,
             "a parameter is a copy",
         ),
-        Op::Constant(bits) if node.ty == Type::Ptr => {
+        Op::Constant(bits) if node.ty.is_pointer() => {
             require(bits == 0, "a constant pointer is not null")
         }
         Op::Constant(bits) if node.ty == Type::Ref => {
@@ -48,7 +48,6 @@ pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Chec
             )
         }
         Op::Zero => require(node.ty.is_aggregate(), "a scalar zero is not a plain constant"),
-        Op::Global(_) => require(node.ty == Type::Ptr, "a global's address is not a pointer"),
         _ => Ok(()),
     }
 }
@@ -76,7 +75,8 @@ pub(super) fn check(module: &Module, function: &Function, node: &Node) -> Check 
         let Node { op, ty, .. } = function[operand];
         require(ty != Type::Void, "an operand has no value")?;
         if let Op::Global(global) = op {
-            require(module.globals.is_valid(global), "a global does not exist")?;
+            let space = module.globals.get(global).ok_or("a global does not exist")?.address_space;
+            require(ty == space.pointer(), "a global's address is not a pointer into its space")?;
         }
         operands.push(ty);
     }
@@ -86,8 +86,35 @@ pub(super) fn check(module: &Module, function: &Function, node: &Node) -> Check 
         require(!all.any(|&ty| module.types.holds_vectors(ty)), AGGREGATE_OF_VECTORS)?;
     }
     let fits = has_right_types(module, function, node, node.ty, &operands)?
-        || has_right_lanes(module, function, node, &operands)?;
+        || has_right_lanes(module, function, node, &operands)?
+        || has_right_spaces(module, function, node, &operands)?;
     require(fits, WRONG_TYPES)
+}
+
+/// Whether an operation on pointers has them in address spaces that go together.
+fn has_right_spaces(
+    module: &Module,
+    function: &Function,
+    node: &Node,
+    operands: &[Type],
+) -> Result<bool, &'static str> {
+    use Builtin::{LifetimeEnd, LifetimeStart, Memcpy, Memmove, Memset};
+    let ty = node.ty;
+    let go_together = match (node.op, operands) {
+        (Op::Cast(CastOp::AddrSpaceCast), &[from]) => {
+            return Ok(from.is_pointer() && ty.is_pointer() && from != ty);
+        }
+        (Op::Cast(CastOp::Bitcast) | Op::ElementPointer(_), &[from, ..]) => from == ty,
+        (Op::Compare(_), [left, right]) => left == right,
+        (Op::Cast(_) | Op::Alloca { .. } | Op::Load { .. } | Op::Store { .. }, _) => true,
+        (Op::Builtin(Memcpy | Memmove | Memset | LifetimeStart | LifetimeEnd), _) => {
+            ty == Type::Void
+        }
+        _ => false,
+    };
+    let plain =
+        SmallVec::<[Type; 4]>::from_iter(operands.iter().map(|it| it.without_address_space()));
+    Ok(go_together && has_right_types(module, function, node, ty.without_address_space(), &plain)?)
 }
 
 /// Whether a scalar operation has vectors of one shape, whose lanes it would take.
@@ -209,13 +236,13 @@ fn has_right_types(
 }
 
 fn is_valid_cast(cast: CastOp, from: Type, to: Type) -> bool {
-    use Type::{Int, Ptr};
+    use Type::{Int, Ptr, PtrIn, Ref};
     match (cast, from, to) {
         (CastOp::Trunc, Int(from), Int(to)) => from > to,
         (CastOp::ZExt | CastOp::SExt, Int(from), Int(to)) => from < to,
         (CastOp::PtrToInt, Ptr, Int(_)) | (CastOp::IntToPtr, Int(_), Ptr) => true,
         (CastOp::Bitcast, Ptr, Ptr) => true,
-        (_, Ptr | Type::Ref, _) | (_, _, Ptr | Type::Ref) => false,
+        (_, Ptr | PtrIn(_) | Ref, _) | (_, _, Ptr | PtrIn(_) | Ref) => false,
         (CastOp::Bitcast, ..) => from.is_scalar() && from.bits() == to.bits(),
         _ => false,
     }

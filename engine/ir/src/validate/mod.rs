@@ -16,6 +16,8 @@
 //!
 //! Instructions:
 //! - Operands, successors, flags and the result type are those that the operation takes.
+//! - A pointer in another address space is no member and no object, and only `addrspacecast`
+//!   leads from one space to another.
 //! - A constant fits its type, and the only constant pointer is null.
 //! - An aggregate that holds a vector is only built, taken apart and passed on, and no index goes
 //!   into a vector.

@@ -15,6 +15,7 @@ use crate::{
 pub(super) fn check_value_type(ty: Type) -> Check {
     match ty {
         Type::Vector(shape) => require(shape.is_supported(), "a vector has no such shape"),
+        Type::PtrIn(space) => require(!space.is_default(), "`ptr` is given an address space of 0"),
         _ => check_sized(ty),
     }
 }
@@ -27,6 +28,7 @@ pub(super) fn check_sized(ty: Type) -> Check {
             Err("a scalable vector is in an aggregate or an object")
         }
         Type::Vector(_) => check_value_type(ty),
+        Type::PtrIn(_) => Err("a pointer in another address space is in an aggregate or an object"),
         Type::Void => Err("`void` is not the type of a value"),
         Type::Int(0 | 129..) => Err("an integer does not have 1 to 128 bits"),
         _ => Ok(()),
@@ -90,7 +92,7 @@ fn check_parameter(&Parameter { ty, attributes }: &Parameter) -> Check {
     check_value_type(ty)?;
     require(extension == Extension::None || ty.is_int(), "only an integer can be extended")?;
     let needs_pointer = sret.or(byval).is_some() || alignment.is_some();
-    require(!needs_pointer || ty == Type::Ptr, "`sret`, `byval` and `align` need a pointer")?;
+    require(!needs_pointer || ty.is_pointer(), "`sret`, `byval` and `align` need a pointer")?;
     require(byval.is_none() || (sret.is_none() && !inreg), "`byval` excludes `sret` and `inreg`")?;
     sret.or(byval).map_or(Ok(()), check_sized)?;
     alignment.map_or(Ok(()), check_alignment)

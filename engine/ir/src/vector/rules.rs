@@ -27,7 +27,7 @@ impl VectorOp {
     /// Whether `node`, which has this operation, is well formed.
     pub(crate) fn accepts(self, function: &Function, node: &Node) -> bool {
         let operands: smallvec::SmallVec<[Type; 4]> =
-            node.operands.iter().map(|&operand| function[operand].ty).collect();
+            node.operands.iter().map(|&it| function[it].ty.without_address_space()).collect();
         let constant = |index: usize, is_valid: &dyn Fn(u128) -> bool| {
             function.constant_bits(node.operands[index]).is_some_and(is_valid)
         };

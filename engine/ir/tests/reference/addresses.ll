@@ -73,3 +73,33 @@ define void @link(ptr %p) {
   store ptr %p, ptr %p
   ret void
 }
+
+@shared = addrspace(3) global i8 0
+@to_shared = constant ptr addrspacecast (ptr addrspace(3) @shared to ptr)
+
+; run: @other_space(null)
+; gives: Unmodelled(AddressSpace)
+define i1 @other_space(ptr addrspace(3) %p) {
+  %r = icmp eq ptr addrspace(3) %p, null
+  ret i1 %r
+}
+
+; run: @calls_into_other_space()
+; gives: Unmodelled(AddressSpace)
+define i8 @calls_into_other_space() {
+  %r = call i8 @reads_shared()
+  ret i8 %r
+}
+
+define i8 @reads_shared() {
+  %r = load i8, ptr addrspacecast (ptr addrspace(3) @shared to ptr)
+  ret i8 %r
+}
+
+; run: @through_table()
+; gives: Open(Address)
+define i8 @through_table() {
+  %p = load ptr, ptr @to_shared
+  %r = load i8, ptr %p
+  ret i8 %r
+}

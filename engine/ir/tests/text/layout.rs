@@ -106,7 +106,8 @@ fn any_triple_that_has_a_layout_has_llvm_s() {
     let facts = |layout: &DataLayout| {
         let integers = [1, 8, 16, 32, 64, 128].map(|bits| layout.integer(bits).abi);
         let vectors = [16, 32, 64, 96, 128, 256, 512].map(|bits| layout.vector(bits).abi);
-        let others = [layout.float(64), layout.pointer(), layout.structure()].map(|it| it.abi);
+        let others = [layout.float(64), layout.pointer(Default::default()).1, layout.structure()]
+            .map(|it| it.abi);
         (layout.byte_order(), layout.bits(Type::Ptr), integers, vectors, others)
     };
     for triple in triples.split(' ') {

@@ -151,3 +151,22 @@ define void @f(ptr %p) { ret void }
   ; target: aarch64
 ; ^ an earlier line gives this header another value
 define void @f() { ret void }
+
+define void @f(ptr addrspace(1) %p) {
+  %q = bitcast ptr addrspace(1) %p to ptr
+; ^ the operands or the result have the wrong number or types
+  ret void
+}
+
+define void @f(ptr addrspace(1) %p) {
+  %q = addrspacecast ptr addrspace(1) %p to ptr addrspace(1)
+; ^ the operands or the result have the wrong number or types
+  ret void
+}
+
+@g = addrspace(1) global i8 0
+define void @f() {
+  store i8 0, ptr @g
+; ^ a global's address is not a pointer into its space
+  ret void
+}

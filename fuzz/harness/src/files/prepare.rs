@@ -49,6 +49,7 @@ fn unused_globals(module: &Module) -> Vec<Global> {
             it.meaning != Meaning::Hint || it.slot == Slot::Placement
         };
         global.linkage == phizz_ir::Linkage::External
+            && global.address_space.is_default()
             && module.types.size(global.ty) <= MOST_UNUSED_BYTES
             && !global.annotations.iter().any(is_special)
     };
@@ -110,7 +111,7 @@ impl Check<'_> {
     pub(super) fn prepare(&self, task: &Task, target: Target, report: &mut Checked) -> Prepared {
         let mut case = self.extract(&[task], target, report).and_then(|(module, functions)| {
             let entry = self.find_trials(
-                task,
+                (task, target),
                 &mut Interpreter::new(&module),
                 functions[0],
                 u64::MAX,
@@ -142,17 +143,23 @@ impl Check<'_> {
         }
         let program =
             source.read_as(&self.setup.context(target)).map_err(|error| error.to_string())?;
-        let counts = |module: &Module| (module.functions.len(), module.globals.len());
-        if counts(&program.module) != counts(&source.program.module) {
-            return Err(format!("a type is too large on {target}"));
-        }
+        // The target's layout may move a symbol into the subset, or out of it.
+        let (first, module) = (&source.program.module, &program.module);
+        let find = |id: FunctionId| {
+            let name = &first.functions[id].name;
+            let same = module.functions.get(id).filter(|it| it.name == *name).map(|_| id);
+            same.or_else(|| module.function_named(name))
+        };
+        let functions = functions.into_iter().map(find).collect::<Option<Vec<_>>>();
+        let functions =
+            functions.ok_or_else(|| format!("it does not suit the data layout of {target}"))?;
         // A wave has no writable globals.
-        let unused = if target.is_wave() { &[] } else { &tasks[0].unused_globals[..] };
-        let (mut module, functions) = program.module.extract_with(&functions, unused);
+        let has_unused = !target.is_wave() && module.globals.len() == first.globals.len();
+        let unused = if has_unused { &tasks[0].unused_globals[..] } else { &[] };
+        let (mut module, functions) = module.extract_with(&functions, unused);
         let support = self.setup.compiler.support(target);
-        if !support.writes_ir {
-            module.fit_layout(&support.layout_on(target))?;
-        }
+        let own = module.types.layout().clone();
+        module.fit_layout(&if support.writes_ir { own } else { support.layout_on(target) })?;
         if let Some(text) = retarget(&mut module, target, support.writes_ir) {
             report.note(source, 1, text);
         }
@@ -163,7 +170,7 @@ impl Check<'_> {
     /// interpreter at its vector length. `budget` is that of [`input::sample`].
     pub(super) fn find_trials(
         &self,
-        Task { source, runs, .. }: &Task,
+        (Task { source, runs, .. }, target): (&Task, Target),
         interpreter: &mut Interpreter,
         entry: FunctionId,
         budget: u64,
@@ -189,7 +196,12 @@ impl Check<'_> {
             }
             (found.trials, found.stops.len() as u32)
         } else {
+            // The numbers and pointers in a buffer lie as the target has them.
+            let program =
+                source.read_as(&self.setup.context(target)).map_err(|it| it.to_string())?;
             let trial = |run: &&Run| {
+                let index = program.runs.binary_search_by_key(&run.line, |it| it.line).ok()?;
+                let run = &program.runs[index];
                 let (input, outcome) =
                     input::run_repaired(interpreter, entry, run.input.clone(), None);
                 check_line(source, run, &outcome, self.setup, report);

@@ -57,7 +57,7 @@ impl Check<'_> {
             (Interpreter::new(&module), Vec::new(), Vec::new());
         for ((&task, &function), &entry_point) in tasks.iter().zip(&functions).zip(&entry_points) {
             match self.find_trials(
-                task,
+                (task, target),
                 &mut interpreter,
                 function,
                 STEPS / tasks.len() as u64,

@@ -153,10 +153,12 @@ fn reach(target: &str, totals: &Totals) -> Markup {
         variants.iter().map(|&variant| variant.into()).collect()
     }
     let lanes = if target == "sve" { names(LaneOp::VARIANTS) } else { Vec::new() };
+    let casts =
+        Vec::from_iter(CastOp::VARIANTS.iter().copied().filter(|&it| it != CastOp::AddrSpaceCast));
     let listed = [
         names(UnaryOp::VARIANTS),
         names(BinaryOp::VARIANTS),
-        names(CastOp::VARIANTS),
+        names(&casts),
         names(Builtin::VARIANTS),
         lanes,
     ];

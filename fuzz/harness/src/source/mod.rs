@@ -68,8 +68,8 @@ impl Source {
         targets.min_by_key(|&target| target.scalable_vectors.is_none())
     }
 
-    /// The program as a target and a release mean it. It has the functions of `program`, unless a
-    /// type has grown past a limit.
+    /// The program as a target and a release mean it. It has the functions of `program`, unless
+    /// the layout decides whether one is in the subset.
     pub fn read_as(&self, context: &Context) -> Result<Arc<Program>, Error> {
         let mut readings = self.readings.lock().expect("reading does not panic");
         let is_it = |it: &Context| {

@@ -80,6 +80,7 @@ impl Generator<'_> {
             annotations: Default::default(),
             name,
             linkage,
+            address_space: Default::default(),
             ty,
             initialiser,
             alignment,

@@ -102,7 +102,7 @@ impl Printer<'_> {
     }
 
     fn run_scalar(&mut self, ty: Type, bits: u128) {
-        if ty.is_int() || (ty == Type::Ptr && bits == 0) {
+        if ty.is_int() || (ty.is_pointer() && bits == 0) {
             self.scalar(ty, bits);
         } else {
             put!(self, "{bits:#x}");

@@ -3,7 +3,7 @@
 use super::{Printer, names};
 use crate::ownership::TYPE_NAME;
 use crate::text::spelling::widen_float;
-use crate::{AggregateData, Constant, Global, Type, sign_extend};
+use crate::{AddressSpace, AggregateData, Constant, Global, Type, sign_extend};
 
 /// A struct with more fields than this is printed by name.
 const MOST_INLINE_FIELDS: usize = 8;
@@ -16,7 +16,7 @@ impl Printer<'_> {
                 self.text("i");
                 self.number(bits);
             }
-            Type::Ptr => self.text(self.pointer()),
+            Type::Ptr | Type::PtrIn(_) => self.pointer_to(Type::I8, ty.address_space()),
             Type::Ref => self.reference_type(),
             Type::Float => self.text("float"),
             Type::Double => self.text("double"),
@@ -32,7 +32,27 @@ impl Printer<'_> {
         }
     }
 
-    pub(super) fn pointer(&self) -> &'static str {
+    /// Only an old release spells out the pointee.
+    pub(super) fn pointer_to(&mut self, pointee: Type, space: AddressSpace) {
+        let is_typed = self.release.has_typed_pointers();
+        if is_typed {
+            self.ty(pointee)
+        } else {
+            self.text("ptr")
+        }
+        self.address_space(" ", space, "");
+        self.text(if is_typed { "*" } else { "" });
+    }
+
+    /// Prints nothing for the default one.
+    #[inline]
+    pub(super) fn address_space(&mut self, lead: &str, space: AddressSpace, end: &str) {
+        if !space.is_default() {
+            put!(self, "{lead}addrspace({}){end}", space.0);
+        }
+    }
+
+    fn pointer(&self) -> &'static str {
         if self.release.has_typed_pointers() { "i8*" } else { "ptr" }
     }
 
@@ -104,7 +124,7 @@ impl Printer<'_> {
             Type::BOOL if bits < 2 => self.text(if bits == 1 { "true" } else { "false" }),
             Type::Int(2..=64) => self.number(sign_extend(bits, ty.bits()) as i64),
             Type::Int(65..=128) => self.number(sign_extend(bits, ty.bits())),
-            Type::Ptr if bits == 0 => self.text("null"),
+            Type::Ptr | Type::PtrIn(_) if bits == 0 => self.text("null"),
             Type::Ptr => {
                 let (pointer, width) = (self.pointer(), self.module.types.bits(ty));
                 put!(self, "inttoptr (i{width} {} to {pointer})", sign_extend(bits, width))
@@ -156,23 +176,30 @@ impl Printer<'_> {
         }
     }
 
-    pub(super) fn address(&mut self, global: Global, offset: i64) {
+    fn address(&mut self, global: Global, offset: i64) {
+        if offset == 0 {
+            return self.global_as(global, Type::Ptr);
+        }
         let (pointer, width) = (self.pointer(), self.pointer_bits());
-        if offset != 0 {
-            put!(self, "getelementptr (i8, {pointer} ");
-            self.address(global, 0);
-            return put!(self, ", i{width} {offset})");
+        put!(self, "getelementptr (i8, {pointer} ");
+        self.global_as(global, Type::Ptr);
+        put!(self, ", i{width} {offset})");
+    }
+
+    /// A global's address, with any cast that it needs to have this type.
+    pub(super) fn global_as(&mut self, global: Global, ty: Type) {
+        let Some(global) = self.module.globals.get(global) else { return self.symbol("<missing>") };
+        match global.address_space == ty.address_space() {
+            false => self.text("addrspacecast ("),
+            true if self.release.has_typed_pointers() => self.text("bitcast ("),
+            true => return self.symbol(&global.name),
         }
-        match self.module.globals.get(global) {
-            Some(global) if self.release.has_typed_pointers() => {
-                self.text("bitcast (");
-                self.ty(global.ty);
-                self.text("* ");
-                self.symbol(&global.name);
-                self.text(" to i8*)");
-            }
-            global => self.symbol(global.map_or("<missing>", |global| &global.name)),
-        }
+        self.pointer_to(global.ty, global.address_space);
+        self.text(" ");
+        self.symbol(&global.name);
+        self.text(" to ");
+        self.ty(ty);
+        self.text(")");
     }
 
     fn address_as_integer(&mut self, global: Global, offset: i64) {

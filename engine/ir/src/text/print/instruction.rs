@@ -104,6 +104,7 @@ impl Printer<'_> {
                 self.opcode("alloca", node);
                 self.ty(ty);
                 self.last_number(", align ", alignment);
+                self.address_space(", ", node.ty.address_space(), "");
             }
             Op::Load { alignment } => {
                 self.with_type("load", node.ty, body, node);
@@ -188,7 +189,7 @@ impl Printer<'_> {
             Some((Op::Zero | Op::Splat(_), _)) => self.text("zeroinitializer"),
             Some((Op::Undef, _)) => self.text("undef"),
             Some((Op::Poison, _)) => self.text("poison"),
-            Some((Op::Global(global), _)) => self.address(global, 0),
+            Some((Op::Global(global), ty)) => self.global_as(global, ty),
             _ if body.constants.contains(&value) => self.constant_expression(body, value),
             _ => {
                 self.text("%");
@@ -199,10 +200,7 @@ impl Printer<'_> {
 
     pub(super) fn type_of(&mut self, body: &Body, value: Value) {
         match (body.type_of(value), body.pointees.get(&value)) {
-            (Type::Ptr, Some(&pointee)) => {
-                self.ty(pointee);
-                self.text("*");
-            }
+            (ty, Some(&pointee)) if ty.is_pointer() => self.pointer_to(pointee, ty.address_space()),
             (ty, _) => self.ty(ty),
         }
     }
@@ -343,8 +341,8 @@ impl Printer<'_> {
         for &ty in &mangled {
             self.text(".");
             match ty {
-                Type::Ptr => {
-                    self.text("p0");
+                Type::Ptr | Type::PtrIn(_) => {
+                    self.last_number("p", ty.address_space().0);
                     // A masked access is first named by the vector that it points to.
                     if self.release.has_typed_pointers() {
                         self.mangled_number(if mangled[0].is_vector() {

@@ -221,6 +221,7 @@ impl<'a> Printer<'a> {
         self.symbol(&global.name);
         self.text(" = ");
         self.linkage(global.linkage, &global.annotations);
+        self.address_space("", global.address_space, " ");
         self.text(if global.read_only { "constant " } else { "global " });
         match global.annotations.has(&Meaning::Declared) {
             true => self.ty(global.ty),

@@ -91,7 +91,8 @@ fn cast_pointers(module: &Module, function: &mut Function) -> Pointees {
     for user in instructions {
         for index in 0..function[user].operands.len() {
             let (node, operand) = (&function[user], function[user].operands[index]);
-            if function[operand].ty != Type::Ptr {
+            let ty = function[operand].ty;
+            if !ty.is_pointer() {
                 continue;
             }
             let wanted = needed(module, function, node, index);
@@ -99,7 +100,7 @@ fn cast_pointers(module: &Module, function: &mut Function) -> Pointees {
                 let next =
                     if node.op == Op::Phi { function.terminator(node.blocks[index]) } else { user };
                 let mut builder = Builder::new(function, Position::Before(next));
-                let cast = builder.cast(CastOp::Bitcast, operand, Type::Ptr);
+                let cast = builder.cast(CastOp::Bitcast, operand, ty);
                 function[user].operands[index] = cast;
                 pointees.insert(cast, wanted);
             }

@@ -7,7 +7,7 @@ use super::lexer::{Kind, Token};
 use super::vocabulary::{self, Class};
 use super::{Parser, Result, error, unsupported};
 use crate::annotation::{Annotation, Meaning, Promise, Slot};
-use crate::{Attributes, Extension};
+use crate::{AddressSpace, Attributes, Extension};
 
 /// The most attributes in one list, so that naming a group stays cheap.
 const MOST_ATTRIBUTES: usize = 128;
@@ -17,6 +17,7 @@ const MOST_ATTRIBUTES: usize = 128;
 pub(super) struct Found<'a> {
     pub modelled: Attributes,
     pub internal: bool,
+    pub address_space: AddressSpace,
     /// `external` or `extern_weak`, where it is spelt out.
     pub external: Option<&'a str>,
     pub annotations: Vec<Annotation>,
@@ -96,7 +97,15 @@ impl<'a> Parser<'a> {
                     found.unsupported = found.unsupported.or(group.unsupported);
                 }
             }
-            (Kind::Word, "align" | "byval" | "sret" | "addrspace") => {
+            (Kind::Word, "addrspace") => {
+                found.address_space = self.address_space()?.unwrap_or_default();
+                let is_of_object = matches!(slot, Slot::Qualifier | Slot::Placement);
+                if !is_of_object && !found.address_space.is_default() {
+                    found.unsupported = Some("code in another address space");
+                }
+                return Ok(true);
+            }
+            (Kind::Word, "align" | "byval" | "sret") => {
                 return self.attribute_with_value(found).map(|()| true);
             }
             (Kind::Word, "signext") => found.modelled.extension = Extension::Sign,
@@ -171,9 +180,6 @@ impl<'a> Parser<'a> {
     }
 
     fn attribute_with_value(&mut self, found: &mut Found<'a>) -> Result<()> {
-        if self.address_space()? {
-            return Ok(());
-        }
         let word = self.cursor.take();
         match word.text {
             "align" => found.modelled.alignment = Some(self.alignment()?),
@@ -205,7 +211,12 @@ impl<'a> Parser<'a> {
 
     /// Reads what may follow an instruction or a global into `pending`, and gives the alignment in it.
     pub(super) fn trailer(&mut self) -> Result<Option<u32>> {
-        let mut alignment = None;
+        self.placement().map(|(alignment, _)| alignment)
+    }
+
+    /// A trailer, with the address space in it.
+    pub(super) fn placement(&mut self) -> Result<(Option<u32>, AddressSpace)> {
+        let (mut alignment, mut space) = (None, AddressSpace::default());
         while self.cursor.eat(b',') {
             let start = self.cursor.token.start;
             if self.cursor.token.kind == Kind::Metadata {
@@ -213,12 +224,13 @@ impl<'a> Parser<'a> {
             }
             let found = self.attributes(Slot::Placement)?;
             alignment = found.modelled.alignment.or(alignment);
+            space = space.max(found.address_space);
             self.pending.extend(found.annotations);
             if self.cursor.token.start == start {
                 return self.cursor.expected("`align` or metadata");
             }
         }
-        Ok(alignment)
+        Ok((alignment, space))
     }
 
     /// The annotation whose text runs from `first` up to the cursor.

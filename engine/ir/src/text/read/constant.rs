@@ -65,9 +65,8 @@ impl Parser<'_> {
                 let form = Form::Leaf(self.nested(|parser| parser.splat(ty))?);
                 return Ok(Literal { ty, form });
             }
-            (Kind::Word, "zeroinitializer", _) | (Kind::Word, "null", Type::Ptr) => {
-                Some(Op::Constant(0))
-            }
+            (Kind::Word, "zeroinitializer", _)
+            | (Kind::Word, "null", Type::Ptr | Type::PtrIn(_)) => Some(Op::Constant(0)),
             (Kind::Word, "true" | "false", Type::BOOL) => {
                 Some(Op::Constant((token.text == "true").into()))
             }
@@ -77,7 +76,7 @@ impl Parser<'_> {
             (Kind::Number, text, Type::Float | Type::Double) => {
                 float_bits(ty, text).map(Op::Constant)
             }
-            (Kind::Global, _, Type::Ptr) => Some(Op::Global(self.global(token)?)),
+            (Kind::Global, _, Type::Ptr | Type::PtrIn(_)) => Some(Op::Global(self.global(token)?)),
             _ => None,
         };
         let form = match leaf {
@@ -195,10 +194,11 @@ impl Parser<'_> {
             self.in_range()?;
             operands.push(self.typed_literal()?);
         }
-        if let (Op::Cast(CastOp::Bitcast), Type::Ptr, [Literal { ty: Type::Ptr, form }]) =
-            (op, ty, &operands[..])
+        if let (Op::Cast(CastOp::Bitcast), [only]) = (op, &operands[..])
+            && only.ty == ty
+            && ty.is_pointer()
         {
-            return Ok(form.clone());
+            return Ok(only.form.clone());
         }
         Ok(Form::Expression(op, flags, operands))
     }
@@ -304,6 +304,8 @@ impl Sum {
             |left: Option<Global>, right| left.and(right).is_none().then(|| left.or(right));
         match (op, rest) {
             (Op::Cast(_) | Op::Binary(_), _) if !flags.is_empty() => None,
+            (Op::Cast(CastOp::AddrSpaceCast), []) => self.global.map(|_| self),
+            _ if matches!((from, to), (Type::PtrIn(_), _) | (_, Type::PtrIn(_))) => None,
             (Op::Cast(_), []) if types.bits(to) <= types.bits(from) => Some(self),
             (Op::Cast(CastOp::SExt), []) => self.integer().map(|_| self),
             (Op::Cast(_), []) => {

@@ -18,7 +18,7 @@ use crate::{
 pub(super) fn is_unsupported(word: &str) -> bool {
     const OPCODES: &str = "\
         fneg fadd fsub fmul fdiv frem fcmp fptrunc fpext fptoui fptosi uitofp sitofp \
-        extractelement insertelement shufflevector addrspacecast ptrtoaddr \
+        extractelement insertelement shufflevector ptrtoaddr \
         fence cmpxchg atomicrmw va_arg indirectbr callbr \
         invoke resume landingpad catchswitch catchpad catchret cleanuppad cleanupret";
     OPCODES.split(' ').any(|opcode| opcode == word)
@@ -121,10 +121,8 @@ impl Body<'_, '_> {
                     let value = self.typed_operand()?;
                     self.cursor.expect_word("to")?;
                     let (is_typed, ty) = (self.cursor.word() != "ptr", self.value_type()?);
-                    if is_typed
-                        && (cast, self.function[value].ty, ty)
-                            == (CastOp::Bitcast, Type::Ptr, Type::Ptr)
-                    {
+                    let is_idle = cast == CastOp::Bitcast && self.function[value].ty == ty;
+                    if is_typed && is_idle && ty.is_pointer() {
                         return Ok(Some(self.same_as(value)));
                     }
                     Node::new(Op::Cast(cast), ty, &[value])
@@ -173,9 +171,6 @@ impl Body<'_, '_> {
 
     fn alloca(&mut self) -> Result<Node> {
         self.attributes(Slot::Function)?;
-        if let Some(layout) = self.foreign_layout {
-            return unsupported(self.at, layout);
-        }
         let mut ty = self.sized_type()?;
         if self.cursor.at(b',')
             && self
@@ -195,15 +190,18 @@ impl Body<'_, '_> {
                 _ => return unsupported(at, "dynamic alloca"),
             };
         }
-        let alignment =
-            self.trailer()?.unwrap_or(self.module.types.alignments(ty).preferred as u32);
-        Ok(Node::new(Op::Alloca { ty, alignment }, Type::Ptr, &[]))
+        let (alignment, space) = self.placement()?;
+        let alignment = alignment.unwrap_or(self.module.types.alignments(ty).preferred as u32);
+        Ok(Node::new(Op::Alloca { ty, alignment }, self.pointer_type(space, self.at)?, &[]))
     }
 
     fn element_pointer(&mut self) -> Result<Node> {
         let mut node = Node::new(Op::ElementPointer(self.sized_type()?), Type::Ptr, &[]);
         while self.cursor.eat_operand_comma() {
             node.operands.push(self.typed_operand()?);
+        }
+        if let Some(&base) = node.operands.first() {
+            node.ty = self.function[base].ty.address_space().pointer();
         }
         Ok(node)
     }

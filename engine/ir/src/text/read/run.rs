@@ -206,7 +206,7 @@ impl<'a> Parser<'a> {
             self.lanes(ty).map(Argument::Members)
         } else if ty.is_scalar() && self.cursor.eat_word("poison") {
             Ok(Argument::Poison)
-        } else if ty == Type::Ptr && (self.cursor.at(b'&') || self.cursor.at(b'[')) {
+        } else if ty.is_pointer() && (self.cursor.at(b'&') || self.cursor.at(b'[')) {
             self.pointer(buffers).map(Argument::Pointer)
         } else {
             self.scalar(ty).map(Argument::Scalar)
@@ -234,7 +234,8 @@ impl<'a> Parser<'a> {
         let token = self.cursor.token;
         let bits = match (token.kind, token.text, ty) {
             (Kind::Word, "true", Type::BOOL) => 1,
-            (Kind::Word, "false", Type::BOOL) | (Kind::Word, "null", Type::Ptr) => 0,
+            (Kind::Word, "false", Type::BOOL)
+            | (Kind::Word, "null", Type::Ptr | Type::PtrIn(_)) => 0,
             (Kind::Number, text, _) => match number(ty, self.module.types.bits(ty), text) {
                 Some(bits) => bits,
                 None => {

@@ -241,6 +241,7 @@ impl<'a> Parser<'a> {
         let id = self.module.globals.push(GlobalData {
             name,
             linkage: linkage(found.internal),
+            address_space: found.address_space,
             ty,
             initialiser: Constant::Zero,
             alignment,

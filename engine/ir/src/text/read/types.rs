@@ -1,4 +1,4 @@
-//! Types. Every typed pointer is `ptr`, and what it points to is never looked at, which is what
+//! Types. Every typed pointer is a `ptr`, and what it points to is never looked at, which is what
 //! lets named types be recursive.
 
 use std::borrow::Cow;
@@ -10,7 +10,7 @@ use super::survey::Extent;
 use super::{Parser, Result, Stop, error, recover, too_deep, unsupported};
 use crate::text::limits;
 use crate::vector::Vector;
-use crate::{AggregateData, Type, ownership};
+use crate::{AddressSpace, AggregateData, Type, ownership};
 
 #[derive(Default)]
 pub(super) struct TypeTable<'a> {
@@ -121,8 +121,9 @@ impl<'a> Parser<'a> {
             return self.cursor.expected("a type");
         }
         self.cursor.skip_group()?;
-        if self.pointer_suffixes()? || simple == Some(Ok(Type::Ptr)) {
-            return self.foreign_layout.map_or(Ok(Type::Ptr), |why| unsupported(first.start, why));
+        let plain = (simple == Some(Ok(Type::Ptr))).then(AddressSpace::default);
+        if let Some(space) = self.pointer_suffixes()?.or(plain) {
+            return self.pointer_type(space, first.start);
         }
         match simple {
             Some(simple) => simple.or_else(|construct| unsupported(first.start, construct)),
@@ -133,33 +134,43 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Takes what follows a type, up to its last `*`, and says whether there was one.
-    fn pointer_suffixes(&mut self) -> Result<bool> {
-        let (mut is_pointer, mut end) = (false, self.cursor.token);
+    pub(super) fn pointer_type(&self, space: AddressSpace, at: usize) -> Result<Type> {
+        match self.foreign_layout {
+            Some(why) => unsupported(at, why),
+            None if self.module.types.bits(space.pointer()) > 128 => {
+                unsupported(at, "pointer wider than 128 bits")
+            }
+            None => Ok(space.pointer()),
+        }
+    }
+
+    /// Takes what follows a type, up to its last `*` or address space. Gives the space of a pointer.
+    fn pointer_suffixes(&mut self) -> Result<Option<AddressSpace>> {
+        let (mut space, mut end) = (None, self.cursor.token);
         loop {
             if self.cursor.at(b'(') {
                 self.cursor.skip_group()?;
                 continue;
-            } else if self.cursor.eat(b'*') {
-                is_pointer = true;
-            } else if !self.address_space()? {
-                self.cursor.token = end;
-                return Ok(is_pointer);
             }
-            end = self.cursor.token;
+            let stated = self.address_space()?;
+            if !self.cursor.eat(b'*') && stated.is_none() {
+                self.cursor.token = end;
+                return Ok(space);
+            }
+            (space, end) = (Some(stated.unwrap_or_default()), self.cursor.token);
         }
     }
 
-    /// Takes `addrspace(0)`, if it is next.
-    pub(super) fn address_space(&mut self) -> Result<bool> {
+    /// Takes `addrspace(N)`, if it is next.
+    pub(super) fn address_space(&mut self) -> Result<Option<AddressSpace>> {
         let at = self.cursor.token.start;
         if !self.cursor.eat_word("addrspace") {
-            return Ok(false);
+            return Ok(None);
         }
         self.cursor.expect(b'(')?;
-        let space = self.cursor.take();
+        let number = self.cursor.take().text.parse();
         self.cursor.expect(b')')?;
-        if space.text == "0" { Ok(true) } else { unsupported(at, "addrspace") }
+        number.map(AddressSpace).map(Some).or_else(|_| unsupported(at, "named address space"))
     }
 
     fn compound_type(&mut self) -> Result<Type> {
@@ -245,6 +256,9 @@ impl<'a> Parser<'a> {
         let at = self.cursor.token.start;
         match self.non_void_type()? {
             ty if ty.is_scalable() => unsupported(at, "scalable vector as an object or a member"),
+            Type::PtrIn(_) => {
+                unsupported(at, "pointer in another address space as an object or a member")
+            }
             ty => Ok(ty),
         }
     }

@@ -53,7 +53,8 @@ done:
 define void @wide(i129 %x) { ret void } ; skipped: integer wider than 128 bits
 define void @scalable(<vscale x 16 x i64> %x) { ret void } ; skipped: <vscale x 16 x i64>
 define void @variadic(i32, ...) { ret void } ; skipped: varargs
-define void @spaces(i8 addrspace(1)* %p) { ret void } ; skipped: addrspace
+define void @spaces({ i8 addrspace(1)* } %p) { ret void } ; skipped: pointer in another address space as an object or a member
+define void @far() addrspace(1) { ret void } ; skipped: code in another address space
 define void @swift(ptr swiftself %p) { ret void } ; skipped: swiftself
 define void @many([20000 x i8] %a) { ret void } ; skipped: value of more than 16384 members
 define void @large() { %p = alloca %big ret void } ; skipped: type larger than 256 MiB
