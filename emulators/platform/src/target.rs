@@ -35,6 +35,10 @@ pub struct ScalableVectors {
     pub granule_bits: u32,
     /// The greatest length that its executors have.
     pub most_bits: u32,
+    /// Whether it has every multiple of the granule, and not only the powers of two.
+    pub has_any_multiple: bool,
+    /// The most registers that its instructions take as one vector.
+    pub largest_group: u32,
     pub has_sve_intrinsics: bool,
     /// Patterns for the target features that give a function these vectors.
     pub features: &'static [&'static str],

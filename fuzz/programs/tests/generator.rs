@@ -7,8 +7,8 @@ use phizz_ir::input::Argument;
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::{
-    BinaryOp, Builder, Builtin, CastOp, Flags, FunctionId, Op, OverflowOp, Position, Predicate,
-    Sign, UnaryOp, Value,
+    BinaryOp, Builder, Builtin, CastOp, Direction, Flags, FunctionId, Node, Op, OverflowOp,
+    Position, Predicate, Release, Sign, Triple, Type, UnaryOp, Value,
 };
 use phizz_platform::Target;
 use phizz_programs::case::{Case, Trial};
@@ -42,9 +42,20 @@ fn check(case: &Case) {
     }
 }
 
+/// All that LLVM takes on a target, under its layout there.
+fn settings_for(target: Target) -> Settings {
+    let layout = Triple::new(target.triple).layout(Release::NEWEST).unwrap();
+    Settings { target, layout, fixed_vectors: target.has_fixed_vectors, ..Settings::default() }
+}
+
+fn nodes(case: &Case) -> impl Iterator<Item = &Node> {
+    let functions = case.module.functions.values();
+    functions.flat_map(|function| function.all_instructions().map(|value| &function[value]))
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 500,
+        cases: 1000,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -58,8 +69,7 @@ proptest! {
         target in prop::sample::select(Vec::from_iter(Target::all())),
     ) {
         let features = Features::from_bits_truncate(features);
-        let settings =
-            Settings { widest_integer, features, target, ..Settings::default() };
+        let settings = Settings { widest_integer, features, ..settings_for(target) };
         check(&generate(&mut Unstructured::new(&bytes), &settings));
     }
 }
@@ -154,6 +164,57 @@ fn vector_programs_are_sound_mostly_on_vectors_and_of_every_length() {
 }
 
 #[test]
+fn programs_are_sound_under_the_layout_of_each_target() {
+    for target in Target::all() {
+        let settings = Settings { widest_integer: 128, ..settings_for(target) };
+        (0..400).for_each(|index| check(&from_seed(7, index, &settings)));
+    }
+}
+
+#[test]
+fn the_record_and_the_triple_agree_on_the_granule() {
+    for target in Target::all() {
+        let granule = Triple::new(target.triple).granule_bits();
+        assert!(target.scalable_vectors.is_none_or(|it| it.granule_bits == granule), "{target}");
+    }
+}
+
+#[test]
+fn risc_v_programs_have_each_shape_length_and_group_and_nothing_of_sve() {
+    let settings = settings_for("riscv64".parse().unwrap());
+    let (mut shapes, mut lengths, mut sizes) = (HashSet::new(), HashSet::new(), HashSet::new());
+    for case in (0..300).map(|index| from_seed(8, index, &settings)) {
+        assert!(!nodes(&case).any(|it| matches!(it.op, Op::Vector(op) if op.is_sve_intrinsic())));
+        let vectors = Vec::from_iter(nodes(&case).filter_map(|node| node.ty.as_vector()));
+        shapes.insert(vectors.first().map(|shape| shape.scalable));
+        lengths.insert(case.headers.vector_length.unwrap());
+        let data = vectors.iter().filter(|shape| shape.scalable && shape.lane() != Type::BOOL);
+        sizes.extend(data.map(|shape| shape.least_bits()));
+    }
+    assert_eq!(shapes, HashSet::from([None, Some(false), Some(true)]));
+    assert_eq!(lengths, HashSet::from([128, 256, 512, 1024]));
+    assert!(sizes.is_superset(&HashSet::from([16, 32, 64, 128, 256, 512])), "{sizes:?}");
+}
+
+#[test]
+fn vectors_of_each_shape_have_every_operation_and_flag() {
+    let settings = settings_for("riscv64".parse().unwrap());
+    let cases = Vec::from_iter((0..2000).map(|index| from_seed(9, index, &settings)));
+    for is_of_shape in [Type::is_fixed_vector, Type::is_scalable] {
+        let all = Vec::from_iter(cases.iter().flat_map(nodes).filter(|it| is_of_shape(it.ty)));
+        let wanted = (BinaryOp::VARIANTS.iter().copied().map(Op::Binary))
+            .chain(UnaryOp::VARIANTS.iter().copied().map(Op::Unary))
+            .chain(Predicate::VARIANTS.iter().copied().map(Op::Compare))
+            .chain(Direction::VARIANTS.iter().copied().map(Op::Funnel))
+            .chain([Op::ThreeWay(Sign::Signed), Op::Select, Op::Freeze, Op::Phi]);
+        for op in wanted {
+            let flags = all.iter().filter(|node| node.op == op).map(|node| node.flags);
+            assert_eq!(flags.reduce(Flags::union), Some(op.allowed_flags()), "{op:?}");
+        }
+    }
+}
+
+#[test]
 fn a_seed_and_an_index_fix_the_program() {
     let text = |seed, index| from_seed(seed, index, &Settings::default()).to_program().to_string();
     assert_eq!(text(3, 4), text(3, 4));
@@ -168,7 +229,7 @@ fn is_seen(case: &Case, function: FunctionId, value: Value) -> bool {
         Builder::new(body, Position::After(value)).binary_constant(BinaryOp::Xor, value, u128::MAX);
     body.map_operands(|operand| if operand == value { wrong } else { operand });
     body[wrong].operands[0] = value;
-    let mut interpreter = Interpreter::new(&module);
+    let mut interpreter = Interpreter::new(&module).with_vector_length(case.headers.vector_length);
     interpreter.limits.steps = 20_000;
     !case.trials.iter().all(|Trial { input, expected }| {
         let outcome = interpreter.run(case.entry, input);
@@ -178,21 +239,34 @@ fn is_seen(case: &Case, function: FunctionId, value: Value) -> bool {
     })
 }
 
-#[test]
-fn most_wrong_values_are_seen() {
+/// The share of wrong values that are seen, among those of some types.
+fn share_seen(settings: &Settings, programs: u64, counts: fn(Type) -> bool) -> f64 {
     let (mut seen, mut total) = (0, 0);
-    for case in (0..150).map(|index| from_seed(2, index, &Settings::default())) {
+    for case in (0..programs).map(|index| from_seed(2, index, settings)) {
         for (id, function) in &case.module.functions {
             let computes =
-                |&value: &Value| function[value].ty.is_int() && function[value].op != Op::Phi;
+                |&value: &Value| counts(function[value].ty) && function[value].op != Op::Phi;
             for value in function.all_instructions().filter(computes) {
                 seen += u32::from(is_seen(&case, id, value));
                 total += 1;
             }
         }
     }
-    println!("{seen} of {total} wrong values are seen");
-    assert!(seen * 100 > total * 85, "{seen} of {total}");
+    println!("{}: {seen} of {total} wrong values are seen", settings.target);
+    f64::from(seen) / f64::from(total)
+}
+
+#[test]
+fn most_wrong_values_are_seen() {
+    assert!(share_seen(&Settings::default(), 150, Type::is_int) > 0.85);
+}
+
+#[test]
+fn most_wrong_vectors_are_seen() {
+    for (target, programs) in [("x86-64", 150), ("sve", 60), ("riscv64", 100)] {
+        let settings = settings_for(target.parse().unwrap());
+        assert!(share_seen(&settings, programs, |ty| ty.is_vector() && ty.lane().is_int()) > 0.8);
+    }
 }
 
 #[test]

@@ -112,6 +112,7 @@ impl Compiler for Engine {
             ..Support::default()
         };
         support.features.set(Features::OWNERSHIP, !target.is_wave());
+        support.features.remove(Features::SCALABLE_EXPANSIONS);
         support
     }
 

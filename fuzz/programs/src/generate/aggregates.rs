@@ -48,7 +48,6 @@ impl Generator<'_> {
     pub fn value_of(&mut self, ty: Type) -> Value {
         match ty {
             Type::Ptr => self.portable_pointer(Span::Run),
-            Type::Vector(_) => self.vector_of(ty),
             Type::Aggregate(_) | Type::Float | Type::Double => self.aggregate_of(ty),
             _ => self.operand(ty),
         }
@@ -89,7 +88,6 @@ impl Generator<'_> {
         match self.type_of(value) {
             Type::Void => {}
             Type::Ptr => self.adopt_pointer(value, Span::Run),
-            Type::Vector(_) => self.offer_vector(value),
             ty @ Type::Aggregate(_) => {
                 self.body.aggregates.push(value);
                 for (index, member) in (0..).zip(self.member_types(ty)) {

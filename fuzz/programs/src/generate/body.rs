@@ -6,6 +6,7 @@
 //! result or memory.
 
 use cranelift_entity::EntityRef;
+use phizz_ir::vector::VectorOp;
 use phizz_ir::{
     BinaryOp, Block, CastOp, Flags, Function, FunctionId, Global, Module, Node, Op, Position, Sign,
     Type, Value, mask,
@@ -18,9 +19,10 @@ use super::constants::Constants;
 use super::loops::Loop;
 use super::places::{Facts, Place};
 use super::samples::{self, Samples};
-use super::settle::{Decision, Plan};
+use super::settle::{Decision, Decisions};
 use super::swarm::{Features, Swarm};
 use super::variables::Variable;
+use super::vectors::integers_like;
 
 pub struct Generator<'a> {
     pub choices: Choices<'a>,
@@ -28,7 +30,7 @@ pub struct Generator<'a> {
     pub swarm: Swarm,
     pub constants: Constants,
     pub module: Module,
-    pub plan: Plan,
+    pub decisions: Decisions,
     pub globals: Vec<(Global, Facts)>,
     /// The objects that references refer to.
     pub counted: Vec<Global>,
@@ -51,11 +53,12 @@ pub struct Body {
     pub places: Vec<Place>,
     pub aggregates: Vec<Value>,
     pub variables: Vec<Variable>,
-    pub vectors: super::vectors::Pool,
+    /// Float vectors whose every bit is determined.
+    pub deterministic: Vec<Value>,
     pub loops: Vec<Loop>,
     /// An `i64`, or `None` before anything has been folded in.
     pub checksum: Option<Value>,
-    pub context: Context,
+    pub nesting: Nesting,
     /// The count of instructions at which the function should end.
     pub end: u32,
     /// An upper estimate of the instructions that all calls of it execute in one run.
@@ -64,7 +67,7 @@ pub struct Body {
 
 /// Where in the program the current statement is.
 #[derive(Clone, Copy, Debug)]
-pub struct Context {
+pub struct Nesting {
     /// The count of instructions at which the innermost scope should end.
     pub end: u32,
     /// Values from this index on were made in the innermost scope.
@@ -83,13 +86,12 @@ pub struct Scope {
     pool: usize,
     places: usize,
     aggregates: usize,
-    vectors: usize,
     checksum: Option<Value>,
-    pub context: Context,
+    pub nesting: Nesting,
 }
 
 impl Body {
-    pub fn new(id: FunctionId, function: Function, context: Context) -> Body {
+    pub fn new(id: FunctionId, function: Function, nesting: Nesting) -> Body {
         Body {
             id,
             block: function.entry(),
@@ -100,11 +102,11 @@ impl Body {
             places: Vec::new(),
             aggregates: Vec::new(),
             variables: Vec::new(),
-            vectors: Default::default(),
+            deterministic: Vec::new(),
             loops: Vec::new(),
             checksum: None,
-            context: Context { first_value: 0, ..context },
-            end: context.end,
+            nesting: Nesting { first_value: 0, ..nesting },
+            end: nesting.end,
             cost: 0,
         }
     }
@@ -113,6 +115,9 @@ impl Body {
 /// Whether every bit of each operand can change the result.
 fn reveals_operands(op: Op) -> bool {
     use phizz_ir::UnaryOp::{BitReverse, Bswap};
+    if let Op::Vector(op) = op {
+        return op.is_sve_intrinsic() || op.writes_memory() || matches!(op, VectorOp::Float(_));
+    }
     matches!(
         op,
         Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor | BinaryOp::Mul)
@@ -140,9 +145,31 @@ impl Generator<'_> {
         self.module.types.bits(self.type_of(value).lane())
     }
 
-    pub fn samples(&self, value: Value) -> Samples {
+    /// The integer that is as wide as a pointer.
+    pub fn pointer_integer(&self) -> Type {
+        self.module.types.layout().pointer_integer()
+    }
+
+    /// A constant size, index or offset, as wide as a pointer.
+    pub fn size_constant(&mut self, bits: u128) -> Value {
+        self.integer(self.pointer_integer(), bits)
+    }
+
+    /// Of a constant scalar, or of a constant that all lanes have.
+    pub fn constant_bits(&self, value: Value) -> Option<u128> {
         match self.body.function[value].op {
-            Op::Constant(bits) => [bits; 4],
+            Op::Constant(bits) | Op::Splat(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn samples(&self, value: Value) -> Samples {
+        let node = &self.body.function[value];
+        match node.op {
+            Op::Constant(bits) | Op::Splat(bits) => [bits; 4],
+            Op::Lanes => std::array::from_fn(|lane| {
+                self.samples(node.operands[lane % node.operands.len()])[0]
+            }),
             _ => self.body.samples.get(value.index()).copied().unwrap_or_default(),
         }
     }
@@ -154,25 +181,24 @@ impl Generator<'_> {
         self.body.samples[value.index()] = samples;
     }
 
+    pub fn random_samples(&mut self, width: u32) -> Samples {
+        let spread = |noise: u64| u128::from(noise) << 64 | u128::from(noise);
+        [(); 4].map(|()| spread(self.choices.noise()) & mask(width))
+    }
+
     pub fn decide_later(&mut self, value: Value, decision: Decision) {
-        self.plan.add(self.body.id, value, decision);
+        self.decisions.add(self.body.id, value, decision);
     }
 
     /// Adds an instruction exactly as given, anywhere.
     pub fn insert(&mut self, node: Node, position: Position) -> Value {
-        let samples = node.ty.is_int().then(|| {
+        let samples = (node.ty.is_int() || node.ty.is_vector()).then(|| {
             let operand =
                 |index| node.operands.get(index).map_or([0; 4], |&value| self.samples(value));
-            let from = node
-                .operands
-                .first()
-                .map_or(0, |&value| self.module.types.bits(self.type_of(value)));
-            let evaluate =
-                || samples::evaluate(node.op, [0, 1, 2].map(operand), from, node.ty.bits());
-            (from > 0).then(evaluate).flatten().unwrap_or_else(|| {
-                let spread = |noise: u64| u128::from(noise) << 64 | u128::from(noise);
-                [(); 4].map(|()| spread(self.choices.noise()) & mask(node.ty.bits()))
-            })
+            let from = node.operands.first().map_or(0, |&value| self.width_of(value));
+            let to = node.ty.lane().bits();
+            let evaluate = || samples::evaluate(node.op, [0, 1, 2].map(operand), from, to);
+            (from > 0).then(evaluate).flatten().unwrap_or_else(|| self.random_samples(to))
         });
         let value = self.body.function.create(node);
         self.body.function.insert(value, position);
@@ -181,7 +207,7 @@ impl Generator<'_> {
         }
         self.classify(value);
         self.emitted += 1;
-        self.body.cost = self.body.cost.saturating_add(self.body.context.repeats);
+        self.body.cost = self.body.cost.saturating_add(self.body.nesting.repeats);
         value
     }
 
@@ -211,10 +237,8 @@ impl Generator<'_> {
 
     /// Counts a value as seen. A use in a nested scope seldom counts, since not every run gets there.
     pub fn see(&mut self, value: Value) {
-        if self.type_of(value).is_vector() {
-            self.see_vector(value);
-        } else if let Some(index) = self.body.unseen.iter().rposition(|&unseen| unseen == value)
-            && (value.index() >= self.body.context.first_value
+        if let Some(index) = self.body.unseen.iter().rposition(|&unseen| unseen == value)
+            && (value.index() >= self.body.nesting.first_value
                 || self.choices.noise().is_multiple_of(4))
         {
             self.body.unseen.remove(index);
@@ -223,9 +247,6 @@ impl Generator<'_> {
 
     /// Makes a defined value available to later statements, unless it has grown dull.
     pub fn offer(&mut self, value: Value) {
-        if self.type_of(value).is_vector() {
-            return self.offer_vector(value);
-        }
         if self.body.function[value].op.is_constant() || self.body.unseen.contains(&value) {
             return;
         }
@@ -244,10 +265,12 @@ impl Generator<'_> {
     }
 
     pub fn constant(&mut self, ty: Type) -> Value {
-        if ty.is_fixed_vector() {
-            return self.fixed_constant(ty);
+        if ty.is_vector() && ty.lane().is_float() {
+            return self.float_constant(ty);
+        } else if ty.is_fixed_vector() && self.choices.percent(60) {
+            return self.uneven_constant(ty);
         }
-        let bits = self.constants.draw(&mut self.choices, self.module.types.bits(ty));
+        let bits = self.constants.draw(&mut self.choices, self.module.types.bits(ty.lane()));
         self.integer(ty, bits)
     }
 
@@ -256,9 +279,9 @@ impl Generator<'_> {
     }
 
     pub fn resize(&mut self, value: Value, ty: Type, sign: Sign) -> Value {
-        if ty.is_fixed_vector() && !self.type_of(value).is_vector() {
+        if ty.is_vector() && !self.type_of(value).is_vector() {
             let lane = self.resize(value, ty.lane(), sign);
-            return self.fixed_splat(ty, lane);
+            return self.splat(ty, lane);
         }
         let op = match (self.width_of(value).cmp(&ty.lane().bits()), sign) {
             (std::cmp::Ordering::Equal, _) => return value,
@@ -287,13 +310,19 @@ impl Generator<'_> {
         self.choices.recent(&self.body.pool, window, suits)
     }
 
-    /// Any value, seldom a Boolean. The pool always holds a parameter.
+    /// An integer of any age.
+    pub fn random_scalar(&mut self) -> Value {
+        let value = self.choices.pick(&self.body.pool);
+        if self.type_of(value).is_vector() { self.body.pool[0] } else { value }
+    }
+
+    /// Any integer, seldom a Boolean. The pool always starts with one that is a parameter.
     pub fn any_operand(&mut self) -> Value {
-        self.find(|ty| ty != Type::BOOL).unwrap_or(self.body.pool[0])
+        self.find(|ty| ty.is_int() && ty != Type::BOOL).unwrap_or(self.body.pool[0])
     }
 
     pub fn operand(&mut self, ty: Type) -> Value {
-        if ty.is_fixed_vector() {
+        if ty.is_vector() {
             return self.vector_of(ty);
         } else if ty == Type::BOOL && self.choices.percent(80) {
             return self.condition();
@@ -320,7 +349,10 @@ impl Generator<'_> {
                 return value;
             }
         }
-        let source = self.choices.pick(&self.body.pool);
+        if ty.is_vector() {
+            return self.fresh_vector(ty);
+        }
+        let source = self.random_scalar();
         if source == first { self.constant(ty) } else { self.convert(source, ty) }
     }
 
@@ -335,9 +367,24 @@ impl Generator<'_> {
         self.choices.pick(&self.swarm.types)
     }
 
-    /// A value to start an expression from, now and then in a fresh type.
+    /// The same shape with one of the program's types in its lanes, if the compiler takes that.
+    pub fn swarm_type_like(&mut self, ty: Type) -> Type {
+        let lane = self.swarm_type();
+        self.with_lane_if_taken(ty, lane)
+    }
+
+    /// A subject that has integers in its lanes.
+    pub fn integer_subject(&mut self) -> Value {
+        let subject = self.subject();
+        let ty = self.type_of(subject);
+        if ty.lane().is_int() { subject } else { self.operand(integers_like(ty)) }
+    }
+
+    /// A scalar or a vector to start an expression from, now and then in a fresh type.
     pub fn subject(&mut self) -> Value {
-        if self.choices.percent(80) {
+        if self.wants_vectors() {
+            return self.vector_subject();
+        } else if self.choices.percent(80) {
             return self.any_operand();
         }
         let ty = self.swarm_type();
@@ -346,12 +393,10 @@ impl Generator<'_> {
 
     /// The instructions that the innermost scope has room for.
     pub fn room(&self) -> u32 {
-        let first = self.body.context.first_value;
+        let first = self.body.nesting.first_value;
         let owed = self.body.unseen.iter().filter(|value| value.index() >= first).count() as u32;
-        self.body
-            .context
-            .end
-            .saturating_sub(self.emitted + owed + owed / 2 + self.body.vectors.owed(first))
+        let for_vectors = if self.swarm.vectors.is_some() { owed.min(2) * 3 } else { 0 };
+        self.body.nesting.end.saturating_sub(self.emitted + owed + owed / 2 + for_vectors)
     }
 
     /// Adds statements until the innermost scope is full.
@@ -364,7 +409,7 @@ impl Generator<'_> {
                 _ => self.arithmetic(),
             }
             idle = if self.emitted == before { idle + 1 } else { 0 };
-            if self.body.unseen.len() > self.swarm.pressure && self.body.context.first_value == 0 {
+            if self.body.unseen.len() > self.swarm.pressure && self.body.nesting.first_value == 0 {
                 self.fold_unseen();
             }
         }
@@ -375,43 +420,37 @@ impl Generator<'_> {
         let body = &mut self.body;
         let (pool, places, aggregates) =
             (body.pool.len(), body.places.len(), body.aggregates.len());
-        let vectors = body.vectors.available.len();
-        let scope = Scope {
-            pool,
-            places,
-            aggregates,
-            vectors,
-            checksum: body.checksum,
-            context: body.context,
-        };
-        body.context.end = self.emitted + size;
-        body.context.first_value = body.function.value_capacity();
-        body.context.depth += 1;
+        let scope =
+            Scope { pool, places, aggregates, checksum: body.checksum, nesting: body.nesting };
+        body.nesting.end = self.emitted + size;
+        body.nesting.first_value = body.function.value_capacity();
+        body.nesting.depth += 1;
         scope
     }
 
     /// Ends a scope. Its values that were not folded, such as the parts of a last branch's
     /// condition, stay unseen for good.
     pub fn close(&mut self, scope: Scope) {
-        let first = self.body.context.first_value;
+        let first = self.body.nesting.first_value;
         self.body.unseen.retain(|value| value.index() < first);
         self.body.pool.truncate(scope.pool);
         self.body.checksum = scope.checksum;
-        self.close_keeping_integers(scope);
+        self.close_keeping_values(scope);
     }
 
     /// Ends a scope whose last block dominates what follows.
-    pub fn close_keeping_integers(&mut self, scope: Scope) {
+    pub fn close_keeping_values(&mut self, scope: Scope) {
         self.body.places.truncate(scope.places);
         self.body.aggregates.truncate(scope.aggregates);
-        self.body.vectors.available.truncate(scope.vectors);
-        self.body.context = scope.context;
+        self.body.nesting = scope.nesting;
     }
 
     /// Folds the innermost scope's unseen values into the checksum, those of one type together.
     pub fn fold_unseen(&mut self) {
-        self.fold_vectors();
-        let first = self.body.context.first_value;
+        if self.swarm.vectors.is_some() {
+            self.fold_vectors();
+        }
+        let first = self.body.nesting.first_value;
         let mut values: smallvec::SmallVec<[Value; 32]> =
             self.body.unseen.extract_if(.., |value| value.index() >= first).collect();
         values.sort_by_key(|&value| self.width_of(value));
@@ -437,7 +476,7 @@ impl Generator<'_> {
     }
 
     /// Sums are favoured, since in an `xor` a repeated error cancels itself.
-    fn mix(&mut self, sum: Option<Value>, value: Value) -> Value {
+    pub fn mix(&mut self, sum: Option<Value>, value: Value) -> Value {
         let Some(sum) = sum else { return value };
         let op = self.choices.pick(&[BinaryOp::Add, BinaryOp::Add, BinaryOp::Sub, BinaryOp::Xor]);
         self.emit(Op::Binary(op), self.type_of(sum), &[sum, value])

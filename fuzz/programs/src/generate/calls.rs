@@ -8,7 +8,7 @@ use phizz_ir::{
     Predicate, Sign, Signature, Type, Value,
 };
 
-use super::body::{Body, Context, Generator};
+use super::body::{Body, Generator, Nesting};
 use super::inputs::Range;
 use super::places::{Facts, Place, Span};
 use super::swarm::Features;
@@ -132,7 +132,7 @@ impl Generator<'_> {
         }
         if !is_entry
             && self.has(Features::RECURSION)
-            && self.body.context.repeats <= 3
+            && self.body.nesting.repeats <= 3
             && self.choices.percent(30)
         {
             parameters.push(self.choices.pick(&[Type::I8, Type::I32, Type::I64]).into());
@@ -154,7 +154,7 @@ impl Generator<'_> {
     }
 
     /// Writes a function's body, and notes what a call of it costs.
-    pub fn define(&mut self, callee: &mut Callee, mut context: Context) {
+    pub fn define(&mut self, callee: &mut Callee, mut nesting: Nesting) {
         let (prefix, number) = (&self.settings.prefix, callee.id.as_u32());
         let name = if number == 0 { format!("{prefix}f") } else { format!("{prefix}f{number}") };
         let mut function = Function::new(name, callee.signature.clone());
@@ -162,16 +162,16 @@ impl Generator<'_> {
             (function.linkage, function.noinline) = (Linkage::Internal, self.choices.percent(90));
         }
         let depth = callee.roles.iter().position(|role| matches!(role, Role::Depth));
-        let calls = context.repeats;
-        context.repeats *= if depth.is_some() { 3 } else { 1 };
-        let caller = std::mem::replace(&mut self.body, Body::new(callee.id, function, context));
+        let calls = nesting.repeats;
+        nesting.repeats *= if depth.is_some() { 3 } else { 1 };
+        let caller = std::mem::replace(&mut self.body, Body::new(callee.id, function, nesting));
         self.receive(callee);
         if let Some(depth) = depth {
-            self.body.context.end -= self.room() / 2;
+            self.body.nesting.end -= self.room() / 2;
             self.body.end += 1000;
             self.fill();
             self.recurse(callee, self.body.function.parameter(depth));
-            (self.body.end, self.body.context.end) = (context.end, context.end);
+            (self.body.end, self.body.nesting.end) = (nesting.end, nesting.end);
         }
         self.fill();
         self.finish();
@@ -201,6 +201,11 @@ impl Generator<'_> {
         }
         for ((value, role), parameter) in parameters {
             match *role {
+                Role::Aggregate if parameter.ty.is_vector() => {
+                    let samples = self.random_samples(self.width_of(value));
+                    self.set_samples(value, samples);
+                    self.offer(value);
+                }
                 Role::Aggregate => self.adopt(value),
                 Role::Pointer(facts) if parameter.attributes.sret.is_none() => {
                     let place = Place { pointer: value, facts };
@@ -280,7 +285,7 @@ impl Generator<'_> {
     }
 
     pub fn call(&mut self) {
-        let repeats = self.body.context.repeats;
+        let repeats = self.body.nesting.repeats;
         let index =
             self.callees.len().saturating_sub(1 + self.choices.index(self.callees.len().min(8)));
         let known = self
@@ -292,13 +297,13 @@ impl Generator<'_> {
                 (Some(callee), _) => callee,
                 (None, Some(size)) => {
                     let mut callee = self.declare(size, false);
-                    let context = self.body.context;
+                    let nesting = self.body.nesting;
                     self.define(
                         &mut callee,
-                        Context {
+                        Nesting {
                             end: self.emitted + size - 6,
-                            depth: context.depth + 1,
-                            ..context
+                            depth: nesting.depth + 1,
+                            ..nesting
                         },
                     );
                     self.callees.push(callee.clone());

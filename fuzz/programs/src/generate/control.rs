@@ -43,7 +43,7 @@ impl Generator<'_> {
         let mut types = SmallVec::new();
         for _ in 0..count {
             let ty = match (self.choices.below(20), types.last()) {
-                _ if let Some(ty) = self.carried_vector_type(75) => ty,
+                (6.., _) if let Some(ty) = self.wanted_vector_type() => ty,
                 (0, _) => Type::BOOL,
                 (1, _) if self.has(Features::MEMORY) => Type::Ptr,
                 (2, _) if self.has(Features::AGGREGATES) => self.aggregate_type(),
@@ -129,7 +129,7 @@ impl Generator<'_> {
         self.supply(label, &[]);
         self.fold_unseen();
         self.supply_checksum(label);
-        let selector = self.choices.pick(&self.body.pool);
+        let selector = self.random_scalar();
         match self.choices.below(40) {
             0 if self.has(Features::SWITCHES) => {
                 self.terminate(Op::Switch, &[selector], &[label.block])
@@ -173,7 +173,7 @@ impl Generator<'_> {
         let room = self.room();
         let most = self.choices.pick(&[15, 30, 60, 100]).min(room * 3 / 4).max(least);
         let most_depth = if self.is_wave() { wave::MOST_DEPTH } else { MOST_DEPTH };
-        (room >= least + 2 && self.body.context.depth < most_depth)
+        (room >= least + 2 && self.body.nesting.depth < most_depth)
             .then(|| self.choices.between(least, most))
     }
 
@@ -186,7 +186,7 @@ impl Generator<'_> {
     /// Fills a block and those after it. It ends at `join` unless it `exits`.
     fn arm(&mut self, block: Block, size: u32, visits: u32, join: &Label, exits: bool) {
         let scope = self.open(size);
-        self.body.context.visits = visits;
+        self.body.nesting.visits = visits;
         self.move_to(block);
         self.fill();
         if !(exits && self.exit()) {
@@ -197,7 +197,7 @@ impl Generator<'_> {
 
     pub fn conditional(&mut self) {
         let Some(size) = self.nested_size(5) else { return };
-        let (visits, join) = (self.body.context.visits, self.fresh_label());
+        let (visits, join) = (self.body.nesting.visits, self.fresh_label());
         let first = self.body.function.add_block();
         // An arm that no lane takes is still worth having in a wave, which runs it with none.
         if visits < if self.is_wave() { 2 } else { 6 } || self.choices.percent(35) {
@@ -231,7 +231,7 @@ impl Generator<'_> {
 
     /// A switch whose cases are chosen from the values that its selector takes.
     pub fn switch(&mut self) {
-        let visits = self.body.context.visits;
+        let visits = self.body.nesting.visits;
         let Some(size) = self.nested_size(10).filter(|_| visits >= 8) else { return };
         let count = self.choices.between(1, (visits / 4).min(size / 3).min(7));
         let (dense, join) = (self.choices.percent(55), self.fresh_label());
@@ -263,7 +263,7 @@ impl Generator<'_> {
         let (size, visits) = (size / (count + 1), visits / (count + 2));
         for (index, entry) in entries.iter().enumerate() {
             let scope = self.open(size);
-            self.body.context.visits = visits;
+            self.body.nesting.visits = visits;
             match entry {
                 Some(entry) => self.arrive(entry),
                 None => self.move_to(blocks[index + 1]),

@@ -1,4 +1,4 @@
-//! Single integer operations, each defined for any operands.
+//! Single integer operations, each defined for any operands: scalars, or vectors lane by lane.
 //!
 //! A shift, division or index gets a guard that leaves valid operands as they are. Guards that no
 //! input needs are removed after the inputs have run, so they seldom hide a pattern.
@@ -10,6 +10,7 @@ use strum::VariantArray;
 
 use super::body::Generator;
 use super::settle::{Decision, Split};
+use super::vectors::predicate_of;
 use super::{constants, samples};
 
 impl Generator<'_> {
@@ -26,19 +27,17 @@ impl Generator<'_> {
         let node = &self.body.function[value];
         let masked = |op| {
             node.op == Op::Binary(op)
-                && self
-                    .body
-                    .function
-                    .constant_bits(node.operands[1])
-                    .is_some_and(|bits| bits < bound)
+                && self.constant_bits(node.operands[1]).is_some_and(|bits| bits < bound)
         };
         if bound > mask(ty.lane().bits()) || masked(BinaryOp::And) || masked(BinaryOp::URem) {
             return value;
         }
-        match (self.body.function.constant_bits(value), self.choices.below(8)) {
+        match (self.constant_bits(value), self.choices.below(8)) {
             (Some(bits), _) => self.integer(ty, bits % bound),
             (_, 0) => self.guard(BinaryOp::UMin, value, bound - 1),
-            (_, 1 | 2) => self.guard(BinaryOp::URem, value, bound),
+            (_, 1 | 2) if self.takes(Op::Binary(BinaryOp::URem), ty) => {
+                self.guard(BinaryOp::URem, value, bound)
+            }
             _ => self.guard(BinaryOp::And, value, (1 << bound.ilog2()) - 1),
         }
     }
@@ -46,7 +45,7 @@ impl Generator<'_> {
     /// A value that is probably below `bound` already, or else any.
     pub fn small_operand(&mut self, bound: u32) -> Value {
         let is_small = |value: &&Value| {
-            self.width_of(**value) > 1
+            matches!(self.type_of(**value), Type::Int(2..))
                 && self.samples(**value).iter().all(|&bits| bits < bound.into())
         };
         let small = self
@@ -63,7 +62,7 @@ impl Generator<'_> {
 
     /// A variable of this type that is below `bound`.
     pub fn bounded(&mut self, ty: Type, bound: u32) -> Value {
-        if ty.is_fixed_vector() && self.choices.percent(60) {
+        if ty.is_vector() && self.choices.percent(60) {
             let lanes = self.vector_of(ty);
             return self.confine(lanes, bound);
         }
@@ -76,13 +75,15 @@ impl Generator<'_> {
         self.confine(value, bound)
     }
 
+    /// An operation that the compiler does not take on this type becomes an `xor`.
     pub fn binary(&mut self, op: BinaryOp, mut left: Value, mut right: Value) -> Value {
         let (ty, width) = (self.type_of(left), self.width_of(left));
+        let op = if self.takes(Op::Binary(op), ty) { op } else { BinaryOp::Xor };
         let signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem);
         if op.is_shift() {
             right = self.confine(right, width);
         } else if op.is_division() {
-            let divisor = self.body.function.constant_bits(right).map(|bits| bits.max(1));
+            let divisor = self.constant_bits(right).map(|bits| bits.max(1));
             right = match divisor {
                 Some(bits) => self.integer(ty, bits),
                 None => self.guard(BinaryOp::UMax, right, 1),
@@ -138,7 +139,7 @@ impl Generator<'_> {
     pub fn right_operand(&mut self, op: BinaryOp, left: Value) -> Value {
         let (ty, width) = (self.type_of(left), self.width_of(left));
         if op.is_shift() && ty.is_vector() && self.choices.percent(40) {
-            self.uneven_amounts(ty)
+            if ty.is_scalable() { self.operand(ty) } else { self.uneven_amounts(ty) }
         } else if op.is_shift() && self.choices.percent(60) {
             let amount = self.shift_constant(width);
             self.integer(ty, amount)
@@ -158,6 +159,9 @@ impl Generator<'_> {
 
     /// Applies one of the program's operations to a value.
     pub fn transform(&mut self, left: Value) -> Value {
+        if self.type_of(left).lane().is_float() {
+            return self.float_operation(left);
+        }
         let op = self.operation();
         let right = self.right_operand(op, left);
         match self.choices.percent(if op.is_shift() { 4 } else { 15 }) {
@@ -166,48 +170,49 @@ impl Generator<'_> {
         }
     }
 
-    /// A short chain, whose inner values have one use each.
-    pub fn arithmetic(&mut self) {
-        let mut value = self.subject();
-        for _ in 0..self.choices.pick(&[1, 1, 2, 2, 3]) {
-            value = self.transform(value);
-            if self.choices.percent(15) {
-                let ty = self.swarm_type();
+    /// A few operations, whose inner values have one use each. There are as many as one of `lengths`.
+    pub fn chain(&mut self, mut value: Value, lengths: &[u32]) -> Value {
+        for _ in 0..self.choices.pick(lengths) {
+            let moves = self.type_of(value).is_vector() && self.choices.percent(25);
+            value = if moves { self.move_lanes(value) } else { self.transform(value) };
+            if self.choices.percent(15) && self.type_of(value).lane().is_int() {
+                let ty = self.swarm_type_like(self.type_of(value));
                 value = self.convert(value, ty);
             }
         }
+        value
+    }
+
+    pub fn arithmetic(&mut self) {
+        let subject = self.subject();
+        let value = self.chain(subject, &[1, 1, 2, 2, 3]);
         self.offer(value);
     }
 
     pub fn intrinsic(&mut self) {
-        let first = self.subject();
-        self.intrinsic_on(first);
-    }
-
-    pub fn intrinsic_on(&mut self, first: Value) {
+        let first = self.integer_subject();
         let ty = self.type_of(first);
         let value = match self.choices.below(10) {
-            0..4 => {
-                let op = self.choices.pick(UnaryOp::VARIANTS);
-                self.unary(op, first)
-            }
-            4..6 => {
+            4..6 if self.takes(Op::Overflow(OverflowOp::SAdd), ty) => {
                 let (op, second) = (self.choices.pick(OverflowOp::VARIANTS), self.partner(first));
                 let [result, flag] = self.overflow(op, first, second);
                 self.offer(flag);
                 result
             }
-            6 => {
+            6 if self.takes(Op::ThreeWay(Sign::Signed), ty) => {
                 let (sign, second, lane) = (self.sign(), self.partner(first), self.swarm_type());
-                let widest = if ty.is_vector() { Type::I64 } else { Type::I128 };
-                let ty = ty.with_lane(lane.clamp(Type::Int(2), widest));
+                let ty = self.with_lane_if_taken(ty, lane.max(Type::Int(2)));
                 self.plain(Op::ThreeWay(sign), ty, &[first, second])
             }
-            _ => {
+            7.. if self.takes(Op::Funnel(Direction::Left), ty) => {
                 let second = if self.choices.percent(40) { first } else { self.partner(first) };
                 let (direction, amount) =
                     (self.choices.pick(Direction::VARIANTS), self.partner(first));
                 self.plain(Op::Funnel(direction), ty, &[first, second, amount])
+            }
+            _ => {
+                let op = self.choices.pick(UnaryOp::VARIANTS);
+                self.unary(op, first)
             }
         };
         self.offer(value);
@@ -231,7 +236,7 @@ impl Generator<'_> {
         let mut subject = self.any_operand();
         for _ in 0..3 {
             if samples::variety(&self.samples(subject)) < 4 {
-                subject = self.choices.pick(&self.body.pool);
+                subject = self.random_scalar();
             }
         }
         let placeholder = self.integer(self.type_of(subject), 0);
@@ -242,29 +247,39 @@ impl Generator<'_> {
         value
     }
 
-    fn fresh_condition(&mut self) -> Value {
-        let kind = self.choices.below(16);
-        if kind < 4 {
-            return self.split(kind < 2, kind == 0);
+    /// A new `i1`, or a predicate.
+    fn fresh_condition(&mut self, ty: Type) -> Value {
+        match self.choices.below(16) {
+            _ if ty.is_vector() => self.fresh_vector(ty),
+            kind @ ..4 => self.split(kind < 2, kind == 0),
+            _ => {
+                let left = self.any_operand();
+                self.condition_on(left)
+            }
         }
-        let left = self.any_operand();
+    }
+
+    /// A test of a scalar, or of each lane.
+    pub fn condition_on(&mut self, left: Value) -> Value {
+        let ty = self.type_of(left);
         let equality = self.choices.pick(&[Predicate::Eq, Predicate::Ne]);
         let predicate = self.choices.pick(Predicate::VARIANTS);
-        match kind {
-            4..9 => {
+        match self.choices.below(12) {
+            _ if ty.lane().is_float() => self.compare_floats(left),
+            0..5 => {
                 let right = self.other_operand(left);
                 self.compare(predicate, left, right)
             }
-            9 => {
+            5 => {
                 let (sample, width) = (self.samples(left)[0], self.width_of(left));
                 let bits = constants::relative(&mut self.choices, sample, width);
                 self.compare_constant(predicate, left, bits)
             }
-            10 => {
-                let right = self.constant(self.type_of(left));
+            6 => {
+                let right = self.constant(ty);
                 self.compare(predicate, left, right)
             }
-            11 => {
+            7 => {
                 let tests = [
                     (Predicate::Slt, 0),
                     (Predicate::Sgt, u128::MAX),
@@ -274,37 +289,42 @@ impl Generator<'_> {
                 let (predicate, bits) = self.choices.pick(&tests);
                 self.compare_constant(predicate, left, bits)
             }
-            12 | 13 => {
+            8 | 9 => {
                 let bits =
                     self.choices.pick(&[1, 1, 3, 5]) << self.choices.below(self.width_of(left));
                 let masked = self.with_constant(BinaryOp::And, left, bits);
                 self.compare_constant(equality, masked, 0)
             }
-            14 => self.resize(left, Type::BOOL, Sign::Unsigned),
-            _ => {
+            10 if self.takes(Op::Overflow(OverflowOp::SAdd), ty) => {
                 let (op, right) = (self.choices.pick(OverflowOp::VARIANTS), self.partner(left));
                 let [result, flag] = self.overflow(op, left, right);
                 self.offer(result);
                 flag
             }
+            _ => self.resize(left, ty.with_lane(Type::BOOL), Sign::Unsigned),
         }
     }
 
-    /// An `i1`, new or shared.
     pub fn condition(&mut self) -> Value {
-        let shared = self.choices.percent(40).then(|| self.find(|ty| ty == Type::BOOL)).flatten();
-        let first = shared.unwrap_or_else(|| self.fresh_condition());
+        self.condition_for(Type::BOOL)
+    }
+
+    /// An `i1` for each lane of `shape`, new or shared.
+    pub fn condition_for(&mut self, shape: Type) -> Value {
+        let ty = predicate_of(shape);
+        let shared = self.choices.percent(40).then(|| self.find(|other| other == ty)).flatten();
+        let first = shared.unwrap_or_else(|| self.fresh_condition(ty));
         if self.choices.percent(82) {
             return first;
         }
-        let second = self.fresh_condition();
+        let second = self.fresh_condition(ty);
         match self.choices.below(5) {
             0 => {
-                let never = self.integer(Type::BOOL, 0);
+                let never = self.integer(ty, 0);
                 self.select(first, second, never)
             }
             1 => {
-                let always = self.integer(Type::BOOL, 1);
+                let always = self.integer(ty, 1);
                 self.select(first, always, second)
             }
             kind => self.binary(
@@ -316,15 +336,17 @@ impl Generator<'_> {
     }
 
     pub fn comparison(&mut self) {
-        let condition = self.condition();
+        let shape = self.wanted_vector_type();
+        let condition = self.condition_for(shape.unwrap_or(Type::BOOL));
         self.offer(condition);
     }
 
     /// One or more selects on one condition.
     pub fn selection(&mut self) {
-        let condition = self.condition();
+        let shape = self.wanted_vector_type();
+        let condition = self.condition_for(shape.unwrap_or(Type::BOOL));
         for _ in 0..self.choices.pick(&[1, 1, 1, 2, 3]) {
-            let first = self.subject();
+            let first = if let Some(ty) = shape { self.operand(ty) } else { self.subject() };
             let second = self.partner(first);
             let first =
                 if self.choices.percent(15) { self.constant(self.type_of(first)) } else { first };
@@ -337,10 +359,10 @@ impl Generator<'_> {
     /// Repeats an earlier operation on the same operands: as it was, with other flags, commuted, or
     /// as another operation.
     pub fn variation(&mut self) {
-        let model = self.any_operand();
+        let model = if self.wants_vectors() { self.vector_subject() } else { self.any_operand() };
         let node = &self.body.function[model];
         let (Op::Binary(op), &[left, right]) = (node.op, &node.operands[..]) else { return };
-        if self.plan.is_marked(self.body.id, model)
+        if self.decisions.is_pending(self.body.id, model)
             || ![left, right].iter().all(|&value| self.is_defined(value))
         {
             return;
@@ -361,26 +383,29 @@ impl Generator<'_> {
     }
 
     fn is_defined(&self, value: Value) -> bool {
-        self.body.function.constant_bits(value).is_some()
+        self.constant_bits(value).is_some()
             || self.body.pool.iter().rev().take(64).any(|&known| known == value)
     }
 
     /// Many values that are live at once, across whatever comes next.
     pub fn burst(&mut self) {
         let count = self.choices.between(4, 32).min(self.room() / 3);
-        let mut values = Vec::with_capacity(count as usize);
-        for _ in 0..count {
-            let source = self.any_operand();
-            values.push(self.transform(source));
-        }
-        let end = self.body.context.end;
-        self.body.context.end = self.emitted + (self.room().saturating_sub(count) / 2).min(30);
-        if self.body.context.depth < 5 {
-            self.body.context.depth += 1;
+        let shape = self.wanted_vector_type();
+        let values = Vec::from_iter((0..count).map(|_| match shape {
+            Some(ty) if ty.lane() == Type::BOOL => self.fresh_vector(ty),
+            _ => {
+                let source = shape.map(|ty| self.operand(ty)).unwrap_or_else(|| self.any_operand());
+                self.transform(source)
+            }
+        }));
+        let end = self.body.nesting.end;
+        self.body.nesting.end = self.emitted + (self.room().saturating_sub(count) / 2).min(30);
+        if self.body.nesting.depth < 5 {
+            self.body.nesting.depth += 1;
             self.fill();
-            self.body.context.depth -= 1;
+            self.body.nesting.depth -= 1;
         }
-        self.body.context.end = end;
+        self.body.nesting.end = end;
         values.into_iter().for_each(|value| self.offer(value));
     }
 }

@@ -150,17 +150,17 @@ impl Generator<'_> {
         self.with_constant(BinaryOp::And, wide, mask(kept) & !holes)
     }
 
-    /// Spoils a narrow value with `undef`, extends it, and keeps only the bits above it.
+    /// Mixes a narrow value with `undef`, extends it, and keeps only the bits above it.
     fn undefined_low_bits(&mut self, value: Value) -> Value {
         let (ty, op) = (self.type_of(value), self.choices.pick(&[BinaryOp::And, BinaryOp::Or]));
         if ty >= Type::I64 {
             return value;
         }
         let undef = self.body.function.constant(Op::Undef, ty);
-        let spoilt = self.plain(Op::Binary(op), ty, &[value, undef]);
-        let spoilt = self.plain(Op::Cast(CastOp::ZExt), Type::I64, &[spoilt]);
+        let partial = self.plain(Op::Binary(op), ty, &[value, undef]);
+        let partial = self.plain(Op::Cast(CastOp::ZExt), Type::I64, &[partial]);
         let upper_bits = self.integer(Type::I64, !mask(ty.bits()));
-        let upper = self.plain(Op::Binary(BinaryOp::And), Type::I64, &[spoilt, upper_bits]);
+        let upper = self.plain(Op::Binary(BinaryOp::And), Type::I64, &[partial, upper_bits]);
         let lower = self.convert(value, Type::I64);
         self.binary(BinaryOp::Add, upper, lower)
     }
@@ -252,10 +252,10 @@ impl Generator<'_> {
         let bias = -index.low * i128::from(uses) - fields;
         let flags = if index.low == 0 && fields == 0 { Flags::INBOUNDS } else { Flags::empty() };
         let bias_position = self.choices.below(uses + 1);
-        let wide = self.resize(index.value, Type::I64, sign);
+        let wide = self.resize(index.value, self.pointer_integer(), sign);
         for position in 0..=uses {
             if position == bias_position && bias != 0 {
-                let bias = self.integer(Type::I64, bias as u128);
+                let bias = self.size_constant(bias as u128);
                 pointer = self.element_pointer(element, &[pointer, bias], flags);
             }
             if position < uses {
@@ -266,7 +266,7 @@ impl Generator<'_> {
                 pointer = self.step_over(pointer, element, index, flags);
             }
             for _ in 0..if position == 0 { fields } else { 0 } {
-                let one = self.integer(Type::I64, 1);
+                let one = self.size_constant(1);
                 pointer = self.element_pointer(element, &[pointer, one], flags);
             }
         }
@@ -277,17 +277,15 @@ impl Generator<'_> {
     fn step_over(&mut self, pointer: Value, element: Type, index: Value, flags: Flags) -> Value {
         match self.choices.below(8) {
             0 => {
-                let (row, zero) = (self.module.types.array(element, 0), self.integer(Type::I64, 0));
+                let (row, zero) = (self.module.types.array(element, 0), self.size_constant(0));
                 self.element_pointer(row, &[pointer, zero, index], flags)
             }
-            spelling @ (1 | 2) if self.type_of(index) == Type::I64 => {
+            spelling @ (1 | 2) if self.type_of(index) == self.pointer_integer() => {
                 let bytes = self.with_constant(BinaryOp::Mul, index, (element.bits() / 8).into());
                 if spelling == 1 {
                     return self.element_pointer(Type::I8, &[pointer, bytes], flags);
                 }
-                let address = self.plain(Op::Cast(CastOp::PtrToInt), Type::I64, &[pointer]);
-                let sum = self.plain(Op::Binary(BinaryOp::Add), Type::I64, &[address, bytes]);
-                self.plain(Op::Cast(CastOp::IntToPtr), Type::Ptr, &[sum])
+                self.add_to_address(pointer, bytes)
             }
             _ => self.element_pointer(element, &[pointer, index], flags),
         }

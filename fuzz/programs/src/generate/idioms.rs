@@ -124,29 +124,36 @@ impl Instance {
 
 impl Generator<'_> {
     pub fn idiom(&mut self) {
-        self.idiom_on(|generator| {
-            let subject = generator.subject();
-            if generator.width_of(subject) < 4 { generator.operand(Type::I32) } else { subject }
-        });
-    }
-
-    /// The subject is an integer of at least four bits, or a fixed vector of them.
-    pub fn idiom_on(&mut self, subject: impl FnOnce(&mut Self) -> Value) {
         let count = TABLE.idioms.len() as u32;
         let index =
             (self.swarm.first_idiom + self.choices.below(self.swarm.idiom_span.min(count))) % count;
-        let subject = subject(self);
+        let subject = self.integer_subject();
+        let subject = if self.width_of(subject) < 4 { self.operand(Type::I32) } else { subject };
         let ty = self.type_of(subject);
-        let narrow = ty.with_lane(self.narrower(ty.lane().bits()));
+        let words = &TABLE.idioms[index as usize];
+        if ty.is_scalable() && !words.iter().all(|&word| self.takes_word(word, ty)) {
+            let value = self.transform(subject);
+            return self.offer(value);
+        }
+        let narrow = self.narrower(ty.lane().bits());
+        let narrow = self.with_lane_if_taken(ty, narrow);
         let (stack, names, members) = Default::default();
         let mut instance = Instance { subject, ty, narrow, stack, names, members };
-        for &word in &TABLE.idioms[index as usize] {
+        for &word in words {
             self.interpret(word, &mut instance);
         }
         for item in instance.stack {
             if let Item::Value(value) = item {
                 self.offer(value);
             }
+        }
+    }
+
+    fn takes_word(&self, word: Word, ty: Type) -> bool {
+        match word {
+            Word::Apply(op) => self.takes(op, ty),
+            Word::Family(family) => self.takes_word(TABLE.families[family][0], ty),
+            _ => true,
         }
     }
 
@@ -216,10 +223,7 @@ impl Generator<'_> {
             (b'x' | b'y' | b'z', _) => Item::Value(self.other_operand(instance.subject)),
             (b'b', Some(Item::Value(first))) => Item::Value(self.other_operand(first)),
             (b'a' | b'b', _) => Item::Value(self.operand(instance.narrow)),
-            (b'c' | b'd', _) if ty.is_vector() => {
-                Item::Value(self.vector_of(ty.with_lane(Type::BOOL)))
-            }
-            (b'c' | b'd', _) => Item::Value(self.condition()),
+            (b'c' | b'd', _) => Item::Value(self.condition_for(ty)),
             (b'n', _) => Item::Value(self.bounded(ty, width)),
             (b'w', _) => Item::Number(width.into()),
             (b'h', _) => Item::Number(instance.narrow.lane().bits().into()),
@@ -241,7 +245,11 @@ impl Generator<'_> {
             }
             Item::Number(bits) if self.misses() => {
                 let bits = constants::relative(&mut self.choices, bits, ty.lane().bits());
-                if ty.is_vector() { self.nearly_splat(ty, bits) } else { self.integer(ty, bits) }
+                if ty.is_fixed_vector() {
+                    self.nearly_splat(ty, bits)
+                } else {
+                    self.integer(ty, bits)
+                }
             }
             Item::Number(bits) => self.integer(ty, bits),
         }
@@ -292,7 +300,7 @@ impl Generator<'_> {
     fn apply_to_two(&mut self, op: Op, instance: &mut Instance) -> Value {
         let [mut left, mut right] = self.operands(instance);
         let commutes = matches!(op, Op::Binary(op) if op.is_commutative());
-        let is_variable = self.body.function.constant_bits(right).is_none();
+        let is_variable = self.constant_bits(right).is_none();
         if (commutes && is_variable && self.choices.percent(40))
             || (self.misses() && self.choices.percent(30))
         {

@@ -48,7 +48,7 @@ pub struct Loop {
 
 impl Generator<'_> {
     pub fn repetition(&mut self) {
-        let repeats = self.body.context.repeats;
+        let repeats = self.body.nesting.repeats;
         let Some(size) = self.nested_size(10).filter(|_| repeats <= 6) else { return };
         let irreducible = self.has(Features::IRREDUCIBLE) && size >= 16 && self.choices.percent(50);
         let entries = if irreducible { self.choices.pick(&[2, 2, 3]) } else { 1 };
@@ -173,11 +173,11 @@ impl Generator<'_> {
         let state = self.body.loops[level].clone();
         let (header, phi) = &state.headers[index];
         let scope = self.open(size);
-        let context = &mut self.body.context;
-        context.first_value = cranelift_entity::EntityRef::index(header.first_phi());
-        context.repeats *= trips;
-        context.visits =
-            (context.visits * trips / (state.headers.len() as u32 + 1)).max(context.visits.min(8));
+        let nesting = &mut self.body.nesting;
+        nesting.first_value = cranelift_entity::EntityRef::index(header.first_phi());
+        nesting.repeats *= trips;
+        nesting.visits =
+            (nesting.visits * trips / (state.headers.len() as u32 + 1)).max(nesting.visits.min(8));
         self.arrive(header);
         if state.tests_first {
             self.side_edge(&state.exit);
@@ -194,7 +194,7 @@ impl Generator<'_> {
         let is_only_exit = self.body.function[state.exit.first_phi()].blocks.len() == 1;
         let escaping = self.escaping(header.block);
         match is_only_exit && state.headers.len() == 1 && !state.tests_first {
-            true => self.close_keeping_integers(scope),
+            true => self.close_keeping_values(scope),
             false => self.close(scope),
         }
         escaping.into_iter().for_each(|value| self.offer(value));
@@ -278,6 +278,6 @@ impl Generator<'_> {
         let (condition, next) = (self.deciding(Self::condition), self.body.function.add_block());
         self.steered_branch(condition, next, state.exit.block);
         self.move_to(next);
-        self.body.context.visits /= 2;
+        self.body.nesting.visits /= 2;
     }
 }

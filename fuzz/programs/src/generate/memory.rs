@@ -1,8 +1,8 @@
 //! Loads, stores, stack objects, and the builtins that touch memory.
 
 use phizz_ir::{
-    BinaryOp, Builtin, CastOp, Constant, Flags, Node, Op, Position, Predicate, Sign, Type, Value,
-    mask,
+    BinaryOp, Builtin, ByteOrder, CastOp, Constant, Flags, Node, Op, Position, Predicate, Sign,
+    Type, Value, mask,
 };
 
 use super::body::Generator;
@@ -135,7 +135,8 @@ impl Generator<'_> {
         };
         let base = self.locate(size * count, kind >= 2);
         let source = (kind == 4).then(|| self.locate(size * count, false));
-        let (big_endian, backwards) = (self.choices.percent(30), self.choices.percent(30));
+        let (is_swapped, backwards) = (self.choices.percent(30), self.choices.percent(30));
+        let big_endian = is_swapped != (self.module.types.layout().byte_order() == ByteOrder::Big);
         let mut value = (kind == 2).then(|| self.operand(whole));
         for step in 0..count {
             let position = if backwards { count - 1 - step } else { step };
@@ -220,11 +221,11 @@ impl Generator<'_> {
         }
         self.initialise(place);
         let scope = self.open(size - 6);
-        self.body.context.first_value = scope.context.first_value;
-        self.body.context.end += self.body.context.end.saturating_sub(self.emitted + self.room());
+        self.body.nesting.first_value = scope.nesting.first_value;
+        self.body.nesting.end += self.body.nesting.end.saturating_sub(self.emitted + self.room());
         self.body.places.extend([place; 3]);
         self.fill();
-        self.close_keeping_integers(scope);
+        self.close_keeping_values(scope);
         self.read_back(place);
         if span == Span::Scope {
             self.builtin(Builtin::LifetimeEnd, Type::Void, &[place.pointer]);
@@ -241,7 +242,7 @@ impl Generator<'_> {
 
     pub fn initialise(&mut self, place: Place) {
         let by_block = self.has(Features::BLOCK_MEMORY) && self.choices.percent(50);
-        let size = self.integer(Type::I64, place.facts.after.into());
+        let size = self.size_constant(place.facts.after.into());
         match place.facts.ty {
             None if by_block => {
                 // The object is new or dead, so no source overlaps it.
@@ -305,8 +306,8 @@ impl Generator<'_> {
     }
 
     pub fn block_operation(&mut self) {
-        let (size, ty) =
-            (self.choices.between(0, 24), self.choices.pick(&[Type::I64, Type::I64, Type::I32]));
+        let size = self.choices.between(0, 24);
+        let ty = self.choices.pick(&[self.pointer_integer(), Type::I64, Type::I32]);
         let target = self.locate(size.max(1), true);
         let (builtin, source) = match self.choices.below(3) {
             0 => (Builtin::Memset, self.stored_value(Type::I8)),
@@ -335,7 +336,7 @@ impl Generator<'_> {
             let global = self.add_global(ty, Constant::Bytes(text), facts);
             let string = self.global_place(global, facts);
             let start = self.within(string, 1);
-            self.builtin(Builtin::Strlen, Type::I64, &[start.pointer])
+            self.builtin(Builtin::Strlen, self.pointer_integer(), &[start.pointer])
         } else {
             let left = self.plain_place(size, false);
             let right = if self.choices.percent(50) {
@@ -353,7 +354,7 @@ impl Generator<'_> {
             ];
             let (builtin, tests) =
                 self.choices.pick(&[(Builtin::Memcmp, &tests[..]), (Builtin::Bcmp, &tests[..2])]);
-            let length = self.length(Type::I64, size);
+            let length = self.length(self.pointer_integer(), size);
             let order = self.builtin(builtin, Type::I32, &[left.pointer, right.pointer, length]);
             let (predicate, zero) = (self.choices.pick(tests), self.integer(Type::I32, 0));
             self.plain(Op::Compare(predicate), Type::BOOL, &[order, zero])
@@ -384,13 +385,13 @@ impl Generator<'_> {
 
     /// Integers that come from pointers, yet do not depend on where objects lie.
     pub fn pointer_arithmetic(&mut self) {
-        let base = self.plain_place(2, true);
+        let (base, whole) = (self.plain_place(2, true), self.pointer_integer());
         let equality = self.choices.pick(&[Predicate::Eq, Predicate::Ne]);
         let value = match self.choices.below(8) {
             0 | 1 => return self.select_pointer(base),
             2 => {
                 let (other, ty) =
-                    (self.within(base, 1), self.choices.pick(&[Type::I64, Type::I64, Type::I32]));
+                    (self.within(base, 1), self.choices.pick(&[whole, whole, Type::I32]));
                 let addresses = [other, base]
                     .map(|place| self.plain(Op::Cast(CastOp::PtrToInt), ty, &[place.pointer]));
                 self.plain(Op::Binary(BinaryOp::Sub), ty, &addresses)
@@ -417,9 +418,9 @@ impl Generator<'_> {
             }
             6 => {
                 let inner = self.within(base, 1);
-                let address = self.plain(Op::Cast(CastOp::PtrToInt), Type::I64, &[inner.pointer]);
-                let low = self.integer(Type::I64, (base.facts.alignment - 1).into());
-                self.plain(Op::Binary(BinaryOp::And), Type::I64, &[address, low])
+                let address = self.plain(Op::Cast(CastOp::PtrToInt), whole, &[inner.pointer]);
+                let low = self.size_constant((base.facts.alignment - 1).into());
+                self.plain(Op::Binary(BinaryOp::And), whole, &[address, low])
             }
             _ => {
                 let (number, index, element, ty) =

@@ -11,7 +11,6 @@ mod constants;
 mod control;
 mod expressions;
 mod extensions;
-mod fixed;
 mod idioms;
 mod inputs;
 mod loops;
@@ -32,12 +31,13 @@ use std::ops::RangeInclusive;
 use arbitrary::Unstructured;
 use phizz_ir::input::{Drawer, Focus, Quota, choices, search};
 use phizz_ir::reference::Interpreter;
+use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{DataLayout, Function, FunctionId, Headers, Module, Signature, Type};
 use phizz_platform::Target;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
-use self::body::{Body, Context, Generator};
+use self::body::{Body, Generator, Nesting};
 use self::calls::Callee;
 use self::choices::Choices;
 pub use self::swarm::Features;
@@ -97,6 +97,17 @@ impl Settings {
     fn groups(&self) -> &'static [usize] {
         if self.target.is_wave() { &wave::WAVES } else { &[TRIALS] }
     }
+
+    /// A length of the target's vector registers, if they are scalable.
+    fn draw_vector_length(&self, choices: &mut Choices) -> Option<u32> {
+        let registers = self.target.scalable_vectors?;
+        let longest = registers.most_bits / LEAST_VECTOR_BITS;
+        let multiple = match registers.has_any_multiple && !self.power_of_two_vectors {
+            true => choices.between(1, longest),
+            false => 1 << choices.between(0, longest.ilog2()),
+        };
+        self.vector_length.or(Some(multiple * LEAST_VECTOR_BITS))
+    }
 }
 
 /// The program that these bytes stand for. It stops growing where they run out.
@@ -108,12 +119,12 @@ pub fn generate(entropy: &mut Unstructured, settings: &Settings) -> Case {
         choices.pick(&[first, first.min(second), first.min(second), *range.end()])
     });
     let size = choices.between(settings.size / 2, settings.size.saturating_add(settings.size / 2));
-    let context =
-        Context { end: size, first_value: 0, depth: 0, repeats: 1, visits: TRIALS as u32 };
-    let mut generator = Generator::new(choices, settings, context);
+    let nesting =
+        Nesting { end: size, first_value: 0, depth: 0, repeats: 1, visits: TRIALS as u32 };
+    let mut generator = Generator::new(choices, settings, nesting);
     let mut entry = generator.declare(size, true);
-    generator.define(&mut entry, context);
-    let vector_length = generator.swarm.vectors.map(|mix| mix.length);
+    generator.define(&mut entry, nesting);
+    let vector_length = generator.swarm.vector_length;
     Case {
         headers: Headers { registers, vector_length, ..Headers::default() },
         ..generator.settle(&entry, input_seed)
@@ -129,9 +140,11 @@ pub fn from_seed(seed: u64, index: u64, settings: &Settings) -> Case {
 }
 
 impl<'a> Generator<'a> {
-    fn new(mut choices: Choices<'a>, settings: &'a Settings, context: Context) -> Generator<'a> {
+    fn new(mut choices: Choices<'a>, settings: &'a Settings, nesting: Nesting) -> Generator<'a> {
         let mut module = Module::default();
-        module.types.set_layout(settings.layout.clone());
+        let granule = settings.target.scalable_vectors.map(|registers| registers.granule_bits);
+        let layout = settings.layout.clone();
+        module.types.set_layout(granule.into_iter().fold(layout, DataLayout::with_granule));
         let outside = Function::new("", Signature::new(&[], Type::Void));
         Generator {
             swarm: Swarm::new(&mut choices, settings),
@@ -139,25 +152,25 @@ impl<'a> Generator<'a> {
             settings,
             constants: Default::default(),
             module,
-            plan: Default::default(),
+            decisions: Default::default(),
             globals: Vec::new(),
             counted: Vec::new(),
             sink: None,
             callees: Vec::new(),
             emitted: 0,
-            body: Body::new(FunctionId::from_u32(0), outside, context),
+            body: Body::new(FunctionId::from_u32(0), outside, nesting),
         }
     }
 
     /// Runs inputs, and edits the program to match what was decided on the way.
     fn settle(self, entry: &Callee, input_seed: u64) -> Case {
-        let Generator { mut module, mut plan, constants, settings, swarm, .. } = self;
+        let Generator { mut module, mut decisions, constants, settings, swarm, .. } = self;
         let parameters = entry.signature.parameters.iter().zip(&entry.roles);
         let domains = parameters.map(|(parameter, role)| role.domain(parameter.ty)).collect();
         let mut drawer = Drawer::new(&module, entry.id, domains, constants.recent(), input_seed);
-        plan.prepare(&module);
-        let mut interpreter = Interpreter::observed(&module, plan)
-            .with_vector_length(swarm.vectors.map(|mix| mix.length));
+        decisions.prepare(&module);
+        let mut interpreter =
+            Interpreter::observed(&module, decisions).with_vector_length(swarm.vector_length);
         let steps = interpreter.limits.steps;
         let (mut trials, mut dropped_inputs) = (Vec::new(), 0);
         for &wanted in settings.groups() {
@@ -168,11 +181,11 @@ impl<'a> Generator<'a> {
             trials.append(&mut sample.trials);
             dropped_inputs += sample.stops.len() as u32;
         }
-        let plan = interpreter.observer;
-        if plan.is_stale {
+        let decisions = interpreter.observer;
+        if decisions.is_stale {
             dropped_inputs += trials.drain(..).len() as u32;
         }
-        let executed_instructions = plan.apply(&mut module);
+        let executed_instructions = decisions.apply(&mut module);
         Case {
             headers: Headers::default(),
             module,

@@ -8,7 +8,7 @@ use super::control::{Label, MOST_DEPTH};
 impl Generator<'_> {
     /// Whether enough runs come here for both arms of a branch to execute.
     pub fn may_fork(&self) -> bool {
-        self.body.context.visits >= 8 && self.body.context.depth < MOST_DEPTH && self.room() > 6
+        self.body.nesting.visits >= 8 && self.body.nesting.depth < MOST_DEPTH && self.room() > 6
     }
 
     pub fn even_condition(&mut self) -> Value {
@@ -22,7 +22,7 @@ impl Generator<'_> {
         self.terminate(Op::Branch, &[condition], &blocks);
         for (block, holds) in blocks.into_iter().zip([true, false]) {
             let scope = self.open(0);
-            self.body.context.visits /= 2;
+            self.body.nesting.visits /= 2;
             self.move_to(block);
             arm(self, holds);
             self.leave_to(join);

@@ -201,19 +201,17 @@ impl Generator<'_> {
         self.push(Node::new(Op::ElementPointer(element), Type::Ptr, operands).with_flags(flags))
     }
 
+    /// Moves a pointer by way of an integer, which is as wide as it.
+    pub fn add_to_address(&mut self, pointer: Value, bytes: Value) -> Value {
+        let address = self.plain(Op::Cast(CastOp::PtrToInt), self.type_of(bytes), &[pointer]);
+        let sum = self.plain(Op::Binary(BinaryOp::Add), self.type_of(bytes), &[address, bytes]);
+        self.plain(Op::Cast(CastOp::IntToPtr), Type::Ptr, &[sum])
+    }
+
     /// At least 8 bits wide.
     fn index_type(&mut self) -> Type {
-        let own = self.swarm_type().max(Type::I8);
-        self.choices.pick(&[
-            Type::I64,
-            Type::I64,
-            Type::I32,
-            Type::I32,
-            Type::I8,
-            Type::I16,
-            own,
-            own,
-        ])
+        let (own, usual) = (self.swarm_type().max(Type::I8), self.pointer_integer());
+        self.choices.pick(&[usual, Type::I64, Type::I32, Type::I32, Type::I8, Type::I16, own, own])
     }
 
     pub fn element_of_size(&mut self, size: u32) -> Type {
@@ -267,8 +265,7 @@ impl Generator<'_> {
         let limit = 1i128 << self.choices.pick(&[7, 8, 11, 12, 15, 16, 23, 31, 31, 32]);
         let distance =
             self.choices.pick(&[limit, limit, -limit]) + 4 - i128::from(self.choices.below(16));
-        let [away, back] =
-            [-distance, distance].map(|bytes| self.integer(Type::I64, bytes as u128));
+        let [away, back] = [-distance, distance].map(|bytes| self.size_constant(bytes as u128));
         let base = self.element_pointer(Type::I8, &[place.pointer, away], Flags::empty());
         let base = self.plain(Op::Freeze, Type::Ptr, &[base]);
         Place { pointer: self.element_pointer(Type::I8, &[base, back], Flags::empty()), ..place }
@@ -285,7 +282,7 @@ impl Generator<'_> {
             true => self.with_constant(BinaryOp::Shl, index, stride.ilog2().into()),
             false => self.with_constant(BinaryOp::Mul, index, stride.into()),
         };
-        self.resize(offset, Type::I64, sign)
+        self.resize(offset, self.pointer_integer(), sign)
     }
 
     /// One of `count` addresses that lie `stride` apart, chosen at run time.
@@ -300,11 +297,9 @@ impl Generator<'_> {
                 self.element_pointer(element, &[last, backwards], flags)
             }
             1 => {
-                let index = self.convert(index, Type::I64);
+                let index = self.convert(index, self.pointer_integer());
                 let offset = self.with_constant(BinaryOp::Mul, index, stride.into());
-                let address = self.plain(Op::Cast(CastOp::PtrToInt), Type::I64, &[place.pointer]);
-                let sum = self.plain(Op::Binary(BinaryOp::Add), Type::I64, &[address, offset]);
-                self.plain(Op::Cast(CastOp::IntToPtr), Type::Ptr, &[sum])
+                self.add_to_address(place.pointer, offset)
             }
             5 if stride * count < 1 << 15 => {
                 let (offset, flags) =
@@ -313,8 +308,11 @@ impl Generator<'_> {
             }
             2..5 if ty.bits() <= 64 => self.biased(place.pointer, element, index, count),
             _ => {
-                let index =
-                    if self.choices.percent(50) { self.convert(index, Type::I64) } else { index };
+                let index = if self.choices.percent(50) {
+                    self.convert(index, self.pointer_integer())
+                } else {
+                    index
+                };
                 let flags = self.pointer_flags(true);
                 self.element_pointer(element, &[place.pointer, index], flags)
             }
@@ -335,9 +333,9 @@ impl Generator<'_> {
         };
         let mut index = self.with_constant(BinaryOp::Add, index, bias as u128);
         if sign == Sign::Unsigned || self.choices.percent(60) {
-            index = self.resize(index, Type::I64, sign);
+            index = self.resize(index, self.pointer_integer(), sign);
         }
-        let back = self.integer(Type::I64, bias.wrapping_neg() as u128);
+        let back = self.size_constant(bias.wrapping_neg() as u128);
         let [first, second] = self.choices.pick(&[[index, back], [back, index]]);
         let outside = self.element_pointer(element, &[base, first], Flags::empty());
         self.element_pointer(element, &[outside, second], Flags::empty())
@@ -389,8 +387,7 @@ impl Generator<'_> {
     /// A member of typed memory, at any depth; a leaf unless `may_stop` early.
     pub fn descend(&mut self, place: Place, outer: Type, may_stop: bool) -> (Place, Type) {
         let (mut ty, mut alignment) = (outer, place.facts.alignment);
-        let mut operands: SmallVec<[Value; 4]> =
-            smallvec![place.pointer, self.integer(Type::I64, 0)];
+        let mut operands: SmallVec<[Value; 4]> = smallvec![place.pointer, self.size_constant(0)];
         while ty.is_aggregate() && !(may_stop && self.choices.percent(25)) {
             let count = self.module.types.member_count(ty) as u32;
             let is_array =

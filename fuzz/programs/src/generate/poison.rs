@@ -1,4 +1,5 @@
-//! Poison and `undef` that arise at run time, and are masked before anything sees them.
+//! Poison and `undef` that arise at run time, and are masked before anything sees them. A vector
+//! has them lane by lane.
 
 use phizz_ir::{
     BinaryOp, CastOp, Flags, Node, Op, OverflowOp, Predicate, Sign, Type, UnaryOp, Value,
@@ -22,23 +23,25 @@ impl Generator<'_> {
     }
 
     pub fn masked_poison(&mut self) {
-        let subject = self.subject();
+        let subject = self.integer_subject();
+        let has_checks = self.takes(Op::Overflow(OverflowOp::SAdd), self.type_of(subject));
         let Risky { mut value, is_safe } = match self.choices.below(8) {
             0 => return self.masked_undef(subject),
             1 => self.risky_shift(subject),
             2 => self.risky_edge(subject),
             3 => self.risky_cast(subject),
-            4 => self.risky_bits(subject),
-            _ => self.risky_arithmetic(subject),
+            5.. if has_checks => self.risky_arithmetic(subject),
+            _ => self.risky_bits(subject),
         };
         // The poison may spread a little before it is masked.
-        if self.choices.percent(40) {
+        if self.choices.percent(40) && self.takes(Op::Binary(BinaryOp::Add), self.type_of(value)) {
             let other = self.operand(self.type_of(value));
             let ops = [BinaryOp::Add, BinaryOp::And, BinaryOp::Or, BinaryOp::Xor, BinaryOp::UMin];
             let (op, ty) = match self.choices.percent(50) {
                 true => (Op::Binary(self.choices.pick(&ops)), self.type_of(value)),
                 false => {
-                    (Op::Compare(self.choices.pick(&[Predicate::Slt, Predicate::Ugt])), Type::BOOL)
+                    let predicate = self.choices.pick(&[Predicate::Slt, Predicate::Ugt]);
+                    (Op::Compare(predicate), self.type_of(is_safe))
                 }
             };
             value = self.plain(op, ty, &[value, other]);
@@ -79,21 +82,25 @@ impl Generator<'_> {
     fn risky_shift(&mut self, left: Value) -> Risky {
         let ty = self.type_of(left);
         let op = self.choices.pick(&[BinaryOp::Shl, BinaryOp::LShr, BinaryOp::AShr]);
-        let amount = self.bounded(ty, 2 * ty.bits());
+        let amount = self.bounded(ty, 2 * ty.lane().bits());
         let value = self.plain(Op::Binary(op), ty, &[left, amount]);
-        Risky { value, is_safe: self.compare_constant(Predicate::Ult, amount, ty.bits().into()) }
+        Risky {
+            value,
+            is_safe: self.compare_constant(Predicate::Ult, amount, ty.lane().bits().into()),
+        }
     }
 
     fn risky_edge(&mut self, subject: Value) -> Risky {
         let ty = self.type_of(subject);
-        let edges = [(UnaryOp::Ctlz, 0), (UnaryOp::Cttz, 0), (UnaryOp::Abs, 1 << (ty.bits() - 1))];
+        let edges =
+            [(UnaryOp::Ctlz, 0), (UnaryOp::Cttz, 0), (UnaryOp::Abs, 1 << (ty.lane().bits() - 1))];
         let (op, edge) = self.choices.pick(&edges);
         let value = self.strict(Op::Unary(op), ty, Flags::EDGE_IS_POISON, &[subject]);
         Risky { value, is_safe: self.compare_constant(Predicate::Ne, subject, edge) }
     }
 
     fn risky_cast(&mut self, subject: Value) -> Risky {
-        let (from, to) = (self.type_of(subject), self.swarm_type());
+        let (from, to) = (self.type_of(subject), self.swarm_type_like(self.type_of(subject)));
         if to > from {
             let value = self.strict(Op::Cast(CastOp::ZExt), to, Flags::NNEG, &[subject]);
             return Risky { value, is_safe: self.compare_constant(Predicate::Sge, subject, 0) };
@@ -118,7 +125,7 @@ impl Generator<'_> {
                 (value, self.binary(BinaryOp::And, left, right))
             }
             1 => {
-                let count = self.choices.below(ty.bits().min(4));
+                let count = self.choices.below(ty.lane().bits().min(4));
                 let (op, amount) = (
                     self.choices.pick(&[BinaryOp::LShr, BinaryOp::AShr]),
                     self.integer(ty, count.into()),
@@ -132,9 +139,13 @@ impl Generator<'_> {
                     Predicate::Uge,
                     Predicate::Sgt,
                 ]));
-                let value = self.strict(op, Type::BOOL, Flags::SAMESIGN, &[left, right]);
+                let value =
+                    self.strict(op, ty.with_lane(Type::BOOL), Flags::SAMESIGN, &[left, right]);
                 let difference = self.binary(BinaryOp::Xor, left, right);
-                (value, self.with_constant(BinaryOp::LShr, difference, (ty.bits() - 1).into()))
+                (
+                    value,
+                    self.with_constant(BinaryOp::LShr, difference, (ty.lane().bits() - 1).into()),
+                )
             }
         };
         Risky { value, is_safe: self.compare_constant(Predicate::Eq, offending, 0) }
@@ -148,16 +159,17 @@ impl Generator<'_> {
             let poison = self.body.function.constant(Op::Poison, ty);
             junk = self.plain(Op::Freeze, ty, &[poison]);
         }
-        let spoilt = self.constants.draw(&mut self.choices, ty.bits());
-        let spoilt_mask = self.integer(ty, spoilt);
-        let junk = self.plain(Op::Binary(BinaryOp::And), ty, &[junk, spoilt_mask]);
+        let undefined = self.constants.draw(&mut self.choices, ty.lane().bits());
+        let undefined_mask = self.integer(ty, undefined);
+        let junk = self.plain(Op::Binary(BinaryOp::And), ty, &[junk, undefined_mask]);
         let op = self.choices.pick(&[BinaryOp::Or, BinaryOp::Xor]);
         let mut mixed = self.plain(Op::Binary(op), ty, &[subject, junk]);
-        let wide = self.swarm_type().max(ty);
+        let wide = self.swarm_type_like(ty).max(ty);
         if wide != ty {
             mixed = self.plain(Op::Cast(CastOp::ZExt), wide, &[mixed]);
         }
-        let (op, bits) = self.choices.pick(&[(BinaryOp::And, !spoilt), (BinaryOp::Or, spoilt)]);
+        let (op, bits) =
+            self.choices.pick(&[(BinaryOp::And, !undefined), (BinaryOp::Or, undefined)]);
         let cover = self.integer(wide, bits);
         let result = self.plain(Op::Binary(op), wide, &[mixed, cover]);
         self.offer(result);

@@ -1,10 +1,10 @@
-//! A few plausible run-time values for each integer, worked out while generating.
+//! A few plausible run-time values for each integer, or for the lanes of a vector, worked out while generating.
 //!
 //! They ignore control flow and memory, so nothing rests on them for safety. They tell which values
 //! have collapsed to a constant, and which are small.
 
 use phizz_ir::semantics::{self, Concrete, Word};
-use phizz_ir::{Flags, Op};
+use phizz_ir::{CastOp, Flags, Op};
 
 pub type Samples = [u128; 4];
 
@@ -27,6 +27,7 @@ fn evaluate_as<W: Concrete>(op: Op, operands: [Samples; 3], from: u32, to: u32) 
             Op::Compare(predicate) => {
                 semantics::compare(predicate, flags, first, second).value.bits()
             }
+            Op::Cast(CastOp::Bitcast) if from != to => return None,
             Op::Cast(op) => semantics::cast(op, flags, first, to).value.bits(),
             Op::ThreeWay(sign) => semantics::three_way(sign, first, second, to).bits(),
             Op::Funnel(direction) => semantics::funnel(direction, first, second, third).bits(),

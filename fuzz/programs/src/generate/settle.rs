@@ -161,33 +161,34 @@ impl Cases {
     }
 }
 
+/// Side tables of one function.
 #[derive(Clone, Default)]
-struct Marks {
+struct FunctionTable {
     /// For each value, one more than the index of its decision, or 0.
     decisions: Vec<u32>,
     entered: Vec<bool>,
 }
 
 #[derive(Default)]
-pub struct Plan {
-    functions: SecondaryMap<FunctionId, Marks>,
-    decisions: Vec<(Site, Decision)>,
+pub struct Decisions {
+    functions: SecondaryMap<FunctionId, FunctionTable>,
+    pending: Vec<(Site, Decision)>,
     waived: Vec<(Site, Flags)>,
     /// A decision met a value that is not defined, so that the outcomes cannot be relied on.
     pub is_stale: bool,
 }
 
-impl Plan {
+impl Decisions {
     pub fn add(&mut self, function: FunctionId, instruction: Value, decision: Decision) {
-        self.decisions.push((Site { function, instruction }, decision));
-        let marks = &mut self.functions[function].decisions;
-        if marks.len() <= instruction.index() {
-            marks.resize(instruction.index() + 64, 0);
+        self.pending.push((Site { function, instruction }, decision));
+        let numbers = &mut self.functions[function].decisions;
+        if numbers.len() <= instruction.index() {
+            numbers.resize(instruction.index() + 64, 0);
         }
-        marks[instruction.index()] = self.decisions.len() as u32;
+        numbers[instruction.index()] = self.pending.len() as u32;
     }
 
-    pub fn is_marked(&mut self, function: FunctionId, instruction: Value) -> bool {
+    pub fn is_pending(&mut self, function: FunctionId, instruction: Value) -> bool {
         self.decision(Site { function, instruction }).is_some()
     }
 
@@ -200,8 +201,8 @@ impl Plan {
 
     #[inline(always)]
     fn decision(&mut self, site: Site) -> Option<&mut Decision> {
-        let mark = *self.functions.get(site.function)?.decisions.get(site.instruction.index())?;
-        Some(&mut self.decisions[mark.checked_sub(1)? as usize].1)
+        let number = *self.functions.get(site.function)?.decisions.get(site.instruction.index())?;
+        Some(&mut self.pending[number.checked_sub(1)? as usize].1)
     }
 
     /// Edits the program to do what was observed. Gives the number of its instructions that ran.
@@ -209,7 +210,7 @@ impl Plan {
         for (site, flag) in self.waived {
             module.functions[site.function][site.instruction].flags -= flag;
         }
-        for (site, decision) in &mut self.decisions {
+        for (site, decision) in &mut self.pending {
             write(&mut module.functions[site.function], site.instruction, decision);
         }
         let mut executed = 0;
@@ -258,7 +259,7 @@ fn bypass_removed(function: &mut Function) {
     function.map_operands(|value| replacements[value.index()]);
 }
 
-impl Observer for Plan {
+impl Observer for Decisions {
     #[inline(always)]
     fn enter(&mut self, function: FunctionId, block: Block) {
         self.functions[function].entered[block.index()] = true;

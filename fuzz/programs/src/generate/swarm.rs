@@ -3,15 +3,13 @@
 //! Features compete for space and hide each other, so every program leaves many out, and
 //! exaggerates a few.
 
-use phizz_ir::vector::{MOST_VECTOR_BITS, SVE_GRANULE_BITS};
 use phizz_ir::{BinaryOp, Type};
 use strum::VariantArray;
 
 use super::Settings;
 use super::body::Generator;
 use super::choices::Choices;
-use super::fixed::Shapes;
-use super::vectors::Mix;
+use super::vectors::VectorMix;
 use super::wave::{self, Wave};
 
 bitflags::bitflags! {
@@ -40,16 +38,22 @@ bitflags::bitflags! {
         const OWNERSHIP = 1 << 13;
         /// `float` and `double` values, which are only moved.
         const FLOATS = 1 << 14;
+        /// Operations on scalable vectors that a back end must expand: funnel and saturating
+        /// shifts, three-way comparisons, divisions of lanes under 32 bits, arithmetic on
+        /// predicates, and bitcasts of lanes that fill no register. No program leaves them out.
+        const SCALABLE_EXPANSIONS = 1 << 15;
     }
 }
 
 /// Adds a few instructions at the current position.
 pub type Statement = fn(&mut Generator);
 
-const ALWAYS: Features = Features::empty();
+/// Kinds of statement, each with its usual weight and the features that it needs.
+pub type StatementTable = &'static [(u32, Features, Statement)];
 
-/// Each kind of statement, with its usual weight and the features that it needs.
-const STATEMENTS: &[(u32, Features, Statement)] = &[
+pub const ALWAYS: Features = Features::empty();
+
+const STATEMENTS: StatementTable = &[
     (8, ALWAYS, |g| g.arithmetic()),
     (14, ALWAYS, |g| g.idiom()),
     (2, ALWAYS, |g| g.intrinsic()),
@@ -86,8 +90,9 @@ pub struct Swarm {
     pub features: Features,
     /// A statement appears as often as its weight.
     pub statements: Vec<Statement>,
-    pub vectors: Option<Mix>,
-    pub fixed: Option<Shapes>,
+    /// In bits, on a target with scalable vectors.
+    pub vector_length: Option<u32>,
+    pub vectors: Option<VectorMix>,
     pub types: [Type; 6],
     pub operations: [BinaryOp; 12],
     /// Idioms are drawn from this many neighbours in their table, starting at `first_idiom`.
@@ -116,7 +121,9 @@ impl Swarm {
             Features::OWNERSHIP => 40,
             _ => 55,
         };
-        let chosen = Features::all().iter().filter(|&feature| choices.percent(chance(feature)));
+        let chosen = Features::all().iter().filter(|&feature| {
+            feature == Features::SCALABLE_EXPANSIONS || choices.percent(chance(feature))
+        });
         let (excluded, further) = if settings.target.is_wave() {
             (wave::EXCLUDED, wave::STATEMENTS)
         } else {
@@ -125,12 +132,7 @@ impl Swarm {
         let features = chosen.collect::<Features>() & settings.features & !excluded;
         let mut statements = Vec::with_capacity(160);
         statements.extend([STATEMENTS[0].2, STATEMENTS[1].2]);
-        for &(weight, needs, statement) in STATEMENTS.iter().chain(further) {
-            let copies = weight * choices.pick(&[0, 0, 1, 1, 1, 1, 2, 4]);
-            if features.contains(needs) {
-                statements.extend((0..copies).map(|_| statement));
-            }
-        }
+        statements.extend(draw_statements(choices, features, &[STATEMENTS, further]));
         let mut types =
             [(); 6].map(|()| Type::Int(width(choices, features, settings.widest_integer)));
         let variety = choices.pick(&[1, 2, 3, 6, 6]);
@@ -148,22 +150,10 @@ impl Swarm {
             4..9 => choices.pick(&BinaryOp::VARIANTS[..BinaryOp::SMin as usize]),
             _ => choices.pick(BinaryOp::VARIANTS),
         });
-        let vectors = (settings.scalable_vectors && settings.target.scalable_vectors.is_some())
-            .then(|| {
-                let mut mix = Mix::new(choices, features, &mut statements);
-                if settings.power_of_two_vectors {
-                    let powers = (MOST_VECTOR_BITS / SVE_GRANULE_BITS).ilog2() + 1;
-                    mix.length = SVE_GRANULE_BITS << (mix.length / SVE_GRANULE_BITS % powers);
-                }
-                mix.length = settings.vector_length.unwrap_or(mix.length);
-                mix
-            });
-        let fixed = (settings.fixed_vectors && choices.percent(35))
-            .then(|| Shapes::new(choices, features, &mut statements));
         Swarm {
             features,
-            vectors,
-            fixed,
+            vector_length: settings.draw_vector_length(choices),
+            vectors: VectorMix::new(choices, settings, features, &mut statements),
             statements,
             types,
             operations,
@@ -180,6 +170,18 @@ impl Swarm {
             wave: settings.target.is_wave().then(|| Wave::new(choices)),
         }
     }
+}
+
+/// Copies of the statements that `features` allow: none of some, and many of others.
+pub fn draw_statements(
+    choices: &mut Choices,
+    features: Features,
+    tables: &[StatementTable],
+) -> impl Iterator<Item = Statement> {
+    tables.iter().copied().flatten().flat_map(move |&(weight, needs, statement)| {
+        let copies = weight * choices.pick(&[0, 0, 1, 1, 1, 1, 2, 4]);
+        std::iter::repeat_n(statement, if features.contains(needs) { copies as usize } else { 0 })
+    })
 }
 
 fn width(choices: &mut Choices, features: Features, widest: u8) -> u8 {

@@ -35,8 +35,8 @@ impl Generator<'_> {
     pub fn variable(&mut self, is_owned: bool) {
         let Some(size) = self.nested_size(14) else { return };
         let scope = self.open(size - 6);
-        self.body.context.first_value = scope.context.first_value;
-        self.body.context.end += self.body.context.end.saturating_sub(self.emitted + self.room());
+        self.body.nesting.first_value = scope.nesting.first_value;
+        self.body.nesting.end += self.body.nesting.end.saturating_sub(self.emitted + self.room());
         let ty = self.variable_type(is_owned);
         let place = self.alloca(ty, self.typed_facts(ty, Span::Frame));
         let is_marked = self.choices.percent(30);
@@ -54,7 +54,7 @@ impl Generator<'_> {
             false => self.fill_with_uses(),
         }
         self.body.variables.pop();
-        self.close_keeping_integers(scope);
+        self.close_keeping_values(scope);
         self.end_variable(place, ty);
         if is_marked {
             self.plain(Op::Builtin(Builtin::LifetimeEnd), Type::Void, &[place.pointer]);
@@ -123,7 +123,7 @@ impl Generator<'_> {
 
     /// Copies to a place from a variable, or fills it, if its trivial type allows.
     fn write_block(&mut self, place: Place, ty: Type) -> bool {
-        let size = self.integer(Type::I64, self.module.types.size(ty).into());
+        let size = self.size_constant(self.module.types.size(ty).into());
         let is_bytes = |&(leaf, _): &(Type, u64)| leaf.is_int() && leaf.bits() % 8 == 0;
         let is_new = self.body.variables.iter().all(|old| old.place.pointer != place.pointer)
             && matches!(self.body.function[place.pointer].op, Op::Alloca { .. });

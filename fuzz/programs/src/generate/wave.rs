@@ -12,7 +12,7 @@ use super::calls::Role;
 use super::choices::Choices;
 use super::inputs::Range;
 use super::places::{Facts, Place, Span};
-use super::swarm::{Features, Statement};
+use super::swarm::{ALWAYS, Features, StatementTable};
 
 /// How many inputs each wave has. Those of one wave agree on the `inreg` arguments.
 pub const WAVES: [usize; 3] = [16, 5, 1];
@@ -27,15 +27,15 @@ pub const EXCLUDED: Features = Features::IRREDUCIBLE
     .union(Features::OWNERSHIP);
 
 /// Further statements, as in the swarm's own table.
-pub const STATEMENTS: &[(u32, Features, Statement)] = &[
-    (6, Features::empty(), |g| g.conditional()),
-    (3, Features::empty(), |g| g.nest()),
-    (2, Features::empty(), |g| g.comparison()),
-    (4, Features::empty(), |g| g.uniformly(Generator::arithmetic)),
-    (3, Features::empty(), |g| g.uniformly(Generator::idiom)),
-    (1, Features::empty(), |g| g.uniformly(Generator::intrinsic)),
-    (1, Features::empty(), |g| g.uniformly(Generator::selection)),
-    (1, Features::empty(), |g| g.uniformly(Generator::comparison)),
+pub const STATEMENTS: StatementTable = &[
+    (6, ALWAYS, |g| g.conditional()),
+    (3, ALWAYS, |g| g.nest()),
+    (2, ALWAYS, |g| g.comparison()),
+    (4, ALWAYS, |g| g.uniformly(Generator::arithmetic)),
+    (3, ALWAYS, |g| g.uniformly(Generator::idiom)),
+    (1, ALWAYS, |g| g.uniformly(Generator::intrinsic)),
+    (1, ALWAYS, |g| g.uniformly(Generator::selection)),
+    (1, ALWAYS, |g| g.uniformly(Generator::comparison)),
     (1, Features::MEMORY, |g| g.uniformly(Generator::plain_access)),
     (8, Features::LOOPS, |g| g.repetition()),
     (3, Features::LOOPS.union(Features::EXITS), |g| g.side_exit()),
@@ -198,7 +198,7 @@ impl Generator<'_> {
     fn nest(&mut self) {
         const SIZE_OF_LEVEL: u32 = 9;
         let most =
-            (self.room() / SIZE_OF_LEVEL).min(MOST_DEPTH.saturating_sub(self.body.context.depth));
+            (self.room() / SIZE_OF_LEVEL).min(MOST_DEPTH.saturating_sub(self.body.nesting.depth));
         if most < 2 {
             return;
         }
@@ -208,7 +208,7 @@ impl Generator<'_> {
 
     /// Breaks, continues and returns one after another, each under a condition of its own.
     fn guarded_exits(&mut self) {
-        if !self.body.loops.is_empty() && self.body.context.depth < MOST_DEPTH {
+        if !self.body.loops.is_empty() && self.body.nesting.depth < MOST_DEPTH {
             (0..self.choices.between(2, 3)).for_each(|_| self.nest_of(1, 100));
         }
     }
@@ -224,7 +224,7 @@ impl Generator<'_> {
             self.steered_branch(condition, inside, join.block);
             let size = self.choices.pick(&[0, 0, 3, 5]);
             levels.push((self.open(size), join));
-            self.body.context.visits = self.body.context.visits * 2 / 3;
+            self.body.nesting.visits = self.body.nesting.visits * 2 / 3;
             self.move_to(inside);
             self.fill();
         }

@@ -44,6 +44,8 @@ pub const SVE: Record = Record {
     scalable_vectors: Some(ScalableVectors {
         granule_bits: 128,
         most_bits: 2048,
+        has_any_multiple: true,
+        largest_group: 1,
         has_sve_intrinsics: true,
         features: &["+sve*"],
     }),

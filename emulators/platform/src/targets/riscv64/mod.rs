@@ -19,6 +19,8 @@ pub const RISCV64: Record = Record {
     scalable_vectors: Some(ScalableVectors {
         granule_bits: 64,
         most_bits: 1024,
+        has_any_multiple: false,
+        largest_group: 8,
         has_sve_intrinsics: false,
         features: &["+v", "+zve64*"],
     }),

@@ -1,143 +1,154 @@
-//! Scalable vectors and predicates: their pool, and how they reach the checksum.
+//! Vectors of any shape: a program's types, and what its compiler takes of them.
 //!
-//! Every lane of a pooled vector is defined, except that a float may be a NaN with an open payload.
-//! Such a float is made *exact*, by replacing its NaNs, before anything looks at its bits.
+//! Arithmetic, guards, flags, conditions, idioms and poison come from the code for scalars, which
+//! works lane by lane. `fixed` and `scalable` add what only their shape has, in portable IR, and
+//! `sve` adds one target's intrinsics. A program's vectors are all fixed or all scalable.
+//!
+//! Every lane of a pooled vector is defined, but for the payload of a NaN: see `floats`.
 
-mod arithmetic;
+mod checksum;
+mod fixed;
+mod floats;
+mod lanes;
 mod memory;
-mod predicates;
+mod scalable;
 mod sources;
+mod sve;
 
-use cranelift_entity::EntityRef;
-use phizz_ir::vector::{
-    FloatPredicate, Inactive, LaneOp, MOST_VECTOR_BITS, Reduction, SVE_GRANULE_BITS, VectorOp,
-};
-use phizz_ir::{BinaryOp, CastOp, Node, Op, Parameter, Position, Type, Value};
-use smallvec::SmallVec;
-use strum::VariantArray;
+use phizz_ir::vector::VectorOp;
+use phizz_ir::{BinaryOp, CastOp, Op, Parameter, Type, Value};
 
+use self::sve::SveMix;
+use super::Settings;
 use super::body::Generator;
 use super::calls::Role;
 use super::choices::Choices;
-use super::swarm::{Features, Statement};
+use super::swarm::{ALWAYS, Features, Statement, StatementTable, draw_statements};
 
-const ALWAYS: Features = Features::empty();
+const INTEGER_LANES: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
 
-/// Each kind of statement, with its usual weight and the features that it needs.
-const STATEMENTS: &[(u32, Features, Statement)] = &[
-    (24, ALWAYS, |g| g.predicated_operation()),
-    (9, ALWAYS, |g| g.lanewise_operation()),
-    (6, ALWAYS, |g| g.new_predicate()),
-    (2, ALWAYS, |g| g.new_vector()),
-    (2, ALWAYS, |g| g.blend()),
-    (2, ALWAYS, |g| g.lane_move()),
-    (2, ALWAYS, |g| g.lane_conversion()),
-    (3, ALWAYS, |g| g.reduction()),
-    (1, ALWAYS, |g| g.vector_burst()),
-    (1, Features::POISON, |g| g.poison_lanes()),
-    (4, Features::MEMORY, |g| g.vector_access()),
-    (1, Features::MEMORY.union(Features::LOOPS), |g| g.strip_mined_loop()),
-    (1, ALWAYS, |g| g.conditional()),
-    (1, Features::LOOPS, |g| g.repetition()),
-    (2, Features::CALLS, |g| g.call()),
+/// What a program with vectors has besides the usual statements, or has more of.
+const STATEMENTS: StatementTable = &[
+    (10, ALWAYS, |g| g.arithmetic()),
+    (10, ALWAYS, |g| g.idiom()),
+    (3, ALWAYS, |g| g.selection()),
+    (4, ALWAYS, |g| g.reduction()),
+    (4, Features::MEMORY, |g| g.vector_store()),
 ];
 
-/// One program's own mix of vector features.
+/// One program's own vector types.
 #[derive(Clone, Copy)]
-pub struct Mix {
-    /// The vector length in bits.
-    pub length: u32,
-    lanes: [Type; 3],
-    /// Drawn more often than the other operations.
-    favourites: [LaneOp; 4],
-    // Chances in a hundred.
-    repeats: u32,
-    zeroing: u32,
-    undefined: u32,
+pub struct VectorMix {
+    types: [Type; 3],
+    /// The chance in a hundred that a statement that takes any shape works on vectors.
+    share: u32,
+    sve: Option<SveMix>,
 }
 
-impl Mix {
-    /// Also outnumbers the scalar `statements` with vector ones.
-    pub fn new(choices: &mut Choices, features: Features, statements: &mut Vec<Statement>) -> Mix {
-        let mut own = vec![STATEMENTS[0].2; 8];
-        for &(weight, needs, statement) in STATEMENTS {
-            let copies = weight * choices.pick(&[0, 1, 1, 1, 1, 2, 3]);
-            own.extend((0..copies).filter(|_| features.contains(needs)).map(|_| statement));
-        }
-        let share = own.len() / choices.pick(&[4, 8, 16]);
-        let scalar: Vec<_> = (0..share).map(|_| choices.pick(statements)).collect();
-        *statements = [own, scalar].concat();
-        let all = [Type::I8, Type::I16, Type::I32, Type::I32, Type::I64, Type::I64];
-        let mut lanes = [(); 3].map(|()| match choices.percent(30) {
-            true => choices.pick(&[Type::Float, Type::Double]),
-            false => choices.pick(&all),
+impl VectorMix {
+    /// `None` for a scalar program. Any other gets further `statements`.
+    pub fn new(
+        choices: &mut Choices,
+        settings: &Settings,
+        features: Features,
+        statements: &mut Vec<Statement>,
+    ) -> Option<VectorMix> {
+        // A target with SVE differs from its relatives in nothing else, so it always uses it.
+        let registers = settings.target.scalable_vectors.filter(|registers| {
+            settings.scalable_vectors && (registers.has_sve_intrinsics || choices.percent(30))
         });
+        let (mut types, of_shape) = match registers {
+            Some(registers) => (scalable::draw_types(choices, registers), scalable::STATEMENTS),
+            None if settings.fixed_vectors && choices.percent(35) => {
+                (fixed::draw_types(choices, features), fixed::STATEMENTS)
+            }
+            None => return None,
+        };
         let variety = choices.pick(&[1, 1, 2, 3]);
-        (variety..3).for_each(|index| lanes[index] = lanes[0]);
-        Mix {
-            length: SVE_GRANULE_BITS * choices.between(1, MOST_VECTOR_BITS / SVE_GRANULE_BITS),
-            lanes,
-            favourites: [(); 4].map(|()| choices.pick(LaneOp::VARIANTS)),
-            repeats: choices.pick(&[5, 15, 35]),
-            zeroing: choices.pick(&[5, 30, 60]),
-            undefined: choices.pick(&[0, 30, 60]),
-        }
+        (variety..3).for_each(|index| types[index] = types[0]);
+        statements.extend(draw_statements(choices, features, &[STATEMENTS, of_shape]));
+        let has_sve = registers.is_some_and(|registers| registers.has_sve_intrinsics);
+        let sve = (has_sve && choices.percent(90)).then(|| SveMix::new(choices, statements));
+        Some(VectorMix { types, share: choices.pick(&[70, 85, 95]), sve })
     }
 }
 
-/// The vectors and predicates of the function that is being written.
-#[derive(Default)]
-pub struct Pool {
-    /// Those that dominate the current block.
-    pub available: Vec<Value>,
-    unseen: Vec<Value>,
-    /// Float vectors with no open NaN.
-    exact: Vec<Value>,
-}
-
-impl Pool {
-    /// About how many instructions it takes to fold the values from `first` on.
-    pub fn owed(&self, first: usize) -> u32 {
-        match self.unseen.iter().filter(|value| value.index() >= first).count() as u32 {
-            0 => 0,
-            count => count + 2,
-        }
-    }
-}
-
-fn governor_of(ty: Type) -> Type {
+/// The type of the predicates that govern `ty`.
+pub fn predicate_of(ty: Type) -> Type {
     ty.with_lane(Type::BOOL)
 }
 
-/// The packed integers that have as many lanes as `ty`.
-fn integers_like(ty: Type) -> Type {
-    let count = ty.as_vector().map_or(2, |shape| shape.count);
-    Type::Int((SVE_GRANULE_BITS / u32::from(count)) as u8).packed()
+/// The integers that have the lanes' bits.
+pub fn integers_like(ty: Type) -> Type {
+    ty.with_lane(Type::Int(ty.lane().bits() as u8))
 }
 
 impl Generator<'_> {
-    fn vector_mix(&self) -> Mix {
+    fn vector_mix(&self) -> VectorMix {
         self.swarm.vectors.expect("only a program with vectors has their statements")
     }
 
     fn vector_type(&mut self) -> Type {
-        self.choices.pick(&self.vector_mix().lanes).packed()
+        self.choices.pick(&self.vector_mix().types)
     }
 
+    fn granule_bits(&self) -> u32 {
+        self.module.types.layout().granule_bits()
+    }
+
+    /// The number of lanes at run time.
     fn lane_count(&self, ty: Type) -> u32 {
-        let vscale = self.vector_mix().length / SVE_GRANULE_BITS;
+        let vscale = self.swarm.vector_length.map_or(1, |bits| bits / self.granule_bits());
         ty.as_vector().map_or(1, |shape| shape.length(vscale) as u32)
     }
 
-    /// A type for a phi, a parameter or a result, if the program has vectors and chance says so.
-    pub fn carried_vector_type(&mut self, chance: u32) -> Option<Type> {
-        if self.swarm.fixed.is_some() {
-            return self.choices.percent(chance / 2).then(|| self.carried_fixed_type());
-        }
-        self.swarm.vectors?;
-        let ty = self.vector_type();
-        let ty = if self.choices.percent(25) { governor_of(ty) } else { ty };
-        self.choices.percent(chance).then_some(ty)
+    /// The size at run time.
+    fn vector_bits(&self, ty: Type) -> u32 {
+        self.lane_count(ty) * ty.lane().bits()
+    }
+
+    /// Whether the compiler takes data of this type, and it is of a moderate size.
+    fn takes_type(&self, ty: Type) -> bool {
+        let Some(shape) = ty.as_vector() else { return true };
+        let fits = match self.settings.target.scalable_vectors {
+            Some(registers) if shape.scalable => scalable::fits(shape, registers),
+            _ => shape.count <= 64 && shape.least_bits() <= 2 * fixed::MOST_BITS,
+        };
+        fits && shape.is_supported() && shape.lane() != Type::BOOL
+    }
+
+    /// The type with other lanes, unless the compiler would not take that.
+    pub fn with_lane_if_taken(&self, ty: Type, lane: Type) -> Type {
+        Some(ty.with_lane(lane)).filter(|&other| self.takes_type(other)).unwrap_or(ty)
+    }
+
+    /// Whether the compiler takes an operation on operands of this type.
+    #[inline]
+    pub fn takes(&self, op: Op, ty: Type) -> bool {
+        use BinaryOp::*;
+        let is_basic = match op {
+            _ if !ty.is_scalable() => return true,
+            // The IR has no aggregate of scalable vectors.
+            Op::Overflow(_) => return false,
+            Op::Binary(And | Or | Xor) => true,
+            Op::Funnel(_) | Op::ThreeWay(_) | Op::Binary(SShlSat | UShlSat) => false,
+            Op::Binary(op) if op.is_division() => ty.lane().bits() >= 32,
+            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) => !ty.is_predicate(),
+            Op::Cast(CastOp::Bitcast) => ty.is_packed(),
+            _ => true,
+        };
+        is_basic || self.has(Features::SCALABLE_EXPANSIONS)
+    }
+
+    /// Whether the next statement or value is to be on vectors.
+    pub fn wants_vectors(&mut self) -> bool {
+        self.swarm.vectors.is_some_and(|mix| self.choices.percent(mix.share))
+    }
+
+    /// One of the program's vector types or their predicates, if one is wanted.
+    pub fn wanted_vector_type(&mut self) -> Option<Type> {
+        let ty = self.wants_vectors().then(|| self.vector_type())?;
+        Some(if self.choices.percent(20) { predicate_of(ty) } else { ty })
     }
 
     /// Puts vectors and predicates first, no more of them than have registers.
@@ -147,12 +158,12 @@ impl Generator<'_> {
         roles: &mut Vec<Role>,
         result: &mut Parameter,
     ) {
-        if self.swarm.vectors.is_none() && self.swarm.fixed.is_none() || self.choices.percent(25) {
+        if self.swarm.vectors.is_none() || self.choices.percent(25) {
             return;
         }
         let mut room = [8u32, 4];
         for _ in 0..self.choices.pick(&[1, 2, 3, 4, 6, 14]) {
-            let Some(ty) = self.carried_vector_type(90) else { continue };
+            let Some(ty) = self.wanted_vector_type() else { continue };
             let left = &mut room[usize::from(ty.is_predicate())];
             if let Some(fewer) = left.checked_sub(1) {
                 *left = fewer;
@@ -160,153 +171,47 @@ impl Generator<'_> {
                 roles.insert(0, Role::Aggregate);
             }
         }
-        *result = self.carried_vector_type(65).map_or(*result, Parameter::from);
+        *result = self.wanted_vector_type().map_or(*result, Parameter::from);
     }
 
-    /// Adds an instruction. Most uses count as showing their operands.
-    fn lanewise(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
-        for &operand in operands {
-            if !self.choices.noise().is_multiple_of(6) {
-                self.see(operand);
-            }
-        }
-        self.insert(Node::new(op, ty, operands), Position::End(self.body.block))
-    }
-
+    /// Adds an operation that only vectors have, or one of SVE's that means the same.
     fn vector(&mut self, op: VectorOp, ty: Type, operands: &[Value]) -> Value {
-        self.lanewise(Op::Vector(op), ty, operands)
-    }
-
-    fn lanewise_binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        self.lanewise(Op::Binary(op), self.type_of(left), &[left, right])
-    }
-
-    fn lanewise_constant(&mut self, op: BinaryOp, left: Value, right: u128) -> Value {
-        let right = self.integer(self.type_of(left), right);
-        self.lanewise_binary(op, left, right)
-    }
-
-    fn choose(&mut self, governor: Value, active: Value, inactive: Value) -> Value {
-        let op = if self.choices.percent(15) { Op::Vector(VectorOp::Choose) } else { Op::Select };
-        self.lanewise(op, self.type_of(active), &[governor, active, inactive])
-    }
-
-    pub fn see_vector(&mut self, value: Value) {
-        if value.index() >= self.body.context.first_value || self.choices.percent(25) {
-            self.body.vectors.unseen.retain(|&unseen| unseen != value);
-        }
-    }
-
-    /// Has a value reach the checksum, without offering it to later statements.
-    fn observe_vector(&mut self, value: Value) {
-        if !self.body.function[value].op.is_constant() {
-            self.body.vectors.unseen.push(value);
-        }
-    }
-
-    pub fn offer_vector(&mut self, value: Value) {
-        self.observe_vector(value);
-        self.body.vectors.available.push(value);
+        let respelt = self.sve_equivalent(op, ty, operands);
+        respelt.unwrap_or_else(|| self.plain(Op::Vector(op), ty, operands))
     }
 
     /// A value of this type, often one that has not been used yet, so that it dies here.
     pub fn vector_of(&mut self, ty: Type) -> Value {
-        let (function, pool) = (&self.body.function, &self.body.vectors);
-        let suits = |value: &Value| function[*value].ty == ty;
-        let window = if self.choices.percent(20) { 100 } else { self.swarm.window };
-        let known = self.choices.recent(&pool.available, window, suits);
-        let scarce = pool.available.iter().rev().take(24).filter(|value| suits(value)).count() < 3;
-        let fresh = self.choices.percent(if scarce { 55 } else { 4 });
-        known.filter(|_| !fresh).unwrap_or_else(|| {
-            let value = if ty.is_scalable() { self.fresh_vector(ty) } else { self.fresh_fixed(ty) };
-            self.body.vectors.available.push(value);
+        let newest = self.body.pool.iter().rev().take(32);
+        let is_scarce = newest.filter(|&&value| self.type_of(value) == ty).count() < 3;
+        let is_fresh = self.choices.percent(if is_scarce { 45 } else { 4 });
+        self.find(|other| other == ty && !is_fresh).unwrap_or_else(|| {
+            let value = self.fresh_vector(ty);
+            self.body.pool.push(value);
             value
         })
     }
 
-    /// One more operand for an instruction that has `earlier` ones, which it may repeat.
-    fn next_operand(&mut self, earlier: &[Value]) -> Value {
-        let repeated = self.choices.pick(earlier);
-        if self.choices.percent(self.vector_mix().repeats) {
-            return repeated;
-        }
-        let other = self.vector_of(self.type_of(repeated));
-        if earlier.contains(&other) { self.vector_of(self.type_of(repeated)) } else { other }
+    /// A recent vector that is no predicate, or else one of the program's own types.
+    pub fn vector_subject(&mut self) -> Value {
+        let (recent, own) =
+            (self.find(|ty| ty.is_vector() && ty.lane().bits() >= 4), self.vector_type());
+        recent.filter(|_| self.choices.percent(50)).unwrap_or_else(|| self.vector_of(own))
     }
 
-    fn note_exact(&mut self, value: Value) -> Value {
-        self.body.vectors.exact.push(value);
-        value
-    }
-
-    /// The value with a number in place of each NaN that may be open.
-    fn exact(&mut self, value: Value) -> Value {
-        let ty = self.type_of(value);
-        let is_known = |pool: &Pool| pool.exact.iter().rev().take(32).any(|&known| known == value);
-        if !ty.lane().is_float()
-            || self.body.function[value].op.is_constant()
-            || is_known(&self.body.vectors)
-        {
-            return value;
-        }
-        let test = VectorOp::FloatCompare(FloatPredicate::Uno);
-        let (is_nan, number) =
-            (self.vector(test, governor_of(ty), &[value; 2]), self.splat_constant(ty));
-        let exact = self.choose(is_nan, number, value);
-        self.note_exact(exact)
-    }
-
+    /// The same bits as another type of the same size.
     fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
         if self.type_of(value) == ty {
             return value;
         }
-        let value = self.exact(value);
-        let cast = self.lanewise(Op::Cast(CastOp::Bitcast), ty, &[value]);
-        if ty.lane().is_float() { self.note_exact(cast) } else { cast }
+        let value = self.deterministic(value);
+        let cast = self.plain(Op::Cast(CastOp::Bitcast), ty, &[value]);
+        self.note_deterministic(cast)
     }
 
-    /// Sums the innermost scope's unseen vectors into one unseen scalar.
-    pub fn fold_vectors(&mut self) {
-        let first = self.body.context.first_value;
-        let unseen = &mut self.body.vectors.unseen;
-        let mut values: SmallVec<[Value; 16]> =
-            unseen.extract_if(.., |value| value.index() >= first).collect();
-        if self.swarm.fixed.is_some() {
-            return self.fold_fixed(&mut values);
-        }
-        let order = |ty: Type| (integers_like(ty), ty.is_predicate());
-        values.sort_by_key(|&value| order(self.type_of(value)));
-        let Some(mut sum) =
-            values.into_iter().fold(None, |sum, value| Some(self.add_in(sum, value)))
-        else {
-            return;
-        };
-        let ty = self.type_of(sum);
-        if self.choices.percent(60) {
-            // Odd weights tell the lanes apart, and lose no bit.
-            let progression = [1, 2].map(|bits| self.integer(ty.lane(), bits));
-            let weights = self.vector(VectorOp::Index, ty, &progression);
-            sum = self.lanewise_binary(BinaryOp::Mul, sum, weights);
-        }
-        let all = self.all_lanes(governor_of(ty));
-        let total = self.vector(VectorOp::ReduceActive(Reduction::Uaddv), Type::I64, &[all, sum]);
-        self.body.unseen.push(total);
-    }
-
-    fn add_in(&mut self, sum: Option<Value>, value: Value) -> Value {
-        let (ty, is_predicate) =
-            (integers_like(self.type_of(value)), self.type_of(value).is_predicate());
-        match (sum.map(|sum| self.reinterpret(sum, ty)), is_predicate) {
-            (None, true) => self.lanewise(Op::Cast(CastOp::ZExt), ty, &[value]),
-            (None, false) => self.reinterpret(value, ty),
-            (Some(sum), true) => {
-                self.vector(VectorOp::Lanes(LaneOp::Not, Inactive::Merged), ty, &[sum, value, sum])
-            }
-            (Some(sum), false) => {
-                let op = self.choices.pick(&[BinaryOp::Add, BinaryOp::Sub, BinaryOp::Xor]);
-                let value = self.reinterpret(value, ty);
-                self.lanewise_binary(op, sum, value)
-            }
-        }
+    fn may_reinterpret(&self, from: Type, to: Type) -> bool {
+        self.vector_bits(from) == self.vector_bits(to)
+            && !(from.is_predicate() || to.is_predicate())
+            && self.takes(Op::Cast(CastOp::Bitcast), from)
     }
 }

@@ -1,251 +1,84 @@
-//! Vectors made from scalars, lanes moved about, and scalars made from vectors.
+//! Vectors made from scalars, memory and vectors of other types.
 
-use phizz_ir::vector::{FloatOp, Probe, Reduction, VectorOp};
+use phizz_ir::vector::VectorOp;
 use phizz_ir::{BinaryOp, CastOp, Op, Type, Value};
-use strum::VariantArray;
 
-use super::{governor_of, integers_like};
+use super::memory::is_storable;
 use crate::generate::body::Generator;
+use crate::generate::swarm::Features;
 
 impl Generator<'_> {
-    pub(super) fn new_vector(&mut self) {
-        let ty = self.vector_type();
-        let value = self.fresh_vector(ty);
-        self.offer_vector(value);
+    pub(super) fn with_lane_at(&mut self, vector: Value, lane: Value, index: u32) -> Value {
+        let index = self.integer(Type::I32, index.into());
+        self.vector(VectorOp::InsertElement, self.type_of(vector), &[vector, lane, index])
     }
 
-    /// A value whose lanes mostly differ, and depend on the input.
-    pub(super) fn fresh_vector(&mut self, ty: Type) -> Value {
-        if ty.is_predicate() {
-            return self.fresh_predicate(ty);
-        } else if ty.lane().is_float() {
-            return self.fresh_floats(ty);
-        }
-        let other = self.choices.recent(&self.body.vectors.available, 8, |&value| {
-            let found = self.body.function[value].ty;
-            found != ty && found.is_packed()
-        });
-        match (self.choices.below(12), other) {
-            (0..4, Some(other)) => self.reinterpret(other, ty),
-            (4, _) => {
-                let lane = self.operand(ty.lane());
-                let (splat, steps) = (self.splat(ty, lane), self.vector(VectorOp::Steps, ty, &[]));
-                self.lanewise_binary(BinaryOp::Xor, splat, steps)
-            }
-            (5, _) if self.has(crate::generate::Features::MEMORY) => self.whole_load(ty),
-            _ => {
-                // A large odd step reaches every bit, also where the scalars are small.
-                let (start, wild) = (self.operand(ty.lane()), self.choices.word() | 1);
-                let step = match self.choices.percent(25) {
-                    true => self.partner(start),
-                    false => self.integer(ty.lane(), wild.into()),
-                };
-                self.vector(VectorOp::Index, ty, &[start, step])
-            }
+    pub fn splat(&mut self, ty: Type, lane: Value) -> Value {
+        let blank = self.body.function.constant(Op::Poison, ty);
+        let first = self.with_lane_at(blank, lane, 0);
+        match ty.fixed_lanes() {
+            Some(count) => self.shuffle(first, blank, &vec![Some(0); count]),
+            None => self.vector(VectorOp::Broadcast, ty, &[first]),
         }
     }
 
-    /// Mostly numbers of a moderate size, whose products stay finite.
-    fn fresh_floats(&mut self, ty: Type) -> Value {
-        let integers = self.vector_of(integers_like(ty));
-        if self.choices.percent(15) {
-            return self.reinterpret(integers, ty);
-        }
-        let amount = ty.lane().bits() - self.choices.pick(&[3, 6, 10, 26]);
-        let small = self.lanewise_constant(BinaryOp::AShr, integers, amount.into());
-        let mut floats = self.vector(VectorOp::Float(FloatOp::SIToFP), ty, &[small]);
-        if self.choices.percent(60) {
-            let scale = self.choices.pick(&[0.1, 0.37, 0.5, 1.0 / 3.0]);
-            let scale = self.float_constant(ty, scale);
-            floats = self.vector(VectorOp::Float(FloatOp::FMul), ty, &[floats, scale]);
-        }
-        self.note_exact(floats)
+    /// The integer that a vector can be cast to, if the compiler takes it.
+    pub(super) fn as_one_integer(&self, ty: Type) -> Option<Type> {
+        let bits = u8::try_from(ty.fixed_bits()).ok()?;
+        (1..=self.settings.widest_integer).contains(&bits).then_some(Type::Int(bits))
     }
 
-    pub(super) fn float_constant(&mut self, ty: Type, value: f64) -> Value {
-        let single = u64::from((value as f32).to_bits());
-        self.integer(ty, if ty.lane() == Type::Float { single } else { value.to_bits() }.into())
-    }
-
-    /// A constant of a vector type. Many fit an instruction's immediate field, or just miss it.
-    pub(super) fn splat_constant(&mut self, ty: Type) -> Value {
+    /// A vector whose lanes mostly differ, and depend on the input.
+    pub fn fresh_vector(&mut self, ty: Type) -> Value {
         if ty.lane().is_float() {
-            let usual = self.choices.pick(&[0.0, 0.5, 0.5, 1.0, 1.0, 2.0, -1.0, 3.0, 0.1, -7.25]);
-            let rare = self.choices.pick(&[-0.0, f64::INFINITY, f64::NEG_INFINITY, 1e-40, 1e30]);
-            let value = if self.choices.percent(8) { rare } else { usual };
-            return self.float_constant(ty, value);
+            return self.fresh_floats(ty);
+        } else if let Some(value) = self.sve_source(ty) {
+            return value;
         }
-        let byte = self.choices.byte();
-        let bits = match self.choices.below(6) {
-            0 => byte.into(),
-            1 => byte as i8 as u128,
-            2 => u128::from(byte) << 8,
-            _ => self.constants.draw(&mut self.choices, ty.lane().bits()),
-        };
-        self.integer(ty, bits)
-    }
-
-    pub(super) fn splat(&mut self, ty: Type, lane: Value) -> Value {
-        if self.choices.percent(50) {
-            return self.vector(VectorOp::Duplicate, ty, &[lane]);
-        }
-        let (blank, zero) =
-            (self.body.function.constant(Op::Poison, ty), self.integer(Type::I64, 0));
-        let first = self.vector(VectorOp::InsertElement, ty, &[blank, lane, zero]);
-        self.vector(VectorOp::Broadcast, ty, &[first])
-    }
-
-    fn lane_index(&mut self, ty: Type) -> Value {
-        let (count, index_type) = (self.lane_count(ty), self.choices.pick(&[Type::I32, Type::I64]));
-        let bound = self.choices.pick(&[2, count, count]);
-        match self.choices.below(bound) {
-            _ if self.choices.percent(30) => self.bounded(index_type, count),
-            index => self.integer(index_type, index.into()),
-        }
-    }
-
-    /// Moves lanes within a vector, or between it and a scalar.
-    pub(super) fn lane_move(&mut self) {
-        let ty = self.vector_type();
-        let first = self.vector_of(ty);
-        let value = match self.choices.below(8) {
-            0..4 => {
-                let second = if self.choices.percent(50) { first } else { self.vector_of(ty) };
-                let bound = self.choices.pick(&[self.lane_count(ty), 2048 / ty.lane().bits()]);
-                let start = self.choices.below(bound);
-                let start = self.integer(Type::I32, start.into());
-                self.vector(VectorOp::Window, ty, &[first, second, start])
+        let (count, other) = (self.lane_count(ty), self.find(|it| it.is_vector() && it != ty));
+        let other = other.map(|value| (value, self.type_of(value)));
+        let as_long = other.filter(|(_, it)| self.lane_count(*it) == count && it.lane().bits() > 1);
+        match (self.choices.below(16), other) {
+            (0 | 1, _) if let Some(whole) = self.as_one_integer(ty) => {
+                let whole = self.operand(whole);
+                self.plain(Op::Cast(CastOp::Bitcast), ty, &[whole])
             }
-            4 => {
-                let (all, other) =
-                    (self.vector(VectorOp::Broadcast, ty, &[first]), self.vector_of(ty));
-                let governor = self.vector_of(governor_of(ty));
-                self.choose(governor, all, other)
+            (2, _) if ty.lane() == Type::BOOL => {
+                let bound = self.bounded(Type::I32, count + 1);
+                let end = self.with_constant(BinaryOp::Add, bound, 1);
+                self.lanes_below(ty, end)
             }
+            _ if ty.lane() == Type::BOOL => {
+                let data = as_long.map(|it| it.0).unwrap_or_else(|| self.vector_of(self.roomy(ty)));
+                self.condition_on(data)
+            }
+            (..6, _) if let Some((value, _)) = as_long.filter(|it| it.1.lane().is_int()) => {
+                self.convert(value, ty)
+            }
+            (..8, Some((value, from))) if self.may_reinterpret(from, ty) => {
+                self.reinterpret(value, ty)
+            }
+            (..9, Some((value, from))) if from.is_fixed_vector() && from.lane() == ty.lane() => {
+                self.shuffled(value, count as usize)
+            }
+            (..13, _) if is_storable(ty) && self.has(Features::MEMORY) => self.vector_load(ty),
+            (..14, _) if ty.is_fixed_vector() && count <= 4 => self.built(ty),
             _ => {
-                let (lane, index) = (self.value_of(ty.lane()), self.lane_index(ty));
-                self.vector(VectorOp::InsertElement, ty, &[first, lane, index])
-            }
-        };
-        self.offer_vector(value);
-    }
-
-    /// Makes a scalar from a vector or a predicate.
-    pub(super) fn reduction(&mut self) {
-        let ty = self.vector_type();
-        let (lane, governor) = (ty.lane(), self.vector_of(governor_of(ty)));
-        let value = match self.choices.below(12) {
-            0 | 1 => self.predicate_scalar(governor),
-            2 => self.length_scalar(),
-            3..6 => {
-                let vector = self.vector_of(ty);
-                let (vector, index) = (self.exact(vector), self.lane_index(ty));
-                self.vector(VectorOp::ExtractElement, lane, &[vector, index])
-            }
-            6 | 7 => {
-                let (vector, after) = (self.vector_of(ty), self.choices.percent(50));
-                let vector = self.exact(vector);
-                self.vector(VectorOp::Last { after }, lane, &[governor, vector])
-            }
-            _ if lane.is_float() => return self.float_reduction(ty, governor),
-            _ => {
-                let op = self.choices.pick(&Reduction::VARIANTS[..Reduction::Faddv as usize]);
-                let vector = self.vector_of(ty);
-                let is_sum = matches!(op, Reduction::Uaddv | Reduction::Saddv);
-                match op != Reduction::Saddv && self.choices.percent(35) {
-                    true => self.vector(VectorOp::Reduce(op), lane, &[vector]),
-                    false => {
-                        let ty = if is_sum { Type::I64 } else { lane };
-                        self.vector(VectorOp::ReduceActive(op), ty, &[governor, vector])
-                    }
-                }
-            }
-        };
-        self.adopt(value);
-    }
-
-    /// The result may be an open NaN, so it goes back into a vector.
-    fn float_reduction(&mut self, ty: Type, governor: Value) {
-        let vector = self.vector_of(ty);
-        let total = match self.choices.pick(&Reduction::VARIANTS[Reduction::Faddv as usize..]) {
-            _ if self.choices.percent(30) => {
-                let start = self.splat_constant(ty);
-                let zero = self.integer(Type::I64, 0);
-                let start = self.vector(VectorOp::ExtractElement, ty.lane(), &[start, zero]);
-                self.vector(VectorOp::OrderedSum, ty.lane(), &[governor, start, vector])
-            }
-            op => self.vector(VectorOp::ReduceActive(op), ty.lane(), &[governor, vector]),
-        };
-        let splat = self.splat(ty, total);
-        self.observe_vector(splat);
-    }
-
-    fn predicate_scalar(&mut self, predicate: Value) -> Value {
-        let ty = self.type_of(predicate);
-        match self.choices.below(8) {
-            0 => {
-                let index = self.lane_index(ty);
-                self.vector(VectorOp::ExtractElement, Type::BOOL, &[predicate, index])
-            }
-            1 => {
-                let op = self.choices.pick(&[Reduction::Orv, Reduction::Andv, Reduction::Eorv]);
-                self.vector(VectorOp::Reduce(op), Type::BOOL, &[predicate])
-            }
-            _ => {
-                let (probe, governor) = (self.choices.pick(Probe::VARIANTS), self.vector_of(ty));
-                let result = if probe == Probe::Count { Type::I64 } else { Type::BOOL };
-                self.vector(VectorOp::Probe(probe), result, &[governor, predicate])
-            }
-        }
-    }
-
-    fn length_scalar(&mut self) -> Value {
-        if self.choices.percent(30) {
-            let ty = self.choices.pick(&[Type::I32, Type::I64]);
-            return self.vector(VectorOp::Scale, ty, &[]);
-        }
-        let (width, pattern) = (self.choices.pick(&[8, 16, 32, 64]), self.pattern());
-        self.vector(VectorOp::Count(width), Type::I64, &[pattern])
-    }
-
-    /// Changes the kind or the width of lanes, and perhaps changes them back.
-    pub(super) fn lane_conversion(&mut self) {
-        let ty = self.vector_type();
-        let (integers, extension) =
-            (integers_like(ty), Op::Cast(self.choices.pick(&[CastOp::SExt, CastOp::ZExt])));
-        let value = match (self.choices.below(4), self.narrower_lanes(integers)) {
-            (0, _) => {
-                let predicate = self.vector_of(governor_of(ty));
-                let lanes = self.lanewise(extension, integers, &[predicate]);
-                return self.observe_vector(lanes);
-            }
-            (1 | 2, Some(narrow)) => {
-                let first = self.truncated(narrow);
-                let result = self.integer_operation(first);
-                self.lanewise(extension, integers, &[result])
-            }
-            _ => {
-                let (source, other) = (self.vector_of(ty), self.vector_type());
-                let target = if other == ty {
-                    self.choices.pick(&[Type::I8, Type::I64]).packed()
-                } else {
-                    other
+                let (lane, step) = (self.operand(ty.lane()), self.choices.word() | 1);
+                let splat = self.splat(ty, lane);
+                let wild = match ty.is_scalable() {
+                    true => self.multiples(ty, step.into()),
+                    false => self.lanes_from(ty, |this, _| (this.choices.noise() | 1).into()),
                 };
-                self.reinterpret(source, target)
+                let op = self.choices.pick(&[BinaryOp::Mul, BinaryOp::Add, BinaryOp::Xor]);
+                self.binary(op, splat, wild)
             }
-        };
-        self.offer_vector(value);
+        }
     }
 
-    /// A vector with as many lanes as the packed `ty`, but narrower ones.
-    pub(super) fn narrower_lanes(&mut self, ty: Type) -> Option<Type> {
-        let choices = (ty.lane().bits() / 8).ilog2();
-        (choices > 0).then(|| ty.with_lane(Type::Int(8 << self.choices.below(choices))))
-    }
-
-    /// An operand of any integer type, packed or not.
-    pub(super) fn truncated(&mut self, ty: Type) -> Value {
-        let packed = self.vector_of(integers_like(ty));
-        if ty.is_packed() { packed } else { self.lanewise(Op::Cast(CastOp::Trunc), ty, &[packed]) }
+    /// The predicate of the first `count` lanes. In older releases, a count of zero gives poison.
+    pub(super) fn lanes_below(&mut self, ty: Type, count: Value) -> Value {
+        let zero = self.integer(self.type_of(count), 0);
+        self.vector(VectorOp::ActiveLaneMask, ty, &[zero, count])
     }
 }

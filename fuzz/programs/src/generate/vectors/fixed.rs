@@ -1,13 +1,95 @@
-//! Shuffles: the patterns that targets have instructions for, and near misses of them.
+//! What only fixed vectors have: their types, constants whose lanes differ, and shuffles in the
+//! patterns that targets have instructions for, with near misses.
 
 use phizz_ir::vector::VectorOp;
-use phizz_ir::{Op, Value};
+use phizz_ir::{BinaryOp, Op, Type, Value};
 
-use super::{MOST_BITS, length};
+use super::INTEGER_LANES;
 use crate::generate::body::Generator;
-use crate::generate::swarm::Features;
+use crate::generate::choices::Choices;
+use crate::generate::constants;
+use crate::generate::swarm::{ALWAYS, Features, StatementTable};
+
+/// The largest vector that a program starts from. Extensions and concatenation make larger ones.
+pub const MOST_BITS: u32 = 512;
+
+pub const STATEMENTS: StatementTable = &[(6, ALWAYS, |g| g.shuffle_statement())];
+
+/// Mostly of a size that some register has.
+pub fn draw_types(choices: &mut Choices, features: Features) -> [Type; 3] {
+    let is_odd = features.contains(Features::ODD_WIDTHS) && choices.percent(30);
+    [(); 3].map(|()| {
+        let mut lane = choices.pick(&INTEGER_LANES);
+        let bits = choices.pick(&[32, 64, 64, 128, 128, 128, 256, MOST_BITS]);
+        let mut count = (bits / lane.bits()).clamp(choices.pick(&[1, 2, 2, 2]), 32);
+        if is_odd && choices.percent(50) {
+            lane = Type::Int(choices.between(4, lane.bits()) as u8);
+        } else if is_odd {
+            count = choices.between(1, count + 1);
+        }
+        lane.times(count as usize)
+    })
+}
+
+fn length(ty: Type) -> usize {
+    ty.fixed_lanes().unwrap_or(1)
+}
 
 impl Generator<'_> {
+    pub(super) fn lanes_from(
+        &mut self,
+        ty: Type,
+        mut lane: impl FnMut(&mut Self, usize) -> u128,
+    ) -> Value {
+        let lanes = Vec::from_iter((0..length(ty)).map(|index| {
+            let bits = lane(self, index);
+            self.integer(ty.lane(), bits)
+        }));
+        self.body.function.constant_vector(&lanes)
+    }
+
+    /// A short repeating pattern, a mask of whole lanes, or unrelated lanes.
+    pub fn uneven_constant(&mut self, ty: Type) -> Value {
+        let draw = |this: &mut Self| this.constants.draw(&mut this.choices, ty.lane().bits());
+        let pair = [draw(self), draw(self)];
+        match self.choices.below(6) {
+            0 => self.lanes_from(ty, |_, lane| pair[lane % 2]),
+            1 => self.lanes_from(ty, |this, _| this.choices.pick(&pair)),
+            2 => self.lanes_from(ty, |this, _| this.choices.pick(&[0, u128::MAX])),
+            3 => self.lanes_from(ty, |this, _| 1 << this.choices.below(ty.lane().bits())),
+            _ => self.lanes_from(ty, |this, _| draw(this)),
+        }
+    }
+
+    /// A splat that may have one other lane.
+    pub fn nearly_splat(&mut self, ty: Type, bits: u128) -> Value {
+        let other = constants::relative(&mut self.choices, bits, ty.lane().bits());
+        let odd_one = self.choices.index(length(ty));
+        self.lanes_from(ty, |_, lane| if lane == odd_one { other } else { bits })
+    }
+
+    /// Constant shift amounts that differ among lanes.
+    pub fn uneven_amounts(&mut self, ty: Type) -> Value {
+        self.lanes_from(ty, |this, _| this.choices.below(ty.lane().bits()).into())
+    }
+
+    /// Lane by lane, from scalars.
+    pub(super) fn built(&mut self, ty: Type) -> Value {
+        let is_partial = self.choices.percent(30);
+        let mut vector = if is_partial {
+            self.constant(ty)
+        } else {
+            self.body.function.constant(Op::Poison, ty)
+        };
+        for index in 0..length(ty) as u32 {
+            if !is_partial || index == 0 || self.choices.percent(50) {
+                let lane = self.operand(ty.lane());
+                vector = self.with_lane_at(vector, lane, index);
+            }
+        }
+        vector
+    }
+
     pub(super) fn shuffle(
         &mut self,
         first: Value,
@@ -74,15 +156,15 @@ impl Generator<'_> {
 
     /// Two shuffles with an operation between them or on both, or with poison lanes that are then
     /// replaced.
-    pub(super) fn shuffle_statement(&mut self) {
-        let subject = self.fixed_subject();
+    fn shuffle_statement(&mut self) {
+        let subject = self.vector_subject();
         let (ty, count) = (self.type_of(subject), length(self.type_of(subject)));
         let value = match self.choices.below(4) {
             0 if self.has(Features::POISON) => {
                 let (other, mut picks) = (self.partner(subject), self.picks(count, count));
                 picks.iter_mut().for_each(|pick| _ = pick.take_if(|_| self.choices.percent(30)));
                 let partial = self.shuffle(subject, other, &picks);
-                let op = self.choices.pick(&[phizz_ir::BinaryOp::Add, phizz_ir::BinaryOp::And]);
+                let op = self.choices.pick(&[BinaryOp::Add, BinaryOp::And]);
                 let partial = if self.choices.percent(50) {
                     self.plain(Op::Binary(op), ty, &[partial, other])
                 } else {
@@ -103,8 +185,8 @@ impl Generator<'_> {
                 self.binary(op, left, right)
             }
             _ => {
-                let (first, steps) = (self.rearranged(subject), self.choices.below(3));
-                let changed = self.chain(first, steps);
+                let first = self.rearranged(subject);
+                let changed = self.chain(first, &[0, 1, 2]);
                 self.rearranged(changed)
             }
         };

@@ -1,0 +1,69 @@
+//! How vectors reach the checksum, in portable IR.
+
+use cranelift_entity::EntityRef;
+use phizz_ir::vector::{Reduction, VectorOp};
+use phizz_ir::{BinaryOp, Constant, Type, Value};
+use smallvec::SmallVec;
+
+use super::integers_like;
+use crate::generate::body::Generator;
+use crate::generate::places::{Facts, Span};
+
+impl Generator<'_> {
+    /// As many integers as `ty` has lanes, no narrower, of a power of two of bytes. Scalable ones
+    /// fill at least a register.
+    pub(super) fn roomy(&self, ty: Type) -> Type {
+        let scalable = ty.as_vector().filter(|shape| shape.scalable);
+        let filling = scalable.map_or(0, |shape| self.granule_bits() / u32::from(shape.count));
+        ty.with_lane(Type::Int(ty.lane().bits().next_power_of_two().max(filling).max(8) as u8))
+    }
+
+    /// Sums the innermost scope's unseen vectors, those of one size together.
+    pub fn fold_vectors(&mut self) {
+        let (first, function) = (self.body.nesting.first_value, &self.body.function);
+        let is_due = |value: &mut Value| value.index() >= first && function[*value].ty.is_vector();
+        let mut values: SmallVec<[Value; 16]> = self.body.unseen.extract_if(.., is_due).collect();
+        values.sort_by_cached_key(|&value| {
+            let ty = self.roomy(self.type_of(value));
+            (self.vector_bits(ty), ty)
+        });
+        let mut sum = None;
+        for value in values {
+            let bits = self.reinterpret(value, integers_like(self.type_of(value)));
+            let ty = self.roomy(self.type_of(value));
+            if let Some(other) = sum.take_if(|sum| !self.may_reinterpret(self.type_of(*sum), ty)) {
+                self.reveal(other);
+            }
+            let (so_far, term) = (sum.map(|sum| self.reinterpret(sum, ty)), self.convert(bits, ty));
+            sum = Some(self.mix(so_far, term));
+        }
+        sum.into_iter().for_each(|sum| self.reveal(sum));
+    }
+
+    /// Stores a vector where it is compared, or makes an unseen scalar of it.
+    fn reveal(&mut self, mut vector: Value) {
+        let ty = self.type_of(vector);
+        let chance = if ty.is_scalable() { 15 } else { 60 };
+        if self.body.nesting.repeats == 1 && self.choices.percent(chance) {
+            let size = self.vector_bits(ty) / 8;
+            let facts = Facts::plain(size, self.choices.pick(&[1, 16, 64]), Span::Run);
+            let bytes = self.module.types.array(Type::I8, size.into());
+            let global = self.add_global(bytes, Constant::Zero, facts);
+            let place = self.global_place(global, facts);
+            return self.store(vector, place);
+        }
+        if self.choices.percent(65) {
+            // Odd weights tell the lanes apart, and lose no bit.
+            let weights = match ty.is_scalable() {
+                true => {
+                    let even = self.multiples(ty, 2);
+                    self.with_constant(BinaryOp::Or, even, 1)
+                }
+                false => self.lanes_from(ty, |_, lane| 2 * lane as u128 + 1),
+            };
+            vector = self.binary(BinaryOp::Mul, vector, weights);
+        }
+        let total = self.vector(VectorOp::Reduce(Reduction::Uaddv), ty.lane(), &[vector]);
+        self.body.unseen.push(total);
+    }
+}
