@@ -152,6 +152,7 @@ impl<'a> Drawer<'a> {
     /// Changes one argument, or a few bytes behind it.
     pub fn vary(&mut self, input: &mut Input) {
         self.restyle();
+        self.style.aliasing = 0;
         let index = self.choices.index(self.parameters.len());
         let Some(&Parameter { ty, .. }) = self.parameters.get(index) else { return };
         match input.arguments[index] {
@@ -302,10 +303,16 @@ impl<'a> Drawer<'a> {
         if ty == Type::Float { (value as f32).to_bits().into() } else { value.to_bits().into() }
     }
 
-    /// A pointer into a new buffer, or into one of the input's.
+    /// A pointer into a new buffer, or into one of the input's. The lanes of a wave may not write
+    /// what an `inreg` argument points to, so it stays out of that.
     pub(super) fn pointer(&mut self, input: &mut Input) -> BufferPointer {
-        if !input.buffers.is_empty() && self.choices.percent(self.style.aliasing) {
-            let buffer = BufferId::from_u32(self.choices.below(input.buffers.len() as u32));
+        let buffer = BufferId::from_u32(self.choices.below(input.buffers.len() as u32));
+        let is_uniform =
+            self.parameters.iter().zip(&input.arguments).any(|(parameter, argument)| {
+                parameter.attributes.inreg
+                    && matches!(argument, Argument::Pointer(it) if it.buffer == buffer)
+            });
+        if !input.buffers.is_empty() && !is_uniform && self.choices.percent(self.style.aliasing) {
             let stride = self.choices.pick(&[1, 4, 8, 16, 16]);
             let most = (input.buffers[buffer].bytes.len() as u32 / stride).min(8);
             return BufferPointer {
