@@ -17,7 +17,7 @@ fn a_known_fault_is_excused_and_hides_no_other_in_its_pass() {
         ("abi-narrow-argument-unextended", "enc-rip-ignores-immediate"),
     ] {
         let desk = Desk::new();
-        assert_eq!(fuzz(&desk, known, "--programs 600 --out known").0, 1);
+        assert_eq!(fuzz(&desk, known, "--programs 1200 --out known").0, 1);
         let fresh = "--programs 400 --seed 1 --known known";
         let (status, alone) = fuzz(&desk, known, fresh);
         assert!(status == 0 && !findings(&alone).is_empty(), "{alone:#}");
