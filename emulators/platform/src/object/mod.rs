@@ -16,6 +16,9 @@ pub struct ObjectFormat {
     pub endianness: Endianness,
     /// Whether `e_flags` stand for the ABI that the executors follow.
     pub has_usual_abi: fn(u32) -> bool,
+    /// Bytes in the processor's attributes that announce instructions which an executor would take
+    /// for others.
+    pub foreign_attributes: &'static [&'static [u8]],
     /// The relocation table. It gives `None` for what the loader cannot do.
     pub relocation: fn(RelocationType, &Site) -> Option<Relocation>,
     /// How the names start of the sections that only an unwinder reads.
@@ -43,6 +46,7 @@ impl ObjectFormat {
         class: elf::ELFCLASS64,
         endianness: Endianness::Little,
         has_usual_abi: |_| true,
+        foreign_attributes: &[],
         relocation: |_, _| None,
         exception_tables: &[".eh_frame", ".gcc_except_table"],
         helpers: &["OUTLINED_FUNCTION"],

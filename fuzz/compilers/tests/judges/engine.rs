@@ -16,12 +16,12 @@ use phizz_harness::case::Case;
 use phizz_harness::compiler::link;
 use phizz_harness::setup::Setup;
 
-use crate::native::{Platform, mismatches, succeed};
+use crate::native::{Toolchain, mismatches, program_count, succeed};
 
 const BATCH: u64 = 50;
 
 fn batches(target: Target) -> impl Iterator<Item = (Vec<Case>, Compiled)> {
-    let count = std::env::var("PHIZZ_JUDGE_PROGRAMS").map_or(200, |count| count.parse().unwrap());
+    let count = program_count(200) as u64;
     (0..count / BATCH).map(move |batch| {
         let series = Series { setup: &Setup::new(&ENGINE), seed: 3, size: 100 };
         let cases: Vec<_> =
@@ -50,26 +50,24 @@ fn objects(compiled: &Compiled, arguments: &[&str], folder: &Path) -> [PathBuf; 
     [own, assembled]
 }
 
-fn judge(target: Target, architecture: &str) {
-    let (triple, emulator) = (format!("{architecture}-linux-gnu"), format!("qemu-{architecture}"));
-    let runner = (architecture != std::env::consts::ARCH).then_some(emulator.as_str());
-    let platform = Platform { linker: &format!("{triple}-gcc"), runner };
+fn judge(target: Target) {
     let folder = tempfile::tempdir().unwrap();
     for (cases, compiled) in batches(target) {
-        for object in objects(&compiled, &["-triple", &triple], folder.path()) {
-            assert_eq!(mismatches(&platform, &[&object], &cases), [], "in {}", object.display());
+        for object in objects(&compiled, &["-triple", target.triple], folder.path()) {
+            let found = mismatches(target, Toolchain::Gnu, &[fs::read(&object).unwrap()], &cases);
+            assert_eq!(found, [], "in {}", object.display());
         }
     }
 }
 
 #[test]
 fn x86_64_code_gives_the_expected_values() {
-    judge(Target::X86_64, "x86_64");
+    judge(Target::X86_64);
 }
 
 #[test]
 fn aarch64_code_gives_the_expected_values() {
-    judge(Target::AARCH64, "aarch64");
+    judge(Target::AARCH64);
 }
 
 /// An assembler resolves calls of local functions itself, so those words may differ.

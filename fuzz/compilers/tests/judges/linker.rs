@@ -358,6 +358,24 @@ fn an_object_for_another_target_is_named_as_such() {
     }
 }
 
+#[test]
+fn an_object_for_another_abi_or_a_clashing_extension_is_refused() {
+    for (target, flags, cause) in [
+        ("riscv64", ["-mtriple=riscv64", "-mattr=+e"], "another ABI"),
+        ("riscv64", ["-mtriple=riscv64", "-mattr=+zcmp"], "an extension"),
+        ("arm", ["-mtriple=thumbv8.1m.main-none-eabi", "-mattr=+mve"], "an extension"),
+    ] {
+        let object = succeed(Command::new("llc-22").args(flags).args([
+            "-filetype=obj",
+            "/dev/null",
+            "-o",
+            "-",
+        ]));
+        let problem = load(&object, target.parse().unwrap()).unwrap_err();
+        assert!(matches!(&problem, LoadError::Unsupported(it) if it.contains(cause)), "{problem}");
+    }
+}
+
 /// The object has each type of relocation.
 #[test]
 fn damaged_objects_give_an_image_or_an_error() {

@@ -8,12 +8,13 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use phizz_harness::Target;
 use phizz_harness::case::Case;
 use phizz_ir::Program;
 use phizz_ir::outcome::Scalar;
 use phizz_programs::generate::{Settings, from_seed};
 
-use crate::native::{Platform, mismatches, succeed};
+use crate::native::{Toolchain, mismatches, program_count, succeed};
 
 const BATCH: usize = 250;
 
@@ -50,21 +51,22 @@ fn compare(cases: &[Case], passes: &str, level: &str) -> Vec<(usize, String)> {
     let mut merged = Program::default();
     cases.iter().for_each(|case| merged.append(case.to_program()));
     let folder = tempfile::tempdir().unwrap();
-    let [text, bitcode, object] =
-        ["all.ll", "all.bc", "all.o"].map(|name| folder.path().join(name));
+    let [text, bitcode] = ["all.ll", "all.bc"].map(|name| folder.path().join(name));
     fs::write(&text, merged.module.to_string()).unwrap();
-    let triple = format!("-mtriple={}-linux-gnu", std::env::consts::ARCH);
+    let host = Target::all().find(|it| it.architectures.contains(&std::env::consts::ARCH)).unwrap();
+    let triple = format!("-mtriple={}", host.triple);
     succeed(
         Command::new("opt-22")
             .args([&triple, &format!("-passes={passes}"), "-o"])
             .args([&bitcode, &text]),
     );
-    succeed(Command::new("llc-22").args([level, "-filetype=obj", "-o"]).args([&object, &bitcode]));
-    mismatches(&Platform { linker: "gcc", runner: None }, &[&object], cases)
+    let object =
+        succeed(Command::new("llc-22").args([level, "-filetype=obj", "-o", "-"]).arg(bitcode));
+    mismatches(host, Toolchain::Gnu, &[object], cases)
 }
 
 fn judge(programs: impl Iterator<Item = Case>, name: &str, passes: &str, level: &str) {
-    let count = std::env::var("PHIZZ_JUDGE_PROGRAMS").map_or(100, |count| count.parse().unwrap());
+    let count = program_count(100);
     let (mut failures, mut excused) = (Vec::new(), 0);
     let mut programs = programs.take(count);
     for start in (0..count).step_by(BATCH) {

@@ -3,5 +3,7 @@
 mod engine;
 mod linker;
 mod llvm;
+mod loading;
 mod native;
 mod sve;
+mod targets;

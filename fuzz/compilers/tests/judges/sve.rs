@@ -14,46 +14,44 @@ use phizz_ir::Module;
 use phizz_programs::generate::{Settings, from_seed};
 use strum::VariantArray;
 
-use crate::native::{Platform, mismatches, succeed};
+use crate::native::{Toolchain, mismatches, program_count, succeed};
 
 const LENGTHS: [u32; 3] = [128, 384, 2048];
 
 fn cases_of_length(length: u32) -> Vec<Case> {
-    let count = std::env::var("PHIZZ_JUDGE_PROGRAMS").map_or(20, |count| count.parse().unwrap());
     let case = |index, size| {
         let prefix = format!("p{index}_");
         from_seed(5, index, &Settings { size, prefix, target: Target::SVE, ..Settings::default() })
     };
     // The length is chosen before the size matters, so a tiny program tells it cheaply.
     let indices = (0..).filter(|&index| case(index, 4).headers.vector_length == Some(length));
-    indices.take(count).map(|index| case(index, 100)).collect()
+    indices.take(program_count(20)).map(|index| case(index, 100)).collect()
 }
 
 /// A program that fails is saved in Cargo's temporary folder for tests.
-fn assert_agreement(object: &Path, cases: &[Case], length: u32) {
+fn assert_agreement(object: Vec<u8>, cases: &[Case], length: u32) {
     assert!(cases.iter().all(|case| case.headers.vector_length == Some(length)));
-    let runner = format!("qemu-aarch64 -cpu max,sve-default-vector-length={}", length / 8);
-    let platform = Platform { linker: "aarch64-linux-gnu-gcc", runner: Some(&runner) };
     let describe = |(index, difference): (usize, String)| {
         let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("sve-{length}-{index}.ll"));
         fs::write(&file, cases[index].to_program().to_string()).unwrap();
         format!("{}: {difference:.200}", file.display())
     };
-    let failures: Vec<_> =
-        mismatches(&platform, &[object], cases).into_iter().map(describe).collect();
+    let failures: Vec<_> = mismatches(Target::SVE, Toolchain::Llvm, &[object], cases)
+        .into_iter()
+        .map(describe)
+        .collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 #[test]
 fn llc_agrees_with_the_reference() {
     let folder = tempfile::tempdir().unwrap();
-    let [text, object] = ["all.ll", "all.o"].map(|name| folder.path().join(name));
+    let text = folder.path().join("all.ll");
     for length in LENGTHS {
         let cases = cases_of_length(length);
         fs::write(&text, link(&cases).to_string()).unwrap();
-        let options = ["-mtriple=aarch64-linux-gnu", "-mattr=+sve2", "-filetype=obj", "-o"];
-        succeed(Command::new("llc-22").args(options).args([&object, &text]));
-        assert_agreement(&object, &cases, length);
+        let options = ["-mtriple=aarch64-linux-gnu", "-mattr=+sve2", "-filetype=obj", "-o", "-"];
+        assert_agreement(succeed(Command::new("llc-22").args(options).arg(&text)), &cases, length);
     }
 }
 
@@ -66,13 +64,11 @@ fn compile(module: Module, registers: Option<u32>, is_untied: bool) -> (Compiled
 
 #[test]
 fn the_engine_agrees_with_the_reference() {
-    let folder = tempfile::tempdir().unwrap();
-    let object = folder.path().join("all.o");
     for length in LENGTHS {
         let cases = cases_of_length(length);
         for (registers, is_untied) in [(None, true), (Some(4), true), (Some(6), false)] {
-            fs::write(&object, compile(link(&cases), registers, is_untied).0.object()).unwrap();
-            assert_agreement(&object, &cases, length);
+            let object = compile(link(&cases), registers, is_untied).0.object();
+            assert_agreement(object, &cases, length);
         }
     }
 }
@@ -119,9 +115,6 @@ fn a_frame_of_hundreds_of_vectors_keeps_them_all() {
     let headers = phizz_ir::Headers { vector_length: Some(384), ..Default::default() };
     let compiled = compile(module.clone(), None, true).0;
     assert!(compiled.assembly().contains("rdvl") && !trials.is_empty());
-    let folder = tempfile::tempdir().unwrap();
-    let object = folder.path().join("frame.o");
-    fs::write(&object, compiled.object()).unwrap();
     let case = Case { headers, module, entry, trials, dropped_inputs: 0, executed_instructions: 0 };
-    assert_agreement(&object, &[case], 384);
+    assert_agreement(compiled.object(), &[case], 384);
 }

@@ -223,13 +223,14 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
     }
 
     fn place(&mut self, section: &Elf::SectionHeader) -> Result<Option<Place>, LoadError> {
-        let flags = section.sh_flags(self.endian);
-        if !flags.contains(elf::SHF_ALLOC)
-            || starts_with_any(
-                self.sections.section_name(self.endian, section)?,
-                self.format.exception_tables,
-            )
-        {
+        let (flags, data) =
+            (section.sh_flags(self.endian), section.data(self.endian, self.object)?);
+        let name = self.sections.section_name(self.endian, section)?;
+        let is_held = |mark: &&[u8]| data.windows(mark.len()).any(|bytes| bytes == *mark);
+        if name.ends_with(b".attributes") && self.format.foreign_attributes.iter().any(is_held) {
+            return Err(LoadError::Unsupported("an extension that the executors mistake".into()));
+        }
+        if !flags.contains(elf::SHF_ALLOC) || starts_with_any(name, self.format.exception_tables) {
             return Ok(None);
         }
         let region = if flags.contains(elf::SHF_EXECINSTR) {
@@ -241,7 +242,6 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
         };
         let (size, alignment) = (section.sh_size(self.endian), section.sh_addralign(self.endian));
         let place = self.allocate(region, size.into(), alignment.into())?;
-        let data = section.data(self.endian, self.object)?;
         self.bytes(place).iter_mut().zip(data).for_each(|(byte, &value)| *byte = value);
         Ok(Some(place))
     }

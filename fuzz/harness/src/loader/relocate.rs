@@ -24,25 +24,23 @@ impl From<FieldError> for LoadError {
 
 impl<Elf: FileHeader<Endian = Endianness>> Linker<'_, Elf> {
     pub(super) fn relocate(&mut self) -> Result<(), LoadError> {
-        let (endian, image) = (self.endian, &self.linked.image);
+        let (endian, object, image) = (self.endian, self.object, &self.linked.image);
         let own = self.sections.section_by_name(endian, self.format.table_section.as_bytes());
         let first_slot = image.address_map.base(Region::Constants) + image.constants.len() as u64;
         let start =
             own.and_then(|(index, _)| self.place_of(index)).map_or(first_slot, |it| it.address);
         self.table = start - start % PAGE_BYTES + self.format.table_bias;
         for section in self.sections.iter() {
-            let index = section.info_link(endian);
-            if let Some((entries, _)) = section.rela(endian, self.object)? {
-                self.apply(
-                    index,
-                    entries.iter().map(|it| Ok(Crel::from_rela(it, endian, false))),
-                    true,
-                )?;
-            } else if let Some((entries, _)) = section.rel(endian, self.object)? {
-                self.apply(index, entries.iter().map(|it| Ok(Crel::from_rel(it, endian))), false)?;
-            } else if let Some((entries, _)) = section.crel(endian, self.object)? {
-                self.apply(index, entries.clone(), entries.is_rela())?;
-            }
+            let (entries, has_addends) = if let Some((entries, _)) = section.rela(endian, object)? {
+                (entries.iter().map(|it| Crel::from_rela(it, endian, false)).collect(), true)
+            } else if let Some((entries, _)) = section.rel(endian, object)? {
+                (entries.iter().map(|it| Crel::from_rel(it, endian)).collect(), false)
+            } else if let Some((entries, _)) = section.crel(endian, object)? {
+                (entries.clone().collect::<Result<_, _>>()?, entries.is_rela())
+            } else {
+                continue;
+            };
+            self.apply(section.info_link(endian), entries, has_addends)?;
         }
         Ok(())
     }
@@ -50,7 +48,7 @@ impl<Elf: FileHeader<Endian = Endianness>> Linker<'_, Elf> {
     fn apply(
         &mut self,
         section: SectionIndex,
-        entries: impl Iterator<Item = object::Result<Crel>>,
+        entries: Vec<Crel>,
         has_addends: bool,
     ) -> Result<(), LoadError> {
         let Some(place) = self.place_of(section) else { return Ok(()) };
@@ -62,9 +60,6 @@ impl<Elf: FileHeader<Endian = Endianness>> Linker<'_, Elf> {
             if section.sh_type(endian) == elf::SHT_NOBITS {
                 return Err(malformed("a section without contents has relocations"));
             }
-            let entry = entry?;
-            let (offset, site) =
-                (entry.r_offset as usize, place.address.wrapping_add(entry.r_offset));
             let (relocation, address) = self.look_up(place, entry, has_addends)?;
             let Relocation { value, field, .. } = relocation;
             if relocation.needs_low_address() {
@@ -75,6 +70,7 @@ impl<Elf: FileHeader<Endian = Endianness>> Linker<'_, Elf> {
             } else if value == Value::Absolute && is_read_only {
                 self.linked.absolute_address_bits.get_or_insert(self.format.address_bits());
             }
+            let (offset, site) = (entry.r_offset as usize, place.address + entry.r_offset);
             let mut number = value.of(address, site, self.table);
             let bytes = &mut self.bytes(place)[offset..];
             match value {
@@ -111,7 +107,6 @@ impl<Elf: FileHeader<Endian = Endianness>> Linker<'_, Elf> {
         let relocation =
             (format.relocation)(kind, &Site { before, bytes, addend: entry.r_addend, symbol })
                 .ok_or_else(|| LoadError::Unsupported(format!("relocation type {}", kind.0)))?;
-
         let addend = if has_addend {
             entry.r_addend
         } else {

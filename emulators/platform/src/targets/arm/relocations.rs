@@ -18,6 +18,8 @@ pub const FORMAT: ObjectFormat = ObjectFormat {
     machine: EM_ARM,
     class: ELFCLASS32,
     has_usual_abi: |flags| flags >= EF_ARM_EABI_VER4.0,
+    // `Tag_CPU_arch` and its profile for Armv8.1-M, whose long shifts are A-profile's `orrs`.
+    foreign_attributes: &[&[6, 21, 7, b'M']],
     relocation,
     exception_tables: &[".ARM.exidx", ".ARM.extab", ".eh_frame", ".gcc_except_table"],
     ..ObjectFormat::PLAIN

@@ -1,33 +1,38 @@
-/* Obeys a script of 64-bit words from standard input. Addresses in it are absolute. */
+/* Obeys a script from standard input. Its numbers are little-endian words of 64 bits, and its
+   addresses are absolute. A caller for each entry point is appended to this file. */
 #include <stdint.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum { WRITE, CALL, DUMP, FLUSH };
 
-/* Every argument takes one register or one stack slot, and a callee ignores the extra ones. */
-#define FOUR uint64_t, uint64_t, uint64_t, uint64_t
-typedef uint64_t Entry(FOUR, FOUR, FOUR, FOUR);
+typedef uint64_t Caller(const uint64_t *arguments);
 
-_Alignas(16) char driver_arena[1 << 20];
+_Alignas(4096) char driver_arena[1 << 20];
+
+static uint64_t next(void) {
+    uint64_t word = 0;
+    for (int shift = 0; shift < 64; shift += 8) word |= (uint64_t)(getchar() & 0xff) << shift;
+    return word;
+}
 
 int main(void) {
-    uint64_t command[3], a[16], result;
-    while (fread(command, sizeof command, 1, stdin) == 1) {
-        void *address = (void *)command[1];
-        switch (command[0]) {
+    uint64_t arguments[64], result;
+    for (uint64_t order = next(); !feof(stdin); order = next()) {
+        void *address = (void *)(uintptr_t)next();
+        size_t length = next();
+        switch (order) {
         case WRITE:
-            if (fread(address, 1, command[2], stdin) != command[2]) return 2;
+            if (fread(address, 1, length, stdin) != length) return 2;
             break;
         case CALL:
-            if (fread(a, sizeof a, 1, stdin) != 1) return 2;
+            for (size_t index = 0; index < length; index++) arguments[index] = next();
             alarm(10);
-            result = ((Entry *)address)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9],
-                                        a[10], a[11], a[12], a[13], a[14], a[15]);
-            fwrite(&result, sizeof result, 1, stdout);
+            result = ((Caller *)address)(arguments);
+            for (int shift = 0; shift < 64; shift += 8) putchar(result >> shift & 0xff);
             break;
         case DUMP:
-            fwrite(address, 1, command[2], stdout);
+            fwrite(address, 1, length, stdout);
             break;
         case FLUSH:
             fflush(stdout);
