@@ -4,7 +4,7 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use crate::Predicate;
 
-/// Each variant's comment lists its operands. `governor` is the governing predicate.
+/// Each variant's comment lists its operands. `mask` is the governing predicate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum VectorOp {
@@ -31,25 +31,25 @@ pub enum VectorOp {
     Steps,
     /// `base, count`: true in each lane whose number plus `base` is below `count`.
     ActiveLaneMask,
-    /// `address, i32 alignment, governor, inactive`
+    /// `address, i32 alignment, mask, inactive`
     MaskedLoad,
-    /// `vector, address, i32 alignment, governor`
+    /// `vector, address, i32 alignment, mask`
     MaskedStore,
 
     // `llvm.aarch64.sve.*`
     /// As its [`LaneForm`] says.
     Lanes(LaneOp, Inactive),
-    /// `governor, left, right`; false in inactive lanes.
+    /// `mask, left, right`; false in inactive lanes.
     Compare(Comparison),
-    /// `governor, left, right`, all predicates; false in inactive lanes.
+    /// `mask, left, right`, all predicates; false in inactive lanes.
     Logic(Logic),
-    /// `governor, vector`
+    /// `mask, vector`
     ReduceActive(Reduction),
-    /// `governor, start, vector`: adds floats from the first lane to the last.
+    /// `mask, start, vector`: adds floats from the first lane to the last.
     OrderedSum,
-    /// `governor, vector`: the last active lane, or the one after it.
+    /// `mask, vector`: the last active lane, or the one after it.
     Last { after: bool },
-    /// `governor, predicate`
+    /// `mask, predicate`
     Probe(Probe),
     /// `i32 pattern`: `ptrue`.
     Pattern,
@@ -61,13 +61,13 @@ pub enum VectorOp {
     Index,
     /// `lane`
     Duplicate,
-    /// `governor, active, inactive`
+    /// `mask, active, inactive`
     Choose,
     /// `first, second, i32 lanes`: a window into the two vectors, laid end to end.
     Window,
-    /// `governor, address`; zero in inactive lanes.
+    /// `mask, address`; zero in inactive lanes.
     Load,
-    /// `vector, governor, address`
+    /// `vector, mask, address`
     Store,
     /// `predicate`: one lane for each byte, false between the original lanes.
     ToBytes,
@@ -92,7 +92,7 @@ impl VectorOp {
     }
 }
 
-/// What a [`LaneOp`] leaves in the lanes that its governor turns off.
+/// What a [`LaneOp`] leaves in the lanes that its governing predicate turns off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Inactive {
     /// Those of the first vector operand.
@@ -103,17 +103,17 @@ pub enum Inactive {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LaneForm {
-    /// `inactive, governor, vector`
+    /// `inactive, mask, vector`
     Unary,
-    /// `governor, left, right`
+    /// `mask, left, right`
     Binary,
     /// The same, with one 64-bit `right` for all the lanes that it lies beside.
     Wide,
-    /// `governor, left, i32 amount`
+    /// `mask, left, i32 amount`
     Immediate,
-    /// `governor, left, right`: even lanes combine a pair of `left`, and odd ones a pair of `right`.
+    /// `mask, left, right`: even lanes combine a pair of `left`, and odd ones a pair of `right`.
     Pairwise,
-    /// `governor, first, second, third`
+    /// `mask, first, second, third`
     Ternary,
 }
 

@@ -7,8 +7,8 @@ fn is_data(ty: Type, of_floats: bool) -> bool {
     ty.is_packed() && ty.lane().is_float() == of_floats
 }
 
-fn governs(governor: Type, ty: Type) -> bool {
-    ty.is_vector() && governor == ty.with_lane(Type::BOOL)
+fn governs(mask: Type, ty: Type) -> bool {
+    ty.is_vector() && mask == ty.with_lane(Type::BOOL)
 }
 
 /// Whether an operation that may convert its operand gives `ty` from `source`.
@@ -86,44 +86,40 @@ impl VectorOp {
             (Scale, []) => matches!(ty, Int(8..=64)),
             (Steps, []) => is_stored(ty) && ty.lane().is_int(),
             (ActiveLaneMask, &[base @ Int(32 | 64), count]) => governs(ty, ty) && base == count,
-            (MaskedLoad, &[Ptr, Int(32), governor, inactive]) => {
-                is_stored(ty) && governs(governor, ty) && inactive == ty
+            (MaskedLoad, &[Ptr, Int(32), mask, inactive]) => {
+                is_stored(ty) && governs(mask, ty) && inactive == ty
             }
-            (MaskedStore, &[vector, Ptr, Int(32), governor])
-            | (Store, &[vector, governor, Ptr]) => {
-                is_stored(vector) && governs(governor, vector) && ty == Void
+            (MaskedStore, &[vector, Ptr, Int(32), mask]) | (Store, &[vector, mask, Ptr]) => {
+                is_stored(vector) && governs(mask, vector) && ty == Void
             }
-            (Load, &[governor, Ptr]) => is_stored(ty) && governs(governor, ty),
+            (Load, &[mask, Ptr]) => is_stored(ty) && governs(mask, ty),
             (Lanes(op, inactive), _) => {
                 (inactive == Inactive::Merged || op.may_leave_undefined())
                     && ty.is_packed()
                     && has_lane_types(op, ty, operands)
             }
-            (Compare(comparison), &[governor, left, right]) => {
+            (Compare(comparison), &[mask, left, right]) => {
                 is_data(left, matches!(comparison, Comparison::Float(_)))
                     && left == right
                     && governs(ty, left)
-                    && governor == ty
+                    && mask == ty
                     && crate::text::spelling::is_spelt(self)
             }
             (Logic(_), [_, _, _]) => ty.is_predicate() && all_are(operands, ty),
-            (ReduceActive(op), &[governor, vector]) => {
+            (ReduceActive(op), &[mask, vector]) => {
                 let is_sum = matches!(op, Reduction::Uaddv | Reduction::Saddv);
                 is_data(vector, op.is_on_floats())
-                    && governs(governor, vector)
+                    && governs(mask, vector)
                     && ty == if is_sum { Type::I64 } else { vector.lane() }
             }
-            (OrderedSum, &[governor, start, vector]) => {
-                is_data(vector, true)
-                    && governs(governor, vector)
-                    && ty == start
-                    && ty == vector.lane()
+            (OrderedSum, &[mask, start, vector]) => {
+                is_data(vector, true) && governs(mask, vector) && ty == start && ty == vector.lane()
             }
-            (Last { .. }, &[governor, vector]) => {
-                vector.is_packed() && governs(governor, vector) && ty == vector.lane()
+            (Last { .. }, &[mask, vector]) => {
+                vector.is_packed() && governs(mask, vector) && ty == vector.lane()
             }
-            (Probe(probe), &[governor, predicate]) => {
-                governs(governor, predicate)
+            (Probe(probe), &[mask, predicate]) => {
+                governs(mask, predicate)
                     && predicate.is_predicate()
                     && ty == if probe == super::Probe::Count { Type::I64 } else { Type::BOOL }
             }
@@ -134,8 +130,8 @@ impl VectorOp {
             }
             (Index, [_, _]) => is_data(ty, false) && all_are(operands, ty.lane()),
             (Duplicate, &[lane]) => ty.is_packed() && lane == ty.lane(),
-            (Choose, &[governor, ref arms @ ..]) => {
-                governs(governor, ty) && arms.len() == 2 && all_are(arms, ty)
+            (Choose, &[mask, ref arms @ ..]) => {
+                governs(mask, ty) && arms.len() == 2 && all_are(arms, ty)
             }
             (Window, &[first, second, Int(32)]) => ty.is_packed() && all_are(&[first, second], ty),
             (ToBytes, &[predicate]) => predicate.is_predicate() && ty == bytes,
@@ -156,17 +152,15 @@ fn is_mask(function: &Function, shuffle: &Node) -> bool {
 }
 
 fn has_lane_types(op: LaneOp, ty: Type, operands: &[Type]) -> bool {
-    let (governor, first, others_fit) = match (op.form(), operands) {
-        (LaneForm::Unary, &[inactive, governor, source]) => (governor, source, inactive == ty),
-        (LaneForm::Binary | LaneForm::Pairwise, &[governor, left, right]) => {
-            (governor, left, right == ty)
-        }
-        (LaneForm::Wide, &[governor, left, right]) => (governor, left, right == Type::I64.packed()),
-        (LaneForm::Immediate, &[governor, left, amount]) => (governor, left, amount == Type::I32),
-        (LaneForm::Ternary, &[governor, first, second, third]) => {
-            (governor, first, second == ty && third == ty)
+    let (mask, first, others_fit) = match (op.form(), operands) {
+        (LaneForm::Unary, &[inactive, mask, source]) => (mask, source, inactive == ty),
+        (LaneForm::Binary | LaneForm::Pairwise, &[mask, left, right]) => (mask, left, right == ty),
+        (LaneForm::Wide, &[mask, left, right]) => (mask, left, right == Type::I64.packed()),
+        (LaneForm::Immediate, &[mask, left, amount]) => (mask, left, amount == Type::I32),
+        (LaneForm::Ternary, &[mask, first, second, third]) => {
+            (mask, first, second == ty && third == ty)
         }
         _ => return false,
     };
-    others_fit && governs(governor, ty) && gives(op, ty, first)
+    others_fit && governs(mask, ty) && gives(op, ty, first)
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::case::Case;
 
-type Place = (FunctionId, Value);
+type Definition = (FunctionId, Value);
 
 /// The bits of each lane. A scalar has one.
 pub type Lanes = SmallVec<[u128; 1]>;
@@ -15,9 +15,9 @@ pub type Lanes = SmallVec<[u128; 1]>;
 #[derive(Default)]
 pub struct Profile {
     /// For each trial: how often a value was made, and what it held on one of those times.
-    values: Vec<FxHashMap<Place, (u64, Lanes)>>,
+    values: Vec<FxHashMap<Definition, (u64, Lanes)>>,
     /// The value that each added `freeze` shows.
-    shown: FxHashMap<Place, Value>,
+    shown: FxHashMap<Definition, Value>,
     /// Chooses among the times.
     round: u64,
 }

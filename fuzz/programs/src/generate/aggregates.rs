@@ -4,7 +4,7 @@ use phizz_ir::{AggregateData, CastOp, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::body::Generator;
-use super::places::Span;
+use super::places::Lifetime;
 use super::swarm::Features;
 
 impl Generator<'_> {
@@ -47,7 +47,7 @@ impl Generator<'_> {
     /// A defined value of any type. Its pointers are portable.
     pub fn value_of(&mut self, ty: Type) -> Value {
         match ty {
-            Type::Ptr => self.portable_pointer(Span::Run),
+            Type::Ptr => self.portable_pointer(Lifetime::Run),
             Type::Aggregate(_) | Type::Float | Type::Double => self.aggregate_of(ty),
             _ => self.operand(ty),
         }
@@ -69,7 +69,7 @@ impl Generator<'_> {
         for (index, member) in (0..).zip(members) {
             if known.is_none() || self.choices.percent(40) {
                 let member = self.value_of(member);
-                value = self.plain(Op::InsertValue(index), ty, &[value, member]);
+                value = self.emit(Op::InsertValue(index), ty, &[value, member]);
             }
         }
         value
@@ -80,19 +80,19 @@ impl Generator<'_> {
             return self.constant(ty);
         }
         let bits = self.operand(Type::Int(ty.bits() as u8));
-        self.plain(Op::Cast(CastOp::Bitcast), ty, &[bits])
+        self.emit(Op::Cast(CastOp::Bitcast), ty, &[bits])
     }
 
     /// Makes a value that came from elsewhere available, leaf by leaf.
     pub fn adopt(&mut self, value: Value) {
         match self.type_of(value) {
             Type::Void => {}
-            Type::Ptr => self.adopt_pointer(value, Span::Run),
+            Type::Ptr => self.adopt_pointer(value, Lifetime::Run),
             ty @ Type::Aggregate(_) => {
                 self.body.aggregates.push(value);
                 for (index, member) in (0..).zip(self.member_types(ty)) {
                     if self.choices.percent(85) {
-                        let member = self.plain(Op::ExtractValue(index), member, &[value]);
+                        let member = self.emit(Op::ExtractValue(index), member, &[value]);
                         self.adopt(member);
                     }
                 }
@@ -100,7 +100,7 @@ impl Generator<'_> {
             ty @ (Type::Float | Type::Double) => {
                 self.body.aggregates.push(value);
                 let bits =
-                    self.plain(Op::Cast(CastOp::Bitcast), Type::Int(ty.bits() as u8), &[value]);
+                    self.emit(Op::Cast(CastOp::Bitcast), Type::Int(ty.bits() as u8), &[value]);
                 self.offer(bits);
             }
             _ => self.offer(value),
@@ -112,7 +112,7 @@ impl Generator<'_> {
         let mut value = self.aggregate_of(ty);
         self.body.aggregates.push(value);
         match self.choices.below(4) {
-            0 => value = self.plain(Op::Freeze, ty, &[value]),
+            0 => value = self.emit(Op::Freeze, ty, &[value]),
             1 => {}
             _ => {
                 let (other, condition) = (self.aggregate_of(ty), self.condition());

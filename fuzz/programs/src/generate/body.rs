@@ -214,17 +214,17 @@ impl Generator<'_> {
     /// Adds an instruction exactly as given, at the end of the current block.
     pub fn push(&mut self, node: Node) -> Value {
         if reveals_operands(node.op) || self.choices.noise().is_multiple_of(3) {
-            node.operands.iter().for_each(|&operand| self.see(operand));
+            node.operands.iter().for_each(|&operand| self.mark_seen(operand));
         }
         self.insert(node, Position::End(self.body.block))
     }
 
-    pub fn plain(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+    pub fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         self.push(Node::new(op, ty, operands))
     }
 
     /// Adds an integer operation with some flags. Those that do not hold are removed later.
-    pub fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+    pub fn emit_flagged(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         let mut flags = op.allowed_flags();
         if !flags.is_empty() {
             flags &= match self.choices.percent(self.swarm.flags) {
@@ -236,7 +236,7 @@ impl Generator<'_> {
     }
 
     /// Counts a value as seen. A use in a nested scope seldom counts, since not every run gets there.
-    pub fn see(&mut self, value: Value) {
+    pub fn mark_seen(&mut self, value: Value) {
         if let Some(index) = self.body.unseen.iter().rposition(|&unseen| unseen == value)
             && (value.index() >= self.body.nesting.first_value
                 || self.choices.noise().is_multiple_of(4))
@@ -289,7 +289,7 @@ impl Generator<'_> {
             (std::cmp::Ordering::Less, Sign::Signed) => CastOp::SExt,
             (std::cmp::Ordering::Less, Sign::Unsigned) => CastOp::ZExt,
         };
-        self.emit(Op::Cast(op), ty, &[value])
+        self.emit_flagged(Op::Cast(op), ty, &[value])
     }
 
     pub fn convert(&mut self, value: Value, ty: Type) -> Value {
@@ -416,7 +416,7 @@ impl Generator<'_> {
     }
 
     /// Starts a scope of about `size` instructions, whose values do not outlive it.
-    pub fn open(&mut self, size: u32) -> Scope {
+    pub fn open_scope(&mut self, size: u32) -> Scope {
         let body = &mut self.body;
         let (pool, places, aggregates) =
             (body.pool.len(), body.places.len(), body.aggregates.len());
@@ -430,7 +430,7 @@ impl Generator<'_> {
 
     /// Ends a scope. Its values that were not folded, such as the parts of a last branch's
     /// condition, stay unseen for good.
-    pub fn close(&mut self, scope: Scope) {
+    pub fn close_scope(&mut self, scope: Scope) {
         let first = self.body.nesting.first_value;
         self.body.unseen.retain(|value| value.index() < first);
         self.body.pool.truncate(scope.pool);
@@ -479,7 +479,7 @@ impl Generator<'_> {
     pub fn mix(&mut self, sum: Option<Value>, value: Value) -> Value {
         let Some(sum) = sum else { return value };
         let op = self.choices.pick(&[BinaryOp::Add, BinaryOp::Add, BinaryOp::Sub, BinaryOp::Xor]);
-        self.emit(Op::Binary(op), self.type_of(sum), &[sum, value])
+        self.emit_flagged(Op::Binary(op), self.type_of(sum), &[sum, value])
     }
 
     pub fn checksum(&mut self) -> Value {

@@ -10,7 +10,7 @@ use phizz_ir::{
 
 use super::body::{Body, Generator, Nesting};
 use super::inputs::Range;
-use super::places::{Facts, Place, Span};
+use super::places::{Facts, Lifetime, Place};
 use super::swarm::Features;
 
 /// The most instructions that one more call of a finished function may execute.
@@ -65,8 +65,11 @@ impl Generator<'_> {
             0..5 if memory => {
                 let (after, alignment) =
                     (self.choices.pick(&[8, 16, 16, 24, 32]), self.choices.pick(&[1, 4, 8, 8, 16]));
-                let mut facts =
-                    Facts::plain(after, alignment, if is_entry { Span::Run } else { Span::Frame });
+                let mut facts = Facts::plain(
+                    after,
+                    alignment,
+                    if is_entry { Lifetime::Run } else { Lifetime::Frame },
+                );
                 facts.before = if is_entry { self.choices.pick(&[0, 0, 8]) } else { 0 };
                 pointer.attributes.alignment = self.choices.percent(30).then_some(alignment);
                 pointer.attributes.noundef = self.choices.percent(30);
@@ -75,11 +78,11 @@ impl Generator<'_> {
             5 if memory && is_entry => {
                 let first = self.plain_type(8);
                 let ty = self.module.types.structure(&[first, Type::Ptr]);
-                (pointer, Role::Pointer(self.typed_facts(ty, Span::Run)))
+                (pointer, Role::Pointer(self.typed_facts(ty, Lifetime::Run)))
             }
             5 | 6 if memory && !is_entry => {
                 let ty = self.object_type();
-                let facts = self.typed_facts(ty, Span::Frame);
+                let facts = self.typed_facts(ty, Lifetime::Frame);
                 if self.choices.percent(65) {
                     (pointer.attributes.byval, pointer.attributes.alignment) =
                         (Some(ty), Some(facts.alignment));
@@ -139,7 +142,7 @@ impl Generator<'_> {
             roles.push(Role::Depth);
         }
         if result.ty.is_aggregate() && self.has(Features::MEMORY) && self.choices.percent(40) {
-            let facts = self.typed_facts(result.ty, Span::Frame);
+            let facts = self.typed_facts(result.ty, Lifetime::Frame);
             let attributes = Attributes {
                 sret: Some(result.ty),
                 alignment: Some(facts.alignment),
@@ -224,12 +227,12 @@ impl Generator<'_> {
         self.side_edge(&join);
         let is_last = self.compare_constant(Predicate::Eq, depth, 0);
         self.terminate(Op::Branch, &[is_last], &[join.block, deeper]);
-        let scope = self.open(0);
+        let scope = self.open_scope(0);
         self.move_to(deeper);
         let less = self.with_constant(BinaryOp::Sub, depth, 1);
         self.invoke(callee, Some(less));
         self.leave_to(&join);
-        self.close(scope);
+        self.close_scope(scope);
         self.arrive(&join);
     }
 
@@ -241,12 +244,12 @@ impl Generator<'_> {
         if let Some(ty) = sret {
             self.initialise(Place {
                 pointer: self.body.function.parameter(0),
-                facts: self.typed_facts(ty, Span::Frame),
+                facts: self.typed_facts(ty, Lifetime::Frame),
             });
         }
         let has_room = ty.is_int() && ty.bits() >= 32 && self.choices.percent(85);
         let own = (ty != Type::Void && (!has_room || ty.bits() > 64)).then(|| self.value_of(ty));
-        own.iter().for_each(|&value| self.see(value));
+        own.iter().for_each(|&value| self.mark_seen(value));
         self.fold_unseen();
         let mut checksum = self.checksum();
         if !has_room {
@@ -270,7 +273,7 @@ impl Generator<'_> {
             let total = self.binary(BinaryOp::Add, old, checksum);
             return self.store(total, home);
         }
-        let facts = Facts::plain(8, 8, Span::Run);
+        let facts = Facts::plain(8, 8, Lifetime::Run);
         let sink =
             self.sink.unwrap_or_else(|| self.add_global(Type::I64, Constant::Scalar(0), facts));
         self.sink = Some(sink);
@@ -338,11 +341,11 @@ impl Generator<'_> {
                     place.pointer
                 }
                 Role::Pointer(facts) => {
-                    self.place_with(Facts { span: Span::Scope, ..facts }).pointer
+                    self.place_with(Facts { lifetime: Lifetime::Scope, ..facts }).pointer
                 }
             });
         }
-        let result = self.plain(Op::Call(callee.id), callee.signature.result.ty, &arguments);
+        let result = self.emit(Op::Call(callee.id), callee.signature.result.ty, &arguments);
         self.adopt(result);
         written.into_iter().for_each(|place| self.read_back(place));
     }

@@ -91,7 +91,7 @@ impl Generator<'_> {
                 Type::Int(_) if self.choices.percent(15) => self.constant(ty),
                 _ => self.value_of(ty),
             });
-            self.see(value);
+            self.mark_seen(value);
             self.add_incoming(phi, value);
             previous = Some(value);
         }
@@ -185,14 +185,14 @@ impl Generator<'_> {
 
     /// Fills a block and those after it. It ends at `join` unless it `exits`.
     fn arm(&mut self, block: Block, size: u32, visits: u32, join: &Label, exits: bool) {
-        let scope = self.open(size);
+        let scope = self.open_scope(size);
         self.body.nesting.visits = visits;
         self.move_to(block);
         self.fill();
         if !(exits && self.exit()) {
             self.leave_to(join);
         }
-        self.close(scope);
+        self.close_scope(scope);
     }
 
     pub fn conditional(&mut self) {
@@ -262,7 +262,7 @@ impl Generator<'_> {
         self.decide_later(switch, Decision::Switch(Box::new(cases)));
         let (size, visits) = (size / (count + 1), visits / (count + 2));
         for (index, entry) in entries.iter().enumerate() {
-            let scope = self.open(size);
+            let scope = self.open_scope(size);
             self.body.nesting.visits = visits;
             match entry {
                 Some(entry) => self.arrive(entry),
@@ -270,7 +270,7 @@ impl Generator<'_> {
             }
             self.fill();
             self.leave_to(entries.get(index + 1).and_then(Option::as_ref).unwrap_or(&join));
-            self.close(scope);
+            self.close_scope(scope);
         }
         if is_exhaustive {
             self.move_to(default);
@@ -299,15 +299,15 @@ impl Generator<'_> {
     }
 
     /// States something that holds on every input, as an assumption or as a path to `unreachable`.
-    pub fn impossibility(&mut self) {
+    pub fn assumption(&mut self) {
         let (subject, assumed) = (self.any_operand(), self.choices.percent(60));
         let placeholder = self.integer(self.type_of(subject), 0);
-        let holds = self.plain(Op::Compare(Predicate::Uge), Type::BOOL, &[subject, placeholder]);
+        let holds = self.emit(Op::Compare(Predicate::Uge), Type::BOOL, &[subject, placeholder]);
         let decision =
             Decision::bound(self.width_of(subject), self.sign(), self.choices.percent(50));
         self.decide_later(holds, decision);
         if assumed {
-            self.plain(Op::Builtin(Builtin::Assume), Type::Void, &[holds]);
+            self.emit(Op::Builtin(Builtin::Assume), Type::Void, &[holds]);
             return;
         }
         let [never, next] = [(); 2].map(|()| self.body.function.add_block());

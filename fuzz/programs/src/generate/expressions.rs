@@ -16,7 +16,7 @@ use super::{constants, samples};
 impl Generator<'_> {
     fn guard(&mut self, op: BinaryOp, value: Value, bits: u128) -> Value {
         let bound = self.integer(self.type_of(value), bits);
-        let guard = self.plain(Op::Binary(op), self.type_of(value), &[value, bound]);
+        let guard = self.emit(Op::Binary(op), self.type_of(value), &[value, bound]);
         self.decide_later(guard, Decision::Guard { needed: false });
         guard
     }
@@ -92,7 +92,7 @@ impl Generator<'_> {
                 left = self.guard(BinaryOp::SMax, left, (1 << (width - 1)) + 1);
             }
         }
-        self.emit(Op::Binary(op), ty, &[left, right])
+        self.emit_flagged(Op::Binary(op), ty, &[left, right])
     }
 
     pub fn with_constant(&mut self, op: BinaryOp, left: Value, right: u128) -> Value {
@@ -103,11 +103,15 @@ impl Generator<'_> {
     pub fn unary(&mut self, op: UnaryOp, value: Value) -> Value {
         let swappable = self.width_of(value).is_multiple_of(16);
         let op = if op == UnaryOp::Bswap && !swappable { UnaryOp::BitReverse } else { op };
-        self.emit(Op::Unary(op), self.type_of(value), &[value])
+        self.emit_flagged(Op::Unary(op), self.type_of(value), &[value])
     }
 
     pub fn compare(&mut self, predicate: Predicate, left: Value, right: Value) -> Value {
-        self.emit(Op::Compare(predicate), self.type_of(left).with_lane(Type::BOOL), &[left, right])
+        self.emit_flagged(
+            Op::Compare(predicate),
+            self.type_of(left).with_lane(Type::BOOL),
+            &[left, right],
+        )
     }
 
     pub fn compare_constant(&mut self, predicate: Predicate, left: Value, right: u128) -> Value {
@@ -116,15 +120,15 @@ impl Generator<'_> {
     }
 
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
-        self.plain(Op::Select, self.type_of(if_true), &[condition, if_true, if_false])
+        self.emit(Op::Select, self.type_of(if_true), &[condition, if_true, if_false])
     }
 
     /// The result and the flag.
     pub fn overflow(&mut self, op: OverflowOp, left: Value, right: Value) -> [Value; 2] {
         let fields = [self.type_of(left), self.type_of(left).with_lane(Type::BOOL)];
         let ty = self.module.types.structure(&fields);
-        let pair = self.plain(Op::Overflow(op), ty, &[left, right]);
-        [0, 1].map(|index| self.plain(Op::ExtractValue(index), fields[index as usize], &[pair]))
+        let pair = self.emit(Op::Overflow(op), ty, &[left, right]);
+        [0, 1].map(|index| self.emit(Op::ExtractValue(index), fields[index as usize], &[pair]))
     }
 
     /// An amount for shifting a value of this type, with the edges favoured.
@@ -202,13 +206,13 @@ impl Generator<'_> {
             6 if self.takes(Op::ThreeWay(Sign::Signed), ty) => {
                 let (sign, second, lane) = (self.sign(), self.partner(first), self.swarm_type());
                 let ty = self.with_lane_if_taken(ty, lane.max(Type::Int(2)));
-                self.plain(Op::ThreeWay(sign), ty, &[first, second])
+                self.emit(Op::ThreeWay(sign), ty, &[first, second])
             }
             7.. if self.takes(Op::Funnel(Direction::Left), ty) => {
                 let second = if self.choices.percent(40) { first } else { self.partner(first) };
                 let (direction, amount) =
                     (self.choices.pick(Direction::VARIANTS), self.partner(first));
-                self.plain(Op::Funnel(direction), ty, &[first, second, amount])
+                self.emit(Op::Funnel(direction), ty, &[first, second, amount])
             }
             _ => {
                 let op = self.choices.pick(UnaryOp::VARIANTS);
@@ -223,7 +227,7 @@ impl Generator<'_> {
         let value = match self.type_of(source) == ty {
             true => {
                 let op = self.choices.pick(&[Op::Freeze, Op::Freeze, Op::Cast(CastOp::Bitcast)]);
-                self.plain(op, ty, &[source])
+                self.emit(op, ty, &[source])
             }
             false => self.convert(source, ty),
         };
@@ -240,7 +244,7 @@ impl Generator<'_> {
             }
         }
         let placeholder = self.integer(self.type_of(subject), 0);
-        let value = self.plain(Op::Compare(Predicate::Ne), Type::BOOL, &[subject, placeholder]);
+        let value = self.emit(Op::Compare(Predicate::Ne), Type::BOOL, &[subject, placeholder]);
         self.set_samples(value, [1, 0, 0, 1]);
         let split = Split::new(first, rare, self.width_of(subject), self.choices.byte());
         self.decide_later(value, Decision::Split(split));
@@ -358,7 +362,7 @@ impl Generator<'_> {
 
     /// Repeats an earlier operation on the same operands: as it was, with other flags, commuted, or
     /// as another operation.
-    pub fn variation(&mut self) {
+    pub fn repeat_operation(&mut self) {
         let model = if self.wants_vectors() { self.vector_subject() } else { self.any_operand() };
         let node = &self.body.function[model];
         let (Op::Binary(op), &[left, right]) = (node.op, &node.operands[..]) else { return };
@@ -388,7 +392,7 @@ impl Generator<'_> {
     }
 
     /// Many values that are live at once, across whatever comes next.
-    pub fn burst(&mut self) {
+    pub fn many_live_values(&mut self) {
         let count = self.choices.between(4, 32).min(self.room() / 3);
         let shape = self.wanted_vector_type();
         let values = Vec::from_iter((0..count).map(|_| match shape {

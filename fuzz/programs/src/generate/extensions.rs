@@ -97,7 +97,7 @@ impl Generator<'_> {
     }
 
     /// An operation with every flag that turns out to hold, or with fewer.
-    fn flagged(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
+    fn with_most_flags(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
         let all = Op::Binary(op).allowed_flags();
         let flags = self.choices.pick(&[all, all, all, all - Flags::NSW, all - Flags::NUW]);
         let flags = if self.choices.percent(10) { Flags::empty() } else { flags };
@@ -119,7 +119,11 @@ impl Generator<'_> {
         };
         let right = if op.is_shift() { self.confine(right, ty.bits()) } else { right };
         let is_swapped = !op.is_shift() && self.choices.percent(20);
-        if is_swapped { self.flagged(op, right, left) } else { self.flagged(op, left, right) }
+        if is_swapped {
+            self.with_most_flags(op, right, left)
+        } else {
+            self.with_most_flags(op, left, right)
+        }
     }
 
     /// Leaves a value of the widest type as it is.
@@ -157,10 +161,10 @@ impl Generator<'_> {
             return value;
         }
         let undef = self.body.function.constant(Op::Undef, ty);
-        let partial = self.plain(Op::Binary(op), ty, &[value, undef]);
-        let partial = self.plain(Op::Cast(CastOp::ZExt), Type::I64, &[partial]);
+        let partial = self.emit(Op::Binary(op), ty, &[value, undef]);
+        let partial = self.emit(Op::Cast(CastOp::ZExt), Type::I64, &[partial]);
         let upper_bits = self.integer(Type::I64, !mask(ty.bits()));
-        let upper = self.plain(Op::Binary(BinaryOp::And), Type::I64, &[partial, upper_bits]);
+        let upper = self.emit(Op::Binary(BinaryOp::And), Type::I64, &[partial, upper_bits]);
         let lower = self.convert(value, Type::I64);
         self.binary(BinaryOp::Add, upper, lower)
     }
@@ -237,7 +241,7 @@ impl Generator<'_> {
         }
         let right =
             if is_variable { self.bounded(ty, 2) } else { self.integer(ty, number as u128) };
-        Bounded { value: self.flagged(op, value, right), low, high }
+        Bounded { value: self.with_most_flags(op, value, right), low, high }
     }
 
     /// An address of `size` bytes that an index selects. Its least value selects the first element.

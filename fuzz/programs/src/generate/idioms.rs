@@ -2,11 +2,11 @@
 //!
 //! A near miss changes a constant, an operation or a variable, commutes operands, or gives an inner
 //! value a second use: the cases in which a pattern must not match, or must match differently. Any
-//! sequence of words gives valid, defined code, because operands are converted and guarded.
+//! sequence of tokens gives valid, defined code, because operands are converted and guarded.
 
 use std::sync::LazyLock;
 
-use phizz_ir::semantics::{self, Concrete, Word as Number};
+use phizz_ir::semantics::{self, Concrete, Word};
 use phizz_ir::{
     BinaryOp, Direction, Flags, Op, OverflowOp, Predicate, Sign, Type, UnaryOp, Value, mask,
 };
@@ -18,7 +18,7 @@ use super::constants;
 use super::swarm::Features;
 
 #[derive(Clone, Copy, Debug)]
-enum Word {
+enum Token {
     Number(u128),
     /// A letter, which stands for the same thing throughout an idiom.
     Name(u8),
@@ -50,8 +50,8 @@ const FAMILIES: [&str; 12] = [
 ];
 
 struct Table {
-    idioms: Vec<Vec<Word>>,
-    families: [Vec<Word>; FAMILIES.len()],
+    idioms: Vec<Vec<Token>>,
+    families: [Vec<Token>; FAMILIES.len()],
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
@@ -59,12 +59,12 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with('#'));
     Table {
-        idioms: lines.map(|line| line.split(' ').map(word).collect()).collect(),
-        families: FAMILIES.map(|family| family.split(' ').skip(1).map(word).collect()),
+        idioms: lines.map(|line| line.split(' ').map(token).collect()).collect(),
+        families: FAMILIES.map(|family| family.split(' ').skip(1).map(token).collect()),
     }
 });
 
-fn word(text: &str) -> Word {
+fn token(text: &str) -> Token {
     let operation = (text.parse().map(Op::Binary).ok())
         .or(text.parse().map(Op::Unary).ok())
         .or(text.parse().map(Op::Compare).ok())
@@ -75,24 +75,24 @@ fn word(text: &str) -> Word {
     };
     let family = FAMILIES.iter().position(|family| family.split(' ').next() == Some(text));
     let known =
-        operation.map(Word::Apply).or(number.ok().map(|number| Word::Number(number as u128)));
-    known.or(family.map(Word::Family)).unwrap_or_else(|| match text.as_bytes() {
-        b"min" => Word::Minimum,
-        b"mask" => Word::Mask,
-        b"swap" => Word::Swap,
-        b"drop" => Word::Drop,
-        b"trunc" => Word::Trunc,
-        b"zext" => Word::Extend(Sign::Unsigned),
-        b"sext" => Word::Extend(Sign::Signed),
-        b"select" => Word::Apply(Op::Select),
-        b"freeze" => Word::Apply(Op::Freeze),
-        b"fshl" => Word::Apply(Op::Funnel(Direction::Left)),
-        b"fshr" => Word::Apply(Op::Funnel(Direction::Right)),
-        b"scmp" => Word::Apply(Op::ThreeWay(Sign::Signed)),
-        b"ucmp" => Word::Apply(Op::ThreeWay(Sign::Unsigned)),
-        &[b'=', name] => Word::Bind(name),
-        &[name] => Word::Name(name),
-        _ => panic!("unknown word {text:?} in an idiom"),
+        operation.map(Token::Apply).or(number.ok().map(|number| Token::Number(number as u128)));
+    known.or(family.map(Token::Family)).unwrap_or_else(|| match text.as_bytes() {
+        b"min" => Token::Minimum,
+        b"mask" => Token::Mask,
+        b"swap" => Token::Swap,
+        b"drop" => Token::Drop,
+        b"trunc" => Token::Trunc,
+        b"zext" => Token::Extend(Sign::Unsigned),
+        b"sext" => Token::Extend(Sign::Signed),
+        b"select" => Token::Apply(Op::Select),
+        b"freeze" => Token::Apply(Op::Freeze),
+        b"fshl" => Token::Apply(Op::Funnel(Direction::Left)),
+        b"fshr" => Token::Apply(Op::Funnel(Direction::Right)),
+        b"scmp" => Token::Apply(Op::ThreeWay(Sign::Signed)),
+        b"ucmp" => Token::Apply(Op::ThreeWay(Sign::Unsigned)),
+        &[b'=', name] => Token::Bind(name),
+        &[name] => Token::Name(name),
+        _ => panic!("unknown token {text:?} in an idiom"),
     })
 }
 
@@ -114,7 +114,7 @@ struct Instance {
 
 impl Instance {
     fn pop(&mut self) -> Item {
-        self.stack.pop().expect("an idiom gives each word its operands")
+        self.stack.pop().expect("an idiom gives each token its operands")
     }
 
     fn named(&self, name: u8) -> Option<Item> {
@@ -130,8 +130,8 @@ impl Generator<'_> {
         let subject = self.integer_subject();
         let subject = if self.width_of(subject) < 4 { self.operand(Type::I32) } else { subject };
         let ty = self.type_of(subject);
-        let words = &TABLE.idioms[index as usize];
-        if ty.is_scalable() && !words.iter().all(|&word| self.takes_word(word, ty)) {
+        let tokens = &TABLE.idioms[index as usize];
+        if ty.is_scalable() && !tokens.iter().all(|&token| self.takes_token(token, ty)) {
             let value = self.transform(subject);
             return self.offer(value);
         }
@@ -139,8 +139,8 @@ impl Generator<'_> {
         let narrow = self.with_lane_if_taken(ty, narrow);
         let (stack, names, members) = Default::default();
         let mut instance = Instance { subject, ty, narrow, stack, names, members };
-        for &word in words {
-            self.interpret(word, &mut instance);
+        for &token in tokens {
+            self.interpret(token, &mut instance);
         }
         for item in instance.stack {
             if let Item::Value(value) = item {
@@ -149,10 +149,10 @@ impl Generator<'_> {
         }
     }
 
-    fn takes_word(&self, word: Word, ty: Type) -> bool {
-        match word {
-            Word::Apply(op) => self.takes(op, ty),
-            Word::Family(family) => self.takes_word(TABLE.families[family][0], ty),
+    fn takes_token(&self, token: Token, ty: Type) -> bool {
+        match token {
+            Token::Apply(op) => self.takes(op, ty),
+            Token::Family(family) => self.takes_token(TABLE.families[family][0], ty),
             _ => true,
         }
     }
@@ -172,35 +172,35 @@ impl Generator<'_> {
         self.swarm.near_misses > 0 && self.choices.percent(self.swarm.near_misses)
     }
 
-    fn interpret(&mut self, word: Word, instance: &mut Instance) {
-        let item = match word {
-            Word::Number(bits) => Item::Number(bits),
-            Word::Minimum => Item::Number(1 << (instance.ty.lane().bits() - 1)),
-            Word::Name(name) => self.lookup(name, instance),
-            Word::Bind(name) => {
+    fn interpret(&mut self, token: Token, instance: &mut Instance) {
+        let item = match token {
+            Token::Number(bits) => Item::Number(bits),
+            Token::Minimum => Item::Number(1 << (instance.ty.lane().bits() - 1)),
+            Token::Name(name) => self.lookup(name, instance),
+            Token::Bind(name) => {
                 let item = instance.pop();
                 instance.names.push((name, item));
                 item
             }
-            Word::Mask => match instance.pop() {
+            Token::Mask => match instance.pop() {
                 Item::Number(bits) => Item::Number(mask(bits.clamp(1, 128) as u32)),
                 item => item,
             },
-            Word::Swap => {
+            Token::Swap => {
                 let top = instance.stack.len() - 1;
                 return instance.stack.swap(top, top - 1);
             }
-            Word::Drop => return instance.stack.truncate(instance.stack.len() - 1),
-            Word::Trunc => Item::Value(self.materialise(instance.pop(), instance.narrow)),
-            Word::Extend(sign) => {
+            Token::Drop => return instance.stack.truncate(instance.stack.len() - 1),
+            Token::Trunc => Item::Value(self.materialise(instance.pop(), instance.narrow)),
+            Token::Extend(sign) => {
                 let sign = if self.misses() { self.sign() } else { sign };
                 match instance.pop() {
                     Item::Value(value) => Item::Value(self.resize(value, instance.ty, sign)),
                     number => number,
                 }
             }
-            Word::Apply(op) => self.apply(op, instance),
-            Word::Family(family) => {
+            Token::Apply(op) => self.apply(op, instance),
+            Token::Family(family) => {
                 let members = &TABLE.families[family];
                 if instance.members[family].is_none() || self.misses() {
                     instance.members[family] = Some(self.choices.index(members.len()) as u8);
@@ -271,7 +271,7 @@ impl Generator<'_> {
             (op, &instance.stack[..])
         {
             instance.stack.truncate(instance.stack.len() - 2);
-            let [left, right] = [left, right].map(|bits| Number::<u128>::exact(bits, 128));
+            let [left, right] = [left, right].map(|bits| Word::<u128>::exact(bits, 128));
             return Item::Number(semantics::binary(op, Flags::empty(), &left, &right).value.bits());
         }
         let op = if self.misses() { self.sibling(op) } else { op };
@@ -282,11 +282,11 @@ impl Generator<'_> {
             }
             Op::Freeze => {
                 let [value] = self.operands(instance);
-                self.plain(op, self.type_of(value), &[value])
+                self.emit(op, self.type_of(value), &[value])
             }
             Op::Funnel(_) => {
                 let operands: [Value; 3] = self.operands(instance);
-                self.plain(op, self.type_of(operands[0]), &operands)
+                self.emit(op, self.type_of(operands[0]), &operands)
             }
             Op::Select => {
                 let [if_true, if_false] = self.operands(instance);
@@ -314,7 +314,7 @@ impl Generator<'_> {
                 instance.stack.push(Item::Value(result));
                 flag
             }
-            _ => self.plain(op, instance.ty, &[left, right]),
+            _ => self.emit(op, instance.ty, &[left, right]),
         }
     }
 

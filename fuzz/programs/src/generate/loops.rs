@@ -47,7 +47,7 @@ pub struct Loop {
 }
 
 impl Generator<'_> {
-    pub fn repetition(&mut self) {
+    pub fn counted_loop(&mut self) {
         let repeats = self.body.nesting.repeats;
         let Some(size) = self.nested_size(10).filter(|_| repeats <= 6) else { return };
         let irreducible = self.has(Features::IRREDUCIBLE) && size >= 16 && self.choices.percent(50);
@@ -172,7 +172,7 @@ impl Generator<'_> {
         self.body.loops[level].current = index;
         let state = self.body.loops[level].clone();
         let (header, phi) = &state.headers[index];
-        let scope = self.open(size);
+        let scope = self.open_scope(size);
         let nesting = &mut self.body.nesting;
         nesting.first_value = cranelift_entity::EntityRef::index(header.first_phi());
         nesting.repeats *= trips;
@@ -195,13 +195,13 @@ impl Generator<'_> {
         let escaping = self.escaping(header.block);
         match is_only_exit && state.headers.len() == 1 && !state.tests_first {
             true => self.close_keeping_values(scope),
-            false => self.close(scope),
+            false => self.close_scope(scope),
         }
         escaping.into_iter().for_each(|value| self.offer(value));
     }
 
     fn test(&mut self, counter: &Counter, value: Value) -> Value {
-        self.plain(Op::Compare(counter.predicate), Type::BOOL, &[value, counter.limit])
+        self.emit(Op::Compare(counter.predicate), Type::BOOL, &[value, counter.limit])
     }
 
     /// Ends the scope's last block by going to a header, or to the exit once the count is up.

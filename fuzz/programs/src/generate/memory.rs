@@ -6,7 +6,7 @@ use phizz_ir::{
 };
 
 use super::body::Generator;
-use super::places::{Facts, Place, Span};
+use super::places::{Facts, Lifetime, Place};
 use super::swarm::Features;
 
 impl Generator<'_> {
@@ -148,7 +148,7 @@ impl Generator<'_> {
                 (self.displace(base, (position * size) as i32), u128::from(8 * size * rank));
             let stored = match (kind, value, source) {
                 (0 | 1, ..) => {
-                    value = Some(self.gather(value, piece, place, whole, shift));
+                    value = Some(self.merge_piece(value, piece, place, whole, shift));
                     continue;
                 }
                 (_, Some(value), _) => {
@@ -170,7 +170,7 @@ impl Generator<'_> {
         value.into_iter().filter(|_| kind < 2).for_each(|value| self.offer(value));
     }
 
-    fn gather(
+    fn merge_piece(
         &mut self,
         so_far: Option<Value>,
         piece: Type,
@@ -204,30 +204,33 @@ impl Generator<'_> {
     /// A stack object that is initialised, left to other statements for a while, and read back.
     pub fn local(&mut self) {
         let Some(size) = self.nested_size(8) else { return };
-        let span = self.choices.pick(&[Span::Frame, Span::Frame, Span::Scope]);
+        let lifetime = self.choices.pick(&[Lifetime::Frame, Lifetime::Frame, Lifetime::Scope]);
         let (ty, facts) = if self.choices.percent(50) {
             let (bytes, alignment) = (
                 self.choices.pick(&[8, 8, 16, 16, 24]),
                 self.choices.pick(&[1, 4, 8, 8, 16, 16, 32]),
             );
-            (self.module.types.array(Type::I8, bytes.into()), Facts::plain(bytes, alignment, span))
+            (
+                self.module.types.array(Type::I8, bytes.into()),
+                Facts::plain(bytes, alignment, lifetime),
+            )
         } else {
             let ty = self.object_type();
-            (ty, self.typed_facts(ty, span))
+            (ty, self.typed_facts(ty, lifetime))
         };
         let place = self.alloca(ty, facts);
-        if span == Span::Scope {
+        if lifetime == Lifetime::Scope {
             self.builtin(Builtin::LifetimeStart, Type::Void, &[place.pointer]);
         }
         self.initialise(place);
-        let scope = self.open(size - 6);
+        let scope = self.open_scope(size - 6);
         self.body.nesting.first_value = scope.nesting.first_value;
         self.body.nesting.end += self.body.nesting.end.saturating_sub(self.emitted + self.room());
         self.body.places.extend([place; 3]);
         self.fill();
         self.close_keeping_values(scope);
         self.read_back(place);
-        if span == Span::Scope {
+        if lifetime == Lifetime::Scope {
             self.builtin(Builtin::LifetimeEnd, Type::Void, &[place.pointer]);
         }
     }
@@ -250,7 +253,7 @@ impl Generator<'_> {
                     true => (Builtin::Memset, self.stored_value(Type::I8)),
                     false => {
                         let (global, facts) =
-                            self.plain_global(Facts::plain(place.facts.after, 1, Span::Run));
+                            self.plain_global(Facts::plain(place.facts.after, 1, Lifetime::Run));
                         (Builtin::Memcpy, self.global_place(global, facts).pointer)
                     }
                 };
@@ -281,17 +284,17 @@ impl Generator<'_> {
     /// Writes a field into an uninitialised word and reads it again, as clang does for bit-fields.
     pub fn bit_field(&mut self) {
         let ty = self.plain_type(8);
-        let place = self.alloca(ty, self.typed_facts(ty, Span::Frame));
+        let place = self.alloca(ty, self.typed_facts(ty, Lifetime::Frame));
         let start = self.choices.below(ty.bits());
         let field = mask(self.choices.between(1, ty.bits() - start)) << start;
         let [inside, outside] = [field, !field].map(|bits| self.integer(ty, bits));
         let (old, value) = (self.load(ty, place), self.operand(ty));
-        let kept = self.plain(Op::Binary(BinaryOp::And), ty, &[old, outside]);
+        let kept = self.emit(Op::Binary(BinaryOp::And), ty, &[old, outside]);
         let value = self.binary(BinaryOp::And, value, inside);
-        let merged = self.plain(Op::Binary(BinaryOp::Or), ty, &[kept, value]);
+        let merged = self.emit(Op::Binary(BinaryOp::Or), ty, &[kept, value]);
         self.store(merged, place);
         let word = self.load(ty, place);
-        let extracted = self.plain(Op::Binary(BinaryOp::And), ty, &[word, inside]);
+        let extracted = self.emit(Op::Binary(BinaryOp::And), ty, &[word, inside]);
         let result = self.with_constant(BinaryOp::LShr, extracted, start.into());
         self.offer(result);
     }
@@ -315,7 +318,7 @@ impl Generator<'_> {
             _ => {
                 let (global, facts) = self.plain_global(Facts {
                     writable: false,
-                    ..Facts::plain(size.max(1), 1, Span::Run)
+                    ..Facts::plain(size.max(1), 1, Lifetime::Run)
                 });
                 let constant = self.global_place(global, facts);
                 (Builtin::Memcpy, self.within(constant, size.max(1)).pointer)
@@ -331,7 +334,7 @@ impl Generator<'_> {
             let mut text: Vec<u8> =
                 (0..size).map(|_| self.choices.pick(b"abcdefg\0\xff")).collect();
             text.push(0);
-            let facts = Facts { writable: false, ..Facts::plain(size + 1, 1, Span::Run) };
+            let facts = Facts { writable: false, ..Facts::plain(size + 1, 1, Lifetime::Run) };
             let ty = self.module.types.array(Type::I8, text.len() as u64);
             let global = self.add_global(ty, Constant::Bytes(text), facts);
             let string = self.global_place(global, facts);
@@ -357,14 +360,14 @@ impl Generator<'_> {
             let length = self.length(self.pointer_integer(), size);
             let order = self.builtin(builtin, Type::I32, &[left.pointer, right.pointer, length]);
             let (predicate, zero) = (self.choices.pick(tests), self.integer(Type::I32, 0));
-            self.plain(Op::Compare(predicate), Type::BOOL, &[order, zero])
+            self.emit(Op::Compare(predicate), Type::BOOL, &[order, zero])
         };
         self.offer(value);
     }
 
     /// Follows an entry of a table of relative offsets.
     pub fn relative_lookup(&mut self) {
-        let facts = Facts { writable: false, ..Facts::plain(4, 1, Span::Run) };
+        let facts = Facts { writable: false, ..Facts::plain(4, 1, Lifetime::Run) };
         let (global, target) = self.plain_global(Facts { after: 8, ..facts });
         let (base, ty) = (self.module.globals.next_key(), self.module.types.array(Type::I32, 4));
         let mut entry = |_| Constant::Relative {
@@ -393,8 +396,8 @@ impl Generator<'_> {
                 let (other, ty) =
                     (self.within(base, 1), self.choices.pick(&[whole, whole, Type::I32]));
                 let addresses = [other, base]
-                    .map(|place| self.plain(Op::Cast(CastOp::PtrToInt), ty, &[place.pointer]));
-                self.plain(Op::Binary(BinaryOp::Sub), ty, &addresses)
+                    .map(|place| self.emit(Op::Cast(CastOp::PtrToInt), ty, &[place.pointer]));
+                self.emit(Op::Binary(BinaryOp::Sub), ty, &addresses)
             }
             3 => {
                 let pointers = [(); 2].map(|()| self.within(base, 1).pointer);
@@ -405,29 +408,29 @@ impl Generator<'_> {
                     Predicate::Uge,
                     equality,
                 ]);
-                self.plain(Op::Compare(predicate), Type::BOOL, &pointers)
+                self.emit(Op::Compare(predicate), Type::BOOL, &pointers)
             }
             4 => {
                 let other = self.locate(1, true);
-                self.plain(Op::Compare(equality), Type::BOOL, &[base.pointer, other.pointer])
+                self.emit(Op::Compare(equality), Type::BOOL, &[base.pointer, other.pointer])
             }
             5 => {
                 let (condition, null) = (self.condition(), self.integer(Type::Ptr, 0));
                 let nullable = self.select(condition, base.pointer, null);
-                self.plain(Op::Compare(equality), Type::BOOL, &[nullable, null])
+                self.emit(Op::Compare(equality), Type::BOOL, &[nullable, null])
             }
             6 => {
                 let inner = self.within(base, 1);
-                let address = self.plain(Op::Cast(CastOp::PtrToInt), whole, &[inner.pointer]);
+                let address = self.emit(Op::Cast(CastOp::PtrToInt), whole, &[inner.pointer]);
                 let low = self.size_constant((base.facts.alignment - 1).into());
-                self.plain(Op::Binary(BinaryOp::And), whole, &[address, low])
+                self.emit(Op::Binary(BinaryOp::And), whole, &[address, low])
             }
             _ => {
                 let (number, index, element, ty) =
                     (self.any_operand(), self.any_operand(), self.object_type(), self.swarm_type());
-                let pointer = self.plain(Op::Cast(CastOp::IntToPtr), Type::Ptr, &[number]);
+                let pointer = self.emit(Op::Cast(CastOp::IntToPtr), Type::Ptr, &[number]);
                 let moved = self.element_pointer(element, &[pointer, index], Flags::empty());
-                self.plain(Op::Cast(CastOp::PtrToInt), ty, &[moved])
+                self.emit(Op::Cast(CastOp::PtrToInt), ty, &[moved])
             }
         };
         self.offer(value);
@@ -439,7 +442,7 @@ impl Generator<'_> {
             before: first.facts.before.min(second.facts.before),
             after: first.facts.after.min(second.facts.after),
             alignment: first.facts.alignment.min(second.facts.alignment),
-            span: first.facts.span.max(second.facts.span),
+            lifetime: first.facts.lifetime.max(second.facts.lifetime),
             ..first.facts
         };
         let place = Place { pointer: self.select(condition, first.pointer, second.pointer), facts };

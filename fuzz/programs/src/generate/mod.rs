@@ -1,7 +1,7 @@
 //! Turns any bytes into a valid program that ends, with inputs on which it is defined.
 //!
 //! A program is written in one pass, statement by statement. What depends on run-time values is
-//! left open: which flags hold, which guards are needed, the constants that make branches go both
+//! left pending: which flags hold, which guards are needed, the constants that make branches go both
 //! ways. The inputs then run once, and that run both settles those and gives the expected outcomes.
 
 mod aggregates;

@@ -8,7 +8,7 @@ use phizz_ir::{Constant, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::body::Generator;
-use super::places::{Facts, Span};
+use super::places::{Facts, Lifetime};
 use super::swarm::Features;
 
 const MOST_OBJECTS: u32 = 3;
@@ -43,11 +43,11 @@ impl Generator<'_> {
             OwnershipOp::Copy | OwnershipOp::Borrow => self.type_of(value),
             _ => Type::Void,
         };
-        self.plain(Op::Ownership(op), ty, &[value])
+        self.emit(Op::Ownership(op), ty, &[value])
     }
 
     fn object(&mut self) -> Value {
-        let facts = Facts::plain(16, 8, Span::Run);
+        let facts = Facts::plain(16, 8, Lifetime::Run);
         let index = self.choices.below(MOST_OBJECTS) as usize;
         let global = self.counted.get(index).copied().unwrap_or_else(|| {
             let ty = self.module.types.array(Type::I64, 2);
@@ -65,14 +65,14 @@ impl Generator<'_> {
         if self.is_trivial(ty) {
             return self.value_of(ty);
         } else if self.choices.percent(25)
-            && let Some(place) = self.somewhere(ty)
+            && let Some(place) = self.any_part_of_type(ty)
         {
-            return self.plain(Op::Ownership(OwnershipOp::LoadCopy), ty, &[place.pointer]);
+            return self.emit(Op::Ownership(OwnershipOp::LoadCopy), ty, &[place.pointer]);
         } else if ty != Type::Ref {
             let mut aggregate = self.body.function.constant(Op::Poison, ty);
             for (index, (member, _)) in (0..).zip(self.parts_of(ty)) {
                 let operands = [aggregate, self.fresh(member)];
-                aggregate = self.plain(Op::InsertValue(index), ty, &operands);
+                aggregate = self.emit(Op::InsertValue(index), ty, &operands);
             }
             return aggregate;
         }
@@ -106,7 +106,7 @@ impl Generator<'_> {
         }
         for (index, (member, _)) in (0..).zip(self.parts_of(ty)) {
             if self.choices.percent(70) {
-                let member = self.plain(Op::ExtractValue(index), member, &[value]);
+                let member = self.emit(Op::ExtractValue(index), member, &[value]);
                 self.observe(member);
             }
         }
@@ -134,7 +134,7 @@ impl Generator<'_> {
             self.observe(borrow);
             self.own(OwnershipOp::EndBorrow, borrow);
         }
-        match self.choices.percent(15).then(|| self.somewhere(ty)).flatten() {
+        match self.choices.percent(15).then(|| self.any_part_of_type(ty)).flatten() {
             Some(place) => self.overwrite(value, place),
             None => drop(self.own(OwnershipOp::Destroy, value)),
         }

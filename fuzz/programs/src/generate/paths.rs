@@ -21,12 +21,12 @@ impl Generator<'_> {
         let blocks = [(); 2].map(|()| self.body.function.add_block());
         self.terminate(Op::Branch, &[condition], &blocks);
         for (block, holds) in blocks.into_iter().zip([true, false]) {
-            let scope = self.open(0);
+            let scope = self.open_scope(0);
             self.body.nesting.visits /= 2;
             self.move_to(block);
             arm(self, holds);
             self.leave_to(join);
-            self.close(scope);
+            self.close_scope(scope);
         }
         self.arrive(join);
     }
@@ -56,7 +56,7 @@ impl Generator<'_> {
         // Edges from before this label to it, or past it, run `once`.
         let cut = self.choices.index(count.min(2));
         for next in 0..count {
-            let scope = self.open(0);
+            let scope = self.open_scope(0);
             if next > 0 {
                 self.arrive(&labels[next - 1]);
             }
@@ -70,7 +70,7 @@ impl Generator<'_> {
                 let crosses = |target: usize| next <= cut && target >= cut;
                 self.branch_through([next, far].map(|at| (&labels[at], crosses(at))), &mut once);
             }
-            self.close(scope);
+            self.close_scope(scope);
         }
         self.arrive(&labels[count - 1]);
     }
@@ -92,11 +92,11 @@ impl Generator<'_> {
         let condition = self.even_condition();
         self.terminate(Op::Branch, &[condition], &blocks);
         for (block, (label, _)) in blocks.into_iter().zip(ways).filter(|(_, way)| way.1) {
-            let scope = self.open(0);
+            let scope = self.open_scope(0);
             self.move_to(block);
             write(self);
             self.leave_to(label);
-            self.close(scope);
+            self.close_scope(scope);
         }
     }
 }

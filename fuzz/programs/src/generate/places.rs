@@ -22,13 +22,14 @@ const REACH: u32 = 48;
 
 /// How long a pointer stays valid, from the longest on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Span {
+pub enum Lifetime {
     Run,
     Frame,
     /// Until a lifetime marker.
     Scope,
 }
 
+/// What is known of the memory behind a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Facts {
     /// `None` for plain memory.
@@ -38,7 +39,7 @@ pub struct Facts {
     pub after: u32,
     pub alignment: u32,
     pub writable: bool,
-    pub span: Span,
+    pub lifetime: Lifetime,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -48,8 +49,8 @@ pub struct Place {
 }
 
 impl Facts {
-    pub fn plain(after: u32, alignment: u32, span: Span) -> Facts {
-        Facts { ty: None, before: 0, after, alignment, writable: true, span }
+    pub fn plain(after: u32, alignment: u32, lifetime: Lifetime) -> Facts {
+        Facts { ty: None, before: 0, after, alignment, writable: true, lifetime }
     }
 
     pub fn holds_plain(&self, size: u32, write: bool) -> bool {
@@ -111,7 +112,7 @@ impl Generator<'_> {
         let alignment = wanted.alignment.max(self.choices.pick(&[1, 4, 8, 8, 16]));
         let ty = self.module.types.array(element, (after * 8 / element.bits()).into());
         let facts =
-            Facts { writable: wanted.writable, ..Facts::plain(after, alignment, Span::Run) };
+            Facts { writable: wanted.writable, ..Facts::plain(after, alignment, Lifetime::Run) };
         let zeroed = wanted.writable && self.choices.percent(15);
         let initialiser = if zeroed { Constant::Zero } else { self.initialiser(ty) };
         let global = self.add_global(ty, initialiser, facts);
@@ -122,7 +123,8 @@ impl Generator<'_> {
     pub fn initialiser(&mut self, ty: Type) -> Constant {
         match (ty, self.module.types.aggregate(ty)) {
             (Type::Ptr, _) => {
-                let (global, facts) = self.plain_global(Facts::plain(PORTABLE_BYTES, 1, Span::Run));
+                let (global, facts) =
+                    self.plain_global(Facts::plain(PORTABLE_BYTES, 1, Lifetime::Run));
                 Constant::Address {
                     global,
                     offset: self.choices.between(0, facts.after - PORTABLE_BYTES).into(),
@@ -148,7 +150,7 @@ impl Generator<'_> {
             let facts = &place.facts;
             facts.holds_plain(wanted.after, wanted.writable)
                 && facts.alignment >= wanted.alignment
-                && facts.span <= wanted.span
+                && facts.lifetime <= wanted.lifetime
         };
         let known = self.choices.recent(&self.body.places, 6, suits);
         let known = known.filter(|_| self.choices.percent(85));
@@ -160,11 +162,11 @@ impl Generator<'_> {
     }
 
     pub fn plain_place(&mut self, size: u32, writable: bool) -> Place {
-        self.place_with(Facts { writable, ..Facts::plain(size, 1, Span::Scope) })
+        self.place_with(Facts { writable, ..Facts::plain(size, 1, Lifetime::Scope) })
     }
 
-    pub fn portable_pointer(&mut self, span: Span) -> Value {
-        let place = self.place_with(Facts::plain(PORTABLE_BYTES, 1, span));
+    pub fn portable_pointer(&mut self, lifetime: Lifetime) -> Value {
+        let place = self.place_with(Facts::plain(PORTABLE_BYTES, 1, lifetime));
         if self.choices.percent(40) {
             self.within(place, PORTABLE_BYTES).pointer
         } else {
@@ -174,16 +176,16 @@ impl Generator<'_> {
 
     /// An operand for a pointer phi.
     pub fn frame_pointer(&mut self) -> Value {
-        self.portable_pointer(Span::Frame)
+        self.portable_pointer(Lifetime::Frame)
     }
 
     pub fn adopt_frame_pointer(&mut self, pointer: Value) {
-        self.adopt_pointer(pointer, Span::Frame);
+        self.adopt_pointer(pointer, Lifetime::Frame);
     }
 
     /// Takes in a portable pointer, and uses it once so that a wrong one shows.
-    pub fn adopt_pointer(&mut self, pointer: Value, span: Span) {
-        let place = Place { pointer, facts: Facts::plain(PORTABLE_BYTES, 1, span) };
+    pub fn adopt_pointer(&mut self, pointer: Value, lifetime: Lifetime) {
+        let place = Place { pointer, facts: Facts::plain(PORTABLE_BYTES, 1, lifetime) };
         self.body.places.push(place);
         let ty = self.plain_type(PORTABLE_BYTES);
         let value = self.load(ty, place);
@@ -203,9 +205,9 @@ impl Generator<'_> {
 
     /// Moves a pointer by way of an integer, which is as wide as it.
     pub fn add_to_address(&mut self, pointer: Value, bytes: Value) -> Value {
-        let address = self.plain(Op::Cast(CastOp::PtrToInt), self.type_of(bytes), &[pointer]);
-        let sum = self.plain(Op::Binary(BinaryOp::Add), self.type_of(bytes), &[address, bytes]);
-        self.plain(Op::Cast(CastOp::IntToPtr), Type::Ptr, &[sum])
+        let address = self.emit(Op::Cast(CastOp::PtrToInt), self.type_of(bytes), &[pointer]);
+        let sum = self.emit(Op::Binary(BinaryOp::Add), self.type_of(bytes), &[address, bytes]);
+        self.emit(Op::Cast(CastOp::IntToPtr), Type::Ptr, &[sum])
     }
 
     /// At least 8 bits wide.
@@ -267,7 +269,7 @@ impl Generator<'_> {
             self.choices.pick(&[limit, limit, -limit]) + 4 - i128::from(self.choices.below(16));
         let [away, back] = [-distance, distance].map(|bytes| self.size_constant(bytes as u128));
         let base = self.element_pointer(Type::I8, &[place.pointer, away], Flags::empty());
-        let base = self.plain(Op::Freeze, Type::Ptr, &[base]);
+        let base = self.emit(Op::Freeze, Type::Ptr, &[base]);
         Place { pointer: self.element_pointer(Type::I8, &[base, back], Flags::empty()), ..place }
     }
 
@@ -341,11 +343,11 @@ impl Generator<'_> {
         self.element_pointer(element, &[outside, second], Flags::empty())
     }
 
-    pub fn typed_facts(&self, ty: Type, span: Span) -> Facts {
+    pub fn typed_facts(&self, ty: Type, lifetime: Lifetime) -> Facts {
         let types = &self.module.types;
         Facts {
             ty: Some(ty),
-            ..Facts::plain(types.size(ty) as u32, types.alignment(ty) as u32, span)
+            ..Facts::plain(types.size(ty) as u32, types.alignment(ty) as u32, lifetime)
         }
     }
 
@@ -375,7 +377,7 @@ impl Generator<'_> {
                 ty = self.module.types.array(self.swarm.types[0], 4);
             }
             let writable = self.choices.percent(75) && !self.is_wave();
-            let facts = Facts { writable, ..self.typed_facts(ty, Span::Run) };
+            let facts = Facts { writable, ..self.typed_facts(ty, Lifetime::Run) };
             let initialiser = self.initialiser(ty);
             let global = self.add_global(ty, initialiser, facts);
             self.globals.push((global, facts));

@@ -44,13 +44,13 @@ impl Generator<'_> {
                     (Op::Compare(predicate), self.type_of(is_safe))
                 }
             };
-            value = self.plain(op, ty, &[value, other]);
+            value = self.emit(op, ty, &[value, other]);
         }
         let ty = self.type_of(value);
         let result = if self.choices.percent(25) {
-            let frozen = self.plain(Op::Freeze, ty, &[value]);
+            let frozen = self.emit(Op::Freeze, ty, &[value]);
             let keep = self.resize(is_safe, ty, Sign::Signed);
-            self.plain(Op::Binary(BinaryOp::And), ty, &[frozen, keep])
+            self.emit(Op::Binary(BinaryOp::And), ty, &[frozen, keep])
         } else {
             let fallback =
                 if self.choices.percent(50) { self.constant(ty) } else { self.operand(ty) };
@@ -68,7 +68,7 @@ impl Generator<'_> {
         let (ty, twin_position) = (self.type_of(left), self.choices.below(3));
         let twin = |generator: &mut Self, position| {
             if position == twin_position {
-                let twin = generator.plain(Op::Binary(op), ty, &[left, right]);
+                let twin = generator.emit(Op::Binary(op), ty, &[left, right]);
                 generator.offer(twin);
             }
         };
@@ -83,7 +83,7 @@ impl Generator<'_> {
         let ty = self.type_of(left);
         let op = self.choices.pick(&[BinaryOp::Shl, BinaryOp::LShr, BinaryOp::AShr]);
         let amount = self.bounded(ty, 2 * ty.lane().bits());
-        let value = self.plain(Op::Binary(op), ty, &[left, amount]);
+        let value = self.emit(Op::Binary(op), ty, &[left, amount]);
         Risky {
             value,
             is_safe: self.compare_constant(Predicate::Ult, amount, ty.lane().bits().into()),
@@ -157,21 +157,21 @@ impl Generator<'_> {
         let mut junk = self.body.function.constant(Op::Undef, ty);
         if self.choices.percent(50) {
             let poison = self.body.function.constant(Op::Poison, ty);
-            junk = self.plain(Op::Freeze, ty, &[poison]);
+            junk = self.emit(Op::Freeze, ty, &[poison]);
         }
         let undefined = self.constants.draw(&mut self.choices, ty.lane().bits());
         let undefined_mask = self.integer(ty, undefined);
-        let junk = self.plain(Op::Binary(BinaryOp::And), ty, &[junk, undefined_mask]);
+        let junk = self.emit(Op::Binary(BinaryOp::And), ty, &[junk, undefined_mask]);
         let op = self.choices.pick(&[BinaryOp::Or, BinaryOp::Xor]);
-        let mut mixed = self.plain(Op::Binary(op), ty, &[subject, junk]);
+        let mut mixed = self.emit(Op::Binary(op), ty, &[subject, junk]);
         let wide = self.swarm_type_like(ty).max(ty);
         if wide != ty {
-            mixed = self.plain(Op::Cast(CastOp::ZExt), wide, &[mixed]);
+            mixed = self.emit(Op::Cast(CastOp::ZExt), wide, &[mixed]);
         }
         let (op, bits) =
             self.choices.pick(&[(BinaryOp::And, !undefined), (BinaryOp::Or, undefined)]);
         let cover = self.integer(wide, bits);
-        let result = self.plain(Op::Binary(op), wide, &[mixed, cover]);
+        let result = self.emit(Op::Binary(op), wide, &[mixed, cover]);
         self.offer(result);
     }
 }

@@ -1,4 +1,4 @@
-//! Decisions that are left open until the inputs run, and the edits that write them down.
+//! Decisions that are left pending until the inputs run, and the edits that write them down.
 //!
 //! Each decision is made so that it agrees with everything that has executed so far. The outcomes
 //! of the observed runs are therefore those of the edited program, except that they count the steps

@@ -11,7 +11,7 @@ use phizz_ir::{
 use smallvec::{SmallVec, smallvec};
 
 use super::body::Generator;
-use super::places::{Place, Span};
+use super::places::{Lifetime, Place};
 use super::swarm::{Features, Statement};
 
 #[derive(Clone, Copy)]
@@ -24,9 +24,9 @@ pub struct Variable {
 
 /// What a variable's scope has more of than other code.
 const FAVOURED: [(Features, Statement); 5] = [
-    (Features::EXITS, |g| g.impossibility()),
+    (Features::EXITS, |g| g.assumption()),
     (Features::empty(), |g| g.conditional()),
-    (Features::LOOPS, |g| g.repetition()),
+    (Features::LOOPS, |g| g.counted_loop()),
     (Features::empty(), |g| g.variable(false)),
     (Features::OWNERSHIP, |g| g.variable(true)),
 ];
@@ -34,14 +34,14 @@ const FAVOURED: [(Features, Statement); 5] = [
 impl Generator<'_> {
     pub fn variable(&mut self, is_owned: bool) {
         let Some(size) = self.nested_size(14) else { return };
-        let scope = self.open(size - 6);
+        let scope = self.open_scope(size - 6);
         self.body.nesting.first_value = scope.nesting.first_value;
         self.body.nesting.end += self.body.nesting.end.saturating_sub(self.emitted + self.room());
         let ty = self.variable_type(is_owned);
-        let place = self.alloca(ty, self.typed_facts(ty, Span::Frame));
+        let place = self.alloca(ty, self.typed_facts(ty, Lifetime::Frame));
         let is_marked = self.choices.percent(30);
         if is_marked {
-            self.plain(Op::Builtin(Builtin::LifetimeStart), Type::Void, &[place.pointer]);
+            self.emit(Op::Builtin(Builtin::LifetimeStart), Type::Void, &[place.pointer]);
         }
         let favourite = self.give_first_value(place, ty);
         let variable = Variable { place, ty, favourite };
@@ -57,7 +57,7 @@ impl Generator<'_> {
         self.close_keeping_values(scope);
         self.end_variable(place, ty);
         if is_marked {
-            self.plain(Op::Builtin(Builtin::LifetimeEnd), Type::Void, &[place.pointer]);
+            self.emit(Op::Builtin(Builtin::LifetimeEnd), Type::Void, &[place.pointer]);
         }
     }
 
@@ -115,7 +115,7 @@ impl Generator<'_> {
             // The later members are not initialised yet.
             if self.is_trivial(ty) && self.has(Features::POISON) && self.choices.percent(15) {
                 let whole = self.load(ty, place);
-                let member = self.plain(Op::ExtractValue(index), member, &[whole]);
+                let member = self.emit(Op::ExtractValue(index), member, &[whole]);
                 self.adopt(member);
             }
         }
@@ -127,7 +127,7 @@ impl Generator<'_> {
         let is_bytes = |&(leaf, _): &(Type, u64)| leaf.is_int() && leaf.bits() % 8 == 0;
         let is_new = self.body.variables.iter().all(|old| old.place.pointer != place.pointer)
             && matches!(self.body.function[place.pointer].op, Op::Alloca { .. });
-        let (builtin, source) = match self.somewhere(ty) {
+        let (builtin, source) = match self.any_part_of_type(ty) {
             _ if !self.has(Features::BLOCK_MEMORY) => return false,
             Some(source) if is_new => (Builtin::Memcpy, source.pointer),
             Some(source) => (Builtin::Memmove, source.pointer),
@@ -136,7 +136,7 @@ impl Generator<'_> {
             }
             None => return false,
         };
-        self.plain(Op::Builtin(builtin), Type::Void, &[place.pointer, source, size]);
+        self.emit(Op::Builtin(builtin), Type::Void, &[place.pointer, source, size]);
         true
     }
 
@@ -160,7 +160,7 @@ impl Generator<'_> {
     /// Now and then the address goes through a variable of its own.
     fn part_at(&mut self, mut place: Place, offset: u64) -> Place {
         if self.choices.percent(3) {
-            let holder = self.alloca(Type::Ptr, self.typed_facts(Type::Ptr, Span::Frame));
+            let holder = self.alloca(Type::Ptr, self.typed_facts(Type::Ptr, Lifetime::Frame));
             self.store(place.pointer, holder);
             place.pointer = self.load(Type::Ptr, holder);
         }
@@ -168,7 +168,7 @@ impl Generator<'_> {
     }
 
     /// A part of some variable that has this type.
-    pub fn somewhere(&mut self, ty: Type) -> Option<Place> {
+    pub fn any_part_of_type(&mut self, ty: Type) -> Option<Place> {
         let variable = *self.body.variables.get(self.choices.index(self.body.variables.len()))?;
         self.part_of_type(variable, ty)
     }
@@ -206,7 +206,7 @@ impl Generator<'_> {
             (1..4 | 18, Some(value)) => self.store(value, variable.place),
             (4, _) if self.is_trivial(ty) => drop(self.write_block(place, ty)),
             (4, _) => {
-                let old = self.plain(Op::Ownership(OwnershipOp::LoadTake), ty, &[place.pointer]);
+                let old = self.emit(Op::Ownership(OwnershipOp::LoadTake), ty, &[place.pointer]);
                 self.hiding_variables(|g| {
                     let new = g.fresh(ty);
                     g.store(new, place);
@@ -247,7 +247,7 @@ impl Generator<'_> {
         if self.is_trivial(self.type_of(value)) {
             return self.store(value, place);
         }
-        self.plain(Op::Ownership(OwnershipOp::Assign), Type::Void, &[value, place.pointer]);
+        self.emit(Op::Ownership(OwnershipOp::Assign), Type::Void, &[value, place.pointer]);
     }
 
     fn hiding_variables(&mut self, write: impl FnOnce(&mut Self)) {
@@ -257,7 +257,7 @@ impl Generator<'_> {
     }
 
     fn read(&mut self, place: Place, ty: Type) {
-        let load = |g: &mut Self, op| g.plain(Op::Ownership(op), ty, &[place.pointer]);
+        let load = |g: &mut Self, op| g.emit(Op::Ownership(op), ty, &[place.pointer]);
         let borrow = match self.choices.below(10) {
             _ if self.is_trivial(ty) => {
                 let value = self.load(ty, place);
@@ -303,7 +303,7 @@ impl Generator<'_> {
         builder.ret(Some(old));
         self.emitted += 3;
         let (callee, new) = (self.module.functions.push(function), self.fresh(ty));
-        let old = self.plain(Op::Call(callee), ty, &[place.pointer, new]);
+        let old = self.emit(Op::Call(callee), ty, &[place.pointer, new]);
         self.consume(old);
     }
 
@@ -339,7 +339,7 @@ impl Generator<'_> {
 
     fn empty(&mut self, place: Place, ty: Type) {
         if self.choices.percent(45) {
-            let value = self.plain(Op::Ownership(OwnershipOp::LoadTake), ty, &[place.pointer]);
+            let value = self.emit(Op::Ownership(OwnershipOp::LoadTake), ty, &[place.pointer]);
             return self.consume(value);
         }
         self.destroy_at(place, ty);
@@ -347,7 +347,7 @@ impl Generator<'_> {
 
     fn destroy_at(&mut self, place: Place, ty: Type) {
         let operands = [self.body.function.constant(Op::Poison, ty), place.pointer];
-        self.plain(Op::Ownership(OwnershipOp::DestroyAt), Type::Void, &operands);
+        self.emit(Op::Ownership(OwnershipOp::DestroyAt), Type::Void, &operands);
     }
 
     /// Destroys what the variables in scope own, before a return.

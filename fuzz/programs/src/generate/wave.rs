@@ -11,7 +11,7 @@ use super::body::Generator;
 use super::calls::Role;
 use super::choices::Choices;
 use super::inputs::Range;
-use super::places::{Facts, Place, Span};
+use super::places::{Facts, Lifetime, Place};
 use super::swarm::{ALWAYS, Features, StatementTable};
 
 /// How many inputs each wave has. Those of one wave agree on the `inreg` arguments.
@@ -37,15 +37,21 @@ pub const STATEMENTS: StatementTable = &[
     (1, ALWAYS, |g| g.uniformly(Generator::selection)),
     (1, ALWAYS, |g| g.uniformly(Generator::comparison)),
     (1, Features::MEMORY, |g| g.uniformly(Generator::plain_access)),
-    (8, Features::LOOPS, |g| g.repetition()),
+    (8, Features::LOOPS, |g| g.counted_loop()),
     (3, Features::LOOPS.union(Features::EXITS), |g| g.side_exit()),
     (5, Features::LOOPS.union(Features::EXITS), |g| g.guarded_exits()),
     (1, Features::SWITCHES, |g| g.switch()),
 ];
 
 /// The least that the last parameter leads to. No buffer has a greater alignment.
-const HOME: Facts =
-    Facts { ty: None, before: 0, after: 32, alignment: 16, writable: true, span: Span::Run };
+const HOME: Facts = Facts {
+    ty: None,
+    before: 0,
+    after: 32,
+    alignment: 16,
+    writable: true,
+    lifetime: Lifetime::Run,
+};
 
 /// One program's mix of what is particular to waves.
 pub struct Wave {
@@ -223,7 +229,7 @@ impl Generator<'_> {
             let condition = self.deciding(Generator::condition);
             self.steered_branch(condition, inside, join.block);
             let size = self.choices.pick(&[0, 0, 3, 5]);
-            levels.push((self.open(size), join));
+            levels.push((self.open_scope(size), join));
             self.body.nesting.visits = self.body.nesting.visits * 2 / 3;
             self.move_to(inside);
             self.fill();
@@ -233,7 +239,7 @@ impl Generator<'_> {
                 self.leave_to(&join);
             }
             chance_of_exit = chance_of_exit.min(10);
-            self.close(scope);
+            self.close_scope(scope);
             self.arrive(&join);
         }
     }

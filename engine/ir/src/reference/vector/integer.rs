@@ -37,7 +37,10 @@ pub fn ordinary(
     site: Site,
 ) -> Result<(), Cause> {
     let flags = step.flags.get();
-    if flags.is_empty() && operands.iter().all(View::is_defined) && total(result, step, operands) {
+    if flags.is_empty()
+        && operands.iter().all(View::is_defined)
+        && specialised(result, step, operands)
+    {
         return Ok(());
     }
     result.fill(operands[0].bits.len(), Datum::default());
@@ -56,14 +59,16 @@ pub fn ordinary(
     Ok(())
 }
 
-/// Gives the commonest operations that cannot fail a loop of their own. False for the others.
-fn total(result: &mut Lanes, step: &Step, operands: [View; 3]) -> bool {
+/// Gives the commonest operations a loop of their own. False for the others, and for poison.
+fn specialised(result: &mut Lanes, step: &Step, operands: [View; 3]) -> bool {
+    let is_defined = std::cell::Cell::new(true);
     macro_rules! specialise {
         ($($action:ident($kind:ident: $($op:ident)*))*) => {
             match step.action {
                 $($(Action::$action($kind::$op) => each(result, 64, operands, |first, second, _| {
                     let (action, bits) = (Action::$action($kind::$op), [first.into(), second.into(), 0]);
                     let lane = compute::on_defined::<Word<u64>>(step, action, Flags::empty(), bits);
+                    is_defined.set(is_defined.get() & matches!(lane, Ok(Some(_))));
                     lane.ok().flatten().unwrap_or(0) as u64
                 }),)*)*
                 _ => return false,
@@ -71,11 +76,11 @@ fn total(result: &mut Lanes, step: &Step, operands: [View; 3]) -> bool {
         };
     }
     specialise! {
-        Binary(BinaryOp: Add Sub Mul And Or Xor SMin SMax UMin UMax)
+        Binary(BinaryOp: Add Sub Mul And Or Xor Shl LShr AShr SMin SMax UMin UMax)
         Compare(Predicate: Eq Ne Ult Ule Ugt Uge Slt Sle Sgt Sge)
         Cast(CastOp: Trunc ZExt SExt)
     }
-    true
+    is_defined.get()
 }
 
 /// An SVE operation on every lane, as if all were defined. The operands line up lane by lane.

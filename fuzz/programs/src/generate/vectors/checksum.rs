@@ -7,12 +7,12 @@ use smallvec::SmallVec;
 
 use super::integers_like;
 use crate::generate::body::Generator;
-use crate::generate::places::{Facts, Span};
+use crate::generate::places::{Facts, Lifetime};
 
 impl Generator<'_> {
     /// As many integers as `ty` has lanes, no narrower, of a power of two of bytes. Scalable ones
     /// fill at least a register.
-    pub(super) fn roomy(&self, ty: Type) -> Type {
+    pub(super) fn padded_lanes(&self, ty: Type) -> Type {
         let scalable = ty.as_vector().filter(|shape| shape.scalable);
         let filling = scalable.map_or(0, |shape| self.granule_bits() / u32::from(shape.count));
         ty.with_lane(Type::Int(ty.lane().bits().next_power_of_two().max(filling).max(8) as u8))
@@ -24,13 +24,13 @@ impl Generator<'_> {
         let is_due = |value: &mut Value| value.index() >= first && function[*value].ty.is_vector();
         let mut values: SmallVec<[Value; 16]> = self.body.unseen.extract_if(.., is_due).collect();
         values.sort_by_cached_key(|&value| {
-            let ty = self.roomy(self.type_of(value));
+            let ty = self.padded_lanes(self.type_of(value));
             (self.vector_bits(ty), ty)
         });
         let mut sum = None;
         for value in values {
             let bits = self.reinterpret(value, integers_like(self.type_of(value)));
-            let ty = self.roomy(self.type_of(value));
+            let ty = self.padded_lanes(self.type_of(value));
             if let Some(other) = sum.take_if(|sum| !self.may_reinterpret(self.type_of(*sum), ty)) {
                 self.reveal(other);
             }
@@ -46,7 +46,7 @@ impl Generator<'_> {
         let chance = if ty.is_scalable() { 15 } else { 60 };
         if self.body.nesting.repeats == 1 && self.choices.percent(chance) {
             let size = self.vector_bits(ty) / 8;
-            let facts = Facts::plain(size, self.choices.pick(&[1, 16, 64]), Span::Run);
+            let facts = Facts::plain(size, self.choices.pick(&[1, 16, 64]), Lifetime::Run);
             let bytes = self.module.types.array(Type::I8, size.into());
             let global = self.add_global(bytes, Constant::Zero, facts);
             let place = self.global_place(global, facts);

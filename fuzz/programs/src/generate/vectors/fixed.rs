@@ -74,7 +74,7 @@ impl Generator<'_> {
     }
 
     /// Lane by lane, from scalars.
-    pub(super) fn built(&mut self, ty: Type) -> Value {
+    pub(super) fn build_vector(&mut self, ty: Type) -> Value {
         let is_partial = self.choices.percent(30);
         let mut vector = if is_partial {
             self.constant(ty)
@@ -98,7 +98,7 @@ impl Generator<'_> {
     ) -> Value {
         let (ty, mask) =
             (self.type_of(first).lane().times(picks.len()), self.body.function.shuffle_mask(picks));
-        self.plain(Op::Vector(VectorOp::Shuffle), ty, &[first, second, mask])
+        self.emit(Op::Vector(VectorOp::Shuffle), ty, &[first, second, mask])
     }
 
     /// `count` lanes of two vectors that have `from` each.
@@ -166,7 +166,7 @@ impl Generator<'_> {
                 let partial = self.shuffle(subject, other, &picks);
                 let op = self.choices.pick(&[BinaryOp::Add, BinaryOp::And]);
                 let partial = if self.choices.percent(50) {
-                    self.plain(Op::Binary(op), ty, &[partial, other])
+                    self.emit(Op::Binary(op), ty, &[partial, other])
                 } else {
                     partial
                 };

@@ -46,7 +46,7 @@ impl Generator<'_> {
         let (vector, ty) = (self.deterministic(vector), self.type_of(vector));
         let value = match self.choices.below(8) {
             3 | 4 if let Some(whole) = self.as_one_integer(ty) => {
-                self.plain(Op::Cast(CastOp::Bitcast), whole, &[vector])
+                self.emit(Op::Cast(CastOp::Bitcast), whole, &[vector])
             }
             3.. if ty.lane().is_int() => {
                 let op = match self.choices.pick(&Reduction::VARIANTS[..Reduction::Faddv as usize])

@@ -5,7 +5,7 @@ use phizz_ir::{BinaryOp, Type, Value};
 
 use super::{fixed, predicate_of};
 use crate::generate::body::Generator;
-use crate::generate::places::{Facts, Place, Span};
+use crate::generate::places::{Facts, Lifetime, Place};
 
 /// Whether memory holds it lane by lane, in a place of moderate size.
 pub fn is_storable(ty: Type) -> bool {
@@ -17,8 +17,10 @@ impl Generator<'_> {
     pub(super) fn lane_place(&mut self, ty: Type, count: u32, writable: bool) -> Place {
         let size = ty.lane().bits() / 8;
         let alignment = if ty.is_scalable() { size } else { 1 };
-        let place = self
-            .place_with(Facts { writable, ..Facts::plain(count * size, alignment, Span::Scope) });
+        let place = self.place_with(Facts {
+            writable,
+            ..Facts::plain(count * size, alignment, Lifetime::Scope)
+        });
         let moves = ty.is_fixed_vector() && self.choices.percent(40);
         if moves { self.within(place, count * size) } else { place }
     }
@@ -32,41 +34,41 @@ impl Generator<'_> {
             Some(_) => 0,
         });
         if !is_masked || self.choices.percent(55) {
-            let governor = is_masked.then(|| match self.choices.percent(20) {
+            let mask = is_masked.then(|| match self.choices.percent(20) {
                 true => self.constant(predicate_of(ty)),
                 false => self.vector_of(predicate_of(ty)),
             });
-            return (self.lane_place(ty, self.lane_count(ty), writable), governor);
+            return (self.lane_place(ty, self.lane_count(ty), writable), mask);
         }
         let place = self.lane_place(ty, 1, writable);
         let room = self.size_constant((place.facts.after * 8 / ty.lane().bits()).into());
-        let mut governor = self.lanes_below(predicate_of(ty), room);
+        let mut mask = self.lanes_below(predicate_of(ty), room);
         if self.choices.percent(50) {
             let other = self.vector_of(predicate_of(ty));
-            governor = self.binary(BinaryOp::And, governor, other);
+            mask = self.binary(BinaryOp::And, mask, other);
         }
-        (place, Some(governor))
+        (place, Some(mask))
     }
 
-    pub(super) fn masked_load(&mut self, ty: Type, place: Place, governor: Value) -> Value {
+    pub(super) fn masked_load(&mut self, ty: Type, place: Place, mask: Value) -> Value {
         let inactive = match self.choices.below(6) {
             0 => self.constant(ty),
             1 => self.vector_of(ty),
             _ => self.integer(ty, 0),
         };
         let alignment = self.integer(Type::I32, place.facts.alignment.into());
-        self.vector(VectorOp::MaskedLoad, ty, &[place.pointer, alignment, governor, inactive])
+        self.vector(VectorOp::MaskedLoad, ty, &[place.pointer, alignment, mask, inactive])
     }
 
-    pub(super) fn masked_store(&mut self, value: Value, place: Place, governor: Value) {
+    pub(super) fn masked_store(&mut self, value: Value, place: Place, mask: Value) {
         let alignment = self.integer(Type::I32, place.facts.alignment.into());
-        let operands = [self.deterministic(value), place.pointer, alignment, governor];
+        let operands = [self.deterministic(value), place.pointer, alignment, mask];
         self.vector(VectorOp::MaskedStore, Type::Void, &operands);
     }
 
     pub(super) fn vector_load(&mut self, ty: Type) -> Value {
         match self.vector_place(ty, false) {
-            (place, Some(governor)) => self.masked_load(ty, place, governor),
+            (place, Some(mask)) => self.masked_load(ty, place, mask),
             (place, None) => self.load(ty, place),
         }
     }
@@ -80,7 +82,7 @@ impl Generator<'_> {
         }
         let value = self.deterministic(value);
         match self.vector_place(ty, true) {
-            (place, Some(governor)) => self.masked_store(value, place, governor),
+            (place, Some(mask)) => self.masked_store(value, place, mask),
             (place, None) => self.store(value, place),
         }
     }

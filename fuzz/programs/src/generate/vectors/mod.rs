@@ -177,7 +177,7 @@ impl Generator<'_> {
     /// Adds an operation that only vectors have, or one of SVE's that means the same.
     fn vector(&mut self, op: VectorOp, ty: Type, operands: &[Value]) -> Value {
         let respelt = self.sve_equivalent(op, ty, operands);
-        respelt.unwrap_or_else(|| self.plain(Op::Vector(op), ty, operands))
+        respelt.unwrap_or_else(|| self.emit(Op::Vector(op), ty, operands))
     }
 
     /// A value of this type, often one that has not been used yet, so that it dies here.
@@ -205,7 +205,7 @@ impl Generator<'_> {
             return value;
         }
         let value = self.deterministic(value);
-        let cast = self.plain(Op::Cast(CastOp::Bitcast), ty, &[value]);
+        let cast = self.emit(Op::Cast(CastOp::Bitcast), ty, &[value]);
         self.note_deterministic(cast)
     }
 

@@ -81,7 +81,7 @@ impl Generator<'_> {
         self.supply_checksum(&header);
         self.terminate(Op::Jump, &[], &[header.block]);
 
-        let scope = self.open(size - 10);
+        let scope = self.open_scope(size - 10);
         self.body.nesting.first_value = header.first_phi().index();
         self.body.nesting.repeats *= MOST_TRIPS;
         self.arrive(&header);

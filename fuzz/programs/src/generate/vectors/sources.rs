@@ -41,7 +41,7 @@ impl Generator<'_> {
         match (self.choices.below(16), other) {
             (0 | 1, _) if let Some(whole) = self.as_one_integer(ty) => {
                 let whole = self.operand(whole);
-                self.plain(Op::Cast(CastOp::Bitcast), ty, &[whole])
+                self.emit(Op::Cast(CastOp::Bitcast), ty, &[whole])
             }
             (2, _) if ty.lane() == Type::BOOL => {
                 let bound = self.bounded(Type::I32, count + 1);
@@ -49,7 +49,8 @@ impl Generator<'_> {
                 self.lanes_below(ty, end)
             }
             _ if ty.lane() == Type::BOOL => {
-                let data = as_long.map(|it| it.0).unwrap_or_else(|| self.vector_of(self.roomy(ty)));
+                let data =
+                    as_long.map(|it| it.0).unwrap_or_else(|| self.vector_of(self.padded_lanes(ty)));
                 self.condition_on(data)
             }
             (..6, _) if let Some((value, _)) = as_long.filter(|it| it.1.lane().is_int()) => {
@@ -62,7 +63,7 @@ impl Generator<'_> {
                 self.shuffled(value, count as usize)
             }
             (..13, _) if is_storable(ty) && self.has(Features::MEMORY) => self.vector_load(ty),
-            (..14, _) if ty.is_fixed_vector() && count <= 4 => self.built(ty),
+            (..14, _) if ty.is_fixed_vector() && count <= 4 => self.build_vector(ty),
             _ => {
                 let (lane, step) = (self.operand(ty.lane()), self.choices.word() | 1);
                 let splat = self.splat(ty, lane);

@@ -59,15 +59,15 @@ impl Generator<'_> {
         self.vector_mix().sve.filter(|_| self.choices.noise().is_multiple_of(2))?;
         let (op, operands): (_, &[Value]) = match (op, operands) {
             (VectorOp::ActiveLaneMask, _) => (VectorOp::While(Predicate::Ult), operands),
-            (VectorOp::MaskedLoad, &[pointer, _, governor, inactive])
+            (VectorOp::MaskedLoad, &[pointer, _, governing, inactive])
                 if ty.is_packed() && self.constant_bits(inactive) == Some(0) =>
             {
-                (VectorOp::Load, &[governor, pointer])
+                (VectorOp::Load, &[governing, pointer])
             }
-            (VectorOp::MaskedStore, &[data, pointer, _, governor])
+            (VectorOp::MaskedStore, &[data, pointer, _, governing])
                 if self.type_of(data).is_packed() =>
             {
-                (VectorOp::Store, &[data, governor, pointer])
+                (VectorOp::Store, &[data, governing, pointer])
             }
             (VectorOp::Reduce(Reduction::Orv), &[predicate]) if ty == Type::BOOL => {
                 (VectorOp::Probe(Probe::Any), &[self.all_lanes(self.type_of(predicate)), predicate])
@@ -134,7 +134,7 @@ impl Generator<'_> {
     }
 
     fn governed_comparison(&mut self, ty: Type) -> Option<Value> {
-        let governor = self.find(|other| other == ty)?;
+        let governing = self.find(|other| other == ty)?;
         let left = self.find(|data| data.is_packed() && predicate_of(data) == ty)?;
         let comparison = if self.type_of(left).lane().is_float() {
             use FloatPredicate::*;
@@ -143,7 +143,7 @@ impl Generator<'_> {
             use Predicate::*;
             Comparison::Integer(self.choices.pick(&[Eq, Ne, Sge, Sgt, Uge, Ugt]))
         };
-        let operands = [governor, left, self.partner(left)];
+        let operands = [governing, left, self.partner(left)];
         Some(self.vector(VectorOp::Compare(comparison), ty, &operands))
     }
 
@@ -160,10 +160,10 @@ impl Generator<'_> {
                 self.vector(VectorOp::FromBytes, to, &[bits])
             }
             kind => {
-                let governor = if kind < 5 { self.all_lanes(ty) } else { self.vector_of(ty) };
+                let governing = if kind < 5 { self.all_lanes(ty) } else { self.vector_of(ty) };
                 let (op, second) =
                     (self.choices.pick(Logic::VARIANTS), self.next_operand(&[first]));
-                self.vector(VectorOp::Logic(op), ty, &[governor, first, second])
+                self.vector(VectorOp::Logic(op), ty, &[governing, first, second])
             }
         };
         self.offer(value);
@@ -183,24 +183,24 @@ impl Generator<'_> {
     /// Makes a scalar from the active lanes of a vector or a predicate, or from their number.
     fn sve_reduction(&mut self) {
         let ty = self.vector_type();
-        let (lane, governor) = (ty.lane(), self.vector_of(predicate_of(ty)));
+        let (lane, governing) = (ty.lane(), self.vector_of(predicate_of(ty)));
         let (op, result, operands): (_, _, &[Value]) = match self.choices.below(9) {
             0 => (VectorOp::Count(lane.bits() as u8), Type::I64, &[self.pattern()]),
             1 | 2 => {
                 let probe = self.choices.pick(Probe::VARIANTS);
                 let result = if probe == Probe::Count { Type::I64 } else { Type::BOOL };
-                (VectorOp::Probe(probe), result, &[governor, self.vector_of(predicate_of(ty))])
+                (VectorOp::Probe(probe), result, &[governing, self.vector_of(predicate_of(ty))])
             }
             3 | 4 => {
                 let (vector, after) = (self.vector_of(ty), self.choices.percent(50));
-                (VectorOp::Last { after }, lane, &[governor, self.deterministic(vector)])
+                (VectorOp::Last { after }, lane, &[governing, self.deterministic(vector)])
             }
-            _ if lane.is_float() => return self.float_reduction(ty, governor),
+            _ if lane.is_float() => return self.float_reduction(ty, governing),
             _ => {
                 let op = self.choices.pick(&Reduction::VARIANTS[..Reduction::Faddv as usize]);
                 let is_sum = matches!(op, Reduction::Uaddv | Reduction::Saddv);
                 let result = if is_sum { Type::I64 } else { lane };
-                (VectorOp::ReduceActive(op), result, &[governor, self.vector_of(ty)])
+                (VectorOp::ReduceActive(op), result, &[governing, self.vector_of(ty)])
             }
         };
         let value = self.vector(op, result, operands);
@@ -208,14 +208,14 @@ impl Generator<'_> {
     }
 
     /// The result may be a nondeterministic NaN, so it goes back into a vector.
-    fn float_reduction(&mut self, ty: Type, governor: Value) {
+    fn float_reduction(&mut self, ty: Type, governing: Value) {
         let vector = self.vector_of(ty);
         let (op, operands): (_, &[Value]) = if self.choices.percent(30) {
             let start = self.float_constant(ty.lane());
-            (VectorOp::OrderedSum, &[governor, start, vector])
+            (VectorOp::OrderedSum, &[governing, start, vector])
         } else {
             let op = self.choices.pick(&Reduction::VARIANTS[Reduction::Faddv as usize..]);
-            (VectorOp::ReduceActive(op), &[governor, vector])
+            (VectorOp::ReduceActive(op), &[governing, vector])
         };
         let total = self.vector(op, ty.lane(), operands);
         let splat = self.vector(VectorOp::Duplicate, ty, &[total]);

@@ -31,10 +31,10 @@ impl Generator<'_> {
     }
 
     /// A `select`, or SVE's own, which then shows its operands.
-    fn choose(&mut self, governor: Value, active: Value, inactive: Value) -> Value {
+    fn choose(&mut self, governing: Value, active: Value, inactive: Value) -> Value {
         let op = if self.choices.percent(15) { Op::Vector(VectorOp::Choose) } else { Op::Select };
-        [governor, active, inactive].into_iter().for_each(|operand| self.see(operand));
-        self.plain(op, self.type_of(active), &[governor, active, inactive])
+        [governing, active, inactive].into_iter().for_each(|operand| self.mark_seen(operand));
+        self.emit(op, self.type_of(active), &[governing, active, inactive])
     }
 
     /// An operation that gives `ty`, with each form about as likely as its share of the operations.
@@ -56,7 +56,7 @@ impl Generator<'_> {
         let (ty, mix) = (self.vector_type(), self.sve_mix());
         let op = self.lane_operation(ty);
         let is_everywhere = self.choices.percent(12);
-        let governor = match is_everywhere {
+        let governing = match is_everywhere {
             true => self.all_lanes(predicate_of(ty)),
             false => self.vector_of(predicate_of(ty)),
         };
@@ -73,20 +73,20 @@ impl Generator<'_> {
                 _ if op.converts() => self.vector_of(ty),
                 _ => self.next_operand(&operands),
             };
-            operands.insert_many(0, [kept, governor]);
+            operands.insert_many(0, [kept, governing]);
             is_partial = undefined;
         } else {
             if zeroing && self.choices.percent(75) {
-                operands[0] = self.choose(governor, operands[0], zero);
+                operands[0] = self.choose(governing, operands[0], zero);
             } else if (undefined || zeroing) && op.may_leave_undefined() {
                 (inactive, is_partial) = (Inactive::Undefined, true);
             }
-            operands.insert(0, governor);
+            operands.insert(0, governing);
         }
         let mut value = self.vector(VectorOp::Lanes(op, inactive), ty, &operands);
         if (is_partial && !is_everywhere) || self.choices.percent(4) {
             let other = if zeroing || self.choices.percent(15) { zero } else { self.vector_of(ty) };
-            value = self.choose(governor, value, other);
+            value = self.choose(governing, value, other);
         }
         match (is_dull(op) || zeroing) && self.choices.percent(60) {
             true => self.body.unseen.push(value),
