@@ -54,6 +54,22 @@ fn the_vector_length_comes_from_the_option_or_else_the_header() {
     assert!(report.to_string().contains("; vector-length: 640"));
 }
 
+#[test]
+fn vscale_counts_the_granules_of_the_target() {
+    let folder = tempfile::tempdir().unwrap();
+    let (triple, eight) = ("target triple = \"riscv64\"\n", VSCALE.replace("== 4", "== 8"));
+    fs::write(folder.path().join("header.ll"), format!("; target: riscv64\n{eight}")).unwrap();
+    fs::write(folder.path().join("triple.ll"), format!("{triple}{eight}")).unwrap();
+    for (expected, line) in [
+        (0, "run header.ll"),
+        (0, "run triple.ll"),
+        (0, "check triple.ll --compiler opt-22"),
+        (1, "check triple.ll --compiler llc-22 --target sve"),
+    ] {
+        assert_eq!(status_and_kind(folder.path(), line).0, expected, "{line}");
+    }
+}
+
 /// The compiler is a script that gives the same code for any program. That code gives the right
 /// value, so only the check of its prefix or of its convention can fail it.
 #[test]

@@ -21,6 +21,7 @@ use phizz_harness::{Error, Target};
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::text::{self, Release};
 use phizz_ir::{Function, Program, Triple};
+use phizz_programs::generate::Features;
 
 pub(super) use self::input::Reader;
 pub(super) use self::settings::layout;
@@ -339,7 +340,10 @@ impl Compiler for Llvm {
 
     fn support(&self, target: Target) -> Support {
         let is_wide = target.llvm.wide_integers_since.is_some_and(|since| self.release.0 >= since);
+        let mut features = Support::default().features;
+        features.set(Features::SCALABLE_EXPANSIONS, self.release.0 >= 16);
         Support {
+            features,
             widest_integer: if is_wide { 128 } else { 64 },
             fixed_vectors: target.has_fixed_vectors,
             is_position_independent: is_position_independent(self),

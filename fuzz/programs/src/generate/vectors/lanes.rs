@@ -55,6 +55,8 @@ impl Generator<'_> {
                     Reduction::Saddv => VectorOp::Reduce(Reduction::Uaddv),
                     op => VectorOp::Reduce(op),
                 };
+                let is_taken = self.takes(Op::Vector(op), ty);
+                let op = if is_taken { op } else { VectorOp::Reduce(Reduction::Eorv) };
                 self.vector(op, ty.lane(), &[vector])
             }
             _ => {

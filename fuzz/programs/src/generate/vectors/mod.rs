@@ -15,7 +15,7 @@ mod scalable;
 mod sources;
 mod sve;
 
-use phizz_ir::vector::VectorOp;
+use phizz_ir::vector::{Reduction, VectorOp};
 use phizz_ir::{BinaryOp, CastOp, Op, Parameter, Type, Value};
 
 use self::sve::SveMix;
@@ -133,7 +133,8 @@ impl Generator<'_> {
             Op::Binary(And | Or | Xor) => true,
             Op::Funnel(_) | Op::ThreeWay(_) | Op::Binary(SShlSat | UShlSat) => false,
             Op::Binary(op) if op.is_division() => ty.lane().bits() >= 32,
-            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) => !ty.is_predicate(),
+            Op::Vector(VectorOp::Reduce(Reduction::Andv | Reduction::Orv)) => true,
+            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Vector(_) => !ty.is_predicate(),
             Op::Cast(CastOp::Bitcast) => ty.is_packed(),
             _ => true,
         };
