@@ -46,6 +46,7 @@ pub const SVE: Record = Record {
         most_bits: 2048,
         has_any_multiple: true,
         largest_group: 1,
+        truncates_floats: true,
         has_sve_intrinsics: true,
         features: &["+sve*"],
     }),

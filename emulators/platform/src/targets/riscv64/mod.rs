@@ -21,6 +21,8 @@ pub const RISCV64: Record = Record {
         most_bits: 1024,
         has_any_multiple: false,
         largest_group: 8,
+        // QEMU 7.2 aborts on `vfcvt.rtz`.
+        truncates_floats: false,
         has_sve_intrinsics: false,
         features: &["+v", "+zve64*"],
     }),

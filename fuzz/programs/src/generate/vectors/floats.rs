@@ -90,12 +90,13 @@ impl Generator<'_> {
     /// Now and then the result is of integers.
     pub fn float_operation(&mut self, first: Value) -> Value {
         use FloatOp::*;
+        let runs = self.settings.target.scalable_vectors.is_none_or(|it| it.truncates_floats);
         match self
             .choices
             .pick(&[FAdd, FAdd, FSub, FSub, FMul, FMul, FDiv, Fma, Fma, FNeg, Sqrt, FPToSI])
         {
-            FPToSI => self.truncate_floats(first),
-            FNeg => self.on_floats(FNeg, &[first]),
+            FPToSI if runs => self.truncate_floats(first),
+            FPToSI | FNeg => self.on_floats(FNeg, &[first]),
             Sqrt => {
                 let size = self.on_floats(FAbs, &[first]);
                 self.on_floats(Sqrt, &[size])
