@@ -15,6 +15,7 @@ use phizz_harness::finding::DEFAULT_FOLDER;
 use phizz_harness::setup::Setup;
 use phizz_harness::targets::Targets;
 use phizz_harness::tool::Limits;
+use phizz_ir::vector::LEAST_VECTOR_BITS;
 use strum::VariantNames;
 
 const EXIT_STATUSES: &str = "Exit status: 0, nothing wrong. 1, a finding, a failed run line or a refuted proof. \
@@ -339,7 +340,14 @@ pub struct Subject {
 
 impl Subject {
     pub fn setup<'a>(&self, compiler: &'a dyn Compiler) -> Setup<'a> {
-        Setup { vector_length: self.length.bits, ..self.engine.setup(compiler) }
+        // Flags that rule out some of a target's lengths choose the least that is left.
+        let promised = |target: Target| {
+            let most = target.scalable_vectors.filter(|_| !compiler.flags().is_empty())?.most_bits;
+            let (start, end) = compiler.support(target).vector_lengths?.into_inner();
+            (start > LEAST_VECTOR_BITS || end < most).then_some(start.max(LEAST_VECTOR_BITS))
+        };
+        let vector_length = self.length.bits.or_else(|| Target::all().find_map(promised));
+        Setup { vector_length, ..self.engine.setup(compiler) }
     }
 
     pub fn is_engine(&self) -> bool {
@@ -349,7 +357,14 @@ impl Subject {
     /// That the engine has only some targets is no news.
     pub fn targets(&self, compiler: &dyn Compiler, named: &[Target]) -> anyhow::Result<Targets> {
         let own = (self.is_engine() && named.is_empty()).then(engine::targets);
-        Ok(Targets::choose(compiler, own.as_deref().unwrap_or(named))?)
+        let mut targets = Targets::choose(compiler, own.as_deref().unwrap_or(named))?;
+        let lacking = |target: &Target| target.lacks_vector_length(self.length.bits?);
+        targets
+            .dropped
+            .extend(targets.taken.iter().filter_map(|it| Some((it.to_string(), lacking(it)?))));
+        targets.taken.retain(|target| lacking(target).is_none());
+        anyhow::ensure!(!targets.taken.is_empty(), "no target has vectors of that length");
+        Ok(targets)
     }
 
     /// Fails unless the compiler takes all the `targets`.
@@ -370,7 +385,10 @@ impl Subject {
             targets,
             Limits { memory_bytes, ..Limits::default() },
         )?;
-        if let Some(problem) = targets.iter().find_map(|&target| named.refusal(target)) {
+        if let Some(problem) = targets
+            .iter()
+            .find_map(|&it| named.refusal(it).or_else(|| it.lacks_vector_length(self.length.bits?)))
+        {
             return Err(
                 phizz_harness::Error::Compiler { name: self.compiler.clone(), problem }.into()
             );

@@ -13,6 +13,9 @@ pub struct LlvmRecord {
     pub required: Option<RequiredFeature>,
     /// Patterns for features that choose this family for a file without a triple.
     pub telling_features: &'static [&'static str],
+    /// Patterns for the architectures, processors and features that give an encoding another meaning
+    /// than the executors do.
+    pub misread: &'static [&'static str],
     /// What a campaign gives `llc` in turn. The most usual comes first.
     pub rotation: &'static [Setting],
     pub selector_at_o0: Selector,
@@ -32,6 +35,7 @@ impl LlvmRecord {
         features: &[],
         required: None,
         telling_features: &[],
+        misread: &[],
         rotation: &[Setting::of("-O2")],
         selector_at_o0: Selector::SelectionDAG,
         wide_integers_since: Some(0),

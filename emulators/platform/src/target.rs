@@ -1,7 +1,7 @@
 //! A target's handle, and the record behind it.
 
 use std::fmt;
-use std::ops::Deref;
+use std::ops::{Deref, RangeInclusive};
 use std::str::FromStr;
 
 use crate::LlvmRecord;
@@ -44,6 +44,21 @@ pub struct ScalableVectors {
     pub has_sve_intrinsics: bool,
     /// Patterns for the target features that give a function these vectors.
     pub features: &'static [&'static str],
+    /// In flags, features and objects, what stands before a least length, and before a greatest.
+    pub length_marks: [&'static [&'static str]; 2],
+}
+
+impl ScalableVectors {
+    /// The lengths on which code may run, if it was made with these flags or features.
+    pub fn promised_by(&self, text: &str) -> RangeInclusive<u32> {
+        let [least, most] = self.length_marks.map(|marks| {
+            let rests = marks.iter().flat_map(|mark| text.split(mark).skip(1));
+            let number =
+                |rest: &str| rest.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok();
+            rests.filter_map(number).filter(|&bits: &u32| bits > 0)
+        });
+        least.max().unwrap_or(0)..=most.min().unwrap_or(u32::MAX)
+    }
 }
 
 /// Targets are ordered as their records are listed.
@@ -70,6 +85,14 @@ impl Target {
 
     pub fn is_wave(self) -> bool {
         self.lanes.is_some()
+    }
+
+    /// Why its scalable vectors cannot have a length that the IR allows, if it has any.
+    pub fn lacks_vector_length(self, bits: u32) -> Option<String> {
+        let ScalableVectors { most_bits, has_any_multiple, .. } = self.scalable_vectors?;
+        (bits > most_bits || !has_any_multiple && !bits.is_power_of_two()).then(|| {
+            format!("{self} has no vectors of {bits} bits, only powers of two up to {most_bits}")
+        })
     }
 
     /// The targets of its family, itself included.

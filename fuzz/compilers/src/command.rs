@@ -97,7 +97,7 @@ impl Command {
         tool::run(command, text.as_bytes(), seconds, self.limits)
     }
 
-    /// The writable data of the object that it makes of a probe.
+    /// The object that it makes of a probe.
     fn attempt(&self, source: &str, release: Release, target: Target) -> Result<Vec<u8>, String> {
         let mut module = text::parse(source).expect("a probe is valid").module;
         module.types.set_layout(llvm::layout(release, target));
@@ -108,14 +108,14 @@ impl Command {
             }
             run => output_of(run),
         };
-        let object = llvm::Reader { release, target, layout: None, has_scalable_vectors: false }
+        let object = llvm::Reader { release, target, layout: None, vector_lengths: None }
             .text(module)
             .and_then(compile);
         let object = object.map_err(|problem| {
             problem.to_string().lines().take(4).collect::<Vec<_>>().join("\n")
         })?;
-        let linked = loader::load(&object, target);
-        linked.map(|linked| linked.image.globals).map_err(|error| error.to_string())
+        loader::load(&object, target).map_err(|error| error.to_string())?;
+        Ok(object)
     }
 
     fn abilities(&self, target: Target) -> Result<&Abilities, &String> {
@@ -140,7 +140,8 @@ impl Command {
             release: Some(release),
             ..Support::default()
         };
-        if let Ok(data) = attempt(WIDE, release)
+        if let Ok(object) = attempt(WIDE, release)
+            && let Ok(data) = loader::load(&object, target).map(|linked| linked.image.globals)
             && let [Some(first), Some(second)] =
                 [1, 2].map(|value| data.iter().position(|&byte| byte == value))
         {
@@ -149,8 +150,10 @@ impl Command {
             support.layout = format!("{usual}-i128:{}", 8 * bytes.next_power_of_two()).parse().ok();
         }
         support.fixed_vectors = target.has_fixed_vectors && attempt(VECTORS, release).is_ok();
-        support.scalable_vectors =
-            target.scalable_vectors.is_some() && attempt(llvm::SCALABLE_PROBE, release).is_ok();
+        support.vector_lengths = target.scalable_vectors.and_then(|vectors| {
+            let object = attempt(llvm::SCALABLE_PROBE, release).ok()?;
+            Some(vectors.promised_by(&String::from_utf8_lossy(&object)))
+        });
         Ok(Abilities {
             release,
             support,
@@ -206,7 +209,7 @@ impl Compiler for Command {
             release: abilities.release,
             target,
             layout,
-            has_scalable_vectors: abilities.support.scalable_vectors,
+            vector_lengths: abilities.support.vector_lengths.clone(),
         };
         let text = reader.text(reader.module(batch)?)?;
         output_of(self.run(&text, target, abilities.limits.seconds(batch)))

@@ -33,14 +33,28 @@ impl Component {
 }
 
 pub fn examine() -> Vec<Component> {
-    let target = |target: Target| Component::new(&target.to_string(), true, try_target(target));
-    let mut components: Vec<Component> = super::engine::targets().into_iter().map(target).collect();
-    for target in [Target::X86_64, Target::AARCH64] {
-        let cpu = target.machine.cpu().expect("it makes calls");
-        let detail = phizz_emulators::start(cpu, cpu.second.expect("it has two executors"))
-            .map(|executor| format!("outside compilers' code is confirmed on {}", executor.name()));
-        let detail = detail.map_err(|error| error.to_string());
-        components.push(Component::new(&format!("second {target}"), false, detail));
+    let mut components = Vec::new();
+    for target in Target::all() {
+        let start = |runner| {
+            let executor = phizz_emulators::start(target.machine.cpu()?, runner);
+            Some(executor.map(|executor| executor.name()).map_err(|error| error.to_string()))
+        };
+        let runners = target.machine.cpu().map(|cpu| [Some(cpu.first), cpu.second]);
+        let [first, second] = runners.unwrap_or_default().map(|runner| start(runner?));
+        let name = first.unwrap_or(Ok("the wave interpreter"));
+        components.push(match ENGINE.refusal(target) {
+            None => {
+                Component::new(target.name, true, name.and_then(|name| try_engine(target, name)))
+            }
+            Some(_) => Component::new(
+                target.name,
+                false,
+                name.map(|name| format!("outside compilers' code runs on {name}")),
+            ),
+        });
+        let detail =
+            second.map(|it| it.map(|name| format!("outside compilers' code runs again on {name}")));
+        components.extend(detail.map(|it| Component::new(&format!("second {target}"), false, it)));
     }
     let cranelift = super::named(CRANELIFT, &[], &[], Limits::default());
     let detail = cranelift.map(|it| it.version()).map_err(|_| WITHOUT_CRANELIFT.into());
@@ -70,12 +84,10 @@ fn z3() -> Result<String, String> {
 }
 
 /// Takes one small program all the way.
-fn try_target(target: Target) -> Result<String, String> {
+fn try_engine(target: Target, executor: &str) -> Result<String, String> {
     let case = Series { setup: &Setup::new(&ENGINE), seed: 0, size: 10 }.case(0, target);
     match Tester::new(&ENGINE, target).map_err(|error| error.to_string())?.test(&case).problem {
-        None if target.is_wave() => Ok("the engine's code runs on the wave interpreter".into()),
-        None if target == Target::SVE => Ok("the engine's code runs on the SVE interpreter".into()),
-        None => Ok("the engine's code runs on Unicorn".into()),
+        None => Ok(format!("the engine's code runs on {executor}")),
         Some(problem) => Err(problem.to_string()),
     }
 }

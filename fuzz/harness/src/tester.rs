@@ -163,6 +163,8 @@ impl<'a> Tester<'a> {
         {
             return Err(Problem::refused(format!("{} lacks ownership", compiler.name())));
         }
+        let lacking = |case: &Case| self.target.lacks_vector_length(case.headers.vector_length?);
+        batch.iter().find_map(lacking).map_or(Ok(()), |cause| Err(Problem::unsupported(cause)))?;
         self.last = Compilation::of(compiler, batch, self.target, &mut self.counters);
         if let (Err(Problem::Skip(_)), [_]) = (&self.last.output, batch) {
             self.halt_if_broken();

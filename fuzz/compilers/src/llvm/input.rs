@@ -1,6 +1,8 @@
 //! The text that an LLVM tool gets: the programs as their authors wrote them, or else why they cannot
 //! be tested with that tool.
 
+use std::ops::RangeInclusive;
+
 use phizz_harness::Target;
 use phizz_harness::case::Case;
 use phizz_harness::compiler::link;
@@ -8,6 +10,7 @@ use phizz_harness::source::{has_feature, is_scalable};
 use phizz_harness::verdict::Problem;
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::outcome::{Object, Scalar};
+use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{DataLayout, Function, Global, Module, Program, Release, text};
 
 use super::amdgpu;
@@ -19,8 +22,8 @@ pub struct Reader {
     pub target: Target,
     /// The layout that it imposes, if it makes machine code.
     pub layout: Option<DataLayout>,
-    /// Whether its flags give every function scalable vectors.
-    pub has_scalable_vectors: bool,
+    /// If its flags give every function scalable vectors: the lengths that they promise.
+    pub vector_lengths: Option<RangeInclusive<u32>>,
 }
 
 impl Reader {
@@ -77,23 +80,38 @@ impl Reader {
             return Some(cause);
         }
         let layout = self.layout.as_ref()?;
-        let names_vectors = |function: &Function| {
-            target
-                .relatives()
-                .filter_map(|it| it.scalable_vectors)
-                .any(|it| has_feature(function, it.features))
-        };
+        let vectors = target.relatives().find_map(|it| it.scalable_vectors);
+        let names_vectors = |function| vectors.is_some_and(|it| has_feature(function, it.features));
         if module.types.layout() != layout && !module.types.aggregates_agree_with(layout) {
             return Some(format!(
                 "the file lays out its types otherwise than the compiler does on {target}"
             ));
-        } else if !self.has_scalable_vectors
+        } else if self.vector_lengths.is_none()
             && is_scalable()
             && !module.functions.values().all(names_vectors)
         {
             return Some(format!("scalable vectors on {target}"));
+        } else if !vectors.is_some_and(|it| it.has_sve_intrinsics)
+            && module.functions.values().any(uses_sve)
+        {
+            return Some(format!("SVE's intrinsics on {target}"));
         }
-        None
+        let features =
+            module.functions.values().flat_map(|it| it.annotations.with(&Meaning::Processor));
+        let features = Vec::from_iter(features.map(Annotation::text)).join(",");
+        let triple = module.preamble.triple.as_ref().map(|it| it.architecture());
+        let bits = case.headers.vector_length.unwrap_or(LEAST_VECTOR_BITS);
+        let mut promises = vectors
+            .map(|it| it.promised_by(&features))
+            .into_iter()
+            .chain(self.vector_lengths.clone());
+        let broken = promises.find(|lengths| !lengths.contains(&bits)).map(|lengths| {
+            let nearest = bits.clamp(*lengths.start(), *lengths.end().max(lengths.start()));
+            format!("its flags or features rule out vectors of {bits} bits; give --vector-length {nearest}")
+        });
+        broken.or_else(|| {
+            features.split(['"', ',']).chain(triple).find_map(|it| misreading(target, it))
+        })
     }
 
     fn lacks(&self, annotation: &Annotation) -> Option<String> {
@@ -108,6 +126,21 @@ impl Reader {
             _ => None,
         }
     }
+}
+
+/// Why a word of the flags, a feature or a triple would make the executors misread the code.
+pub fn misreading(target: Target, word: &str) -> Option<String> {
+    phizz_platform::fits(target.llvm.misread, word).then(|| {
+        format!(
+            "`{word}` gives some instructions another meaning than the executors of {target} do"
+        )
+    })
+}
+
+fn uses_sve(function: &Function) -> bool {
+    let is_intrinsic =
+        |value| matches!(function[value].op, phizz_ir::Op::Vector(op) if op.is_sve_intrinsic());
+    function.all_instructions().any(is_intrinsic)
 }
 
 /// The globals that some outcome writes or points to.

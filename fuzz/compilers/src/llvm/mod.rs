@@ -6,6 +6,7 @@ mod input;
 #[cfg(feature = "verify")]
 mod proofs;
 mod settings;
+mod targets;
 
 use std::borrow::Cow;
 use std::ffi::OsString;
@@ -14,24 +15,21 @@ use std::sync::OnceLock;
 
 use phizz_harness::case::Case;
 use phizz_harness::compiler::{Compiler, Counters, Inquiry, Support};
-use phizz_harness::source::has_feature;
-use phizz_harness::tool::{self, End, Limits, Run};
+use phizz_harness::tool::{self, Limits, Run};
 use phizz_harness::verdict::{Pass, Problem};
 use phizz_harness::{Error, Target};
-use phizz_ir::annotation::{Annotation, Meaning, Slot};
+use phizz_ir::Program;
 use phizz_ir::text::{self, Release};
-use phizz_ir::{Function, Program, Triple};
 use phizz_programs::generate::Features;
 
 pub(super) use self::input::Reader;
 pub(super) use self::settings::layout;
+use self::targets::Learnt;
+pub(super) use self::targets::SCALABLE_PROBE;
 use super::outside::{is_position_independent, output_of};
 
 /// The releases that are looked for, by names such as `llc-22`.
 const RELEASES: std::ops::RangeInclusive<u32> = Release::OLDEST.0..=Release::NEWEST.0 + 8;
-pub(super) const SCALABLE_PROBE: &str = "define <vscale x 4 x i32> @f(<vscale x 4 x i32> %x) {
-    %y = mul <vscale x 4 x i32> %x, %x\nret <vscale x 4 x i32> %y\n}";
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Tool {
@@ -48,14 +46,6 @@ pub struct Llvm {
     limits: Limits,
     flags: Vec<String>,
     learnt: [Learnt; Target::COUNT],
-}
-
-/// What is found out about one target when it is first needed.
-#[derive(Clone, Default)]
-struct Learnt {
-    refusal: OnceLock<Option<String>>,
-    has_scalable_vectors: OnceLock<bool>,
-    rotation: OnceLock<Vec<Llvm>>,
 }
 
 impl Llvm {
@@ -119,76 +109,8 @@ impl Llvm {
         Llvm { program, version, flags, learnt: Default::default(), ..*self }
     }
 
-    fn rotation(&self, target: Target) -> &[Llvm] {
-        self.learnt[target.index()].rotation.get_or_init(|| {
-            let rotation = match self.tool {
-                Tool::Llc => {
-                    target.llvm.rotation.iter().map(|it| it.flags(self.release.0)).collect()
-                }
-                Tool::Opt => settings::opt_rotation(self.release),
-            };
-            rotation.into_iter().map(|flags| self.with_flags(flags)).collect()
-        })
-    }
-
     pub fn release(&self) -> Release {
         self.release
-    }
-
-    fn triple_in_flags(&self) -> Option<&str> {
-        settings::split(&self.flags, "mtriple").0.pop()
-    }
-
-    /// The triple that stands for the one in its flags, if that is for this target.
-    fn triple_for(&self, target: Target) -> Option<String> {
-        let triple = self.triple_in_flags().filter(|it| target.has_processor_of(it))?;
-        let is_any_system = self.tool == Tool::Opt || target.is_wave();
-        if is_any_system { Some(triple.into()) } else { target.runnable_form_of(triple) }
-    }
-
-    /// The flags that make it take a text for a target, if the text has this triple. The triple's is first.
-    fn target_flags(&self, target: Target, own: Option<&Triple>) -> Vec<String> {
-        let own =
-            own.filter(|it| it.has_architecture() && !target.is_wave()).map(Triple::to_string);
-        let triple = self.triple_for(target).or(own).unwrap_or(target.triple.into());
-        let [processor, features] = settings::defaults(target, self.release, &self.flags);
-        let flags = [("mtriple", Some(triple)), ("mcpu", processor), ("mattr", features)];
-        flags.into_iter().filter_map(|(name, value)| Some(format!("-{name}={}", value?))).collect()
-    }
-
-    /// Flags would add to the features that a program's functions have chosen. So if any has chosen,
-    /// the others get the target's defaults as attributes, and the flags must leave those out.
-    fn with_defaults<'a>(&self, batch: &'a [Case], target: Target) -> Cow<'a, [Case]> {
-        let has_chosen = |function: &Function| match target.llvm.required {
-            Some(required) => has_feature(function, &[required.pattern]),
-            None => function.annotations.has(&Meaning::Processor),
-        };
-        let is_open = |case: &Case| !case.module.functions.values().any(has_chosen);
-        if target.is_wave() || batch.iter().all(is_open) {
-            return batch.into();
-        }
-        let (mut batch, defaults) =
-            (batch.to_vec(), settings::defaults(target, self.release, &self.flags));
-        for case in batch.iter_mut().filter(|it| is_open(it) || target.llvm.required.is_some()) {
-            for (name, value) in
-                ["\"target-cpu\"", "\"target-features\""].into_iter().zip(&defaults)
-            {
-                let Some(text) = value.as_ref().map(|value| format!("{name}=\"{value}\"")) else {
-                    continue;
-                };
-                let functions = case.module.functions.values_mut();
-                for function in
-                    functions.filter(|it| it.annotations.iter().all(|it| it.name() != name))
-                {
-                    function.annotations.extend([Annotation::new(
-                        Slot::Function,
-                        Meaning::Processor,
-                        &text,
-                    )]);
-                }
-            }
-        }
-        batch.into()
     }
 
     /// The user's flags come after `before`, which stands for their triple, and before `after`.
@@ -221,60 +143,14 @@ impl Llvm {
         extra: &[String],
     ) -> Result<std::io::Result<Run>, Problem> {
         let layout = (self.tool == Tool::Llc).then(|| settings::layout(self.release, target));
-        let has_scalable_vectors = self.has_scalable_vectors(target);
-        let reader = Reader { release: self.release, target, layout, has_scalable_vectors };
+        let vector_lengths = self.vector_lengths(target);
+        let reader = Reader { release: self.release, target, layout, vector_lengths };
         let batch = self.with_defaults(batch, target);
         let module = reader.module(&batch)?;
         let mut flags = self.target_flags(target, module.preamble.triple.as_ref());
         flags.truncate(if let Cow::Owned(_) = batch { 1 } else { usize::MAX });
         let text = reader.text(module)?;
         Ok(self.run(text.as_bytes(), [&flags, extra], self.limits.seconds(&batch)))
-    }
-
-    /// What it says if it does not take a small text.
-    fn complaint(&self, text: &str, target: Target) -> Option<String> {
-        let flags = self.target_flags(target, None);
-        match self.run(text.as_bytes(), [&flags, &[]], self.limits.seconds(&[])) {
-            Ok(Run { end: End::Success(Some(_)), messages })
-                if !messages.contains("is not a recognized") =>
-            {
-                None
-            }
-            Ok(Run { end: End::Late(_), .. }) => Some("it does not finish".into()),
-            Ok(Run { messages, .. }) => {
-                Some(messages.lines().next().unwrap_or("it writes nothing").into())
-            }
-            Err(cause) => Some(cause.to_string()),
-        }
-    }
-
-    fn probe(&self, target: Target) -> Option<String> {
-        if self.tool == Tool::Opt && target.is_wave() {
-            return Some(format!("an opt is not tested for {target}"));
-        } else if let Some(triple) =
-            self.triple_in_flags().filter(|_| self.triple_for(target).is_none())
-        {
-            return Some(format!("its flags choose `{triple}`, which is not for {target}"));
-        }
-        let said = self.complaint("define void @f() {\n  ret void\n}\n", target)?;
-        Some(format!("it fails on an empty function for {target}: {said}"))
-    }
-
-    /// Only a trial tells whether a processor that the flags name has them.
-    fn has_scalable_vectors(&self, target: Target) -> bool {
-        let learn = || match target.scalable_vectors {
-            Some(_) => {
-                target.llvm.required.is_some() || self.complaint(SCALABLE_PROBE, target).is_none()
-            }
-            None => target.relatives().filter_map(|it| it.scalable_vectors).any(|vectors| {
-                let lists = settings::split(&self.flags, "mattr").0;
-                lists
-                    .iter()
-                    .flat_map(|it| it.split(','))
-                    .any(|it| phizz_platform::fits(vectors.features, it))
-            }),
-        };
-        *self.learnt[target.index()].has_scalable_vectors.get_or_init(learn)
     }
 }
 
@@ -351,7 +227,7 @@ impl Compiler for Llvm {
             takes_batches: true,
             writes_ir: self.tool == Tool::Opt,
             extended_result_width: target.llvm.extended_result_width,
-            scalable_vectors: self.has_scalable_vectors(target),
+            vector_lengths: self.vector_lengths(target),
             ..Support::default()
         }
     }

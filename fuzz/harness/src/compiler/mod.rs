@@ -28,8 +28,8 @@ pub struct Support {
     /// What the generator may put in its programs.
     pub features: Features,
     pub fixed_vectors: bool,
-    /// On a target that has them.
-    pub scalable_vectors: bool,
+    /// If it takes scalable vectors on a target that has them: the lengths that its code is made for.
+    pub vector_lengths: Option<RangeInclusive<u32>>,
     /// The values of the `registers` header that make a difference to it.
     pub registers: Option<RangeInclusive<u32>>,
     /// Whether it is worth giving it many programs at once.
@@ -74,7 +74,7 @@ impl Support {
             widest_integer: self.widest_integer,
             registers: self.registers,
             fixed_vectors: self.fixed_vectors,
-            scalable_vectors: self.scalable_vectors,
+            scalable_vectors: self.vector_lengths.is_some(),
             ..Settings::default()
         }
     }
@@ -90,7 +90,7 @@ impl Default for Support {
             features: Settings::default().features,
             registers: None,
             fixed_vectors: false,
-            scalable_vectors: true,
+            vector_lengths: Some(0..=u32::MAX),
             takes_batches: false,
             writes_ir: false,
             is_position_independent: false,

@@ -63,8 +63,13 @@ impl Check<'_> {
             &source.program.module,
             Wishes::of(&source.program, self.setup.compiler.chosen_targets()),
         );
-        let is_taken =
-            |target: &Target| crate::targets::obstacle(self.setup.compiler, *target).is_none();
+        let suits = |target: Target| {
+            let layout = self.setup.compiler.support(target).layout_on(target);
+            !module.preamble.states_layout || layout.is_compatible_with(module.types.layout())
+        };
+        let is_taken = |&target: &Target| {
+            crate::targets::obstacle(self.setup.compiler, target).is_none() && suits(target)
+        };
         // Gives the targets, and whether nothing chose them.
         let targets = |function| {
             let chosen = if self.targets.is_empty() {
@@ -170,7 +175,7 @@ impl Check<'_> {
     /// interpreter at its vector length. `budget` is that of [`input::sample`].
     pub(super) fn find_trials(
         &self,
-        (Task { source, runs, .. }, target): (&Task, Target),
+        (Task { source, runs, is_for_any_target, .. }, target): (&Task, Target),
         interpreter: &mut Interpreter,
         entry: FunctionId,
         budget: u64,
@@ -204,7 +209,15 @@ impl Check<'_> {
                 let run = &program.runs[index];
                 let (input, outcome) =
                     input::run_repaired(interpreter, entry, run.input.clone(), None);
-                check_line(source, run, &outcome, self.setup, report);
+                // What a line states is for the layout that the file has by itself.
+                if !is_for_any_target
+                    || module
+                        .types
+                        .layout()
+                        .is_compatible_with(source.program.module.types.layout())
+                {
+                    check_line(source, run, &outcome, self.setup, report);
+                }
                 Some(Trial { input, expected: outcome.ok()? })
             };
             let trials: Vec<Trial> = runs.iter().filter_map(trial).collect();

@@ -179,7 +179,10 @@ fn describe(outcome: &Outcome, source: &Source, run: &Run) -> String {
             _ => bits.to_string(),
         },
         Scalar::Address(address) => {
-            format!("an address {} bytes into an object", address.offset as i64)
+            format!(
+                "an address {} bytes into an object",
+                phizz_ir::sign_extend(address.offset.into(), module.types.bits(ty))
+            )
         }
         Scalar::Poison => "poison".into(),
     };

@@ -49,6 +49,7 @@ pub const SVE: Record = Record {
         truncates_floats: true,
         has_sve_intrinsics: true,
         features: &["+sve*"],
+        length_marks: [&["sve-vector-bits-min="], &["sve-vector-bits-max="]],
     }),
     llvm: LlvmRecord {
         features: &[(0, "+sve2")],

@@ -18,6 +18,16 @@ pub const ARM: Record = Record {
     has_fixed_vectors: true,
     scalable_vectors: None,
     llvm: LlvmRecord {
+        misread: &[
+            "thumbv8.1m*",
+            "armv8.1m*",
+            "+armv8.1-m*",
+            "+v8.1m*",
+            "+mve*",
+            "cortex-m52",
+            "cortex-m55",
+            "cortex-m85",
+        ],
         rotation: &[
             Setting::of("-O2"),
             Setting::of("-O2 -mtriple=thumbv7-unknown-linux-gnueabihf"),

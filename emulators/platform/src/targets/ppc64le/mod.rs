@@ -19,6 +19,7 @@ pub const PPC64LE: Record = Record {
     scalable_vectors: None,
     llvm: LlvmRecord {
         telling_features: &["+altivec", "+vsx", "+power*"],
+        misread: &["+spe"],
         rotation: &[
             Setting::of("-O2"),
             Setting::of("-O0"),

@@ -25,10 +25,12 @@ pub const RISCV64: Record = Record {
         truncates_floats: false,
         has_sve_intrinsics: false,
         features: &["+v", "+zve64*"],
+        length_marks: [&["+zvl", "_zvl", "v-vector-bits-min="], &["v-vector-bits-max="]],
     }),
     llvm: LlvmRecord {
         features: &[(0, "+m,+a,+f,+d,+c"), (14, "+v,+zba,+zbb,+zbc,+zbs")],
         telling_features: &["+m", "+v", "+zb*", "+zv*"],
+        misread: &["+zce", "+zcmp", "+zcmt", "+zdinx", "+zfinx", "+zhinx*"],
         rotation: &[
             Setting::of("-O2"),
             Setting::of("-O0"),

@@ -1,0 +1,143 @@
+//! How an LLVM tool is set up for each target, and what it is found to take there.
+
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+use std::sync::OnceLock;
+
+use phizz_harness::Target;
+use phizz_harness::case::Case;
+use phizz_harness::source::has_feature;
+use phizz_harness::tool::{End, Run};
+use phizz_ir::annotation::{Annotation, Meaning, Slot};
+use phizz_ir::{Function, Triple};
+use phizz_platform::fits;
+
+use super::input::misreading;
+use super::{Llvm, Tool, settings};
+
+pub const SCALABLE_PROBE: &str = "define <vscale x 4 x i32> @f(<vscale x 4 x i32> %x) {
+    %y = mul <vscale x 4 x i32> %x, %x\nret <vscale x 4 x i32> %y\n}";
+
+/// What is found out about one target when it is first needed.
+#[derive(Clone, Default)]
+pub struct Learnt {
+    pub refusal: OnceLock<Option<String>>,
+    vector_lengths: OnceLock<Option<RangeInclusive<u32>>>,
+    rotation: OnceLock<Vec<Llvm>>,
+}
+
+impl Llvm {
+    pub(super) fn rotation(&self, target: Target) -> &[Llvm] {
+        self.learnt[target.index()].rotation.get_or_init(|| {
+            let rotation = match self.tool {
+                Tool::Llc => {
+                    target.llvm.rotation.iter().map(|it| it.flags(self.release.0)).collect()
+                }
+                Tool::Opt => settings::opt_rotation(self.release),
+            };
+            rotation.into_iter().map(|flags| self.with_flags(flags)).collect()
+        })
+    }
+
+    pub(super) fn triple_in_flags(&self) -> Option<&str> {
+        settings::split(&self.flags, "mtriple").0.pop()
+    }
+
+    /// The triple that stands for the one in its flags, if that is for this target.
+    pub(super) fn triple_for(&self, target: Target) -> Option<String> {
+        let triple = self.triple_in_flags().filter(|it| target.has_processor_of(it))?;
+        let is_any_system = self.tool == Tool::Opt || target.is_wave();
+        if is_any_system { Some(triple.into()) } else { target.runnable_form_of(triple) }
+    }
+
+    /// The flags that make it take a text for a target, if the text has this triple. The triple's is first.
+    pub(super) fn target_flags(&self, target: Target, own: Option<&Triple>) -> Vec<String> {
+        let own =
+            own.filter(|it| it.has_architecture() && !target.is_wave()).map(Triple::to_string);
+        let triple = self.triple_for(target).or(own).unwrap_or(target.triple.into());
+        let [processor, features] = settings::defaults(target, self.release, &self.flags);
+        let flags = [("mtriple", Some(triple)), ("mcpu", processor), ("mattr", features)];
+        flags.into_iter().filter_map(|(name, value)| Some(format!("-{name}={}", value?))).collect()
+    }
+
+    /// Flags would add to the features that a program's functions have chosen. So if any has chosen,
+    /// the others get the target's defaults as attributes, and the flags must leave those out.
+    pub(super) fn with_defaults<'a>(&self, batch: &'a [Case], target: Target) -> Cow<'a, [Case]> {
+        let has_chosen = |function: &Function| match target.llvm.required {
+            Some(required) => has_feature(function, &[required.pattern]),
+            None => function.annotations.has(&Meaning::Processor),
+        };
+        let is_open = |case: &Case| !case.module.functions.values().any(has_chosen);
+        if target.is_wave() || batch.iter().all(is_open) {
+            return batch.into();
+        }
+        let (mut batch, defaults) =
+            (batch.to_vec(), settings::defaults(target, self.release, &self.flags));
+        for case in batch.iter_mut().filter(|it| is_open(it) || target.llvm.required.is_some()) {
+            for (name, value) in
+                ["\"target-cpu\"", "\"target-features\""].into_iter().zip(&defaults)
+            {
+                let Some(text) = value.as_ref().map(|value| format!("{name}=\"{value}\"")) else {
+                    continue;
+                };
+                let functions = case.module.functions.values_mut();
+                for function in
+                    functions.filter(|it| it.annotations.iter().all(|it| it.name() != name))
+                {
+                    function.annotations.extend([Annotation::new(
+                        Slot::Function,
+                        Meaning::Processor,
+                        &text,
+                    )]);
+                }
+            }
+        }
+        batch.into()
+    }
+
+    /// Its output for a small text, or else what it says.
+    fn try_on(&self, text: &str, target: Target) -> Result<Vec<u8>, String> {
+        let flags = self.target_flags(target, None);
+        let Run { end, messages } =
+            (self.run(text.as_bytes(), [&flags, &[]], self.limits.seconds(&[])))
+                .map_err(|cause| cause.to_string())?;
+        match end {
+            End::Success(Some(output)) if !messages.contains("is not a recognized") => Ok(output),
+            End::Late(_) => Err("it does not finish".into()),
+            _ => Err(messages.lines().next().unwrap_or("it writes nothing").into()),
+        }
+    }
+
+    pub(super) fn probe(&self, target: Target) -> Option<String> {
+        let mut words = self.flags.iter().flat_map(|flag| flag.split(['=', ',']));
+        if self.tool == Tool::Opt && target.is_wave() {
+            return Some(format!("an opt is not tested for {target}"));
+        } else if let Some(triple) =
+            self.triple_in_flags().filter(|_| self.triple_for(target).is_none())
+        {
+            return Some(format!("its flags choose `{triple}`, which is not for {target}"));
+        } else if let Some(cause) =
+            words.find_map(|it| misreading(target, it)).filter(|_| self.tool == Tool::Llc)
+        {
+            return Some(cause);
+        }
+        let said = self.try_on("define void @f() {\n  ret void\n}\n", target).err()?;
+        Some(format!("it fails on an empty function for {target}: {said}"))
+    }
+
+    /// The lengths that its flags promise, if they give every function scalable vectors. Only a trial
+    /// tells what a processor has.
+    pub(super) fn vector_lengths(&self, target: Target) -> Option<RangeInclusive<u32>> {
+        let learn = || {
+            let vectors = target.relatives().find_map(|it| it.scalable_vectors)?;
+            let mut said = self.flags.join(" ").replace("-min ", "-min=").replace("-max ", "-max=");
+            if target.scalable_vectors.is_none() {
+                said.split(['=', ',', ' ']).find(|feature| fits(vectors.features, feature))?;
+            } else if target.llvm.required.is_none() {
+                said += &String::from_utf8_lossy(&self.try_on(SCALABLE_PROBE, target).ok()?);
+            }
+            Some(vectors.promised_by(&said))
+        };
+        self.learnt[target.index()].vector_lengths.get_or_init(learn).clone()
+    }
+}
