@@ -1,14 +1,15 @@
 //! One confined child process, and the commands that its stub takes.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::process::{self, Command, Stdio};
+use std::process::{self, Command};
 use std::time::Duration;
 
 use memmap2::MmapMut;
+use nix::fcntl::{FcntlArg, SealFlag, fcntl};
 use nix::libc;
 use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::time::{ClockId, clock_getcpuclockid};
@@ -22,8 +23,9 @@ use crate::{Access, CallError, Region, memory};
 /// The register file is followed by the data of system calls, and then by the stack for signals.
 const SIGNAL_STACK: usize = REGISTERS_END + PAGE;
 const FILE_BYTES: usize = SIGNAL_STACK + 12 * PAGE;
-/// A child's standard output is the shared memory.
-const SHARED: u64 = libc::STDOUT_FILENO as u64;
+/// A child's descriptors for its answers and for the shared memory. Commands come on its input.
+const ANSWERS: u64 = libc::STDOUT_FILENO as u64;
+const SHARED: u64 = libc::STDERR_FILENO as u64;
 const TICK: Duration = Duration::from_millis(20);
 /// Far longer than a busy machine keeps a process from running.
 const MOST_IDLE_TICKS: u32 = 500;
@@ -36,8 +38,12 @@ pub struct Shared {
 
 impl Shared {
     pub fn new() -> io::Result<Shared> {
-        let file = File::from(memfd_create("phizz-memory", MFdFlags::MFD_CLOEXEC)?);
+        let flags = MFdFlags::MFD_CLOEXEC | MFdFlags::MFD_ALLOW_SEALING;
+        let mut file = File::from(memfd_create("phizz-memory", flags)?);
         file.set_len((memory::BYTES + FILE_BYTES) as u64)?;
+        // So QEMU's messages go nowhere.
+        fcntl(&file, FcntlArg::F_ADD_SEALS(SealFlag::F_SEAL_GROW | SealFlag::F_SEAL_SHRINK))?;
+        file.seek(SeekFrom::End(0))?;
         Ok(Shared { registers: memory::map_shared(&file, memory::BYTES, FILE_BYTES)?, file })
     }
 }
@@ -54,7 +60,9 @@ pub struct Child {
     stub: &'static Stub,
     space: AddressSpace,
     process: process::Child,
-    socket: UnixStream,
+    /// On a single socket, each read would wake the other side for nothing.
+    commands: UnixStream,
+    answers: UnixStream,
     clock: ClockId,
     /// Commands that are yet to be sent.
     pending: Vec<u8>,
@@ -82,11 +90,11 @@ impl Child {
             command.args(["-cpu", &(stub.qemu.cpu)(vector_length), &path]);
         }
         confine::confine(&mut command, native.is_none())?;
-        let (socket, childs_end) = UnixStream::pair()?;
-        socket.set_read_timeout(Some(TICK))?;
-        command.stdin(OwnedFd::from(childs_end)).stdout(shared.file.try_clone()?);
+        let ((commands, input), (answers, output)) = (UnixStream::pair()?, UnixStream::pair()?);
+        answers.set_read_timeout(Some(TICK))?;
+        command.stdin(OwnedFd::from(input)).stdout(OwnedFd::from(output));
         // In a group of its own, it gets no signal from the terminal.
-        let process = command.stderr(Stdio::null()).process_group(0).spawn()?;
+        let process = command.stderr(shared.file.try_clone()?).process_group(0).spawn()?;
         drop(command);
         let clock = clock_getcpuclockid(Pid::from_raw(process.id() as i32))?;
 
@@ -95,7 +103,8 @@ impl Child {
             stub,
             space,
             process,
-            socket,
+            commands,
+            answers,
             clock,
             pending,
             windows,
@@ -190,12 +199,12 @@ impl Child {
     /// Has the commands carried out. The child is of no more use after an error, which includes its
     /// CPU time passing `deadline`.
     fn finish(&mut self, deadline: Duration) -> Result<(), CallError> {
-        self.command(self.stub.calls.write, &[0, FILE, 1]);
-        self.socket.write_all(&self.pending).map_err(|_| lost())?;
+        self.command(self.stub.calls.write, &[ANSWERS, FILE, 1]);
+        self.commands.write_all(&self.pending).map_err(|_| lost())?;
         self.pending.clear();
         let (mut last_time, mut idle_ticks) = (Duration::ZERO, 0);
         while idle_ticks <= MOST_IDLE_TICKS {
-            match self.socket.read(&mut [0]).map_err(|error| error.kind()) {
+            match self.answers.read(&mut [0]).map_err(|error| error.kind()) {
                 Ok(1) => return Ok(()),
                 Err(ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
                     let time = self.cpu_time();

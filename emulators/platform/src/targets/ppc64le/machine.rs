@@ -16,6 +16,8 @@ pub const CPU: Cpu = Cpu {
         results: &[3, 4],
         extended_argument_bits: 64,
         extended_result_bits: 64,
+        // LLVM reads a boolean on the stack as a whole byte.
+        boolean_bits: 8,
         stack_pointer: Register(General, 1),
         // The back chain, the callee's CR and LR, and the caller's TOC pointer.
         linkage_bytes: 32,
