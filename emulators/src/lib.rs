@@ -93,6 +93,11 @@ pub trait Executor {
         false
     }
 
+    /// Whether the last call may have reached code that none had since the program was loaded.
+    fn has_reached_new_code(&self) -> bool {
+        true
+    }
+
     /// Replaces the program.
     fn load(&mut self, image: &Image);
 

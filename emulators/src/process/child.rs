@@ -230,7 +230,7 @@ fn words(space: AddressSpace, values: &[u64]) -> Vec<u8> {
 
 /// The process has died, or sleeps in a system call. That says nothing sure of the code.
 pub fn lost() -> CallError {
-    CallError::Unsupported("a process".into())
+    CallError::Unsupported("a process that outlives this code".into())
 }
 
 impl Drop for Child {

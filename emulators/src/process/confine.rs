@@ -12,9 +12,10 @@ use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::Signal;
 use phizz_platform::machine::AddressSpace;
 use phizz_platform::machine::stub::{Native, Stub};
+use seccompiler::SeccompAction::{Allow, Errno, KillProcess};
 use seccompiler::{
-    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
-    SeccompFilter, SeccompRule,
+    BackendError, BpfProgram, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
 };
 
 /// QEMU starts, reads its libraries, and manages its own memory, signals and threads.
@@ -71,8 +72,9 @@ pub fn native_filter(stub: &Stub, native: &Native, space: AddressSpace) -> Vec<[
     [&[load(4), check, load(0)], allowed.as_flattened(), &[give(SECCOMP_RET_TRAP)]].concat()
 }
 
-/// Any other call fails as if the kernel lacked it, which is what libraries are ready for.
-fn qemu_filter() -> Result<BpfProgram, BackendError> {
+/// Any other call fails as if the kernel lacked it, which is what libraries are ready for. But `abort`
+/// must end the process. If it cannot signal, it faults, and QEMU takes that for its guest's doing.
+fn qemu_filters() -> Result<Vec<BpfProgram>, BackendError> {
     let bits = |argument, mask: i32, value: i32| {
         let operation = SeccompCmpOp::MaskedEq((mask as u32).into());
         SeccompCondition::new(argument, SeccompCmpArgLen::Dword, operation, value as u64)
@@ -86,8 +88,11 @@ fn qemu_filter() -> Result<BpfProgram, BackendError> {
     ] {
         rules.insert(call, vec![SeccompRule::new(conditions)?]);
     }
-    let (otherwise, host) = (SeccompAction::Errno(libc::ENOSYS as u32), std::env::consts::ARCH);
-    SeccompFilter::new(rules, otherwise, SeccompAction::Allow, host.try_into()?)?.try_into()
+    let (host, aborts) = (std::env::consts::ARCH.try_into()?, [(libc::SYS_tgkill, Vec::new())]);
+    Ok(vec![
+        SeccompFilter::new(aborts.into(), Allow, KillProcess, host)?.try_into()?,
+        SeccompFilter::new(rules, Errno(libc::ENOSYS as u32), Allow, host)?.try_into()?,
+    ])
 }
 
 /// Has a command start confined, or not at all. It dies with this thread, and leaves no core.
@@ -97,7 +102,7 @@ fn qemu_filter() -> Result<BpfProgram, BackendError> {
 /// none. It can read what its user can.
 #[allow(unsafe_code)]
 pub fn confine(command: &mut Command, is_qemu: bool) -> io::Result<()> {
-    let filter = is_qemu.then(qemu_filter).transpose().map_err(io::Error::other)?;
+    let filters = if is_qemu { qemu_filters().map_err(io::Error::other)? } else { Vec::new() };
     // A descriptor that this process inherited would be a file to write to.
     let number = |entry: fs::DirEntry| entry.file_name().to_str()?.parse::<i32>().ok();
     let open = fs::read_dir("/proc/self/fd")?.flatten().filter_map(number);
@@ -110,7 +115,7 @@ pub fn confine(command: &mut Command, is_qemu: bool) -> io::Result<()> {
         prctl::set_pdeathsig(Signal::SIGKILL)?;
         prctl::set_no_new_privs()?;
         setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
-        let applied = filter.as_deref().map_or(Ok(()), seccompiler::apply_filter);
+        let applied = filters.iter().try_for_each(|filter| seccompiler::apply_filter(filter));
         applied.map_err(|_| io::Error::last_os_error())
     };
     // SAFETY: the closure only makes system calls. It neither allocates nor takes a lock.

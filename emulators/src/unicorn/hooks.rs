@@ -18,6 +18,8 @@ pub struct State {
     pub fuel: u64,
     /// One for each byte of code.
     pub marks: Vec<Mark>,
+    /// Whether the present call has had a block screened.
+    pub has_screened: bool,
     /// Innermost last.
     pub pointer_calls: Vec<PointerCall>,
     /// Why a hook stopped the run.
@@ -116,7 +118,7 @@ fn enter_block(cpu: &mut Unicorn<State>, address: u64, size: u32) {
         if let Err(error) = code.and_then(check) {
             return stop(cpu, Stop::CallError(error));
         }
-        mark.is_screened = true;
+        (mark.is_screened, state.has_screened) = (true, true);
     }
     let (mark, record) = (*mark, state.record);
     if mark.returns_pointer {

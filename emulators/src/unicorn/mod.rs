@@ -44,8 +44,8 @@ impl UnicornExecutor {
         let (model, mut memory) = (Model::of(model, record.space), Memory::new(record.space)?);
         memory.fill_runtime(model.halt);
         let Model { architecture, mode, processor, .. } = model;
-        let (fuel, marks, pointer_calls, stop) = Default::default();
-        let state = State { record, model, memory, fuel, marks, pointer_calls, stop };
+        let (fuel, marks, has_screened, pointer_calls, stop) = Default::default();
+        let state = State { record, model, memory, fuel, marks, has_screened, pointer_calls, stop };
         let mut cpu = Unicorn::new_with_data(architecture, mode, state)?;
         processor.map_or(Ok(()), |processor| cpu.ctl_set_cpu_model(processor))?;
         attach_memory(&mut cpu)?;
@@ -100,7 +100,7 @@ impl Processor for UnicornExecutor {
 
     fn prepare(&mut self, call: &Call) {
         let state = self.cpu.get_data_mut();
-        state.fuel = call.fuel;
+        (state.fuel, state.has_screened) = (call.fuel, false);
         state.pointer_calls.clear();
         if state.memory.take_shrunk() {
             self.cpu.ctl_flush_tlb().expect("the TLB can be flushed");
@@ -145,6 +145,10 @@ impl Processor for UnicornExecutor {
 impl Executor for UnicornExecutor {
     fn name(&self) -> &'static str {
         "Unicorn"
+    }
+
+    fn has_reached_new_code(&self) -> bool {
+        self.cpu.get_data().has_screened
     }
 
     fn load(&mut self, image: &Image) {

@@ -43,7 +43,7 @@ pub struct Cpu {
     pub first: Runner,
     /// It repeats what the first fails or cannot run of an outside compiler's code.
     pub second: Option<Runner>,
-    /// Whether the second repeats all the rest too, as the first lets misaligned accesses pass.
+    /// Whether the second repeats passes too, as the first lets misaligned accesses pass.
     pub needs_both: bool,
 }
 

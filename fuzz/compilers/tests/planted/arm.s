@@ -25,6 +25,7 @@ wild access: bic r2, #0x80000000; ldrb r3, [r2]
 wild access: bx r2
 bad access: sub r3, sp, #20; vld1.64 {d0, d1}, [r3:128]
 bad access: sub r3, sp, #18; ldrd r2, r3, [r3]
+bad access: cmp r0, #-1; bne 1f; sub r3, sp, #18; ldrd r2, r3, [r3]; 1:
 misaligned access: sub r0, sp, #20; mov r1, #0; b.w __aeabi_memclr8
 clobbered register: mov r9, #0
 clobbered register: vmov s31, r0

@@ -52,6 +52,14 @@ fn riscv_keeps_float_registers_under_the_abi_that_says_so() {
 }
 
 #[test]
+fn a_crash_of_qemu_is_no_finding() {
+    // QEMU 7.2 fails an assertion on this.
+    let (target, code) =
+        ("riscv64".parse().unwrap(), "vsetivli zero, 1, e32, m1, ta, ma; vfcvt.rtz.x.f.v v8, v8");
+    assert_ne!(judge_on(target, PROGRAM, object(target, &[], code), &[]).0, Status::Failed);
+}
+
+#[test]
 fn only_a_failure_on_two_executors_is_confirmed() {
     for (target, fault, confirmed_on, detail) in [
         ("arm", "eor r0, #4", Some("qemu-arm"), "expected"),

@@ -8,6 +8,10 @@ use phizz_platform::machine::Cpu;
 use super::Objection;
 use crate::verdict::{Failure, Problem, Skip};
 
+/// QEMU repeats this many of a case's passes, and then those that reach new code. Only alignment is
+/// at stake, which other inputs seldom change.
+const REPEATED_PASSES: usize = 4;
+
 /// The second executor. It is started, and given each image, when it is first needed.
 pub struct Second {
     cpu: &'static Cpu,
@@ -25,16 +29,21 @@ impl Second {
         self.is_loaded = false;
     }
 
-    /// What stands of the result of the executor `first_name`, once `run` has repeated the trial.
+    /// What stands of the first `executor`'s result, once `run` has repeated the trial of this index.
     pub(super) fn review(
         &mut self,
-        (first_name, first): (&str, Result<(), Objection>),
+        (executor, first): (&dyn Executor, Result<(), Objection>),
+        trial: usize,
         image: &Image,
         run: impl FnOnce(&mut dyn Executor) -> Result<(), Objection>,
     ) -> Result<(), Problem> {
-        let is_wanted = first.as_ref().err().map_or(self.cpu.needs_both, |objection| {
-            objection.error.as_deref().is_none_or(CallError::shows_in_process)
-        });
+        let first_name = executor.name();
+        let is_on_host = self.cpu.stub().is_some_and(|stub| stub.on_host().is_some());
+        let is_telling = is_on_host || trial < REPEATED_PASSES || executor.has_reached_new_code();
+        let is_wanted =
+            first.as_ref().err().map_or(self.cpu.needs_both && is_telling, |objection| {
+                objection.error.as_deref().is_none_or(CallError::shows_in_process)
+            });
         let first = first.map_err(|objection| objection.problem);
         let Some(runner) = self.cpu.second.filter(|_| is_wanted) else {
             return first.map_err(|problem| seen_only_on(first_name, problem));

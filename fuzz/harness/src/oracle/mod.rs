@@ -68,7 +68,7 @@ pub fn judge(
         let result = oracle.run(first, trial, seed);
         let repeat = |executor: &mut dyn Executor| oracle.run(executor, trial, seed);
         let result = match &mut second {
-            Some(second) => second.review((first.name(), result), &linked.image, repeat),
+            Some(second) => second.review((first, result), index, &linked.image, repeat),
             None => result.map_err(|objection| objection.problem),
         };
         match result {
