@@ -125,7 +125,7 @@ fn each_planted_fault_is_rejected() {
         ("add byte ptr [rdi], 1", "wrong-code: wrong memory"),
         ("mov byte ptr [rip+written], 1", "wrong-code: wrong memory"),
         ("mov [rdi], si", "wrong-code: wrong memory"),
-        ("mov byte ptr [rdi-1], 0", "wrong-code: stray write"),
+        ("and rdi, -4096; mov byte ptr [rdi], 0", "wrong-code: stray write"),
         ("mov [rip+other], sil", "wrong-code: stray write"),
         ("mov [rip+other+1], sil", "wrong-code: stray write"),
         ("mov [rsp+8], rsi", "wrong-code: caller frame write"),

@@ -19,7 +19,7 @@ wrong result: vmov r3, ip, d31; add r0, r3
 wrong result: push {r4, lr}; mov r0, r2; mov r2, #0; mov r4, r0; bl __aeabi_memcpy; sub r0, r4; ldrsb r4, [r4]; add r0, r4; pop {r4, lr}
 result is not extended: uxtb r0, r0
 wrong memory: mov r3, #0; strb r3, [r2]
-stray write: mov r3, #0; strb r3, [r2, #-1]
+stray write: bfc r2, #0, #12; mov r3, #0; strb r3, [r2]
 caller frame write: str r0, [sp]
 wild access: bic r2, #0x80000000; ldrb r3, [r2]
 wild access: bx r2

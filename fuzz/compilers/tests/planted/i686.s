@@ -14,7 +14,7 @@ wrong result: add al, cl
 wrong result: adc al, 0
 wrong result: movd ecx, xmm7; add al, cl
 wrong memory: mov byte ptr [edx], 0
-stray write: mov byte ptr [edx-1], 0
+stray write: and edx, -4096; mov byte ptr [edx], 0
 caller frame write: mov [esp+12], eax
 wild access: and edx, 0x7fffffff; mov cl, [edx]
 wild access: jmp edx

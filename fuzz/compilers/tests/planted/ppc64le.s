@@ -17,7 +17,7 @@ wrong result: beq 7, 1f; li 3, 0; 1:
 wrong result: mfvsrd 6, 32; add 3, 3, 6
 result is not extended: clrldi 3, 3, 32
 wrong memory: li 6, 0; stb 6, 0(5)
-stray write: li 6, 0; stb 6, -1(5)
+stray write: clrrdi 5, 5, 12; li 6, 0; stb 6, 0(5)
 caller frame write: std 3, 0(1)
 caller frame write: std 3, 32(1)
 bad access: clrldi 5, 5, 32; lbz 6, 0(5)

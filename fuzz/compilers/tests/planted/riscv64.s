@@ -19,7 +19,7 @@ wrong result: vsetivli zero, 2, e8, m1, ta, ma; vmv.v.x v1, a0; vsetivli zero, 1
 wrong result: addi sp, sp, -16; sd ra, 0(sp); mv t4, a0; li a2, 0; call memcmp; mv a0, t4; ld ra, 0(sp); addi sp, sp, 16
 result is not extended: slli a0, a0, 32; srli a0, a0, 32
 wrong memory: sb zero, 0(a2)
-stray write: sb zero, -1(a2)
+stray write: srli a2, a2, 12; slli a2, a2, 12; sb zero, 0(a2)
 caller frame write: sd a0, 0(sp)
 bad access: sext.w a2, a2; lb t0, 0(a2)
 wild access: jr a2

@@ -16,7 +16,7 @@ wrong result: lghi %r0, 0; alcgr %r2, %r0
 wrong result: vlgvg %r0, %v31, 1; agr %r2, %r0
 result is not extended: llgfr %r2, %r2
 wrong memory: mvi 0(%r4), 0
-stray write: mviy -1(%r4), 0
+stray write: nill %r4, 0xf000; mvi 0(%r4), 0
 caller frame write: stg %r2, 160(%r15)
 bad access: llgfr %r4, %r4; ic %r0, 0(%r4)
 wild access: br %r4
