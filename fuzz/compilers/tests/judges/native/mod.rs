@@ -132,7 +132,8 @@ fn build(
         command.args([
             &format!("--target={}", target.triple),
             "-fuse-ld=lld",
-            "-Wl,--noinhibit-exec",
+            // A call of a function that no library has then fails only its own program.
+            "-Wl,--noinhibit-exec,--unresolved-symbols=ignore-all",
         ]);
     }
     command
