@@ -11,17 +11,23 @@ use phizz_harness::Target;
 use phizz_harness::case::Case;
 use phizz_harness::compiler::link;
 use phizz_ir::Module;
-use phizz_programs::generate::{Settings, from_seed};
+use phizz_programs::generate::{Features, Settings, from_seed};
 use strum::VariantArray;
 
 use crate::native::{Toolchain, mismatches, program_count, succeed};
 
 const LENGTHS: [u32; 3] = [128, 384, 2048];
 
+/// For what both the engine and `llc` take.
+fn settings() -> Settings {
+    let features = Settings::default().features - Features::SCALABLE_EXPANSIONS;
+    Settings { features, target: Target::SVE, ..Settings::default() }
+}
+
 fn cases_of_length(length: u32) -> Vec<Case> {
     let case = |index, size| {
         let prefix = format!("p{index}_");
-        from_seed(5, index, &Settings { size, prefix, target: Target::SVE, ..Settings::default() })
+        from_seed(5, index, &Settings { size, prefix, ..settings() })
     };
     // The length is chosen before the size matters, so a tiny program tells it cheaply.
     let indices = (0..).filter(|&index| case(index, 4).headers.vector_length == Some(length));
@@ -77,7 +83,7 @@ fn the_engine_agrees_with_the_reference() {
 fn a_short_campaign_reaches_every_expansion_and_untying_saves_instructions() {
     let case = |index| {
         let prefix = format!("p{index}_");
-        from_seed(6, index, &Settings { prefix, target: Target::SVE, ..Settings::default() })
+        from_seed(6, index, &Settings { prefix, ..settings() })
     };
     let module = link(&(0..600).map(case).collect::<Vec<_>>());
     let (untied, counters) = compile(module.clone(), None, true);
