@@ -128,7 +128,7 @@ impl<'a> Objects<'a> {
                 (self.offset(self.module.types.size(data.ty)), (!data.read_only).into());
             if !survey::has_its_own_size(data) {
                 let width = self.pointer_bits;
-                let other = Term::variable(width - 2).resize(width, Sign::Unsigned);
+                let other = Term::variable(width - 1).resize(width, Sign::Unsigned);
                 (size, is_writable) =
                     (other.at_most(size).choose(size, other), is_writable & Term::variable(1));
             }

@@ -149,10 +149,9 @@ fn forward_offset(
 ) -> Option<u64> {
     let mut total = 0u64;
     for (position, &index) in indices.iter().enumerate() {
-        let index = u64::from(
-            u32::try_from(sign_extend(function.constant_bits(index)?, function[index].ty.bits()))
-                .ok()?,
-        );
+        // It fits an index of any layout.
+        let index = sign_extend(function.constant_bits(index)?, function[index].ty.bits());
+        let index = u64::try_from(i32::try_from(index).ok()?).ok()?;
         let step;
         (ty, step) = if position == 0 {
             (ty, index.checked_mul(types.size(ty))?)

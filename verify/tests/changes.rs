@@ -1,6 +1,7 @@
-//! Modules before and after a pass.
+//! Modules before and after a pass, and pairs whose verdicts depend on the data layout.
 //!
-//! Each file of `changes/` has both, and its first line says what becomes of each function.
+//! Each file of `changes/` has both modules, and its first line says what becomes of each function.
+//! That of a file of `layouts/` lists the layouts under which its pair is valid.
 
 use std::fs;
 use std::path::Path;
@@ -42,4 +43,28 @@ fn a_module_is_judged_as_its_outside_callers_see_it() {
     };
     assert!(files.len() > 20);
     assert_eq!(Vec::from_iter(files.iter().filter_map(mistake)), []);
+}
+
+/// A pair differs for one argument in 2 to the 64, or only after 2 to the 31 rounds.
+#[test]
+fn a_pair_is_proved_under_just_the_layouts_that_make_it_valid() {
+    let layouts =
+        [("little-64", "e"), ("big-64", "E"), ("little-32", "e-p:32:32"), ("big-32", "E-p:32:32")];
+    let (mut refuted, folder) = (0, Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/layouts"));
+    for file in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        let source = fs::read_to_string(&file).unwrap();
+        for (name, layout) in layouts {
+            let text = format!("target datalayout = \"{layout}\"\n{source}");
+            let module = text::parse(&text).unwrap().module;
+            let pair = ["src", "tgt"].map(|name| module.function_named(name).unwrap());
+            let verdict = PairProver::new(&module, EFFORT).check(pair, &[]);
+            let is_valid = source.lines().next().unwrap().contains(name);
+            assert_eq!(verdict.is_proved(), is_valid, "{file:?} under {name}: {}", verdict.name());
+            if let Verdict::Refuted(counterexample) = verdict {
+                assert!(replays(&counterexample), "{file:?} under {name}");
+                refuted += 1;
+            }
+        }
+    }
+    assert!(refuted >= 20, "{refuted}");
 }

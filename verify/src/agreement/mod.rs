@@ -1,5 +1,7 @@
 //! Tests that the encoding, Z3 and the reference interpreter agree on every integer operation.
 
+mod memory;
+
 use phizz_ir::input::choices::Choices;
 use phizz_ir::input::numbers::nearby;
 use phizz_ir::input::{Argument, Input};
