@@ -237,14 +237,15 @@ impl Types {
         }
     }
 
-    /// Whether every aggregate has the same size and offsets under another layout.
+    /// Whether every aggregate has the same size and offsets under a compatible layout.
     pub fn aggregates_agree_with(&self, layout: &DataLayout) -> bool {
         let mut other = self.clone();
         other.set_layout(layout.clone());
         let mut pairs = self.aggregates.values().zip(other.aggregates.values());
-        pairs.all(|(ours, theirs)| {
-            (ours.size, &ours.field_offsets) == (theirs.size, &theirs.field_offsets)
-        })
+        self.layout.is_compatible_with(layout)
+            && pairs.all(|(ours, theirs)| {
+                (ours.size, &ours.field_offsets) == (theirs.size, &theirs.field_offsets)
+            })
     }
 
     /// Whether a type holds no reference, so that its values have no owner.

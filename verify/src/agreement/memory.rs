@@ -14,13 +14,15 @@ use crate::{Effort, Solver};
 
 const LAYOUTS: [&str; 4] = ["e", "E", "e-p:32:32", "E-p:32:32"];
 const WIDTHS: [u32; 8] = [8, 16, 20, 20, 24, 32, 64, 128];
-const FLAGS: [&str; 6] = ["", "", "inbounds", "nusw", "nuw", "inbounds nuw"];
+/// Unrolling lets an object of the function's own wrap around, so only a bare address gets the last two.
+const FLAGS: [&str; 6] = ["", "", "inbounds", "inbounds nuw", "nusw", "nuw"];
 const NUMBERS: [i64; 12] =
     [0, 0, 1, 1, 2, 3, -1, 1 << 30, 1 << 31, (1 << 32) - 1, 1 << 32, (1 << 32) + 1];
 
 /// Defines a pointer some way past `base`.
 fn pointer(name: &str, base: &str, random: &mut Choices) -> String {
-    let (flags, element) = (random.pick(&FLAGS), random.pick(&["i8", "i32", "ptr", "{}"]));
+    let flags = if name == "%bare" { &FLAGS[..] } else { &FLAGS[..4] };
+    let (flags, element) = (random.pick(flags), random.pick(&["i8", "i32", "ptr", "{}"]));
     let (width, index) = (random.pick(&[32, 64, 64]), random.pick(&NUMBERS));
     let index = phizz_ir::sign_extend(index as u128, width);
     format!("{name} = getelementptr {flags} {element}, ptr {base}, i{width} {index}\n")
