@@ -113,7 +113,8 @@ impl<'a> Builder<'a> {
             return base;
         }
         let index = self.function.integer(Type::I64, bytes as u128);
-        self.instruction(Op::ElementPointer(Type::I8), self[base].ty, &[base, index])
+        let ty = if self[base].ty == Type::Ref { Type::Ptr } else { self[base].ty };
+        self.instruction(Op::ElementPointer(Type::I8), ty, &[base, index])
     }
 
     pub fn jump(&mut self, target: Block) -> Value {
