@@ -110,6 +110,7 @@ pub(crate) trait Processor {
             None => self.memory().read_word(top)?,
         };
         let (function, bits) = (Machine::Cpu(cpu).runtime_function(slot))
+            .filter(|&(_, bits)| bits <= convention.widest_runtime_bits)
             .ok_or_else(|| CallError::Unsupported("a library function".into()))?;
         let signature = runtime::Signature::of(function, bits, word_bits);
         let (mut used, mut arguments) = (0, [0; 3]);

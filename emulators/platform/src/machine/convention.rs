@@ -97,6 +97,8 @@ pub struct Convention {
     pub aligns_pairs: bool,
     /// Whether such an argument is passed by reference instead.
     pub passes_pairs_by_reference: bool,
+    /// Compilers disagree on how a wider integer is passed to a runtime function.
+    pub widest_runtime_bits: u32,
     /// Whether `inreg` changes where an argument goes.
     pub heeds_inreg: bool,
     /// A `signext` or `zeroext` argument is extended to a multiple of this.
@@ -134,6 +136,7 @@ impl Convention {
         result_pointer: ResultPointer::Dropped,
         aligns_pairs: false,
         passes_pairs_by_reference: false,
+        widest_runtime_bits: 128,
         heeds_inreg: false,
         extended_argument_bits: 32,
         extended_result_bits: 0,

@@ -11,6 +11,8 @@ pub const CPU: Cpu = Cpu {
     convention: Convention {
         arguments: &[],
         result_pointer: ResultPointer::ReturnedAndPopped,
+        // No library has such functions here. LLVM 22 aligns their arguments to 16, and 14 to 4.
+        widest_runtime_bits: 64,
         heeds_inreg: true,
         scratch: &[
             Registers::new("r", General, 0..3),
