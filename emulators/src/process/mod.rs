@@ -48,6 +48,8 @@ pub struct ProcessExecutor {
     deadline: Option<Duration>,
     /// How often the present call has halted.
     halts: u64,
+    /// The function of this image that last killed a child. Each further input would cost another.
+    fatal_entry: Option<u64>,
 }
 
 impl ProcessExecutor {
@@ -79,6 +81,7 @@ impl ProcessExecutor {
             needs_more_stack: false,
             deadline: None,
             halts: 0,
+            fatal_entry: None,
         })
     }
 
@@ -205,7 +208,7 @@ impl Executor for ProcessExecutor {
 
     fn load(&mut self, image: &Image) {
         self.memory.load(image);
-        self.stack_bytes = LEAST_STACK;
+        (self.stack_bytes, self.fatal_entry) = (LEAST_STACK, None);
         self.children.retain(|_, child| child.code_bytes < CODE_BYTES_PER_CHILD);
         self.children.values_mut().for_each(|child| child.has_old_code = true);
     }
@@ -215,9 +218,13 @@ impl Executor for ProcessExecutor {
     }
 
     fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError> {
+        if self.fatal_entry == Some(call.entry) {
+            return Err(lost());
+        }
         self.stack_bytes = self.stack_bytes.min(MOST_KEPT_STACK);
         while let Err(error) = self.call_and_check(call) {
             if !self.needs_more_stack {
+                self.fatal_entry = (error == lost()).then_some(call.entry);
                 return Err(error);
             }
             self.stack_bytes = (4 * self.stack_bytes).min(Region::Stack.capacity());
