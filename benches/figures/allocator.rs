@@ -50,7 +50,7 @@ fn peers_class(class: Class) -> RegClass {
 }
 
 fn set_of(registers: RegisterSet, class: RegClass) -> PRegSet {
-    registers.iter().fold(PRegSet::empty(), |set, number| set.with(PReg::new(number.into(), class)))
+    registers.numbers().map(|number| PReg::new(number.into(), class)).collect()
 }
 
 fn physical(register: Register) -> Option<PReg> {

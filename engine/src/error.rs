@@ -10,3 +10,9 @@ pub enum Error {
     #[error("invariant broken by {stage}: {message}")]
     Invariant { stage: Stage, message: String },
 }
+
+impl Error {
+    pub(crate) fn unsupported(function: &str, construct: impl Into<String>) -> Error {
+        Error::Unsupported { function: function.into(), construct: construct.into() }
+    }
+}

@@ -14,6 +14,7 @@
 mod allocate;
 mod error;
 mod faults;
+mod indices;
 mod layout;
 mod loops;
 pub mod machine;
@@ -26,10 +27,12 @@ mod select;
 mod ssa;
 mod targets;
 mod trace;
+mod uses;
 
 pub use allocate::{Allocation, Bank, Flow};
 pub use error::Error;
 pub use faults::{Fault, FaultInfo, Faults};
+pub use indices::Indices;
 pub use machine::op::Symbol;
 pub use options::{Isa, Options, Pass, Stage, Switch};
 pub use output::{Compiled, Relocation, Statistics, Text, write_object};

@@ -11,7 +11,6 @@ use crate::output::{Allocated, Compiled};
 use crate::select::{Selected, select};
 use crate::targets::BackEnd;
 use crate::targets::aarch64::AArch64;
-use crate::targets::sve::Sve;
 use crate::targets::wave::{self, lanes::Linear, lanes::Logical};
 use crate::targets::x86_64::X86_64;
 use crate::{Context, Error, Isa, Options, Pass, Stage, Trace, passes};
@@ -24,12 +23,8 @@ pub fn optimise(module: &mut Module, options: &Options, trace: &mut Trace) -> Re
     crate::layout::require(module)?;
     module.strip();
     let context = &mut Context { options, trace };
-    options
-        .passes
-        .as_deref()
-        .unwrap_or(DEFAULT_PASSES)
-        .iter()
-        .try_for_each(|&pass| run(pass, module, context))
+    let passes = options.passes.as_deref().unwrap_or(DEFAULT_PASSES);
+    passes.iter().try_for_each(|&pass| run(pass, module, context))
 }
 
 /// Compiles a valid module. It is legalised whichever passes the options name.
@@ -41,8 +36,7 @@ pub fn compile(
     let context = &mut make_legal(&mut module, options, trace)?;
     match options.target {
         Isa::X86_64 => generate_code::<X86_64>(module, context),
-        Isa::AArch64 => generate_code::<AArch64>(module, context),
-        Isa::Sve => generate_code::<Sve>(module, context),
+        Isa::AArch64 | Isa::Sve => generate_code::<AArch64>(module, context),
         Isa::Wave32 | Isa::Wave64 => wave::generate_code(module, &banks(options), context),
     }
 }
@@ -75,10 +69,14 @@ fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Err
         run(Pass::LowerOwnership, module, context)?;
     }
     context.trace.stage = Stage::Pass(pass);
+    // The ownership verifier runs before and after the one pass that must keep to its rules.
+    let checks_ownership = pass == Pass::Memopt && context.options.is_checked;
+    if checks_ownership {
+        ownership::verify(module).map_err(|invalid| {
+            Error::unsupported(&invalid.symbol, format!("code in which {}", invalid.problem))
+        })?;
+    }
     let changed = match pass {
-        Pass::Memopt if context.options.is_checked => {
-            run_memopt(module, context).map(|()| false)?
-        }
         Pass::Memopt => passes::optimise_memory(module, context)?,
         Pass::LowerOwnership => passes::lower_ownership(module),
         Pass::Fold => passes::on_each_function(module, context, passes::fold),
@@ -89,8 +87,11 @@ fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Err
             passes::legalise(module, context)?
         }
     };
-    if changed && context.options.is_checked {
-        phizz_ir::validate(module).map_err(|invalid| context.broken(invalid.to_string()))?;
+    if changed {
+        context.validate(module)?;
+        if checks_ownership {
+            ownership::verify(module).map_err(|invalid| context.broken(invalid.to_string()))?;
+        }
     }
     if let Some(modules) = &mut context.trace.modules {
         modules.push((pass, module.clone()));
@@ -98,21 +99,8 @@ fn run(pass: Pass, module: &mut Module, context: &mut Context) -> Result<(), Err
     Ok(())
 }
 
-/// The ownership verifier runs before and after it.
-fn run_memopt(module: &mut Module, context: &mut Context) -> Result<(), Error> {
-    ownership::verify(module).map_err(|invalid| Error::Unsupported {
-        function: invalid.symbol,
-        construct: format!("code in which {}", invalid.problem),
-    })?;
-    if !passes::optimise_memory(module, context)? {
-        return Ok(());
-    }
-    let checked = phizz_ir::validate(module).and_then(|()| ownership::verify(module));
-    checked.map_err(|invalid| context.broken(invalid.to_string()))
-}
-
 fn generate_code<T: BackEnd>(module: Module, context: &mut Context) -> Result<Compiled, Error> {
-    let convention = &T::DESCRIPTION.convention;
+    let convention = context.options.target.convention();
     let banks = banks(context.options);
     let mut functions = Vec::with_capacity(module.functions.len());
     for source in module.functions.values() {
@@ -125,23 +113,13 @@ fn generate_code<T: BackEnd>(module: Module, context: &mut Context) -> Result<Co
         functions.push(Allocated { function, ops, flow, frame });
     }
 
-    context.trace.stage = Stage::Emit;
-    let planted = context.options.planted;
-    let emit = move |code: &mut crate::output::Code| {
-        code.planted = planted;
-        for function in &functions {
-            code.function(|code| T::emit(function, code));
-        }
-    };
-    let compiled = Compiled::new(context.options.target, module, Box::new(emit));
-    compiled.emission_rules().iter().for_each(|&rule| context.count(rule));
-    Ok(compiled)
+    Ok(Compiled::new(module, functions, T::emit, context))
 }
 
 /// The registers of each class that the allocator may use.
 fn banks(options: &Options) -> Vec<Bank> {
     let fewest = *options.target.register_range().start();
     let limit = options.registers.map_or(usize::MAX, |limit| limit.max(fewest) as usize);
-    let convention = &options.target.description().convention;
+    let convention = options.target.convention();
     Class::VARIANTS.iter().map(|&class| convention.bank(class, limit)).collect()
 }

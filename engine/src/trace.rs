@@ -319,6 +319,12 @@ impl Context<'_> {
         self.options.planted.contains(fault)
     }
 
+    /// Checks the IR that the running stage has left.
+    pub fn validate(&self, module: &Module) -> Result<(), Error> {
+        let checked = if self.options.is_checked { phizz_ir::validate(module) } else { Ok(()) };
+        checked.map_err(|invalid| self.broken(invalid.to_string()))
+    }
+
     /// Blames the stage that is running.
     pub fn broken(&self, message: String) -> Error {
         Error::Invariant { stage: self.trace.stage, message }

@@ -150,11 +150,8 @@ impl Liveness {
         let counts = |name| bank.holds(function, name) || !bank.physical(name).is_empty();
         let mut pressure = live;
         for (position, instruction) in data.instructions.iter_mut().enumerate().rev() {
-            for result in instruction
-                .operands
-                .iter_mut()
-                .filter(|result| result.is_result() && counts(result.register))
-            {
+            let results = instruction.operands.iter_mut().filter(|operand| operand.is_result());
+            for result in results.filter(|result| counts(result.register)) {
                 result.next_use =
                     std::mem::replace(&mut next_uses[result.register.index()], NextUse::NEVER);
                 live -= usize::from(!result.dies());
@@ -182,8 +179,8 @@ impl Liveness {
             self.first_uses[index] =
                 std::mem::replace(&mut next_uses[self.names[index].index()], NextUse::NEVER);
         }
-        for number in bank.allocatable.iter() {
-            next_uses[Register::physical(bank.class, number).index()] = NextUse::NEVER;
+        for number in bank.allocatable.numbers() {
+            next_uses[bank.register(number).index()] = NextUse::NEVER;
         }
         self.pressures.push(pressure.max(live) as u32);
         function.blocks[block] = data;

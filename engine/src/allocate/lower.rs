@@ -47,10 +47,10 @@ pub fn lower(function: &mut Function, flow: &Flow, context: &mut Context) {
 fn copy_after_join(function: &mut Function, flow: &Flow, block: Block, context: &mut Context) {
     let [first, others @ ..] = flow.graph.predecessors(block) else { return };
     let parameters = &function.blocks[block].parameters;
-    let mut copy = Instruction { kind: Kind::Copy, operands: smallvec![] };
+    let mut copy = Instruction::new(Kind::Copy);
     let mut keep = vec![true; parameters.len()];
     for (index, parameter) in parameters.iter().enumerate() {
-        let argument = |from: &Block| function.blocks[*from].terminator().operands[index].register;
+        let argument = |from: &Block| function.argument(*from, index);
         let source = argument(first);
         if parameter.register.is_physical()
             && source.is_physical()
@@ -81,14 +81,9 @@ impl Lowerer<'_, '_> {
                     continue;
                 }
                 Kind::Jump => {
-                    let parameters =
-                        &self.function.blocks[self.function.blocks[block].successors[0]].parameters;
-                    self.pending.extend(
-                        parameters
-                            .iter()
-                            .zip(instruction.operands.drain(..))
-                            .map(|(&to, from)| [to, from]),
-                    );
+                    let parameters = self.function.parameters_after(block).iter();
+                    let pairs = parameters.zip(instruction.operands.drain(..));
+                    self.pending.extend(pairs.map(|(&to, from)| [to, from]));
                     self.sequence();
                 }
                 _ => {}

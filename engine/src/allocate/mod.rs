@@ -18,7 +18,7 @@ mod sweep;
 
 use std::time::{Duration, Instant};
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use phizz_ir::graph::Graph;
 
 use self::liveness::{Liveness, MAXIMUM_TOTAL, TooLong};
@@ -42,6 +42,10 @@ impl Bank {
     fn holds(&self, function: &Function, register: Register) -> bool {
         let data = &function.registers[register];
         data.storage == Storage::Virtual && data.class == self.class
+    }
+
+    fn register(&self, number: u8) -> Register {
+        Register::physical(self.class, number)
     }
 
     /// `register` as a set, if it is one of this bank's; otherwise the empty set.
@@ -74,6 +78,12 @@ impl Flow {
         let loops = Loops::new(&graph);
         let weights = loops.weights(&graph);
         Flow { graph, loops, weights }
+    }
+
+    /// The predecessors that come before a block in reverse postorder.
+    fn forward_predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
+        let predecessors = self.graph.predecessors(block).iter().copied();
+        predecessors.take_while(move |&from| !self.graph.is_retreating(from, block))
     }
 
     /// Whether a block chooses where its values are, rather than inheriting that.
@@ -150,4 +160,13 @@ fn lower_pressure(
         liveness = Liveness::of_bank(function, flow, bank, context.options.planted)?;
     }
     Ok(liveness)
+}
+
+/// The root of a name's tree in a union-find forest. It halves the path there.
+fn leader(parents: &mut [Register], mut name: Register) -> Register {
+    while parents[name.index()] != name {
+        parents[name.index()] = parents[parents[name.index()].index()];
+        name = parents[name.index()];
+    }
+    name
 }

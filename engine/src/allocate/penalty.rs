@@ -6,7 +6,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::liveness::Liveness;
-use super::{Bank, Flow};
+use super::{Bank, Flow, leader};
 use crate::machine::{Block, Function, Instruction, Kind, Operand, Register, RegisterSet, Role};
 
 pub type Costs = [i64; Register::PER_CLASS as usize];
@@ -60,9 +60,9 @@ impl Penalties {
     fn scan(&mut self, function: &Function, bank: &Bank, block: Block, live: &mut Vec<Register>) {
         let holds = |operand: &Operand| bank.holds(function, operand.register);
         let data = &function.blocks[block];
-        live.extend(
-            data.parameters.iter().filter(|phi| holds(phi) && !phi.dies()).map(|phi| phi.register),
-        );
+        let survivor =
+            |result: &Operand| (holds(result) && !result.dies()).then_some(result.register);
+        live.extend(data.parameters.iter().filter_map(survivor));
         for (position, instruction) in data.instructions.iter().enumerate() {
             for input in instruction.inputs().filter(|input| input.dies()) {
                 if let Some(index) = live.iter().position(|&value| value == input.register) {
@@ -75,11 +75,8 @@ impl Penalties {
                     .inputs()
                     .filter(|input| input.role == Role::Across && input.dies() && holds(input));
                 let values = live.iter().copied().chain(across.map(|input| input.register));
-                self.causes[block].extend(values.map(|value| Cause {
-                    position,
-                    value,
-                    registers: overwritten,
-                }));
+                let cause = |value| Cause { position, value, registers: overwritten };
+                self.causes[block].extend(values.map(cause));
             }
             for_each_hint(function, block, instruction, |result, input| {
                 if !holds(input) || !input.dies() {
@@ -89,32 +86,17 @@ impl Penalties {
                 if holds(result) {
                     self.unite(result.register, input.register);
                 } else if !fixed.is_empty() {
-                    self.causes[block].push(Cause {
-                        position,
-                        value: input.register,
-                        registers: bank.allocatable - fixed,
-                    });
+                    let registers = bank.allocatable - fixed;
+                    self.causes[block].push(Cause { position, value: input.register, registers });
                 }
                 true
             });
-            live.extend(
-                instruction
-                    .results()
-                    .filter(|result| holds(result) && !result.dies())
-                    .map(|result| result.register),
-            );
+            live.extend(instruction.results().filter_map(survivor));
         }
     }
 
     fn unite(&mut self, first: Register, second: Register) {
-        let [first, second] = [first, second].map(|mut value| {
-            while self.parents[value.index()] != value {
-                let grandparent = self.parents[self.parents[value.index()].index()];
-                self.parents[value.index()] = grandparent;
-                value = grandparent;
-            }
-            value
-        });
+        let [first, second] = [first, second].map(|value| leader(&mut self.parents, value));
         self.parents[first.max(second).index()] = first.min(second);
     }
 
@@ -125,7 +107,7 @@ impl Penalties {
             self.vectors.push(NO_COSTS);
         }
         let costs = &mut self.vectors[*index as usize];
-        for number in cause.registers.iter() {
+        for number in cause.registers.numbers() {
             costs[usize::from(number)] += weight;
         }
     }
@@ -176,7 +158,7 @@ fn for_each_hint(
             }
         }
         Kind::Jump => {
-            let parameters = &function.blocks[function.blocks[block].successors[0]].parameters;
+            let parameters = function.parameters_after(block);
             for (parameter, argument) in parameters.iter().zip(&instruction.operands) {
                 accept(parameter, argument);
             }

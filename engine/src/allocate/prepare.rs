@@ -27,7 +27,7 @@ fn replace_constant_phis(function: &mut Function, flow: &Flow, context: &mut Con
         let parameters = &function.blocks[block].parameters;
         for (index, parameter) in parameters.iter().enumerate() {
             let mut arguments = (flow.graph.predecessors(block).iter())
-                .map(|&from| function.blocks[from].terminator().operands[index].register)
+                .map(|&from| function.argument(from, index))
                 .filter(|&argument| argument != parameter.register)
                 .map(|argument| constants.get(&argument).copied().unwrap_or(argument));
             let first = arguments.next().filter(|&first| function.is_constant(first));
@@ -83,8 +83,7 @@ fn place_constants(function: &mut Function, flow: &Flow, context: &mut Context) 
                 let key = (home.unwrap_or(block), constant);
                 operand.register = *placed.entry(key).or_insert_with(|| {
                     let register = function.name_like(constant, Storage::Virtual);
-                    let copy =
-                        Instruction::copy(register, constant, function.registers[constant].width);
+                    let copy = Instruction::copy(register, constant, function.width(constant));
                     match home {
                         Some(outside) => {
                             hoisted[outside] += 1;
@@ -132,7 +131,7 @@ fn rename_repeated_arguments(function: &mut Function, context: &mut Context) {
         seen.clear();
         let mut copies: Vec<Instruction> = Vec::new();
         for index in 0..jump.operands.len() {
-            let argument = function.blocks[block].terminator().operands[index].register;
+            let argument = function.argument(block, index);
             let data = function.registers[argument];
             if data.storage != Storage::Virtual || seen.insert(argument) {
                 continue;

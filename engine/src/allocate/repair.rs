@@ -57,17 +57,11 @@ pub fn repair(function: &mut Function, graph: &Graph, redefined: &[bool], contex
             };
             name.expect("the updater names a definition or a phi")
         };
+        let width = function.width(value);
         for block in updater.phis() {
-            let arguments = graph
-                .predecessors(block)
-                .iter()
-                .map(|&from| (from, name_of(updater.on_exit(from))));
-            function.add_phi(
-                block,
-                name_of(Reaching::Phi(block)),
-                function.registers[value].width,
-                arguments,
-            );
+            let argument = |&from| (from, name_of(updater.on_exit(from)));
+            let arguments = graph.predecessors(block).iter().map(argument);
+            function.add_phi(block, name_of(Reaching::Phi(block)), width, arguments);
         }
         for &(_, mention, block) in uses {
             if let Mention::Exposed { position, operand } = mention {

@@ -10,8 +10,8 @@ use std::collections::binary_heap::PeekMut;
 use cranelift_entity::EntityRef;
 use strum::EnumCount;
 
-use super::Flow;
 use super::liveness::{Liveness, TooLong};
+use super::{Flow, leader};
 use crate::machine::{Block, Function, Kind, Operand, Register, Storage, Width};
 use crate::{Context, Fault, Rule};
 
@@ -61,10 +61,10 @@ pub fn assign(function: &mut Function, flow: &Flow, context: &mut Context) -> Re
         (Reverse(weight), destination, source)
     });
     for (_, destination, source) in copies {
-        let mut groups = [destination, source].map(|name| leader(&leaders, name));
+        let mut groups = [destination, source].map(|name| leader(&mut leaders, name));
         groups.sort_by_key(|group| ranges[group.index()].0.len());
         let [small, large] = groups;
-        let same_width = function.registers[small].width == function.registers[large].width;
+        let same_width = function.width(small) == function.width(large);
         if small != large && same_width && !ranges[small.index()].overlaps(&ranges[large.index()]) {
             let moved = std::mem::take(&mut ranges[small.index()]);
             ranges[large.index()].absorb(moved);
@@ -80,12 +80,12 @@ pub fn assign(function: &mut Function, flow: &Flow, context: &mut Context) -> Re
     for name in names {
         let own = std::mem::take(&mut ranges[name.index()]);
         let fits = |slot: &Register| {
-            (function.registers[*slot].width == function.registers[name].width
+            (function.width(*slot) == function.width(name)
                 || context.is_planted(Fault::RaSlotWidthFromCopy))
                 && !ranges[slot.index()].overlaps(&own)
         };
         let searched = function.slots.iter().take(SEARCHED_SLOTS).copied().find(fits);
-        let further = &mut further[function.registers[name].width as usize];
+        let further = &mut further[function.width(name) as usize];
         let ended = || {
             let earliest = further.peek_mut().filter(|earliest| earliest.0.0 <= own.0[0].0)?;
             Some(PeekMut::pop(earliest).0.1)
@@ -105,7 +105,7 @@ pub fn assign(function: &mut Function, flow: &Flow, context: &mut Context) -> Re
         let operands =
             block.instructions.iter_mut().flat_map(|instruction| &mut instruction.operands);
         for operand in operands.chain(&mut block.parameters) {
-            operand.register = leader(&leaders, operand.register);
+            operand.register = leader(&mut leaders, operand.register);
         }
     }
     Ok(())
@@ -113,13 +113,6 @@ pub fn assign(function: &mut Function, flow: &Flow, context: &mut Context) -> Re
 
 fn is_spilled(function: &Function, name: Register) -> bool {
     function.storage(name) == Storage::Memory
-}
-
-fn leader(leaders: &[Register], mut name: Register) -> Register {
-    while leaders[name.index()] != name {
-        name = leaders[name.index()];
-    }
-    name
 }
 
 impl Spilled {
@@ -177,14 +170,13 @@ impl Spilled {
                     true
                 }),
                 Kind::Jump => {
-                    let parameters =
-                        &function.blocks[function.blocks[block].successors[0]].parameters;
-                    let pairs = parameters
-                        .iter()
-                        .zip(&instruction.operands)
-                        .filter(|(to, from)| in_memory(to) && in_memory(from));
-                    self.copies
-                        .extend(pairs.map(|(to, from)| (weight, to.register, from.register)));
+                    for (to, from) in
+                        function.parameters_after(block).iter().zip(&instruction.operands)
+                    {
+                        if in_memory(to) && in_memory(from) {
+                            self.copies.push((weight, to.register, from.register));
+                        }
+                    }
                 }
                 _ => continue,
             }

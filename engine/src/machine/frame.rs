@@ -61,7 +61,7 @@ impl Frame {
             start
         };
         let (mut saved, others) = overwritten_callee_saved(function, needs, convention);
-        let widths = function.slots.iter().map(|&slot| function.registers[slot].width);
+        let widths = function.slots.iter().map(|&slot| function.width(slot));
         let widths = widths.chain(others.iter().map(|&(_, width)| width));
         // Eight predicates are as large as a vector.
         let predicate_room = widths.filter(|&width| width == Width::Predicate).count().div_ceil(8);
@@ -74,7 +74,7 @@ impl Frame {
         };
         let mut slots = SecondaryMap::new();
         for &slot in &function.slots {
-            slots[slot] = place_slot(function.registers[slot].width);
+            slots[slot] = place_slot(function.width(slot));
         }
         let preserved = others
             .into_iter()
@@ -150,7 +150,7 @@ fn overwritten_callee_saved(
     }
     let saved = |class: Class| {
         (used[class as usize] & convention.of(class).callee_saved)
-            .iter()
+            .numbers()
             .map(move |number| Register::physical(class, number))
     };
     let others = match needs.passes_vectors {

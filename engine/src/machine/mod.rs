@@ -21,9 +21,10 @@ mod register;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 pub use phizz_ir::Block;
 use phizz_ir::graph::Graph;
-pub use register::{Class, Register, RegisterData, RegisterSet, Storage, Width};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use strum::{EnumCount, VariantArray};
+
+pub use register::{Class, Register, RegisterData, RegisterSet, Storage, Width};
 
 /// What a selected instruction or a constant computes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,8 +107,13 @@ pub struct Instruction {
 }
 
 impl Instruction {
+    /// One that has no operands yet.
+    pub fn new(kind: Kind) -> Instruction {
+        Instruction { kind, operands: SmallVec::new() }
+    }
+
     pub fn copy(destination: Register, source: Register, width: Width) -> Instruction {
-        let mut copy = Instruction { kind: Kind::Copy, operands: smallvec![] };
+        let mut copy = Instruction::new(Kind::Copy);
         copy.add_pair(destination, source, width);
         copy
     }
@@ -180,12 +186,9 @@ impl Default for Function {
     fn default() -> Function {
         let mut registers = PrimaryMap::with_capacity(512);
         for &class in Class::VARIANTS {
+            let data = RegisterData { class, width: Width::Word, storage: Storage::Physical };
             for _ in 0..Register::PER_CLASS {
-                registers.push(RegisterData {
-                    class,
-                    width: Width::Word,
-                    storage: Storage::Physical,
-                });
+                registers.push(data);
             }
         }
         Function {
@@ -211,6 +214,10 @@ impl Function {
         self.registers[register].storage
     }
 
+    pub fn width(&self, register: Register) -> Width {
+        self.registers[register].width
+    }
+
     pub fn is_constant(&self, register: Register) -> bool {
         matches!(self.storage(register), Storage::Constant(_))
     }
@@ -220,6 +227,16 @@ impl Function {
             Kind::Operation(operation) | Kind::Recompute(operation) => self.operations[operation],
             _ => Effects::default(),
         }
+    }
+
+    /// What the jump at the end of `from` passes for the parameter at `index`.
+    pub fn argument(&self, from: Block, index: usize) -> Register {
+        self.blocks[from].terminator().operands[index].register
+    }
+
+    /// The parameters that the jump at the end of `from` writes.
+    pub fn parameters_after(&self, from: Block) -> &[Operand] {
+        &self.blocks[self.blocks[from].successors[0]].parameters
     }
 
     /// Adds a phi: a parameter of `block`, and an argument in each of its predecessors.

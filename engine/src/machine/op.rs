@@ -104,6 +104,11 @@ pub struct Condition {
 }
 
 impl Condition {
+    /// A plain comparison of 64 bits.
+    pub fn wide(predicate: Predicate, immediate: Option<i64>) -> Condition {
+        Condition { predicate, masked: false, wide: true, immediate }
+    }
+
     pub fn input_count(self) -> usize {
         if self.immediate.is_some() { 1 } else { 2 }
     }

@@ -1,7 +1,5 @@
 //! Names for values in the machine IR, and sets of physical registers.
 
-use std::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
-
 use cranelift_entity::entity_impl;
 use strum::{EnumCount, VariantArray};
 
@@ -76,22 +74,28 @@ impl Register {
         (self.0 % Register::PER_CLASS) as u8
     }
 
+    pub fn is_vector(self) -> bool {
+        self.physical_class() == Some(Class::Vector)
+    }
+
     /// The class of a physical register.
     pub fn physical_class(self) -> Option<Class> {
         Class::VARIANTS.get((self.0 / Register::PER_CLASS) as usize).copied()
     }
 }
 
-/// Physical registers of one class, by number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RegisterSet(u32);
+bitflags::bitflags! {
+    /// Physical registers of one class, by number.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct RegisterSet: u32 {
+        const EMPTY = 0;
+        const ALL = u32::MAX;
+    }
+}
 
 impl RegisterSet {
-    pub const EMPTY: RegisterSet = RegisterSet(0);
-    pub const ALL: RegisterSet = RegisterSet(u32::MAX);
-
     pub const fn one(number: u8) -> RegisterSet {
-        RegisterSet(1 << number)
+        RegisterSet::from_bits_retain(1 << number)
     }
 
     pub const fn of(mut numbers: &[u8]) -> RegisterSet {
@@ -100,63 +104,24 @@ impl RegisterSet {
             bits |= 1 << *number;
             numbers = rest;
         }
-        RegisterSet(bits)
+        RegisterSet::from_bits_retain(bits)
     }
 
-    pub fn contains(self, number: u8) -> bool {
-        self.0 >> number & 1 != 0
+    pub fn has(self, number: u8) -> bool {
+        self.contains(RegisterSet::one(number))
     }
 
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
+    pub fn len(&self) -> usize {
+        self.bits().count_ones() as usize
     }
 
-    pub fn len(self) -> usize {
-        self.0.count_ones() as usize
-    }
-
-    /// The numbers, in rising order.
-    pub fn iter(mut self) -> impl Iterator<Item = u8> {
+    /// In rising order.
+    pub fn numbers(self) -> impl Iterator<Item = u8> {
+        let mut bits = self.bits();
         std::iter::from_fn(move || {
-            let lowest = (!self.is_empty()).then_some(self.0.trailing_zeros() as u8)?;
-            self.0 &= self.0 - 1;
+            let lowest = (bits != 0).then_some(bits.trailing_zeros() as u8)?;
+            bits &= bits - 1;
             Some(lowest)
         })
-    }
-}
-
-impl BitOr for RegisterSet {
-    type Output = RegisterSet;
-
-    fn bitor(self, other: RegisterSet) -> RegisterSet {
-        RegisterSet(self.0 | other.0)
-    }
-}
-
-impl BitAnd for RegisterSet {
-    type Output = RegisterSet;
-
-    fn bitand(self, other: RegisterSet) -> RegisterSet {
-        RegisterSet(self.0 & other.0)
-    }
-}
-
-impl Sub for RegisterSet {
-    type Output = RegisterSet;
-
-    fn sub(self, other: RegisterSet) -> RegisterSet {
-        RegisterSet(self.0 & !other.0)
-    }
-}
-
-impl BitOrAssign for RegisterSet {
-    fn bitor_assign(&mut self, other: RegisterSet) {
-        *self = *self | other;
-    }
-}
-
-impl SubAssign for RegisterSet {
-    fn sub_assign(&mut self, other: RegisterSet) {
-        *self = *self - other;
     }
 }

@@ -48,6 +48,7 @@ pub struct Text {
     pub functions: PrimaryMap<FunctionId, Range<usize>>,
 }
 
+#[derive(Default)]
 pub struct Code<'a> {
     pub text: Text,
     /// The rules that emission applied.
@@ -60,22 +61,13 @@ pub struct Code<'a> {
     pub statistics: Statistics,
     /// Present if text is wanted, for the names in it.
     module: Option<&'a Module>,
-    listing: String,
+    pub listing: String,
 }
 
 impl<'a> Code<'a> {
     pub fn new(module: Option<&'a Module>) -> Code<'a> {
-        Code {
-            text: Text { bytes: Vec::with_capacity(2048), ..Text::default() },
-            rules: Vec::new(),
-            weight: 0,
-            planted: Faults::default(),
-            labels: PrimaryMap::new(),
-            references: Vec::new(),
-            statistics: Statistics::default(),
-            module,
-            listing: String::new(),
-        }
+        let text = Text { bytes: Vec::with_capacity(2048), ..Text::default() };
+        Code { text, module, ..Code::default() }
     }
 
     /// Adds the module's next function, whose labels must all be bound by `emit`.
@@ -153,10 +145,6 @@ impl<'a> Code<'a> {
         Quoted(self.module.map_or("", |module| symbol.name(module)))
     }
 
-    pub fn count_prefix(&mut self) {
-        self.statistics.prefixes += 1;
-    }
-
     pub fn count_move(&mut self) {
         self.count(|statistics| &mut statistics.moves);
     }
@@ -169,10 +157,6 @@ impl<'a> Code<'a> {
     pub fn statistics(&self) -> Statistics {
         let weighted_traffic = self.statistics.weighted_traffic.div_ceil(ENTRY_WEIGHT as u64);
         Statistics { code_bytes: self.text.bytes.len() as u64, weighted_traffic, ..self.statistics }
-    }
-
-    pub fn listing(self) -> String {
-        self.listing
     }
 }
 

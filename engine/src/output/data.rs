@@ -72,12 +72,8 @@ impl Image {
                 self.references.push(Reference { position, target: global, offset, base: None })
             }
             Constant::Relative { global, offset, base } => {
-                self.references.push(Reference {
-                    position,
-                    target: global,
-                    offset,
-                    base: Some(base),
-                });
+                let base = Some(base);
+                self.references.push(Reference { position, target: global, offset, base });
             }
         }
     }

@@ -9,8 +9,8 @@ use object::{
 use phizz_ir::{FunctionId, Global, Linkage, Module};
 use strum::EnumCount;
 
-use super::Text;
 use super::data::{Image, Section};
+use super::{Relocation, Text};
 use crate::Isa;
 use crate::machine::op::Symbol;
 
@@ -35,8 +35,8 @@ pub fn write(target: Isa, module: &Module, code: &Text) -> Vec<u8> {
 
     let functions =
         module.functions.values().zip(code.functions.values()).map(|(function, range)| {
-            let place = (text, range.start as u64, range.len() as u64);
-            define(&mut object, &function.name, function.linkage, SymbolKind::Text, place)
+            let place = (SymbolSection::Section(text), range.start as u64, range.len() as u64);
+            add_symbol(&mut object, &function.name, function.linkage, SymbolKind::Text, place)
         });
     let functions: PrimaryMap<FunctionId, _> = functions.collect();
     let globals = add_globals(&mut object, module);
@@ -49,14 +49,8 @@ pub fn write(target: Isa, module: &Module, code: &Text) -> Vec<u8> {
                 object.symbol_id(name.as_bytes()).unwrap_or_else(|| import(&mut object, name))
             }
         };
-        relocate(
-            &mut object,
-            text,
-            relocation.offset as u64,
-            relocation.kind,
-            symbol,
-            relocation.addend,
-        );
+        let Relocation { offset, kind, addend, .. } = *relocation;
+        relocate(&mut object, text, offset as u64, kind, symbol, addend);
     }
     for global in globals.values() {
         for reference in &global.image.references {
@@ -66,14 +60,8 @@ pub fn write(target: Isa, module: &Module, code: &Text) -> Vec<u8> {
                 Some(_) => (relative, reference.offset + reference.position as i64),
                 None => (absolute, reference.offset),
             };
-            relocate(
-                &mut object,
-                global.section,
-                position,
-                kind,
-                globals[reference.target].symbol,
-                addend,
-            );
+            let symbol = globals[reference.target].symbol;
+            relocate(&mut object, global.section, position, kind, symbol, addend);
         }
     }
     let mut bytes = object.write().expect("the object is well formed");
@@ -109,28 +97,22 @@ fn add_globals(object: &mut Object, module: &Module) -> PrimaryMap<Global, Place
             image.bytes.resize(image.size as usize, 0);
             object.append_section_data(section, &image.bytes, global.alignment.into())
         };
-        let symbol = define(
-            object,
-            &global.name,
-            global.linkage,
-            SymbolKind::Data,
-            (section, start, image.size),
-        );
+        let place = (SymbolSection::Section(section), start, image.size);
+        let symbol = add_symbol(object, &global.name, global.linkage, SymbolKind::Data, place);
         PlacedGlobal { symbol, section, start, image }
     });
     globals.collect()
 }
 
-fn define(
+fn add_symbol(
     object: &mut Object,
     name: &str,
     linkage: Linkage,
     kind: SymbolKind,
-    (section, value, size): (SectionId, u64, u64),
+    (section, value, size): (SymbolSection, u64, u64),
 ) -> SymbolId {
     let scope =
         if linkage == Linkage::External { SymbolScope::Dynamic } else { SymbolScope::Compilation };
-    let section = SymbolSection::Section(section);
     object.add_symbol(write::Symbol {
         name: name.into(),
         value,
@@ -144,16 +126,7 @@ fn define(
 }
 
 fn import(object: &mut Object, name: &str) -> SymbolId {
-    object.add_symbol(write::Symbol {
-        name: name.into(),
-        value: 0,
-        size: 0,
-        kind: SymbolKind::Text,
-        scope: SymbolScope::Dynamic,
-        weak: false,
-        section: SymbolSection::Undefined,
-        flags: SymbolFlags::None,
-    })
+    add_symbol(object, name, Linkage::External, SymbolKind::Text, (SymbolSection::Undefined, 0, 0))
 }
 
 fn relocate(

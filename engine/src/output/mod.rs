@@ -9,7 +9,7 @@ mod emit;
 use phizz_ir::Module;
 
 use crate::passes::check_globals;
-use crate::{Error, Isa, Rule};
+use crate::{Context, Error, Isa, Stage};
 pub use code::{Code, Label, Patch, Relocation, Text};
 pub use emit::{Allocated, Emitter, Location};
 
@@ -49,9 +49,23 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    pub(crate) fn new(target: Isa, module: Module, emit: Emit) -> Compiled {
+    pub(crate) fn new<F: 'static>(
+        module: Module,
+        functions: Vec<F>,
+        emit_function: fn(&F, &mut Code),
+        context: &mut Context,
+    ) -> Compiled {
+        context.trace.stage = Stage::Emit;
+        let (target, planted) = (context.options.target, context.options.planted);
+        let emit: Emit = Box::new(move |code| {
+            code.planted = planted;
+            for function in &functions {
+                code.function(|code| emit_function(function, code));
+            }
+        });
         let mut code = Code::new(None);
         emit(&mut code);
+        code.rules.iter().for_each(|&rule| context.count(rule));
         Compiled { target, module, code, emit }
     }
 
@@ -65,11 +79,7 @@ impl Compiled {
         let mut code = Code::new(Some(&self.module));
         (self.emit)(&mut code);
         let extensions = if self.target == Isa::Sve { "\t.arch_extension sve2\n" } else { "" };
-        extensions.to_owned() + &assembly::write(&self.module, code.listing())
-    }
-
-    pub(crate) fn emission_rules(&self) -> &[Rule] {
-        &self.code.rules
+        extensions.to_owned() + &assembly::write(&self.module, code.listing)
     }
 
     pub fn statistics(&self) -> Statistics {

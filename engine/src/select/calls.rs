@@ -15,10 +15,10 @@ use crate::machine::frame::STACK_ALIGNMENT;
 use crate::machine::op::{Area, Op, Symbol};
 use crate::machine::{Class, Effects, Instruction, Kind, Operand, Register};
 use crate::targets::{BackEnd, Convention};
-use crate::{Fault, Faults, Rule};
+use crate::{Fault, Options, Rule};
 
 #[derive(Clone, Copy)]
-enum Location {
+pub enum Location {
     Register(Register),
     Stack(i32),
     /// A `byval` argument's contents, on the stack.
@@ -49,11 +49,11 @@ impl Cursor {
 }
 
 impl Layout {
-    pub fn new<T: BackEnd>(signature: &Signature, types: &Types, planted: Faults) -> Layout {
-        let convention = &T::DESCRIPTION.convention;
+    pub fn new(signature: &Signature, types: &Types, options: &Options) -> Layout {
+        let convention = options.target.convention();
         let mut cursor = Cursor::default();
         let mut stack_bytes = 0;
-        let word = if planted.contains(Fault::AbiStackSlotTooSmall) { 4 } else { 8 };
+        let word = if options.planted.contains(Fault::AbiStackSlotTooSmall) { 4 } else { 8 };
         let mut place = |length: u64, alignment: u32| {
             let offset = u32::next_multiple_of(stack_bytes, alignment.clamp(word, STACK_ALIGNMENT));
             stack_bytes = offset + (length as u32).max(1).next_multiple_of(word);
@@ -62,13 +62,8 @@ impl Layout {
         let locate = |&Parameter { ty, attributes }: &Parameter| {
             if let Some(copied) = attributes.byval {
                 let length = types.size(copied);
-                return Location::Copy {
-                    offset: place(
-                        length,
-                        attributes.alignment.unwrap_or(types.alignment(copied) as u32),
-                    ),
-                    length,
-                };
+                let alignment = attributes.alignment.unwrap_or(types.alignment(copied) as u32);
+                return Location::Copy { offset: place(length, alignment), length };
             }
             let special = attributes.sret.and(convention.result_pointer);
             let register = special
@@ -78,20 +73,6 @@ impl Layout {
         };
         let locations = signature.parameters.iter().map(locate).collect();
         Layout { locations, stack_bytes }
-    }
-
-    pub fn stack_offset(&self, index: u32) -> Option<i32> {
-        match self.locations[index as usize] {
-            Location::Stack(offset) => Some(offset),
-            _ => None,
-        }
-    }
-
-    pub fn copy_offset(&self, index: u32) -> Option<i32> {
-        match self.locations[index as usize] {
-            Location::Copy { offset, .. } => Some(offset),
-            _ => None,
-        }
     }
 }
 
@@ -109,7 +90,11 @@ fn result_registers(convention: &Convention, types: &Types, ty: Type) -> SmallVe
 }
 
 impl<T: BackEnd> Selector<'_, '_, T> {
-    pub(super) const CONVENTION: &'static Convention = &T::DESCRIPTION.convention;
+    /// Where a value arrives, if it is a parameter.
+    pub(super) fn arrival(&self, value: Value) -> Option<Location> {
+        let ir::Op::Parameter(index) = self.source[value].op else { return None };
+        Some(self.arguments.locations[index as usize])
+    }
 
     pub(super) fn receive_arguments(&mut self) {
         let wanted = self.source.parameters().zip(&self.arguments.locations).filter_map(
@@ -123,7 +108,7 @@ impl<T: BackEnd> Selector<'_, '_, T> {
 
     pub(super) fn select_return(&mut self, node: &Node) {
         let signature = &self.source.signature;
-        let physical = result_registers(Self::CONVENTION, &self.module.types, signature.result.ty);
+        let physical = result_registers(self.convention, &self.module.types, signature.result.ty);
         let mut pairs = Pairs::new();
         match node.operands.first() {
             Some(&(mut chain)) if signature.result.ty.is_aggregate() => {
@@ -140,18 +125,16 @@ impl<T: BackEnd> Selector<'_, '_, T> {
                     .parameters
                     .iter()
                     .position(|parameter| parameter.attributes.sret.is_some());
-                if let Some(index) = pointer.filter(|_| Self::CONVENTION.result_pointer.is_none()) {
+                if let Some(index) = pointer.filter(|_| self.convention.result_pointer.is_none()) {
                     let returned =
-                        result_registers(Self::CONVENTION, &self.module.types, Type::Ptr)[0];
+                        result_registers(self.convention, &self.module.types, Type::Ptr)[0];
                     pairs.push((returned, self.register(self.source.parameter(index))));
                 }
             }
         }
         self.parallel_copy(&pairs);
-        self.fixed(
-            Op::Return,
-            &pairs.iter().map(|&(physical, _)| input(physical)).collect::<SmallVec<[_; 4]>>(),
-        );
+        let inputs: SmallVec<[_; 4]> = pairs.iter().map(|&(physical, _)| input(physical)).collect();
+        self.fixed(Op::Return, &inputs);
     }
 
     /// The register of an argument or result, extended as its attributes promise.
@@ -166,7 +149,7 @@ impl<T: BackEnd> Selector<'_, '_, T> {
 
     pub(super) fn select_call(&mut self, value: Value, callee: FunctionId) {
         let (node, signature) = (&self.source[value], &self.module.functions[callee].signature);
-        let layout = Layout::new::<T>(signature, &self.module.types, self.planted());
+        let layout = Layout::new(signature, &self.module.types, self.context.options);
         let needs = &mut self.selected.needs;
         needs.outgoing_bytes = needs.outgoing_bytes.max(layout.stack_bytes);
 
@@ -190,7 +173,7 @@ impl<T: BackEnd> Selector<'_, '_, T> {
             true => self.members.get(&(value, index as u32)).copied(),
             false => self.registers[value],
         };
-        let physical = result_registers(Self::CONVENTION, &self.module.types, node.ty);
+        let physical = result_registers(self.convention, &self.module.types, node.ty);
         let results = physical
             .into_iter()
             .enumerate()
@@ -219,7 +202,7 @@ impl<T: BackEnd> Selector<'_, '_, T> {
         arguments: &[Register],
         destination: Option<Register>,
     ) {
-        let general = Self::CONVENTION.of(Class::General);
+        let general = self.convention.of(Class::General);
         let physical = |&number| Register::physical(Class::General, number);
         let arguments = general.arguments.iter().map(physical).zip(arguments.iter().copied());
         let results = destination.into_iter().zip(general.results.iter().map(physical));
@@ -234,18 +217,15 @@ impl<T: BackEnd> Selector<'_, '_, T> {
         let passes_vectors = matches!(symbol, Symbol::Function(callee)
             if self.module.functions[callee].signature.has_vectors());
         self.parallel_copy(arguments);
-        self.push(
-            Op::Call(symbol),
-            Effects { pure: false, clobbers: Self::CONVENTION.clobbers(passes_vectors) },
-            &operands,
-        );
+        let clobbers = self.convention.clobbers(passes_vectors);
+        self.push(Op::Call(symbol), Effects { pure: false, clobbers }, &operands);
         self.parallel_copy(results);
         self.selected.needs.has_calls = true;
     }
 
     fn parallel_copy(&mut self, pairs: &Pairs) {
         for &class in Class::VARIANTS {
-            let mut copy = Instruction { kind: Kind::Copy, operands: smallvec![] };
+            let mut copy = Instruction::new(Kind::Copy);
             for &(destination, source) in
                 pairs.iter().filter(|pair| self.selected.function.registers[pair.0].class == class)
             {

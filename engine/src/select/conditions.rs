@@ -22,18 +22,16 @@ impl<T: BackEnd> Selector<'_, '_, T> {
     pub(super) fn select_select(&mut self, value: Value) {
         let node = &self.source[value];
         let destination = self.destination(value);
-        let mut arms = [node.operands[1], node.operands[2]].map(|arm| self.register(arm));
-        let mut chosen = destination;
-        if class_of(node.ty) != Class::General {
-            arms = arms.map(|arm| self.transferred(arm, Class::General));
-            chosen = self.temporary(Class::General);
-        }
+        let arms = [node.operands[1], node.operands[2]].map(|arm| self.register(arm));
+        let arms = arms.map(|arm| self.in_class(arm, Class::General));
+        let is_general = class_of(node.ty) == Class::General;
+        let chosen = if is_general { destination } else { self.temporary(Class::General) };
         let (condition, mut operands) = self.condition(node.operands[0]);
         operands.insert(0, result(chosen));
         operands.extend(arms.map(|arm| self.first_input(arm)));
         self.fixed(Op::Select { condition, wide: self.is_wide(value) }, &operands);
         if chosen != destination {
-            self.pure(Op::Transfer, &[result(destination), input(chosen)]);
+            self.transfer(destination, chosen);
         }
     }
 

@@ -36,7 +36,7 @@ impl<T: BackEnd> Selector<'_, '_, T> {
         self.selected.function.blocks[block].successors = successors;
     }
 
-    fn machine_block(&self, block: Block) -> Block {
+    pub(super) fn machine_block(&self, block: Block) -> Block {
         Block::new(self.graph.rank(block) as usize)
     }
 

@@ -1,8 +1,9 @@
 //! Addresses, loads and stores, frame objects, and short copies and fills.
 
 use phizz_ir::{self as ir, BinaryOp, Builtin, CastOp, Node, Sign, Value};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
+use super::calls::Location;
 use super::{Selector, class_of, input, result};
 use crate::machine::frame::{FrameObject, STACK_ALIGNMENT};
 use crate::machine::op::{Address, Area, Constant, Index, Op};
@@ -97,14 +98,12 @@ impl<T: BackEnd> Selector<'_, '_, T> {
                 break;
             };
             if let Some(constant) = self.signed(operands[1]) {
-                let sum = i32::try_from(constant)
-                    .ok()
-                    .map(|constant| constant.overflowing_add(address.offset))
-                    .and_then(|(sum, overflows)| (!overflows || wraps).then_some(sum));
-                let Some(folded) = sum.map(|offset| Address { offset, ..address }).filter(is_legal)
-                else {
+                let Ok(constant) = i32::try_from(constant) else { break };
+                let (offset, overflows) = constant.overflowing_add(address.offset);
+                let folded = Address { offset, ..address };
+                if overflows && !wraps || !is_legal(&folded) {
                     break;
-                };
+                }
                 address = folded;
                 self.count(Rule::AddressOffset);
             } else {
@@ -198,18 +197,13 @@ impl<T: BackEnd> Selector<'_, '_, T> {
 
     fn select_load_relative(&mut self, value: Value) {
         let operands = &self.source[value].operands;
-        let (table, offset) =
-            (self.register(operands[0]), self.extended(operands[1], Sign::Signed, true));
+        let table = self.register(operands[0]);
+        let inputs = smallvec![input(table), input(self.extended(operands[1], Sign::Signed, true))];
         let entry = self.temporary(Class::General);
         let address = Address { index: Some(Index::default()), ..Address::default() };
-        self.load(
-            entry,
-            4,
-            Sign::Signed,
-            (address, [table, offset].map(input).into_iter().collect()),
-        );
+        self.load(entry, 4, Sign::Signed, (address, inputs));
         let destination = self.destination(value);
-        self.pure(Op::Isa(T::ADD), &[result(destination), input(table), input(entry)]);
+        self.compute(destination, T::ADD, &[table, entry]);
     }
 
     /// Copies a `byval` argument to the outgoing area.
@@ -250,23 +244,17 @@ impl<T: BackEnd> Selector<'_, '_, T> {
         self.count(Rule::InlineFill);
         for (offset, bytes) in pieces(length, 8) {
             let addressing = self.address(destination, offset, bytes);
-            self.store_constant(
-                i64::from_le_bytes([byte; 8]) >> (64 - 8 * bytes),
-                bytes,
-                addressing,
-            );
+            let bits = i64::from_le_bytes([byte; 8]) >> (64 - 8 * bytes);
+            self.store_constant(bits, bytes, addressing);
         }
     }
 
     /// The register of a parameter that arrives on the stack.
     pub(super) fn stack_argument(&mut self, value: Value) -> Option<Register> {
-        let ir::Op::Parameter(index) = self.source[value].op else { return None };
-        let word = self.constant(Constant::Argument(self.arguments.stack_offset(index)?));
+        let Location::Stack(offset) = self.arrival(value)? else { return None };
+        let word = self.constant(Constant::Argument(offset));
         self.count(Rule::StackArgument);
-        Some(match class_of(self.source[value].ty) {
-            Class::General => word,
-            class => self.transferred(word, class),
-        })
+        Some(self.in_class(word, class_of(self.source[value].ty)))
     }
 }
 

@@ -12,11 +12,13 @@ mod control;
 mod facts;
 mod memory;
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use phizz_ir::graph::Graph;
 use phizz_ir::{self as ir, BinaryOp, CastOp, Module, Node, Sign, Type, Value, sign_extend};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use self::calls::Location;
 use self::facts::Facts;
 pub use self::memory::pieces;
 use crate::machine::frame::{FrameObject, Needs};
@@ -26,7 +28,7 @@ use crate::machine::{
     Role, Storage, Width,
 };
 use crate::passes::has_effect;
-use crate::targets::BackEnd;
+use crate::targets::{BackEnd, Convention};
 use crate::{Context, Fault, Faults, Rule, Switch, phis};
 
 /// A function in the machine IR, with what its operations compute.
@@ -40,6 +42,7 @@ pub struct Selector<'a, 'c, T: BackEnd> {
     pub source: &'a ir::Function,
     module: &'a Module,
     graph: &'a Graph,
+    convention: &'static Convention,
     context: &'a mut Context<'c>,
     facts: Facts,
     selected: Selected<T::Op>,
@@ -97,11 +100,12 @@ pub fn select<T: BackEnd>(
     context: &mut Context,
 ) -> Selected<T::Op> {
     let graph = &Graph::of(source);
-    let planted = context.options.planted;
+    let options = context.options;
     let mut selector = Selector::<T> {
         source,
         module,
         graph,
+        convention: options.target.convention(),
         context,
         facts: Facts::new(source, module, graph),
         selected: Selected {
@@ -114,7 +118,7 @@ pub fn select<T: BackEnd>(
         constants: FxHashMap::default(),
         objects: FxHashMap::default(),
         phi_inputs: phis::Inputs::default(),
-        arguments: calls::Layout::new::<T>(&source.signature, &module.types, planted),
+        arguments: calls::Layout::new(&source.signature, &module.types, options),
         block: source.entry(),
         pending: Vec::new(),
     };
@@ -152,7 +156,8 @@ impl<'a, T: BackEnd> Selector<'a, '_, T> {
                 Operand { width: self.width(register), ..result(register) }
             })
             .collect();
-        let data = &mut self.selected.function.blocks[Block::new(self.graph.rank(block) as usize)];
+        let block = self.machine_block(block);
+        let data = &mut self.selected.function.blocks[block];
         (data.parameters, data.instructions) = (parameters, reversed);
     }
 
@@ -165,7 +170,7 @@ impl<'a, T: BackEnd> Selector<'a, '_, T> {
             | ir::Op::InsertValue(_) => {}
             ir::Op::Call(callee) => self.select_call(value, callee),
             ir::Op::Return => self.select_return(node),
-            _ if Self::CONVENTION.has_scalable_vectors() && self.source.is_on_vectors(node) => {
+            _ if self.convention.has_scalable_vectors() && self.source.is_on_vectors(node) => {
                 T::select_vector(self, value)
             }
             ir::Op::Cast(cast) => self.select_cast(value, cast),
@@ -189,7 +194,7 @@ impl<'a, T: BackEnd> Selector<'a, '_, T> {
             }
             None => {
                 self.count(Rule::Transfer);
-                self.pure(Op::Transfer, &[result(destination), input(source)]);
+                self.transfer(destination, source);
             }
         }
     }
@@ -277,11 +282,8 @@ impl<'a, T: BackEnd> Selector<'a, '_, T> {
     }
 
     pub fn temporary(&mut self, class: Class) -> Register {
-        self.selected.function.registers.push(RegisterData {
-            class,
-            width: Width::Word,
-            storage: Storage::Virtual,
-        })
+        let data = RegisterData { class, width: Width::Word, storage: Storage::Virtual };
+        self.selected.function.registers.push(data)
     }
 
     pub fn temporary_of(&mut self, ty: Type) -> Register {
@@ -300,11 +302,8 @@ impl<'a, T: BackEnd> Selector<'a, '_, T> {
         if let Some(&known) = self.members.get(&(aggregate, index)) {
             return known;
         }
-        let (ty, _) = self
-            .module
-            .types
-            .member(self.source[aggregate].ty, index.into())
-            .expect("the index is valid");
+        let member = self.module.types.member(self.source[aggregate].ty, index.into());
+        let (ty, _) = member.expect("the index is valid");
         let register = self.temporary(class_of(ty));
         self.members.insert((aggregate, index), register);
         self.registers[aggregate] = Some(register);
@@ -377,7 +376,7 @@ impl<'a, T: BackEnd> Selector<'a, '_, T> {
 
     /// An input that the target's instruction would overwrite with its result.
     fn first_input(&self, register: Register) -> Operand {
-        if T::DESCRIPTION.has_two_addresses { hinted(register) } else { input(register) }
+        if T::HAS_TWO_ADDRESSES { hinted(register) } else { input(register) }
     }
 
     pub fn integer(&mut self, bits: u64) -> Register {
@@ -392,16 +391,21 @@ impl<'a, T: BackEnd> Selector<'a, '_, T> {
             return self.constant(Constant::Splat(bits * ones));
         }
         let integer = self.integer(bits);
-        match class_of(ty) {
-            Class::General => integer,
-            class => self.transferred(integer, class),
-        }
+        self.in_class(integer, class_of(ty))
     }
 
-    fn transferred(&mut self, source: Register, class: Class) -> Register {
+    /// A word in a register of `class`, which may be the one that it is in.
+    fn in_class(&mut self, source: Register, class: Class) -> Register {
+        if self.selected.function.registers[source].class == class {
+            return source;
+        }
         let destination = self.temporary(class);
-        self.pure(Op::Transfer, &[result(destination), input(source)]);
+        self.transfer(destination, source);
         destination
+    }
+
+    pub fn transfer(&mut self, destination: Register, source: Register) {
+        self.pure(Op::Transfer, &[result(destination), input(source)]);
     }
 
     pub fn constant(&mut self, constant: Constant) -> Register {
@@ -423,8 +427,8 @@ impl<'a, T: BackEnd> Selector<'a, '_, T> {
         match self.source[pointer].op {
             ir::Op::Global(global) => Some((Area::Global(global), 0)),
             ir::Op::Alloca { .. } => Some((Area::Object(self.object(pointer)), 0)),
-            ir::Op::Parameter(index) => {
-                self.arguments.copy_offset(index).map(|offset| (Area::Incoming, offset))
+            _ if let Some(Location::Copy { offset, .. }) = self.arrival(pointer) => {
+                Some((Area::Incoming, offset))
             }
             _ => None,
         }
@@ -435,6 +439,13 @@ impl<'a, T: BackEnd> Selector<'a, '_, T> {
         self.push(op, Effects { pure: true, ..Effects::default() }, operands);
     }
 
+    /// Adds a pure operation of the target's own, with one result.
+    pub fn compute(&mut self, destination: Register, op: T::Op, inputs: &[Register]) {
+        let inputs = inputs.iter().copied().map(input);
+        let operands: SmallVec<[_; 4]> = [result(destination)].into_iter().chain(inputs).collect();
+        self.pure(Op::Isa(op), &operands);
+    }
+
     /// Adds an operation that the allocator must neither repeat nor drop.
     pub fn fixed(&mut self, op: Op<T::Op>, operands: &[Operand]) {
         self.push(op, Effects::default(), operands);
@@ -443,7 +454,7 @@ impl<'a, T: BackEnd> Selector<'a, '_, T> {
     fn push(&mut self, op: Op<T::Op>, effects: Effects, operands: &[Operand]) {
         self.selected.function.operations.push(effects);
         let kind = Kind::Operation(self.selected.ops.push(op));
-        self.pending.push(Instruction { kind, operands: smallvec::SmallVec::from_slice(operands) });
+        self.pending.push(Instruction { kind, operands: SmallVec::from_slice(operands) });
     }
 
     pub fn copy(&mut self, destination: Register, source: Register) {

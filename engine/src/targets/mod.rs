@@ -21,7 +21,8 @@ pub trait BackEnd: Sized + 'static {
     /// The operations that only this target has.
     type Op;
 
-    const DESCRIPTION: &'static Description;
+    /// Whether a result overwrites the first input, so that sharing a register saves a move.
+    const HAS_TWO_ADDRESSES: bool;
 
     /// `result; left, right`: a 64-bit sum, which may share a register with either input.
     const ADD: Self::Op;
@@ -46,22 +47,18 @@ pub trait BackEnd: Sized + 'static {
     fn emit(function: &Allocated<Self::Op>, code: &mut Code);
 }
 
-/// The facts of a target that passes on the IR need too.
-pub struct Description {
-    pub convention: Convention,
-    pub has_bit_reverse: bool,
-    /// Whether a result overwrites the first input, so that sharing a register saves a move.
-    pub has_two_addresses: bool,
-}
-
 impl Isa {
-    pub(crate) fn description(self) -> &'static Description {
+    pub(crate) fn convention(self) -> &'static Convention {
         match self {
-            Isa::X86_64 => x86_64::X86_64::DESCRIPTION,
-            Isa::AArch64 => aarch64::AArch64::DESCRIPTION,
-            Isa::Sve => sve::Sve::DESCRIPTION,
-            Isa::Wave32 | Isa::Wave64 => wave::DESCRIPTION,
+            Isa::X86_64 => &x86_64::CONVENTION,
+            Isa::AArch64 => &aarch64::CONVENTION,
+            Isa::Sve => &sve::CONVENTION,
+            Isa::Wave32 | Isa::Wave64 => &wave::CONVENTION,
         }
+    }
+
+    pub(crate) fn has_bit_reverse(self) -> bool {
+        self != Isa::X86_64
     }
 }
 

@@ -90,8 +90,8 @@ fn for_each_write(checker: &Checker, step: Step, mut write: impl FnMut(Register)
                 }
             }
             let clobbers = checker.original.effects(original).clobbers;
-            for (&class, numbers) in Class::VARIANTS.iter().zip(clobbers) {
-                numbers.iter().for_each(|number| write(Register::physical(class, number)));
+            for (&class, set) in Class::VARIANTS.iter().zip(clobbers) {
+                set.numbers().for_each(|number| write(Register::physical(class, number)));
             }
         }
     }

@@ -346,7 +346,7 @@ impl<'a> Checker<'a> {
         let clobbers = self.original.effects(instruction).clobbers;
         location
             .physical_class()
-            .is_some_and(|class| clobbers[class as usize].contains(location.number()))
+            .is_some_and(|class| clobbers[class as usize].has(location.number()))
     }
 
     fn check_constraints(&self, original: &Instruction, allocated: &Instruction) -> Checked {
@@ -364,7 +364,7 @@ impl<'a> Checker<'a> {
                     "an operand is not in a register of its class",
                 )?;
                 require(
-                    self.banks[class as usize].allocatable.contains(location.number()),
+                    self.banks[class as usize].allocatable.has(location.number()),
                     "a reserved register is used",
                 )?;
             }

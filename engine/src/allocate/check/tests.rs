@@ -7,7 +7,6 @@ use super::{Checker, check};
 use crate::allocate::{Bank, Flow, allocate};
 use crate::machine::{Class, Function, Instruction, Kind, Register, Role, Storage, Width};
 use crate::select::select;
-use crate::targets::BackEnd;
 use crate::targets::x86_64::X86_64;
 use crate::{Context, Isa, Options, Stage, Trace};
 
@@ -28,7 +27,7 @@ impl Allocation {
         let (options, trace) = (&Options::new(Isa::X86_64), &mut Trace::default());
         let context = &mut Context { options, trace };
         let original = select::<X86_64>(&module, source, context).function;
-        let convention = &X86_64::DESCRIPTION.convention;
+        let convention = Isa::X86_64.convention();
         let banks: Vec<_> =
             Class::VARIANTS.iter().map(|&class| convention.bank(class, 4)).collect();
         let (mut allocated, flow) = (original.clone(), Flow::new(&original));
@@ -84,7 +83,7 @@ fn general(number: u8) -> Register {
 fn an_agenda_changes_no_verdict_on_any_operand_in_any_other_place() {
     let allocation = Allocation::new();
     assert_eq!(allocation.verdict(&allocation.allocated), Ok(()));
-    let registers = allocation.banks[0].allocatable.iter().map(general);
+    let registers = allocation.banks[0].allocatable.numbers().map(general);
     for place in registers.chain(allocation.allocated.slots.iter().copied()) {
         for index in 0..3 {
             let verdicts = allocation.verdicts(|_, code, at| {

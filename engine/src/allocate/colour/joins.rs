@@ -58,7 +58,7 @@ impl Colourer<'_, '_> {
             let (costs, preferred) = self.costs_at_join(block, arrival);
             let number = self.cheapest(&costs, free);
             let loses = preferred
-                .iter()
+                .numbers()
                 .any(|other| costs[usize::from(other)] < costs[usize::from(number)]);
             let waits = loses || preferred.is_empty();
             if !waits {
@@ -87,13 +87,13 @@ impl Colourer<'_, '_> {
         {
             let register = match arrival {
                 Arrival::Live(index) => RegisterSet::one(self.exits[from][index]),
-                Arrival::Parameter(index) => self
-                    .bank
-                    .physical(self.function.blocks[from].terminator().operands[index].register),
+                Arrival::Parameter(index) => {
+                    self.bank.physical(self.function.argument(from, index))
+                }
             };
             preferred |= register;
             register
-                .iter()
+                .numbers()
                 .for_each(|number| costs[usize::from(number)] -= self.flow.weights[from]);
         }
         (costs, preferred)
@@ -107,9 +107,7 @@ impl Colourer<'_, '_> {
         {
             let source = match arrival {
                 Arrival::Live(_) => value,
-                Arrival::Parameter(index) => {
-                    self.function.blocks[from].terminator().operands[index].register
-                }
+                Arrival::Parameter(index) => self.function.argument(from, index),
             };
             if self.penalties.are_shared(source, value) {
                 self.penalties.prefer_at_end(self.flow, from, value, number);
@@ -119,7 +117,7 @@ impl Colourer<'_, '_> {
             Arrival::Live(index) => self.entries[self.liveness.range(block).start + index] = number,
             Arrival::Parameter(index) => {
                 let parameter = &mut self.function.blocks[block].parameters[index];
-                parameter.register = Register::physical(self.bank.class, number);
+                parameter.register = self.bank.register(number);
                 if parameter.dies() {
                     if self.context.is_planted(Fault::RaDeadPhiPressure) {
                         *free |= RegisterSet::one(number);
@@ -133,7 +131,6 @@ impl Colourer<'_, '_> {
 
     /// Adds a phi for each live value that some edge brings in another register.
     pub(super) fn add_physical_phis(&mut self) {
-        let physical = |number| Register::physical(self.bank.class, number);
         let is_careless = self.context.is_planted(Fault::RaTrivialPhiWrongReg);
         for &block in self.flow.graph.order() {
             if !self.flow.is_join(self.function, block) {
@@ -153,14 +150,10 @@ impl Colourer<'_, '_> {
                     all => all,
                 };
                 if compared.iter().any(|&from| self.exits[from][index] != number) {
-                    let arguments =
-                        predecessors.iter().map(|&from| (from, physical(self.exits[from][index])));
-                    self.function.add_phi(
-                        block,
-                        physical(number),
-                        self.function.registers[value].width,
-                        arguments,
-                    );
+                    let register = |from| self.bank.register(self.exits[from][index]);
+                    let arguments = predecessors.iter().map(|&from| (from, register(from)));
+                    let width = self.function.width(value);
+                    self.function.add_phi(block, self.bank.register(number), width, arguments);
                     self.context.count(Rule::PhysicalPhi);
                 }
             }

@@ -91,12 +91,7 @@ fn colouring_order(flow: &Flow) -> Vec<Block> {
     let mut scores = SecondaryMap::<Block, i64>::new();
     let mut best = SecondaryMap::<Block, Option<Block>>::new();
     for &block in flow.graph.order() {
-        let forward = flow
-            .graph
-            .predecessors(block)
-            .iter()
-            .filter(|&&from| !flow.graph.is_retreating(from, block));
-        best[block] = forward.copied().max_by_key(|&from| scores[from]);
+        best[block] = flow.forward_predecessors(block).max_by_key(|&from| scores[from]);
         scores[block] = flow.weights[block] + best[block].map_or(0, |from| scores[from]);
     }
     let mut by_score = flow.graph.order().to_vec();
@@ -166,7 +161,7 @@ impl Colourer<'_, '_> {
             self.name_inputs(instruction);
         }
 
-        for number in ((reserved & self.occupied) - step.released).iter() {
+        for number in ((reserved & self.occupied) - step.released).numbers() {
             let refuge = self.cheapest(
                 self.penalties.costs(self.occupants[usize::from(number)]),
                 self.free(&step),
@@ -191,7 +186,7 @@ impl Colourer<'_, '_> {
             if !result.dies() {
                 self.occupy(number, result.register);
             }
-            result.register = Register::physical(self.bank.class, number);
+            result.register = self.bank.register(number);
         }
     }
 
@@ -200,7 +195,7 @@ impl Colourer<'_, '_> {
         for input in instruction.operands.iter_mut().filter(|input| !input.is_result()) {
             if self.tracks(input) {
                 let number = self.numbers[input.register.index()];
-                input.register = Register::physical(self.bank.class, number);
+                input.register = self.bank.register(number);
                 if input.dies() {
                     self.occupied -= RegisterSet::one(number);
                 }
@@ -220,8 +215,9 @@ impl Colourer<'_, '_> {
 
     /// Ties go to registers that need no saving, then to low numbers, which encode shorter.
     fn cheapest(&self, costs: &Costs, among: RegisterSet) -> u8 {
-        let numbers =
-            (among - self.bank.callee_saved).iter().chain((among & self.bank.callee_saved).iter());
+        let numbers = (among - self.bank.callee_saved)
+            .numbers()
+            .chain((among & self.bank.callee_saved).numbers());
         numbers
             .min_by_key(|&number| costs[usize::from(number)])
             .expect("spilling leaves a register free")
@@ -237,7 +233,7 @@ impl Colourer<'_, '_> {
                 .fold(RegisterSet::EMPTY, |set, input| set | self.register_of(input)),
         };
         let free = self.free(step);
-        for number in (hints & free).iter() {
+        for number in (hints & free).numbers() {
             costs[usize::from(number)] -= self.weight;
         }
 
@@ -251,11 +247,8 @@ impl Colourer<'_, '_> {
                 let refuge = self.cheapest(occupant_costs, free);
                 let increase =
                     occupant_costs[usize::from(refuge)] - occupant_costs[usize::from(wanted)];
-                let moves = if self.occupied.contains(refuge) && !self.bank.has_swap {
-                    LONG_SWAP
-                } else {
-                    1
-                };
+                let moves =
+                    if self.occupied.has(refuge) && !self.bank.has_swap { LONG_SWAP } else { 1 };
                 if gap > increase + moves * self.weight {
                     self.evict(wanted, refuge, step, instruction);
                     self.context.count(Rule::EvictForGain);
@@ -269,17 +262,17 @@ impl Colourer<'_, '_> {
 
     /// Moves the occupant of `number` to `refuge`. A dying input there takes its place.
     fn evict(&mut self, number: u8, refuge: u8, step: &mut Step, instruction: &mut Instruction) {
-        let [from, to] = [number, refuge].map(|number| Register::physical(self.bank.class, number));
+        let [from, to] = [number, refuge].map(|number| self.bank.register(number));
         let value = self.occupants[usize::from(number)];
-        let width = self.function.registers[value].width;
+        let width = self.function.width(value);
         if instruction.kind == Kind::Copy {
             instruction.add_pair(to, from, width);
             self.occupied -= RegisterSet::one(number);
-        } else if self.occupied.contains(refuge) {
+        } else if self.occupied.has(refuge) {
             let input = self.occupants[usize::from(refuge)];
             let mut swap = Instruction::copy(to, from, width);
             if !self.context.is_planted(Fault::RaEvictOntoDyingInput) {
-                swap.add_pair(from, to, self.function.registers[input].width);
+                swap.add_pair(from, to, self.function.width(input));
             }
             self.output.push(swap);
             self.occupy(number, input);

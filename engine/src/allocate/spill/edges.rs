@@ -70,11 +70,6 @@ impl Spiller<'_, '_> {
         }
     }
 
-    fn visited_predecessors(&self) -> impl Iterator<Item = Block> {
-        let predecessors = self.flow.graph.predecessors(self.block).iter().copied();
-        predecessors.take_while(|&from| !self.flow.graph.is_retreating(from, self.block))
-    }
-
     /// Sets the entries of the live values, and returns the places of the parameters.
     fn choose_at_join(&mut self) -> Vec<Place> {
         let live = self.liveness.range(self.block);
@@ -90,7 +85,10 @@ impl Spiller<'_, '_> {
         let mut places = vec![Place::HOME; count];
         for Candidate { index, .. } in candidates {
             let home = index < live.len()
-                && self.visited_predecessors().all(|from| self.exits[from][index].home);
+                && self
+                    .flow
+                    .forward_predecessors(self.block)
+                    .all(|from| self.exits[from][index].home);
             places[index] = Place { home, ..Place::REGISTER };
         }
         let parameters = places.split_off(live.len());
@@ -114,13 +112,11 @@ impl Spiller<'_, '_> {
         }
 
         let mut saving = 0.0;
-        for from in self.visited_predecessors() {
+        for from in self.flow.forward_predecessors(self.block) {
             let (place, weight) = (self.exits[from][index], self.flow.weights[from] as f32);
             let source = match live.get(index) {
                 Some(&value) => value,
-                None => {
-                    self.function.blocks[from].terminator().operands[index - live.len()].register
-                }
+                None => self.function.argument(from, index - live.len()),
             };
             let is_stored =
                 place.home && (index < live.len() || self.reload_cost(source) == MEMORY_COST);
@@ -147,7 +143,7 @@ impl Spiller<'_, '_> {
         let loops = &self.flow.loops;
         let Some(this) = loops.headed_by(self.block).and(loops.around(self.block)) else { return };
         let entry_weight: i64 =
-            self.visited_predecessors().map(|from| self.flow.weights[from]).sum();
+            self.flow.forward_predecessors(self.block).map(|from| self.flow.weights[from]).sum();
         let pressure = self.peaks.pressure_above(this, entry_weight);
         let idle = self.usage.read_in_loop[self.liveness.range(self.block)]
             .iter()
@@ -212,7 +208,7 @@ impl Spiller<'_, '_> {
             let arguments = predecessors
                 .iter()
                 .map(|&from| (from, if self.exits[from][index].register { value } else { home }));
-            self.function.add_phi(block, value, self.function.registers[value].width, arguments);
+            self.function.add_phi(block, value, self.function.width(value), arguments);
             self.redefined[value.index()] = true;
             self.context.count(Rule::ReloadOnEdge);
         }

@@ -308,7 +308,7 @@ impl Spiller<'_, '_> {
     fn spill_of(&mut self, value: Register, block: Block) -> Instruction {
         self.values[value.index()].spill_weight += self.flow.weights[block];
         self.context.count(Rule::Spill);
-        Instruction::copy(self.home(value), value, self.function.registers[value].width)
+        Instruction::copy(self.home(value), value, self.function.width(value))
     }
 
     fn reload(&mut self, value: Register) {
@@ -319,7 +319,7 @@ impl Spiller<'_, '_> {
             } else {
                 Rule::Reload
             });
-            Instruction::copy(value, home, self.function.registers[value].width)
+            Instruction::copy(value, home, self.function.width(value))
         });
         self.output.push(instruction);
         self.held.push(value);

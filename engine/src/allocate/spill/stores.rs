@@ -31,7 +31,7 @@ impl Spiller<'_, '_> {
                     hoisted[home.index()] = true;
                     spills.push((
                         position,
-                        Instruction::copy(home, value, self.function.registers[value].width),
+                        Instruction::copy(home, value, self.function.width(value)),
                     ));
                     self.context.count(Rule::SpillAtDefinition);
                 }

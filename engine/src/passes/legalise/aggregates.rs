@@ -7,7 +7,7 @@ use phizz_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::memory::alignment_at;
+use super::memory::Place;
 use super::signatures::{Flattened, flatten};
 use super::{Expander, Expansion};
 use crate::passes::rewrite::{Replacements, for_each_instruction};
@@ -27,7 +27,7 @@ struct Splitter<'a, 'c> {
 }
 
 pub fn split(module: &mut Module, context: &mut Context) {
-    let convention = &context.options.target.description().convention;
+    let convention = context.options.target.convention();
     let flattened = |function: &Function| {
         has_aggregates(&function.signature)
             .then(|| flatten(&function.signature, &mut module.types, convention))
@@ -132,32 +132,26 @@ impl Splitter<'_, '_> {
     /// Builds the scalar instructions that take the place of one that reads or makes an aggregate.
     fn split(&mut self, value: Value) -> Expansion {
         let Node { op, ty, flags, operands, .. } = self.expander.builder[value].clone();
-        let first_leaf = |splitter: &Self, index: u32| {
-            splitter
-                .expander
-                .types
-                .first_leaf(splitter.expander.builder[operands[0]].ty, index.into())
-                as usize
-        };
+        let Expander { builder, types, .. } = &self.expander;
+        let first_leaf =
+            |index: u32| types.first_leaf(builder[operands[0]].ty, index.into()) as usize;
         let results = match op {
             Op::ExtractValue(index) => {
-                let (start, count) =
-                    (first_leaf(self, index), self.expander.types.leaf_count(ty) as usize);
+                let (start, count) = (first_leaf(index), types.leaf_count(ty) as usize);
                 self.leaves_of(operands[0])[start..start + count].to_vec()
             }
             Op::InsertValue(index) => {
-                let (start, mut all, member) = (
-                    first_leaf(self, index),
-                    self.leaves_of(operands[0]),
-                    self.leaves_of(operands[1]),
-                );
+                let start = first_leaf(index);
+                let [mut all, member] = [0, 1].map(|position| self.leaves_of(operands[position]));
                 all[start..start + member.len()].copy_from_slice(&member);
                 all
             }
             Op::Overflow(op) => self.expander.checked(op, operands[0], operands[1]).to_vec(),
-            Op::Load { alignment } => self.load(ty, operands[0], alignment, flags),
+            Op::Load { alignment } => {
+                self.load(ty, Place { address: operands[0], alignment, flags })
+            }
             Op::Store { alignment } => {
-                self.store(operands[0], operands[1], alignment, flags);
+                self.store(operands[0], Place { address: operands[1], alignment, flags });
                 Vec::new()
             }
             Op::Call(callee) => self.call(callee, ty, &operands),
@@ -190,35 +184,15 @@ impl Splitter<'_, '_> {
         leaves.map(repeat).collect()
     }
 
-    fn load(&mut self, ty: Type, address: Value, alignment: u32, flags: Flags) -> Vec<Value> {
-        let builder = &mut self.expander.builder;
-        let load = |(leaf, offset): (Type, u64)| {
-            let address = builder.offset(address, offset as i64);
-            builder.push(
-                Node::new(
-                    Op::Load { alignment: alignment_at(alignment, offset) },
-                    leaf,
-                    &[address],
-                )
-                .with_flags(flags),
-            )
-        };
-        self.expander.types.leaves(ty).into_iter().map(load).collect()
+    fn load(&mut self, ty: Type, place: Place) -> Vec<Value> {
+        let leaves = self.expander.types.leaves(ty).into_iter();
+        leaves.map(|(leaf, offset)| self.expander.load_part(leaf, place, offset)).collect()
     }
 
-    fn store(&mut self, aggregate: Value, address: Value, alignment: u32, flags: Flags) {
-        let places = self.expander.types.leaves(self.expander.builder[aggregate].ty);
-        for (leaf, (_, offset)) in self.leaves_of(aggregate).into_iter().zip(places) {
-            let builder = &mut self.expander.builder;
-            let operands = [leaf, builder.offset(address, offset as i64)];
-            builder.push(
-                Node::new(
-                    Op::Store { alignment: alignment_at(alignment, offset) },
-                    Type::Void,
-                    &operands,
-                )
-                .with_flags(flags),
-            );
+    fn store(&mut self, aggregate: Value, place: Place) {
+        let offsets = self.expander.types.leaves(self.expander.builder[aggregate].ty);
+        for (leaf, (_, offset)) in self.leaves_of(aggregate).into_iter().zip(offsets) {
+            self.expander.store_part(leaf, place, offset);
         }
     }
 
@@ -244,7 +218,9 @@ impl Splitter<'_, '_> {
         }
         let call = builder.instruction(Op::Call(callee), signature.result.ty, &arguments);
         match signature.result.ty {
-            _ if *has_indirect_result => self.load(ty, arguments[0], alignment, Flags::empty()),
+            _ if *has_indirect_result => {
+                self.load(ty, Place { address: arguments[0], alignment, flags: Flags::empty() })
+            }
             flat @ Type::Aggregate(_) => {
                 let members = (0..).zip(types.members(flat));
                 members
@@ -263,7 +239,8 @@ impl Splitter<'_, '_> {
         let result = if own.has_indirect_result {
             let alignment =
                 self.expander.types.alignment(self.expander.builder[aggregate].ty) as u32;
-            self.store(aggregate, self.expander.builder.parameter(0), alignment, Flags::empty());
+            let address = self.expander.builder.parameter(0);
+            self.store(aggregate, Place { address, alignment, flags: Flags::empty() });
             None
         } else {
             let (flat, leaves, builder) =

@@ -28,7 +28,7 @@ impl Expander<'_, '_> {
         }
         value = match op {
             UnaryOp::Ctpop => self.population_count(value),
-            UnaryOp::BitReverse if !self.context.options.target.description().has_bit_reverse => {
+            UnaryOp::BitReverse if !self.context.options.target.has_bit_reverse() => {
                 self.reverse_bits(value)
             }
             _ => self.builder.unary(op, value),

@@ -18,25 +18,25 @@ pub fn check(module: &Module, convention: &Convention) -> Result<(), Error> {
     check_globals(module)?;
     module.functions.values().try_for_each(|function| {
         check_function(function, &module.types, convention)
-            .map_err(|construct| refusal(&function.name, construct))
+            .map_err(|construct| Error::unsupported(&function.name, construct))
     })
-}
-
-fn refusal(name: &str, construct: String) -> Error {
-    Error::Unsupported { function: name.into(), construct }
 }
 
 pub fn check_globals(module: &Module) -> Result<(), Error> {
     let mut global_bytes = 0u64;
     for (global, data) in &module.globals {
         global_bytes = global_bytes.saturating_add(module.types.size(data.ty));
-        if global_bytes > MAXIMUM_BYTES {
-            return Err(refusal(&data.name, "over 256 MiB of globals".into()));
-        }
-        check_object(data.ty, &module.types).map_err(|construct| refusal(&data.name, construct))?;
-        if measures_from_another(&data.initialiser, global) {
-            return Err(refusal(&data.name, "a distance between two other globals".into()));
-        }
+        let construct = if global_bytes > MAXIMUM_BYTES {
+            "over 256 MiB of globals"
+        } else if data.ty.is_vector() || module.types.holds_vectors(data.ty) {
+            // An initialiser is laid out whether or not a value has its type.
+            FIXED_VECTOR
+        } else if measures_from_another(&data.initialiser, global) {
+            "a distance between two other globals"
+        } else {
+            continue;
+        };
+        return Err(Error::unsupported(&data.name, construct));
     }
     Ok(())
 }
@@ -92,11 +92,6 @@ fn check_function(
         }
     }
     if stack_bytes > MAXIMUM_BYTES { Err("over 256 MiB of stack".into()) } else { Ok(()) }
-}
-
-/// A global's initialiser is laid out whether or not a value has its type.
-fn check_object(ty: Type, types: &Types) -> Result<(), String> {
-    if ty.is_vector() || types.holds_vectors(ty) { Err(FIXED_VECTOR.into()) } else { Ok(()) }
 }
 
 #[inline]

@@ -1,15 +1,23 @@
 //! Legalises addresses, objects and accesses of odd sizes.
 
-use phizz_ir::{AggregateData, BinaryOp, CastOp, Node, Op, Sign, Type, Value, sign_extend};
+use phizz_ir::{BinaryOp, CastOp, Flags, Node, Op, Sign, Type, Value};
 
 use super::{Expander, Expansion};
-use crate::Rule;
 use crate::layout::width;
 use crate::machine::frame::STACK_ALIGNMENT;
+use crate::{Indices, Rule, select};
 
 /// The alignment of an address `offset` bytes past one with this alignment.
 pub fn alignment_at(alignment: u32, offset: u64) -> u32 {
     1 << (u64::from(alignment) | offset).trailing_zeros()
+}
+
+/// Memory that is accessed in parts.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub address: Value,
+    pub alignment: u32,
+    pub flags: Flags,
 }
 
 fn is_legal_access(ty: Type) -> bool {
@@ -17,12 +25,9 @@ fn is_legal_access(ty: Type) -> bool {
 }
 
 /// The byte offset and type of each legal piece of an integer in memory.
-fn pieces(ty: Type) -> impl Iterator<Item = (u32, Type)> {
-    let bytes = ty.bits().div_ceil(8);
-    [8, 4, 2, 1]
-        .into_iter()
-        .filter(move |size| bytes & size != 0)
-        .map(move |size| (bytes & !(2 * size - 1), Type::Int(8 * size as u8)))
+fn pieces(ty: Type) -> impl Iterator<Item = (u64, Type)> {
+    let pieces = select::pieces(ty.bits().div_ceil(8).into(), 8);
+    pieces.map(|(offset, bytes)| (offset as u64, Type::Int(8 * bytes)))
 }
 
 impl Expander<'_, '_> {
@@ -67,30 +72,11 @@ impl Expander<'_, '_> {
         {
             return None;
         }
-        let (mut pointer, mut offset, mut ty) = (operands[0], 0u64, element);
-        for (position, &index) in operands[1..].iter().enumerate() {
-            let constant = self
-                .builder
-                .constant_bits(index)
-                .map(|bits| sign_extend(bits, self.builder[index].ty.bits()) as u64);
-            match self.types.aggregate(ty).filter(|_| position > 0) {
-                Some(AggregateData::Struct { .. }) => {
-                    let (field, field_offset) = constant
-                        .and_then(|index| self.types.member(ty, index))
-                        .expect("a field's index is valid");
-                    (ty, offset) = (field, offset.wrapping_add(field_offset));
-                    continue;
-                }
-                Some(&AggregateData::Array { element, .. }) => ty = element,
-                None => {}
-            }
-            let stride = self.types.size(ty);
-            match constant {
-                Some(constant) => offset = offset.wrapping_add(constant.wrapping_mul(stride)),
-                None => pointer = self.step(pointer, index, stride),
-            }
-        }
-        Some(self.builder.offset(pointer, offset as i64))
+        let Indices { offset, variable, .. } = Indices::of(&self.builder, self.types, value);
+        let step =
+            |pointer, (position, stride)| self.step(pointer, operands[position], stride as u64);
+        let pointer = variable.into_iter().fold(operands[0], step);
+        Some(self.builder.offset(pointer, offset))
     }
 
     fn step(&mut self, pointer: Value, index: Value, stride: u64) -> Value {
@@ -106,46 +92,48 @@ impl Expander<'_, '_> {
         builder.instruction(Op::ElementPointer(Type::I8), Type::Ptr, &[pointer, bytes])
     }
 
-    pub(super) fn odd_load(&mut self, load: Value, alignment: u32) -> Option<Value> {
-        let Node { ty, flags, ref operands, .. } = self.builder[load];
+    pub(super) fn load_part(&mut self, ty: Type, place: Place, offset: u64) -> Value {
+        let address = self.builder.offset(place.address, offset as i64);
+        let op = Op::Load { alignment: alignment_at(place.alignment, offset) };
+        self.builder.push(Node::new(op, ty, &[address]).with_flags(place.flags))
+    }
+
+    pub(super) fn store_part(&mut self, value: Value, place: Place, offset: u64) {
+        let address = self.builder.offset(place.address, offset as i64);
+        let op = Op::Store { alignment: alignment_at(place.alignment, offset) };
+        self.builder.push(Node::new(op, Type::Void, &[value, address]).with_flags(place.flags));
+    }
+
+    pub(super) fn odd_load(&mut self, ty: Type, place: Place) -> Option<Value> {
         if is_legal_access(ty) {
             return None;
         }
         self.context.count(Rule::SplitAccess);
-        let (address, builder) = (operands[0], &mut self.builder);
         pieces(ty).fold(None, |below, (offset, piece_type)| {
-            let address = builder.offset(address, offset.into());
-            let op = Op::Load { alignment: alignment_at(alignment, offset.into()) };
-            let piece = builder.push(Node::new(op, piece_type, &[address]).with_flags(flags));
-            let piece = builder.resize(piece, ty, Sign::Unsigned);
+            let piece = self.load_part(piece_type, place, offset);
+            let piece = self.builder.resize(piece, ty, Sign::Unsigned);
             Some(below.map_or(piece, |below| {
-                let raised = builder.binary_constant(BinaryOp::Shl, piece, (8 * offset).into());
-                builder.binary(BinaryOp::Or, below, raised)
+                let raised =
+                    self.builder.binary_constant(BinaryOp::Shl, piece, (8 * offset).into());
+                self.builder.binary(BinaryOp::Or, below, raised)
             }))
         })
     }
 
     /// The padding bits are stored as zeros.
-    pub(super) fn odd_store(&mut self, store: Value, alignment: u32) -> Expansion {
-        let Node { flags, ref operands, .. } = self.builder[store];
-        let (value, address) = (operands[0], operands[1]);
-        let builder = &mut self.builder;
-        if is_legal_access(builder[value].ty) {
+    pub(super) fn odd_store(&mut self, value: Value, place: Place) -> Expansion {
+        let ty = self.builder[value].ty;
+        if is_legal_access(ty) {
             return Expansion::Legal;
         }
         self.context.count(Rule::SplitAccess);
-        for (offset, piece_type) in pieces(builder[value].ty) {
-            let lowered = if offset == 0 {
-                value
-            } else {
-                builder.binary_constant(BinaryOp::LShr, value, (8 * offset).into())
+        for (offset, piece_type) in pieces(ty) {
+            let lowered = match offset {
+                0 => value,
+                _ => self.builder.binary_constant(BinaryOp::LShr, value, (8 * offset).into()),
             };
-            let operands = [
-                builder.resize(lowered, piece_type, Sign::Unsigned),
-                builder.offset(address, offset.into()),
-            ];
-            let op = Op::Store { alignment: alignment_at(alignment, offset.into()) };
-            builder.push(Node::new(op, Type::Void, &operands).with_flags(flags));
+            let piece = self.builder.resize(lowered, piece_type, Sign::Unsigned);
+            self.store_part(piece, place, offset);
         }
         Expansion::Removed
     }

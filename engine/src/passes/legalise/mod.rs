@@ -26,6 +26,7 @@ use phizz_ir::graph::Graph;
 use phizz_ir::{Builder, Builtin, CastOp, Function, Module, Op, Position, Types, Value};
 
 pub use self::limits::check_globals;
+use self::memory::Place;
 pub(super) use self::memory::alignment_at;
 use super::rewrite::{Replacements, for_each_instruction, remove_unreachable_blocks};
 use crate::{Context, Error};
@@ -49,7 +50,7 @@ pub fn legalise(module: &mut Module, context: &mut Context) -> Result<bool, Erro
     for function in module.functions.values_mut() {
         remove_unreachable_blocks(function, &Graph::of(function), context);
     }
-    limits::check(module, &context.options.target.description().convention)?;
+    limits::check(module, context.options.target.convention())?;
     aggregates::split(module, context);
     for function in module.functions.values_mut() {
         expand_instructions(function, &mut module.types, context);
@@ -76,7 +77,8 @@ impl Expander<'_, '_> {
     /// What an expansion builds is legal already.
     fn expand(&mut self, value: Value) -> Expansion {
         let node = &self.builder[value];
-        let ty = node.ty;
+        let (ty, flags) = (node.ty, node.flags);
+        let place = |address, alignment| Place { address, alignment, flags };
         let replacement = match (node.op, &node.operands[..]) {
             _ if ty.is_vector() => None,
             (Op::Store { .. }, &[stored, _]) if self.builder[stored].ty.is_vector() => None,
@@ -93,8 +95,10 @@ impl Expander<'_, '_> {
             }
             (Op::Alloca { ty, alignment }, _) => self.over_aligned_object(ty, alignment),
             (Op::ElementPointer(element), _) => self.element_pointer(value, element),
-            (Op::Load { alignment }, _) => self.odd_load(value, alignment),
-            (Op::Store { alignment }, _) => return self.odd_store(value, alignment),
+            (Op::Load { alignment }, &[address]) => self.odd_load(ty, place(address, alignment)),
+            (Op::Store { alignment }, &[stored, address]) => {
+                return self.odd_store(stored, place(address, alignment));
+            }
             (Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd | Builtin::Assume), _) => {
                 return Expansion::Removed;
             }

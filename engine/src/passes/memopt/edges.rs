@@ -5,6 +5,7 @@ use phizz_ir::graph::Graph;
 use phizz_ir::{Block, Builder, Function, Position};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::phis::EdgeChanges;
 use crate::{Context, Rule};
 
 #[derive(Default)]
@@ -36,20 +37,17 @@ impl Edges {
     }
 
     pub fn finish(self, function: &mut Function) {
-        let (sources, targets): (FxHashSet<_>, FxHashSet<_>) = self.middles.keys().copied().unzip();
-        let through = |from, to| self.middles.get(&(from, to)).copied();
+        let sources: FxHashSet<_> = self.middles.keys().map(|&(from, _)| from).collect();
         for from in sources {
             let terminator = function.terminator(from);
             for to in &mut function[terminator].blocks {
-                *to = through(from, *to).unwrap_or(*to);
+                *to = self.middles.get(&(from, *to)).copied().unwrap_or(*to);
             }
         }
-        for to in targets {
-            for phi in function.phis(to).collect::<Vec<_>>() {
-                for from in &mut function[phi].blocks {
-                    *from = through(*from, to).unwrap_or(*from);
-                }
-            }
-        }
+        let mut changes = EdgeChanges::default();
+        self.middles
+            .into_iter()
+            .for_each(|((from, to), middle)| changes.redirect(from, to, middle));
+        changes.apply(function);
     }
 }

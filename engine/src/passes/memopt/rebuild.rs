@@ -1,7 +1,7 @@
 //! Puts a load's value together from the largest available pieces, and narrower loads of the rest.
 
 use phizz_ir::ownership::OwnershipOp;
-use phizz_ir::{Builder, Node, Op, Position, Type, Types, Value};
+use phizz_ir::{Builder, Op, Position, Type, Types, Value};
 
 use super::Optimiser;
 use super::available::{Leaf, Supply, path_to};
@@ -166,6 +166,6 @@ impl Optimiser<'_, '_> {
     pub(super) fn ownership(&mut self, op: OwnershipOp, value: Value, position: Position) -> Value {
         let has_result = matches!(op, OwnershipOp::Copy | OwnershipOp::Borrow);
         let ty = if has_result { self.function[value].ty } else { Type::Void };
-        Builder::new(self.function, position).push(Node::new(Op::Ownership(op), ty, &[value]))
+        Builder::new(self.function, position).instruction(Op::Ownership(op), ty, &[value])
     }
 }

@@ -6,14 +6,12 @@
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use phizz_ir::graph::Graph;
 use phizz_ir::ownership::OwnershipOp;
-use phizz_ir::{
-    AggregateData, Builtin, Flags, Function, FunctionId, Module, Node, Op, Type, Types, Value,
-    sign_extend,
-};
+use phizz_ir::{Builtin, Flags, Function, FunctionId, Module, Node, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::flow::{Flow, Point};
+use crate::Indices;
 
 /// A load of more leaves than this is left alone.
 const MOST_LEAVES: u64 = 256;
@@ -171,9 +169,11 @@ impl Uses {
     fn classify(&mut self, user: &User, pointer: Pointer, captures: &mut Captures) {
         let (node, types) = (&user.function[user.value], &user.module.types);
         let (roles, size) = match node.op {
-            Op::ElementPointer(source) => {
-                let moved = constant_offset(user.function, types, source, &node.operands[1..]);
-                let offset = pointer.offset.zip(moved).map(|(base, by)| base.wrapping_add(by));
+            Op::ElementPointer(_) => {
+                let moved = Indices::of(user.function, types, user.value);
+                let base =
+                    pointer.offset.filter(|_| moved.variable.is_empty() && !moved.counts_vectors);
+                let offset = base.map(|base| base.wrapping_add_signed(moved.offset));
                 self.allocations[pointer.allocation].addresses.push(user.value);
                 return self.add_pointer(user.value, Pointer { offset, ..pointer });
             }
@@ -253,29 +253,6 @@ fn is_address(op: Op, position: usize) -> bool {
 
 fn is_copied(module: &Module, callee: FunctionId, position: usize) -> bool {
     module.functions[callee].signature.parameters[position].attributes.byval.is_some()
-}
-
-/// The bytes that a `getelementptr` adds, modulo the size of the address space.
-fn constant_offset(
-    function: &Function,
-    types: &Types,
-    source: Type,
-    indices: &[Value],
-) -> Option<u64> {
-    let (mut offset, mut outer) = (0u64, None);
-    for &index in indices {
-        let index = sign_extend(function.constant_bits(index)?, function[index].ty.bits()) as u64;
-        let scaled = |element: Type| {
-            (!element.is_vector()).then(|| (element, index.wrapping_mul(types.size(element))))
-        };
-        let (member, step) = match outer.map(|ty| (ty, types.aggregate(ty))) {
-            None => scaled(source),
-            Some((_, Some(&AggregateData::Array { element, .. }))) => scaled(element),
-            Some((ty, _)) => types.member(ty, index),
-        }?;
-        (offset, outer) = (offset.wrapping_add(step), Some(member));
-    }
-    Some(offset)
 }
 
 /// For each function that was asked about, the parameters that may outlast a call of it.

@@ -8,11 +8,10 @@
 use phizz_ir::{BinaryOp, CastOp, Op, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::indices::Indices;
 use super::step::extension_sign;
-use super::uses::Use;
 use super::{MOST_USES, Promoter};
-use crate::{Fault, Rule};
+use crate::uses::Use;
+use crate::{Fault, Indices, Rule};
 
 const MOST_DEPTH: u32 = 5;
 /// The most instructions that the match for one access looks into, trial matches included.

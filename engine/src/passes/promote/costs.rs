@@ -1,4 +1,4 @@
-//! All that promotion knows of each target.
+//! All that promotion knows of each target. On all, truncation and `zext i32 to i64` are free.
 
 use phizz_ir::Type;
 
@@ -9,11 +9,8 @@ use crate::layout::width;
 pub struct Costs {
     /// The widths at which the target computes.
     pub widths: &'static [u32],
-    /// Whether `zext i32 to i64` is free.
-    pub clears_upper_half: bool,
     /// Whether shifts and scaled indices can extend their operand.
     pub extends_operands: bool,
-    pub has_free_truncation: bool,
     /// Whether indices with a common root should share one sign extension of it.
     pub shares_index_chains: bool,
     /// Whether an access of this type can use a mode, or one that has more parts.
@@ -44,9 +41,7 @@ impl Costs {
 
 const X86_64: Costs = Costs {
     widths: &[8, 16, 32, 64],
-    clears_upper_half: true,
     extends_operands: false,
-    has_free_truncation: true,
     shares_index_chains: false,
     is_legal_address: |mode, _| {
         i32::try_from(mode.offset).is_ok()
@@ -61,9 +56,7 @@ const X86_64: Costs = Costs {
 
 const AARCH64: Costs = Costs {
     widths: &[32, 64],
-    clears_upper_half: true,
     extends_operands: true,
-    has_free_truncation: true,
     shares_index_chains: true,
     is_legal_address: |mode, ty| {
         let size = match width(ty) {
@@ -80,9 +73,7 @@ const AARCH64: Costs = Costs {
 
 const WAVE: Costs = Costs {
     widths: &[32, 64],
-    clears_upper_half: true,
     extends_operands: false,
-    has_free_truncation: true,
     shares_index_chains: false,
     is_legal_address: |mode, _| mode.scale == 0 && (-2048..2048).contains(&mode.offset),
 };

@@ -109,9 +109,7 @@ impl Promoter<'_, '_> {
         for &end in &search.ends {
             let Some(load) = self.loaded(end) else { continue };
             let is_apart = self.edits.block_of(load) != self.edits.block_of(end);
-            let serves_others = self.costs.has_free_truncation || self.has_alike_users(load);
             if (search.has_moved || is_apart)
-                && serves_others
                 && self.costs.has_extending_load(self.edits[load].ty, self.edits[end].ty)
             {
                 self.edits.move_to(end, Position::After(load));

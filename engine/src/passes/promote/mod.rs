@@ -8,14 +8,12 @@
 mod address;
 mod chains;
 mod costs;
-mod indices;
 mod loads;
 mod rebuild;
 mod step;
 #[cfg(test)]
 mod tests;
 mod transaction;
-mod uses;
 
 use cranelift_entity::EntityRef;
 use phizz_ir::graph::Graph;
@@ -27,9 +25,9 @@ use self::chains::Root;
 pub use self::costs::Costs;
 use self::step::extension_sign;
 use self::transaction::{Point, Transaction};
-use self::uses::Use;
 use super::rewrite::remove_unreachable_blocks;
 use crate::layout::width;
+use crate::uses::Use;
 use crate::{Context, Error, Rule};
 
 /// No step redirects, and no question inspects, more uses of one value than this.

@@ -7,8 +7,8 @@ use phizz_ir::{Node, Op, Position, Type, Value};
 
 use super::Promoter;
 use super::address::{Match, Mode, Purpose};
-use super::uses::Use;
 use crate::Rule;
+use crate::uses::Use;
 
 impl Promoter<'_, '_> {
     pub fn promote_address(&mut self, address: Use) {

@@ -5,11 +5,10 @@
 use phizz_ir::{BinaryOp, CastOp, Flags, Node, Op, Position, Sign, Type, Value, mask, sign_extend};
 use smallvec::SmallVec;
 
-use super::indices::Indices;
 use super::transaction::{Header, Origin};
-use super::uses::Use;
 use super::{MOST_USES, Promoter};
-use crate::{Fault, Rule, Switch};
+use crate::uses::Use;
+use crate::{Fault, Indices, Rule, Switch};
 
 /// The result of a step.
 pub struct Step {
@@ -76,11 +75,7 @@ impl Promoter<'_, '_> {
             Op::Binary(Shl) if self.is_masked(operand, extension) => Rule::PromoteMaskedShift,
             _ => return None,
         };
-        let may_redirect = match uses.count(operand) {
-            _ if matches!(node.op, Op::Cast(_)) => true,
-            1 => true,
-            count => count <= MOST_USES && self.costs.has_free_truncation,
-        };
+        let may_redirect = matches!(node.op, Op::Cast(_)) || uses.count(operand) <= MOST_USES;
         (may_redirect && uses.count(extension) <= MOST_USES).then_some(rule)
     }
 
@@ -249,7 +244,6 @@ impl Promoter<'_, '_> {
 
     pub fn is_free_by_type(&self, op: Op, from: Type, to: Type) -> bool {
         (op, from, to) == (Op::Cast(CastOp::ZExt), Type::I32, Type::I64)
-            && self.costs.clears_upper_half
             && self.context.options.is_enabled(Switch::ExtCostModel)
     }
 

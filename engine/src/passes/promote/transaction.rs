@@ -10,7 +10,7 @@ use cranelift_entity::SecondaryMap;
 use phizz_ir::{CastOp, Flags, Function, Node, Op, Position, Sign, Type, Value};
 use rustc_hash::FxBuildHasher;
 
-use super::uses::{Use, Uses};
+use crate::uses::{Use, Uses};
 use crate::{Fault, Faults, Rule};
 
 /// What promotion has made of an instruction's upper bits.

@@ -28,7 +28,8 @@ macro_rules! form {
 }
 pub(in crate::targets) use form;
 
-impl From<Register> for BitValue<5> {
+/// The field of a predicate may be narrower than five bits.
+impl<const N: u32> From<Register> for BitValue<N> {
     fn from(register: Register) -> Self {
         register.number().into()
     }
@@ -44,6 +45,10 @@ pub struct Name {
 
 pub fn name(register: Register, wide: bool) -> Name {
     Name { register, bytes: if wide { 8 } else { 4 }, may_be_stack: false }
+}
+
+pub fn names<const N: usize>(registers: [Register; N], wide: bool) -> [Name; N] {
+    registers.map(|register| name(register, wide))
 }
 
 /// For a position at which number 31 is the stack pointer.
@@ -93,8 +98,7 @@ impl Access {
                 AccessForms { suffix: $suffix, scaled: form!(ldst_pos: $scaled), unscaled: form!(ldst_unscaled: $unscaled), indexed: form!(ldst_regoff: $indexed) }
             };
         }
-        let is_vector = self.register.physical_class() == Some(Class::Vector);
-        match (is_vector, self.bytes, self.load) {
+        match (self.register.is_vector(), self.bytes, self.load) {
             (true, 4, None) => forms!("r", STR_S_ldst_pos, STUR_S_ldst_unscaled, STR_S_ldst_regoff),
             (true, 4, _) => forms!("r", LDR_S_ldst_pos, LDUR_S_ldst_unscaled, LDR_S_ldst_regoff),
             (true, 8, None) => forms!("r", STR_D_ldst_pos, STUR_D_ldst_unscaled, STR_D_ldst_regoff),
@@ -136,12 +140,14 @@ impl Access {
     }
 
     fn name(self) -> Name {
-        Name {
-            register: self.register,
-            bytes: if self.load == Some(Sign::Signed) { 8 } else { self.bytes },
-            may_be_stack: false,
-        }
+        let bytes = if self.load == Some(Sign::Signed) { 8 } else { self.bytes };
+        Name { register: self.register, bytes, may_be_stack: false }
     }
+}
+
+/// What starts the mnemonic of an instruction that has a signed and an unsigned form.
+fn letter(sign: Sign) -> char {
+    if sign == Sign::Signed { 's' } else { 'u' }
 }
 
 /// The encoding and the name of an operand's extension.
@@ -189,15 +195,11 @@ impl Assembler<'_, '_> {
         };
         let word =
             encode((shift as u32).into(), second.into(), amount.into(), first.into(), to.into());
-        let (mnemonic, [d, n, m]) =
-            (<&str>::from(op), registers.map(|register| name(register, wide)));
+        let [d, n, m] = names(registers, wide);
         match (op, first, shift, amount) {
             (Arithmetic::Orr, LAST, Shift::Lsl, 0) => self.emit(word, format_args!("mov {d}, {m}")),
-            (_, _, Shift::Lsl, 0) => self.emit(word, format_args!("{mnemonic} {d}, {n}, {m}")),
-            _ => self.emit(
-                word,
-                format_args!("{mnemonic} {d}, {n}, {m}, {} #{amount}", <&str>::from(shift)),
-            ),
+            (_, _, Shift::Lsl, 0) => self.emit(word, format_args!("{op} {d}, {n}, {m}")),
+            _ => self.emit(word, format_args!("{op} {d}, {n}, {m}, {shift} #{amount}")),
         }
     }
 
@@ -218,7 +220,7 @@ impl Assembler<'_, '_> {
         let (d, n, m) =
             (name_or_stack(to, wide), name_or_stack(first, wide), name(second, from == 64));
         let word = encode(second.into(), option.into(), shift.into(), first.into(), to.into());
-        self.emit(word, format_args!("{} {d}, {n}, {m}, {extension} #{shift}", <&str>::from(op)));
+        self.emit(word, format_args!("{op} {d}, {n}, {m}, {extension} #{shift}"));
     }
 
     pub fn with_immediate(
@@ -243,10 +245,7 @@ impl Assembler<'_, '_> {
             name(to, wide)
         };
         let word = encode(is_shifted.into(), value.into(), first.into(), to.into());
-        self.emit(
-            word,
-            format_args!("{} {d}, {}, #{bits}", <&str>::from(op), name_or_stack(first, wide)),
-        );
+        self.emit(word, format_args!("{op} {d}, {}, #{bits}", name_or_stack(first, wide)));
     }
 
     fn with_mask(&mut self, op: Arithmetic, wide: bool, to: Register, first: Register, bits: u64) {
@@ -261,21 +260,13 @@ impl Assembler<'_, '_> {
         };
         let mask = immediate::logical(bits, wide).expect("the mask fits");
         let (rotation, length) = (mask.rotation.into(), mask.size_and_length.into());
-        let (word, bits) = match wide {
-            true => {
-                (broad(mask.is_one_element.into(), rotation, length, first.into(), to.into()), bits)
-            }
-            false => (narrow(rotation, length, first.into(), to.into()), u64::from(bits as u32)),
+        let word = match wide {
+            true => broad(mask.is_one_element.into(), rotation, length, first.into(), to.into()),
+            false => narrow(rotation, length, first.into(), to.into()),
         };
-        self.emit(
-            word,
-            format_args!(
-                "{} {}, {}, #{bits:#x}",
-                <&str>::from(op),
-                name(to, wide),
-                name(first, wide)
-            ),
-        );
+        let ([d, n], bits) =
+            (names([to, first], wide), if wide { bits } else { bits & 0xffff_ffff });
+        self.emit(word, format_args!("{op} {d}, {n}, #{bits:#x}"));
     }
 
     /// Sets a register from a mask, or from zeros or ones and then each halfword that differs.
@@ -300,10 +291,8 @@ impl Assembler<'_, '_> {
                 _ => (form!(movewide: MOVN_64_movewide), "movn", !halfword),
             };
             let word = encode((index as u32).into(), halfword.into(), to.into());
-            self.emit(
-                word,
-                format_args!("{mnemonic} {}, #{halfword:#x}, lsl #{}", name(to, true), 16 * index),
-            );
+            let (d, shift) = (name(to, true), 16 * index);
+            self.emit(word, format_args!("{mnemonic} {d}, #{halfword:#x}, lsl #{shift}"));
         }
     }
 
@@ -327,39 +316,22 @@ impl Assembler<'_, '_> {
             true => (form!(dp_3src: MSUB_32A_dp_3src | MSUB_64A_dp_3src, wide), "msub"),
             false => (form!(dp_3src: MADD_32A_dp_3src | MADD_64A_dp_3src, wide), "madd"),
         };
-        let [d, n, m, a] = registers.map(|register| name(register, wide));
-        self.emit(
-            encode(right.into(), addend.into(), left.into(), to.into()),
-            format_args!("{mnemonic} {d}, {n}, {m}, {a}"),
-        );
+        let [d, n, m, a] = names(registers, wide);
+        let word = encode(right.into(), addend.into(), left.into(), to.into());
+        self.emit(word, format_args!("{mnemonic} {d}, {n}, {m}, {a}"));
     }
 
     pub fn multiply_high(&mut self, sign: Sign, registers: [Register; 3]) {
-        match sign {
-            Sign::Signed => {
-                self.two_sources(form!(dp_3src: SMULH_64_dp_3src), "smulh", true, registers)
-            }
-            Sign::Unsigned => {
-                self.two_sources(form!(dp_3src: UMULH_64_dp_3src), "umulh", true, registers)
-            }
-        }
+        let encode = form!(dp_3src: UMULH_64_dp_3src | SMULH_64_dp_3src, sign == Sign::Signed);
+        self.two_sources(encode, format_args!("{}mulh", letter(sign)), true, registers);
     }
 
     pub fn divide(&mut self, sign: Sign, wide: bool, registers: [Register; 3]) {
-        match sign {
-            Sign::Signed => self.two_sources(
-                form!(dp_2src: SDIV_32_dp_2src | SDIV_64_dp_2src, wide),
-                "sdiv",
-                wide,
-                registers,
-            ),
-            Sign::Unsigned => self.two_sources(
-                form!(dp_2src: UDIV_32_dp_2src | UDIV_64_dp_2src, wide),
-                "udiv",
-                wide,
-                registers,
-            ),
-        }
+        let encode = match sign {
+            Sign::Signed => form!(dp_2src: SDIV_32_dp_2src | SDIV_64_dp_2src, wide),
+            Sign::Unsigned => form!(dp_2src: UDIV_32_dp_2src | UDIV_64_dp_2src, wide),
+        };
+        self.two_sources(encode, format_args!("{}div", letter(sign)), wide, registers);
     }
 
     pub fn shift(&mut self, shift: Shift, wide: bool, registers: [Register; 3]) {
@@ -369,21 +341,19 @@ impl Assembler<'_, '_> {
             Shift::Asr => form!(dp_2src: ASRV_32_dp_2src | ASRV_64_dp_2src, wide),
             Shift::Ror => form!(dp_2src: RORV_32_dp_2src | RORV_64_dp_2src, wide),
         };
-        self.two_sources(encode, shift.into(), wide, registers);
+        self.two_sources(encode, shift, wide, registers);
     }
 
     fn two_sources(
         &mut self,
         encode: fn(BitValue<5>, BitValue<5>, BitValue<5>) -> InstructionCode,
-        mnemonic: &str,
+        mnemonic: impl Display,
         wide: bool,
         registers @ [to, left, right]: [Register; 3],
     ) {
-        let [d, n, m] = registers.map(|register| name(register, wide));
-        self.emit(
-            encode(right.into(), left.into(), to.into()),
-            format_args!("{mnemonic} {d}, {n}, {m}"),
-        );
+        let [d, n, m] = names(registers, wide);
+        let word = encode(right.into(), left.into(), to.into());
+        self.emit(word, format_args!("{mnemonic} {d}, {n}, {m}"));
     }
 
     pub fn unary(&mut self, op: Unary, wide: bool, to: Register, source: Register) {
@@ -392,10 +362,8 @@ impl Assembler<'_, '_> {
             Unary::Rbit => form!(dp_1src: RBIT_32_dp_1src | RBIT_64_dp_1src, wide),
             Unary::Rev => form!(dp_1src: REV_32_dp_1src | REV_64_dp_1src, wide),
         };
-        self.emit(
-            encode(source.into(), to.into()),
-            format_args!("{} {}, {}", <&str>::from(op), name(to, wide), name(source, wide)),
-        );
+        let [d, n] = names([to, source], wide);
+        self.emit(encode(source.into(), to.into()), format_args!("{op} {d}, {n}"));
     }
 
     /// Moves `length` bits from position `from` to position `start`, one of which is 0.
@@ -406,34 +374,24 @@ impl Assembler<'_, '_> {
         [to, source]: [Register; 2],
         [from, start, length]: [u8; 3],
     ) {
-        let (encode, letter) = match sign {
-            Sign::Signed => (form!(bitfield: SBFM_32M_bitfield | SBFM_64M_bitfield, wide), 's'),
-            Sign::Unsigned => (form!(bitfield: UBFM_32M_bitfield | UBFM_64M_bitfield, wide), 'u'),
+        let encode = match sign {
+            Sign::Signed => form!(bitfield: SBFM_32M_bitfield | SBFM_64M_bitfield, wide),
+            Sign::Unsigned => form!(bitfield: UBFM_32M_bitfield | UBFM_64M_bitfield, wide),
         };
         let (rotation, kind) =
             if start == 0 { (from, "bfx") } else { (if wide { 64 } else { 32 } - start, "bfiz") };
         let word = encode(rotation.into(), (from + length - 1).into(), source.into(), to.into());
-        self.emit(
-            word,
-            format_args!(
-                "{letter}{kind} {}, {}, #{}, #{length}",
-                name(to, wide),
-                name(source, wide),
-                from + start
-            ),
-        );
+        let ([d, n], letter) = (names([to, source], wide), letter(sign));
+        self.emit(word, format_args!("{letter}{kind} {d}, {n}, #{}, #{length}", from + start));
     }
 
     pub fn extract(&mut self, wide: bool, registers @ [to, high, low]: [Register; 3], amount: u8) {
+        let (m, n, d) = (low.into(), high.into(), to.into());
         let word = match wide {
-            true => {
-                form!(extract: EXTR_64_extract)(low.into(), amount.into(), high.into(), to.into())
-            }
-            false => {
-                form!(extract: EXTR_32_extract)(low.into(), amount.into(), high.into(), to.into())
-            }
+            true => form!(extract: EXTR_64_extract)(m, amount.into(), n, d),
+            false => form!(extract: EXTR_32_extract)(m, amount.into(), n, d),
         };
-        let [d, n, m] = registers.map(|register| name(register, wide));
+        let [d, n, m] = names(registers, wide);
         self.emit(word, format_args!("extr {d}, {n}, {m}, #{amount}"));
     }
 
@@ -449,15 +407,8 @@ impl Assembler<'_, '_> {
                 return self.access_at_index(access, base, ADDRESS_SCRATCH, Index::default());
             }
         };
-        self.emit(
-            word,
-            format_args!(
-                "{}{infix}{suffix} {}, [{}, #{offset}]",
-                access.verb(),
-                access.name(),
-                name_or_stack(base, true)
-            ),
-        );
+        let (verb, t, n) = (access.verb(), access.name(), name_or_stack(base, true));
+        self.emit(word, format_args!("{verb}{infix}{suffix} {t}, [{n}, #{offset}]"));
     }
 
     pub fn access_at_index(
@@ -476,13 +427,9 @@ impl Assembler<'_, '_> {
             base.into(),
             access.register.into(),
         );
-        let start = format_args!(
-            "{}{suffix} {}, [{}, {}",
-            access.verb(),
-            access.name(),
-            name_or_stack(base, true),
-            name(index, form.extension.is_none())
-        );
+        let (verb, t, n) = (access.verb(), access.name(), name_or_stack(base, true));
+        let m = name(index, form.extension.is_none());
+        let start = format_args!("{verb}{suffix} {t}, [{n}, {m}");
         match (form.extension, form.shift) {
             (None, 0) => self.emit(word, format_args!("{start}]")),
             (Some(_), 0) => self.emit(word, format_args!("{start}, {extension}]")),

@@ -10,7 +10,7 @@ use aarchmrs_instructions::A64::simd_dp::{asimdsame, float2int};
 use object::elf;
 use phizz_ir::{Predicate, Sign};
 
-use super::assembler::{Access, Assembler, form, name};
+use super::assembler::{Access, Assembler, form, name, names};
 use super::{
     ADDRESS_SCRATCH, Arithmetic, ArmOp, FRAME_POINTER, LAST, LINK, Second, Shift, VALUE_SCRATCH,
     VECTOR_SCRATCH, immediate,
@@ -40,10 +40,6 @@ pub fn condition_code(predicate: Predicate) -> (u32, &'static str) {
     }
 }
 
-pub fn is_vector(register: Register) -> bool {
-    register.physical_class() == Some(Class::Vector)
-}
-
 /// The first `N` operands' registers, then the zero register for any that are left out.
 pub fn registers<const N: usize>(operands: &[Operand]) -> [Register; N] {
     std::array::from_fn(|index| operands.get(index).map_or(LAST, |operand| operand.register))
@@ -55,19 +51,7 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
     }
 
     fn prologue(&mut self) {
-        for pair in self.frame.saved.chunks(2) {
-            let (first, second) = (pair[0], pair.get(1).copied().unwrap_or(LAST));
-            let word = form!(ldstpair_pre: STP_64_ldstpair_pre)(
-                (-2).into(),
-                second.into(),
-                LAST.into(),
-                first.into(),
-            );
-            self.emit(
-                word,
-                format_args!("stp {}, {}, [sp, #-16]!", name(first, true), name(second, true)),
-            );
-        }
+        self.frame.saved.chunks(2).for_each(|pair| self.access_saved(pair, false));
         if self.frame.scalable_size > 0 {
             self.add_offset(FRAME_POINTER, LAST, 0);
             self.add_vectors(LAST, FRAME_POINTER, (-self.frame.scalable_size).into());
@@ -76,7 +60,7 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
             self.add_offset(LAST, LAST, -i64::from(self.frame.local_bytes));
         }
         for &(register, width, offset) in &self.frame.preserved {
-            self.copy(Location::Slot(offset.into()), Location::Register(register), width);
+            self.access_slot(register, offset.into(), width, false);
         }
     }
 
@@ -98,11 +82,9 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
             }
             Op::Transfer => {
                 let encode =
-                    form!(float2int: FMOV_64D_float2int | FMOV_D64_float2int, is_vector(first));
-                self.emit(
-                    encode(second.into(), first.into()),
-                    format_args!("fmov {}, {}", name(first, true), name(second, true)),
-                );
+                    form!(float2int: FMOV_64D_float2int | FMOV_D64_float2int, first.is_vector());
+                let [d, n] = names([first, second], true);
+                self.emit(encode(second.into(), first.into()), format_args!("fmov {d}, {n}"));
             }
             Op::Set(condition) => {
                 self.compare(condition, &operands[1..]);
@@ -112,21 +94,10 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
                 self.compare(condition, &operands[1..]);
                 let (code, text) = condition_code(condition.predicate);
                 let [if_true, if_false] = registers(&operands[1 + condition.input_count()..]);
-                let word = form!(condsel: CSEL_32_condsel | CSEL_64_condsel, wide)(
-                    if_false.into(),
-                    code.into(),
-                    if_true.into(),
-                    first.into(),
-                );
-                self.emit(
-                    word,
-                    format_args!(
-                        "csel {}, {}, {}, {text}",
-                        name(first, wide),
-                        name(if_true, wide),
-                        name(if_false, wide)
-                    ),
-                );
+                let encode = form!(condsel: CSEL_32_condsel | CSEL_64_condsel, wide);
+                let word = encode(if_false.into(), code.into(), if_true.into(), first.into());
+                let [d, n, m] = names([first, if_true, if_false], wide);
+                self.emit(word, format_args!("csel {d}, {n}, {m}, {text}"));
             }
             Op::Call(symbol) => {
                 self.relocate(elf::R_AARCH64_CALL26, symbol, 0);
@@ -151,7 +122,7 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
             (Location::Register(to), Location::Register(from)) if width.bytes().is_none() => {
                 self.move_whole(to, from)
             }
-            (Location::Register(to), Location::Register(from)) if is_vector(to) => {
+            (Location::Register(to), Location::Register(from)) if to.is_vector() => {
                 let word = form!(asimdsame: ORR_asimdsame_only)(
                     true.into(),
                     from.into(),
@@ -207,11 +178,8 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
             return self.near_branch(condition, operands, target);
         }
         let otherwise = self.code.label();
-        self.near_branch(
-            Condition { predicate: condition.predicate.inverse(), ..condition },
-            operands,
-            otherwise,
-        );
+        let inverse = Condition { predicate: condition.predicate.inverse(), ..condition };
+        self.near_branch(inverse, operands, otherwise);
         self.jump(target);
         self.code.bind(otherwise);
     }
@@ -223,22 +191,15 @@ impl<'c> Emitter<'c, ArmOp> for Assembler<'_, 'c> {
         if immediate.is_none() {
             self.integer(entry, length);
         }
-        self.branch(
-            Condition { predicate: Predicate::Uge, masked: false, wide: true, immediate },
-            &[operands[2], operands[1]],
-            default,
-        );
+        let beyond = Condition::wide(Predicate::Uge, immediate);
+        self.branch(beyond, &[operands[2], operands[1]], default);
         self.refer(table, BRANCH_19);
         self.emit(
             form!(pcreladdr: ADR_only_pcreladdr)(0.into(), 0.into(), base.into()),
             format_args!("adr {}, {table}", name(base, true)),
         );
-        self.access_at_index(
-            Access { register: entry, bytes: 4, load: Some(Sign::Signed) },
-            base,
-            index,
-            Index { shift: 2, extension: None },
-        );
+        let access = Access { register: entry, bytes: 4, load: Some(Sign::Signed) };
+        self.access_at_index(access, base, index, Index { shift: 2, extension: None });
         self.shifted(Arithmetic::Add, true, [base, base, entry], Shift::Lsl, 0);
         self.emit(
             form!(branch_reg: BR_64_branch_reg)(base.into()),
@@ -288,6 +249,18 @@ impl Assembler<'_, '_> {
         self.emit(word, format_args!("cset {}, {text}", name(to, false)));
     }
 
+    /// Pushes or pops one or two registers.
+    fn access_saved(&mut self, pair: &[Register], is_load: bool) {
+        let (first, second) = (pair[0], pair.get(1).copied().unwrap_or(LAST));
+        let (encode, words, verb, address): (fn(_, _, _, _) -> _, i32, _, _) = match is_load {
+            true => (form!(ldstpair_post: LDP_64_ldstpair_post), 2, "ldp", "[sp], #16"),
+            false => (form!(ldstpair_pre: STP_64_ldstpair_pre), -2, "stp", "[sp, #-16]!"),
+        };
+        let word = encode(words.into(), second.into(), LAST.into(), first.into());
+        let [t, u] = names([first, second], true);
+        self.emit(word, format_args!("{verb} {t}, {u}, {address}"));
+    }
+
     fn access_slot(&mut self, register: Register, offset: i64, width: Width, is_load: bool) {
         let Some(bytes) = width.bytes() else {
             return self.access_whole(register, offset, is_load);
@@ -314,19 +287,7 @@ impl Assembler<'_, '_> {
         } else if self.frame.local_bytes > 0 {
             self.add_offset(LAST, LAST, self.frame.local_bytes.into());
         }
-        for pair in self.frame.saved.chunks(2).rev() {
-            let (first, second) = (pair[0], pair.get(1).copied().unwrap_or(LAST));
-            let word = form!(ldstpair_post: LDP_64_ldstpair_post)(
-                2.into(),
-                second.into(),
-                LAST.into(),
-                first.into(),
-            );
-            self.emit(
-                word,
-                format_args!("ldp {}, {}, [sp], #16", name(first, true), name(second, true)),
-            );
-        }
+        self.frame.saved.chunks(2).rev().for_each(|pair| self.access_saved(pair, true));
         self.emit(form!(branch_reg: RET_64R_branch_reg)(LINK.into()), format_args!("ret"));
     }
 
@@ -413,12 +374,9 @@ impl Assembler<'_, '_> {
             }
             Constant::Splat(_) | Constant::Lanes(_) => self.scalable_constant(to, constant),
             Constant::Argument(offset) => {
+                let (base, offset) = self.place(Area::Incoming, offset);
                 let access = Access { register: to, bytes: 8, load: Some(Sign::Unsigned) };
-                self.access(
-                    access,
-                    &Address { area: Some(Area::Incoming), index: None, offset },
-                    &[],
-                );
+                self.access_at_offset(access, base, offset);
             }
         }
     }
@@ -431,11 +389,7 @@ impl Assembler<'_, '_> {
 
     /// Ties the next instruction to a symbol.
     fn relocate(&mut self, kind: elf::RelocationType, symbol: Symbol, addend: i32) {
-        self.code.text.relocations.push(Relocation {
-            offset: self.code.text.bytes.len(),
-            kind,
-            symbol,
-            addend: addend.into(),
-        });
+        let (offset, addend) = (self.code.text.bytes.len(), addend.into());
+        self.code.text.relocations.push(Relocation { offset, kind, symbol, addend });
     }
 }

@@ -9,12 +9,12 @@ pub(super) mod immediate;
 mod select;
 
 use phizz_ir::{Sign, Value};
-use strum::IntoStaticStr;
+use strum::Display;
 
 pub(super) use self::assembler::{Assembler, form, name, name_or_stack};
-pub(super) use self::emit::{condition_code, is_vector, registers};
+pub(super) use self::emit::{condition_code, registers};
 use super::sve::{Size, SveOp};
-use super::{BackEnd, ClassConvention, Convention, Description};
+use super::{BackEnd, ClassConvention, Convention};
 use crate::machine::op::{Address, Area};
 use crate::machine::{Class, Register, RegisterSet};
 use crate::output::{Allocated, Code};
@@ -32,7 +32,7 @@ const VECTOR_SCRATCH: Register = Register::physical(Class::Vector, 31);
 pub struct AArch64;
 
 /// The instructions that take a shifted register. The `strum` names are the mnemonics.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Arithmetic {
     Add,
@@ -49,7 +49,7 @@ pub enum Arithmetic {
 }
 
 /// In the order of their encoding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Shift {
     Lsl,
@@ -73,9 +73,14 @@ pub enum Second {
 
 impl Second {
     const PLAIN: Second = Second::Shifted(Shift::Lsl, 0);
+
+    /// The instruction that combines a register with this.
+    const fn of(self, op: Arithmetic, wide: bool) -> ArmOp {
+        ArmOp::Arithmetic { op, wide, from_zero: false, second: self }
+    }
 }
 
-#[derive(Clone, Copy, Debug, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Unary {
     Clz,
@@ -106,53 +111,49 @@ pub enum ArmOp {
     Vector(SveOp, Size),
 }
 
+pub const CONVENTION: Convention = Convention {
+    classes: [
+        ClassConvention {
+            allocatable: &[
+                0, 1, 19, 8, 2, 20, 3, 9, 21, 4, 10, 22, 5, 11, 23, 6, 12, 24, 7, 13, 25, 14, 26,
+                15, 27, 28,
+            ],
+            callee_saved: RegisterSet::of(&[19, 20, 21, 22, 23, 24, 25, 26, 27, 28]),
+            arguments: &[0, 1, 2, 3, 4, 5, 6, 7],
+            results: &[0, 1, 2, 3, 4, 5, 6, 7],
+            has_swap: false,
+        },
+        ClassConvention {
+            allocatable: &[
+                0, 1, 16, 2, 3, 17, 4, 5, 6, 7, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30,
+            ],
+            callee_saved: RegisterSet::EMPTY,
+            arguments: &[0, 1, 2, 3, 4, 5, 6, 7],
+            results: &[0, 1, 2, 3, 4, 5, 6, 7],
+            has_swap: false,
+        },
+        ClassConvention::ABSENT,
+    ],
+    link_register: Some(LINK),
+    frame_pointer: Some(FRAME_POINTER),
+    predicate_scratch: None,
+    result_pointer: Some(Register::physical(Class::General, 8)),
+    keeps_arrays_together: true,
+};
+
 impl BackEnd for AArch64 {
     type Op = ArmOp;
 
-    const DESCRIPTION: &'static Description = &Description {
-        convention: Convention {
-            classes: [
-                ClassConvention {
-                    allocatable: &[
-                        0, 1, 19, 8, 2, 20, 3, 9, 21, 4, 10, 22, 5, 11, 23, 6, 12, 24, 7, 13, 25,
-                        14, 26, 15, 27, 28,
-                    ],
-                    callee_saved: RegisterSet::of(&[19, 20, 21, 22, 23, 24, 25, 26, 27, 28]),
-                    arguments: &[0, 1, 2, 3, 4, 5, 6, 7],
-                    results: &[0, 1, 2, 3, 4, 5, 6, 7],
-                    has_swap: false,
-                },
-                ClassConvention {
-                    allocatable: &[
-                        0, 1, 16, 2, 3, 17, 4, 5, 6, 7, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28,
-                        29, 30,
-                    ],
-                    callee_saved: RegisterSet::EMPTY,
-                    arguments: &[0, 1, 2, 3, 4, 5, 6, 7],
-                    results: &[0, 1, 2, 3, 4, 5, 6, 7],
-                    has_swap: false,
-                },
-                ClassConvention::ABSENT,
-            ],
-            link_register: Some(LINK),
-            frame_pointer: Some(FRAME_POINTER),
-            predicate_scratch: None,
-            result_pointer: Some(Register::physical(Class::General, 8)),
-            keeps_arrays_together: true,
-        },
-        has_bit_reverse: true,
-        has_two_addresses: false,
-    };
+    const HAS_TWO_ADDRESSES: bool = false;
 
-    const ADD: ArmOp = ArmOp::Arithmetic {
-        op: Arithmetic::Add,
-        wide: true,
-        from_zero: false,
-        second: Second::PLAIN,
-    };
+    const ADD: ArmOp = Second::PLAIN.of(Arithmetic::Add, true);
 
     fn select_arithmetic(selector: &mut Selector<AArch64>, value: Value) {
         selector.arithmetic(value);
+    }
+
+    fn select_vector(selector: &mut Selector<AArch64>, value: Value) {
+        selector.vector_instruction(value);
     }
 
     fn is_legal_address(address: &Address, bytes: u8) -> bool {

@@ -3,15 +3,14 @@
 use phizz_ir::{self as ir, BinaryOp, Direction, OverflowOp, Predicate, Sign, UnaryOp, Value};
 use smallvec::SmallVec;
 
-use super::{Arithmetic, ArmOp, Second, Shift, Unary, immediate};
+use super::{AArch64, Arithmetic, ArmOp, Second, Shift, Unary, immediate};
 use crate::machine::op::{Condition, Op};
 use crate::machine::{Class, Register};
 use crate::select::{Selector, input, result};
-use crate::targets::BackEnd;
 use crate::{Fault, Rule};
 
-impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
-    pub(in crate::targets) fn arithmetic(&mut self, value: Value) {
+impl Selector<'_, '_, AArch64> {
+    pub(super) fn arithmetic(&mut self, value: Value) {
         let node = &self.source[value];
         match (node.op, &node.operands[..]) {
             (ir::Op::Unary(op), &[operand]) => self.unary(value, op, operand),
@@ -47,13 +46,6 @@ impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
         rank(left) > rank(right)
     }
 
-    fn compute(&mut self, destination: Register, op: ArmOp, inputs: &[Register]) -> Register {
-        let operands: SmallVec<[_; 4]> =
-            [result(destination)].into_iter().chain(inputs.iter().copied().map(input)).collect();
-        self.pure(Op::Isa(op), &operands);
-        destination
-    }
-
     fn define(&mut self, value: Value, op: ArmOp, inputs: &[Register]) {
         let destination = self.destination(value);
         self.compute(destination, op, inputs);
@@ -61,7 +53,8 @@ impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
 
     fn intermediate(&mut self, op: ArmOp, inputs: &[Register]) -> Register {
         let destination = self.temporary(Class::General);
-        self.compute(destination, op, inputs)
+        self.compute(destination, op, inputs);
+        destination
     }
 
     fn unary(&mut self, value: Value, op: UnaryOp, operand: Value) {
@@ -105,9 +98,8 @@ impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
 
     fn sum(&mut self, value: Value, op: Arithmetic, left: Value, right: Value) {
         let subtract = op == Arithmetic::Sub;
-        if let Some(constant) = self
-            .signed(right)
-            .filter(|constant| immediate::arithmetic(constant.unsigned_abs()).is_some())
+        if let Some(constant) = self.signed(right)
+            && immediate::arithmetic(constant.unsigned_abs()).is_some()
         {
             let op = if subtract != (constant < 0) { Arithmetic::Sub } else { Arithmetic::Add };
             return self.with_immediate(value, op, left, constant.unsigned_abs());
@@ -120,27 +112,19 @@ impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
             .fold_shift(right, BinaryOp::Shl)
             .filter(|&(_, shift)| shift <= 4)
             .unwrap_or((right, 0));
-        if let Some((narrow, sign)) = self
-            .fold_extension(unshifted)
-            .filter(|&(narrow, _)| matches!(self.bits(narrow), 8 | 16 | 32))
+        if let Some((narrow, sign)) = self.fold_extension(unshifted)
+            && matches!(self.bits(narrow), 8 | 16 | 32)
         {
             let second = Second::Extended { from: self.bits(narrow) as u8, sign, shift };
             let from_zero =
                 self.unsigned(left) == Some(0) && self.is_planted(Fault::EncZeroRegisterIsSp);
             let inputs = [left, narrow].map(|operand| self.register(operand));
             self.count(Rule::ExtendedOperand);
-            return self.define(
-                value,
-                ArmOp::Arithmetic { op, wide: self.is_wide(value), from_zero, second },
-                &inputs[from_zero.into()..],
-            );
+            let op = ArmOp::Arithmetic { op, wide: self.is_wide(value), from_zero, second };
+            return self.define(value, op, &inputs[from_zero.into()..]);
         }
-        self.with_register(
-            value,
-            op,
-            Some(left).filter(|&left| self.unsigned(left) != Some(0)),
-            right,
-        );
+        let left = (self.unsigned(left) != Some(0)).then_some(left);
+        self.with_register(value, op, left, right);
     }
 
     fn bitwise(
@@ -151,37 +135,25 @@ impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
         left: Value,
         right: Value,
     ) {
-        if let Some(mask) = self
-            .unsigned(right)
-            .filter(|&mask| immediate::logical(mask, self.is_wide(value)).is_some())
+        if let Some(mask) = self.unsigned(right)
+            && immediate::logical(mask, self.is_wide(value)).is_some()
         {
             return self.with_immediate(value, op, left, mask);
         }
         // Above a narrower value, the inverse has ones where known zeros may be promised.
-        match self
-            .fold_binary(right, BinaryOp::Xor)
-            .filter(|&(_, ones)| self.signed(ones) == Some(-1) && self.is_full_width(value))
+        if let Some((inverted, ones)) = self.fold_binary(right, BinaryOp::Xor)
+            && self.signed(ones) == Some(-1)
+            && self.is_full_width(value)
         {
-            Some((inverted, _)) => {
-                self.count(Rule::InvertedOperand);
-                self.with_register(value, with_inverse, Some(left), inverted);
-            }
-            None => self.with_register(value, op, Some(left), right),
+            self.count(Rule::InvertedOperand);
+            return self.with_register(value, with_inverse, Some(left), inverted);
         }
+        self.with_register(value, op, Some(left), right);
     }
 
     fn with_immediate(&mut self, value: Value, op: Arithmetic, left: Value, bits: u64) {
         let left = self.register(left);
-        self.define(
-            value,
-            ArmOp::Arithmetic {
-                op,
-                wide: self.is_wide(value),
-                from_zero: false,
-                second: Second::Immediate(bits),
-            },
-            &[left],
-        );
+        self.define(value, Second::Immediate(bits).of(op, self.is_wide(value)), &[left]);
         self.count(Rule::ArithmeticImmediate);
     }
 
@@ -202,11 +174,8 @@ impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
             folded.inspect(|_| self.count(Rule::ShiftedOperand)).unwrap_or((right, Second::PLAIN));
         let inputs: SmallVec<[_; 2]> =
             left.into_iter().chain([right]).map(|operand| self.register(operand)).collect();
-        self.define(
-            value,
-            ArmOp::Arithmetic { op, wide: self.is_wide(value), from_zero: left.is_none(), second },
-            &inputs,
-        );
+        let (wide, from_zero) = (self.is_wide(value), left.is_none());
+        self.define(value, ArmOp::Arithmetic { op, wide, from_zero, second }, &inputs);
     }
 
     fn multiply_add(&mut self, value: Value, subtract: bool, operands: &[Value]) {
@@ -215,16 +184,10 @@ impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
         self.define(value, ArmOp::MultiplyAdd { subtract, wide: self.is_wide(value) }, &inputs);
     }
 
-    fn field(&mut self, value: Value, sign: Sign, source: Value, [from, to, length]: [u32; 3]) {
+    fn field(&mut self, value: Value, sign: Sign, source: Value, positions: [u32; 3]) {
+        let ([from, to, length], wide) = (positions.map(|bits| bits as u8), self.is_wide(value));
         let source = self.register(source);
-        let op = ArmOp::Field {
-            sign,
-            wide: self.is_wide(value),
-            from: from as u8,
-            to: to as u8,
-            length: length as u8,
-        };
-        self.define(value, op, &[source]);
+        self.define(value, ArmOp::Field { sign, wide, from, to, length }, &[source]);
     }
 
     /// `(x >> amount) & low_ones` as one extraction, if it is that.
@@ -263,14 +226,8 @@ impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
         }
         let wide = self.is_wide(value);
         let inputs = [self.extended(left, sign, wide), self.shift_amount(right)];
-        self.define(
-            value,
-            ArmOp::Shift {
-                shift: if sign == Sign::Signed { Shift::Asr } else { Shift::Lsr },
-                wide,
-            },
-            &inputs,
-        );
+        let shift = if sign == Sign::Signed { Shift::Asr } else { Shift::Lsr };
+        self.define(value, ArmOp::Shift { shift, wide }, &inputs);
     }
 
     /// A rotation, or a funnel shift by a constant between 0 and the width.
@@ -295,15 +252,9 @@ impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
         }
         let mut amount = self.register(amount);
         if direction == Direction::Left {
-            amount = self.intermediate(
-                ArmOp::Arithmetic {
-                    op: Arithmetic::Sub,
-                    wide,
-                    from_zero: true,
-                    second: Second::PLAIN,
-                },
-                &[amount],
-            );
+            let (op, second) = (Arithmetic::Sub, Second::PLAIN);
+            let negate = ArmOp::Arithmetic { op, wide, from_zero: true, second };
+            amount = self.intermediate(negate, &[amount]);
         }
         self.count(Rule::Rotate);
         self.define(value, ArmOp::Shift { shift: Shift::Ror, wide }, &[inputs[0], amount]);
@@ -319,11 +270,8 @@ impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
             &[result(quotient), input(dividend), input(divisor)],
         );
         if remainder {
-            self.define(
-                value,
-                ArmOp::MultiplyAdd { subtract: true, wide },
-                &[quotient, divisor, dividend],
-            );
+            let op = ArmOp::MultiplyAdd { subtract: true, wide };
+            self.define(value, op, &[quotient, divisor, dividend]);
         }
     }
 
@@ -335,16 +283,10 @@ impl<T: BackEnd<Op = ArmOp>> Selector<'_, '_, T> {
         self.compute(product, ArmOp::MultiplyAdd { subtract: false, wide: true }, &factors);
         let mut excess = self.intermediate(ArmOp::MultiplyHigh(sign), &factors);
         if sign == Sign::Signed {
-            let op = ArmOp::Arithmetic {
-                op: Arithmetic::Eor,
-                wide: true,
-                from_zero: false,
-                second: Second::Shifted(Shift::Asr, 63),
-            };
+            let op = Second::Shifted(Shift::Asr, 63).of(Arithmetic::Eor, true);
             excess = self.intermediate(op, &[excess, product]);
         }
-        let nonzero =
-            Condition { predicate: Predicate::Ne, masked: false, wide: true, immediate: Some(0) };
+        let nonzero = Condition::wide(Predicate::Ne, Some(0));
         self.pure(Op::Set(nonzero), &[result(overflow), input(excess)]);
         self.count(Rule::CheckedMultiply);
     }

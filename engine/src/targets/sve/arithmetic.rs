@@ -1,17 +1,17 @@
 //! Selects vector arithmetic, mostly as pseudo-instructions.
 
-use phizz_ir::vector::{ALL_LANES, FloatOp, Inactive, LaneForm, LaneOp, VectorOp};
+use phizz_ir::vector::{ALL_LANES, FloatOp, Inactive, LaneForm, LaneOp, Logic, VectorOp};
 use phizz_ir::{self as ir, BinaryOp, UnaryOp, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::expand::{Kind, Mode};
 use super::opcodes::{Opcode, reversal};
 use super::select::{container, element};
-use super::{Pseudo, Size, Sve, SveOp};
+use super::{Pseudo, Size, SveOp};
 use crate::machine::Register;
 use crate::machine::op::Op;
 use crate::select::{Selector, across, hinted, input, result};
-use crate::targets::aarch64::ArmOp;
+use crate::targets::aarch64::{AArch64, ArmOp};
 use crate::{Fault, Rule, Switch};
 
 /// The lanes that an operation works on, and what becomes of the others.
@@ -29,7 +29,7 @@ impl Scope {
     }
 }
 
-impl Selector<'_, '_, Sve> {
+impl Selector<'_, '_, AArch64> {
     fn is_untied(&self) -> bool {
         self.is_enabled(Switch::UntiedSve)
     }
@@ -232,7 +232,15 @@ impl Selector<'_, '_, Sve> {
         use BinaryOp::*;
         let (ty, size) = (self.source[left].ty, element(self.source[left].ty));
         let lane_op = match op {
-            _ if ty.is_predicate() => return self.predicate_binary(to, op, left, right),
+            _ if ty.is_predicate() => {
+                let logic = match op {
+                    And => Logic::And,
+                    Or => Logic::Orr,
+                    _ => Logic::Eor,
+                };
+                let inputs = [self.all_lanes(), self.register(left), self.register(right)];
+                return self.give(to, SveOp::Logic(Some(logic)), Size::B, &inputs);
+            }
             Add => LaneOp::Add,
             Sub => LaneOp::Sub,
             Mul => LaneOp::Mul,

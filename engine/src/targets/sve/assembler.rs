@@ -13,6 +13,7 @@ use aarchmrs_instructions::A64::sve::sve_pred_gen_d::sve_int_pfalse;
 use aarchmrs_instructions::A64::sve::sve_wideimm_unpred::sve_int_dup_imm;
 use aarchmrs_types::BitValue;
 use phizz_ir::vector::{ALL_LANES, LaneOp, Logic};
+use strum::VariantArray;
 
 use super::expand::{Kind, Step, expand};
 use super::opcodes::{Family, Opcode, float_bits};
@@ -27,25 +28,6 @@ use crate::targets::aarch64::{
 impl From<Size> for BitValue<2> {
     fn from(size: Size) -> Self {
         (size as u32).into()
-    }
-}
-
-/// A predicate that governs.
-impl From<Register> for BitValue<3> {
-    fn from(register: Register) -> Self {
-        register.number().into()
-    }
-}
-
-impl From<Register> for BitValue<4> {
-    fn from(register: Register) -> Self {
-        register.number().into()
-    }
-}
-
-impl Display for Size {
-    fn fmt(&self, output: &mut fmt::Formatter) -> fmt::Result {
-        output.write_str(["b", "h", "s", "d"][*self as usize])
     }
 }
 
@@ -115,13 +97,13 @@ impl Assembler<'_, '_> {
                     self.move_whole(to, source);
                 }
                 Step::Prefix(source) => {
-                    self.code.count_prefix();
+                    self.code.statistics.prefixes += 1;
                     let word =
                         form!(sve_int_bin_cons_misc_0_d: movprfx_z_z_)(source.into(), to.into());
                     self.emit(word, format_args!("movprfx {}, {}", Whole(to), Whole(source)));
                 }
                 Step::ZeroingPrefix(source) => {
-                    self.code.count_prefix();
+                    self.code.statistics.prefixes += 1;
                     let is_bytewise = self.code.planted.contains(Fault::SvePrefixSizeByte);
                     let size = if is_bytewise { Size::B } else { size };
                     let encode = form!(sve_int_movprfx_pred: movprfx_z_p_z_);
@@ -236,7 +218,7 @@ impl Assembler<'_, '_> {
             }
         };
         let is_small = |size: &Size| size.repeated(bits as i8 as u64) == bits;
-        if let Some(size) = Size::ALL.into_iter().find(is_small) {
+        if let Some(size) = Size::VARIANTS.iter().copied().find(is_small) {
             let word = form!(sve_int_dup_imm: dup_z_i_)(
                 size.into(),
                 false.into(),
@@ -248,8 +230,11 @@ impl Assembler<'_, '_> {
             let word = form!(sve_int_dup_mask_imm: dupm_z_i_)(field, to.into());
             self.emit(word, format_args!("dupm {}, #{bits:#x}", Elements(to, Size::D)));
         } else {
-            let size =
-                Size::ALL.into_iter().find(|size| size.repeated(bits) == bits).unwrap_or(Size::D);
+            let size = Size::VARIANTS
+                .iter()
+                .copied()
+                .find(|size| size.repeated(bits) == bits)
+                .unwrap_or(Size::D);
             self.integer(VALUE_SCRATCH, bits & size.mask());
             self.duplicate(to, size, VALUE_SCRATCH);
         }

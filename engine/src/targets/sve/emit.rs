@@ -27,7 +27,7 @@ use super::assembler::{Elements, Whole, shift_fields};
 use super::opcodes::{Constructive, Opcode};
 use super::{Size, SveOp};
 use crate::machine::{Operand, Register};
-use crate::targets::aarch64::{Assembler, condition_code, form, is_vector, name, registers};
+use crate::targets::aarch64::{Assembler, condition_code, form, name, registers};
 
 /// A general register that holds an element.
 fn general(register: Register, size: Size) -> impl std::fmt::Display {
@@ -131,7 +131,7 @@ impl Assembler<'_, '_> {
 
     pub(super) fn duplicate(&mut self, to: Register, size: Size, source: Register) {
         let d = Elements(to, size);
-        if is_vector(source) {
+        if source.is_vector() {
             let word = form!(sve_int_perm_dup_i: dup_z_zi_)(
                 0.into(),
                 (1u32 << size as u32).into(),
@@ -178,22 +178,18 @@ impl Assembler<'_, '_> {
         number: i8,
     ) {
         let [to, governor, left, _] = registers;
-        macro_rules! encode {
-            ($($name:tt)*) => {
-                form!($($name)*)(size.into(), number.into(), governor.into(), left.into(), to.into())
-            };
-        }
+        let (elements, g, n, d) = (size.into(), governor.into(), left.into(), to.into());
+        let signed = |encode: fn(_, _, _, _, _) -> _| encode(elements, number.into(), g, n, d);
         // An unsigned field takes the number as it is.
-        let unsigned = |encode: fn(_, _, _, _, _) -> _| {
-            encode(size.into(), (number as u8).into(), governor.into(), left.into(), to.into())
-        };
+        let unsigned =
+            |encode: fn(_, _, _, _, _) -> _| encode(elements, (number as u8).into(), g, n, d);
         let word = match predicate {
-            Predicate::Eq => encode!(sve_int_scmp_vi: cmpeq_p_p_zi_),
-            Predicate::Ne => encode!(sve_int_scmp_vi: cmpne_p_p_zi_),
-            Predicate::Sge => encode!(sve_int_scmp_vi: cmpge_p_p_zi_),
-            Predicate::Sgt => encode!(sve_int_scmp_vi: cmpgt_p_p_zi_),
-            Predicate::Sle => encode!(sve_int_scmp_vi: cmple_p_p_zi_),
-            Predicate::Slt => encode!(sve_int_scmp_vi: cmplt_p_p_zi_),
+            Predicate::Eq => signed(form!(sve_int_scmp_vi: cmpeq_p_p_zi_)),
+            Predicate::Ne => signed(form!(sve_int_scmp_vi: cmpne_p_p_zi_)),
+            Predicate::Sge => signed(form!(sve_int_scmp_vi: cmpge_p_p_zi_)),
+            Predicate::Sgt => signed(form!(sve_int_scmp_vi: cmpgt_p_p_zi_)),
+            Predicate::Sle => signed(form!(sve_int_scmp_vi: cmple_p_p_zi_)),
+            Predicate::Slt => signed(form!(sve_int_scmp_vi: cmplt_p_p_zi_)),
             Predicate::Uge => unsigned(form!(sve_int_ucmp_vi: cmphs_p_p_zi_)),
             Predicate::Ugt => unsigned(form!(sve_int_ucmp_vi: cmphi_p_p_zi_)),
             Predicate::Ule => unsigned(form!(sve_int_ucmp_vi: cmpls_p_p_zi_)),
@@ -308,7 +304,7 @@ impl Assembler<'_, '_> {
     }
 
     fn last(&mut self, after: bool, size: Size, [to, governor, source, _]: [Register; 4]) {
-        let encode = match is_vector(to) {
+        let encode = match to.is_vector() {
             true => form!(sve_int_perm_last_v: lastb_v_p_z_ | lasta_v_p_z_, after),
             false => form!(sve_int_perm_last_r: lastb_r_p_z_ | lasta_r_p_z_, after),
         };

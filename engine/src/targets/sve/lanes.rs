@@ -5,12 +5,13 @@ use phizz_ir::{self as ir, CastOp, Predicate, Sign, Type, Value};
 
 use super::opcodes::Opcode;
 use super::select::{container, element};
-use super::{Size, Sve, SveOp};
+use super::{Size, SveOp};
+use crate::machine::Register;
 use crate::machine::op::{Condition, Op};
-use crate::machine::{Class, Register};
 use crate::select::{Selector, input, result};
+use crate::targets::aarch64::AArch64;
 
-impl Selector<'_, '_, Sve> {
+impl Selector<'_, '_, AArch64> {
     /// A cast that changes bits. The others are aliases of their operands.
     pub(super) fn vector_cast(&mut self, to: Register, ty: Type, cast: CastOp, operand: Value) {
         let (from, size, source) = (self.source[operand].ty, container(ty), self.register(operand));
@@ -133,14 +134,8 @@ impl Selector<'_, '_, Sve> {
             _ => {
                 source =
                     self.predicate(SveOp::Logic(Some(Logic::Nor)), size, &[lanes, source, source]);
-                let inactive = self.temporary(Class::General);
-                self.give(inactive, SveOp::Probe(Probe::Count), size, &[lanes, source]);
-                let none = Condition {
-                    predicate: Predicate::Eq,
-                    masked: false,
-                    wide: true,
-                    immediate: Some(0),
-                };
+                let inactive = self.general(SveOp::Probe(Probe::Count), size, &[lanes, source]);
+                let none = Condition::wide(Predicate::Eq, Some(0));
                 self.pure(Op::Set(none), &[result(to), input(inactive)]);
             }
         }

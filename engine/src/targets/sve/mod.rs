@@ -16,24 +16,20 @@ mod opcodes;
 mod predicates;
 mod select;
 
+use phizz_ir::Predicate;
 use phizz_ir::vector::{FloatPredicate, Logic, Probe, Reduction};
-use phizz_ir::{Predicate, Value};
+use strum::{Display, VariantArray};
 
 use self::expand::Mode;
 use self::opcodes::Opcode;
-use super::aarch64::{AArch64, ArmOp};
-use super::{BackEnd, ClassConvention, Convention, Description};
-use crate::machine::op::Address;
+use super::{ClassConvention, Convention, aarch64};
 use crate::machine::{Class, Register, RegisterSet};
-use crate::output::{Allocated, Code};
-use crate::select::Selector;
 
 pub const PREDICATE_SCRATCH: Register = Register::physical(Class::Predicate, 8);
 
-pub struct Sve;
-
 /// The size of an element, in the order of its encoding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Size {
     B,
     H,
@@ -42,10 +38,8 @@ pub enum Size {
 }
 
 impl Size {
-    const ALL: [Size; 4] = [Size::B, Size::H, Size::S, Size::D];
-
     fn of_bits(bits: u32) -> Size {
-        Size::ALL[bits.ilog2() as usize - 3]
+        Size::VARIANTS[bits.ilog2() as usize - 3]
     }
 
     fn bits(self) -> u32 {
@@ -120,63 +114,24 @@ pub enum SveOp {
     Store(Size),
 }
 
-impl BackEnd for Sve {
-    type Op = ArmOp;
-
-    const DESCRIPTION: &'static Description = &{
-        let Description { convention, has_bit_reverse, has_two_addresses } = AArch64::DESCRIPTION;
-        let mut classes = convention.classes;
-        classes[Class::Vector as usize] = ClassConvention {
-            allocatable: &[
-                0, 1, 8, 24, 2, 16, 3, 9, 25, 4, 17, 5, 10, 26, 6, 18, 7, 11, 27, 19, 12, 28, 20,
-                13, 29, 21, 14, 30, 22, 15, 23,
-            ],
-            callee_saved: RegisterSet::of(&[
-                8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23,
-            ]),
-            ..classes[Class::Vector as usize]
-        };
-        classes[Class::Predicate as usize] = ClassConvention {
-            allocatable: &[0, 1, 4, 2, 5, 3, 6, 7],
-            callee_saved: RegisterSet::of(&[4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]),
-            arguments: &[0, 1, 2, 3],
-            results: &[0],
-            has_swap: false,
-        };
-        Description {
-            convention: Convention {
-                classes,
-                predicate_scratch: Some(PREDICATE_SCRATCH),
-                ..*convention
-            },
-            has_bit_reverse: *has_bit_reverse,
-            has_two_addresses: *has_two_addresses,
-        }
+pub const CONVENTION: Convention = {
+    let mut classes = aarch64::CONVENTION.classes;
+    classes[Class::Vector as usize] = ClassConvention {
+        allocatable: &[
+            0, 1, 8, 24, 2, 16, 3, 9, 25, 4, 17, 5, 10, 26, 6, 18, 7, 11, 27, 19, 12, 28, 20, 13,
+            29, 21, 14, 30, 22, 15, 23,
+        ],
+        callee_saved: RegisterSet::of(&[
+            8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23,
+        ]),
+        ..classes[Class::Vector as usize]
     };
-
-    const ADD: ArmOp = AArch64::ADD;
-
-    fn select_arithmetic(selector: &mut Selector<Sve>, value: Value) {
-        selector.arithmetic(value);
-    }
-
-    fn select_vector(selector: &mut Selector<Sve>, value: Value) {
-        selector.vector_instruction(value);
-    }
-
-    fn is_legal_address(address: &Address, bytes: u8) -> bool {
-        AArch64::is_legal_address(address, bytes)
-    }
-
-    fn is_legal_comparand(bits: i64, masked: bool, wide: bool) -> bool {
-        AArch64::is_legal_comparand(bits, masked, wide)
-    }
-
-    fn is_legal_store_immediate(immediate: i32) -> bool {
-        AArch64::is_legal_store_immediate(immediate)
-    }
-
-    fn emit(function: &Allocated<ArmOp>, code: &mut Code) {
-        AArch64::emit(function, code);
-    }
-}
+    classes[Class::Predicate as usize] = ClassConvention {
+        allocatable: &[0, 1, 4, 2, 5, 3, 6, 7],
+        callee_saved: RegisterSet::of(&[4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]),
+        arguments: &[0, 1, 2, 3],
+        results: &[0],
+        has_swap: false,
+    };
+    Convention { classes, predicate_scratch: Some(PREDICATE_SCRATCH), ..aarch64::CONVENTION }
+};

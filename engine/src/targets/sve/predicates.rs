@@ -1,15 +1,16 @@
 //! Selects comparisons and the operations on predicates.
 
 use phizz_ir::vector::{Comparison, FloatPredicate, Logic, Probe, VectorOp};
-use phizz_ir::{BinaryOp, Predicate, Type, Value};
+use phizz_ir::{Predicate, Type, Value};
 
 use super::select::{container, element};
-use super::{Size, Sve, SveOp};
+use super::{Size, SveOp};
 use crate::machine::Register;
 use crate::machine::op::Constant;
 use crate::select::Selector;
+use crate::targets::aarch64::AArch64;
 
-impl Selector<'_, '_, Sve> {
+impl Selector<'_, '_, AArch64> {
     pub(super) fn predicate_operation(
         &mut self,
         to: Register,
@@ -63,22 +64,6 @@ impl Selector<'_, '_, Sve> {
         let (lanes, source) =
             (self.exact_lanes(container(self.source[predicate].ty)), self.register(predicate));
         self.give(to, SveOp::Logic(Some(Logic::And)), Size::B, &[lanes, source, source]);
-    }
-
-    pub(super) fn predicate_binary(
-        &mut self,
-        to: Register,
-        op: BinaryOp,
-        left: Value,
-        right: Value,
-    ) {
-        let op = match op {
-            BinaryOp::And => Logic::And,
-            BinaryOp::Or => Logic::Orr,
-            _ => Logic::Eor,
-        };
-        let inputs = [self.all_lanes(), self.register(left), self.register(right)];
-        self.give(to, SveOp::Logic(Some(op)), Size::B, &inputs);
     }
 
     pub(super) fn compare_lanes(

@@ -4,11 +4,11 @@ use phizz_ir::vector::{ALL_LANES, Reduction, SVE_GRANULE_BITS, VectorOp};
 use phizz_ir::{self as ir, Sign, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Size, Sve, SveOp};
+use super::{Size, SveOp};
 use crate::machine::op::{Constant, Op};
-use crate::machine::{Class, Operand, Register};
+use crate::machine::{Class, Register};
 use crate::select::{Selector, across, hinted, input, result};
-use crate::targets::aarch64::ArmOp;
+use crate::targets::aarch64::{AArch64, ArmOp};
 
 /// The size of the containers that hold the lanes of a vector or a predicate.
 pub fn container(ty: Type) -> Size {
@@ -20,8 +20,8 @@ pub fn element(ty: Type) -> Size {
     if ty.is_predicate() { container(ty) } else { Size::of_bits(ty.lane().bits()) }
 }
 
-impl Selector<'_, '_, Sve> {
-    pub(super) fn vector_instruction(&mut self, value: Value) {
+impl Selector<'_, '_, AArch64> {
+    pub(in crate::targets) fn vector_instruction(&mut self, value: Value) {
         let node = &self.source[value];
         match (node.op, &node.operands[..]) {
             (ir::Op::Store { .. }, &[vector, address]) => self.store_lanes(vector, None, address),
@@ -106,7 +106,7 @@ impl Selector<'_, '_, Sve> {
                 let words = self.general(SveOp::Count(ALL_LANES as u8), Size::D, &[]);
                 let half =
                     ArmOp::Field { sign: Sign::Unsigned, wide: true, from: 1, to: 0, length: 63 };
-                self.pure(Op::Isa(half), &[result(to), input(words)]);
+                self.compute(to, half, &[words]);
             }
             (VectorOp::Load, &[governor, address]) => {
                 self.load_lanes(to, ty, Some(governor), address)
@@ -132,9 +132,7 @@ impl Selector<'_, '_, Sve> {
 
     /// Adds a pure operation.
     pub(super) fn give(&mut self, to: Register, op: SveOp, size: Size, inputs: &[Register]) {
-        let operands: SmallVec<[Operand; 4]> =
-            [result(to)].into_iter().chain(inputs.iter().copied().map(input)).collect();
-        self.pure(Op::Isa(ArmOp::Vector(op, size)), &operands);
+        self.compute(to, ArmOp::Vector(op, size), inputs);
     }
 
     /// An operation whose inputs are an instruction's operands, in order.
@@ -163,7 +161,7 @@ impl Selector<'_, '_, Sve> {
         to
     }
 
-    fn general(&mut self, op: SveOp, size: Size, inputs: &[Register]) -> Register {
+    pub(super) fn general(&mut self, op: SveOp, size: Size, inputs: &[Register]) -> Register {
         let to = self.temporary(Class::General);
         self.give(to, op, size, inputs);
         to
@@ -194,7 +192,7 @@ impl Selector<'_, '_, Sve> {
         }
         let total = self.temporary(Class::Vector);
         self.give(total, SveOp::Reduce(op), size, &inputs);
-        self.pure(Op::Transfer, &[result(to), input(total)]);
+        self.transfer(to, total);
     }
 
     pub(super) fn governor(&mut self, governor: Option<Value>) -> Register {

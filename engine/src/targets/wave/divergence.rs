@@ -9,29 +9,20 @@ use phizz_ir::{Block, Function, Node, Op, Value};
 use smallvec::SmallVec;
 
 use super::lanes::{Routes, Scope, Structure, Uniformity};
+use crate::uses::Uses;
 
 pub struct Divergence<'a> {
     function: &'a Function,
     structure: &'a Structure,
     divergent: Vec<bool>,
-    /// By value, its latest entry in `uses`.
-    last_uses: Vec<Option<u32>>,
-    /// A user, and the entry of the same value's previous use.
-    uses: Vec<(Value, Option<u32>)>,
+    uses: Uses,
 }
 
 impl<'a> Divergence<'a> {
     pub fn analyse(function: &'a Function, structure: &'a Structure) -> (Divergence<'a>, Routes) {
-        let mut last_uses = vec![None; function.value_capacity()];
-        let mut uses = Vec::with_capacity(2 * function.value_capacity());
-        for user in structure.graph.order().iter().flat_map(|&block| function.instructions(block)) {
-            for operand in &function[user].operands {
-                let previous = last_uses[operand.index()].replace(uses.len() as u32);
-                uses.push((user, previous));
-            }
-        }
+        let uses = Uses::new(function);
         let divergent = vec![false; function.value_capacity()];
-        let mut divergence = Divergence { function, structure, divergent, last_uses, uses };
+        let mut divergence = Divergence { function, structure, divergent, uses };
         for (value, parameter) in function.parameters().zip(&function.signature.parameters) {
             if !parameter.attributes.inreg {
                 divergence.spread(value);
@@ -50,11 +41,8 @@ impl<'a> Divergence<'a> {
     fn spread(&mut self, source: Value) {
         let mut pending = SmallVec::<[Value; 32]>::from_slice(&[source]);
         while let Some(value) = pending.pop() {
-            self.divergent[value.index()] = true;
-            let mut next = self.last_uses[value.index()].take();
-            while let Some((user, previous)) = next.map(|entry| self.uses[entry as usize]) {
-                pending.push(user);
-                next = previous;
+            if !std::mem::replace(&mut self.divergent[value.index()], true) {
+                pending.extend(self.uses.of(value).map(|place| place.user));
             }
         }
     }

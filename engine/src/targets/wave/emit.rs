@@ -146,10 +146,8 @@ impl Allocated {
 
 /// The low half of a physical register's pair.
 fn field(register: Register) -> Field {
-    match register.physical_class() {
-        Some(Class::Vector) => Field::vector(2 * register.number()),
-        _ => Field::scalar(2 * register.number()),
-    }
+    let number = 2 * register.number();
+    if register.is_vector() { Field::vector(number) } else { Field::scalar(number) }
 }
 
 impl<'a> Emitter<'a, '_> {

@@ -30,10 +30,9 @@ use self::emit::{Allocated, Slots};
 use self::lanes::{Instruction, Linear, Logical, Structure};
 use self::select::Selected;
 use self::streams::Streams;
-use super::{ClassConvention, Convention, Description};
+use super::{ClassConvention, Convention};
 use crate::allocate::{Bank, Flow, allocate};
-use crate::machine::RegisterSet;
-use crate::output::{Code, Compiled};
+use crate::output::Compiled;
 use crate::{Context, Error, Stage};
 
 const PRIVATE_BYTES: u32 = 4096;
@@ -53,38 +52,23 @@ const PAIRS: [u8; 32] = {
 const fn pairs_from(first: usize, has_swap: bool) -> ClassConvention {
     let allocatable = PAIRS.split_at(first).1;
     let arguments = allocatable.split_at(MAXIMUM_PARAMETERS).0;
-    ClassConvention {
-        allocatable,
-        callee_saved: RegisterSet::EMPTY,
-        arguments,
-        results: &[],
-        has_swap,
-    }
+    ClassConvention { allocatable, arguments, has_swap, ..ClassConvention::ABSENT }
 }
 
 /// The general class is the scalar one.
-pub const DESCRIPTION: &Description = &Description {
-    convention: Convention {
-        classes: [pairs_from(2, false), pairs_from(1, true), ClassConvention::ABSENT],
-        link_register: None,
-        frame_pointer: None,
-        predicate_scratch: None,
-        result_pointer: None,
-        keeps_arrays_together: false,
-    },
-    has_bit_reverse: true,
-    has_two_addresses: false,
+pub const CONVENTION: Convention = Convention {
+    classes: [pairs_from(2, false), pairs_from(1, true), ClassConvention::ABSENT],
+    link_register: None,
+    frame_pointer: None,
+    predicate_scratch: None,
+    result_pointer: None,
+    keeps_arrays_together: false,
 };
-
-fn refusal(function: &Function, construct: String) -> Error {
-    Error::Unsupported { function: function.name.clone(), construct }
-}
 
 /// Refuses what the entry convention cannot express. Legalisation would hide some of it.
 pub fn check(module: &Module) -> Result<(), Error> {
     if let Some(global) = module.globals.values().find(|global| !global.read_only) {
-        let construct = "a writable global in a wave".into();
-        return Err(Error::Unsupported { function: global.name.clone(), construct });
+        return Err(Error::unsupported(&global.name, "a writable global in a wave"));
     }
     for function in module.functions.values() {
         let parameters = &function.signature.parameters;
@@ -102,7 +86,7 @@ pub fn check(module: &Module) -> Result<(), Error> {
             } else {
                 continue;
             };
-        return Err(refusal(function, construct));
+        return Err(Error::unsupported(&function.name, construct));
     }
     Ok(())
 }
@@ -126,23 +110,12 @@ pub fn generate_code(
         allocate(&function.name, Stage::Select, &mut both.vector, &logical_flow, banks, context)?;
         allocate(&function.name, Stage::LanePhis, &mut both.scalar, &flow, banks, context)?;
         let lanes = context.options.target.lanes().expect("the target is a wave");
-        let slots =
-            Slots::new(&both, object_bytes, lanes).map_err(|cause| refusal(function, cause))?;
-        let runs = runs(&linear, structure);
-        functions.push(Allocated {
-            ops,
-            functions: both,
-            weights: flow.weights,
-            runs,
-            slots,
-            lanes,
-        });
+        let slots = Slots::new(&both, object_bytes, lanes)
+            .map_err(|cause| Error::unsupported(&function.name, cause))?;
+        let (runs, weights) = (runs(&linear, structure), flow.weights);
+        functions.push(Allocated { ops, functions: both, weights, runs, slots, lanes });
     }
-    context.trace.stage = Stage::Emit;
-    let emit = move |code: &mut Code| {
-        functions.iter().for_each(|function| code.function(|code| function.emit(code)))
-    };
-    Ok(Compiled::new(context.options.target, module, Box::new(emit)))
+    Ok(Compiled::new(module, functions, Allocated::emit, context))
 }
 
 /// The two graphs of each function of a legal module.
@@ -159,12 +132,11 @@ fn structure(module: &mut Module, context: &mut Context) -> Result<Vec<Structure
     context.trace.stage = Stage::Structure;
     let structures = module.functions.values_mut().map(|function| {
         builtins::expand(function, context);
-        normalise::normalise(function, context).map_err(|construct| refusal(function, construct))
+        normalise::normalise(function, context)
+            .map_err(|construct| Error::unsupported(&function.name, construct))
     });
     let structures = structures.collect::<Result<_, _>>()?;
-    if context.options.is_checked {
-        phizz_ir::validate(module).map_err(|invalid| context.broken(invalid.to_string()))?;
-    }
+    context.validate(module)?;
     Ok(structures)
 }
 

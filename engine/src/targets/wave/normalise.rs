@@ -151,9 +151,8 @@ impl Closer<'_> {
 
     fn phi(&mut self, block: Block) -> Value {
         *self.phis.entry(block).or_insert_with(|| {
-            let phi = self.function.create(Node::new(Op::Phi, self.function[self.value].ty, &[]));
-            self.function.insert(phi, Position::Start(block));
-            phi
+            let ty = self.function[self.value].ty;
+            Builder::new(self.function, Position::Start(block)).instruction(Op::Phi, ty, &[])
         })
     }
 }

@@ -5,13 +5,13 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use phizz_ir::{
     Builtin, Function, Node, Op, Predicate, Sign, Type, Types, Value, mask, sign_extend,
 };
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::divergence::Divergence;
 use super::lanes::{Exit, Logical, Mask, Name, Phi, Step, Structure};
 use super::opcodes::Alu;
 use super::streams::{Action, Source, Streams};
-use super::{DESCRIPTION, PRIVATE_BYTES};
+use super::{CONVENTION, PRIVATE_BYTES};
 use crate::layout::width;
 use crate::machine::{Block, BlockData, Class, Instruction, Kind, Operand, Register, Role, Width};
 use crate::select::pieces;
@@ -135,13 +135,9 @@ impl Selector<'_, '_> {
 
     fn receive_parameters(&mut self) {
         let function = self.function;
-        let [mut scalar, mut vector] =
-            [(); 2].map(|()| Instruction { kind: Kind::Copy, operands: smallvec![] });
+        let [mut scalar, mut vector] = [Kind::Copy; 2].map(Instruction::new);
         let next = |copy: &Instruction, class| {
-            Register::physical(
-                class,
-                DESCRIPTION.convention.of(class).arguments[copy.pairs().len()],
-            )
+            Register::physical(class, CONVENTION.of(class).arguments[copy.pairs().len()])
         };
         for value in function.parameters() {
             let wide = width(function[value].ty) > 32;

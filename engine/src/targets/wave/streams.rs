@@ -229,10 +229,7 @@ impl Streams {
                 self.mask_instruction(instruction, &mut code);
             }
             match data.exit {
-                Exit::Jump(_) => self
-                    .pending
-                    .scalar
-                    .push(Instruction { kind: Kind::Jump, operands: smallvec![] }),
+                Exit::Jump(_) => self.pending.scalar.push(Instruction::new(Kind::Jump)),
                 Exit::Branch { condition, .. } => {
                     self.push(Action::Branch, self.has_wide_masks, None, &[source(condition)])
                 }
@@ -249,12 +246,8 @@ impl Streams {
                 let operands: SmallVec<[_; 4]> =
                     phi.operands.iter().map(|&operand| self.register(operand)).collect();
                 let arguments = data.predecessors.iter().copied().zip(operands);
-                self.functions.scalar.add_phi(
-                    block,
-                    self.names[phi.result],
-                    Width::Word,
-                    arguments,
-                );
+                let parameter = self.names[phi.result];
+                self.functions.scalar.add_phi(block, parameter, Width::Word, arguments);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Encodes and prints x86-64 instructions with `iced-x86`, and ties them to labels and symbols.
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Write};
 
 use iced_x86::{
     self as iced, Encoder, Formatter, GasFormatter, Instruction, MemoryOperand, OpKind,
@@ -11,7 +11,7 @@ use super::RSP;
 use crate::Fault;
 use crate::machine::frame::Frame;
 use crate::machine::op::{Address, Area, Symbol};
-use crate::machine::{Class, Operand, Register};
+use crate::machine::{Operand, Register};
 use crate::output::{Code, Label, Relocation};
 
 /// What a displacement from the end of an instruction refers to.
@@ -61,7 +61,7 @@ pub enum Argument {
 pub fn sized(register: Register, bytes: u8) -> iced::Register {
     let number = u32::from(register.number());
     match bytes {
-        _ if register.physical_class() == Some(Class::Vector) => iced::Register::XMM0 + number,
+        _ if register.is_vector() => iced::Register::XMM0 + number,
         1 if number < 4 => iced::Register::AL + number,
         1 => iced::Register::SPL + (number - 4),
         2 => iced::Register::AX + number,
@@ -151,19 +151,15 @@ impl<'a, 'c> Assembler<'a, 'c> {
             start + self.encoder.encode(instruction, 0).expect("the instruction has an encoding");
         if let Some(reference) = reference.filter(|_| !is_resolved) {
             let offsets = self.encoder.get_constant_offsets();
-            let is_memory = offsets.has_displacement();
-            let offset = start
-                + if is_memory {
-                    offsets.displacement_offset()
-                } else {
-                    offsets.immediate_offset()
-                };
+            let (offset, kind) = match offsets.has_displacement() {
+                true => (start + offsets.displacement_offset(), elf::R_X86_64_PC32),
+                false => (start + offsets.immediate_offset(), elf::R_X86_64_PLT32),
+            };
             match reference {
                 Reference::Label(label) => {
                     self.code.refer(offset, end, label, |_, distance| distance as u32)
                 }
                 Reference::Symbol(symbol, addend) => {
-                    let kind = if is_memory { elf::R_X86_64_PC32 } else { elf::R_X86_64_PLT32 };
                     let is_short = self.code.planted.contains(Fault::EncRipIgnoresImmediate);
                     let addend = i64::from(addend) - if is_short { 4 } else { end - offset } as i64;
                     self.code.text.relocations.push(Relocation { offset, kind, symbol, addend });
@@ -171,59 +167,46 @@ impl<'a, 'c> Assembler<'a, 'c> {
             }
         }
         let mut bytes = self.encoder.take_buffer();
-        let symbol = match reference {
+        let name = match reference {
             Some(Reference::Symbol(symbol, _)) => Some(self.code.name(symbol)),
             _ => None,
         };
-        self.code.instruction(&bytes, Text { instruction, reference, symbol });
+        self.code.instruction(
+            &bytes,
+            fmt::from_fn(|output| spell(output, instruction, reference, name)),
+        );
         bytes.clear();
         self.encoder.set_buffer(bytes);
     }
 }
 
-/// An instruction in AT&T syntax.
-struct Text<'a, S> {
-    instruction: &'a Instruction,
+/// An instruction in AT&T syntax. `name` is that of the symbol that it refers to.
+fn spell(
+    output: &mut fmt::Formatter,
+    instruction: &Instruction,
     reference: Option<Reference>,
-    symbol: Option<S>,
-}
-
-impl<S: Display> Display for Text<'_, S> {
-    fn fmt(&self, output: &mut fmt::Formatter) -> fmt::Result {
-        let mut formatter = GasFormatter::new();
-        formatter.options_mut().set_uppercase_hex(false);
-        formatter.options_mut().set_signed_immediate_operands(true);
-        let mut mnemonic = String::new();
-        formatter.format_mnemonic(self.instruction, &mut mnemonic);
-        output.write_str(&mnemonic)?;
-        for index in 0..formatter.operand_count(self.instruction) {
-            output.write_str(if index == 0 { " " } else { ", " })?;
-            let operand = formatter
-                .get_instruction_operand(self.instruction, index)
-                .map_err(|_| fmt::Error)?;
-            let kind = operand.map(|operand| self.instruction.op_kind(operand));
-            let suffix = if kind == Some(OpKind::Memory) { "(%rip)" } else { "" };
-            match (
-                self.reference
-                    .filter(|_| matches!(kind, Some(OpKind::Memory | OpKind::NearBranch64))),
-                &self.symbol,
-            ) {
-                (Some(Reference::Label(label)), _) => write!(output, "{label}{suffix}")?,
-                (Some(Reference::Symbol(_, 0)), Some(symbol)) => {
-                    write!(output, "{symbol}{suffix}")?
-                }
-                (Some(Reference::Symbol(_, offset)), Some(symbol)) => {
-                    write!(output, "{symbol}{offset:+}{suffix}")?
-                }
-                _ => {
-                    let mut text = String::new();
-                    formatter
-                        .format_operand(self.instruction, &mut text, index)
-                        .map_err(|_| fmt::Error)?;
-                    output.write_str(&text)?;
-                }
+    name: Option<impl Display>,
+) -> fmt::Result {
+    let mut formatter = GasFormatter::new();
+    formatter.options_mut().set_uppercase_hex(false);
+    formatter.options_mut().set_signed_immediate_operands(true);
+    let mut text = String::new();
+    formatter.format_mnemonic(instruction, &mut text);
+    for index in 0..formatter.operand_count(instruction) {
+        text += if index == 0 { " " } else { ", " };
+        let operand =
+            formatter.get_instruction_operand(instruction, index).map_err(|_| fmt::Error)?;
+        let kind = operand.map(|operand| instruction.op_kind(operand));
+        let suffix = if kind == Some(OpKind::Memory) { "(%rip)" } else { "" };
+        let refers = matches!(kind, Some(OpKind::Memory | OpKind::NearBranch64));
+        match (reference.filter(|_| refers), &name) {
+            (Some(Reference::Label(label)), _) => write!(text, "{label}{suffix}")?,
+            (Some(Reference::Symbol(_, 0)), Some(name)) => write!(text, "{name}{suffix}")?,
+            (Some(Reference::Symbol(_, offset)), Some(name)) => {
+                write!(text, "{name}{offset:+}{suffix}")?
             }
+            _ => formatter.format_operand(instruction, &mut text, index).map_err(|_| fmt::Error)?,
         }
-        Ok(())
     }
+    output.write_str(&text)
 }

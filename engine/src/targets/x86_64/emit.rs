@@ -7,7 +7,7 @@ use phizz_ir::{Predicate, Sign};
 use super::assembler::{Argument, Assembler, Memory, Reference, sized};
 use super::{Arithmetic, RAX, RCX, RDX, RSP, SCRATCH, Shift, Unary, X86Op};
 use crate::machine::op::{Address, Area, Condition, Constant, Op};
-use crate::machine::{Class, Operand, Register, Width};
+use crate::machine::{Operand, Register, Width};
 use crate::output::{Code, Emitter, Label, Location};
 
 fn part(register: Register, bytes: u8) -> Argument {
@@ -16,10 +16,6 @@ fn part(register: Register, bytes: u8) -> Argument {
 
 fn whole(register: Register, wide: bool) -> Argument {
     part(register, if wide { 8 } else { 4 })
-}
-
-fn is_vector(register: Register) -> bool {
-    register.physical_class() == Some(Class::Vector)
 }
 
 /// The 32-bit or the 64-bit one of a pair of forms.
@@ -120,13 +116,8 @@ impl<'c> Emitter<'c, X86Op> for Assembler<'_, 'c> {
             Op::Store { bytes, ref address, immediate: Some(immediate) } => {
                 let opcode = [Mov_rm8_imm8, Mov_rm16_imm16, Mov_rm32_imm32, Mov_rm64_imm32]
                     [bytes.ilog2() as usize];
-                self.emit(
-                    opcode,
-                    &[
-                        Argument::Memory(self.memory(address, operands)),
-                        Immediate(immediate.into()),
-                    ],
-                );
+                let memory = Argument::Memory(self.memory(address, operands));
+                self.emit(opcode, &[memory, Immediate(immediate.into())]);
             }
             Op::Extend { from, sign, wide } => {
                 self.extend(register(0), register(1), from, sign, wide)
@@ -157,7 +148,7 @@ impl<'c> Emitter<'c, X86Op> for Assembler<'_, 'c> {
         let slot = |offset| Memory::at(RSP, None, offset);
         let bytes = width.bytes().expect("there are no scalable vectors") as u8;
         match (destination, source) {
-            (Location::Register(to), Location::Register(from)) if is_vector(to) => {
+            (Location::Register(to), Location::Register(from)) if to.is_vector() => {
                 self.emit(Movaps_xmm_xmmm128, &[part(to, 16), part(from, 16)])
             }
             (Location::Register(to), Location::Register(from)) => {
@@ -189,7 +180,7 @@ impl<'c> Emitter<'c, X86Op> for Assembler<'_, 'c> {
     }
 
     fn swap(&mut self, first: Register, second: Register) {
-        if !is_vector(first) {
+        if !first.is_vector() {
             return self.emit(Xchg_rm64_r64, &[part(first, 8), part(second, 8)]);
         }
         for (to, from) in [(SCRATCH, first), (first, second), (second, SCRATCH)] {
@@ -208,12 +199,7 @@ impl<'c> Emitter<'c, X86Op> for Assembler<'_, 'c> {
 
     fn table(&mut self, operands: &[Operand], targets: &[Label], default: Label) {
         let (base, entry, table) = (operands[0].register, operands[1].register, self.code.label());
-        let beyond = Condition {
-            predicate: Predicate::Uge,
-            masked: false,
-            wide: true,
-            immediate: Some(targets.len() as i64),
-        };
+        let beyond = Condition::wide(Predicate::Uge, Some(targets.len() as i64));
         self.branch(beyond, &operands[2..], default);
         self.load_address(base, Memory::relative(Reference::Label(table)), true);
         self.load(entry, Memory::at(base, Some((operands[2].register, 2)), 0), 4, Sign::Signed);
@@ -384,13 +370,8 @@ impl Assembler<'_, '_> {
             (Sign::Unsigned, 16) => (Movzx_r32_rm16, false),
             (Sign::Unsigned, 32) => (Mov_rm32_r32, false),
             (Sign::Unsigned, ..32) => {
-                return self.with_immediate(
-                    Arithmetic::And,
-                    false,
-                    destination,
-                    source,
-                    (1 << from) - 1,
-                );
+                let mask = (1 << from) - 1;
+                return self.with_immediate(Arithmetic::And, false, destination, source, mask);
             }
             (Sign::Signed, 8) => (pick([Movsx_r32_rm8, Movsx_r64_rm8], wide), wide),
             (Sign::Signed, 16) => (pick([Movsx_r32_rm16, Movsx_r64_rm16], wide), wide),
@@ -399,12 +380,8 @@ impl Assembler<'_, '_> {
                 let amount = Some(if wide { 64 } else { 32 } - from);
                 self.tie(destination, source, wide);
                 self.shift(Shift::Left, wide, destination, amount);
-                return self.shift(
-                    if sign == Sign::Signed { Shift::RightSigned } else { Shift::Right },
-                    wide,
-                    destination,
-                    amount,
-                );
+                let back = if sign == Sign::Signed { Shift::RightSigned } else { Shift::Right };
+                return self.shift(back, wide, destination, amount);
             }
         };
         self.emit(opcode, &[whole(destination, wide), part(source, from / 8)]);
@@ -448,8 +425,8 @@ impl Assembler<'_, '_> {
     fn load(&mut self, destination: Register, memory: Memory, bytes: u8, sign: Sign) {
         let (opcode, wide) = match (bytes, sign) {
             (16, _) => (Movups_xmm_xmmm128, true),
-            (4, _) if is_vector(destination) => (Movd_xmm_rm32, true),
-            (_, _) if is_vector(destination) => (Movq_xmm_xmmm64, true),
+            (4, _) if destination.is_vector() => (Movd_xmm_rm32, true),
+            (_, _) if destination.is_vector() => (Movq_xmm_xmmm64, true),
             (1, Sign::Signed) => (Movsx_r64_rm8, true),
             (2, Sign::Signed) => (Movsx_r64_rm16, true),
             (4, Sign::Signed) => (Movsxd_r64_rm32, true),
@@ -464,8 +441,8 @@ impl Assembler<'_, '_> {
     fn store(&mut self, memory: Memory, source: Register, bytes: u8) {
         let opcode = match bytes {
             16 => Movups_xmmm128_xmm,
-            4 if is_vector(source) => Movd_rm32_xmm,
-            _ if is_vector(source) => Movq_xmmm64_xmm,
+            4 if source.is_vector() => Movd_rm32_xmm,
+            _ if source.is_vector() => Movq_xmmm64_xmm,
             _ => [Mov_rm8_r8, Mov_rm16_r16, Mov_rm32_r32, Mov_rm64_r64][bytes.ilog2() as usize],
         };
         self.emit(opcode, &[Argument::Memory(memory), part(source, bytes)]);
@@ -479,7 +456,7 @@ impl Assembler<'_, '_> {
     }
 
     fn change_class(&mut self, destination: Register, source: Register) {
-        let opcode = if is_vector(destination) { Movq_xmm_rm64 } else { Movq_rm64_xmm };
+        let opcode = if destination.is_vector() { Movq_xmm_rm64 } else { Movq_rm64_xmm };
         self.emit(opcode, &[part(destination, 8), part(source, 8)]);
     }
 

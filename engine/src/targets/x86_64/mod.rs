@@ -6,7 +6,7 @@ mod select;
 
 use phizz_ir::{Sign, Value};
 
-use super::{BackEnd, ClassConvention, Convention, Description};
+use super::{BackEnd, ClassConvention, Convention};
 use crate::machine::op::{Address, Area};
 use crate::machine::{Class, Register, RegisterSet};
 use crate::output::{Allocated, Code};
@@ -68,37 +68,35 @@ pub enum X86Op {
     MultiplyChecked(Sign),
 }
 
+pub const CONVENTION: Convention = Convention {
+    classes: [
+        ClassConvention {
+            allocatable: &[0, 1, 3, 2, 7, 12, 6, 5, 8, 13, 9, 14, 10, 15, 11],
+            callee_saved: RegisterSet::of(&[3, 4, 5, 12, 13, 14, 15]),
+            arguments: &[7, 6, 2, 1, 8, 9],
+            results: &[0, 2, 1],
+            has_swap: true,
+        },
+        ClassConvention {
+            allocatable: &[0, 1, 8, 2, 3, 9, 4, 5, 6, 7, 10, 11, 12, 13, 14],
+            callee_saved: RegisterSet::EMPTY,
+            arguments: &[0, 1, 2, 3, 4, 5, 6, 7],
+            results: &[0, 1],
+            has_swap: false,
+        },
+        ClassConvention::ABSENT,
+    ],
+    link_register: None,
+    frame_pointer: None,
+    predicate_scratch: None,
+    result_pointer: None,
+    keeps_arrays_together: false,
+};
+
 impl BackEnd for X86_64 {
     type Op = X86Op;
 
-    const DESCRIPTION: &'static Description = &Description {
-        convention: Convention {
-            classes: [
-                ClassConvention {
-                    allocatable: &[0, 1, 3, 2, 7, 12, 6, 5, 8, 13, 9, 14, 10, 15, 11],
-                    callee_saved: RegisterSet::of(&[3, 4, 5, 12, 13, 14, 15]),
-                    arguments: &[7, 6, 2, 1, 8, 9],
-                    results: &[0, 2, 1],
-                    has_swap: true,
-                },
-                ClassConvention {
-                    allocatable: &[0, 1, 8, 2, 3, 9, 4, 5, 6, 7, 10, 11, 12, 13, 14],
-                    callee_saved: RegisterSet::EMPTY,
-                    arguments: &[0, 1, 2, 3, 4, 5, 6, 7],
-                    results: &[0, 1],
-                    has_swap: false,
-                },
-                ClassConvention::ABSENT,
-            ],
-            link_register: None,
-            frame_pointer: None,
-            predicate_scratch: None,
-            result_pointer: None,
-            keeps_arrays_together: false,
-        },
-        has_bit_reverse: false,
-        has_two_addresses: true,
-    };
+    const HAS_TWO_ADDRESSES: bool = true;
 
     const ADD: X86Op = X86Op::Arithmetic { op: Arithmetic::Add, wide: true, immediate: None };
 

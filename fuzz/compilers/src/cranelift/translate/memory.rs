@@ -4,18 +4,14 @@ use cranelift_codegen::ir::{
     self as clif, GlobalValueData, InstBuilder, MemFlagsData, Opcode, StackSlotData, StackSlotKind,
     types,
 };
-use phizz_ir::{
-    AggregateData, Builtin, CastOp, Flags, Global, Linkage, Op, Sign, Type, Value, sign_extend,
-};
+use phizz_engine::Indices;
+use phizz_ir::{Builtin, CastOp, Flags, Global, Linkage, Op, Sign, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Leaves, Translator, container};
 
 /// Cranelift aligns a stack slot only within a frame that has this alignment.
 const FRAME_ALIGNMENT: u32 = 16;
-
-/// Indices, each with its stride.
-type Scaled = SmallVec<[(Value, u64); 4]>;
 
 /// Where a load or a store starts.
 #[derive(Clone, Copy)]
@@ -80,45 +76,22 @@ impl Translator<'_> {
         self.cursor.ins().symbol_value(types::I64, symbol)
     }
 
-    /// What a `getelementptr` adds: a constant, and indices with their strides.
-    fn displacement(&self, pointer: Value) -> Option<(u64, Scaled)> {
-        let (node, types) = (&self.source[pointer], &self.module.types);
-        let Op::ElementPointer(mut ty) = node.op else { return None };
-        let (mut constant, mut scaled) = (0u64, SmallVec::new());
-        for (depth, &index) in node.operands[1..].iter().enumerate() {
-            let known = self.source.constant_bits(index);
-            match types.aggregate(ty).filter(|_| depth > 0) {
-                Some(AggregateData::Struct { .. }) => {
-                    let field = known.and_then(|field| types.member(ty, field as u64));
-                    let (field, offset) = field.expect("a valid index names a field");
-                    (ty, constant) = (field, constant.wrapping_add(offset));
-                    continue;
-                }
-                Some(&AggregateData::Array { element, .. }) => ty = element,
-                None => {}
-            }
-            match known.map(|bits| sign_extend(bits, self.width(index)) as u64) {
-                Some(index) => constant = constant.wrapping_add(index.wrapping_mul(types.size(ty))),
-                None => scaled.push((index, types.size(ty))),
-            }
-        }
-        Some((constant, scaled))
-    }
-
     pub(super) fn element_pointer(&mut self, pointer: Value) -> clif::Value {
-        let (constant, scaled) = self.displacement(pointer).expect("it is a getelementptr");
-        let mut address = self.scalar(self.source[pointer].operands[0]);
-        for (index, stride) in scaled {
-            let index = self.word(index, Sign::Signed);
+        let Indices { offset, variable, .. } =
+            Indices::of(self.source, &self.module.types, pointer);
+        let operands = &self.source[pointer].operands;
+        let mut address = self.scalar(operands[0]);
+        for (position, stride) in variable {
+            let (index, stride) = (self.word(operands[position], Sign::Signed), stride as u64);
             let bytes = match stride.is_power_of_two() {
                 true => self.shift(Opcode::Ishl, index, stride.ilog2()),
                 false => self.apply_constant(Opcode::Imul, index, stride.into()),
             };
             address = self.apply(Opcode::Iadd, address, bytes);
         }
-        match constant {
+        match offset {
             0 => address,
-            _ => self.apply_constant(Opcode::Iadd, address, constant.into()),
+            _ => self.apply_constant(Opcode::Iadd, address, (offset as u64).into()),
         }
     }
 
@@ -135,9 +108,12 @@ impl Translator<'_> {
         else {
             unreachable!("only loads and stores are accesses");
         };
-        let folded = self.neighbour(*pointer, instruction).and_then(|it| self.displacement(it));
-        let (base, offset) = match folded {
-            Some((offset, scaled)) if scaled.is_empty() && OFFSETS.contains(&(offset as i64)) => {
+        let is_step = |&pointer: &Value| matches!(self.source[pointer].op, Op::ElementPointer(_));
+        let step = self.neighbour(*pointer, instruction).filter(is_step);
+        let (base, offset) = match step.map(|it| Indices::of(self.source, &self.module.types, it)) {
+            Some(Indices { offset, variable, .. })
+                if variable.is_empty() && OFFSETS.contains(&offset) =>
+            {
                 (self.source[*pointer].operands[0], offset as i32)
             }
             _ => (*pointer, 0),

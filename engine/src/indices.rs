@@ -9,6 +9,8 @@ pub struct Indices {
     pub offset: i64,
     /// The position among the operands, and the stride, of each other index.
     pub variable: SmallVec<[(usize, i64); 2]>,
+    /// Whether a stride is the size of a vector, which may depend on the vector length.
+    pub counts_vectors: bool,
 }
 
 impl Indices {
@@ -29,6 +31,7 @@ impl Indices {
                 Some(&AggregateData::Array { element, .. }) => ty = element,
                 None => {}
             }
+            indices.counts_vectors |= ty.is_vector();
             let stride = types.size(ty) as i64;
             match constant {
                 Some(count) => {
