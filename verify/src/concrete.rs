@@ -8,7 +8,7 @@ use phizz_ir::input::{self, Drawer, Focus, Input, Quota};
 use phizz_ir::outcome::Trial;
 use phizz_ir::reference::{Interpreter, Limits};
 use phizz_ir::refinement::{Difference, Refinement, RefinementCheck};
-use phizz_ir::{Constant, FunctionId, Global, Module, Program, Run, Type};
+use phizz_ir::{Constant, FunctionId, Global, Module, Program, Type};
 
 use crate::Effort;
 use crate::pair::Pair;
@@ -131,29 +131,16 @@ pub fn confirm(pair: &Pair, witness: Witness) -> Option<Counterexample> {
     });
     let (trial, difference) = runner.difference(pair, &input, full_limit)?;
     let difference = runner.check.describe(&difference, ["source", "target"]);
-    let result = module.functions[pair.ids[0]].signature.result.ty;
-    let expected = trial.expected.stated_result(&module.types, result);
     let (mut module, ids) = module.extract_all(&pair.ids);
     name_pair(&mut module, [ids[0], ids[1]]);
-    let run = |&function| Run {
-        function,
-        input: input.clone(),
-        expected: expected.clone(),
-        vector_length: None,
-        line: 0,
-    };
-    let program = Program { runs: ids.iter().map(run).collect(), module, ..Program::default() };
+    let runs = ids.iter().map(|&function| trial.to_run(&module, function)).collect();
+    let program = Program { runs, module, ..Program::default() };
     Some(Counterexample { program, difference })
 }
 
 /// Calls the two functions `@src` and `@tgt`, and moves whatever had those names out of the way.
 fn name_pair(module: &mut Module, ids: [FunctionId; 2]) {
-    let Module { functions, globals, .. } = module;
-    let names = functions
-        .values_mut()
-        .map(|it| &mut it.name)
-        .chain(globals.values_mut().map(|it| &mut it.name));
-    let mut names = Vec::from_iter(names);
+    let mut names = Vec::from_iter(module.names_mut());
     let mut taken: BTreeSet<String> = names.iter().map(|name| name.to_string()).collect();
     for name in names.iter_mut().filter(|name| name.starts_with("src") || name.starts_with("tgt")) {
         while !taken.insert(name.to_string()) {

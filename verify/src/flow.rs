@@ -2,8 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use phizz_ir::annotation::{Access, Capture, Promise, Slot};
-use phizz_ir::{Builtin, CastOp, Flags, Function, Module, Node, Op, Type, Value};
-use rustc_hash::FxHashSet;
+use phizz_ir::{Builtin, CastOp, Flags, Function, Module, Node, Op, Type, Value, graph};
 use smallvec::SmallVec;
 
 /// An upper bound on what is done with some pointers.
@@ -62,18 +61,11 @@ impl<'a> Flow<'a> {
     }
 
     pub fn usage(&self, roots: impl IntoIterator<Item = Value>) -> Usage {
-        let mut pending = Vec::from_iter(roots);
-        let (mut seen, mut usage) = (FxHashSet::from_iter(pending.iter().copied()), Usage::NONE);
-        while let Some(pointer) = pending.pop() {
-            for &(user, position) in &self.users[pointer] {
-                let node = &self.function[user];
-                if derives(node) && seen.insert(user) {
-                    pending.push(user);
-                }
-                usage = usage.and(operand_usage(self.module, node, position));
-            }
-        }
-        usage
+        let uses = |pointer: Value| self.users[pointer].iter().copied();
+        let is_derived = |&user: &Value| derives(&self.function[user]);
+        let based = graph::reached(roots, |it| uses(it).map(|(user, _)| user).filter(is_derived));
+        let usage = |(user, position)| operand_usage(self.module, &self.function[user], position);
+        based.into_iter().flat_map(uses).map(usage).fold(Usage::NONE, Usage::and)
     }
 }
 

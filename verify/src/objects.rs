@@ -62,7 +62,7 @@ pub struct Objects<'a> {
     known: FxHashMap<Term, Declared>,
     /// The globals that have been met, and those among them that may start with `undef`.
     globals: Vec<Global>,
-    partly_undefined: Vec<Global>,
+    pub partly_undefined: Vec<Global>,
     locals: u128,
 }
 
@@ -136,7 +136,7 @@ impl<'a> Objects<'a> {
             self.globals.push(next);
             self.partly_undefined
                 .extend(survey::may_hold_undef(&self.module.types, data).then_some(next));
-            crate::change::addresses(&data.initialiser, &mut |named| pending.push(named));
+            pending.extend(data.initialiser.globals());
         }
         self.start(self.number(global))
     }
@@ -152,10 +152,6 @@ impl<'a> Objects<'a> {
         let data = &self.module.globals[global];
         data.read_only && survey::starts_as_written(data)
             || self.is_only_call && survey::is_hidden_state(data)
-    }
-
-    pub fn partly_undefined(&self) -> &[Global] {
-        &self.partly_undefined
     }
 
     /// Any object whose final contents matter, among those that have been met and the caller's.

@@ -5,10 +5,9 @@
 
 use phizz_ir::semantics::{self, BitVector, Meaning};
 use phizz_ir::{
-    AggregateData, Attributes, BinaryOp, Block, Builtin, CastOp, Flags, Function, Node, Op, Sign,
-    Type, Value,
+    AggregateData, Attributes, BinaryOp, Block, CastOp, Flags, Function, Node, Op, Sign, Type,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use crate::Term;
@@ -51,13 +50,6 @@ pub fn aligned(objects: &Objects, attributes: &Attributes, mut value: Leaves) ->
         }
     }
     value
-}
-
-/// An alloca that has a `lifetime.start`, in any block, is dead until one runs.
-pub fn allocas_that_start_dead(function: &Function) -> FxHashSet<Value> {
-    let nodes = function.all_instructions().map(|value| &function[value]);
-    let markers = nodes.filter(|node| node.op == Op::Builtin(Builtin::LifetimeStart));
-    markers.map(|node| node.operands[0]).collect()
 }
 
 /// Each distinct successor of a terminator that may be taken, and when it is.

@@ -53,9 +53,7 @@ impl<'a> Pair<'a> {
                 attributes.alignment.filter(|_| attributes.byval.or(attributes.sret).is_some());
             (parameter.ty, Attributes { noundef: false, alignment, ..attributes })
         };
-        let [ours, theirs] = self.functions().map(|Function { signature, .. }| {
-            signature.parameters.iter().chain([&signature.result]).map(convention)
-        });
+        let [ours, theirs] = self.functions().map(|it| it.signature.passed().map(convention));
         let foreign = self.ids.iter().find_map(|&id| self.survey.obstacle(id));
         foreign.or_else(|| (!ours.eq(theirs)).then(|| "the signatures differ".into()))
     }

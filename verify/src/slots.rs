@@ -9,7 +9,8 @@ use std::collections::BTreeSet;
 
 use phizz_ir::graph::Graph;
 use phizz_ir::{
-    Block, Builder, Flags, Function, Node, Op, Position, Type, Types, Value, sign_extend,
+    Block, Builder, Flags, Function, Node, Op, Position, Type, Types, Value, last_replacement,
+    sign_extend,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -205,18 +206,13 @@ fn remove_trivial_phis(
     mut phis: Vec<Value>,
     mut replacements: FxHashMap<Value, Value>,
 ) {
-    let resolve = |replacements: &FxHashMap<Value, Value>, value| {
-        std::iter::successors(Some(value), |value| replacements.get(value).copied())
-            .last()
-            .unwrap_or(value)
-    };
     loop {
         let before = phis.len();
         phis.retain(|&phi| {
             let mut others = function[phi]
                 .operands
                 .iter()
-                .map(|&of| resolve(&replacements, of))
+                .map(|&of| last_replacement(&replacements, of))
                 .filter(|&of| of != phi);
             let Some(only) = others.next().filter(|&first| others.all(|other| other == first))
             else {
@@ -227,7 +223,7 @@ fn remove_trivial_phis(
             false
         });
         if phis.len() == before {
-            return function.map_operands(|value| resolve(&replacements, value));
+            return function.replace_uses(&replacements);
         }
     }
 }

@@ -2,12 +2,11 @@
 
 use cranelift_entity::SecondaryMap;
 use phizz_ir::annotation::{Annotation, Meaning};
-use phizz_ir::graph::Graph;
+use phizz_ir::graph::{self, Graph};
 use phizz_ir::{
     AggregateData, Builtin, CastOp, Constant, Flags, Function, FunctionId, GlobalData, Linkage,
-    Module, Node, Op, Type, Types, text,
+    Module, Op, Type, Types, text,
 };
-use rustc_hash::FxHashSet;
 
 use crate::change::Sharing;
 
@@ -119,29 +118,9 @@ pub fn is_unmodelled(annotation: &Annotation) -> bool {
     }
 }
 
-pub fn callees(function: &Function) -> impl Iterator<Item = FunctionId> {
-    function.all_instructions().filter_map(|value| match function[value].op {
-        Op::Call(callee) => Some(callee),
-        _ => None,
-    })
-}
-
 /// The functions that a call of `entry` may run, itself first.
 pub fn reached(module: &Module, entry: FunctionId) -> Vec<FunctionId> {
-    let (mut found, mut seen, mut next) = (vec![entry], FxHashSet::from_iter([entry]), 0);
-    while let Some(&id) = found.get(next) {
-        found.extend(callees(&module.functions[id]).filter(|&callee| seen.insert(callee)));
-        next += 1;
-    }
-    found
-}
-
-/// A function's parameters, instructions and operands.
-pub fn nodes(function: &Function) -> impl Iterator<Item = &Node> {
-    let with_operands =
-        |value| std::iter::once(value).chain(function[value].operands.iter().copied());
-    let values = function.parameters().chain(function.all_instructions().flat_map(with_operands));
-    values.map(|value| &function[value])
+    graph::reached([entry], |id| module.functions[id].callees())
 }
 
 fn replacement(function: &Function) -> Traits {
@@ -155,7 +134,7 @@ fn summarise(module: &Module, sharing: &Sharing) -> SecondaryMap<FunctionId, Sum
         all[id] = own_summary(module, sharing, function);
     }
     for (id, function) in &module.functions {
-        for callee in callees(function) {
+        for callee in function.callees() {
             all[callee].callers.push(id);
             calls[id] += 1;
         }
@@ -191,7 +170,7 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
     let closes_loop =
         |&from| graph.successors(from).iter().any(|&to| graph.is_retreating(from, to));
     traits.set(Traits::LOOPS, graph.order().iter().any(closes_loop));
-    for node in nodes(function) {
+    for node in function.nodes_in_use() {
         traits |= match node.op {
             Op::Alloca { .. } => Traits::ALLOCAS,
             Op::Load { .. } => Traits::READS,
@@ -214,7 +193,7 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
             traits |= Traits::VOLATILE;
         }
     }
-    let types = nodes(function).map(|node| node.ty).chain([function.signature.result.ty]);
+    let types = function.nodes_in_use().map(|node| node.ty).chain([function.signature.result.ty]);
     let unmodelled = function.all_annotations().find(|it| is_unmodelled(it));
     Summary {
         traits,
@@ -262,7 +241,7 @@ fn may_have_undef(module: &Module) -> bool {
     let makes_undef = |function: &Function| {
         let mut parameters = function.signature.parameters.iter();
         parameters.any(|parameter| parameter.attributes.byval.is_some())
-            || nodes(function).any(|node| match node.op {
+            || function.nodes_in_use().any(|node| match node.op {
                 Op::Undef | Op::Alloca { .. } | Op::Ownership(_) => true,
                 Op::Lanes | Op::Vector(_) => true,
                 Op::Store { .. } => has_padding(types, function[node.operands[0]].ty),

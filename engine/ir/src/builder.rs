@@ -92,13 +92,6 @@ impl<'a> Builder<'a> {
         self.instruction(Op::Vector(op), ty, operands)
     }
 
-    /// Each lane is the one that `mask` names in the two vectors, laid end to end, or else poison.
-    pub fn shuffle(&mut self, first: Value, second: Value, mask: &[Option<usize>]) -> Value {
-        let ty = self[first].ty.lane().times(mask.len());
-        let mask = self.function.shuffle_mask(mask);
-        self.vector(VectorOp::Shuffle, ty, &[first, second, mask])
-    }
-
     pub fn load(&mut self, ty: Type, address: Value, alignment: u32) -> Value {
         self.instruction(Op::Load { alignment }, ty, &[address])
     }

@@ -4,16 +4,16 @@
 //! equal constants have equal handles. Each block is a doubly linked list, which makes insertion
 //! and removal constant-time. A removed instruction keeps its handle and may be inserted again.
 
-use std::iter::successors;
+use std::iter::{once, successors};
 use std::ops::{Index, IndexMut};
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::annotation::{Annotation, Annotations};
-use crate::{Flags, Linkage, Op, Position, Type, mask};
+use crate::{Builtin, Flags, FunctionId, Linkage, Op, Position, Type, mask};
 
 /// A parameter, a constant or an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -122,6 +122,11 @@ impl Signature {
             parameters: parameters.iter().map(|&ty| ty.into()).collect(),
             result: result.into(),
         }
+    }
+
+    /// The parameters, and then the result.
+    pub fn passed(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters.iter().chain([&self.result])
     }
 }
 
@@ -409,6 +414,29 @@ impl Function {
         self.layout.iter().flat_map(|&block| self.instructions(block))
     }
 
+    /// The node of every instruction, in layout order.
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.all_instructions().map(|value| &self[value])
+    }
+
+    /// The parameters, and then each instruction followed by its operands.
+    pub fn nodes_in_use(&self) -> impl Iterator<Item = &Node> {
+        let with_operands = |value| once(value).chain(self[value].operands.iter().copied());
+        let values = self.parameters().chain(self.all_instructions().flat_map(with_operands));
+        values.map(|value| &self[value])
+    }
+
+    /// The callee of each call.
+    pub fn callees(&self) -> impl Iterator<Item = FunctionId> {
+        self.nodes().filter_map(|node| if let Op::Call(id) = node.op { Some(id) } else { None })
+    }
+
+    /// An alloca that has a `lifetime.start`, in any block, is dead until one runs.
+    pub fn allocas_that_start_dead(&self) -> FxHashSet<Value> {
+        let markers = self.nodes().filter(|node| node.op == Op::Builtin(Builtin::LifetimeStart));
+        markers.map(|node| node.operands[0]).collect()
+    }
+
     /// Replaces the operation and the type of every node, placed or not.
     pub fn map_nodes(&mut self, mut replacement: impl FnMut(Op, Type) -> (Op, Type)) {
         for Placed { node, .. } in self.values.values_mut() {
@@ -433,8 +461,7 @@ impl Function {
 
     /// The function's own annotations, and then those of its instructions.
     pub fn all_annotations(&self) -> impl Iterator<Item = &Annotation> {
-        let inner = self.all_instructions().flat_map(|value| self[value].annotations.iter());
-        self.annotations.iter().chain(inner)
+        self.annotations.iter().chain(self.nodes().flat_map(|node| node.annotations.iter()))
     }
 
     /// Filters the function's own annotations, and those of its instructions.
@@ -451,6 +478,17 @@ impl Function {
             }
         }
     }
+
+    /// Has the users of each replaced value use its [`last_replacement`].
+    pub fn replace_uses(&mut self, replacements: &FxHashMap<Value, Value>) {
+        self.map_operands(|operand| last_replacement(replacements, operand));
+    }
+}
+
+/// The end of a chain of replacements. In unreachable code it may be a cycle, which is cut short.
+pub fn last_replacement(replacements: &FxHashMap<Value, Value>, value: Value) -> Value {
+    let chain = successors(Some(value), |value| replacements.get(value).copied());
+    chain.take(replacements.len() + 1).last().unwrap_or(value)
 }
 
 impl Index<Value> for Function {

@@ -3,12 +3,29 @@
 //! Both are snapshots: build them again after changing an edge. Nothing here recurses, so a graph
 //! may be of any depth.
 
+use std::hash::Hash;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::{Block, Function};
 
 const UNREACHABLE: u32 = u32::MAX;
+
+/// The roots of a graph of any kind, and then all that they lead to, breadth first and each once.
+pub fn reached<K: Copy + Eq + Hash, I: IntoIterator<Item = K>>(
+    roots: impl IntoIterator<Item = K>,
+    mut successors: impl FnMut(K) -> I,
+) -> Vec<K> {
+    let (mut seen, mut next) = (FxHashSet::default(), 0);
+    let mut found = Vec::from_iter(roots.into_iter().filter(|&root| seen.insert(root)));
+    while let Some(&from) = found.get(next) {
+        found.extend(successors(from).into_iter().filter(|&to| seen.insert(to)));
+        next += 1;
+    }
+    found
+}
 
 #[derive(Clone, Debug, Default)]
 struct Edges {
@@ -162,14 +179,6 @@ impl Dominators {
     /// The position in that walk just past all that a block dominates.
     pub fn preorder_end(&self, block: Block) -> u32 {
         self.tree[block].start + self.tree[block].size
-    }
-
-    /// The nearest block that dominates two reachable blocks.
-    pub fn common(&self, mut first: Block, second: Block) -> Block {
-        while !self.dominates(first, second) {
-            first = self.parent(first).expect("the entry dominates every reachable block");
-        }
-        first
     }
 }
 

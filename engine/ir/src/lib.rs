@@ -37,7 +37,9 @@ mod validate;
 pub mod vector;
 
 pub use builder::{Builder, Position};
-pub use function::{Attributes, Block, Extension, Function, Node, Parameter, Signature, Value};
+pub use function::{
+    Attributes, Block, Extension, Function, Node, Parameter, Signature, Value, last_replacement,
+};
 pub use interface::Unread;
 pub use layout::{Alignment, ByteOrder, DataLayout, Triple};
 pub use module::{Constant, FunctionId, Global, GlobalData, Linkage, Module, Preamble, Skipped};

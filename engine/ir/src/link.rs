@@ -1,11 +1,11 @@
 //! Moves functions and globals between modules, and gives them their new handles.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use crate::graph::reached;
 use crate::{
-    AggregateData, Constant, Function, FunctionId, Global, GlobalData, Module, Op, Program, Run,
-    Type, Types,
+    AggregateData, Function, FunctionId, Global, GlobalData, Module, Op, Program, Run, Type, Types,
 };
 
 impl Module {
@@ -46,37 +46,22 @@ impl Module {
         entries: &[FunctionId],
         roots: &[Global],
     ) -> (Vec<FunctionId>, Vec<Global>) {
-        let (mut functions, mut globals) = (Worklist::new(), Worklist::new());
-        entries.iter().for_each(|&entry| functions.add(entry));
-        roots.iter().for_each(|&root| globals.add(root));
-        while let Some(id) = functions.pending.pop() {
-            let function = &self.functions[id];
-            for node in function.all_instructions().map(|value| &function[value]) {
-                if let Op::Call(callee) = node.op {
-                    functions.add(callee);
-                }
-                for &operand in &node.operands {
-                    if let Op::Global(global) = function[operand].op {
-                        globals.add(global);
-                    }
-                }
-            }
-        }
-        while let Some(id) = globals.pending.pop() {
-            let mut constants = vec![&self.globals[id].initialiser];
-            while let Some(constant) = constants.pop() {
-                match *constant {
-                    Constant::Members(ref members) => constants.extend(members),
-                    Constant::Address { global, .. } => globals.add(global),
-                    Constant::Relative { global, base, .. } => {
-                        globals.add(global);
-                        globals.add(base);
-                    }
-                    _ => {}
-                }
-            }
-        }
-        (functions.into_sorted(), globals.into_sorted())
+        let mut functions = reached(entries.iter().copied(), |id| self.functions[id].callees());
+        let nodes = functions.iter().flat_map(|&id| self.functions[id].nodes_in_use());
+        let named = nodes.filter_map(|it| if let Op::Global(id) = it.op { Some(id) } else { None });
+        let roots = named.chain(roots.iter().copied());
+        let mut globals = reached(roots, |id| self.globals[id].initialiser.globals());
+        functions.sort_unstable();
+        globals.sort_unstable();
+        (functions, globals)
+    }
+
+    /// Merges a module whose symbol names are all new here, and gives its functions' new handles.
+    /// The preamble and the data layout remain this module's.
+    pub fn append(&mut self, other: Module) -> FxHashMap<FunctionId, FunctionId> {
+        let Module { types, globals, functions, skipped, .. } = other;
+        self.skipped.extend(skipped);
+        self.adopt(&types, functions.into_iter().collect(), globals.into_iter().collect())
     }
 
     /// Adds functions and globals that need only one another, each with its handle in the module
@@ -96,7 +81,7 @@ impl Module {
         };
         for (_, mut global) in globals {
             global.ty = renaming.ty(global.ty);
-            renaming.constant(&mut global.initialiser);
+            global.initialiser.rename(&renaming.globals);
             self.globals.push(global);
         }
         for (_, mut function) in functions {
@@ -108,14 +93,10 @@ impl Module {
 }
 
 impl Program {
-    /// Merges a program whose symbol names are all new here. The headers, the preamble and the data
-    /// layout remain this program's, and the other's `run` lines keep their vector length.
+    /// As [`Module::append`]. The headers remain this program's, and the other's `run` lines keep
+    /// their vector length.
     pub fn append(&mut self, other: Program) {
-        let Module { types, globals, functions, skipped, .. } = other.module;
-        let (functions, globals) = (functions.into_iter().collect(), globals.into_iter().collect());
-        let moved = self.module.adopt(&types, functions, globals);
-        self.module.skipped.extend(skipped);
-        let runs = other.runs.into_iter();
+        let (moved, runs) = (self.module.append(other.module), other.runs.into_iter());
         let length =
             other.headers.vector_length.filter(|&bits| Some(bits) != self.headers.vector_length);
         self.runs.extend(runs.map(|run| Run {
@@ -123,30 +104,6 @@ impl Program {
             vector_length: run.vector_length.or(length),
             ..run
         }));
-    }
-}
-
-/// Handles that were found, and those among them that are yet to be searched.
-struct Worklist<K> {
-    found: FxHashSet<K>,
-    pending: Vec<K>,
-}
-
-impl<K: Copy + Ord + std::hash::Hash> Worklist<K> {
-    fn new() -> Self {
-        Worklist { found: FxHashSet::default(), pending: Vec::new() }
-    }
-
-    fn add(&mut self, key: K) {
-        if self.found.insert(key) {
-            self.pending.push(key);
-        }
-    }
-
-    fn into_sorted(self) -> Vec<K> {
-        let mut found = Vec::from_iter(self.found);
-        found.sort_unstable();
-        found
     }
 }
 
@@ -182,19 +139,6 @@ impl Renaming<'_> {
         let new = self.to.intern(data);
         self.types.insert(ty, new);
         new
-    }
-
-    fn constant(&self, constant: &mut Constant) {
-        match constant {
-            Constant::Members(members) => {
-                members.iter_mut().for_each(|member| self.constant(member))
-            }
-            Constant::Address { global, .. } => *global = self.globals[global],
-            Constant::Relative { global, base, .. } => {
-                (*global, *base) = (self.globals[global], self.globals[base]);
-            }
-            _ => {}
-        }
     }
 
     fn function(&mut self, function: &mut Function) {

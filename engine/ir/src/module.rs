@@ -4,6 +4,7 @@
 //! in it. What the parser cannot take, and all that depends on it, is listed in `skipped`.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
 
 use crate::annotation::Annotations;
 use crate::{AddressSpace, DataLayout, Function, Release, Triple, Type, Types, validate};
@@ -46,6 +47,29 @@ pub enum Constant {
         offset: i64,
         base: Global,
     },
+}
+
+impl Constant {
+    /// The globals that it names, in order.
+    pub fn globals(&self) -> Vec<Global> {
+        match *self {
+            Constant::Members(ref members) => members.iter().flat_map(Constant::globals).collect(),
+            Constant::Address { global, .. } => vec![global],
+            Constant::Relative { global, base, .. } => vec![global, base],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Puts other globals in the place of those that `renaming` lists.
+    pub fn rename(&mut self, renaming: &FxHashMap<Global, Global>) {
+        let rename = |global: &mut Global| *global = *renaming.get(global).unwrap_or(global);
+        match self {
+            Constant::Members(members) => members.iter_mut().for_each(|it| it.rename(renaming)),
+            Constant::Address { global, .. } => rename(global),
+            Constant::Relative { global, base, .. } => [global, base].into_iter().for_each(rename),
+            _ => {}
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,6 +127,12 @@ impl Module {
         self.functions.iter().find(|(_, function)| function.name == name).map(|(id, _)| id)
     }
 
+    /// The names of its functions, and then of its globals.
+    pub fn names_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let functions = self.functions.values_mut().map(|function| &mut function.name);
+        functions.chain(self.globals.values_mut().map(|global| &mut global.name))
+    }
+
     /// Gives it the layout of the target under test, unless its file has chosen one. The error says
     /// why it cannot run there.
     pub fn assume_layout(&mut self, layout: &DataLayout) -> Result<(), String> {
@@ -126,14 +156,9 @@ impl Module {
             return Ok(());
         }
         let cause = format!("a {} data layout on a {} target", own.summary(), layout.summary());
-        let is_number = |(leaf, _): &(Type, u64)| leaf.is_int() || leaf.is_float();
-        let has_only_numbers = |function: &Function| {
-            let operands = function.all_instructions().flat_map(|it| &function[it].operands);
-            let mut values =
-                function.parameters().chain(function.all_instructions()).chain(operands.copied());
-            values.all(|value| self.types.leaves(function[value].ty).iter().all(is_number))
-        };
-        if !self.functions.values().all(has_only_numbers) {
+        let has_only_numbers = |ty| self.types.leaves(ty).iter().all(|leaf| leaf.0.is_number());
+        let nodes = self.functions.values().flat_map(Function::nodes_in_use);
+        if !nodes.map(|node| node.ty).all(has_only_numbers) {
             return Err(cause);
         }
         self.types.set_layout(layout.clone());

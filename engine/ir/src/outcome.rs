@@ -3,8 +3,8 @@
 //! An outcome is independent of where objects lie. Whatever LLVM leaves open is masked out, so a
 //! difference in any remaining bit is a wrong result.
 
-use crate::input::{BufferId, Input};
-use crate::{DataLayout, Global, Type, Types, mask};
+use crate::input::{BufferId, BufferPointer, Input};
+use crate::{DataLayout, FunctionId, Global, Module, Run, Type, Types, mask};
 
 /// An object that outlives the call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,21 +77,12 @@ impl Contents {
     /// What a buffer holds when a call starts.
     pub fn of_buffer(input: &Input, id: BufferId, layout: &DataLayout) -> Contents {
         let buffer = &input.buffers[id];
-        let (mut defined, mut addresses) = (vec![0xff; buffer.bytes.len()], Vec::new());
-        for &(at, pointer) in &buffer.pointers {
-            defined[at as usize..][..layout.pointer_bytes() as usize].fill(0);
-            addresses.push((
-                at,
-                Address { object: Object::Buffer(pointer.buffer), offset: pointer.offset },
-            ));
+        let mut contents = Contents::plain(Object::Buffer(id), buffer.bytes.clone());
+        for &(at, BufferPointer { buffer, offset }) in &buffer.pointers {
+            contents.defined[at as usize..][..layout.pointer_bytes() as usize].fill(0);
+            contents.addresses.push((at, Address { object: Object::Buffer(buffer), offset }));
         }
-        Contents {
-            object: Object::Buffer(id),
-            bytes: buffer.bytes.clone(),
-            defined,
-            addresses,
-            poison: Vec::new(),
-        }
+        contents
     }
 }
 
@@ -114,16 +105,6 @@ impl Outcome {
     pub fn has_open_result(&self) -> bool {
         !self.result.is_empty() && self.result.iter().all(|scalar| scalar.is_open())
     }
-
-    /// The bits of a result of type `ty`, if a `run` line can state them.
-    pub fn stated_result(&self, types: &Types, ty: Type) -> Option<Vec<u128>> {
-        let scalars = types.scalars(ty);
-        let bits = scalars.iter().cycle().zip(&self.result).map(|(&ty, scalar)| match *scalar {
-            Scalar::Bits { bits, defined } if defined == mask(types.bits(ty)) => Some(bits),
-            _ => None,
-        });
-        bits.collect::<Option<Vec<_>>>().filter(|bits| !bits.is_empty())
-    }
 }
 
 /// An input, and what the reference expects of it.
@@ -131,4 +112,19 @@ impl Outcome {
 pub struct Trial {
     pub input: Input,
     pub expected: Outcome,
+}
+
+impl Trial {
+    /// Its `run` line, which states the result if that is fully defined.
+    pub fn to_run(&self, module: &Module, function: FunctionId) -> Run {
+        let types = &module.types;
+        let scalars = types.scalars(module.functions[function].signature.result.ty);
+        let results = scalars.iter().cycle().zip(&self.expected.result);
+        let bits = results.map(|(&ty, scalar)| match *scalar {
+            Scalar::Bits { bits, defined } if defined == mask(types.bits(ty)) => Some(bits),
+            _ => None,
+        });
+        let expected = bits.collect::<Option<Vec<_>>>().filter(|bits| !bits.is_empty());
+        Run { function, input: self.input.clone(), expected, vector_length: None, line: 0 }
+    }
 }

@@ -93,6 +93,11 @@ impl Type {
         matches!(self, Type::Int(_))
     }
 
+    /// An integer or a float.
+    pub fn is_number(self) -> bool {
+        self.is_int() || self.is_float()
+    }
+
     pub fn is_aggregate(self) -> bool {
         matches!(self, Type::Aggregate(_))
     }
@@ -119,6 +124,16 @@ entity_impl!(Aggregate, "aggregate");
 pub enum AggregateData {
     Struct { fields: Vec<Type>, packed: bool },
     Array { element: Type, length: u64 },
+}
+
+impl AggregateData {
+    /// The types of its fields, or the one type of its elements.
+    pub(crate) fn member_types(&self) -> &[Type] {
+        match self {
+            AggregateData::Struct { fields, .. } => fields,
+            AggregateData::Array { element, .. } => std::slice::from_ref(element),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -172,11 +187,7 @@ impl Types {
 
     /// Every type that is a field or an element of an aggregate.
     pub(crate) fn member_types(&self) -> impl Iterator<Item = Type> {
-        let members = self.aggregates.values().flat_map(|laid_out| match &laid_out.data {
-            AggregateData::Struct { fields, .. } => &fields[..],
-            AggregateData::Array { element, .. } => std::slice::from_ref(element),
-        });
-        members.copied()
+        self.aggregates.values().flat_map(|laid_out| laid_out.data.member_types()).copied()
     }
 
     pub fn layout(&self) -> &DataLayout {
@@ -358,11 +369,8 @@ impl Types {
                 least = self.alignments(element);
             }
         }
-        let members = match &data {
-            AggregateData::Struct { fields, .. } => &fields[..],
-            AggregateData::Array { length: 0, .. } => &[],
-            AggregateData::Array { element, .. } => std::slice::from_ref(element),
-        };
+        let is_empty = matches!(data, AggregateData::Array { length: 0, .. });
+        let members = if is_empty { &[] } else { data.member_types() };
         let is_trivial = members.iter().all(|&ty| self.is_trivial(ty));
         let holds_vectors = members.iter().any(|&ty| ty.is_vector() || self.holds_vectors(ty));
         let alignment =

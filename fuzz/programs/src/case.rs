@@ -73,9 +73,7 @@ impl Case {
     }
 
     pub fn rename_symbols(&mut self, rename: impl Fn(&str) -> String) {
-        let functions = self.module.functions.values_mut().map(|function| &mut function.name);
-        let globals = self.module.globals.values_mut().map(|global| &mut global.name);
-        functions.chain(globals).for_each(|name| *name = rename(name));
+        self.module.names_mut().for_each(|name| *name = rename(name));
     }
 
     /// A copy that shares no symbol with the others in a batch.
@@ -85,30 +83,18 @@ impl Case {
         case
     }
 
-    /// The case with a `run` line for each trial, which states the result if it is fully defined.
+    /// The case with a `run` line for each trial.
     pub fn to_program(&self) -> Program {
-        let result = self.module.functions[self.entry].signature.result.ty;
-        let run = |trial: &Trial| Run {
-            function: self.entry,
-            input: trial.input.clone(),
-            expected: trial.expected.stated_result(&self.module.types, result),
-            vector_length: None,
-            line: 0,
-        };
-        Program {
-            headers: self.headers.clone(),
-            module: self.module.clone(),
-            runs: self.trials.iter().map(run).collect(),
-        }
+        let runs = self.trials.iter().map(|trial| trial.to_run(&self.module, self.entry)).collect();
+        Program { headers: self.headers.clone(), module: self.module.clone(), runs }
     }
 }
 
 /// One module of all the cases in a batch that is not empty.
 pub fn link(batch: &[Case]) -> Module {
-    let program = |case: &Case| Program { module: case.module.clone(), ..Program::default() };
-    let mut whole = program(&batch[0]);
-    batch[1..].iter().for_each(|case| whole.append(program(case)));
-    whole.module
+    let mut whole = batch[0].module.clone();
+    batch[1..].iter().for_each(|case| _ = whole.append(case.module.clone()));
+    whole
 }
 
 /// The least vector length that every function's `vscale_range` allows, if any has one.

@@ -32,18 +32,17 @@ pub fn is_callable(function: &Function) -> bool {
             && parameter.attributes.byval.is_none()
             && parameter.attributes.sret.is_none()
     };
-    let signature = &function.signature;
     let is_special =
         |it: &Annotation| matches!(it.meaning, Meaning::Convention | Meaning::Discardable);
     function.linkage == phizz_ir::Linkage::External
         && !function.annotations.iter().any(is_special)
-        && signature.parameters.iter().chain([&signature.result]).all(fits_register)
+        && function.signature.passed().all(fits_register)
 }
 
 /// Why a function cannot be called, even through a wrapper.
 pub fn obstacle(module: &Module, function: FunctionId) -> Option<String> {
     let (signature, types) = (&module.functions[function].signature, &module.types);
-    if !signature.parameters.iter().chain([&signature.result]).all(|it| types.is_trivial(it.ty)) {
+    if !signature.passed().all(|it| types.is_trivial(it.ty)) {
         return Some("a reference as a parameter or result".into());
     }
     (!is_within_limit(signature, types))
@@ -52,9 +51,7 @@ pub fn obstacle(module: &Module, function: FunctionId) -> Option<String> {
 
 /// Whether a signature is small enough to wrap, and to make inputs for.
 fn is_within_limit(signature: &Signature, types: &Types) -> bool {
-    let mut pending: Vec<Type> =
-        signature.parameters.iter().map(|parameter| parameter.ty).collect();
-    pending.push(signature.result.ty);
+    let mut pending = Vec::from_iter(signature.passed().map(|passed| passed.ty));
     // Aggregates count too, so that a long array of empty ones is no way around the limit.
     let mut room = 2 * MOST_LEAVES;
     while let Some(ty) = pending.pop() {

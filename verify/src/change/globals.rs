@@ -96,7 +96,9 @@ pub fn share(module: &mut Module, count: usize, sharing: &mut Sharing) -> Result
     rename(module, &earlier);
     let survivors = theirs.iter().chain(earlier.values()).copied();
     sharing.merged = merged_constants(module, &ours, survivors.collect(), count);
-    spread_to_pointers(module, &mut sharing.unsettled);
+    // A global whose initialiser leads to an unsettled one is unsettled too.
+    let named = module.globals.iter().map(|(id, global)| (id, global.initialiser.globals()));
+    sharing.unsettled = super::leading_to(sharing.unsettled.iter().copied(), named);
     Ok(())
 }
 
@@ -109,8 +111,8 @@ fn private_variables(module: &Module) -> FxHashMap<Global, Access> {
     };
     let candidates = module.globals.iter().filter(|(_, global)| is_candidate(global));
     let mut found: FxHashMap<_, _> = candidates.map(|(id, _)| (id, Access::empty())).collect();
-    for global in module.globals.values() {
-        addresses(&global.initialiser, &mut |named| _ = found.remove(&named));
+    for named in module.globals.values().flat_map(|global| global.initialiser.globals()) {
+        found.remove(&named);
     }
     for function in module.functions.values() {
         if found.is_empty() {
@@ -131,31 +133,6 @@ fn private_variables(module: &Module) -> FxHashMap<Global, Access> {
         }
     }
     found
-}
-
-/// Visits each global that a constant names.
-pub fn addresses(constant: &Constant, visit: &mut impl FnMut(Global)) {
-    match *constant {
-        Constant::Members(ref members) => {
-            members.iter().for_each(|member| addresses(member, visit))
-        }
-        Constant::Address { global, .. } => visit(global),
-        Constant::Relative { global, base, .. } => [global, base].into_iter().for_each(visit),
-        _ => {}
-    }
-}
-
-/// Adds the globals whose initialisers lead to one of `marked`.
-fn spread_to_pointers(module: &Module, marked: &mut FxHashSet<Global>) {
-    let mut holders = FxHashMap::<Global, Vec<Global>>::default();
-    for (id, global) in &module.globals {
-        addresses(&global.initialiser, &mut |named| holders.entry(named).or_default().push(id));
-    }
-    let mut pending = Vec::from_iter(marked.iter().copied());
-    while let Some(global) = pending.pop() {
-        pending
-            .extend(holders.remove(&global).into_iter().flatten().filter(|&it| marked.insert(it)));
-    }
 }
 
 /// For each internal constant that is gone, the one equal constant that is left. The source may be
@@ -214,7 +191,7 @@ fn is_same_constant(first: &Constant, second: &Constant, earlier: &Renaming) -> 
         }
         (_, Constant::Address { .. } | Constant::Relative { .. }) => {
             let mut renamed = second.clone();
-            rename_in_constant(&mut renamed, earlier);
+            renamed.rename(earlier);
             *first == renamed
         }
         _ => first == second,
@@ -226,23 +203,11 @@ pub fn rename(module: &mut Module, renaming: &Renaming) {
     if renaming.is_empty() {
         return;
     }
-    module.globals.values_mut().for_each(|it| rename_in_constant(&mut it.initialiser, renaming));
+    module.globals.values_mut().for_each(|it| it.initialiser.rename(renaming));
     for function in module.functions.values_mut() {
         function.map_nodes(|op, ty| match op {
             Op::Global(global) => (Op::Global(*renaming.get(&global).unwrap_or(&global)), ty),
             _ => (op, ty),
         });
-    }
-}
-
-fn rename_in_constant(constant: &mut Constant, renaming: &Renaming) {
-    let rename = |global: &mut Global| *global = *renaming.get(global).unwrap_or(global);
-    match constant {
-        Constant::Members(members) => {
-            members.iter_mut().for_each(|it| rename_in_constant(it, renaming))
-        }
-        Constant::Address { global, .. } => rename(global),
-        Constant::Relative { global, base, .. } => [global, base].into_iter().for_each(rename),
-        _ => {}
     }
 }

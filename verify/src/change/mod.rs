@@ -6,13 +6,15 @@
 
 mod globals;
 
+use std::hash::Hash;
+
 use phizz_ir::annotation::{Annotation, Annotations, Meaning, Promise, Slot};
 use phizz_ir::input::Input;
-use phizz_ir::{Function, FunctionId, Global, Linkage, Module, Op, Program, Value};
+use phizz_ir::{Function, FunctionId, Global, Linkage, Module, Op, Value, graph};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::globals::{addresses, rename as rename_globals};
-use crate::{Counterexample, Effort, PairProver, Verdict, survey};
+pub(crate) use self::globals::rename as rename_globals;
+use crate::{Counterexample, Effort, PairProver, Verdict};
 
 pub struct Change {
     /// Both versions of each function, with one copy of each global that they share. The earlier
@@ -68,10 +70,8 @@ impl Change {
         } else if let Some(unread) = before.unread_change(&after) {
             return Err(format!("the pass changed {}", phizz_ir::text::symbol(&unread.name)));
         }
-        let [mut joined, after] =
-            [before, after].map(|module| Program { module, ..Program::default() });
-        joined.append(after);
-        let mut module = joined.module;
+        let mut module = before;
+        module.append(after);
 
         let later = same_names(module.functions.iter().map(|(id, it)| (id, &it.name)), count);
         let mut sharing = Sharing { later, ..Sharing::default() };
@@ -138,18 +138,8 @@ impl Change {
     /// The earlier functions that differ from the later ones, or have a callee that does.
     fn changed(&self) -> FxHashSet<FunctionId> {
         let earlier = || self.module.functions.iter().take(self.count);
-        let mut pending = Vec::from_iter(earlier().map(|it| it.0).filter(|&id| !self.is_same(id)));
-        let mut changed = FxHashSet::from_iter(pending.iter().copied());
-        let mut callers = FxHashMap::<FunctionId, Vec<FunctionId>>::default();
-        for (id, function) in earlier() {
-            survey::callees(function)
-                .for_each(|callee| callers.entry(callee).or_default().push(id));
-        }
-        while let Some(id) = pending.pop() {
-            pending
-                .extend(callers.remove(&id).into_iter().flatten().filter(|&it| changed.insert(it)));
-        }
-        changed
+        let differing = earlier().map(|it| it.0).filter(|&id| !self.is_same(id));
+        leading_to(differing, earlier().map(|(id, function)| (id, function.callees())))
     }
 
     /// Whether both versions have the same instructions under the same handles, hints aside.
@@ -195,8 +185,20 @@ fn mean_the_same(ours: &Annotations, theirs: &Annotations) -> bool {
     ours.iter().all(|it| is_in(it, theirs)) && theirs.iter().all(|it| is_in(it, ours))
 }
 
+/// The goals, and the symbols that lead to one. `uses` has each symbol with those that it names.
+fn leading_to<K: Copy + Eq + Hash>(
+    goals: impl Iterator<Item = K>,
+    uses: impl Iterator<Item = (K, impl IntoIterator<Item = K>)>,
+) -> FxHashSet<K> {
+    let mut users = FxHashMap::<K, Vec<K>>::default();
+    for (user, named) in uses {
+        named.into_iter().for_each(|it| users.entry(it).or_default().push(user));
+    }
+    FxHashSet::from_iter(graph::reached(goals, |it| users.remove(&it).unwrap_or_default()))
+}
+
 /// Maps each of the first `count` symbols to the later one of its name.
-fn same_names<'a, K: Copy + Eq + std::hash::Hash>(
+fn same_names<'a, K: Copy + Eq + Hash>(
     mut symbols: impl Iterator<Item = (K, &'a String)>,
     count: usize,
 ) -> FxHashMap<K, K> {

@@ -68,19 +68,21 @@ impl<'a> Prover<'a> {
     }
 
     pub fn refines(&mut self, target: &[Scalar], source: &[Scalar]) -> bool {
-        self.refines_given(target, source, self.facts)
-    }
-
-    pub fn refines_given(&mut self, target: &[Scalar], source: &[Scalar], facts: Term) -> bool {
-        self.all_refine(target, source, Some(facts))
+        self.refines_given(target, source, Some(self.facts))
     }
 
     /// For a guess, which is not worth a large question.
     pub fn refines_nearby(&mut self, target: &[Scalar], source: &[Scalar]) -> bool {
-        self.all_refine(target, source, None)
+        self.refines_given(target, source, None)
     }
 
-    fn all_refine(&mut self, target: &[Scalar], source: &[Scalar], facts: Option<Term>) -> bool {
+    /// Without `facts`, no question is asked about the path.
+    pub fn refines_given(
+        &mut self,
+        target: &[Scalar],
+        source: &[Scalar],
+        facts: Option<Term>,
+    ) -> bool {
         let mut pairs = target.iter().zip(source);
         target.len() == source.len()
             && pairs.clone().all(|(theirs, ours)| theirs.has_type_of(ours))

@@ -82,7 +82,7 @@ struct Side<'a> {
 impl<'a> Side<'a> {
     fn new(function: &'a Function) -> Side<'a> {
         let values = SecondaryMap::with_capacity(function.value_capacity());
-        Side { function, values, start_dead: operations::allocas_that_start_dead(function) }
+        Side { function, values, start_dead: function.allocas_that_start_dead() }
     }
 
     fn get(&self, value: Value, objects: &mut Objects, undef: &mut Undef) -> Leaves {

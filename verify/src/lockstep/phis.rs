@@ -113,7 +113,7 @@ impl Walk<'_> {
             Some((phi, sign)) => extended(&self.incoming(0, phi, edge), &theirs, sign),
             None => relation.value.clone(),
         };
-        self.prover.refines_given(&theirs, &ours, edge.facts)
+        self.prover.refines_given(&theirs, &ours, Some(edge.facts))
     }
 
     pub(super) fn close_loop(&mut self, edge: Edge, header: Block) -> Step {

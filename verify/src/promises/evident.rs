@@ -9,7 +9,7 @@ use phizz_ir::annotation::{Access, Annotation, Capture, Promise, Slot};
 use phizz_ir::{Builtin, Flags, Function, FunctionId, Node, Op, Type, Value};
 
 use crate::flow::{self, Flow, Usage};
-use crate::survey::{self, Survey, Traits};
+use crate::survey::{Survey, Traits};
 
 pub struct Evidence<'a> {
     survey: &'a Survey<'a>,
@@ -57,8 +57,7 @@ impl<'a> Evidence<'a> {
 
     fn holds_of_function(&self, slot: Slot, promise: &Promise) -> bool {
         let function = self.function;
-        let nodes = || function.all_instructions().map(|value| &function[value]);
-        let mut returns = nodes().filter(|node| node.op == Op::Return);
+        let mut returns = function.nodes().filter(|node| node.op == Op::Return);
         match (slot, promise) {
             (_, Promise::NoReturn) => returns.next().is_none(),
             (Slot::Parameter(index), Promise::Returned) => {
@@ -77,7 +76,7 @@ impl<'a> Evidence<'a> {
             Op::Global(global) => !self.survey.module.globals[global].read_only,
             _ => true,
         };
-        let calls = survey::callees(self.function).map(|callee| self.callee_access(callee));
+        let calls = self.function.callees().map(|callee| self.callee_access(callee));
         Conduct {
             traits: self.traits,
             arguments: self.usage_where(|op| matches!(op, Op::Parameter(_))),

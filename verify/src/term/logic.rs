@@ -3,7 +3,7 @@
 use std::ops::{BitAnd, BitOr, BitOrAssign, BitXor, Not};
 
 use phizz_ir::mask;
-use phizz_ir::semantics::{self, BitVector};
+use phizz_ir::semantics::BitVector;
 
 use super::{Operator, Shape, Term};
 
@@ -118,23 +118,5 @@ impl BitXor for Term {
 
     fn bitxor(self, other: Term) -> Term {
         self.binary(Operator::Xor, other)
-    }
-}
-
-impl semantics::Boolean for Term {
-    fn constant(value: bool) -> Term {
-        value.into()
-    }
-
-    fn not(&self) -> Term {
-        !*self
-    }
-
-    fn and(&self, other: &Term) -> Term {
-        *self & *other
-    }
-
-    fn or(&self, other: &Term) -> Term {
-        *self | *other
     }
 }

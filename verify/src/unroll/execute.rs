@@ -157,8 +157,7 @@ impl<'a, 'm> Execution<'a, 'm> {
 
     /// Gives each return's condition and result.
     fn blocks(&mut self, function: &Function, values: Values) -> Attempt<Vec<(Term, Leaves)>> {
-        let (graph, start_dead) =
-            (Graph::of(function), operations::allocas_that_start_dead(function));
+        let (graph, start_dead) = (Graph::of(function), function.allocas_that_start_dead());
         let mut pending = BTreeMap::from([((0, 0), State { guard: self.guard, values })]);
         let mut returns = Vec::new();
         while let Some(((laps, rank), State { guard, mut values })) = pending.pop_first() {

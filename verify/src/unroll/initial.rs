@@ -50,11 +50,11 @@ impl<'m> Initial<'m> {
         let value =
             Scalar::pointer(provenance, part(Unknown::Bits, 8)).or_poison(part(Unknown::Poison, 1));
         let mut unknown = Byte {
+            value,
             shape: part(Unknown::Shape, SHAPE_WIDTH),
             is_written: Term::FALSE,
             ..Byte::plain(value)
         };
-        unknown.value = value;
         let in_gap = self.in_gap(objects, [number, at]);
         if in_gap != Term::FALSE {
             let state = part(Unknown::Undefined, 2);
@@ -73,7 +73,7 @@ impl<'m> Initial<'m> {
         if objects::is_outside(number) {
             return Term::FALSE;
         }
-        Term::any(objects.partly_undefined().iter().map(|&global| {
+        Term::any(objects.partly_undefined.iter().map(|&global| {
             let is_it = number.equals(&objects.number(global));
             let within = |gap: &Range<u64>| {
                 objects.offset(gap.start).at_most(at) & !objects.offset(gap.end).at_most(at)

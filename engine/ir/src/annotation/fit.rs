@@ -70,6 +70,7 @@ impl Subject<'_> {
 }
 
 /// Whether all the annotations of an instruction, or with `None` of the function, suit it.
+#[inline]
 pub(crate) fn all_fit(function: &Function, instruction: Option<Value>) -> bool {
     let annotations = instruction.map_or(&function.annotations, |it| &function[it].annotations);
     annotations.iter().all(|annotation| Subject { function, instruction }.takes(annotation))

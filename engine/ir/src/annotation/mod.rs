@@ -104,6 +104,11 @@ impl Annotation {
         Annotation { slot, meaning, since: Release::OLDEST, spelling }
     }
 
+    /// Withholds the verdicts that depend on its place, for want of a model of what is named.
+    pub fn doubt(name: &str) -> Annotation {
+        Annotation::new(Slot::Implied, Meaning::Unknown, name)
+    }
+
     /// Its text, up to any operand or numbered metadata.
     pub fn text(&self) -> &str {
         match self.spelling.pieces.first() {

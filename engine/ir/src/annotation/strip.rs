@@ -51,8 +51,7 @@ fn doubt_library_calls(function: &mut Function) {
             && (is_for_all || node.annotations.has(&Meaning::NoBuiltin))
     };
     for value in Vec::from_iter(function.all_instructions().filter(is_doubtful)) {
-        let doubt = Annotation::new(Slot::Implied, Meaning::Unknown, "nobuiltin");
-        function[value].annotations.extend([doubt]);
+        function[value].annotations.extend([Annotation::doubt("nobuiltin")]);
     }
 }
 
@@ -105,10 +104,6 @@ fn desugar(function: &mut Function, lowers_library: bool) {
         function.value_names.remove(&value);
     }
     if !replacements.is_empty() {
-        // Unreachable code may hold a cycle.
-        let chain = |value| std::iter::successors(Some(value), |it| replacements.get(it).copied());
-        function.map_operands(|value| {
-            chain(value).take(replacements.len() + 1).last().unwrap_or(value)
-        });
+        function.replace_uses(&replacements);
     }
 }

@@ -13,6 +13,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 pub use self::draw::{Domain, Drawer};
 pub use self::search::{Focus, Quota, Sample, run_repaired, sample, search};
 pub use self::shrink::Quantity;
+use crate::graph;
 
 /// A buffer of one [`Input`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -74,19 +75,13 @@ impl Input {
     /// Numbers the buffers in the order in which they are reached, and drops the others.
     pub fn drop_unused_buffers(&mut self) {
         let mut old = std::mem::take(&mut self.buffers);
-        let (mut renamed, mut order) =
-            (SecondaryMap::new(), PrimaryMap::<BufferId, BufferId>::new());
-        let mut rename = |pointer: &mut BufferPointer, order: &mut PrimaryMap<_, _>| {
-            pointer.buffer = *Option::get_or_insert_with(&mut renamed[pointer.buffer], || {
-                order.push(pointer.buffer)
-            });
-        };
-        self.pointers().for_each(|pointer| rename(pointer, &mut order));
-        while let Some(&next) = order.get(self.buffers.next_key()) {
-            let mut buffer = std::mem::take(&mut old[next]);
-            buffer.pointers.iter_mut().for_each(|(_, pointer)| rename(pointer, &mut order));
-            self.buffers.push(buffer);
+        let passed = self.pointers().map(|pointer| pointer.buffer);
+        let order = graph::reached(passed, |id| old[id].pointers.iter().map(|it| it.1.buffer));
+        let mut renamed = SecondaryMap::with_default(BufferId(0));
+        for id in order {
+            renamed[id] = self.buffers.push(std::mem::take(&mut old[id]));
         }
+        self.pointers().for_each(|pointer| pointer.buffer = renamed[pointer.buffer]);
     }
 
     /// Those among the arguments, then those that the buffers hold.

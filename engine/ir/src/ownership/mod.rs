@@ -18,7 +18,7 @@ use cranelift_entity::EntityRef;
 
 use crate::graph::Graph;
 use crate::validate::Violation;
-use crate::{Function, Invalid, Module, Types, Value, text};
+use crate::{Function, Invalid, Module, Types, Value};
 pub use op::{OwnershipOp, PAYLOAD_OFFSET};
 pub(crate) use op::{PREFIX, TYPE_NAME};
 
@@ -35,11 +35,7 @@ pub fn is_used(module: &Module) -> bool {
 /// Checks the ownership of a valid module, in time near-linear in its size.
 pub fn verify(module: &Module) -> Result<(), Invalid> {
     module.functions.values().try_for_each(|function| {
-        verify_function(function, &module.types).map_err(|fault| Invalid {
-            symbol: function.name.clone(),
-            problem: fault.problem,
-            instruction: fault.instruction.map(|value| text::instruction(module, function, value)),
-        })
+        verify_function(function, &module.types).map_err(|fault| fault.describe(module, function))
     })
 }
 

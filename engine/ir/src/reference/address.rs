@@ -180,10 +180,7 @@ impl Memory<'_> {
             return self.address_compare(predicate.swapped(), flags, right, left, width);
         }
         let (object, offset) = left.as_address()?;
-        let holds = |left, right| {
-            let [left, right] = [left, right].map(|bits| Word::<u64>::exact(bits, width));
-            semantics::compare(predicate, Flags::empty(), &left, &right).value.bits() != 0
-        };
+        let holds = |left, right| predicate.holds(left, right, width);
         let equality = matches!(predicate, Predicate::Eq | Predicate::Ne) && flags.is_empty();
         let is_whole = width == self.pointer_bits;
         let ordered = |offset| is_whole && !predicate.is_signed() && self.in_bounds(object, offset);

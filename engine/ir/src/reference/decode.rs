@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::address::Term;
@@ -24,6 +24,8 @@ use crate::{
 
 /// The most slots in all live frames together.
 pub const MOST_SLOTS: usize = 1 << 21;
+/// The first slot of a frame holds the constant 1, which scales a field's offset.
+const ONE: u32 = 0;
 
 /// Operands are slots, in the order of the instruction's own, unless a comment lists them.
 #[derive(Clone, Copy, Debug)]
@@ -136,11 +138,8 @@ struct Decoder<'a> {
     slots: Vec<u32>,
     /// Where the present instruction finds its operands, if a scope has copied them.
     copied_operands: SmallVec<[u32; 4]>,
-    /// Holds the constant 1, which scales a field's offset.
-    one: u32,
     edge_moves: FxHashMap<(Block, Block), Range<u32>>,
-    /// The step of each `alloca`.
-    allocas: FxHashMap<Value, usize>,
+    start_dead: FxHashSet<Value>,
     /// Those that no step builds yet.
     constant_vectors: Vec<Value>,
     code: Code,
@@ -151,29 +150,24 @@ pub fn decode(function: &Function, module: &Module) -> Result<Code, Cause> {
         return Err(Unmodelled::AddressSpace.into());
     }
     let (annotations, types) = (&function.annotations, &module.types);
-    let count = function.value_capacity();
+    let (count, edges) = (function.value_capacity(), 2 * function.layout.len());
     let code = Code {
         constants: Vec::with_capacity(count / 2),
         steps: Vec::with_capacity(count),
-        edges: Vec::with_capacity(2 * function.layout.len()),
+        edges: Vec::with_capacity(edges),
         moves: Vec::with_capacity(count / 2),
         has_annotations: needs_scope(annotations) || annotations.has(&Meaning::Unknown),
         ..Code::default()
     };
-    let edge_moves =
-        FxHashMap::with_capacity_and_hasher(2 * function.layout.len(), Default::default());
-    let (slots, (allocas, constant_vectors, copied_operands)) =
-        (vec![0; count], Default::default());
     let mut decoder = Decoder {
         module,
         function,
         types,
-        slots,
-        copied_operands,
-        one: 0,
-        edge_moves,
-        allocas,
-        constant_vectors,
+        slots: vec![0; count],
+        copied_operands: SmallVec::new(),
+        edge_moves: FxHashMap::with_capacity_and_hasher(edges, Default::default()),
+        start_dead: function.allocas_that_start_dead(),
+        constant_vectors: Vec::new(),
         code,
     };
     decoder.assign_slots()?;
@@ -181,7 +175,6 @@ pub fn decode(function: &Function, module: &Module) -> Result<Code, Cause> {
         decoder.decode_phis(block)?;
     }
     decoder.decode_blocks()?;
-    decoder.apply_lifetimes();
     Ok(decoder.code)
 }
 
@@ -211,7 +204,7 @@ impl Decoder<'_> {
 
     fn assign_slots(&mut self) -> Result<(), Limit> {
         let function = self.function;
-        self.one = self.reserve(1)?;
+        self.reserve(1)?;
         self.code.constants.push(Datum::defined(1));
         let values = (0..function.value_capacity()).map(Value::new);
         for value in values.clone().filter(|&value| function[value].op.is_constant()) {
@@ -309,25 +302,6 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    /// An `alloca` that some `lifetime.start` names is dead until then.
-    fn apply_lifetimes(&mut self) {
-        for index in 0..self.code.steps.len() {
-            let step = &self.code.steps[index];
-            let Action::Builtin(Builtin::LifetimeStart) = step.action else { continue };
-            let mut pointer = self.function[step.instruction].operands[0];
-            // Unreachable code may hold a cycle of casts.
-            for _ in 0..16 {
-                if let Op::Cast(CastOp::Bitcast) | Op::ElementPointer(_) = self.function[pointer].op
-                {
-                    pointer = self.function[pointer].operands[0];
-                }
-            }
-            if let Some(&alloca) = self.allocas.get(&pointer) {
-                self.code.steps[alloca].operands[2] = 0;
-            }
-        }
-    }
-
     /// A call opens its own scope, since its callee's promises share it.
     #[inline]
     fn decode_annotated(&mut self, block: Block, instruction: Value) -> Result<(), Limit> {
@@ -410,8 +384,9 @@ impl Decoder<'_> {
                 (Action::Copy, [second, self.leaf_count(operand_type(1)), 0])
             }
             Op::Alloca { ty, alignment } => {
-                self.allocas.insert(instruction, self.code.steps.len());
-                (Action::Alloca, [types.size(ty).try_into().unwrap_or(u32::MAX), alignment, 1])
+                let size = types.size(ty).try_into().unwrap_or(u32::MAX);
+                let starts_alive = !self.start_dead.contains(&instruction);
+                (Action::Alloca, [size, alignment, starts_alive.into()])
             }
             Op::Load { alignment } if node.ty.is_aggregate() => {
                 (Action::LoadAggregate, [first, alignment, self.shape(node.ty)])
@@ -488,7 +463,7 @@ impl Decoder<'_> {
                     let field = field.and_then(|(ty, field)| self.types.member(ty, field as u64));
                     let (ty, stride) = field.expect("a struct's index is a constant in range");
                     if stride > 0 {
-                        self.code.terms.push(Term { slot: self.one, width: 32, stride });
+                        self.code.terms.push(Term { slot: ONE, width: 32, stride });
                     }
                     current = Some(ty);
                     continue;

@@ -22,17 +22,9 @@ fn write(region: &mut Region, at: usize, module: &Module, ty: Type, constant: &C
             region.fill(whole, Datum::defined(0));
             if has_odd_width(types, ty) {
                 for (leaf, offset) in types.leaves(ty) {
-                    let (count, zero) = (leaf.fixed_lanes().unwrap_or(1), |_| Datum::defined(0));
-                    match leaf {
-                        Type::Vector(_) => store_packed(
-                            region,
-                            at + offset as usize,
-                            count,
-                            leaf.lane().bits(),
-                            zero,
-                        ),
-                        _ => region.store(at + offset as usize, types.bits(leaf), &zero(0)),
-                    }
+                    let lanes = |count| Constant::Members(vec![Constant::Scalar(0); count]);
+                    let zero = leaf.fixed_lanes().map_or(Constant::Scalar(0), lanes);
+                    write(region, at + offset as usize, module, leaf, &zero);
                 }
             }
         }
@@ -67,10 +59,7 @@ fn write(region: &mut Region, at: usize, module: &Module, ty: Type, constant: &C
 
 fn has_odd_width(types: &Types, ty: Type) -> bool {
     match types.aggregate(ty) {
-        Some(AggregateData::Struct { fields, .. }) => {
-            fields.iter().any(|&field| has_odd_width(types, field))
-        }
-        Some(&AggregateData::Array { element, .. }) => has_odd_width(types, element),
+        Some(data) => data.member_types().iter().any(|&member| has_odd_width(types, member)),
         None => !types.fixed_bits(ty).is_multiple_of(8),
     }
 }

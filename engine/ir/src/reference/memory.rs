@@ -478,15 +478,13 @@ impl<'a> Memory<'a> {
         if let Some(bytes) = region.plain(range.clone()) {
             return Contents::plain(object, bytes.to_vec());
         }
-        let (mut defined, mut addresses, mut poison) =
-            (vec![0; range.len()], Vec::new(), Vec::new());
-        let mut bytes = vec![0; range.len()];
+        let (mut bytes, mut defined) = (vec![0; range.len()], vec![0; range.len()]);
+        let (mut addresses, mut poison) = (Vec::new(), Vec::new());
         for (offset, at) in range.clone().enumerate() {
             let byte = region.byte(at);
             if !byte.is_spoilt() {
-                bytes[offset] = byte.bits as u8;
+                (bytes[offset], defined[offset]) = (byte.bits as u8, !byte.unknown as u8);
             }
-            defined[offset] = if byte.is_spoilt() { 0 } else { !byte.unknown as u8 };
             poison.extend((byte.state == State::Poison).then_some(offset as u64));
             if byte.state == State::Open && at + self.pointer_bits as usize / 8 <= range.end {
                 let address = region

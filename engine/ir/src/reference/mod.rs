@@ -97,8 +97,8 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     pub fn observed(module: &'a Module, observer: O) -> Interpreter<'a, O> {
         let limits = Limits::default();
         let memory = Memory::new(module, limits.memory_bytes);
-        let (slots, frames, passed, scopes) = Default::default();
-        let machine = Machine { memory, slots, frames, passed, vectors: Vectors::new(), scopes };
+        let (slots, frames, passed, vectors, scopes) = Default::default();
+        let machine = Machine { memory, slots, frames, passed, vectors, scopes };
         let codes = module.functions.keys().map(|_| OnceCell::new()).collect();
         Interpreter { limits, spent: 0, vector_length: LEAST_VECTOR_BITS, observer, codes, machine }
     }

@@ -147,13 +147,9 @@ pub fn compare(predicate: Predicate, flags: Flags, left: Datum, right: Datum, wi
     let decided = match predicate {
         Predicate::Eq | Predicate::Ne => differ(left, right).then_some(predicate == Predicate::Ne),
         _ => {
-            let holds = |left, right| {
-                let (left, right) = (word(left, width), word(right, width));
-                semantics::compare(predicate, Flags::empty(), &left, &right).value.bits() != 0
-            };
             let [left, right] = [left, right].map(|value| extremes(value, predicate, width));
-            let first = holds(left.0, right.1);
-            (first == holds(left.1, right.0)).then_some(first)
+            let first = predicate.holds(left.0, right.1, width);
+            (first == predicate.holds(left.1, right.0, width)).then_some(first)
         }
     };
     decided.map_or(Datum::unknown(1, state), |holds| Datum::defined(holds.into()))

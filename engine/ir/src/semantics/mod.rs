@@ -5,24 +5,23 @@
 
 mod word;
 
+use std::ops::{BitAnd, BitOr, Not};
+
 pub use word::{Concrete, Word};
 
 use crate::{BinaryOp, CastOp, Direction, Flags, OverflowOp, Predicate, Sign, UnaryOp, mask};
-
-/// A truth value, or a formula for one.
-pub trait Boolean: Clone {
-    fn constant(value: bool) -> Self;
-    fn not(&self) -> Self;
-    fn and(&self, other: &Self) -> Self;
-    fn or(&self, other: &Self) -> Self;
-}
 
 /// An integer of a fixed width, or a term for one.
 ///
 /// Arithmetic wraps. Dividing by zero, and shifting by the width or more, may give any value but
 /// must not fail.
 pub trait BitVector: Clone {
-    type Bool: Boolean;
+    /// A truth value, or a formula for one.
+    type Bool: Copy
+        + From<bool>
+        + Not<Output = Self::Bool>
+        + BitAnd<Output = Self::Bool>
+        + BitOr<Output = Self::Bool>;
 
     /// The low `width` bits of `bits`.
     fn constant(bits: u128, width: u32) -> Self;
@@ -91,7 +90,7 @@ fn signed_extreme<V: BitVector>(value: &V) -> V {
 
 #[inline(always)]
 fn total<V: BitVector>(value: V) -> Meaning<V> {
-    Meaning { value, poison: Boolean::constant(false) }
+    Meaning { value, poison: false.into() }
 }
 
 impl<V: BitVector> Meaning<V> {
@@ -101,7 +100,7 @@ impl<V: BitVector> Meaning<V> {
         if !flags.contains(flag) {
             return self;
         }
-        Meaning { poison: self.poison.or(&broken(&self.value)), value: self.value }
+        Meaning { poison: self.poison | broken(&self.value), value: self.value }
     }
 }
 
@@ -145,10 +144,8 @@ pub fn overflow<V: BitVector>(op: OverflowOp, left: &V, right: &V) -> (V, V::Boo
 pub fn binary_is_undefined<V: BitVector>(op: BinaryOp, left: &V, right: &V) -> V::Bool {
     match op {
         BinaryOp::UDiv | BinaryOp::URem => is(right, 0),
-        BinaryOp::SDiv | BinaryOp::SRem => {
-            is(right, 0).or(&is_minimum(left).and(&is(right, u128::MAX)))
-        }
-        _ => Boolean::constant(false),
+        BinaryOp::SDiv | BinaryOp::SRem => is(right, 0) | (is_minimum(left) & is(right, u128::MAX)),
+        _ => false.into(),
     }
 }
 
@@ -170,7 +167,7 @@ pub fn binary<V: BitVector>(op: BinaryOp, flags: Flags, left: &V, right: &V) -> 
         BinaryOp::AShr => shift_right(Signed, flags, left, right),
         BinaryOp::And => total(left.and(right)),
         BinaryOp::Or => {
-            total(left.or(right)).under(flags, Flags::DISJOINT, |_| is(&left.and(right), 0).not())
+            total(left.or(right)).under(flags, Flags::DISJOINT, |_| !is(&left.and(right), 0))
         }
         BinaryOp::Xor => total(left.xor(right)),
         BinaryOp::SMin => total(V::select(&left.less(right, Signed), left, right)),
@@ -200,7 +197,7 @@ fn wrapping<V: BitVector>(
 
 #[inline(always)]
 fn divide<V: BitVector>(sign: Sign, flags: Flags, left: &V, right: &V) -> Meaning<V> {
-    total(left.div(right, sign)).under(flags, Flags::EXACT, |_| is(&left.rem(right, sign), 0).not())
+    total(left.div(right, sign)).under(flags, Flags::EXACT, |_| !is(&left.rem(right, sign), 0))
 }
 
 #[inline(always)]
@@ -211,12 +208,12 @@ fn shifted<V: BitVector>(value: V, amount: &V) -> Meaning<V> {
 
 #[inline(always)]
 fn shift_overflows<V: BitVector>(sign: Sign, value: &V, amount: &V) -> V::Bool {
-    value.shl(amount).shr(amount, sign).equals(value).not()
+    !value.shl(amount).shr(amount, sign).equals(value)
 }
 
 #[inline(always)]
 fn shift_right<V: BitVector>(sign: Sign, flags: Flags, value: &V, amount: &V) -> Meaning<V> {
-    let inexact = |result: &V| result.shl(amount).equals(value).not();
+    let inexact = |result: &V| !result.shl(amount).equals(value);
     shifted(value.shr(amount, sign), amount).under(flags, Flags::EXACT, inexact)
 }
 
@@ -242,15 +239,15 @@ pub fn compare<V: BitVector>(
     use {Predicate::*, Sign::*};
     let holds = match predicate {
         Eq => left.equals(right),
-        Ne => left.equals(right).not(),
+        Ne => !left.equals(right),
         Ult => left.less(right, Unsigned),
-        Ule => right.less(left, Unsigned).not(),
+        Ule => !right.less(left, Unsigned),
         Ugt => right.less(left, Unsigned),
-        Uge => left.less(right, Unsigned).not(),
+        Uge => !left.less(right, Unsigned),
         Slt => left.less(right, Signed),
-        Sle => right.less(left, Signed).not(),
+        Sle => !right.less(left, Signed),
         Sgt => right.less(left, Signed),
-        Sge => left.less(right, Signed).not(),
+        Sge => !left.less(right, Signed),
     };
     total(V::select(&holds, &V::constant(1, 1), &V::constant(0, 1))).under(
         flags,
@@ -280,7 +277,7 @@ pub fn funnel<V: BitVector>(direction: Direction, high: &V, low: &V, amount: &V)
 /// A pointer counts as its address.
 #[inline(always)]
 pub fn cast<V: BitVector>(op: CastOp, flags: Flags, value: &V, width: u32) -> Meaning<V> {
-    let loses = |result: &V, sign| result.resize(value.width(), sign).equals(value).not();
+    let loses = |result: &V, sign| !result.resize(value.width(), sign).equals(value);
     let sign = if op == CastOp::SExt { Sign::Signed } else { Sign::Unsigned };
     total(value.resize(width, sign))
         .under(flags, Flags::NSW, |result| loses(result, Sign::Signed))

@@ -1,29 +1,7 @@
 //! Bit-vectors that are plain numbers.
 
-use super::{BitVector, Boolean};
-use crate::Sign;
-
-impl Boolean for bool {
-    #[inline(always)]
-    fn constant(value: bool) -> bool {
-        value
-    }
-
-    #[inline(always)]
-    fn not(&self) -> bool {
-        !*self
-    }
-
-    #[inline(always)]
-    fn and(&self, other: &bool) -> bool {
-        *self & *other
-    }
-
-    #[inline(always)]
-    fn or(&self, other: &bool) -> bool {
-        *self | *other
-    }
-}
+use super::BitVector;
+use crate::{Flags, Predicate, Sign};
 
 /// A bit-vector whose bits can be read.
 pub trait Concrete: BitVector<Bool = bool> + Copy {
@@ -37,6 +15,15 @@ pub trait Concrete: BitVector<Bool = bool> + Copy {
 pub struct Word<T> {
     bits: T,
     width: u32,
+}
+
+impl Predicate {
+    /// Whether it holds of two numbers, which are zero above `width`.
+    #[inline]
+    pub fn holds(self, left: u128, right: u128, width: u32) -> bool {
+        let [left, right] = [left, right].map(|bits| Word::<u128>::exact(bits, width));
+        super::compare(self, Flags::empty(), &left, &right).value.bits() != 0
+    }
 }
 
 macro_rules! implement_word {

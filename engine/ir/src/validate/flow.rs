@@ -1,33 +1,28 @@
 //! The rules on blocks, edges, phis, and where a value may be used.
 
+use std::cell::Cell;
+
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use super::{Check, Violation, instruction, require};
 use crate::annotation::Meaning;
 use crate::graph::{Dominators, Graph};
 use crate::{Block, Builtin, Function, Node, Op, Value};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct BlockFacts {
     in_layout: bool,
-    /// The head of the block's list in `edges`.
-    last_edge: Option<u32>,
+    /// The distinct ones, unreachable ones too.
+    predecessors: SmallVec<[Block; 4]>,
     /// The phi that still needs an entry for this block.
-    awaited_by: Option<Value>,
-}
-
-struct Edge {
-    from: Block,
-    /// The previous edge to the same block.
-    previous: Option<u32>,
+    awaited_by: Cell<Option<Value>>,
 }
 
 /// A walk over one function, block by block.
 pub(super) struct Flow<'a> {
     function: &'a Function,
     blocks: Vec<BlockFacts>,
-    /// The distinct edges, unreachable ones too.
-    edges: Vec<Edge>,
     /// `None` for a function of one block.
     dominance: Option<(Graph, Dominators)>,
     /// For each value, a block all of whose remaining instructions may use it.
@@ -43,7 +38,6 @@ impl<'a> Flow<'a> {
         let mut flow = Flow {
             function,
             blocks: vec![BlockFacts::default(); function.block_capacity()],
-            edges: Vec::with_capacity(2 * (function.layout.len() - 1)),
             dominance: None,
             usable_in: vec![None; function.value_capacity()],
             block: function.entry(),
@@ -73,9 +67,8 @@ impl<'a> Flow<'a> {
             require(to != self.function.entry(), "an edge leads to the entry block")?;
             let facts = self.blocks.get_mut(to.index()).filter(|facts| facts.in_layout);
             let facts = facts.ok_or("an edge leads to a block outside the layout")?;
-            if facts.last_edge.is_none_or(|edge| self.edges[edge as usize].from != from) {
-                let previous = facts.last_edge.replace(self.edges.len() as u32);
-                self.edges.push(Edge { from, previous });
+            if facts.predecessors.last() != Some(&from) {
+                facts.predecessors.push(from);
             }
         }
         Ok(())
@@ -120,18 +113,12 @@ impl<'a> Flow<'a> {
         Ok(())
     }
 
-    fn check_phi(&mut self, phi: Value, node: &Node) -> Check {
+    fn check_phi(&self, phi: Value, node: &Node) -> Check {
         require(node.operands.len() == node.blocks.len(), "a phi's values and blocks differ")?;
-        let mut predecessors = 0;
-        let mut next = self.blocks[self.block.index()].last_edge;
-        while let Some(edge) = next.map(|edge| &self.edges[edge as usize]) {
-            self.blocks[edge.from.index()].awaited_by = Some(phi);
-            predecessors += 1;
-            next = edge.previous;
-        }
+        let predecessors = &self.blocks[self.block.index()].predecessors;
+        predecessors.iter().for_each(|from| self.blocks[from.index()].awaited_by.set(Some(phi)));
         for (from, operand) in node.incoming() {
-            let awaited =
-                self.blocks.get_mut(from.index()).and_then(|facts| facts.awaited_by.take());
+            let awaited = self.blocks.get(from.index()).and_then(|facts| facts.awaited_by.take());
             require(
                 awaited == Some(phi),
                 "a phi names a block twice, or one that is no predecessor",
@@ -140,7 +127,7 @@ impl<'a> Flow<'a> {
                 self.require_dominance(self.dominates(home, from), from)?;
             }
         }
-        require(node.blocks.len() == predecessors, "a phi lacks an entry for a predecessor")?;
+        require(node.blocks.len() == predecessors.len(), "a phi lacks an entry for a predecessor")?;
         require(self.block != self.function.entry(), "a phi is in the entry block")
     }
 

@@ -163,7 +163,6 @@ fn has_right_types(
 ) -> Result<bool, &'static str> {
     use Type::{Int, Ptr, Void};
     let types = &module.types;
-    let is_size = |ty: Type| ty == types.layout().pointer_integer();
     let all_are = |ty| operands.iter().all(|&operand| operand == ty);
     let member = |index: u32| types.member(ty, index.into()).map(|(member, _)| member);
     Ok(match (node.op, operands) {
@@ -208,19 +207,11 @@ fn has_right_types(
             require(is_alloca, "a lifetime marker is not on an alloca").map(|()| ty == Void)?
         }
         (Op::Builtin(Builtin::Hint), _) => ty == Void || operands.first() == Some(&ty),
-        (Op::Builtin(Builtin::Memcpy | Builtin::Memmove), &[Ptr, Ptr, length])
-        | (Op::Builtin(Builtin::Memset), &[Ptr, Int(32), length])
-            if ty == Ptr =>
-        {
-            is_size(length) && node.flags.is_empty()
-        }
-        (Op::Builtin(Builtin::Memcmp | Builtin::Bcmp), &[Ptr, Ptr, length]) => {
-            is_size(length) && ty == Type::I32
-        }
-        (Op::Builtin(Builtin::Strlen), [Ptr]) => is_size(ty),
         (Op::Vector(op), _) => op.accepts(function, node),
         (Op::Ownership(op), _) => op.has_right_types(types, ty, operands),
-        (Op::Builtin(builtin), _) => builtin_result(builtin, operands) == Some(ty),
+        (Op::Builtin(builtin), _) => {
+            builtin.has_right_types(types, ty, operands) && (ty == Void || node.flags.is_empty())
+        }
         (Op::Jump | Op::Unreachable, []) | (Op::Branch, [Type::BOOL]) => ty == Void,
         (Op::Switch, &[selector @ Int(_), ..]) => {
             check_cases(function, &node.operands[1..])?;
@@ -248,16 +239,22 @@ fn is_valid_cast(cast: CastOp, from: Type, to: Type) -> bool {
     }
 }
 
-/// What an intrinsic gives for operands of these types, if it takes them.
-fn builtin_result(builtin: Builtin, operands: &[Type]) -> Option<Type> {
-    use Type::{Int, Ptr};
-    match (builtin, operands) {
-        (Builtin::Memcpy | Builtin::Memmove, [Ptr, Ptr, Int(_)])
-        | (Builtin::Memset, [Ptr, Int(8), Int(_)])
-        | (Builtin::LifetimeStart | Builtin::LifetimeEnd, [Ptr])
-        | (Builtin::Assume, [Int(1)]) => Some(Type::Void),
-        (Builtin::LoadRelative, [Ptr, Int(_)]) => Some(Ptr),
-        _ => None,
+impl Builtin {
+    /// Whether its intrinsic or its C function has these types. Hints and markers are not covered.
+    pub(crate) fn has_right_types(self, types: &Types, result: Type, operands: &[Type]) -> bool {
+        use Builtin::*;
+        use Type::{Int, Ptr, Void};
+        match (self, operands, result) {
+            (Memcpy | Memmove, [Ptr, Ptr, Int(_)], Void)
+            | (Memset, [Ptr, Int(8), Int(_)], Void)
+            | (Assume, [Int(1)], Void)
+            | (LoadRelative, [Ptr, Int(_)], Ptr) => true,
+            (Memcpy | Memmove, &[Ptr, Ptr, size], Ptr)
+            | (Memset, &[Ptr, Int(32), size], Ptr)
+            | (Memcmp | Bcmp, &[Ptr, Ptr, size], Int(32))
+            | (Strlen, &[Ptr], size) => size == types.layout().pointer_integer(),
+            _ => false,
+        }
     }
 }
 

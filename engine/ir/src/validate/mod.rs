@@ -67,6 +67,13 @@ impl From<&'static str> for Violation {
     }
 }
 
+impl Violation {
+    pub fn describe(self, module: &Module, function: &Function) -> Invalid {
+        let instruction = self.instruction.map(|value| text::instruction(module, function, value));
+        Invalid { symbol: function.name.clone(), problem: self.problem, instruction }
+    }
+}
+
 const AGGREGATE_OF_VECTORS: &str = "operation on a whole aggregate of vectors";
 const INDEX_INTO_VECTOR: &str = "getelementptr into a vector";
 const MISFIT: &str = "attribute or metadata that does not suit its place";
@@ -91,10 +98,7 @@ pub fn validate(module: &Module) -> Result<(), Invalid> {
         symbols::check_global(module, global).map_err(|problem| invalid(&global.name, problem))?;
     }
     for function in module.functions.values() {
-        check_function(module, function).map_err(|fault| Invalid {
-            instruction: fault.instruction.map(|value| text::instruction(module, function, value)),
-            ..invalid(&function.name, fault.problem)
-        })?;
+        check_function(module, function).map_err(|fault| fault.describe(module, function))?;
     }
     symbols::check_names(module).map_err(|(name, problem)| invalid(name, problem))
 }
@@ -109,12 +113,7 @@ pub(crate) fn check_function(module: &Module, function: &Function) -> Result<(),
         for value in function.instructions(block) {
             flow.check(value)
                 .and_then(|()| instruction::check(module, function, &function[value]))
-                .and_then(|()| {
-                    require(
-                        function[value].annotations.is_empty() || all_fit(function, Some(value)),
-                        MISFIT,
-                    )
-                })
+                .and_then(|()| require(all_fit(function, Some(value)), MISFIT))
                 .map_err(|problem| Violation { problem, instruction: Some(value) })?;
         }
     }

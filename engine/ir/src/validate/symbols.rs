@@ -46,10 +46,8 @@ pub(super) fn check_names(module: &Module) -> Result<(), (&str, &'static str)> {
     let count = functions.len() + globals.len();
     let mut seen = FxHashSet::with_capacity_and_hasher(count, Default::default());
     let uses = |builtin| {
-        module.functions.values().any(|function| {
-            let mut nodes = function.all_instructions().map(|value| &function[value]);
-            nodes.any(|node| node.op == Op::Builtin(builtin) && node.ty != Type::Void)
-        })
+        let mut nodes = module.functions.values().flat_map(Function::nodes);
+        nodes.any(|node| node.op == Op::Builtin(builtin) && node.ty != Type::Void)
     };
     let mut check = |name| {
         require(seen.insert(name), "two symbols have this name")?;

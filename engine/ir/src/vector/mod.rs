@@ -165,7 +165,7 @@ impl Type {
 impl crate::Signature {
     /// Whether a parameter or the result is a vector, which changes the calling convention.
     pub fn has_vectors(&self) -> bool {
-        self.parameters.iter().chain([&self.result]).any(|passed| passed.ty.is_vector())
+        self.passed().any(|passed| passed.ty.is_vector())
     }
 }
 

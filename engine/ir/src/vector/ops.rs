@@ -83,10 +83,6 @@ impl VectorOp {
             && !matches!(self, MaskedLoad | MaskedStore)
     }
 
-    pub fn reads_memory(self) -> bool {
-        matches!(self, VectorOp::Load | VectorOp::MaskedLoad)
-    }
-
     pub fn writes_memory(self) -> bool {
         matches!(self, VectorOp::Store | VectorOp::MaskedStore)
     }

@@ -4,7 +4,7 @@ use phizz_ir::annotation::{Meaning, Slot};
 use phizz_ir::input;
 use phizz_ir::reference::Interpreter;
 use phizz_ir::vector::LEAST_VECTOR_BITS;
-use phizz_ir::{FunctionId, Global, GlobalData, Module, Op, Run, text};
+use phizz_ir::{FunctionId, Global, GlobalData, Module, Run, text};
 use phizz_programs::wrap;
 
 use super::run::{check_line, runs_by_function, vector_length};
@@ -139,10 +139,7 @@ impl Check<'_> {
     ) -> Result<(Module, Vec<FunctionId>), String> {
         let (source, functions) =
             (tasks[0].source, Vec::from_iter(tasks.iter().map(|task| task.function)));
-        let calls = |&id: &FunctionId| {
-            let function = &source.program.module.functions[id];
-            function.all_instructions().any(|value| matches!(function[value].op, Op::Call(_)))
-        };
+        let calls = |&id: &FunctionId| source.program.module.functions[id].callees().count() > 0;
         if target.is_wave() && functions.iter().any(calls) {
             return Err("a call in a wave".into());
         }

@@ -1,7 +1,7 @@
 //! Checks what an object's symbols promise to other objects, which no run of its code shows.
 
 use phizz_ir::annotation::{Annotations, Meaning, Slot};
-use phizz_ir::{GlobalData, Linkage, Op};
+use phizz_ir::{GlobalData, Linkage};
 
 use super::initialisers::handed_out;
 use crate::case::Case;
@@ -11,10 +11,7 @@ use crate::verdict::{Failure, Kind, Symptom};
 /// Checks the entry point, the functions that it calls itself, and the globals.
 pub fn check(case: &Case, linked: &Linked) -> Result<(), Failure> {
     let (module, entry) = (&case.module, &case.module.functions[case.entry]);
-    let callees = entry.all_instructions().filter_map(|value| match entry[value].op {
-        Op::Call(callee) => Some(&module.functions[callee]),
-        _ => None,
-    });
+    let callees = entry.callees().map(|callee| &module.functions[callee]);
     for function in [entry].into_iter().chain(callees) {
         if is_exported(function.linkage, &function.annotations) {
             check_export(&function.name, &function.annotations, linked)?;

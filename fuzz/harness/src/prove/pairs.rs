@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use phizz_ir::text::symbol;
-use phizz_ir::{FunctionId, Module, Op};
+use phizz_ir::{FunctionId, Module};
 
 /// A function that was read, or the construct that it was skipped for.
 pub type Half<'a> = Result<FunctionId, &'a str>;
@@ -24,12 +24,10 @@ pub fn find(module: &Module) -> (Vec<Pair<'_>>, Option<String>) {
         .iter()
         .map(|it| (it.function.as_str(), (it.line, Err(it.construct.as_str()))));
     let named: BTreeMap<&str, (u32, Half)> = read.chain(skipped).collect();
-    let called = module.functions.iter().flat_map(|(caller, function)| {
-        function.all_instructions().filter_map(move |value| match function[value].op {
-            Op::Call(callee) if callee != caller => Some(callee),
-            _ => None,
-        })
-    });
+    let called = module
+        .functions
+        .iter()
+        .flat_map(|(caller, function)| function.callees().filter(move |&callee| callee != caller));
     let (called, mut pairs, mut problem) = (BTreeSet::from_iter(called), Vec::new(), None);
     for (&name, &(line, own)) in &named {
         let (side, ending) = name.split_at_checked(3).unwrap_or_default();

@@ -1,7 +1,7 @@
 //! Who calls whom in a user's file.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use phizz_ir::{FunctionId, Module, Op};
+use phizz_ir::{FunctionId, Module};
 
 pub struct CallGraph {
     callees: SecondaryMap<FunctionId, Vec<FunctionId>>,
@@ -16,12 +16,8 @@ impl CallGraph {
         let (mut callees, mut instructions) =
             (SecondaryMap::<_, Vec<_>>::new(), SecondaryMap::new());
         for (id, function) in &module.functions {
-            for value in function.all_instructions() {
-                instructions[id] += 1;
-                if let Op::Call(callee) = function[value].op {
-                    callees[id].push(callee);
-                }
-            }
+            instructions[id] = function.all_instructions().count();
+            callees[id] = function.callees().collect();
         }
         CallGraph {
             callees,

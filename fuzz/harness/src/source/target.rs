@@ -94,13 +94,9 @@ pub fn has_feature(function: &Function, patterns: &[&str]) -> bool {
 
 /// Whether what a function does can depend on the length of vectors.
 pub fn is_scalable(function: &Function) -> bool {
-    let has_type = |&value: &phizz_ir::Value| function[value].ty.is_scalable();
-    function.parameters().any(|it| has_type(&it))
-        || function.all_instructions().any(|value| {
-            matches!(function[value].op, Op::Vector(VectorOp::Scale | VectorOp::Count(_)))
-                || has_type(&value)
-                || function[value].operands.iter().any(has_type)
-        })
+    function.nodes_in_use().any(|node| {
+        node.ty.is_scalable() || matches!(node.op, Op::Vector(VectorOp::Scale | VectorOp::Count(_)))
+    })
 }
 
 /// Takes from a module what was written for another platform than the target's. Says what that was.

@@ -105,7 +105,7 @@ pub fn apply(case: &Case, edits: &[Edit]) -> Option<Case> {
     }
     for (id, function) in &mut editor.case.module.functions {
         if let Some(replacements) = editor.replacements.get(&id) {
-            tidy::replace(function, replacements);
+            function.replace_uses(replacements);
         }
         if let Some(erased) = erased.remove(&id) {
             tidy::erase(function, erased);
@@ -206,7 +206,7 @@ impl Editor {
     /// Refuses to replace a value, through others, by itself.
     fn replace(&mut self, id: FunctionId, value: Value, replacement: Value) -> Option<()> {
         let replacements = self.replacements.entry(id).or_default();
-        let replacement = tidy::resolve(replacements, replacement);
+        let replacement = phizz_ir::last_replacement(replacements, replacement);
         (replacement != value).then(|| _ = replacements.insert(value, replacement))?;
         let function = &mut self.case.module.functions[id];
         if function.block_of(value).is_some() {
@@ -225,8 +225,5 @@ impl Editor {
 
 /// The constant with these bits, or zero if the type has no such constant.
 pub fn constant(function: &mut Function, ty: Type, bits: u128) -> Value {
-    match ty {
-        Type::Int(_) | Type::Float | Type::Double | Type::Vector(_) => function.integer(ty, bits),
-        _ => function.zero(ty),
-    }
+    if ty.lane().is_number() { function.integer(ty, bits) } else { function.zero(ty) }
 }

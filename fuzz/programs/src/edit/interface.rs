@@ -98,7 +98,7 @@ fn rename_parameters(
             function.value_names.insert(new, name);
         }
     }
-    tidy::replace(function, renamed);
+    function.replace_uses(renamed);
 }
 
 fn kept<C: FromIterator<T>, T>(items: impl IntoIterator<Item = T>, is_kept: &[bool]) -> C {
@@ -143,7 +143,7 @@ pub fn drop_result(case: &mut Case, id: FunctionId) {
     control::set_returns(function, &[]);
     for_each_call(&mut case.module, id, |caller, call| {
         let zero = caller.zero(caller[call].ty);
-        tidy::replace(caller, &FxHashMap::from_iter([(call, zero)]));
+        caller.replace_uses(&FxHashMap::from_iter([(call, zero)]));
         caller[call].ty = Type::Void;
     });
 }

@@ -209,13 +209,7 @@ fn early_returns(case: &Case, _: u64) -> Vec<Edit> {
 fn inlined_calls(case: &Case, _: u64) -> Vec<Edit> {
     let mut calls = cranelift_entity::SecondaryMap::<FunctionId, u32>::new();
     calls[case.entry] = 1;
-    for function in case.module.functions.values() {
-        for value in function.all_instructions() {
-            if let Op::Call(callee) = function[value].op {
-                calls[callee] += 1;
-            }
-        }
-    }
+    case.module.functions.values().flat_map(Function::callees).for_each(|id| calls[id] += 1);
     at_each(case, |_, function, value| {
         matches!(function[value].op, Op::Call(callee) if calls[callee] == 1)
             .then_some(Change::Inline)

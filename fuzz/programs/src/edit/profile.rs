@@ -1,7 +1,7 @@
 //! What each value held when the reference ran a case.
 
 use phizz_ir::reference::{Interpreter, Observer, Site};
-use phizz_ir::{Builder, FunctionId, Op, Position, Type, Value};
+use phizz_ir::{Builder, FunctionId, Op, Position, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -41,13 +41,7 @@ impl Profile {
             for value in Vec::from_iter(function.parameters().chain(function.all_instructions())) {
                 let ty = function[value].ty;
                 let position = match function.block_of(value) {
-                    _ if !matches!(
-                        ty,
-                        Type::Int(_) | Type::Float | Type::Double | Type::Vector(_)
-                    ) =>
-                    {
-                        continue;
-                    }
+                    _ if !ty.lane().is_number() => continue,
                     None => Position::Start(function.entry()),
                     Some(block) if function[value].op == Op::Phi => function.after_phis(block),
                     Some(_) => Position::After(value),

@@ -3,18 +3,6 @@
 use cranelift_entity::SecondaryMap;
 use phizz_ir::graph::Graph;
 use phizz_ir::{Flags, Function, Node, Op, Type, Value};
-use rustc_hash::FxHashMap;
-
-pub fn resolve(replacements: &FxHashMap<Value, Value>, mut value: Value) -> Value {
-    while let Some(&replacement) = replacements.get(&value) {
-        value = replacement;
-    }
-    value
-}
-
-pub fn replace(function: &mut Function, replacements: &FxHashMap<Value, Value>) {
-    function.map_operands(|operand| resolve(replacements, operand));
-}
 
 /// Whether an instruction may do more than give its value.
 pub fn has_effect(node: &Node) -> bool {
@@ -85,7 +73,7 @@ fn remove_unreachable_blocks(function: &mut Function) {
     for &block in graph.order() {
         for phi in Vec::from_iter(function.phis(block)) {
             for from in function[phi].blocks.clone() {
-                if !graph.predecessors(block).contains(&from) || !graph.is_reachable(from) {
+                if !graph.predecessors(block).contains(&from) {
                     function[phi].remove_incoming(from);
                 }
             }

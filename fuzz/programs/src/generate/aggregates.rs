@@ -40,8 +40,8 @@ impl Generator<'_> {
         self.module.types.intern(AggregateData::Struct { fields, packed: self.choices.percent(15) })
     }
 
-    fn member_types(&self, ty: Type) -> SmallVec<[Type; 4]> {
-        self.module.types.members(ty).map(|(ty, _)| ty).collect()
+    pub fn parts_of(&self, ty: Type) -> SmallVec<[(Type, u64); 4]> {
+        self.module.types.members(ty).collect()
     }
 
     /// A defined value of any type. Its pointers are portable.
@@ -54,19 +54,19 @@ impl Generator<'_> {
     }
 
     fn aggregate_of(&mut self, ty: Type) -> Value {
-        let members = self.member_types(ty);
+        let members = self.parts_of(ty);
         let function = &self.body.function;
         let mut known =
             self.choices.recent(&self.body.aggregates, 4, |&value| function[value].ty == ty);
         if !ty.is_aggregate() {
             return known.filter(|_| self.choices.percent(75)).unwrap_or_else(|| self.float(ty));
         }
-        if known.is_none() && members.iter().all(|ty| ty.is_int()) && self.choices.percent(25) {
+        if known.is_none() && members.iter().all(|it| it.0.is_int()) && self.choices.percent(25) {
             known = Some(self.body.function.zero(ty));
         }
         let blank = self.choices.pick(&[Op::Poison, Op::Undef]);
         let mut value = known.unwrap_or_else(|| self.body.function.constant(blank, ty));
-        for (index, member) in (0..).zip(members) {
+        for (index, (member, _)) in (0..).zip(members) {
             if known.is_none() || self.choices.percent(40) {
                 let member = self.value_of(member);
                 value = self.emit(Op::InsertValue(index), ty, &[value, member]);
@@ -90,7 +90,7 @@ impl Generator<'_> {
             Type::Ptr => self.adopt_pointer(value, Lifetime::Run),
             ty @ Type::Aggregate(_) => {
                 self.body.aggregates.push(value);
-                for (index, member) in (0..).zip(self.member_types(ty)) {
+                for (index, (member, _)) in (0..).zip(self.parts_of(ty)) {
                     if self.choices.percent(85) {
                         let member = self.emit(Op::ExtractValue(index), member, &[value]);
                         self.adopt(member);

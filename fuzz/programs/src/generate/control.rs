@@ -4,6 +4,7 @@ use phizz_ir::{Block, Builtin, Node, Op, Position, Predicate, Type, Value};
 use smallvec::SmallVec;
 
 use super::body::Generator;
+use super::places::Lifetime;
 use super::settle::{Cases, Decision};
 use super::swarm::Features;
 use super::wave;
@@ -87,7 +88,7 @@ impl Generator<'_> {
                 previous.filter(|&value| self.type_of(value) == ty && self.choices.percent(20));
             let chosen = given.get(index).copied().or(repeated).or_else(|| self.wave_operand(phi));
             let value = chosen.unwrap_or_else(|| match ty {
-                Type::Ptr => self.frame_pointer(),
+                Type::Ptr => self.portable_pointer(Lifetime::Frame),
                 Type::Int(_) if self.choices.percent(15) => self.constant(ty),
                 _ => self.value_of(ty),
             });
@@ -157,7 +158,7 @@ impl Generator<'_> {
         for &phi in &label.carried {
             match self.type_of(phi) {
                 _ if self.choices.percent(7) => {}
-                Type::Ptr => self.adopt_frame_pointer(phi),
+                Type::Ptr => self.adopt_pointer(phi, Lifetime::Frame),
                 _ => self.adopt(phi),
             }
         }

@@ -125,10 +125,7 @@ pub fn generate(entropy: &mut Unstructured, settings: &Settings) -> Case {
     let mut entry = generator.declare(size, true);
     generator.define(&mut entry, nesting);
     let vector_length = generator.swarm.vector_length;
-    Case {
-        headers: Headers { registers, vector_length, ..Headers::default() },
-        ..generator.settle(&entry, input_seed)
-    }
+    generator.settle(Headers { registers, vector_length, ..Headers::default() }, &entry, input_seed)
 }
 
 /// Program number `index` of a campaign. It is the same on every machine.
@@ -163,7 +160,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Runs inputs, and edits the program to match what was decided on the way.
-    fn settle(self, entry: &Callee, input_seed: u64) -> Case {
+    fn settle(self, headers: Headers, entry: &Callee, input_seed: u64) -> Case {
         let Generator { mut module, mut decisions, constants, settings, swarm, .. } = self;
         let parameters = entry.signature.parameters.iter().zip(&entry.roles);
         let domains = parameters.map(|(parameter, role)| role.domain(parameter.ty)).collect();
@@ -186,13 +183,6 @@ impl<'a> Generator<'a> {
             dropped_inputs += trials.drain(..).len() as u32;
         }
         let executed_instructions = decisions.apply(&mut module);
-        Case {
-            headers: Headers::default(),
-            module,
-            entry: entry.id,
-            trials,
-            dropped_inputs,
-            executed_instructions,
-        }
+        Case { headers, module, entry: entry.id, trials, dropped_inputs, executed_instructions }
     }
 }

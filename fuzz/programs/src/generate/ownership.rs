@@ -5,7 +5,6 @@
 
 use phizz_ir::ownership::OwnershipOp;
 use phizz_ir::{Constant, Op, Type, Value};
-use smallvec::SmallVec;
 
 use super::body::Generator;
 use super::places::{Facts, Lifetime};
@@ -89,10 +88,6 @@ impl Generator<'_> {
             }
             _ => make(self),
         }
-    }
-
-    pub fn parts_of(&self, ty: Type) -> SmallVec<[(Type, u64); 4]> {
-        self.module.types.members(ty).collect()
     }
 
     /// Makes the leaves of a borrowed value seen. An owned reference will do too.

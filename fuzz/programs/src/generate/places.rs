@@ -133,10 +133,9 @@ impl Generator<'_> {
             (_, Some(&AggregateData::Array { element: Type::I8, length })) => {
                 Constant::Bytes((0..length).map(|_| self.choices.byte()).collect())
             }
-            (_, Some(_)) => {
-                let members: SmallVec<[_; 8]> = self.module.types.members(ty).collect();
-                Constant::Members(members.into_iter().map(|(ty, _)| self.initialiser(ty)).collect())
-            }
+            (_, Some(_)) => Constant::Members(
+                self.parts_of(ty).into_iter().map(|(ty, _)| self.initialiser(ty)).collect(),
+            ),
             _ if self.choices.percent(30) => {
                 Constant::Scalar(constants::notable(&mut self.choices, ty.bits()))
             }
@@ -172,15 +171,6 @@ impl Generator<'_> {
         } else {
             place.pointer
         }
-    }
-
-    /// An operand for a pointer phi.
-    pub fn frame_pointer(&mut self) -> Value {
-        self.portable_pointer(Lifetime::Frame)
-    }
-
-    pub fn adopt_frame_pointer(&mut self, pointer: Value) {
-        self.adopt_pointer(pointer, Lifetime::Frame);
     }
 
     /// Takes in a portable pointer, and uses it once so that a wrong one shows.

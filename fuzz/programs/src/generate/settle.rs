@@ -6,7 +6,6 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use phizz_ir::reference::{Observer, Site};
-use phizz_ir::semantics::{self, Concrete, Word};
 use phizz_ir::{Block, Flags, Function, FunctionId, Module, Op, Predicate, Sign, Value, mask};
 
 use super::choices::Choices;
@@ -62,11 +61,6 @@ impl Split {
         Split { first_result, rare, width, style, first: None, test: None }
     }
 
-    fn holds(&self, (predicate, constant): (Predicate, u128), value: u128) -> bool {
-        let [left, right] = [value, constant].map(|bits| Word::<u128>::exact(bits, self.width));
-        semantics::compare(predicate, Flags::empty(), &left, &right).value.bits() != 0
-    }
-
     fn decide(&mut self, value: u128) -> bool {
         let first = *self.first.get_or_insert(value);
         if self.test.is_none() && value != first {
@@ -74,11 +68,12 @@ impl Split {
                 if self.rare { (Predicate::Eq, value) } else { self.threshold(first, value) };
             self.test = Some(self.oriented(test, first));
         }
-        self.test.map_or(self.first_result, |test| self.holds(test, value))
+        let holds = |(test, constant): (Predicate, u128)| test.holds(value, constant, self.width);
+        self.test.map_or(self.first_result, holds)
     }
 
     fn oriented(&self, (predicate, constant): (Predicate, u128), first: u128) -> (Predicate, u128) {
-        let agrees = self.holds((predicate, constant), first) == self.first_result;
+        let agrees = predicate.holds(first, constant, self.width) == self.first_result;
         (if agrees { predicate } else { predicate.inverse() }, constant)
     }
 

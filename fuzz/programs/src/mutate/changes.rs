@@ -4,7 +4,7 @@ use phizz_ir::input::choices::Choices;
 use phizz_ir::input::numbers::{nearby, notable};
 use phizz_ir::input::{Argument, Drawer};
 use phizz_ir::{
-    BinaryOp, Builder, Flags, Function, Op, Position, Predicate, Program, Sign, Type, Value,
+    BinaryOp, Builder, Flags, Function, FunctionId, Op, Position, Predicate, Sign, Type, Value,
 };
 use strum::VariantArray;
 
@@ -96,10 +96,8 @@ fn other_operand(
 pub fn call(case: &Case, mut other: Case, choices: &mut Choices) -> Case {
     let prefix = format!("m{}.", case.module.functions.len());
     other.rename_symbols(|name| format!("{prefix}{name}"));
-    let callee = &other.module.functions[other.entry].name.clone();
-    let mut program = Program { module: case.module.clone(), ..Program::default() };
-    program.append(Program { module: other.module, ..Program::default() });
-    let mut case = Case { module: program.module, ..case.clone() };
+    let mut case = case.clone();
+    let callee = case.module.append(other.module)[&other.entry];
     let arguments = other.trials.first().map_or(&[][..], |trial| &trial.input.arguments);
     add_call(&mut case, callee, arguments, choices);
     case
@@ -108,11 +106,10 @@ pub fn call(case: &Case, mut other: Case, choices: &mut Choices) -> Case {
 /// An argument is a value of the caller, or else the number that the callee was run on.
 fn add_call(
     case: &mut Case,
-    callee: &str,
+    callee: FunctionId,
     known: &[Argument],
     choices: &mut Choices,
 ) -> Option<()> {
-    let callee = case.module.function_named(callee)?;
     let signature = case.module.functions[callee].signature.clone();
     let function = &mut case.module.functions[case.entry];
     let user = pick(

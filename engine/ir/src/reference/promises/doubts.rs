@@ -59,8 +59,7 @@ fn call_doubt(
     }
     let [ours, theirs] = [caller, callee].map(|it| it.annotations.with(&Meaning::Processor));
     let passes_floats_or_vectors = || {
-        let parameters = callee.signature.parameters.iter().chain([&callee.signature.result]);
-        let mut leaves = parameters.flat_map(|parameter| module.types.leaves(parameter.ty));
+        let mut leaves = callee.signature.passed().flat_map(|it| module.types.leaves(it.ty));
         // A scalable vector is passed alike on every processor that has it.
         leaves.any(|(leaf, _)| leaf.is_fixed_vector() || leaf.is_float())
     };

@@ -3,7 +3,7 @@
 //! A scope opens before it and closes after it. Promises about values are applied at those two
 //! points, and those about memory are watched in between. A broken promise is poison or undefined
 //! behaviour only where that is certain, since it convicts an optimiser that added the promise.
-//! Otherwise the call stops as [`Unmodelled`](super::Unmodelled).
+//! Otherwise the call stops as [`Unmodelled`].
 
 mod aliasing;
 mod doubts;
@@ -18,7 +18,7 @@ use self::watch::Rule;
 pub use self::watch::{Touch, Watches};
 use super::datum::{Datum, ObjectId, State};
 use super::memory::StackMark;
-use super::{Cause, Machine, Open, Undefined};
+use super::{Cause, Machine, Open, Undefined, Unmodelled};
 use crate::Type;
 use crate::annotation::{Access, Annotations, Capture, Promise, Slot};
 
@@ -140,8 +140,10 @@ impl<'a> Machine<'a> {
         if subject.others().any(|promise| *promise == Promise::NoReturn) {
             return Err(Undefined::Promise("noreturn").into());
         }
-        if subject.others().any(|promise| *promise == Promise::NoAlias) {
-            self.check_fresh()?;
+        // Nothing in the subset allocates, so a `noalias` result is known to be right only if null.
+        let is_fresh = subject.others().any(|promise| *promise == Promise::NoAlias);
+        if is_fresh && self.passed[0].as_address().is_some() {
+            return Err(Unmodelled::Aliasing.into());
         }
         if let Some(argument) = returned {
             self.check_returned(argument)?;
@@ -159,18 +161,19 @@ impl<'a> Machine<'a> {
         let identity = |value: &Datum| {
             (value.state, value.bits, value.as_address().map(|it| self.memory.root(it.0)))
         };
+        let broken = Err(Undefined::Promise("returned").into());
         match (argument.state, result.state) {
             _ if identity(&argument) == identity(result) && argument.unknown == result.unknown => {
                 Ok(())
             }
-            (State::Defined, State::Defined) => Err(Undefined::Promise("returned").into()),
+            (State::Defined, State::Defined) => broken,
             (State::Address, State::Address) if identity(&argument).2 == identity(result).2 => {
-                Err(Undefined::Promise("returned").into())
+                broken
             }
             _ if is_null(&argument) && is_object(result)
                 || is_object(&argument) && is_null(result) =>
             {
-                Err(Undefined::Promise("returned").into())
+                broken
             }
             (_, State::Poison) => Ok(()),
             _ => Err(Open::Promise.into()),

@@ -3,7 +3,7 @@
 use crate::annotation::Promise;
 use crate::reference::datum::{Datum, State};
 use crate::reference::memory::Memory;
-use crate::reference::{Cause, Machine, Open, Undefined, Unmodelled};
+use crate::reference::{Cause, Machine, Open, Undefined};
 use crate::{Type, mask};
 
 impl Machine<'_> {
@@ -45,14 +45,6 @@ impl Machine<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Nothing in the subset allocates, so a `noalias` result is known to be right only if it is null.
-    pub(super) fn check_fresh(&self) -> Result<(), Cause> {
-        match self.passed[0].as_address() {
-            Some(_) => Err(Unmodelled::Aliasing.into()),
-            None => Ok(()),
-        }
     }
 }
 

@@ -3,6 +3,8 @@
 //! A slot holds a vector as a handle into the [`Store`], or as the one scalar in all its lanes.
 //! Stored vectors never change, so phis and calls copy handles as they copy any scalar.
 
+use std::hint::select_unpredictable;
+
 use crate::reference::datum::{Datum, Link, State};
 use crate::reference::{Limit, partial};
 
@@ -16,12 +18,6 @@ pub struct Shadow {
     unknown: u64,
     pub state: State,
     pub is_nan: bool,
-}
-
-impl Shadow {
-    pub fn undefined(width: u32) -> Shadow {
-        Shadow { unknown: u64::MAX >> (64 - width), state: State::Undef, is_nan: false }
-    }
 }
 
 /// A vector. Unknown bits hold any value, except that an open NaN holds some NaN.
@@ -129,7 +125,7 @@ impl Lanes {
             for (lane, (own, &active)) in
                 self.shadows_mut().iter_mut().zip(governor.bits).enumerate()
             {
-                *own = std::hint::select_unpredictable(active == 0, inactive.shadow(lane), *own);
+                *own = select_unpredictable(active == 0, inactive.shadow(lane), *own);
             }
         }
     }
@@ -139,15 +135,10 @@ impl Lanes {
         if governor.is_defined() && !governor.bits.contains(&0) {
             return;
         }
+        let undefined = shadow_of(Datum::unknown(width, State::Undef));
         for (lane, (own, &active)) in self.shadows_mut().iter_mut().zip(governor.bits).enumerate() {
             match governor.shadow(lane).state {
-                State::Defined => {
-                    *own = std::hint::select_unpredictable(
-                        active == 0,
-                        Shadow::undefined(width),
-                        *own,
-                    );
-                }
+                State::Defined => *own = select_unpredictable(active == 0, undefined, *own),
                 state => {
                     let state = state.max(own.state).max(State::Undef);
                     *own = shadow_of(Datum::unknown(width, state));

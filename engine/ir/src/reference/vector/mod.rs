@@ -23,6 +23,7 @@ use crate::vector::Vector;
 use crate::{FunctionId, Op, mask};
 
 /// The vectors of one call.
+#[derive(Default)]
 pub struct Vectors {
     pub vscale: u32,
     store: Store,
@@ -31,11 +32,6 @@ pub struct Vectors {
 }
 
 impl Vectors {
-    pub fn new() -> Vectors {
-        let (store, result, spares) = Default::default();
-        Vectors { vscale: 1, store, result, spares }
-    }
-
     pub fn reset(&mut self, vscale: u32) {
         self.vscale = vscale;
         self.store.clear();

@@ -52,11 +52,9 @@ impl Printer<'_> {
         if !run.input.buffers.is_empty() {
             self.text(" with ");
         }
+        let pointer_bytes = self.module.types.layout().pointer_bytes();
         self.list(&run.input.buffers, |printer, (id, buffer)| {
-            printer.buffer_name(id);
-            printer.text(" = [");
-            printer.buffer(buffer);
-            printer.text("]");
+            put!(printer, "{} = [{}]", buffer_name(id), items(buffer, pointer_bytes).join(", "))
         });
     }
 
@@ -64,7 +62,7 @@ impl Printer<'_> {
         match argument {
             Argument::Scalar(bits) => self.run_scalar(ty.lane(), *bits),
             Argument::Poison => self.text("poison"),
-            Argument::Pointer(pointer) => self.buffer_pointer(pointer),
+            Argument::Pointer(pointer) => self.text(&buffer_pointer(*pointer)),
             Argument::Members(lanes) if ty.is_vector() => self.bracketed(ty, |printer| {
                 printer.list(lanes, |printer, lane| printer.input(ty, lane));
             }),
@@ -108,51 +106,36 @@ impl Printer<'_> {
             put!(self, "{bits:#x}");
         }
     }
+}
 
-    fn buffer_name(&mut self, id: BufferId) {
-        match id.index() {
-            index @ 0..26 => self.out.push((b'a' + index as u8).into()),
-            index => put!(self, "b{index}"),
-        }
+fn buffer_name(id: BufferId) -> String {
+    match id.index() {
+        index @ 0..26 => char::from(b'a' + index as u8).into(),
+        index => format!("b{index}"),
     }
+}
 
-    fn buffer_pointer(&mut self, pointer: &BufferPointer) {
-        self.text("&");
-        self.buffer_name(pointer.buffer);
-        if pointer.offset != 0 {
-            put!(self, "+{}", pointer.offset);
-        }
-    }
+fn buffer_pointer(BufferPointer { buffer, offset }: BufferPointer) -> String {
+    let name = buffer_name(buffer);
+    if offset == 0 { format!("&{name}") } else { format!("&{name}+{offset}") }
+}
 
-    fn buffer(&mut self, buffer: &Buffer) {
-        enum Piece<'a> {
-            Bytes(&'a [u8]),
-            Pointer(BufferPointer),
-        }
-        if u64::from(buffer.alignment) != BUFFER_ALIGNMENT {
-            put!(
-                self,
-                "align {}{}",
-                buffer.alignment,
-                if buffer.bytes.is_empty() { "" } else { ", " }
-            );
-        }
-        let mut pointers = buffer.pointers.clone();
-        pointers.sort_by_key(|&(offset, _)| offset);
-        let (mut pieces, mut start) = (Vec::new(), 0);
-        for (offset, pointer) in pointers {
-            pieces.push(Piece::Bytes(&buffer.bytes[start..offset as usize]));
-            pieces.push(Piece::Pointer(pointer));
-            start = (offset + self.module.types.layout().pointer_bytes()) as usize;
-        }
-        pieces.push(Piece::Bytes(&buffer.bytes[start..]));
-        pieces.retain(|piece| !matches!(piece, Piece::Bytes([])));
-        self.list(pieces, |printer, piece| match piece {
-            Piece::Pointer(pointer) => printer.buffer_pointer(&pointer),
-            Piece::Bytes(bytes) if bytes.iter().all(|&byte| byte == 0) => {
-                put!(printer, "zero {}", bytes.len());
-            }
-            Piece::Bytes(bytes) => put!(printer, "x\"{}\"", hex::encode(bytes)),
-        });
+/// What stands between a buffer's brackets.
+fn items(buffer: &Buffer, pointer_bytes: u64) -> Vec<String> {
+    let plain = |bytes: &[u8]| match bytes {
+        [] => None,
+        _ if bytes.iter().all(|&byte| byte == 0) => Some(format!("zero {}", bytes.len())),
+        _ => Some(format!("x\"{}\"", hex::encode(bytes))),
+    };
+    let is_special = u64::from(buffer.alignment) != BUFFER_ALIGNMENT;
+    let mut items = Vec::from_iter(is_special.then(|| format!("align {}", buffer.alignment)));
+    let (mut pointers, mut start) = (buffer.pointers.clone(), 0);
+    pointers.sort_by_key(|&(offset, _)| offset);
+    for (offset, pointer) in pointers {
+        items.extend(plain(&buffer.bytes[start..offset as usize]));
+        items.push(buffer_pointer(pointer));
+        start = (offset + pointer_bytes) as usize;
     }
+    items.extend(plain(&buffer.bytes[start..]));
+    items
 }

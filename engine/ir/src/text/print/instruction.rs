@@ -193,7 +193,7 @@ impl Printer<'_> {
             _ if body.constants.contains(&value) => self.constant_expression(body, value),
             _ => {
                 self.text("%");
-                body.names.value(value).write(&mut self.out);
+                body.names.values[value].write(&mut self.out);
             }
         }
     }
@@ -228,7 +228,7 @@ impl Printer<'_> {
 
     fn label(&mut self, body: &Body, block: Block) {
         self.text("label %");
-        body.names.block(block).write(&mut self.out);
+        body.names.blocks[block].write(&mut self.out);
     }
 
     /// LLVM wants an entry for each edge.
@@ -245,7 +245,7 @@ impl Printer<'_> {
             printer.text("[ ");
             printer.operand(body, value);
             printer.text(", %");
-            body.names.block(from).write(&mut printer.out);
+            body.names.blocks[from].write(&mut printer.out);
             printer.text(" ]");
         });
     }

@@ -36,26 +36,19 @@ pub(super) use names::write_quoted;
 
 impl fmt::Display for Module {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Printer::new(self).module(&Headers::default(), &[], formatter)
+        formatter.write_str(&Printer::new(self).module(&Headers::default(), &[]))
     }
 }
 
 impl fmt::Display for Program {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        Printer::new(&self.module).module(&self.headers, &self.runs, formatter)
+        formatter.write_str(&for_release(self, Release::NEWEST))
     }
 }
 
 /// The text of a program for a release of LLVM. It reads back as a refinement of the program.
 pub fn for_release(program: &Program, release: Release) -> String {
-    let print = |formatter: &mut fmt::Formatter| {
-        Printer { release, ..Printer::new(&program.module) }.module(
-            &program.headers,
-            &program.runs,
-            formatter,
-        )
-    };
-    fmt::from_fn(print).to_string()
+    Printer { release, ..Printer::new(&program.module) }.module(&program.headers, &program.runs)
 }
 
 /// The text of one function, for a message.
@@ -67,16 +60,12 @@ pub fn function(module: &Module, function: &Function) -> String {
 
 /// The text of one instruction or operand, for a message. It takes time linear in the function.
 pub fn instruction(module: &Module, function: &Function, value: Value) -> String {
-    let mut printer = Printer::new(module);
-    printer.instruction(&Body::new(function), value);
-    printer.out
+    Printer::new(module).aside(|printer| printer.instruction(&Body::new(function), value))
 }
 
 /// The text of a type, for a message.
 pub fn ty(module: &Module, ty: Type) -> String {
-    let mut printer = Printer::new(module);
-    printer.ty(ty);
-    printer.out
+    Printer::new(module).aside(|printer| printer.ty(ty))
 }
 
 /// The name of a function or global with its `@`, in quotes where it needs them.
@@ -88,9 +77,7 @@ pub fn symbol(name: &str) -> String {
 
 /// The text of one `run` line, without a line end.
 pub fn run(module: &Module, run: &Run) -> String {
-    let mut printer = Printer::new(module);
-    printer.run(run);
-    printer.out
+    Printer::new(module).aside(|printer| printer.run(run))
 }
 
 struct Printer<'a> {
@@ -155,12 +142,7 @@ impl<'a> Printer<'a> {
         self.out.split_off(start)
     }
 
-    fn module(
-        mut self,
-        headers: &Headers,
-        runs: &[Run],
-        formatter: &mut fmt::Formatter,
-    ) -> fmt::Result {
+    fn module(mut self, headers: &Headers, runs: &[Run]) -> String {
         let module = self.module;
         let mut runs_of = SecondaryMap::<FunctionId, Vec<&Run>>::new();
         runs.iter().for_each(|run| runs_of[run.function].push(run));
@@ -187,7 +169,7 @@ impl<'a> Printer<'a> {
         let parts =
             [preamble, self.type_definitions, self.comdats, self.out, declarations, metadata];
         let parts = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty()));
-        write!(formatter, "{headers}{}", parts.join("\n"))
+        format!("{headers}{}", parts.join("\n"))
     }
 
     /// States the layout unless the triple or the headers imply it.
@@ -253,22 +235,17 @@ impl<'a> Printer<'a> {
         self.after(" ", annotations, Slot::Address);
         self.text(if function.noinline { " noinline" } else { "" });
         self.after(" ", annotations, Slot::Function);
-        let is_early =
-            |it: &&crate::annotation::Annotation| matches!(it.name(), "section" | "partition");
-        annotations
-            .at(Slot::Placement)
-            .filter(is_early)
-            .for_each(|it| self.annotation(" ", it, ""));
+        let placement = annotations.at(Slot::Placement);
+        let (early, late): (Vec<_>, Vec<_>) =
+            placement.partition(|it| matches!(it.name(), "section" | "partition"));
+        early.into_iter().for_each(|it| self.annotation(" ", it, ""));
         self.comdat(" ", annotations, &function.name);
-        annotations
-            .at(Slot::Placement)
-            .filter(|it| !is_early(it))
-            .for_each(|it| self.annotation(" ", it, ""));
+        late.into_iter().for_each(|it| self.annotation(" ", it, ""));
         self.after(" ", annotations, Slot::Metadata);
         self.text(" {\n");
         for &block in &function.layout {
-            if function.layout.len() > 1 || body.names.block(block).is_text() {
-                body.names.block(block).write(&mut self.out);
+            if function.layout.len() > 1 || body.names.blocks[block].is_text() {
+                body.names.blocks[block].write(&mut self.out);
                 self.text(":\n");
             }
             for value in function.instructions(block) {

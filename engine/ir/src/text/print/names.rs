@@ -37,8 +37,8 @@ impl Name<'_> {
 }
 
 pub(super) struct Names<'a> {
-    values: SecondaryMap<Value, Name<'a>>,
-    blocks: SecondaryMap<Block, Name<'a>>,
+    pub values: SecondaryMap<Value, Name<'a>>,
+    pub blocks: SecondaryMap<Block, Name<'a>>,
 }
 
 impl<'a> Names<'a> {
@@ -60,14 +60,6 @@ impl<'a> Names<'a> {
             }
         }
         Names { values, blocks }
-    }
-
-    pub fn value(&self, value: Value) -> &Name<'a> {
-        &self.values[value]
-    }
-
-    pub fn block(&self, block: Block) -> &Name<'a> {
-        &self.blocks[block]
     }
 }
 

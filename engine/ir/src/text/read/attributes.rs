@@ -7,7 +7,7 @@ use super::lexer::{Kind, Token};
 use super::vocabulary::{self, Class};
 use super::{Parser, Result, error, unsupported};
 use crate::annotation::{Annotation, Meaning, Promise, Slot};
-use crate::{AddressSpace, Attributes, Extension};
+use crate::{AddressSpace, Attributes, Extension, Parameter, Signature};
 
 /// The most attributes in one list, so that naming a group stays cheap.
 const MOST_ATTRIBUTES: usize = 128;
@@ -37,16 +37,32 @@ impl Found<'_> {
 }
 
 /// The promises among the attributes of a value, beyond those that are `known`, as annotations.
-pub(super) fn stated_promises(
+fn stated_promises(
     slot: Slot,
     stated: Attributes,
     known: Attributes,
 ) -> impl Iterator<Item = Annotation> {
-    let promised = |promise, text: &str| Annotation::new(slot, Meaning::Promise(promise), text);
-    let noundef = (stated.noundef && !known.noundef).then(|| promised(Promise::NoUndef, "noundef"));
+    let noundef = || Annotation::new(slot, Meaning::Promise(Promise::NoUndef), "noundef");
     let alignment = stated.alignment.filter(|_| stated.alignment > known.alignment);
-    let aligned = alignment.map(|it| promised(Promise::Aligned(it), &format!("align {it}")));
-    noundef.into_iter().chain(aligned)
+    let aligned = alignment.map(|bytes| aligned(slot, bytes));
+    (stated.noundef && !known.noundef).then(noundef).into_iter().chain(aligned)
+}
+
+pub(super) fn aligned(slot: Slot, bytes: u32) -> Annotation {
+    Annotation::new(slot, Meaning::Promise(Promise::Aligned(bytes)), &format!("align {bytes}"))
+}
+
+/// The [`stated_promises`] of each parameter and of the result, beyond those that a callee makes.
+pub(super) fn signature_promises(
+    stated: &Signature,
+    callee: Option<&Signature>,
+) -> Vec<Annotation> {
+    let slots = (0..stated.parameters.len() as u32).map(Slot::Parameter).chain([Slot::Result]);
+    let mut known = callee.into_iter().flat_map(Signature::passed).map(|it| it.attributes);
+    let promises = |(slot, passed): (Slot, &Parameter)| {
+        stated_promises(slot, passed.attributes, known.next().unwrap_or_default())
+    };
+    slots.zip(stated.passed()).flat_map(promises).collect()
 }
 
 impl<'a> Parser<'a> {

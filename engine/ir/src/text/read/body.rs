@@ -19,7 +19,9 @@ use super::types::word_type;
 use super::{Parser, Result, Stop, error, recover, unsupported};
 use crate::annotation::{Annotation, Annotations, Meaning, Promise, Slot};
 use crate::validate::{OUTSIDE_SUBSET, check_function};
-use crate::{Block, Function, FunctionId, Node, Op, Position, Signature, Type, Value, ownership};
+use crate::{
+    Block, Builder, Function, FunctionId, Node, Op, Position, Signature, Type, Value, ownership,
+};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Name<'a> {
@@ -60,7 +62,7 @@ pub(super) struct Body<'p, 'a> {
     layout: Vec<Block>,
     next_number: u64,
     failure: Option<Box<Stop>>,
-    checks_names: bool,
+    pub checks_names: bool,
 }
 
 impl<'a> Deref for Body<'_, 'a> {
@@ -339,10 +341,6 @@ impl<'p, 'a> Body<'p, 'a> {
         }
     }
 
-    pub fn checks_names(&self) -> bool {
-        self.checks_names
-    }
-
     pub fn operand(&mut self, ty: Type) -> Result<Value> {
         if self.cursor.token.kind != Kind::Local {
             return self.literal(ty).map(|literal| self.materialise(literal));
@@ -395,11 +393,9 @@ impl<'p, 'a> Body<'p, 'a> {
     }
 
     pub fn emit(&mut self, node: Node) -> Value {
-        let value = self.function.create(node);
-        self.function.insert(value, self.position);
-        if let Position::Start(_) | Position::After(_) = self.position {
-            self.position = Position::After(value);
-        }
+        let mut builder = Builder::new(&mut self.function, self.position);
+        let value = builder.push(node);
+        self.position = builder.position;
         self.offsets[value] = self.at;
         value
     }

@@ -3,22 +3,23 @@
 //! An intrinsic is known by its name without the mangled types, so any release's mangling will
 //! do, and it need not be declared. `spelling` maps names to operations.
 
-use super::attributes::stated_promises;
+use super::attributes::{aligned, signature_promises};
 use super::body::Body;
 use super::lexer::{Kind, Token};
-use super::symbols::Meaning;
+use super::symbols::Referent;
 use super::{Result, error, hint, unsupported};
-use crate::annotation::{self, Annotation, Annotations, Promise, Slot};
+use crate::annotation::{Annotation, Annotations, Meaning, Promise, Slot};
 use crate::ownership::OwnershipOp;
 use crate::text::{self, spelling};
 use crate::vector::VectorOp;
-use crate::{Attributes, Builtin, CastOp, Extension, FunctionId, Node, Op, Parameter, Type, Value};
+use crate::{
+    Attributes, Builtin, CastOp, Extension, FunctionId, Node, Op, Parameter, Signature, Type, Value,
+};
 
 /// What a call says, apart from its callee.
 struct Site {
     convention: Option<Annotation>,
-    result: Parameter,
-    parameters: Vec<Parameter>,
+    signature: Signature,
     arguments: Vec<Value>,
 }
 
@@ -48,8 +49,8 @@ impl<'a> Body<'_, 'a> {
     /// Reads a call whose first word has been taken.
     pub fn call(&mut self, first: Token<'a>) -> Result<Option<Value>> {
         if first.text != "call" {
-            let promise = annotation::Meaning::Promise(Promise::Tail);
-            let meaning = if first.text == "notail" { annotation::Meaning::Hint } else { promise };
+            let promise = Meaning::Promise(Promise::Tail);
+            let meaning = if first.text == "notail" { Meaning::Hint } else { promise };
             self.pending.push(Annotation::new(Slot::Tail, meaning, first.text));
             self.cursor.expect_word("call")?;
         }
@@ -66,22 +67,23 @@ impl<'a> Body<'_, 'a> {
             return self.hint_call(callee, result.ty, meaning);
         }
         self.pending.extend(leading.annotations);
-        let mut site = Site { convention, result, parameters: Vec::new(), arguments: Vec::new() };
+        let signature = Signature { parameters: Vec::new(), result };
+        let mut site = Site { convention, signature, arguments: Vec::new() };
         if let Some(stem) = intrinsic {
             return self.intrinsic(stem, callee.start, site).map(Some);
         }
-        let meaning = self.resolve(callee)?;
+        let referent = self.resolve(callee)?;
         self.arguments(&mut site)?;
         self.refuse_bundles()?;
-        let annotations = match &meaning {
-            Meaning::Function(id) => &self.module.functions[*id].annotations,
-            Meaning::Declaration(annotations) => annotations,
+        let annotations = match &referent {
+            Referent::Function(id) => &self.module.functions[*id].annotations,
+            Referent::Declaration(annotations) => annotations,
             _ => return unsupported(self.at, "indirect call"),
         };
         let is_same_convention = annotations.at(Slot::Convention).eq(&site.convention);
-        match meaning {
-            Meaning::Function(id) if is_same_convention => self.direct_call(id, &site).map(Some),
-            Meaning::Declaration(annotations) => {
+        match referent {
+            Referent::Function(id) if is_same_convention => self.direct_call(id, &site).map(Some),
+            Referent::Declaration(annotations) => {
                 self.library_call(&name, &site, &annotations).map(Some)
             }
             _ => unsupported(self.at, "call with another calling convention"),
@@ -115,7 +117,7 @@ impl<'a> Body<'_, 'a> {
         while self.cursor.more(site.arguments.len(), b')')? {
             let ty = self.value_type()?;
             let found = self.attributes(Slot::Parameter(site.arguments.len() as u32))?;
-            site.parameters.push(Parameter { ty, attributes: found.modelled });
+            site.signature.parameters.push(Parameter { ty, attributes: found.modelled });
             self.pending.extend(found.annotations);
             site.arguments.push(self.operand(ty)?);
         }
@@ -130,67 +132,47 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    /// Notes what a call promises of its values beyond what its callee does.
-    fn note_promises(&mut self, site: &Site, taken: impl Fn(Slot) -> Attributes) {
-        let parameters = (0..).map(Slot::Parameter).zip(&site.parameters);
-        for (slot, passed) in parameters.chain([(Slot::Result, &site.result)]) {
-            self.pending.extend(stated_promises(slot, passed.attributes, taken(slot)));
-        }
-    }
-
     fn direct_call(&mut self, callee: FunctionId, site: &Site) -> Result<Value> {
-        let differs = || unsupported(self.at, "call that differs from its callee's signature");
-        let signature = self.module.functions[callee].signature.clone();
-        if signature.parameters.len() != site.parameters.len() {
-            return differs();
+        let (stated, taken) = (&site.signature, &self.module.functions[callee].signature);
+        if stated.parameters.len() != taken.parameters.len()
+            || !stated.passed().zip(taken.passed()).all(|it| agrees(it.0, it.1))
+        {
+            return unsupported(self.at, "call that differs from its callee's signature");
         }
-        let taken = signature.parameters.iter().chain([&signature.result]);
-        if !site.parameters.iter().chain([&site.result]).zip(taken).all(|it| agrees(it.0, it.1)) {
-            return differs();
-        }
-        self.note_promises(site, |slot| match slot {
-            Slot::Parameter(index) => signature.parameters[index as usize].attributes,
-            _ => signature.result.attributes,
-        });
-        Ok(self.emit(Node::new(Op::Call(callee), site.result.ty, &site.arguments)))
+        let promises = signature_promises(stated, Some(taken));
+        self.pending.extend(promises);
+        Ok(self.emit(Node::new(Op::Call(callee), site.signature.result.ty, &site.arguments)))
     }
 
     /// A call takes over the attributes of its declaration.
     fn library_call(&mut self, name: &str, site: &Site, declared: &Annotations) -> Result<Value> {
-        use Type::{Int, Ptr};
-        let types: Vec<Type> = site.parameters.iter().map(|passed| passed.ty).collect();
-        let size = self.module.types.layout().pointer_integer();
-        let is_sized = types.last() == Some(&size);
-        let op = match (name, &types[..], site.result.ty) {
-            _ if let Some(op) = OwnershipOp::named(name) => Op::Ownership(op),
-            ("memcpy", [Ptr, Ptr, _], Ptr) if is_sized => Op::Builtin(Builtin::Memcpy),
-            ("memmove", [Ptr, Ptr, _], Ptr) if is_sized => Op::Builtin(Builtin::Memmove),
-            ("memset", [Ptr, Int(32), _], Ptr) if is_sized => Op::Builtin(Builtin::Memset),
-            ("memcmp", [Ptr, Ptr, _], Int(32)) if is_sized => Op::Builtin(Builtin::Memcmp),
-            ("bcmp", [Ptr, Ptr, _], Int(32)) if is_sized => Op::Builtin(Builtin::Bcmp),
-            ("strlen", [Ptr], result) if result == size => Op::Builtin(Builtin::Strlen),
-            _ => {
-                return unsupported(
-                    self.at,
-                    format!("call to unknown function {}", text::symbol(name)),
-                );
-            }
+        let result = site.signature.result.ty;
+        let types = Vec::from_iter(site.signature.parameters.iter().map(|passed| passed.ty));
+        let fits = |builtin: &Builtin| {
+            result != Type::Void && builtin.has_right_types(&self.module.types, result, &types)
+        };
+        let builtin = spelling::library_builtin(name).filter(fits).map(Op::Builtin);
+        let Some(op) = OwnershipOp::named(name).map(Op::Ownership).or(builtin) else {
+            return unsupported(
+                self.at,
+                format!("call to unknown function {}", text::symbol(name)),
+            );
         };
         if site.convention.is_some() || declared.at(Slot::Convention).next().is_some() {
             return unsupported(self.at, "call with another calling convention");
         }
-        self.note_promises(site, |_| Attributes::default());
+        self.pending.extend(signature_promises(&site.signature, None));
         let is_stated = |it: &Annotation| {
             self.pending.iter().any(|own| (own.slot, own.name()) == (it.slot, it.name()))
         };
         let is_inherited = |it: &&Annotation| {
             matches!(it.slot, Slot::Result | Slot::Parameter(_) | Slot::Function)
-                && it.meaning != annotation::Meaning::Processor
+                && it.meaning != Meaning::Processor
                 && !is_stated(it)
         };
         let inherited = Vec::from_iter(declared.iter().filter(is_inherited).cloned());
         self.pending.extend(inherited);
-        Ok(self.emit(Node::new(op, site.result.ty, &site.arguments)))
+        Ok(self.emit(Node::new(op, result, &site.arguments)))
     }
 
     fn intrinsic(&mut self, stem: &str, at: usize, mut site: Site) -> Result<Value> {
@@ -198,26 +180,25 @@ impl<'a> Body<'_, 'a> {
         let Some(op) = spelling::intrinsic(plain.unwrap_or(stem)) else {
             return unsupported(at, format!("llvm.{stem}"));
         };
-        self.pending.extend(
-            plain.map(|_| Annotation::new(Slot::Variant, annotation::Meaning::Hint, ".inline")),
-        );
+        self.pending
+            .extend(plain.map(|_| Annotation::new(Slot::Variant, Meaning::Hint, ".inline")));
         self.arguments(&mut site)?;
         if op == Op::Builtin(Builtin::Assume) && self.cursor.at(b'[') {
             self.doubt_unsuited_promises(Type::Void);
-            self.pending.retain(|it| it.meaning == annotation::Meaning::Unknown);
+            self.pending.retain(|it| it.meaning == Meaning::Unknown);
             if site.arguments.iter().any(|&holds| self.function.constant_bits(holds) != Some(1)) {
                 self.emit(Node::new(op, Type::Void, &site.arguments));
             }
             return self.assumed_bundles();
         }
         self.refuse_bundles()?;
-        let mut node = Node::new(op, site.result.ty, &site.arguments);
+        let mut node = Node::new(op, site.signature.result.ty, &site.arguments);
         // Newer releases write a masked access's alignment on its pointer.
         let is_masked = matches!(op, Op::Vector(VectorOp::MaskedLoad | VectorOp::MaskedStore));
         let mut pointers =
-            site.parameters.iter_mut().filter(|_| is_masked && site.arguments.len() == 3);
+            site.signature.parameters.iter_mut().filter(|_| is_masked && site.arguments.len() == 3);
         let alignment = pointers.find_map(|passed| passed.attributes.alignment.take());
-        self.note_promises(&site, |_| Attributes::default());
+        self.pending.extend(signature_promises(&site.signature, None));
         self.drop_immediates(&mut node)?;
         if let Op::Vector(op) = op
             && !self.vector_call(op, &mut node, alignment)
@@ -262,14 +243,9 @@ impl<'a> Body<'_, 'a> {
                     bytes.and_then(|it| u32::try_from(it).ok()).filter(|it| it.is_power_of_two());
                 let pointers = if node.op == Op::Builtin(Builtin::Memset) { 0..1 } else { 0..2 };
                 for (index, bytes) in pointers.zip(bytes.into_iter().cycle()) {
-                    let meaning = annotation::Meaning::Promise(Promise::Aligned(bytes));
-                    self.pending
-                        .retain(|it| (it.slot, it.name()) != (Slot::Parameter(index), "align"));
-                    self.pending.push(Annotation::new(
-                        Slot::Parameter(index),
-                        meaning,
-                        &format!("align {bytes}"),
-                    ));
+                    let slot = Slot::Parameter(index);
+                    self.pending.retain(|it| (it.slot, it.name()) != (slot, "align"));
+                    self.pending.push(aligned(slot, bytes));
                 }
             }
             _ => {}
@@ -305,11 +281,7 @@ impl<'a> Body<'_, 'a> {
         }
         if !is_modelled && self.module.release.sizes_lifetimes() {
             let name = "a lifetime marker that is not on a whole alloca";
-            self.function.annotations.extend([Annotation::new(
-                Slot::Implied,
-                annotation::Meaning::Unknown,
-                name,
-            )]);
+            self.function.annotations.extend([Annotation::doubt(name)]);
         }
     }
 

@@ -64,7 +64,7 @@ impl<'a> Body<'_, 'a> {
         meaning: Meaning,
     ) -> Result<Option<Value>> {
         let (mut hint, open) = (self.hint(), self.cursor.token);
-        let head = format!("{} {}", self.plain_type(ty), text::symbol(&callee.name()));
+        let head = format!("{} {}", text::ty(&self.module, ty), text::symbol(&callee.name()));
         let is_variadic = callee.text == "llvm.fake.use";
         hint.keeps_attributes = meaning != Meaning::Debug;
         hint.text.gap(Piece::Annotations(Slot::Tail));
@@ -120,11 +120,7 @@ impl<'a> Body<'_, 'a> {
                 |it| Annotation::new(Slot::Parameter(first as u32), Meaning::Promise(it), tag.text);
             match bundle_promises(tag.text, &arguments) {
                 Some(promises) => facts.extend(promises.into_iter().map(promised)),
-                None => facts.push(Annotation::new(
-                    Slot::Implied,
-                    Meaning::Unknown,
-                    "a bundle of llvm.assume",
-                )),
+                None => facts.push(Annotation::doubt("a bundle of llvm.assume")),
             }
             count += 1;
         }
@@ -138,7 +134,7 @@ impl<'a> Body<'_, 'a> {
     /// Withholds the verdict on a hint of this type if it has a promise that is not modelled there.
     pub fn doubt_unsuited_promises(&mut self, ty: Type) {
         let all = self.pending.iter().filter(|it| it.promise().is_some_and(|it| !suits(it, ty)));
-        let doubts = Vec::from_iter(all.map(doubt));
+        let doubts = Vec::from_iter(all.map(|it| Annotation::doubt(it.name())));
         self.pending.extend(doubts);
     }
 
@@ -151,10 +147,6 @@ impl<'a> Body<'_, 'a> {
         hint.text.since = since.unwrap_or(Release::OLDEST);
         let annotations = [hint.text.into_annotation(Slot::Whole, meaning)].into_iter().collect();
         self.emit(Node { annotations, ..Node::new(Op::Builtin(Builtin::Hint), ty, &hint.operands) })
-    }
-
-    fn plain_type(&self, ty: Type) -> String {
-        text::ty(&self.module, ty)
     }
 
     /// Reads a list in round brackets of values and metadata, and gives its types.
@@ -182,7 +174,7 @@ impl<'a> Body<'_, 'a> {
                 let index = hint.operands.len() as u32;
                 let slot = Slot::Parameter(index);
                 let attributes = self.attributes(slot)?.into_annotations(slot);
-                let (operand, spelt) = (self.operand(ty)?, self.plain_type(ty));
+                let (operand, spelt) = (self.operand(ty)?, text::ty(&self.module, ty));
                 argument.constant = self.function.constant_bits(operand).filter(|_| ty.is_int());
                 match argument.constant.filter(|_| !arguments.is_empty()) {
                     // It must stay the constant that it is.
@@ -191,7 +183,8 @@ impl<'a> Body<'_, 'a> {
                         let could_fail = |it: &Annotation| {
                             it.promise().is_some_and(|it| *it != Promise::NoUndef)
                         };
-                        self.pending.extend(attributes.filter(could_fail).map(|it| doubt(&it)));
+                        let doubtful = attributes.filter(could_fail);
+                        self.pending.extend(doubtful.map(|it| Annotation::doubt(it.name())));
                     }
                     None if hint.keeps_attributes => {
                         hint.text.gap(Piece::Argument(index));
@@ -242,8 +235,4 @@ fn suits(promise: &Promise, result: Type) -> bool {
         Captures { .. } => result == Type::Void,
         _ => false,
     }
-}
-
-fn doubt(annotation: &Annotation) -> Annotation {
-    Annotation::new(Slot::Implied, Meaning::Unknown, annotation.name())
 }

@@ -218,7 +218,7 @@ impl Body<'_, '_> {
                 Entry::Vacant(first) => {
                     phi.add_incoming(from, self.incoming_value(first.insert(incoming))?)
                 }
-                Entry::Occupied(first) if *first.get() == incoming || !self.checks_names() => {}
+                Entry::Occupied(first) if *first.get() == incoming || !self.checks_names => {}
                 Entry::Occupied(_) => return error(at, "the phi has another value for this block"),
             }
             more = self.cursor.eat_operand_comma();

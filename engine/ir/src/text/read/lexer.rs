@@ -296,6 +296,12 @@ impl<'a> Cursor<'a> {
     }
 }
 
+/// The tokens from one offset on that start before another.
+pub(super) fn tokens(source: &str, start: usize, end: usize) -> impl Iterator<Item = Token<'_>> {
+    let mut cursor = Cursor::new(source, start);
+    std::iter::from_fn(move || (cursor.token.start < end).then(|| cursor.take()))
+}
+
 /// The offset at which the line around `at` ends.
 pub(super) fn line_end(source: &str, at: usize) -> usize {
     let rest = &source.as_bytes()[at..];

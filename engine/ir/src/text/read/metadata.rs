@@ -117,11 +117,7 @@ impl<'a> Parser<'a> {
             };
             if !vocabulary::is_hint_flag(key, value.integer()) {
                 let name = format!("the module flag {}", &crate::text::symbol(key)[1..]);
-                self.unknown_flag.get_or_insert(Annotation::new(
-                    Slot::Implied,
-                    Meaning::Unknown,
-                    &name,
-                ));
+                self.unknown_flag.get_or_insert(Annotation::doubt(&name));
             }
             let mut text = String::new();
             if flag.index().and_then(|index| self.flatten(index, 0, &mut text)).is_some()

@@ -45,17 +45,7 @@ pub struct Context {
 
 /// Reads a program. What it returns is valid.
 pub fn parse(source: &str) -> std::result::Result<Program, ParseError> {
-    parse_text(source, &Context::default())
-}
-
-fn parse_text(source: &str, context: &Context) -> std::result::Result<Program, ParseError> {
-    check_size(source.len())?;
-    let source = source.strip_prefix('\u{feff}').unwrap_or(source);
-    let parser = Parser::new(source, context);
-    if let Some(message) = not_llvm(&parser.cursor) {
-        return Err(ParseError::of_file(message));
-    }
-    parser.program().map_err(|stop| ParseError::at(source, stop.at, &stop.message))
+    parse_bytes(source.as_bytes())
 }
 
 /// Reads the contents of a file, which need not be text.
@@ -65,27 +55,24 @@ pub fn parse_bytes(bytes: &[u8]) -> std::result::Result<Program, ParseError> {
 
 /// Reads the contents of a file for a target and a release.
 pub fn parse_in(bytes: &[u8], context: &Context) -> std::result::Result<Program, ParseError> {
-    check_size(bytes.len())?;
-    if let [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] = bytes {
+    if bytes.len() > limits::FILE_BYTES {
+        let limit = limits::FILE_BYTES >> 20;
+        let message = format!("the file is larger than {limit} MiB; split it with `llvm-extract`");
+        return Err(ParseError::of_file(&message));
+    } else if let [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] = bytes {
         return Err(ParseError::of_file("this is LLVM bitcode; turn it into text with `llvm-dis`"));
     }
-    match std::str::from_utf8(bytes) {
-        Ok(source) => parse_text(source, context),
-        Err(invalid) => {
-            let valid = String::from_utf8_lossy(&bytes[..invalid.valid_up_to()]);
-            let message = "this is not UTF-8 text; give a `.ll` file, saved as UTF-8";
-            Err(ParseError::at(&valid, valid.len(), message))
-        }
+    let source = std::str::from_utf8(bytes).map_err(|invalid| {
+        let valid = String::from_utf8_lossy(&bytes[..invalid.valid_up_to()]);
+        let message = "this is not UTF-8 text; give a `.ll` file, saved as UTF-8";
+        ParseError::at(&valid, valid.len(), message)
+    })?;
+    let source = source.strip_prefix('\u{feff}').unwrap_or(source);
+    let parser = Parser::new(source, context);
+    if let Some(message) = not_llvm(&parser.cursor) {
+        return Err(ParseError::of_file(message));
     }
-}
-
-fn check_size(bytes: usize) -> std::result::Result<(), ParseError> {
-    if bytes <= limits::FILE_BYTES {
-        return Ok(());
-    }
-    let limit = limits::FILE_BYTES >> 20;
-    let message = format!("the file is larger than {limit} MiB; split it with `llvm-extract`");
-    Err(ParseError::of_file(&message))
+    parser.program().map_err(|stop| ParseError::at(source, stop.at, &stop.message))
 }
 
 /// The cause and the remedy, if the first token shows that the file is something else.

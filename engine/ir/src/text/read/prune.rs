@@ -1,9 +1,10 @@
 //! Drops what is outside the subset, and everything that needs it, so that the module is closed.
 
-use super::lexer::{Cursor, Kind};
-use super::symbols::{Meaning, Symbol};
+use super::lexer::{Kind, tokens};
+use super::survey::Extent;
+use super::symbols::{Referent, Symbol};
 use super::{Cause, Parser, Stop};
-use crate::annotation::{self, Annotation, Slot};
+use crate::annotation::{Annotation, Meaning, Slot};
 use crate::{Module, Skipped, Unread, text};
 
 /// Every user repeats the name of the symbol at fault, so a longer one is cut short.
@@ -11,7 +12,7 @@ const LONGEST_NAME: usize = 200;
 
 impl Symbol<'_> {
     fn is_outside(&self) -> bool {
-        self.failure.is_some() || matches!(self.meaning, Meaning::Alias(_))
+        self.failure.is_some() || matches!(self.referent, Referent::Alias(_))
     }
 
     /// The failure that a use at this offset inherits. It names the symbol that has the construct.
@@ -43,19 +44,14 @@ impl Parser<'_> {
 
     /// Marks each symbol that an alias names, or a symbol that the module will lack.
     fn mark_outside_uses(&mut self) {
-        let mark = Annotation::new(Slot::Implied, annotation::Meaning::UsedElsewhere, "");
+        let mark = Annotation::new(Slot::Implied, Meaning::UsedElsewhere, "");
         for Symbol { extent, .. } in self.symbols.all.iter().filter(|it| it.is_outside()) {
-            let mut cursor = Cursor::new(self.cursor.source, extent.first.start);
-            while cursor.token.start < extent.next.start {
-                let token = cursor.take();
-                let index =
-                    (token.kind == Kind::Global).then(|| self.symbols.index.get(&token.name()));
-                let annotations = match index
-                    .flatten()
-                    .map(|&index| &self.symbols.all[index].meaning)
-                {
-                    Some(&Meaning::Function(id)) => &mut self.module.functions[id].annotations,
-                    Some(&Meaning::Global { id, .. }) => &mut self.module.globals[id].annotations,
+            let all = tokens(self.cursor.source, extent.first.start, extent.next.start);
+            for name in all.filter(|token| token.kind == Kind::Global) {
+                let index = self.symbols.index.get(&name.name());
+                let annotations = match index.map(|&index| &self.symbols.all[index].referent) {
+                    Some(&Referent::Function(id)) => &mut self.module.functions[id].annotations,
+                    Some(&Referent::Global { id, .. }) => &mut self.module.globals[id].annotations,
                     _ => continue,
                 };
                 if !annotations.has(&mark.meaning) {
@@ -73,16 +69,19 @@ impl Parser<'_> {
             if symbol.extent.first.kind != Kind::Global || is_reserved || !symbol.is_outside() {
                 return None;
             }
-            let mut cursor = Cursor::new(self.cursor.source, symbol.extent.first.end);
             let (mut named, mut is_discardable) = (Vec::new(), false);
-            while cursor.token.start < symbol.extent.next.start {
-                match cursor.word() {
-                    "internal" | "private" | "external" | "extern_weak" => return None,
-                    "linkonce" | "linkonce_odr" | "available_externally" => is_discardable = true,
+            let Extent { first, next, .. } = symbol.extent;
+            for token in tokens(self.cursor.source, first.end, next.start) {
+                match (token.kind, token.text) {
+                    (Kind::Global, _) => named.push(token.name().into_owned()),
+                    (Kind::Word, "internal" | "private" | "external" | "extern_weak") => {
+                        return None;
+                    }
+                    (Kind::Word, "linkonce" | "linkonce_odr" | "available_externally") => {
+                        is_discardable = true
+                    }
                     _ => {}
                 }
-                let token = cursor.take();
-                named.extend((token.kind == Kind::Global).then(|| token.name().into_owned()));
             }
             let name = symbol.name.to_string();
             (!named.is_empty()).then_some(Unread { name, named, is_discardable })
@@ -117,7 +116,7 @@ impl Parser<'_> {
                     self.module.skipped.push(Skipped { function, line: self.line(at), construct });
                 }
                 (None, _) => {
-                    if let Meaning::Function(id) = &mut symbol.meaning {
+                    if let Referent::Function(id) = &mut symbol.referent {
                         *id = moved[id];
                     }
                 }

@@ -14,7 +14,7 @@
 use rustc_hash::FxHashMap;
 
 use super::lexer::Kind;
-use super::symbols::Meaning;
+use super::symbols::Referent;
 use super::types::word_type;
 use super::{Parser, Result, error};
 use crate::input::{Argument, Buffer, BufferId, BufferPointer, Input, MOST_BUFFER_ALIGNMENT};
@@ -65,8 +65,8 @@ impl<'a> Parser<'a> {
         let name = self.cursor.expect_kind(Kind::Global, "a function's `@name`")?;
         let symbol = self.symbols.index.get(&name.name()).map(|&index| &self.symbols.all[index]);
         let function = match symbol.filter(|symbol| symbol.extent.is_definition()) {
-            Some(symbol) => match symbol.meaning {
-                Meaning::Function(id) if symbol.failure.is_none() => id,
+            Some(symbol) => match symbol.referent {
+                Referent::Function(id) if symbol.failure.is_none() => id,
                 _ => return Ok(None),
             },
             None => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::lexer::{Cursor, Kind, Token};
+use super::lexer::{Kind, Token, tokens};
 use super::{Parser, vocabulary};
 use crate::Release;
 use crate::annotation::{Annotation, Meaning, MetadataNode, Piece, Slot, Spelling};
@@ -43,10 +43,8 @@ impl Speller {
 
     /// Copies the tokens from `first` on that start before `end`.
     pub fn copy(&mut self, parser: &Parser, first: Token, end: usize) {
-        let source = parser.cursor.source;
-        let (mut cursor, mut previous_end) = (Cursor::new(source, first.start), first.start);
-        while cursor.token.start < end {
-            let token = cursor.take();
+        let (source, mut previous_end) = (parser.cursor.source, first.start);
+        for token in tokens(source, first.start, end) {
             if token.start > previous_end {
                 self.text(" ");
             }

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::attributes::stated_promises;
+use super::attributes::signature_promises;
 use super::lexer::{Kind, Token};
 use super::survey::Extent;
 use super::{Parser, Result, Stop, error, recover, unsupported};
-use crate::annotation::{self, Annotation, Annotations, Slot};
+use crate::annotation::{Annotation, Annotations, Meaning, Slot};
 use crate::{
     Constant, Function, FunctionId, Global, GlobalData, Linkage, Parameter, Signature, Type, text,
 };
@@ -26,7 +26,7 @@ pub(super) struct SymbolTable<'a> {
 pub(super) struct Symbol<'a> {
     pub name: Cow<'a, str>,
     pub extent: Extent<'a>,
-    pub meaning: Meaning<'a>,
+    pub referent: Referent<'a>,
     /// Why it is outside the subset.
     pub failure: Option<Box<Stop>>,
     /// The symbols that need it, each with the offset of the use.
@@ -35,8 +35,9 @@ pub(super) struct Symbol<'a> {
     parameters: Vec<Option<Token<'a>>>,
 }
 
+/// What a symbol's name stands for.
 #[derive(Clone)]
-pub(super) enum Meaning<'a> {
+pub(super) enum Referent<'a> {
     /// The heading is not read yet, or is outside the subset.
     Unknown,
     Function(FunctionId),
@@ -56,11 +57,7 @@ fn linkage(internal: bool) -> Linkage {
 
 /// The annotations of a declaration, with the promises that its signature holds.
 fn declared_promises(Function { signature, mut annotations, .. }: Function) -> Annotations {
-    let parameters = (0..).map(Slot::Parameter).zip(&signature.parameters);
-    let values = parameters.chain([(Slot::Result, &signature.result)]);
-    annotations.extend(
-        values.flat_map(|(slot, it)| stated_promises(slot, it.attributes, Default::default())),
-    );
+    annotations.extend(signature_promises(&signature, None));
     annotations
 }
 
@@ -84,7 +81,7 @@ impl<'a> Parser<'a> {
         self.symbols.all.push(Symbol {
             name,
             extent,
-            meaning: Meaning::Unknown,
+            referent: Referent::Unknown,
             failure: None,
             users: Vec::new(),
             parameters: Vec::new(),
@@ -112,13 +109,13 @@ impl<'a> Parser<'a> {
 
     pub(super) fn headings(&mut self) -> Result<()> {
         self.for_each_symbol(|parser, extent| {
-            parser.current().meaning = match parser.cursor.take() {
+            parser.current().referent = match parser.cursor.take() {
                 Token { kind: Kind::Global, .. } => parser.global_heading(&extent)?,
                 Token { text: "define", .. } => parser.definition_heading(&extent)?,
                 _ => {
                     let function = recover(parser.function_heading())?.ok();
                     function.iter().try_for_each(|_| parser.expect_end(&extent))?;
-                    Meaning::Declaration(function.map(declared_promises).unwrap_or_default())
+                    Referent::Declaration(function.map(declared_promises).unwrap_or_default())
                 }
             };
             Ok(())
@@ -127,9 +124,11 @@ impl<'a> Parser<'a> {
 
     /// Reads the initialisers and the bodies.
     pub(super) fn contents(&mut self) -> Result<()> {
-        self.for_each_symbol(|parser, extent| match parser.current().meaning.clone() {
-            Meaning::Global { id, initialiser } => parser.global_contents(id, initialiser, &extent),
-            Meaning::Function(id) => {
+        self.for_each_symbol(|parser, extent| match parser.current().referent.clone() {
+            Referent::Global { id, initialiser } => {
+                parser.global_contents(id, initialiser, &extent)
+            }
+            Referent::Function(id) => {
                 let parameters = std::mem::take(&mut parser.current().parameters);
                 parser.body(Some(id), &parameters, &extent)
             }
@@ -163,7 +162,7 @@ impl<'a> Parser<'a> {
         function.linkage = linkage(leading.internal);
         function.noinline = trailing.take(|it| it.text() == "noinline").is_some();
         let alignment = trailing.modelled.alignment.map(|bytes| {
-            Annotation::new(Slot::Placement, annotation::Meaning::Hint, &format!("align {bytes}"))
+            Annotation::new(Slot::Placement, Meaning::Hint, &format!("align {bytes}"))
         });
         // It must come before any `gc`.
         function.annotations =
@@ -178,7 +177,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn definition_heading(&mut self, extent: &Extent<'a>) -> Result<Meaning<'a>> {
+    fn definition_heading(&mut self, extent: &Extent<'a>) -> Result<Referent<'a>> {
         let mut function = self.function_heading()?;
         if function.name.starts_with("llvm.") {
             return error(extent.first.start, "an intrinsic cannot be defined");
@@ -200,21 +199,16 @@ impl<'a> Parser<'a> {
             self.attachments()?;
         }
         function.annotations.extend(self.pending.drain(..).chain(self.unknown_flag.clone()));
-        Ok(Meaning::Function(self.module.functions.push(function)))
+        Ok(Referent::Function(self.module.functions.push(function)))
     }
 
-    fn global_heading(&mut self, extent: &Extent<'a>) -> Result<Meaning<'a>> {
+    fn global_heading(&mut self, extent: &Extent<'a>) -> Result<Referent<'a>> {
         self.cursor.expect(b'=')?;
         let found = self.attributes(Slot::Qualifier)?;
         let keyword = self.cursor.token;
         match self.cursor.word() {
             "global" | "constant" => self.cursor.take(),
-            "alias"
-                if found
-                    .annotations
-                    .iter()
-                    .any(|it| it.meaning == annotation::Meaning::Interposable) =>
-            {
+            "alias" if found.annotations.iter().any(|it| it.meaning == Meaning::Interposable) => {
                 return unsupported(keyword.start, "weak alias");
             }
             "alias" => return self.alias(extent),
@@ -228,9 +222,8 @@ impl<'a> Parser<'a> {
         } else if unknown_size || found.external == Some("extern_weak") {
             return unsupported(keyword.start, "external global that is weak or of unknown size");
         }
-        let declared = found
-            .external
-            .map(|it| Annotation::new(Slot::Linkage, annotation::Meaning::Declared, it));
+        let declared =
+            found.external.map(|it| Annotation::new(Slot::Linkage, Meaning::Declared, it));
         // A global has all of these before its keyword, in the order of the text.
         let leading = |it: Annotation| {
             if it.slot == Slot::Address { Annotation { slot: Slot::Qualifier, ..it } } else { it }
@@ -251,7 +244,7 @@ impl<'a> Parser<'a> {
         if found.external.is_some() {
             self.global_trailer(id, extent)?;
         }
-        Ok(Meaning::Global {
+        Ok(Referent::Global {
             id,
             initialiser: found.external.is_none().then_some(self.cursor.token),
         })
@@ -261,20 +254,20 @@ impl<'a> Parser<'a> {
     fn implied_alignment(&self, ty: Type, annotations: &Annotations) -> u32 {
         let (types, has) = (&self.module.types, |meaning| annotations.has(&meaning));
         let least = if types.size(ty) > 16 { 16 } else { 1 };
-        match has(annotation::Meaning::Declared) || has(annotation::Meaning::Interposable) {
+        match has(Meaning::Declared) || has(Meaning::Interposable) {
             true => types.alignment(ty) as u32,
             false => types.alignments(ty).preferred.max(least) as u32,
         }
     }
 
     /// Takes an alias of a whole symbol, which is the token after the last comma and a type.
-    fn alias(&mut self, extent: &Extent<'a>) -> Result<Meaning<'a>> {
+    fn alias(&mut self, extent: &Extent<'a>) -> Result<Referent<'a>> {
         let keyword = self.cursor.take();
         while self.cursor.token.start < extent.next.start {
             if self.cursor.token.kind == Kind::Global {
                 let target = self.cursor.take();
                 self.trailer()?;
-                return self.expect_end(extent).map(|()| Meaning::Alias(target));
+                return self.expect_end(extent).map(|()| Referent::Alias(target));
             }
             self.cursor.skip_group()?;
         }
@@ -305,15 +298,10 @@ impl<'a> Parser<'a> {
         let global = &mut self.module.globals[id];
         global.alignment = alignment.unwrap_or(global.alignment);
         global.annotations.extend(self.pending.drain(..));
-        global
-            .annotations
-            .retain(|it| it.slot != Slot::Metadata || it.meaning == annotation::Meaning::Unknown);
+        global.annotations.retain(|it| it.slot != Slot::Metadata || it.meaning == Meaning::Unknown);
         let is_foreign = |it: &&Annotation| {
             it.slot == Slot::Function
-                || matches!(
-                    it.meaning,
-                    annotation::Meaning::Unknown | annotation::Meaning::Promise(_)
-                )
+                || matches!(it.meaning, Meaning::Unknown | Meaning::Promise(_))
         };
         if let Some(foreign) = global.annotations.iter().find(is_foreign) {
             return unsupported(at, foreign.name());
@@ -322,7 +310,7 @@ impl<'a> Parser<'a> {
     }
 
     /// What a name stands for, through aliases. The current symbol now needs it.
-    pub(super) fn resolve(&mut self, name: Token<'a>) -> Result<Meaning<'a>> {
+    pub(super) fn resolve(&mut self, name: Token<'a>) -> Result<Referent<'a>> {
         let Some(&index) = self.symbols.index.get(&name.name()) else {
             return error(name.start, format!("`{}` is not defined", text::symbol(&name.name())));
         };
@@ -331,16 +319,16 @@ impl<'a> Parser<'a> {
             return Err(stop);
         }
         symbol.users.push((self.symbols.current, name.start));
-        match symbol.meaning.clone() {
-            Meaning::Alias(target) => self.nested(|parser| parser.resolve(target)),
-            meaning => Ok(meaning),
+        match symbol.referent.clone() {
+            Referent::Alias(target) => self.nested(|parser| parser.resolve(target)),
+            referent => Ok(referent),
         }
     }
 
     /// The global whose address a name stands for.
     pub(super) fn global(&mut self, name: Token<'a>) -> Result<Global> {
         match self.resolve(name)? {
-            Meaning::Global { id, .. } => Ok(id),
+            Referent::Global { id, .. } => Ok(id),
             _ => unsupported(name.start, "function address"),
         }
     }

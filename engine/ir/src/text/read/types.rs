@@ -226,12 +226,9 @@ impl<'a> Parser<'a> {
 
     /// Interns an aggregate that is within the limits.
     pub(super) fn intern(&mut self, data: AggregateData, at: usize) -> Result<Type> {
-        let (members, repeats) = match &data {
-            AggregateData::Struct { fields, .. } => (&fields[..], 1),
-            AggregateData::Array { element, length } => (std::slice::from_ref(element), *length),
-        };
+        let repeats = if let AggregateData::Array { length, .. } = data { length } else { 1 };
         let mut shape = Shape { depth: 1, members: 0 };
-        for inner in members.iter().map(|&member| self.shape(member)) {
+        for inner in data.member_types().iter().map(|&member| self.shape(member)) {
             shape.depth = shape.depth.max(inner.depth + 1);
             shape.members = shape.members.saturating_add(inner.members).saturating_add(1);
         }

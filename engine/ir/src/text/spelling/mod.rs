@@ -34,25 +34,20 @@ const INTRINSICS: [(&str, Op); 11] = [
 ];
 
 /// The builtins that are calls of C functions, unless they are void.
-const LIBRARY: [(&str, Builtin); 6] = [
-    ("memcpy", Builtin::Memcpy),
-    ("memmove", Builtin::Memmove),
-    ("memset", Builtin::Memset),
-    ("memcmp", Builtin::Memcmp),
-    ("bcmp", Builtin::Bcmp),
-    ("strlen", Builtin::Strlen),
-];
+const LIBRARY: [Builtin; 6] = {
+    use Builtin::*;
+    [Memcpy, Memmove, Memset, Memcmp, Bcmp, Strlen]
+};
 
 const WITH_OVERFLOW: &str = ".with.overflow";
 
 pub(crate) fn library_builtin(name: &str) -> Option<Builtin> {
-    LIBRARY.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    LIBRARY.into_iter().find(|builtin| <&str>::from(builtin) == name)
 }
 
 /// The C function that an instruction calls.
 pub(crate) fn library_name(op: Op, result: Type) -> Option<&'static str> {
-    let entry = LIBRARY.iter().find(|entry| Op::Builtin(entry.1) == op);
-    entry.filter(|_| result != Type::Void).map(|entry| entry.0)
+    LIBRARY.iter().find(|&&it| Op::Builtin(it) == op && result != Type::Void).map(<&str>::from)
 }
 
 /// The parts of the name that an intrinsic is called by, before any mangled types.
