@@ -129,7 +129,8 @@ fn opt(text: &str, passes: &str) -> Result<String, String> {
 fn llvm_accepts(files: Vec<(PathBuf, String)>) {
     assert!(!files.is_empty());
     for (path, source) in files {
-        let text = print(&read(&path, &source));
+        // The reference's tests write `iptr` for the integer that is as wide as a pointer.
+        let text = print(&read(&path, &source.replace("iptr", "i64")));
         assert_eq!(opt(&text, "-passes=verify").err(), None, "{path:?}");
     }
 }
