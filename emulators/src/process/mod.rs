@@ -207,7 +207,11 @@ impl Executor for ProcessExecutor {
     }
 
     fn load(&mut self, image: &Image) {
-        self.memory.load(image);
+        let mut image = image.clone();
+        if self.native.is_none() {
+            (self.stub.qemu.work_around)(&mut image.code);
+        }
+        self.memory.load(&image);
         (self.stack_bytes, self.fatal_entry) = (LEAST_STACK, None);
         self.children.retain(|_, child| child.code_bytes < CODE_BYTES_PER_CHILD);
         self.children.values_mut().for_each(|child| child.has_old_code = true);

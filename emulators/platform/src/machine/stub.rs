@@ -115,11 +115,13 @@ pub struct Qemu {
     pub package: &'static str,
     /// The value of `-cpu` for a vector length in bits.
     pub cpu: fn(u32) -> String,
+    /// Rewrites the instructions that some of its releases get wrong. No other instruction moves.
+    pub work_around: fn(&mut Vec<u8>),
 }
 
 impl Qemu {
     /// With every extension that it has.
     pub(crate) const fn new(program: &'static str) -> Qemu {
-        Qemu { program, package: "qemu-user", cpu: |_| "max".into() }
+        Qemu { program, package: "qemu-user", cpu: |_| "max".into(), work_around: |_| {} }
     }
 }

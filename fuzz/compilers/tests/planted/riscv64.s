@@ -1,4 +1,4 @@
-.option arch, rv64gv
+.option arch, rv64gv_zbb
 f: sb a1, 0(a0); mv a2, a0; slli a0, a1, 56; srai a0, a0, 56
 FAULT
 ret
@@ -7,6 +7,8 @@ agreed: nop
 agreed: li t0, 0; li a7, 0; fmv.d.x ft0, zero; vsetivli zero, 1, e8, m1, ta, ma; vmv.v.i v1, 0
 agreed: li t0, 1 << 20; sub sp, sp, t0; sd a0, 0(sp); ld a0, 0(sp); add sp, sp, t0
 agreed: fmv.d.x fs0, zero
+agreed: li t0, 1 << 35; ctzw t0, t0; addi t0, t0, -32; add a0, a0, t0
+agreed: li t0, -8; ctzw t1, t0; add t0, t0, t1; addi t0, t0, 5; add a0, a0, t0
 skipped: tail puts
 skipped: .insn 4, 0x0000000b
 wrong result: xori a0, a0, 4

@@ -53,7 +53,7 @@ pub const CPU: Cpu = Cpu {
         vector_bytes: 128,
         calls: SystemCalls::GENERIC,
         native: None,
-        qemu: Qemu { cpu: qemu_cpu, ..Qemu::new("qemu-riscv64") },
+        qemu: Qemu { cpu: qemu_cpu, work_around, ..Qemu::new("qemu-riscv64") },
     }),
     second: None,
     needs_both: false,
@@ -65,6 +65,40 @@ fn qemu_cpu(bits: u32) -> String {
         "rv64,zba=on,zbb=on,zbc=on,zbs=on,zbkb=on,zbkc=on,zbkx=on,\
          v=on,vext_spec=v1.0,vlen={bits},elen=64,rvv_ta_all_1s=on,rvv_ma_all_1s=on"
     )
+}
+
+/// QEMU 7.2's `ctzw` counts on into the upper half of its source. Each becomes a jump to a copy after
+/// the code, which clears that half first.
+fn work_around(code: &mut Vec<u8>) {
+    const CTZW: u32 = 0x6010_101b;
+    const ZEXT_W: u32 = 0x0800_003b;
+    /// An opcode for custom extensions, which makes the run a skip.
+    const UNKNOWN: u32 = 0x0b;
+    let jump = |from: usize, to: usize| {
+        let distance = to.wrapping_sub(from) as u32;
+        let field =
+            |low: u32, width: u32, place: u32| (distance >> low & ((1 << width) - 1)) << place;
+        let word = 0x6f | field(12, 8, 12) | field(11, 1, 20) | field(1, 10, 21) | field(20, 1, 31);
+        if from.abs_diff(to) < 1 << 20 { word } else { UNKNOWN }
+    };
+    let (mut place, end) = (0, code.len());
+    while let Some(word) = code.get(place..end).and_then(|rest| rest.first_chunk()) {
+        let word = u32::from_le_bytes(*word);
+        if word & 0xfff0_707f == CTZW {
+            // Code that runs off its end still meets a trap.
+            let (copy, source, result) =
+                (code.len().next_multiple_of(4) + 4, word >> 15 & 31, word >> 7 & 31);
+            let words = [
+                ZEXT_W | source << 15 | result << 7,
+                CTZW | result << 15 | result << 7,
+                jump(copy + 8, place + 4),
+            ];
+            code.resize(copy, 0);
+            code.extend(words.into_iter().flat_map(u32::to_le_bytes));
+            code[place..][..4].copy_from_slice(&jump(place, copy).to_le_bytes());
+        }
+        place += if word & 3 == 3 { 4 } else { 2 };
+    }
 }
 
 fn refusal(word: u32) -> Refusal {
