@@ -72,14 +72,14 @@ fn each_bug_in_the_corpus_shows_in_its_releases_and_no_other() {
                     Default::default(),
                 )
                 .unwrap();
-                let program = phizz_ir::text::parse(&text).unwrap();
-                let target = program.headers.target.as_ref().unwrap().parse().unwrap();
-                let case = phizz_harness::case::Case::of(
-                    &program,
-                    program.runs[0].function,
-                    compiler.support(target).layout_on(target),
-                )
-                .unwrap();
+                let source = phizz_harness::source::Source::read(&path).unwrap();
+                let target = source.own_target().unwrap();
+                let support = compiler.support(target);
+                let program = source.read_as(&support.context(target)).unwrap();
+                let entry = program.runs[0].function;
+                let case =
+                    phizz_harness::case::Case::of(&program, entry, support.layout_on(target))
+                        .unwrap();
                 let verdict = phizz_harness::tester::Tester::new(&compiler, target)
                     .unwrap()
                     .test(&phizz_programs::wrap::callable(&case));

@@ -135,6 +135,8 @@ fn what_a_target_or_the_engine_lacks_is_refused() {
         (2, "check f.ll --compiler llc-14 --target riscv64 --vector-length 384"),
         (2, "check f.ll --compiler llc-22 --target riscv64 -- -mattr=+zcmp"),
         (2, "check f.ll --compiler llc-22 -- -mtriple=thumbv8.1m.main-eabi"),
+        (2, "check f.ll --compiler llc-22 --target arm -- -target-abi=apcs-gnu"),
+        (2, "check f.ll --compiler llc-22 --target ppc64le -- -target-abi=elfv1"),
         (2, "fuzz --target s390x"),
         (2, "compile f.ll --target arm"),
     ] {
@@ -154,10 +156,45 @@ fn code_runs_only_at_a_vector_length_that_it_was_made_for() {
         let options = format!(" --target riscv64 -- {flags}");
         assert_eq!(agreeing(&text.replace("ATTRIBUTES", ""), &options), ["riscv64"]);
     }
-    let text = text.replace("ATTRIBUTES", "\"target-features\"=\"+v,+zvl512b\"");
-    assert_eq!(agreeing(&text, " --vector-length 512"), ["riscv64"]);
-    let folder = folder_with(&[("f.ll", &text)]);
-    let (status, report) = run(folder.path(), "check f.ll --compiler llc-22");
-    let reason = report["functions"][0]["reason"].as_str().unwrap();
-    assert!(status == 3 && reason.ends_with("--vector-length 512"), "{report:#}");
+    for (attributes, flags) in [
+        ("\"target-features\"=\"+v,+zvl512b\"", "-O2"),
+        ("\"target-cpu\"=\"sifive-x280\"", "-O2"),
+        ("\"target-features\"=\"+v\"", "-mattr=+m -riscv-v-vector-bits-min=512"),
+    ] {
+        let (text, options) =
+            (text.replace("ATTRIBUTES", attributes), format!("--target riscv64 -- {flags}"));
+        assert_eq!(agreeing(&text, &format!(" --vector-length 512 {options}")), ["riscv64"]);
+        let folder = folder_with(&[("f.ll", &text)]);
+        let (status, report) =
+            run(folder.path(), &format!("check f.ll --compiler llc-22 {options}"));
+        let reason = report["functions"][0]["reason"].as_str().unwrap_or_default();
+        assert!(status == 3 && reason.ends_with("--vector-length 512"), "{report:#}");
+    }
+}
+
+#[test]
+fn what_clang_makes_for_each_target_is_compared_unless_it_calls_the_runtime_otherwise() {
+    let folder = folder_with(&[("f.c", "long long f(long long x, long long y) { return x / y; }")]);
+    let check = |target: Target, flag: &str| {
+        let mut clang = std::process::Command::new("clang-22");
+        clang.current_dir(&folder).args([
+            "-S",
+            "-emit-llvm",
+            "f.c",
+            "-target",
+            target.triple,
+            flag,
+        ]);
+        assert!(clang.status().unwrap().success());
+        run(folder.path(), "check f.ll --compiler llc-22")
+    };
+    for target in Target::all().filter(|target| target.llvm.required.is_none()) {
+        let (status, report) = check(target, "-O2");
+        assert_eq!(
+            (status, &report["functions"][0]["target"]),
+            (0, &target.name.into()),
+            "{report:#}"
+        );
+    }
+    assert_eq!(check("i686".parse().unwrap(), "-mregparm=3").0, 3);
 }

@@ -13,8 +13,8 @@ pub struct LlvmRecord {
     pub required: Option<RequiredFeature>,
     /// Patterns for features that choose this family for a file without a triple.
     pub telling_features: &'static [&'static str],
-    /// Patterns for the architectures, processors and features that give an encoding another meaning
-    /// than the executors do.
+    /// Patterns for the architectures, processors, features and ABIs under which an encoding or a call
+    /// means something else than it does to the executors.
     pub misread: &'static [&'static str],
     /// What a campaign gives `llc` in turn. The most usual comes first.
     pub rotation: &'static [Setting],

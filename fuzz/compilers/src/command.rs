@@ -108,9 +108,15 @@ impl Command {
             }
             run => output_of(run),
         };
-        let object = llvm::Reader { release, target, layout: None, vector_lengths: None }
-            .text(module)
-            .and_then(compile);
+        let object = llvm::Reader {
+            release,
+            target,
+            layout: None,
+            has_scalable_vectors: false,
+            vector_lengths: 0..=u32::MAX,
+        }
+        .text(module)
+        .and_then(compile);
         let object = object.map_err(|problem| {
             problem.to_string().lines().take(4).collect::<Vec<_>>().join("\n")
         })?;
@@ -127,6 +133,8 @@ impl Command {
         if !is_plain && !self.named.contains(&target) {
             return Err(format!("a command is tested for {target} only if --target names it"));
         }
+        let words = llvm::words(&self.words).chain(llvm::words(&self.flags));
+        llvm::misreading(target, words).map_or(Ok(()), Err)?;
         let attempt = |source, release| self.attempt(source, release, target);
         let Some(release) =
             RELEASES.into_iter().find(|&release| attempt(NOVELTIES, release).is_ok())
@@ -209,7 +217,8 @@ impl Compiler for Command {
             release: abilities.release,
             target,
             layout,
-            vector_lengths: abilities.support.vector_lengths.clone(),
+            has_scalable_vectors: abilities.support.vector_lengths.is_some(),
+            vector_lengths: abilities.support.vector_lengths.clone().unwrap_or(0..=u32::MAX),
         };
         let text = reader.text(reader.module(batch)?)?;
         output_of(self.run(&text, target, abilities.limits.seconds(batch)))

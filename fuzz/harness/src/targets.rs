@@ -29,11 +29,12 @@ impl Targets {
                 None => taken.push(target),
             }
         }
-        match dropped.first() {
-            Some((_, problem)) if taken.is_empty() || !named.is_empty() => {
-                Err(Error::Compiler { name: compiler.name().into(), problem: problem.clone() })
-            }
-            _ => Ok(Targets { taken, dropped: dropped.into_iter().collect() }),
+        if dropped.is_empty() || named.is_empty() && !taken.is_empty() {
+            return Ok(Targets { taken, dropped: dropped.into_iter().collect() });
         }
+        // The user may have meant any of them.
+        let mut problems = Vec::from_iter(dropped.into_iter().map(|(_, problem)| problem));
+        problems.dedup();
+        Err(Error::Compiler { name: compiler.name().into(), problem: problems.join("\n") })
     }
 }

@@ -22,8 +22,10 @@ pub struct Reader {
     pub target: Target,
     /// The layout that it imposes, if it makes machine code.
     pub layout: Option<DataLayout>,
-    /// If its flags give every function scalable vectors: the lengths that they promise.
-    pub vector_lengths: Option<RangeInclusive<u32>>,
+    /// Whether its flags give every function scalable vectors.
+    pub has_scalable_vectors: bool,
+    /// The lengths that its flags, and the processors that the functions name, promise.
+    pub vector_lengths: RangeInclusive<u32>,
 }
 
 impl Reader {
@@ -86,7 +88,7 @@ impl Reader {
             return Some(format!(
                 "the file lays out its types otherwise than the compiler does on {target}"
             ));
-        } else if self.vector_lengths.is_none()
+        } else if !self.has_scalable_vectors
             && is_scalable()
             && !module.functions.values().all(names_vectors)
         {
@@ -104,14 +106,12 @@ impl Reader {
         let mut promises = vectors
             .map(|it| it.promised_by(&features))
             .into_iter()
-            .chain(self.vector_lengths.clone());
+            .chain([self.vector_lengths.clone()]);
         let broken = promises.find(|lengths| !lengths.contains(&bits)).map(|lengths| {
             let nearest = bits.clamp(*lengths.start(), *lengths.end().max(lengths.start()));
-            format!("its flags or features rule out vectors of {bits} bits; give --vector-length {nearest}")
+            format!("its flags, processor or features rule out vectors of {bits} bits; give --vector-length {nearest}")
         });
-        broken.or_else(|| {
-            features.split(['"', ',']).chain(triple).find_map(|it| misreading(target, it))
-        })
+        broken.or_else(|| misreading(target, features.split(['"', ',']).chain(triple)))
     }
 
     fn lacks(&self, annotation: &Annotation) -> Option<String> {
@@ -128,13 +128,17 @@ impl Reader {
     }
 }
 
-/// Why a word of the flags, a feature or a triple would make the executors misread the code.
-pub fn misreading(target: Target, word: &str) -> Option<String> {
-    phizz_platform::fits(target.llvm.misread, word).then(|| {
-        format!(
-            "`{word}` gives some instructions another meaning than the executors of {target} do"
-        )
-    })
+/// The options and values in some flags.
+pub fn words(flags: &[String]) -> impl Iterator<Item = &str> {
+    flags.iter().flat_map(|flag| flag.split(['=', ',']))
+}
+
+/// Why some word of the flags, the features or a triple would make the executors misread the code.
+pub fn misreading<'a>(target: Target, mut words: impl Iterator<Item = &'a str>) -> Option<String> {
+    let word = words.find(|word| phizz_platform::fits(target.llvm.misread, word))?;
+    Some(format!(
+        "under `{word}`, code means something else than it does to the executors of {target}"
+    ))
 }
 
 fn uses_sve(function: &Function) -> bool {

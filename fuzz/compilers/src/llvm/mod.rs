@@ -22,7 +22,7 @@ use phizz_ir::Program;
 use phizz_ir::text::{self, Release};
 use phizz_programs::generate::Features;
 
-pub(super) use self::input::Reader;
+pub(super) use self::input::{Reader, misreading, words};
 pub(super) use self::settings::layout;
 use self::targets::Learnt;
 pub(super) use self::targets::SCALABLE_PROBE;
@@ -143,8 +143,10 @@ impl Llvm {
         extra: &[String],
     ) -> Result<std::io::Result<Run>, Problem> {
         let layout = (self.tool == Tool::Llc).then(|| settings::layout(self.release, target));
-        let vector_lengths = self.vector_lengths(target);
-        let reader = Reader { release: self.release, target, layout, vector_lengths };
+        let (has_scalable_vectors, vector_lengths) =
+            (self.has_scalable_vectors(target), self.vector_lengths(batch, target));
+        let reader =
+            Reader { release: self.release, target, layout, has_scalable_vectors, vector_lengths };
         let batch = self.with_defaults(batch, target);
         let module = reader.module(&batch)?;
         let mut flags = self.target_flags(target, module.preamble.triple.as_ref());
@@ -227,7 +229,9 @@ impl Compiler for Llvm {
             takes_batches: true,
             writes_ir: self.tool == Tool::Opt,
             extended_result_width: target.llvm.extended_result_width,
-            vector_lengths: self.vector_lengths(target),
+            vector_lengths: self
+                .has_scalable_vectors(target)
+                .then(|| self.vector_lengths(&[], target)),
             ..Support::default()
         }
     }

@@ -1,8 +1,9 @@
 //! How an LLVM tool is set up for each target, and what it is found to take there.
 
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use phizz_harness::Target;
 use phizz_harness::case::Case;
@@ -12,9 +13,10 @@ use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::{Function, Triple};
 use phizz_platform::fits;
 
-use super::input::misreading;
+use super::input::{misreading, words};
 use super::{Llvm, Tool, settings};
 
+const EMPTY_PROBE: &str = "define void @f() {\n  ret void\n}\n";
 pub const SCALABLE_PROBE: &str = "define <vscale x 4 x i32> @f(<vscale x 4 x i32> %x) {
     %y = mul <vscale x 4 x i32> %x, %x\nret <vscale x 4 x i32> %y\n}";
 
@@ -22,7 +24,9 @@ pub const SCALABLE_PROBE: &str = "define <vscale x 4 x i32> @f(<vscale x 4 x i32
 #[derive(Clone, Default)]
 pub struct Learnt {
     pub refusal: OnceLock<Option<String>>,
-    vector_lengths: OnceLock<Option<RangeInclusive<u32>>>,
+    has_scalable_vectors: OnceLock<bool>,
+    /// What it makes of an empty function, by flags.
+    objects: Arc<Mutex<BTreeMap<Vec<String>, Vec<u8>>>>,
     rotation: OnceLock<Vec<Llvm>>,
 }
 
@@ -109,7 +113,6 @@ impl Llvm {
     }
 
     pub(super) fn probe(&self, target: Target) -> Option<String> {
-        let mut words = self.flags.iter().flat_map(|flag| flag.split(['=', ',']));
         if self.tool == Tool::Opt && target.is_wave() {
             return Some(format!("an opt is not tested for {target}"));
         } else if let Some(triple) =
@@ -117,27 +120,47 @@ impl Llvm {
         {
             return Some(format!("its flags choose `{triple}`, which is not for {target}"));
         } else if let Some(cause) =
-            words.find_map(|it| misreading(target, it)).filter(|_| self.tool == Tool::Llc)
+            misreading(target, words(&self.flags)).filter(|_| self.tool == Tool::Llc)
         {
             return Some(cause);
         }
-        let said = self.try_on("define void @f() {\n  ret void\n}\n", target).err()?;
+        let said = self.try_on(EMPTY_PROBE, target).err()?;
         Some(format!("it fails on an empty function for {target}: {said}"))
     }
 
-    /// The lengths that its flags promise, if they give every function scalable vectors. Only a trial
-    /// tells what a processor has.
-    pub(super) fn vector_lengths(&self, target: Target) -> Option<RangeInclusive<u32>> {
-        let learn = || {
-            let vectors = target.relatives().find_map(|it| it.scalable_vectors)?;
-            let mut said = self.flags.join(" ").replace("-min ", "-min=").replace("-max ", "-max=");
-            if target.scalable_vectors.is_none() {
-                said.split(['=', ',', ' ']).find(|feature| fits(vectors.features, feature))?;
-            } else if target.llvm.required.is_none() {
-                said += &String::from_utf8_lossy(&self.try_on(SCALABLE_PROBE, target).ok()?);
+    /// Whether its flags give every function scalable vectors. Only a trial tells what a processor has.
+    pub(super) fn has_scalable_vectors(&self, target: Target) -> bool {
+        let learn = || match target.scalable_vectors {
+            Some(_) => {
+                target.llvm.required.is_some() || self.try_on(SCALABLE_PROBE, target).is_ok()
             }
-            Some(vectors.promised_by(&said))
+            None => (target.relatives().filter_map(|it| it.scalable_vectors))
+                .any(|vectors| words(&self.flags).any(|word| fits(vectors.features, word))),
         };
-        self.learnt[target.index()].vector_lengths.get_or_init(learn).clone()
+        *self.learnt[target.index()].has_scalable_vectors.get_or_init(learn)
+    }
+
+    /// The vector lengths that its flags promise, and the processors that these cases name.
+    pub(super) fn vector_lengths(&self, batch: &[Case], target: Target) -> RangeInclusive<u32> {
+        let Some(vectors) = target.relatives().find_map(|it| it.scalable_vectors) else {
+            return 0..=u32::MAX;
+        };
+        let functions = batch.iter().flat_map(|case| case.module.functions.values());
+        let attributes = functions.flat_map(|it| it.annotations.with(&Meaning::Processor));
+        let named = attributes.filter_map(|it| it.text().strip_prefix("\"target-cpu\"="));
+        let choices = named.map(|name| vec![format!("-mcpu={}", name.trim_matches('"'))]);
+        let mut said = self.flags.join(" ").replace("-min ", "-min=").replace("-max ", "-max=");
+        // An object says what it was made for.
+        let mut objects =
+            self.learnt[target.index()].objects.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_open = |_: &_| target.scalable_vectors.is_some() && target.llvm.required.is_none();
+        for flags in BTreeSet::from_iter(choices.chain([self.flags.clone()]).filter(is_open)) {
+            let make =
+                |flags: &Vec<String>| self.with_flags(flags.clone()).try_on(EMPTY_PROBE, target);
+            let object =
+                objects.entry(flags).or_insert_with_key(|flags| make(flags).unwrap_or_default());
+            said += &String::from_utf8_lossy(object);
+        }
+        vectors.promised_by(&said)
     }
 }

@@ -19,6 +19,8 @@ pub const ARM: Record = Record {
     scalable_vectors: None,
     llvm: LlvmRecord {
         misread: &[
+            "aapcs16",
+            "apcs*",
             "thumbv8.1m*",
             "armv8.1m*",
             "+armv8.1-m*",

@@ -19,6 +19,7 @@ pub const I686: Record = Record {
     scalable_vectors: None,
     llvm: LlvmRecord {
         processor: Some("pentium4"),
+        misread: &["-mregparm", "-mrtd"],
         rotation: &[
             Setting::of("-O2"),
             Setting::of("-O0"),

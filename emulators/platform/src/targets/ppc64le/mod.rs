@@ -19,7 +19,7 @@ pub const PPC64LE: Record = Record {
     scalable_vectors: None,
     llvm: LlvmRecord {
         telling_features: &["+altivec", "+vsx", "+power*"],
-        misread: &["+spe"],
+        misread: &["elfv1", "+spe"],
         rotation: &[
             Setting::of("-O2"),
             Setting::of("-O0"),

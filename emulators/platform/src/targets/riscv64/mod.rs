@@ -30,7 +30,7 @@ pub const RISCV64: Record = Record {
     llvm: LlvmRecord {
         features: &[(0, "+m,+a,+f,+d,+c"), (14, "+v,+zba,+zbb,+zbc,+zbs")],
         telling_features: &["+m", "+v", "+zb*", "+zv*"],
-        misread: &["+zce", "+zcmp", "+zcmt", "+zdinx", "+zfinx", "+zhinx*"],
+        misread: &["lp64e", "+e", "+zce", "+zcmp", "+zcmt", "+zdinx", "+zfinx", "+zhinx*"],
         rotation: &[
             Setting::of("-O2"),
             Setting::of("-O0"),

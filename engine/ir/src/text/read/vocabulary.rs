@@ -113,7 +113,7 @@ pub(super) fn since(word: &str) -> Release {
 
 const STRING_HINTS: &str = "\
     branch-protection-pauth-lr branch-target-enforcement correctly-rounded-divide-sqrt-fp-math \
-    disable-tail-calls frame-pointer function-inline-cost guarded-control-stack \
+    backchain packed-stack disable-tail-calls frame-pointer function-inline-cost guarded-control-stack \
     instcombine-no-verify-fixpoint less-precise-fpmad no-frame-pointer-elim \
     no-frame-pointer-elim-non-leaf no-inline-line-tables no-jump-tables no-stack-arg-probe \
     no-trapping-math relocation-model patchable-function patchable-function-entry patchable-function-prefix \
@@ -163,7 +163,7 @@ pub(super) fn is_hint_metadata(kind: &str) -> bool {
 pub(super) fn is_hint_flag(key: &str, value: Option<u64>) -> bool {
     /// Its code finds its data as a kernel's does.
     const KERNEL_MODEL: (&str, Option<u64>) = ("Code Model", Some(2));
-    const KEYS: [&str; 31] = [
+    const KEYS: [&str; 32] = [
         "branch-target-enforcement",
         "CG Profile",
         "cf-protection-branch",
@@ -180,21 +180,24 @@ pub(super) fn is_hint_flag(key: &str, value: Option<u64>) -> bool {
         "MaxFunctionCount",
         "MaxTLSAlign",
         "min_enum_size",
-        "NumRegisterParameters",
         "openmp",
         "PIC Level",
         "PIE Level",
         "ProfileSummary",
+        "riscv-isa",
         "RtLibUseGOT",
         "SDK Version",
         "sign-return-address",
         "sign-return-address-all",
         "sign-return-address-with-bkey",
+        "SmallDataLimit",
         "target-abi",
         "ThinLTO",
         "uwtable",
         "Virtual Function Elim",
         "wchar_size",
     ];
+    // Any other number changes how the runtime is called.
     KEYS.contains(&key) && (key, value) != KERNEL_MODEL
+        || (key, value) == ("NumRegisterParameters", Some(0))
 }
