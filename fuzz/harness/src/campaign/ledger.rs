@@ -15,8 +15,8 @@ use crate::finding::{Doubt, Folder, KnownBugs, Shelf};
 use crate::state::State;
 use crate::tester::Tester;
 use crate::triage::Groups;
-use crate::watch::cpu_seconds;
-use crate::{Error, stored, tool, watch, written};
+use crate::watch::usage::{cpu_seconds, tool_cpu_seconds};
+use crate::{Error, stored, watch, written};
 
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(200);
 /// Saving the state takes at most one part in this many of one worker's time.
@@ -83,7 +83,7 @@ impl<'a> Ledger<'a> {
         }
         let mut groups = Groups::new(setup, shelf, known.clone(), campaign.reduces);
         groups.provisional = state.provisional.clone();
-        let compilers = tool::cpu_seconds();
+        let compilers = tool_cpu_seconds();
         Ok(Some(Ledger {
             campaign,
             observer,
@@ -191,7 +191,7 @@ impl<'a> Ledger<'a> {
         self.state.seconds = self.elapsed().as_secs_f64();
         let (state, folders) = (&mut self.state, &self.groups.shelf.folders);
         state.cpu_seconds = self.cpu_offsets[0] + cpu_seconds();
-        state.compiler_cpu_seconds = self.cpu_offsets[1] + tool::cpu_seconds();
+        state.compiler_cpu_seconds = self.cpu_offsets[1] + tool_cpu_seconds();
         let peak =
             getrusage(UsageWho::RUSAGE_SELF).map_or(0, |usage| 1024 * usage.max_rss() as u64);
         state.peak_memory_bytes = state.peak_memory_bytes.max(peak);

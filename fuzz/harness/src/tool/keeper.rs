@@ -1,21 +1,21 @@
-//! The process that runs one outside program for phizz, and removes all that the program leaves.
+//! The process that runs outside programs for phizz, one at a time, and removes all that each leaves.
 //!
 //! A keeper is a subreaper, so whatever the program starts stays among its descendants, also in a
 //! session of its own. It holds a socket to phizz. When that closes, even because phizz was killed,
 //! it kills them all and removes their temporary folder.
 //!
 //! A keeper is this executable, started again and turned aside before `main`. So any program that
-//! links the harness has one.
+//! links the harness has one. Starting it costs a good part of a small compilation, so each thread keeps one.
 
+use std::cell::Cell;
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, PipeWriter, Write};
+use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{self, Child, Command, ExitStatus, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{env, thread};
 
@@ -28,6 +28,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::processes::{Process, descendants};
+use crate::watch::usage;
 
 /// Set in a keeper's environment alone.
 const MARK: &str = "PHIZZ_KEEPER";
@@ -43,7 +44,8 @@ pub struct Order {
     pub memory_bytes: Option<u64>,
 }
 
-/// One line of JSON for each message: the folder, then the order, then the program's status.
+/// One line of JSON for each message. For each program, phizz sends a start, the order and an end,
+/// and the keeper answers with the folder, the status, and once it has removed the folder.
 struct Channel(BufReader<UnixStream>);
 
 impl Channel {
@@ -60,31 +62,62 @@ impl Channel {
     }
 }
 
-/// phizz's end of a keeper. Once it is dropped, nothing of the program is left.
+thread_local! {
+    /// With the process that started it, since a forked one must not share it.
+    static IDLE: Cell<Option<(Pid, Keeper)>> = const { Cell::new(None) };
+}
+
+/// phizz's end of a keeper. Once it is released or dropped, nothing of the program is left.
 pub struct Keeper {
     process: Child,
     channel: Channel,
+    /// The program's standard output and standard error.
+    pub messages: PipeReader,
     /// The program's `TMPDIR`.
     pub folder: PathBuf,
+    /// What its programs have taken, which the kernel tells this process only when the keeper ends.
+    cpu_seconds: f64,
 }
 
 impl Keeper {
-    /// The program's standard output and standard error will go to `messages`.
-    pub fn start(messages: PipeWriter) -> io::Result<Keeper> {
-        let (own_end, keepers_end) = UnixStream::pair()?;
+    /// One that is ready for an order.
+    pub fn take() -> io::Result<Keeper> {
+        let idle = match IDLE.take() {
+            Some((owner, keeper)) if owner == Pid::this() => keeper.open().ok(),
+            foreign => {
+                std::mem::forget(foreign);
+                None
+            }
+        };
+        idle.map_or_else(|| Keeper::start()?.open(), Ok)
+    }
+
+    fn start() -> io::Result<Keeper> {
+        let ((own_end, keepers_end), (messages, output)) = (UnixStream::pair()?, io::pipe()?);
         let process = Command::new("/proc/self/exe")
             .arg0("keeper")
             .env(MARK, "1")
             .stdin(OwnedFd::from(keepers_end))
-            .stdout(messages.try_clone()?)
-            .stderr(messages)
+            .stdout(output.try_clone()?)
+            .stderr(output)
             .process_group(0)
             .spawn()?;
         let channel = Channel(BufReader::new(own_end));
-        let mut keeper = Keeper { process, channel, folder: PathBuf::new() };
-        let folder: Result<OsString, String> = keeper.channel.receive()?;
-        keeper.folder = folder.map_err(io::Error::other)?.into();
-        Ok(keeper)
+        Ok(Keeper { process, channel, messages, folder: PathBuf::new(), cpu_seconds: 0.0 })
+    }
+
+    fn open(mut self) -> io::Result<Keeper> {
+        self.channel.send(&())?;
+        let folder: Result<OsString, String> = self.channel.receive()?;
+        self.folder = folder.map_err(io::Error::other)?.into();
+        Ok(self)
+    }
+
+    /// Keeps it for this thread's next program. The last must have given its status.
+    pub fn release(mut self) {
+        if self.channel.send(&()).and_then(|()| self.channel.receive::<()>()).is_ok() {
+            IDLE.set(Some((Pid::this(), self)));
+        }
     }
 
     pub fn order(&self, order: &Order) -> io::Result<()> {
@@ -96,10 +129,12 @@ impl Keeper {
         self.channel.0.get_ref().as_fd()
     }
 
-    /// Waits for the program's status and CPU seconds, or for why it could not be started.
-    pub fn status(&mut self) -> io::Result<Result<(ExitStatus, f64), String>> {
-        let ended = self.channel.receive::<Result<(i32, f64), String>>()?;
-        Ok(ended.map(|(status, seconds)| (ExitStatus::from_raw(status), seconds)))
+    /// Waits for the program's status, or for why it could not be started.
+    pub fn status(&mut self) -> io::Result<Result<ExitStatus, String>> {
+        let (status, seconds) = self.channel.receive::<(Result<i32, String>, f64)>()?;
+        self.cpu_seconds += seconds;
+        usage::count_tool(seconds);
+        Ok(status.map(ExitStatus::from_raw))
     }
 
     pub fn processes(&self) -> Vec<Process> {
@@ -111,6 +146,7 @@ impl Drop for Keeper {
     fn drop(&mut self) {
         _ = self.channel.0.get_ref().shutdown(Shutdown::Both);
         _ = self.process.wait();
+        usage::count_reaped(self.cpu_seconds);
     }
 }
 
@@ -133,35 +169,50 @@ fn keep() -> io::Result<()> {
     SigSet::all().thread_block()?;
     prctl::set_child_subreaper(true)?;
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let mut channel = Channel(BufReader::new(socket.try_clone()?));
-    let folder = tempfile::Builder::new().prefix("phizz").tempdir();
-    channel.send(&folder.as_ref().map(|it| it.path().as_os_str()).map_err(ToString::to_string))?;
-    let (folder, order) = (folder?, channel.receive()?);
-    let mut program = match spawn(&order, folder.path()) {
-        Ok(program) => program,
-        Err(cause) => return channel.send(&Err::<i32, _>(cause.to_string())),
-    };
-    let has_ended = Arc::new(AtomicBool::new(false));
-    let listener = thread::Builder::new().spawn({
-        let has_ended = has_ended.clone();
-        move || {
-            _ = io::copy(&mut &socket, &mut io::sink());
-            _ = !has_ended.load(Relaxed) && kill_descendants();
-        }
-    });
-    let ended = listener.and_then(|listener| Ok((program.wait()?, listener)));
-    sweep();
-    has_ended.store(true, Relaxed);
-    let (status, listener) = ended?;
-    // The handler of SIGXCPU may itself crash, as LLVM's does now and then.
-    // The kernel's accounting may lag its signal a little.
-    let seconds = crate::watch::children_cpu_seconds();
-    let is_late =
-        !status.success() && order.cpu_seconds.is_some_and(|it| seconds + 0.1 >= it as f64);
-    let status = if is_late { Signal::SIGXCPU as i32 } else { status.into_raw() };
-    channel.send(&Ok::<_, String>((status, seconds)))?;
-    _ = listener.join();
+    let (mut channel, answers) =
+        (Channel(BufReader::new(socket.try_clone()?)), Channel(BufReader::new(socket)));
+    while let Ok(()) = channel.receive() {
+        let folder = tempfile::Builder::new().prefix("phizz").tempdir();
+        answers
+            .send(&folder.as_ref().map(|it| it.path().as_os_str()).map_err(ToString::to_string))?;
+        let (folder, order) = (folder?, channel.receive()?);
+        run(&order, folder.path(), &mut channel, &answers)?;
+        drop(folder);
+        answers.send(&())?;
+    }
     Ok(())
+}
+
+/// Runs one program, sends its status and its CPU seconds, and waits until phizz is done with the folder.
+fn run(order: &Order, folder: &Path, channel: &mut Channel, answers: &Channel) -> io::Result<()> {
+    let (before, has_ended) = (usage::children_cpu_seconds(), AtomicBool::new(false));
+    let mut program = match spawn(order, folder) {
+        Ok(program) => program,
+        Err(cause) => {
+            return answers
+                .send(&(Err::<i32, _>(cause.to_string()), 0.0))
+                .and_then(|()| channel.receive());
+        }
+    };
+    thread::scope(|scope| {
+        let listen = || {
+            channel
+                .receive::<()>()
+                .inspect_err(|_| _ = !has_ended.load(Relaxed) && kill_descendants())
+        };
+        let listener = thread::Builder::new().spawn_scoped(scope, listen);
+        let ended = listener.and_then(|listener| Ok((program.wait()?, listener)));
+        sweep();
+        has_ended.store(true, Relaxed);
+        let ((status, listener), seconds) = (ended?, usage::children_cpu_seconds() - before);
+        // The handler of SIGXCPU may itself crash, as LLVM's does now and then. The kernel's accounting
+        // may lag its signal a little.
+        let is_late =
+            !status.success() && order.cpu_seconds.is_some_and(|it| seconds + 0.1 >= it as f64);
+        let status = if is_late { Signal::SIGXCPU as i32 } else { status.into_raw() };
+        answers.send(&(Ok::<_, String>(status), seconds))?;
+        listener.join().expect("listening does not panic")
+    })
 }
 
 #[allow(unsafe_code)]

@@ -13,7 +13,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
@@ -139,8 +138,7 @@ fn run_in_folder(
     name: &str,
     input: &[u8],
 ) -> io::Result<io::Result<Run>> {
-    let (mut pipe, writer) = io::pipe()?;
-    let mut keeper = Keeper::start(writer)?;
+    let mut keeper = Keeper::take()?;
     let [source, output, room] = [name, "out.o", ".room"].map(|name| keeper.folder.join(name));
     fs::write(&source, input)?;
     let order = order(&source, &output);
@@ -148,9 +146,10 @@ fn run_in_folder(
 
     let mut messages = Vec::new();
     let late = End::Late(order.cpu_seconds.unwrap_or_default());
-    let end = match wait(&keeper, &mut pipe, order.cpu_seconds, &mut messages)? {
+    let has_ended = wait(&keeper, order.cpu_seconds, &mut messages)?;
+    let end = match has_ended {
         false => late,
-        true => match keeper.status()?.map(note_ending) {
+        true => match keeper.status()?.map(|status| (status.code(), signal(status))) {
             Err(cause) => {
                 let program = order.words[0].display();
                 return Ok(Err(io::Error::other(format!("cannot run `{program}`: {cause}"))));
@@ -168,21 +167,11 @@ fn run_in_folder(
     let messages = plain::text(&console::strip_ansi_codes(&messages).replace(&place, ""));
     // A program that ignores a failed write leaves the folder full.
     fs::write(room, [0])?;
+    if has_ended {
+        keeper.release();
+    }
     let run = Run { end, messages };
     lack_of_space(&run).map_or(Ok(Ok(run)), |cause| Err(io::Error::other(cause)))
-}
-
-static MICROSECONDS: AtomicU64 = AtomicU64::new(0);
-
-/// The CPU time of the programs that this process has run to their end.
-pub fn cpu_seconds() -> f64 {
-    MICROSECONDS.load(Relaxed) as f64 / 1e6
-}
-
-/// Counts a program's time, and gives its exit code and its signal.
-fn note_ending((status, seconds): (ExitStatus, f64)) -> (Option<i32>, Option<Signal>) {
-    MICROSECONDS.fetch_add((1e6 * seconds) as u64, Relaxed);
-    (status.code(), signal(status))
 }
 
 /// A shell reports its child's signal as a status.
@@ -201,12 +190,8 @@ fn without_name(mut output: Vec<u8>, folder: &Path) -> Vec<u8> {
 
 /// False if the time is up, or the result is no longer wanted. Neither a pause of this process nor
 /// the machine's load counts against the program.
-fn wait(
-    keeper: &Keeper,
-    pipe: &mut PipeReader,
-    cpu_seconds: Option<u64>,
-    messages: &mut Vec<u8>,
-) -> io::Result<bool> {
+fn wait(keeper: &Keeper, cpu_seconds: Option<u64>, messages: &mut Vec<u8>) -> io::Result<bool> {
+    let pipe = &keeper.messages;
     let tick = Duration::from_millis(TICK_MILLISECONDS.into());
     let limit = cpu_seconds.map_or(Duration::MAX, Duration::from_secs);
     let (mut waited, mut next_look) = (Duration::ZERO, limit.saturating_mul(WAITING_FACTOR));
@@ -234,7 +219,7 @@ fn wait(
 }
 
 /// Tells whether there were any.
-fn read_messages(pipe: &mut PipeReader, messages: &mut Vec<u8>) -> io::Result<bool> {
+fn read_messages(mut pipe: &PipeReader, messages: &mut Vec<u8>) -> io::Result<bool> {
     if poll(&mut [PollFd::new(pipe.as_fd(), PollFlags::POLLIN)], PollTimeout::ZERO) != Ok(1) {
         return Ok(false);
     }

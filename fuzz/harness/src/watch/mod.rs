@@ -12,7 +12,7 @@ mod board;
 mod culprit;
 pub mod panic;
 mod supervisor;
-mod usage;
+pub(crate) mod usage;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
