@@ -119,8 +119,8 @@ impl Cause {
         let lacking = Vec::from_iter(needed().filter(|clue| !example.has(clue)));
         let strange = example.needed.iter().filter(|(clue, _)| !self.whole.has(clue));
         let cost = |(clue, &often): (&Clue, &u32)| match often <= MOST_TELLING {
-            // A checker has many words for one mistake, so new ones alone are no other bug.
-            _ if self.is_settled && clue.sort == Sort::Symptom => LEAST_SLACK,
+            // A reduction may slip to the known bug, and then only its first message is left to tell.
+            _ if self.is_settled && clue.sort == Sort::Symptom => f64::INFINITY,
             _ if !self.has_rules && clue.is_feature() => 0.5,
             true if clue.sort == Sort::Rule => 0.5,
             true => 0.25,
@@ -157,13 +157,13 @@ mod tests {
     }
 
     #[test]
-    fn a_new_symptom_leaves_no_slack_once_the_old_ones_are_settled() {
+    fn a_new_symptom_is_another_bug_once_the_old_ones_are_settled() {
         let [first, second, third] = ["a", "b", "c"].map(|words| format!("{SYMPTOM}{words}"));
         let examples: [&[&str]; 2] = [&["swap", &first], &["swap", &second]];
         assert!(cause(2, &examples).explains(&example(&["swap", "spill", &third])));
         assert!(!cause(20, &examples).explains(&example(&["swap", "spill", &third])));
         assert!(cause(20, &examples).explains(&example(&["swap", "spill", &second])));
-        assert!(cause(20, &examples).explains(&example(&["swap", &third])));
+        assert!(!cause(20, &examples).explains(&example(&["swap", &third])));
     }
 
     #[test]

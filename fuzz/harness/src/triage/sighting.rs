@@ -90,9 +90,11 @@ impl Sighting {
     /// Takes the operations of the known bugs out, if it then still fails and lacks their keys.
     /// That costs one test, where a reduction costs a hundred.
     pub fn strip(&mut self, known: &[Neighbour], tester: &mut Tester) -> Result<bool, Error> {
-        let Some(trial) = self.failure.trial else { return Ok(false) };
         // A tracer's keys are mostly rules, which no instruction has by itself.
         let is_traced = tester.compiler.tracer().is_some();
+        if self.failure.trial.is_none() && (is_traced || self.blame.features.is_empty()) {
+            return Ok(false);
+        }
         let describe = if is_traced { operations::broad } else { operations::fine };
         let needs = known.iter().flat_map(|bug| if is_traced { &bug.core } else { &bug.key });
         let is_known = |function: &Function, value: Value| {
@@ -100,7 +102,8 @@ impl Sighting {
         };
         let avoided = known.iter().map(|bug| bug.key.clone()).collect();
         let mut judge = SameFailure { avoided, ..self.judge(known, tester) };
-        let case = Case { trials: vec![self.case.trials[trial].clone()], ..self.case.clone() };
+        let trial = self.case.trials.get(self.failure.trial.unwrap_or(0));
+        let case = Case { trials: Vec::from_iter(trial.cloned()), ..self.case.clone() };
         let stripped = Reducer::new(case, &mut judge).without(is_known)?;
         let Some(case) = stripped else { return Ok(false) };
         (self.case, self.failure, self.blame) = (case, judge.failure, judge.blame);
