@@ -14,6 +14,7 @@ mod passes;
 mod reduce;
 mod shapes;
 mod switches;
+mod targets;
 #[cfg(feature = "verify")]
 mod verify;
 
@@ -36,6 +37,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("sizes", main_loop::by_size),
     ("jobs", main_loop::jobs),
     ("compilers", compilers::measure),
+    ("targets", targets::measure),
     ("commands", commands::by_size),
     ("libfuzzer", commands::libfuzzer),
     ("allocator", allocator::measure),
