@@ -181,7 +181,8 @@ pub struct Verify {
     /// Take only part I of N of those graphs, counting from 0
     #[arg(long, value_name = "I/N", value_parser = shard, conflicts_with = "paths")]
     pub shard: Option<Shard>,
-    /// The target that the passes work for [default: the file's header, or else x86-64]
+    /// The target that the passes work for [default: the file's header, or with an opt its triple,
+    /// or else x86-64]
     #[arg(long, value_parser = target())]
     pub target: Option<Target>,
     /// Run and prove only these passes of the engine or of an opt, in this order [default:
@@ -218,7 +219,7 @@ pub struct Gen {
 pub struct Compile {
     /// A file, or - for standard input
     pub file: PathBuf,
-    /// The target [default: the file's header]
+    /// One of the engine's targets [default: the file's header or triple]
     #[arg(long, value_parser = target())]
     pub target: Option<Target>,
     /// What to write [default: ir with --passes, or else asm]

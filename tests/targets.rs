@@ -70,6 +70,7 @@ fn a_triple_in_a_file_or_among_the_flags_chooses_the_target() {
         assert_eq!(agreeing(&format!("target triple = \"{triple}\"\n{SUM}"), ""), [target]);
         assert_eq!(agreeing(SUM, &format!(" -- -mtriple={triple}")), [target]);
     }
+    assert_eq!(agreeing(SUM, " -- -march=riscv64"), ["riscv64"]);
     let foreign = format!("target triple = \"x86_64-linux-gnu\"\n{SUM}");
     assert_eq!(agreeing(&foreign, " -- -mtriple riscv64"), ["riscv64"]);
 
@@ -104,6 +105,13 @@ fn a_stated_result_is_for_the_layout_that_the_file_has() {
     assert!(Target::all().all(|target| targets.contains(target.name)), "{targets:?}");
     let folder = folder_with(&[("f.ll", &format!("; target: s390x\n{text}"))]);
     assert_eq!(run(folder.path(), "run f.ll").0, 1);
+    let folder = folder_with(&[("f.ll", text)]);
+    let (status, report) = run(folder.path(), "check f.ll --compiler llc-22 --target s390x");
+    let replay = report["findings"][0]["replay"].as_str().unwrap();
+    assert!(
+        status == 1 && replay.ends_with("check f.ll --target s390x --compiler llc-22"),
+        "{replay}"
+    );
     let stated = format!("target datalayout = \"e-i64:64\"\n{SUM}");
     assert!(!agreeing(&stated, "").iter().any(|target| target == "s390x" || target == "arm"));
 }

@@ -4,7 +4,6 @@ use phizz_compilers::Llvm;
 use phizz_engine::{Options, Pass, Trace};
 use phizz_harness::Target;
 use phizz_harness::compiler::Compiler;
-use phizz_harness::watch::children_cpu_seconds;
 use serde_json::Value;
 
 use crate::{SIZES, cases, number, table};
@@ -29,11 +28,12 @@ fn peer_rate(target: Target) -> Option<f64> {
         ..Options::new(phizz_compilers::engine::isa(target).unwrap())
     };
     for case in &mut cases {
+        // Nothing is run, and LLVM lacks some of the lengths.
+        case.headers.vector_length = None;
         phizz_engine::optimise(&mut case.module, &lowering, &mut Trace::default()).ok()?;
     }
-    let before = children_cpu_seconds();
-    peer.compile(&cases, target, &mut Default::default()).ok()?;
-    Some(instructions as f64 / (children_cpu_seconds() - before))
+    let (object, seconds) = crate::timed(|| peer.compile(&cases, target, &mut Default::default()));
+    object.ok().map(|_| instructions as f64 / seconds)
 }
 
 pub fn jobs() {

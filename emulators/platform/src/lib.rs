@@ -1,6 +1,6 @@
 //! Describes each target as data. This crate knows neither the IR, an emulator nor a compiler.
 //!
-//! Other crates read a [`Target`]'s [`Record`], and never ask which target it is.
+//! Other crates read a [`Target`]'s [`Record`], and name a target only as a default, or for the engine.
 
 mod llvm;
 pub mod machine;

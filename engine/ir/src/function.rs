@@ -74,7 +74,7 @@ impl Node {
     }
 }
 
-/// How a narrow integer fills the low 32 bits of its register.
+/// How a narrow integer fills its register, as far as the target's convention says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Extension {
     #[default]

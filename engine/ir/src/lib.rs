@@ -1,6 +1,7 @@
 //! A subset of LLVM IR, with LLVM's text and LLVM's meaning.
 //!
-//! This crate knows no target and no compiler. The reference interpreter lives here so that it
+//! This crate knows no compiler, and of targets only their triples' layouts. The
+//! reference interpreter lives here so that it
 //! cannot call into the engine that it judges.
 //!
 //! ```

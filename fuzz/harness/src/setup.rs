@@ -87,11 +87,11 @@ impl<'a> Setup<'a> {
         words
     }
 
-    /// The shell command that checks the `run` lines of `file`.
-    pub fn run_command(&self, file: &Path) -> String {
+    /// The command that checks `run` lines.
+    pub fn replay_run(&self) -> Replay {
         let options =
             Vec::from_iter(self.vector_length.map(|bits| format!("--vector-length={bits}")));
-        Replay { command: self.command.clone(), action: "run".into(), options }.of(file)
+        Replay { command: self.command.clone(), action: "run".into(), options }
     }
 }
 

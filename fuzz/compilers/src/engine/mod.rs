@@ -36,7 +36,11 @@ pub struct Engine {
 
 /// The engine's instruction set for a target, which has the same name.
 pub fn isa(target: Target) -> Result<Isa, String> {
-    let lacking = |_| format!("it has no back end for {target}, which is for outside compilers");
+    let lacking = |_| {
+        format!(
+            "the engine has no back end for {target}; test it with another compiler, such as --compiler llc-22"
+        )
+    };
     target.name.parse().map_err(lacking)
 }
 

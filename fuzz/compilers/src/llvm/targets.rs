@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use phizz_harness::Target;
 use phizz_harness::case::Case;
+use phizz_harness::loader::{self, LoadError};
 use phizz_harness::source::has_feature;
 use phizz_harness::tool::{End, Run};
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
@@ -124,7 +125,14 @@ impl Llvm {
         {
             return Some(cause);
         }
-        let said = self.try_on(EMPTY_PROBE, target).err()?;
+        let said = match self.try_on(EMPTY_PROBE, target) {
+            // A flag such as `-march` may choose another machine.
+            Ok(object) if self.tool == Tool::Llc => match loader::load(&object, target) {
+                Err(error @ LoadError::Unsupported(_)) => error.to_string(),
+                _ => return None,
+            },
+            tried => tried.err()?,
+        };
         Some(format!("it fails on an empty function for {target}: {said}"))
     }
 

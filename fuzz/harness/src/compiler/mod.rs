@@ -28,7 +28,7 @@ pub struct Support {
     /// What the generator may put in its programs.
     pub features: Features,
     pub fixed_vectors: bool,
-    /// If it takes scalable vectors on a target that has them: the lengths that its code is made for.
+    /// If it takes scalable vectors, the lengths that its code is made for. On `sve` it gets them anyway.
     pub vector_lengths: Option<RangeInclusive<u32>>,
     /// The values of the `registers` header that make a difference to it.
     pub registers: Option<RangeInclusive<u32>>,
@@ -36,7 +36,7 @@ pub struct Support {
     pub takes_batches: bool,
     /// Whether it writes LLVM IR, which the reference then runs, in place of an object.
     pub writes_ir: bool,
-    /// Whether its code may hold no absolute address of 32 bits.
+    /// Whether its code and constants may hold no absolute address.
     pub is_position_independent: bool,
     /// Whether its output may depend on more than its input, so that a failure must show twice.
     pub may_vary: bool,
@@ -74,7 +74,7 @@ impl Support {
             widest_integer: self.widest_integer,
             registers: self.registers,
             fixed_vectors: self.fixed_vectors,
-            scalable_vectors: self.vector_lengths.is_some(),
+            scalable_vectors: self.vector_lengths.is_some() || target.llvm.required.is_some(),
             ..Settings::default()
         }
     }
@@ -90,7 +90,7 @@ impl Default for Support {
             features: Settings::default().features,
             registers: None,
             fixed_vectors: false,
-            vector_lengths: Some(0..=u32::MAX),
+            vector_lengths: None,
             takes_batches: false,
             writes_ir: false,
             is_position_independent: false,

@@ -206,14 +206,11 @@ impl Check<'_> {
                 let run = &program.runs[index];
                 let (input, outcome) =
                     input::run_repaired(interpreter, entry, run.input.clone(), None);
-                // What a line states is for the layout that the file has by itself.
-                if !is_for_any_target
-                    || module
-                        .types
-                        .layout()
-                        .is_compatible_with(source.program.module.types.layout())
-                {
-                    check_line(source, run, &outcome, self.setup, report);
+                // What a line states is for the layout that the file has by itself, unless a target was chosen.
+                if module.types.layout().is_compatible_with(source.program.module.types.layout()) {
+                    check_line(source, run, &outcome, &self.setup.replay_run(), report);
+                } else if !is_for_any_target {
+                    check_line(source, run, &outcome, &self.setup.replay("check", target), report);
                 }
                 Some(Trial { input, expected: outcome.ok()? })
             };

@@ -9,7 +9,7 @@ use phizz_ir::{FunctionId, Run, mask, text};
 use super::{Checked, Status};
 use crate::case::least_vector_length;
 use crate::finding::Finding;
-use crate::setup::Setup;
+use crate::setup::{Replay, Setup};
 use crate::source::Source;
 use crate::verdict::Kind;
 
@@ -74,7 +74,7 @@ fn run_function(
     let mut compared = 0;
     for run in runs {
         let (_, outcome) = run_repaired(interpreter, id, run.input.clone(), None);
-        check_line(source, run, &outcome, setup, &mut report);
+        check_line(source, run, &outcome, &setup.replay_run(), &mut report);
         match outcome {
             Ok(outcome) if !outcome.has_open_result() => {
                 compared += 1;
@@ -118,7 +118,7 @@ pub(super) fn check_line(
     source: &Source,
     run: &Run,
     outcome: &Result<Outcome, Stop>,
-    setup: &Setup,
+    replay: &Replay,
     report: &mut Checked,
 ) {
     let outcome = match outcome {
@@ -160,7 +160,7 @@ pub(super) fn check_line(
         file: source.path.clone(),
         function: module.functions[run.function].name.clone(),
         instructions: instruction_count(source, run.function),
-        replay: setup.run_command(&source.path),
+        replay: replay.of(&source.path),
         detail: format!("the reference gives {}", describe(outcome, source, run)),
         input: Some(text::run(module, run)),
     });

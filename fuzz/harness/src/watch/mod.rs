@@ -24,7 +24,7 @@ use std::time::Instant;
 
 use self::board::{Board, Claim};
 pub use self::supervisor::{Supervisor, resident_bytes};
-pub use self::usage::{children_cpu_seconds, cpu_seconds};
+pub use self::usage::cpu_seconds;
 use crate::Error;
 use crate::verdict::{Failure, Kind, Problem, Skip, generalise};
 
