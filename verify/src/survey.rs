@@ -5,7 +5,7 @@ use phizz_ir::annotation::{Annotation, Meaning};
 use phizz_ir::graph::{self, Graph};
 use phizz_ir::{
     AggregateData, Builtin, CastOp, Constant, Flags, Function, FunctionId, GlobalData, Linkage,
-    Module, Op, Type, Types, text,
+    Module, Node, Op, Type, Types, text,
 };
 
 use crate::change::Sharing;
@@ -82,7 +82,11 @@ impl<'a> Survey<'a> {
     /// Why a function cannot even be encoded.
     pub fn obstacle(&self, function: FunctionId) -> Option<String> {
         let ty = self.functions[function].foreign_type?;
-        let kind = if ty.is_pointer() { "other address spaces" } else { "vectors and floats" };
+        let kind = match ty {
+            Type::PtrIn(_) => "other address spaces",
+            Type::Int(_) => "integers of over 128 bits",
+            _ => "vectors and floats",
+        };
         Some(format!("the prover lacks {kind}, such as {}", text::ty(&self.module, ty)))
     }
 }
@@ -110,7 +114,7 @@ pub fn has_its_own_size(global: &GlobalData) -> bool {
 pub fn is_unmodelled(annotation: &Annotation) -> bool {
     use Meaning::*;
     match annotation.meaning {
-        Unknown | NullIsValid => true,
+        Unknown | NullIsValid | Promise(phizz_ir::annotation::Promise::NotInClasses(_)) => true,
         Promise(_) | Convention | Interposable | Declared | ExternallyInitialised => false,
         Discardable | UnnamedAddress | UsedElsewhere => false,
         // The prover takes no floats, and the reader no call that is not a builtin.
@@ -197,15 +201,24 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
     let unmodelled = function.all_annotations().find(|it| is_unmodelled(it));
     Summary {
         traits,
-        foreign_type: types.into_iter().find_map(|ty| foreign_type(&module.types, ty)),
+        foreign_type: (types.into_iter().find_map(|ty| foreign_type(&module.types, ty)))
+            .or_else(|| function.nodes_in_use().find_map(|node| computed_float(function, node))),
         unmodelled: unmodelled.map(|annotation| annotation.name().into()),
         size: function.all_instructions().count(),
         callers: Vec::new(),
     }
 }
 
+/// The type of a float with which an instruction does more than move it.
+fn computed_float(function: &Function, node: &Node) -> Option<Type> {
+    let computes = matches!(node.op, Op::Float(_) | Op::FloatCompare(_))
+        || node.flags.intersects(Flags::FAST_MATH);
+    let mut operands = node.operands.iter().map(|&operand| function[operand].ty);
+    computes.then(|| operands.find(|ty| ty.is_float()).unwrap_or(node.ty))
+}
+
 fn foreign_type(types: &Types, ty: Type) -> Option<Type> {
-    let is_foreign = |ty: &Type| matches!(ty, Type::Vector(_) | Type::PtrIn(_));
+    let is_foreign = |ty: &Type| matches!(ty, Type::Vector(_) | Type::PtrIn(_)) || ty.is_wide();
     match ty {
         Type::Aggregate(_) => types.leaves(ty).into_iter().map(|(leaf, _)| leaf).find(is_foreign),
         _ => Some(ty).filter(is_foreign),

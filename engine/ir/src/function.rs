@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::annotation::{Annotation, Annotations};
+use crate::wide::{self, Wide};
 use crate::{Builtin, Flags, FunctionId, Linkage, Op, Position, Type, mask};
 
 /// A parameter, a constant or an instruction.
@@ -167,7 +168,7 @@ pub struct Function {
     values: PrimaryMap<Value, Placed>,
     blocks: PrimaryMap<Block, Ends>,
     constants: FxHashMap<(Op, Type), Value>,
-    constant_vectors: FxHashMap<Box<[Value]>, Value>,
+    compound_constants: FxHashMap<(Type, Box<[Value]>), Value>,
 }
 
 impl Function {
@@ -188,7 +189,7 @@ impl Function {
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             constants: FxHashMap::default(),
-            constant_vectors: FxHashMap::default(),
+            compound_constants: FxHashMap::default(),
         };
         function.create_parameters();
         function.add_block();
@@ -251,9 +252,9 @@ impl Function {
         block
     }
 
-    /// The value of an operation for which [`Op::is_constant`] holds, other than [`Op::Lanes`].
+    /// The value of an operation for which [`Op::is_constant`] holds, if it has no operands.
     pub fn constant(&mut self, op: Op, ty: Type) -> Value {
-        debug_assert!(op.is_constant() && op != Op::Lanes);
+        debug_assert!(op.is_constant() && !matches!(op, Op::Lanes | Op::Limbs));
         if let Some(&known) = self.constants.get(&(op, ty)) {
             return known;
         }
@@ -266,32 +267,58 @@ impl Function {
     pub fn constant_vector(&mut self, lanes: &[Value]) -> Value {
         let Node { op, ty, .. } = self[lanes[0]];
         let ty = ty.times(lanes.len());
-        if lanes.iter().all(|&lane| lane == lanes[0]) {
-            return self
-                .constant(if let Op::Constant(bits) = op { Op::Splat(bits) } else { op }, ty);
-        } else if let Some(&known) = self.constant_vectors.get(lanes) {
+        match op {
+            _ if op == Op::Limbs || lanes.iter().any(|&lane| lane != lanes[0]) => {
+                self.compound_constant(Op::Lanes, ty, lanes)
+            }
+            Op::Constant(bits) => self.constant(Op::Splat(bits), ty),
+            _ => self.constant(op, ty),
+        }
+    }
+
+    fn compound_constant(&mut self, op: Op, ty: Type, parts: &[Value]) -> Value {
+        let key = (ty, parts.into());
+        if let Some(&known) = self.compound_constants.get(&key) {
             return known;
         }
-        let value = self.create(Node::new(Op::Lanes, ty, lanes));
-        self.constant_vectors.insert(lanes.into(), value);
+        let value = self.create(Node::new(op, ty, parts));
+        self.compound_constants.insert(key, value);
         value
     }
 
     /// The constant that `value` is in another function of the module.
     pub fn copy_constant(&mut self, from: &Function, value: Value) -> Value {
         let node = &from[value];
-        let lanes =
-            Vec::from_iter(node.operands.iter().map(|&lane| self.copy_constant(from, lane)));
-        if lanes.is_empty() {
-            self.constant(node.op, node.ty)
-        } else {
-            self.constant_vector(&lanes)
+        let parts = Vec::from_iter(node.operands.iter().map(|&it| self.copy_constant(from, it)));
+        match parts.is_empty() {
+            true => self.constant(node.op, node.ty),
+            false => self.compound_constant(node.op, node.ty, &parts),
         }
+    }
+
+    /// As [`Function::integer`], for any width. A scalable vector's lanes must fit in 128 bits.
+    pub fn wide_integer(&mut self, ty: Type, bits: Wide) -> Value {
+        let width = ty.lane().bits();
+        let bits = bits & wide::all_ones(width);
+        if let Ok(bits) = u128::try_from(bits) {
+            return self.integer(ty, bits);
+        }
+        let limbs = Vec::from_iter(wide::limbs(bits, width).map(|it| self.integer(Type::I128, it)));
+        let lane = self.compound_constant(Op::Limbs, ty.lane(), &limbs);
+        ty.fixed_lanes().map_or(lane, |count| self.constant_vector(&vec![lane; count]))
+    }
+
+    /// The bits of a scalar constant of any width.
+    pub fn wide_bits(&self, value: Value) -> Option<Wide> {
+        let limbs = self[value].operands.iter().filter_map(|&limb| self.constant_bits(limb));
+        let whole = (self[value].op == Op::Limbs).then(|| wide::from_limbs(limbs));
+        whole.or(self.constant_bits(value).map(Wide::from))
     }
 
     /// The constant that has the low bits of `bits`, in every lane if it is a vector.
     pub fn integer(&mut self, ty: Type, bits: u128) -> Value {
         match ty {
+            Type::Vector(shape) if shape.lane() == Type::Ptr => self.constant(Op::Splat(bits), ty),
             Type::Vector(shape) => self.constant(Op::Splat(bits & mask(shape.lane().bits())), ty),
             Type::Ptr | Type::PtrIn(_) | Type::Ref => self.constant(Op::Constant(bits), ty),
             _ => self.constant(Op::Constant(bits & mask(ty.bits())), ty),
@@ -308,7 +335,7 @@ impl Function {
         self.constant(op, ty)
     }
 
-    /// The bits of a scalar constant.
+    /// The bits of a scalar constant, unless it has limbs.
     pub fn constant_bits(&self, value: Value) -> Option<u128> {
         match self[value].op {
             Op::Constant(bits) => Some(bits),

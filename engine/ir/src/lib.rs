@@ -17,6 +17,7 @@
 
 pub mod annotation;
 mod builder;
+pub mod float;
 mod function;
 pub mod graph;
 pub mod input;
@@ -36,6 +37,7 @@ pub mod text;
 mod types;
 mod validate;
 pub mod vector;
+pub mod wide;
 
 pub use builder::{Builder, Position};
 pub use function::{
@@ -51,3 +53,4 @@ pub use program::{Headers, Program, Run};
 pub use release::Release;
 pub use types::{AddressSpace, Aggregate, AggregateData, Type, Types, mask, sign_extend};
 pub use validate::{Invalid, validate};
+pub use wide::Wide;

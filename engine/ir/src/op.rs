@@ -5,9 +5,10 @@
 
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
+use crate::float::{FloatOp, FloatPredicate};
 use crate::ownership::OwnershipOp;
 use crate::vector::VectorOp;
-use crate::{FunctionId, Global, Type};
+use crate::{FunctionId, Global, Type, Types};
 
 /// What a node computes. Each variant's comment lists its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
@@ -18,6 +19,8 @@ pub enum Op {
     Parameter(u32),
     /// A scalar's bits, zero above its width. The only such pointer is null.
     Constant(u128),
+    /// `i128 constant...`: the [limbs](crate::wide) of a number that does not fit a `Constant`.
+    Limbs,
     /// `zeroinitializer` of an aggregate type.
     Zero,
     /// A vector with these bits in every lane.
@@ -44,6 +47,10 @@ pub enum Op {
     Compare(Predicate),
     /// `value`
     Cast(CastOp),
+    /// As its [`FloatForm`](crate::float::FloatForm) says.
+    Float(FloatOp),
+    /// `left, right`
+    FloatCompare(FloatPredicate),
     /// `condition, if_true, if_false`
     Select,
     /// `value`
@@ -93,21 +100,21 @@ impl Op {
 
     pub fn is_constant(self) -> bool {
         use Op::*;
-        matches!(self, Constant(_) | Splat(_) | Lanes | Zero | Undef | Poison | Global(_))
+        matches!(self, Constant(_) | Limbs | Splat(_) | Lanes | Zero | Undef | Poison | Global(_))
     }
 
     pub fn is_terminator(self) -> bool {
         matches!(self, Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable)
     }
 
-    /// The flags that LLVM accepts on this operation.
+    /// The flags that LLVM accepts on this operation, apart from those of [`Op::float_flags`].
     pub fn allowed_flags(self) -> Flags {
         use BinaryOp::*;
         match self {
             Op::Binary(Add | Sub | Mul | Shl) | Op::Cast(CastOp::Trunc) => Flags::NSW | Flags::NUW,
             Op::Binary(UDiv | SDiv | LShr | AShr) => Flags::EXACT,
             Op::Binary(Or) => Flags::DISJOINT,
-            Op::Cast(CastOp::ZExt) => Flags::NNEG,
+            Op::Cast(CastOp::ZExt) | Op::Float(FloatOp::UIToFP) => Flags::NNEG,
             Op::Compare(_) => Flags::SAMESIGN,
             Op::Unary(UnaryOp::Abs | UnaryOp::Ctlz | UnaryOp::Cttz) => Flags::EDGE_IS_POISON,
             Op::ElementPointer(_) => Flags::INBOUNDS | Flags::NUSW | Flags::NUW,
@@ -117,12 +124,32 @@ impl Op {
             _ => Flags::empty(),
         }
     }
+
+    /// The further flags that it may have where its result is of type `ty`.
+    pub fn float_flags(self, ty: Type, types: &Types) -> Flags {
+        let gives_floats = || {
+            let leaves = types.leaves(ty);
+            leaves.iter().all(|&(leaf, _)| leaf.lane().is_float() && leaf == leaves[0].0)
+                && !leaves.is_empty()
+        };
+        let spellings = Flags::CONSTRAINED | Flags::LIBRARY;
+        match self {
+            Op::Float(FloatOp::SIToFP | FloatOp::UIToFP) => Flags::CONSTRAINED,
+            Op::Float(_) if gives_floats() => Flags::FAST_MATH | spellings,
+            Op::Float(_) => spellings,
+            Op::FloatCompare(_) => Flags::FAST_MATH | Flags::CONSTRAINED,
+            Op::Select | Op::Phi | Op::Call(_) | Op::Vector(_) if gives_floats() => {
+                Flags::FAST_MATH
+            }
+            _ => Flags::empty(),
+        }
+    }
 }
 
 bitflags::bitflags! {
-    /// Modifiers of an instruction. All but `VOLATILE` make the result poison when they do not hold.
+    /// Modifiers of an instruction. Those before `VOLATILE` make the result poison when they do not hold.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Flags: u16 {
+    pub struct Flags: u32 {
         const NSW = 1 << 0;
         const NUW = 1 << 1;
         const EXACT = 1 << 2;
@@ -134,8 +161,25 @@ bitflags::bitflags! {
         const NUSW = 1 << 7;
         /// The `i1` argument of `abs` (for the minimum), `ctlz` and `cttz` (for zero).
         const EDGE_IS_POISON = 1 << 8;
-        const VOLATILE = 1 << 9;
+        const NNAN = 1 << 9;
+        const NINF = 1 << 10;
+        const VOLATILE = 1 << 11;
+        const NSZ = 1 << 12;
+        const ARCP = 1 << 13;
+        const CONTRACT = 1 << 14;
+        const AFN = 1 << 15;
+        const REASSOC = 1 << 16;
+        /// It is spelt as an `llvm.experimental.constrained` intrinsic that rounds to nearest.
+        const CONSTRAINED = 1 << 17;
+        /// It is spelt as a call of C's function.
+        const LIBRARY = 1 << 18;
     }
+}
+
+impl Flags {
+    /// What `fast` stands for.
+    pub const FAST_MATH: Flags = (Flags::NNAN.union(Flags::NINF).union(Flags::NSZ))
+        .union(Flags::ARCP.union(Flags::CONTRACT).union(Flags::AFN).union(Flags::REASSOC));
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]

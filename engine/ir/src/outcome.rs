@@ -3,6 +3,7 @@
 //! An outcome is independent of where objects lie. Whatever LLVM leaves open is masked out, so a
 //! difference in any remaining bit is a wrong result.
 
+use crate::float::Format;
 use crate::input::{BufferId, BufferPointer, Input};
 use crate::{DataLayout, FunctionId, Global, Module, Run, Type, Types, mask};
 
@@ -40,6 +41,21 @@ impl Scalar {
     }
 }
 
+/// All that a scalar may be, where its specified bits alone would let other values pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Alternatives {
+    pub width: u32,
+    pub values: [Option<u128>; 2],
+    /// Any NaN of this format will do too.
+    pub nan: Option<Format>,
+}
+
+impl Alternatives {
+    pub fn contains(&self, bits: u128) -> bool {
+        self.values.contains(&Some(bits)) || self.nan.is_some_and(|format| format.is_nan(bits))
+    }
+}
+
 /// The expected final contents of an object.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Contents {
@@ -49,6 +65,8 @@ pub struct Contents {
     pub defined: Vec<u8>,
     /// Whole addresses that the object holds, in order of their byte offsets.
     pub addresses: Vec<(u64, Address)>,
+    /// Scalars of which more is known than `defined` says, in order of their byte offsets.
+    pub alternatives: Vec<(u64, Alternatives)>,
     /// The offsets of the bytes that are poison, in order. None of their bits is specified.
     pub poison: Vec<u64>,
 }
@@ -57,7 +75,8 @@ impl Contents {
     /// Bytes that are all specified.
     pub fn plain(object: Object, bytes: Vec<u8>) -> Contents {
         let defined = vec![0xff; bytes.len()];
-        Contents { object, bytes, defined, addresses: Vec::new(), poison: Vec::new() }
+        let (addresses, alternatives, poison) = Default::default();
+        Contents { object, bytes, defined, addresses, alternatives, poison }
     }
 
     /// The byte or the pointer at an offset, if it lies inside.
@@ -90,6 +109,8 @@ impl Contents {
 pub struct Outcome {
     /// The leaves of the result, depth first: none for void, one for a scalar or a lane.
     pub result: Vec<Scalar>,
+    /// What more is known of some of those scalars, by their positions.
+    pub alternatives: Vec<(usize, Alternatives)>,
     /// The objects that the call wrote. Every other object must end as it started.
     pub written: Vec<Contents>,
     /// Instructions executed, plus bytes that builtins touched: a measure for the machine's fuel.

@@ -42,6 +42,11 @@ impl Release {
         self.0 < 22
     }
 
+    /// Whether a fast-math flag such as `contract` must be on each instruction that is rewritten.
+    pub fn rewrites_need_flags_throughout(self) -> bool {
+        self.0 >= 20
+    }
+
     /// Whether `vscale` is a power of two.
     pub fn has_power_of_two_vectors(self) -> bool {
         self.0 >= 16

@@ -6,6 +6,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use crate::float::Format;
 use crate::vector::Vector;
 use crate::{Alignment, DataLayout};
 
@@ -13,18 +14,15 @@ use crate::{Alignment, DataLayout};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Type {
     Void,
-    /// An integer of 1 to 128 bits.
-    Int(u8),
+    /// An integer of 1 to 1,024 bits. See [`crate::wide`].
+    Int(u16),
     /// A pointer in address space 0.
     Ptr,
     /// A pointer in any other. It is only ever a value: no aggregate, global or `alloca` holds one.
     PtrIn(AddressSpace),
     /// A reference to a counted object. See [`crate::ownership`].
     Ref,
-    /// Only moved, never computed with.
-    Float,
-    /// Only moved, never computed with.
-    Double,
+    Float(Format),
     Aggregate(Aggregate),
     Vector(Vector),
 }
@@ -51,6 +49,12 @@ impl Type {
     pub const I32: Type = Type::Int(32);
     pub const I64: Type = Type::Int(64);
     pub const I128: Type = Type::Int(128);
+    pub const HALF: Type = Type::Float(Format::Half);
+    pub const BFLOAT: Type = Type::Float(Format::BFloat);
+    pub const FLOAT: Type = Type::Float(Format::Single);
+    pub const DOUBLE: Type = Type::Float(Format::Double);
+    pub const X86_FP80: Type = Type::Float(Format::Extended);
+    pub const FP128: Type = Type::Float(Format::Quad);
 
     /// The width of an integer or a float, and 0 for a type that is no scalar.
     ///
@@ -61,8 +65,7 @@ impl Type {
     pub fn bits(self) -> u32 {
         match self {
             Type::Int(bits) => bits.into(),
-            Type::Float => 32,
-            Type::Double => 64,
+            Type::Float(format) => format.bits(),
             Type::Ptr | Type::PtrIn(_) | Type::Ref => {
                 panic!("the width of a pointer depends on the data layout")
             }
@@ -93,6 +96,21 @@ impl Type {
         matches!(self, Type::Int(_))
     }
 
+    pub fn is_float(self) -> bool {
+        matches!(self, Type::Float(_))
+    }
+
+    #[inline(always)]
+    pub fn as_float(self) -> Option<Format> {
+        if let Type::Float(format) = self { Some(format) } else { None }
+    }
+
+    /// Whether it is an integer of over 128 bits.
+    #[inline]
+    pub fn is_wide(self) -> bool {
+        matches!(self, Type::Int(129..))
+    }
+
     /// An integer or a float.
     pub fn is_number(self) -> bool {
         self.is_int() || self.is_float()
@@ -103,13 +121,13 @@ impl Type {
     }
 }
 
-/// The low `bits` bits, for 1 to 128.
+/// The low `bits` bits, as far as a `u128` has them. There is at least one.
 #[inline]
 pub fn mask(bits: u32) -> u128 {
-    u128::MAX >> (128 - bits)
+    u128::MAX >> 128u32.saturating_sub(bits)
 }
 
-/// Reads the low `bits` bits of `value` as a signed number.
+/// Reads the low `bits` bits of `value` as a signed number. They are 1 to 128.
 #[inline]
 pub fn sign_extend(value: u128, bits: u32) -> i128 {
     ((value << (128 - bits)) as i128) >> (128 - bits)
@@ -243,7 +261,7 @@ impl Types {
             Type::Ptr | Type::PtrIn(_) | Type::Ref => self.layout.pointer(ty.address_space()).1,
             Type::Aggregate(aggregate) => self.aggregates[aggregate].alignment,
             Type::Vector(vector) => self.layout.vector(vector.least_bits()),
-            Type::Float | Type::Double => self.layout.float(ty.bits()),
+            Type::Float(_) => self.layout.float(ty.bits()),
             Type::Void => Alignment::of(1),
         }
     }

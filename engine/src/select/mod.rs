@@ -64,7 +64,7 @@ pub struct Selector<'a, 'c, T: BackEnd> {
 pub fn class_of(ty: Type) -> Class {
     match ty {
         Type::Vector(_) if ty.is_predicate() => Class::Predicate,
-        Type::Float | Type::Double | Type::Vector(_) => Class::Vector,
+        Type::Float(_) | Type::Vector(_) => Class::Vector,
         _ => Class::General,
     }
 }

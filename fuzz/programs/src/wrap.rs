@@ -194,7 +194,7 @@ fn fresh_name(module: &Module, callee: &str) -> String {
 fn carriers(leaf: Type) -> Vec<Type> {
     match leaf {
         Type::Int(65..) => vec![Type::I64, Type::I64],
-        Type::Float | Type::Double => vec![Type::Int(leaf.bits() as u8)],
+        Type::Float(_) => vec![Type::Int(leaf.bits() as u16)],
         Type::Vector(_) => vec![Type::Ptr],
         _ => vec![leaf],
     }
@@ -240,7 +240,7 @@ fn assemble(
             let high = builder.binary_constant(BinaryOp::Shl, high, 64);
             builder.binary(BinaryOp::Or, high, low)
         }
-        Type::Float | Type::Double => builder.cast(CastOp::Bitcast, next(), ty),
+        Type::Float(_) => builder.cast(CastOp::Bitcast, next(), ty),
         Type::Vector(shape) if is_sve_predicate(types, shape) => {
             let bytes = builder.load(Type::I8.packed(), next(), 1);
             let all = builder.compare_constant(phizz_ir::Predicate::Ne, bytes, 0);

@@ -64,7 +64,7 @@ proptest! {
     #[test]
     fn any_bytes_give_a_sound_case(
         bytes in prop::collection::vec(prop_oneof![any::<u8>(), Just(0), Just(255)], 0..2000),
-        widest_integer in 64..=128u8,
+        widest_integer in 64..=128u16,
         features in any::<u32>(),
         target in prop::sample::select(Vec::from_iter(Target::all())),
     ) {

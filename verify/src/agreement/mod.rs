@@ -38,7 +38,7 @@ fn operations() -> impl Iterator<Item = Op> {
 }
 
 /// A module whose one function applies the operation to its parameters.
-fn module(op: Op, flags: Flags, width: u8) -> (Module, Node) {
+fn module(op: Op, flags: Flags, width: u16) -> (Module, Node) {
     let (mut module, ty) = (Module::default(), Type::Int(width));
     let (parameters, result) = match op {
         Op::Unary(UnaryOp::Bswap) => {
@@ -65,7 +65,7 @@ fn module(op: Op, flags: Flags, width: u8) -> (Module, Node) {
 }
 
 /// Says that the encoding gives what the interpreter does, on one input.
-fn agreement(op: Op, flags: Flags, width: u8, random: &mut Choices) -> (Term, Vec<(Term, u128)>) {
+fn agreement(op: Op, flags: Flags, width: u16, random: &mut Choices) -> (Term, Vec<(Term, u128)>) {
     let (module, node) = module(op, flags, width);
     let (id, function) = module.functions.iter().next().unwrap();
     let (mut input, mut values, mut operands) = (Input::default(), Vec::new(), Vec::new());
@@ -96,7 +96,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn the_encoding_agrees_with_the_interpreter(width in prop_oneof![1u8..=9, 1u8..=128, Just(64), Just(128)], flags: u16, seed: u64) {
+    fn the_encoding_agrees_with_the_interpreter(width in prop_oneof![1u16..=9, 1u16..=128, Just(64), Just(128)], flags: u32, seed: u64) {
         let (mut random, mut all) = (Choices::new(&[], seed), Term::TRUE);
         for op in operations() {
             let (claim, values) = agreement(op, Flags::from_bits_truncate(flags), width, &mut random);

@@ -275,7 +275,7 @@ impl<'a, 'm> Execution<'a, 'm> {
         if open == Term::FALSE {
             return leaf;
         }
-        let ty = if leaf.is_pointer() { Type::Ptr } else { Type::Int(leaf.bits.width() as u8) };
+        let ty = if leaf.is_pointer() { Type::Ptr } else { Type::Int(leaf.bits.width() as u16) };
         let chosen = self.choose(super::Choice::Freeze(ty));
         Scalar::choose(open, chosen, Scalar::pointer(leaf.object, leaf.bits))
     }

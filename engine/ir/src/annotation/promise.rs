@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::float::Classes;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Promise {
     // Of a parameter, a result or a loaded value.
@@ -17,6 +19,8 @@ pub enum Promise {
         width: u32,
         ranges: Arc<[(u128, u128)]>,
     },
+    /// `nofpclass`: each float is poison if it is in one of these classes.
+    NotInClasses(Classes),
     /// Undefined behaviour unless this many bytes can be read.
     Dereferenceable {
         bytes: u64,

@@ -245,9 +245,7 @@ impl<'a> Drawer<'a> {
                 let lanes = (0..period).map(|_| self.argument(shape.lane(), domain, input));
                 Argument::Members(lanes.collect())
             }
-            (Type::Float | Type::Double, _) if self.choices.percent(60) => {
-                Argument::Scalar(self.float(ty))
-            }
+            (Type::Float(_), _) if self.choices.percent(60) => Argument::Scalar(self.float(ty)),
             (Type::Ptr, _) if self.choices.percent(3) => Argument::Scalar(0),
             (Type::Ptr, _) => Argument::Pointer(self.pointer(input)),
             _ => {
@@ -300,7 +298,7 @@ impl<'a> Drawer<'a> {
         let special =
             self.choices.pick(&[0.0, -0.0, 0.5, 1.0, f64::INFINITY, f64::NAN, 1e-40, 1e-310]);
         let value = self.choices.pick(&[ordinary, ordinary, special]);
-        if ty == Type::Float { (value as f32).to_bits().into() } else { value.to_bits().into() }
+        if ty == Type::FLOAT { (value as f32).to_bits().into() } else { value.to_bits().into() }
     }
 
     /// A pointer into a new buffer, or into one of the input's. The lanes of a wave may not write

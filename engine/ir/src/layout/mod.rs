@@ -103,7 +103,7 @@ impl DataLayout {
 
     /// The type that holds an address, an offset or a size.
     pub fn pointer_integer(&self) -> Type {
-        Type::Int(self.pointer_bits() as u8)
+        Type::Int(self.pointer_bits() as u16)
     }
 
     /// The width of a scalar, and 0 for any other type.

@@ -5,7 +5,7 @@ use super::memory::Memory;
 use super::promises::require_well_defined;
 use super::{Cause, Machine};
 use crate::input::Argument;
-use crate::outcome::Scalar;
+use crate::outcome::{Alternatives, Scalar};
 use crate::{FunctionId, Parameter, Type, mask};
 
 impl Machine<'_> {
@@ -34,24 +34,32 @@ impl Machine<'_> {
     }
 
     /// What the caller may expect of the leaves that `entry` has returned.
-    pub(super) fn result(&mut self, entry: FunctionId) -> Vec<Scalar> {
+    pub(super) fn result(
+        &mut self,
+        entry: FunctionId,
+    ) -> (Vec<Scalar>, Vec<(usize, Alternatives)>) {
         let Machine { memory, passed, vectors, .. } = self;
         let (types, ty) =
             (&memory.module.types, memory.module.functions[entry].signature.result.ty);
+        let (mut scalars, mut alternatives) = (Vec::new(), Vec::new());
+        let mut add = |value, ty| {
+            let set = memory.floats.alternatives(value, types.bits(ty));
+            alternatives.extend(set.map(|set| (scalars.len(), set)));
+            scalars.push(memory.expected(value, types.bits(ty)));
+        };
         if ty.is_scalar() {
-            return vec![memory.expected(passed[0], types.bits(ty))];
+            add(passed[0], ty);
+            return (scalars, alternatives);
         }
-        let mut scalars = Vec::new();
         for (&value, (leaf, _)) in passed.iter().zip(types.leaves(ty)) {
-            let expected = |value| memory.expected(value, types.bits(leaf.lane()));
             match leaf.as_vector() {
                 Some(shape) => {
-                    scalars.extend(vectors.lanes(value, shape).into_iter().map(expected))
+                    vectors.lanes(value, shape).into_iter().for_each(|it| add(it, shape.lane()))
                 }
-                None => scalars.push(expected(value)),
+                None => add(value, leaf),
             }
         }
-        scalars
+        (scalars, alternatives)
     }
 }
 

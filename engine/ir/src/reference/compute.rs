@@ -60,12 +60,7 @@ pub fn general(
     };
     let mut result = evaluate(step.flags.get())?;
     if !step.flags.get().is_empty() && (result.is_spoilt() || !defined) {
-        let plain = evaluate(Flags::empty())?;
-        for flag in step.flags.get() {
-            if evaluate(flag)? != plain && observer.waive(site, flag) {
-                step.flags.set(step.flags.get() - flag);
-            }
-        }
+        offer_waivers(step, observer, site, evaluate);
         result = evaluate(step.flags.get())?;
     }
     match step.action {
@@ -78,6 +73,21 @@ pub fn general(
         _ => {}
     }
     Ok(result)
+}
+
+/// Lets the observer remove each of a step's flags that changes its result.
+pub fn offer_waivers<R: PartialEq>(
+    step: &Step,
+    observer: &mut (impl Observer + ?Sized),
+    site: Site,
+    mut evaluate: impl FnMut(Flags) -> R,
+) {
+    let plain = evaluate(Flags::empty());
+    for flag in step.flags.get() {
+        if evaluate(flag) != plain && observer.waive(site, flag) {
+            step.flags.set(step.flags.get() - flag);
+        }
+    }
 }
 
 fn on_indefinite(

@@ -36,8 +36,8 @@ pub enum Link {
     LoadedAt(u32),
     /// The value is not zero, although no bit is known to be set.
     NonZero,
-    /// A float that is some NaN.
-    Nan,
+    /// The value is one of the alternatives at this index. See [`super::float`].
+    Among(u32),
     /// The bits are the handle of a vector, and the state is that of its worst lane.
     Lanes,
 }

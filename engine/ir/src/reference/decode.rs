@@ -37,6 +37,11 @@ pub enum Action {
     Funnel(Direction),
     Compare(Predicate),
     Cast(CastOp),
+    /// Any instruction on scalar floats. Operands that it lacks repeat its last.
+    Float,
+    /// `unused, start and end in arguments`: applies the flags of a `select`, a `phi` or a call to its
+    /// result, which comes before its operands.
+    FastMath,
     Select,
     Freeze,
     /// `source, count`
@@ -293,6 +298,7 @@ impl Decoder<'_> {
             for instruction in function.instructions(block) {
                 cost += self.leaf_count(function[instruction].ty).max(1);
                 self.decode_annotated(block, instruction)?;
+                self.decode_fast_math(instruction);
             }
             starts[block.index()] = (first_step, cost);
         }
@@ -300,6 +306,30 @@ impl Decoder<'_> {
             (edge.first_step, edge.cost) = starts[edge.block.index()];
         }
         Ok(())
+    }
+
+    #[inline]
+    fn decode_fast_math(&mut self, instruction: Value) {
+        let node = &self.function[instruction];
+        if !node.flags.intersects(Flags::NNAN | Flags::NINF | Flags::NSZ)
+            || matches!(node.op, Op::Float(_) | Op::FloatCompare(_))
+        {
+            return;
+        }
+        let (result, start) = (self.slot(instruction), self.code.arguments.len() as u32);
+        self.code.arguments.extend(result..result + self.leaf_count(node.ty));
+        if node.op != Op::Phi {
+            self.call(FunctionId::new(0), node);
+        }
+        self.code.steps.push(Step {
+            action: Action::FastMath,
+            flags: Cell::new(node.flags),
+            width: 0,
+            result_width: 0,
+            result,
+            operands: [0, start, self.code.arguments.len() as u32],
+            instruction,
+        });
     }
 
     /// A call opens its own scope, since its callee's promises share it.
@@ -373,6 +403,10 @@ impl Decoder<'_> {
             Op::Funnel(direction) => (Action::Funnel(direction), step.operands),
             Op::Compare(predicate) => (Action::Compare(predicate), step.operands),
             Op::Cast(op) => (Action::Cast(op), step.operands),
+            Op::Float(_) | Op::FloatCompare(_) => {
+                let last = node.operands.len() - 1;
+                (Action::Float, [0, 1, 2].map(|index: usize| step.operands[index.min(last)]))
+            }
             Op::Select | Op::Freeze => {
                 self.push_for_each_leaf(step, node);
                 return Ok(());
@@ -416,6 +450,7 @@ impl Decoder<'_> {
             Op::Unreachable => (Action::Unreachable, step.operands),
             Op::Parameter(_)
             | Op::Constant(_)
+            | Op::Limbs
             | Op::Splat(_)
             | Op::Zero
             | Op::Undef

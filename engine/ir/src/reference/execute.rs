@@ -2,6 +2,7 @@
 
 use super::datum::Datum;
 use super::decode::{Action, Code, Step};
+use super::float::FloatInstruction;
 use super::memory::{Memory, Place};
 use super::{Cause, Limit, Observer, Open, Site, Undefined, compute, partial};
 use crate::FunctionId;
@@ -59,6 +60,7 @@ impl<O: Observer> Activation<'_, '_, O> {
                 );
                 self.frame[result..result + 2].copy_from_slice(&pair);
             }
+            Action::Float => self.float(step, site),
             Action::Select => self.frame[result] = self.select(step),
             Action::Freeze => {
                 if self.frame[first].is_defined() {
@@ -118,7 +120,12 @@ impl<O: Observer> Activation<'_, '_, O> {
                 };
                 return self.follow(second + successor).map(Some);
             }
-            Action::Call | Action::Return | Action::Vector | Action::Open | Action::Close => {
+            Action::Call
+            | Action::Return
+            | Action::Vector
+            | Action::FastMath
+            | Action::Open
+            | Action::Close => {
                 return Ok(None);
             }
             Action::Doubt(unmodelled) => return Err(unmodelled.into()),
@@ -170,6 +177,17 @@ impl<O: Observer> Activation<'_, '_, O> {
                 compute::general(step, self.frame, self.memory, self.observer, site)?;
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn float(&mut self, step: &Step, site: Site) {
+        let (module, operands) =
+            (self.memory.module, step.operands.map(|it| self.frame[it as usize]));
+        let function = &module.functions[self.function];
+        let members = FloatInstruction::of(&module.types, function, &function[step.instruction]);
+        for (slot, member) in self.frame[step.result as usize..].iter_mut().zip(members) {
+            *slot = member.run(step, operands, self.memory, self.observer, site);
+        }
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@
 use cranelift_entity::EntityRef;
 
 use super::datum::{Datum, Link, ObjectId, State};
+use super::float::Floats;
 use super::image::lay_out;
 use super::ownership::Counts;
 use super::promises::{Touch, Watches};
@@ -85,6 +86,7 @@ pub struct Memory<'a> {
     stack: Vec<ObjectId>,
     first_stack_object: usize,
     pub counts: Counts,
+    pub floats: Floats,
     pub watches: Watches<'a>,
     pub limit: u64,
     pub most_stack_bytes: u64,
@@ -108,6 +110,7 @@ impl<'a> Memory<'a> {
             stack: Vec::new(),
             last_scratch: Area::Scratch,
             counts: Counts::default(),
+            floats: Floats::default(),
             watches: Watches::default(),
             limit,
             most_stack_bytes: 0,
@@ -122,6 +125,7 @@ impl<'a> Memory<'a> {
         self.objects.truncate(self.module.globals.len());
         self.stack.clear();
         self.counts.clear();
+        self.floats.clear();
         self.watches.clear();
         self.region_mut(Area::Heap).truncate(0);
         self.region_mut(Area::Stack).truncate(0);
@@ -479,13 +483,19 @@ impl<'a> Memory<'a> {
             return Contents::plain(object, bytes.to_vec());
         }
         let (mut bytes, mut defined) = (vec![0; range.len()], vec![0; range.len()]);
-        let (mut addresses, mut poison) = (Vec::new(), Vec::new());
+        let (mut addresses, mut alternatives, mut poison) = (Vec::new(), Vec::new(), Vec::new());
         for (offset, at) in range.clone().enumerate() {
             let byte = region.byte(at);
             if !byte.is_spoilt() {
                 (bytes[offset], defined[offset]) = (byte.bits as u8, !byte.unknown as u8);
             }
             poison.extend((byte.state == State::Poison).then_some(offset as u64));
+            if let Some(set) = self.floats.linked(region.link(at))
+                && at + set.width.div_ceil(8) as usize <= range.end
+                && region.load_as_stored(at, set.width).is_some()
+            {
+                alternatives.push((offset as u64, set));
+            }
             if byte.state == State::Open && at + self.pointer_bits as usize / 8 <= range.end {
                 let address = region
                     .load_as_stored(at, self.pointer_bits)
@@ -493,7 +503,7 @@ impl<'a> Memory<'a> {
                 addresses.extend(address.map(|address| (offset as u64, address)));
             }
         }
-        Contents { object, bytes, defined, addresses, poison }
+        Contents { object, bytes, defined, addresses, alternatives, poison }
     }
 
     /// The link of each byte of an address in the globals and buffers that were written.

@@ -10,6 +10,7 @@ mod compute;
 mod datum;
 mod decode;
 mod execute;
+mod float;
 mod image;
 mod memory;
 mod observer;
@@ -191,6 +192,7 @@ impl<'a, O: Observer> Interpreter<'a, O> {
                     vectors.execute(function, step, passed, &mut slots[..end], memory, observer)?;
                     fuel = fuel.checked_sub(vectors.vscale.into()).ok_or(Limit::Steps)?;
                 }
+                Action::FastMath => machine.apply_fast_math(&module.functions[function], step),
                 Action::Open => machine.open_instruction(function, step.instruction)?,
                 Action::Close => machine.close()?,
                 _ if machine.frames.len() >= limits.call_depth as usize => {
@@ -206,8 +208,10 @@ impl<'a, O: Observer> Interpreter<'a, O> {
         }
         machine.memory.check_captures()?;
         machine.memory.publish_counts()?;
+        let (result, alternatives) = machine.result(entry);
         Ok(Outcome {
-            result: machine.result(entry),
+            result,
+            alternatives,
             written: machine.memory.written_contents(),
             steps: limits.steps - fuel,
             stack_bytes: machine.memory.most_stack_bytes,

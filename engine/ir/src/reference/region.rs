@@ -187,6 +187,11 @@ impl Region {
         }
     }
 
+    /// The link of the value that a byte is part of.
+    pub fn link(&self, at: usize) -> Link {
+        if self.special[at] == 0 { Link::None } else { self.shadows[at].link }
+    }
+
     /// One byte by itself. A piece of an address is unknown, and so are a store's padding bits.
     pub fn byte(&self, at: usize) -> Datum {
         let (bits, shadow) = (u128::from(self.bytes[at]), self.shadows[at]);

@@ -56,7 +56,8 @@ pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Chec
 #[inline]
 pub(super) fn check(module: &Module, function: &Function, node: &Node) -> Check {
     if !node.flags.is_empty() {
-        require(node.op.allowed_flags().contains(node.flags), "the operation takes no such flag")?;
+        let allowed = node.op.allowed_flags() | node.op.float_flags(node.ty, &module.types);
+        require(allowed.contains(node.flags), "the operation takes no such flag")?;
         let both = node.flags.contains(Flags::INBOUNDS | Flags::NUSW);
         require(!both, "`nusw` is set although `inbounds` implies it")?;
     }
@@ -128,7 +129,7 @@ fn has_right_lanes(
     let has_shape = |operand: &Type| operand.with_lane(Type::BOOL) == ty.with_lane(Type::BOOL);
     match (node.op, operands) {
         (Op::Cast(CastOp::Bitcast), &[from]) if from.is_fixed_vector() || ty.is_fixed_vector() => {
-            let is_number = |ty: Type| ty.lane().is_int() || ty.is_float();
+            let is_number = |ty: Type| ty.lane().is_number();
             Ok(is_number(from) && is_number(ty) && from.fixed_bits() == ty.fixed_bits())
         }
         (Op::Cast(CastOp::Bitcast), &[from]) => {
@@ -207,6 +208,10 @@ fn has_right_types(
             require(is_alloca, "a lifetime marker is not on an alloca").map(|()| ty == Void)?
         }
         (Op::Builtin(Builtin::Hint), _) => ty == Void || operands.first() == Some(&ty),
+        (Op::Float(op), _) => op.has_right_types(types, ty, operands),
+        (Op::FloatCompare(_), &[left, right]) => {
+            left.lane().is_float() && left == right && ty == left.with_lane(Type::BOOL)
+        }
         (Op::Vector(op), _) => op.accepts(function, node),
         (Op::Ownership(op), _) => op.has_right_types(types, ty, operands),
         (Op::Builtin(builtin), _) => {

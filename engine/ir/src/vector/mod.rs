@@ -8,11 +8,9 @@
 mod ops;
 mod rules;
 
-pub use ops::{
-    Comparison, FloatOp, FloatPredicate, Inactive, LaneForm, LaneOp, Logic, Probe, Reduction,
-    VectorOp,
-};
+pub use ops::{Comparison, Inactive, LaneForm, LaneOp, Logic, Probe, Reduction, VectorOp};
 
+use crate::float::Format;
 use crate::{Op, Type, Value};
 
 /// The bits that an SVE register has for each unit of `vscale`. A module's own granule is that of
@@ -33,9 +31,9 @@ pub fn is_vector_length(bits: u32) -> bool {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Lane {
-    Int(u8),
-    Float,
-    Double,
+    Int(u16),
+    Float(Format),
+    Pointer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -47,12 +45,12 @@ pub struct Vector {
 }
 
 impl Vector {
-    /// `None` unless `lane` is an integer or a float.
+    /// `None` unless `lane` is an integer, a float or a pointer.
     pub fn new(lane: Type, count: u16, scalable: bool) -> Option<Vector> {
         let lane = match lane {
             Type::Int(bits) => Lane::Int(bits),
-            Type::Float => Lane::Float,
-            Type::Double => Lane::Double,
+            Type::Float(format) => Lane::Float(format),
+            Type::Ptr => Lane::Pointer,
             _ => return None,
         };
         Some(Vector { lane, count, scalable })
@@ -61,8 +59,8 @@ impl Vector {
     pub fn lane(self) -> Type {
         match self.lane {
             Lane::Int(bits) => Type::Int(bits),
-            Lane::Float => Type::Float,
-            Lane::Double => Type::Double,
+            Lane::Float(format) => Type::Float(format),
+            Lane::Pointer => Type::Ptr,
         }
     }
 
@@ -78,8 +76,10 @@ impl Vector {
 
     /// Whether the IR has this type. A scalable vector must fit in a group of RISC-V registers.
     pub fn is_supported(self) -> bool {
-        if !self.scalable {
-            return matches!(self.lane, Lane::Int(1..=64))
+        if self.lane == Lane::Pointer {
+            return false;
+        } else if !self.scalable {
+            return matches!(self.lane, Lane::Int(1..=64) | Lane::Float(_))
                 && (1..=MOST_LANES).contains(&self.count.into());
         }
         matches!(self.count, 1 | 2 | 4 | 8 | 16 | 32 | 64)
@@ -155,10 +155,6 @@ impl Type {
     pub fn is_packed(self) -> bool {
         self.as_vector()
             .is_some_and(|shape| shape.scalable && shape.least_bits() == SVE_GRANULE_BITS)
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Type::Float | Type::Double)
     }
 }
 

@@ -3,6 +3,7 @@
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use crate::Predicate;
+use crate::float::FloatPredicate;
 
 /// Each variant's comment lists its operands. `mask` is the governing predicate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
@@ -17,10 +18,6 @@ pub enum VectorOp {
     Broadcast,
     /// `first, second, constant mask`, all fixed.
     Shuffle,
-    /// One to three vectors.
-    Float(FloatOp),
-    /// `left, right`
-    FloatCompare(FloatPredicate),
     /// `vector`
     Reduce(Reduction),
     /// `fixed vector`: `vector.reduce.mul`, which SVE has no instruction for.
@@ -79,7 +76,7 @@ impl VectorOp {
     pub fn is_sve_intrinsic(self) -> bool {
         use VectorOp::*;
         !matches!(self, ExtractElement | InsertElement | Broadcast | Shuffle | Reduce(_) | Product)
-            && !matches!(self, Float(_) | FloatCompare(_) | Scale | Steps | ActiveLaneMask)
+            && !matches!(self, Scale | Steps | ActiveLaneMask)
             && !matches!(self, MaskedLoad | MaskedStore)
     }
 
@@ -183,38 +180,6 @@ impl LaneOp {
             _ => bits > 16 || !(self.gives_floats() || self.converts()),
         }
     }
-}
-
-/// Arithmetic on every lane of float vectors, and conversions that keep the lanes' width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-#[rustfmt::skip]
-pub enum FloatOp {
-    FAdd, FSub, FMul, FDiv, FNeg, SIToFP, UIToFP, FPToSI, FPToUI,
-    // Intrinsics.
-    FAbs, Sqrt, Fma,
-}
-
-impl FloatOp {
-    /// Whether LLVM spells it as a call.
-    pub fn is_intrinsic(self) -> bool {
-        self as u8 >= FloatOp::FAbs as u8
-    }
-
-    /// The predicated operation that computes the same, where this does not give poison.
-    pub fn predicated(self) -> LaneOp {
-        use LaneOp::*;
-        [Fadd, Fsub, Fmul, Fdiv, Fneg, Scvtf, Ucvtf, Fcvtzs, Fcvtzu, Fabs, Fsqrt, Fmad]
-            [self as usize]
-    }
-}
-
-/// From the lowest, the bits of its number say whether it holds if equal, greater, less, unordered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumString, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-#[rustfmt::skip]
-pub enum FloatPredicate {
-    False, Oeq, Ogt, Oge, Olt, Ole, One, Ord, Uno, Ueq, Ugt, Uge, Ult, Ule, Une, True,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

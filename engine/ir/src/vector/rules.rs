@@ -68,17 +68,6 @@ impl VectorOp {
                     && mask == ty.with_lane(Type::I32)
             }
             (Product, &[vector]) => vector.is_fixed_vector() && ty == vector.lane(),
-            (Float(op), &[first, ref others @ ..]) => {
-                let count = match op.predicated().form() {
-                    LaneForm::Unary => 0,
-                    LaneForm::Ternary => 2,
-                    _ => 1,
-                };
-                gives(op.predicated(), ty, first) && others.len() == count && all_are(others, ty)
-            }
-            (FloatCompare(_), &[left, right]) => {
-                left.lane().is_float() && left == right && governs(ty, left)
-            }
             (Reduce(op), &[vector]) => {
                 let exists = op != Reduction::Saddv && !op.is_on_floats();
                 exists && vector.is_vector() && ty.is_int() && ty == vector.lane()

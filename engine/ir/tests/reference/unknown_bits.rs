@@ -55,7 +55,7 @@ proptest! {
     #[test]
     fn defined_bits_hold_for_every_choice(
         operation in prop::sample::select(operations()),
-        flags in prop_oneof![Just(0), any::<u16>()],
+        flags in prop_oneof![Just(0), any::<u32>()],
         bits in 0..4096u128,
         masks in [0..4096u128, 0..4096u128],
     ) {

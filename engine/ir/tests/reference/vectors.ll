@@ -36,7 +36,7 @@ define i32 @quotient(<vscale x 4 x i1> %p, <vscale x 4 x i32> %a, <vscale x 4 x 
 ; A NaN's sign and payload stay open through a bitcast and through memory.
 ; run: @root_bits(<4.0>, [zero 48]) == 0x40000000
 ; run: @root_bits(<-4.0>, [zero 48])
-; gives: 0x7f800000 under 0x7f800000;
+; gives: 0x7fc00000 under 0x7fc00000;
 define i32 @root_bits(<vscale x 4 x float> %v, ptr %out) {
   %root = call <vscale x 4 x float> @llvm.sqrt.nxv4f32(<vscale x 4 x float> %v)
   %bits = bitcast <vscale x 4 x float> %root to <vscale x 2 x i64>

@@ -1,5 +1,6 @@
 //! What the engine refuses to compile.
 
+use phizz_ir::float::Format;
 use phizz_ir::graph::Graph;
 use phizz_ir::{Constant, Function, Global, Module, Op, Type, Types};
 
@@ -76,6 +77,8 @@ fn check_function(
                 .try_for_each(|&operand| check_type(function[operand].ty, types))?;
             if function.is_on_vectors(node) {
                 vectors::check(function, node, convention)?;
+            } else if let Op::Float(_) | Op::FloatCompare(_) = node.op {
+                return Err("arithmetic on scalar floats".into());
             }
             if let Op::Alloca { ty, alignment } = node.op {
                 stack_bytes =
@@ -98,6 +101,11 @@ fn check_function(
 fn check_type(ty: Type, types: &Types) -> Result<(), String> {
     match ty {
         Type::Int(bits @ 65..) => Err(format!("i{bits}")),
+        _ if let Some(format) = ty.lane().as_float()
+            && !matches!(format, Format::Single | Format::Double) =>
+        {
+            Err(<&str>::from(format).into())
+        }
         Type::Vector(shape) if !shape.scalable => Err(FIXED_VECTOR.into()),
         Type::Vector(shape) if !shape.fits_sve() => Err("a vector that fits no register".into()),
         Type::Aggregate(_) => {

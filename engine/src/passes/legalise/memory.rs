@@ -27,7 +27,7 @@ fn is_legal_access(ty: Type) -> bool {
 /// The byte offset and type of each legal piece of an integer in memory.
 fn pieces(ty: Type) -> impl Iterator<Item = (u64, Type)> {
     let pieces = select::pieces(ty.bits().div_ceil(8).into(), 8);
-    pieces.map(|(offset, bytes)| (offset as u64, Type::Int(8 * bytes)))
+    pieces.map(|(offset, bytes)| (offset as u64, Type::Int(8 * u16::from(bytes))))
 }
 
 impl Expander<'_, '_> {

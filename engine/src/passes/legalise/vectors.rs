@@ -5,6 +5,7 @@ use phizz_ir::{BinaryOp, CastOp, Function, Node, Op, Signature, Types};
 use crate::machine::Class;
 use crate::select::class_of;
 use crate::targets::Convention;
+use crate::targets::sve::float_instruction;
 
 const NO_VECTORS: &str = "a scalable vector";
 
@@ -17,6 +18,10 @@ pub fn check(function: &Function, node: &Node, convention: &Convention) -> Resul
         Op::Funnel(_) => "a funnel shift of vectors",
         Op::ThreeWay(_) => "a three-way comparison of vectors",
         Op::Binary(SShlSat | UShlSat) => "a saturating shift of vectors",
+        Op::Float(op) if float_instruction(op).is_none() => op.into(),
+        Op::Float(_) if source.lane().bits() != node.ty.lane().bits() => {
+            "a conversion that changes the width of lanes"
+        }
         Op::Binary(And | Or | Xor) => return Ok(()),
         Op::Unary(_) | Op::Binary(_) | Op::Compare(_) if source.is_predicate() => {
             "arithmetic on predicates"

@@ -334,7 +334,7 @@ fn can_be_filled(ty: Type, byte: u8) -> bool {
     match ty {
         Type::Int(bits) => bits.is_multiple_of(8),
         Type::Ptr => byte == 0,
-        _ => matches!(ty, Type::Float | Type::Double),
+        _ => matches!(ty, Type::Float(_)),
     }
 }
 

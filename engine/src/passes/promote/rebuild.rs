@@ -47,7 +47,7 @@ impl Promoter<'_, '_> {
         let base = mode.base.expect("the pointer is the base");
         let offset = (mode.offset != 0).then(|| self.edits.integer(Type::I64, mode.offset as u128));
         debug_assert!(matches!(mode.scale, 0 | 1 | 2 | 4 | 8 | 16));
-        let steps = [(mode.index, Type::Int(8 * mode.scale as u8)), (offset, Type::I8)];
+        let steps = [(mode.index, Type::Int(8 * mode.scale as u16)), (offset, Type::I8)];
         steps.into_iter().fold(base, |pointer, (index, element)| {
             index.map_or(pointer, |index| {
                 let node = Node::new(Op::ElementPointer(element), Type::Ptr, &[pointer, index]);

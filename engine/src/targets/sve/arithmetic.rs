@@ -1,6 +1,7 @@
 //! Selects vector arithmetic, mostly as pseudo-instructions.
 
-use phizz_ir::vector::{ALL_LANES, FloatOp, Inactive, LaneForm, LaneOp, Logic, VectorOp};
+use phizz_ir::float::FloatOp;
+use phizz_ir::vector::{ALL_LANES, Inactive, LaneForm, LaneOp, Logic, VectorOp};
 use phizz_ir::{self as ir, BinaryOp, UnaryOp, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -27,6 +28,25 @@ impl Scope {
     fn everywhere(size: Size) -> Scope {
         Scope { governor: None, mode: Mode::Undefined, size }
     }
+}
+
+/// The predicated operation that computes the same, where this does not give poison.
+pub fn float_instruction(op: FloatOp) -> Option<LaneOp> {
+    Some(match op {
+        FloatOp::FAdd => LaneOp::Fadd,
+        FloatOp::FSub => LaneOp::Fsub,
+        FloatOp::FMul => LaneOp::Fmul,
+        FloatOp::FDiv => LaneOp::Fdiv,
+        FloatOp::FNeg => LaneOp::Fneg,
+        FloatOp::SIToFP => LaneOp::Scvtf,
+        FloatOp::UIToFP => LaneOp::Ucvtf,
+        FloatOp::FPToSI => LaneOp::Fcvtzs,
+        FloatOp::FPToUI => LaneOp::Fcvtzu,
+        FloatOp::FAbs => LaneOp::Fabs,
+        FloatOp::Sqrt => LaneOp::Fsqrt,
+        FloatOp::Fma => LaneOp::Fmad,
+        _ => return None,
+    })
 }
 
 impl Selector<'_, '_, AArch64> {
@@ -208,7 +228,8 @@ impl Selector<'_, '_, AArch64> {
 
     pub(super) fn float_operation(&mut self, to: Register, op: FloatOp, operands: &[Value]) {
         let scope = Scope::everywhere(element(self.source[operands[0]].ty));
-        self.operate(to, op.predicated(), scope, operands.into());
+        let op = float_instruction(op).expect("the engine refuses the others");
+        self.operate(to, op, scope, operands.into());
     }
 
     pub(super) fn vector_unary(&mut self, to: Register, op: UnaryOp, operand: Value) {

@@ -21,7 +21,8 @@ use aarchmrs_instructions::A64::sve::sve_pred_gen_a::sve_int_pred_log;
 use aarchmrs_instructions::A64::sve::sve_pred_gen_d::{sve_int_ptest, sve_int_ptrue};
 use aarchmrs_instructions::A64::sve::sve_wideimm_pred::sve_int_dup_imm_pred;
 use phizz_ir::Predicate;
-use phizz_ir::vector::{FloatPredicate, Logic, Probe, Reduction};
+use phizz_ir::float::FloatPredicate;
+use phizz_ir::vector::{Logic, Probe, Reduction};
 
 use super::assembler::{Elements, Whole, shift_fields};
 use super::opcodes::{Constructive, Opcode};

@@ -17,9 +17,11 @@ mod predicates;
 mod select;
 
 use phizz_ir::Predicate;
-use phizz_ir::vector::{FloatPredicate, Logic, Probe, Reduction};
+use phizz_ir::float::FloatPredicate;
+use phizz_ir::vector::{Logic, Probe, Reduction};
 use strum::{Display, VariantArray};
 
+pub use self::arithmetic::float_instruction;
 use self::expand::Mode;
 use self::opcodes::Opcode;
 use super::{ClassConvention, Convention, aarch64};

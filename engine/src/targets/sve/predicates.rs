@@ -1,6 +1,7 @@
 //! Selects comparisons and the operations on predicates.
 
-use phizz_ir::vector::{Comparison, FloatPredicate, Logic, Probe, VectorOp};
+use phizz_ir::float::FloatPredicate;
+use phizz_ir::vector::{Comparison, Logic, Probe, VectorOp};
 use phizz_ir::{Predicate, Type, Value};
 
 use super::select::{container, element};
@@ -28,10 +29,6 @@ impl Selector<'_, '_, AArch64> {
                     }
                     Comparison::Float(test) => self.compare_floats(to, test, governor, left, right),
                 }
-            }
-            (VectorOp::FloatCompare(test), &[left, right]) => {
-                let governor = self.all_lanes();
-                self.compare_floats(to, test, governor, left, right);
             }
             (VectorOp::Logic(op), _) => self.direct(to, SveOp::Logic(Some(op)), size, operands),
             (VectorOp::Pattern, &[pattern]) => {
@@ -88,7 +85,7 @@ impl Selector<'_, '_, AArch64> {
         self.give(to, SveOp::Compare(test, immediate), size, &inputs);
     }
 
-    fn compare_floats(
+    pub(super) fn compare_floats(
         &mut self,
         to: Register,
         test: FloatPredicate,

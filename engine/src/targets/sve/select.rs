@@ -39,6 +39,11 @@ impl Selector<'_, '_, AArch64> {
                         let governor = self.all_lanes();
                         self.compare_lanes(to, test, governor, left, right);
                     }
+                    (ir::Op::Float(op), _) => self.float_operation(to, op, operands),
+                    (ir::Op::FloatCompare(test), &[left, right]) => {
+                        let governor = self.all_lanes();
+                        self.compare_floats(to, test, governor, left, right);
+                    }
                     (ir::Op::Cast(cast), &[operand]) => {
                         self.vector_cast(to, node.ty, cast, operand)
                     }
@@ -61,7 +66,6 @@ impl Selector<'_, '_, AArch64> {
             (VectorOp::Lanes(op, inactive), _) => {
                 self.predicated(to, op, inactive, operands, false)
             }
-            (VectorOp::Float(op), _) => self.float_operation(to, op, operands),
             (VectorOp::ActiveLaneMask, _) => {
                 self.predicate_operation(to, ty, VectorOp::While(ir::Predicate::Ult), operands)
             }

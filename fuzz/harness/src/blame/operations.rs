@@ -81,7 +81,7 @@ pub fn spelling(op: Op) -> &'static str {
         Op::Ownership(op) => op.into(),
         Op::Builtin(builtin) => builtin.into(),
         Op::Vector(VectorOp::Lanes(op, _)) => op.into(),
-        Op::Vector(VectorOp::Float(op)) => op.into(),
+        Op::Float(op) => op.into(),
         Op::Vector(op) => op.into(),
         op => op.into(),
     }

@@ -20,7 +20,7 @@ use crate::verdict::{Pass, Problem};
 /// What a compiler takes and promises on one target.
 #[derive(Clone, Debug)]
 pub struct Support {
-    pub widest_integer: u8,
+    pub widest_integer: u16,
     /// Unless it is the one that LLVM has for the target.
     pub layout: Option<DataLayout>,
     /// The release of LLVM whose text it reads, and whose meaning a program then has.

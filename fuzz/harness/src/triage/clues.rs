@@ -6,8 +6,9 @@
 
 use std::collections::HashMap;
 
+use phizz_ir::float::FloatOp;
 use phizz_ir::graph::Graph;
-use phizz_ir::vector::{FloatOp, LaneForm, LaneOp, VectorOp};
+use phizz_ir::vector::{LaneForm, LaneOp, VectorOp};
 use phizz_ir::{Module, Op, Value};
 
 use super::sighting::Minimal;
@@ -89,8 +90,8 @@ fn sort_of_operation(op: Op) -> Option<&'static str> {
     let binary = |commutes| if commutes { "commutative" } else { "ordered" };
     Some(match op {
         Op::Binary(op) => binary(op.is_commutative()),
-        Op::Vector(VectorOp::Float(FloatOp::FAdd | FloatOp::FMul)) => binary(true),
-        Op::Vector(VectorOp::Float(FloatOp::FSub | FloatOp::FDiv)) => binary(false),
+        Op::Float(FloatOp::FAdd | FloatOp::FMul) => binary(true),
+        Op::Float(FloatOp::FSub | FloatOp::FDiv) => binary(false),
         Op::Vector(VectorOp::Lanes(op, _)) => match op.form() {
             LaneForm::Binary => binary(!matches!(
                 op,

@@ -16,7 +16,7 @@ impl Generator<'_> {
         }
         let mut scalar = self.swarm_type();
         if self.has(Features::FLOATS) && self.choices.percent(60) {
-            scalar = self.choices.pick(&[Type::Float, Type::Double, Type::Double]);
+            scalar = self.choices.pick(&[Type::FLOAT, Type::DOUBLE, Type::DOUBLE]);
             if self.choices.percent(60) {
                 return scalar;
             }
@@ -48,7 +48,7 @@ impl Generator<'_> {
     pub fn value_of(&mut self, ty: Type) -> Value {
         match ty {
             Type::Ptr => self.portable_pointer(Lifetime::Run),
-            Type::Aggregate(_) | Type::Float | Type::Double => self.aggregate_of(ty),
+            Type::Aggregate(_) | Type::Float(_) => self.aggregate_of(ty),
             _ => self.operand(ty),
         }
     }
@@ -79,7 +79,7 @@ impl Generator<'_> {
         if self.choices.percent(10) {
             return self.constant(ty);
         }
-        let bits = self.operand(Type::Int(ty.bits() as u8));
+        let bits = self.operand(Type::Int(ty.bits() as u16));
         self.emit(Op::Cast(CastOp::Bitcast), ty, &[bits])
     }
 
@@ -97,10 +97,10 @@ impl Generator<'_> {
                     }
                 }
             }
-            ty @ (Type::Float | Type::Double) => {
+            ty @ Type::Float(_) => {
                 self.body.aggregates.push(value);
                 let bits =
-                    self.emit(Op::Cast(CastOp::Bitcast), Type::Int(ty.bits() as u8), &[value]);
+                    self.emit(Op::Cast(CastOp::Bitcast), Type::Int(ty.bits() as u16), &[value]);
                 self.offer(bits);
             }
             _ => self.offer(value),

@@ -6,7 +6,6 @@
 //! result or memory.
 
 use cranelift_entity::EntityRef;
-use phizz_ir::vector::VectorOp;
 use phizz_ir::{
     BinaryOp, Block, CastOp, Flags, Function, FunctionId, Global, Module, Node, Op, Position, Sign,
     Type, Value, mask,
@@ -116,11 +115,12 @@ impl Body {
 fn reveals_operands(op: Op) -> bool {
     use phizz_ir::UnaryOp::{BitReverse, Bswap};
     if let Op::Vector(op) = op {
-        return op.is_sve_intrinsic() || op.writes_memory() || matches!(op, VectorOp::Float(_));
+        return op.is_sve_intrinsic() || op.writes_memory();
     }
     matches!(
         op,
-        Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor | BinaryOp::Mul)
+        Op::Float(_)
+            | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor | BinaryOp::Mul)
             | Op::Unary(Bswap | BitReverse)
             | Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Bitcast)
             | Op::Overflow(_)

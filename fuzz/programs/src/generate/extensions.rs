@@ -89,7 +89,7 @@ impl Generator<'_> {
         }
         let bytes = self.choices.pick(&[1, 2, 4, 4]).min(ty.bits().div_ceil(8));
         let place = self.plain_place(bytes, false);
-        let loaded = self.load(Type::Int(8 * bytes as u8), place);
+        let loaded = self.load(Type::Int(8 * bytes as u16), place);
         if self.choices.percent(20) {
             self.offer(loaded);
         }
@@ -297,7 +297,7 @@ impl Generator<'_> {
 
     /// Uses an address once or more, here or in later blocks, and may leave it for other statements.
     fn access_element(&mut self, place: Place, size: u32, writes: bool) {
-        let ty = Type::Int(8 * size as u8);
+        let ty = Type::Int(8 * size as u16);
         for _ in 0..self.choices.pick(&[1, 1, 1, 2, 3]) {
             if self.choices.percent(25) {
                 self.cross_blocks();

@@ -165,7 +165,7 @@ impl Generator<'_> {
             true => usual,
             false => width / 2,
         };
-        Type::Int(bits as u8)
+        Type::Int(bits as u16)
     }
 
     fn misses(&mut self) -> bool {

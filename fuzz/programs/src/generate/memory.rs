@@ -39,7 +39,7 @@ impl Generator<'_> {
         } else {
             usual
         };
-        Type::Int(8 * bytes.min(most) as u8)
+        Type::Int(8 * bytes.min(most) as u16)
     }
 
     fn locate(&mut self, size: u32, write: bool) -> Place {
@@ -128,9 +128,9 @@ impl Generator<'_> {
         if self.room() < 3 * count {
             return;
         }
-        let (piece, kind) = (Type::Int(8 * size as u8), self.choices.below(5));
+        let (piece, kind) = (Type::Int(8 * size as u16), self.choices.below(5));
         let whole = match self.choices.percent(70) {
-            true => Type::Int((8 * size * count).next_power_of_two().min(64) as u8),
+            true => Type::Int((8 * size * count).next_power_of_two().min(64) as u16),
             false => self.swarm_type(),
         };
         let base = self.locate(size * count, kind >= 2);

@@ -57,7 +57,7 @@ pub struct Settings {
     /// The mean number of instructions in a program.
     pub size: u32,
     /// The widest integer, from 64 to 128 bits.
-    pub widest_integer: u8,
+    pub widest_integer: u16,
     pub layout: DataLayout,
     /// The values that the `registers` header may take.
     pub registers: Option<RangeInclusive<u32>>,

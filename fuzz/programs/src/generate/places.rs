@@ -208,7 +208,7 @@ impl Generator<'_> {
 
     pub fn element_of_size(&mut self, size: u32) -> Type {
         match size {
-            1 | 2 | 4 | 8 => Type::Int(8 * size as u8),
+            1 | 2 | 4 | 8 => Type::Int(8 * size as u16),
             _ => self.module.types.array(Type::I8, size.into()),
         }
     }

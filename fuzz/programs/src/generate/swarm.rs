@@ -184,7 +184,7 @@ pub fn draw_statements(
     })
 }
 
-fn width(choices: &mut Choices, features: Features, widest: u8) -> u8 {
+fn width(choices: &mut Choices, features: Features, widest: u16) -> u16 {
     let odd = features.contains(Features::ODD_WIDTHS) && choices.percent(50);
     let wide = widest > 64 && choices.percent(20);
     match (odd, wide) {
@@ -193,7 +193,7 @@ fn width(choices: &mut Choices, features: Features, widest: u8) -> u8 {
         (true, false) if choices.percent(40) => {
             choices.pick(&[1, 7, 9, 15, 17, 24, 31, 33, 40, 48, 56, 63])
         }
-        (true, false) => choices.between(2, 63) as u8,
-        (true, true) => choices.between(65, widest.into()) as u8,
+        (true, false) => choices.between(2, 63) as u16,
+        (true, true) => choices.between(65, widest.into()) as u16,
     }
 }

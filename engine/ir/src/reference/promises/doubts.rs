@@ -30,7 +30,9 @@ pub fn doubt(module: &Module, function: &Function, node: &Node) -> Option<Unmode
     };
     match node.op {
         _ if node.annotations.has(&Meaning::Unknown) => Some(Unmodelled::Annotation),
-        Op::Vector(_) if function.annotations.has(&Meaning::LooseFloats) && has_floats() => {
+        Op::Vector(_) | Op::Float(_) | Op::FloatCompare(_)
+            if function.annotations.has(&Meaning::LooseFloats) && has_floats() =>
+        {
             Some(Unmodelled::Floats)
         }
         Op::Call(callee) => call_doubt(module, function, node, &module.functions[callee]),

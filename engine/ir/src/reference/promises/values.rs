@@ -27,6 +27,16 @@ impl Machine<'_> {
                     leaves[0] =
                         within(leaves[0], memory.as_bits(leaves[0], *width), *width, ranges);
                 }
+                (&Promise::NotInClasses(classes), _) => {
+                    for (leaf, (ty, _)) in leaves.iter_mut().zip(memory.module.types.leaves(ty)) {
+                        let Type::Float(format) = ty.lane() else { continue };
+                        let check = |lane| memory.outside_classes(lane, format, classes);
+                        *leaf = match ty.as_vector() {
+                            Some(shape) => vectors.map(*leaf, shape, check),
+                            None => check(*leaf),
+                        };
+                    }
+                }
                 (Promise::NonNull, _) => leaves[0] = memory.non_null(leaves[0]),
                 (&Promise::Aligned(bytes), _) => leaves[0] = memory.aligned(leaves[0], bytes)?,
                 _ => {}

@@ -4,18 +4,17 @@ use super::access::Access;
 use super::integer::{self, each};
 use super::lanes::{Lanes, View};
 use super::{float, packing, reduce};
+use crate::float::Format;
 use crate::reference::datum::{Datum, State};
 use crate::reference::decode::{Action, Step};
+use crate::reference::float::FloatInstruction;
 use crate::reference::memory::Memory;
 use crate::reference::{Cause, Observer, Site};
-use crate::vector::{
-    Comparison, FloatOp, FloatPredicate, Inactive, LaneForm, LaneOp, Logic, SVE_GRANULE_BITS,
-    VectorOp,
-};
+use crate::vector::{Comparison, Inactive, LaneForm, LaneOp, Logic, SVE_GRANULE_BITS, VectorOp};
 use crate::{CastOp, Function, Node, Op, OverflowOp, Predicate, mask};
 
 /// An instruction with its operands. One that gives a vector leaves it in `result`, and any
-/// vector of overflow flags in the first spare.
+/// second vector in the first spare.
 pub struct Instruction<'a, 'm> {
     pub function: &'a Function,
     pub node: &'a Node,
@@ -46,31 +45,17 @@ fn covered(pattern: u128, length: usize) -> usize {
     }
 }
 
-/// Makes unknown each lane in which an operand is not defined, or an open NaN if those `count`.
-fn mend(result: &mut Lanes, operands: [View; 3], width: u32, nans_count: bool) {
-    if operands.iter().all(View::is_defined) {
+/// Makes unknown each lane in which an operand is not defined.
+fn mend(result: &mut Lanes, operands: [View; 3], width: u32) {
+    if operands.iter().all(View::is_plain) {
         return;
     }
     for lane in 0..result.bits.len() {
-        let shadows = operands.iter().map(|view| view.shadow(lane));
-        let doubts = shadows.filter(|shadow| nans_count || !shadow.is_nan);
-        match doubts.map(|shadow| shadow.state).max() {
+        match operands.iter().map(|view| view.shadow(lane).state).max() {
             None | Some(State::Defined) => {}
             Some(state) => result.set(lane, Datum::unknown(width, state)),
         }
     }
-}
-
-/// A predicated operation on all lanes.
-fn compute(result: &mut Lanes, op: LaneOp, width: u32, operands: [View; 3]) {
-    use LaneOp::*;
-    let is_float = op.gives_floats() || op.converts();
-    match is_float {
-        true => float::predicated(result, op, width, operands),
-        false => integer::predicated(result, op, width, operands),
-    }
-    // An open NaN may be quiet or not, and its bits are no number.
-    mend(result, operands, width, !is_float || matches!(op, Fmaxnm | Fminnm | Scvtf | Ucvtf));
 }
 
 impl Instruction<'_, '_> {
@@ -90,6 +75,7 @@ impl Instruction<'_, '_> {
             Op::Lanes => self.result.gather(self.scalars.len(), |lane| self.scalars[lane]),
             Op::Cast(CastOp::Bitcast) => return Ok(self.bitcast()),
             Op::Cast(op) => self.ordinary(Action::Cast(op), 0, [first; 3])?,
+            Op::Float(_) | Op::FloatCompare(_) => self.float(),
             Op::Select => self.select(),
             Op::Freeze => {
                 let width = self.width();
@@ -110,6 +96,10 @@ impl Instruction<'_, '_> {
 
     fn width_of(&self, operand: usize) -> u32 {
         self.memory.module.types.bits(self.function[self.node.operands[operand]].ty.lane())
+    }
+
+    fn format_of(&self, operand: usize) -> Format {
+        self.function[self.node.operands[operand]].ty.lane().as_float().expect("it has floats")
     }
 
     fn length(&self) -> usize {
@@ -142,8 +132,6 @@ impl Instruction<'_, '_> {
                 }
             }),
             VectorOp::Duplicate => self.result.fill(length, self.scalar(0)),
-            VectorOp::Float(op) => self.float(op),
-            VectorOp::FloatCompare(test) => self.compare_floats(test, 0),
             VectorOp::Steps => {
                 let kept = mask(self.width()) as u64;
                 self.result.define((0..length as u64).map(|lane| lane & kept));
@@ -159,7 +147,8 @@ impl Instruction<'_, '_> {
                 self.clear_inactive();
             }
             VectorOp::Compare(Comparison::Float(test)) => {
-                self.compare_floats(test, 1);
+                let format = self.format_of(1);
+                float::compare(self.result, test, format, [second, third], self.memory);
                 self.clear_inactive();
             }
             VectorOp::Logic(op) => self.logic(op),
@@ -189,7 +178,7 @@ impl Instruction<'_, '_> {
         Ok(None)
     }
 
-    fn scalar_result(&self, op: VectorOp) -> Datum {
+    fn scalar_result(&mut self, op: VectorOp) -> Datum {
         let ([first, second, third, _], width) = (self.vectors, self.width());
         match op {
             VectorOp::ExtractElement => match self.scalar(1) {
@@ -199,10 +188,15 @@ impl Instruction<'_, '_> {
             },
             VectorOp::Reduce(op) => reduce::reduce(op, None, first, [width; 2]),
             VectorOp::Product => reduce::product(first, width),
+            VectorOp::ReduceActive(op) if op.is_on_floats() => {
+                reduce::floats(op, first, second, self.format_of(1), self.memory)
+            }
             VectorOp::ReduceActive(op) => {
                 reduce::reduce(op, Some(first), second, [self.width_of(1), width])
             }
-            VectorOp::OrderedSum => reduce::ordered_sum(first, self.scalar(1), third, width),
+            VectorOp::OrderedSum => {
+                reduce::ordered_sum(first, self.scalar(1), third, self.format_of(1), self.memory)
+            }
             VectorOp::Last { after } => reduce::last(after, first, second, width),
             VectorOp::Probe(probe) => reduce::probe(probe, first, second),
             VectorOp::Scale => Datum::defined(self.vscale.into()),
@@ -312,34 +306,18 @@ impl Instruction<'_, '_> {
         self.leading(count.try_into().unwrap_or(usize::MAX));
     }
 
-    fn float(&mut self, op: FloatOp) {
-        let (source, width) = (self.vectors[0], self.width());
-        let operands = [0, 1, 2].map(|index| self.vectors[index.min(self.node.operands.len() - 1)]);
-        compute(self.result, op.predicated(), width, operands);
-        let half = (1u64 << (width - 1)) as f64;
-        let range = match op {
-            FloatOp::FPToSI => -half..half,
-            FloatOp::FPToUI => 0.0..2.0 * half,
-            _ => return,
-        };
-        for lane in 0..source.bits.len() {
-            if source.shadow(lane).state != State::Defined {
-                self.result
-                    .set(lane, Datum::spoilt(source.shadow(lane).state.max(State::Doubtful)));
-            } else if !range.contains(&float::value(source.bits[lane], width).trunc()) {
-                self.result.set(lane, Datum::spoilt(State::Poison));
-            }
+    fn float(&mut self) {
+        let (last, [second, repeated]) = (self.node.operands.len() - 1, &mut *self.spares);
+        let mut operands = [0, 1, 2].map(|index: usize| self.vectors[index.min(last)]);
+        if operands[2].bits.is_empty() {
+            repeated.fill(operands[0].bits.len(), self.scalars[last]);
+            operands[1..].fill(repeated.view());
         }
-    }
-
-    /// Compares the operands from position `left` on.
-    fn compare_floats(&mut self, test: FloatPredicate, left: usize) {
-        let width = self.width_of(left);
-        let operands = [left, left + 1, left].map(|index| self.vectors[index]);
-        each(self.result, 1, operands, |left, right, _| {
-            float::holds(test, float::value(left, width), float::value(right, width)).into()
-        });
-        mend(self.result, operands, 1, false);
+        let members = FloatInstruction::of(&self.memory.module.types, self.function, self.node);
+        for (result, member) in [&mut *self.result, second].into_iter().zip(members) {
+            let instruction = (member, self.step);
+            float::ordinary(result, instruction, operands, self.memory, self.observer, self.site);
+        }
     }
 
     fn logic(&mut self, op: Logic) {
@@ -355,7 +333,7 @@ impl Instruction<'_, '_> {
         };
         let operands = [1, 2, 1].map(|index| self.vectors[index]);
         each(self.result, 1, operands, |left, right, _| table >> (left + 2 * right));
-        mend(self.result, operands, 1, true);
+        mend(self.result, operands, 1);
         self.clear_inactive();
     }
 
@@ -386,7 +364,14 @@ impl Instruction<'_, '_> {
                 [one.view(), other.view(), one.view()]
             }
         };
-        compute(self.result, op, width, operands);
+        if op.gives_floats() || op.converts() {
+            let source = self.function[self.node.operands[2]].ty;
+            let types = [source.lane(), self.node.ty.lane()];
+            float::predicated(self.result, op, types, operands, self.memory);
+        } else {
+            integer::predicated(self.result, op, width, operands);
+            mend(self.result, operands, width);
+        }
         match (inactive, op.form()) {
             (Inactive::Undefined, _) => self.result.abandon(first, width),
             (Inactive::Merged, LaneForm::Unary) => self.result.merge(second, first),

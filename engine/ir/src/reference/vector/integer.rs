@@ -38,7 +38,7 @@ pub fn ordinary(
 ) -> Result<(), Cause> {
     let flags = step.flags.get();
     if flags.is_empty()
-        && operands.iter().all(View::is_defined)
+        && operands.iter().all(View::is_plain)
         && specialised(result, step, operands)
     {
         return Ok(());

@@ -12,25 +12,39 @@ use crate::reference::{Limit, partial};
 const FEW_LANES: usize = 1 << 13;
 const MOST_LANES: usize = 1 << 23;
 
-/// What a lane has besides its bits.
+/// What a lane has besides its low 64 bits.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Shadow {
-    unknown: u64,
+    high: u64,
+    unknown: [u64; 2],
     pub state: State,
-    pub is_nan: bool,
+    link: Link,
 }
 
-/// A vector. Unknown bits hold any value, except that an open NaN holds some NaN.
+impl Shadow {
+    /// Whether the lane is a defined number that its low bits tell in full.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.state == State::Defined && self.high == 0 && self.link == Link::None
+    }
+}
+
+/// A vector. Unknown bits hold any value.
 #[derive(Clone, Copy, Default)]
 pub struct View<'a> {
     pub bits: &'a [u64],
-    /// Empty if every lane is defined.
+    /// May be empty if every lane is [plain](Shadow::is_plain).
     pub shadows: &'a [Shadow],
 }
 
 impl View<'_> {
-    pub fn is_defined(&self) -> bool {
+    /// Whether `bits` says all about every lane.
+    pub fn is_plain(&self) -> bool {
         self.shadows.is_empty()
+    }
+
+    pub fn is_defined(&self) -> bool {
+        self.state() == State::Defined
     }
 
     #[inline]
@@ -40,9 +54,10 @@ impl View<'_> {
 
     #[inline]
     pub fn get(&self, lane: usize) -> Datum {
-        let Shadow { unknown, state, is_nan } = self.shadow(lane);
-        let link = if is_nan { Link::Nan } else { Link::None };
-        Datum { bits: (self.bits[lane] & !unknown).into(), unknown: unknown.into(), state, link }
+        let Shadow { high, unknown, state, link } = self.shadow(lane);
+        let join = |[low, high]: [u64; 2]| u128::from(high) << 64 | u128::from(low);
+        let unknown = join(unknown);
+        Datum { bits: join([self.bits[lane], high]) & !unknown, unknown, state, link }
     }
 
     /// The state of its worst lane.
@@ -78,7 +93,7 @@ impl Lanes {
 
     pub fn fill(&mut self, length: usize, lane: Datum) {
         self.define(std::iter::repeat_n(lane.highest() as u64, length));
-        if !lane.is_defined() {
+        if !shadow_of(lane).is_plain() {
             self.shadows.resize(length, shadow_of(lane));
         }
     }
@@ -89,11 +104,10 @@ impl Lanes {
         (0..length).for_each(|index| self.set(index, lane(index)));
     }
 
-    /// The value is not an address.
     #[inline]
     pub fn set(&mut self, lane: usize, value: Datum) {
         self.bits[lane] = value.highest() as u64;
-        if !value.is_defined() || !self.shadows.is_empty() {
+        if !shadow_of(value).is_plain() || !self.shadows.is_empty() {
             self.shadows_mut()[lane] = shadow_of(value);
         }
     }
@@ -121,7 +135,7 @@ impl Lanes {
         for ((own, &active), &other) in self.bits.iter_mut().zip(governor.bits).zip(inactive.bits) {
             *own = other ^ ((*own ^ other) & active.wrapping_neg());
         }
-        if !self.shadows.is_empty() || !inactive.is_defined() {
+        if !self.shadows.is_empty() || !inactive.is_plain() {
             for (lane, (own, &active)) in
                 self.shadows_mut().iter_mut().zip(governor.bits).enumerate()
             {
@@ -150,8 +164,9 @@ impl Lanes {
 
 #[inline]
 fn shadow_of(value: Datum) -> Shadow {
-    let unknown = if value.is_spoilt() { 0 } else { value.unknown as u64 };
-    Shadow { unknown, state: value.state, is_nan: value.link == Link::Nan }
+    let unknown = if value.is_spoilt() { 0 } else { value.unknown };
+    let (high, unknown) = ((value.bits >> 64) as u64, [unknown as u64, (unknown >> 64) as u64]);
+    Shadow { high, unknown, state: value.state, link: value.link }
 }
 
 /// Where a stored vector lies. It travels in the bits of a [`Datum`].
@@ -159,12 +174,14 @@ struct Handle {
     bits: usize,
     shadows: usize,
     length: usize,
+    /// The length, or else zero.
+    shadow_count: usize,
 }
 
 impl Handle {
     fn of(value: &Datum) -> Handle {
         let field = |index: u32| (value.bits >> (32 * index)) as u32 as usize;
-        Handle { bits: field(0), shadows: field(1), length: field(2) }
+        Handle { bits: field(0), shadows: field(1), length: field(2), shadow_count: field(3) }
     }
 }
 
@@ -184,20 +201,18 @@ impl Store {
     /// Gives a handle, whose state is that of the worst lane.
     pub fn keep(&mut self, vector: View) -> Datum {
         let Lanes { bits, shadows } = &mut self.lanes;
-        let fields = [bits.len(), shadows.len(), vector.bits.len()].map(|field| field as u128);
-        let state = vector.state();
+        let has_shadows = !vector.shadows.iter().all(Shadow::is_plain);
+        let kept = if has_shadows { vector.shadows } else { &[] };
+        let fields = [kept.len(), vector.bits.len(), shadows.len(), bits.len()];
         bits.extend_from_slice(vector.bits);
-        if state != State::Defined {
-            shadows.extend_from_slice(vector.shadows);
-        }
-        let bits = fields[0] | fields[1] << 32 | fields[2] << 64;
-        Datum { bits, unknown: 0, state, link: Link::Lanes }
+        shadows.extend_from_slice(kept);
+        let bits = fields.into_iter().fold(0, |high, field| high << 32 | field as u128);
+        Datum { bits, unknown: 0, state: vector.state(), link: Link::Lanes }
     }
 
     pub fn view(&self, handle: &Datum) -> View<'_> {
-        let Handle { bits, shadows, length } = Handle::of(handle);
-        let shadows =
-            if handle.is_defined() { &[] } else { &self.lanes.shadows[shadows..][..length] };
+        let Handle { bits, shadows, length, shadow_count } = Handle::of(handle);
+        let shadows = &self.lanes.shadows[shadows..][..shadow_count];
         View { bits: &self.lanes.bits[bits..][..length], shadows }
     }
 
@@ -209,9 +224,9 @@ impl Store {
         }
         let mut kept = Store::default();
         for slot in slots.iter_mut().filter(|slot| slot.link == Link::Lanes) {
-            let Handle { bits, shadows, length } = Handle::of(slot);
+            let Handle { bits, shadows, length, shadow_count } = Handle::of(slot);
             let in_range = bits + length <= self.lanes.bits.len()
-                && (slot.is_defined() || shadows + length <= self.lanes.shadows.len());
+                && shadows + shadow_count <= self.lanes.shadows.len();
             *slot = if in_range { kept.keep(self.view(slot)) } else { Datum::default() };
             if kept.lanes.bits.len() > MOST_LANES {
                 return Err(Limit::Memory);

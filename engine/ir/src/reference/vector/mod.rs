@@ -79,11 +79,11 @@ impl Vectors {
         .execute()?;
         passed.clear();
         passed.extend(scalar);
-        let has_flags = matches!(node.op, Op::Overflow(_));
-        if node.ty.is_vector() || has_flags {
+        let is_pair = matches!(node.op, Op::Overflow(_) | Op::Float(_)) && node.ty.is_aggregate();
+        if node.ty.is_vector() || is_pair {
             self.store.compact(slots)?;
             passed.push(self.store.keep(self.result.view()));
-            passed.extend(has_flags.then(|| self.store.keep(self.spares[0].view())));
+            passed.extend(is_pair.then(|| self.store.keep(self.spares[0].view())));
         }
         Ok(())
     }
@@ -101,21 +101,29 @@ impl Vectors {
     pub fn argument(&mut self, argument: &Argument, shape: Vector) -> Option<Datum> {
         let Argument::Members(members) = argument else { return None };
         let lane = |member: &Argument| match member {
-            Argument::Scalar(bits) => Some((bits & mask(shape.lane().bits())) as u64),
+            Argument::Scalar(bits) => Some(Datum::defined(bits & mask(shape.lane().bits()))),
             _ => None,
         };
-        let lanes: Vec<u64> = members.iter().map(lane).collect::<Option<_>>()?;
-        self.result.define(lanes.iter().copied().cycle().take(shape.length(self.vscale)));
-        (!lanes.is_empty()).then(|| self.store.keep(self.result.view()))
+        let lanes: Vec<Datum> = members.iter().map(lane).collect::<Option<_>>()?;
+        (!lanes.is_empty()).then(|| {
+            self.result.gather(shape.length(self.vscale), |lane| lanes[lane % lanes.len()]);
+            self.store.keep(self.result.view())
+        })
     }
 
     /// The vector with `change` applied to each lane.
-    pub fn map(&mut self, value: Datum, shape: Vector, change: impl Fn(Datum) -> Datum) -> Datum {
+    pub fn map(
+        &mut self,
+        value: Datum,
+        shape: Vector,
+        change: impl FnMut(Datum) -> Datum,
+    ) -> Datum {
         let lanes = self.lanes(value, shape);
-        if lanes.iter().all(|&lane| change(lane) == lane) {
+        let changed = Vec::from_iter(lanes.iter().copied().map(change));
+        if changed == lanes {
             return value;
         }
-        self.result.gather(lanes.len(), |lane| change(lanes[lane]));
+        self.result.gather(lanes.len(), |lane| changed[lane]);
         self.store.keep(self.result.view())
     }
 

@@ -1,19 +1,19 @@
 //! Scalars that are made from whole vectors.
 
-use super::float;
 use super::integer::signed;
 use super::lanes::View;
-use crate::mask;
-use crate::reference::datum::{Datum, Link, State};
+use crate::float::{Calculation, FloatOp, Format};
+use crate::reference::datum::{Datum, State};
+use crate::reference::memory::Memory;
 use crate::vector::{Probe, Reduction};
+use crate::{Flags, mask};
 
-/// The worst state among the governor and the active lanes. An open NaN is as good as any if
-/// `is_float`.
-fn state(governor: Option<View>, vector: View, is_float: bool) -> State {
+/// The worst state among the governor and the active lanes.
+fn state(governor: Option<View>, vector: View) -> State {
     let counts = |lane: usize| governor.is_none_or(|governor| governor.bits[lane] != 0);
     match governor.map_or(State::Defined, |governor| governor.state()) {
         State::Defined => (vector.shadows.iter().enumerate())
-            .filter(|&(lane, shadow)| counts(lane) && !(is_float && shadow.is_nan))
+            .filter(|&(lane, _)| counts(lane))
             .map(|(_, shadow)| shadow.state)
             .max()
             .unwrap_or_default(),
@@ -28,14 +28,10 @@ fn active<'a>(governor: Option<View<'a>>, vector: View<'a>) -> impl Iterator<Ite
         .map(|(_, &bits)| bits)
 }
 
-fn float_result(bits: u64, width: u32) -> Datum {
-    if float::is_nan(bits, width) { float::open_nan(width) } else { Datum::defined(bits.into()) }
-}
-
 /// `widths` are those of a lane and of the result.
 pub fn reduce(op: Reduction, governor: Option<View>, vector: View, widths: [u32; 2]) -> Datum {
     let [width, result_width] = widths;
-    let state = state(governor, vector, op.is_on_floats());
+    let state = state(governor, vector);
     if state != State::Defined {
         return Datum::unknown(result_width, state);
     }
@@ -50,9 +46,7 @@ pub fn reduce(op: Reduction, governor: Option<View>, vector: View, widths: [u32;
         Reduction::Sminv => lanes.map(|bits| bits ^ sign).fold(u64::MAX, u64::min) ^ sign,
         Reduction::Umaxv => lanes.fold(0, u64::max),
         Reduction::Uminv => lanes.fold(u64::MAX, u64::min),
-        Reduction::Faddv => return float_result(tree_sum(governor, vector, width), width),
-        Reduction::Fmaxv => return float_extreme(lanes, true, width),
-        Reduction::Fminv => return float_extreme(lanes, false, width),
+        Reduction::Faddv | Reduction::Fmaxv | Reduction::Fminv => unreachable!("it is on floats"),
     };
     Datum::defined(u128::from(bits) & mask(result_width))
 }
@@ -65,52 +59,56 @@ pub fn product(vector: View, width: u32) -> Datum {
     }
 }
 
-/// Adds neighbours in pairs. Inactive lanes, and padding up to a power of two, are +0.
-fn tree_sum(governor: Option<View>, vector: View, width: u32) -> u64 {
-    let mut terms = smallvec::SmallVec::<[u64; 64]>::from_slice(vector.bits);
-    if let Some(governor) = governor {
-        terms.iter_mut().zip(governor.bits).for_each(|(term, active)| *term *= active);
+/// Combines neighbours in pairs. Inactive lanes, and padding up to a power of two, are the identity.
+pub fn floats(
+    op: Reduction,
+    governor: View,
+    vector: View,
+    format: Format,
+    memory: &mut Memory,
+) -> Datum {
+    if !governor.is_defined() {
+        return Datum::unknown(format.bits(), state(Some(governor), vector));
     }
-    terms.resize(terms.len().next_power_of_two(), 0);
+    let (op, identity) = match op {
+        Reduction::Fmaxv => (FloatOp::Maximum, format.infinity() | format.sign_bit()),
+        Reduction::Fminv => (FloatOp::Minimum, format.infinity()),
+        _ => (FloatOp::FAdd, 0),
+    };
+    let term = |lane: usize| match governor.bits.get(lane) {
+        Some(1) => vector.get(lane),
+        _ => Datum::defined(identity),
+    };
+    let mut terms = Vec::from_iter((0..vector.bits.len().next_power_of_two()).map(term));
     while terms.len() > 1 {
-        let half = terms.len() / 2;
-        for index in 0..half {
-            terms[index] = float::sum(terms[2 * index], terms[2 * index + 1], width);
-        }
-        terms.truncate(half);
+        let combine = |pair: &[Datum]| combine(op, format, [pair[0], pair[1]], memory);
+        terms = terms.chunks(2).map(combine).collect();
     }
     terms[0]
 }
 
-fn float_extreme(lanes: impl Iterator<Item = u64>, greatest: bool, width: u32) -> Datum {
-    let mut best = float::infinity(width) | u64::from(greatest) << (width - 1);
-    for bits in lanes {
-        if float::is_nan(bits, width) {
-            return float::open_nan(width);
-        } else if float::value(bits, width).total_cmp(&float::value(best, width)).is_gt()
-            == greatest
-        {
-            best = bits;
-        }
-    }
-    Datum::defined(best.into())
+fn combine(op: FloatOp, format: Format, [left, right]: [Datum; 2], memory: &mut Memory) -> Datum {
+    memory.calculate(&Calculation::alike(op, format), Flags::empty(), [left, right, right])
 }
 
-pub fn ordered_sum(governor: View, start: Datum, vector: View, width: u32) -> Datum {
-    let start_state = if start.link == Link::Nan { State::Defined } else { start.state };
-    match state(Some(governor), vector, true).max(start_state) {
-        State::Defined => {
-            let add = |total, bits| float::sum(total, bits, width);
-            float_result(active(Some(governor), vector).fold(start.highest() as u64, add), width)
-        }
-        state => Datum::unknown(width, state),
+pub fn ordered_sum(
+    governor: View,
+    start: Datum,
+    vector: View,
+    format: Format,
+    memory: &mut Memory,
+) -> Datum {
+    if !governor.is_defined() {
+        return Datum::unknown(format.bits(), state(Some(governor), vector).max(start.state));
     }
+    let lanes = (0..vector.bits.len()).filter(|&lane| governor.bits[lane] != 0);
+    lanes.fold(start, |sum, lane| combine(FloatOp::FAdd, format, [sum, vector.get(lane)], memory))
 }
 
 /// With no active lane, the last lane counts as the last active one.
 pub fn last(after: bool, governor: View, vector: View, width: u32) -> Datum {
     if !governor.is_defined() {
-        return Datum::unknown(width, state(Some(governor), vector, false));
+        return Datum::unknown(width, state(Some(governor), vector));
     }
     let length = vector.bits.len();
     let last = governor.bits.iter().rposition(|&active| active != 0).unwrap_or(length - 1);
@@ -118,7 +116,7 @@ pub fn last(after: bool, governor: View, vector: View, width: u32) -> Datum {
 }
 
 pub fn probe(probe: Probe, governor: View, predicate: View) -> Datum {
-    let state = state(Some(governor), predicate, false);
+    let state = state(Some(governor), predicate);
     if state != State::Defined {
         return Datum::unknown(if probe == Probe::Count { 64 } else { 1 }, state);
     }

@@ -18,8 +18,7 @@ impl Printer<'_> {
             }
             Type::Ptr | Type::PtrIn(_) => self.pointer_to(Type::I8, ty.address_space()),
             Type::Ref => self.reference_type(),
-            Type::Float => self.text("float"),
-            Type::Double => self.text("double"),
+            Type::Float(format) => self.text(format.into()),
             Type::Vector(shape) => {
                 self.text(if shape.scalable { "<vscale x " } else { "<" });
                 self.number(shape.count);
@@ -130,8 +129,8 @@ impl Printer<'_> {
                 put!(self, "inttoptr (i{width} {} to {pointer})", sign_extend(bits, width))
             }
             Type::Ref => self.text("zeroinitializer"),
-            Type::Float => put!(self, "0x{:016X}", widen_float(bits as u32)),
-            Type::Double => put!(self, "0x{bits:016X}"),
+            Type::FLOAT => put!(self, "0x{:016X}", widen_float(bits as u32)),
+            Type::DOUBLE => put!(self, "0x{bits:016X}"),
             _ => self.number(bits),
         }
     }

@@ -67,6 +67,7 @@ impl Printer<'_> {
             Op::Parameter(_)
             | Op::Constant(_)
             | Op::Splat(_)
+            | Op::Limbs
             | Op::Lanes
             | Op::Zero
             | Op::Undef
@@ -88,6 +89,19 @@ impl Printer<'_> {
                 self.plain(cast.into(), body, node);
                 self.text(" to ");
                 self.type_of(body, value);
+            }
+            Op::Float(op) if !op.is_intrinsic() => {
+                self.opcode(op.into(), node);
+                self.alike_operands(body, node);
+                if op.form().converts() {
+                    self.text(" to ");
+                    self.ty(node.ty);
+                }
+            }
+            Op::FloatCompare(predicate) => {
+                self.opcode("fcmp", node);
+                put!(self, "{} ", <&str>::from(predicate));
+                self.alike_operands(body, node);
             }
             Op::Select => self.plain("select", body, node),
             Op::Freeze => self.plain("freeze", body, node),
@@ -119,6 +133,7 @@ impl Printer<'_> {
             Op::Call(callee) => self.call(body, node, callee),
             Op::Builtin(Builtin::Hint) => self.hint(body, node),
             Op::Unary(_)
+            | Op::Float(_)
             | Op::Binary(_)
             | Op::Overflow(_)
             | Op::ThreeWay(_)

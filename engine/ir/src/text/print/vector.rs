@@ -19,19 +19,6 @@ impl Printer<'_> {
                 self.ty(node.ty.with_lane(Type::I32));
                 self.text(" zeroinitializer");
             }
-            VectorOp::Float(op) if !op.is_intrinsic() => {
-                self.opcode(op.into(), node);
-                self.alike_operands(body, node);
-                if op.predicated().converts() {
-                    self.text(" to ");
-                    self.ty(node.ty);
-                }
-            }
-            VectorOp::FloatCompare(predicate) => {
-                self.opcode("fcmp", node);
-                put!(self, "{} ", <&str>::from(predicate));
-                self.alike_operands(body, node);
-            }
             _ => self.intrinsic(body, node),
         }
     }

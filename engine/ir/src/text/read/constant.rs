@@ -49,7 +49,7 @@ fn float_bits(ty: Type, text: &str) -> Option<u128> {
         Some(digits) => u64::from_str_radix(digits, 16).ok()?,
         None => text.parse::<f64>().ok().filter(|_| text.contains('.'))?.to_bits(),
     };
-    if ty == Type::Float { narrow_double(double).map(u128::from) } else { Some(double.into()) }
+    if ty == Type::FLOAT { narrow_double(double).map(u128::from) } else { Some(double.into()) }
 }
 
 impl Parser<'_> {
@@ -73,9 +73,7 @@ impl Parser<'_> {
             (Kind::Number | Kind::Word, text, Type::Int(bits)) => {
                 wrapping_integer(text).map(|value| Op::Constant(value & mask(bits.into())))
             }
-            (Kind::Number, text, Type::Float | Type::Double) => {
-                float_bits(ty, text).map(Op::Constant)
-            }
+            (Kind::Number, text, Type::Float(_)) => float_bits(ty, text).map(Op::Constant),
             (Kind::Global, _, Type::Ptr | Type::PtrIn(_)) => Some(Op::Global(self.global(token)?)),
             _ => None,
         };

@@ -13,6 +13,7 @@ mod body;
 mod call;
 mod comments;
 mod constant;
+mod float;
 mod hint;
 mod instruction;
 mod lexer;

@@ -36,8 +36,8 @@ fn number(ty: Type, width: u32, text: &str) -> Option<u128> {
     let magnitude = text.strip_prefix('-').unwrap_or(text);
     let value = match (magnitude.strip_prefix("0x"), ty) {
         (Some(digits), _) => u128::from_str_radix(digits, 16).ok()?,
-        (None, Type::Float) => return text.parse().ok().map(|value: f32| value.to_bits().into()),
-        (None, Type::Double) => return text.parse().ok().map(|value: f64| value.to_bits().into()),
+        (None, Type::FLOAT) => return text.parse().ok().map(|value: f32| value.to_bits().into()),
+        (None, Type::DOUBLE) => return text.parse().ok().map(|value: f64| value.to_bits().into()),
         (None, _) => magnitude.parse().ok()?,
     };
     if text.starts_with('-') {
@@ -325,9 +325,7 @@ impl<'a> Parser<'a> {
             buffer.bytes.extend(&bytes);
             return Ok(bytes.len());
         }
-        if let Some(Ok(named @ (Type::Int(_) | Type::Float | Type::Double))) =
-            word_type(self.cursor.word())
-        {
+        if let Some(Ok(named @ (Type::Int(_) | Type::Float(_)))) = word_type(self.cursor.word()) {
             self.cursor.take();
             *ty = Some(named);
         }

@@ -37,13 +37,13 @@ pub(super) fn word_type(word: &str) -> Option<std::result::Result<Type, &str>> {
     Some(match word {
         "void" => Ok(Type::Void),
         "ptr" => Ok(Type::Ptr),
-        "float" => Ok(Type::Float),
-        "double" => Ok(Type::Double),
+        "float" => Ok(Type::FLOAT),
+        "double" => Ok(Type::DOUBLE),
         "half" | "bfloat" | "x86_fp80" | "fp128" | "ppc_fp128" | "x86_mmx" | "x86_amx"
         | "label" | "metadata" | "token" | "target" => Err(word),
         _ => match word.strip_prefix('i')?.parse::<u32>().ok()? {
             0 => return None,
-            bits @ ..=128 => Ok(Type::Int(bits as u8)),
+            bits @ ..=128 => Ok(Type::Int(bits as u16)),
             _ => Err("integer wider than 128 bits"),
         },
     })

@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::constant::{Form, Literal};
 use super::{Parser, Result, error, unsupported};
-use crate::vector::{FloatOp, LaneForm, VectorOp};
+use crate::vector::VectorOp;
 use crate::{Node, Op, Type};
 
 impl Parser<'_> {
@@ -77,31 +77,10 @@ impl Parser<'_> {
 impl Body<'_, '_> {
     /// Reads the rest of an instruction, if `opcode` is one that the IR has only for vectors.
     pub fn vector_instruction(&mut self, opcode: &str, at: usize) -> Result<Option<Node>> {
-        let float = opcode.parse().ok().filter(|op: &FloatOp| !op.is_intrinsic());
-        let is_known =
-            matches!(opcode, "fcmp" | "extractelement" | "insertelement" | "shufflevector");
-        if float.is_none() && !is_known {
-            return Ok(None);
-        }
-        self.fast_math_flags()?;
-        let predicate = (opcode == "fcmp").then(|| self.cursor.take().text.parse().ok());
-        if !self.cursor.at(b'<') {
-            return unsupported(at, opcode);
-        }
-        let (op, operands) = match (opcode, float, predicate) {
-            (_, Some(op), _) if op.predicated().form() == LaneForm::Unary => {
-                (VectorOp::Float(op), vec![self.typed_operand()?])
-            }
-            (_, Some(op), _) => (VectorOp::Float(op), self.alike_operands()?.into()),
-            (_, _, Some(Some(test))) => {
-                (VectorOp::FloatCompare(test), self.alike_operands()?.into())
-            }
-            (_, _, Some(None)) => return error(at, "expected a predicate, such as `oeq`"),
-            ("extractelement", ..) => {
-                (VectorOp::ExtractElement, self.typed_operands::<2>()?.into())
-            }
-            ("insertelement", ..) => (VectorOp::InsertElement, self.typed_operands::<3>()?.into()),
-            _ => {
+        let (op, operands) = match opcode {
+            "extractelement" => (VectorOp::ExtractElement, self.typed_operands::<2>()?.into()),
+            "insertelement" => (VectorOp::InsertElement, self.typed_operands::<3>()?.into()),
+            "shufflevector" => {
                 let [first, second] = self.typed_operands()?;
                 let ty = self.function[first].ty;
                 self.cursor.expect(b',')?;
@@ -113,15 +92,12 @@ impl Body<'_, '_> {
                     return unsupported(at, opcode);
                 }
             }
+            _ => return self.float_instruction(opcode, at),
         };
         let source = self.function[operands[0]].ty;
         let ty = match op {
             VectorOp::ExtractElement => source.lane(),
             VectorOp::Shuffle => self.function[operands[2]].ty.with_lane(source.lane()),
-            VectorOp::FloatCompare(_) => source.with_lane(Type::BOOL),
-            VectorOp::Float(op) if op.predicated().converts() => {
-                self.cursor.expect_word("to").and_then(|()| self.value_type())?
-            }
             _ => source,
         };
         let node = Node::new(Op::Vector(op), ty, &operands);

@@ -3,6 +3,7 @@
 mod vector;
 
 pub(crate) use self::vector::is_spelt;
+use crate::float::FloatOp;
 use crate::{BinaryOp, Builtin, Direction, Flags, Op, Sign, Type, ownership};
 
 /// In the order in which LLVM prints them.
@@ -55,6 +56,7 @@ pub(super) fn callee(op: Op) -> Option<[&'static str; 3]> {
     Some(match op {
         Op::Unary(op) => ["llvm.", op.into(), ""],
         Op::Binary(op) => op.is_intrinsic().then(|| ["llvm.", op.into(), ""])?,
+        Op::Float(op) => op.is_intrinsic().then(|| ["llvm.", op.into(), ""])?,
         Op::Vector(op) => vector::callee(op)?,
         Op::Ownership(op) => [ownership::PREFIX, op.into(), ""],
         Op::Overflow(op) => ["llvm.", op.into(), WITH_OVERFLOW],
@@ -68,9 +70,10 @@ pub(super) fn intrinsic(stem: &str) -> Option<Op> {
         return op.parse().ok().map(Op::Overflow);
     }
     let binary = || stem.parse().ok().filter(|op: &BinaryOp| op.is_intrinsic()).map(Op::Binary);
+    let float = || stem.parse().ok().filter(|op: &FloatOp| op.is_intrinsic()).map(Op::Float);
     let vector = || vector::intrinsic(stem).map(Op::Vector);
     let listed = || INTRINSICS.iter().find(|entry| entry.0 == stem).map(|entry| entry.1);
-    stem.parse().ok().map(Op::Unary).or_else(binary).or_else(listed).or_else(vector)
+    stem.parse().ok().map(Op::Unary).or_else(binary).or_else(float).or_else(listed).or_else(vector)
 }
 
 /// The types that an intrinsic's name ends with.

@@ -1,6 +1,7 @@
 //! The names of the vector intrinsics.
 
-use crate::vector::{Comparison, FloatOp, FloatPredicate, Inactive, Reduction, VectorOp};
+use crate::float::FloatPredicate;
+use crate::vector::{Comparison, Inactive, Reduction, VectorOp};
 use crate::{Predicate, Type};
 
 const SVE: &str = "llvm.aarch64.sve.";
@@ -72,7 +73,6 @@ pub(super) fn callee(op: VectorOp) -> Option<[&'static str; 3]> {
         names.iter().find(|entry| entry.1 == op).map(|entry| [prefix, entry.0, ""])
     };
     Some(match op {
-        VectorOp::Float(op) => op.is_intrinsic().then(|| ["llvm.", op.into(), ""])?,
         VectorOp::Lanes(op, Inactive::Merged) => [SVE, op.into(), ""],
         VectorOp::Lanes(op, Inactive::Undefined) => [SVE, op.into(), ".u"],
         VectorOp::Logic(op) => [SVE, op.into(), ".z"],
@@ -92,8 +92,7 @@ pub(super) fn intrinsic(stem: &str) -> Option<VectorOp> {
         names.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
     };
     let Some(name) = stem.strip_prefix(&SVE["llvm.".len()..]) else {
-        let float = stem.parse().ok().filter(|op: &FloatOp| op.is_intrinsic());
-        return float.map(VectorOp::Float).or_else(|| listed(&GENERAL_NAMES, stem));
+        return listed(&GENERAL_NAMES, stem);
     };
     match name.rsplit_once('.') {
         Some((op, "u")) => op.parse().ok().map(|op| VectorOp::Lanes(op, Inactive::Undefined)),

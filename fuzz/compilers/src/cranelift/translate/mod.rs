@@ -103,7 +103,9 @@ fn check(source: &Function, graph: &Graph, types: &Types) -> Result<(), Untransl
         for node in source.instructions(block).map(|value| &source[value]) {
             check_type(node.ty, types)?;
             node.operands.iter().try_for_each(|&operand| check_type(source[operand].ty, types))?;
-            if let Op::Alloca { ty, alignment } = node.op {
+            if let Op::Float(_) | Op::FloatCompare(_) = node.op {
+                return Err(Untranslatable("arithmetic on floats".into()));
+            } else if let Op::Alloca { ty, alignment } = node.op {
                 if cycle_end >= Some(graph.rank(block)) {
                     return Err(Untranslatable("an alloca in a loop".into()));
                 }
@@ -120,7 +122,7 @@ fn check(source: &Function, graph: &Graph, types: &Types) -> Result<(), Untransl
 
 fn check_type(ty: Type, types: &Types) -> Result<(), Untranslatable> {
     match ty {
-        Type::Void | Type::Int(_) | Type::Ptr | Type::Float | Type::Double => Ok(()),
+        Type::Void | Type::Int(..=128) | Type::Ptr | Type::FLOAT | Type::DOUBLE => Ok(()),
         Type::Aggregate(_) if types.leaf_count(ty) > MOST_LEAVES => {
             Err(Untranslatable(format!("a value of over {MOST_LEAVES} scalars")))
         }
@@ -128,6 +130,8 @@ fn check_type(ty: Type, types: &Types) -> Result<(), Untranslatable> {
             types.leaves(ty).into_iter().try_for_each(|(leaf, _)| check_type(leaf, types))
         }
         Type::Ref => Err(Untranslatable("references".into())),
+        Type::Int(bits) => Err(Untranslatable(format!("i{bits}"))),
+        Type::Float(format) => Err(Untranslatable(<&str>::from(format).into())),
         _ => Err(Untranslatable("vectors".into())),
     }
 }
@@ -135,8 +139,8 @@ fn check_type(ty: Type, types: &Types) -> Result<(), Untranslatable> {
 /// The CLIF type that holds a scalar.
 pub fn container(ty: Type) -> clif::Type {
     match ty {
-        Type::Float => types::F32,
-        Type::Double => types::F64,
+        Type::FLOAT => types::F32,
+        Type::DOUBLE => types::F64,
         Type::Int(..=8) => types::I8,
         Type::Int(..=16) => types::I16,
         Type::Int(..=32) => types::I32,

@@ -15,7 +15,7 @@ impl Generator<'_> {
     pub(super) fn padded_lanes(&self, ty: Type) -> Type {
         let scalable = ty.as_vector().filter(|shape| shape.scalable);
         let filling = scalable.map_or(0, |shape| self.granule_bits() / u32::from(shape.count));
-        ty.with_lane(Type::Int(ty.lane().bits().next_power_of_two().max(filling).max(8) as u8))
+        ty.with_lane(Type::Int(ty.lane().bits().next_power_of_two().max(filling).max(8) as u16))
     }
 
     /// Sums the innermost scope's unseen vectors, those of one size together.

@@ -23,7 +23,7 @@ pub fn draw_types(choices: &mut Choices, features: Features) -> [Type; 3] {
         let bits = choices.pick(&[32, 64, 64, 128, 128, 128, 256, MOST_BITS]);
         let mut count = (bits / lane.bits()).clamp(choices.pick(&[1, 2, 2, 2]), 32);
         if is_odd && choices.percent(50) {
-            lane = Type::Int(choices.between(4, lane.bits()) as u8);
+            lane = Type::Int(choices.between(4, lane.bits()) as u16);
         } else if is_odd {
             count = choices.between(1, count + 1);
         }

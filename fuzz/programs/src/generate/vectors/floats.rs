@@ -3,8 +3,8 @@
 //! The sign and payload of a NaN that arithmetic gives are nondeterministic. A vector is made
 //! *deterministic*, by replacing its NaNs, before anything looks at its bits.
 
-use phizz_ir::vector::{FloatOp, FloatPredicate, VectorOp};
-use phizz_ir::{BinaryOp, Type, Value};
+use phizz_ir::float::{FloatOp, FloatPredicate};
+use phizz_ir::{BinaryOp, Op, Type, Value};
 use strum::VariantArray;
 
 use super::{integers_like, predicate_of};
@@ -14,7 +14,7 @@ use crate::generate::swarm::Features;
 impl Generator<'_> {
     fn float_splat(&mut self, ty: Type, value: f64) -> Value {
         let single = u64::from((value as f32).to_bits());
-        self.integer(ty, if ty.lane() == Type::Float { single } else { value.to_bits() }.into())
+        self.integer(ty, if ty.lane() == Type::FLOAT { single } else { value.to_bits() }.into())
     }
 
     pub fn float_constant(&mut self, ty: Type) -> Value {
@@ -26,12 +26,12 @@ impl Generator<'_> {
 
     /// An operation whose result has the type of its operands.
     pub(super) fn on_floats(&mut self, op: FloatOp, operands: &[Value]) -> Value {
-        self.vector(VectorOp::Float(op), self.type_of(operands[0]), operands)
+        self.emit(Op::Float(op), self.type_of(operands[0]), operands)
     }
 
     fn float_test(&mut self, predicate: FloatPredicate, left: Value, right: Value) -> Value {
         let ty = predicate_of(self.type_of(left));
-        self.vector(VectorOp::FloatCompare(predicate), ty, &[left, right])
+        self.emit(Op::FloatCompare(predicate), ty, &[left, right])
     }
 
     pub fn compare_floats(&mut self, left: Value) -> Value {
@@ -78,7 +78,7 @@ impl Generator<'_> {
             FloatOp::SIToFP,
             FloatOp::UIToFP,
         ]);
-        let mut floats = self.vector(VectorOp::Float(op), ty, &[small]);
+        let mut floats = self.emit(Op::Float(op), ty, &[small]);
         if self.choices.percent(60) {
             let scale = self.choices.pick(&[0.1, 0.37, 0.5, 1.0 / 3.0]);
             let scale = self.float_splat(ty, scale);
@@ -119,7 +119,7 @@ impl Generator<'_> {
         let fits = self.float_test(FloatPredicate::Olt, size, limit);
         let (op, source) = self.choices.pick(&[(FloatOp::FPToSI, floats), (FloatOp::FPToUI, size)]);
         let source = self.deterministic(source);
-        let converted = self.vector(VectorOp::Float(op), integers_like(ty), &[source]);
+        let converted = self.emit(Op::Float(op), integers_like(ty), &[source]);
         let other = self.vector_of(integers_like(ty));
         self.select(fits, converted, other)
     }

@@ -80,7 +80,7 @@ pub fn predicate_of(ty: Type) -> Type {
 
 /// The integers that have the lanes' bits.
 pub fn integers_like(ty: Type) -> Type {
-    ty.with_lane(Type::Int(ty.lane().bits() as u8))
+    ty.with_lane(Type::Int(ty.lane().bits() as u16))
 }
 
 impl Generator<'_> {

@@ -2,7 +2,8 @@
 //! that walk an array under a predicate.
 
 use cranelift_entity::EntityRef;
-use phizz_ir::vector::{FloatOp, MOST_LANES, Reduction, Vector, VectorOp};
+use phizz_ir::float::FloatOp;
+use phizz_ir::vector::{MOST_LANES, Reduction, Vector, VectorOp};
 use phizz_ir::{BinaryOp, Flags, Op, Type, Value};
 use phizz_platform::ScalableVectors;
 
@@ -36,7 +37,7 @@ pub fn fits(shape: Vector, registers: ScalableVectors) -> bool {
 pub fn draw_types(choices: &mut Choices, registers: ScalableVectors) -> [Type; 3] {
     [(); 3].map(|()| {
         let lane = match choices.percent(25) {
-            true => choices.pick(&[Type::Float, Type::Double]),
+            true => choices.pick(&[Type::FLOAT, Type::DOUBLE]),
             false => {
                 choices.pick(&[Type::I8, Type::I16, Type::I32, Type::I32, Type::I64, Type::I64])
             }

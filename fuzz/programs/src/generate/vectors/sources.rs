@@ -24,7 +24,7 @@ impl Generator<'_> {
 
     /// The integer that a vector can be cast to, if the compiler takes it.
     pub(super) fn as_one_integer(&self, ty: Type) -> Option<Type> {
-        let bits = u8::try_from(ty.fixed_bits()).ok()?;
+        let bits = u16::try_from(ty.fixed_bits()).ok()?;
         (1..=self.settings.widest_integer).contains(&bits).then_some(Type::Int(bits))
     }
 

@@ -5,9 +5,9 @@
 
 mod predicated;
 
+use phizz_ir::float::FloatPredicate;
 use phizz_ir::vector::{
-    ALL_LANES, Comparison, FloatPredicate, LaneOp, Logic, MOST_VECTOR_BITS, Probe, Reduction,
-    VectorOp,
+    ALL_LANES, Comparison, LaneOp, Logic, MOST_VECTOR_BITS, Probe, Reduction, VectorOp,
 };
 use phizz_ir::{BinaryOp, Predicate, Type, Value};
 use strum::VariantArray;

@@ -1,6 +1,7 @@
 //! SVE's predicated arithmetic, which merges, zeroes or leaves undefined its inactive lanes.
 
-use phizz_ir::vector::{FloatOp, Inactive, LaneForm, LaneOp, VectorOp};
+use phizz_ir::float::FloatOp;
+use phizz_ir::vector::{Inactive, LaneForm, LaneOp, VectorOp};
 use phizz_ir::{BinaryOp, Op, Type, Value};
 use smallvec::{SmallVec, smallvec};
 use strum::VariantArray;
@@ -100,7 +101,7 @@ impl Generator<'_> {
         let width = ty.lane().bits();
         let source = match op {
             Scvtf | Ucvtf => integers_like(ty),
-            Fcvtzs | Fcvtzu => if width == 32 { Type::Float } else { Type::Double }.packed(),
+            Fcvtzs | Fcvtzu => if width == 32 { Type::FLOAT } else { Type::DOUBLE }.packed(),
             _ => ty,
         };
         let mut operands: SmallVec<[Value; 4]> = smallvec![self.vector_of(source)];
