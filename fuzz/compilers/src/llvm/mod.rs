@@ -218,7 +218,7 @@ impl Compiler for Llvm {
 
     fn support(&self, target: Target) -> Support {
         let is_wide = target.llvm.wide_integers_since.is_some_and(|since| self.release.0 >= since);
-        let mut features = Support::default().features;
+        let mut features = Support::default().features | Features::OPTIONAL;
         features.set(Features::SCALABLE_EXPANSIONS, self.release.0 >= 16);
         Support {
             features,

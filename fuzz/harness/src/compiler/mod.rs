@@ -71,6 +71,7 @@ impl Support {
             power_of_two_vectors: self.has_power_of_two_vectors(),
             layout: self.layout_on(target),
             features: self.features,
+            release: self.release.unwrap_or_default(),
             widest_integer: self.widest_integer,
             registers: self.registers,
             fixed_vectors: self.fixed_vectors,

@@ -32,7 +32,7 @@ use arbitrary::Unstructured;
 use phizz_ir::input::{Drawer, Focus, Quota, choices, search};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::vector::LEAST_VECTOR_BITS;
-use phizz_ir::{DataLayout, Function, FunctionId, Headers, Module, Signature, Type};
+use phizz_ir::{DataLayout, Function, FunctionId, Headers, Module, Release, Signature, Type};
 use phizz_platform::Target;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
@@ -64,6 +64,10 @@ pub struct Settings {
     /// Starts every symbol's name.
     pub prefix: String,
     pub features: Features,
+    /// Those of `features` that no program leaves out.
+    pub forced: Features,
+    /// Programs have only the operations that this release has.
+    pub release: Release,
     /// Whether some programs work on fixed vectors.
     pub fixed_vectors: bool,
     /// Whether programs may have scalable vectors, on a target that has them.
@@ -83,7 +87,9 @@ impl Default for Settings {
             layout: DataLayout::default(),
             registers: None,
             prefix: String::new(),
-            features: Features::all() - Features::OWNERSHIP,
+            features: Features::all() - Features::OWNERSHIP - Features::OPTIONAL,
+            forced: Features::empty(),
+            release: Release::NEWEST,
             fixed_vectors: false,
             scalable_vectors: true,
             power_of_two_vectors: false,

@@ -42,7 +42,23 @@ bitflags::bitflags! {
         /// shifts, three-way comparisons, divisions of lanes under 32 bits, arithmetic on
         /// predicates, and bitcasts of lanes that fill no register. No program leaves them out.
         const SCALABLE_EXPANSIONS = 1 << 15;
+        /// Floats of any format and shape, with every operation on them.
+        const FLOAT_ARITHMETIC = 1 << 16;
+        /// Integers of over 128 bits, and lanes of over 64.
+        const WIDE_INTEGERS = 1 << 17;
+        /// The target-independent intrinsics that rearrange, count or govern lanes.
+        const VECTOR_INTRINSICS = 1 << 18;
+        /// Vectors of pointers, with gathers and scatters.
+        const POINTER_VECTORS = 1 << 19;
+        const FIXED_POINT = 1 << 20;
     }
+}
+
+impl Features {
+    /// What a compiler gets only if it asks. Where they are absent, no choice is spent on them.
+    pub const OPTIONAL: Features = (Features::FLOAT_ARITHMETIC.union(Features::WIDE_INTEGERS))
+        .union(Features::VECTOR_INTRINSICS.union(Features::POINTER_VECTORS))
+        .union(Features::FIXED_POINT);
 }
 
 /// Adds a few instructions at the current position.
@@ -119,9 +135,12 @@ impl Swarm {
             Features::LOOPS | Features::MEMORY => 75,
             Features::LIBRARY | Features::RELATIVE_TABLES | Features::FLOATS => 25,
             Features::OWNERSHIP => 40,
+            Features::FLOAT_ARITHMETIC => 42,
+            Features::WIDE_INTEGERS => 6,
+            Features::FIXED_POINT => 15,
             _ => 55,
         };
-        let chosen = Features::all().iter().filter(|&feature| {
+        let chosen = (settings.features | !Features::OPTIONAL).iter().filter(|&feature| {
             feature == Features::SCALABLE_EXPANSIONS || choices.percent(chance(feature))
         });
         let (excluded, further) = if settings.target.is_wave() {
@@ -129,7 +148,8 @@ impl Swarm {
         } else {
             (ALWAYS, &[][..])
         };
-        let features = chosen.collect::<Features>() & settings.features & !excluded;
+        let features =
+            (chosen.collect::<Features>() | settings.forced) & settings.features & !excluded;
         let mut statements = Vec::with_capacity(160);
         statements.extend([STATEMENTS[0].2, STATEMENTS[1].2]);
         statements.extend(draw_statements(choices, features, &[STATEMENTS, further]));
@@ -178,10 +198,16 @@ pub fn draw_statements(
     features: Features,
     tables: &[StatementTable],
 ) -> impl Iterator<Item = Statement> {
-    tables.iter().copied().flatten().flat_map(move |&(weight, needs, statement)| {
-        let copies = weight * choices.pick(&[0, 0, 1, 1, 1, 1, 2, 4]);
-        std::iter::repeat_n(statement, if features.contains(needs) { copies as usize } else { 0 })
-    })
+    let rows = tables.iter().copied().flatten();
+    rows.filter(move |row| features.contains(row.1 & Features::OPTIONAL)).flat_map(
+        move |&(weight, needs, statement)| {
+            let copies = weight * choices.pick(&[0, 0, 1, 1, 1, 1, 2, 4]);
+            std::iter::repeat_n(
+                statement,
+                if features.contains(needs) { copies as usize } else { 0 },
+            )
+        },
+    )
 }
 
 fn width(choices: &mut Choices, features: Features, widest: u16) -> u16 {
