@@ -152,7 +152,7 @@ impl Module {
         {
             return Err("another address space".into());
         } else if own.is_compatible_with(layout) {
-            self.types.set_layout(own.clone().with_granule(layout.granule_bits()));
+            self.types.set_layout(own.clone().running_on(layout));
             return Ok(());
         }
         let cause = format!("a {} data layout on a {} target", own.summary(), layout.summary());

@@ -3,6 +3,8 @@
 //! An outcome is independent of where objects lie. Whatever LLVM leaves open is masked out, so a
 //! difference in any remaining bit is a wrong result.
 
+use std::fmt;
+
 use crate::float::Format;
 use crate::input::{BufferId, BufferPointer, Input};
 use crate::{DataLayout, FunctionId, Global, Module, Run, Type, Types, mask};
@@ -53,6 +55,14 @@ pub struct Alternatives {
 impl Alternatives {
     pub fn contains(&self, bits: u128) -> bool {
         self.values.contains(&Some(bits)) || self.nan.is_some_and(|format| format.is_nan(bits))
+    }
+}
+
+impl fmt::Display for Alternatives {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let values = self.values.iter().flatten().map(|bits| format!("{bits:#x}"));
+        let all = Vec::from_iter(values.chain(self.nan.map(|_| "a NaN".into())));
+        formatter.write_str(&all.join(" or "))
     }
 }
 
@@ -122,6 +132,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Those of the result's scalar at this position.
+    pub fn alternatives_at(&self, position: usize) -> Option<Alternatives> {
+        self.alternatives.iter().find(|it| it.0 == position).map(|it| it.1)
+    }
+
     /// Whether the call has a result, and LLVM specifies no bit of it.
     pub fn has_open_result(&self) -> bool {
         !self.result.is_empty() && self.result.iter().all(|scalar| scalar.is_open())

@@ -16,6 +16,7 @@ use phizz_ir::Program;
 use phizz_ir::text::{self, Release};
 
 use super::llvm;
+use super::llvm::floats::{Sse2, loosening};
 use super::outside::{NOT_RUN, is_position_independent, output_of};
 
 pub const INPUT: &str = "{in}";
@@ -52,6 +53,9 @@ struct Abilities {
     release: Release,
     limits: Limits,
     support: Support,
+    /// A flag that loosens arithmetic on floats.
+    loosening: Option<String>,
+    sse2: Sse2,
 }
 
 impl Command {
@@ -114,6 +118,7 @@ impl Command {
             layout: None,
             has_scalable_vectors: false,
             vector_lengths: 0..=u32::MAX,
+            loosening: None,
         }
         .text(module)
         .and_then(compile);
@@ -165,6 +170,8 @@ impl Command {
         Ok(Abilities {
             release,
             support,
+            loosening: loosening(&[&self.words[..], &self.flags].concat()).map(String::from),
+            sse2: Sse2::default(),
             limits: self.limits.scaled_by(|| drop(attempt(NOVELTIES, release))),
         })
     }
@@ -219,7 +226,10 @@ impl Compiler for Command {
             layout,
             has_scalable_vectors: abilities.support.vector_lengths.is_some(),
             vector_lengths: abilities.support.vector_lengths.clone().unwrap_or(0..=u32::MAX),
+            loosening: abilities.loosening.as_deref(),
         };
+        let compiles = |text: &str, _| output_of(self.run(text, target, 20)).is_ok();
+        abilities.sse2.check(batch, target, &compiles)?;
         let text = reader.text(reader.module(batch)?)?;
         output_of(self.run(&text, target, abilities.limits.seconds(batch)))
     }

@@ -4,11 +4,13 @@
 //! it rounds to nearest and keeps subnormals.
 
 pub mod arithmetic;
+mod deviations;
 mod format;
 mod host;
 mod meaning;
 mod op;
 
+pub use self::deviations::Deviations;
 pub use self::format::{Classes, Format};
 pub use self::meaning::{Answer, Calculation};
 pub use self::op::{FloatForm, FloatOp, FloatPredicate};

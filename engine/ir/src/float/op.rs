@@ -72,6 +72,10 @@ impl FloatOp {
         (FloatOp::MinNum as u8..=FloatOp::MaximumNum as u8).contains(&(self as u8))
     }
 
+    pub fn rounds_to_integral(self) -> bool {
+        (FloatOp::Floor as u8..=FloatOp::RoundEven as u8).contains(&(self as u8))
+    }
+
     pub fn is_commutative(self) -> bool {
         self.is_extreme() || matches!(self, FloatOp::FAdd | FloatOp::FMul)
     }

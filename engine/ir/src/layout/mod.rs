@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock};
 
 pub use self::order::ByteOrder;
 pub use self::triple::Triple;
+use crate::float::Deviations;
 use crate::vector::SVE_GRANULE_BITS;
 use crate::{AddressSpace, Type};
 
@@ -41,6 +42,7 @@ struct Specifications {
     floats: Vec<(u32, Alignment)>,
     vectors: Vec<(u32, Alignment)>,
     granule_bits: u32,
+    deviations: Deviations,
 }
 
 impl Alignment {
@@ -161,6 +163,20 @@ impl DataLayout {
         self
     }
 
+    /// These too come from the target.
+    #[inline]
+    pub fn deviations(&self) -> Deviations {
+        self.0.deviations
+    }
+
+    /// With what no text states taken from the machine that runs the code.
+    pub fn running_on(mut self, machine: &DataLayout) -> DataLayout {
+        if self.deviations() != machine.deviations() {
+            Arc::make_mut(&mut self.0).deviations = machine.deviations();
+        }
+        self.with_granule(machine.granule_bits())
+    }
+
     /// The least for a struct that is not packed.
     pub fn structure(&self) -> Alignment {
         self.0.structure
@@ -216,6 +232,7 @@ impl FromStr for DataLayout {
             floats: Vec::new(),
             vectors: Vec::new(),
             granule_bits: SVE_GRANULE_BITS,
+            deviations: Deviations::empty(),
         };
         for part in text.split('-').filter(|_| !text.is_empty()) {
             layout.specify(part).ok_or(part)?;

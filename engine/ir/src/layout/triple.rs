@@ -1,9 +1,11 @@
 //! `target triple`, and the data layout that it implies.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::DataLayout;
 use crate::Release;
+use crate::float::Deviations;
 use crate::vector::SVE_GRANULE_BITS;
 
 /// Each row has architectures, of which one that ends in `*` is a prefix, and their layout in the
@@ -84,6 +86,11 @@ impl Triple {
         is_listed(self.architecture(), architectures)
     }
 
+    /// In 32 or in 64 bits.
+    pub fn is_x86(&self) -> bool {
+        self.is_one_of(X86) || self.is_one_of(X86_64)
+    }
+
     /// See [`DataLayout::granule_bits`].
     pub fn granule_bits(&self) -> u32 {
         if self.architecture().starts_with("riscv") { 64 } else { SVE_GRANULE_BITS }
@@ -104,7 +111,11 @@ impl Triple {
         if self.platform().any(|part| NARROW_ENVIRONMENTS.contains(&part)) {
             text += "-p:32:32";
         }
-        Some(DataLayout::known(&text).with_granule(self.granule_bits()))
+        let mut layout = DataLayout::known(&text).with_granule(self.granule_bits());
+        let deviations = &mut Arc::make_mut(&mut layout.0).deviations;
+        deviations.set(Deviations::QUIETS_RESULTS, self.is_one_of(X86));
+        deviations.set(Deviations::FLUSHES_VECTORS, self.is_one_of(ARM));
+        Some(layout)
     }
 }
 

@@ -174,6 +174,7 @@ impl<'a, O: Observer> Interpreter<'a, O> {
                 machine.passed.extend_from_slice(&frame[first..first + second]);
                 let Frame { stack, has_scope, .. } = *top;
                 let result = &module.functions[function].signature.result;
+                machine.deviate_on_return(result.ty);
                 machine.memory.align(result, &mut machine.passed)?;
                 if has_scope {
                     machine.close()?;

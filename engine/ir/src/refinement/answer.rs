@@ -3,7 +3,7 @@
 use thiserror::Error;
 
 use super::{RefinementCheck, SOURCE, TARGET};
-use crate::outcome::{Address, Object, Scalar};
+use crate::outcome::{Address, Alternatives, Object, Scalar};
 use crate::reference::{Cause, Stop};
 use crate::{FunctionId, Type, mask, sign_extend, text};
 
@@ -45,6 +45,12 @@ pub enum Difference {
         ty: Type,
         scalars: [Scalar; 2],
     },
+    /// The target gives these bits, which are none of the source's alternatives.
+    Alternative {
+        observable: Observable,
+        allowed: Alternatives,
+        bits: u128,
+    },
     Shorter(Object),
     /// A variable has become a constant.
     Constant(Object),
@@ -84,6 +90,17 @@ impl RefinementCheck<'_> {
     /// A difference in words, given the reader's word for each side.
     pub fn describe(&self, difference: &Difference, [source, target]: [&str; 2]) -> String {
         let changed = |object, how| format!("{} {how} in the {target}", self.name(SOURCE, object));
+        let contrast = |observable, ours: String, theirs: String| {
+            let returns = format!("the {source} returns {ours}, and the {target} {theirs}");
+            match observable {
+                Observable::Result(0) => returns,
+                Observable::Result(index) => format!("in scalar {index} of the result, {returns}"),
+                Observable::Memory(Address { object, offset }) => format!(
+                    "byte {offset} of {} ends as {ours} in the {source}, and {theirs} in the {target}",
+                    self.name(SOURCE, object)
+                ),
+            }
+        };
         match *difference {
             Difference::Undefined(Stop { cause: cause @ Cause::Undefined(_), .. }) => {
                 format!("only the {target} has {cause}")
@@ -92,17 +109,10 @@ impl RefinementCheck<'_> {
             Difference::Value { observable, ty, scalars } => {
                 let [ours, theirs] =
                     [SOURCE, TARGET].map(|it| self.value(it, observable, ty, scalars[it]));
-                let returns = format!("the {source} returns {ours}, and the {target} {theirs}");
-                match observable {
-                    Observable::Result(0) => returns,
-                    Observable::Result(index) => {
-                        format!("in scalar {index} of the result, {returns}")
-                    }
-                    Observable::Memory(Address { object, offset }) => format!(
-                        "byte {offset} of {} ends as {ours} in the {source}, and {theirs} in the {target}",
-                        self.name(SOURCE, object)
-                    ),
-                }
+                contrast(observable, ours, theirs)
+            }
+            Difference::Alternative { observable, allowed, bits } => {
+                contrast(observable, allowed.to_string(), format!("{bits:#x}"))
             }
             Difference::Shorter(object) => changed(object, "is shorter"),
             Difference::Constant(object) => changed(object, "is a constant"),

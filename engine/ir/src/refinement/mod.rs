@@ -61,7 +61,11 @@ impl<'a> RefinementCheck<'a> {
                 let result = scalars.enumerate().map(|(index, ((&ours, &theirs), &ty))| {
                     outcomes.scalar(Observable::Result(index), ty, [ours, theirs])
                 });
-                return Refinement::all(result).and(outcomes.writes());
+                let chosen = expected.alternatives.iter().map(|&(index, allowed)| {
+                    let theirs = (actual.result[index], actual.alternatives_at(index));
+                    outcomes::among(Observable::Result(index), allowed, theirs)
+                });
+                return Refinement::all(result.chain(chosen)).and(outcomes.writes());
             }
             Err(stop) => stop,
         };

@@ -6,7 +6,7 @@ use super::Refinement::{Fails, Holds, Undecided};
 use super::{Difference, Observable, Refinement, RefinementCheck, SOURCE, TARGET, Uncertainty};
 use crate::annotation::Meaning;
 use crate::input::Input;
-use crate::outcome::{Address, Contents, Object, Scalar};
+use crate::outcome::{Address, Alternatives, Contents, Object, Scalar};
 use crate::{Type, mask};
 
 /// What both sides leave after one call.
@@ -17,6 +17,30 @@ pub struct Outcomes<'c, 'a> {
     /// Addresses from which all bytes are yet to be compared.
     pending: Vec<[Address; 2]>,
     seen: FxHashSet<[Address; 2]>,
+}
+
+/// Whether all that the target's scalar may be is among the source's alternatives.
+pub fn among(
+    observable: Observable,
+    allowed: Alternatives,
+    (scalar, alternatives): (Scalar, Option<Alternatives>),
+) -> Refinement {
+    let is_included = |set: Alternatives| {
+        set.width == allowed.width
+            && set.values.iter().flatten().all(|&bits| allowed.contains(bits))
+            && (set.nan.is_none() || set.nan == allowed.nan)
+    };
+    match scalar {
+        Scalar::Bits { bits, defined } if defined == mask(allowed.width) => {
+            match allowed.contains(bits) {
+                true => Holds,
+                false => Fails(Difference::Alternative { observable, allowed, bits }),
+            }
+        }
+        Scalar::Bits { bits, .. } if allowed.nan.is_some_and(|format| format.is_nan(bits)) => Holds,
+        _ if alternatives.is_some_and(is_included) => Holds,
+        _ => Undecided(Uncertainty::UnknownBits),
+    }
 }
 
 impl<'c, 'a> Outcomes<'c, 'a> {
@@ -87,13 +111,23 @@ impl<'c, 'a> Outcomes<'c, 'a> {
             offsets.map(|at| (at, Type::Ptr))
         });
         let types = &self.check.modules[SOURCE].types;
-        Refinement::all(bytes.chain(pointers).filter_map(|(at, ty)| {
+        let chosen = ours.alternatives.iter().filter_map(|&(offset, allowed)| {
+            let at = offset.checked_sub(starts[SOURCE].offset)? + starts[TARGET].offset;
+            let scalar = theirs.scalar(at, Type::Int(allowed.width as u16), types)?;
+            let set = theirs.alternatives.binary_search_by_key(&at, |it| it.0).ok();
+            let set = set.map(|index| theirs.alternatives[index].1);
+            let place = Observable::Memory(Address { offset, ..starts[SOURCE] });
+            Some(among(place, allowed, (scalar, set)))
+        });
+        let chosen = Refinement::all(chosen);
+        let rest = bytes.chain(pointers).filter_map(|(at, ty)| {
             let [own, other] =
                 sides.map(|(contents, start)| contents.scalar(start.checked_add(at)?, ty, types));
             let scalars = [own?, other?];
             let place = Address { offset: starts[SOURCE].offset + at, ..starts[SOURCE] };
             Some(self.scalar(Observable::Memory(place), ty, scalars))
-        }))
+        });
+        Refinement::all(rest).and(chosen)
     }
 
     pub fn scalar(&mut self, observable: Observable, ty: Type, scalars: [Scalar; 2]) -> Refinement {

@@ -13,11 +13,11 @@ use phizz_ir::outcome::{Object, Scalar};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{DataLayout, Function, Global, Module, Program, Release, text};
 
-use super::amdgpu;
+use super::{amdgpu, floats};
 
 /// A tool that reads LLVM's text.
 #[derive(Clone)]
-pub struct Reader {
+pub struct Reader<'a> {
     pub release: Release,
     pub target: Target,
     /// The layout that it imposes, if it makes machine code.
@@ -26,9 +26,11 @@ pub struct Reader {
     pub has_scalable_vectors: bool,
     /// The lengths that its flags, and the processors that the functions name, promise.
     pub vector_lengths: RangeInclusive<u32>,
+    /// A flag of its own that loosens arithmetic on floats.
+    pub loosening: Option<&'a str>,
 }
 
-impl Reader {
+impl Reader<'_> {
     /// One module of all the cases.
     pub fn module(&self, batch: &[Case]) -> Result<Module, Problem> {
         let first = &batch[0].module;
@@ -80,6 +82,9 @@ impl Reader {
             module.functions.values().flat_map(|it| it.annotations.iter()).chain(on_globals);
         if let Some(cause) = annotations.find_map(|annotation| self.lacks(annotation)) {
             return Some(cause);
+        }
+        if let Some(flag) = self.loosening.filter(|_| floats::computes_floats(module)) {
+            return Some(format!("floats under `{flag}`, which loosens them"));
         }
         let layout = self.layout.as_ref()?;
         let vectors = target.relatives().find_map(|it| it.scalable_vectors);

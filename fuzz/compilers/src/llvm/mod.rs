@@ -2,6 +2,7 @@
 
 mod amdgpu;
 mod blame;
+pub(super) mod floats;
 mod input;
 #[cfg(feature = "verify")]
 mod proofs;
@@ -145,9 +146,12 @@ impl Llvm {
         let layout = (self.tool == Tool::Llc).then(|| settings::layout(self.release, target));
         let (has_scalable_vectors, vector_lengths) =
             (self.has_scalable_vectors(target), self.vector_lengths(batch, target));
+        let (release, loosening) = (self.release, floats::loosening(&self.flags));
         let reader =
-            Reader { release: self.release, target, layout, has_scalable_vectors, vector_lengths };
+            Reader { release, target, layout, has_scalable_vectors, vector_lengths, loosening };
         let batch = self.with_defaults(batch, target);
+        let compiles = |text: &str, has_chosen| self.compiles(text, has_chosen, target);
+        self.learnt[target.index()].sse2.check(&batch, target, &compiles)?;
         let module = reader.module(&batch)?;
         let mut flags = self.target_flags(target, module.preamble.triple.as_ref());
         flags.truncate(if let Cow::Owned(_) = batch { 1 } else { usize::MAX });

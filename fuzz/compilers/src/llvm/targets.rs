@@ -15,7 +15,7 @@ use phizz_ir::{Function, Triple};
 use phizz_platform::fits;
 
 use super::input::{misreading, words};
-use super::{Llvm, Tool, settings};
+use super::{Llvm, Tool, floats, settings};
 
 const EMPTY_PROBE: &str = "define void @f() {\n  ret void\n}\n";
 pub const SCALABLE_PROBE: &str = "define <vscale x 4 x i32> @f(<vscale x 4 x i32> %x) {
@@ -28,6 +28,7 @@ pub struct Learnt {
     has_scalable_vectors: OnceLock<bool>,
     /// What it makes of an empty function, by flags.
     objects: Arc<Mutex<BTreeMap<Vec<String>, Vec<u8>>>>,
+    pub sse2: floats::Sse2,
     rotation: OnceLock<Vec<Llvm>>,
 }
 
@@ -102,9 +103,12 @@ impl Llvm {
 
     /// Its output for a small text, or else what it says.
     fn try_on(&self, text: &str, target: Target) -> Result<Vec<u8>, String> {
-        let flags = self.target_flags(target, None);
+        self.try_with(text, &self.target_flags(target, None))
+    }
+
+    fn try_with(&self, text: &str, flags: &[String]) -> Result<Vec<u8>, String> {
         let Run { end, messages } =
-            (self.run(text.as_bytes(), [&flags, &[]], self.limits.seconds(&[])))
+            (self.run(text.as_bytes(), [flags, &[]], self.limits.seconds(&[])))
                 .map_err(|cause| cause.to_string())?;
         match end {
             End::Success(Some(output)) if !messages.contains("is not a recognized") => Ok(output),
@@ -146,6 +150,13 @@ impl Llvm {
                 .any(|vectors| words(&self.flags).any(|word| fits(vectors.features, word))),
         };
         *self.learnt[target.index()].has_scalable_vectors.get_or_init(learn)
+    }
+
+    /// Defaults among the flags would add to the features that a function has chosen.
+    pub(super) fn compiles(&self, text: &str, has_chosen: bool, target: Target) -> bool {
+        let mut flags = self.target_flags(target, None);
+        flags.truncate(if has_chosen { 1 } else { usize::MAX });
+        self.try_with(text, &flags).is_ok()
     }
 
     /// The vector lengths that its flags promise, and the processors that these cases name.

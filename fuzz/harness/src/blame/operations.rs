@@ -1,5 +1,6 @@
 //! The clues that a program's operations give.
 
+use phizz_ir::float::{FloatForm, FloatOp, Format};
 use phizz_ir::vector::VectorOp;
 use phizz_ir::{BinaryOp, CastOp, Extension, Function, Module, Op, Type, UnaryOp, Value};
 
@@ -58,10 +59,17 @@ pub fn fine(function: &Function, value: Value) -> Vec<String> {
 
 fn peculiarity(ty: Type) -> Option<&'static str> {
     Some(match ty {
+        _ if let Type::Float(format) = ty.lane()
+            && !matches!(format, Format::Single | Format::Double) =>
+        {
+            format.into()
+        }
+        Type::Vector(_) if ty.lane() == Type::Ptr => "pointer-vector",
         Type::Vector(_) if ty.is_scalable() => return None,
         Type::Vector(_) if ty.lane() == Type::BOOL => "mask",
         Type::Vector(_) if !ty.fixed_bits().is_power_of_two() => "odd-vector",
         Type::Vector(_) => "vector",
+        Type::Int(129..) => "very-wide",
         Type::Int(65..) => "wide",
         Type::Int(bits) if !matches!(bits, 1 | 8 | 16 | 32 | 64) => "odd-width",
         _ => return None,
@@ -99,6 +107,13 @@ fn family(op: Op) -> Option<&'static str> {
         Op::Binary(op) if op.is_intrinsic() => "overflow",
         Op::Unary(UnaryOp::Bswap | UnaryOp::BitReverse) => "bit-order",
         Op::Cast(CastOp::ZExt | CastOp::SExt) => "extension",
+        Op::Float(op) if op.is_extreme() => "float-extremum",
+        Op::Float(FloatOp::FAdd | FloatOp::FSub) => "float-sum",
+        Op::Float(FloatOp::Fma | FloatOp::FMulAdd) => "multiply-add",
+        Op::Float(FloatOp::FPToSISat | FloatOp::FPToUISat) => "saturating-conversion",
+        Op::Float(op) if op.form() == FloatForm::ToInteger => "float-to-integer",
+        Op::Float(op) if op.form() == FloatForm::FromInteger => "integer-to-float",
+        Op::Float(op) if op.rounds_to_integral() => "rounding",
         Op::Load { .. } | Op::Store { .. } => "access",
         _ => return name(op),
     })

@@ -54,9 +54,9 @@ impl Support {
 
     pub fn layout_on(&self, target: Target) -> DataLayout {
         let triple = Triple::new(target.triple);
-        let layout =
-            self.layout.clone().or_else(|| triple.layout(self.release.unwrap_or_default()));
-        layout.expect("each target's triple has a layout").with_granule(triple.granule_bits())
+        let machine = triple.layout(self.release.unwrap_or_default());
+        let machine = machine.expect("each target's triple has a layout");
+        self.layout.clone().map_or(machine.clone(), |layout| layout.running_on(&machine))
     }
 
     /// How a file is to be read for the compiler.

@@ -4,7 +4,7 @@ use phizz_ir::input::run_repaired;
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
-use phizz_ir::{FunctionId, Run, mask, text};
+use phizz_ir::{FunctionId, Run, Type, mask, text};
 
 use super::{Checked, Status};
 use crate::case::least_vector_length;
@@ -134,13 +134,14 @@ pub(super) fn check_line(
             return report.note(source, run.line, format!("this input is dropped: {stop}"));
         }
     };
-    let differs = |(scalar, stated): (&Scalar, &u128)| match *scalar {
+    let differs = |(index, (scalar, stated)): (usize, (&Scalar, &u128))| match *scalar {
+        _ if let Some(allowed) = outcome.alternatives_at(index) => !allowed.contains(*stated),
         Scalar::Bits { bits, defined } => (bits ^ stated) & defined != 0,
         // No object lies at null; any other address is open.
         Scalar::Address(address) => *stated == 0 && address.offset == 0,
         Scalar::Poison => false,
     };
-    if !outcome.result.iter().zip(run.expected.iter().flatten().cycle()).any(differs) {
+    if !outcome.result.iter().zip(run.expected.iter().flatten().cycle()).enumerate().any(differs) {
         return;
     }
     let module = &source.program.module;
@@ -170,8 +171,21 @@ fn describe(outcome: &Outcome, source: &Source, run: &Run) -> String {
     let module = &source.program.module;
     let scalars = module.types.scalars(module.functions[run.function].signature.result.ty);
     let types = scalars.into_iter().cycle();
-    let describe_leaf = |(scalar, ty): (&Scalar, phizz_ir::Type)| match *scalar {
-        Scalar::Bits { bits, defined } if defined != mask(module.types.bits(ty)) => {
+    let is_whole = |scalar: &Scalar, ty| matches!(*scalar, Scalar::Bits { defined, .. } if defined == mask(module.types.bits(ty)));
+    let describe_leaf = |(index, (scalar, ty)): (usize, (&Scalar, Type))| match *scalar {
+        _ if let Some(allowed) = outcome.alternatives_at(index) => allowed.to_string(),
+        Scalar::Bits { bits, .. }
+            if ty.as_float().is_some_and(|it| it.is_nan(bits)) && !is_whole(scalar, ty) =>
+        {
+            "a NaN".into()
+        }
+        Scalar::Bits { bits, .. }
+            if let Type::Float(format) = ty
+                && is_whole(scalar, ty) =>
+        {
+            format!("{} ({bits:#x})", format.decimal(bits))
+        }
+        Scalar::Bits { bits, defined } if !is_whole(scalar, ty) => {
             format!("{bits:#x} in the bits {defined:#x}")
         }
         Scalar::Bits { bits, .. } => match phizz_ir::sign_extend(bits, module.types.bits(ty)) {
@@ -186,6 +200,7 @@ fn describe(outcome: &Outcome, source: &Source, run: &Run) -> String {
         }
         Scalar::Poison => "poison".into(),
     };
-    let values: Vec<String> = outcome.result.iter().zip(types).map(describe_leaf).collect();
+    let values: Vec<String> =
+        outcome.result.iter().zip(types).enumerate().map(describe_leaf).collect();
     if values.is_empty() { "no result".into() } else { values.join(", ") }
 }

@@ -172,22 +172,29 @@ impl<'a> Placement<'a> {
     }
 
     fn check_object(&self, expected: &Contents, actual: &[u8]) -> Result<(), Problem> {
-        let wrong = |offset, expected_value: u64, actual_value: u64| {
+        let wrong = |offset, expected_value: String, actual_value: u128| {
             let name = self.name(expected.object);
             let detail = format!(
-                "at byte {offset} of {name}, expected {expected_value:#x}, got {actual_value:#x}"
+                "at byte {offset} of {name}, expected {expected_value}, got {actual_value:#x}"
             );
             Err(Failure::new(Kind::WrongCode, Symptom::WrongMemory, detail).into())
         };
+        for &(offset, allowed) in &expected.alternatives {
+            let bytes = &actual[offset as usize..][..allowed.width.div_ceil(8) as usize];
+            let bits = self.module.types.layout().byte_order().read(bytes) & mask(allowed.width);
+            if !allowed.contains(bits) {
+                return wrong(offset as usize, allowed.to_string(), bits);
+            }
+        }
         if let Some((offset, expected, actual)) = first_difference(expected, actual) {
-            return wrong(offset, expected.into(), actual.into());
+            return wrong(offset, format!("{expected:#x}"), actual.into());
         }
         for &(offset, address) in &expected.addresses {
             let offset = offset as usize;
             let (expected, actual) =
                 (self.address(address)?, pointer_in(self.module, &actual[offset..]));
             if actual != expected {
-                return wrong(offset, expected, actual);
+                return wrong(offset, format!("{expected:#x}"), actual.into());
             }
         }
         Ok(())

@@ -17,7 +17,7 @@ use std::hash::{Hash, Hasher};
 
 use phizz_emulators::{Call, CallError, Executor, Region};
 use phizz_ir::input::Argument;
-use phizz_ir::outcome::Scalar;
+use phizz_ir::outcome::{Alternatives, Outcome, Scalar};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{Extension, Function, Parameter, mask, sign_extend};
 use phizz_platform::machine::Convention;
@@ -190,10 +190,8 @@ impl Oracle<'_> {
                 }
             }
         };
-        if let Some(&expected) = trial.expected.result.first() {
-            let (result, width) = (&signature.result, self.extended_result_width);
-            check_result(returned.result, expected, result, width, &self.placement)?;
-        }
+        let (result, width) = (&signature.result, self.extended_result_width);
+        check_result(returned.result, &trial.expected, result, width, &self.placement)?;
         Ok(self.placement.check(&trial.expected, returned)?)
     }
 
@@ -220,13 +218,19 @@ fn extend(bits: u64, parameter: &Parameter) -> u64 {
 
 fn check_result(
     actual: u64,
-    expected: Scalar,
+    outcome: &Outcome,
     result: &Parameter,
     extended_width: u32,
     placement: &Placement,
 ) -> Result<(), Problem> {
+    let Some(&expected) = outcome.result.first() else { return Ok(()) };
     let own_width = placement.module.types.bits(result.ty);
     let whole = mask(own_width) as u64;
+    let is_wrong = |allowed: &Alternatives| !allowed.contains((actual & whole).into());
+    if let Some(allowed) = outcome.alternatives_at(0).filter(is_wrong) {
+        let detail = format!("expected {allowed}, got {:#x}", actual & whole);
+        return Err(Failure::new(Kind::WrongCode, Symptom::WrongResult, detail).into());
+    }
     let (expected, defined) = match expected {
         Scalar::Bits { bits, defined } => (bits as u64, defined as u64),
         Scalar::Address(address) => (placement.address(address)?, whole),

@@ -233,8 +233,7 @@ impl WaveOracle<'_> {
             // The entry convention leaves junk above a result, whatever its attributes.
             let result = signature.result.ty.into();
             self.placement.exchange(&mut lane.buffers);
-            let checked = (expected.result.iter())
-                .try_for_each(|&it| check_result(actual, it, &result, 0, &self.placement))
+            let checked = check_result(actual, expected, &result, 0, &self.placement)
                 .and_then(|()| self.placement.check_written(expected, &mut returned));
             self.placement.exchange(&mut lane.buffers);
             if let Err(problem) = checked {

@@ -6,7 +6,7 @@ use phizz_ir::{BinaryOp, Constant, Flags, Function, FunctionId, Global, Node, Op
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::profile::Lanes;
-use super::{control, interface, tidy};
+use super::{control, interface, retype, tidy};
 use crate::case::Case;
 
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ pub enum Edit {
     NoAnnotation(FunctionId, Option<Value>, Annotation),
     NoGlobalAnnotation(Global, Annotation),
     NoModuleFlag(String),
-    /// Gives every integer of one type another.
+    /// Gives every number of one type another, in vectors too.
     Retype(Type, Type),
     ZeroGlobal(Global),
     Registers(Option<u32>),
@@ -56,7 +56,7 @@ pub enum Change {
     OperandConstant(usize, u128),
     /// Replaces an operation with the `xor` of two of its operands.
     Plain(Value, Value),
-    NoFlags,
+    NoFlag(Flags),
     DropParameter,
     /// Ends the function here, with this as its result.
     Return,
@@ -139,7 +139,7 @@ impl Editor {
                 module.globals[global].annotations.retain(|it| it != annotation)
             }
             Edit::NoModuleFlag(ref flag) => module.preamble.flags.retain(|it| it != flag),
-            Edit::Retype(from, to) => interface::retype(&mut self.case, from, to),
+            Edit::Retype(from, to) => retype::retype(&mut self.case, from, to),
             Edit::ZeroGlobal(global) => module.globals[global].initialiser = Constant::Zero,
             Edit::Registers(registers) => headers.registers = registers,
             Edit::ShortestVectors => interface::shorten_vectors(&mut self.case),
@@ -185,7 +185,7 @@ impl Editor {
             Change::Plain(left, right) => {
                 function[value] = Node::new(Op::Binary(BinaryOp::Xor), ty, &[left, right])
             }
-            Change::NoFlags => function[value].flags = Flags::empty(),
+            Change::NoFlag(flag) => function[value].flags -= flag,
             Change::DropParameter => _ = self.dropped.insert((id, value)),
             Change::Return => control::return_early(function, value),
             Change::Jump(target) => control::jump(function, value, target)?,

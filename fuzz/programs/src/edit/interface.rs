@@ -1,11 +1,8 @@
 //! Edits of signatures, and of the calls and inputs that must follow them.
 
-use cranelift_entity::EntityRef;
 use phizz_ir::input::{Argument, Buffer, BufferPointer, Input};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
-use phizz_ir::{
-    CastOp, Function, FunctionId, Module, Node, Op, Parameter, Type, Value, mask, sign_extend,
-};
+use phizz_ir::{Function, FunctionId, Module, Op, Parameter, Type, Value, mask};
 use rustc_hash::FxHashMap;
 
 use super::apply::{Editor, constant};
@@ -87,7 +84,7 @@ pub fn change_parameters(editor: &mut Editor) {
 }
 
 /// Has the users of each source use the parameter in its place.
-fn rename_parameters(
+pub fn rename_parameters(
     function: &mut Function,
     sources: impl Iterator<Item = Value>,
     renamed: &mut FxHashMap<Value, Value>,
@@ -146,54 +143,4 @@ pub fn drop_result(case: &mut Case, id: FunctionId) {
         caller.replace_uses(&FxHashMap::from_iter([(call, zero)]));
         caller[call].ty = Type::Void;
     });
-}
-
-/// Constants keep their sign. A cast between what are now equal types becomes a `freeze`.
-pub fn retype(case: &mut Case, from: Type, to: Type) {
-    let convert = |bits: u128| sign_extend(bits, from.bits()) as u128 & mask(to.bits());
-    for Trial { input, .. } in &mut case.trials {
-        let parameters = &case.module.functions[case.entry].signature.parameters;
-        for (argument, parameter) in input.arguments.iter_mut().zip(parameters) {
-            if let (Argument::Scalar(bits), true) = (argument, parameter.ty == from) {
-                *bits = convert(*bits);
-            }
-        }
-    }
-    for function in case.module.functions.values_mut() {
-        // Their text names types.
-        function.drop_hints();
-        let mut signature = function.signature.clone();
-        let parameters = signature.parameters.iter_mut().chain([&mut signature.result]);
-        parameters.filter(|parameter| parameter.ty == from).for_each(|parameter| parameter.ty = to);
-        let old = function.replace_signature(signature);
-        let mut renamed = FxHashMap::default();
-        for value in (0..function.value_capacity()).map(Value::new) {
-            match function[value] {
-                Node { ty, .. } if ty != from => {}
-                Node { op: Op::Constant(bits), .. } => {
-                    _ = renamed.insert(value, function.integer(to, convert(bits)))
-                }
-                Node { op, .. } if op.is_constant() => {
-                    _ = renamed.insert(value, function.constant(op, to))
-                }
-                _ => function[value].ty = to,
-            }
-        }
-        rename_parameters(function, old.into_iter(), &mut renamed);
-        for value in Vec::from_iter(function.all_instructions()) {
-            let node = &function[value];
-            let Op::Cast(cast @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt)) = node.op else {
-                continue;
-            };
-            let op = match function[node.operands[0]].ty.bits().cmp(&node.ty.bits()) {
-                _ if !node.ty.is_int() => continue,
-                std::cmp::Ordering::Equal => Op::Freeze,
-                std::cmp::Ordering::Greater => Op::Cast(CastOp::Trunc),
-                std::cmp::Ordering::Less if cast == CastOp::Trunc => Op::Cast(CastOp::ZExt),
-                std::cmp::Ordering::Less => continue,
-            };
-            function[value].flags &= op.allowed_flags();
-            function[value].op = op;
-        }
-    }
 }

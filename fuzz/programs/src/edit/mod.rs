@@ -8,6 +8,7 @@ mod control;
 mod interface;
 pub mod plan;
 mod profile;
+mod retype;
 mod tidy;
 
 use phizz_ir::reference::Interpreter;

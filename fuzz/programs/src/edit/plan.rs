@@ -165,7 +165,7 @@ fn results(case: &Case, _: u64) -> Vec<Edit> {
 
 /// Whether an input can hold a value of this type, or an outcome show one, as it is.
 fn is_plain(ty: Type) -> bool {
-    matches!(ty, Type::Int(_) | Type::Ptr | Type::Vector(_))
+    ty == Type::Ptr || ty.lane().is_number()
 }
 
 /// A parameter keeps the value that the instruction had, and keeps it from the compiler.
@@ -173,7 +173,7 @@ pub fn values_to_parameters(case: &Case, round: u64) -> Vec<Edit> {
     let profile = Profile::new(case, round);
     at_each(case, |id, function, value| {
         let ty = function[value].ty;
-        let fits = ty.is_int() || id == case.entry && is_plain(ty);
+        let fits = ty.is_number() || id == case.entry && is_plain(ty);
         let held = profile.lanes(id, value).map(|lanes| lanes.cloned().unwrap_or([1].into()));
         fits.then(|| Change::Parameter(held.collect()))
     })
@@ -278,7 +278,7 @@ fn annotations(case: &Case, _: u64) -> Vec<Edit> {
 
 fn flags_and_attributes(case: &Case, _: u64) -> Vec<Edit> {
     let mut edits = at_each(case, |_, function, value| {
-        (!function[value].flags.is_empty()).then_some(Change::NoFlags)
+        Vec::from_iter(function[value].flags.iter().map(Change::NoFlag))
     });
     for (id, function) in &case.module.functions {
         let signature = &function.signature;
@@ -305,11 +305,11 @@ fn plain_operations(case: &Case, _: u64) -> Vec<Edit> {
     })
 }
 
-/// The index and bits of each integer constant that an instruction could do without.
+/// The index and bits of each constant number that an instruction could do without.
 fn constant_operands(function: &Function, value: Value) -> impl Iterator<Item = (usize, u128)> {
     let node = &function[value];
     let operands =
-        node.operands.iter().enumerate().filter(|&(_, &operand)| function[operand].ty.is_int());
+        node.operands.iter().enumerate().filter(|&(_, &operand)| function[operand].ty.is_number());
     let operands = operands.filter(|&(index, _)| node.op != Op::Switch || index == 0);
     operands.filter_map(|(index, &operand)| Some((index, function.constant_bits(operand)?)))
 }
@@ -323,23 +323,25 @@ fn constants_to_parameters(case: &Case, _: u64) -> Vec<Edit> {
     })
 }
 
-/// An integer type becomes one of a few usual ones.
+/// An integer type or a float format becomes one of a few usual ones, in scalars and in lanes.
 fn types(case: &Case, _: u64) -> Vec<Edit> {
-    const USUAL: [Type; 4] = [Type::I32, Type::I64, Type::I8, Type::I16];
+    const INTEGERS: &[Type] = &[Type::I32, Type::I64, Type::I8, Type::I16];
+    const WIDE_INTEGERS: &[Type] = &[Type::I32, Type::I64, Type::I128, Type::Int(256)];
+    const FLOATS: &[Type] = &[Type::FLOAT, Type::DOUBLE];
     let mut edits = Vec::new();
     let mut found = vec![Type::BOOL];
     for function in case.module.functions.values() {
-        for ty in
-            function.parameters().chain(function.all_instructions()).map(|value| function[value].ty)
-        {
-            if ty.is_int() && !found.contains(&ty) {
+        for value in function.parameters().chain(function.all_instructions()) {
+            let ty = function[value].ty.lane();
+            if ty.is_number() && !found.contains(&ty) {
                 found.push(ty);
-                edits.extend(
-                    USUAL
-                        .iter()
-                        .take_while(|&&usual| usual != ty)
-                        .map(|&usual| Edit::Retype(ty, usual)),
-                );
+                let usual = match ty {
+                    Type::Float(_) => FLOATS,
+                    _ if ty.is_wide() => WIDE_INTEGERS,
+                    _ => INTEGERS,
+                };
+                let better = usual.iter().take_while(|&&usual| usual != ty);
+                edits.extend(better.map(|&usual| Edit::Retype(ty, usual)));
             }
         }
     }
@@ -362,8 +364,13 @@ fn lowered<I: IntoIterator<Item = u128>>(case: &Case, list: impl Fn(Quantity) ->
 /// Makes constants, arguments and memory `N`.
 fn small_numbers<const N: u128>(case: &Case, _: u64) -> Vec<Edit> {
     let mut edits = at_each(case, |_, function, value| {
-        let larger = constant_operands(function, value).filter(|&(_, bits)| bits > N);
-        Vec::from_iter(larger.map(|(index, _)| Change::OperandConstant(index, N)))
+        let smaller = |(index, bits)| {
+            let format = function[function[value].operands[index]].ty.as_float();
+            let [zero, small] =
+                [0, N].map(|it| format.map_or(it, |format| format.nearest(it as f64)));
+            (bits != zero && bits != small).then_some(Change::OperandConstant(index, small))
+        };
+        Vec::from_iter(constant_operands(function, value).filter_map(smaller))
     });
     edits.extend(lowered(case, |quantity| match quantity {
         Quantity::Number(_) => Some(N),

@@ -1,5 +1,6 @@
 //! Random changes to a case. They may leave it invalid or undefined, and it is then thrown away.
 
+use phizz_ir::float::{FloatOp, FloatPredicate};
 use phizz_ir::input::choices::Choices;
 use phizz_ir::input::numbers::{nearby, notable};
 use phizz_ir::input::{Argument, Drawer};
@@ -56,6 +57,17 @@ fn change_instruction(function: &mut Function, choices: &mut Choices) -> Option<
             (node.op, node.flags) = (Op::Binary(pick(BinaryOp::VARIANTS, choices)?), Flags::empty())
         }
         (Op::Compare(_), 0) => node.op = Op::Compare(pick(Predicate::VARIANTS, choices)?),
+        (Op::FloatCompare(_), 0) => {
+            node.op = Op::FloatCompare(pick(FloatPredicate::VARIANTS, choices)?)
+        }
+        (Op::Float(op), 0) => {
+            let is_alike = |other: &FloatOp| other.form() == op.form() && !other.is_approximate();
+            let others = Vec::from_iter(FloatOp::VARIANTS.iter().copied().filter(is_alike));
+            (node.op, node.flags) = (Op::Float(pick(&others, choices)?), Flags::empty())
+        }
+        (Op::Float(_) | Op::FloatCompare(_), 1) => {
+            node.flags ^= pick(&[Flags::NNAN, Flags::NINF, Flags::NSZ, Flags::CONTRACT], choices)?
+        }
         (Op::Binary(_) | Op::Cast(_), 1) => {
             node.flags ^= Flags::from_bits_truncate(choices.word() as _) & node.op.allowed_flags()
         }

@@ -1,7 +1,9 @@
 //! From an instruction on floats to the calculation of each of its lanes.
 
+use super::certain;
+use super::deviations::{flushed_format, meets_subnormals};
 use crate::annotation::Meaning;
-use crate::float::{Calculation, FloatForm, FloatPredicate, Format};
+use crate::float::{Calculation, FloatForm, FloatOp, Format};
 use crate::reference::datum::{Datum, State};
 use crate::reference::decode::Step;
 use crate::reference::memory::Memory;
@@ -10,10 +12,13 @@ use crate::{Flags, Function, Node, Op, Type, Types};
 
 /// What an instruction does to one lane, for one member of its result.
 #[derive(Clone, Copy)]
-pub enum FloatInstruction {
-    /// With the flags that its metadata implies.
-    Calculate(Calculation, Flags),
-    Compare(FloatPredicate, Format),
+pub struct FloatInstruction {
+    op: Op,
+    /// For a comparison, only its types count.
+    calculation: Calculation,
+    /// The flags that its metadata stands for.
+    implied: Flags,
+    flushed: Option<Format>,
 }
 
 impl FloatInstruction {
@@ -23,45 +28,57 @@ impl FloatInstruction {
         function: &Function,
         node: &Node,
     ) -> impl Iterator<Item = Self> + use<> {
-        let [first, last] =
-            [0, node.operands.len() - 1].map(|index| function[node.operands[index]].ty.lane());
-        let instruction = |member: u64| match (node.op, first) {
-            (Op::FloatCompare(predicate), Type::Float(format)) => {
-                (member == 0).then_some(FloatInstruction::Compare(predicate, format))
+        let [first, last] = [0, node.operands.len() - 1].map(|it| function[node.operands[it]].ty);
+        let op = if let Op::Float(op) = node.op { op } else { FloatOp::IsClass };
+        let is_loose = node.annotations.has(&Meaning::LooseFloats);
+        let instruction = |member: u64| {
+            let whole = (member == 0).then_some(node.ty);
+            let result = types.member(node.ty, member).map(|it| it.0).or(whole)?;
+            let mut calculation = Calculation::new(op, first.lane(), result.lane());
+            calculation.is_second = member == 1;
+            if matches!(op.form(), FloatForm::Power | FloatForm::Classification) {
+                calculation.operands[1] = last.lane();
             }
-            (Op::Float(op), _) => {
-                let whole = (member == 0).then_some(node.ty);
-                let result = types.member(node.ty, member).map(|it| it.0).or(whole)?.lane();
-                let mut calculation = Calculation::new(op, first, result);
-                calculation.is_second = member == 1;
-                if matches!(op.form(), FloatForm::Power | FloatForm::Classification) {
-                    calculation.operands[1] = last;
-                }
-                let is_loose = node.annotations.has(&Meaning::LooseFloats);
-                let implied = if is_loose { Flags::AFN } else { Flags::empty() };
-                Some(FloatInstruction::Calculate(calculation, implied))
-            }
-            (op, _) => unreachable!("{op:?} is not on floats"),
+            let implied = if is_loose { Flags::AFN } else { Flags::empty() };
+            let flushed = flushed_format(types, node.op, first);
+            Some(FloatInstruction { op: node.op, calculation, implied, flushed })
         };
         [0, 1].map(instruction).into_iter().flatten()
     }
 
+    /// Whether [`FloatInstruction::quickly`] may be used on defined operands.
+    pub fn is_plain(&self, flags: Flags, memory: &Memory) -> bool {
+        self.flushed.is_none() && memory.is_plain(&self.calculation, flags | self.implied)
+    }
+
+    /// The result, if it is one number.
+    #[inline(always)]
+    pub fn quickly(&self, operands: [u128; 3]) -> Option<u128> {
+        let calculation = &self.calculation;
+        match self.op {
+            Op::FloatCompare(predicate) => {
+                Some(predicate.holds(calculation.format().compare(operands[0], operands[1])).into())
+            }
+            _ => certain(calculation, calculation.answer(operands)),
+        }
+    }
+
     /// Operands that it lacks repeat its last.
     pub fn run(
-        self,
+        &self,
         step: &Step,
         operands: [Datum; 3],
         memory: &mut Memory,
         observer: &mut (impl Observer + ?Sized),
         site: Site,
     ) -> Datum {
-        let mut evaluate = |flags| match self {
-            FloatInstruction::Calculate(calculation, implied) => {
-                memory.calculate(&calculation, flags | implied, operands)
+        let FloatInstruction { op, ref calculation, implied, flushed } = *self;
+        let mut evaluate = |flags| match op {
+            Op::FloatCompare(predicate) => {
+                let [left, right, _] = operands;
+                memory.compare_floats(predicate, calculation.format(), flags, [left, right])
             }
-            FloatInstruction::Compare(predicate, format) => {
-                memory.compare_floats(predicate, format, flags, [operands[0], operands[1]])
-            }
+            _ => memory.calculate(calculation, flags | implied, operands),
         };
         let mut result = evaluate(step.flags.get());
         if !result.is_defined() && step.flags.get().intersects(Flags::FAST_MATH | Flags::NNEG) {
@@ -76,7 +93,10 @@ impl FloatInstruction {
         if !operands.iter().all(Datum::is_defined) {
             observer.indefinite(site);
         }
-        result
+        match flushed.is_some_and(|format| meets_subnormals(format, op, operands, result)) {
+            true => Datum::unknown(calculation.result.bits(), result.state),
+            false => result,
+        }
     }
 }
 

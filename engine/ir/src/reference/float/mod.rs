@@ -5,6 +5,7 @@
 
 mod candidates;
 mod contraction;
+mod deviations;
 mod instruction;
 
 use std::cell::OnceCell;

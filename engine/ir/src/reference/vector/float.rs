@@ -39,23 +39,8 @@ pub fn ordinary(
     observer: &mut dyn Observer,
     site: Site,
 ) {
-    let is_plain = match instruction {
-        FloatInstruction::Calculate(calculation, implied) => {
-            memory.is_plain(&calculation, step.flags.get() | implied)
-        }
-        FloatInstruction::Compare(_, format) => {
-            step.flags.get().is_empty() && format != Format::Extended
-        }
-    };
-    let quickly = |bits: [u128; 3]| match instruction {
-        _ if !is_plain => None,
-        FloatInstruction::Calculate(calculation, _) => {
-            certain(&calculation, calculation.answer(bits))
-        }
-        FloatInstruction::Compare(predicate, format) => {
-            Some(predicate.holds(format.compare(bits[0], bits[1])).into())
-        }
-    };
+    let is_plain = instruction.is_plain(step.flags.get(), memory);
+    let quickly = |bits| if is_plain { instruction.quickly(bits) } else { None };
     each(result, operands, quickly, |lanes| instruction.run(step, lanes, memory, observer, site));
 }
 

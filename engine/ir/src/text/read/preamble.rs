@@ -35,7 +35,8 @@ impl Parser<'_> {
         let granule = (self.context.layout.as_ref().map(DataLayout::granule_bits))
             .unwrap_or(named.map_or(SVE_GRANULE_BITS, |triple| triple.granule_bits()));
         let layout = layout.unwrap_or_else(DataLayout::unspecified);
-        self.module.types = Types::new(layout.with_granule(granule));
+        let machine = self.context.layout.clone().unwrap_or_else(|| layout.clone());
+        self.module.types = Types::new(layout.running_on(&machine).with_granule(granule));
         Ok(())
     }
 }
