@@ -5,7 +5,8 @@
 use super::instruction::{
     Condition, Instruction, Kind, MemoryInstruction, ScalarInstruction, ScalarLoad, Segment, Wait,
 };
-use super::operand::{NULL, Operand, PRIVATE_APERTURE, Part, Registers, Type};
+use super::mode::ModeField;
+use super::operand::{LITERAL, NULL, Operand, PRIVATE_APERTURE, Part, Registers, Type};
 use super::scalar::{self, Effect};
 use super::{Rejection, WaveSize, opcodes};
 use crate::rules::UNDEFINED;
@@ -44,10 +45,11 @@ impl Instruction {
             _ if !opcodes::is_defined(word) => return Err(Rejection::Illegal(UNDEFINED)),
             ..0x100 => Kind::Vector(decoder.short_vector(word)?),
             0x100..0x160 => decoder.scalar(scalar::sop2(bits(word, 23, 7)), word)?,
-            0x160..0x17d => sopk(word)?,
+            0x160..0x17d => decoder.mode(word).unwrap_or_else(|| sopk(word))?,
             0x17d => decoder.scalar(scalar::sop1(bits(word, 8, 8)), word)?,
             0x17e => decoder.scalar(scalar::sopc(bits(word, 16, 7)), word)?,
             0x17f => sopp(word)?,
+            0x198..0x1a0 => Kind::Vector(decoder.packed_vector(word)?),
             0x1a8..0x1b0 => Kind::Vector(decoder.long_vector(word)?),
             0x1b8..0x1c0 => Kind::Access(flat(word, decoder.word()?)?),
             0x1c0..0x1c8 => Kind::Access(decoder.buffer(word)?),
@@ -87,6 +89,18 @@ impl Decoder<'_> {
         let needs_register = matches!(opcode.effect, Effect::SetPc | Effect::RelativeSource);
         require(!needs_register || matches!(sources[0], Operand::Scalar(_)))?;
         Ok(Kind::Scalar(ScalarInstruction { opcode, destination, sources, immediate: None }))
+    }
+
+    /// A SOPK instruction, if it reads or writes the MODE register.
+    fn mode(&mut self, word: u32) -> Option<Result<Kind, Rejection>> {
+        let (field, register) = (ModeField::named(word as u16)?, bits(word, 16, 7));
+        let (name, code) = match bits(word, 23, 5) {
+            0x12 => return Some(Operand::scalar(register, 1).map(|to| Kind::GetMode(field, to))),
+            0x13 => ("setreg_b32", register),
+            0x15 => ("setreg_imm32_b32", LITERAL),
+            _ => return None,
+        };
+        Some(self.source(code, Type::B32).map(|from| Kind::SetMode(name, field, from)))
     }
 
     /// Only the form that reaches a lane's private memory.
@@ -136,6 +150,7 @@ fn sopk(word: u32) -> Result<Kind, Rejection> {
 
 fn sopp(word: u32) -> Result<Kind, Rejection> {
     let branch = |condition| Kind::Branch(condition, word as i16);
+    let set = |name, field| Kind::SetMode(name, field, Operand::Literal((word & 0xffff).into()));
     Ok(match bits(word, 16, 7) {
         0x00 => Kind::Hint("nop"),
         0x01 => Kind::End,
@@ -155,6 +170,8 @@ fn sopp(word: u32) -> Result<Kind, Rejection> {
         0x20 => Kind::Hint("inst_prefetch"),
         0x21 => Kind::Hint("clause"),
         0x23 => Kind::Hint("waitcnt_depctr"),
+        0x24 => set("round_mode", ModeField::ROUNDING),
+        0x25 => set("denorm_mode", ModeField::SUBNORMALS),
         _ => return Err(Rejection::Unknown),
     })
 }

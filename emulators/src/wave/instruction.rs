@@ -1,5 +1,6 @@
 //! Decoded instructions. Every register that one names exists.
 
+use super::mode::ModeField;
 use super::operand::{Operand, Part, Registers};
 use super::pending::MOST_PENDING;
 use super::{scalar, vector};
@@ -21,6 +22,8 @@ pub enum Kind {
     /// The distance counts words from the next instruction.
     Branch(Condition, i16),
     Wait(&'static str, Wait),
+    GetMode(ModeField, Operand),
+    SetMode(&'static str, ModeField, Operand),
     /// It changes nothing that is modelled.
     Hint(&'static str),
     Trap(&'static str),
@@ -72,6 +75,10 @@ pub enum Encoding {
     /// VOP3.
     Long,
     Sdwa,
+    /// VOP3P, where an opcode of 16 bits runs once for each half of the destination.
+    Packed,
+    /// VOP3P, where each source is a single or a half.
+    Mixed,
 }
 
 #[derive(Clone, Copy)]
@@ -80,11 +87,19 @@ pub struct Source {
     pub part: Part,
     pub is_absolute: bool,
     pub is_negated: bool,
+    /// In a packed instruction, what the upper result has in place of `part` and `is_negated`.
+    pub upper: Upper,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Upper {
+    pub is_high: bool,
+    pub is_negated: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct VectorInstruction {
-    pub number: u32,
+    pub form: vector::Form,
     pub opcode: vector::Opcode,
     pub encoding: Encoding,
     pub destination: Operand,
@@ -93,6 +108,8 @@ pub struct VectorInstruction {
     /// Whether the rest of the destination stays as it was.
     pub preserves: bool,
     pub clamps: bool,
+    /// `omod`: 1 doubles a float, 2 quadruples it and 3 halves it.
+    pub scale: u8,
     pub carries: Option<Operand>,
     pub sources: [Source; 3],
 }

@@ -3,7 +3,8 @@
 //! Results are computed for every lane and written to the active ones. A mask that an instruction
 //! writes is zero in the inactive lanes.
 
-use super::instruction::{Source, VectorInstruction};
+use super::float::Values;
+use super::instruction::{Encoding, Source, VectorInstruction};
 use super::operand::{Operand, Part, Registers, Type};
 use super::registers::{Lanes, State, spread};
 use super::vector::Family;
@@ -14,24 +15,29 @@ const SIGN: u32 = 1 << 31;
 pub struct Workspace {
     operands: [[Lanes; 2]; 3],
     results: [Lanes; 2],
+    floats: [Values; 4],
 }
 
 impl Workspace {
     pub fn new() -> Box<Workspace> {
-        Box::new(Workspace { operands: [[[0; 64]; 2]; 3], results: [[0; 64]; 2] })
+        Box::new(Workspace {
+            operands: [[[0; 64]; 2]; 3],
+            results: [[0; 64]; 2],
+            floats: [[0.0; 64]; 4],
+        })
     }
 }
 
 /// The low and the high word of an operand in each lane. Only its type's words mean anything.
-type Words<'a> = [&'a [u32]; 2];
+pub type Words<'a> = [&'a [u32]; 2];
 
-fn wide([low, high]: Words) -> impl Iterator<Item = u64> {
+pub fn wide([low, high]: Words) -> impl Iterator<Item = u64> {
     low.iter().zip(high).map(|(&low, &high)| u64::from(high) << 32 | u64::from(low))
 }
 
 /// The mask of the lanes for which something holds.
 #[inline(always)]
-fn gather(truths: impl Iterator<Item = bool>) -> u64 {
+pub fn gather(truths: impl Iterator<Item = bool>) -> u64 {
     let mut bytes = [0; 64];
     bytes.iter_mut().zip(truths).for_each(|(byte, truth)| *byte = truth.into());
     // The product collects the lowest bit of each byte in the highest byte.
@@ -40,7 +46,7 @@ fn gather(truths: impl Iterator<Item = bool>) -> u64 {
 }
 
 #[inline(always)]
-fn related<T: PartialOrd>(pairs: impl Iterator<Item = (T, T)>, relations: u8) -> u64 {
+pub fn related<T: PartialOrd>(pairs: impl Iterator<Item = (T, T)>, relations: u8) -> u64 {
     let [less, equal, greater, unordered] = [1, 2, 4, 8].map(|bit| relations & bit != 0);
     gather(pairs.map(|(a, b)| {
         let is_unordered = a.partial_cmp(&b).is_none();
@@ -51,9 +57,6 @@ fn related<T: PartialOrd>(pairs: impl Iterator<Item = (T, T)>, relations: u8) ->
 fn compare(ty: Type, [a, b]: [Words; 2], relations: u8, is_signed: bool) -> u64 {
     let words = a[0].iter().zip(b[0]);
     match ty {
-        Type::F32 => {
-            related(words.map(|(&a, &b)| (f32::from_bits(a), f32::from_bits(b))), relations)
-        }
         Type::U64 | Type::I64 => {
             let bias = u64::from(is_signed) << 63;
             related(wide(a).zip(wide(b)).map(|(a, b)| (a ^ bias, b ^ bias)), relations)
@@ -101,12 +104,15 @@ impl State {
                     return words;
                 }
                 low.copy_from_slice(words[0]);
+                if ty.is_wide() {
+                    high.copy_from_slice(words[1]);
+                }
             }
             operand if ty == Type::Mask => spread(self.read(operand), low),
             operand => {
                 let value = self.read(operand);
                 low.fill(value as u32);
-                if matches!(ty, Type::U64 | Type::I64) {
+                if ty.is_wide() {
                     high.fill((value >> 32) as u32);
                 }
             }
@@ -116,9 +122,11 @@ impl State {
             Part::half(false, ty == Type::I16).extract(low);
         }
         if changes_sign {
+            let sign = if ty.is_half() { SIGN >> 16 } else { SIGN };
             let [cleared, flipped] =
-                [source.is_absolute, source.is_negated].map(|asked| if asked { SIGN } else { 0 });
-            low.iter_mut().for_each(|word| *word = *word & !cleared ^ flipped);
+                [source.is_absolute, source.is_negated].map(|asked| if asked { sign } else { 0 });
+            let signed = if ty.is_wide() { &mut *high } else { &mut *low };
+            signed.iter_mut().for_each(|word| *word = *word & !cleared ^ flipped);
         }
         [low, high]
     }
@@ -138,10 +146,10 @@ impl State {
                 kernel(&mut results[0], [a, b, c])
             }
             Family::Word(kernel, _) => kernel(&mut results[0], [a, b, c]),
-            Family::Reciprocal => {
-                for (result, &a) in results[0].iter_mut().zip(a) {
-                    *result = self.reciprocal.of(f32::from_bits(a)).to_bits();
-                }
+            Family::Float(operation) => {
+                let floats = &mut workspace.floats;
+                return self.compute_floats((instruction, operation), operands, floats, results)
+                    & exec;
             }
             Family::Choose => {
                 let lanes = results[0].iter_mut().zip(a).zip(b).zip(c);
@@ -165,7 +173,7 @@ impl State {
             Family::MultiplyAdd64 => {
                 return multiply_add(results, operands, opcode.result == Type::I64) & exec;
             }
-            Family::Compare { relations, is_signed, .. } => {
+            Family::Compare { relations, is_signed } => {
                 let pair = [operands[0], operands[1]];
                 return compare(opcode.sources[0], pair, relations, is_signed) & exec;
             }
@@ -184,12 +192,28 @@ impl State {
         0
     }
 
+    /// Joins the lower results, which have been computed, with the upper ones.
+    #[inline(never)]
+    fn add_upper_halves(&self, instruction: &VectorInstruction, workspace: &mut Workspace) {
+        let (lower, mut upper) = (workspace.results[0], *instruction);
+        for source in &mut upper.sources {
+            source.part = Part::half(source.upper.is_high, false);
+            source.is_negated = source.upper.is_negated;
+        }
+        self.compute(&upper, workspace);
+        let lanes = workspace.results[0].iter_mut().zip(lower);
+        lanes.for_each(|(result, lower)| *result = *result << 16 | lower & 0xffff);
+    }
+
     pub fn run_vector(&mut self, instruction: &VectorInstruction, workspace: &mut Workspace) {
         let VectorInstruction { opcode, sources, part, .. } = instruction;
         let scalar = self.compute(instruction, workspace);
         let Operand::Vector(mut destination) = instruction.destination else {
             return self.write(instruction.destination, scalar);
         };
+        if instruction.encoding == Encoding::Packed && opcode.result.is_half() {
+            self.add_upper_halves(instruction, workspace);
+        }
         let results = &mut workspace.results;
         match (opcode.family, sources[0].operand) {
             (Family::WriteLane, _) => {

@@ -6,8 +6,10 @@
 mod access;
 mod decode;
 mod decode_vector;
+mod float;
 mod instruction;
 mod lanes;
+mod mode;
 mod opcodes;
 mod operand;
 mod pending;
@@ -17,12 +19,13 @@ mod text;
 mod vector;
 
 use self::access::WaveMemory;
+pub use self::float::Estimate;
+use self::float::Operation;
 pub use self::instruction::Instruction;
 use self::instruction::Kind;
 use self::lanes::Workspace;
 use self::registers::State;
 use self::vector::Family;
-pub use self::vector::Reciprocal;
 use crate::{Access, Argument, CallError, Image, Junk, Region, StartError};
 
 /// The private memory of each lane.
@@ -71,7 +74,7 @@ pub struct Launch<'a> {
     pub fuel: u64,
     /// Chooses the junk.
     pub seed: u64,
-    pub reciprocal: Reciprocal,
+    pub estimate: Estimate,
 }
 
 pub struct WaveExecutor {
@@ -119,10 +122,11 @@ impl WaveExecutor {
         Ok(self.memory.shared.writable())
     }
 
-    /// Whether any run of this program has reached a reciprocal.
-    pub fn has_met_reciprocal(&self) -> bool {
+    /// Whether any run of this program has reached an instruction that gives an [`Estimate`].
+    pub fn has_met_estimate(&self) -> bool {
         self.decoded.iter().any(|instruction| {
-            matches!(&instruction.kind, Kind::Vector(it) if matches!(it.opcode.family, Family::Reciprocal))
+            let Kind::Vector(vector) = &instruction.kind else { return false };
+            matches!(vector.opcode.family, Family::Float(Operation::Estimated(_)))
         })
     }
 
@@ -130,7 +134,7 @@ impl WaveExecutor {
         let (mut junk, state) = (Junk::new(launch.seed), &mut self.state);
         self.memory.reset(launch.buffers, &mut junk);
         state.soil(&mut junk);
-        state.reciprocal = launch.reciprocal;
+        state.estimate = launch.estimate;
         let mut words = |argument: &Argument| {
             let bits = junk.above(argument.bits, argument.width);
             [bits as u32, (bits >> 32) as u32]
@@ -169,6 +173,13 @@ impl WaveExecutor {
                     next = next.wrapping_add_signed(4 * i64::from(distance));
                 }
                 &Kind::Wait(_, wait) => self.memory.pending.wait(wait, &mut self.state),
+                &Kind::GetMode(field, to) => {
+                    self.state.write(to, self.state.mode.get(field).into())
+                }
+                &Kind::SetMode(_, field, from) => {
+                    let value = self.state.read(from);
+                    self.state.mode.set(field, value as u32);
+                }
                 Kind::Branch(..) | Kind::Hint(_) => {}
                 Kind::Trap(_) => return Err(CallError::Trap { offset }),
                 Kind::End => return Ok(()),

@@ -1,5 +1,8 @@
 //! Operands: what their codes stand for, and the parts of a register that they select.
 
+use rustc_apfloat::ieee::{Double, Half};
+use rustc_apfloat::{Float, FloatConvert};
+
 use super::Rejection;
 
 pub const VCC: u32 = 106;
@@ -23,8 +26,13 @@ pub enum Type {
     U16,
     I16,
     B32,
-    /// It takes the `abs` and `neg` modifiers.
+    /// It differs from `B32` only beside floats.
+    I32,
+    /// Floats take the `abs` and `neg` modifiers.
+    F16,
     F32,
+    /// A literal is its upper word.
+    F64,
     U64,
     /// A literal is sign-extended.
     I64,
@@ -35,14 +43,22 @@ pub enum Type {
 impl Type {
     pub fn words(self, lanes: usize) -> u32 {
         match self {
-            Type::U64 | Type::I64 => 2,
+            _ if self.is_wide() => 2,
             Type::Mask => lanes as u32 / 32,
             _ => 1,
         }
     }
 
     pub fn is_half(self) -> bool {
-        matches!(self, Type::U16 | Type::I16)
+        matches!(self, Type::U16 | Type::I16 | Type::F16)
+    }
+
+    pub fn is_wide(self) -> bool {
+        matches!(self, Type::U64 | Type::I64 | Type::F64)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Type::F16 | Type::F32 | Type::F64)
     }
 }
 
@@ -107,12 +123,18 @@ impl Operand {
             128..=192 => inline(u64::from(code - 128)),
             193..=208 => inline(u64::from(code - 192).wrapping_neg()),
             237 if words == 2 => Operand::PrivateBase,
+            240..=248 if ty == Type::F16 => {
+                let float = Double::from_bits(INLINE_FLOATS[code as usize - 240].to_bits().into());
+                let half: Half = float.convert(&mut false).value;
+                inline(half.to_bits() as u64)
+            }
             240..=248 if !ty.is_half() => {
                 let float = INLINE_FLOATS[code as usize - 240];
                 inline(if words == 2 { float.to_bits() } else { (float as f32).to_bits().into() })
             }
             253 => Operand::Scc,
             LITERAL if ty == Type::I64 => Operand::Literal(literal()? as i32 as u64),
+            LITERAL if ty == Type::F64 => Operand::Literal(u64::from(literal()?) << 32),
             LITERAL if ty.is_half() => Operand::Literal((literal()? & 0xffff).into()),
             LITERAL => Operand::Literal(literal()?.into()),
             VECTOR.. => Operand::vector(code - VECTOR, words)?,

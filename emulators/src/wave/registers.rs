@@ -1,9 +1,10 @@
 //! A wave's registers, and the scalar ALU that works on them.
 
+use super::float::Estimate;
 use super::instruction::{Condition, ScalarInstruction};
+use super::mode::Mode;
 use super::operand::{EXEC, M0, Operand, PRIVATE_APERTURE, Registers, Type, VCC};
 use super::scalar::Effect;
-use super::vector::Reciprocal;
 use crate::Junk;
 
 /// One vector register. A wave of 32 uses the first half.
@@ -14,7 +15,8 @@ pub struct State {
     pub scalars: [u32; 128],
     pub scc: bool,
     pub vectors: Box<[Lanes; 256]>,
-    pub reciprocal: Reciprocal,
+    pub mode: Mode,
+    pub estimate: Estimate,
     /// The mask that `active` was last made from.
     spread_mask: u64,
     /// All ones in each lane of that mask.
@@ -46,13 +48,14 @@ impl State {
             scalars: [0; 128],
             scc: false,
             vectors,
-            reciprocal: Reciprocal::Nearest,
+            mode: Mode::INITIAL,
+            estimate: Estimate::Nearest,
             spread_mask: 0,
             active: [0; 64],
         }
     }
 
-    /// Puts junk everywhere, and makes every lane active.
+    /// Puts junk everywhere, but for the mode, and makes every lane active.
     pub fn soil(&mut self, junk: &mut Junk) {
         let fill = |words: &mut [u32], bytes: &[u8]| {
             let fresh = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes);
@@ -66,6 +69,7 @@ impl State {
         fill(&mut self.scalars, junk.page());
         self.scc = junk.word() & 1 != 0;
         self.scalars[EXEC as usize..].fill(u32::MAX);
+        self.mode = Mode::INITIAL;
     }
 
     pub fn all_lanes(&self) -> u64 {
@@ -78,6 +82,10 @@ impl State {
 
     pub fn exec(&self) -> u64 {
         self.pair(EXEC as usize) & self.all_lanes()
+    }
+
+    pub fn vcc(&self) -> u64 {
+        self.pair(VCC as usize) & self.all_lanes()
     }
 
     /// The low 64 bits of an operand that is the same in every lane.
@@ -123,7 +131,7 @@ impl State {
             Condition::Always => true,
             Condition::SccClear => !self.scc,
             Condition::SccSet => self.scc,
-            Condition::VccEmpty => self.pair(VCC as usize) & self.all_lanes() == 0,
+            Condition::VccEmpty => self.vcc() == 0,
             Condition::VccAny => !self.holds(Condition::VccEmpty),
             Condition::ExecEmpty => self.exec() == 0,
             Condition::ExecAny => self.exec() != 0,

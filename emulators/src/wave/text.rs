@@ -6,8 +6,9 @@ use super::instruction::{
     Encoding, Instruction, Kind, MemoryInstruction, ScalarInstruction, ScalarLoad, Segment, Source,
     VectorInstruction,
 };
-use super::operand::{EXEC, INLINE_FLOATS, M0, Operand, Part, Registers, VCC};
-use super::vector::{FMAC, Family};
+use super::mode::ModeField;
+use super::operand::{EXEC, INLINE_FLOATS, M0, Operand, Part, Registers, Type, VCC};
+use super::vector::Form;
 
 impl Display for Instruction {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
@@ -17,10 +18,21 @@ impl Display for Instruction {
             Kind::Access(instruction) => instruction.fmt(out),
             Kind::ScalarLoad(instruction) => instruction.fmt(out),
             Kind::Branch(condition, distance) => write!(out, "s_{condition} {}", *distance as u16),
+            Kind::GetMode(field, to) => write!(out, "s_getreg_b32 {to}, {field}"),
+            Kind::SetMode(name @ ("round_mode" | "denorm_mode"), _, from) => {
+                write!(out, "s_{name} {from}")
+            }
+            Kind::SetMode(name, field, from) => write!(out, "s_{name} {field}, {from}"),
             Kind::Hint(name) | Kind::Wait(name, _) => write!(out, "s_{name}"),
             Kind::Trap(name) => out.write_str(name),
             Kind::End => out.write_str("s_endpgm"),
         }
+    }
+}
+
+impl Display for ModeField {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "hwreg(HW_REG_MODE, {}, {})", self.start, self.width)
     }
 }
 
@@ -34,6 +46,7 @@ impl Display for Operand {
                 return write!(out, "{:?}", INLINE_FLOATS[usize::from(code) - 240]);
             }
             Operand::Inline { bits, .. } => return write!(out, "{}", bits as i32),
+            Operand::Literal(bits) if bits as u32 == 0 => return write!(out, "{:#x}", bits >> 32),
             Operand::Literal(bits) => return write!(out, "{:#x}", bits as u32),
             Operand::PrivateBase => return out.write_str("src_private_base"),
             Operand::Scc => return out.write_str("src_scc"),
@@ -94,9 +107,12 @@ impl Display for VectorInstruction {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let suffix = if self.encoding == Encoding::Sdwa { "_sdwa" } else { "" };
         write!(out, "v_{}{suffix}", self.opcode.name.concat())?;
-        let count = if self.number == FMAC { 2 } else { self.opcode.sources.len() };
-        let sources = &self.sources[..count];
-        let is_implicit = matches!(self.opcode.family, Family::Compare { writes_exec: true, .. });
+        let count = if self.form == Form::Accumulating { 2 } else { self.opcode.sources.len() };
+        let mut sources = self.sources[..count].to_vec();
+        if self.encoding == Encoding::Packed {
+            sources.iter_mut().for_each(|source| source.is_negated = false);
+        }
+        let is_implicit = self.opcode.name[0] == "cmpx_";
         let results =
             Some(self.destination).filter(|_| !is_implicit).into_iter().chain(self.carries);
         let results = results.map(|operand| operand.to_string());
@@ -107,18 +123,40 @@ impl Display for VectorInstruction {
         if self.encoding == Encoding::Long && halves.contains(&1) {
             write!(out, " op_sel:{halves:?}")?;
         }
+        if matches!(self.encoding, Encoding::Packed | Encoding::Mixed) {
+            self.packed_modifiers(out)?;
+        }
         if self.clamps {
             out.write_str(" clamp")?;
         }
+        out.write_str(["", " mul:2", " mul:4", " div:2"][usize::from(self.scale)])?;
         if self.encoding != Encoding::Sdwa {
             return Ok(());
         }
-        if !matches!(self.opcode.family, Family::Compare { .. }) {
+        if self.opcode.result != Type::Mask {
             let unused = if self.part.is_signed { "SEXT" } else { "PAD" };
             let unused = if self.preserves { "PRESERVE" } else { unused };
             write!(out, " dst_sel:{} dst_unused:UNUSED_{unused}", self.part)?;
         }
         (0..2).zip(parts).try_for_each(|(index, part)| write!(out, " src{index}_sel:{part}"))
+    }
+}
+
+impl VectorInstruction {
+    fn packed_modifiers(&self, out: &mut Formatter) -> fmt::Result {
+        let is_packed = self.encoding == Encoding::Packed;
+        let mut modifier = |name, default, flag: &dyn Fn(&Source) -> bool| {
+            let sources = &self.sources[..self.opcode.sources.len()];
+            let flags = Vec::from_iter(sources.iter().map(|source| u8::from(flag(source))));
+            match flags.iter().all(|&flag| flag == u8::from(default)) {
+                true => Ok(()),
+                false => write!(out, " {name}:{flags:?}"),
+            }
+        };
+        modifier("op_sel", false, &|source| source.part.start != 0)?;
+        modifier("op_sel_hi", is_packed, &|source| source.upper.is_high)?;
+        modifier("neg_lo", false, &|source| is_packed && source.is_negated)?;
+        modifier("neg_hi", false, &|source| is_packed && source.upper.is_negated)
     }
 }
 

@@ -1,17 +1,37 @@
 //! The vector ALU: the name, types and meaning of each opcode, under its VOP3 number.
 //!
 //! A kernel computes every lane, active or not, and knows nothing of modifiers. Operands of 16 bits
-//! arrive extended as their type says.
+//! arrive extended as their type says. The opcodes that compute with floats are in `float`.
 
-use super::operand::Type::{self, B32, F32, I16, I64, Mask, U16, U64};
+use super::float::{self, Operation};
+use super::operand::Type::{self, B32, F16, F32, F64, I16, I64, Mask, U16, U64};
 use super::scalar::{found, sign_bits};
 
 /// Where the VOP2 and VOP1 opcodes start among those of VOP3. VOPC's start at 0.
 pub const VOP2: u32 = 0x100;
 pub const VOP1: u32 = 0x180;
-pub const FMAC: u32 = 0x12b;
-pub const FMAMK: u32 = 0x12c;
-pub const FMAAK: u32 = 0x12d;
+pub const ACCUMULATING_DOT: u32 = 0x10d;
+
+/// Where a multiply-add finds the operand that its encoding has no field for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Plain,
+    /// The addend is the destination.
+    Accumulating,
+    LiteralFactor,
+    LiteralAddend,
+}
+
+impl Form {
+    pub fn of(number: u32) -> Form {
+        match number {
+            ACCUMULATING_DOT | 0x12b | 0x136 => Form::Accumulating,
+            0x12c | 0x137 => Form::LiteralFactor,
+            0x12d | 0x138 => Form::LiteralAddend,
+            _ => Form::Plain,
+        }
+    }
+}
 
 pub type Kernel = fn(&mut [u32], [&[u32]; 3]);
 
@@ -26,16 +46,14 @@ pub enum Family {
         subtracts: bool,
         is_reversed: bool,
     },
-    /// Its last bit is left open, and chosen for each launch.
-    Reciprocal,
+    Float(Operation),
     Shift64(fn(u64, u32) -> u64),
     /// A 64-bit product and sum, with a mask of their 65th bits.
     MultiplyAdd64,
-    /// The bits of `relations` stand for less, equal, greater and unordered.
+    /// The bits of `relations` stand for less, equal and greater.
     Compare {
         relations: u8,
         is_signed: bool,
-        writes_exec: bool,
     },
     /// Counts the bits below the lane's own in the half of a mask that starts at this lane.
     CountBelow(u32),
@@ -50,35 +68,6 @@ pub enum Family {
     },
 }
 
-/// How a reciprocal differs from the correctly rounded one. Hardware promises only to be within one
-/// unit in the last place. The reciprocal of a power of two, of zero or of infinity is exact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reciprocal {
-    Nearest,
-    Smaller,
-    Larger,
-    /// One of those three for each operand, as this seed chooses.
-    Mixed(u32),
-}
-
-impl Reciprocal {
-    pub(super) fn of(self, value: f32) -> f32 {
-        let nearest = value.recip();
-        let is_exact = !nearest.is_normal() || nearest.mul_add(value, -1.0) == 0.0;
-        match self {
-            Reciprocal::Mixed(seed) => {
-                let choice =
-                    crate::Junk::new(u64::from(seed) << 32 | u64::from(value.to_bits())).word();
-                [Reciprocal::Nearest, Reciprocal::Smaller, Reciprocal::Larger][choice as usize % 3]
-                    .of(value)
-            }
-            Reciprocal::Smaller if !is_exact => f32::from_bits(nearest.to_bits() - 1),
-            Reciprocal::Larger if !is_exact => f32::from_bits(nearest.to_bits() + 1),
-            _ => nearest,
-        }
-    }
-}
-
 #[derive(Clone, Copy)]
 pub struct Opcode {
     /// The pieces of its mnemonic, after `v_`.
@@ -89,8 +78,17 @@ pub struct Opcode {
 }
 
 impl Opcode {
-    fn new(name: &'static str, result: Type, sources: &'static [Type], family: Family) -> Opcode {
+    pub fn new(
+        name: &'static str,
+        result: Type,
+        sources: &'static [Type],
+        family: Family,
+    ) -> Opcode {
         Opcode { name: [name, "", ""], result, sources, family }
+    }
+
+    fn named(self, name: &'static str) -> Opcode {
+        Opcode { name: [name, "", ""], ..self }
     }
 }
 
@@ -148,16 +146,6 @@ macro_rules! integer_readings {
 
 integer_readings!(u16, i16, u32, i32);
 
-impl Reading for f32 {
-    fn from_word(word: u32) -> f32 {
-        f32::from_bits(word)
-    }
-
-    fn to_word(self) -> u32 {
-        self.to_bits()
-    }
-}
-
 fn u24(word: u32) -> u64 {
     (word & 0xff_ffff).into()
 }
@@ -181,9 +169,23 @@ fn signed_field(value: i32, start: i32, width: i32) -> i32 {
     }
 }
 
-/// Double precision holds every product exactly, once the exponent is within a float's reach.
-fn scale(value: f32, exponent: i32) -> f32 {
-    (f64::from(value) * 2f64.powi(exponent.clamp(-300, 300))) as f32
+/// The fields of `width` bits in two words, side by side.
+fn pairs(a: u32, b: u32, width: u32, is_signed: bool) -> impl Iterator<Item = (i64, i64)> {
+    (0..32).step_by(width as usize).map(move |above| {
+        let field = |word: u32| match is_signed {
+            true => i64::from((word << above) as i32 >> (32 - width)),
+            false => i64::from(word << above >> (32 - width)),
+        };
+        (field(a), field(b))
+    })
+}
+
+fn dot(a: u32, b: u32, c: u32, width: u32, is_signed: bool) -> u32 {
+    c.wrapping_add(pairs(a, b, width, is_signed).map(|(a, b)| a * b).sum::<i64>() as u32)
+}
+
+fn distance(a: u32, b: u32, width: u32) -> u32 {
+    pairs(a, b, width, false).map(|(a, b)| a.abs_diff(b) as u32).sum()
 }
 
 fn permute(bytes: u64, selectors: u32) -> u32 {
@@ -199,7 +201,54 @@ pub fn opcode(number: u32) -> Option<Opcode> {
     if number < VOP2 {
         return comparison(number);
     }
-    integer(number).or_else(|| special(number)).or_else(|| half(number)).or_else(|| float(number))
+    integer(number)
+        .or_else(|| special(number))
+        .or_else(|| half(number))
+        .or_else(|| float::opcode(number))
+}
+
+/// A VOP3P opcode but the mixed ones. One of 16 bits is the opcode that each half runs.
+pub fn packed(number: u32) -> Option<Opcode> {
+    let (name, each_half) = match number {
+        0x00 => ("pk_mad_i16", 0x35e),
+        0x01 => ("pk_mul_lo_u16", 0x305),
+        0x02 => ("pk_add_i16", 0x30d),
+        0x03 => ("pk_sub_i16", 0x30e),
+        0x04 => ("pk_lshlrev_b16", 0x314),
+        0x05 => ("pk_lshrrev_b16", 0x307),
+        0x06 => ("pk_ashrrev_i16", 0x308),
+        0x07 => ("pk_max_i16", 0x30a),
+        0x08 => ("pk_min_i16", 0x30c),
+        0x09 => ("pk_mad_u16", 0x340),
+        0x0a => ("pk_add_u16", 0x303),
+        0x0b => ("pk_sub_u16", 0x304),
+        0x0c => ("pk_max_u16", 0x309),
+        0x0d => ("pk_min_u16", 0x30b),
+        0x0e => ("pk_fma_f16", 0x34b),
+        0x0f => ("pk_add_f16", 0x132),
+        0x10 => ("pk_mul_f16", 0x135),
+        0x11 => ("pk_min_f16", 0x13a),
+        0x12 => ("pk_max_f16", 0x139),
+        _ => return dot_product(number),
+    };
+    Some(opcode(each_half)?.named(name))
+}
+
+fn dot_product(number: u32) -> Option<Opcode> {
+    Some(match number {
+        0x14 => word!("dot2_i32_i16", B32: u32, |a, b, c| dot(a, b, c, 16, true)),
+        0x15 => word!("dot2_u32_u16", B32: u32, |a, b, c| dot(a, b, c, 16, false)),
+        0x16 => word!("dot4_i32_i8", B32: u32, |a, b, c| dot(a, b, c, 8, true)),
+        0x17 => word!("dot4_u32_u8", B32: u32, |a, b, c| dot(a, b, c, 8, false)),
+        0x18 => word!("dot8_i32_i4", B32: u32, |a, b, c| dot(a, b, c, 4, true)),
+        0x19 => word!("dot8_u32_u4", B32: u32, |a, b, c| dot(a, b, c, 4, false)),
+        _ => return None,
+    })
+}
+
+/// Whether an opcode is a comparison whose result goes to EXEC.
+pub fn writes_exec(number: u32) -> bool {
+    number < VOP2 && number & 0x10 != 0
 }
 
 fn comparison(number: u32) -> Option<Opcode> {
@@ -210,6 +259,12 @@ fn comparison(number: u32) -> Option<Opcode> {
     ];
     let (suffix, sources, names): (_, &[Type], &[&str]) = match number & !0x10 {
         0x00..=0x0f => ("_f32", &[F32; 2], &FLOAT),
+        0x20..=0x2f => ("_f64", &[F64; 2], &FLOAT),
+        0xc8..=0xcf => ("_f16", &[F16; 2], &FLOAT[..8]),
+        0xe8..=0xef => ("_f16", &[F16; 2], &FLOAT),
+        0x88 => ("_f32", &[F32, B32], &["class"]),
+        0x8f => ("_f16", &[F16, U16], &["class"]),
+        0xa8 => ("_f64", &[F64, B32], &["class"]),
         0x80..=0x87 => ("_i32", &[B32; 2], &INTEGER),
         0x89..=0x8e => ("_i16", &[I16; 2], &INTEGER),
         0xa0..=0xa7 => ("_i64", &[I64; 2], &INTEGER),
@@ -218,14 +273,14 @@ fn comparison(number: u32) -> Option<Opcode> {
         0xe0..=0xe7 => ("_u64", &[U64; 2], &INTEGER),
         _ => return None,
     };
-    let (relations, writes_exec) = (number as usize % names.len(), number & 0x10 != 0);
-    let is_signed = suffix.starts_with("_i");
-    Some(Opcode {
-        name: [if writes_exec { "cmpx_" } else { "cmp_" }, names[relations], suffix],
-        result: Mask,
-        sources,
-        family: Family::Compare { relations: relations as u8, is_signed, writes_exec },
-    })
+    let index = number as usize % names.len();
+    let family = match (sources[0].is_float(), sources[1].is_float()) {
+        (true, true) => Family::Float(Operation::Compare(index as u8)),
+        (true, false) => Family::Float(Operation::Class),
+        _ => Family::Compare { relations: index as u8, is_signed: suffix.starts_with("_i") },
+    };
+    let name = [if writes_exec(number) { "cmpx_" } else { "cmp_" }, names[index], suffix];
+    Some(Opcode { name, result: Mask, sources, family })
 }
 
 fn integer(number: u32) -> Option<Opcode> {
@@ -234,6 +289,7 @@ fn integer(number: u32) -> Option<Opcode> {
         0x10a => word!("mul_hi_i32_i24", B32: i32, |a, b| ((i24(a) * i24(b)) >> 32) as u32),
         0x10b => word!("mul_u32_u24", B32: u32, |a, b| (u24(a) * u24(b)) as u32),
         0x10c => word!("mul_hi_u32_u24", B32: u32, |a, b| ((u24(a) * u24(b)) >> 32) as u32),
+        ACCUMULATING_DOT => dot_product(0x16)?.named("dot4c_i32_i8"),
         0x111 => word!("min_i32", B32: i32, |a, b| a.min(b)),
         0x112 => word!("max_i32", B32: i32, |a, b| a.max(b)),
         0x113 => word!("min_u32", B32: u32, |a, b| a.min(b)),
@@ -256,12 +312,15 @@ fn integer(number: u32) -> Option<Opcode> {
         0x149 => word!("bfe_i32", B32: i32, |a, b, c| signed_field(a, b, c)),
         0x14a => word!("bfi_b32", B32: u32, |a, b, c| a & b | !a & c),
         0x14e => word!("alignbit_b32", B32: u32, |a, b, c| (join(a, b) >> (c & 31)) as u32),
+        0x14f => word!("alignbyte_b32", B32: u32, |a, b, c| (join(a, b) >> (8 * (c & 3))) as u32),
         0x152 => word!("min3_i32", B32: i32, |a, b, c| a.min(b).min(c)),
         0x153 => word!("min3_u32", B32: u32, |a, b, c| a.min(b).min(c)),
         0x155 => word!("max3_i32", B32: i32, |a, b, c| a.max(b).max(c)),
         0x156 => word!("max3_u32", B32: u32, |a, b, c| a.max(b).max(c)),
         0x158 => word!("med3_i32", B32: i32, |a, b, c| median(a, b, c)),
         0x159 => word!("med3_u32", B32: u32, |a, b, c| median(a, b, c)),
+        0x15a => word!("sad_u8", B32: u32, |a, b, c| distance(a, b, 8).wrapping_add(c)),
+        0x15c => word!("sad_u16", B32: u32, |a, b, c| distance(a, b, 16).wrapping_add(c)),
         0x15d => word!("sad_u32", B32: u32, |a, b, c| a.abs_diff(b).wrapping_add(c)),
         0x169 => word!("mul_lo_u32", B32: u32, |a, b| a.wrapping_mul(b)),
         0x16a => word!("mul_hi_u32", B32: u32, |a, b| ((u64::from(a) * u64::from(b)) >> 32) as u32),
@@ -306,6 +365,9 @@ fn half(number: u32) -> Option<Opcode> {
         0x30c => word!("min_i16", I16: i16, |a, b| a.min(b)),
         0x30d => word!("add_nc_i16", I16: i16, |a, b| a.wrapping_add(b), clamp a.saturating_add(b)),
         0x30e => word!("sub_nc_i16", I16: i16, |a, b| a.wrapping_sub(b), clamp a.saturating_sub(b)),
+        0x311 => {
+            Opcode { sources: &[F16; 2], ..word!("pack_b32_f16", B32: u32, |a, b| a | b << 16) }
+        }
         0x314 => word!("lshlrev_b16", U16: u16, |a, b| b << (a & 15)),
         0x340 => word!("mad_u16", U16: u16, |a, b, c| a.wrapping_mul(b).wrapping_add(c)),
         0x352 => word!("min3_i16", I16: i16, |a, b, c| a.min(b).min(c)),
@@ -322,37 +384,6 @@ fn half(number: u32) -> Option<Opcode> {
         0x375 => Opcode {
             sources: &[I16, I16, B32],
             ..word!("mad_i32_i16", B32: i32, |a, b, c| (a * b).wrapping_add(c))
-        },
-        _ => return None,
-    })
-}
-
-/// What integer division is built from.
-fn float(number: u32) -> Option<Opcode> {
-    Some(match number {
-        0x103 => word!("add_f32", F32: f32, |a, b| a + b),
-        0x104 => word!("sub_f32", F32: f32, |a, b| a - b),
-        0x105 => word!("subrev_f32", F32: f32, |a, b| b - a),
-        0x108 => word!("mul_f32", F32: f32, |a, b| a * b),
-        FMAC => Opcode { name: ["fmac_f32", "", ""], ..float(0x14b)? },
-        FMAMK => Opcode { name: ["fmamk_f32", "", ""], ..float(0x14b)? },
-        FMAAK => Opcode { name: ["fmaak_f32", "", ""], ..float(0x14b)? },
-        0x14b => word!("fma_f32", F32: f32, |a, b, c| a.mul_add(b, c)),
-        0x185 => word!("cvt_f32_i32", B32: i32, |a| a as f32),
-        0x186 => word!("cvt_f32_u32", B32: u32, |a| a as f32),
-        0x187 => word!("cvt_u32_f32", F32: f32, |a| a as u32),
-        0x188 => word!("cvt_i32_f32", F32: f32, |a| a as i32),
-        0x191 => word!("cvt_f32_ubyte0", B32: u32, |a| f32::from(a as u8)),
-        0x192 => word!("cvt_f32_ubyte1", B32: u32, |a| f32::from((a >> 8) as u8)),
-        0x193 => word!("cvt_f32_ubyte2", B32: u32, |a| f32::from((a >> 16) as u8)),
-        0x194 => word!("cvt_f32_ubyte3", B32: u32, |a| f32::from((a >> 24) as u8)),
-        0x1a1 => word!("trunc_f32", F32: f32, |a| a.trunc()),
-        0x1a4 => word!("floor_f32", F32: f32, |a| a.floor()),
-        0x1aa => Opcode::new("rcp_f32", F32, &[F32], Family::Reciprocal),
-        0x1ab => Opcode { name: ["rcp_iflag_f32", "", ""], ..float(0x1aa)? },
-        0x362 => Opcode {
-            sources: &[F32, B32],
-            ..word!("ldexp_f32", F32: f32, |a, b| scale(a, b.to_bits() as i32))
         },
         _ => return None,
     })

@@ -8,9 +8,10 @@ use phizz_emulators::wave::{Instruction, Rejection, WaveSize};
 use crate::{SIZES, assemble, llvm_mc};
 
 /// The fixed bits of each encoding, and the start and width of its opcode.
-const ENCODINGS: [(u32, u32, u32); 19] = [
+const ENCODINGS: [(u32, u32, u32); 20] = [
     (0x8000_0000, 23, 6), // SOP2
     (0xb000_0000, 23, 5), // SOPK
+    (0xb000_0001, 23, 5), // the same, on the MODE register
     (0xbe80_0000, 8, 7),  // SOP1
     (0xbf00_0000, 16, 5), // SOPC
     (0xbf80_0000, 16, 6), // SOPP
@@ -48,6 +49,7 @@ fn sample((fixed, start, width): (u32, u32, u32), opcode: u32, junk: &mut Junk) 
         }) as u32
     };
     let (first, second) = match fixed >> 24 {
+        0xcc => (fields(&[1, 1, 3, 3, 8]), fields(&[3, 2, 9, 9, 9])),
         0xd4 => (fields(&[1, 4, 3, 8]), fields(&[3, 2, 9, 9, 9])),
         0xdc => (fields(&[2, 4, 12]), fields(&[8, 1, 7, 8, 8])),
         0xe0 => (fields(&[1, 2, 2, 12]) & !0x1000, fields(&[8, 3, 5, 8, 8])),
@@ -56,6 +58,7 @@ fn sample((fixed, start, width): (u32, u32, u32), opcode: u32, junk: &mut Junk) 
             (fields(&[8, 8, 9]) & !0x1ff, fields(&[1, 1, 2, 1, 3, 1, 1, 2, 1, 3, 3, 2, 3, 8]))
         }
         ..0x80 => (fields(&[8, 8, 9]), fields(&[32])),
+        0xb0 if fixed & 1 == 1 => (fields(&[7, 5, 5, 6]) & !0xc63f, fields(&[32])),
         0xbf => (fields(&[8, 8]), fields(&[32])),
         _ => (fields(&[7, 8, 8]), fields(&[32])),
     };
@@ -64,6 +67,9 @@ fn sample((fixed, start, width): (u32, u32, u32), opcode: u32, junk: &mut Junk) 
         (0xdc, 0) => second & !0xff_0000 | 0x7d_0000,
         _ => second,
     };
+    // `llvm-mc` crashes on a `v_fmamk_f16` or `v_fmaak_f16` whose literal is 255.
+    let second =
+        if matches!((fixed, opcode, second), (0, 0x37 | 0x38, 255)) { 254 } else { second };
     let words = [first & !opcode_bits | fixed | opcode << start, second, junk.word() as u32];
     words.map(u32::to_le_bytes).concat().try_into().unwrap()
 }
@@ -80,7 +86,13 @@ fn disassemble<'a>(runs: impl Iterator<Item = &'a [u8]>, size: WaveSize) -> Vec<
 
 /// The words of an instruction, with numbers in one spelling and without hints.
 fn words(text: &str) -> Vec<String> {
-    let text = text.replace("_e32", "").replace("_e64", "").replace("lit(0x0)", "0");
+    let mut text = text.replace("_e32", "").replace("_e64", "");
+    while let Some((before, after)) = text.split_once("lit(") {
+        text = format!("{before}{}", after.replacen(')', "", 1));
+    }
+    // LLVM shows the unused half of some literals, and hides the upper half of a mixed one.
+    let has_halves = (text.contains("_f16") || text.contains("_mix")) && !text.contains("_pk_");
+    let kept = if has_halves { 0xffff } else { u32::MAX };
     let is_hint = ["s_wait", "s_nop", "s_clause", "s_inst_prefetch", "s_trap", "s_endpgm"]
         .iter()
         .any(|name| text.starts_with(name));
@@ -91,7 +103,7 @@ fn words(text: &str) -> Vec<String> {
             None => digits.parse().ok(),
         };
         let float = || Some((word.parse::<f64>().ok()? as f32).to_bits());
-        whole.map(|whole| (whole as u32).wrapping_mul(sign as u32)).or_else(float)
+        whole.map(|whole| (whole as u32).wrapping_mul(sign as u32) & kept).or_else(float)
     };
     (text.split_inclusive([' ', ',', '(', ')', '|', ':']))
         .flat_map(|piece| {
@@ -142,7 +154,7 @@ fn the_decoder_agrees_with_llvm() {
         assert!(wrong.is_empty(), "{}", wrong.join("\n"));
         assert_eq!(known.difference(&confirmed).next(), None);
         println!("{} forms in {} instructions", confirmed.len(), decoded.len());
-        assert!(confirmed.len() > 700, "{} forms", confirmed.len());
+        assert!(confirmed.len() > 1000, "{} forms", confirmed.len());
     }
 }
 

@@ -1,6 +1,7 @@
 //! The wave interpreter, with `llvm-mc-22` as its assembler and as the judge of its decoder.
 
 mod decoder;
+mod floats;
 mod running;
 
 use std::fs;

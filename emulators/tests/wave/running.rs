@@ -1,6 +1,6 @@
 //! What runs show that compiled programs seldom do: junk, masks at their edges, and faults.
 
-use phizz_emulators::wave::{Instruction, Launch, Reciprocal, WaveExecutor, WaveSize};
+use phizz_emulators::wave::{Estimate, Instruction, Launch, WaveExecutor, WaveSize};
 use phizz_emulators::{Argument, CallError, Image, Region};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -26,7 +26,7 @@ fn launch(executor: &mut WaveExecutor, code: Vec<u8>, seed: u64) -> Result<Vec<u
         buffers: &vec![0; 8 * lanes],
         fuel: 50,
         seed,
-        reciprocal: Reciprocal::Nearest,
+        estimate: Estimate::Nearest,
     })?;
     Ok(results.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes) as u32).collect())
 }
@@ -80,6 +80,65 @@ fn a_wave_of_32_ignores_the_upper_halves_of_masks() {
 fn a_half_result_leaves_the_other_half_alone() {
     let text = "v_mov_b32 v4, 0x1234ffff; v_add_nc_u16 v4, v4, 2";
     assert_eq!(run(text, WaveSize::Wave32, 0), Ok(vec![0x1234_0001; 32]));
+}
+
+/// `llc` leaves the mode alone unless it is told to flush subnormals or to round another way.
+#[test]
+fn the_mode_decides_rounding_subnormals_and_signalling_nans() {
+    let (sum, least) = ("v_mov_b32 v1, 1; v_add_f32 v4, -1.0, v1", "v_mul_f32 v4, 1, 2.0");
+    let halved = "v_mul_f32 v4, 0x800000, 0.5";
+    let narrowed = "v_mov_b32 v4, 0; v_cvt_f16_f32 v4, 0x3f800001";
+    let (signalling, doubled) = ("v_min_f32 v4, 0x7f800001, 1.0", "v_add_f32 v4, 1.0, 1.0 mul:2");
+    let without_ieee = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 9, 1), 0";
+    let clamped = "v_mul_f32 v4, 0x7fc00000, 1.0 clamp";
+    for (setting, text, value) in [
+        ("", sum, 0xbf80_0000),
+        ("s_round_mode 1", sum, 0xbf7f_ffff),
+        ("s_round_mode 2", sum, 0xbf80_0000),
+        ("s_round_mode 3", sum, 0xbf7f_ffff),
+        ("s_round_mode 12", sum, 0xbf80_0000),
+        ("s_round_mode 2", "v_sub_f32 v4, 1.0, 1.0", 0x8000_0000),
+        ("s_round_mode 1", narrowed, 0x3c00),
+        ("s_round_mode 4", narrowed, 0x3c01),
+        ("", least, 2),
+        ("s_denorm_mode 3", least, 2),
+        ("s_denorm_mode 14", least, 0),
+        ("s_denorm_mode 14", halved, 0x40_0000),
+        ("s_denorm_mode 13", halved, 0),
+        ("", "v_rcp_f32 v4, 0x7f000000", 0),
+        ("", signalling, 0x7fc0_0001),
+        (without_ieee, signalling, 0x3f80_0000),
+        ("s_denorm_mode 0", doubled, 0x4000_0000),
+        (without_ieee, doubled, 0x4000_0000),
+        (without_ieee, &format!("s_denorm_mode 0; {doubled}"), 0x4080_0000),
+        ("", clamped, 0),
+        ("s_mov_b32 s8, 0; s_setreg_b32 hwreg(HW_REG_MODE, 8, 1), s8", clamped, 0x7fc0_0000),
+        ("s_round_mode 6", "s_getreg_b32 s8, hwreg(HW_REG_MODE, 2, 4); v_mov_b32 v4, s8", 13),
+    ] {
+        let text = format!("{setting}; {text}");
+        assert_eq!(run(&text, WaveSize::Wave32, 0), Ok(vec![value; 32]), "{text}");
+    }
+}
+
+#[test]
+fn packed_instructions_choose_each_halfs_operands() {
+    for (text, value) in [
+        ("v_pk_add_u16 v4, v1, 1", 0x4000_3c01),
+        ("v_pk_add_u16 v4, v1, -1", 0x3fff_3bff),
+        ("v_pk_add_f16 v4, v1, 1.0", 0x4000_4000),
+        ("v_pk_add_f16 v4, v1, 1.0 op_sel:[1,0] op_sel_hi:[0,0] neg_hi:[0,1]", 0x0000_4200),
+        ("v_pk_sub_u16 v4, 0x50000001, v1 clamp", 0x1000_0000),
+        (
+            "v_mov_b32 v4, 7; v_fma_mixhi_f16 v4, v1, -v1, 1.0 op_sel:[1,0,0] op_sel_hi:[1,1,0]",
+            0xbc00_0007,
+        ),
+        ("v_dot4_i32_i8 v4, v1, -1, 0", -0x7c_i32 as u32),
+        ("v_dot2_u32_u16 v4, v1, 0x20001, 3", 0xbc03),
+    ] {
+        // The halves 1 and 2.
+        let text = format!("v_mov_b32 v1, 0x40003c00; {text}");
+        assert_eq!(run(&text, WaveSize::Wave32, 0), Ok(vec![value; 32]), "{text}");
+    }
 }
 
 /// Each byte of the constants is 7.

@@ -82,7 +82,7 @@ fn right_code_passes_and_an_unknown_instruction_does_not() {
     let status =
         |fault| check(PROGRAM, &Fixed(assemble(fault)), Target::WAVE64).functions[0].status;
     assert_eq!(status("s_nop 0"), Status::Agreed);
-    assert_eq!(status("v_sqrt_f32 v9, v9"), Status::Skipped);
+    assert_eq!(status("v_cubeid_f32 v9, v9, v9, v9"), Status::Skipped);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use phizz_emulators::wave::{Launch, Reciprocal, WaveExecutor, WaveSize};
+use phizz_emulators::wave::{Estimate, Launch, WaveExecutor, WaveSize};
 use phizz_emulators::{Argument, Call, Executor, Image, Region};
 use phizz_ir::{text, validate};
 use phizz_programs::generate::Settings;
@@ -170,7 +170,7 @@ pub fn wave_runs(bytes: &[u8]) {
             buffers: &[7; 1024],
             fuel: 100,
             seed: choice.into(),
-            reciprocal: Reciprocal::Nearest,
+            estimate: Estimate::Nearest,
         };
         executor.load(&Image { code: code.into(), ..Image::default() });
         let mut run = || executor.launch(&launch).map(|(_, buffers)| buffers.to_vec());

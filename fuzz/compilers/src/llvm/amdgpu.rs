@@ -122,11 +122,11 @@ fn shader(body: &Function, id: FunctionId) -> Function {
     let signature =
         Signature { parameters: [uniform, divergent].concat(), result: Type::Void.into() };
     let mut shader = Function::new(&body.name, signature);
-    shader.annotations.extend([Annotation::new(
-        Slot::Convention,
-        Meaning::Convention,
-        "amdgpu_cs",
-    )]);
+    // Outside IEEE mode no instruction quiets a NaN, so `llvm.canonicalize` cannot work.
+    shader.annotations.extend([
+        Annotation::new(Slot::Convention, Meaning::Convention, "amdgpu_cs"),
+        Annotation::new(Slot::Function, Meaning::Hint, r#""amdgpu-ieee"="true""#),
+    ]);
 
     let position = Position::End(shader.entry());
     let mut builder = Builder::new(&mut shader, position);

@@ -4,10 +4,10 @@
 //! several if they are many. Spare lanes repeat inputs. Each lane has its own copy of every buffer
 //! that no `inreg` argument leads to. All this depends only on the trials, so a saved case replays.
 //!
-//! Hardware may round a reciprocal either way, so a trial fails only if it is wrong every way.
+//! Hardware may round an estimate, such as a reciprocal, either way, so a trial fails only if it is wrong every way.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use phizz_emulators::wave::{Launch, MOST_ARGUMENTS, Reciprocal, WaveExecutor};
+use phizz_emulators::wave::{Estimate, Launch, MOST_ARGUMENTS, WaveExecutor};
 use phizz_emulators::{Junk, Region, Returned};
 use phizz_ir::input::{Argument, BufferId, BufferPointer, Input};
 use phizz_ir::outcome::Object;
@@ -29,12 +29,13 @@ const FUEL_PER_STEP: u64 = 80;
 const RESULT_BYTES: usize = 8;
 
 /// The ways in which a wave that fails is run again.
-const OTHER_RECIPROCALS: [Reciprocal; 8] = {
-    use Reciprocal::{Larger, Mixed, Smaller};
+const OTHER_ESTIMATES: [Estimate; 8] = {
+    use Estimate::{Larger, Mixed, Smaller};
     [Smaller, Larger, Mixed(0), Mixed(1), Mixed(2), Mixed(3), Mixed(4), Mixed(5)]
 };
 
-const UNDECIDED: &str = "a mismatch that depends on the last bit of `v_rcp_f32`";
+const UNDECIDED: &str =
+    "a mismatch that depends on the last bits of an estimate, such as `v_rcp_f32`";
 
 /// Why a function cannot be the entry point of a wave, if it cannot.
 pub fn refusal(function: &Function) -> Option<String> {
@@ -65,7 +66,7 @@ pub fn judge(case: &Case, linked: &Linked, executor: &mut WaveExecutor) -> Verdi
         tally.skip = Some(Skip::Unsupported("a write to memory that lanes share".into()));
     }
     for members in groups.iter().flat_map(|group| group.chunks(lanes)) {
-        match oracle.run(members, Reciprocal::Nearest) {
+        match oracle.run(members, Estimate::Nearest) {
             Err(cause) => tally.skip = Some(cause),
             Ok(wrong) if wrong.is_empty() => tally.compared += members.len() as u32,
             Ok(wrong) => match oracle.always_wrong(members, wrong) {
@@ -174,7 +175,7 @@ struct WaveOracle<'a> {
 }
 
 impl WaveOracle<'_> {
-    /// The first of the trials that are `wrong` which no other reciprocal puts right.
+    /// The first of the trials that are `wrong` which no other estimate puts right.
     fn always_wrong(
         &mut self,
         members: &[Member],
@@ -184,9 +185,9 @@ impl WaveOracle<'_> {
             |wrong: &[Wrong], trial| wrong.iter().any(|it| it.trial == trial || it.lane.is_none());
         let mut trials = Vec::from_iter(members.iter().map(|member| member.trial));
         trials.retain(|&trial| is_among(&wrong, trial));
-        let others = if self.executor.has_met_reciprocal() { &OTHER_RECIPROCALS[..] } else { &[] };
-        for &reciprocal in others {
-            let again = self.run(members, reciprocal).ok()?;
+        let others = if self.executor.has_met_estimate() { &OTHER_ESTIMATES[..] } else { &[] };
+        for &estimate in others {
+            let again = self.run(members, estimate).ok()?;
             trials.retain(|&trial| is_among(&again, trial));
         }
         let stays =
@@ -198,7 +199,7 @@ impl WaveOracle<'_> {
     }
 
     /// What is wrong in one run of a wave, in the order of its lanes, or the cause of a skip.
-    fn run(&mut self, members: &[Member], reciprocal: Reciprocal) -> Result<Vec<Wrong>, Skip> {
+    fn run(&mut self, members: &[Member], estimate: Estimate) -> Result<Vec<Wrong>, Skip> {
         let blame = |problem, trial, lane| match problem {
             Problem::Failure(failure) => Ok(Wrong { trial, lane, failure }),
             Problem::Skip(cause) => Err(cause),
@@ -218,7 +219,7 @@ impl WaveOracle<'_> {
             buffers: self.placement.buffers(),
             fuel: FUEL_PER_WAVE + FUEL_PER_STEP * steps,
             seed,
-            reciprocal,
+            estimate,
         };
         let mut returned = match self.executor.launch(&launch) {
             Ok((globals, buffers)) => Returned { result: 0, globals, buffers },
