@@ -19,6 +19,7 @@
 
 mod caller;
 mod error;
+mod half;
 mod junk;
 mod memory;
 mod process;

@@ -108,6 +108,11 @@ impl Word {
         self.field(23, 22)
     }
 
+    /// The size of lanes that hold floats, which are never bytes.
+    pub fn float_size(self) -> Option<u32> {
+        Some(self.size()).filter(|&size| size > 0)
+    }
+
     /// The width of a scalar instruction's registers.
     pub fn width(self) -> u32 {
         self.choose(31, [32, 64])

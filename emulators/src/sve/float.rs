@@ -1,19 +1,33 @@
-//! Arm's single and double precision, with the control register as Linux sets it: round to
+//! Arm's half, single and double precision, with the control register as Linux sets it: round to
 //! nearest, subnormals kept, NaNs propagated.
 //!
-//! The host does the arithmetic, in double precision: rounding that again to single gives the
+//! The host does the arithmetic, in double precision: rounding that again to a narrower format gives the
 //! right sum, product, quotient and root. Which NaN comes out is decided here, never by the host.
 
+use std::cmp::Ordering;
+
+use rustc_apfloat::Float;
+use rustc_apfloat::ieee::Double;
+
 use super::lanes::mask;
+use crate::half;
 
 #[inline(always)]
 pub fn value(bits: u64, width: u32) -> f64 {
-    if width == 64 { f64::from_bits(bits) } else { f32::from_bits(bits as u32).into() }
+    match width {
+        64 => f64::from_bits(bits),
+        32 => f32::from_bits(bits as u32).into(),
+        _ => half::widen(bits as u16),
+    }
 }
 
 #[inline(always)]
 pub fn round(value: f64, width: u32) -> u64 {
-    if width == 64 { value.to_bits() } else { (value as f32).to_bits().into() }
+    match width {
+        64 => value.to_bits(),
+        32 => (value as f32).to_bits().into(),
+        _ => half::narrow(value).into(),
+    }
 }
 
 #[inline(always)]
@@ -22,7 +36,11 @@ pub fn sign_bit(width: u32) -> u64 {
 }
 
 fn quiet_bit(width: u32) -> u64 {
-    if width == 64 { 1 << 51 } else { 1 << 22 }
+    match width {
+        64 => 1 << 51,
+        32 => 1 << 22,
+        _ => 1 << 9,
+    }
 }
 
 pub fn default_nan(width: u32) -> u64 {
@@ -64,7 +82,9 @@ pub fn multiply_add(addend: u64, a: u64, b: u64, width: u32) -> u64 {
     let single = |bits| f32::from_bits(bits as u32);
     let result = match width {
         64 => value(a, 64).mul_add(value(b, 64), value(addend, 64)),
-        _ => single(a).mul_add(single(b), single(addend)).into(),
+        32 => single(a).mul_add(single(b), single(addend)).into(),
+        // A double is inexact only where the product is too small to move the addend.
+        _ => value(a, 16) * value(b, 16) + value(addend, 16),
     };
     if !result.is_nan() {
         round(result, width)
@@ -111,28 +131,45 @@ pub fn convert(bits: u64, from: u32, to: u32) -> u64 {
     if !value(bits, from).is_nan() {
         return round(value(bits, from), to);
     }
-    let payload = bits & (quiet_bit(from) - 1);
-    let payload = if to == 64 { payload << 29 } else { payload >> 29 };
+    let [old, new] = [from, to].map(|width| quiet_bit(width).ilog2());
+    let payload = bits << (64 - old) >> (64 - new);
     (bits >> (from - 1) & 1) << (to - 1) | default_nan(to) | payload
 }
 
-/// Rounds towards zero and saturates. A signed result is extended to 64 bits.
-pub fn to_integer(bits: u64, from: u32, to: u32, is_signed: bool) -> u64 {
-    let value = value(bits, from);
-    match (is_signed, to) {
-        (true, 64) => value as i64 as u64,
-        (true, _) => value as i32 as u64,
-        (false, _) => (value as u64).min(mask(to)),
+/// From double to single precision, with an odd last bit in place of any that are lost.
+pub fn narrow_to_odd(bits: u64) -> u64 {
+    let (exact, nearest) = (value(bits, 64).abs(), convert(bits, 64, 32));
+    match value(nearest, 32).abs().partial_cmp(&exact) {
+        Some(Ordering::Less) => nearest | 1,
+        Some(Ordering::Greater) => (nearest - 1) | 1,
+        _ => nearest,
     }
 }
 
-/// `integer` is already extended to 64 bits.
+/// `a * 2^exponent`, rounded once.
+pub fn scale(a: u64, exponent: i64, width: u32) -> u64 {
+    unary(a, width, |a| {
+        let exponent = exponent.clamp(-4000, 4000) as i32;
+        f64::from_bits(Double::from_bits(a.to_bits().into()).scalbn(exponent).to_bits() as u64)
+    })
+}
+
+/// Rounds towards zero and saturates. A signed result is extended to 64 bits.
+pub fn to_integer(value: f64, to: u32, is_signed: bool) -> u64 {
+    let greatest = mask(to - 1) as i64;
+    match is_signed {
+        true => (value as i64).clamp(!greatest, greatest) as u64,
+        false => (value as u64).min(mask(to)),
+    }
+}
+
+/// `integer` is already extended to 64 bits. One that a double rounds is too large for a half.
 pub fn from_integer(integer: u64, to: u32, is_signed: bool) -> u64 {
     match (is_signed, to) {
-        (true, 64) => (integer as i64 as f64).to_bits(),
-        (true, _) => (integer as i64 as f32).to_bits().into(),
-        (false, 64) => (integer as f64).to_bits(),
-        (false, _) => (integer as f32).to_bits().into(),
+        (true, 32) => (integer as i64 as f32).to_bits().into(),
+        (true, _) => round(integer as i64 as f64, to),
+        (false, 32) => (integer as f32).to_bits().into(),
+        (false, _) => round(integer as f64, to),
     }
 }
 

@@ -4,7 +4,7 @@ use super::float::{self, sign_bit, value};
 use super::lanes::{Vector, extend, map, mask, rotate_right, signed, specialise};
 
 /// Defines each operation from its operands, which are zero-extended, and their width. The caller
-/// drops any bits of the result above that width. Floating operations are never 8 or 16 bits wide.
+/// drops any bits of the result above that width. Floating operations are never 8 bits wide.
 macro_rules! operations {
     (
         |$a:ident, $b:ident, $c:ident, $width:ident|
@@ -43,7 +43,7 @@ macro_rules! operations {
                     }),)*
                     $(Operation::$floating => |out, size, sources| specialise!(size, {
                         map(out, size, sources, |_, lane| definition::$floating(lane, 8 << size))
-                    }, 2),)*
+                    }, 1 2),)*
                 }
             }
         }
@@ -58,12 +58,17 @@ operations! {
         Move => a,
         Select => if c & 1 == 1 { a } else { b },
         Add => a.wrapping_add(b),
+        AddThree => a.wrapping_add(b).wrapping_add(c),
         Subtract => a.wrapping_sub(b),
         Multiply => a.wrapping_mul(b),
         MultiplyAdd => a.wrapping_add(b.wrapping_mul(c)),
         MultiplySubtract => a.wrapping_sub(b.wrapping_mul(c)),
         SignedHigh => ((wide(a, width) * wide(b, width)) >> width) as u64,
         UnsignedHigh => ((u128::from(a) * u128::from(b)) >> width) as u64,
+        AddSignedProducts => a.wrapping_add(dot_product(b, c, width, true)),
+        AddUnsignedProducts => a.wrapping_add(dot_product(b, c, width, false)),
+        DoubledHigh => doubled_high(a, b, 0, width),
+        RoundingDoubledHigh => doubled_high(a, b, 1, width),
         SignedDivide => {
             if b == 0 { 0 } else { signed(a, width).wrapping_div(signed(b, width)) as u64 }
         },
@@ -181,6 +186,8 @@ operations! {
         FloatNegatedMultiplySubtract => float::multiply_add(a ^ sign_bit(width), b, c, width),
         FloatAbsolute => a & !sign_bit(width),
         FloatNegate => a ^ sign_bit(width),
+        FloatScale => float::scale(a, signed(b, width), width),
+        NarrowToOdd => float::narrow_to_odd(a),
         FloatRoot => float::unary(a, width, f64::sqrt),
         RoundToEven => float::unary(a, width, f64::round_ties_even),
         RoundUp => float::unary(a, width, f64::ceil),
@@ -190,8 +197,8 @@ operations! {
 
         // `b` is the width to convert from, and `c` the width to convert to.
         ChangePrecision => float::convert(a, b as u32, c as u32),
-        FloatToSigned => float::to_integer(a, b as u32, c as u32, true),
-        FloatToUnsigned => float::to_integer(a, b as u32, c as u32, false),
+        FloatToSigned => float::to_integer(value(a, b as u32), c as u32, true),
+        FloatToUnsigned => float::to_integer(value(a, b as u32), c as u32, false),
         SignedToFloat => float::from_integer(extend(a, b as u32, true), c as u32, true),
         UnsignedToFloat => float::from_integer(extend(a, b as u32, false), c as u32, false),
 
@@ -221,7 +228,30 @@ fn saturate(value: i64, width: u32) -> u64 {
     value.min(greatest).max(!greatest) as u64
 }
 
+/// The sum of the products of the quarters of two lanes.
+#[inline(always)]
+fn dot_product(a: u64, b: u64, width: u32, is_signed: bool) -> u64 {
+    let quarter = |bits: u64, index: u32| extend(bits >> (index * width / 4), width / 4, is_signed);
+    let products = (0..4).map(|index| quarter(a, index).wrapping_mul(quarter(b, index)));
+    products.fold(0, u64::wrapping_add)
+}
+
+/// The upper half of twice a product, saturated. A `bias` of one rounds it.
+#[inline(always)]
+fn doubled_high(a: u64, b: u64, bias: i128, width: u32) -> u64 {
+    let high = (wide(a, width) * wide(b, width) + (bias << (width - 2))) >> (width - 1);
+    high.min(mask(width - 1).into()) as u64
+}
+
 impl Operation {
+    /// Converts a float of one width to an integer of another, with this rounding.
+    pub fn then_to_integer(self, is_signed: bool) -> impl Fn(u64, u32, u32) -> u64 {
+        let round = self.scalar();
+        move |bits, from, to| {
+            float::to_integer(value(round([bits, 0, 0], from), from), to, is_signed)
+        }
+    }
+
     /// The rounding that a three-bit field names, in scalar and SVE encodings alike.
     pub fn rounding(field: u32) -> Option<Operation> {
         use Operation::*;

@@ -2,7 +2,7 @@
 
 use super::cpu::{Cpu, General, Lanes, Register};
 use super::decode::Instruction;
-use super::lanes::{self, GRANULE, MOST_BYTES, repeat, specialise};
+use super::lanes::{self, GRANULE, MOST_BYTES, Vector, extend, map, repeat, specialise};
 use super::operation::Operation;
 use super::prefix::Pairing;
 
@@ -18,6 +18,12 @@ pub enum Source {
     Element(Register, usize),
     /// Shift amounts of 64 bits, each for all the lanes that it overlaps.
     Wide(Register),
+    /// The bottom or the top half of each lane, extended.
+    Half {
+        register: Register,
+        is_top: bool,
+        is_signed: bool,
+    },
 }
 
 impl Source {
@@ -38,6 +44,16 @@ impl Source {
                 }
                 return temporary;
             }
+            Source::Half { register, is_top, is_signed } => {
+                let (source, length) = (cpu.vectors[register], cpu.length);
+                specialise!(size, {
+                    let start = u32::from(is_top) * (4 << size);
+                    let half =
+                        |_, [lane, ..]: [u64; 3]| extend(lane >> start, 4 << size, is_signed);
+                    map(&mut cpu.vectors[temporary][..length], size, [&source; 3], half)
+                });
+                return temporary;
+            }
         };
         lanes::fill(&mut cpu.vectors[temporary], size, value);
         temporary
@@ -45,9 +61,10 @@ impl Source {
 
     fn register_set(&self) -> u64 {
         match *self {
-            Source::Vector(register) | Source::Element(register, _) | Source::Wide(register) => {
-                register.bit()
-            }
+            Source::Vector(register)
+            | Source::Element(register, _)
+            | Source::Wide(register)
+            | Source::Half { register, .. } => register.bit(),
             Source::Tied | Source::Constant(_) | Source::Scalar(_) => 0,
         }
     }
@@ -123,6 +140,18 @@ impl Lanewise {
             cpu.commit(destination, size, lanes);
         }))
     }
+}
+
+/// Combines neighbours among the first `count` lanes, a power of two, in a complete binary tree.
+pub fn reduce_in_pairs(operation: Operation, size: u32, mut vector: Vector, count: usize) -> u64 {
+    let operation = operation.scalar();
+    for level in (0..count.ilog2()).rev() {
+        for lane in 0..1 << level {
+            let [left, right] = [0, 1].map(|side| lanes::get(&vector, size, 2 * lane + side));
+            lanes::set(&mut vector, size, lane, operation([left, right, 0], 8 << size));
+        }
+    }
+    lanes::get(&vector, size, 0)
 }
 
 /// The lane that a rearrangement is asked for.

@@ -2,10 +2,10 @@
 
 use super::Rejection;
 use super::decode::{Decoder, bit, bits, require};
-use super::float::{self, Operation};
+use super::float::{self, FloatOperation};
 use super::instruction::{Encoding, Source, Upper, VectorInstruction};
 use super::operand::{EXEC, LITERAL, Operand, Part, Type, VCC, VECTOR};
-use super::vector::{self, Family, Form, Opcode, VOP1, VOP2};
+use super::vector::{self, Family, Implicit, Opcode, VOP1, VOP2};
 
 const SDWA: u32 = 0xf9;
 
@@ -13,7 +13,7 @@ const SDWA: u32 = 0xf9;
 const SELECTING: u32 = 0x300;
 
 struct Fields {
-    form: Form,
+    implicit: Implicit,
     writes_exec: bool,
     encoding: Encoding,
     destination: u32,
@@ -33,7 +33,7 @@ struct Fields {
 impl Fields {
     fn new(encoding: Encoding, destination: u32, codes: [u32; 3]) -> Fields {
         Fields {
-            form: Form::Plain,
+            implicit: Implicit::None,
             writes_exec: false,
             encoding,
             destination,
@@ -51,7 +51,7 @@ impl Fields {
     }
 
     fn for_opcode(self, number: u32) -> Fields {
-        Fields { form: Form::of(number), writes_exec: vector::writes_exec(number), ..self }
+        Fields { implicit: Implicit::of(number), writes_exec: vector::writes_exec(number), ..self }
     }
 
     /// A result of 16 bits leaves the other half of its register alone.
@@ -69,7 +69,7 @@ impl Fields {
                 | Family::Compare { .. }
         );
         let is_wide = opcode.sources[0].is_wide() || opcode.result.is_wide();
-        require(!is_special && !is_wide && self.form == Form::Plain)?;
+        require(!is_special && !is_wide && self.implicit == Implicit::None)?;
         self.encoding = Encoding::Sdwa;
         self.codes[0] = VECTOR + bits(word, 0, 8);
         for (index, &ty) in opcode.sources.iter().enumerate().take(2) {
@@ -97,7 +97,7 @@ impl Fields {
 fn has_carries(opcode: &Opcode) -> bool {
     matches!(
         opcode.family,
-        Family::Carry { .. } | Family::MultiplyAdd64 | Family::Float(Operation::DivisionScale)
+        Family::Carry { .. } | Family::MultiplyAdd64 | Family::Float(FloatOperation::DivisionScale)
     )
 }
 
@@ -110,9 +110,9 @@ impl Decoder<'_> {
         };
         let opcode = vector::opcode(number).ok_or(Rejection::Unknown)?;
         let (first, second) = (bits(word, 0, 9), VECTOR + bits(word, 9, 8));
-        let codes = match Form::of(number) {
-            Form::LiteralFactor => [first, LITERAL, second],
-            Form::LiteralAddend => [first, second, LITERAL],
+        let codes = match Implicit::of(number) {
+            Implicit::LiteralFactor => [first, LITERAL, second],
+            Implicit::LiteralAddend => [first, second, LITERAL],
             _ => [first, second, VCC],
         };
         let mut fields = Fields::new(Encoding::Short, destination, codes).for_opcode(number);
@@ -129,7 +129,7 @@ impl Decoder<'_> {
         let opcode = vector::opcode(number).ok_or(Rejection::Unknown)?;
         let is_only_short = matches!(opcode.family, Family::ReadFirstLane | Family::Swap)
             || number == vector::ACCUMULATING_DOT
-            || matches!(Form::of(number), Form::LiteralFactor | Form::LiteralAddend);
+            || matches!(Implicit::of(number), Implicit::LiteralFactor | Implicit::LiteralAddend);
         require(!is_only_short)?;
         let codes = [0, 9, 18].map(|start| bits(second, start, 9));
         let mut fields = Fields::new(Encoding::Long, bits(word, 0, 8), codes).for_opcode(number);
@@ -205,7 +205,7 @@ impl Decoder<'_> {
             is_negated: false,
             upper: Upper::default(),
         }; 3];
-        if fields.form == Form::Accumulating {
+        if fields.implicit == Implicit::Destination {
             sources[2].operand = Operand::vector(fields.destination, 1)?;
             count = 2;
         }
@@ -235,7 +235,7 @@ impl Decoder<'_> {
         };
         let carries = has_carries(&opcode).then(|| Operand::scalar(fields.carries, mask_words));
         Ok(VectorInstruction {
-            form: fields.form,
+            implicit: fields.implicit,
             opcode,
             encoding: fields.encoding,
             destination,

@@ -99,7 +99,7 @@ pub struct Upper {
 
 #[derive(Clone, Copy)]
 pub struct VectorInstruction {
-    pub form: vector::Form,
+    pub implicit: vector::Implicit,
     pub opcode: vector::Opcode,
     pub encoding: Encoding,
     pub destination: Operand,

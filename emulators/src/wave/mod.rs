@@ -20,7 +20,7 @@ mod vector;
 
 use self::access::WaveMemory;
 pub use self::float::Estimate;
-use self::float::Operation;
+use self::float::FloatOperation;
 pub use self::instruction::Instruction;
 use self::instruction::Kind;
 use self::lanes::Workspace;
@@ -126,7 +126,7 @@ impl WaveExecutor {
     pub fn has_met_estimate(&self) -> bool {
         self.decoded.iter().any(|instruction| {
             let Kind::Vector(vector) = &instruction.kind else { return false };
-            matches!(vector.opcode.family, Family::Float(Operation::Estimated(_)))
+            matches!(vector.opcode.family, Family::Float(FloatOperation::Estimated(_)))
         })
     }
 

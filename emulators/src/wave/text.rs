@@ -8,7 +8,7 @@ use super::instruction::{
 };
 use super::mode::ModeField;
 use super::operand::{EXEC, INLINE_FLOATS, M0, Operand, Part, Registers, Type, VCC};
-use super::vector::Form;
+use super::vector::Implicit;
 
 impl Display for Instruction {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
@@ -107,7 +107,8 @@ impl Display for VectorInstruction {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let suffix = if self.encoding == Encoding::Sdwa { "_sdwa" } else { "" };
         write!(out, "v_{}{suffix}", self.opcode.name.concat())?;
-        let count = if self.form == Form::Accumulating { 2 } else { self.opcode.sources.len() };
+        let count =
+            if self.implicit == Implicit::Destination { 2 } else { self.opcode.sources.len() };
         let mut sources = self.sources[..count].to_vec();
         if self.encoding == Encoding::Packed {
             sources.iter_mut().for_each(|source| source.is_negated = false);

@@ -3,7 +3,7 @@
 //! A kernel computes every lane, active or not, and knows nothing of modifiers. Operands of 16 bits
 //! arrive extended as their type says. The opcodes that compute with floats are in `float`.
 
-use super::float::{self, Operation};
+use super::float::{self, FloatOperation};
 use super::operand::Type::{self, B32, F16, F32, F64, I16, I64, Mask, U16, U64};
 use super::scalar::{found, sign_bits};
 
@@ -14,21 +14,21 @@ pub const ACCUMULATING_DOT: u32 = 0x10d;
 
 /// Where a multiply-add finds the operand that its encoding has no field for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
-    Plain,
+pub enum Implicit {
+    None,
     /// The addend is the destination.
-    Accumulating,
+    Destination,
     LiteralFactor,
     LiteralAddend,
 }
 
-impl Form {
-    pub fn of(number: u32) -> Form {
+impl Implicit {
+    pub fn of(number: u32) -> Implicit {
         match number {
-            ACCUMULATING_DOT | 0x12b | 0x136 => Form::Accumulating,
-            0x12c | 0x137 => Form::LiteralFactor,
-            0x12d | 0x138 => Form::LiteralAddend,
-            _ => Form::Plain,
+            ACCUMULATING_DOT | 0x12b | 0x136 => Implicit::Destination,
+            0x12c | 0x137 => Implicit::LiteralFactor,
+            0x12d | 0x138 => Implicit::LiteralAddend,
+            _ => Implicit::None,
         }
     }
 }
@@ -46,7 +46,7 @@ pub enum Family {
         subtracts: bool,
         is_reversed: bool,
     },
-    Float(Operation),
+    Float(FloatOperation),
     Shift64(fn(u64, u32) -> u64),
     /// A 64-bit product and sum, with a mask of their 65th bits.
     MultiplyAdd64,
@@ -275,8 +275,8 @@ fn comparison(number: u32) -> Option<Opcode> {
     };
     let index = number as usize % names.len();
     let family = match (sources[0].is_float(), sources[1].is_float()) {
-        (true, true) => Family::Float(Operation::Compare(index as u8)),
-        (true, false) => Family::Float(Operation::Class),
+        (true, true) => Family::Float(FloatOperation::Compare(index as u8)),
+        (true, false) => Family::Float(FloatOperation::Class),
         _ => Family::Compare { relations: index as u8, is_signed: suffix.starts_with("_i") },
     };
     let name = [if writes_exec(number) { "cmpx_" } else { "cmp_" }, names[index], suffix];

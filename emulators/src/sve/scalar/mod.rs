@@ -5,6 +5,7 @@ mod branch;
 mod floating;
 mod memory;
 mod neon;
+mod neon_floating;
 mod neon_moves;
 
 use super::decode::Form;
@@ -15,5 +16,6 @@ pub const FAMILIES: &[&[Form]] = &[
     memory::FORMS,
     floating::FORMS,
     neon::FORMS,
+    neon_floating::FORMS,
     neon_moves::FORMS,
 ];

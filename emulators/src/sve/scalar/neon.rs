@@ -1,11 +1,11 @@
-//! NEON arithmetic, which compilers use for bit counts and for the first lanes of a vector.
+//! NEON integer arithmetic, which compilers use for bit counts and for the first lanes of a vector.
 //!
 //! A form with bit 28 set is the scalar version of the one without.
 
 use crate::sve::cpu::Lanes;
 use crate::sve::decode::{Form, Instruction, Shift, Word, form, require};
 use crate::sve::lanes::{GRANULE, extend};
-use crate::sve::operation::Operation::*;
+use crate::sve::operation::Operation::{self, *};
 use crate::sve::shape::Source::{Constant, Vector};
 use crate::sve::shape::{Place, joined_lane, lanewise, rearrange};
 
@@ -13,15 +13,15 @@ pub const FORMS: &[Form] = &[
     form("0 s o o 1110 ss 1 mmmmm ooooo 1 nnnnn ddddd", integer_binary),
     form("0 s o 0 1110 oo 1 mmmmm 00011 1 nnnnn ddddd", logic),
     form("0 s o 0 1110 ss 1 mmmmm 101oo 1 nnnnn ddddd", pairwise),
-    form("0 s o o 1110 os 1 mmmmm 11ooo 1 nnnnn ddddd", floating_binary),
     form("0 s o o 1110 ss 10000 0oooo 10 nnnnn ddddd", unary),
-    form("0 s o o 1110 os 10000 11oo1 10 nnnnn ddddd", convert),
     form("0 s o 0 1110 ss 11000 oo01o 10 nnnnn ddddd", across),
-    form("0 1 o 1 1110 ss 11000 oooo1 10 nnnnn ddddd", add_pair),
+    form("0 1 0 1 1110 11 11000 11011 10 nnnnn ddddd", add_pair),
     form("0 s o o 11110 ssss iii 0ooo0 1 nnnnn ddddd", shift),
     form("0 s o 0 11110 0sss iii 10100 1 nnnnn ddddd", widen),
     form("0 s 0 0 11110 0sss iii 10000 1 nnnnn ddddd", shift_and_narrow),
-    form("0 s 0 0 1110 ss 10000 10010 10 nnnnn ddddd", |word| narrow(word, word.size(), 0)),
+    form("0 s 0 0 1110 ss 10000 10010 10 nnnnn ddddd", |word| {
+        narrowing(word, word.size(), |it| it)
+    }),
 ];
 
 /// The bytes of a vector operand.
@@ -86,33 +86,16 @@ fn pairwise(word: Word) -> Option<Instruction> {
         6 => Add,
         _ => return None,
     };
+    pairs(word, operation, size)
+}
+
+/// Combines neighbouring lanes of two vectors laid end to end.
+pub fn pairs(word: Word, operation: Operation, size: u32) -> Option<Instruction> {
     let operation = operation.scalar();
     Some(rearrange(word.zd(), size, lanes(word, size, NO_SCALAR)?, move |cpu, at| {
         let lane = |lane| joined_lane(cpu, [word.zn(), word.zm()], Place { lane, ..at });
         operation([lane(2 * at.lane), lane(2 * at.lane + 1), 0], 8 << size)
     }))
-}
-
-fn floating_binary(word: Word) -> Option<Instruction> {
-    let size = word.choose(22, [2, 3]);
-    let (operation, least_scalar) = match (word.gather([29, 23]), word.field(13, 11)) {
-        (0, 0) => (FloatMaximumNumber, NO_SCALAR),
-        (1, 0) => (FloatMinimumNumber, NO_SCALAR),
-        (0, 2) => (FloatAdd, NO_SCALAR),
-        (1, 2) => (FloatSubtract, NO_SCALAR),
-        (3, 2) => (FloatDifference, 2),
-        (0, 3) => (FloatMultiplyExtended, 2),
-        (2, 3) => (FloatMultiply, NO_SCALAR),
-        (0, 4) => (FloatEqual, 2),
-        (2, 4) => (FloatAtLeast, 2),
-        (3, 4) => (FloatGreater, 2),
-        (0, 6) => (FloatMaximum, NO_SCALAR),
-        (1, 6) => (FloatMinimum, NO_SCALAR),
-        (2, 7) => (FloatDivide, NO_SCALAR),
-        _ => return None,
-    };
-    lanewise(operation, size, [word.zn(), word.zm()].map(Vector))
-        .write(word.zd(), lanes(word, size, least_scalar)?)
 }
 
 fn unary(word: Word) -> Option<Instruction> {
@@ -132,26 +115,12 @@ fn unary(word: Word) -> Option<Instruction> {
         (9, ..) => (word.choose(29, [Equal, SignedAtLeast]), size, or_scalar),
         (10, false, _) => (SignedGreater, size, or_scalar),
         (11, ..) => (word.choose(29, [Absolute, Negate]), size, or_scalar),
-        (15, _, 2..=3) => (word.choose(29, [FloatAbsolute, FloatNegate]), size, whole),
         _ => return None,
     };
     let is_less = matches!((word.field(15, 12), is_unsigned), (9, true) | (10, _));
     lanewise(operation, lane_size, [Vector(word.zn()), Constant(0)])
         .reversed_if(is_less)
         .write(word.zd(), lanes?)
-}
-
-/// FCVTZS, FCVTZU, SCVTF and UCVTF.
-fn convert(word: Word) -> Option<Instruction> {
-    let size = word.choose(22, [2, 3]);
-    let operations = match word.gather([23, 14, 13]) {
-        0b101 => [FloatToSigned, FloatToUnsigned],
-        0b010 => [SignedToFloat, UnsignedToFloat],
-        _ => return None,
-    };
-    let width = Constant(8 << size);
-    lanewise(word.choose(29, operations), size, [Vector(word.zn()), width, width])
-        .write(word.zd(), lanes(word, size, 2)?)
 }
 
 fn across(word: Word) -> Option<Instruction> {
@@ -172,16 +141,11 @@ fn across(word: Word) -> Option<Instruction> {
     }))
 }
 
-/// The scalar ADDP and FADDP.
+/// The scalar ADDP.
 fn add_pair(word: Word) -> Option<Instruction> {
-    let (operation, size) = match (word.bit(29), word.field(16, 12), word.size()) {
-        (false, 27, 3) => (Add.scalar(), 3),
-        (true, 13, size @ 0..=1) => (FloatAdd.scalar(), size + 2),
-        _ => return None,
-    };
     Some(Instruction::new(move |cpu| {
-        let operands = [cpu.lane(word.zn(), size, 0), cpu.lane(word.zn(), size, 1), 0];
-        cpu.write_scalar(word.zd(), size, operation(operands, 8 << size));
+        let sum = cpu.lane(word.zn(), 3, 0).wrapping_add(cpu.lane(word.zn(), 3, 1));
+        cpu.write_scalar(word.zd(), 3, sum);
     }))
 }
 
@@ -213,17 +177,21 @@ fn widen(word: Word) -> Option<Instruction> {
 
 fn shift_and_narrow(word: Word) -> Option<Instruction> {
     let Shift { size, right, .. } = Shift::new(word.field(22, 16))?;
-    narrow(word, size, right)
+    narrowing(word, size, move |lane| lane >> right)
 }
 
 /// Writes the lower half of the destination, or keeps that and writes the upper.
-fn narrow(word: Word, size: u32, amount: u64) -> Option<Instruction> {
+pub fn narrowing(
+    word: Word,
+    size: u32,
+    function: impl Fn(u64) -> u64 + 'static,
+) -> Option<Instruction> {
     require(size < 3)?;
     let kept = (span(word) - 8) >> size;
     Some(rearrange(word.zd(), size, Lanes::Low(span(word)), move |cpu, at| {
         match at.lane.checked_sub(kept) {
             None => cpu.lane(word.zd(), size, at.lane),
-            Some(lane) => cpu.lane(word.zn(), size + 1, lane) >> amount,
+            Some(lane) => function(cpu.lane(word.zn(), size + 1, lane)),
         }
     }))
 }

@@ -11,6 +11,7 @@ use crate::sve::shape::{Interleaving, extract, lanewise, rearrange};
 
 pub const FORMS: &[Form] = &[
     form("0 s o 0111100000 iii oooo 01 iiiii ddddd", immediate),
+    form("0 s 0 0111100000 iii 1111 11 iiiii ddddd", half_immediate),
     form("0 s 0 o 1110000 sssss 0 000o 1 nnnnn ddddd", duplicate),
     form("0 s 0 0 1110000 sssss 0 01o1 1 nnnnn ddddd", to_general),
     form("0 1 0 0 1110000 sssss 0 0011 1 nnnnn ddddd", insert),
@@ -19,9 +20,18 @@ pub const FORMS: &[Form] = &[
     form("0 s 101110 00 0 mmmmm 0 iiii 0 nnnnn ddddd", extract_bytes),
 ];
 
+fn immediate_byte(word: Word) -> u32 {
+    word.field(18, 16) << 5 | word.field(9, 5)
+}
+
+fn half_immediate(word: Word) -> Option<Instruction> {
+    let value = Constant(float::immediate(immediate_byte(word), 16));
+    lanewise(Move, 1, [value]).write(word.zd(), Lanes::Low(span(word)))
+}
+
 /// MOVI, MVNI, FMOV, and ORR and BIC with a constant.
 fn immediate(word: Word) -> Option<Instruction> {
-    let byte = word.field(18, 16) << 5 | word.field(9, 5);
+    let byte = immediate_byte(word);
     let (mode, is_inverted, wide) = (word.field(15, 12), word.bit(29), u64::from(byte));
     let (size, value) = match (mode, is_inverted) {
         (0..=7, _) => (2, wide << (8 * (mode / 2))),

@@ -107,8 +107,8 @@ fn each_fault_is_seen() {
         ),
         ("mov x0, 0; ldr z0, [x0]", CallError::WildAccess { access: Access::Read, address: 0 }),
         ("br x0", CallError::WildAccess { access: Access::Fetch, address: BUFFERS }),
-        ("fadd z0.h, z0.h, z0.h", unsupported("0x65400000")),
-        ("movprfx z0, z1; fadd z0.h, p0/m, z0.h, z2.h", unsupported("0x65408040")),
+        ("frecpe z0.h, z0.h", unsupported("0x654e3000")),
+        ("movprfx z0, z1; frecpx z0.h, p0/m, z2.h", unsupported("0x654ca040")),
         // The assembler would refuse these pairs. The second is never reached.
         (".inst 0x0420bc20; .inst 0x04800000", prefix(0, PrefixError::DestinationIsSource)),
         ("nop; ret; .inst 0x0420bc20", prefix(8, PrefixError::NotPrefixable)),

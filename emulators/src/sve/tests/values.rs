@@ -18,6 +18,9 @@ const FIRST_SLOT: usize = 0x1000;
 const NOP: u64 = 0xd503_201f;
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4b;
 
+/// Gives a lane of some width.
+type Draw = fn(&mut Junk, u32) -> u64;
+
 fn integer(junk: &mut Junk, width: u32) -> u64 {
     let (random, least, width) = (junk.word(), 1 << (width - 1), u64::from(width));
     let edge: u64 = pick(junk, &[0, 0, least, width, 1 << (random % width), random % width]);
@@ -28,6 +31,7 @@ fn integer(junk: &mut Junk, width: u32) -> u64 {
 fn floating(junk: &mut Junk, width: u32) -> u64 {
     let (random, number) = (junk.word(), |value| float::round(value, width));
     let (infinity, payload) = (number(f64::INFINITY), random % 0x3f_ffff + 1);
+    let payload = if width == 16 { random % 0x1ff + 1 } else { payload };
     let (signalling, quiet) = (infinity | payload, float::default_nan(width) | payload);
     let special = pick(junk, &[0, 0, infinity, signalling, quiet, quiet, infinity - 1, payload]);
     let (half, power) =
@@ -37,7 +41,7 @@ fn floating(junk: &mut Junk, width: u32) -> u64 {
 }
 
 /// A state with lanes of one kind, and predicates that are empty, full, sparse, dense and even.
-fn state(junk: &mut Junk, length: usize, size: u32, lane: fn(&mut Junk, u32) -> u64) -> Vec<u8> {
+fn state(junk: &mut Junk, length: usize, size: u32, lane: Draw) -> Vec<u8> {
     let mut state = vec![0; STATE_BYTES];
     for index in 0..STATE_BYTES >> size {
         lanes::set(&mut state, size, index, lane(junk, 8 << size));
@@ -58,7 +62,7 @@ fn state(junk: &mut Junk, length: usize, size: u32, lane: fn(&mut Junk, u32) -> 
 fn states(length: usize) -> [Vec<Vec<u8>>; 2] {
     let junk = &mut Junk::new(length as u64);
     let mut plain = [0, 1, 2, 3, 3].map(|size| state(junk, length, size, integer)).to_vec();
-    plain.extend([2, 3].map(|size| state(junk, length, size, floating)));
+    plain.extend([1, 1, 2, 3].map(|size| state(junk, length, size, floating)));
     let mut with = |register: &dyn Fn(usize) -> u64| {
         let mut state = state(junk, length, 3, |junk, _| junk.word());
         (0..32).for_each(|number| lanes::set(&mut state, 3, number, register(number)));
@@ -71,12 +75,31 @@ fn states(length: usize) -> [Vec<Vec<u8>>; 2] {
             false => (number as u64).wrapping_sub(if bit == 4 { 20 } else { 0 }),
         }));
     }
+    // For gathers and scatters, vectors hold small offsets, or addresses.
+    let vectors: [(u32, Draw); 5] = [
+        (3, |junk, _| (junk.word() % 64).wrapping_sub(16)),
+        (3, |junk, _| junk.word() << 32 | (junk.word() % 64)),
+        (2, |junk, _| (junk.word() % 64).wrapping_sub(16)),
+        (3, |junk, _| POINTER + junk.word() % 256),
+        (2, |junk, _| CODE + junk.word() % 256),
+    ];
+    for (size, lane) in vectors {
+        let mut state = state(junk, length, size, lane);
+        (0..32).for_each(|number| lanes::set(&mut state, 3, number, POINTER + 16 * number as u64));
+        junk.fill(&mut state[PREDICATES + 512..]);
+        addresses.push(state);
+    }
     [plain, addresses]
 }
 
 /// After these NEON instructions, QEMU 7.2 fails to clear the rest of the Z register.
-const LEFT_UNCLEARED: [&str; 8] =
-    ["ld1 ", "addp v", "saddlp", "uaddlp", "rev32 v", "rev64 v", "sshll", "ushll"];
+const LEFT_UNCLEARED: &str = "ld1 |addp v|saddlp|uaddlp|rev32 v|rev64 v|sshll |sshll2|ushll |ushll2|\
+    faddp v|fmaxp v|fminp v|fmaxnmp v|fminnmp v|fcvtl |fcvtl2";
+
+/// In long vectors, QEMU 7.2 takes the doublewords that UQXTNB and UQXTNT narrow for signed.
+fn is_wrong_in_qemu(word: u32, length: usize) -> bool {
+    word & 0xffff_f800 == 0x4560_4800 && length > 128
+}
 
 /// Four instructions that start with `word`. The third is for QEMU alone.
 fn slot(word: u32, text: &str) -> String {
@@ -88,7 +111,7 @@ fn slot(word: u32, text: &str) -> String {
         // This shows whether a branch was taken.
         "eor x17, x17, 1".into()
     };
-    let third = match LEFT_UNCLEARED.iter().any(|name| text.starts_with(name)) {
+    let third = match LEFT_UNCLEARED.split('|').any(|name| text.starts_with(name)) {
         true => format!("mov v{register}.16b, v{register}.16b"),
         false => "nop".into(),
     };
@@ -203,6 +226,7 @@ fn agrees_at(length: usize) {
         ours.iter().zip(theirs).filter(|(ours, theirs)| ours.1.to_le_bytes() != **theirs);
     let mut differing: Vec<_> = differing.map(|(ours, _)| ours.0).collect();
     differing.dedup();
+    differing.retain(|&word| !is_wrong_in_qemu(word, length));
     assert!(differing.is_empty(), "QEMU differs on\n{}", disassemble(&differing).join("\n"));
     assert!(never_run.is_empty(), "these always faulted\n{}", disassemble(&never_run).join("\n"));
     println!("{} runs of {} variants agree", ours.len(), BATCH.variants.len());

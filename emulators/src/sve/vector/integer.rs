@@ -20,6 +20,9 @@ pub const FORMS: &[Form] = &[
     form("00000100 ss 0 mmmmm o1o ggg nnnnn ddddd", multiply_add),
     form("00000100 ss 1 mmmmm 000 ooo nnnnn ddddd", add_unpredicated),
     form("00000100 ss 1 mmmmm 0110 oo nnnnn ddddd", multiply_unpredicated),
+    form("00000100 ss 1 mmmmm 01110 o nnnnn ddddd", |word| {
+        constructive(word, word.choose(10, [DoubledHigh, RoundingDoubledHigh]), word.size())
+    }),
     form("00000100 oo 1 mmmmm 001100 nnnnn ddddd", logic_unpredicated),
     form("00000100 oo 1 mmmmm 00111 o kkkkk ddddd", logic_of_three),
     form("00000100 oo 1 mmmmm 1010 oo nnnnn ddddd", address),
@@ -87,7 +90,7 @@ fn extend_or_negate(word: Word) -> Option<Instruction> {
 fn unary_on_bits(word: Word) -> Option<Instruction> {
     let operation = match word.field(18, 16) {
         0..=3 => word.choose(16, [LeadingSigns, LeadingZeros, CountOnes, IsZero]),
-        4 | 5 if word.size() >= 2 => word.choose(16, [FloatAbsolute, FloatNegate]),
+        4 | 5 if word.size() > 0 => word.choose(16, [FloatAbsolute, FloatNegate]),
         6 => Not,
         _ => return None,
     };

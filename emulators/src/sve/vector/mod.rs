@@ -8,7 +8,9 @@ mod moves;
 mod permute;
 mod predicate;
 mod reduce;
+mod scattered;
 mod shift;
+mod widening;
 
 use super::cpu::Lanes;
 use super::decode::{Form, Instruction, Word};
@@ -27,6 +29,8 @@ pub const FAMILIES: &[&[Form]] = &[
     count::FORMS,
     reduce::FORMS,
     permute::FORMS,
+    scattered::FORMS,
+    widening::FORMS,
 ];
 
 /// Writes the active lanes of the destination, and keeps the others.

@@ -15,11 +15,11 @@ pub const FORMS: &[Form] = &[
     form("00000100 ss 01000 o 001 ggg nnnnn ddddd", predicated_prefix),
     form("00000101 ss 1 mmmmm 11 gggg nnnnn ddddd", select),
     form("00100101 ss 111000 11 o iiiiiiii ddddd", |word| fill(word, signed_immediate(word)?)),
-    form("00100101 1s 111001 110 iiiiiiii ddddd", |word| fill(word, float_immediate(word))),
+    form("00100101 ss 111001 110 iiiiiiii ddddd", |word| fill(word, float_immediate(word)?)),
     form("00000101 ss 100000 001110 nnnnn ddddd", |word| fill(word, Scalar(word.xn().or_stack()))),
     form("00000101 ii 1 sssss 001000 nnnnn ddddd", fill_from_lane),
     form("00000101 ss 01 gggg 0 oo iiiiiiii ddddd", copy_immediate),
-    form("00000101 1s 01 gggg 110 iiiiiiii ddddd", copy_float),
+    form("00000101 ss 01 gggg 110 iiiiiiii ddddd", copy_float),
     form("00000101 ss 101000 101 ggg nnnnn ddddd", |word| copy(word, Scalar(word.xn().or_stack()))),
     form("00000101 ss 100000 100 ggg nnnnn ddddd", |word| copy(word, Element(word.zn(), 0))),
     form("00000100 ss 1 mmmmm 0100 oo nnnnn ddddd", index),
@@ -51,8 +51,8 @@ fn signed_immediate(word: Word) -> Option<Source> {
     shifted_immediate(word, word.signed_field(12, 5))
 }
 
-fn float_immediate(word: Word) -> Source {
-    Constant(float::immediate(word.field(12, 5), 8 << word.size()))
+fn float_immediate(word: Word) -> Option<Source> {
+    Some(Constant(float::immediate(word.field(12, 5), 8 << word.float_size()?)))
 }
 
 fn fill(word: Word, source: Source) -> Option<Instruction> {
@@ -87,7 +87,7 @@ fn copy_immediate(word: Word) -> Option<Instruction> {
 }
 
 fn copy_float(word: Word) -> Option<Instruction> {
-    lanewise(Move, word.size(), [float_immediate(word)])
+    lanewise(Move, word.size(), [float_immediate(word)?])
         .write(word.zd(), Lanes::Merging(word.p(16)))
 }
 

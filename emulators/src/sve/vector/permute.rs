@@ -4,7 +4,7 @@ use crate::sve::cpu::{Cpu, Lanes, Register};
 use crate::sve::decode::{Form, Instruction, Word, form};
 use crate::sve::lanes::{self, extend, first_active, last_active};
 use crate::sve::prefix::Pairing;
-use crate::sve::shape::{Interleaving, extract, rearrange, splice};
+use crate::sve::shape::{Interleaving, Place, extract, joined_lane, rearrange, splice};
 
 pub const FORMS: &[Form] = &[
     form("00000101 ss 1 mmmmm 011 ooo nnnnn ddddd", |word| interleave(word, Word::z)),
@@ -14,6 +14,7 @@ pub const FORMS: &[Form] = &[
     form("00000101 ss 1100 oo 001110 nnnnn ddddd", unpack_vector),
     form("00000101 00 11000 o 0100000 nnnn 0 dddd", |word| unpack(word, Word::p, 0, false)),
     form("00000101 ss 1 mmmmm 001100 nnnnn ddddd", look_up),
+    form("00000101 ss 1 mmmmm 00101o nnnnn ddddd", look_up),
     form("00000101 ss 1o0100 001110 mmmmm ddddd", insert),
     form("00000101 0 o 1 iiiii 000 iii mmmmm ddddd", extract_bytes),
     form("00000101 ss 10110 o 100 ggg mmmmm ddddd", splice_active),
@@ -55,11 +56,17 @@ fn unpack(word: Word, bank: Bank, from: u32, is_signed: bool) -> Option<Instruct
     }))
 }
 
-/// TBL.
+/// TBL in one register or in two, and TBX, which keeps the lanes whose index is out of range.
 fn look_up(word: Word) -> Option<Instruction> {
+    let (is_pair, keeps) = (word.field(11, 10) == 2, word.field(11, 10) == 3);
     Some(rearrange(word.zd(), word.size(), Lanes::All, move |cpu, at| {
-        let lane = cpu.lane(word.zm(), at.size, at.lane);
-        if lane < at.count as u64 { cpu.lane(word.zn(), at.size, lane as usize) } else { 0 }
+        match cpu.lane(word.zm(), at.size, at.lane) as usize {
+            lane if lane < at.count << u32::from(is_pair) => {
+                joined_lane(cpu, [word.zn(), word.zn().next()], Place { lane, ..at })
+            }
+            _ if keeps => cpu.lane(word.zd(), at.size, at.lane),
+            _ => 0,
+        }
     }))
 }
 

@@ -12,8 +12,8 @@ pub const FORMS: &[Form] = &[
     form("00100100 ss 0 mmmmm o0o ggg nnnnn o dddd", compare_vectors),
     form("00100100 ss 1 iiiiiii o ggg nnnnn o dddd", compare_unsigned_immediate),
     form("00100101 ss 0 iiiii o0o ggg nnnnn o dddd", compare_signed_immediate),
-    form("01100101 1s 0 mmmmm o1o ggg nnnnn o dddd", compare_floats),
-    form("01100101 1s 0100 oo 001 ggg nnnnn o dddd", compare_float_with_zero),
+    form("01100101 ss 0 mmmmm o1o ggg nnnnn o dddd", compare_floats),
+    form("01100101 ss 0100 oo 001 ggg nnnnn o dddd", compare_float_with_zero),
     form("00100101 oo 00 mmmm 01 gggg o nnnn o dddd", logic),
     form("00100101 oo 010000 01 gggg 0 nnnn o dddd", break_at_first),
     form("00100101 01 010000 11 gggg 0 nnnn 0 0000", test),
@@ -25,6 +25,7 @@ pub const FORMS: &[Form] = &[
 /// Less-than is greater-than with the operands exchanged, and likewise at-most.
 fn compare(word: Word, operation: Operation, right: Source, is_less: bool) -> Option<Instruction> {
     let is_integer = !word.bit(30);
+    require(is_integer || word.size() > 0)?;
     lanewise(operation, word.size(), [Vector(word.zn()), right]).reversed_if(is_less).decide(
         word.p(0),
         word.governing(),

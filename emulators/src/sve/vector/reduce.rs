@@ -6,12 +6,13 @@ use crate::sve::decode::{Form, Instruction, Word, form, require};
 use crate::sve::float;
 use crate::sve::lanes::{self, GRANULE, MOST_BYTES, Vector, extend, mask, specialise};
 use crate::sve::operation::Operation::*;
+use crate::sve::shape::reduce_in_pairs;
 
 pub const FORMS: &[Form] = &[
     form("00000100 ss 00000 o 001 ggg nnnnn ddddd", sum),
     form("00000100 ss 0 o10oo 001 ggg nnnnn ddddd", integer),
-    form("01100101 1s 000 ooo 001 ggg nnnnn ddddd", floating),
-    form("01100101 1s 011000 001 ggg mmmmm ddddd", ordered_sum),
+    form("01100101 ss 000 ooo 001 ggg nnnnn ddddd", floating),
+    form("01100101 ss 011000 001 ggg mmmmm ddddd", ordered_sum),
 ];
 
 /// The source, with `identity` in each inactive lane and in all those beyond the vector length.
@@ -63,7 +64,6 @@ fn integer(word: Word) -> Option<Instruction> {
     }))
 }
 
-/// Combines neighbours, in a complete binary tree.
 fn floating(word: Word) -> Option<Instruction> {
     let (size, width, operation) = (word.size(), 8 << word.size(), combining(word)?);
     let identity = match operation {
@@ -72,26 +72,16 @@ fn floating(word: Word) -> Option<Instruction> {
         FloatMinimum => float::round(f64::INFINITY, width),
         _ => float::default_nan(width),
     };
-    let operation = operation.scalar();
     Some(Instruction::new(move |cpu| {
-        let mut chosen = active_lanes(cpu, word, identity);
-        for level in (0..cpu.length.next_power_of_two().ilog2() - size).rev() {
-            for lane in 0..1 << level {
-                let pair = [
-                    lanes::get(&chosen, size, 2 * lane),
-                    lanes::get(&chosen, size, 2 * lane + 1),
-                    0,
-                ];
-                lanes::set(&mut chosen, size, lane, operation(pair, width));
-            }
-        }
-        cpu.write_scalar(word.zd(), size, lanes::get(&chosen, size, 0));
+        let (chosen, count) = (active_lanes(cpu, word, identity), cpu.length >> size);
+        let result = reduce_in_pairs(operation, size, chosen, count.next_power_of_two());
+        cpu.write_scalar(word.zd(), size, result);
     }))
 }
 
 /// FADDA.
 fn ordered_sum(word: Word) -> Option<Instruction> {
-    let (size, add) = (word.size(), FloatAdd.scalar());
+    let (size, add) = (word.float_size()?, FloatAdd.scalar());
     Some(Instruction::new(move |cpu| {
         let active =
             (0..cpu.length >> size).filter(|&lane| cpu.is_active(word.governing(), size, lane));

@@ -6,7 +6,8 @@
 use rustc_apfloat::ieee::{Double, Half, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
-use super::format::{Layout, hard, is_signalling, power_of_two, soft};
+use super::format::{Layout, hard, is_signalling, soft};
+use crate::half::power_of_two;
 use crate::wave::mode::Mode;
 use crate::wave::operand::Type;
 

@@ -5,7 +5,8 @@
 //! description says, so that the whole sequence rounds correctly, as AMD promises.
 
 use super::arithmetic::Arithmetic;
-use super::format::{Layout, power_of_two};
+use super::format::Layout;
+use crate::half::power_of_two;
 use crate::wave::operand::Type;
 
 /// The exponent of the factor, and the difference of exponents from which a quotient is huge.

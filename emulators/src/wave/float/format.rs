@@ -3,6 +3,7 @@
 use rustc_apfloat::ieee::{Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
+use crate::half::{self, power_of_two};
 use crate::wave::lanes::{Words, wide};
 use crate::wave::operand::Type;
 use crate::wave::registers::Lanes;
@@ -61,11 +62,6 @@ impl Layout {
     }
 }
 
-/// The exponent is that of a normal double.
-pub fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((exponent + 1023) as u64) << 52)
-}
-
 pub fn soft<F: Float>(value: f64, rounding: Round) -> F
 where
     Double: FloatConvert<F>,
@@ -103,7 +99,7 @@ pub fn widen(ty: Type, words: Words, flushes: bool, values: &mut [f64]) {
     let (layout, lanes) = (Layout::of(ty), values.iter_mut().zip(words[0]));
     let or_nan = |it: f64, bits: u32| if it.is_nan() { layout.widen_nan(bits.into()) } else { it };
     match ty {
-        Type::F16 => lanes.for_each(|(it, &w)| *it = or_nan(hard(Half::from_bits(w.into())), w)),
+        Type::F16 => lanes.for_each(|(it, &w)| *it = or_nan(half::widen(w as u16), w)),
         Type::F32 => lanes.for_each(|(it, &w)| *it = or_nan(f32::from_bits(w).into(), w)),
         Type::F64 => values.iter_mut().zip(wide(words)).for_each(|(it, w)| *it = f64::from_bits(w)),
         Type::I16 | Type::I32 => lanes.for_each(|(it, &w)| *it = (w as i32).into()),
@@ -131,6 +127,9 @@ pub fn narrow(ty: Type, values: &[f64], rounding: Round, flushes: bool, results:
         false => bits,
     };
     match ty {
+        Type::F16 if rounding == Round::NearestTiesToEven => {
+            store(values, results, |it| float(it, half::narrow(it).into()))
+        }
         Type::F16 => {
             store(values, results, |it| float(it, soft::<Half>(it, rounding).to_bits() as u64))
         }

@@ -23,7 +23,7 @@ use super::registers::{Lanes, State};
 pub type Values = [f64; 64];
 
 #[derive(Clone, Copy)]
-pub enum Operation {
+pub enum FloatOperation {
     /// Its result may be more precise than its type, if rounding it again does no harm.
     Exact(fn(Arithmetic, [f64; 3]) -> f64),
     /// Hardware only estimates this function. In single precision it always flushes subnormals.
@@ -42,45 +42,45 @@ impl State {
     /// Fills in the results, and gives the mask that the instruction makes, if any.
     pub(super) fn compute_floats(
         &self,
-        (instruction, operation): (&VectorInstruction, Operation),
+        (instruction, operation): (&VectorInstruction, FloatOperation),
         operands: [Words; 3],
         values: &mut [Values; 4],
         results: &mut [Lanes; 2],
     ) -> u64 {
         let (opcode, mode) = (&instruction.opcode, self.mode);
         let always_flushes =
-            matches!(operation, Operation::Estimated(_)) && opcode.result == Type::F32;
+            matches!(operation, FloatOperation::Estimated(_)) && opcode.result == Type::F32;
         let [a, b, c, computed] = values.each_mut().map(|values| &mut values[..self.lanes]);
         for ((values, words), &ty) in
             [&mut *a, &mut *b, &mut *c].into_iter().zip(operands).zip(opcode.sources)
         {
             let flushes = always_flushes || mode.flushes_operands(ty);
-            widen(ty, words, flushes && !matches!(operation, Operation::Class), values);
+            widen(ty, words, flushes && !matches!(operation, FloatOperation::Class), values);
         }
         let arithmetic = Arithmetic::new(opcode.result, mode);
         let triples = a.iter().zip(&*b).zip(&*c).map(|((&a, &b), &c)| [a, b, c]);
         let lanes = computed.iter_mut().zip(triples.clone());
         let mut mask = 0;
         match operation {
-            Operation::Compare(relations) => return related(a.iter().zip(&*b), relations),
-            Operation::Class => {
+            FloatOperation::Compare(relations) => return related(a.iter().zip(&*b), relations),
+            FloatOperation::Class => {
                 let ty = opcode.sources[0];
                 return gather(triples.map(|[a, b, _]| b as u32 >> class(ty, a) & 1 != 0));
             }
-            Operation::Exact(exact) => {
+            FloatOperation::Exact(exact) => {
                 lanes.for_each(|(result, it)| *result = exact(arithmetic, it))
             }
-            Operation::Estimated(exact) => lanes.for_each(|(result, [a, ..])| {
+            FloatOperation::Estimated(exact) => lanes.for_each(|(result, [a, ..])| {
                 *result = self.estimate.of(exact(a), opcode.result);
             }),
-            Operation::DivisionScale => {
+            FloatOperation::DivisionScale => {
                 mask = gather(lanes.map(|(result, operands)| {
                     let is_scaled;
                     (*result, is_scaled) = division::scale(opcode.result, operands);
                     is_scaled
                 }));
             }
-            Operation::ScaledMultiplyAdd => {
+            FloatOperation::ScaledMultiplyAdd => {
                 for (lane, (result, operands)) in lanes.enumerate() {
                     *result = match self.vcc() >> lane & 1 {
                         0 => arithmetic.multiply_add(operands),

@@ -2,21 +2,21 @@
 
 use std::f64::consts::TAU;
 
-use super::Operation::{self, DivisionScale, Estimated, Exact, ScaledMultiplyAdd};
+use super::FloatOperation::{self, DivisionScale, Estimated, Exact, ScaledMultiplyAdd};
 use super::arithmetic::split;
 use super::division::fix_up;
 use crate::wave::operand::Type::{self, B32, F16, F32, F64, I16, I32, U16};
 use crate::wave::vector::{Family, Opcode};
 
-const FUSED: Operation = Exact(|unit, operands| unit.multiply_add(operands));
-const SAME: Operation = Exact(|_, [a, ..]| a);
+const FUSED: FloatOperation = Exact(|unit, operands| unit.multiply_add(operands));
+const SAME: FloatOperation = Exact(|_, [a, ..]| a);
 
 /// In place of the number of a width that an operation lacks.
 const NONE: u32 = 0;
 
 /// The operations on one type: their numbers in half, single and double precision, their names
 /// and how many operands they have.
-const UNIFORM: [([u32; 3], &str, usize, Operation); 31] = [
+const UNIFORM: [([u32; 3], &str, usize, FloatOperation); 31] = [
     ([0x132, 0x103, 0x164], "add", 2, Exact(|unit, [a, b, _]| unit.add(a, b))),
     ([0x133, 0x104, NONE], "sub", 2, Exact(|unit, [a, b, _]| unit.add(a, -b))),
     ([0x134, 0x105, NONE], "subrev", 2, Exact(|unit, [a, b, _]| unit.add(b, -a))),
@@ -70,7 +70,7 @@ fn uniform(number: u32) -> Option<Opcode> {
 }
 
 fn conversion(number: u32) -> Option<Opcode> {
-    const EXPONENT: Operation = Exact(|_, [a, ..]| split(a).1.into());
+    const EXPONENT: FloatOperation = Exact(|_, [a, ..]| split(a).1.into());
     fn byte(word: f64, index: usize) -> f64 {
         (word as u32).to_le_bytes()[index].into()
     }
