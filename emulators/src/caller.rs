@@ -1,19 +1,15 @@
 //! The caller's side of the C convention, for any processor whose registers the host can set.
 
-use phizz_platform::machine::{
-    Bank, Control, Cpu, Machine, Place, Register, Registers, ResultPointer,
-};
+use phizz_platform::machine::{Bank, Control, Cpu, Place, Register, Registers};
 
 use crate::memory::{CALLER_FRAME_BYTES, Memory};
-use crate::{Access, Call, CallError, Junk, Region, Returned, runtime};
+use crate::{Call, CallError, Junk, Region, Returned, runtime};
 
 /// The most callee-saved registers of any convention.
 const MOST_SAVED: usize = 64;
-/// How much of the stack below its caller's a runtime function overwrites.
-const RUNTIME_FRAME_BYTES: u64 = 256;
 
 /// Two processors that are given the same call start from the same junk.
-pub(crate) trait Processor {
+pub(crate) trait Processor: Sized {
     fn cpu(&self) -> &'static Cpu;
 
     fn memory(&mut self) -> &mut Memory;
@@ -78,88 +74,6 @@ pub(crate) trait Processor {
         Ok((stack, used))
     }
 
-    /// Reads the argument that follows `used` words, and counts its own.
-    fn take_argument(&mut self, used: &mut usize, bits: u32) -> Result<u128, CallError> {
-        let (cpu, word_bits) = (self.cpu(), self.cpu().space.word_bits());
-        if bits > word_bits && cpu.convention.passes_pairs_by_reference {
-            let pointer = self.take_argument(used, word_bits)?;
-            return self.memory().read_integer(pointer as u64, bits);
-        }
-        let (words, stack) = (cpu.words_of(*used, bits), self.stack_pointer() + cpu.pushed_bytes());
-        *used = words.end;
-        words.rev().try_fold(0, |high: u128, index| {
-            let low = match cpu.place_of(index) {
-                Place::Register(register) => self.read(register),
-                Place::Stack(offset) => self.memory().read_word(stack + offset)?.into(),
-            };
-            Ok(high << word_bits | low)
-        })
-    }
-
-    /// Carries out the runtime function in a slot, and gives the address that it returns to.
-    fn serve(&mut self, slot: u64, junk: &mut Junk) -> Result<u64, CallError> {
-        let (cpu, top) = (self.cpu(), self.stack_pointer());
-        let (convention, word_bits) = (&cpu.convention, cpu.space.word_bits());
-        if !cpu.is_aligned_at_entry(top) {
-            return Err(CallError::MisalignedStack);
-        }
-        (convention.controls.iter().filter(|control| control.holds_at_calls))
-            .try_for_each(|control| self.check_control(control))?;
-        let return_address = match convention.link {
-            Some(link) => self.read(link) as u64,
-            None => self.memory().read_word(top)?,
-        };
-        let (function, bits) = (Machine::Cpu(cpu).runtime_function(slot))
-            .filter(|&(_, bits)| bits <= convention.widest_runtime_bits)
-            .ok_or_else(|| CallError::Unsupported("a library function".into()))?;
-        let signature = runtime::Signature::of(function, bits, word_bits);
-        let (mut used, mut arguments) = (0, [0; 3]);
-        let is_long = signature.result > word_bits * convention.results.len() as u32;
-        let pointer = is_long.then(|| self.take_argument(&mut used, word_bits)).transpose()?;
-        for (argument, bits) in arguments.iter_mut().zip(signature.parameters()) {
-            *argument = self.take_argument(&mut used, bits)?;
-        }
-
-        let mut stack = top + cpu.pushed_bytes();
-        for own in [
-            top.saturating_sub(RUNTIME_FRAME_BYTES)..top,
-            stack + convention.save_area.start..stack + convention.save_area.end,
-            stack + convention.linkage_bytes..stack + cpu.end_of_arguments(used),
-        ] {
-            junk.fill(self.memory().bytes(own.start, own.end - own.start, Access::Write)?);
-        }
-        let result = runtime::run(function.operation, bits, arguments, self.memory(), junk)?;
-        self.dirty_scratch(junk);
-        for saved in convention.saved.iter().filter(|saved| saved.mask != u128::MAX) {
-            for register in saved.iter() {
-                let kept = self.read(register) & saved.mask;
-                self.write(register, kept | junk_for(saved.bank, junk) & !saved.mask);
-            }
-        }
-        match pointer {
-            Some(pointer) => {
-                self.memory().write_integer(pointer as u64, signature.result, result)?;
-                if convention.result_pointer != ResultPointer::Dropped {
-                    self.give_result(pointer, word_bits, junk);
-                }
-                stack += cpu.popped_bytes();
-            }
-            None => self.give_result(result, signature.result, junk),
-        }
-        self.write(convention.stack_pointer, stack.into());
-        Ok(return_address)
-    }
-
-    /// Puts an integer in the result registers, with its sign extended as far as the ABI says.
-    fn give_result(&mut self, value: u128, bits: u32, junk: &mut Junk) {
-        let (convention, word_bits) = (&self.cpu().convention, self.cpu().space.word_bits());
-        let width = bits.max(convention.extended_result_bits);
-        for (&number, low) in convention.results.iter().zip((0..bits).step_by(word_bits as usize)) {
-            let word = (runtime::signed(value, bits) >> low) as u64;
-            self.write(Register(Bank::General, number), junk.above(word, width - low).into());
-        }
-    }
-
     fn check_control(&self, control: &Control) -> Result<(), CallError> {
         match (self.read(control.register) as u64 ^ control.usual) & control.mask {
             0 => Ok(()),
@@ -188,7 +102,7 @@ pub(crate) trait Processor {
 
         let mut address = call.entry;
         while let slot @ 1.. = self.run_to_halt(address, call.fuel)? {
-            address = self.serve(slot, &mut junk)?;
+            address = runtime::serve(self, slot, &mut junk)?;
         }
 
         let bytes = self.stack_pointer().wrapping_sub(stack) as i64;
@@ -211,6 +125,12 @@ pub(crate) trait Processor {
         memory.check_guards()
     }
 
+    /// See [`crate::Executor::deviation`]. The registers must be as the call left them.
+    fn find_deviation(&self) -> Option<&'static str> {
+        let deviation = self.cpu().convention.floats.deviation.as_ref()?;
+        (self.read(deviation.status) as u64 & deviation.mask != 0).then_some(deviation.cause)
+    }
+
     /// What a call that has passed its checks left behind.
     fn returned(&mut self) -> Returned<'_> {
         let (results, word_bits) = (self.cpu().convention.results, self.cpu().space.word_bits());
@@ -222,7 +142,7 @@ pub(crate) trait Processor {
     }
 }
 
-fn junk_for(bank: Bank, junk: &mut Junk) -> u128 {
+pub(crate) fn junk_for(bank: Bank, junk: &mut Junk) -> u128 {
     let high = if bank == Bank::Vector { junk.word() } else { 0 };
     u128::from(high) << 64 | u128::from(junk.word())
 }

@@ -30,6 +30,7 @@ mod unicorn;
 pub mod wave;
 mod word;
 
+use phizz_platform::machine::runtime::Routine;
 use phizz_platform::machine::stub::Stub;
 pub use phizz_platform::machine::{AddressMap, Region};
 use phizz_platform::machine::{Cpu, Machine, Runner};
@@ -54,6 +55,17 @@ pub struct Image {
     pub vector_functions: Vec<u64>,
     /// Those that take a pointer for their result first, which some conventions give back.
     pub result_pointer_functions: Vec<u64>,
+    /// What lies at each [`AddressMap::import_address`].
+    pub imports: Vec<Import>,
+}
+
+/// A symbol that a program leaves to a library.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Import {
+    pub name: String,
+    /// Without one, a call is unsupported. Its bytes can be read, which is all that
+    /// `__stack_chk_guard` needs.
+    pub routine: Option<Routine>,
 }
 
 /// An integer or a pointer. The machine holds junk above its low `width` bits.
@@ -97,6 +109,11 @@ pub trait Executor {
     /// Whether the last call may have reached code that none had since the program was loaded.
     fn has_reached_new_code(&self) -> bool {
         true
+    }
+
+    /// How the last call may have departed from IEEE 754 by the processor's own design.
+    fn deviation(&self) -> Option<&'static str> {
+        None
     }
 
     /// Replaces the program.

@@ -9,9 +9,10 @@ use std::io;
 use std::ops::Range;
 
 use memmap2::{MmapMut, MmapOptions};
-use phizz_platform::machine::{AddressSpace, PAGE};
+use phizz_platform::machine::runtime::Routine;
+use phizz_platform::machine::{AddressSpace, PAGE, SLOT_BYTES};
 
-use crate::{Access, AddressMap, CallError, Image, Junk, Region};
+use crate::{Access, AddressMap, CallError, Image, Import, Junk, Region};
 
 /// The least part of the stack above the arguments, which the callee must leave alone.
 pub const CALLER_FRAME_BYTES: u64 = 512;
@@ -52,6 +53,7 @@ pub struct Memory {
     /// With the map of the present image.
     space: AddressSpace,
     pub elf_flags: u32,
+    imports: Vec<Import>,
     initial_globals: Vec<u8>,
     mappings: [Mapping; Region::ALL.len()],
     /// What each page of the stack, and each guard zone, holds at first.
@@ -82,8 +84,17 @@ impl Memory {
         let mut mappings = [runtime?, code?, constants?, globals?, buffers?, stack?];
         let (stack_floor, junk) = (Region::Stack.capacity(), Junk::new(0).page());
         mappings[Region::Stack as usize].used = stack_floor;
-        let (elf_flags, initial_globals, shrunk) = Default::default();
-        Ok(Memory { space, elf_flags, initial_globals, mappings, junk, stack_floor, shrunk })
+        let (elf_flags, imports, initial_globals, shrunk) = Default::default();
+        Ok(Memory {
+            space,
+            elf_flags,
+            imports,
+            initial_globals,
+            mappings,
+            junk,
+            stack_floor,
+            shrunk,
+        })
     }
 
     pub fn address_map(&self) -> AddressMap {
@@ -91,7 +102,20 @@ impl Memory {
     }
 
     pub fn fill_runtime(&mut self, halt: &[u8]) {
-        self.mappings[Region::Runtime as usize].place(&halt.repeat(PAGE / halt.len()), self.junk);
+        let halts = halt.repeat(Region::Runtime.capacity() / halt.len());
+        self.mappings[Region::Runtime as usize].place(&halts, self.junk);
+    }
+
+    /// The library function in a slot of the runtime region, other than the first.
+    pub fn routine(&self, slot: u64) -> Result<Routine, CallError> {
+        let is_shared = (slot + 1) * SLOT_BYTES == Region::Runtime.capacity() as u64;
+        match self.imports.get(slot as usize - 1).filter(|_| !is_shared) {
+            Some(Import { routine: Some(routine), .. }) => Ok(*routine),
+            Some(Import { name, .. }) => {
+                Err(CallError::Unsupported(format!("a `{name}` that this code can call")))
+            }
+            None => Err(CallError::Unsupported("a library function".into())),
+        }
     }
 
     /// Sets the address map and what is read-only. The code is followed by traps.
@@ -99,6 +123,7 @@ impl Memory {
         self.shrunk |=
             std::mem::replace(&mut self.space.map, image.address_map) != image.address_map;
         self.elf_flags = image.elf_flags;
+        self.imports.clone_from(&image.imports);
         self.initial_globals.clone_from(&image.globals);
         let [_, code, constants, ..] = &mut self.mappings;
         self.shrunk |= code.place(&image.code, &[self.space.trap_byte; PAGE]);

@@ -1,28 +1,37 @@
 //! Calls into small pieces of machine code, each with one planted error or none.
 
-use phizz_emulators::{Access, AddressMap, Argument, Call, CallError, Executor, Image, Region};
+use phizz_emulators::{
+    Access, AddressMap, Argument, Call, CallError, Executor, Image, Import, Region,
+};
 use phizz_platform::Target;
 
 const CODE: u64 = Region::Code.base();
 const BUFFERS: u64 = Region::Buffers.base();
 const ARM_RET: u32 = 0xd65f_03c0;
 
-struct Machine(Box<dyn Executor>);
+const IMPORTS: [&str; 8] =
+    ["strlen", "memcmp", "bcmp", "memmove", "memcpy", "memset", "__udivti3", "printf"];
+
+struct Machine(Box<dyn Executor>, Vec<Import>);
 
 fn runtime_address(name: &str) -> u64 {
-    Target::X86_64.machine.runtime_address(name, AddressMap::Low)
+    AddressMap::Low.import_address(IMPORTS.iter().position(|&it| it == name).unwrap())
 }
 
 impl Machine {
     fn new(target: Target) -> Machine {
         let cpu = target.machine.cpu().unwrap();
-        Machine(phizz_emulators::start(cpu, cpu.first).unwrap())
+        let import = |name: &str| Import {
+            name: name.into(),
+            routine: cpu.routine(name, &Default::default()),
+        };
+        Machine(phizz_emulators::start(cpu, cpu.first).unwrap(), IMPORTS.map(import).into())
     }
 
     fn load(&mut self, code: &[u8]) -> &mut Machine {
         let (code, constants) = (code.to_vec(), vec![7; 8]);
-        let (globals, functions) = (vec![1; 8], vec![CODE]);
-        self.0.load(&Image { code, constants, globals, functions, ..Image::default() });
+        let (globals, functions, imports) = (vec![1; 8], vec![CODE], self.1.clone());
+        self.0.load(&Image { code, constants, globals, functions, imports, ..Image::default() });
         self
     }
 

@@ -4,7 +4,9 @@ use std::process::Command;
 
 use nix::libc;
 use object::{Object, ObjectSection};
-use phizz_emulators::{Access, AddressMap, Argument, Call, CallError, Executor, Image, Region};
+use phizz_emulators::{
+    Access, AddressMap, Argument, Call, CallError, Executor, Image, Import, Region,
+};
 use phizz_platform::Target;
 use phizz_platform::machine::stub;
 
@@ -24,7 +26,13 @@ fn second_of(target: Target) -> Box<dyn Executor> {
 }
 
 fn strlen() -> u64 {
-    X86_64.machine.runtime_address("strlen", AddressMap::Low)
+    AddressMap::Low.import_address(0)
+}
+
+/// Both targets have its argument and its result in the same words.
+fn imports() -> Vec<Import> {
+    let routine = X86_64.machine.cpu().unwrap().routine("strlen", &Default::default());
+    vec![Import { name: "strlen".into(), routine }]
 }
 
 fn call(
@@ -46,6 +54,7 @@ fn call_in(
         address_map,
         code: code.into(),
         globals: vec![1; 8],
+        imports: imports(),
         ..Image::default()
     });
     let arguments = Vec::from_iter(arguments.iter().map(|&bits| Argument { bits, width: 64 }));
@@ -224,7 +233,7 @@ fn many_library_calls_are_no_hang() {
         0x75, 0xf4, 0x5e, 0x5f, 0x5b, 0xc3,
     ];
     let mut executor = second_of(X86_64);
-    executor.load(&Image { code: code.into(), ..Image::default() });
+    executor.load(&Image { code: code.into(), imports: imports(), ..Image::default() });
     let mut repeat = |count: u64| {
         let arguments = [BUFFERS, strlen(), count];
         let arguments = &arguments.map(|bits| Argument { bits, width: 64 });

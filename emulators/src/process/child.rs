@@ -56,6 +56,14 @@ pub struct Window {
     pub end: usize,
 }
 
+/// What runs the stub.
+#[derive(Clone, Copy)]
+pub enum Backing {
+    Host(&'static Native),
+    /// With the value of `-cpu` for a vector length.
+    Qemu(fn(u32) -> String),
+}
+
 pub struct Child {
     stub: &'static Stub,
     space: AddressSpace,
@@ -74,20 +82,20 @@ pub struct Child {
 }
 
 impl Child {
-    /// Starts the stub on the host's processor, or else under QEMU with vectors of this length.
     pub fn start(
         stub: &'static Stub,
         space: AddressSpace,
-        native: Option<&Native>,
+        backing: Backing,
         vector_length: u32,
         shared: &mut Shared,
     ) -> io::Result<Child> {
         let mut file = File::from(memfd_create("phizz-stub", MFdFlags::MFD_CLOEXEC)?);
         file.write_all(&executable::of(stub, space))?;
         let path = format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd());
+        let native = if let Backing::Host(native) = backing { Some(native) } else { None };
         let mut command = Command::new(if native.is_some() { &path } else { stub.qemu.program });
-        if native.is_none() {
-            command.args(["-cpu", &(stub.qemu.cpu)(vector_length), &path]);
+        if let Backing::Qemu(cpu) = backing {
+            command.args(["-cpu", &cpu(vector_length), &path]);
         }
         confine::confine(&mut command, native.is_none())?;
         let ((commands, input), (answers, output)) = (UnixStream::pair()?, UnixStream::pair()?);

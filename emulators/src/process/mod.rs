@@ -9,13 +9,14 @@ mod confine;
 mod executable;
 
 use std::collections::HashMap;
+use std::io;
 use std::time::Duration;
 
 use nix::libc;
-use phizz_platform::machine::stub::{FILE, INFO, Native, PC, REGISTERS_END, Stub, VECTORS};
+use phizz_platform::machine::stub::{FILE, INFO, PC, REGISTERS_END, Stub, VECTORS};
 use phizz_platform::machine::{Cpu, PAGE, Register, SLOT_BYTES};
 
-use self::child::{Child, Shared, Window, lost};
+use self::child::{Backing, Child, Shared, Window, lost};
 use crate::caller::Processor;
 use crate::memory::Memory;
 use crate::{Access, Call, CallError, Executor, Image, Junk, Region, Returned, StartError, rules};
@@ -34,8 +35,7 @@ const MOST_HALTS: u64 = 50_000;
 pub struct ProcessExecutor {
     cpu: &'static Cpu,
     stub: &'static Stub,
-    /// Unless it uses QEMU.
-    native: Option<&'static Native>,
+    backing: Backing,
     /// By vector length. One that does not answer in time is dropped.
     children: HashMap<u32, Child>,
     shared: Shared,
@@ -58,21 +58,23 @@ impl ProcessExecutor {
         let (mut shared, vector_length) = (Shared::new()?, 128);
         let mut memory = Memory::in_file(cpu.space, &shared.file)?;
         memory.fill_runtime(&stub.code[..SLOT_BYTES as usize]);
-        let mut start = |native| {
-            Child::start(stub, cpu.space, native, vector_length, &mut shared).map(|it| (native, it))
-        };
         // A kernel need not run 32-bit code.
-        let started = stub
-            .on_host()
-            .and_then(|native| start(Some(native)).ok())
-            .map_or_else(|| start(None), Ok);
+        let on_host = stub.on_host().map(Backing::Host);
+        let mut started = Err(io::ErrorKind::NotFound.into());
+        for backing in on_host.into_iter().chain(stub.qemu.cpus.iter().copied().map(Backing::Qemu))
+        {
+            started = started.or_else(|_| {
+                Child::start(stub, cpu.space, backing, vector_length, &mut shared)
+                    .map(|it| (backing, it))
+            });
+        }
         let (program, package) = (stub.qemu.program, stub.qemu.package);
-        let (native, child) =
+        let (backing, child) =
             started.map_err(|cause| StartError::Process { program, package, cause })?;
         Ok(ProcessExecutor {
             cpu,
             stub,
-            native,
+            backing,
             children: [(vector_length, child)].into(),
             shared,
             memory,
@@ -89,7 +91,7 @@ impl ProcessExecutor {
     fn ready_child(&mut self) -> Result<Child, CallError> {
         let length = self.vector_length;
         let start =
-            || Child::start(self.stub, self.cpu.space, self.native, length, &mut self.shared);
+            || Child::start(self.stub, self.cpu.space, self.backing, length, &mut self.shared);
         let mut child = self.children.remove(&length).map_or_else(start, Ok).map_err(|_| lost())?;
         for region in Region::ALL {
             let (base, end) = (self.memory.address_map().base(region), self.memory.extent(region));
@@ -199,16 +201,20 @@ impl Processor for ProcessExecutor {
 
 impl Executor for ProcessExecutor {
     fn name(&self) -> &'static str {
-        self.native.map_or(self.stub.qemu.program, |_| "the host CPU")
+        if self.is_hardware() { "the host CPU" } else { self.stub.qemu.program }
     }
 
     fn is_hardware(&self) -> bool {
-        self.native.is_some()
+        matches!(self.backing, Backing::Host(_))
+    }
+
+    fn deviation(&self) -> Option<&'static str> {
+        self.find_deviation()
     }
 
     fn load(&mut self, image: &Image) {
         let mut image = image.clone();
-        if self.native.is_none() {
+        if !self.is_hardware() {
             (self.stub.qemu.work_around)(&mut image.code);
         }
         self.memory.load(&image);

@@ -41,11 +41,12 @@ fn run(first: impl Into<i32>, count: usize) -> Vec<i32> {
 fn x86_64(space: AddressSpace) -> Model {
     use RegisterX86::*;
     let general = [numbers([RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI]), run(R8, 8)].concat();
+    let vectors = [run(XMM0, 16), numbers([ST0])].concat();
     Model {
         architecture: Arch::X86,
         mode: Mode::MODE_64,
         processor: None,
-        banks: [general, numbers([EFLAGS, MXCSR, FPCW, FPTAG]), Vec::new(), run(XMM0, 16)],
+        banks: [general, numbers([EFLAGS, MXCSR, FPCW, FPTAG, FPSW]), Vec::new(), vectors],
         settings: vec![(FS_BASE.into(), space.map.thread_pointer().into())],
         halt: &[0xf4],
         division: Some(0),

@@ -139,7 +139,7 @@ impl Command {
             return Err(format!("a command is tested for {target} only if --target names it"));
         }
         let words = llvm::words(&self.words).chain(llvm::words(&self.flags));
-        llvm::misreading(target, words).map_or(Ok(()), Err)?;
+        llvm::misreading(target, words.clone()).map_or(Ok(()), Err)?;
         let attempt = |source, release| self.attempt(source, release, target);
         let Some(release) =
             RELEASES.into_iter().find(|&release| attempt(NOVELTIES, release).is_ok())
@@ -151,6 +151,11 @@ impl Command {
             takes_batches: true,
             is_position_independent: is_position_independent(self),
             release: Some(release),
+            // It may be newer than the text that it reads.
+            producer: loader::Producer {
+                releases: release.0..=u32::MAX,
+                words: words.map(String::from).collect(),
+            },
             ..Support::default()
         };
         if let Ok(object) = attempt(WIDE, release)

@@ -65,12 +65,15 @@ impl Machine {
     ) -> Result<Loaded<'a>, Problem> {
         let extended_result_width = support.extended_result_width;
         let modules = Vec::from_iter(batch.iter().map(|case| &case.module));
-        let linked = loader::link(object, self.target, &modules).map_err(|error| match error {
-            LoadError::Malformed(_) => {
-                Failure::from_message(Kind::IllegalCode, &error.to_string()).into()
-            }
-            LoadError::Unsupported(_) => Problem::unsupported(error),
-        })?;
+        let linked =
+            loader::link(object, self.target, &modules, &support.producer).map_err(|error| {
+                match error {
+                    LoadError::Malformed(_) => {
+                        Failure::from_message(Kind::IllegalCode, &error.to_string()).into()
+                    }
+                    LoadError::Unsupported(_) => Problem::unsupported(error),
+                }
+            })?;
         if let (Some(bits), true) = (linked.absolute_address_bits, support.is_position_independent)
         {
             let message =

@@ -1,6 +1,8 @@
-//! A C calling convention, as far as integers and pointers go.
+//! A C calling convention.
 
 use std::ops::Range;
+
+use super::FloatConvention;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bank {
@@ -97,16 +99,20 @@ pub struct Convention {
     pub aligns_pairs: bool,
     /// Whether such an argument is passed by reference instead.
     pub passes_pairs_by_reference: bool,
-    /// Compilers disagree on how a wider integer is passed to a runtime function.
-    pub widest_runtime_bits: u32,
+    /// The first release of LLVM that starts an argument of 128 bits at a multiple of 16 bytes, where
+    /// a pair is shorter.
+    pub aligns_quads_since: u32,
     /// Whether `inreg` changes where an argument goes.
     pub heeds_inreg: bool,
     /// A `signext` or `zeroext` argument is extended to a multiple of this.
     pub extended_argument_bits: u32,
     /// The width to which every compiler must extend such a result.
     pub extended_result_bits: u32,
+    /// Whether an unsigned integer of 32 bits is extended like a signed one.
+    pub sign_extends_words: bool,
     /// The width of an `i1` argument without either attribute.
     pub boolean_bits: u32,
+    pub floats: FloatConvention,
 
     pub stack_pointer: Register,
     pub stack_alignment: u64,
@@ -114,7 +120,8 @@ pub struct Convention {
     pub linkage_bytes: u64,
     /// The part of those that is the callee's own. It must keep what lies below.
     pub save_area: Range<u64>,
-    /// Whether the stack has room for all the arguments as soon as one lies there.
+    /// Whether the stack has room for all the arguments as soon as one lies there. A float in a
+    /// register then counts for its words too.
     pub homes_arguments: bool,
     /// Holds the return address, unless the stack does.
     pub link: Option<Register>,
@@ -136,11 +143,13 @@ impl Convention {
         result_pointer: ResultPointer::Dropped,
         aligns_pairs: false,
         passes_pairs_by_reference: false,
-        widest_runtime_bits: 128,
+        aligns_quads_since: u32::MAX,
         heeds_inreg: false,
         extended_argument_bits: 32,
         extended_result_bits: 0,
+        sign_extends_words: false,
         boolean_bits: 1,
+        floats: FloatConvention::PLAIN,
         stack_pointer: Register(Bank::General, 0),
         stack_alignment: 16,
         linkage_bytes: 0,

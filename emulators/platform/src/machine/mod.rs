@@ -1,13 +1,15 @@
 //! How a target's code is run: its address space, its calling convention and its executors.
 
 mod convention;
-mod runtime;
+mod floats;
+pub mod runtime;
 mod space;
 pub mod stub;
 
 pub use self::convention::{Bank, Control, Convention, Place, Register, Registers, ResultPointer};
-pub use self::runtime::{Operation, RuntimeFunctions, SLOT_BYTES};
-pub use self::space::{AddressMap, AddressSpace, PAGE, Region};
+pub use self::floats::{Deviation, FloatConvention, FloatFormat, FloatRegister, Origin, Passing};
+use self::runtime::RuntimeFunctions;
+pub use self::space::{AddressMap, AddressSpace, PAGE, Region, SLOT_BYTES};
 use self::stub::Stub;
 
 #[derive(Clone, Copy)]

@@ -1,6 +1,8 @@
 //! Where the parts of a program lie, and how memory holds a number.
 
 pub const PAGE: usize = 4096;
+/// The distance between the entry points in [`Region::Runtime`].
+pub const SLOT_BYTES: u64 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AddressSpace {
@@ -95,6 +97,12 @@ impl AddressMap {
         })
     }
 
+    /// The entry point of an image's import. Those for which there is no room share the last.
+    pub fn import_address(self, index: usize) -> u64 {
+        let last = Region::Runtime.capacity() as u64 - SLOT_BYTES;
+        self.base(Region::Runtime) + last.min((index as u64 + 1) * SLOT_BYTES)
+    }
+
     pub fn code_offset(self, address: u64) -> u64 {
         address.wrapping_sub(self.base(Region::Code))
     }
@@ -102,7 +110,7 @@ impl AddressMap {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Region {
-    /// The entry points of the runtime functions.
+    /// The slot that a whole call returns to, and then one for each library function.
     Runtime,
     Code,
     Constants,
@@ -132,7 +140,7 @@ impl Region {
     /// The most bytes that it holds.
     pub const fn capacity(self) -> usize {
         match self {
-            Region::Runtime => PAGE,
+            Region::Runtime => 2 * PAGE,
             _ => 64 << 20,
         }
     }

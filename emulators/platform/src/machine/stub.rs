@@ -10,7 +10,7 @@
 //!   arguments, and the stub exits if that fails. Command 0 instead loads every register from the
 //!   register file, and jumps to [`PC`].
 //! - The signal handler, which stores [`INFO`] and [`PC`], and serves.
-//! - The halt, which stores [`PC`] and each register that is not mere scratch, and serves.
+//! - The halt, which stores [`PC`] and each register that may hold more than scratch, and serves.
 
 use super::{AddressSpace, Bank, Cpu, Register};
 
@@ -113,8 +113,8 @@ pub struct Qemu {
     pub program: &'static str,
     /// Debian's.
     pub package: &'static str,
-    /// The value of `-cpu` for a vector length in bits.
-    pub cpu: fn(u32) -> String,
+    /// The values of `-cpu` for a vector length in bits. The first that a release takes is used.
+    pub cpus: &'static [fn(u32) -> String],
     /// Rewrites the instructions that some of its releases get wrong. No other instruction moves.
     pub work_around: fn(&mut Vec<u8>),
 }
@@ -122,6 +122,6 @@ pub struct Qemu {
 impl Qemu {
     /// With every extension that it has.
     pub(crate) const fn new(program: &'static str) -> Qemu {
-        Qemu { program, package: "qemu-user", cpu: |_| "max".into(), work_around: |_| {} }
+        Qemu { program, package: "qemu-user", cpus: &[|_| "max".into()], work_around: |_| {} }
     }
 }

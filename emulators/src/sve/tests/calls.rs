@@ -19,7 +19,16 @@ fn load(assembly: &str, length: u32) -> SveExecutor {
     let (functions, vector_functions) = (vec![CODE, CALLEE], vec![CALLEE]);
     let mut executor = super::executor();
     executor.set_vector_length(length);
-    executor.load(&Image { code: code.stdout, functions, vector_functions, ..Image::default() });
+    let cpu = phizz_platform::Target::SVE.machine.cpu().unwrap();
+    let routine = cpu.routine("strlen", &Default::default());
+    let imports = vec![crate::Import { name: "strlen".into(), routine }];
+    executor.load(&Image {
+        code: code.stdout,
+        functions,
+        vector_functions,
+        imports,
+        ..Image::default()
+    });
     executor
 }
 
@@ -30,7 +39,7 @@ fn call(executor: &mut SveExecutor, arguments: &[u64], seed: u64) -> Result<u64,
 }
 
 fn strlen() -> u64 {
-    phizz_platform::Target::SVE.machine.runtime_address("strlen", AddressMap::Low)
+    AddressMap::Low.import_address(0)
 }
 
 fn run(assembly: &str) -> Result<u64, CallError> {

@@ -134,7 +134,7 @@ impl Reader<'_> {
 }
 
 /// The options and values in some flags.
-pub fn words(flags: &[String]) -> impl Iterator<Item = &str> {
+pub fn words(flags: &[String]) -> impl Iterator<Item = &str> + Clone {
     flags.iter().flat_map(|flag| flag.split(['=', ',']))
 }
 

@@ -16,6 +16,7 @@ use std::sync::OnceLock;
 
 use phizz_harness::case::Case;
 use phizz_harness::compiler::{Compiler, Counters, Inquiry, Support};
+use phizz_harness::loader::Producer;
 use phizz_harness::tool::{self, Limits, Run};
 use phizz_harness::verdict::{Pass, Problem};
 use phizz_harness::{Error, Target};
@@ -233,6 +234,10 @@ impl Compiler for Llvm {
             takes_batches: true,
             writes_ir: self.tool == Tool::Opt,
             extended_result_width: target.llvm.extended_result_width,
+            producer: Producer {
+                releases: self.release.0..=self.release.0,
+                words: words(&self.flags).map(String::from).collect(),
+            },
             vector_lengths: self
                 .has_scalable_vectors(target)
                 .then(|| self.vector_lengths(&[], target)),

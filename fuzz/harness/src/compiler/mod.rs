@@ -15,6 +15,7 @@ use phizz_programs::generate::{Features, Settings};
 pub use self::blame::{Diagnosis, Inquiry, Tracer};
 use crate::Target;
 use crate::case::Case;
+use crate::loader::Producer;
 use crate::verdict::{Pass, Problem};
 
 /// What a compiler takes and promises on one target.
@@ -44,6 +45,8 @@ pub struct Support {
     pub needs_second_executor: bool,
     /// The width to which it extends a `signext` or `zeroext` result that is narrower.
     pub extended_result_width: u32,
+    /// What decides how its code passes floats to a library.
+    pub producer: Producer,
 }
 
 impl Support {
@@ -98,6 +101,7 @@ impl Default for Support {
             may_vary: true,
             needs_second_executor: true,
             extended_result_width: 0,
+            producer: Producer::default(),
         }
     }
 }

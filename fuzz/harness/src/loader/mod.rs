@@ -1,13 +1,14 @@
 //! Links one relocatable ELF object, from any compiler, into an executor's address space.
 //!
-//! A global that its module only declares gets zeros, and any other undefined symbol becomes one of
-//! the executor's runtime functions. Any bytes give an image or an error. All that differs among
+//! A global that its module only declares gets zeros, and any other undefined symbol is left to
+//! the executor's library. Any bytes give an image or an error. All that differs among
 //! targets comes from their [`ObjectFormat`].
 //!
 //! A 64-bit object lies high unless it has an absolute address of 32 bits, as in a position-independent
 //! executable. So an address that the code cuts to 32 bits is wild. Data has no more alignment than it
 //! asks for, so that code which counts on more fails.
 
+mod imports;
 mod relocate;
 
 use std::borrow::Cow;
@@ -21,6 +22,7 @@ use phizz_ir::{Function, Linkage, Module};
 use phizz_platform::object::{ObjectFormat, Referent};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::imports::Producer;
 use crate::Target;
 
 /// The gap before each section of data, in which a stray store shows.
@@ -122,7 +124,7 @@ fn contents(image: &mut Image, region: Region) -> &mut Vec<u8> {
 
 /// Links an object without knowledge of its source.
 pub fn load(object: &[u8], target: Target) -> Result<Linked<'_>, LoadError> {
-    link(object, target, &[])
+    link(object, target, &[], &Producer::default())
 }
 
 /// Links the object that was made of `modules`.
@@ -130,14 +132,15 @@ pub fn link<'a>(
     object: &'a [u8],
     target: Target,
     modules: &[&Module],
+    producer: &Producer,
 ) -> Result<Linked<'a>, LoadError> {
     let link = match FileKind::parse(object)? {
         FileKind::Elf32 => Linker::<FileHeader32<_>>::link,
         _ => Linker::<FileHeader64<_>>::link,
     };
-    let linked = link(object, target, modules, target.machine.space().map)?;
+    let linked = link(object, target, modules, producer, target.machine.space().map)?;
     if linked.absolute_address_bits.is_some_and(|bits| bits < target.object_format.address_bits()) {
-        return link(object, target, modules, linked.image.address_map.lowered());
+        return link(object, target, modules, producer, linked.image.address_map.lowered());
     }
     Ok(linked)
 }
@@ -168,6 +171,8 @@ struct Linker<'a, Elf: FileHeader> {
     common: FxHashMap<SymbolIndex, u64>,
     /// The globals that a module defines, but that its object may leave to another.
     left_out: FxHashSet<Vec<u8>>,
+    /// The addresses of the symbols that are left to a library.
+    imported: FxHashMap<SymbolIndex, u64>,
     /// The base of the global offset table.
     table: u64,
     /// That table's slots and the veneers, by the address that they lead to and their first word.
@@ -180,6 +185,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
         object: &'a [u8],
         target: Target,
         modules: &[&Module],
+        producer: &Producer,
         address_map: AddressMap,
     ) -> Result<Linked<'a>, LoadError> {
         let (header, format) = (Elf::parse(object)?, target.object_format);
@@ -205,6 +211,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
             places: Vec::with_capacity(sections.len()),
             common: FxHashMap::default(),
             left_out: FxHashSet::default(),
+            imported: FxHashMap::default(),
             table: 0,
             stubs: FxHashMap::default(),
             linked: Linked::default(),
@@ -218,6 +225,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
         linker.define_symbols()?;
         modules.iter().try_for_each(|module| linker.supply_globals(module))?;
         modules.iter().for_each(|module| linker.mark_functions(module));
+        linker.import(modules, producer)?;
         linker.relocate()?;
         Ok(linker.linked)
     }
@@ -390,8 +398,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
         } else if let Some(supplied) = self.linked.symbols.get(name) {
             Ok(at(supplied.address))
         } else {
-            let (name, map) = (String::from_utf8_lossy(name), self.linked.image.address_map);
-            let address = self.target.machine.runtime_address(&name, map);
+            let address = self.imported[&index];
             Ok(Referent { is_function: true, is_imported: true, ..at(address) })
         }
     }

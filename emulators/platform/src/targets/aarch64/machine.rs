@@ -15,6 +15,13 @@ pub const CPU: Cpu = Cpu {
         aligns_pairs: true,
         // AAPCS64 passes a boolean as a whole byte, and LLVM relies on it.
         boolean_bits: 8,
+        floats: FloatConvention {
+            argument: |format, index, origin| {
+                let is_usual = !origin.has_soft_floats() && !origin.has_any(&["-fp-armv8"]);
+                is_usual.then_some(Passing::In(FloatRegister::new(Register(Vector, index), format)))
+            },
+            ..FloatConvention::PLAIN
+        },
         stack_pointer: Register(General, 31),
         link: Some(LINK),
         scratch: &[
@@ -43,7 +50,7 @@ pub const CPU: Cpu = Cpu {
         calls: SystemCalls::GENERIC,
         native: None,
         qemu: Qemu {
-            cpu: |bits| format!("max,sve-default-vector-length={}", bits / 8),
+            cpus: &[|bits| format!("max,sve-default-vector-length={}", bits / 8)],
             ..Qemu::new("qemu-aarch64")
         },
     })),

@@ -28,7 +28,7 @@
 	str	x0, [x16, 8 * 31]
 	mrs	x0, fpcr
 	str	x0, [x16, SPECIAL + 8]
-	.irp	n, 8, 9, 10, 11, 12, 13, 14, 15
+	.irp	n, 0, 1, 2, 8, 9, 10, 11, 12, 13, 14, 15
 	str	q\n, [x16, VECTORS + 256 * \n]
 	.endr
 

@@ -1,12 +1,15 @@
 //! How 32-bit Arm code is called and run. The address of Thumb code is odd.
 
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+
 use super::relocations::FORMAT;
 use crate::machine::Bank::{Float, General, Special};
-use crate::machine::Operation::*;
+use crate::machine::runtime::{FloatOperation, Operation, Rounding, RuntimeFunctions};
 use crate::machine::stub::{Qemu, Stub, SystemCalls};
 use crate::machine::*;
 
 const LINK: Register = Register(General, 14);
+const FPSCR: Register = Register(Special, 1);
 
 pub const CPU: Cpu = Cpu {
     // This filler is undefined both in A32 and in Thumb.
@@ -16,6 +19,18 @@ pub const CPU: Cpu = Cpu {
         results: &[0, 1, 2, 3],
         aligns_pairs: true,
         extended_result_bits: 32,
+        floats: FloatConvention {
+            // It is `double`, so `sqrtl` can only be a mistake for a function that no library has.
+            long_double: None,
+            argument: float_argument,
+            deviation: Some(Deviation {
+                cause: "NEON may have flushed a subnormal number to zero",
+                status: FPSCR,
+                // Input denormal, and underflow.
+                mask: 0x88,
+            }),
+            ..FloatConvention::PLAIN
+        },
         stack_pointer: Register(General, 13),
         stack_alignment: 8,
         link: Some(LINK),
@@ -28,7 +43,7 @@ pub const CPU: Cpu = Cpu {
             Registers::one("apsr", Register(Special, 0)).only(0xf80f_0000),
         ],
         saved: &[Registers::new("r", General, 4..12), Registers::new("d", Float, 8..16)],
-        controls: &[Control::new("a control bit of FPSCR", Register(Special, 1), 0x07ff_9f00, 0)],
+        controls: &[Control::new("a control bit of FPSCR", FPSCR, 0x07ff_9f00, 0)],
         ..Convention::PLAIN
     },
     runtime: RUNTIME,
@@ -48,34 +63,62 @@ pub const CPU: Cpu = Cpu {
     needs_both: true,
 };
 
-/// The helpers of the run-time ABI.
+/// Under the hard-float ABI, two narrow floats share each `d` register.
+fn float_argument(format: FloatFormat, index: u8, origin: &Origin) -> Option<Passing> {
+    const TAG_FP_ARCH: u64 = 10;
+    const TAG_ABI_VFP_ARGS: u64 = 28;
+    let has_unit = origin.attributes.iter().any(|&(tag, value)| tag == TAG_FP_ARCH && value != 0);
+    let whole = |number| FloatRegister::new(Register(Float, number), format);
+    Some(match format {
+        FloatFormat::Quad => Passing::AsInteger,
+        _ if !origin.attributes.contains(&(TAG_ABI_VFP_ARGS, 1)) => Passing::AsInteger,
+        _ if !has_unit || origin.has_soft_floats() => return None,
+        FloatFormat::Double => Passing::In(whole(index)),
+        _ => {
+            Passing::In(FloatRegister { lowest_bit: 32 * u32::from(index % 2), ..whole(index / 2) })
+        }
+    })
+}
+
+/// The helpers of the run-time ABI. They take floats in the general registers, under any ABI.
 const RUNTIME: &[RuntimeFunctions] = {
+    use FloatOperation::{Add, Convert, FromInteger, Product, Quotient, Subtract, Test, ToInteger};
+    use Operation::*;
     type Functions = RuntimeFunctions;
+    const fn float(operation: FloatOperation, patterns: &'static str) -> Functions {
+        Functions::float(operation, patterns).with_integers_for(&FloatFormat::ALL)
+    }
+    const fn test(orders: &'static [Option<Ordering>], pattern: &'static str) -> Functions {
+        float(Test { orders, is_boolean: true }, pattern)
+    }
     &[
-        Functions::new(Divide { is_signed: true }, 32, &["__aeabi_idiv"]),
-        Functions::new(Divide { is_signed: false }, 32, &["__aeabi_uidiv"]),
-        Functions::new(
-            DivideWithRemainder { is_signed: true },
-            32,
-            &["__aeabi_idivmod", "__aeabi_ldivmod"],
-        ),
-        Functions::new(
-            DivideWithRemainder { is_signed: false },
-            32,
-            &["__aeabi_uidivmod", "__aeabi_uldivmod"],
-        ),
-        Functions::new(Multiply, 64, &["__aeabi_lmul"]),
-        Functions::new(ShiftLeft, 64, &["__aeabi_llsl"]),
-        Functions::new(ShiftRight { is_signed: true }, 64, &["__aeabi_lasr"]),
-        Functions::new(ShiftRight { is_signed: false }, 64, &["__aeabi_llsr"]),
-        Functions::new(Memcpy, 8, &["__aeabi_memcpy"]).void(),
-        Functions::new(Memcpy, 32, &["__aeabi_memcpy4", "__aeabi_memcpy8"]).void(),
-        Functions::new(Memmove, 8, &["__aeabi_memmove"]).void(),
-        Functions::new(Memmove, 32, &["__aeabi_memmove4", "__aeabi_memmove8"]).void(),
-        Functions::new(MemsetReordered, 8, &["__aeabi_memset"]).void(),
-        Functions::new(MemsetReordered, 32, &["__aeabi_memset4", "__aeabi_memset8"]).void(),
-        Functions::new(Bzero, 8, &["__aeabi_memclr"]).void(),
-        Functions::new(Bzero, 32, &["__aeabi_memclr4", "__aeabi_memclr8"]).void(),
+        Functions::new(Divide { is_signed: true }, "__aeabi_Ndiv"),
+        Functions::new(Divide { is_signed: false }, "__aeabi_uNdiv"),
+        Functions::new(DivideWithRemainder { is_signed: true }, "__aeabi_Ndivmod"),
+        Functions::new(DivideWithRemainder { is_signed: false }, "__aeabi_uNdivmod"),
+        Functions::new(Multiply, "__aeabi_Nmul"),
+        Functions::new(ShiftLeft, "__aeabi_Nlsl"),
+        Functions::new(ShiftRight { is_signed: true }, "__aeabi_Nasr"),
+        Functions::new(ShiftRight { is_signed: false }, "__aeabi_Nlsr"),
+        Functions::new(Memcpy, "__aeabi_memcpyA").void(),
+        Functions::new(Memmove, "__aeabi_memmoveA").void(),
+        Functions::new(MemsetReordered, "__aeabi_memsetA").void(),
+        Functions::new(Bzero, "__aeabi_memclrA"),
+        float(Add, "__aeabi_Radd"),
+        float(Subtract, "__aeabi_Rsub"),
+        float(Product, "__aeabi_Rmul"),
+        float(Quotient, "__aeabi_Rdiv"),
+        test(&[Some(Equal)], "__aeabi_Rcmpeq"),
+        test(&[Some(Less)], "__aeabi_Rcmplt"),
+        test(&[Some(Less), Some(Equal)], "__aeabi_Rcmple"),
+        test(&[Some(Greater)], "__aeabi_Rcmpgt"),
+        test(&[Some(Greater), Some(Equal)], "__aeabi_Rcmpge"),
+        test(&[None], "__aeabi_Rcmpun"),
+        float(Convert, "__aeabi_R2R __gnu_R2R_ieee"),
+        float(ToInteger { rounding: Rounding::TowardZero, is_signed: true }, "__aeabi_R2Nz"),
+        float(ToInteger { rounding: Rounding::TowardZero, is_signed: false }, "__aeabi_R2uNz"),
+        float(FromInteger { is_signed: true }, "__aeabi_N2R"),
+        float(FromInteger { is_signed: false }, "__aeabi_uN2R"),
     ]
 };
 

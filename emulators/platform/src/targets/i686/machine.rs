@@ -11,13 +11,18 @@ pub const CPU: Cpu = Cpu {
     convention: Convention {
         arguments: &[],
         result_pointer: ResultPointer::ReturnedAndPopped,
-        // No library has such functions here. LLVM 22 aligns their arguments to 16, and 14 to 4.
-        widest_runtime_bits: 64,
+        aligns_quads_since: 21,
         heeds_inreg: true,
+        floats: FloatConvention {
+            argument: |_, _, _| Some(Passing::AsInteger),
+            result: Some(result),
+            ..x86_64::CPU.convention.floats
+        },
         scratch: &[
             Registers::new("r", General, 0..3),
             Registers::new("xmm", Vector, 0..8),
             x86_64::CONDITIONS,
+            x86_64::X87_CONDITIONS,
         ],
         saved: &[
             Registers::one("ebx", Register(General, 3)),
@@ -42,3 +47,13 @@ pub const CPU: Cpu = Cpu {
     })),
     needs_both: true,
 };
+
+fn result(format: FloatFormat, origin: &Origin) -> Option<Passing> {
+    match format {
+        FloatFormat::Quad => Some(Passing::AsInteger),
+        // It looks for a `float` on the x87's stack, where no library puts one.
+        FloatFormat::Brain if origin.release < 18 => None,
+        FloatFormat::Half | FloatFormat::Brain => x86_64::result(format, origin),
+        _ => x86_64::result(FloatFormat::Extended, origin),
+    }
+}

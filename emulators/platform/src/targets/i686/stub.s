@@ -1,4 +1,5 @@
 # See machine/stub.rs. The special registers are the flags, MXCSR and then the x87 environment.
+# If its tags say that the x87's stack is not empty, vector 16 is the one value there.
 	.intel_syntax noprefix
 	mov	ecx, esp
 	mov	esp, FILE + PC + 4
@@ -61,6 +62,10 @@ resume:	mov	eax, 0xe7		# Resets all state up to AVX-512.
 	xrstor	[FILE + ZEROS]
 	ldmxcsr	[FILE + SPECIAL + 8]
 	fldcw	[FILE + SPECIAL + 16]
+	cmp	word ptr [FILE + SPECIAL + 24], 0xffff
+	je	1f
+	fld	tbyte ptr [FILE + VECTORS + 16 * 16]
+1:
 	.irp	n, 0, 1, 2, 3, 4, 5, 6, 7
 	movups	xmm\n, [FILE + VECTORS + 16 * \n]
 	.endr

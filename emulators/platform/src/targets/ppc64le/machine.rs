@@ -18,6 +18,13 @@ pub const CPU: Cpu = Cpu {
         extended_result_bits: 64,
         // LLVM reads a boolean on the stack as a whole byte.
         boolean_bits: 8,
+        floats: FloatConvention {
+            // It is a pair of doubles, so `sqrtl` can only be a mistake for `sqrtf128`.
+            long_double: None,
+            quad_mode: "kf",
+            argument: float_argument,
+            ..FloatConvention::PLAIN
+        },
         stack_pointer: Register(General, 1),
         // The back chain, the callee's CR and LR, and the caller's TOC pointer.
         linkage_bytes: 32,
@@ -57,11 +64,25 @@ pub const CPU: Cpu = Cpu {
         vector_bytes: 16,
         calls: SystemCalls { write: 4, mmap: 90, rt_sigaction: 173, sigaltstack: 185 },
         native: None,
-        qemu: Qemu { cpu: |_| "power10".into(), ..Qemu::new("qemu-ppc64le") },
+        qemu: Qemu { cpus: &[|_| "power10".into()], ..Qemu::new("qemu-ppc64le") },
     }),
     second: None,
     needs_both: false,
 };
+
+fn float_argument(format: FloatFormat, index: u8, origin: &Origin) -> Option<Passing> {
+    const WITHOUT_VSX: &[&str] = &[
+        "-vsx", "-altivec", "-mno-vsx", "generic", "ppc", "ppc64", "970", "g4*", "g5", "a2", "e5*",
+        "pwr3", "pwr4", "pwr5*", "pwr6*",
+    ];
+    Some(match format {
+        _ if origin.has_soft_floats() || origin.has_any(&["-hard-float", "-fpu"]) => return None,
+        FloatFormat::Half | FloatFormat::Brain => Passing::AsInteger,
+        FloatFormat::Quad if origin.has_any(WITHOUT_VSX) => return None,
+        FloatFormat::Quad => Passing::In(FloatRegister::new(Register(Vector, 34 + index), format)),
+        _ => Passing::In(FloatRegister::leftmost(Register(Vector, 1 + index), FloatFormat::Double)),
+    })
+}
 
 /// `trap` raises a signal of its own. Of primary opcode 0, only `attn` is anything.
 fn refusal(word: u32) -> Refusal {

@@ -1,11 +1,14 @@
 //! How RISC-V code is called and run.
 
 use super::relocations::FORMAT;
+use super::work_around::work_around;
 use crate::machine::Bank::{Float, General, Special};
+use crate::machine::runtime::{FloatOperation, RuntimeFunctions};
 use crate::machine::stub::{Qemu, Stub, SystemCalls};
 use crate::machine::*;
 
 const LINK: Register = Register(General, 1);
+const SINGLE_FLOAT_ABI: u32 = 2;
 /// Under the other ABIs, a callee need not keep the whole of any float register.
 const DOUBLE_FLOAT_ABI: u32 = 4;
 
@@ -16,6 +19,8 @@ pub const CPU: Cpu = Cpu {
         results: &[10, 11],
         extended_argument_bits: 64,
         extended_result_bits: 64,
+        sign_extends_words: true,
+        floats: FloatConvention { argument: float_argument, ..FloatConvention::PLAIN },
         stack_pointer: Register(General, 2),
         link: Some(LINK),
         // No vector is kept, so the stub fills them all with junk.
@@ -43,7 +48,9 @@ pub const CPU: Cpu = Cpu {
         controls: &[Control::new("the rounding mode", Register(Special, 0), 0xe0, 0)],
         ..Convention::PLAIN
     },
-    runtime: &[],
+    runtime: &[RuntimeFunctions::float(FloatOperation::Convert, "__extendFF2")
+        .with_integers_for(&[FloatFormat::Half])
+        .until(16)],
     rules: Rules::Encodings(refusal),
     first: Runner::Process(&Stub {
         code: include_bytes!("stub.bin"),
@@ -53,52 +60,36 @@ pub const CPU: Cpu = Cpu {
         vector_bytes: 128,
         calls: SystemCalls::GENERIC,
         native: None,
-        qemu: Qemu { cpu: qemu_cpu, work_around, ..Qemu::new("qemu-riscv64") },
+        qemu: Qemu { cpus: QEMU_CPUS, work_around, ..Qemu::new("qemu-riscv64") },
     }),
     second: None,
     needs_both: false,
 };
 
-/// Lanes that an instruction leaves agnostic become ones, so that code which counts on them fails.
-fn qemu_cpu(bits: u32) -> String {
-    format!(
-        "rv64,zba=on,zbb=on,zbc=on,zbs=on,zbkb=on,zbkc=on,zbkx=on,\
-         v=on,vext_spec=v1.0,vlen={bits},elen=64,rvv_ta_all_1s=on,rvv_ma_all_1s=on"
-    )
-}
+/// QEMU has had `max` since 8.2. Lanes that an instruction leaves agnostic become ones, so that code
+/// which counts on them fails.
+const QEMU_CPUS: &[fn(u32) -> String] = &[
+    |bits| format!("max,vlen={bits},elen=64,rvv_ta_all_1s=on,rvv_ma_all_1s=on"),
+    |bits| {
+        format!(
+            "rv64,Zfh=on,zba=on,zbb=on,zbc=on,zbs=on,zbkb=on,zbkc=on,zbkx=on,\
+             v=on,vext_spec=v1.0,vlen={bits},elen=64,rvv_ta_all_1s=on,rvv_ma_all_1s=on"
+        )
+    },
+];
 
-/// QEMU 7.2's `ctzw` counts on into the upper half of its source. Each becomes a jump to a copy after
-/// the code, which clears that half first.
-fn work_around(code: &mut Vec<u8>) {
-    const CTZW: u32 = 0x6010_101b;
-    const ZEXT_W: u32 = 0x0800_003b;
-    /// An opcode for custom extensions, which makes the run a skip.
-    const UNKNOWN: u32 = 0x0b;
-    let jump = |from: usize, to: usize| {
-        let distance = to.wrapping_sub(from) as u32;
-        let field =
-            |low: u32, width: u32, place: u32| (distance >> low & ((1 << width) - 1)) << place;
-        let word = 0x6f | field(12, 8, 12) | field(11, 1, 20) | field(1, 10, 21) | field(20, 1, 31);
-        if from.abs_diff(to) < 1 << 20 { word } else { UNKNOWN }
+fn float_argument(format: FloatFormat, index: u8, origin: &Origin) -> Option<Passing> {
+    let register_bits = match origin.elf_flags & (SINGLE_FLOAT_ABI | DOUBLE_FLOAT_ABI) {
+        0 => 0,
+        SINGLE_FLOAT_ABI => 32,
+        DOUBLE_FLOAT_ABI => 64,
+        _ => return None,
     };
-    let (mut place, end) = (0, code.len());
-    while let Some(word) = code.get(place..end).and_then(|rest| rest.first_chunk()) {
-        let word = u32::from_le_bytes(*word);
-        if word & 0xfff0_707f == CTZW {
-            // Code that runs off its end still meets a trap.
-            let (copy, source, result) =
-                (code.len().next_multiple_of(4) + 4, word >> 15 & 31, word >> 7 & 31);
-            let words = [
-                ZEXT_W | source << 15 | result << 7,
-                CTZW | result << 15 | result << 7,
-                jump(copy + 8, place + 4),
-            ];
-            code.resize(copy, 0);
-            code.extend(words.into_iter().flat_map(u32::to_le_bytes));
-            code[place..][..4].copy_from_slice(&jump(place, copy).to_le_bytes());
-        }
-        place += if word & 3 == 3 { 4 } else { 2 };
-    }
+    let register = FloatRegister::new(Register(Float, 10 + index), format);
+    Some(match format.bits() <= register_bits {
+        true => Passing::In(FloatRegister { is_boxed: true, ..register }),
+        false => Passing::AsInteger,
+    })
 }
 
 fn refusal(word: u32) -> Refusal {

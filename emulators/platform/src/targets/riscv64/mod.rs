@@ -2,6 +2,7 @@
 
 mod machine;
 mod relocations;
+mod work_around;
 
 use crate::machine::Machine;
 use crate::{LlvmRecord, Record, ScalableVectors, Setting};
@@ -21,8 +22,7 @@ pub const RISCV64: Record = Record {
         most_bits: 1024,
         has_any_multiple: false,
         largest_group: 8,
-        // QEMU 7.2 aborts on `vfcvt.rtz`.
-        truncates_floats: false,
+        truncates_floats: true,
         has_sve_intrinsics: false,
         features: &["+v", "+zve64*"],
         length_marks: [&["+zvl", "_zvl", "v-vector-bits-min="], &["v-vector-bits-max="]],

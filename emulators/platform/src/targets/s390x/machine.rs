@@ -16,6 +16,7 @@ pub const CPU: Cpu = Cpu {
         passes_pairs_by_reference: true,
         extended_argument_bits: 64,
         extended_result_bits: 64,
+        floats: FloatConvention { argument: float_argument, ..FloatConvention::PLAIN },
         stack_pointer: Register(General, 15),
         stack_alignment: 8,
         linkage_bytes: 160,
@@ -55,6 +56,14 @@ pub const CPU: Cpu = Cpu {
     second: None,
     needs_both: false,
 };
+
+fn float_argument(format: FloatFormat, index: u8, origin: &Origin) -> Option<Passing> {
+    Some(match format {
+        _ if origin.has_soft_floats() => return None,
+        FloatFormat::Quad => Passing::AsInteger,
+        _ => Passing::In(FloatRegister::leftmost(Register(Vector, 2 * index), format)),
+    })
+}
 
 /// A trap is a jump into the middle of itself, where the opcode is 0, or a compare and trap, which
 /// raises the signal of a division.

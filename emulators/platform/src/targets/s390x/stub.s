@@ -20,7 +20,7 @@
 	stam	%a0, %a1, SPECIAL + 8(%r1)
 	stfpc	SPECIAL + 20(%r1)
 	lay	%r2, VECTORS(%r1)
-	vstm	%v8, %v15, 128(%r2)
+	vstm	%v0, %v15, 0(%r2)
 
 serve:	llilf	%r8, FILE
 	lghi	%r2, 0

@@ -7,6 +7,14 @@ use crate::machine::*;
 
 const FLAGS: Register = Register(Special, 0);
 pub const CONDITIONS: Registers = Registers::one("flags", FLAGS).only(0x8d5);
+const X87_TAGS: Register = Register(Special, 3);
+/// It also makes register 0 the top of the stack.
+pub const X87_CONDITIONS: Registers = Registers::one("fsw", Register(Special, 4)).only(0x4700);
+/// The top of the x87's stack follows the vectors.
+pub const ST0: FloatRegister = FloatRegister {
+    stack_state: &[(X87_TAGS, 0xfffc)],
+    ..FloatRegister::new(Register(Vector, 16), FloatFormat::Extended)
+};
 
 pub const CPU: Cpu = Cpu {
     space: AddressSpace { trap_byte: 0xcc, ..AddressSpace::LITTLE_64 },
@@ -14,12 +22,23 @@ pub const CPU: Cpu = Cpu {
         arguments: &[7, 6, 2, 1, 8, 9],
         results: &[0, 2],
         result_pointer: ResultPointer::Returned,
+        floats: FloatConvention {
+            long_double: Some(FloatFormat::Extended),
+            argument: |format, index, origin| match format {
+                _ if !has_float_registers(origin) => None,
+                FloatFormat::Extended => Some(Passing::OnStack),
+                _ => Some(Passing::In(FloatRegister::new(Register(Vector, index), format))),
+            },
+            result: Some(result),
+            ..FloatConvention::PLAIN
+        },
         stack_pointer: Register(General, 4),
         scratch: &[
             Registers::new("r", General, 0..3),
             Registers::new("r", General, 6..12),
             Registers::new("xmm", Vector, 0..16),
             CONDITIONS,
+            X87_CONDITIONS,
         ],
         saved: &[
             Registers::one("rbx", Register(General, 3)),
@@ -31,7 +50,7 @@ pub const CPU: Cpu = Cpu {
             Control::new("the alignment check flag", FLAGS, 0x4_0000, 0).also_at_calls(),
             Control::new("a control bit of MXCSR", Register(Special, 1), 0xffc0, 0x1f80),
             Control::new("the x87 control word", Register(Special, 2), 0x1f3f, 0x37f),
-            Control::new("the x87 register stack", Register(Special, 3), 0xffff, 0xffff),
+            Control::new("the x87 register stack", X87_TAGS, 0xffff, 0xffff).also_at_calls(),
         ],
         ..Convention::PLAIN
     },
@@ -50,3 +69,14 @@ pub const CPU: Cpu = Cpu {
     })),
     needs_both: cfg!(target_arch = "x86_64"),
 };
+
+pub fn has_float_registers(origin: &Origin) -> bool {
+    let marks = ["-sse", "-sse2", "-x87", "-mno-sse", "-mno-sse2", "-mno-x87", "lakemont"];
+    !origin.has_soft_floats() && !origin.has_any(&marks)
+}
+
+pub fn result(format: FloatFormat, origin: &Origin) -> Option<Passing> {
+    let xmm0 = FloatRegister::new(Register(Vector, 0), format);
+    let register = if format == FloatFormat::Extended { ST0 } else { xmm0 };
+    has_float_registers(origin).then_some(Passing::In(register))
+}

@@ -1,4 +1,5 @@
 # See machine/stub.rs. The special registers are the flags, MXCSR and then the x87 environment.
+# If its tags say that the x87's stack is not empty, vector 16 is the one value there.
 	.intel_syntax noprefix
 	lea	r11, [rip]
 	mov	r10d, HALT
@@ -28,6 +29,9 @@
 	pushfq
 	stmxcsr	[FILE + SPECIAL + 8]
 	fnstenv	[FILE + SPECIAL + 16]
+	.irp	n, 0, 1, 2
+	movups	[FILE + VECTORS + 16 * \n], xmm\n
+	.endr
 
 serve:	xor	eax, eax		# read
 	xor	edi, edi
@@ -53,6 +57,10 @@ resume:	mov	eax, 0xe7		# Resets all state up to AVX-512.
 	xrstor	[FILE + ZEROS]
 	ldmxcsr	[FILE + SPECIAL + 8]
 	fldcw	[FILE + SPECIAL + 16]
+	cmp	word ptr [FILE + SPECIAL + 24], 0xffff
+	je	1f
+	fld	tbyte ptr [FILE + VECTORS + 16 * 16]
+1:
 	.irp	n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 	movups	xmm\n, [FILE + VECTORS + 16 * \n]
 	.endr

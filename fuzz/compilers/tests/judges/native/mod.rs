@@ -172,7 +172,9 @@ fn process(target: Target, vector_length: Option<u32>, executable: &Path) -> Com
     }
     let qemu = &target.machine.cpu().and_then(|cpu| cpu.stub()).expect("QEMU runs it").qemu;
     let mut command = Command::new(qemu.program);
-    command.args(["-cpu", &(qemu.cpu)(vector_length.unwrap_or(128))]).arg(executable);
+    command
+        .args(["-cpu", &(qemu.cpus.last().unwrap())(vector_length.unwrap_or(128))])
+        .arg(executable);
     command
 }
 

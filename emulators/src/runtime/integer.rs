@@ -1,57 +1,13 @@
-//! The library functions that compiled code calls, carried out on the host.
-//!
-//! Each gives no more than its contract promises: `memcmp`'s magnitude is junk, for instance.
+//! The library functions on integers and memory.
 
-use std::iter::repeat_n;
+use phizz_platform::machine::runtime::CType;
+use phizz_platform::machine::runtime::Operation::{self, *};
 
-use phizz_platform::machine::Operation::{self, *};
-use phizz_platform::machine::RuntimeFunctions;
-
+use super::{signed, unsigned};
 use crate::memory::Memory;
 use crate::{Access, CallError, Junk};
 
-const INT_BITS: u32 = 32;
-
-/// The widths of what a function takes and gives.
-pub struct Signature {
-    /// The number and width of the integers, and then of the pointers and counts.
-    groups: [(usize, u32); 2],
-    pub result: u32,
-}
-
-impl Signature {
-    pub fn of(function: &RuntimeFunctions, bits: u32, word_bits: u32) -> Signature {
-        let (integers, words, result) = match function.operation {
-            Memcpy | Memmove | Memset | MemsetReordered => (0, 3, word_bits),
-            Memcmp | Bcmp => (0, 3, INT_BITS),
-            Bzero => (0, 2, 0),
-            Strlen => (0, 1, word_bits),
-            StackCheckFailed => (0, 0, 0),
-            Divide { .. } | Remainder { .. } | Multiply => (2, 0, bits),
-            DivideWithRemainder { .. } => (2, 0, 2 * bits),
-            MultiplyWithOverflow => (2, 1, bits),
-            ShiftLeft | ShiftRight { .. } => (1, 1, bits),
-            LeadingZeros | TrailingZeros | CountOnes => (1, 0, INT_BITS),
-        };
-        let result = if function.is_void { 0 } else { result };
-        Signature { groups: [(integers, bits), (words, word_bits)], result }
-    }
-
-    pub fn parameters(&self) -> impl Iterator<Item = u32> {
-        self.groups.into_iter().flat_map(|(count, bits)| repeat_n(bits, count))
-    }
-}
-
-/// The low `bits` of a value, as a signed number.
-pub fn signed(value: u128, bits: u32) -> i128 {
-    ((value << (128 - bits)) as i128) >> (128 - bits)
-}
-
-fn unsigned(value: u128, bits: u32) -> u128 {
-    value & u128::MAX >> (128 - bits)
-}
-
-/// `bits` is as in [`RuntimeFunctions`]. Above their widths, arguments and result hold anything.
+/// `bits` is the routine's. Above their widths, arguments and result hold anything.
 pub fn run(
     operation: Operation,
     bits: u32,
@@ -111,7 +67,7 @@ pub fn run(
         MultiplyWithOverflow => {
             let product = left.wrapping_mul(right);
             let overflows = signed_left.checked_mul(signed_right) != Some(signed(product, bits));
-            memory.write_integer(third, INT_BITS, overflows.into())?;
+            memory.write_integer(third, CType::INT.bits(), overflows.into())?;
             product
         }
         ShiftLeft => left << (second as u32 % bits),
@@ -121,5 +77,6 @@ pub fn run(
         LeadingZeros => (left.leading_zeros() + bits - 128).into(),
         TrailingZeros => left.trailing_zeros().into(),
         CountOnes => left.count_ones().into(),
+        Float(_) => unreachable!("floats have a module of their own"),
     })
 }

@@ -1,0 +1,200 @@
+//! The library functions that compiled code calls, carried out on the host.
+//!
+//! Each gives no more than its contract promises: `memcmp`'s magnitude is junk, for instance, and so
+//! is every register and every byte of the stack that a real callee may change. This file is the
+//! callee's side of the convention.
+
+mod float;
+mod integer;
+#[cfg(test)]
+mod tests;
+
+use phizz_platform::machine::runtime::{CType, Destination, Operation, Routine, Source};
+use phizz_platform::machine::{
+    Bank, Cpu, FloatFormat, FloatRegister, Place, Register, ResultPointer,
+};
+
+use crate::caller::{Processor, junk_for};
+use crate::{Access, CallError, Junk};
+
+/// How much of the stack below its caller's a library function overwrites.
+const FRAME_BYTES: u64 = 256;
+
+/// Carries out the library function in a slot, and gives the address that it returns to.
+pub fn serve(processor: &mut impl Processor, slot: u64, junk: &mut Junk) -> Result<u64, CallError> {
+    let (cpu, top) = (processor.cpu(), processor.stack_pointer());
+    let convention = &cpu.convention;
+    if !cpu.is_aligned_at_entry(top) {
+        return Err(CallError::MisalignedStack);
+    }
+    let routine = processor.memory().routine(slot)?;
+    (convention.controls.iter().filter(|control| control.holds_at_calls))
+        .try_for_each(|control| processor.check_control(control))?;
+    let return_address = match convention.link {
+        Some(link) => processor.read(link) as u64,
+        None => processor.memory().read_word(top)?,
+    };
+    let mut callee = Callee { processor, cpu, stack: top + cpu.pushed_bytes(), junk };
+    callee.run(&routine)?;
+    callee.processor.write(convention.stack_pointer, callee.stack.into());
+    Ok(return_address)
+}
+
+struct Callee<'a, P> {
+    processor: &'a mut P,
+    cpu: &'static Cpu,
+    /// The caller's stack pointer.
+    stack: u64,
+    junk: &'a mut Junk,
+}
+
+impl<P: Processor> Callee<'_, P> {
+    fn run(&mut self, routine: &Routine) -> Result<(), CallError> {
+        let mut arguments = [0; 3];
+        for (argument, &(ty, source)) in
+            arguments.iter_mut().zip(routine.parameters.iter().flatten())
+        {
+            *argument = self.argument(ty, source)?;
+            // Compiled libraries count on the extension. The argument may be poison, so this is no error.
+            if let (Operation::Float(_), CType::Integer { bits: 32, .. }) = (routine.operation, ty)
+            {
+                let width = self.cpu.convention.extended_argument_bits;
+                if unsigned(self.extended(ty, *argument) ^ *argument, width) != 0 {
+                    *argument = self.junk.word().into();
+                }
+            }
+        }
+        let pointer = match routine.result {
+            Some((_, Destination::Memory)) => self.word(0)?,
+            _ => 0,
+        };
+        self.dirty_stack(routine.words)?;
+        let memory = self.processor.memory();
+        let value = match routine.operation {
+            Operation::Float(it) => float::run(it, routine, arguments, memory, self.junk)?,
+            operation => integer::run(operation, routine.bits, arguments, memory, self.junk)?,
+        };
+        self.dirty_registers();
+        let Some((ty, destination)) = routine.result else { return Ok(()) };
+        if let Destination::Words | Destination::WordsAndRegister(_) = destination {
+            self.give_words(ty, value);
+        }
+        match (destination, ty) {
+            (Destination::Memory, _) => self.give_in_memory(pointer, ty, value)?,
+            (
+                Destination::Register(it) | Destination::WordsAndRegister(it),
+                CType::Float(format),
+            ) => {
+                self.give_float(it, format, value);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn word(&mut self, index: usize) -> Result<u64, CallError> {
+        match self.cpu.place_of(index) {
+            Place::Register(register) => Ok(self.processor.read(register) as u64),
+            Place::Stack(offset) => self.processor.memory().read_word(self.stack + offset),
+        }
+    }
+
+    /// Above its width, it holds what its words do.
+    fn argument(&mut self, ty: CType, source: Source) -> Result<u128, CallError> {
+        let word_bits = self.cpu.space.word_bits();
+        match (source, ty) {
+            (Source::Words(first), _) => {
+                let words = first..first + ty.bits().div_ceil(word_bits) as usize;
+                words.rev().try_fold(0, |high: u128, index| {
+                    Ok(high << word_bits | u128::from(self.word(index)?))
+                })
+            }
+            (Source::Memory(index), _) => {
+                let address = self.word(index)?;
+                self.processor.memory().read_integer(address, ty.bits())
+            }
+            (Source::Register(place), CType::Float(format)) => {
+                let bits = self.processor.read(place.register) >> place.lowest_bit;
+                // A `float` that is not boxed reads as a NaN. Libraries read no narrower one as a float.
+                let is_nan = place.is_boxed && ty.bits() < 64 && bits >> 32 != u32::MAX.into();
+                Ok(if is_nan { u128::MAX } else { float::convert(bits, place.format, format) })
+            }
+            (Source::Register(_), CType::Integer { .. }) => unreachable!("only a float goes there"),
+        }
+    }
+
+    fn dirty_stack(&mut self, words: usize) -> Result<(), CallError> {
+        let (cpu, convention, stack) = (self.cpu, &self.cpu.convention, self.stack);
+        let top = stack - cpu.pushed_bytes();
+        for own in [
+            top.saturating_sub(FRAME_BYTES)..top,
+            stack + convention.save_area.start..stack + convention.save_area.end,
+            stack + convention.linkage_bytes..stack + cpu.end_of_arguments(words),
+        ] {
+            let memory = self.processor.memory();
+            self.junk.fill(memory.bytes(own.start, own.end - own.start, Access::Write)?);
+        }
+        Ok(())
+    }
+
+    fn dirty_registers(&mut self) {
+        self.processor.dirty_scratch(self.junk);
+        for saved in self.cpu.convention.saved.iter().filter(|saved| saved.mask != u128::MAX) {
+            for register in saved.iter() {
+                let kept = self.processor.read(register) & saved.mask;
+                self.processor
+                    .write(register, kept | junk_for(saved.bank, self.junk) & !saved.mask);
+            }
+        }
+    }
+
+    /// A value, extended without end in the way in which the ABI extends its type.
+    fn extended(&self, ty: CType, value: u128) -> u128 {
+        let is_signed = matches!(ty, CType::Integer { bits, is_signed }
+            if is_signed || bits == 32 && self.cpu.convention.sign_extends_words);
+        if is_signed { signed(value, ty.bits()) as u128 } else { unsigned(value, ty.bits()) }
+    }
+
+    fn give_words(&mut self, ty: CType, value: u128) {
+        let (convention, word_bits) = (&self.cpu.convention, self.cpu.space.word_bits());
+        // Where a 16-bit float is an integer, it is a `uint16_t`.
+        let width = match ty {
+            CType::Float(format) if format.bits() > 16 => format.bits(),
+            _ => ty.bits().max(convention.extended_result_bits),
+        };
+        let lows = (0..ty.bits()).step_by(word_bits as usize);
+        for (&number, low) in convention.results.iter().zip(lows) {
+            let word = self.junk.above((self.extended(ty, value) >> low) as u64, width - low);
+            self.processor.write(Register(Bank::General, number), word.into());
+        }
+    }
+
+    fn give_in_memory(&mut self, pointer: u64, ty: CType, value: u128) -> Result<(), CallError> {
+        self.processor.memory().write_integer(pointer, ty.bits(), value)?;
+        if self.cpu.convention.result_pointer != ResultPointer::Dropped {
+            let word = CType::Integer { bits: self.cpu.space.word_bits(), is_signed: false };
+            self.give_words(word, pointer.into());
+        }
+        self.stack += self.cpu.popped_bytes();
+        Ok(())
+    }
+
+    fn give_float(&mut self, place: FloatRegister, format: FloatFormat, value: u128) {
+        let mask = unsigned(u128::MAX, place.format.bits()) << place.lowest_bit;
+        let rest = if place.is_boxed { u128::MAX } else { junk_for(Bank::Vector, self.junk) };
+        let bits = float::convert(value, format, place.format) << place.lowest_bit;
+        self.processor.write(place.register, bits | rest & !mask);
+        for &(register, value) in place.stack_state {
+            self.processor.write(register, value.into());
+        }
+    }
+}
+
+/// The low `bits` of a value, as a signed number.
+fn signed(value: u128, bits: u32) -> i128 {
+    ((value << (128 - bits)) as i128) >> (128 - bits)
+}
+
+fn unsigned(value: u128, bits: u32) -> u128 {
+    value & u128::MAX >> (128 - bits)
+}
