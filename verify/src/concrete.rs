@@ -124,7 +124,7 @@ pub fn confirm(pair: &Pair, witness: Witness) -> Option<Counterexample> {
     let (mut runner, full_limit) = (Runner::new(&module), Limits::default().steps);
     let (Trial { mut input, expected }, _) = runner.difference(pair, &witness.input, full_limit)?;
     let (steps, mut handled) = ((4 * expected.steps + 1000).min(full_limit), 0);
-    input.shrink(module.types.layout(), |input| {
+    input.shrink(&module.functions[pair.ids[0]].signature, &module.types, |input| {
         handled += words(input);
         let has_time = runner.source.spent + runner.check.spent() + handled < SHRINKING_STEPS;
         has_time.then(|| runner.difference(pair, input, steps).is_some())

@@ -2,9 +2,10 @@
 //!
 //! Releases of one compiler disagree on how aggregates and wide integers are passed, so the
 //! compiler under test makes that call itself. The wrapper takes each leaf of each argument as a
-//! parameter, a wide one as two, and then a buffer in which it stores each leaf of the result.
-//! A vector comes in a buffer, and goes back in one. So does a predicate, with a byte for each lane.
-//! There the lanes of a fixed vector are widened to 8, 16, 32 or 64 bits, so that none shares a byte.
+//! parameter, one of up to 128 bits as two, and then a buffer in which it stores each leaf of the result.
+//! A vector, a wide integer and a float of over 64 bits each come in a buffer. In a buffer an integer
+//! or a lane is widened to a power of two of bytes, so that none shares a byte. A float is stored as
+//! a float, so that the reference still knows all that it may be.
 
 use std::borrow::Cow;
 
@@ -14,7 +15,7 @@ use phizz_ir::reference::Interpreter;
 use phizz_ir::vector::{MOST_VECTOR_BITS, SVE_GRANULE_BITS, Vector, VectorOp};
 use phizz_ir::{
     BinaryOp, Builder, CastOp, Function, FunctionId, Module, Op, Parameter, Position, Sign,
-    Signature, Type, Types, Value,
+    Signature, Type, Types, Value, Wide, wide,
 };
 
 use crate::case::{Case, Trial};
@@ -22,7 +23,7 @@ use crate::case::{Case, Trial};
 /// The most scalars in the parameters and result of a function that phizz calls.
 const MOST_LEAVES: u64 = 1024;
 
-/// The room for each scalar in the result's buffer.
+/// The room for each leaf in the result's buffer is a multiple of this.
 const SLOT_BYTES: usize = 16;
 
 /// Whether the oracle can call a function. Any other needs a wrapper.
@@ -131,11 +132,16 @@ fn wrap_input(module: &Module, callee: FunctionId, input: &Input) -> Input {
     }
     let leaves = module.types.leaves(signature.result.ty).into_iter();
     let size = leaves.map(|(leaf, _)| slot_bytes(&module.types, leaf)).sum();
-    pass_buffer(&mut wrapped, vec![0xa5; size]);
+    pass_buffer(&mut wrapped, Buffer::new(vec![0xa5; size]));
     wrapped
 }
 
-/// The type that a vector has in a buffer.
+/// Whether an argument of this type comes in a buffer.
+fn is_buffered(leaf: Type) -> bool {
+    leaf.is_vector() || leaf.is_wide() || (leaf.is_float() && leaf.bits() > 64)
+}
+
+/// The type that such a leaf has in a buffer.
 fn widened(ty: Type) -> Type {
     match ty.lane() {
         Type::Int(bits) => ty.with_lane(Type::Int(bits.next_power_of_two().max(8))),
@@ -143,9 +149,10 @@ fn widened(ty: Type) -> Type {
     }
 }
 
-/// The most lanes that a vector has at any length.
-fn most_lanes(types: &Types, shape: Vector) -> usize {
-    shape.length(MOST_VECTOR_BITS / types.layout().granule_bits())
+/// The most lanes that a vector has at any length. A scalar has one.
+fn most_lanes(types: &Types, leaf: Type) -> usize {
+    leaf.as_vector()
+        .map_or(1, |shape| shape.length(MOST_VECTOR_BITS / types.layout().granule_bits()))
 }
 
 /// Whether it is passed in one of SVE's predicate registers, which have bits between their lanes.
@@ -157,27 +164,30 @@ fn is_sve_predicate(types: &Types, shape: Vector) -> bool {
 
 /// The room for a leaf in the result's buffer.
 fn slot_bytes(types: &Types, leaf: Type) -> usize {
-    let Type::Vector(shape) = widened(leaf) else { return SLOT_BYTES };
-    (most_lanes(types, shape) * shape.lane().bits() as usize / 8).next_multiple_of(SLOT_BYTES)
+    let lane_bytes = types.store_size(widened(leaf.lane())) as usize;
+    (most_lanes(types, leaf) * lane_bytes).next_multiple_of(SLOT_BYTES)
 }
 
-fn pass_buffer(input: &mut Input, bytes: Vec<u8>) {
-    let buffer = input.buffers.push(Buffer::new(bytes));
+fn pass_buffer(input: &mut Input, buffer: Buffer) {
+    let buffer = input.buffers.push(buffer);
     input.arguments.push(Argument::Pointer(BufferPointer { buffer, offset: 0 }));
 }
 
-/// The longest vector that repeats `lanes`. Any bits between lanes are set, as junk.
-fn vector_bytes(types: &Types, shape: Vector, lanes: &[Argument]) -> Vec<u8> {
-    let (size, junk) = match is_sve_predicate(types, shape) {
-        true => (16 / usize::from(shape.count), !0xff),
-        false => (widened(shape.lane()).bits() as usize / 8, u128::MAX << shape.lane().bits()),
+/// A scalar, or the longest vector that repeats `lanes`. Any bits between lanes are set, as junk.
+fn leaf_buffer(types: &Types, leaf: Type, lanes: &[Argument]) -> Buffer {
+    let (size, used) = match leaf {
+        Type::Vector(shape) if is_sve_predicate(types, shape) => (16 / u64::from(shape.count), 8),
+        _ => (types.store_size(widened(leaf.lane())), types.bits(leaf.lane())),
     };
-    let order = types.layout().byte_order();
-    let lane_bytes = |lane: &Argument| {
-        let bits = if let Argument::Scalar(bits) = *lane { bits } else { 0 };
-        order.bytes(bits | junk, size)
-    };
-    lanes.iter().cycle().take(most_lanes(types, shape)).flat_map(lane_bytes).collect()
+    let (mut buffer, junk) = (Buffer::default(), !wide::all_ones(used));
+    for lane in lanes.iter().cycle().take(most_lanes(types, leaf)) {
+        if let Argument::Pointer(pointer) = *lane {
+            buffer.pointers.push((buffer.bytes.len() as u64, pointer));
+        }
+        let bits = lane.wide_bits().unwrap_or(Wide::ZERO) | junk;
+        buffer.bytes.extend(wide::bytes(bits, size as usize, types.layout().byte_order()));
+    }
+    buffer
 }
 
 fn fresh_name(module: &Module, callee: &str) -> String {
@@ -193,17 +203,20 @@ fn fresh_name(module: &Module, callee: &str) -> String {
 /// The types of the parameters that carry a leaf.
 fn carriers(leaf: Type) -> Vec<Type> {
     match leaf {
+        _ if is_buffered(leaf) => vec![Type::Ptr],
         Type::Int(65..) => vec![Type::I64, Type::I64],
         Type::Float(_) => vec![Type::Int(leaf.bits() as u16)],
-        Type::Vector(_) => vec![Type::Ptr],
         _ => vec![leaf],
     }
 }
 
 fn flatten(types: &Types, ty: Type, argument: &Argument, flat: &mut Input) {
     match *argument {
-        Argument::Members(ref lanes) if let Type::Vector(shape) = ty => {
-            pass_buffer(flat, vector_bytes(types, shape, lanes));
+        Argument::Members(ref lanes) if ty.is_vector() => {
+            pass_buffer(flat, leaf_buffer(types, ty, lanes))
+        }
+        _ if is_buffered(ty) => {
+            pass_buffer(flat, leaf_buffer(types, ty, std::slice::from_ref(argument)))
         }
         Argument::Poison => flatten(types, ty, &Argument::Scalar(0), flat),
         Argument::Members(ref members) => {
@@ -235,21 +248,21 @@ fn assemble(
             }
             aggregate
         }
-        Type::Int(65..) => {
+        Type::Int(65..=128) => {
             let [low, high] = [next(), next()].map(|half| builder.resize(half, ty, Sign::Unsigned));
             let high = builder.binary_constant(BinaryOp::Shl, high, 64);
             builder.binary(BinaryOp::Or, high, low)
         }
-        Type::Float(_) => builder.cast(CastOp::Bitcast, next(), ty),
         Type::Vector(shape) if is_sve_predicate(types, shape) => {
             let bytes = builder.load(Type::I8.packed(), next(), 1);
             let all = builder.compare_constant(phizz_ir::Predicate::Ne, bytes, 0);
             builder.vector(VectorOp::FromBytes, ty, &[all])
         }
-        Type::Vector(_) => {
+        _ if is_buffered(ty) => {
             let loaded = builder.load(widened(ty), next(), 1);
             builder.resize(loaded, ty, Sign::Unsigned)
         }
+        Type::Float(_) => builder.cast(CastOp::Bitcast, next(), ty),
         _ => next(),
     }
 }
@@ -267,7 +280,7 @@ fn store_leaves(
         store_leaves(builder, types, member, buffer, offset);
     }
     if ty.is_vector() || ty.is_scalar() {
-        let stored = if ty.is_vector() { widened(ty) } else { ty };
+        let stored = if is_buffered(ty) { widened(ty) } else { ty };
         let value = builder.resize(value, stored, Sign::Unsigned);
         let address = builder.offset(buffer, *offset);
         builder.store(value, address, if ty.is_predicate() { 1 } else { SLOT_BYTES as u32 });

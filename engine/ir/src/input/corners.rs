@@ -1,7 +1,9 @@
-//! Copies of a defined input with what chance seldom draws: two extremes together, null pointers,
-//! and buffers that are no more aligned than they must be.
+//! Copies of a defined input with what chance seldom draws: two extremes together, each special
+//! float, null pointers, and buffers that are no more aligned than they must be.
 
-use super::{Argument, Drawer, Input, Sample, scalars};
+use super::scalars::extreme;
+use super::{Argument, Drawer, Input, Sample, floats, scalars};
+use crate::Type;
 
 const MOST_EXTREME_PAIRS: usize = 32;
 /// The most pointers that are each made null by themselves.
@@ -27,6 +29,7 @@ impl Drawer<'_> {
         let models = Vec::from_iter(all.take(NULL_MODELS).map(|trial| &trial.input));
         let Some(first) = models.first() else { return Vec::new() };
         let mut corners = self.extreme_pairs(first);
+        corners.extend(self.special_floats(first));
         corners.extend(nulls(&models));
         let longest = sample.trials.iter().rev().max_by_key(|trial| trial.expected.steps);
         let model = longest.map_or(*first, |trial| &trial.input);
@@ -41,29 +44,76 @@ impl Drawer<'_> {
         corners
     }
 
-    /// A vector has the extreme in every lane. With many arguments the pairs are drawn.
-    fn extreme_pairs(&mut self, model: &Input) -> Vec<Alternatives> {
-        let is_integer = |&index: &usize| self.parameters[index].ty.lane().is_int();
-        let integers = Vec::from_iter((0..self.parameters.len()).filter(is_integer));
-        let mut pairs = Vec::from_iter(integers.iter().enumerate().flat_map(|(at, &first)| {
-            integers[at + 1..].iter().take(MOST_EXTREME_PAIRS).map(move |&second| [first, second])
+    /// Pairs of the parameters whose lanes suit. With many parameters they are drawn.
+    fn pairs(&mut self, suits: fn(Type) -> bool) -> Vec<[usize; 2]> {
+        let is_wanted = |&index: &usize| suits(self.parameters[index].ty.lane());
+        let wanted = Vec::from_iter((0..self.parameters.len()).filter(is_wanted));
+        let mut pairs = Vec::from_iter(wanted.iter().enumerate().flat_map(|(at, &first)| {
+            wanted[at + 1..].iter().take(MOST_EXTREME_PAIRS).map(move |&second| [first, second])
         }));
         pairs.sort_by_cached_key(|_| self.choices.word());
+        pairs
+    }
+
+    /// The model with each of some parameters, or all its lanes, made a chosen extreme or special float.
+    fn cornered(
+        &self,
+        model: &Input,
+        choices: impl IntoIterator<Item = (usize, usize)>,
+    ) -> Alternatives {
+        let mut input = model.clone();
+        for (index, choice) in choices {
+            let ty = self.parameters[index].ty;
+            let corner = match ty.lane() {
+                Type::Float(format) => Argument::Scalar(floats::specials(format)[choice]),
+                lane => extreme(self.interval(index), lane.bits(), choice),
+            };
+            match &mut input.arguments[index] {
+                Argument::Members(lanes) if ty.is_vector() => lanes.fill(corner),
+                scalar => *scalar = corner,
+            }
+        }
+        vec![input]
+    }
+
+    fn cornered_pairs(
+        &mut self,
+        model: &Input,
+        suits: fn(Type) -> bool,
+        choices: &[[usize; 2]],
+    ) -> Vec<Alternatives> {
+        let pairs = self.pairs(suits);
+        let all = choices
+            .iter()
+            .flat_map(|&choice| pairs.iter().map(move |pair| pair.iter().copied().zip(choice)));
+        all.take(MOST_EXTREME_PAIRS).map(|choices| self.cornered(model, choices)).collect()
+    }
+
+    fn extreme_pairs(&mut self, model: &Input) -> Vec<Alternatives> {
         // By position among the extremes, the likeliest to overflow first.
         let choices = [[0, 1], [1, 0], [0, 0], [1, 1], [2, 2], [0, 2], [2, 0], [2, 1], [1, 2]];
-        let all = choices.iter().flat_map(|choice| pairs.iter().map(move |pair| (pair, choice)));
-        let input = |(pair, choice): (&[usize; 2], &[usize; 2])| {
-            let mut input = model.clone();
-            for (&index, &choice) in pair.iter().zip(choice) {
-                let extremes =
-                    self.interval(index).extremes(self.parameters[index].ty.lane().bits());
-                for lane in scalars(&mut input.arguments[index..=index]) {
-                    *lane = Argument::Scalar(extremes[choice]);
-                }
-            }
-            vec![input]
-        };
-        all.take(MOST_EXTREME_PAIRS).map(input).collect()
+        self.cornered_pairs(model, Type::is_int, &choices)
+    }
+
+    /// Each special float in all parameters at once, and then the pairs that have rules of their own.
+    fn special_floats(&mut self, model: &Input) -> Vec<Alternatives> {
+        let [zero, minus_zero, infinity, minus_infinity, nan, _, signalling, one] =
+            std::array::from_fn(|position| position);
+        let pairs = [
+            [zero, minus_zero],
+            [nan, one],
+            [signalling, one],
+            [infinity, minus_infinity],
+            [infinity, zero],
+            [one, minus_zero],
+        ];
+        let both_ways = pairs.map(|[first, second]| [[first, second], [second, first]]);
+        let mut corners = self.cornered_pairs(model, Type::is_float, both_ways.as_flattened());
+        let all = (0..self.parameters.len()).filter(|&it| self.parameters[it].ty.lane().is_float());
+        let alike = |choice| self.cornered(model, all.clone().map(|index| (index, choice)));
+        corners
+            .extend((0..floats::SPECIAL_COUNT).filter(|_| all.clone().next().is_some()).map(alike));
+        corners
     }
 }
 

@@ -4,12 +4,15 @@
 //! drawn depends only on the seed.
 
 use super::choices::Choices;
+use super::favourites::{Favourites, constants, distinct};
 use super::numbers::{self, Interval};
 use super::{
     Argument, BUFFER_ALIGNMENT, Buffer, BufferId, BufferPointer, Focus, Input, Quota, Sample,
+    floats,
 };
 use crate::annotation::{Promise, Slot};
-use crate::{Function, FunctionId, Module, Op, Parameter, Type, Types, sign_extend};
+use crate::float::{Classes, Format};
+use crate::{FunctionId, Module, Parameter, Type, Types, Wide};
 
 /// What a parameter may be given.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +21,8 @@ pub enum Domain {
     Any,
     /// An integer, or lanes, within an interval.
     Integers(Interval),
+    /// A float, or lanes, in none of these classes.
+    Floats(Classes),
     /// A pointer with this many bytes before it and from it on, and few more.
     Memory { before: u32, after: u32, alignment: u32 },
     /// A pointer to a value of this type, each of whose pointers leads to this many bytes.
@@ -33,23 +38,24 @@ enum Pattern {
     Integers(usize),
     /// Small ones, as in a struct of lengths and indices.
     Counts(usize),
+    Floats(Format),
     /// Zero-terminated strings.
     Text,
 }
 
 /// How one input is drawn. Chances are in percent.
 #[derive(Clone, Copy, Default)]
-struct Style {
+pub(super) struct Style {
     /// The chance that an integer is small, and else that it is a boundary or a relative.
-    small: u32,
-    notable: u32,
+    pub small: u32,
+    pub notable: u32,
     /// The chance that a pointer leads into an earlier buffer.
     aliasing: u32,
     pattern: Pattern,
     /// Makes each integer argument one of two extremes, which chance would seldom bring together.
-    extremes: Option<[usize; 2]>,
+    pub extremes: Option<[usize; 2]>,
     /// A trip count, and the chance that an integer argument is that.
-    count: Option<(u128, u32)>,
+    pub count: Option<(u128, u32)>,
 }
 
 /// The first two chances of a style. Small numbers serve to keep a function of unknown needs defined.
@@ -63,11 +69,14 @@ pub struct Drawer<'a> {
     domains: Vec<Domain>,
     /// Whether the function may be undefined on values from those domains.
     pub(super) is_guessing: bool,
-    constants: Vec<u128>,
+    pub(super) constants: Vec<u128>,
+    pub(super) favourites: Favourites,
     pub(super) choices: Choices<'static>,
-    style: Style,
-    /// The integer arguments of the present input.
-    drawn: Vec<u128>,
+    pub(super) style: Style,
+    /// The numbers among the arguments of the present input.
+    pub(super) drawn: Vec<u128>,
+    pub(super) drawn_wide: Vec<Wide>,
+    pub(super) drawn_floats: Vec<(Format, u128)>,
     /// Its last buffer for [`Domain::Memory`].
     shareable: Option<BufferId>,
 }
@@ -81,21 +90,35 @@ impl<'a> Drawer<'a> {
         constants: &[u128],
         seed: u64,
     ) -> Drawer<'a> {
+        let favourites = Favourites::of(module.functions.values());
+        Drawer::favouring(module, function, domains, (constants, favourites), seed)
+    }
+
+    fn favouring(
+        module: &'a Module,
+        function: FunctionId,
+        domains: Vec<Domain>,
+        (constants, favourites): (&[u128], Favourites),
+        seed: u64,
+    ) -> Drawer<'a> {
         Drawer {
             types: &module.types,
             parameters: &module.functions[function].signature.parameters,
             domains,
             is_guessing: false,
             constants: if constants.is_empty() { vec![0] } else { constants.into() },
+            favourites,
             choices: Choices::new(&[], seed),
             style: Style::default(),
             drawn: Vec::new(),
+            drawn_wide: Vec::new(),
+            drawn_floats: Vec::new(),
             shareable: None,
         }
     }
 
-    /// For a function of which only its `range` attributes are known. It favours the constants of
-    /// the `related` functions.
+    /// For a function of which only its `range` and `nofpclass` attributes are known. It favours the
+    /// constants of the `related` functions.
     pub fn guessing(
         module: &'a Module,
         id: FunctionId,
@@ -105,17 +128,21 @@ impl<'a> Drawer<'a> {
         let function = &module.functions[id];
         let mut domains = vec![Domain::Any; function.signature.parameters.len()];
         for promise in function.annotations.promises() {
-            if let (Slot::Parameter(index), Promise::Range { ranges, .. }) = promise {
-                let (low, high) = (ranges[0].0, ranges[0].1.wrapping_sub(1));
-                domains[index as usize] = Domain::Integers(Interval { low, high });
-            }
+            let (Slot::Parameter(index), promise) = promise else { continue };
+            domains[index as usize] = match *promise {
+                Promise::Range { ref ranges, .. } => Domain::Integers(Interval {
+                    low: ranges[0].0,
+                    high: ranges[0].1.wrapping_sub(1),
+                }),
+                Promise::NotInClasses(excluded) => Domain::Floats(excluded),
+                _ => continue,
+            };
         }
-        let mut constants = Vec::from_iter(
-            related.into_iter().flat_map(|it| constants(&module.functions[it], &module.types)),
-        );
-        constants.sort_unstable();
-        constants.dedup();
-        Drawer { is_guessing: true, ..Drawer::new(module, id, domains, &constants, seed) }
+        let related = Vec::from_iter(related.into_iter().map(|it| &module.functions[it]));
+        let constants =
+            distinct(related.iter().flat_map(|it| constants(it, &module.types)).collect());
+        let favoured = (&constants[..], Favourites::of(related.into_iter()));
+        Drawer { is_guessing: true, ..Drawer::favouring(module, id, domains, favoured, seed) }
     }
 
     /// How many inputs the parameters allow, if that is few.
@@ -164,7 +191,17 @@ impl<'a> Drawer<'a> {
                 let end = (start + 1 + self.choices.index(8)).min(bytes.len());
                 bytes[start..end].copy_from_slice(&self.bytes(end - start));
             }
-            Argument::Scalar(bits) if ty.is_int() && self.choices.percent(50) => {
+            Argument::Scalar(bits)
+                if let (Type::Float(format), Domain::Any) = (ty, self.domains[index])
+                    && self.choices.percent(50) =>
+            {
+                input.arguments[index] = Argument::Scalar(floats::relative(
+                    &mut self.choices,
+                    format,
+                    format.made_valid(bits),
+                ));
+            }
+            Argument::Scalar(bits) if ty.is_int() && !ty.is_wide() && self.choices.percent(50) => {
                 let bits = numbers::relative(&mut self.choices, bits, ty.bits());
                 input.arguments[index] =
                     Argument::Scalar(self.interval(index).restrict(bits, ty.bits()));
@@ -190,9 +227,14 @@ impl<'a> Drawer<'a> {
         self.style =
             Style { small, notable, aliasing, pattern: self.pattern(), extremes, count: None };
         self.drawn.clear();
+        self.drawn_wide.clear();
+        self.drawn_floats.clear();
     }
 
     fn pattern(&mut self) -> Pattern {
+        if !self.favourites.formats.is_empty() && self.choices.percent(60) {
+            return Pattern::Floats(self.choices.pick(&self.favourites.formats));
+        }
         let size = self.choices.pick(&[1, 2, 4, 4, 8]);
         match self.choices.below(if self.is_guessing { 4 } else { 2 }) {
             0 => Pattern::Noise,
@@ -245,60 +287,10 @@ impl<'a> Drawer<'a> {
                 let lanes = (0..period).map(|_| self.argument(shape.lane(), domain, input));
                 Argument::Members(lanes.collect())
             }
-            (Type::Float(_), _) if self.choices.percent(60) => Argument::Scalar(self.float(ty)),
             (Type::Ptr, _) if self.choices.percent(3) => Argument::Scalar(0),
             (Type::Ptr, _) => Argument::Pointer(self.pointer(input)),
-            _ => {
-                let width = self.types.bits(ty);
-                let interval = domain.interval(width);
-                let bits = match (self.style.extremes, self.style.count) {
-                    (Some(pair), _) => interval.extremes(width)[self.choices.pick(&pair)],
-                    (_, Some((count, share))) if self.choices.percent(share) => {
-                        interval.restrict(count, width)
-                    }
-                    _ => self.integer(interval, width),
-                };
-                self.drawn.push(bits);
-                Argument::Scalar(bits)
-            }
+            _ => self.number(ty, domain),
         }
-    }
-
-    fn small(&mut self) -> u128 {
-        let most = self.choices.pick(&[3, 8, 16, 40]);
-        self.choices.between(0, most).into()
-    }
-
-    fn integer(&mut self, interval: Interval, width: u32) -> u128 {
-        let Drawer { choices, style, drawn, constants, .. } = self;
-        let bits = match (choices.percent(style.notable), choices.below(12)) {
-            _ if choices.percent(style.small) => self.small(),
-            (true, 0..2) if !drawn.is_empty() => {
-                let earlier = choices.pick(drawn);
-                numbers::relative(choices, earlier, width)
-            }
-            (true, 2..5) => {
-                let constant = choices.pick(constants);
-                if choices.percent(50) {
-                    constant
-                } else {
-                    numbers::relative(choices, constant, width)
-                }
-            }
-            (true, 5..7) => choices.pick(&interval.extremes(width)),
-            (true, _) => numbers::notable(choices, width),
-            (false, 0) => numbers::uniform(choices, width) >> choices.below(width),
-            (false, _) => numbers::uniform(choices, width),
-        };
-        interval.restrict(bits, width)
-    }
-
-    fn float(&mut self, ty: Type) -> u128 {
-        let ordinary = self.choices.word() as f64 / u64::MAX as f64 * 200.0 - 100.0;
-        let special =
-            self.choices.pick(&[0.0, -0.0, 0.5, 1.0, f64::INFINITY, f64::NAN, 1e-40, 1e-310]);
-        let value = self.choices.pick(&[ordinary, ordinary, special]);
-        if ty == Type::FLOAT { (value as f32).to_bits().into() } else { value.to_bits().into() }
     }
 
     /// A pointer into a new buffer, or into one of the input's. The lanes of a wave may not write
@@ -348,9 +340,22 @@ impl<'a> Drawer<'a> {
 
     fn object(&mut self, input: &mut Input, ty: Type, pointee_bytes: u32) -> BufferPointer {
         let mut buffer = Buffer::new(self.bytes(self.types.size(ty) as usize));
-        for (leaf, offset) in self.types.leaves(ty).into_iter().filter(|it| it.0 == Type::Ptr) {
-            buffer.bytes[offset as usize..][..self.types.store_size(leaf) as usize].fill(0);
-            buffer.pointers.push((offset, self.memory(input, 0, pointee_bytes, 1)));
+        for (leaf, start) in self.types.leaves(ty) {
+            let size = self.types.store_size(leaf.lane());
+            for offset in
+                (0..leaf.fixed_lanes().unwrap_or(1) as u64).map(|lane| start + lane * size)
+            {
+                let bits = match leaf.lane() {
+                    Type::Float(format) => self.float(format),
+                    Type::Ptr => {
+                        buffer.pointers.push((offset, self.memory(input, 0, pointee_bytes, 1)));
+                        0
+                    }
+                    _ => break,
+                };
+                let bytes = &mut buffer.bytes[offset as usize..][..size as usize];
+                self.types.layout().byte_order().write(bits, bytes);
+            }
         }
         BufferPointer { buffer: input.buffers.push(buffer), offset: 0 }
     }
@@ -365,6 +370,11 @@ impl<'a> Drawer<'a> {
                     bytes.extend(order.bytes(self.integer(Interval::signed(width), width), size))
                 }
                 Pattern::Counts(size) => bytes.extend(order.bytes(self.small(), size)),
+                Pattern::Floats(format) => {
+                    let end = bytes.len() + self.types.size(Type::Float(format)) as usize;
+                    bytes.extend(order.bytes(self.float(format), format.bits() as usize / 8));
+                    bytes.resize(end, 0);
+                }
                 Pattern::Text => self.push_string(&mut bytes),
             }
         }
@@ -390,21 +400,7 @@ impl<'a> Drawer<'a> {
 }
 
 impl Domain {
-    fn interval(self, width: u32) -> Interval {
+    pub(super) fn interval(self, width: u32) -> Interval {
         if let Domain::Integers(interval) = self { interval } else { Interval::signed(width) }
     }
-}
-
-/// The numbers among a function's operands, sign-extended.
-fn constants(function: &Function, types: &Types) -> impl Iterator<Item = u128> {
-    let operands = function.all_instructions().flat_map(|value| &function[value].operands);
-    operands.flat_map(move |&operand| {
-        let ty = function[operand].ty;
-        (0..ty.fixed_lanes().unwrap_or(1)).filter_map(move |lane| {
-            match function.constant_lane(operand, lane)? {
-                Op::Constant(bits) => Some(sign_extend(bits, types.bits(ty.lane())) as u128),
-                _ => None,
-            }
-        })
-    })
 }

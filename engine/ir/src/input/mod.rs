@@ -3,8 +3,11 @@
 pub mod choices;
 mod corners;
 mod draw;
+mod favourites;
+pub mod floats;
 pub mod numbers;
 mod repair;
+mod scalars;
 mod search;
 mod shrink;
 
@@ -13,7 +16,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 pub use self::draw::{Domain, Drawer};
 pub use self::search::{Focus, Quota, Sample, run_repaired, sample, search};
 pub use self::shrink::Quantity;
-use crate::graph;
+use crate::{Wide, graph, wide};
 
 /// A buffer of one [`Input`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,9 +40,28 @@ pub enum Argument {
     Scalar(u128),
     Pointer(BufferPointer),
     /// One argument for each field or element. For a vector, lanes that repeat until it is full.
+    /// For a wide integer that does not fit a `Scalar`, its [limbs](crate::wide).
     Members(Vec<Argument>),
     /// A scalar that is poison. A machine gets zero for it.
     Poison,
+}
+
+impl Argument {
+    /// An integer of `width` bits, which are all that `bits` has.
+    pub fn integer(bits: Wide, width: u32) -> Argument {
+        let limbs = || Argument::Members(wide::limbs(bits, width).map(Argument::Scalar).collect());
+        u128::try_from(bits).map_or_else(|_| limbs(), Argument::Scalar)
+    }
+
+    /// The bits of a number of any width.
+    pub fn wide_bits(&self) -> Option<Wide> {
+        let limb =
+            |limb: &Argument| if let Argument::Scalar(bits) = *limb { Some(bits) } else { None };
+        let limbs =
+            if let Argument::Members(limbs) = self { limbs } else { std::slice::from_ref(self) };
+        let limbs: Vec<u128> = limbs.iter().map(limb).collect::<Option<_>>()?;
+        Some(wide::from_limbs(limbs.into_iter()))
+    }
 }
 
 /// A writable object that the caller owns.

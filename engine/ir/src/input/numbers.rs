@@ -2,9 +2,11 @@
 //! fields, and relatives of numbers that a program already has.
 
 use super::choices::Choices;
-use crate::mask;
+use crate::wide::{self, all_ones};
+use crate::{Wide, mask};
 
 /// The integers from `low` up to `high`, both included. It wraps at the width that it is used with.
+/// With a wide integer it has signed numbers of 128 bits, and all of those stand for any number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Interval {
     pub low: u128,
@@ -14,7 +16,7 @@ pub struct Interval {
 impl Interval {
     /// The signed numbers of this many bits.
     pub fn signed(bits: u32) -> Interval {
-        let low = u128::MAX << (bits - 1);
+        let low = u128::MAX << (bits.min(u128::BITS) - 1);
         Interval { low, high: !low }
     }
 
@@ -85,4 +87,41 @@ pub fn notable(choices: &mut Choices, width: u32) -> u128 {
         _ => uniform(choices, width),
     };
     bits & mask(width)
+}
+
+/// A notable integer of any width. Those made of notable words carry far, or nearly do.
+pub fn wide(choices: &mut Choices, width: u32) -> Wide {
+    let position = match choices.below(3) {
+        0 => width - 1,
+        1 => choices.below(width) / 64 * 64,
+        _ => choices.below(width),
+    };
+    let mut words = |word: fn(&mut Choices, u32) -> u128| {
+        (0..width.div_ceil(64))
+            .fold(Wide::ZERO, |high, _| high << 64 | Wide::from(word(choices, 64)))
+    };
+    let (notable_words, noise) = (words(notable), words(uniform));
+    let bits = match choices.below(12) {
+        0 => wide::from_signed(notable(choices, 128) as i128, width),
+        1 => Wide::from(position + choices.below(2)),
+        2 | 3 => Wide::ONE << position,
+        4 => Wide::MAX << position,
+        5 => Wide::from(notable(choices, 64)) << position,
+        6 => (noise & all_ones(width)) >> position,
+        7 => noise << position,
+        8 => noise,
+        _ => notable_words,
+    };
+    wide_relative(choices, bits, width)
+}
+
+pub fn wide_relative(choices: &mut Choices, known: Wide, width: u32) -> Wide {
+    let bits = match choices.below(10) {
+        0 => known.wrapping_add(Wide::ONE),
+        1 | 2 => known.wrapping_sub(Wide::ONE),
+        3 => known.wrapping_neg(),
+        4 => known ^ Wide::ONE << choices.below(width),
+        _ => known,
+    };
+    bits & all_ones(width)
 }

@@ -1,9 +1,10 @@
-//! Makes an input smaller: lower numbers, shorter buffers and more zeroes.
+//! Makes an input smaller: lower numbers, simpler floats, shorter buffers and more zeroes.
 //!
 //! Every pointer stays within its buffer, so a `run` line can state the result.
 
-use super::{Argument, BufferId, Input, scalars};
-use crate::DataLayout;
+use super::{Argument, BufferId, Input, floats, scalars};
+use crate::float::Format;
+use crate::{DataLayout, Signature, Type, Types};
 
 /// The bytes of a buffer that are lowered one by one.
 const MOST_SINGLE_BYTES: usize = 256;
@@ -13,6 +14,9 @@ const MOST_SINGLE_BYTES: usize = 256;
 pub enum Quantity {
     /// The number with this index among the scalars of the arguments. Poison counts as 1.
     Number(usize),
+    /// The float with this index among them. It counts through the [simplest](floats::SIMPLE_COUNT),
+    /// from 0, 1 and 2, and then the bits of its fraction.
+    Float(usize, Format),
     /// The offset of the pointer with this index among them.
     Offset(usize),
     Length(BufferId),
@@ -23,8 +27,15 @@ pub enum Quantity {
 
 impl Input {
     /// Its quantities with their values, the coarsest first.
-    pub fn quantities(&self) -> Vec<(Quantity, u128)> {
+    pub fn quantities(&self, signature: &Signature, types: &Types) -> Vec<(Quantity, u128)> {
+        let mut formats = Vec::new();
+        for (argument, parameter) in self.arguments.iter().zip(&signature.parameters) {
+            list_formats(argument, parameter.ty, types, &mut formats);
+        }
         let of_scalar = |(index, scalar): (usize, &mut Argument)| match *scalar {
+            Argument::Scalar(bits) if let Some(&Some(format)) = formats.get(index) => {
+                (Quantity::Float(index, format), floats::complexity(format, bits).into())
+            }
             Argument::Scalar(bits) => (Quantity::Number(index), bits),
             Argument::Pointer(pointer) => (Quantity::Offset(index), pointer.offset.into()),
             _ => (Quantity::Number(index), 1),
@@ -53,6 +64,13 @@ impl Input {
                     poison => *poison = Argument::Scalar(value),
                 }
             }
+            Quantity::Float(index, format) => {
+                if let Argument::Scalar(bits) =
+                    scalars(&mut self.arguments).into_iter().nth(index)?
+                {
+                    *bits = floats::simplified(format, *bits, value as u32);
+                }
+            }
             Quantity::Length(id) => {
                 let offsets = self.pointers().filter(|it| it.buffer == id).map(|it| it.offset);
                 let length = offsets.fold(value as u64, u64::max);
@@ -75,15 +93,18 @@ impl Input {
     /// bisection. It ends early if `accepts` gives `None`.
     pub fn shrink(
         &mut self,
-        layout: &DataLayout,
+        signature: &Signature,
+        types: &Types,
         mut accepts: impl FnMut(&Input) -> Option<bool>,
     ) -> Option<()> {
-        for (quantity, mut high) in self.quantities() {
+        for (quantity, mut high) in self.quantities(signature, types) {
+            let smallest =
+                if let Quantity::Float(..) = quantity { floats::SIMPLE_COUNT } else { 3 };
             let mut low = 0;
             while low < high {
                 let (value, mut lowered) =
-                    (if low < 3 { low } else { low.midpoint(high) }, self.clone());
-                lowered.lower(quantity, value, layout);
+                    (if low < smallest.into() { low } else { low.midpoint(high) }, self.clone());
+                lowered.lower(quantity, value, types.layout());
                 match lowered == *self || accepts(&lowered)? {
                     true => (*self, high) = (lowered, value),
                     false => low = value + 1,
@@ -92,5 +113,14 @@ impl Input {
         }
         self.drop_unused_buffers();
         Some(())
+    }
+}
+
+/// Appends the format of each of an argument's scalars, if it has one.
+fn list_formats(argument: &Argument, ty: Type, types: &Types, formats: &mut Vec<Option<Format>>) {
+    let Argument::Members(members) = argument else { return formats.push(ty.as_float()) };
+    for (index, member) in (0..).zip(members) {
+        let ty = types.member(ty, index).map_or(ty.lane(), |(member, _)| member);
+        list_formats(member, ty, types, formats);
     }
 }

@@ -1,12 +1,15 @@
 //! The search for inputs, and their shrinking, on the functions of `inputs.ll`.
 
+use phizz_ir::float::{Classes, Format};
+use phizz_ir::input::choices::Choices;
 use phizz_ir::input::numbers::Interval;
-use phizz_ir::input::{Argument, Domain, Drawer, Focus, Input, Quota, search};
+use phizz_ir::input::{Argument, Domain, Drawer, Focus, Input, Quota, floats, search};
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::{FunctionId, Module, Type};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+use strum::VariantArray;
 
 fn is_true(outcome: &Outcome) -> bool {
     outcome.result == [Scalar::Bits { bits: 1, defined: 1 }]
@@ -40,7 +43,9 @@ fn an_input_shrinks_to_the_least_that_serves() {
         let (module, layout) = (&program.module, program.module.types.layout());
         let function = module.function_named("is_shrunk").unwrap();
         let (mut input, mut interpreter) = (find(module, function), Interpreter::new(module));
-        input.shrink(layout, |it| Some(interpreter.run(function, it).is_ok_and(|it| is_true(&it))));
+        input.shrink(&module.functions[function].signature, &module.types, |it| {
+            Some(interpreter.run(function, it).is_ok_and(|it| is_true(&it)))
+        });
         let Argument::Members(pair) = &input.arguments[1] else { panic!("{input:?}") };
         assert_eq!(
             [&input.arguments[0], &pair[0]],
@@ -77,6 +82,21 @@ fn inputs_keep_to_their_domains_and_share_a_wave() {
             assert_eq!(first.arguments[1], second.arguments[1]);
             assert_eq!(first.buffers.values().next(), second.buffers.values().next());
         }
+    }
+}
+
+#[test]
+fn drawn_floats_are_valid_and_of_every_class() {
+    for &format in Format::VARIANTS {
+        let (mut choices, known) = (
+            Choices::new(&[], 0),
+            [0.1, 1e-320].map(|it: f64| (Format::Double, it.to_bits().into())),
+        );
+        let drawn = Vec::from_iter((0..5000).map(|_| floats::draw(&mut choices, format, &known)));
+        assert!(drawn.iter().all(|&bits| format.made_valid(bits) == bits), "{format:?}");
+        assert_eq!(Classes::from_iter(drawn.iter().map(|&it| format.class(it))), Classes::all());
+        let nans = drawn.iter().filter(|&&bits| format.is_nan(bits)).count();
+        assert!(nans < drawn.len() / 6, "{nans} of {format:?} are NaNs");
     }
 }
 

@@ -350,10 +350,11 @@ fn types(case: &Case, _: u64) -> Vec<Edit> {
 
 /// Lowers each quantity to the values that `list` gives, in the trials that differ from the one before.
 fn lowered<I: IntoIterator<Item = u128>>(case: &Case, list: impl Fn(Quantity) -> I) -> Vec<Edit> {
-    let mut edits = Vec::new();
+    let (mut edits, Case { module, entry, .. }) = (Vec::new(), case);
     for (trial, Trial { input, .. }) in case.trials.iter().enumerate() {
         let is_new = trial == 0 || case.trials[trial - 1].input != *input;
-        for (quantity, present) in if is_new { input.quantities() } else { Vec::new() } {
+        let quantities = || input.quantities(&module.functions[*entry].signature, &module.types);
+        for (quantity, present) in if is_new { quantities() } else { Vec::new() } {
             let lower = list(quantity).into_iter().take_while(|&value| value < present);
             edits.extend(lower.map(|value| Edit::Input { trial, quantity, value }));
         }
@@ -373,7 +374,7 @@ fn small_numbers<const N: u128>(case: &Case, _: u64) -> Vec<Edit> {
         Vec::from_iter(constant_operands(function, value).filter_map(smaller))
     });
     edits.extend(lowered(case, |quantity| match quantity {
-        Quantity::Number(_) => Some(N),
+        Quantity::Number(_) | Quantity::Float(..) => Some(N),
         Quantity::Offset(_) | Quantity::Filled(_) if N == 0 => Some(0),
         _ => None,
     }));
