@@ -22,6 +22,11 @@ pub fn limbs(bits: Wide, width: u32) -> impl Iterator<Item = u128> {
     (0..width.div_ceil(LIMB_BITS)).map(move |limb| (bits >> (limb * LIMB_BITS)).wrapping_to())
 }
 
+/// The width of each limb of an integer.
+pub fn limb_widths(width: u32) -> impl Iterator<Item = u32> {
+    (0..width).step_by(LIMB_BITS as usize).map(move |start| (width - start).min(LIMB_BITS))
+}
+
 pub fn from_limbs(limbs: impl DoubleEndedIterator<Item = u128>) -> Wide {
     limbs.rev().fold(Wide::ZERO, |high, limb| high << LIMB_BITS | Wide::from(limb))
 }

@@ -4,9 +4,10 @@
 //! them is their alignment, that live ones are disjoint, that none touches address 0, and that none
 //! straddles a boundary at which signed or unsigned numbers wrap.
 
-use super::datum::{Datum, Link, ObjectId, State};
+use super::datum::{Container, Datum, Link, ObjectId, State};
 use super::memory::Memory;
 use crate::semantics::{self, Concrete, Word};
+use crate::wide::LIMB_BITS;
 use crate::{BinaryOp, CastOp, Flags, Predicate, mask};
 
 /// One index of a `getelementptr`.
@@ -22,6 +23,14 @@ fn on_offsets(op: BinaryOp, flags: Flags, left: u128, right: u128, width: u32) -
     let [left, right] = [left, right].map(|bits| Word::<u64>::exact(bits, width));
     let meaning = semantics::binary(op, flags, &left, &right);
     (meaning.value.bits() as u64, meaning.poison)
+}
+
+/// An index at the width of a pointer, and whether its truncation breaks a flag.
+fn resized_index<B: Container>(bits: B, wrap: Flags, [from, to]: [u32; 2]) -> (B, bool) {
+    let (op, flags) =
+        if from > to { (CastOp::Trunc, wrap) } else { (CastOp::SExt, Flags::empty()) };
+    let meaning = semantics::cast(op, flags, &B::Word::exact(bits, from), to);
+    (meaning.value.bits(), meaning.poison)
 }
 
 impl Memory<'_> {
@@ -86,15 +95,17 @@ impl Memory<'_> {
         wrap.set(Flags::NSW, flags.intersects(Flags::INBOUNDS | Flags::NUSW));
         let (mut result, mut total) = (*base, 0u64);
         for (term, index) in terms.iter().zip(indices) {
-            let index = Word::<u128>::exact(index.bits, term.width);
-            let index = match term.width > width {
-                true => semantics::cast(CastOp::Trunc, wrap, &index, width),
-                false => semantics::cast(CastOp::SExt, Flags::empty(), &index, width),
+            let (index, is_lossy) = match term.width > LIMB_BITS {
+                true => {
+                    let index = self.widened(index, term.width).bits;
+                    let (bits, is_lossy) = resized_index(index, wrap, [term.width, width]);
+                    (bits.to(), is_lossy)
+                }
+                false => resized_index(index.bits, wrap, [term.width, width]),
             };
-            let step =
-                on_offsets(BinaryOp::Mul, wrap, index.value.bits(), term.stride.into(), width);
+            let step = on_offsets(BinaryOp::Mul, wrap, index, term.stride.into(), width);
             let sum = on_offsets(BinaryOp::Add, wrap, total.into(), step.0.into(), width);
-            let state = match index.poison || step.1 || sum.1 {
+            let state = match is_lossy || step.1 || sum.1 {
                 true => State::Poison,
                 false => self.state_after_step(flags, &result, step.0),
             };

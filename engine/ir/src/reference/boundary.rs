@@ -1,36 +1,61 @@
 //! What crosses a call's boundary: the input's arguments, attributes, and the final result.
 
-use super::datum::{Datum, State};
+use super::datum::{Datum, DatumOf, State};
 use super::memory::Memory;
 use super::promises::require_well_defined;
 use super::{Cause, Machine};
 use crate::input::Argument;
 use crate::outcome::{Alternatives, Scalar};
-use crate::{FunctionId, Parameter, Type, mask};
+use crate::{FunctionId, Parameter, Type, mask, wide};
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
     /// Appends the leaves of one of the input's arguments to those that are being passed.
     pub(super) fn flatten(&mut self, argument: &Argument, ty: Type) -> Option<()> {
-        let (types, is_number) = (&self.memory.module.types, ty.is_scalar() && ty != Type::Ref);
-        let leaf = match *argument {
-            _ if let Some(shape) = ty.as_vector() => self.vectors.argument(argument, shape)?,
-            Argument::Scalar(bits) if is_number => Datum::defined(bits & mask(types.bits(ty))),
-            Argument::Pointer(pointer)
-                if ty == Type::Ptr || ty == types.layout().pointer_integer() =>
-            {
-                self.memory.buffer_address(pointer)?
+        let Machine { memory, passed, vectors, .. } = self;
+        let types = &memory.module.types;
+        match (argument, ty) {
+            (Argument::Members(lanes), Type::Vector(shape)) if !lanes.is_empty() => {
+                let lanes = lanes.iter().map(|lane| memory.scalar_argument(lane, shape.lane()));
+                passed.push(vectors.repeating(&lanes.collect::<Option<Vec<_>>>()?, shape));
             }
-            Argument::Poison if is_number => Datum::spoilt(State::Poison),
-            Argument::Members(ref members)
-                if ty.is_aggregate() && members.len() as u64 == types.member_count(ty) =>
+            (Argument::Members(members), Type::Aggregate(_))
+                if members.len() as u64 == types.member_count(ty) =>
             {
                 let mut members = members.iter().zip(types.members(ty));
                 return members.try_for_each(|(member, (ty, _))| self.flatten(member, ty));
             }
-            _ => return None,
-        };
-        self.passed.push(leaf);
+            _ => passed.push(memory.scalar_argument(argument, ty)?),
+        }
         Some(())
+    }
+
+    /// Changes the value that starts at leaf `first` of `passed`, as a list of its scalars and lanes.
+    pub(super) fn update<R>(
+        &mut self,
+        first: usize,
+        ty: Type,
+        change: impl FnOnce(&mut Memory<'a>, &mut [Datum]) -> R,
+    ) -> R {
+        let Machine { memory, passed, vectors, .. } = self;
+        let types = &memory.module.types;
+        let leaves = &mut passed[first..][..types.leaf_count(ty) as usize];
+        match ty.is_vector() || types.holds_vectors(ty) {
+            true => vectors.update(leaves, &types.leaves(ty), |lanes| change(memory, lanes)),
+            false => change(memory, leaves),
+        }
+    }
+
+    /// Makes a misaligned pointer or lane poison, which comes before every promise that forbids
+    /// poison. The value is leaf `first` of `passed`.
+    #[inline]
+    pub(super) fn align(&mut self, parameter: &Parameter, first: usize) -> Result<(), Cause> {
+        let attributes = &parameter.attributes;
+        match (attributes.alignment, attributes.byval.or(attributes.sret)) {
+            (Some(bytes), None) => {
+                self.update(first, parameter.ty, |memory, lanes| memory.align_each(lanes, bytes))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// What the caller may expect of the leaves that `entry` has returned.
@@ -42,7 +67,11 @@ impl Machine<'_> {
         let (types, ty) =
             (&memory.module.types, memory.module.functions[entry].signature.result.ty);
         let (mut scalars, mut alternatives) = (Vec::new(), Vec::new());
-        let mut add = |value, ty| {
+        let mut add = |value, ty: Type| {
+            if ty.is_wide() {
+                let limbs = memory.widened(value, ty.bits()).limbs(ty.bits());
+                return scalars.extend(limbs.map(|(limb, width)| memory.expected(limb, width)));
+            }
             let set = memory.floats.alternatives(value, types.bits(ty));
             alternatives.extend(set.map(|set| (scalars.len(), set)));
             scalars.push(memory.expected(value, types.bits(ty)));
@@ -64,15 +93,25 @@ impl Machine<'_> {
 }
 
 impl Memory<'_> {
-    /// Makes a misaligned pointer poison, which comes before every promise that forbids poison.
-    pub fn align(&self, parameter: &Parameter, slots: &mut [Datum]) -> Result<(), Cause> {
-        let attributes = &parameter.attributes;
-        if let (Some(alignment), None) =
-            (attributes.alignment, attributes.byval.or(attributes.sret))
-        {
-            slots[0] = self.aligned(slots[0], alignment)?;
+    fn scalar_argument(&mut self, argument: &Argument, ty: Type) -> Option<Datum> {
+        let types = &self.module.types;
+        match *argument {
+            _ if !ty.is_scalar() || ty == Type::Ref => None,
+            Argument::Scalar(bits) => Some(Datum::defined(bits & mask(types.bits(ty)))),
+            Argument::Pointer(pointer) => {
+                let fits = ty == Type::Ptr || ty == types.layout().pointer_integer();
+                self.buffer_address(pointer).filter(|_| fits)
+            }
+            Argument::Poison => Some(Datum::spoilt(State::Poison)),
+            Argument::Members(_) => {
+                let bits = argument.wide_bits().filter(|_| ty.is_wide())?;
+                Some(self.wides.keep(DatumOf::defined(bits & wide::all_ones(ty.bits())), ty.bits()))
+            }
         }
-        Ok(())
+    }
+
+    pub fn align_each(&self, pointers: &mut [Datum], bytes: u32) -> Result<(), Cause> {
+        pointers.iter_mut().try_for_each(|it| self.aligned(*it, bytes).map(|aligned| *it = aligned))
     }
 
     /// Applies the other attributes of a parameter or result to the value that starts `slots`.

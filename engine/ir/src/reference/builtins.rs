@@ -117,7 +117,7 @@ impl Memory<'_> {
 
     fn load_relative(&mut self, table: &Datum, offset: &Datum, width: u32) -> Effect {
         let wild = Undefined::WildPointer { loaded_from: None };
-        let offset = sign_extend(offset.decisive(wild, Open::Address)?, width) as u64;
+        let offset = sign_extend(offset.decisive(wild, Open::Address)?, width.min(128)) as u64;
         let entry = self.advanced(table, offset);
         self.access(&entry, 4, 4, false)?;
         let (id, start) = table.as_address().ok_or(wild)?;

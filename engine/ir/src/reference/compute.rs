@@ -1,21 +1,22 @@
 //! Executes the integer operations: quickly for defined operands, with care for all others.
 
-use super::datum::{Datum, State};
+use super::datum::{Container, Datum, DatumOf, State};
 use super::decode::{Action, Step};
 use super::memory::Memory;
 use super::{Cause, Observer, Site, Undefined, partial};
-use crate::semantics::{self, Concrete, Meaning, Word};
-use crate::{CastOp, Flags, mask};
+use crate::semantics::{self, Concrete, Meaning};
+use crate::wide::LIMB_BITS;
+use crate::{CastOp, Flags, OverflowOp, mask};
 
 /// The bits of the result, or `None` for poison. The operands are defined.
 #[inline(always)]
-pub fn on_defined<W: Concrete>(
-    step: &Step,
+pub fn on_defined<B: Copy, W: Concrete<B>>(
     action: Action,
     flags: Flags,
-    [first, second, third]: [u128; 3],
-) -> Result<Option<u128>, Undefined> {
-    let word = |bits| W::exact(bits, step.width.into());
+    [width, result_width]: [u32; 2],
+    [first, second, third]: [B; 3],
+) -> Result<Option<B>, Undefined> {
+    let word = |bits| W::exact(bits, width);
     let (left, right) = (&word(first), &word(second));
     let total = |value| Meaning { value, poison: false };
     let meaning = match action {
@@ -25,48 +26,35 @@ pub fn on_defined<W: Concrete>(
         }
         Action::Binary(op) => semantics::binary(op, flags, left, right),
         Action::Compare(predicate) => semantics::compare(predicate, flags, left, right),
-        Action::Cast(op) => semantics::cast(op, flags, left, step.result_width.into()),
-        Action::ThreeWay(sign) => {
-            total(semantics::three_way(sign, left, right, step.result_width.into()))
-        }
+        Action::Cast(op) => semantics::cast(op, flags, left, result_width),
+        Action::ThreeWay(sign) => total(semantics::three_way(sign, left, right, result_width)),
         Action::Funnel(direction) => total(semantics::funnel(direction, left, right, &word(third))),
         _ => unreachable!("not an integer operation"),
     };
     Ok((!meaning.poison).then_some(meaning.value.bits()))
 }
 
-/// Any integer operation on any operands. Those that it lacks are defined.
+/// Runs a step of any integer operation on any operands. Those that it lacks are defined.
 #[inline(never)]
 pub fn general(
     step: &Step,
     frame: &[Datum],
-    memory: &Memory,
+    memory: &mut Memory,
     observer: &mut (impl Observer + ?Sized),
     site: Site,
 ) -> Result<Datum, Cause> {
-    let operands = step.operands.map(|slot| &frame[slot as usize]);
-    let defined = operands.iter().all(|operand| operand.is_defined());
-    let evaluate = |flags| -> Result<Datum, Cause> {
-        if !defined {
-            return on_indefinite(step, flags, operands.map(|&operand| operand), memory);
-        }
-        let bits = on_defined::<Word<u128>>(
-            step,
-            step.action,
-            flags,
-            operands.map(|operand| operand.bits),
-        )?;
-        Ok(bits.map_or(Datum::spoilt(State::Poison), Datum::defined))
-    };
+    let operands = step.operands.map(|slot| frame[slot as usize]);
+    let defined = operands.iter().all(Datum::is_defined);
+    let mut evaluate = |flags| memory.integer(step.action, flags, step.widths(), operands);
     let mut result = evaluate(step.flags.get())?;
     if !step.flags.get().is_empty() && (result.is_spoilt() || !defined) {
-        offer_waivers(step, observer, site, evaluate);
+        offer_waivers(step, observer, site, &mut evaluate);
         result = evaluate(step.flags.get())?;
     }
     match step.action {
         _ if !defined => observer.indefinite(site),
-        Action::Binary(_) => observer.binary(site, result != *operands[0]),
-        Action::Compare(_) => {
+        Action::Binary(_) => observer.binary(site, result != operands[0]),
+        Action::Compare(_) if !step.is_wide() => {
             let decided = observer.compare(site, operands[0].bits);
             return Ok(decided.map_or(result, |holds| Datum::defined(holds.into())));
         }
@@ -90,49 +78,118 @@ pub fn offer_waivers<R: PartialEq>(
     }
 }
 
-fn on_indefinite(
-    step: &Step,
+impl Memory<'_> {
+    /// Any integer operation on any operands. `widths` are those of the operands and of the result.
+    /// Operands that it lacks are defined, or repeat another.
+    #[inline]
+    pub fn integer(
+        &mut self,
+        action: Action,
+        flags: Flags,
+        widths @ [width, result_width]: [u32; 2],
+        operands: [Datum; 3],
+    ) -> Result<Datum, Cause> {
+        if width.max(result_width) > LIMB_BITS {
+            return self.wide_integer(action, flags, widths, operands);
+        } else if operands.iter().all(|operand| operand.state != State::Address) {
+            return on_numbers(action, flags, widths, operands);
+        }
+        match self.on_addresses(action, flags, widths, operands) {
+            Some(result) => Ok(result),
+            None => on_numbers(action, flags, widths, operands.map(|it| self.as_bits(it, width))),
+        }
+    }
+
+    #[inline(never)]
+    fn wide_integer(
+        &mut self,
+        action: Action,
+        flags: Flags,
+        widths: [u32; 2],
+        operands: [Datum; 3],
+    ) -> Result<Datum, Cause> {
+        let operands = operands.map(|operand| self.widened(operand, widths[0]));
+        Ok(self.wides.keep(on_numbers(action, flags, widths, operands)?, widths[1]))
+    }
+
+    /// The result, if it follows from more than the bits that alignment fixes.
+    fn on_addresses(
+        &self,
+        action: Action,
+        flags: Flags,
+        [width, result_width]: [u32; 2],
+        [first, second, _]: [Datum; 3],
+    ) -> Option<Datum> {
+        match action {
+            Action::Binary(op) => self.address_binary(op, flags, first, second, width),
+            Action::Compare(predicate) => {
+                let holds = self.address_compare(predicate, flags, first, second, width)?;
+                Some(Datum::defined(holds.into()))
+            }
+            Action::Cast(op) if result_width <= width && flags.is_empty() => {
+                if op == CastOp::IntToPtr {
+                    self.watches.has_made_pointers.set(true);
+                }
+                Some(Datum { bits: first.bits & mask(result_width), ..first })
+            }
+            _ => None,
+        }
+    }
+
+    /// The result and the flag of an `llvm.*.with.overflow`.
+    pub fn overflow(&mut self, op: OverflowOp, operands: [Datum; 2], width: u32) -> [Datum; 2] {
+        if width <= LIMB_BITS {
+            return overflow(op, operands, width);
+        }
+        let [result, flag] = overflow(op, operands.map(|it| self.widened(it, width)), width);
+        [self.wides.keep(result, width), flag.narrowed()]
+    }
+
+    /// One of two scalars, on a condition that is not defined.
+    #[inline(never)]
+    pub fn either(&mut self, condition: Datum, arms: [Datum; 2], width: u32) -> Datum {
+        if width <= LIMB_BITS {
+            let [first, second] = arms.map(|arm| self.as_bits(arm, width));
+            return partial::either(condition, first, second);
+        }
+        let [first, second] = arms.map(|arm| self.widened(arm, width));
+        self.wides.keep(partial::either(condition.extended(), first, second), width)
+    }
+}
+
+/// No operand is an address or a handle.
+#[inline]
+fn on_numbers<B: Container>(
+    action: Action,
     flags: Flags,
-    operands: [Datum; 3],
-    memory: &Memory,
-) -> Result<Datum, Cause> {
-    let (width, result_width) = (step.width.into(), step.result_width.into());
-    let [first, second, _] = operands;
-    let bits = |value| memory.as_bits(value, width);
-    Ok(match step.action {
-        Action::Unary(op) => partial::unary(op, flags, bits(first), width),
-        Action::Binary(op) => match memory.address_binary(op, flags, first, second, width) {
-            Some(result) => result,
-            None => partial::binary(op, flags, bits(first), bits(second), width)?,
-        },
-        Action::Compare(predicate) => {
-            match memory.address_compare(predicate, flags, first, second, width) {
-                Some(holds) => Datum::defined(holds.into()),
-                None => partial::compare(predicate, flags, bits(first), bits(second), width),
-            }
-        }
+    widths @ [width, result_width]: [u32; 2],
+    operands @ [first, second, _]: [DatumOf<B>; 3],
+) -> Result<DatumOf<B>, Cause> {
+    if operands.iter().all(DatumOf::is_defined) {
+        let bits = on_defined::<B, B::Word>(action, flags, widths, operands.map(|it| it.bits))?;
+        return Ok(bits.map_or(DatumOf::spoilt(State::Poison), DatumOf::defined));
+    }
+    Ok(match action {
+        Action::Unary(op) => partial::unary(op, flags, first, width),
+        Action::Binary(op) => partial::binary(op, flags, first, second, width)?,
+        Action::Compare(predicate) => partial::compare(predicate, flags, first, second, width),
         Action::Cast(CastOp::Bitcast) => first,
-        Action::Cast(_)
-            if first.state == State::Address && result_width <= width && flags.is_empty() =>
-        {
-            if let Action::Cast(CastOp::IntToPtr) = step.action {
-                memory.watches.has_made_pointers.set(true);
-            }
-            Datum { bits: first.bits & mask(result_width), ..first }
-        }
-        Action::Cast(op) => partial::cast(op, flags, bits(first), width, result_width),
-        Action::Funnel(direction) => partial::funnel(direction, operands.map(bits), width),
-        _ => Datum::unknown(result_width, first.state.max(second.state)),
+        Action::Cast(op) => partial::cast(op, flags, first, width, result_width),
+        Action::Funnel(direction) => partial::funnel(direction, operands, width),
+        _ => DatumOf::unknown(result_width, first.state.max(second.state)),
     })
 }
 
-/// The result and the flag of an `llvm.*.with.overflow`.
-pub fn overflow(op: crate::OverflowOp, left: &Datum, right: &Datum, width: u32) -> [Datum; 2] {
+fn overflow<B: Container>(
+    op: OverflowOp,
+    [left, right]: [DatumOf<B>; 2],
+    width: u32,
+) -> [DatumOf<B>; 2] {
     let state = left.state.max(right.state);
     if state != State::Defined {
-        return [Datum::unknown(width, state), Datum::unknown(1, state)];
+        return [DatumOf::unknown(width, state), DatumOf::unknown(1, state)];
     }
-    let [left, right] = [left, right].map(|value| Word::<u128>::exact(value.bits, width));
+    let [left, right] = [left, right].map(|value| B::Word::exact(value.bits, width));
     let (result, overflowed) = semantics::overflow(op, &left, &right);
-    [Datum::defined(result.bits()), Datum::defined(overflowed.into())]
+    [result.bits(), partial::bit(overflowed)].map(DatumOf::defined)
 }

@@ -1,7 +1,10 @@
 //! One scalar at run time, with all that is known about it.
 
+use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
+
 use super::{Cause, Open, Undefined};
-use crate::mask;
+use crate::semantics::{Concrete, Word};
+use crate::{Wide, mask, wide};
 
 /// An index into the memory's objects.
 pub type ObjectId = u32;
@@ -38,50 +41,104 @@ pub enum Link {
     NonZero,
     /// The value is one of the alternatives at this index. See [`super::float`].
     Among(u32),
+    /// The value is the wide integer with this handle. See [`super::wide`].
+    Limbs(u32),
+    /// In memory, it is this limb of a wide integer of this width, which has padding.
+    Limb { index: u8, width: u16 },
     /// The bits are the handle of a vector, and the state is that of its worst lane.
     Lanes,
 }
 
+/// What holds the bits of a [`DatumOf`].
+pub trait Container:
+    Copy
+    + Default
+    + Ord
+    + Not<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Shl<u32, Output = Self>
+    + Shr<u32, Output = Self>
+{
+    type Word: Concrete<Self>;
+    const ZERO: Self;
+    const ONE: Self;
+
+    /// The low `width` bits, as far as it has them. There is at least one.
+    fn mask(width: u32) -> Self;
+    fn trailing_zeros(self) -> u32;
+}
+
+impl Container for u128 {
+    type Word = Word<u128>;
+    const ZERO: u128 = 0;
+    const ONE: u128 = 1;
+
+    #[inline]
+    fn mask(width: u32) -> u128 {
+        mask(width)
+    }
+
+    fn trailing_zeros(self) -> u32 {
+        self.trailing_zeros()
+    }
+}
+
+impl Container for Wide {
+    type Word = Word<Wide>;
+    const ZERO: Wide = Wide::ZERO;
+    const ONE: Wide = Wide::ONE;
+
+    fn mask(width: u32) -> Wide {
+        wide::all_ones(width.min(wide::MOST_INTEGER_BITS))
+    }
+
+    fn trailing_zeros(self) -> u32 {
+        Wide::trailing_zeros(&self) as u32
+    }
+}
+
+/// What a slot or a lane holds.
+pub type Datum = DatumOf<u128>;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Datum {
+pub struct DatumOf<B> {
     /// Zero above the width and under `unknown`.
-    pub bits: u128,
+    pub bits: B,
     /// Not zero exactly in the states `Open` and `Undef`.
-    pub unknown: u128,
+    pub unknown: B,
     pub state: State,
     pub link: Link,
 }
 
-impl Datum {
+impl<B: Container> DatumOf<B> {
     #[inline(always)]
-    pub fn defined(bits: u128) -> Datum {
-        Datum { bits, unknown: 0, state: State::Defined, link: Link::None }
-    }
-
-    #[inline(always)]
-    pub fn address(object: ObjectId, offset: u64) -> Datum {
-        Datum { bits: offset.into(), unknown: 0, state: State::Address, link: Link::Object(object) }
+    pub fn defined(bits: B) -> Self {
+        DatumOf { bits, unknown: B::ZERO, state: State::Defined, link: Link::None }
     }
 
     /// A value of which nothing is known, in a state from `Doubtful` on.
-    pub fn spoilt(state: State) -> Datum {
-        Datum { state, ..Datum::default() }
+    #[inline]
+    pub fn spoilt(state: State) -> Self {
+        DatumOf { state, ..Self::default() }
     }
 
     /// A value with some bits unknown, made from operands of which the worst had `state`.
-    pub fn partial(bits: u128, unknown: u128, state: State) -> Datum {
+    #[inline]
+    pub fn partial(bits: B, unknown: B, state: State) -> Self {
         match unknown {
-            _ if state >= State::Doubtful => Datum::spoilt(state),
-            0 => Datum::defined(bits),
+            _ if state >= State::Doubtful => Self::spoilt(state),
+            _ if unknown == B::ZERO => Self::defined(bits),
             _ => {
                 let state = state.max(State::Open);
-                Datum { bits: bits & !unknown, unknown, state, link: Link::None }
+                DatumOf { bits: bits & !unknown, unknown, state, link: Link::None }
             }
         }
     }
 
-    pub fn unknown(width: u32, state: State) -> Datum {
-        Datum::partial(0, mask(width), state)
+    pub fn unknown(width: u32, state: State) -> Self {
+        Self::partial(B::ZERO, B::mask(width), state)
     }
 
     #[inline(always)]
@@ -93,23 +150,14 @@ impl Datum {
         self.state >= State::Doubtful
     }
 
-    /// The object and offset of an address.
-    #[inline(always)]
-    pub fn as_address(&self) -> Option<(ObjectId, u64)> {
-        match (self.state, self.link) {
-            (State::Address, Link::Object(object)) => Some((object, self.bits as u64)),
-            _ => None,
-        }
-    }
-
     /// The value with every unknown bit set.
-    pub fn highest(&self) -> u128 {
+    pub fn highest(&self) -> B {
         self.bits | self.unknown
     }
 
     /// The bits of a value that decides what happens next, or else why the call stops.
     #[inline(always)]
-    pub fn decisive(&self, if_poison: Undefined, if_open: Open) -> Result<u128, Cause> {
+    pub fn decisive(&self, if_poison: Undefined, if_open: Open) -> Result<B, Cause> {
         match self.state {
             State::Defined => Ok(self.bits),
             State::Poison => Err(if_poison.into()),
@@ -117,11 +165,27 @@ impl Datum {
         }
     }
 
-    pub fn frozen(self, width: u32) -> Datum {
+    pub fn frozen(self, width: u32) -> Self {
         match self.state {
-            State::Undef => Datum { state: State::Open, ..self },
-            State::Doubtful | State::Poison => Datum::unknown(width, State::Open),
+            State::Undef => DatumOf { state: State::Open, ..self },
+            State::Doubtful | State::Poison => Self::unknown(width, State::Open),
             _ => self,
+        }
+    }
+}
+
+impl Datum {
+    #[inline(always)]
+    pub fn address(object: ObjectId, offset: u64) -> Datum {
+        Datum { bits: offset.into(), unknown: 0, state: State::Address, link: Link::Object(object) }
+    }
+
+    /// The object and offset of an address.
+    #[inline(always)]
+    pub fn as_address(&self) -> Option<(ObjectId, u64)> {
+        match (self.state, self.link) {
+            (State::Address, Link::Object(object)) => Some((object, self.bits as u64)),
+            _ => None,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Turns a function into a flat list of steps over numbered slots.
 //!
 //! A frame holds the constants, then the parameters, then the instructions' results. An aggregate
-//! takes one slot for each leaf. Phis become moves on edges. A vector of constants that differ is
+//! takes one slot for each leaf. Phis become moves on edges. A constant that has lanes or limbs is
 //! built by a step at the function's entry.
 
 use std::cell::Cell;
@@ -44,6 +44,8 @@ pub enum Action {
     FastMath,
     Select,
     Freeze,
+    /// Builds its instruction, which is a constant.
+    Limbs,
     /// `source, count`
     Copy,
     /// `size, alignment, whether it starts alive`
@@ -52,7 +54,8 @@ pub enum Action {
     Load,
     /// `value, address, alignment`
     Store,
-    /// `address, alignment, index in shapes`; the result's slot holds what is stored.
+    /// `address, alignment, index in shapes`; the result's slot holds what is stored. These take a wide
+    /// integer too.
     LoadAggregate,
     StoreAggregate,
     /// `base, start and end in terms`
@@ -75,6 +78,8 @@ pub enum Action {
     Branch,
     /// `selector, first edge, index in switches`
     Switch,
+    /// `selector, first edge`: its instruction has the cases.
+    WideSwitch,
     /// `value, count`
     Return,
     Unreachable,
@@ -86,11 +91,22 @@ pub struct Step {
     /// An observer may waive flags.
     pub flags: Cell<Flags>,
     /// The width of the operands, or else of what is loaded or selected.
-    pub width: u8,
-    pub result_width: u8,
+    pub width: u16,
+    pub result_width: u16,
     pub result: u32,
     pub operands: [u32; 3],
     pub instruction: Value,
+}
+
+impl Step {
+    #[inline(always)]
+    pub fn widths(&self) -> [u32; 2] {
+        [self.width.into(), self.result_width.into()]
+    }
+
+    pub fn is_wide(&self) -> bool {
+        Type::Int(self.width.max(self.result_width)).is_wide()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -108,7 +124,7 @@ pub struct Move {
     pub target: u32,
 }
 
-/// How an aggregate lies in memory.
+/// How a value lies in memory.
 #[derive(Clone, Debug)]
 pub struct Shape {
     pub size: u64,
@@ -146,7 +162,7 @@ struct Decoder<'a> {
     edge_moves: FxHashMap<(Block, Block), Range<u32>>,
     start_dead: FxHashSet<Value>,
     /// Those that no step builds yet.
-    constant_vectors: Vec<Value>,
+    compound_constants: Vec<Value>,
     code: Code,
 }
 
@@ -172,7 +188,7 @@ pub fn decode(function: &Function, module: &Module) -> Result<Code, Cause> {
         copied_operands: SmallVec::new(),
         edge_moves: FxHashMap::with_capacity_and_hasher(edges, Default::default()),
         start_dead: function.allocas_that_start_dead(),
-        constant_vectors: Vec::new(),
+        compound_constants: Vec::new(),
         code,
     };
     decoder.assign_slots()?;
@@ -215,7 +231,7 @@ impl Decoder<'_> {
         for value in values.clone().filter(|&value| function[value].op.is_constant()) {
             let Node { op, ty, .. } = function[value];
             self.slots[value.index()] = self.reserve(self.leaf_count(ty))?;
-            self.constant_vectors.extend((op == Op::Lanes).then_some(value));
+            self.compound_constants.extend(matches!(op, Op::Lanes | Op::Limbs).then_some(value));
             let leaf = |ty: Type| match op {
                 Op::Constant(bits) | Op::Splat(bits) => Datum::defined(bits),
                 Op::Global(global) => Datum::address(global.index() as ObjectId, 0),
@@ -291,7 +307,7 @@ impl Decoder<'_> {
         self.code.edges.push(Edge { block: function.entry(), first_step: 0, cost: 0, moves: 0..0 });
         for &block in &function.layout {
             let (first_step, mut cost) = (self.code.steps.len() as u32, 0);
-            for constant in std::mem::take(&mut self.constant_vectors) {
+            for constant in std::mem::take(&mut self.compound_constants) {
                 cost += 1;
                 self.decode_instruction(block, constant)?;
             }
@@ -378,8 +394,8 @@ impl Decoder<'_> {
         let mut step = Step {
             action: Action::Unreachable,
             flags: Cell::new(node.flags),
-            width: types.bits(operand_type(0)) as u8,
-            result_width: types.bits(node.ty) as u8,
+            width: types.bits(operand_type(0)) as u16,
+            result_width: types.bits(node.ty) as u16,
             result: self.slot(instruction),
             operands: [0, 1, 2].map(|index| self.operand_slot(node, index)),
             instruction,
@@ -422,13 +438,13 @@ impl Decoder<'_> {
                 let starts_alive = !self.start_dead.contains(&instruction);
                 (Action::Alloca, [size, alignment, starts_alive.into()])
             }
-            Op::Load { alignment } if node.ty.is_aggregate() => {
+            Op::Load { alignment } if node.ty.is_aggregate() || node.ty.is_wide() => {
                 (Action::LoadAggregate, [first, alignment, self.shape(node.ty)])
             }
             Op::Load { alignment } => {
                 (Action::Load, [first, alignment, (node.ty == Type::Ptr).into()])
             }
-            Op::Store { alignment } if operand_type(0).is_aggregate() => {
+            Op::Store { alignment } if operand_type(0).is_aggregate() || step.is_wide() => {
                 step.result = first;
                 (Action::StoreAggregate, [second, alignment, self.shape(operand_type(0))])
             }
@@ -437,7 +453,7 @@ impl Decoder<'_> {
                 (Action::ElementPointer, self.element_pointer(source, node))
             }
             Op::Builtin(builtin) => {
-                step.width = types.bits(operand_type(1)) as u8;
+                step.width = types.bits(operand_type(1)) as u16;
                 (Action::Builtin(builtin), step.operands)
             }
             Op::Ownership(op) => {
@@ -446,11 +462,14 @@ impl Decoder<'_> {
             }
             Op::Jump => (Action::Jump, [0, self.edges(block, node), 0]),
             Op::Branch => (Action::Branch, [first, self.edges(block, node), 0]),
+            Op::Switch if step.is_wide() => {
+                (Action::WideSwitch, [first, self.edges(block, node), 0])
+            }
+            Op::Limbs => (Action::Limbs, [0; 3]),
             Op::Switch => (Action::Switch, [first, self.edges(block, node), self.cases(node)]),
             Op::Unreachable => (Action::Unreachable, step.operands),
             Op::Parameter(_)
             | Op::Constant(_)
-            | Op::Limbs
             | Op::Splat(_)
             | Op::Zero
             | Op::Undef
@@ -470,7 +489,7 @@ impl Decoder<'_> {
                 Op::Select => (Action::Select, [first, second + leaf, third + leaf]),
                 _ => (Action::Freeze, [first + leaf, 0, 0]),
             };
-            let (result, result_width) = (step.result + leaf, self.types.bits(ty) as u8);
+            let (result, result_width) = (step.result + leaf, self.types.bits(ty) as u16);
             self.code.steps.push(Step { action, operands, result, result_width, ..step.clone() });
         };
         match node.ty.is_aggregate() {
@@ -482,7 +501,9 @@ impl Decoder<'_> {
     }
 
     fn shape(&mut self, ty: Type) -> u32 {
-        self.code.shapes.push(Shape { size: self.types.size(ty), leaves: self.types.leaves(ty) });
+        self.code
+            .shapes
+            .push(Shape { size: self.types.store_size(ty), leaves: self.types.leaves(ty) });
         self.code.shapes.len() as u32 - 1
     }
 

@@ -1,10 +1,10 @@
 //! Runs the steps of one frame until it calls, returns, works on vectors or meets a promise.
 
-use super::datum::Datum;
+use super::datum::{Datum, DatumOf};
 use super::decode::{Action, Code, Step};
 use super::float::FloatInstruction;
-use super::memory::{Memory, Place};
-use super::{Cause, Limit, Observer, Open, Site, Undefined, compute, partial};
+use super::memory::Memory;
+use super::{Cause, Limit, Observer, Open, Site, Undefined, compute};
 use crate::FunctionId;
 use crate::semantics::Word;
 
@@ -52,22 +52,19 @@ impl<O: Observer> Activation<'_, '_, O> {
                 self.integer(step, step.action, site)?;
             }
             Action::Overflow(op) => {
-                let pair = compute::overflow(
-                    op,
-                    &self.frame[first],
-                    &self.frame[second],
-                    step.width.into(),
-                );
+                let operands = [self.frame[first], self.frame[second]];
+                let pair = self.memory.overflow(op, operands, step.width.into());
                 self.frame[result..result + 2].copy_from_slice(&pair);
             }
             Action::Float => self.float(step, site),
             Action::Select => self.frame[result] = self.select(step),
             Action::Freeze => {
-                if self.frame[first].is_defined() {
+                if self.frame[first].is_defined() && !step.is_wide() {
                     self.observer.freeze(site, self.frame[first].bits);
                 }
                 self.frame[result] = self.frame[first].frozen(width);
             }
+            Action::Limbs => self.limbs(step),
             Action::Copy => {
                 (0..second).for_each(|leaf| self.frame[result + leaf] = self.frame[first + leaf])
             }
@@ -120,6 +117,9 @@ impl<O: Observer> Activation<'_, '_, O> {
                 };
                 return self.follow(second + successor).map(Some);
             }
+            Action::WideSwitch => {
+                return self.follow(second + self.wide_successor(step)?).map(Some);
+            }
             Action::Call
             | Action::Return
             | Action::Vector
@@ -161,8 +161,12 @@ impl<O: Observer> Activation<'_, '_, O> {
         let defined = first.is_defined() & second.is_defined() & third.is_defined();
         let operands = [first.bits, second.bits, third.bits].map(|bits| u128::from(bits as u64));
         if defined & (step.width.max(step.result_width) <= 64)
-            && let Some(mut bits) =
-                compute::on_defined::<Word<u64>>(step, action, step.flags.get(), operands)?
+            && let Some(mut bits) = compute::on_defined::<_, Word<u64>>(
+                action,
+                step.flags.get(),
+                step.widths(),
+                operands,
+            )?
         {
             match action {
                 Action::Binary(_) => self.observer.binary(site, bits != operands[0]),
@@ -190,16 +194,34 @@ impl<O: Observer> Activation<'_, '_, O> {
         }
     }
 
+    #[inline(never)]
+    fn limbs(&mut self, step: &Step) {
+        let bits = self.memory.module.functions[self.function].wide_bits(step.instruction);
+        let constant = DatumOf::defined(bits.expect("limbs are constants"));
+        self.frame[step.result as usize] =
+            self.memory.wides.keep(constant, step.result_width.into());
+    }
+
+    #[inline(never)]
+    fn wide_successor(&self, step: &Step) -> Result<usize, Cause> {
+        let function = &self.memory.module.functions[self.function];
+        let selector =
+            self.memory.widened(self.frame[step.operands[0] as usize], step.width.into());
+        let selector = selector.decisive(Undefined::Branch, Open::Branch)?;
+        let mut cases = function[step.instruction].operands[1..].iter();
+        Ok(cases
+            .position(|&case| function.wide_bits(case) == Some(selector))
+            .map_or(0, |it| it + 1))
+    }
+
     #[inline(always)]
-    fn select(&self, step: &Step) -> Datum {
+    fn select(&mut self, step: &Step) -> Datum {
         let operand = |index: usize| self.frame[step.operands[index] as usize];
         let condition = self.memory.as_bits(operand(0), 1);
         if condition.is_defined() {
             return operand(2 - (condition.bits as usize & 1));
         }
-        let [first, second] =
-            [1, 2].map(|arm| self.memory.as_bits(operand(arm), step.result_width.into()));
-        partial::either(condition, first, second)
+        self.memory.either(condition, [operand(1), operand(2)], step.result_width.into())
     }
 
     /// A store makes the padding between leaves undefined.
@@ -221,11 +243,10 @@ impl<O: Observer> Activation<'_, '_, O> {
         for (slot, &(ty, offset)) in
             self.frame[step.result as usize..].iter_mut().zip(&shape.leaves)
         {
-            let place = Place { at: start.at + offset as usize, ..start };
-            let width = self.memory.module.types.bits(ty);
+            let place = start.after(offset as usize);
             match write {
-                true => self.memory.store(place, width, slot),
-                false => *slot = self.memory.load(place, width, ty == crate::Type::Ptr),
+                true => self.memory.store_scalar(place, ty, slot),
+                false => *slot = self.memory.load_scalar(place, ty),
             }
         }
         Ok(self.spend(shape.leaves.len() as u64)?)

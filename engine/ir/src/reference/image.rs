@@ -1,11 +1,13 @@
 //! Lays a global's initialiser out as bytes.
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 
-use super::datum::{Datum, ObjectId, State};
+use super::datum::{Datum, DatumOf, ObjectId, State};
 use super::region::Region;
-use super::vector::store_packed;
-use crate::{AggregateData, Constant, Module, Type, Types, mask};
+use super::vector::{shares_bytes, store_packed};
+use crate::{AggregateData, Constant, Module, Type, Types, Wide, mask};
 
 /// Fills `types.size(ty)` bytes. Padding is undefined, except inside `zeroinitializer`.
 pub fn lay_out(region: &mut Region, at: usize, module: &Module, ty: Type, constant: &Constant) {
@@ -14,9 +16,22 @@ pub fn lay_out(region: &mut Region, at: usize, module: &Module, ty: Type, consta
 }
 
 fn write(region: &mut Region, at: usize, module: &Module, ty: Type, constant: &Constant) {
-    let types = &module.types;
-    let whole = at..at + types.size(ty) as usize;
+    write_over(region, at..at + module.types.size(ty) as usize, module, ty, constant);
+}
+
+/// `whole` has any padding that belongs to the value.
+fn write_over(
+    region: &mut Region,
+    whole: Range<usize>,
+    module: &Module,
+    ty: Type,
+    constant: &Constant,
+) {
+    let (types, at) = (&module.types, whole.start);
     match *constant {
+        Constant::Scalar(_) if ty.is_wide() => {
+            region.store_wide(at, ty.bits(), integer(constant, ty.bits()))
+        }
         Constant::Scalar(bits) => region.store(at, types.bits(ty), &Datum::defined(bits)),
         Constant::Zero => {
             region.fill(whole, Datum::defined(0));
@@ -31,13 +46,15 @@ fn write(region: &mut Region, at: usize, module: &Module, ty: Type, constant: &C
         Constant::Undef => {}
         Constant::Poison => region.fill(whole, Datum::spoilt(State::Poison)),
         Constant::Bytes(ref bytes) => region.write_plain(at, bytes),
-        Constant::Members(ref lanes) if ty.is_vector() => {
+        Constant::Members(ref lanes) if ty.is_vector() && shares_bytes(ty.lane()) => {
             let width = ty.lane().bits();
-            store_packed(region, at, lanes.len(), width, |lane| match lanes[lane] {
-                Constant::Scalar(bits) => Datum::defined(bits),
-                Constant::Poison => Datum::spoilt(State::Poison),
-                _ => Datum::unknown(width, State::Undef),
-            });
+            store_packed(region, at, lanes.len(), width, |lane| integer(&lanes[lane], width));
+        }
+        Constant::Members(ref lanes) if ty.is_vector() => {
+            let size = types.store_size(ty.lane()) as usize;
+            for (at, lane) in (at..).step_by(size).zip(lanes) {
+                write_over(region, at..at + size, module, ty.lane(), lane);
+            }
         }
         Constant::Members(ref members) => {
             for ((ty, offset), member) in types.members(ty).zip(members) {
@@ -54,6 +71,15 @@ fn write(region: &mut Region, at: usize, module: &Module, ty: Type, constant: &C
         Constant::Address { .. } | Constant::Relative { .. } => {
             region.fill(whole, Datum::unknown(8, State::Open))
         }
+    }
+}
+
+fn integer(constant: &Constant, width: u32) -> DatumOf<Wide> {
+    match *constant {
+        Constant::Scalar(bits) => DatumOf::defined(Wide::from(bits)),
+        Constant::Zero => DatumOf::defined(Wide::ZERO),
+        Constant::Poison => DatumOf::spoilt(State::Poison),
+        _ => DatumOf::unknown(width, State::Undef),
     }
 }
 

@@ -13,6 +13,7 @@ use super::image::lay_out;
 use super::ownership::Counts;
 use super::promises::{Touch, Watches};
 use super::region::Region;
+use super::wide::Wides;
 use super::{Cause, Limit, Open, Undefined, Unmodelled};
 use crate::annotation::Access;
 use crate::input::{BufferId, BufferPointer, Input, MOST_BUFFER_ALIGNMENT};
@@ -60,6 +61,13 @@ pub struct Place {
     pub at: usize,
 }
 
+impl Place {
+    #[inline]
+    pub fn after(self, bytes: usize) -> Place {
+        Place { at: self.at + bytes, ..self }
+    }
+}
+
 /// The state of the stack at a function's entry.
 #[derive(Clone, Copy)]
 pub struct StackMark {
@@ -87,6 +95,7 @@ pub struct Memory<'a> {
     first_stack_object: usize,
     pub counts: Counts,
     pub floats: Floats,
+    pub wides: Wides,
     pub watches: Watches<'a>,
     pub limit: u64,
     pub most_stack_bytes: u64,
@@ -111,6 +120,7 @@ impl<'a> Memory<'a> {
             last_scratch: Area::Scratch,
             counts: Counts::default(),
             floats: Floats::default(),
+            wides: Wides::default(),
             watches: Watches::default(),
             limit,
             most_stack_bytes: 0,
@@ -126,6 +136,7 @@ impl<'a> Memory<'a> {
         self.stack.clear();
         self.counts.clear();
         self.floats.clear();
+        self.wides.clear();
         self.watches.clear();
         self.region_mut(Area::Heap).truncate(0);
         self.region_mut(Area::Stack).truncate(0);
@@ -440,6 +451,7 @@ impl<'a> Memory<'a> {
         }
     }
 
+    /// Loads a scalar that is not wide.
     #[inline(always)]
     pub fn load(&self, place: Place, width: u32, is_pointer: bool) -> Datum {
         let region = self.region(place.area);
@@ -452,6 +464,7 @@ impl<'a> Memory<'a> {
         }
     }
 
+    /// Stores a scalar that is not wide.
     #[inline(always)]
     pub fn store(&mut self, place: Place, width: u32, value: &Datum) {
         if value.state == State::Address && width != self.pointer_bits {

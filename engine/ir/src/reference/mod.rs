@@ -20,6 +20,7 @@ mod promises;
 mod region;
 mod stop;
 mod vector;
+mod wide;
 
 use std::cell::OnceCell;
 
@@ -124,7 +125,9 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     }
 
     pub fn run(&mut self, function: FunctionId, input: &Input) -> Result<Outcome, Stop> {
-        self.call(function, input).map_err(|cause| {
+        let outcome = self.call(function, input);
+        let is_full = self.machine.memory.wides.has_overflowed();
+        (if is_full { Err(Limit::Memory.into()) } else { outcome }).map_err(|cause| {
             let (function, instruction) = self.position().unwrap_or((function, None));
             let place = &self.machine.memory.module.functions[function];
             let annotations = instruction.map_or(&place.annotations, |it| &place[it].annotations);
@@ -175,7 +178,7 @@ impl<'a, O: Observer> Interpreter<'a, O> {
                 let Frame { stack, has_scope, .. } = *top;
                 let result = &module.functions[function].signature.result;
                 machine.deviate_on_return(result.ty);
-                machine.memory.align(result, &mut machine.passed)?;
+                machine.align(result, 0)?;
                 if has_scope {
                     machine.close()?;
                 }
@@ -263,7 +266,7 @@ impl<'a> Machine<'a> {
             result: function.signature.result.ty,
         });
         for &(index, leaf) in &code.checked_parameters {
-            self.memory.align(&parameters[index], &mut self.passed[leaf as usize..])?;
+            self.align(&parameters[index], leaf as usize)?;
         }
         if let Some(subject) = &subject {
             self.check_entry(id)?;

@@ -1,12 +1,14 @@
 //! Bytes, each with what is known about it.
 //!
 //! Most bytes are plain: fully defined, and part of nothing special. Only the others have a valid
-//! shadow, so that ordinary loads and stores never look at one.
+//! shadow, so that ordinary loads and stores never look at one. A wide integer is loaded and stored
+//! limb by limb.
 
 use std::ops::Range;
 
-use super::datum::{Datum, Link, ObjectId, State};
-use crate::{ByteOrder, mask};
+use super::datum::{Datum, DatumOf, Link, ObjectId, State};
+use crate::wide::{self, LIMB_BITS};
+use crate::{ByteOrder, Wide, mask};
 
 /// Spare bytes at the end, so that any scalar can be accessed as a whole `u128`.
 const SLACK: usize = 16;
@@ -213,12 +215,16 @@ impl Region {
     /// Loads what [`Region::load_plain`] cannot.
     pub fn load_special(&self, at: usize, width: u32) -> Datum {
         let whole_bytes = width.is_multiple_of(8);
-        match self.load_as_stored(at, width) {
+        match self.load_as_stored(at, width).filter(|it| !matches!(it.link, Link::Limb { .. })) {
             // A store of `undef` or poison may be deleted, which leaves any padding bits behind.
-            Some(value) if whole_bytes || value.state < State::Undef => return value,
-            _ if !whole_bytes => return Datum::spoilt(State::Malformed),
-            _ => {}
+            Some(value) if whole_bytes || value.state < State::Undef => value,
+            _ if !whole_bytes => Datum::spoilt(State::Malformed),
+            _ => self.load_bytes(at, width),
         }
+    }
+
+    /// Puts a number together from whole bytes.
+    fn load_bytes(&self, at: usize, width: u32) -> Datum {
         let (mut bits, mut unknown, mut state) = (0, 0, State::Defined);
         let size = width as usize / 8;
         for byte in (0..size).rev().map(|part| self.byte(at + self.order.position(part, size))) {
@@ -227,5 +233,40 @@ impl Region {
             state = state.max(byte.state);
         }
         Datum::partial(bits, unknown, state)
+    }
+
+    /// The position and the width of each limb of an integer, with the link that it is stored with.
+    fn limbs(&self, at: usize, width: u32) -> impl Iterator<Item = (usize, u32, Link)> + use<> {
+        let (order, size) = (self.order, width.div_ceil(8) as usize);
+        (0..).zip(wide::limb_widths(width)).map(move |(index, used)| {
+            let lowest = usize::from(index) * LIMB_BITS as usize / 8;
+            let ends = [lowest, lowest + used.div_ceil(8) as usize - 1];
+            let [first, last] = ends.map(|byte| order.position(byte, size));
+            let limb = Link::Limb { index, width: width as u16 };
+            (at + first.min(last), used, if width.is_multiple_of(8) { Link::None } else { limb })
+        })
+    }
+
+    pub fn store_wide(&mut self, at: usize, width: u32, value: DatumOf<Wide>) {
+        for ((at, used, link), (limb, _)) in self.limbs(at, width).zip(value.limbs(width)) {
+            self.store(at, used, &Datum { link, ..limb });
+        }
+    }
+
+    /// As with any odd width, it has a value only if it was stored as that type.
+    pub fn load_wide(&self, at: usize, width: u32) -> DatumOf<Wide> {
+        let load = |(at, used, link)| match link {
+            Link::None => match self.load_plain(at, used) {
+                Some(bits) => Datum::defined(bits),
+                None => self.load_bytes(at, used),
+            },
+            _ => (self.load_as_stored(at, used))
+                .filter(|limb| limb.link == link && limb.state < State::Undef)
+                .unwrap_or(Datum::spoilt(State::Malformed)),
+        };
+        let limbs = Vec::from_iter(self.limbs(at, width).map(load));
+        let state = limbs.iter().map(|limb| limb.state).max().unwrap_or_default();
+        let join = |part: fn(&Datum) -> u128| wide::from_limbs(limbs.iter().map(part));
+        DatumOf::partial(join(|limb| limb.bits), join(|limb| limb.unknown), state)
     }
 }

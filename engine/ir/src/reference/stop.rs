@@ -120,6 +120,8 @@ pub enum Unmodelled {
     Aliasing,
     #[error("what a pointer that was made from an integer is based on")]
     Provenance,
+    #[error("a masked access to lanes that share bytes")]
+    MaskedBits,
     #[error("another address space")]
     AddressSpace,
 }

@@ -3,6 +3,7 @@
 //! Operands are taken to be neither poison nor undefined. What becomes of those is the caller's
 //! business: each operation here gives poison for a poison operand.
 
+mod wide;
 mod word;
 
 use std::ops::{BitAnd, BitOr, Not};
@@ -23,8 +24,20 @@ pub trait BitVector: Clone {
         + BitAnd<Output = Self::Bool>
         + BitOr<Output = Self::Bool>;
 
-    /// The low `width` bits of `bits`.
+    /// The low `width` bits of `bits`, whose highest bit repeats without end.
     fn constant(bits: u128, width: u32) -> Self;
+
+    /// A type that can have over 128 bits must define this and the next for itself.
+    #[inline(always)]
+    fn least_signed(width: u32) -> Self {
+        Self::constant(1 << (width - 1), width)
+    }
+
+    #[inline(always)]
+    fn greatest_signed(width: u32) -> Self {
+        Self::constant(mask(width) >> 1, width)
+    }
+
     fn width(&self) -> u32;
     fn select(condition: &Self::Bool, if_true: &Self, if_false: &Self) -> Self;
     /// Truncates, or extends as `sign` says.
@@ -78,14 +91,14 @@ fn is_negative<V: BitVector>(value: &V) -> V::Bool {
 
 #[inline(always)]
 fn is_minimum<V: BitVector>(value: &V) -> V::Bool {
-    is(value, 1 << (value.width() - 1))
+    value.equals(&V::least_signed(value.width()))
 }
 
 /// The signed extreme that has the sign of `value`.
 #[inline(always)]
 fn signed_extreme<V: BitVector>(value: &V) -> V {
-    let maximum = mask(value.width()) >> 1;
-    V::select(&is_negative(value), &like(value, !maximum), &like(value, maximum))
+    let width = value.width();
+    V::select(&is_negative(value), &V::least_signed(width), &V::greatest_signed(width))
 }
 
 #[inline(always)]

@@ -3,18 +3,18 @@
 use super::BitVector;
 use crate::{Flags, Predicate, Sign};
 
-/// A bit-vector whose bits can be read.
-pub trait Concrete: BitVector<Bool = bool> + Copy {
+/// A bit-vector whose bits can be read, as a `B`.
+pub trait Concrete<B = u128>: BitVector<Bool = bool> + Copy {
     /// Like [`BitVector::constant`], for bits that are already zero above the width.
-    fn exact(bits: u128, width: u32) -> Self;
-    fn bits(self) -> u128;
+    fn exact(bits: B, width: u32) -> Self;
+    fn bits(self) -> B;
 }
 
-/// An integer held in a `u64` or a `u128`, zero above its width.
+/// An integer held in a `u64`, a `u128` or a [`Wide`](crate::Wide), zero above its width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Word<T> {
-    bits: T,
-    width: u32,
+    pub(super) bits: T,
+    pub(super) width: u32,
 }
 
 impl Predicate {

@@ -2,6 +2,7 @@
 
 use super::certain;
 use super::deviations::{flushed_format, meets_subnormals};
+use super::wide::is_wide;
 use crate::annotation::Meaning;
 use crate::float::{Calculation, FloatForm, FloatOp, Format};
 use crate::reference::datum::{Datum, State};
@@ -48,7 +49,9 @@ impl FloatInstruction {
 
     /// Whether [`FloatInstruction::quickly`] may be used on defined operands.
     pub fn is_plain(&self, flags: Flags, memory: &Memory) -> bool {
-        self.flushed.is_none() && memory.is_plain(&self.calculation, flags | self.implied)
+        self.flushed.is_none()
+            && !is_wide(&self.calculation)
+            && memory.is_plain(&self.calculation, flags | self.implied)
     }
 
     /// The result, if it is one number.
@@ -77,6 +80,9 @@ impl FloatInstruction {
             Op::FloatCompare(predicate) => {
                 let [left, right, _] = operands;
                 memory.compare_floats(predicate, calculation.format(), flags, [left, right])
+            }
+            _ if is_wide(calculation) => {
+                memory.calculate_wide(calculation, flags | implied, operands)
             }
             _ => memory.calculate(calculation, flags | implied, operands),
         };

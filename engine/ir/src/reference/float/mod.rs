@@ -7,6 +7,7 @@ mod candidates;
 mod contraction;
 mod deviations;
 mod instruction;
+mod wide;
 
 use std::cell::OnceCell;
 

@@ -16,8 +16,8 @@ pub use self::doubts::{doubt, needs_scope};
 pub use self::values::require_well_defined;
 use self::watch::Rule;
 pub use self::watch::{Touch, Watches};
-use super::datum::{Datum, ObjectId, State};
-use super::memory::StackMark;
+use super::datum::{Datum, Link, ObjectId, State};
+use super::memory::{Memory, StackMark};
 use super::{Cause, Machine, Open, Undefined, Unmodelled};
 use crate::Type;
 use crate::annotation::{Access, Annotations, Capture, Promise, Slot};
@@ -34,8 +34,8 @@ pub struct Subject<'a> {
 pub struct Scope<'a> {
     subject: Subject<'a>,
     first_watch: usize,
-    /// The argument that is promised to be the result.
-    returned: Option<Datum>,
+    /// The scalars and lanes of any argument that is promised to be the result.
+    returned: Vec<Datum>,
 }
 
 impl<'a> Subject<'a> {
@@ -84,11 +84,14 @@ impl<'a> Machine<'a> {
         let tells_arguments_apart = subject.others().any(|promise| {
             matches!(*promise, Promise::Memory { arguments, others } if arguments != others)
         });
-        let (mut rules, mut returned) = (SmallVec::<[Rule; 4]>::new(), None);
+        let (mut rules, mut returned) = (SmallVec::<[Rule; 4]>::new(), Vec::new());
         for (index, ty, first) in self.arguments(&subject) {
             let promises = subject.of_parameter(index);
             if promises.clone().any(|promise| *promise == Promise::Returned) {
-                returned = self.passed.get(first).copied().filter(|_| ty.is_scalar());
+                returned = self.update(first, ty, |_, scalars| scalars.to_vec());
+            }
+            if tells_arguments_apart && ty.is_vector() && ty.lane() == Type::Ptr {
+                self.update(first, ty, Memory::view_each)?;
             }
             if let Some((object, start)) =
                 self.passed.get(first).and_then(Datum::as_address).filter(|_| ty == Type::Ptr)
@@ -136,7 +139,7 @@ impl<'a> Machine<'a> {
     /// Ends the innermost scope, whose result is in `passed`.
     pub(super) fn close(&mut self) -> Result<(), Cause> {
         let Scope { subject, first_watch, returned } = self.scopes.pop().expect("a scope is open");
-        self.memory.end_watches(first_watch, &mut self.passed)?;
+        self.update(0, subject.result, |memory, result| memory.end_watches(first_watch, result))?;
         if subject.others().any(|promise| *promise == Promise::NoReturn) {
             return Err(Undefined::Promise("noreturn").into());
         }
@@ -145,21 +148,38 @@ impl<'a> Machine<'a> {
         if is_fresh && self.passed[0].as_address().is_some() {
             return Err(Unmodelled::Aliasing.into());
         }
-        if let Some(argument) = returned {
-            self.check_returned(argument)?;
+        if !returned.is_empty() {
+            self.update(0, subject.result, |memory, result| {
+                returned
+                    .iter()
+                    .zip(result)
+                    .try_for_each(|(&it, result)| memory.check_returned(it, result))
+            })?;
         }
         self.check_value(subject.others(), subject.result, 0)
     }
+}
+
+impl Memory<'_> {
+    /// Makes each address a view of its own.
+    fn view_each(&mut self, pointers: &mut [Datum]) -> Result<(), Cause> {
+        for pointer in pointers {
+            if let Some((object, start)) = pointer.as_address() {
+                *pointer = Datum::address(self.view(object)?, start);
+            }
+        }
+        Ok(())
+    }
 
     /// A caller may use the argument in the result's place.
-    fn check_returned(&mut self, argument: Datum) -> Result<(), Cause> {
-        let result = &self.passed[0];
+    fn check_returned(&self, argument: Datum, result: &Datum) -> Result<(), Cause> {
         let is_null = |value: &Datum| *value == Datum::defined(0);
         let is_object = |value: &Datum| {
-            value.as_address().is_some_and(|(object, offset)| self.memory.in_bounds(object, offset))
+            value.as_address().is_some_and(|(object, offset)| self.in_bounds(object, offset))
         };
         let identity = |value: &Datum| {
-            (value.state, value.bits, value.as_address().map(|it| self.memory.root(it.0)))
+            let limbs = matches!(value.link, Link::Limbs(_)).then_some(value.link);
+            (value.state, (value.bits, limbs), value.as_address().map(|it| self.root(it.0)))
         };
         let broken = Err(Undefined::Promise("returned").into());
         match (argument.state, result.state) {

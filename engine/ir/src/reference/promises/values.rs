@@ -4,7 +4,7 @@ use crate::annotation::Promise;
 use crate::reference::datum::{Datum, State};
 use crate::reference::memory::Memory;
 use crate::reference::{Cause, Machine, Open, Undefined};
-use crate::{Type, mask};
+use crate::{Type, Wide, wide};
 
 impl Machine<'_> {
     /// Applies promises to the value that starts at leaf `first` of `passed`. Those that make poison
@@ -15,20 +15,22 @@ impl Machine<'_> {
         ty: Type,
         first: usize,
     ) -> Result<(), Cause> {
-        let Machine { memory, passed, vectors, .. } = self;
-        let leaves = &mut passed[first..][..memory.module.types.leaf_count(ty) as usize];
         for promise in promises.clone() {
-            match (promise, ty.as_vector()) {
-                (Promise::Range { width, ranges }, Some(shape)) => {
-                    leaves[0] =
-                        vectors.map(leaves[0], shape, |lane| within(lane, lane, *width, ranges));
+            match *promise {
+                Promise::Range { width, ref ranges } => self.update(first, ty, |memory, lanes| {
+                    lanes.iter_mut().for_each(|it| *it = memory.within(*it, width, ranges))
+                }),
+                Promise::NonNull => self.update(first, ty, |memory, lanes| {
+                    lanes.iter_mut().for_each(|it| *it = memory.non_null(*it))
+                }),
+                Promise::Aligned(bytes) => {
+                    self.update(first, ty, |memory, lanes| memory.align_each(lanes, bytes))?
                 }
-                (Promise::Range { width, ranges }, None) => {
-                    leaves[0] =
-                        within(leaves[0], memory.as_bits(leaves[0], *width), *width, ranges);
-                }
-                (&Promise::NotInClasses(classes), _) => {
-                    for (leaf, (ty, _)) in leaves.iter_mut().zip(memory.module.types.leaves(ty)) {
+                Promise::NotInClasses(classes) => {
+                    let Machine { memory, passed, vectors, .. } = self;
+                    for (leaf, (ty, _)) in
+                        passed[first..].iter_mut().zip(memory.module.types.leaves(ty))
+                    {
                         let Type::Float(format) = ty.lane() else { continue };
                         let check = |lane| memory.outside_classes(lane, format, classes);
                         *leaf = match ty.as_vector() {
@@ -37,11 +39,11 @@ impl Machine<'_> {
                         };
                     }
                 }
-                (Promise::NonNull, _) => leaves[0] = memory.non_null(leaves[0]),
-                (&Promise::Aligned(bytes), _) => leaves[0] = memory.aligned(leaves[0], bytes)?,
                 _ => {}
             }
         }
+        let Machine { memory, passed, .. } = self;
+        let leaves = &passed[first..][..memory.module.types.leaf_count(ty) as usize];
         let is_writable = promises.clone().any(|promise| *promise == Promise::Writable);
         for promise in promises {
             match *promise {
@@ -63,20 +65,22 @@ pub fn require_well_defined(leaves: &[Datum]) -> Result<(), Cause> {
     doubtful.try_for_each(|leaf| leaf.decisive(Undefined::Noundef, Open::Promise).map(drop))
 }
 
-/// `value`, which has these `bits`, or poison if it lies in none of the ranges.
-fn within(value: Datum, bits: Datum, width: u32, ranges: &[(u128, u128)]) -> Datum {
-    let holds_all = |&(low, high): &(u128, u128)| {
-        let from_low = |bits: u128| bits.wrapping_sub(low) & mask(width);
-        from_low(bits.bits) <= from_low(bits.highest()) && from_low(bits.highest()) < from_low(high)
-    };
-    match bits.state {
-        _ if bits.is_spoilt() || ranges.iter().any(holds_all) => value,
-        State::Defined => Datum::spoilt(State::Poison),
-        _ => Datum::spoilt(State::Doubtful),
-    }
-}
-
 impl Memory<'_> {
+    /// The value, or poison if it lies in none of the ranges.
+    fn within(&self, value: Datum, width: u32, ranges: &[(u128, u128)]) -> Datum {
+        let bits = self.widened(value, width);
+        let holds_all = |&(low, high): &(u128, u128)| {
+            let from_low = |bits: Wide| bits.wrapping_sub(Wide::from(low)) & wide::all_ones(width);
+            let [least, greatest] = [bits.bits, bits.highest()].map(from_low);
+            least <= greatest && greatest < from_low(Wide::from(high))
+        };
+        match bits.state {
+            _ if bits.is_spoilt() || ranges.iter().any(holds_all) => value,
+            State::Defined => Datum::spoilt(State::Poison),
+            _ => Datum::spoilt(State::Doubtful),
+        }
+    }
+
     fn non_null(&self, pointer: Datum) -> Datum {
         match pointer.as_address() {
             Some((object, offset)) if self.in_bounds(object, offset) => pointer,

@@ -3,7 +3,7 @@
 use super::access::Access;
 use super::integer::{self, each};
 use super::lanes::{Lanes, View};
-use super::{float, packing, reduce};
+use super::{float, reduce};
 use crate::float::Format;
 use crate::reference::datum::{Datum, State};
 use crate::reference::decode::{Action, Step};
@@ -91,7 +91,7 @@ impl Instruction<'_, '_> {
 
     /// The width of the result's lanes.
     fn width(&self) -> u32 {
-        self.node.ty.lane().bits()
+        self.memory.module.types.bits(self.node.ty.lane())
     }
 
     fn width_of(&self, operand: usize) -> u32 {
@@ -106,7 +106,7 @@ impl Instruction<'_, '_> {
         self.node.ty.as_vector().map_or(0, |shape| shape.length(self.vscale))
     }
 
-    /// A scalar operand, which is not an address.
+    /// A scalar operand as a number, which is not an address.
     fn scalar(&self, operand: usize) -> Datum {
         self.memory.as_bits(self.scalars[operand], self.width_of(operand))
     }
@@ -215,7 +215,7 @@ impl Instruction<'_, '_> {
         source: usize,
         operands: [View; 3],
     ) -> Result<(), Cause> {
-        let (width, result_width) = (self.width_of(source) as u8, self.width() as u8);
+        let (width, result_width) = (self.width_of(source) as u16, self.width() as u16);
         let step = Step { action, width, result_width, operands: [0, 1, 2], ..self.step.clone() };
         let outcome =
             integer::ordinary(self.result, &step, operands, self.memory, self.observer, self.site);
@@ -228,22 +228,24 @@ impl Instruction<'_, '_> {
 
     fn overflow(&mut self, op: OverflowOp) {
         let ([left, right, ..], width) = (self.vectors, self.width_of(0));
-        let pair = |lane| {
-            crate::reference::compute::overflow(op, &left.get(lane), &right.get(lane), width)
-        };
-        self.result.gather(left.bits.len(), |lane| pair(lane)[0]);
-        self.spares[0].gather(left.bits.len(), |lane| pair(lane)[1]);
+        let (flags, memory) = (&mut self.spares[0], &mut *self.memory);
+        flags.fill(left.bits.len(), Datum::default());
+        self.result.gather(left.bits.len(), |lane| {
+            let [result, flag] = memory.overflow(op, [left.get(lane), right.get(lane)], width);
+            flags.set(lane, flag);
+            result
+        });
     }
 
     /// Either side may be a scalar. Gives the result, if that is.
     fn bitcast(&mut self) -> Option<Datum> {
         let (source, from, to) = (self.vectors[0], self.width_of(0), self.width());
-        let scalar = source.bits.is_empty().then(|| self.scalar(0));
+        let scalar = source.bits.is_empty().then(|| self.scalars[0]);
         let part = |lane| scalar.unwrap_or_else(|| source.get(lane));
-        let order = self.memory.module.types.layout().byte_order();
-        let shapes = [(source.bits.len().max(1), from), (self.length().max(1), to)];
-        let lane = |lane| packing::regroup(order, part, shapes, lane);
-        match self.length() {
+        let (length, memory) = (self.length(), &mut *self.memory);
+        let shapes = [(source.bits.len().max(1), from), (length.max(1), to)];
+        let mut lane = |lane| memory.regrouped(part, shapes, lane);
+        match length {
             0 => return Some(lane(0)),
             _ if from == to && scalar.is_none() => self.result.copy(source),
             length => self.result.gather(length, lane),
@@ -270,7 +272,7 @@ impl Instruction<'_, '_> {
             self.result.fill(length, Datum::spoilt(State::Poison));
         } else {
             self.result.copy(self.vectors[0]);
-            self.result.set(index.bits as usize, self.scalar(1));
+            self.result.set(index.bits as usize, self.scalars[1]);
         }
     }
 
@@ -386,12 +388,13 @@ impl Instruction<'_, '_> {
         governor: Option<View>,
         inactive: Option<View>,
     ) -> Result<(), Cause> {
-        let (pointer, length, width) = (self.scalars[pointer], self.length(), self.width());
+        let (pointer, length) = (self.scalars[pointer], self.length());
+        let shape = self.node.ty.as_vector().expect("it loads a vector");
         match inactive {
             Some(inactive) => self.result.copy(inactive),
             None => self.result.fill(length, Datum::default()),
         }
-        Access { pointer, alignment, governor, length, width }.load(self.memory, self.result)
+        Access { pointer, alignment, governor, shape, length }.load(self.memory, self.result)
     }
 
     fn store(
@@ -400,8 +403,10 @@ impl Instruction<'_, '_> {
         alignment: u64,
         governor: Option<View>,
     ) -> Result<(), Cause> {
-        let (pointer, vector, width) = (self.scalars[pointer], self.vectors[0], self.width_of(0));
-        Access { pointer, alignment, governor, length: vector.bits.len(), width }
+        let (pointer, vector) = (self.scalars[pointer], self.vectors[0]);
+        let shape =
+            self.function[self.node.operands[0]].ty.as_vector().expect("it stores a vector");
+        Access { pointer, alignment, governor, shape, length: vector.bits.len() }
             .store(self.memory, vector)
     }
 }

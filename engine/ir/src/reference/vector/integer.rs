@@ -32,12 +32,13 @@ pub fn ordinary(
     result: &mut Lanes,
     step: &Step,
     operands: [View; 3],
-    memory: &Memory,
+    memory: &mut Memory,
     observer: &mut dyn Observer,
     site: Site,
 ) -> Result<(), Cause> {
-    let flags = step.flags.get();
-    if flags.is_empty()
+    let is_narrow = step.width.max(step.result_width) <= 64;
+    if is_narrow
+        && step.flags.get().is_empty()
         && operands.iter().all(View::is_plain)
         && specialised(result, step, operands)
     {
@@ -46,10 +47,14 @@ pub fn ordinary(
     result.fill(operands[0].bits.len(), Datum::default());
     for lane in 0..result.bits.len() {
         let bits = operands.map(|view| view.bits[lane].into());
-        let value = if operands.iter().all(|view| view.shadow(lane).state == State::Defined)
-            && let Some(bits) =
-                compute::on_defined::<Word<u64>>(step, step.action, step.flags.get(), bits)?
-        {
+        let value = if is_narrow
+            && operands.iter().all(|view| view.shadow(lane).state == State::Defined)
+            && let Some(bits) = compute::on_defined::<_, Word<u64>>(
+                step.action,
+                step.flags.get(),
+                step.widths(),
+                bits,
+            )? {
             Datum::defined(bits)
         } else {
             compute::general(step, &operands.map(|view| view.get(lane)), memory, observer, site)?
@@ -61,13 +66,13 @@ pub fn ordinary(
 
 /// Gives the commonest operations a loop of their own. False for the others, and for poison.
 fn specialised(result: &mut Lanes, step: &Step, operands: [View; 3]) -> bool {
-    let is_defined = std::cell::Cell::new(true);
+    let (is_defined, widths) = (std::cell::Cell::new(true), step.widths());
     macro_rules! specialise {
         ($($action:ident($kind:ident: $($op:ident)*))*) => {
             match step.action {
                 $($(Action::$action($kind::$op) => each(result, 64, operands, |first, second, _| {
                     let (action, bits) = (Action::$action($kind::$op), [first.into(), second.into(), 0]);
-                    let lane = compute::on_defined::<Word<u64>>(step, action, Flags::empty(), bits);
+                    let lane = compute::on_defined::<_, Word<u64>>(action, Flags::empty(), widths, bits);
                     is_defined.set(is_defined.get() & matches!(lane, Ok(Some(_))));
                     lane.ok().flatten().unwrap_or(0) as u64
                 }),)*)*

@@ -1,7 +1,8 @@
 //! Vectors at run time, and where they are kept.
 //!
 //! A slot holds a vector as a handle into the [`Store`], or as the one scalar in all its lanes.
-//! Stored vectors never change, so phis and calls copy handles as they copy any scalar.
+//! Stored vectors never change, so phis and calls copy handles as they copy any scalar. A lane is
+//! any scalar: it may be an address, or the handle of a wide integer.
 
 use std::hint::select_unpredictable;
 
@@ -126,7 +127,7 @@ impl Lanes {
                 let (own, other) = (self.view().get(lane), inactive.get(lane));
                 let chosen = match governor.get(lane) {
                     active if active.is_defined() => [other, own][active.bits as usize],
-                    active => partial::either(active, own, other),
+                    active => either(active, [own, other]),
                 };
                 self.set(lane, chosen);
             }
@@ -160,6 +161,16 @@ impl Lanes {
             }
         }
     }
+}
+
+/// One of two lanes, on a condition that is not defined. Nothing is kept of an address or a handle.
+fn either(condition: Datum, lanes: [Datum; 2]) -> Datum {
+    let [first, second] = lanes.map(|lane| match (lane.state, lane.link) {
+        (State::Address, _) => Datum::spoilt(State::Doubtful),
+        (state, Link::Limbs(_)) => Datum::unknown(u128::BITS, state),
+        _ => lane,
+    });
+    partial::either(condition, first, second)
 }
 
 #[inline]

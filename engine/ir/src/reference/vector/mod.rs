@@ -11,6 +11,7 @@ mod lanes;
 mod packing;
 mod reduce;
 
+pub use self::access::shares_bytes;
 use self::instruction::Instruction;
 use self::lanes::{Lanes, Store, View};
 pub use self::packing::store_packed;
@@ -18,9 +19,8 @@ use super::datum::{Datum, Link};
 use super::decode::Step;
 use super::memory::Memory;
 use super::{Cause, Observer, Site};
-use crate::input::Argument;
 use crate::vector::Vector;
-use crate::{FunctionId, Op, mask};
+use crate::{FunctionId, Op, Type};
 
 /// The vectors of one call.
 #[derive(Default)]
@@ -97,18 +97,32 @@ impl Vectors {
         self.store.keep(self.result.view())
     }
 
-    /// An input's vector, whose lanes repeat until it is full.
-    pub fn argument(&mut self, argument: &Argument, shape: Vector) -> Option<Datum> {
-        let Argument::Members(members) = argument else { return None };
-        let lane = |member: &Argument| match member {
-            Argument::Scalar(bits) => Some(Datum::defined(bits & mask(shape.lane().bits()))),
-            _ => None,
-        };
-        let lanes: Vec<Datum> = members.iter().map(lane).collect::<Option<_>>()?;
-        (!lanes.is_empty()).then(|| {
-            self.result.gather(shape.length(self.vscale), |lane| lanes[lane % lanes.len()]);
-            self.store.keep(self.result.view())
-        })
+    /// The vector whose lanes repeat these until it is full.
+    pub fn repeating(&mut self, lanes: &[Datum], shape: Vector) -> Datum {
+        self.result.gather(shape.length(self.vscale), |lane| lanes[lane % lanes.len()]);
+        self.store.keep(self.result.view())
+    }
+
+    /// Changes leaves of these types, as one list of their scalars and lanes.
+    pub fn update<R>(
+        &mut self,
+        leaves: &mut [Datum],
+        types: &[(Type, u64)],
+        change: impl FnOnce(&mut [Datum]) -> R,
+    ) -> R {
+        let mut before = Vec::new();
+        for (&leaf, (ty, _)) in leaves.iter().zip(types) {
+            before.extend(ty.as_vector().map_or(vec![leaf], |shape| self.lanes(leaf, shape)));
+        }
+        let mut after = before.clone();
+        let (result, mut start) = (change(&mut after), 0);
+        for (leaf, (ty, _)) in leaves.iter_mut().zip(types).filter(|_| before != after) {
+            let count = ty.as_vector().map_or(1, |shape| shape.length(self.vscale));
+            let lanes = &after[start..][..count];
+            *leaf = ty.as_vector().map_or(lanes[0], |shape| self.repeating(lanes, shape));
+            start += count;
+        }
+        result
     }
 
     /// The vector with `change` applied to each lane.
