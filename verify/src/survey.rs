@@ -201,8 +201,14 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
     let unmodelled = function.all_annotations().find(|it| is_unmodelled(it));
     Summary {
         traits,
-        foreign_type: (types.into_iter().find_map(|ty| foreign_type(&module.types, ty)))
-            .or_else(|| function.nodes_in_use().find_map(|node| computed_float(function, node))),
+        foreign_type: (types.into_iter().find_map(|ty| foreign_type(&module.types, ty))).or_else(
+            || {
+                function.nodes_in_use().find_map(|node| {
+                    computed_float(function, node)
+                        .or(function.measuring_vector(&module.types, node))
+                })
+            },
+        ),
         unmodelled: unmodelled.map(|annotation| annotation.name().into()),
         size: function.all_instructions().count(),
         callers: Vec::new(),

@@ -497,6 +497,11 @@ impl Function {
         self.values.values_mut().for_each(|placed| placed.node.annotations.retain(&is_kept));
     }
 
+    /// Clears these flags on every instruction.
+    pub fn drop_flags(&mut self, flags: Flags) {
+        self.values.values_mut().for_each(|placed| placed.node.flags -= flags);
+    }
+
     /// Passes every operand of every instruction through `replacement`.
     pub fn map_operands(&mut self, mut replacement: impl FnMut(Value) -> Value) {
         for placed in self.values.values_mut().filter(|placed| placed.block.is_some()) {

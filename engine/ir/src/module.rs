@@ -7,7 +7,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use crate::annotation::Annotations;
-use crate::{AddressSpace, DataLayout, Function, Release, Triple, Type, Types, validate};
+use crate::{AddressSpace, DataLayout, Function, Release, Triple, Type, Types, Wide, validate};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(u32);
@@ -29,6 +29,8 @@ pub enum Linkage {
 pub enum Constant {
     /// A scalar's bits. For a pointer, an address that belongs to no object.
     Scalar(u128),
+    /// An integer that does not fit a `Scalar`.
+    Wide(Box<Wide>),
     Zero,
     Undef,
     Poison,
@@ -50,6 +52,11 @@ pub enum Constant {
 }
 
 impl Constant {
+    /// A scalar of any width.
+    pub fn of_bits(bits: Wide) -> Constant {
+        bits.try_into().map_or_else(|_| Constant::Wide(Box::new(bits)), Constant::Scalar)
+    }
+
     /// The globals that it names, in order.
     pub fn globals(&self) -> Vec<Global> {
         match *self {
@@ -90,7 +97,7 @@ pub struct Skipped {
     pub function: String,
     /// The line of the construct.
     pub line: u32,
-    /// The construct's name, such as `fadd`.
+    /// The construct's name, such as `atomicrmw`.
     pub construct: String,
 }
 

@@ -1,13 +1,15 @@
 //! Types and their layout in memory.
 //!
 //! Aggregates are interned by structure, so two types are equal exactly when their handles are.
-//! Alignments and the width of a pointer come from the [`DataLayout`].
+//! Alignments and the width of a pointer come from the [`DataLayout`]. Sizes and offsets are those
+//! where `vscale` is 1, and [`Types::scale`] gives the factor for any other.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use crate::float::Format;
 use crate::vector::Vector;
+use crate::wide::LIMB_BITS;
 use crate::{Alignment, DataLayout};
 
 /// The type of a value.
@@ -111,6 +113,15 @@ impl Type {
         matches!(self, Type::Int(129..))
     }
 
+    /// The types of a wide integer's [limbs](crate::wide). Any other type is its own one limb.
+    pub fn limbs(self) -> impl ExactSizeIterator<Item = Type> + Clone {
+        let width = if self.is_wide() { self.bits() } else { 1 };
+        (0..width).step_by(LIMB_BITS as usize).map(move |start| match self.is_wide() {
+            true => Type::Int((width - start).min(LIMB_BITS) as u16),
+            false => self,
+        })
+    }
+
     /// An integer or a float.
     pub fn is_number(self) -> bool {
         self.is_int() || self.is_float()
@@ -146,7 +157,7 @@ pub enum AggregateData {
 
 impl AggregateData {
     /// The types of its fields, or the one type of its elements.
-    pub(crate) fn member_types(&self) -> &[Type] {
+    pub fn member_types(&self) -> &[Type] {
         match self {
             AggregateData::Struct { fields, .. } => fields,
             AggregateData::Array { element, .. } => std::slice::from_ref(element),
@@ -163,6 +174,8 @@ struct LaidOut {
     field_offsets: Vec<u64>,
     is_trivial: bool,
     holds_vectors: bool,
+    is_scalable: bool,
+    has_layout: bool,
 }
 
 /// The aggregate types of a module. Sizes saturate at `u64::MAX`.
@@ -221,7 +234,44 @@ impl Types {
     /// The width of a scalar or of a whole fixed vector, and 0 for any other type.
     #[inline]
     pub fn fixed_bits(&self, ty: Type) -> u32 {
-        if ty.is_vector() { ty.fixed_bits() } else { self.bits(ty) }
+        if ty.is_scalable() { 0 } else { self.least_bits(ty) }
+    }
+
+    /// As [`Types::fixed_bits`], but gives the width of a scalable vector where `vscale` is 1.
+    #[inline]
+    pub fn least_bits(&self, ty: Type) -> u32 {
+        match ty {
+            Type::Vector(shape) => u32::from(shape.count) * self.bits(shape.lane()),
+            _ => self.bits(ty),
+        }
+    }
+
+    /// Whether a type is a scalable vector, or holds one.
+    #[inline]
+    pub fn is_scalable(&self, ty: Type) -> bool {
+        match ty {
+            Type::Aggregate(aggregate) => self.aggregates[aggregate].is_scalable,
+            _ => ty.is_scalable(),
+        }
+    }
+
+    /// Whether memory can hold a type. A scalable struct must be of one vector type.
+    #[inline]
+    pub fn has_layout(&self, ty: Type) -> bool {
+        !matches!(ty, Type::Aggregate(aggregate) if !self.aggregates[aggregate].has_layout)
+    }
+
+    /// The factor by which the size of a type, and each offset in it, grows with `vscale`.
+    pub fn scale(&self, ty: Type, vscale: u32) -> u64 {
+        if self.is_scalable(ty) { vscale.into() } else { 1 }
+    }
+
+    pub fn size_at(&self, ty: Type, vscale: u32) -> u64 {
+        self.size(ty).saturating_mul(self.scale(ty, vscale))
+    }
+
+    pub fn store_size_at(&self, ty: Type, vscale: u32) -> u64 {
+        self.store_size(ty).saturating_mul(self.scale(ty, vscale))
     }
 
     pub fn set_layout(&mut self, layout: DataLayout) {
@@ -241,11 +291,10 @@ impl Types {
     }
 
     /// The number of bytes that a store may write. A vector's lanes have no padding between them.
-    /// A scalable one has no fixed size, and gives 0.
     pub fn store_size(&self, ty: Type) -> u64 {
         match ty {
             Type::Aggregate(aggregate) => self.aggregates[aggregate].size,
-            _ => self.fixed_bits(ty).div_ceil(8).into(),
+            _ => self.least_bits(ty).div_ceil(8).into(),
         }
     }
 
@@ -260,7 +309,7 @@ impl Types {
             Type::Int(bits) => self.layout.integer(bits.into()),
             Type::Ptr | Type::PtrIn(_) | Type::Ref => self.layout.pointer(ty.address_space()).1,
             Type::Aggregate(aggregate) => self.aggregates[aggregate].alignment,
-            Type::Vector(vector) => self.layout.vector(vector.least_bits()),
+            Type::Vector(_) => self.layout.vector(self.least_bits(ty)),
             Type::Float(_) => self.layout.float(ty.bits()),
             Type::Void => Alignment::of(1),
         }
@@ -289,6 +338,28 @@ impl Types {
     /// Whether a type is an aggregate with a vector in it, at any depth.
     pub fn holds_vectors(&self, ty: Type) -> bool {
         matches!(ty, Type::Aggregate(aggregate) if self.aggregates[aggregate].holds_vectors)
+    }
+
+    /// Whether LLVM takes fast-math flags and `nofpclass` for a type: a float or a vector of them,
+    /// arrays of that at any depth, or a struct of one such scalar or vector type.
+    pub fn is_of_floats(&self, mut ty: Type) -> bool {
+        if let Some(AggregateData::Struct { fields, .. }) = self.aggregate(ty) {
+            return fields.first().is_some_and(|&first| {
+                first.lane().is_float() && fields.iter().all(|&field| field == first)
+            });
+        }
+        while let Some(&AggregateData::Array { element, .. }) = self.aggregate(ty) {
+            ty = element;
+        }
+        ty.lane().is_float()
+    }
+
+    /// What an index of `getelementptr` steps over in an array or a vector.
+    pub fn element(&self, ty: Type) -> Option<Type> {
+        match self.aggregate(ty) {
+            Some(&AggregateData::Array { element, .. }) => Some(element),
+            _ => ty.as_vector().map(Vector::lane),
+        }
     }
 
     /// The number of fields or elements; 0 for a scalar.
@@ -349,12 +420,12 @@ impl Types {
     }
 
     /// The types of the scalars in an outcome's result: the leaves, with a fixed vector's lanes in
-    /// its place. A scalable vector gives one lane, which stands for all.
+    /// its place, and a wide integer's limbs. A scalable vector gives one lane, which stands for all.
     pub fn scalars(&self, ty: Type) -> Vec<Type> {
         let lanes = |(leaf, _): (Type, u64)| {
             std::iter::repeat_n(leaf.lane(), leaf.fixed_lanes().unwrap_or(1))
         };
-        self.leaves(ty).into_iter().flat_map(lanes).collect()
+        self.leaves(ty).into_iter().flat_map(lanes).flat_map(Type::limbs).collect()
     }
 
     fn collect_leaves(&self, ty: Type, offset: u64, leaves: &mut Vec<(Type, u64)>) {
@@ -390,11 +461,29 @@ impl Types {
         let is_empty = matches!(data, AggregateData::Array { length: 0, .. });
         let members = if is_empty { &[] } else { data.member_types() };
         let is_trivial = members.iter().all(|&ty| self.is_trivial(ty));
-        let holds_vectors = members.iter().any(|&ty| ty.is_vector() || self.holds_vectors(ty));
+        let holds_vectors =
+            data.member_types().iter().any(|&ty| ty.is_vector() || self.holds_vectors(ty));
         let alignment =
             Alignment { abi: least.abi.max(alignment), preferred: least.preferred.max(alignment) };
         let size = round_up(size, alignment.abi);
-        LaidOut { data, size, alignment, field_offsets, is_trivial, holds_vectors }
+        let is_scalable = data.member_types().iter().any(|&ty| self.is_scalable(ty));
+        let has_layout = match &data {
+            AggregateData::Array { element, .. } => self.has_layout(*element),
+            AggregateData::Struct { fields, .. } => {
+                !is_scalable
+                    || fields.iter().all(|&field| field.is_scalable() && field == fields[0])
+            }
+        };
+        LaidOut {
+            data,
+            size,
+            alignment,
+            field_offsets,
+            is_trivial,
+            holds_vectors,
+            is_scalable,
+            has_layout,
+        }
     }
 }
 

@@ -62,6 +62,7 @@ impl Image {
             Constant::Scalar(bits) => {
                 self.write_bytes(position, &bits.to_le_bytes()[..types.store_size(ty) as usize])
             }
+            Constant::Wide(_) => unreachable!("the engine refuses wide integers"),
             Constant::Bytes(ref bytes) => self.write_bytes(position, bytes),
             Constant::Members(ref members) => {
                 for (member, (member_type, offset)) in members.iter().zip(types.members(ty)) {

@@ -2,10 +2,11 @@
 //! type or a signature may leave one that does not.
 
 use super::{Annotation, Meaning, Piece, Promise, Slot};
-use crate::{Builtin, Function, Linkage, Module, Op, Type, Value};
+use crate::{Builtin, Function, Linkage, Module, Op, Type, Types, Value};
 
 /// A function or an instruction, as its annotations see it.
 struct Subject<'a> {
+    types: &'a Types,
     function: &'a Function,
     instruction: Option<Value>,
 }
@@ -32,6 +33,12 @@ impl Subject<'_> {
             Slot::Parameter(index) => self.parameter(index),
             Slot::Result => Some(self.result()).filter(|&ty| ty != Type::Void),
             Slot::Whole => return annotation.spelling.pieces.iter().all(has_operand),
+            // That of a comparison must not follow the name of another operation.
+            Slot::Variant => {
+                return self
+                    .instruction
+                    .is_some_and(|it| !matches!(self.function[it].op, Op::Float(_)));
+            }
             Slot::Linkage => {
                 return (annotation.text() == "private")
                     == (self.function.linkage == Linkage::Internal);
@@ -40,6 +47,7 @@ impl Subject<'_> {
         };
         ty.is_some_and(|ty| match &annotation.meaning {
             Meaning::Promise(Promise::Tail) if annotation.text() == "musttail" => self.ends_call(),
+            Meaning::LooseFloats if annotation.slot == Slot::Metadata => ty.lane().is_float(),
             Meaning::Promise(promise) => self.can_promise(promise, ty),
             _ => true,
         })
@@ -50,8 +58,10 @@ impl Subject<'_> {
         match *promise {
             NoUndef => ty != Type::Void,
             Range { width, .. } => ty.lane().is_int() && ty.lane().bits() == width,
+            NotInClasses(_) => self.types.is_of_floats(ty),
             Returned => ty == self.result(),
-            NonNull | Aligned(_) | Dereferenceable { .. } | Access(_) | NoAlias => ty.is_pointer(),
+            Aligned(_) => ty.lane().is_pointer(),
+            NonNull | Dereferenceable { .. } | Access(_) | NoAlias => ty.is_pointer(),
             Captures { .. } | Initializes(_) | DeadOnReturn | Writable => ty.is_pointer(),
             _ => true,
         }
@@ -71,19 +81,24 @@ impl Subject<'_> {
 
 /// Whether all the annotations of an instruction, or with `None` of the function, suit it.
 #[inline]
-pub(crate) fn all_fit(function: &Function, instruction: Option<Value>) -> bool {
+pub(crate) fn all_fit(types: &Types, function: &Function, instruction: Option<Value>) -> bool {
     let annotations = instruction.map_or(&function.annotations, |it| &function[it].annotations);
-    annotations.iter().all(|annotation| Subject { function, instruction }.takes(annotation))
+    annotations.iter().all(|annotation| Subject { types, function, instruction }.takes(annotation))
 }
 
 impl Module {
     /// Drops the annotations that no longer suit what they are on.
     pub fn drop_misfits(&mut self) {
+        let types = &self.types;
         for function in self.functions.values_mut() {
             let places = [None].into_iter().chain(function.all_instructions().map(Some));
-            for instruction in Vec::from_iter(places.filter(|&place| !all_fit(function, place))) {
+            for instruction in
+                Vec::from_iter(places.filter(|&place| !all_fit(types, function, place)))
+            {
                 let mut kept = function.annotations_of(instruction).clone();
-                kept.retain(|annotation| Subject { function, instruction }.takes(annotation));
+                kept.retain(|annotation| {
+                    Subject { types, function, instruction }.takes(annotation)
+                });
                 *function.annotations_of(instruction) = kept;
             }
         }

@@ -3,7 +3,7 @@
 //!
 //! Each [`Annotation`] has its text, which the printer gives back, and its [`Meaning`], by which
 //! everything else decides. The reader calls harmless only what is on its lists, and anything else
-//! is [`Meaning::Unknown`]. Generated programs have none.
+//! is [`Meaning::Unknown`].
 
 mod fit;
 mod promise;
@@ -13,6 +13,8 @@ use std::sync::Arc;
 
 pub(crate) use self::fit::all_fit;
 pub use self::promise::{Access, Capture, Promise, TypeTag};
+use crate::float::Classes;
+use crate::text::spelling;
 use crate::{Module, Release};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,10 +49,12 @@ pub enum Slot {
     Metadata,
     /// Before `call`.
     Tail,
-    /// A fast-math flag.
-    Flag,
     /// Follows the stem of an intrinsic's name, such as `.inline`.
     Variant,
+    /// The argument of a constrained operation that says how it rounds.
+    Rounding,
+    /// The one that says whether its exceptions matter.
+    Exceptions,
     /// The instruction was a constant operand, and is printed as one while it can be.
     Constant,
     /// All the text of a [`Builtin::Hint`](crate::Builtin::Hint).
@@ -107,6 +111,16 @@ impl Annotation {
     /// Withholds the verdicts that depend on its place, for want of a model of what is named.
     pub fn doubt(name: &str) -> Annotation {
         Annotation::new(Slot::Implied, Meaning::Unknown, name)
+    }
+
+    /// `nofpclass`, on a parameter or a result. There must be a class.
+    pub fn not_in_classes(slot: Slot, classes: Classes) -> Annotation {
+        let text = format!("nofpclass({})", spelling::float::class_names(classes));
+        let meaning = Meaning::Promise(Promise::NotInClasses(classes));
+        Annotation {
+            since: Release::first_with("nofpclass"),
+            ..Annotation::new(slot, meaning, &text)
+        }
     }
 
     /// Its text, up to any operand or numbered metadata.

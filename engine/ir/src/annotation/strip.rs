@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Annotation, Annotations, Meaning, Promise, Slot};
 use crate::text::spelling::library_name;
 use crate::{
-    Builder, Builtin, CastOp, Function, Module, Node, Op, Position, Preamble, Type, Value,
+    Builder, Builtin, CastOp, Flags, Function, Module, Node, Op, Position, Preamble, Type, Value,
 };
 
 impl Module {
@@ -25,6 +25,7 @@ impl Module {
         self.globals.values_mut().for_each(|global| global.annotations = Annotations::default());
         for function in self.functions.values_mut() {
             function.retain_annotations(|_| false);
+            function.drop_flags(Flags::CONSTRAINED | Flags::LIBRARY);
             desugar(function, true);
         }
     }
@@ -47,7 +48,7 @@ fn doubt_library_calls(function: &mut Function) {
     let is_for_all = function.annotations.has(&Meaning::NoBuiltin);
     let is_doubtful = |&value: &Value| {
         let node = &function[value];
-        library_name(node.op, node.ty).is_some()
+        (library_name(node.op, node.ty).is_some() || node.flags.contains(Flags::LIBRARY))
             && (is_for_all || node.annotations.has(&Meaning::NoBuiltin))
     };
     for value in Vec::from_iter(function.all_instructions().filter(is_doubtful)) {

@@ -96,6 +96,12 @@ impl Triple {
         if self.architecture().starts_with("riscv") { 64 } else { SVE_GRANULE_BITS }
     }
 
+    /// Whether C's `long double` is known to be `fp128`.
+    pub fn has_quad_long_double(&self) -> bool {
+        self.is_one_of("aarch64 aarch64_be riscv* s390x systemz loongarch* mips64*")
+            && !self.platform().any(|it| is_listed(it, "apple darwin* ios* macos* win* mingw*"))
+    }
+
     /// `None` for an architecture or a platform whose layout phizz does not know.
     pub fn layout(&self, release: Release) -> Option<DataLayout> {
         let is_other = |&(architectures, platforms): &(&str, &str)| {

@@ -33,6 +33,7 @@ fn write_over(
             region.store_wide(at, ty.bits(), integer(constant, ty.bits()))
         }
         Constant::Scalar(bits) => region.store(at, types.bits(ty), &Datum::defined(bits)),
+        Constant::Wide(_) => region.fill(whole, Datum::unknown(8, State::Open)),
         Constant::Zero => {
             region.fill(whole, Datum::defined(0));
             if has_odd_width(types, ty) {

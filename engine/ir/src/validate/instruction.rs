@@ -2,11 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::symbols::{check_alignment, check_sized, check_value_type};
-use super::{AGGREGATE_OF_VECTORS, Check, INDEX_INTO_VECTOR, require};
+use super::symbols::{check_alignment, check_laid_out, check_sized, check_value_type};
+use super::{Check, INDEX_INTO_VECTOR, POINTER_AS_VECTOR, require};
+use crate::float::{Classes, FloatOp};
 use crate::{
     AggregateData, Builtin, CastOp, Flags, Function, Module, Node, Op, Type, Types, UnaryOp, Value,
-    mask,
+    Wide, mask,
 };
 
 const WRONG_TYPES: &str = "the operands or the result have the wrong number or types";
@@ -21,7 +22,9 @@ pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Chec
                 && function.parameter(index as usize) == value,
             "a parameter is a copy",
         ),
-        Op::Constant(bits) if node.ty.is_pointer() => {
+        Op::Constant(bits) | Op::Splat(bits) if node.ty.lane().is_pointer() => {
+            let is_splat = matches!(node.op, Op::Splat(_));
+            require(node.ty.is_vector() == is_splat, "a constant does not fit its type")?;
             require(bits == 0, "a constant pointer is not null")
         }
         Op::Constant(bits) if node.ty == Type::Ref => {
@@ -35,9 +38,21 @@ pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Chec
             node.ty.is_vector() && bits <= mask(node.ty.lane().bits()),
             "a constant does not fit its type",
         ),
+        Op::Limbs => {
+            let is_limb = |&limb: &Value| {
+                matches!((function[limb].op, function[limb].ty), (Op::Constant(_), Type::I128))
+            };
+            let needs_limbs =
+                |bits: Wide| (129..=node.ty.bits() as usize).contains(&bits.bit_len());
+            let fits = node.ty.is_wide()
+                && node.operands.len() == node.ty.limbs().len()
+                && node.operands.iter().all(is_limb)
+                && function.wide_bits(value).is_some_and(needs_limbs);
+            require(fits, "a constant does not fit its type")
+        }
         Op::Lanes => {
             let is_lane = |&lane: &Value| {
-                matches!(function[lane].op, Op::Constant(_) | Op::Undef | Op::Poison)
+                matches!(function[lane].op, Op::Constant(_) | Op::Limbs | Op::Undef | Op::Poison)
                     && function[lane].ty == node.ty.lane()
                     && check_leaf(function, lane, &function[lane]).is_ok()
             };
@@ -81,11 +96,6 @@ pub(super) fn check(module: &Module, function: &Function, node: &Node) -> Check 
         }
         operands.push(ty);
     }
-    if let Op::Load { .. } | Op::Store { .. } | Op::Select | Op::Freeze | Op::Ownership(_) = node.op
-    {
-        let mut all = operands.iter().chain([&node.ty]);
-        require(!all.any(|&ty| module.types.holds_vectors(ty)), AGGREGATE_OF_VECTORS)?;
-    }
     let fits = has_right_types(module, function, node, node.ty, &operands)?
         || has_right_lanes(module, function, node, &operands)?
         || has_right_spaces(module, function, node, &operands)?;
@@ -128,14 +138,19 @@ fn has_right_lanes(
     let ty = node.ty;
     let has_shape = |operand: &Type| operand.with_lane(Type::BOOL) == ty.with_lane(Type::BOOL);
     match (node.op, operands) {
-        (Op::Cast(CastOp::Bitcast), &[from]) if from.is_fixed_vector() || ty.is_fixed_vector() => {
-            let is_number = |ty: Type| ty.lane().is_number();
-            Ok(is_number(from) && is_number(ty) && from.fixed_bits() == ty.fixed_bits())
+        (Op::Cast(CastOp::Bitcast), &[from]) if from.is_vector() || ty.is_vector() => {
+            let types = &module.types;
+            let fits = types.least_bits(from) == types.least_bits(ty)
+                && from.is_scalable() == ty.is_scalable();
+            if (from.lane(), ty.lane()) == (Type::Ptr, Type::Ptr) {
+                return require(!fits || from == ty, POINTER_AS_VECTOR).map(|()| fits);
+            }
+            Ok(fits && from.lane().is_number() && ty.lane().is_number())
         }
-        (Op::Cast(CastOp::Bitcast), &[from]) => {
-            let bits = |ty: Type| ty.as_vector().map(|shape| shape.least_bits());
-            let same_kind = from.is_predicate() == ty.is_predicate();
-            Ok(ty.is_vector() && bits(from) == bits(ty) && same_kind)
+        (Op::ElementPointer(_), _) if operands.iter().any(|it| it.is_vector()) => {
+            let lanes: SmallVec<[Type; 4]> = operands.iter().map(|ty| ty.lane()).collect();
+            Ok(operands.iter().filter(|it| it.is_vector()).all(has_shape)
+                && has_right_types(module, function, node, ty.lane(), &lanes)?)
         }
         (
             Op::Unary(_)
@@ -186,13 +201,15 @@ fn has_right_types(
             aggregate == ty && member(index) == Some(new)
         }
         (Op::Alloca { ty: allocated, alignment }, []) => {
-            check_sized(allocated).and(check_alignment(alignment))?;
+            check_sized(types, allocated).and(check_alignment(alignment))?;
             ty == Ptr
         }
-        (Op::Load { .. }, _) if ty.is_predicate() => false,
-        (Op::Store { .. }, [value, _]) if value.is_predicate() => false,
-        (Op::Load { alignment }, [Ptr]) => check_alignment(alignment).map(|()| ty != Void)?,
-        (Op::Store { alignment }, [_, Ptr]) => check_alignment(alignment).map(|()| ty == Void)?,
+        (Op::Load { alignment }, [Ptr]) => {
+            check_alignment(alignment).and(check_laid_out(types, ty)).map(|()| ty != Void)?
+        }
+        (Op::Store { alignment }, &[stored, Ptr]) => {
+            check_alignment(alignment).and(check_laid_out(types, stored)).map(|()| ty == Void)?
+        }
         (Op::ElementPointer(source), [Ptr, indices @ ..]) => {
             check_indices(types, function, source, &node.operands[1..])?;
             ty == Ptr && indices.iter().all(|index| index.is_int())
@@ -208,6 +225,9 @@ fn has_right_types(
             require(is_alloca, "a lifetime marker is not on an alloca").map(|()| ty == Void)?
         }
         (Op::Builtin(Builtin::Hint), _) => ty == Void || operands.first() == Some(&ty),
+        (Op::Float(FloatOp::IsClass), [_, _]) if !names_classes(function, node.operands[1]) => {
+            false
+        }
         (Op::Float(op), _) => op.has_right_types(types, ty, operands),
         (Op::FloatCompare(_), &[left, right]) => {
             left.lane().is_float() && left == right && ty == left.with_lane(Type::BOOL)
@@ -263,25 +283,37 @@ impl Builtin {
     }
 }
 
+fn names_classes(function: &Function, operand: Value) -> bool {
+    function.constant_bits(operand).is_some_and(|bits| bits <= Classes::all().bits().into())
+}
+
 fn check_indices(types: &Types, function: &Function, mut ty: Type, indices: &[Value]) -> Check {
-    check_sized(ty)?;
+    check_sized(types, ty)?;
+    let is_struct = matches!(types.aggregate(ty), Some(AggregateData::Struct { .. }));
+    require(!is_struct || !types.is_scalable(ty), "a `getelementptr` is over a scalable struct")?;
     for &index in indices.iter().skip(1) {
-        require(!ty.is_vector(), INDEX_INTO_VECTOR)?;
-        ty = match types.aggregate(ty).ok_or("an index goes into a scalar")? {
-            AggregateData::Array { element, .. } => *element,
-            AggregateData::Struct { fields, .. } => *function
-                .constant_bits(index)
-                .filter(|_| function[index].ty == Type::I32)
+        if let Some(lane) = ty.as_vector().map(|shape| shape.lane()) {
+            require(u64::from(types.bits(lane)) == 8 * types.size(lane), INDEX_INTO_VECTOR)?;
+        }
+        ty = match types.aggregate(ty) {
+            Some(AggregateData::Struct { fields, .. }) => *function
+                .uniform_bits(index)
+                .filter(|_| function[index].ty.lane() == Type::I32)
                 .and_then(|field| fields.get(field as usize))
                 .ok_or("a struct's index is not an `i32` constant that names a field")?,
+            _ => types.element(ty).ok_or("an index goes into a scalar")?,
         };
     }
     Ok(())
 }
 
 fn check_cases(function: &Function, cases: &[Value]) -> Check {
-    let cases: Option<SmallVec<[u128; 16]>> =
-        cases.iter().map(|&case| function.constant_bits(case)).collect();
+    // Constants are interned, so a handle tells one with limbs from any other.
+    let key = |&case: &Value| match function[case].op {
+        Op::Limbs => Some((0, Some(case))),
+        _ => Some((function.constant_bits(case)?, None)),
+    };
+    let cases: Option<SmallVec<[_; 16]>> = cases.iter().map(key).collect();
     let mut cases = cases.ok_or("a switch's case is not a constant")?;
     cases.sort_unstable();
     require(cases.is_sorted_by(|left, right| left < right), "a switch has the same case twice")

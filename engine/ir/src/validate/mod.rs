@@ -2,9 +2,9 @@
 //!
 //! Module:
 //! - Functions and globals have distinct names, which are not empty, hold no NUL, do not start
-//!   with `llvm.`, and do not hide a C function that a builtin stands for.
+//!   with `llvm.`, and do not hide a C function that an operation stands for.
 //! - Initialisers have the shape of their types, and name globals of this module.
-//! - Integers have 1 to 128 bits, only a result may be void, and alignments are powers of two.
+//! - Integers have 1 to 1,024 bits, only a result may be void, and alignments are powers of two.
 //! - Attributes and annotations suit the parameter, result or instruction that they are on.
 //!
 //! Control flow:
@@ -19,8 +19,9 @@
 //! - A pointer in another address space is no member and no object, and only `addrspacecast`
 //!   leads from one space to another.
 //! - A constant fits its type, and the only constant pointer is null.
-//! - An aggregate that holds a vector is only built, taken apart and passed on, and no index goes
-//!   into a vector.
+//! - A scalable struct in memory has fields of one vector type, and no `getelementptr` is over one.
+//!   No global, `byval` or `sret` is scalable.
+//! - An index goes into a vector only if its lanes have no padding.
 //! - An operand that is an instruction is in a block of the layout.
 //! - In reachable code, a definition dominates its uses. A phi uses a value at the end of the
 //!   predecessor. Debug information may name any value.
@@ -74,12 +75,12 @@ impl Violation {
     }
 }
 
-const AGGREGATE_OF_VECTORS: &str = "operation on a whole aggregate of vectors";
-const INDEX_INTO_VECTOR: &str = "getelementptr into a vector";
+const POINTER_AS_VECTOR: &str = "bitcast between a pointer and a vector";
+const INDEX_INTO_VECTOR: &str = "getelementptr into a vector of padded lanes";
 const MISFIT: &str = "attribute or metadata that does not suit its place";
 
 /// The problems of instructions that LLVM accepts. Each is the name of a construct.
-pub(crate) const OUTSIDE_SUBSET: [&str; 3] = [AGGREGATE_OF_VECTORS, INDEX_INTO_VECTOR, MISFIT];
+pub(crate) const OUTSIDE_SUBSET: [&str; 3] = [POINTER_AS_VECTOR, INDEX_INTO_VECTOR, MISFIT];
 
 type Check = Result<(), &'static str>;
 
@@ -93,7 +94,7 @@ pub fn validate(module: &Module) -> Result<(), Invalid> {
     let invalid =
         |symbol: &str, problem| Invalid { symbol: symbol.to_owned(), problem, instruction: None };
     let mut members = module.types.member_types();
-    members.try_for_each(symbols::check_sized).map_err(|problem| invalid("", problem))?;
+    members.try_for_each(symbols::check_member).map_err(|problem| invalid("", problem))?;
     for global in module.globals.values() {
         symbols::check_global(module, global).map_err(|problem| invalid(&global.name, problem))?;
     }
@@ -105,15 +106,15 @@ pub fn validate(module: &Module) -> Result<(), Invalid> {
 
 /// Checks one function. Of its callees it needs only the signatures.
 pub(crate) fn check_function(module: &Module, function: &Function) -> Result<(), Violation> {
-    symbols::check_signature(function)?;
-    require(all_fit(function, None), MISFIT)?;
+    symbols::check_signature(&module.types, function)?;
+    require(all_fit(&module.types, function, None), MISFIT)?;
     let mut flow = flow::Flow::new(function)?;
     for &block in &function.layout {
         flow.enter(block);
         for value in function.instructions(block) {
             flow.check(value)
                 .and_then(|()| instruction::check(module, function, &function[value]))
-                .and_then(|()| require(all_fit(function, Some(value)), MISFIT))
+                .and_then(|()| require(all_fit(&module.types, function, Some(value)), MISFIT))
                 .map_err(|problem| Violation { problem, instruction: Some(value) })?;
         }
     }

@@ -4,35 +4,53 @@ use rustc_hash::FxHashSet;
 
 use super::{Check, require};
 use crate::ownership::OwnershipOp;
-use crate::text::spelling::library_builtin;
+use crate::text::spelling::{float, library_builtin};
+use crate::wide::MOST_INTEGER_BITS;
 use crate::{
-    AggregateData, Attributes, Constant, Extension, Function, GlobalData, Module, Op, Parameter,
-    Type, mask,
+    AggregateData, Attributes, Constant, Extension, Flags, Function, GlobalData, Module, Op,
+    Parameter, Type, Types, mask,
 };
 
 /// Checks a type that a value can have.
 #[inline]
 pub(super) fn check_value_type(ty: Type) -> Check {
     match ty {
+        Type::Void => Err("`void` is not the type of a value"),
+        Type::Int(bits) => require(
+            (1..=MOST_INTEGER_BITS).contains(&bits.into()),
+            "an integer does not have 1 to 1,024 bits",
+        ),
         Type::Vector(shape) => require(shape.is_supported(), "a vector has no such shape"),
         Type::PtrIn(space) => require(!space.is_default(), "`ptr` is given an address space of 0"),
-        _ => check_sized(ty),
+        _ => Ok(()),
     }
 }
 
-/// Checks a type that an object or a member can have.
+/// Checks a type that a member of an aggregate can have.
 #[inline]
-pub(super) fn check_sized(ty: Type) -> Check {
+pub(super) fn check_member(ty: Type) -> Check {
     match ty {
-        Type::Vector(shape) if shape.scalable => {
-            Err("a scalable vector is in an aggregate or an object")
-        }
-        Type::Vector(_) => check_value_type(ty),
         Type::PtrIn(_) => Err("a pointer in another address space is in an aggregate or an object"),
-        Type::Void => Err("`void` is not the type of a value"),
-        Type::Int(0 | 129..) => Err("an integer does not have 1 to 128 bits"),
-        _ => Ok(()),
+        _ => check_value_type(ty),
     }
+}
+
+/// Checks that a type has a layout in memory.
+#[inline]
+pub(super) fn check_laid_out(types: &Types, ty: Type) -> Check {
+    require(types.has_layout(ty), "a scalable struct in memory has fields of several types")
+}
+
+/// Checks a type that an `alloca` or a `getelementptr` can have.
+#[inline]
+pub(super) fn check_sized(types: &Types, ty: Type) -> Check {
+    check_member(ty).and(check_laid_out(types, ty))
+}
+
+/// Checks a type that a global, `byval` or `sret` can have.
+fn check_fixed_size(types: &Types, ty: Type) -> Check {
+    require(!types.is_scalable(ty), "a global or an argument in memory is scalable")?;
+    check_member(ty)
 }
 
 pub(super) fn check_alignment(alignment: u32) -> Check {
@@ -49,9 +67,18 @@ pub(super) fn check_names(module: &Module) -> Result<(), (&str, &'static str)> {
         let mut nodes = module.functions.values().flat_map(Function::nodes);
         nodes.any(|node| node.op == Op::Builtin(builtin) && node.ty != Type::Void)
     };
+    let calls = |name: &str| {
+        let has_name = |function: &Function| {
+            let mut nodes = function.nodes().filter(|node| node.flags.contains(Flags::LIBRARY));
+            nodes.any(|node| {
+                float::library_name(module, function, node).is_some_and(|it| it == name)
+            })
+        };
+        float::library_operation(name).is_some() && module.functions.values().any(has_name)
+    };
     let mut check = |name| {
         require(seen.insert(name), "two symbols have this name")?;
-        let hides = library_builtin(name).is_some_and(uses);
+        let hides = library_builtin(name).is_some_and(uses) || calls(name);
         require(!hides, "the name hides a C function that a builtin calls")?;
         require(OwnershipOp::named(name).is_none(), "the name is reserved for ownership")?;
         require(!name.is_empty() && !name.contains('\0'), "a name is empty or holds a NUL")?;
@@ -60,7 +87,7 @@ pub(super) fn check_names(module: &Module) -> Result<(), (&str, &'static str)> {
     functions.chain(globals).try_for_each(|name| check(name).map_err(|problem| (name, problem)))
 }
 
-pub(super) fn check_signature(function: &Function) -> Check {
+pub(super) fn check_signature(types: &Types, function: &Function) -> Check {
     let (parameters, result) = (&function.signature.parameters, &function.signature.result);
     require(parameters.len() <= function.value_capacity(), "the parameters have changed")?;
     let mut returns_in_memory = false;
@@ -68,7 +95,7 @@ pub(super) fn check_signature(function: &Function) -> Check {
         let node = &function[value];
         let unchanged = node.op == Op::Parameter(index as u32) && node.ty == parameter.ty;
         require(unchanged, "the parameters have changed")?;
-        check_parameter(parameter)?;
+        check_parameter(types, parameter)?;
         if parameter.attributes.sret.is_some() {
             let fits = index < 2 && result.ty == Type::Void && !returns_in_memory;
             require(fits, "`sret` belongs on one of the first two parameters of a void function")?;
@@ -81,18 +108,18 @@ pub(super) fn check_signature(function: &Function) -> Check {
         Type::Void => {
             require(result.attributes == Attributes::default(), "a void result has an attribute")
         }
-        _ => check_parameter(result),
+        _ => check_parameter(types, result),
     }
 }
 
-fn check_parameter(&Parameter { ty, attributes }: &Parameter) -> Check {
+fn check_parameter(types: &Types, &Parameter { ty, attributes }: &Parameter) -> Check {
     let Attributes { extension, inreg, sret, byval, alignment, .. } = attributes;
     check_value_type(ty)?;
     require(extension == Extension::None || ty.is_int(), "only an integer can be extended")?;
-    let needs_pointer = sret.or(byval).is_some() || alignment.is_some();
+    let needs_pointer = sret.or(byval).is_some() || alignment.is_some() && ty.lane() != Type::Ptr;
     require(!needs_pointer || ty.is_pointer(), "`sret`, `byval` and `align` need a pointer")?;
     require(byval.is_none() || (sret.is_none() && !inreg), "`byval` excludes `sret` and `inreg`")?;
-    sret.or(byval).map_or(Ok(()), check_sized)?;
+    sret.or(byval).map_or(Ok(()), |ty| check_fixed_size(types, ty))?;
     alignment.map_or(Ok(()), check_alignment)
 }
 
@@ -103,21 +130,23 @@ pub(super) fn check_global(module: &Module, global: &GlobalData) -> Check {
 
 /// Recurses no deeper than the type is nested.
 fn check_initialiser(module: &Module, ty: Type, constant: &Constant) -> Check {
-    check_sized(ty)?;
+    check_fixed_size(&module.types, ty)?;
     let exists = |global| require(module.globals.is_valid(global), "a global does not exist");
     let fits = match *constant {
         Constant::Zero | Constant::Undef | Constant::Poison => true,
         Constant::Scalar(bits) if ty == Type::Ref => bits == 0,
         Constant::Scalar(bits) => ty.is_scalar() && bits <= mask(module.types.bits(ty)),
+        Constant::Wide(ref bits) => {
+            ty.is_int() && (129..=ty.bits() as usize).contains(&bits.bit_len())
+        }
         Constant::Bytes(ref bytes) => {
             let array = AggregateData::Array { element: Type::I8, length: bytes.len() as u64 };
             module.types.aggregate(ty) == Some(&array)
         }
         Constant::Members(ref lanes) if ty.is_vector() => {
             lanes.iter().try_for_each(|lane| check_initialiser(module, ty.lane(), lane))?;
-            let is_number =
-                |lane| matches!(lane, &(Constant::Scalar(_) | Constant::Undef | Constant::Poison));
-            ty.fixed_lanes() == Some(lanes.len()) && lanes.iter().all(is_number)
+            let is_lane = |lane| !matches!(lane, &(Constant::Zero | Constant::Relative { .. }));
+            ty.fixed_lanes() == Some(lanes.len()) && lanes.iter().all(is_lane)
         }
         Constant::Members(ref members) => {
             for ((ty, _), member) in module.types.members(ty).zip(members) {

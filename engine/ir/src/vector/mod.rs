@@ -1,9 +1,8 @@
 //! Vector types, and the operations that only vectors have.
 //!
 //! The ordinary operations also take vectors, lane by lane, and each lane is poison by itself. A
-//! predicate is a scalable vector of `i1`. A scalable vector is only ever a value: no aggregate,
-//! global or `alloca` holds one. A fixed vector has integer lanes, and lies in memory as the integer
-//! that it is bitcast to.
+//! predicate is a scalable vector of `i1`. A lane is an integer, a float or a `ptr`. A vector lies in
+//! memory as the integer that it is bitcast to. No global holds a scalable one.
 
 mod ops;
 mod rules;
@@ -11,7 +10,8 @@ mod rules;
 pub use ops::{Comparison, Inactive, LaneForm, LaneOp, Logic, Probe, Reduction, VectorOp};
 
 use crate::float::Format;
-use crate::{Op, Type, Value};
+use crate::wide::MOST_INTEGER_BITS;
+use crate::{Op, Type, Types, Value};
 
 /// The bits that an SVE register has for each unit of `vscale`. A module's own granule is that of
 /// its [`DataLayout`](crate::DataLayout).
@@ -19,8 +19,8 @@ pub const SVE_GRANULE_BITS: u32 = 128;
 /// The least length of a vector register, which is also the default, and the greatest.
 pub const LEAST_VECTOR_BITS: u32 = 128;
 pub const MOST_VECTOR_BITS: u32 = 2048;
-/// The most lanes in a fixed vector.
-pub const MOST_LANES: usize = 256;
+/// The most lanes in a vector, for each unit of `vscale` if it is scalable.
+pub const MOST_LANES: usize = 4096;
 /// The `ptrue` pattern that covers every lane.
 pub const ALL_LANES: u128 = 31;
 
@@ -69,27 +69,29 @@ impl Vector {
         usize::from(self.count) * if self.scalable { vscale as usize } else { 1 }
     }
 
-    /// The number of bits where `vscale` is 1.
+    /// The number of bits where `vscale` is 1. For pointers, ask [`Types`](crate::Types::least_bits).
+    #[track_caller]
     pub fn least_bits(self) -> u32 {
         u32::from(self.count) * self.lane().bits()
     }
 
-    /// Whether the IR has this type. A scalable vector must fit in a group of RISC-V registers.
+    /// Whether the IR has this type.
     pub fn is_supported(self) -> bool {
-        if self.lane == Lane::Pointer {
-            return false;
-        } else if !self.scalable {
-            return matches!(self.lane, Lane::Int(1..=64) | Lane::Float(_))
-                && (1..=MOST_LANES).contains(&self.count.into());
-        }
-        matches!(self.count, 1 | 2 | 4 | 8 | 16 | 32 | 64)
-            && matches!(self.lane().bits(), 1 | 8 | 16 | 32 | 64)
-            && self.least_bits() <= 512
+        let has_width = |bits: u16| (1..=MOST_INTEGER_BITS).contains(&bits.into());
+        (1..=MOST_LANES).contains(&self.count.into())
+            && !matches!(self.lane, Lane::Int(bits) if !has_width(bits))
     }
 
-    /// Whether it is scalable, and one SVE register holds it.
+    /// Whether it is scalable, one SVE register holds it, and SVE computes with its lanes.
     pub fn fits_sve(self) -> bool {
-        self.scalable && (2..=16).contains(&self.count) && self.least_bits() <= SVE_GRANULE_BITS
+        use Format::{Double, Half, Single};
+        self.scalable
+            && matches!(self.count, 2 | 4 | 8 | 16)
+            && matches!(
+                self.lane,
+                Lane::Int(1 | 8 | 16 | 32 | 64) | Lane::Float(Half | Single | Double)
+            )
+            && self.least_bits() <= SVE_GRANULE_BITS
     }
 }
 
@@ -100,7 +102,7 @@ impl Type {
         Type::Vector(Vector::new(self, count, true).expect("a lane is a number"))
     }
 
-    /// The fixed vector of `count` lanes of this integer type.
+    /// The fixed vector of `count` lanes of this type.
     pub fn times(self, count: usize) -> Type {
         Type::Vector(Vector::new(self, count as u16, false).expect("a lane is a number"))
     }
@@ -154,7 +156,7 @@ impl Type {
     /// Whether it is a scalable vector whose lanes fill an SVE register.
     pub fn is_packed(self) -> bool {
         self.as_vector()
-            .is_some_and(|shape| shape.scalable && shape.least_bits() == SVE_GRANULE_BITS)
+            .is_some_and(|shape| shape.fits_sve() && shape.least_bits() == SVE_GRANULE_BITS)
     }
 }
 
@@ -176,12 +178,42 @@ impl crate::Function {
         }
     }
 
+    /// The bits of a scalar constant, or of a constant vector whose lanes are all the same.
+    pub fn uniform_bits(&self, value: Value) -> Option<u128> {
+        match self[value].op {
+            Op::Constant(bits) | Op::Splat(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
     /// The last operand of a shuffle that picks these lanes. `None` gives poison.
     pub fn shuffle_mask(&mut self, picks: &[Option<usize>]) -> Value {
         let lanes = Vec::from_iter(picks.iter().map(|pick| {
             self.constant(pick.map_or(Op::Poison, |lane| Op::Constant(lane as u128)), Type::I32)
         }));
         self.constant_vector(&lanes)
+    }
+
+    /// The vector by which an `alloca` or a `getelementptr` measures, if it is scalable or an index
+    /// goes into it. No operand need have that type.
+    #[inline]
+    pub fn measuring_vector(&self, types: &Types, node: &crate::Node) -> Option<Type> {
+        let (Op::Alloca { mut ty, .. } | Op::ElementPointer(mut ty)) = node.op else { return None };
+        if !ty.is_vector() && !types.holds_vectors(ty) {
+            return None;
+        }
+        while types.is_scalable(ty) {
+            let Some(data) = types.aggregate(ty) else { return Some(ty) };
+            ty = data.member_types()[0];
+        }
+        for &index in node.operands.iter().skip(2) {
+            if ty.is_vector() {
+                return Some(ty);
+            }
+            let field = || Some(types.member(ty, self.uniform_bits(index)? as u64)?.0);
+            ty = types.element(ty).or_else(field)?;
+        }
+        None
     }
 
     /// Whether an instruction takes or gives a vector, or asks how long one is.

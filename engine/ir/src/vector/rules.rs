@@ -52,7 +52,8 @@ impl VectorOp {
         use Type::{Int, Ptr, Void};
         use VectorOp::*;
         let all_are = |types: &[Type], ty| types.iter().all(|&other| other == ty);
-        let is_stored = |ty: Type| ty.is_vector() && ty.lane().bits().is_multiple_of(8);
+        let is_stored =
+            |ty: Type| ty.is_vector() && (ty.lane() == Ptr || ty.lane().bits().is_multiple_of(8));
         let bytes = Type::BOOL.packed();
         match (self, operands) {
             (ExtractElement, &[vector, Int(_)]) => vector.is_vector() && ty == vector.lane(),
@@ -67,7 +68,7 @@ impl VectorOp {
                     && ty.lane() == first.lane()
                     && mask == ty.with_lane(Type::I32)
             }
-            (Product, &[vector]) => vector.is_fixed_vector() && ty == vector.lane(),
+            (Product, &[vector]) => vector.is_fixed_vector() && ty.is_int() && ty == vector.lane(),
             (Reduce(op), &[vector]) => {
                 let exists = op != Reduction::Saddv && !op.is_on_floats();
                 exists && vector.is_vector() && ty.is_int() && ty == vector.lane()

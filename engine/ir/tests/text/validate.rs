@@ -130,7 +130,7 @@ fn instructions() {
     fault("no such flag", |f| node(f, "last").flags = Flags::NSW);
     fault("`inbounds` implies it", |f| node(f, "field").flags = Flags::INBOUNDS | Flags::NUSW);
     fault("power of two", |f| node(f, "loaded").op = Op::Load { alignment: 3 });
-    fault("1 to 128 bits", |f| node(f, "loaded").ty = Type::Int(129));
+    fault("1 to 1,024 bits", |f| node(f, "loaded").ty = Type::Int(1025));
     fault("names a field", |f| set_operand(f, "field", Op::Constant(2), Type::I32));
     fault("not on an alloca", |f| {
         *node(f, "slot") = Node::new(Op::Freeze, Type::Ptr, &[f.parameter(1)])

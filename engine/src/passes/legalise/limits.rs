@@ -32,6 +32,8 @@ pub fn check_globals(module: &Module) -> Result<(), Error> {
         } else if data.ty.is_vector() || module.types.holds_vectors(data.ty) {
             // An initialiser is laid out whether or not a value has its type.
             FIXED_VECTOR
+        } else if holds_wide_integer(&module.types, data.ty) {
+            "an integer of over 128 bits"
         } else if measures_from_another(&data.initialiser, global) {
             "a distance between two other globals"
         } else {
@@ -40,6 +42,11 @@ pub fn check_globals(module: &Module) -> Result<(), Error> {
         return Err(Error::unsupported(&data.name, construct));
     }
     Ok(())
+}
+
+fn holds_wide_integer(types: &Types, ty: Type) -> bool {
+    let members = types.aggregate(ty).map_or(&[][..], |data| data.member_types());
+    ty.is_wide() || members.iter().any(|&member| holds_wide_integer(types, member))
 }
 
 fn measures_from_another(constant: &Constant, holder: Global) -> bool {
@@ -79,6 +86,8 @@ fn check_function(
                 vectors::check(function, node, convention)?;
             } else if let Op::Float(_) | Op::FloatCompare(_) = node.op {
                 return Err("arithmetic on scalar floats".into());
+            } else if function.measuring_vector(types, node).is_some() {
+                return Err("an object or an address that is measured in vectors".into());
             }
             if let Op::Alloca { ty, alignment } = node.op {
                 stack_bytes =
@@ -108,6 +117,9 @@ fn check_type(ty: Type, types: &Types) -> Result<(), String> {
         }
         Type::Vector(shape) if !shape.scalable => Err(FIXED_VECTOR.into()),
         Type::Vector(shape) if !shape.fits_sve() => Err("a vector that fits no register".into()),
+        Type::Aggregate(_) if types.is_scalable(ty) => {
+            Err("an aggregate of scalable vectors".into())
+        }
         Type::Aggregate(_) => {
             types.leaves(ty).into_iter().try_for_each(|(leaf, _)| check_type(leaf, types))
         }

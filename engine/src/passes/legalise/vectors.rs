@@ -22,6 +22,12 @@ pub fn check(function: &Function, node: &Node, convention: &Convention) -> Resul
         Op::Float(_) if source.lane().bits() != node.ty.lane().bits() => {
             "a conversion that changes the width of lanes"
         }
+        Op::Load { .. } | Op::Store { .. } if node.ty.is_predicate() || source.is_predicate() => {
+            "a predicate in memory"
+        }
+        Op::Cast(CastOp::Bitcast) if source.is_predicate() != node.ty.is_predicate() => {
+            "a bitcast of a predicate"
+        }
         Op::Binary(And | Or | Xor) => return Ok(()),
         Op::Unary(_) | Op::Binary(_) | Op::Compare(_) if source.is_predicate() => {
             "arithmetic on predicates"

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Printer;
 use super::instruction::Body;
 use crate::annotation::{Annotation, Annotations, Meaning, MetadataNode, Piece, Slot};
-use crate::{BinaryOp, CastOp, Function, Node, Op, Parameter, Release, Value};
+use crate::vector::VectorOp;
+use crate::{BinaryOp, CastOp, Constant, Function, Node, Op, Parameter, Release, Value};
 
 /// A metadata node: the address of its file's table, and its index there.
 type Key = (usize, u32);
@@ -83,6 +84,10 @@ pub(super) fn constants(function: &Function) -> FxHashSet<Value> {
             Op::InsertValue(_) => {
                 matches!(function[node.operands[0]].op, Op::Zero | Op::InsertValue(_))
             }
+            Op::Vector(VectorOp::InsertElement) => {
+                let base = function[node.operands[0]].op;
+                (base.is_constant() || base == node.op) && inserted_lane(function, node).is_some()
+            }
             Op::Cast(cast) => !matches!(cast, CastOp::ZExt | CastOp::SExt),
             Op::Binary(op) => matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor),
             op => matches!(op, Op::ElementPointer(_)),
@@ -93,6 +98,12 @@ pub(super) fn constants(function: &Function) -> FxHashSet<Value> {
         }
     }
     constants
+}
+
+/// The lane of a fixed vector that an `insertelement` is known to replace.
+fn inserted_lane(function: &Function, node: &Node) -> Option<usize> {
+    let lane = usize::try_from(function.constant_bits(node.operands[2])?).ok()?;
+    (lane < node.ty.fixed_lanes()?).then_some(lane)
 }
 
 impl Printer<'_> {
@@ -175,6 +186,7 @@ impl Printer<'_> {
             Op::Cast(cast) => cast.into(),
             Op::Binary(op) => op.into(),
             Op::ElementPointer(_) => "getelementptr",
+            Op::Vector(_) => return self.inserted_lanes(body, value),
             _ => {
                 let mut members = vec![None; self.module.types.member_count(node.ty) as usize];
                 let mut link = node;
@@ -187,7 +199,7 @@ impl Printer<'_> {
                 self.list(self.module.types.members(node.ty).zip(members), |printer, member| {
                     match member {
                         (_, Some(member)) => printer.typed_operands(body, &[member]),
-                        ((ty, _), None) => printer.initialiser(ty, &crate::Constant::Zero),
+                        ((ty, _), None) => printer.initialiser(ty, &Constant::Zero),
                     }
                 });
                 return self.text(close);
@@ -205,6 +217,27 @@ impl Printer<'_> {
             self.ty(node.ty);
         }
         self.text(")");
+    }
+
+    /// A chain of `insertelement` into a constant, as one constant.
+    fn inserted_lanes(&mut self, body: &Body, mut base: Value) {
+        let (function, ty) = (body.function, body.type_of(base));
+        let mut lanes = vec![None; ty.fixed_lanes().unwrap_or(0)];
+        while let link @ Node { op: Op::Vector(_), .. } = &function[base] {
+            let lane = inserted_lane(function, link).expect("it is printed as a constant");
+            lanes[lane].get_or_insert(link.operands[1]);
+            base = link.operands[0];
+        }
+        self.text("<");
+        self.list(lanes.into_iter().enumerate(), |printer, (index, inserted)| {
+            match (inserted.or(function[base].operands.get(index).copied()), function[base].op) {
+                (Some(lane), _) => printer.typed_operands(body, &[lane]),
+                (_, Op::Splat(bits)) => printer.initialiser(ty.lane(), &Constant::Scalar(bits)),
+                (_, Op::Undef) => printer.initialiser(ty.lane(), &Constant::Undef),
+                _ => printer.initialiser(ty.lane(), &Constant::Poison),
+            }
+        });
+        self.text(">");
     }
 
     /// The metadata that the module has named, and its flags.

@@ -5,8 +5,9 @@ use std::fmt;
 use cranelift_entity::EntityRef;
 
 use super::Printer;
+use crate::float::Format;
 use crate::input::{Argument, BUFFER_ALIGNMENT, Buffer, BufferId, BufferPointer};
-use crate::{AggregateData, Headers, Run, Type};
+use crate::{AggregateData, Headers, Run, Type, wide};
 
 /// One line for each header that is set.
 impl fmt::Display for Headers {
@@ -42,9 +43,11 @@ impl Printer<'_> {
             printer.input(parameter.ty, argument)
         });
         self.text(")");
-        if let Some(expected) = &run.expected {
+        let result = function.signature.result.ty;
+        let has_spelling = !result.is_aggregate() || !self.module.types.is_scalable(result);
+        if let Some(expected) = run.expected.as_ref().filter(|_| has_spelling) {
             self.text(" == ");
-            self.expected(function.signature.result.ty, &mut expected.iter());
+            self.expected(result, &mut expected.iter());
         }
         if let Some(bits) = run.vector_length {
             put!(self, " at {bits}");
@@ -63,8 +66,11 @@ impl Printer<'_> {
             Argument::Scalar(bits) => self.run_scalar(ty.lane(), *bits),
             Argument::Poison => self.text("poison"),
             Argument::Pointer(pointer) => self.text(&buffer_pointer(*pointer)),
+            Argument::Members(_) if ty.is_wide() => {
+                self.wide(ty, argument.wide_bits().unwrap_or_default())
+            }
             Argument::Members(lanes) if ty.is_vector() => self.bracketed(ty, |printer| {
-                printer.list(lanes, |printer, lane| printer.input(ty, lane));
+                printer.list(lanes, |printer, lane| printer.input(ty.lane(), lane));
             }),
             Argument::Members(members) => self.bracketed(ty, |printer| {
                 let members = printer.module.types.members(ty).zip(members);
@@ -77,13 +83,16 @@ impl Printer<'_> {
         match ty {
             Type::Void => self.text("void"),
             Type::Vector(shape) => self.bracketed(ty, |printer| {
-                let lanes = leaves.take(ty.fixed_lanes().unwrap_or(usize::MAX));
-                printer.list(lanes, |printer, &lane| printer.run_scalar(shape.lane(), lane));
+                let count = ty.fixed_lanes().unwrap_or(leaves.len() / shape.lane().limbs().len());
+                printer.list(0..count, |printer, _| printer.expected(shape.lane(), leaves));
             }),
             Type::Aggregate(_) => self.bracketed(ty, |printer| {
                 let members = printer.module.types.members(ty);
                 printer.list(members, |printer, (ty, _)| printer.expected(ty, leaves));
             }),
+            _ if ty.is_wide() => {
+                self.wide(ty, wide::from_limbs(leaves.copied().take(ty.limbs().len())))
+            }
             _ => self.run_scalar(ty, *leaves.next().expect("a value is expected for each leaf")),
         }
     }
@@ -100,11 +109,23 @@ impl Printer<'_> {
     }
 
     fn run_scalar(&mut self, ty: Type, bits: u128) {
-        if ty.is_int() || (ty.is_pointer() && bits == 0) {
-            self.scalar(ty, bits);
-        } else {
-            put!(self, "{bits:#x}");
+        match ty {
+            Type::Int(_) => self.scalar(ty, bits),
+            Type::Ptr | Type::PtrIn(_) if bits == 0 => self.text("null"),
+            Type::Float(format) if let Some(text) = float_text(format, bits) => self.text(&text),
+            _ => put!(self, "{bits:#x}"),
         }
+    }
+}
+
+/// `None` for a float that only its bits can spell.
+fn float_text(format: Format, bits: u128) -> Option<String> {
+    let sign = if format.is_negative(bits) { "-" } else { "" };
+    match format.magnitude(bits) {
+        _ if !format.is_valid(bits) => None,
+        magnitude if magnitude == format.infinity() => Some(format!("{sign}inf")),
+        magnitude if magnitude == format.nan() => Some(format!("{sign}nan")),
+        _ => format.is_finite(bits).then(|| format.decimal(bits)),
     }
 }
 

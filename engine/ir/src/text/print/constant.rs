@@ -2,8 +2,9 @@
 
 use super::{Printer, names};
 use crate::ownership::TYPE_NAME;
-use crate::text::spelling::widen_float;
-use crate::{AddressSpace, AggregateData, Constant, Global, Type, sign_extend};
+use crate::text::spelling::float;
+use crate::vector::Vector;
+use crate::{AddressSpace, AggregateData, Constant, Global, Type, Wide, sign_extend, wide};
 
 /// A struct with more fields than this is printed by name.
 const MOST_INLINE_FIELDS: usize = 8;
@@ -19,16 +20,22 @@ impl Printer<'_> {
             Type::Ptr | Type::PtrIn(_) => self.pointer_to(Type::I8, ty.address_space()),
             Type::Ref => self.reference_type(),
             Type::Float(format) => self.text(format.into()),
-            Type::Vector(shape) => {
-                self.text(if shape.scalable { "<vscale x " } else { "<" });
-                self.number(shape.count);
-                self.text(" x ");
-                self.ty(shape.lane());
-                self.text(">");
-            }
+            Type::Vector(shape) => self.vector_type(shape, Type::I8),
             Type::Aggregate(_) if self.needs_name(ty) => self.named_type(ty),
             Type::Aggregate(_) => self.aggregate_type(ty),
         }
+    }
+
+    /// `pointee` is for lanes that are pointers.
+    pub(super) fn vector_type(&mut self, shape: Vector, pointee: Type) {
+        self.text(if shape.scalable { "<vscale x " } else { "<" });
+        self.number(shape.count);
+        self.text(" x ");
+        match shape.lane() {
+            Type::Ptr => self.pointer_to(pointee, AddressSpace::default()),
+            lane => self.ty(lane),
+        }
+        self.text(">");
     }
 
     /// Only an old release spells out the pointee.
@@ -59,7 +66,8 @@ impl Printer<'_> {
         self.module.types.layout().pointer_bits()
     }
 
-    /// Spelling out structs within structs could take exponential space.
+    /// Spelling out structs within structs could take exponential space. A named struct takes no
+    /// fast-math flags.
     fn needs_name(&self, ty: Type) -> bool {
         let types = &self.module.types;
         let holds_struct = |&(mut ty): &Type| {
@@ -70,6 +78,7 @@ impl Printer<'_> {
         };
         matches!(types.aggregate(ty), Some(AggregateData::Struct { fields, .. })
             if fields.len() > MOST_INLINE_FIELDS || fields.iter().any(holds_struct))
+            && !types.is_of_floats(ty)
     }
 
     fn named_type(&mut self, ty: Type) {
@@ -129,9 +138,18 @@ impl Printer<'_> {
                 put!(self, "inttoptr (i{width} {} to {pointer})", sign_extend(bits, width))
             }
             Type::Ref => self.text("zeroinitializer"),
-            Type::FLOAT => put!(self, "0x{:016X}", widen_float(bits as u32)),
-            Type::DOUBLE => put!(self, "0x{bits:016X}"),
+            Type::Float(format) => self.text(&float::constant(format, bits)),
             _ => self.number(bits),
+        }
+    }
+
+    /// An integer of any width, as a signed number.
+    pub(super) fn wide(&mut self, ty: Type, bits: Wide) {
+        match ty {
+            Type::Int(width @ 1..) if bits.bit_len() == width.into() => {
+                put!(self, "-{}", bits.wrapping_neg() & wide::all_ones(width.into()))
+            }
+            _ => put!(self, "{bits}"),
         }
     }
 
@@ -141,6 +159,7 @@ impl Printer<'_> {
         self.text(" ");
         match *constant {
             Constant::Scalar(bits) => self.scalar(ty, bits),
+            Constant::Wide(ref bits) => self.wide(ty, **bits),
             Constant::Zero if ty.is_scalar() => self.scalar(ty, 0),
             Constant::Zero => self.text("zeroinitializer"),
             Constant::Undef => self.text("undef"),

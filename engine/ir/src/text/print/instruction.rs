@@ -1,16 +1,14 @@
-//! Prints instructions. An intrinsic needs no arm here: `spelling` describes it.
+//! Prints instructions other than calls, and operands.
 
 use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 
 use super::Printer;
 use super::names::Names;
 use super::release::Pointees;
 use crate::annotation::Slot;
 use crate::text::spelling;
-use crate::vector::VectorOp;
-use crate::{Block, Builtin, Function, FunctionId, Node, Op, Parameter, Type, Value};
+use crate::{Block, Builtin, Flags, Function, Node, Op, Type, Value};
 
 /// A function that is being printed.
 pub(super) struct Body<'a> {
@@ -90,6 +88,11 @@ impl Printer<'_> {
                 self.text(" to ");
                 self.type_of(body, value);
             }
+            Op::Float(_) | Op::FloatCompare(_)
+                if let Some(callee) = self.other_spelling(body, node) =>
+            {
+                self.declared_call(body, node, callee)
+            }
             Op::Float(op) if !op.is_intrinsic() => {
                 self.opcode(op.into(), node);
                 self.alike_operands(body, node);
@@ -159,13 +162,22 @@ impl Printer<'_> {
     pub(super) fn opcode(&mut self, opcode: &str, node: &Node) {
         self.text(opcode);
         self.text(" ");
-        if !node.flags.is_empty() {
-            for (word, _) in spelling::FLAGS.iter().filter(|entry| node.flags.contains(entry.1)) {
+        self.flags(node.flags);
+    }
+
+    /// Each is followed by a space.
+    #[inline]
+    pub(super) fn flags(&mut self, mut flags: Flags) {
+        if flags.is_empty() {
+            return;
+        }
+        for (word, named) in spelling::FLAGS {
+            if flags.contains(named) {
                 self.text(word);
                 self.text(" ");
+                flags -= named;
             }
         }
-        self.before(&node.annotations, Slot::Flag);
     }
 
     pub(super) fn plain(&mut self, opcode: &str, body: &Body, node: &Node) {
@@ -180,7 +192,7 @@ impl Printer<'_> {
         self.typed_operands(body, &node.operands);
     }
 
-    fn last_number(&mut self, lead: &str, number: u32) {
+    pub(super) fn last_number(&mut self, lead: &str, number: u32) {
         self.text(lead);
         self.number(number);
     }
@@ -188,6 +200,9 @@ impl Printer<'_> {
     pub(super) fn operand(&mut self, body: &Body, value: Value) {
         match body.node(value).map(|node| (node.op, node.ty)) {
             Some((Op::Constant(bits), ty)) => self.scalar(ty, bits),
+            Some((Op::Limbs, ty)) => {
+                self.wide(ty, body.function.wide_bits(value).unwrap_or_default())
+            }
             Some((Op::Lanes, _)) => {
                 self.text("<");
                 self.typed_operands(body, &body.function[value].operands);
@@ -216,6 +231,9 @@ impl Printer<'_> {
     pub(super) fn type_of(&mut self, body: &Body, value: Value) {
         match (body.type_of(value), body.pointees.get(&value)) {
             (ty, Some(&pointee)) if ty.is_pointer() => self.pointer_to(pointee, ty.address_space()),
+            (Type::Vector(shape), Some(&pointee)) if shape.lane() == Type::Ptr => {
+                self.vector_type(shape, pointee)
+            }
             (ty, _) => self.ty(ty),
         }
     }
@@ -275,102 +293,5 @@ impl Printer<'_> {
             self.text(if index == 0 { " [" } else { "" });
         }
         self.text("\n  ]");
-    }
-
-    fn call(&mut self, body: &Body, node: &Node, callee: FunctionId) {
-        let callee = self.module.functions.get(callee);
-        let passed_as = |ty, declared: Option<&Parameter>| Parameter {
-            ty,
-            attributes: declared.map(|parameter| parameter.attributes).unwrap_or_default(),
-        };
-        self.before(&node.annotations, Slot::Tail);
-        self.opcode("call", node);
-        callee.iter().for_each(|callee| self.before(&callee.annotations, Slot::Convention));
-        let result = passed_as(node.ty, callee.map(|callee| &callee.signature.result));
-        self.result(&result, &node.annotations);
-        self.symbol(callee.map_or("<missing>", |callee| &callee.name));
-        self.text("(");
-        self.list(node.operands.iter().enumerate(), |printer, (index, &operand)| {
-            let declared = callee.and_then(|callee| callee.signature.parameters.get(index));
-            printer.argument(
-                body,
-                &passed_as(body.type_of(operand), declared),
-                operand,
-                (&node.annotations, index as u32),
-            );
-        });
-        self.text(")");
-        self.after(" ", &node.annotations, Slot::Function);
-    }
-
-    /// Prints an operation that is spelt as a call, and notes its declaration.
-    pub(super) fn intrinsic(&mut self, body: &Body, node: &Node) {
-        let is_marker =
-            matches!(node.op, Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd));
-        let has_size = is_marker && self.release.sizes_lifetimes();
-        let library_name = spelling::library_name(node.op, node.ty);
-        let flag = spelling::flag_argument(node.op).filter(|_| library_name.is_none());
-        self.before(&node.annotations, Slot::Tail);
-        self.text("call ");
-        self.before(&node.annotations, Slot::Flag);
-        self.before(&node.annotations, Slot::Result);
-        let start = self.out.len();
-        self.ty(node.ty);
-        self.text(" @");
-        match library_name {
-            Some(name) => self.text(name),
-            None => self.intrinsic_name(body, node),
-        }
-
-        let arguments_start = self.out.len();
-        self.text(if has_size { "(i64, " } else { "(" });
-        self.list(&node.operands, |printer, &operand| printer.type_of(body, operand));
-        self.text(if flag.is_some() { ", i1)" } else { ")" });
-        if !self.declarations.contains(&self.out[start..]) {
-            self.declarations.insert(self.out[start..].to_owned());
-        }
-        self.out.truncate(arguments_start);
-
-        self.text(if has_size { "(i64 -1, " } else { "(" });
-        self.list((0..).zip(&node.operands), |printer, (index, &operand)| {
-            let plain = body.type_of(operand).into();
-            printer.argument(body, &plain, operand, (&node.annotations, index));
-        });
-        if let Some(flag) = flag {
-            self.text(if node.flags.contains(flag) { ", i1 true" } else { ", i1 false" });
-        }
-        self.text(")");
-        self.after(" ", &node.annotations, Slot::Function);
-    }
-
-    fn intrinsic_name(&mut self, body: &Body, node: &Node) {
-        if node.op == Op::Vector(VectorOp::Steps) && !self.release.has_stable_steps() {
-            self.text("llvm.experimental.stepvector");
-        } else {
-            spelling::callee(node.op).into_iter().flatten().for_each(|part| self.text(part));
-        }
-        self.after("", &node.annotations, Slot::Variant);
-        let types: SmallVec<[Type; 4]> =
-            node.operands.iter().map(|&value| body.type_of(value)).collect();
-        let mangled = spelling::mangled_types(node.op, node.ty, &types);
-        for &ty in &mangled {
-            self.text(".");
-            match ty {
-                Type::Ptr | Type::PtrIn(_) => {
-                    self.last_number("p", ty.address_space().0);
-                    // A masked access is first named by the vector that it points to.
-                    if self.release.has_typed_pointers() {
-                        self.mangled_number(if mangled[0].is_vector() {
-                            mangled[0]
-                        } else {
-                            Type::I8
-                        });
-                    }
-                }
-                Type::Aggregate(_) => self.mangled_aggregate(ty),
-                _ if ty.is_vector() => self.mangled_number(ty),
-                _ => self.ty(ty),
-            }
-        }
     }
 }

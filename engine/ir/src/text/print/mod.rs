@@ -12,6 +12,7 @@ macro_rules! put {
 }
 
 mod annotations;
+mod call;
 mod comments;
 mod constant;
 mod instruction;

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use crate::annotation::Slot;
 use crate::vector::{Inactive, VectorOp};
 use crate::{
-    AggregateData, BinaryOp, Builder, CastOp, Flags, Function, Module, Node, Op, Parameter,
-    Position, Predicate, Release, Sign, Type, Value,
+    AggregateData, BinaryOp, Builder, CastOp, Function, Module, Node, Op, Parameter, Position,
+    Predicate, Release, Sign, Type, Value,
 };
 
 /// The type that each typed pointer points to, where that may not be `i8`.
@@ -27,16 +27,6 @@ impl Release {
 
     pub(super) fn has_stable_steps(self) -> bool {
         self.0 >= 20
-    }
-
-    /// The flags that it lacks on an operation.
-    fn missing_flags(self, op: Op) -> Flags {
-        match (op, self.0) {
-            (Op::Binary(BinaryOp::Or) | Op::Cast(CastOp::ZExt), ..18) => Flags::all(),
-            (Op::Cast(CastOp::Trunc), ..19) | (Op::Compare(_), ..20) => Flags::all(),
-            (Op::ElementPointer(_), ..19) => Flags::NUSW | Flags::NUW,
-            _ => Flags::empty(),
-        }
     }
 
     /// `None` if the function can be printed as it is.
@@ -56,7 +46,7 @@ impl Release {
         }
         for value in Vec::from_iter(function.all_instructions()) {
             let node = &mut function[value];
-            node.flags -= self.missing_flags(node.op);
+            node.flags -= self.missing_flags(node.op, node.ty, &module.types);
             match (node.op, self.0) {
                 (Op::Vector(VectorOp::Lanes(op, Inactive::Undefined)), ..17) => {
                     node.op = Op::Vector(VectorOp::Lanes(op, Inactive::Merged));
@@ -92,7 +82,7 @@ fn cast_pointers(module: &Module, function: &mut Function) -> Pointees {
         for index in 0..function[user].operands.len() {
             let (node, operand) = (&function[user], function[user].operands[index]);
             let ty = function[operand].ty;
-            if !ty.is_pointer() {
+            if !ty.lane().is_pointer() {
                 continue;
             }
             let wanted = needed(module, function, node, index);
@@ -116,11 +106,10 @@ fn passed(parameter: &Parameter) -> Type {
 /// What an instruction's result points to.
 fn given(module: &Module, function: &Function, value: Value) -> Type {
     let member = |ty, &index: &Value| match module.types.aggregate(ty) {
-        Some(&AggregateData::Array { element, .. }) => element,
         Some(AggregateData::Struct { fields, .. }) => {
-            fields[function.constant_bits(index).unwrap_or(0) as usize]
+            fields[function.uniform_bits(index).unwrap_or(0) as usize]
         }
-        None => ty,
+        _ => module.types.element(ty).unwrap_or(ty),
     };
     match function[value].op {
         Op::Alloca { ty, .. } => ty,
@@ -133,7 +122,7 @@ fn given(module: &Module, function: &Function, value: Value) -> Type {
 fn needed(module: &Module, function: &Function, node: &Node, index: usize) -> Type {
     let stored = function[node.operands[0]].ty;
     match (node.op, index) {
-        (Op::Load { .. } | Op::Vector(VectorOp::MaskedLoad), _) => node.ty,
+        (Op::Load { .. } | Op::Vector(VectorOp::MaskedLoad), 0) => node.ty,
         (Op::Store { .. } | Op::Vector(VectorOp::MaskedStore), 1) => stored,
         (Op::Vector(VectorOp::Load), _) => node.ty.lane(),
         (Op::Vector(VectorOp::Store), _) => stored.lane(),

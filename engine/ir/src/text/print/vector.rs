@@ -22,14 +22,4 @@ impl Printer<'_> {
             _ => self.intrinsic(body, node),
         }
     }
-
-    /// A vector or a float as it is spelt in an intrinsic's name.
-    pub(super) fn mangled_number(&mut self, ty: Type) {
-        if let Some(shape) = ty.as_vector() {
-            self.text(if shape.scalable { "nxv" } else { "v" });
-            self.number(shape.count);
-        }
-        self.text(if ty.lane().is_float() { "f" } else { "i" });
-        self.number(ty.lane().bits());
-    }
 }

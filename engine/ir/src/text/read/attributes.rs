@@ -204,7 +204,7 @@ impl<'a> Parser<'a> {
             }
             name => {
                 let Attributes { byval, sret, .. } = &mut found.modelled;
-                *(if name == "byval" { byval } else { sret }) = Some(self.sized_type()?);
+                *(if name == "byval" { byval } else { sret }) = Some(self.fixed_size_type()?);
                 self.cursor.expect(b')')?;
             }
         }

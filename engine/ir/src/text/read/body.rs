@@ -18,6 +18,7 @@ use super::survey::Extent;
 use super::types::word_type;
 use super::{Parser, Result, Stop, error, recover, unsupported};
 use crate::annotation::{Annotation, Annotations, Meaning, Promise, Slot};
+use crate::text::spelling::FLAGS;
 use crate::validate::{OUTSIDE_SUBSET, check_function};
 use crate::{
     Block, Builder, Function, FunctionId, Node, Op, Position, Signature, Type, Value, ownership,
@@ -248,6 +249,7 @@ impl<'p, 'a> Body<'p, 'a> {
                     let before = self.cursor.source[..token.start].trim_end_matches([' ', '\t']);
                     let continues = previous.kind == Kind::Mark(b',')
                         || (previous.kind == Kind::Word && takes_more(previous.text))
+                        || FLAGS.iter().any(|flag| flag.0 == token.text)
                         || word_type(token.text).is_some()
                         || super::vocabulary::keyword(token.text).is_some()
                         || matches!(
@@ -364,6 +366,7 @@ impl<'p, 'a> Body<'p, 'a> {
     pub fn materialise(&mut self, Literal { ty, form }: Literal) -> Value {
         let members: Vec<Value> = match form {
             Form::Leaf(op) => return self.function.constant(op, ty),
+            Form::Wide(bits) => return self.function.wide_integer(ty, *bits),
             Form::Expression(op, flags, operands) => {
                 let operands: Vec<Value> =
                     operands.into_iter().map(|part| self.materialise(part)).collect();
@@ -377,7 +380,7 @@ impl<'p, 'a> Body<'p, 'a> {
             }
         };
         if ty.is_vector() {
-            return self.function.constant_vector(&members);
+            return self.vector_of(ty, members);
         }
         let zero = self.function.zero(ty);
         (0..).zip(members).fold(zero, |aggregate, (index, member)| {
@@ -385,7 +388,7 @@ impl<'p, 'a> Body<'p, 'a> {
         })
     }
 
-    fn emit_constant(&mut self, node: Node) -> Value {
+    pub fn emit_constant(&mut self, node: Node) -> Value {
         static MARK: LazyLock<Annotations> = LazyLock::new(|| {
             [Annotation::new(Slot::Constant, Meaning::Hint, "")].into_iter().collect()
         });
@@ -441,7 +444,9 @@ const PLACEHOLDER: Op = Op::Parameter(u32::MAX);
 
 /// Whether a word cannot be the last of an instruction.
 fn takes_more(word: &str) -> bool {
-    word == "call" || super::instruction::is_unsupported(word)
+    word == "call"
+        || super::instruction::is_unsupported(word)
+        || FLAGS.iter().any(|it| it.0 == word)
 }
 
 fn wrong_kind<T>(name: Token) -> Result<T> {

@@ -13,21 +13,25 @@ use crate::ownership::OwnershipOp;
 use crate::text::{self, spelling};
 use crate::vector::VectorOp;
 use crate::{
-    Attributes, Builtin, CastOp, Extension, FunctionId, Node, Op, Parameter, Signature, Type, Value,
+    Attributes, Builtin, CastOp, Extension, Flags, FunctionId, Node, Op, Parameter, Signature,
+    Type, Value,
 };
 
 /// What a call says, apart from its callee.
-struct Site {
+struct Site<'a> {
+    flags: Flags,
     convention: Option<Annotation>,
     signature: Signature,
     arguments: Vec<Value>,
+    /// The strings of the metadata arguments that follow them.
+    words: Vec<&'a str>,
 }
 
 /// An intrinsic's name without its mangled types.
 fn stem(mut name: &str) -> &str {
     while let Some((front, last)) = name.rsplit_once('.') {
         match last.strip_prefix("nx").unwrap_or(last).as_bytes() {
-            [b'i' | b'p' | b'f' | b'v', b'0'..=b'9', ..] => name = front,
+            [b'i' | b'p' | b'f' | b'v', b'0'..=b'9', ..] | b"bf16" | b"ppcf128" => name = front,
             _ => break,
         }
     }
@@ -54,6 +58,10 @@ impl<'a> Body<'_, 'a> {
             self.pending.push(Annotation::new(Slot::Tail, meaning, first.text));
             self.cursor.expect_word("call")?;
         }
+        let flags = self.flags();
+        if !Flags::FAST_MATH.contains(flags) {
+            return error(self.at, "a call takes only fast-math flags");
+        }
         let mut leading = self.attributes(Slot::Result)?;
         let convention = leading.take(|it| it.slot == Slot::Convention);
         let result = Parameter { ty: self.result_type()?, attributes: leading.modelled };
@@ -64,16 +72,20 @@ impl<'a> Body<'_, 'a> {
             return unsupported(self.at, "call with another calling convention");
         } else if let Some(meaning) = intrinsic.and_then(hint::meaning) {
             self.pending.extend(leading.into_annotations(Slot::Result));
+            self.pending.extend(
+                (!flags.is_empty()).then(|| Annotation::doubt("fast-math flags on a hint")),
+            );
             return self.hint_call(callee, result.ty, meaning);
         }
         self.pending.extend(leading.annotations);
         let signature = Signature { parameters: Vec::new(), result };
-        let mut site = Site { convention, signature, arguments: Vec::new() };
+        let mut site =
+            Site { flags, convention, signature, arguments: Vec::new(), words: Vec::new() };
         if let Some(stem) = intrinsic {
             return self.intrinsic(stem, callee.start, site).map(Some);
         }
         let referent = self.resolve(callee)?;
-        self.arguments(&mut site)?;
+        self.arguments(&mut site, false)?;
         self.refuse_bundles()?;
         let annotations = match &referent {
             Referent::Function(id) => &self.module.functions[*id].annotations,
@@ -112,9 +124,13 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// Reads the arguments and the attributes after them.
-    fn arguments(&mut self, site: &mut Site) -> Result<()> {
+    fn arguments(&mut self, site: &mut Site<'a>, takes_metadata: bool) -> Result<()> {
         self.cursor.expect(b'(')?;
-        while self.cursor.more(site.arguments.len(), b')')? {
+        while self.cursor.more(site.arguments.len() + site.words.len(), b')')? {
+            if takes_metadata && let Some(word) = self.metadata_word()? {
+                site.words.push(word);
+                continue;
+            }
             let ty = self.value_type()?;
             let found = self.attributes(Slot::Parameter(site.arguments.len() as u32))?;
             site.signature.parameters.push(Parameter { ty, attributes: found.modelled });
@@ -141,7 +157,8 @@ impl<'a> Body<'_, 'a> {
         }
         let promises = signature_promises(stated, Some(taken));
         self.pending.extend(promises);
-        Ok(self.emit(Node::new(Op::Call(callee), site.signature.result.ty, &site.arguments)))
+        let call = Node::new(Op::Call(callee), site.signature.result.ty, &site.arguments);
+        Ok(self.emit(call.with_flags(site.flags)))
     }
 
     /// A call takes over the attributes of its declaration.
@@ -152,7 +169,10 @@ impl<'a> Body<'_, 'a> {
             result != Type::Void && builtin.has_right_types(&self.module.types, result, &types)
         };
         let builtin = spelling::library_builtin(name).filter(fits).map(Op::Builtin);
-        let Some(op) = OwnershipOp::named(name).map(Op::Ownership).or(builtin) else {
+        let op = OwnershipOp::named(name).map(Op::Ownership).or(builtin);
+        let node = op.map(|op| Node::new(op, result, &site.arguments));
+        let Some(node) = node.or_else(|| self.library_operation(name, result, &site.arguments))
+        else {
             return unsupported(
                 self.at,
                 format!("call to unknown function {}", text::symbol(name)),
@@ -172,17 +192,35 @@ impl<'a> Body<'_, 'a> {
         };
         let inherited = Vec::from_iter(declared.iter().filter(is_inherited).cloned());
         self.pending.extend(inherited);
-        Ok(self.emit(Node::new(op, result, &site.arguments)))
+        self.emit_with_flags(node, site.flags)
     }
 
-    fn intrinsic(&mut self, stem: &str, at: usize, mut site: Site) -> Result<Value> {
+    /// LLVM takes fast-math flags on any call that gives floats.
+    fn emit_with_flags(&mut self, mut node: Node, flags: Flags) -> Result<Value> {
+        let types = &self.module.types;
+        if types.is_of_floats(node.ty) && !node.op.float_flags(node.ty, types).contains(flags) {
+            return unsupported(self.at, "fast-math flags on this call");
+        }
+        node.flags |= flags;
+        Ok(self.emit(node))
+    }
+
+    fn intrinsic(&mut self, stem: &str, at: usize, mut site: Site<'a>) -> Result<Value> {
+        if let Some(name) = stem.strip_prefix(spelling::float::CONSTRAINED) {
+            self.arguments(&mut site, true)?;
+            self.refuse_bundles()?;
+            self.pending.extend(signature_promises(&site.signature, None));
+            let node =
+                self.constrained(name, &site.words, site.signature.result.ty, &site.arguments)?;
+            return self.emit_with_flags(node, site.flags);
+        }
         let plain = stem.strip_suffix(".inline").filter(|it| matches!(*it, "memcpy" | "memset"));
         let Some(op) = spelling::intrinsic(plain.unwrap_or(stem)) else {
             return unsupported(at, format!("llvm.{stem}"));
         };
         self.pending
             .extend(plain.map(|_| Annotation::new(Slot::Variant, Meaning::Hint, ".inline")));
-        self.arguments(&mut site)?;
+        self.arguments(&mut site, false)?;
         if op == Op::Builtin(Builtin::Assume) && self.cursor.at(b'[') {
             self.doubt_unsuited_promises(Type::Void);
             self.pending.retain(|it| it.meaning == Meaning::Unknown);
@@ -220,7 +258,7 @@ impl<'a> Body<'_, 'a> {
             }
             false => (index < after).then_some(index),
         });
-        Ok(self.emit(Node { annotations, ..node }))
+        self.emit_with_flags(Node { annotations, ..node }, site.flags)
     }
 
     /// Turns a last argument into its flag, and drops arguments that only old releases have.

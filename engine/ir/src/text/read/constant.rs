@@ -1,12 +1,12 @@
 //! Constants as they are spelt. In a function they become instructions; in an initialiser they
-//! are folded to a [`Constant`].
+//! are [folded](super::fold).
 
 use super::lexer::Kind;
 use super::{Parser, Result, error, unsupported};
-use crate::text::spelling::narrow_double;
-use crate::{
-    AggregateData, BinaryOp, CastOp, Constant, Flags, Global, Module, Op, Type, mask, sign_extend,
-};
+use crate::float::{FloatOp, FloatPredicate};
+use crate::text::spelling::float;
+use crate::vector::VectorOp;
+use crate::{AggregateData, BinaryOp, CastOp, Flags, Op, Predicate, Type, Wide, wide};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Literal {
@@ -18,6 +18,8 @@ pub(super) struct Literal {
 pub(super) enum Form {
     /// An operation for which [`Op::is_constant`] holds.
     Leaf(Op),
+    /// An integer that needs limbs.
+    Wide(Box<Wide>),
     Bytes(Vec<u8>),
     Members(Vec<Literal>),
     Expression(Op, Flags, Vec<Literal>),
@@ -28,28 +30,25 @@ const UNSUPPORTED: [&str; 5] =
     ["blockaddress", "dso_local_equivalent", "no_cfi", "none", "ptrauth"];
 
 /// An integer in LLVM's text, which wraps to its type.
-pub(super) fn wrapping_integer(text: &str) -> Option<u128> {
+pub(super) fn wrapping_integer(text: &str) -> Option<Wide> {
     let (digits, radix) =
         text.strip_prefix("u0x").or(text.strip_prefix("s0x")).map_or((text, 10), |hex| (hex, 16));
     let magnitude = digits.strip_prefix('-').unwrap_or(digits);
-    let value = magnitude.chars().try_fold(0u128, |value, digit| {
-        Some(value.wrapping_mul(radix.into()).wrapping_add(digit.to_digit(radix)?.into()))
-    })?;
+    let append = |value: Wide, digit: char| {
+        Some(value.wrapping_mul(Wide::from(radix)).wrapping_add(Wide::from(digit.to_digit(radix)?)))
+    };
+    let value = match u128::from_str_radix(magnitude, radix) {
+        Ok(value) => Wide::from(value),
+        Err(_) => magnitude.chars().try_fold(Wide::ZERO, append)?,
+    };
     match text.as_bytes() {
+        [b'+', ..] => None,
         _ if magnitude.is_empty() => None,
         [b'-', ..] => Some(value.wrapping_neg()),
         // LLVM takes the highest set bit as the sign.
-        [b's', ..] if value != 0 => Some(sign_extend(value, value.ilog2() + 1) as u128),
+        [b's', ..] if !value.is_zero() => Some(value | Wide::MAX << value.bit_len()),
         _ => Some(value),
     }
-}
-
-fn float_bits(ty: Type, text: &str) -> Option<u128> {
-    let double = match text.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16).ok()?,
-        None => text.parse::<f64>().ok().filter(|_| text.contains('.'))?.to_bits(),
-    };
-    if ty == Type::FLOAT { narrow_double(double).map(u128::from) } else { Some(double.into()) }
 }
 
 impl Parser<'_> {
@@ -61,19 +60,32 @@ impl Parser<'_> {
             (Kind::Word, "poison", _) => Some(Op::Poison),
             (Kind::Word, "zeroinitializer", Type::Aggregate(_)) => Some(Op::Zero),
             (Kind::Word, "zeroinitializer", Type::Vector(_)) => Some(Op::Splat(0)),
-            (Kind::Word, "splat" | "shufflevector", Type::Vector(_)) => {
-                let form = Form::Leaf(self.nested(|parser| parser.splat(ty))?);
-                return Ok(Literal { ty, form });
-            }
             (Kind::Word, "zeroinitializer", _)
             | (Kind::Word, "null", Type::Ptr | Type::PtrIn(_)) => Some(Op::Constant(0)),
             (Kind::Word, "true" | "false", Type::BOOL) => {
                 Some(Op::Constant((token.text == "true").into()))
             }
-            (Kind::Number | Kind::Word, text, Type::Int(bits)) => {
-                wrapping_integer(text).map(|value| Op::Constant(value & mask(bits.into())))
+            (Kind::Number | Kind::Word, text, Type::Int(width))
+                if let Some(bits) = wrapping_integer(text) =>
+            {
+                let bits = bits & wide::all_ones(width.into());
+                let form = match bits.try_into() {
+                    Ok(bits) => Form::Leaf(Op::Constant(bits)),
+                    Err(_) => Form::Wide(Box::new(bits)),
+                };
+                self.cursor.take();
+                return Ok(Literal { ty, form });
             }
-            (Kind::Number, text, Type::Float(_)) => float_bits(ty, text).map(Op::Constant),
+            (Kind::Number, text, Type::Float(format)) => match float::read_constant(format, text) {
+                // LLVM changes its bits as it reads it.
+                Some(bits) if !format.is_valid(bits) => {
+                    return unsupported(
+                        token.start,
+                        "x86_fp80 constant with the wrong integer bit",
+                    );
+                }
+                bits => bits.map(Op::Constant),
+            },
             (Kind::Global, _, Type::Ptr | Type::PtrIn(_)) => Some(Op::Global(self.global(token)?)),
             _ => None,
         };
@@ -121,6 +133,10 @@ impl Parser<'_> {
                 self.cursor.expect(b'>').map(|()| members)
             }
             (Kind::Mark(b'<'), _) if ty.is_fixed_vector() => self.lane_literals(ty),
+            (Kind::Word, _) if ty.is_vector() && token.text == "splat" => self.splat(ty),
+            (Kind::Word, _) if ty.is_scalable() && token.text == "shufflevector" => {
+                self.shuffled_splat(ty)
+            }
             (Kind::Word, _) if UNSUPPORTED.contains(&token.text) => {
                 unsupported(token.start, token.text)
             }
@@ -158,9 +174,16 @@ impl Parser<'_> {
         let mut op = match (word, word.parse::<CastOp>(), word.parse::<BinaryOp>()) {
             (_, Ok(cast), _) => Op::Cast(cast),
             (_, _, Ok(binary)) if !binary.is_intrinsic() => Op::Binary(binary),
+            _ if let Some(op) = word.parse().ok().filter(|op: &FloatOp| !op.is_intrinsic()) => {
+                Op::Float(op)
+            }
             ("getelementptr", ..) => Op::ElementPointer(Type::Void),
             ("select", ..) => Op::Select,
-            ("icmp", ..) => Op::Compare(crate::Predicate::Eq),
+            ("icmp", ..) => Op::Compare(Predicate::Eq),
+            ("fcmp", ..) => Op::FloatCompare(FloatPredicate::Oeq),
+            ("extractelement", ..) => Op::Vector(VectorOp::ExtractElement),
+            ("insertelement", ..) => Op::Vector(VectorOp::InsertElement),
+            ("shufflevector", ..) => Op::Vector(VectorOp::Shuffle),
             ("extractvalue" | "insertvalue", ..) => {
                 return unsupported(first.start, "constant expression");
             }
@@ -169,8 +192,10 @@ impl Parser<'_> {
         };
         self.cursor.take();
         let flags = self.flags();
-        if let Op::Compare(predicate) = &mut op {
-            *predicate = self.predicate()?;
+        match &mut op {
+            Op::Compare(predicate) => *predicate = self.predicate("`eq` or `slt`")?,
+            Op::FloatCompare(predicate) => *predicate = self.predicate("`oeq` or `ult`")?,
+            _ => {}
         }
         self.in_range()?;
         self.cursor.expect(b'(')?;
@@ -179,7 +204,7 @@ impl Parser<'_> {
             self.cursor.expect(b',')?;
         }
         let mut operands = vec![self.typed_literal()?];
-        if let Op::Cast(_) = op {
+        if matches!(op, Op::Cast(_)) || matches!(op, Op::Float(op) if op.form().converts()) {
             self.cursor.expect_word("to")?;
             if self.value_type()? != ty {
                 return error(
@@ -209,14 +234,6 @@ impl Parser<'_> {
     }
 }
 
-/// `global - base + offset`, where either symbol may be absent.
-#[derive(Clone, Copy)]
-struct Sum {
-    global: Option<Global>,
-    base: Option<Global>,
-    offset: i128,
-}
-
 impl Literal {
     pub fn leaf(&self) -> Option<Op> {
         if let Form::Leaf(op) = self.form { Some(op) } else { None }
@@ -229,144 +246,7 @@ impl Literal {
             Form::Expression(_, _, parts) | Form::Members(parts) => {
                 parts.iter().any(Literal::divides)
             }
-            Form::Leaf(_) | Form::Bytes(_) => false,
+            Form::Leaf(_) | Form::Wide(_) | Form::Bytes(_) => false,
         }
-    }
-
-    /// The initialiser that it spells, if a linker could compute it and no flag can make it poison.
-    pub fn fold(self, module: &Module) -> Option<Constant> {
-        Some(match self.form {
-            Form::Leaf(Op::Zero | Op::Splat(0)) => Constant::Zero,
-            Form::Leaf(Op::Splat(bits)) => {
-                Constant::Members(vec![Constant::Scalar(bits); self.ty.fixed_lanes()?])
-            }
-            Form::Leaf(Op::Undef) => Constant::Undef,
-            Form::Leaf(Op::Poison) => Constant::Poison,
-            Form::Bytes(bytes) => Constant::Bytes(bytes),
-            Form::Members(members) => Constant::Members(
-                members.into_iter().map(|member| member.fold(module)).collect::<Option<_>>()?,
-            ),
-            Form::Leaf(_) | Form::Expression(..) => {
-                let Sum { global, base, offset } = self.sum(module)?;
-                match (global, base, self.ty) {
-                    (None, None, ty) => {
-                        Constant::Scalar(offset as u128 & mask(module.types.bits(ty)))
-                    }
-                    (Some(global), None, ty)
-                        if ty == Type::Ptr || ty == module.types.layout().pointer_integer() =>
-                    {
-                        Constant::Address { global, offset: offset as i64 }
-                    }
-                    (Some(global), Some(base), Type::I32) => {
-                        Constant::Relative { global, offset: offset as i64, base }
-                    }
-                    _ => return None,
-                }
-            }
-        })
-    }
-
-    /// The value of a scalar, with its offset sign-extended from the scalar's width.
-    fn sum(&self, module: &Module) -> Option<Sum> {
-        let bits = Some(module.types.bits(self.ty)).filter(|&bits| bits > 0)?;
-        let sum = match self.form {
-            Form::Leaf(Op::Constant(value)) => {
-                Sum { global: None, base: None, offset: value as i128 }
-            }
-            Form::Leaf(Op::Global(global)) => Sum { global: Some(global), base: None, offset: 0 },
-            Form::Expression(op, flags, ref operands) => {
-                let (first, rest) = operands.split_first()?;
-                first.sum(module)?.apply((op, flags), (first.ty, self.ty), rest, module)?
-            }
-            _ => return None,
-        };
-        Some(Sum { offset: sign_extend(sum.offset as u128, bits), ..sum })
-    }
-}
-
-impl Sum {
-    fn integer(self) -> Option<i128> {
-        self.global.or(self.base).is_none().then_some(self.offset)
-    }
-
-    /// Applies an operation whose first operand is this.
-    fn apply(
-        self,
-        (op, flags): (Op, Flags),
-        (from, to): (Type, Type),
-        rest: &[Literal],
-        module: &Module,
-    ) -> Option<Sum> {
-        let types = &module.types;
-        let either =
-            |left: Option<Global>, right| left.and(right).is_none().then(|| left.or(right));
-        match (op, rest) {
-            (Op::Cast(_) | Op::Binary(_), _) if !flags.is_empty() => None,
-            (Op::Cast(CastOp::AddrSpaceCast), []) => self.global.map(|_| self),
-            _ if matches!((from, to), (Type::PtrIn(_), _) | (_, Type::PtrIn(_))) => None,
-            (Op::Cast(_), []) if types.bits(to) <= types.bits(from) => Some(self),
-            (Op::Cast(CastOp::SExt), []) => self.integer().map(|_| self),
-            (Op::Cast(_), []) => {
-                Some(Sum { offset: self.integer()? & mask(types.bits(from)) as i128, ..self })
-            }
-            (Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub)), [right])
-                if from == to && right.ty == to =>
-            {
-                let mut right = right.sum(module)?;
-                if op == BinaryOp::Sub {
-                    right = Sum {
-                        global: right.base,
-                        base: right.global,
-                        offset: right.offset.wrapping_neg(),
-                    };
-                }
-                let offset = self.offset.wrapping_add(right.offset);
-                Some(Sum {
-                    global: either(self.global, right.global)?,
-                    base: either(self.base, right.base)?,
-                    offset,
-                })
-            }
-            (Op::ElementPointer(source), _) if (from, to) == (Type::Ptr, Type::Ptr) => {
-                self.step(source, flags, rest, module)
-            }
-            _ => None,
-        }
-    }
-
-    /// Applies the indices of a `getelementptr`. Its flags hold if it stays within its global.
-    fn step(
-        mut self,
-        mut ty: Type,
-        flags: Flags,
-        indices: &[Literal],
-        module: &Module,
-    ) -> Option<Sum> {
-        let types = &module.types;
-        let size = self.global.map(|global| i128::from(types.size(module.globals[global].ty)));
-        for (position, index) in indices.iter().enumerate() {
-            let index = index.sum(module)?.integer()?;
-            let step;
-            (ty, step) = match types.aggregate(ty) {
-                _ if position == 0 => (ty, index.wrapping_mul(types.size(ty).into())),
-                Some(&AggregateData::Array { element, .. }) => {
-                    (element, index.wrapping_mul(types.size(element).into()))
-                }
-                _ => {
-                    let (field, at) = types.member(ty, index.try_into().ok()?)?;
-                    (field, at.into())
-                }
-            };
-            let ends = [self.offset, self.offset.wrapping_add(step)];
-            let is_inside = size.is_some_and(|size| ends.iter().all(|it| (0..=size).contains(it)));
-            if !flags.is_empty()
-                && step != 0
-                && (!is_inside || step < 0 && flags.contains(Flags::NUW))
-            {
-                return None;
-            }
-            self.offset = ends[1];
-        }
-        Some(self)
     }
 }

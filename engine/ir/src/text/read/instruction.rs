@@ -1,6 +1,7 @@
 //! Instructions other than calls. Each opcode has one arm; types are left to the validator.
 
 use std::collections::hash_map::Entry;
+use std::str::FromStr;
 
 use rustc_hash::FxHashMap;
 
@@ -10,16 +11,12 @@ use super::lexer::Kind;
 use super::{Parser, Result, error, unsupported};
 use crate::annotation::Slot;
 use crate::text::spelling::FLAGS;
-use crate::{
-    AggregateData, BinaryOp, Block, CastOp, Flags, Node, Op, Position, Predicate, Type, Value,
-};
+use crate::{AggregateData, BinaryOp, Block, CastOp, Flags, Node, Op, Position, Type, Value};
 
 /// Whether a word is one of LLVM's opcodes that are outside the subset.
 pub(super) fn is_unsupported(word: &str) -> bool {
     const OPCODES: &str = "\
-        fneg fadd fsub fmul fdiv frem fcmp fptrunc fpext fptoui fptosi uitofp sitofp \
-        extractelement insertelement shufflevector ptrtoaddr \
-        fence cmpxchg atomicrmw va_arg indirectbr callbr \
+        ptrtoaddr fence cmpxchg atomicrmw va_arg indirectbr callbr \
         invoke resume landingpad catchswitch catchpad catchret cleanuppad cleanupret";
     OPCODES.split(' ').any(|opcode| opcode == word)
 }
@@ -39,13 +36,9 @@ impl Parser<'_> {
         if flags.contains(Flags::INBOUNDS) { flags - Flags::NUSW } else { flags }
     }
 
-    pub(super) fn fast_math_flags(&mut self) -> Result<()> {
-        self.attributes(Slot::Flag).map(|found| self.pending.extend(found.annotations))
-    }
-
-    pub(super) fn predicate(&mut self) -> Result<Predicate> {
+    pub(super) fn predicate<P: FromStr>(&mut self, examples: &str) -> Result<P> {
         let Ok(predicate) = self.cursor.word().parse() else {
-            return self.cursor.expected("a predicate, such as `eq` or `slt`");
+            return self.cursor.expected(&format!("a predicate, such as {examples}"));
         };
         self.cursor.take();
         Ok(predicate)
@@ -72,12 +65,11 @@ impl Body<'_, '_> {
         let flags = self.flags();
         let node = match opcode.text {
             "icmp" => {
-                let op = Op::Compare(self.predicate()?);
+                let op = Op::Compare(self.predicate("`eq` or `slt`")?);
                 let operands = self.alike_operands()?;
                 Node::new(op, self.function[operands[0]].ty.with_lane(Type::BOOL), &operands)
             }
             "select" => {
-                self.fast_math_flags()?;
                 let operands = self.typed_operands::<3>()?;
                 Node::new(Op::Select, self.function[operands[1]].ty, &operands)
             }
@@ -131,18 +123,6 @@ impl Body<'_, '_> {
                 _ => return error(opcode.start, format!("`{word}` is not an instruction")),
             },
         };
-        let is_vector = |&operand: &Value| self.function[operand].ty.is_vector();
-        match node.op {
-            Op::ElementPointer(_) if node.operands.iter().any(is_vector) => {
-                return unsupported(opcode.start, "getelementptr of vectors");
-            }
-            Op::Cast(CastOp::Bitcast)
-                if self.function[node.operands[0]].ty.is_predicate() != node.ty.is_predicate() =>
-            {
-                return unsupported(opcode.start, "bitcast of a predicate");
-            }
-            _ => {}
-        }
         Ok(Some(self.emit(node.with_flags(flags))))
     }
 
@@ -163,9 +143,6 @@ impl Body<'_, '_> {
     }
 
     fn alignment_for(&mut self, ty: Type) -> Result<u32> {
-        if ty.is_predicate() {
-            return unsupported(self.at, "predicate in memory");
-        }
         Ok(self.trailer()?.unwrap_or(self.module.types.alignment(ty) as u32))
     }
 
@@ -203,11 +180,18 @@ impl Body<'_, '_> {
         if let Some(&base) = node.operands.first() {
             node.ty = self.function[base].ty.address_space().pointer();
         }
+        if let Some(shape) =
+            node.operands.iter().map(|&it| self.function[it].ty).find(|it| it.is_vector())
+        {
+            if node.ty != Type::Ptr {
+                return unsupported(self.at, "vector of pointers in another address space");
+            }
+            node.ty = shape.with_lane(Type::Ptr);
+        }
         Ok(node)
     }
 
     fn phi(&mut self) -> Result<Node> {
-        self.fast_math_flags()?;
         let mut phi = Node::new(Op::Phi, self.value_type()?, &[]);
         let mut entries = FxHashMap::default();
         let mut more = self.cursor.at(b'[');

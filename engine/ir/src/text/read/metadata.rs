@@ -160,7 +160,7 @@ impl<'a> Parser<'a> {
                 .filter(|it| (1..=128).contains(it));
             let bits = match next.text {
                 "true" | "false" => Some((next.text == "true").into()),
-                text => super::constant::wrapping_integer(text),
+                text => super::constant::wrapping_integer(text).map(|it| it.wrapping_to::<u128>()),
             };
             elements.push(match (token.kind, width, bits) {
                 (Kind::Metadata, ..) if token.quoted => Element::String(token.text),
@@ -189,6 +189,7 @@ impl<'a> Parser<'a> {
         }
         let meaning = match kind.text {
             "dbg" | "DIAssignID" | "heapallocsite" => Meaning::Debug,
+            "fpmath" => Meaning::LooseFloats,
             kind if vocabulary::is_hint_metadata(kind) => Meaning::Hint,
             kind => {
                 self.attached_meaning(kind, Element::Node(node, index)).unwrap_or(Meaning::Unknown)

@@ -3,6 +3,8 @@
 use super::lexer::{Kind, Token};
 use super::{Parser, Result, error};
 use crate::annotation::{Access, Capture, Meaning, Promise, Slot};
+use crate::float::Classes;
+use crate::text::spelling::float::CLASSES;
 use crate::{Op, Type};
 
 impl<'a> Parser<'a> {
@@ -46,7 +48,7 @@ impl<'a> Parser<'a> {
         Ok(Meaning::Promise(promise))
     }
 
-    /// `None` for a value that only a later release could have.
+    /// `None` for a value that only a later release could have, or that a promise cannot hold.
     fn promise_with_value(&mut self, name: &str) -> Result<Option<Promise>> {
         Ok(match name {
             "dereferenceable" | "dereferenceable_or_null" => {
@@ -55,6 +57,9 @@ impl<'a> Parser<'a> {
             }
             "range" => {
                 let ty = self.sized_type()?;
+                if ty.is_wide() {
+                    return Ok(None);
+                }
                 let low = self.bound(ty)?;
                 self.cursor.expect(b',')?;
                 Some(Promise::Range { width: ty.bits(), ranges: [(low, self.bound(ty)?)].into() })
@@ -75,6 +80,7 @@ impl<'a> Parser<'a> {
                 }
                 Some(Promise::Initializes(ranges.into()))
             }
+            "nofpclass" => self.classes().map(Promise::NotInClasses),
             "memory" => self.memory_effects(),
             "captures" => self.captures(),
             _ => None,
@@ -87,6 +93,19 @@ impl<'a> Parser<'a> {
             Some(Op::Constant(bits)) if ty.is_int() => Ok(bits),
             _ => error(at, "a range is of integers"),
         }
+    }
+
+    /// Names of classes, or the number of their set.
+    fn classes(&mut self) -> Option<Classes> {
+        if self.cursor.token.kind == Kind::Number {
+            return Classes::from_bits(self.cursor.take().text.parse().ok()?);
+        }
+        let mut classes = Classes::empty();
+        while let Some(&(_, named)) = CLASSES.iter().find(|it| it.0 == self.cursor.word()) {
+            classes |= named;
+            self.cursor.take();
+        }
+        Some(classes)
     }
 
     /// Each item of `[LOCATION:] WORD, ...`.

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! run     = @NAME "(" value, ... ")" ["==" value] ["at" BITS] ["with" NAME "=" buffer, ...]
-//! value   = NUMBER | true | false | null | pointer | buffer | "{" value, ... "}" | "[" value, ... "]"
+//! value   = NUMBER | inf | nan | true | false | null | pointer | buffer | "{" value, ... "}" | "[" value, ... "]"
 //!         | "<" value, ... ">"
 //! pointer = "&" NAME ["+" OFFSET]
 //! buffer  = "[" item, ... "]"
@@ -10,6 +10,8 @@
 //! ```
 //!
 //! Named buffers are numbered in the order of their definitions, and the others follow.
+
+use std::iter::{once, repeat};
 
 use rustc_hash::FxHashMap;
 
@@ -19,7 +21,7 @@ use super::types::word_type;
 use super::{Parser, Result, error};
 use crate::input::{Argument, Buffer, BufferId, BufferPointer, Input, MOST_BUFFER_ALIGNMENT};
 use crate::text::{self, limits};
-use crate::{AggregateData, Run, Type, mask};
+use crate::{AggregateData, Run, Type, Types, Wide, wide};
 
 /// The buffers of the line that is being read.
 struct Buffers<'r, 'a> {
@@ -32,28 +34,37 @@ struct Buffers<'r, 'a> {
 }
 
 /// The bits of a number that fits its type, as signed or as unsigned. Hex gives a float's bits.
-fn number(ty: Type, width: u32, text: &str) -> Option<u128> {
-    let magnitude = text.strip_prefix('-').unwrap_or(text);
+fn number(ty: Type, width: u32, text: &str) -> Option<Wide> {
+    let magnitude = text.strip_prefix(['-', '+']).unwrap_or(text);
     let value = match (magnitude.strip_prefix("0x"), ty) {
-        (Some(digits), _) => u128::from_str_radix(digits, 16).ok()?,
-        (None, Type::FLOAT) => return text.parse().ok().map(|value: f32| value.to_bits().into()),
-        (None, Type::DOUBLE) => return text.parse().ok().map(|value: f64| value.to_bits().into()),
-        (None, _) => magnitude.parse().ok()?,
+        (Some(digits), _) => digits_value(digits, 16)?,
+        (None, Type::Float(format)) => return format.parse(text).map(|it| Wide::from(it.bits)),
+        (None, _) => digits_value(magnitude, 10)?,
     };
     if text.starts_with('-') {
-        (value <= 1 << (width - 1)).then(|| value.wrapping_neg() & mask(width))
+        (value <= Wide::ONE << (width - 1)).then(|| value.wrapping_neg() & wide::all_ones(width))
     } else {
-        (value <= mask(width)).then_some(value)
+        (value <= wide::all_ones(width)).then_some(value)
     }
 }
 
-/// Appends the bits of each leaf; `None` if one is a pointer into a buffer.
-fn flatten(argument: &Argument, leaves: &mut Vec<u128>) -> Option<()> {
+fn digits_value(digits: &str, radix: u32) -> Option<Wide> {
+    let are_digits = !digits.is_empty() && digits.chars().all(|it| it.is_digit(radix));
+    Wide::from_str_radix(digits, radix.into()).ok().filter(|_| are_digits)
+}
+
+/// Appends the bits of each scalar or limb; `None` if one is a pointer into a buffer.
+fn flatten(types: &Types, ty: Type, argument: &Argument, leaves: &mut Vec<u128>) -> Option<()> {
     match argument {
-        Argument::Scalar(bits) => leaves.push(*bits),
+        &Argument::Scalar(bits) => {
+            leaves.extend(once(bits).chain(repeat(0)).take(ty.limbs().len()))
+        }
         Argument::Pointer(_) | Argument::Poison => return None,
         Argument::Members(members) => {
-            members.iter().try_for_each(|member| flatten(member, leaves))?
+            for (index, member) in (0..).zip(members) {
+                let part = if ty.is_wide() { Type::I128 } else { ty.lane() };
+                flatten(types, types.member(ty, index).map_or(part, |it| it.0), member, leaves)?;
+            }
         }
     }
     Some(())
@@ -164,7 +175,11 @@ impl<'a> Parser<'a> {
                 error(at, "the function returns no value")
             };
         }
-        match flatten(&self.value(ty, buffers)?, &mut leaves) {
+        if ty.is_aggregate() && self.module.types.is_scalable(ty) {
+            return error(at, "an aggregate of scalable vectors cannot have an expected value");
+        }
+        let value = self.value(ty, buffers)?;
+        match flatten(&self.module.types, ty, &value, &mut leaves) {
             Some(()) => Ok(leaves),
             None => error(at, "an expected value cannot point into a buffer"),
         }
@@ -203,23 +218,23 @@ impl<'a> Parser<'a> {
                 self.module.types.members(ty).map(|(member, _)| member).collect();
             self.values(&types, *brackets, buffers).map(Argument::Members)
         } else if ty.is_vector() {
-            self.lanes(ty).map(Argument::Members)
+            self.lanes(ty, buffers).map(Argument::Members)
         } else if ty.is_scalar() && self.cursor.eat_word("poison") {
             Ok(Argument::Poison)
         } else if ty.is_pointer() && (self.cursor.at(b'&') || self.cursor.at(b'[')) {
             self.pointer(buffers).map(Argument::Pointer)
         } else {
-            self.scalar(ty).map(Argument::Scalar)
+            self.scalar(ty).map(|bits| Argument::integer(bits, self.module.types.bits(ty)))
         }
     }
 
     /// All the lanes of a fixed vector, or those that a scalable one repeats.
-    fn lanes(&mut self, ty: Type) -> Result<Vec<Argument>> {
+    fn lanes(&mut self, ty: Type, buffers: &mut Buffers<'_, 'a>) -> Result<Vec<Argument>> {
         let (at, lane) = (self.cursor.token.start, ty.lane());
         self.cursor.expect(b'<')?;
-        let mut lanes = vec![Argument::Scalar(self.scalar(lane)?)];
+        let mut lanes = vec![self.value(lane, buffers)?];
         while self.cursor.more(lanes.len(), b'>')? {
-            lanes.push(Argument::Scalar(self.scalar(lane)?));
+            lanes.push(self.value(lane, buffers)?);
         }
         match ty.fixed_lanes() {
             Some(count) if count < lanes.len() => {
@@ -230,21 +245,24 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn scalar(&mut self, ty: Type) -> Result<u128> {
+    fn scalar(&mut self, ty: Type) -> Result<Wide> {
         let token = self.cursor.token;
         let bits = match (token.kind, token.text, ty) {
-            (Kind::Word, "true", Type::BOOL) => 1,
+            (Kind::Word, "true", Type::BOOL) => Wide::ONE,
             (Kind::Word, "false", Type::BOOL)
-            | (Kind::Word, "null", Type::Ptr | Type::PtrIn(_)) => 0,
-            (Kind::Number, text, _) => match number(ty, self.module.types.bits(ty), text) {
-                Some(bits) => bits,
-                None => {
-                    return error(
-                        token.start,
-                        format!("`{text}` does not fit in {}", self.describe(ty)),
-                    );
+            | (Kind::Word, "null", Type::Ptr | Type::PtrIn(_)) => Wide::ZERO,
+            (Kind::Number, _, _)
+            | (Kind::Word, "inf" | "-inf" | "nan" | "-nan", Type::Float(_)) => {
+                match number(ty, self.module.types.bits(ty), token.text) {
+                    Some(bits) => bits,
+                    None => {
+                        return error(
+                            token.start,
+                            format!("`{}` does not fit in {}", token.text, self.describe(ty)),
+                        );
+                    }
                 }
-            },
+            }
             _ => return self.cursor.expected(&format!("a value of type {}", self.describe(ty))),
         };
         self.cursor.take();
@@ -335,7 +353,8 @@ impl<'a> Parser<'a> {
                 .expected("an item such as `i32 1`, `x\"ff00\"`, `c\"text\"`, `zero 8` or `&a`");
         };
         let (bits, size) = (self.scalar(ty)?, ty.bits().div_ceil(8) as usize);
-        buffer.bytes.extend(self.module.types.layout().byte_order().bytes(bits, size));
+        let order = self.module.types.layout().byte_order();
+        buffer.bytes.extend((0..size).map(|index| bits.byte(order.position(index, size))));
         Ok(size.next_power_of_two())
     }
 }

@@ -215,7 +215,7 @@ impl<'a> Parser<'a> {
             "ifunc" => return unsupported(keyword.start, "ifunc"),
             _ => return self.cursor.expected("`global`, `constant` or `alias`"),
         };
-        let (name, ty) = (self.current().name.to_string(), self.sized_type()?);
+        let (name, ty) = (self.current().name.to_string(), self.fixed_size_type()?);
         let unknown_size = found.external.is_some() && self.module.types.size(ty) == 0;
         if name.starts_with("llvm.") {
             return unsupported(keyword.start, "reserved global");

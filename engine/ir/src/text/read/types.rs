@@ -10,6 +10,7 @@ use super::survey::Extent;
 use super::{Parser, Result, Stop, error, recover, too_deep, unsupported};
 use crate::text::limits;
 use crate::vector::Vector;
+use crate::wide::MOST_INTEGER_BITS;
 use crate::{AddressSpace, AggregateData, Type, ownership};
 
 #[derive(Default)]
@@ -25,7 +26,7 @@ enum Progress {
     Read(Result<Type>),
 }
 
-/// What the limits apply to. All zero for a scalar.
+/// What the limits apply to. All zero for a scalar. A vector's members are its lanes.
 #[derive(Clone, Copy, Default)]
 struct Shape {
     depth: u32,
@@ -37,14 +38,14 @@ pub(super) fn word_type(word: &str) -> Option<std::result::Result<Type, &str>> {
     Some(match word {
         "void" => Ok(Type::Void),
         "ptr" => Ok(Type::Ptr),
-        "float" => Ok(Type::FLOAT),
-        "double" => Ok(Type::DOUBLE),
-        "half" | "bfloat" | "x86_fp80" | "fp128" | "ppc_fp128" | "x86_mmx" | "x86_amx"
-        | "label" | "metadata" | "token" | "target" => Err(word),
+        "ppc_fp128" | "x86_mmx" | "x86_amx" | "label" | "metadata" | "token" | "target" => {
+            Err(word)
+        }
+        _ if let Ok(format) = word.parse() => Ok(Type::Float(format)),
         _ => match word.strip_prefix('i')?.parse::<u32>().ok()? {
             0 => return None,
-            bits @ ..=128 => Ok(Type::Int(bits as u16)),
-            _ => Err("integer wider than 128 bits"),
+            bits @ ..=MOST_INTEGER_BITS => Ok(Type::Int(bits as u16)),
+            _ => Err("integer wider than 1,024 bits"),
         },
     })
 }
@@ -245,14 +246,26 @@ impl<'a> Parser<'a> {
     }
 
     fn shape(&self, ty: Type) -> Shape {
-        if ty.is_aggregate() { self.types.shapes[&ty] } else { Shape::default() }
+        match ty {
+            Type::Aggregate(_) => self.types.shapes[&ty],
+            Type::Vector(vector) => Shape { depth: 0, members: vector.count.into() },
+            _ => Shape::default(),
+        }
     }
 
-    /// The type of something in memory.
+    /// The type of a global, or of an argument in memory.
+    pub(super) fn fixed_size_type(&mut self) -> Result<Type> {
+        let (at, ty) = (self.cursor.token.start, self.sized_type()?);
+        if self.module.types.is_scalable(ty) {
+            return unsupported(at, "scalable vector as a global or an argument in memory");
+        }
+        Ok(ty)
+    }
+
+    /// The type of a member, or of something in memory.
     pub(super) fn sized_type(&mut self) -> Result<Type> {
         let at = self.cursor.token.start;
         match self.non_void_type()? {
-            ty if ty.is_scalable() => unsupported(at, "scalable vector as an object or a member"),
             Type::PtrIn(_) => {
                 unsupported(at, "pointer in another address space as an object or a member")
             }

@@ -32,8 +32,8 @@ const HINTS: &str = "\
 const PROMISES: &str = "\
     argmemonly captures dead_on_return dereferenceable dereferenceable_or_null \
     inaccessiblemem_or_argmemonly inaccessiblememonly initializes memory mustprogress noalias \
-    nocapture nonnull norecurse noreturn nosync range readnone readonly returned vscale_range \
-    willreturn writable writeonly";
+    nocapture nofpclass nonnull norecurse noreturn nosync range readnone readonly returned \
+    vscale_range willreturn writable writeonly";
 
 static KEYWORDS: LazyLock<FxHashMap<&str, Class>> = LazyLock::new(|| {
     use {Class::Plain, Meaning::*};
@@ -65,9 +65,8 @@ static KEYWORDS: LazyLock<FxHashMap<&str, Class>> = LazyLock::new(|| {
         ("nobuiltin", Plain(None, NoBuiltin)),
         ("null_pointer_is_valid", Plain(None, NullIsValid)),
         ("safestack sanitize_memtag shadowcallstack", Plain(None, Runtime)),
-        ("fast nnan ninf nsz arcp contract afn reassoc", Plain(Some(Slot::Flag), Unknown)),
         (
-            "allocalign allockind allocptr allocsize nocreateundeforpoison nofpclass speculatable",
+            "allocalign allockind allocptr allocsize nocreateundeforpoison speculatable",
             Plain(None, Unknown),
         ),
         (
@@ -89,6 +88,17 @@ pub(super) fn keyword(word: &str) -> Option<Class> {
     };
     let convention = Class::Plain(Some(Slot::Convention), Meaning::Convention);
     KEYWORDS.get(word).cloned().or_else(|| is_convention().then_some(convention))
+}
+
+impl Release {
+    /// Whether it reads the attribute with this keyword. The printer leaves out any other.
+    pub fn has_attribute(self, keyword: &str) -> bool {
+        since(keyword) <= self
+    }
+
+    pub(crate) fn first_with(keyword: &str) -> Release {
+        since(keyword)
+    }
 }
 
 /// The release that first read a keyword, a part of one's value or a field of debug information.

@@ -1,13 +1,22 @@
-//! The words that the reader and the printer share: flags, intrinsics and float constants.
+//! The words that the reader and the printer share: flags and intrinsics.
 
+pub(crate) mod float;
 mod vector;
 
 pub(crate) use self::vector::is_spelt;
-use crate::float::FloatOp;
-use crate::{BinaryOp, Builtin, Direction, Flags, Op, Sign, Type, ownership};
+use crate::float::{FloatForm, FloatOp};
+use crate::{BinaryOp, Builtin, Direction, Flags, Op, Sign, Type, Types, ownership};
 
 /// In the order in which LLVM prints them.
-pub(super) const FLAGS: [(&str, Flags); 9] = [
+pub(super) const FLAGS: [(&str, Flags); 17] = [
+    ("fast", Flags::FAST_MATH),
+    ("reassoc", Flags::REASSOC),
+    ("nnan", Flags::NNAN),
+    ("ninf", Flags::NINF),
+    ("nsz", Flags::NSZ),
+    ("arcp", Flags::ARCP),
+    ("contract", Flags::CONTRACT),
+    ("afn", Flags::AFN),
     ("inbounds", Flags::INBOUNDS),
     ("nusw", Flags::NUSW),
     ("nuw", Flags::NUW),
@@ -77,7 +86,7 @@ pub(super) fn intrinsic(stem: &str) -> Option<Op> {
 }
 
 /// The types that an intrinsic's name ends with.
-pub(super) fn mangled_types(op: Op, result: Type, operands: &[Type]) -> Vec<Type> {
+pub(super) fn mangled_types(types: &Types, op: Op, result: Type, operands: &[Type]) -> Vec<Type> {
     let pick =
         |indices: &[usize]| indices.iter().filter_map(|&at| operands.get(at).copied()).collect();
     match op {
@@ -86,7 +95,14 @@ pub(super) fn mangled_types(op: Op, result: Type, operands: &[Type]) -> Vec<Type
             subject.into_iter().filter(|ty| ty.is_aggregate()).collect()
         }
         Op::Vector(op) => vector::mangled_types(op, result, operands),
-        Op::ThreeWay(_) => [result].into_iter().chain(operands.first().copied()).collect(),
+        Op::Float(FloatOp::FromHalfBits) => vec![result],
+        Op::Float(FloatOp::ToHalfBits) => pick(&[0]),
+        Op::Float(FloatOp::Frexp) => types.members(result).map(|(member, _)| member).collect(),
+        Op::Float(op) if op.form() == FloatForm::Power => pick(&[0, 1]),
+        Op::Float(op) if !op.form().converts() => pick(&[0]),
+        Op::ThreeWay(_) | Op::Float(_) => {
+            [result].into_iter().chain(operands.first().copied()).collect()
+        }
         Op::Builtin(Builtin::Memcpy | Builtin::Memmove) => pick(&[0, 1, 2]),
         Op::Builtin(Builtin::Memset) => pick(&[0, 2]),
         Op::Builtin(Builtin::LoadRelative) => pick(&[1]),
@@ -97,32 +113,11 @@ pub(super) fn mangled_types(op: Op, result: Type, operands: &[Type]) -> Vec<Type
 
 /// The flag that an intrinsic takes as a last argument of type `i1`.
 pub(super) fn flag_argument(op: Op) -> Option<Flags> {
-    Some(op.allowed_flags()).filter(|flags| !flags.is_empty())
+    Some(op.allowed_flags() & (Flags::EDGE_IS_POISON | Flags::VOLATILE)).filter(|it| !it.is_empty())
 }
 
 /// Whether a byte may be in a name that has no quotes.
 #[inline]
 pub(super) fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$' | b'-')
-}
-
-/// LLVM writes a `float` as the `double` of equal value. A NaN keeps its payload and quiet bit.
-pub(super) fn widen_float(bits: u32) -> u64 {
-    let value = f32::from_bits(bits);
-    if value.is_nan() {
-        u64::from(bits >> 31) << 63 | 0x7ff << 52 | u64::from(bits & 0x7f_ffff) << 29
-    } else {
-        f64::from(value).to_bits()
-    }
-}
-
-/// The inverse of [`widen_float`], where there is one.
-pub(super) fn narrow_double(bits: u64) -> Option<u32> {
-    let value = f64::from_bits(bits);
-    let narrow = if value.is_nan() {
-        ((bits >> 63) << 31 | 0xff << 23 | (bits >> 29) & 0x7f_ffff) as u32
-    } else {
-        (value as f32).to_bits()
-    };
-    (widen_float(narrow) == bits).then_some(narrow)
 }

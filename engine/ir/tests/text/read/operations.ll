@@ -7,7 +7,7 @@
 
 @text = internal constant [4 x i8] c"a\22\FF\00", align 1
 @table = constant [1 x i32] [i32 trunc (i64 sub (i64 ptrtoint (ptr getelementptr (i8, ptr @text, i64 2) to i64), i64 ptrtoint (ptr @table to i64)) to i32)], align 4
-@"all kinds" = global <{ ptr, i64, ptr, float, double, i128, i8, i1 }> <{ ptr @text, i64 ptrtoint (ptr @text to i64), ptr inttoptr (i64 -8 to ptr), float 0x7FF4000000000000, double 0x8000000000000000, i128 -170141183460469231731687303715884105728, i8 undef, i1 poison }>, align 2
+@"all kinds" = global <{ ptr, i64, ptr, float, double, i128, i8, i1 }> <{ ptr @text, i64 ptrtoint (ptr @text to i64), ptr inttoptr (i64 -8 to ptr), float 0x7FF4000000000000, double -0.000000e+00, i128 -170141183460469231731687303715884105728, i8 undef, i1 poison }>, align 2
 @nested = global %struct.0 zeroinitializer, align 8
 
 ; run: @arithmetic(-1, 5) == 0

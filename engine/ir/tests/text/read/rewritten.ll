@@ -9,7 +9,7 @@ module asm ".globl x"
 $group = comdat any
 
 @0 = private unnamed_addr constant float 1.5e+00, section ".x", comdat($group), !type !0
-; prints: @"0" = private unnamed_addr constant float 0x3FF8000000000000, section ".x", comdat, align 4
+; prints: @"0" = private unnamed_addr constant float 1.500000e+00, section ".x", comdat, align 4
 @other = alias i32 (i32), ptr @"größe"
 @llvm.used = appending global [1 x ptr] [ptr @through_an_alias], section "llvm.metadata"
 

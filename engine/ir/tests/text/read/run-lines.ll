@@ -1,5 +1,5 @@
 ;run:@scalars( 255, true, -0x80000000000000000000000000000000, 1.5 )==0xff ; a remark
-; prints: ; run: @scalars(-1, true, -170141183460469231731687303715884105728, 0x3fc00000) == -1
+; prints: ; run: @scalars(-1, true, -170141183460469231731687303715884105728, 1.5) == -1
 define i8 @scalars(i8 %a, i1 %b, i128 %c, float %d) { ret i8 %a }
 
 ; run: @buffers([i16 1, -2, i8 3, c"a\00", null], &text + 1) with text = [x"0A0b", [zero 2], &text]

@@ -7,20 +7,20 @@ declare i32 @printf(ptr, ...)
 declare i32 @unknown(<4 x i32>*)
 
 define i32 @outer() {
-  %r = call i32 @inner() ; skipped: fadd in @floats
+  %r = call i32 @inner() ; skipped: ppc_fp128 in @floats
   ret i32 %r
 }
 
 define i32 @inner() {
-  %f = call float @floats(float 1.0) ; skipped: fadd in @floats
+  %f = call float @floats(float 1.0) ; skipped: ppc_fp128 in @floats
   ret i32 0
 }
 
 ; run: @floats(1.0) == 2.0
 define float @floats(float) {
-  fadd fast float %0, ; skipped: fadd
-       %0
-  %3 = fmul float %2, %2
+  fpext fast float %0 to
+       ppc_fp128 ; skipped: ppc_fp128
+  %3 = fmul float %0, %0
   %4 = fcmp
        oeq float %3, %3
   %5 = tail call
@@ -32,10 +32,10 @@ define float @floats(float) {
 ; prints: ; run: @kept(1) == 1
 define i32 @kept(i32 %x) { ret i32 %x }
 
-define <2 x ptr> @vectors(<2 x ptr> %a) { ; skipped: <2 x ptr>
-  %r = shufflevector <2 x ptr> %a,
-      <2 x ptr> poison, <2 x i32> <i32 1, i32 0>
-  ret <2 x ptr> %r
+define <5000 x i8> @vectors(<2 x i8> %a) { ; skipped: <5000 x i8>
+  %r = shufflevector <2 x i8> %a,
+      <2 x i8> poison, <5000 x i32> zeroinitializer
+  ret <5000 x i8> %r
 }
 
 define void @exceptions() personality ptr @kept {
@@ -50,8 +50,22 @@ done:
   ret void
 }
 
-define void @wide(i129 %x) { ret void } ; skipped: integer wider than 128 bits
-define void @scalable(<vscale x 16 x i64> %x) { ret void } ; skipped: <vscale x 16 x i64>
+define void @wide(i1025 %x) { ret void } ; skipped: integer wider than 1,024 bits
+define void @scalable(ptr sret(<vscale x 2 x i64>) %x) { ret void } ; skipped: scalable vector as a global or an argument in memory
+define void @padded(ptr %p) { getelementptr <4 x i4>, ptr %p, i32 0, i32 1 ret void } ; skipped: getelementptr into a vector of padded lanes
+define void @single(ptr %p) { bitcast ptr %p to <1 x ptr> ret void } ; skipped: bitcast between a pointer and a vector
+define void @spread(ptr addrspace(1) %p) { getelementptr i8, ptr addrspace(1) %p, <2 x i8> undef ret void } ; skipped: vector of pointers in another address space
+define x86_fp80 @unnormal() { ret x86_fp80 0xK3FFF0000000000000001 } ; skipped: x86_fp80 constant with the wrong integer bit
+define float @upward(float %x) strictfp {
+  %r = call float @llvm.experimental.constrained.sqrt.f32(float %x, metadata !"round.upward", metadata !"fpexcept.strict") ; skipped: constrained operation that does not round to nearest
+  ret float %r
+}
+declare float @sin(float)
+declare fp128 @sinl(fp128)
+declare i32 @lround(double)
+define void @misdeclared() { call float @sin(float 1.0) ret void } ; skipped: call to unknown function @sin
+define void @long_double() { call fp128 @sinl(fp128 undef) ret void } ; skipped: call to unknown function @sinl
+define void @short_long() { call i32 @lround(double 1.0) ret void } ; skipped: call to unknown function @lround
 define void @variadic(i32, ...) { ret void } ; skipped: varargs
 define void @spaces({ i8 addrspace(1)* } %p) { ret void } ; skipped: pointer in another address space as an object or a member
 define void @far() addrspace(1) { ret void } ; skipped: code in another address space

@@ -114,7 +114,7 @@ impl Generator<'_> {
             Some(registers) if shape.scalable => scalable::fits(shape, registers),
             _ => shape.count <= 64 && shape.least_bits() <= 2 * fixed::MOST_BITS,
         };
-        fits && shape.is_supported() && shape.lane() != Type::BOOL
+        fits && shape.is_supported() && shape.lane().bits() <= 64 && shape.lane() != Type::BOOL
     }
 
     /// The type with other lanes, unless the compiler would not take that.

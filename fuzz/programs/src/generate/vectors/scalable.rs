@@ -3,7 +3,7 @@
 
 use cranelift_entity::EntityRef;
 use phizz_ir::float::FloatOp;
-use phizz_ir::vector::{MOST_LANES, Reduction, Vector, VectorOp};
+use phizz_ir::vector::{Reduction, Vector, VectorOp};
 use phizz_ir::{BinaryOp, Flags, Op, Type, Value};
 use phizz_platform::ScalableVectors;
 
@@ -30,7 +30,9 @@ pub fn fits(shape: Vector, registers: ScalableVectors) -> bool {
     let ScalableVectors { granule_bits, most_bits, largest_group, .. } = registers;
     shape.least_bits() <= granule_bits * largest_group
         && u32::from(shape.count) * 64 >= granule_bits
-        && shape.length(most_bits / granule_bits) <= MOST_LANES
+        && shape.length(most_bits / granule_bits) <= 256
+        && shape.count.is_power_of_two()
+        && matches!(shape.lane().bits(), 1 | 8 | 16 | 32 | 64)
 }
 
 /// Each fills one register. Where registers form groups, some take half of one, or several.
