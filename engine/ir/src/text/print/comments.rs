@@ -91,7 +91,8 @@ impl Printer<'_> {
                 printer.list(members, |printer, (ty, _)| printer.expected(ty, leaves));
             }),
             _ if ty.is_wide() => {
-                self.wide(ty, wide::from_limbs(leaves.copied().take(ty.limbs().len())))
+                let limbs = Vec::from_iter(leaves.copied().take(ty.limbs().len()));
+                self.wide(ty, wide::from_limbs(limbs.into_iter()))
             }
             _ => self.run_scalar(ty, *leaves.next().expect("a value is expected for each leaf")),
         }
