@@ -40,6 +40,8 @@ pub struct Summary {
     pub traits: Traits,
     /// A type that the prover lacks, in it or in a callee.
     pub foreign_type: Option<Type>,
+    /// The name of an intrinsic there that the prover lacks, whatever its types.
+    pub foreign_intrinsic: Option<&'static str>,
     /// The name of an annotation there whose meaning the prover lacks.
     pub unmodelled: Option<String>,
     /// Its own instructions.
@@ -81,7 +83,10 @@ impl<'a> Survey<'a> {
 
     /// Why a function cannot even be encoded.
     pub fn obstacle(&self, function: FunctionId) -> Option<String> {
-        let ty = self.functions[function].foreign_type?;
+        let Summary { foreign_type, foreign_intrinsic, .. } = self.functions[function];
+        let Some(ty) = foreign_type else {
+            return foreign_intrinsic.map(|name| format!("the prover lacks llvm.{name}"));
+        };
         let kind = match ty {
             Type::PtrIn(_) => "other address spaces",
             Type::Int(_) => "integers of over 128 bits",
@@ -158,10 +163,13 @@ fn summarise(module: &Module, sharing: &Sharing) -> SecondaryMap<FunctionId, Sum
         let traits = callee.traits | replacement(&module.functions[id]);
         for &caller in &callee.callers {
             let own = &mut all[caller];
-            let state = |it: &Summary| (it.traits, it.foreign_type, it.unmodelled.is_some());
+            let state = |it: &Summary| {
+                (it.traits, it.foreign_type, it.foreign_intrinsic, it.unmodelled.is_some())
+            };
             let before = state(own);
             own.traits |= traits;
             own.foreign_type = own.foreign_type.or(callee.foreign_type);
+            own.foreign_intrinsic = own.foreign_intrinsic.or(callee.foreign_intrinsic);
             own.unmodelled = own.unmodelled.take().or_else(|| callee.unmodelled.clone());
             pending.extend((state(own) != before).then_some(caller));
         }
@@ -209,6 +217,11 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
                 })
             },
         ),
+        foreign_intrinsic: function.nodes_in_use().find_map(|node| match node.op {
+            Op::FixedPoint(op) => Some(op.into()),
+            Op::Vector(op) => Some(op.portable_name(module.release).unwrap_or("aarch64.sve")),
+            _ => None,
+        }),
         unmodelled: unmodelled.map(|annotation| annotation.name().into()),
         size: function.all_instructions().count(),
         callers: Vec::new(),

@@ -17,6 +17,7 @@
 
 pub mod annotation;
 mod builder;
+mod fixed_point;
 pub mod float;
 mod function;
 pub mod graph;
@@ -40,6 +41,7 @@ pub mod vector;
 pub mod wide;
 
 pub use builder::{Builder, Position};
+pub use fixed_point::FixedPointOp;
 pub use function::{
     Attributes, Block, Extension, Function, Node, Parameter, Signature, Value, last_replacement,
 };

@@ -8,7 +8,7 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 use crate::float::{FloatOp, FloatPredicate};
 use crate::ownership::OwnershipOp;
 use crate::vector::VectorOp;
-use crate::{FunctionId, Global, Type, Types};
+use crate::{FixedPointOp, FunctionId, Global, Type, Types};
 
 /// What a node computes. Each variant's comment lists its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
@@ -43,6 +43,8 @@ pub enum Op {
     ThreeWay(Sign),
     /// `high, low, amount`
     Funnel(Direction),
+    /// `left, right, i32 constant scale`: the scale is the number of bits in the fraction.
+    FixedPoint(FixedPointOp),
     /// `left, right`, both integers or both pointers.
     Compare(Predicate),
     /// `value`

@@ -23,6 +23,7 @@ impl Release {
     pub fn has_operation(self, op: Op, operand: Type) -> bool {
         use FloatOp::*;
         let since = match op {
+            Op::Vector(op) => return op.is_in(self),
             Op::Float(IsClass) => 15,
             Op::Float(Ldexp | Frexp) => 17,
             Op::Float(Exp10) => 18,
@@ -81,6 +82,16 @@ impl Release {
     /// Whether a fast-math flag such as `contract` must be on each instruction that is rewritten.
     pub fn rewrites_need_flags_throughout(self) -> bool {
         self.0 >= 20
+    }
+
+    /// Whether the LangRef makes a lane that a `vp` operation disables poison, and not `undef`.
+    pub fn disabled_lane_is_poison(self) -> bool {
+        self.0 >= 16
+    }
+
+    /// Whether `get.active.lane.mask` takes a count of zero. Before, the LangRef made that poison.
+    pub fn takes_empty_lane_mask(self) -> bool {
+        self.0 >= 22
     }
 
     /// Whether `vscale` is a power of two.

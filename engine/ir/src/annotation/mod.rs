@@ -123,6 +123,10 @@ impl Annotation {
         }
     }
 
+    pub fn aligned(slot: Slot, bytes: u32) -> Annotation {
+        Annotation::new(slot, Meaning::Promise(Promise::Aligned(bytes)), &format!("align {bytes}"))
+    }
+
     /// Its text, up to any operand or numbered metadata.
     pub fn text(&self) -> &str {
         match self.spelling.pieces.first() {

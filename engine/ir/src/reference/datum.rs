@@ -45,6 +45,8 @@ pub enum Link {
     Limbs(u32),
     /// In memory, it is this limb of a wide integer of this width, which has padding.
     Limb { index: u8, width: u16 },
+    /// The value is this lane of the partial reduction whose total has this index.
+    Share { total: u32, lane: u16 },
     /// The bits are the handle of a vector, and the state is that of its worst lane.
     Lanes,
 }

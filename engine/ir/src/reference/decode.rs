@@ -17,6 +17,7 @@ use super::promises::{doubt, needs_scope};
 use super::{Cause, Limit, Unmodelled};
 use crate::annotation::Meaning;
 use crate::ownership::OwnershipOp;
+use crate::vector::{ExplicitOp, VectorOp};
 use crate::{
     BinaryOp, Block, Builtin, CastOp, Direction, Flags, Function, FunctionId, Module, Node, Op,
     OverflowOp, Predicate, Sign, Type, Types, UnaryOp, Value,
@@ -329,6 +330,7 @@ impl Decoder<'_> {
         let node = &self.function[instruction];
         if !node.flags.intersects(Flags::NNAN | Flags::NINF | Flags::NSZ)
             || matches!(node.op, Op::Float(_) | Op::FloatCompare(_))
+            || matches!(node.op, Op::Vector(VectorOp::Explicit(ExplicitOp::Float(_))))
         {
             return;
         }
@@ -411,7 +413,7 @@ impl Decoder<'_> {
                 (Action::Copy, [first + start, self.leaf_count(node.ty), 0])
             }
             _ if node.ty.is_vector() || operand_type(0).is_vector() => self.vector(node),
-            Op::Vector(_) | Op::Lanes => self.vector(node),
+            Op::Vector(_) | Op::FixedPoint(_) | Op::Lanes => self.vector(node),
             Op::Unary(op) => (Action::Unary(op), step.operands),
             Op::Binary(op) => (Action::Binary(op), step.operands),
             Op::Overflow(op) => (Action::Overflow(op), step.operands),

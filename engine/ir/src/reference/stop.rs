@@ -57,6 +57,8 @@ pub enum Undefined {
     Noundef,
     #[error("a length is poison")]
     Length,
+    #[error("a number of lanes is out of range")]
+    LaneCount,
     /// `loaded_from` is the buffer and offset of the plain bytes that were read as the pointer.
     #[error("access through a pointer that is poison or belongs to no object")]
     WildPointer { loaded_from: Option<(BufferId, u64)> },
@@ -90,6 +92,8 @@ pub enum Open {
     Branch,
     #[error("the operands of a division")]
     Division,
+    #[error("a fixed-point result that may not fit")]
+    Overflow,
     #[error("an address")]
     Address,
     /// It would be defined if the buffer had this alignment.

@@ -69,7 +69,7 @@ pub(super) fn check_leaf(function: &Function, value: Value, node: &Node) -> Chec
 
 /// Checks an instruction whose operands exist.
 #[inline]
-pub(super) fn check(module: &Module, function: &Function, node: &Node) -> Check {
+pub(crate) fn check(module: &Module, function: &Function, node: &Node) -> Check {
     if !node.flags.is_empty() {
         let allowed = node.op.allowed_flags() | node.op.float_flags(node.ty, &module.types);
         require(allowed.contains(node.flags), "the operation takes no such flag")?;
@@ -232,7 +232,8 @@ fn has_right_types(
         (Op::FloatCompare(_), &[left, right]) => {
             left.lane().is_float() && left == right && ty == left.with_lane(Type::BOOL)
         }
-        (Op::Vector(op), _) => op.accepts(function, node),
+        (Op::Vector(op), _) => op.accepts(module, function, node),
+        (Op::FixedPoint(op), _) => op.accepts(function, node),
         (Op::Ownership(op), _) => op.has_right_types(types, ty, operands),
         (Op::Builtin(builtin), _) => {
             builtin.has_right_types(types, ty, operands) && (ty == Void || node.flags.is_empty())

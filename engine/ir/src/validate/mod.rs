@@ -32,6 +32,7 @@ mod symbols;
 
 use std::fmt;
 
+pub(crate) use self::instruction::check as check_instruction;
 use crate::annotation::all_fit;
 use crate::{Function, Module, Value, text};
 

@@ -4,14 +4,15 @@
 //! predicate is a scalable vector of `i1`. A lane is an integer, a float or a `ptr`. A vector lies in
 //! memory as the integer that it is bitcast to. No global holds a scalable one.
 
+mod intrinsics;
 mod ops;
 mod rules;
-
-pub use ops::{Comparison, Inactive, LaneForm, LaneOp, Logic, Probe, Reduction, VectorOp};
 
 use crate::float::Format;
 use crate::wide::MOST_INTEGER_BITS;
 use crate::{Op, Type, Types, Value};
+pub use intrinsics::{ExplicitOp, Movement, Query, Transfer};
+pub use ops::{Comparison, Inactive, LaneForm, LaneOp, Logic, Probe, Reduction, VectorOp};
 
 /// The bits that an SVE register has for each unit of `vscale`. A module's own granule is that of
 /// its [`DataLayout`](crate::DataLayout).

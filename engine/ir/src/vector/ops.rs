@@ -2,8 +2,9 @@
 
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
-use crate::Predicate;
-use crate::float::FloatPredicate;
+use super::{ExplicitOp, Movement, Query, Transfer};
+use crate::float::{FloatOp, FloatPredicate};
+use crate::{BinaryOp, Predicate};
 
 /// Each variant's comment lists its operands. `mask` is the governing predicate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
@@ -14,14 +15,20 @@ pub enum VectorOp {
     ExtractElement,
     /// `vector, lane, index`
     InsertElement,
-    /// `vector`: a `shufflevector` that puts a scalable vector's first lane everywhere.
+    /// `vector`: a `shufflevector` that puts a scalable vector's first lane in each lane of another.
     Broadcast,
     /// `first, second, constant mask`, all fixed.
     Shuffle,
     /// `vector`
     Reduce(Reduction),
-    /// `fixed vector`: `vector.reduce.mul`, which SVE has no instruction for.
+    /// `vector`: `vector.reduce.mul`, which SVE has no instruction for.
     Product,
+    /// `start, vector` for a sum or a product, which is taken in order. `vector` for an extreme.
+    ReduceFloats(FloatOp),
+    /// `sums, terms`: adds each term to a lane that LLVM does not specify.
+    PartialSum,
+    /// The same for floats.
+    PartialFloatSum,
     /// Gives `vscale`.
     Scale,
     /// Gives each lane its number.
@@ -32,6 +39,10 @@ pub enum VectorOp {
     MaskedLoad,
     /// `vector, address, i32 alignment, mask`
     MaskedStore,
+    Move(Movement),
+    Transfer(Transfer),
+    Query(Query),
+    Explicit(ExplicitOp),
 
     // `llvm.aarch64.sve.*`
     /// As its [`LaneForm`] says.
@@ -45,7 +56,9 @@ pub enum VectorOp {
     /// `mask, start, vector`: adds floats from the first lane to the last.
     OrderedSum,
     /// `mask, vector`: the last active lane, or the one after it.
-    Last { after: bool },
+    Last {
+        after: bool,
+    },
     /// `mask, predicate`
     Probe(Probe),
     /// `i32 pattern`: `ptrue`.
@@ -76,12 +89,40 @@ impl VectorOp {
     pub fn is_sve_intrinsic(self) -> bool {
         use VectorOp::*;
         !matches!(self, ExtractElement | InsertElement | Broadcast | Shuffle | Reduce(_) | Product)
-            && !matches!(self, Scale | Steps | ActiveLaneMask)
-            && !matches!(self, MaskedLoad | MaskedStore)
+            && !matches!(self, ReduceFloats(_) | PartialSum | PartialFloatSum)
+            && !matches!(self, Scale | Steps | ActiveLaneMask | MaskedLoad | MaskedStore)
+            && !matches!(self, Move(_) | Transfer(_) | Query(_) | Explicit(_))
     }
 
     pub fn writes_memory(self) -> bool {
-        matches!(self, VectorOp::Store | VectorOp::MaskedStore)
+        match self {
+            VectorOp::Transfer(op) => op.writes_memory(),
+            VectorOp::Explicit(op) => op.writes_memory(),
+            _ => matches!(self, VectorOp::Store | VectorOp::MaskedStore),
+        }
+    }
+
+    /// The position of the address, or of the vector of addresses, through which it accesses memory.
+    pub fn address_operand(self) -> Option<usize> {
+        use ExplicitOp as Vp;
+        match self {
+            VectorOp::Store => Some(2),
+            VectorOp::Load => Some(1),
+            VectorOp::Transfer(Transfer::Histogram(_)) => Some(0),
+            _ if self.writes_memory() => Some(1),
+            VectorOp::MaskedLoad | VectorOp::Transfer(_) => Some(0),
+            VectorOp::Explicit(Vp::Load | Vp::StridedLoad | Vp::Gather) => Some(0),
+            _ => None,
+        }
+    }
+
+    /// The position of the operand that is the alignment of the one before it.
+    pub fn alignment_operand(self) -> Option<usize> {
+        match self {
+            VectorOp::MaskedLoad | VectorOp::Transfer(Transfer::Gather) => Some(1),
+            VectorOp::MaskedStore | VectorOp::Transfer(Transfer::Scatter) => Some(2),
+            _ => None,
+        }
     }
 }
 
@@ -204,6 +245,23 @@ pub enum Reduction {
 }
 
 impl Reduction {
+    /// The operation that LLVM's own reduction repeats, if it has this one.
+    pub fn operation(self) -> Option<BinaryOp> {
+        Some(match self {
+            Reduction::Uaddv => BinaryOp::Add,
+            Reduction::Andv => BinaryOp::And,
+            Reduction::Orv => BinaryOp::Or,
+            Reduction::Eorv => BinaryOp::Xor,
+            Reduction::Smaxv => BinaryOp::SMax,
+            Reduction::Sminv => BinaryOp::SMin,
+            Reduction::Umaxv => BinaryOp::UMax,
+            Reduction::Uminv => BinaryOp::UMin,
+            Reduction::Saddv | Reduction::Faddv | Reduction::Fmaxv | Reduction::Fminv => {
+                return None;
+            }
+        })
+    }
+
     pub fn is_on_floats(self) -> bool {
         matches!(self, Reduction::Faddv | Reduction::Fmaxv | Reduction::Fminv)
     }

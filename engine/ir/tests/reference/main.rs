@@ -100,6 +100,36 @@ fn vectors() {
 }
 
 #[test]
+fn intrinsics_that_move_lanes() {
+    check(include_str!("intrinsics/movement.ll"));
+}
+
+#[test]
+fn scattered_accesses() {
+    check(include_str!("intrinsics/transfer.ll"));
+}
+
+#[test]
+fn questions_about_lanes() {
+    check(include_str!("intrinsics/queries.ll"));
+}
+
+#[test]
+fn reductions() {
+    check(include_str!("intrinsics/reductions.ll"));
+}
+
+#[test]
+fn fixed_point_arithmetic() {
+    check(include_str!("intrinsics/fixed-point.ll"));
+}
+
+#[test]
+fn explicit_vector_lengths() {
+    check(include_str!("intrinsics/explicit.ll"));
+}
+
+#[test]
 fn promises() {
     check(include_str!("promises.ll"));
 }

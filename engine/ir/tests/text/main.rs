@@ -9,13 +9,14 @@ mod layout;
 mod link;
 mod robustness;
 mod validate;
+mod vector_intrinsics;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use phizz_ir::text::parse;
-use phizz_ir::{Headers, Program};
+use phizz_ir::{Headers, Program, Release};
 
 /// The `.ll` files under a folder, with their contents.
 fn files(folder: &str) -> Vec<(PathBuf, String)> {
@@ -113,13 +114,17 @@ fn one_function_prints_with_the_types_that_it_names() {
 
 /// What `opt-22` makes of a text, or else its complaint.
 fn opt(text: &str, passes: &str) -> Result<String, String> {
-    let mut command = Command::new("opt-22");
+    opt_of(Release::NEWEST, text, passes)
+}
+
+fn opt_of(release: Release, text: &str, passes: &str) -> Result<String, String> {
+    let mut command = Command::new(format!("opt-{}", release.0));
     command
         .args([passes, "-S"])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    let mut opt = command.spawn().expect("opt-22 is installed");
+    let mut opt = command.spawn().expect("opt is installed");
     opt.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
     let output = opt.wait_with_output().unwrap();
     let [text, complaint] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());

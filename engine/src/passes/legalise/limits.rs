@@ -82,7 +82,9 @@ fn check_function(
             node.operands
                 .iter()
                 .try_for_each(|&operand| check_type(function[operand].ty, types))?;
-            if function.is_on_vectors(node) {
+            if let Op::FixedPoint(op) = node.op {
+                return Err(format!("llvm.{}", <&str>::from(op)));
+            } else if function.is_on_vectors(node) {
                 vectors::check(function, node, convention)?;
             } else if let Op::Float(_) | Op::FloatCompare(_) = node.op {
                 return Err("arithmetic on scalar floats".into());

@@ -1,6 +1,7 @@
 //! What the engine refuses of vectors. Those that it takes are legal as they stand.
 
-use phizz_ir::{BinaryOp, CastOp, Function, Node, Op, Signature, Types};
+use phizz_ir::vector::VectorOp;
+use phizz_ir::{BinaryOp, CastOp, Function, Node, Op, Release, Signature, Type, Types};
 
 use crate::machine::Class;
 use crate::select::class_of;
@@ -15,6 +16,7 @@ pub fn check(function: &Function, node: &Node, convention: &Convention) -> Resul
     let source = node.operands.first().map_or(node.ty, |&operand| function[operand].ty);
     let construct = match node.op {
         _ if !convention.has_scalable_vectors() => NO_VECTORS,
+        Op::Vector(op) => return check_own(op, source, node),
         Op::Funnel(_) => "a funnel shift of vectors",
         Op::ThreeWay(_) => "a three-way comparison of vectors",
         Op::Binary(SShlSat | UShlSat) => "a saturating shift of vectors",
@@ -43,6 +45,23 @@ pub fn check(function: &Function, node: &Node, convention: &Convention) -> Resul
         _ => return Ok(()),
     };
     Err(construct.into())
+}
+
+/// Checks an operation that only vectors have. `source` is the type of any first operand.
+fn check_own(op: VectorOp, source: Type, node: &Node) -> Result<(), String> {
+    use VectorOp::*;
+    let name = || format!("llvm.{}", op.portable_name(Release::NEWEST).unwrap_or(op.into()));
+    match op {
+        Broadcast if source != node.ty => Err("a splat of a vector of another length".into()),
+        Scale if node.ty.bits() < 8 => Err(format!("{} of under 8 bits", name())),
+        ActiveLaneMask if !matches!(source, Type::I32 | Type::I64) => {
+            Err(format!("{} of i{}", name(), source.bits()))
+        }
+        ExtractElement | InsertElement | Broadcast | Reduce(_) | Scale | Steps | ActiveLaneMask
+        | MaskedLoad | MaskedStore => Ok(()),
+        _ if op.is_sve_intrinsic() => Ok(()),
+        _ => Err(name()),
+    }
 }
 
 /// Each vector and predicate must get a register.

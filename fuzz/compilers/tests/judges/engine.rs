@@ -112,3 +112,25 @@ fn wave_assembly_spells_the_encoded_bytes() {
         }
     }
 }
+
+#[test]
+fn intrinsics_that_the_engine_lacks_are_refused_by_name() {
+    let options = Options::new(phizz_compilers::engine::isa(Target::SVE).unwrap());
+    for (name, result, arguments) in [
+        ("vector.reverse", "V", "V %v"),
+        ("vector.reduce.mul", "i32", "V %v"),
+        ("vp.add", "V", "V %v, V %v, P %m, i32 1"),
+        ("masked.compressstore", "void", "V %v, ptr %p, P %m"),
+        ("get.active.lane.mask", "P", "i8 0, i8 3"),
+        ("experimental.get.vector.length", "i32", "i32 1, i32 4, i1 true"),
+        ("smul.fix", "i32", "i32 1, i32 2, i32 3"),
+    ] {
+        let text = format!(
+            "define void @f(V %v, P %m, ptr %p) {{\n call {result} @llvm.{name}({arguments})\n ret void\n}}"
+        );
+        let text = text.replace('V', "<vscale x 4 x i32>").replace('P', "<vscale x 4 x i1>");
+        let module = phizz_ir::text::parse(&text).unwrap().module;
+        let refusal = phizz_engine::compile(module, &options, &mut Trace::default()).err();
+        assert!(refusal.is_some_and(|it| it.to_string().contains(name)), "{name}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use phizz_ir::float::{FloatForm, FloatOp, Format};
 use phizz_ir::vector::VectorOp;
-use phizz_ir::{BinaryOp, CastOp, Extension, Function, Module, Op, Type, UnaryOp, Value};
+use phizz_ir::{BinaryOp, CastOp, Extension, Function, Module, Op, Release, Type, UnaryOp, Value};
 
 use crate::clue::{Clues, Sort};
 
@@ -90,6 +90,14 @@ pub fn spelling(op: Op) -> &'static str {
         Op::Builtin(builtin) => builtin.into(),
         Op::Vector(VectorOp::Lanes(op, _)) => op.into(),
         Op::Float(op) => op.into(),
+        Op::FixedPoint(op) => op.into(),
+        Op::Vector(
+            op @ (VectorOp::Move(_)
+            | VectorOp::Transfer(_)
+            | VectorOp::Query(_)
+            | VectorOp::Explicit(_)
+            | VectorOp::ReduceFloats(_)),
+        ) => op.portable_name(Release::NEWEST).unwrap_or(op.into()),
         Op::Vector(op) => op.into(),
         op => op.into(),
     }

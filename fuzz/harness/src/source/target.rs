@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use phizz_ir::annotation::{Meaning, Slot};
-use phizz_ir::vector::VectorOp;
+use phizz_ir::vector::{Query, VectorOp};
 use phizz_ir::{Function, FunctionId, Module, Op, Program, Triple};
 
 use super::calls::CallGraph;
@@ -94,8 +94,12 @@ pub fn has_feature(function: &Function, patterns: &[&str]) -> bool {
 
 /// Whether what a function does can depend on the length of vectors.
 pub fn is_scalable(function: &Function) -> bool {
-    function.nodes_in_use().any(|node| {
-        node.ty.is_scalable() || matches!(node.op, Op::Vector(VectorOp::Scale | VectorOp::Count(_)))
+    function.nodes_in_use().any(|node| match node.op {
+        Op::Vector(VectorOp::Scale | VectorOp::Count(_)) => true,
+        Op::Vector(VectorOp::Query(Query::NextLength)) => {
+            function.constant_bits(node.operands[2]) == Some(1)
+        }
+        _ => node.ty.is_scalable(),
     })
 }
 

@@ -14,6 +14,7 @@ use std::cell::OnceCell;
 pub use self::candidates::Union;
 use self::candidates::{Candidate, Candidates};
 use self::contraction::Roundings;
+pub use self::deviations::{flushed_format, meets_subnormals};
 pub use self::instruction::FloatInstruction;
 use super::datum::{Datum, State};
 use super::memory::Memory;

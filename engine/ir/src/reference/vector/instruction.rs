@@ -2,7 +2,8 @@
 
 use super::access::Access;
 use super::integer::{self, each};
-use super::lanes::{Lanes, View};
+use super::lanes::{Lanes, Store, View};
+use super::shares::Total;
 use super::{float, reduce};
 use crate::float::Format;
 use crate::reference::datum::{Datum, State};
@@ -11,7 +12,7 @@ use crate::reference::float::FloatInstruction;
 use crate::reference::memory::Memory;
 use crate::reference::{Cause, Observer, Site};
 use crate::vector::{Comparison, Inactive, LaneForm, LaneOp, Logic, SVE_GRANULE_BITS, VectorOp};
-use crate::{CastOp, Function, Node, Op, OverflowOp, Predicate, mask};
+use crate::{BinaryOp, CastOp, Function, Node, Op, OverflowOp, Predicate, Type, mask};
 
 /// An instruction with its operands. One that gives a vector leaves it in `result`, and any
 /// second vector in the first spare.
@@ -21,8 +22,11 @@ pub struct Instruction<'a, 'm> {
     pub step: &'a Step,
     /// By position, the operands that are scalars.
     pub scalars: &'a [Datum],
-    /// By position, the operands that are vectors.
+    /// By position, those of the first operands that are vectors.
     pub vectors: [View<'a>; 4],
+    /// Where any further ones are.
+    pub store: &'a Store,
+    pub totals: &'a mut Vec<Total>,
     pub vscale: u32,
     pub memory: &'a mut Memory<'m>,
     pub observer: &'a mut dyn Observer,
@@ -64,6 +68,8 @@ impl Instruction<'_, '_> {
         let [first, second, third, _] = self.vectors;
         match self.node.op {
             Op::Vector(op) => return self.vector_operation(op),
+            Op::FixedPoint(op) => return self.fixed_point(op),
+            Op::Binary(BinaryOp::Add) if self.adds_shares() => self.partial_sum(),
             Op::Unary(op) => self.ordinary(Action::Unary(op), 0, [first; 3])?,
             Op::Binary(op) => self.ordinary(Action::Binary(op), 0, [first, second, first])?,
             Op::Compare(test) => self.ordinary(Action::Compare(test), 0, [first, second, first])?,
@@ -90,24 +96,28 @@ impl Instruction<'_, '_> {
     }
 
     /// The width of the result's lanes.
-    fn width(&self) -> u32 {
+    pub(super) fn width(&self) -> u32 {
         self.memory.module.types.bits(self.node.ty.lane())
     }
 
-    fn width_of(&self, operand: usize) -> u32 {
-        self.memory.module.types.bits(self.function[self.node.operands[operand]].ty.lane())
+    pub(super) fn type_of(&self, operand: usize) -> Type {
+        self.function[self.node.operands[operand]].ty
+    }
+
+    pub(super) fn width_of(&self, operand: usize) -> u32 {
+        self.memory.module.types.bits(self.type_of(operand).lane())
     }
 
     fn format_of(&self, operand: usize) -> Format {
-        self.function[self.node.operands[operand]].ty.lane().as_float().expect("it has floats")
+        self.type_of(operand).lane().as_float().expect("it has floats")
     }
 
-    fn length(&self) -> usize {
+    pub(super) fn length(&self) -> usize {
         self.node.ty.as_vector().map_or(0, |shape| shape.length(self.vscale))
     }
 
     /// A scalar operand as a number, which is not an address.
-    fn scalar(&self, operand: usize) -> Datum {
+    pub(super) fn scalar(&self, operand: usize) -> Datum {
         self.memory.as_bits(self.scalars[operand], self.width_of(operand))
     }
 
@@ -133,7 +143,7 @@ impl Instruction<'_, '_> {
             }),
             VectorOp::Duplicate => self.result.fill(length, self.scalar(0)),
             VectorOp::Steps => {
-                let kept = mask(self.width()) as u64;
+                let kept = mask(self.width().min(64)) as u64;
                 self.result.define((0..length as u64).map(|lane| lane & kept));
             }
             VectorOp::Index => self.index(),
@@ -141,19 +151,34 @@ impl Instruction<'_, '_> {
             VectorOp::MaskedStore => self.store(1, constant(2) as u64, Some(fourth))?,
             VectorOp::Load => self.load(1, 1, Some(first), None)?,
             VectorOp::Store => self.store(2, 1, Some(second))?,
+            VectorOp::Move(op) => self.move_lanes(op),
+            VectorOp::Transfer(op) => self.transfer(op)?,
+            VectorOp::Query(op) => return self.query(op),
+            VectorOp::Explicit(op) => return self.explicit(op),
+            VectorOp::PartialSum | VectorOp::PartialFloatSum => self.partial_sum(),
+            VectorOp::Reduce(op) => return self.reduce(op).map(Some),
+            VectorOp::Product => {
+                return self.fold_integers(BinaryOp::Mul, &self.all_terms()).map(Some);
+            }
+            VectorOp::ReduceFloats(op) => return Ok(Some(self.fold_floats(op, &self.all_terms()))),
             VectorOp::Lanes(op, inactive) => self.lanes(op, inactive),
             VectorOp::Compare(Comparison::Integer(test)) => {
                 self.ordinary(Action::Compare(test), 1, [second, third, second])?;
-                self.clear_inactive();
+                self.clear_inactive(first);
             }
             VectorOp::Compare(Comparison::Float(test)) => {
                 let format = self.format_of(1);
                 float::compare(self.result, test, format, [second, third], self.memory);
-                self.clear_inactive();
+                self.clear_inactive(first);
             }
             VectorOp::Logic(op) => self.logic(op),
             VectorOp::Pattern => self.leading(covered(constant(0), length)),
             VectorOp::While(test) => self.while_holds(test),
+            VectorOp::ActiveLaneMask
+                if constant(1) == 0 && !self.memory.module.release.takes_empty_lane_mask() =>
+            {
+                self.result.fill(length, Datum::spoilt(State::Doubtful))
+            }
             VectorOp::ActiveLaneMask => self.while_holds(Predicate::Ult),
             VectorOp::Choose => self.select(),
             VectorOp::Window => {
@@ -186,8 +211,6 @@ impl Instruction<'_, '_> {
                 index if index.bits < first.bits.len() as u128 => first.get(index.bits as usize),
                 _ => Datum::spoilt(State::Poison),
             },
-            VectorOp::Reduce(op) => reduce::reduce(op, None, first, [width; 2]),
-            VectorOp::Product => reduce::product(first, width),
             VectorOp::ReduceActive(op) if op.is_on_floats() => {
                 reduce::floats(op, first, second, self.format_of(1), self.memory)
             }
@@ -199,6 +222,7 @@ impl Instruction<'_, '_> {
             }
             VectorOp::Last { after } => reduce::last(after, first, second, width),
             VectorOp::Probe(probe) => reduce::probe(probe, first, second),
+            VectorOp::Scale if self.vscale.ilog2() >= width => Datum::spoilt(State::Poison),
             VectorOp::Scale => Datum::defined(self.vscale.into()),
             VectorOp::Count(width) => {
                 let length = (self.vscale * SVE_GRANULE_BITS / u32::from(width)) as usize;
@@ -288,7 +312,7 @@ impl Instruction<'_, '_> {
     }
 
     /// The predicate of the first `count` lanes.
-    fn leading(&mut self, count: usize) {
+    pub(super) fn leading(&mut self, count: usize) {
         self.result.define((0..self.length()).map(|lane| (lane < count).into()));
     }
 
@@ -336,13 +360,13 @@ impl Instruction<'_, '_> {
         let operands = [1, 2, 1].map(|index| self.vectors[index]);
         each(self.result, 1, operands, |left, right, _| table >> (left + 2 * right));
         mend(self.result, operands, 1);
-        self.clear_inactive();
+        self.clear_inactive(self.vectors[0]);
     }
 
-    fn clear_inactive(&mut self) {
+    pub(super) fn clear_inactive(&mut self, governor: View) {
         let length = self.length();
         self.spares[0].fill(length, Datum::default());
-        self.result.merge(self.vectors[0], self.spares[0].view());
+        self.result.merge(governor, self.spares[0].view());
     }
 
     fn lanes(&mut self, op: LaneOp, inactive: Inactive) {
@@ -367,8 +391,7 @@ impl Instruction<'_, '_> {
             }
         };
         if op.gives_floats() || op.converts() {
-            let source = self.function[self.node.operands[2]].ty;
-            let types = [source.lane(), self.node.ty.lane()];
+            let types = [self.function[self.node.operands[2]].ty.lane(), self.node.ty.lane()];
             float::predicated(self.result, op, types, operands, self.memory);
         } else {
             integer::predicated(self.result, op, width, operands);
@@ -381,7 +404,7 @@ impl Instruction<'_, '_> {
         }
     }
 
-    fn load(
+    pub(super) fn load(
         &mut self,
         pointer: usize,
         alignment: u64,
@@ -397,15 +420,14 @@ impl Instruction<'_, '_> {
         Access { pointer, alignment, governor, shape, length }.load(self.memory, self.result)
     }
 
-    fn store(
+    pub(super) fn store(
         &mut self,
         pointer: usize,
         alignment: u64,
         governor: Option<View>,
     ) -> Result<(), Cause> {
         let (pointer, vector) = (self.scalars[pointer], self.vectors[0]);
-        let shape =
-            self.function[self.node.operands[0]].ty.as_vector().expect("it stores a vector");
+        let shape = self.type_of(0).as_vector().expect("it stores a vector");
         Access { pointer, alignment, governor, shape, length: vector.bits.len() }
             .store(self.memory, vector)
     }

@@ -4,22 +4,30 @@
 //! An operation first runs on all lanes as if they were defined, and then mends those that are not.
 
 mod access;
+mod explicit;
+mod fixed_point;
 mod float;
+mod fold;
 mod instruction;
 mod integer;
 mod lanes;
+mod movement;
 mod packing;
+mod query;
 mod reduce;
+mod shares;
+mod transfer;
 
 pub use self::access::shares_bytes;
 use self::instruction::Instruction;
 use self::lanes::{Lanes, Store, View};
 pub use self::packing::store_packed;
+use self::shares::Total;
 use super::datum::{Datum, Link};
 use super::decode::Step;
 use super::memory::Memory;
 use super::{Cause, Observer, Site};
-use crate::vector::Vector;
+use crate::vector::{Movement, Vector, VectorOp};
 use crate::{FunctionId, Op, Type};
 
 /// The vectors of one call.
@@ -27,6 +35,7 @@ use crate::{FunctionId, Op, Type};
 pub struct Vectors {
     pub vscale: u32,
     store: Store,
+    totals: Vec<Total>,
     result: Lanes,
     spares: [Lanes; 2],
 }
@@ -35,6 +44,7 @@ impl Vectors {
     pub fn reset(&mut self, vscale: u32) {
         self.vscale = vscale;
         self.store.clear();
+        self.totals.clear();
     }
 
     /// Replaces the operands in `passed` with any result. `slots` are those of all live frames.
@@ -62,13 +72,15 @@ impl Vectors {
                 *view = self.store.view(operand);
             }
         }
-        let Vectors { vscale, ref mut result, ref mut spares, .. } = *self;
+        let Vectors { vscale, ref mut result, ref mut spares, ref mut totals, .. } = *self;
         let scalar = Instruction {
             function,
             node,
             step,
             scalars: passed,
             vectors,
+            store: &self.store,
+            totals,
             vscale,
             memory,
             observer,
@@ -84,6 +96,13 @@ impl Vectors {
             self.store.compact(slots)?;
             passed.push(self.store.keep(self.result.view()));
             passed.extend(is_pair.then(|| self.store.keep(self.spares[0].view())));
+        } else if let Op::Vector(VectorOp::Move(Movement::Deinterleave(count))) = node.op {
+            self.store.compact(slots)?;
+            let (whole, length) = (self.result.view(), self.result.bits.len() / usize::from(count));
+            for member in 0..usize::from(count) {
+                self.spares[0].gather(length, |lane| whole.get(member * length + lane));
+                passed.push(self.store.keep(self.spares[0].view()));
+            }
         }
         Ok(())
     }

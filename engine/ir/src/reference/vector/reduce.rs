@@ -51,14 +51,6 @@ pub fn reduce(op: Reduction, governor: Option<View>, vector: View, widths: [u32;
     Datum::defined(u128::from(bits) & mask(result_width))
 }
 
-pub fn product(vector: View, width: u32) -> Datum {
-    let bits = vector.bits.iter().copied().fold(1, u64::wrapping_mul);
-    match vector.state() {
-        State::Defined => Datum::defined(u128::from(bits) & mask(width)),
-        state => Datum::unknown(width, state),
-    }
-}
-
 /// Combines neighbours in pairs. Inactive lanes, and padding up to a power of two, are the identity.
 pub fn floats(
     op: Reduction,

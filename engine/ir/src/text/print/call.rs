@@ -7,7 +7,6 @@ use super::instruction::Body;
 use crate::annotation::Slot;
 use crate::float::FloatOp;
 use crate::text::spelling::{self, float};
-use crate::vector::VectorOp;
 use crate::{Builtin, Flags, FunctionId, Node, Op, Parameter, Type};
 
 /// The declared function that an operation is spelt as a call of.
@@ -69,6 +68,7 @@ impl Printer<'_> {
             matches!(node.op, Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd));
         let has_size = is_marker && self.release.sizes_lifetimes();
         let immediates = self.immediates(node, &callee);
+        let predicate_before = |index| spelling::predicate_argument(node.op).filter(|_| index == 2);
 
         self.before(&node.annotations, Slot::Tail);
         self.text("call ");
@@ -86,7 +86,10 @@ impl Printer<'_> {
         }
         let arguments_start = self.out.len();
         self.text(if has_size { "(i64, " } else { "(" });
-        self.list(&node.operands, |printer, &operand| printer.type_of(body, operand));
+        self.list((0..).zip(&node.operands), |printer, (index, &operand)| {
+            printer.text(predicate_before(index).map_or("", |_| "metadata, "));
+            printer.type_of(body, operand);
+        });
         immediates.iter().for_each(|(ty, _)| put!(self, ", {ty}"));
         self.text(")");
         if !self.declarations.contains(&self.out[start..]) {
@@ -96,6 +99,9 @@ impl Printer<'_> {
         self.out.truncate(arguments_start);
         self.text(if has_size { "(i64 -1, " } else { "(" });
         self.list((0..).zip(&node.operands), |printer, (index, &operand)| {
+            if let Some(word) = predicate_before(index) {
+                put!(printer, "metadata !\"{word}\", ");
+            }
             let plain = body.type_of(operand).into();
             printer.argument(body, &plain, operand, (&node.annotations, index));
         });
@@ -127,11 +133,10 @@ impl Printer<'_> {
     }
 
     fn intrinsic_name(&mut self, body: &Body, node: &Node) {
-        if node.op == Op::Vector(VectorOp::Steps) && !self.release.has_stable_steps() {
-            self.text("llvm.experimental.stepvector");
-        } else {
-            spelling::callee(node.op).into_iter().flatten().for_each(|part| self.text(part));
-        }
+        spelling::callee(node.op, self.release)
+            .into_iter()
+            .flatten()
+            .for_each(|part| self.text(part));
         self.after("", &node.annotations, Slot::Variant);
         self.mangled_types(body, node);
     }

@@ -141,6 +141,7 @@ impl Printer<'_> {
             | Op::Overflow(_)
             | Op::ThreeWay(_)
             | Op::Funnel(_)
+            | Op::FixedPoint(_)
             | Op::Builtin(_)
             | Op::Ownership(_) => {
                 self.intrinsic(body, node);

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::annotation::Slot;
-use crate::vector::{Inactive, VectorOp};
+use crate::vector::{ExplicitOp, Inactive, VectorOp};
 use crate::{
     AggregateData, BinaryOp, Builder, CastOp, Function, Module, Node, Op, Parameter, Position,
     Predicate, Release, Sign, Type, Value,
@@ -23,10 +23,6 @@ impl Release {
 
     pub(super) fn has_splat(self) -> bool {
         self.0 >= 18
-    }
-
-    pub(super) fn has_stable_steps(self) -> bool {
-        self.0 >= 20
     }
 
     /// `None` if the function can be printed as it is.
@@ -50,6 +46,11 @@ impl Release {
             match (node.op, self.0) {
                 (Op::Vector(VectorOp::Lanes(op, Inactive::Undefined)), ..17) => {
                     node.op = Op::Vector(VectorOp::Lanes(op, Inactive::Merged));
+                }
+                // The flag came after the mask and the length.
+                (Op::Vector(VectorOp::Explicit(op)), ..17) if op.has_edge_operand() => {
+                    node.operands[1..].rotate_left(1);
+                    node.annotations.renumber(|index| [0, 3, 1, 2].get(index as usize).copied());
                 }
                 (Op::ThreeWay(sign), ..19) => expand_three_way(&mut function, value, sign),
                 _ => {}
@@ -124,8 +125,15 @@ fn needed(module: &Module, function: &Function, node: &Node, index: usize) -> Ty
     match (node.op, index) {
         (Op::Load { .. } | Op::Vector(VectorOp::MaskedLoad), 0) => node.ty,
         (Op::Store { .. } | Op::Vector(VectorOp::MaskedStore), 1) => stored,
-        (Op::Vector(VectorOp::Load), _) => node.ty.lane(),
-        (Op::Vector(VectorOp::Store), _) => stored.lane(),
+        (Op::Vector(VectorOp::Explicit(ExplicitOp::Load)), 0) => node.ty,
+        (Op::Vector(VectorOp::Explicit(ExplicitOp::Store)), 1) => stored,
+        (Op::Vector(op), _) if op.address_operand() == Some(index) => {
+            if op.writes_memory() {
+                stored.lane()
+            } else {
+                node.ty.lane()
+            }
+        }
         (Op::ElementPointer(ty), _) => ty,
         (Op::Call(callee), _) => passed(&module.functions[callee].signature.parameters[index]),
         _ => Type::I8,

@@ -14,7 +14,7 @@ impl Printer<'_> {
             VectorOp::Broadcast => {
                 self.plain("shufflevector", body, node);
                 self.text(", ");
-                self.ty(node.ty);
+                self.type_of(body, node.operands[0]);
                 self.text(" poison, ");
                 self.ty(node.ty.with_lane(Type::I32));
                 self.text(" zeroinitializer");

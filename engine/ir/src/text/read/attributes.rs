@@ -44,12 +44,8 @@ fn stated_promises(
 ) -> impl Iterator<Item = Annotation> {
     let noundef = || Annotation::new(slot, Meaning::Promise(Promise::NoUndef), "noundef");
     let alignment = stated.alignment.filter(|_| stated.alignment > known.alignment);
-    let aligned = alignment.map(|bytes| aligned(slot, bytes));
+    let aligned = alignment.map(|bytes| Annotation::aligned(slot, bytes));
     (stated.noundef && !known.noundef).then(noundef).into_iter().chain(aligned)
-}
-
-pub(super) fn aligned(slot: Slot, bytes: u32) -> Annotation {
-    Annotation::new(slot, Meaning::Promise(Promise::Aligned(bytes)), &format!("align {bytes}"))
 }
 
 /// The [`stated_promises`] of each parameter and of the result, beyond those that a callee makes.

@@ -3,7 +3,7 @@
 //! An intrinsic is known by its name without the mangled types, so any release's mangling will
 //! do, and it need not be declared. `spelling` maps names to operations.
 
-use super::attributes::{aligned, signature_promises};
+use super::attributes::signature_promises;
 use super::body::Body;
 use super::lexer::{Kind, Token};
 use super::symbols::Referent;
@@ -11,20 +11,19 @@ use super::{Result, error, hint, unsupported};
 use crate::annotation::{Annotation, Annotations, Meaning, Promise, Slot};
 use crate::ownership::OwnershipOp;
 use crate::text::{self, spelling};
-use crate::vector::VectorOp;
 use crate::{
     Attributes, Builtin, CastOp, Extension, Flags, FunctionId, Node, Op, Parameter, Signature,
     Type, Value,
 };
 
 /// What a call says, apart from its callee.
-struct Site<'a> {
+pub(super) struct Site<'a> {
     flags: Flags,
     convention: Option<Annotation>,
-    signature: Signature,
-    arguments: Vec<Value>,
-    /// The strings of the metadata arguments that follow them.
-    words: Vec<&'a str>,
+    pub signature: Signature,
+    pub arguments: Vec<Value>,
+    /// The strings of the metadata arguments.
+    pub words: Vec<&'a str>,
 }
 
 /// An intrinsic's name without its mangled types.
@@ -220,7 +219,7 @@ impl<'a> Body<'_, 'a> {
         };
         self.pending
             .extend(plain.map(|_| Annotation::new(Slot::Variant, Meaning::Hint, ".inline")));
-        self.arguments(&mut site, false)?;
+        self.arguments(&mut site, spelling::predicate_argument(op).is_some())?;
         if op == Op::Builtin(Builtin::Assume) && self.cursor.at(b'[') {
             self.doubt_unsuited_promises(Type::Void);
             self.pending.retain(|it| it.meaning == Meaning::Unknown);
@@ -230,32 +229,22 @@ impl<'a> Body<'_, 'a> {
             return self.assumed_bundles();
         }
         self.refuse_bundles()?;
+        if let Op::Vector(op) = op {
+            let flags = site.flags;
+            return match self.vector_call(op, site) {
+                Some(node) => self.emit_with_flags(node, flags),
+                None => unsupported(at, format!("llvm.{stem}")),
+            };
+        }
         let mut node = Node::new(op, site.signature.result.ty, &site.arguments);
-        // Newer releases write a masked access's alignment on its pointer.
-        let is_masked = matches!(op, Op::Vector(VectorOp::MaskedLoad | VectorOp::MaskedStore));
-        let mut pointers =
-            site.signature.parameters.iter_mut().filter(|_| is_masked && site.arguments.len() == 3);
-        let alignment = pointers.find_map(|passed| passed.attributes.alignment.take());
         self.pending.extend(signature_promises(&site.signature, None));
         self.drop_immediates(&mut node)?;
-        if let Op::Vector(op) = op
-            && !self.vector_call(op, &mut node, alignment)
-        {
-            return unsupported(at, format!("llvm.{stem}"));
-        }
         // What was said of an argument follows it to its place among the operands.
         let (before, after) = (site.arguments.len() as u32, node.operands.len() as u32);
         let is_marker = matches!(op, Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd));
         let mut annotations = Annotations::from_iter(self.pending.drain(..));
         annotations.renumber(|index| match is_marker {
             true => (index + after).checked_sub(before),
-            false
-                if after > before
-                    && index + 2 >= before
-                    && (index, op) != (1, Op::Vector(VectorOp::MaskedStore)) =>
-            {
-                Some(index + 1)
-            }
             false => (index < after).then_some(index),
         });
         self.emit_with_flags(Node { annotations, ..node }, site.flags)
@@ -283,7 +272,7 @@ impl<'a> Body<'_, 'a> {
                 for (index, bytes) in pointers.zip(bytes.into_iter().cycle()) {
                     let slot = Slot::Parameter(index);
                     self.pending.retain(|it| (it.slot, it.name()) != (slot, "align"));
-                    self.pending.push(aligned(slot, bytes));
+                    self.pending.push(Annotation::aligned(slot, bytes));
                 }
             }
             _ => {}

@@ -54,7 +54,7 @@ impl Parser<'_> {
     }
 
     /// Takes a shuffle's mask, if it puts the first lane in every lane of `ty`.
-    pub(super) fn broadcast_mask(&mut self, ty: Type) -> bool {
+    fn broadcast_mask(&mut self, ty: Type) -> bool {
         let zeroes = Literal { ty: ty.with_lane(Type::I32), form: Form::Leaf(Op::Splat(0)) };
         self.typed_literal().is_ok_and(|mask| mask == zeroes)
     }

@@ -3,9 +3,9 @@
 pub(crate) mod float;
 mod vector;
 
-pub(crate) use self::vector::is_spelt;
+pub(crate) use self::vector::{is_spelt, predicate_argument};
 use crate::float::{FloatForm, FloatOp};
-use crate::{BinaryOp, Builtin, Direction, Flags, Op, Sign, Type, Types, ownership};
+use crate::{BinaryOp, Builtin, Direction, Flags, Op, Release, Sign, Type, Types, ownership};
 
 /// In the order in which LLVM prints them.
 pub(super) const FLAGS: [(&str, Flags); 17] = [
@@ -61,12 +61,13 @@ pub(crate) fn library_name(op: Op, result: Type) -> Option<&'static str> {
 }
 
 /// The parts of the name that an intrinsic is called by, before any mangled types.
-pub(super) fn callee(op: Op) -> Option<[&'static str; 3]> {
+pub(super) fn callee(op: Op, release: Release) -> Option<[&'static str; 3]> {
     Some(match op {
         Op::Unary(op) => ["llvm.", op.into(), ""],
         Op::Binary(op) => op.is_intrinsic().then(|| ["llvm.", op.into(), ""])?,
         Op::Float(op) => op.is_intrinsic().then(|| ["llvm.", op.into(), ""])?,
-        Op::Vector(op) => vector::callee(op)?,
+        Op::Vector(op) => vector::callee(op, release)?,
+        Op::FixedPoint(op) => ["llvm.", op.into(), ""],
         Op::Ownership(op) => [ownership::PREFIX, op.into(), ""],
         Op::Overflow(op) => ["llvm.", op.into(), WITH_OVERFLOW],
         _ => ["llvm.", INTRINSICS.iter().find(|entry| entry.1 == op)?.0, ""],
@@ -80,9 +81,17 @@ pub(super) fn intrinsic(stem: &str) -> Option<Op> {
     }
     let binary = || stem.parse().ok().filter(|op: &BinaryOp| op.is_intrinsic()).map(Op::Binary);
     let float = || stem.parse().ok().filter(|op: &FloatOp| op.is_intrinsic()).map(Op::Float);
+    let fixed_point = || stem.parse().ok().map(Op::FixedPoint);
     let vector = || vector::intrinsic(stem).map(Op::Vector);
     let listed = || INTRINSICS.iter().find(|entry| entry.0 == stem).map(|entry| entry.1);
-    stem.parse().ok().map(Op::Unary).or_else(binary).or_else(float).or_else(listed).or_else(vector)
+    stem.parse()
+        .ok()
+        .map(Op::Unary)
+        .or_else(binary)
+        .or_else(float)
+        .or_else(listed)
+        .or_else(fixed_point)
+        .or_else(vector)
 }
 
 /// The types that an intrinsic's name ends with.

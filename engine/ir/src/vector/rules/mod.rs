@@ -1,7 +1,11 @@
 //! The types and constants that each vector operation takes.
 
+mod intrinsics;
+
+use smallvec::SmallVec;
+
 use super::{Comparison, Inactive, LaneForm, LaneOp, Reduction, Vector, VectorOp};
-use crate::{Function, Node, Op, Type};
+use crate::{Function, Module, Node, Op, Type};
 
 fn is_data(ty: Type, of_floats: bool) -> bool {
     ty.is_packed() && ty.lane().is_float() == of_floats
@@ -23,44 +27,72 @@ fn gives(op: LaneOp, ty: Type, source: Type) -> bool {
         && op.has_width(to.bits())
 }
 
+/// An instruction that is being checked.
+struct Call<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    node: &'a Node,
+    operands: SmallVec<[Type; 4]>,
+}
+
 impl VectorOp {
     /// Whether `node`, which has this operation, is well formed.
-    pub(crate) fn accepts(self, function: &Function, node: &Node) -> bool {
-        let operands: smallvec::SmallVec<[Type; 4]> =
-            node.operands.iter().map(|&it| function[it].ty.without_address_space()).collect();
-        let constant = |index: usize, is_valid: &dyn Fn(u128) -> bool| {
-            function.constant_bits(node.operands[index]).is_some_and(is_valid)
+    pub(crate) fn accepts(self, module: &Module, function: &Function, node: &Node) -> bool {
+        let operands = node.operands.iter().map(|&it| function[it].ty.without_address_space());
+        let call = Call { module, function, node, operands: operands.collect() };
+        let mut shapes = call.operands.iter().chain([&node.ty]).filter_map(|ty| ty.as_vector());
+        let is_known = match self {
+            _ if self.is_sve_intrinsic() => shapes.all(Vector::fits_sve),
+            VectorOp::ReduceFloats(_)
+            | VectorOp::Move(_)
+            | VectorOp::Transfer(_)
+            | VectorOp::Explicit(_) => crate::text::spelling::is_spelt(self),
+            _ => true,
         };
-        let width = || u128::from(node.ty.lane().bits());
-        let mut shapes = operands.iter().chain([&node.ty]).filter_map(|ty| ty.as_vector());
-        (!self.is_sve_intrinsic() || shapes.all(Vector::fits_sve))
-            && self.has_types(node.ty, &operands)
-            && match self {
-                VectorOp::Shuffle => is_mask(function, node),
-                VectorOp::MaskedLoad => constant(1, &u128::is_power_of_two),
-                VectorOp::MaskedStore => constant(2, &u128::is_power_of_two),
-                VectorOp::Pattern | VectorOp::Count(_) => constant(0, &|pattern| pattern < 32),
-                VectorOp::Window => constant(2, &|lanes| lanes * width() < 2048),
-                VectorOp::Lanes(LaneOp::Asrd, _) => {
-                    constant(2, &|amount| (1..=width()).contains(&amount))
-                }
-                _ => true,
-            }
+        is_known && call.has_types(self) && call.has_constants(self)
+    }
+}
+
+impl Call<'_> {
+    fn has_constant(&self, operand: usize, is_valid: impl Fn(u128) -> bool) -> bool {
+        self.function.constant_bits(self.node.operands[operand]).is_some_and(is_valid)
     }
 
-    fn has_types(self, ty: Type, operands: &[Type]) -> bool {
+    /// Whether it is a vector whose lanes share no byte.
+    fn has_whole_bytes(&self, ty: Type) -> bool {
+        ty.is_vector() && self.module.types.bits(ty.lane()).is_multiple_of(8)
+    }
+
+    fn has_constants(&self, op: VectorOp) -> bool {
+        let width = || u128::from(self.node.ty.lane().bits());
+        match op {
+            VectorOp::Shuffle => is_mask(self.function, self.node),
+            VectorOp::MaskedLoad => self.has_constant(1, u128::is_power_of_two),
+            VectorOp::MaskedStore => self.has_constant(2, u128::is_power_of_two),
+            VectorOp::Pattern | VectorOp::Count(_) => self.has_constant(0, |pattern| pattern < 32),
+            VectorOp::Window => self.has_constant(2, |lanes| lanes * width() < 2048),
+            VectorOp::Lanes(LaneOp::Asrd, _) => {
+                self.has_constant(2, |amount| (1..=width()).contains(&amount))
+            }
+            _ => true,
+        }
+    }
+
+    fn has_types(&self, op: VectorOp) -> bool {
         use Type::{Int, Ptr, Void};
         use VectorOp::*;
+        let (ty, operands) = (self.node.ty, &self.operands[..]);
         let all_are = |types: &[Type], ty| types.iter().all(|&other| other == ty);
-        let is_stored =
-            |ty: Type| ty.is_vector() && (ty.lane() == Ptr || ty.lane().bits().is_multiple_of(8));
+        let is_stored = |ty| self.has_whole_bytes(ty);
         let bytes = Type::BOOL.packed();
-        match (self, operands) {
+        match (op, operands) {
             (ExtractElement, &[vector, Int(_)]) => vector.is_vector() && ty == vector.lane(),
             (InsertElement, &[vector, lane, Int(_)]) => {
                 ty.is_vector() && vector == ty && lane == ty.lane()
             }
-            (Broadcast, &[vector]) => ty.is_scalable() && vector == ty,
+            (Broadcast, &[vector]) => {
+                ty.is_scalable() && vector.is_scalable() && vector.lane() == ty.lane()
+            }
             (Shuffle, &[first, second, mask]) => {
                 first.is_fixed_vector()
                     && first == second
@@ -68,14 +100,20 @@ impl VectorOp {
                     && ty.lane() == first.lane()
                     && mask == ty.with_lane(Type::I32)
             }
-            (Product, &[vector]) => vector.is_fixed_vector() && ty.is_int() && ty == vector.lane(),
-            (Reduce(op), &[vector]) => {
-                let exists = op != Reduction::Saddv && !op.is_on_floats();
-                exists && vector.is_vector() && ty.is_int() && ty == vector.lane()
+            (Reduce(op), _) if op.operation().is_none() => false,
+            (Reduce(_) | Product, &[vector]) => {
+                vector.is_vector() && ty.is_int() && ty == vector.lane()
             }
-            (Scale, []) => matches!(ty, Int(8..=64)),
-            (Steps, []) => is_stored(ty) && ty.lane().is_int(),
-            (ActiveLaneMask, &[base @ Int(32 | 64), count]) => governs(ty, ty) && base == count,
+            (ReduceFloats(op), _) => self.reduces_floats(op),
+            (PartialSum, _) => self.is_partial_sum(Type::is_int),
+            (PartialFloatSum, _) => self.is_partial_sum(Type::is_float),
+            (Move(op), _) => self.is_movement(op),
+            (Transfer(op), _) => self.is_transfer(op),
+            (Query(op), _) => self.is_query(op),
+            (Explicit(op), _) => self.is_explicit(op),
+            (Scale, []) => ty.is_int(),
+            (Steps, []) => ty.is_vector() && matches!(ty.lane(), Int(8..)),
+            (ActiveLaneMask, &[base @ Int(..=128), count]) => governs(ty, ty) && base == count,
             (MaskedLoad, &[Ptr, Int(32), mask, inactive]) => {
                 is_stored(ty) && governs(mask, ty) && inactive == ty
             }
@@ -93,7 +131,7 @@ impl VectorOp {
                     && left == right
                     && governs(ty, left)
                     && mask == ty
-                    && crate::text::spelling::is_spelt(self)
+                    && crate::text::spelling::is_spelt(op)
             }
             (Logic(_), [_, _, _]) => ty.is_predicate() && all_are(operands, ty),
             (ReduceActive(op), &[mask, vector]) => {
@@ -116,7 +154,7 @@ impl VectorOp {
             (Pattern, [Int(32)]) => ty.is_predicate(),
             (Count(8 | 16 | 32 | 64), [Int(32)]) => ty == Type::I64,
             (While(_), &[start @ Int(32 | 64), end]) => {
-                ty.is_predicate() && start == end && crate::text::spelling::is_spelt(self)
+                ty.is_predicate() && start == end && crate::text::spelling::is_spelt(op)
             }
             (Index, [_, _]) => is_data(ty, false) && all_are(operands, ty.lane()),
             (Duplicate, &[lane]) => ty.is_packed() && lane == ty.lane(),
