@@ -14,8 +14,8 @@ use phizz_ir::input::{Argument, Buffer, BufferPointer, Input};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::vector::{MOST_VECTOR_BITS, SVE_GRANULE_BITS, Vector, VectorOp};
 use phizz_ir::{
-    BinaryOp, Builder, CastOp, Function, FunctionId, Module, Op, Parameter, Position, Sign,
-    Signature, Type, Types, Value, Wide, wide,
+    BinaryOp, Builder, ByteOrder, CastOp, Function, FunctionId, Module, Op, Parameter, Position,
+    Sign, Signature, Type, Types, Value, Wide, wide,
 };
 
 use crate::case::{Case, Trial};
@@ -175,9 +175,15 @@ fn pass_buffer(input: &mut Input, buffer: Buffer) {
 
 /// A scalar, or the longest vector that repeats `lanes`. Any bits between lanes are set, as junk.
 fn leaf_buffer(types: &Types, leaf: Type, lanes: &[Argument]) -> Buffer {
-    let (size, used) = match leaf {
-        Type::Vector(shape) if is_sve_predicate(types, shape) => (16 / u64::from(shape.count), 8),
-        _ => (types.store_size(widened(leaf.lane())), types.bits(leaf.lane())),
+    let (size, used, order) = match leaf {
+        Type::Vector(shape) if is_sve_predicate(types, shape) => {
+            (16 / u64::from(shape.count), 8, ByteOrder::Little)
+        }
+        _ => (
+            types.store_size(widened(leaf.lane())),
+            types.bits(leaf.lane()),
+            types.layout().byte_order(),
+        ),
     };
     let (mut buffer, junk) = (Buffer::default(), !wide::all_ones(used));
     for lane in lanes.iter().cycle().take(most_lanes(types, leaf)) {
@@ -185,7 +191,7 @@ fn leaf_buffer(types: &Types, leaf: Type, lanes: &[Argument]) -> Buffer {
             buffer.pointers.push((buffer.bytes.len() as u64, pointer));
         }
         let bits = lane.wide_bits().unwrap_or(Wide::ZERO) | junk;
-        buffer.bytes.extend(wide::bytes(bits, size as usize, types.layout().byte_order()));
+        buffer.bytes.extend(wide::bytes(bits, size as usize, order));
     }
     buffer
 }
@@ -285,5 +291,75 @@ fn store_leaves(
         let address = builder.offset(buffer, *offset);
         builder.store(value, address, if ty.is_predicate() { 1 } else { SLOT_BYTES as u32 });
         *offset += slot_bytes(types, ty) as i64;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use phizz_ir::outcome::{Contents, Scalar};
+    use phizz_ir::text::{Context, parse_in};
+    use phizz_ir::{DataLayout, Release, mask, validate};
+
+    use super::*;
+
+    fn wrapped_cases(text: &str, layout: &str) -> Vec<[Case; 2]> {
+        let layout = DataLayout::known(layout);
+        let context = Context { layout: Some(layout.clone()), release: Release::NEWEST };
+        let program = parse_in(text.as_bytes(), &context).unwrap();
+        assert_eq!(program.module.skipped, []);
+        let pair = |function| {
+            let case = Case::of(&program, function, layout.clone()).unwrap();
+            let wrapped = wrap_case(&mut case.clone());
+            assert!(validate(&wrapped.module).is_ok() && !wrapped.trials.is_empty());
+            assert_eq!(wrapped.trials.len(), case.trials.len());
+            [case, wrapped]
+        };
+        program.module.functions.keys().map(pair).collect()
+    }
+
+    /// The scalars of a result of type `ty` in the wrapper's buffer.
+    fn read_back(buffer: &Contents, ty: Type, types: &Types, vscale: u32) -> Vec<Scalar> {
+        let (mut scalars, mut start, order) = (Vec::new(), 0, types.layout().byte_order());
+        for (leaf, _) in types.leaves(ty) {
+            let stored = if is_buffered(leaf) { widened(leaf) } else { leaf };
+            let size = types.store_size(stored.lane()) as usize;
+            for lane in 0..leaf.as_vector().map_or(1, |shape| shape.length(vscale)) {
+                let at = start + lane * size;
+                let address = buffer.addresses.iter().find(|it| it.0 == at as u64);
+                let byte = |it| Wide::from(buffer.bytes[at + order.position(it, size)]) << (8 * it);
+                let limbs = wide::limbs((0..size).map(byte).sum(), types.bits(leaf.lane()));
+                scalars.extend(limbs.zip(leaf.lane().limbs()).map(|(bits, limb)| match address {
+                    Some(&(_, address)) => Scalar::Address(address),
+                    None => Scalar::Bits { bits, defined: mask(types.bits(limb)) },
+                }));
+            }
+            start += slot_bytes(types, leaf);
+        }
+        scalars
+    }
+
+    #[test]
+    fn each_type_goes_in_and_out_unchanged() {
+        let text = include_str!("../tests/wrapped.ll");
+        for [case, wrapped] in ["e", "E-p:32:32"].iter().flat_map(|it| wrapped_cases(text, it)) {
+            let ty = case.module.functions[case.entry].signature.result.ty;
+            for (direct, through) in case.trials.iter().zip(&wrapped.trials) {
+                let scalars = read_back(&through.expected.written[0], ty, &case.module.types, 2);
+                assert_eq!(scalars, direct.expected.result);
+            }
+        }
+    }
+
+    #[test]
+    fn a_float_result_keeps_its_alternatives() {
+        let text = "; run: @f(<0x7c01, 0x7c01>)
+            define <2 x half> @f(<2 x half> %x) {
+              %r = call <2 x half> @llvm.minnum.v2f16(<2 x half> %x, <2 x half> splat (half 1.0))
+              ret <2 x half> %r
+            }";
+        let [case, wrapped] = &wrapped_cases(text, "e")[0];
+        let direct = case.trials[0].expected.alternatives.iter().map(|it| (2 * it.0 as u64, it.1));
+        assert_eq!(direct.len(), 2);
+        assert_eq!(wrapped.trials[0].expected.written[0].alternatives, Vec::from_iter(direct));
     }
 }

@@ -101,8 +101,10 @@ pub fn hard_integer(choices: &mut Choices, format: Format, width: u32) -> Wide {
     let lengths = [longest, longest - 1, precision + 1, choices.between(precision + 1, longest)];
     let dropped = choices.pick(&lengths).saturating_sub(precision).max(1);
     let kept = numbers::notable(choices, precision) | 1 << (precision - 1);
-    let tie: Wide = (Wide::from(kept) << 1 | Wide::ONE) << (dropped - 1);
-    let near = choices.pick(&[tie, tie, tie.wrapping_add(Wide::ONE), tie.wrapping_sub(Wide::ONE)]);
+    // Beside a tie, the last bit that is kept makes the tie itself round the other way.
+    let (kept, distance) = choices.pick(&[(kept, 0), (kept & !1, 1), (kept | 1, -1)]);
+    let tie = Wide::from(2 * kept + 1) << (dropped - 1);
+    let near: Wide = wide::from_signed(distance, width).wrapping_add(tie);
     (if choices.percent(30) { near.wrapping_neg() } else { near }) & wide::all_ones(width)
 }
 

@@ -66,7 +66,7 @@ impl Drawer<'_> {
     /// Now and then one that is hard to convert, if the function converts any.
     fn hard_integer(&mut self, width: u32) -> Option<Wide> {
         let (choices, formats) = (&mut self.choices, &self.favourites.conversions);
-        let is_wanted = !formats.is_empty() && self.style.small < 100 && choices.percent(25);
+        let is_wanted = !formats.is_empty() && self.style.small < 100 && choices.percent(35);
         let format = is_wanted.then(|| choices.pick(formats))?;
         (width > format.precision()).then(|| floats::hard_integer(choices, format, width))
     }

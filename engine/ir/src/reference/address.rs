@@ -8,7 +8,7 @@ use super::datum::{Container, Datum, Link, ObjectId, State};
 use super::memory::Memory;
 use crate::semantics::{self, Concrete, Word};
 use crate::wide::LIMB_BITS;
-use crate::{BinaryOp, CastOp, Flags, Predicate, mask};
+use crate::{BinaryOp, CastOp, Flags, Function, Node, Op, Predicate, Types, mask};
 
 /// One index of a `getelementptr`.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +16,39 @@ pub struct Term {
     pub slot: u32,
     pub width: u32,
     pub stride: u64,
+}
+
+/// Appends the terms of a `getelementptr`. `slot` finds an operand by its position, and slot 0 holds 1.
+pub fn push_terms(
+    types: &Types,
+    function: &Function,
+    node: &Node,
+    vscale: u32,
+    slot: impl Fn(usize) -> u32,
+    terms: &mut Vec<Term>,
+) {
+    let Op::ElementPointer(mut current) = node.op else { return };
+    for (position, &index) in node.operands.iter().enumerate().skip(1) {
+        let constant = function.uniform_bits(index);
+        let (ty, term) = match if position == 1 { Some(current) } else { types.element(current) } {
+            Some(element) => {
+                let (width, stride) =
+                    (function[index].ty.lane().bits(), types.size_at(element, vscale));
+                (
+                    element,
+                    (constant != Some(0)).then(|| Term { slot: slot(position), width, stride }),
+                )
+            }
+            None => {
+                let field = constant.and_then(|field| types.member(current, field as u64));
+                let (ty, offset) = field.expect("a struct's index is a constant in range");
+                let stride = offset.saturating_mul(types.scale(current, vscale));
+                (ty, (stride > 0).then_some(Term { slot: 0, width: 32, stride }))
+            }
+        };
+        terms.extend(term);
+        current = ty;
+    }
 }
 
 /// The plain meaning, on offsets.

@@ -1,6 +1,6 @@
 //! Turns a function into a flat list of steps over numbered slots.
 //!
-//! A frame holds the constants, then the parameters, then the instructions' results. An aggregate
+//! A frame holds the number 1, the constants, then the parameters, then the instructions' results. An aggregate
 //! takes one slot for each leaf. Phis become moves on edges. A constant that has lanes or limbs is
 //! built by a step at the function's entry.
 
@@ -11,10 +11,10 @@ use cranelift_entity::EntityRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::address::Term;
+use super::address::{Term, push_terms};
 use super::datum::{Datum, ObjectId, State};
 use super::promises::{doubt, needs_scope};
-use super::{Cause, Limit, Unmodelled};
+use super::{Cause, Limit, Unmodelled, cost};
 use crate::annotation::Meaning;
 use crate::ownership::OwnershipOp;
 use crate::vector::{ExplicitOp, VectorOp};
@@ -25,8 +25,6 @@ use crate::{
 
 /// The most slots in all live frames together.
 pub const MOST_SLOTS: usize = 1 << 21;
-/// The first slot of a frame holds the constant 1, which scales a field's offset.
-const ONE: u32 = 0;
 
 /// Operands are slots, in the order of the instruction's own, unless a comment lists them.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +49,8 @@ pub enum Action {
     Copy,
     /// `size, alignment, whether it starts alive`
     Alloca,
+    /// Likewise, with the size for each unit of `vscale`.
+    ScalableAlloca,
     /// `address, alignment, whether it gives a pointer`
     Load,
     /// `value, address, alignment`
@@ -68,6 +68,10 @@ pub enum Action {
     Ownership(OwnershipOp),
     /// `unused, start and end in arguments`: any instruction on vectors.
     Vector,
+    /// Likewise: a `getelementptr` that gives a vector or steps over a scalable type.
+    VectorElementPointer,
+    /// Likewise: a `load`, `store`, `select` or `freeze` of an aggregate that holds a vector.
+    VectorAggregate,
     /// `unused, start and end in arguments`: opens an instruction's scope, and gives its operands.
     Open,
     /// Likewise closes it, and gives its result.
@@ -114,7 +118,7 @@ impl Step {
 pub struct Edge {
     pub block: Block,
     pub first_step: u32,
-    /// The number of instructions in the block.
+    /// The steps that the block counts for.
     pub cost: u32,
     pub moves: Range<u32>,
 }
@@ -307,13 +311,14 @@ impl Decoder<'_> {
         let mut starts = vec![(0, 0); function.block_capacity()];
         self.code.edges.push(Edge { block: function.entry(), first_step: 0, cost: 0, moves: 0..0 });
         for &block in &function.layout {
-            let (first_step, mut cost) = (self.code.steps.len() as u32, 0);
+            let (first_step, mut cost) = (self.code.steps.len() as u32, 0u32);
             for constant in std::mem::take(&mut self.compound_constants) {
                 cost += 1;
                 self.decode_instruction(block, constant)?;
             }
             for instruction in function.instructions(block) {
-                cost += self.leaf_count(function[instruction].ty).max(1);
+                cost =
+                    cost.saturating_add(cost::steps(self.types, function, &function[instruction]));
                 self.decode_annotated(block, instruction)?;
                 self.decode_fast_math(instruction);
             }
@@ -412,6 +417,14 @@ impl Decoder<'_> {
                 let start = types.first_leaf(operand_type(0), index.into()) as u32;
                 (Action::Copy, [first + start, self.leaf_count(node.ty), 0])
             }
+            Op::ElementPointer(source) if node.ty.is_vector() || types.is_scalable(source) => {
+                (Action::VectorElementPointer, self.call(FunctionId::new(0), node))
+            }
+            Op::Load { .. } | Op::Store { .. } | Op::Select | Op::Freeze
+                if types.holds_vectors(node.ty) || types.holds_vectors(operand_type(0)) =>
+            {
+                (Action::VectorAggregate, self.call(FunctionId::new(0), node))
+            }
             _ if node.ty.is_vector() || operand_type(0).is_vector() => self.vector(node),
             Op::Vector(_) | Op::FixedPoint(_) | Op::Lanes => self.vector(node),
             Op::Unary(op) => (Action::Unary(op), step.operands),
@@ -438,7 +451,9 @@ impl Decoder<'_> {
             Op::Alloca { ty, alignment } => {
                 let size = types.size(ty).try_into().unwrap_or(u32::MAX);
                 let starts_alive = !self.start_dead.contains(&instruction);
-                (Action::Alloca, [size, alignment, starts_alive.into()])
+                let action =
+                    if types.is_scalable(ty) { Action::ScalableAlloca } else { Action::Alloca };
+                (action, [size, alignment, starts_alive.into()])
             }
             Op::Load { alignment } if node.ty.is_aggregate() || node.ty.is_wide() => {
                 (Action::LoadAggregate, [first, alignment, self.shape(node.ty)])
@@ -451,16 +466,18 @@ impl Decoder<'_> {
                 (Action::StoreAggregate, [second, alignment, self.shape(operand_type(0))])
             }
             Op::Store { alignment } => (Action::Store, [first, second, alignment]),
-            Op::ElementPointer(source) => {
-                (Action::ElementPointer, self.element_pointer(source, node))
-            }
+            Op::ElementPointer(_) => (Action::ElementPointer, self.element_pointer(node)),
             Op::Builtin(builtin) => {
                 step.width = types.bits(operand_type(1)) as u16;
                 (Action::Builtin(builtin), step.operands)
             }
             Op::Ownership(op) => {
-                let shape = self.shape(op.subject(node.ty, operand_type(0)));
-                (Action::Ownership(op), [first, second, shape])
+                let subject = op.subject(node.ty, operand_type(0));
+                let has_address = op.is_load() || operand_type(1) == Type::Ptr;
+                match has_address && types.holds_vectors(subject) {
+                    true => (Action::Doubt(Unmodelled::OwnedVectors), step.operands),
+                    false => (Action::Ownership(op), [first, second, self.shape(subject)]),
+                }
             }
             Op::Jump => (Action::Jump, [0, self.edges(block, node), 0]),
             Op::Branch => (Action::Branch, [first, self.edges(block, node), 0]),
@@ -509,29 +526,10 @@ impl Decoder<'_> {
         self.code.shapes.len() as u32 - 1
     }
 
-    fn element_pointer(&mut self, source: Type, node: &Node) -> [u32; 3] {
-        let (start, mut current) = (self.code.terms.len() as u32, None);
-        for &index in &node.operands[1..] {
-            let (slot, width) = (self.slot(index), self.function[index].ty.bits());
-            let element = match current.and_then(|ty| self.types.aggregate(ty)) {
-                None => source,
-                Some(&crate::AggregateData::Array { element, .. }) => element,
-                Some(crate::AggregateData::Struct { .. }) => {
-                    let field = current.zip(self.function.constant_bits(index));
-                    let field = field.and_then(|(ty, field)| self.types.member(ty, field as u64));
-                    let (ty, stride) = field.expect("a struct's index is a constant in range");
-                    if stride > 0 {
-                        self.code.terms.push(Term { slot: ONE, width: 32, stride });
-                    }
-                    current = Some(ty);
-                    continue;
-                }
-            };
-            if self.function.constant_bits(index) != Some(0) {
-                self.code.terms.push(Term { slot, width, stride: self.types.size(element) });
-            }
-            current = Some(element);
-        }
+    fn element_pointer(&mut self, node: &Node) -> [u32; 3] {
+        let (start, slots) = (self.code.terms.len() as u32, &self.slots);
+        let slot = |operand: usize| slots[node.operands[operand].index()];
+        push_terms(self.types, self.function, node, 1, slot, &mut self.code.terms);
         [self.slot(node.operands[0]), start, self.code.terms.len() as u32]
     }
 

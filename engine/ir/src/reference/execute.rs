@@ -1,5 +1,6 @@
 //! Runs the steps of one frame until it calls, returns, works on vectors or meets a promise.
 
+use super::cost::ALLOCATED_BYTES_IN_A_STEP;
 use super::datum::{Datum, DatumOf};
 use super::decode::{Action, Code, Step};
 use super::float::FloatInstruction;
@@ -71,7 +72,7 @@ impl<O: Observer> Activation<'_, '_, O> {
             Action::Alloca => {
                 self.frame[result] =
                     self.memory.allocate(first as u64, second as u64, third != 0)?;
-                self.spend(first as u64 / 64)?;
+                self.spend(first as u64 / ALLOCATED_BYTES_IN_A_STEP)?;
             }
             Action::Load => {
                 let place = self.memory.access(
@@ -123,6 +124,9 @@ impl<O: Observer> Activation<'_, '_, O> {
             Action::Call
             | Action::Return
             | Action::Vector
+            | Action::VectorElementPointer
+            | Action::VectorAggregate
+            | Action::ScalableAlloca
             | Action::FastMath
             | Action::Open
             | Action::Close => {

@@ -29,11 +29,12 @@ fn write_over(
 ) {
     let (types, at) = (&module.types, whole.start);
     match *constant {
-        Constant::Scalar(_) if ty.is_wide() => {
+        Constant::Scalar(bits) if !ty.is_wide() => {
+            region.store(at, types.bits(ty), &Datum::defined(bits))
+        }
+        Constant::Scalar(_) | Constant::Wide(_) => {
             region.store_wide(at, ty.bits(), integer(constant, ty.bits()))
         }
-        Constant::Scalar(bits) => region.store(at, types.bits(ty), &Datum::defined(bits)),
-        Constant::Wide(_) => region.fill(whole, Datum::unknown(8, State::Open)),
         Constant::Zero => {
             region.fill(whole, Datum::defined(0));
             if has_odd_width(types, ty) {
@@ -78,6 +79,7 @@ fn write_over(
 fn integer(constant: &Constant, width: u32) -> DatumOf<Wide> {
     match *constant {
         Constant::Scalar(bits) => DatumOf::defined(Wide::from(bits)),
+        Constant::Wide(ref bits) => DatumOf::defined(**bits),
         Constant::Zero => DatumOf::defined(Wide::ZERO),
         Constant::Poison => DatumOf::spoilt(State::Poison),
         _ => DatumOf::unknown(width, State::Undef),

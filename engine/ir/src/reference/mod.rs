@@ -7,6 +7,7 @@ mod address;
 mod boundary;
 mod builtins;
 mod compute;
+mod cost;
 mod datum;
 mod decode;
 mod execute;
@@ -26,11 +27,8 @@ use std::cell::OnceCell;
 
 use cranelift_entity::EntityRef;
 
-pub use observer::{Observer, Site};
-pub use stop::{Cause, Limit, Open, Stop, Undefined, Unmodelled};
-
 use self::datum::{Datum, ObjectId};
-use self::decode::{Action, Code, MOST_SLOTS, decode};
+use self::decode::{Action, Code, MOST_SLOTS, Step, decode};
 use self::execute::Activation;
 use self::memory::{Memory, StackMark};
 use self::promises::{Scope, Subject, needs_scope};
@@ -40,6 +38,8 @@ use crate::input::Input;
 use crate::outcome::{Contents, Outcome};
 use crate::vector::LEAST_VECTOR_BITS;
 use crate::{FunctionId, Global, Module, Value};
+pub use observer::{Observer, Site};
+pub use stop::{Cause, Limit, Open, Stop, Undefined, Unmodelled};
 
 /// Bounds on one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -186,15 +186,20 @@ impl<'a, O: Observer> Interpreter<'a, O> {
                 machine.memory.release(stack);
                 machine.frames.pop();
                 continue;
+            } else if let Action::ScalableAlloca = step.action {
+                let size = first as u64 * u64::from(machine.vectors.vscale);
+                machine.passed.push(machine.memory.allocate(size, second as u64, third != 0)?);
+                fuel =
+                    fuel.checked_sub(size / cost::ALLOCATED_BYTES_IN_A_STEP).ok_or(Limit::Steps)?;
+                continue;
             }
             machine
                 .passed
                 .extend(code.arguments[second..third].iter().map(|&slot| frame[slot as usize]));
             match step.action {
-                Action::Vector => {
-                    let Machine { memory, slots, passed, vectors, .. } = machine;
-                    vectors.execute(function, step, passed, &mut slots[..end], memory, observer)?;
-                    fuel = fuel.checked_sub(vectors.vscale.into()).ok_or(Limit::Steps)?;
+                Action::Vector | Action::VectorElementPointer | Action::VectorAggregate => {
+                    machine.run_on_vectors(function, step, end, observer)?;
+                    fuel = fuel.checked_sub(machine.vectors.vscale.into()).ok_or(Limit::Steps)?;
                 }
                 Action::FastMath => machine.apply_fast_math(&module.functions[function], step),
                 Action::Open => machine.open_instruction(function, step.instruction)?,
@@ -280,6 +285,27 @@ impl<'a> Machine<'a> {
         constants.copy_from_slice(&code.constants);
         rest[..self.passed.len()].copy_from_slice(&self.passed);
         Ok(())
+    }
+
+    /// Replaces a step's operands in `passed` with its result. The live frames end at slot `end`.
+    fn run_on_vectors(
+        &mut self,
+        id: FunctionId,
+        step: &Step,
+        end: usize,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Cause> {
+        let Machine { memory, slots, passed, vectors, .. } = self;
+        let (function, slots) = (&memory.module.functions[id], &mut slots[..end]);
+        match step.action {
+            Action::VectorElementPointer => {
+                Ok(vectors.element_pointer(function, step, passed, slots, memory)?)
+            }
+            Action::VectorAggregate => {
+                vectors.aggregate(function, &function[step.instruction], passed, slots, memory)
+            }
+            _ => vectors.execute(id, step, passed, slots, memory, observer),
+        }
     }
 
     /// Checks that the function of the top frame may be entered.

@@ -126,6 +126,8 @@ pub enum Unmodelled {
     Provenance,
     #[error("a masked access to lanes that share bytes")]
     MaskedBits,
+    #[error("an ownership operation on memory that holds a vector")]
+    OwnedVectors,
     #[error("another address space")]
     AddressSpace,
 }

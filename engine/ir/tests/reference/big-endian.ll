@@ -108,3 +108,11 @@ define i8 @follow(ptr %p) {
   %r = load i8, ptr %q
   ret i8 %r
 }
+
+; The highest limb comes first, and has the padding.
+; run: @wide_bytes([zero 17], 0x1aa0000000000000000000000000000bb)
+; gives: [1, aa, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, bb] under [3, ff,
+define void @wide_bytes(ptr %p, i130 %x) {
+  store i130 %x, ptr %p
+  ret void
+}

@@ -80,3 +80,65 @@ define i1 @has_domains(ptr %object, ptr inreg %memory, i8 %index) {
   %byte = load i8, ptr %element
   ret i1 true
 }
+
+define i1 @needs_both_zeros(half %x, <2 x fp128> %y) {
+  %lane = extractelement <2 x fp128> %y, i32 1
+  %is_negative = call i1 @llvm.is.fpclass.f16(half %x, i32 32)
+  %is_positive = call i1 @llvm.is.fpclass.f128(fp128 %lane, i32 64)
+  %r = and i1 %is_negative, %is_positive
+  ret i1 %r
+}
+
+define i1 @seeks_neighbour(double %x) {
+  %is_above = fcmp ogt double %x, 1234.5
+  %difference = fsub double %x, 1234.5
+  %is_close = fcmp olt double %difference, 1.0e-12
+  %r = and i1 %is_above, %is_close
+  ret i1 %r
+}
+
+define i1 @loads_subnormal(ptr %p) {
+  %x = load x86_fp80, ptr %p, align 1
+  %r = call i1 @llvm.is.fpclass.f80(x86_fp80 %x, i32 144)
+  ret i1 %r
+}
+
+define i1 @rounds_twice(i64 %x) {
+  %once = sitofp i64 %x to float
+  %double = sitofp i64 %x to double
+  %twice = fptrunc double %double to float
+  %r = fcmp one float %once, %twice
+  ret i1 %r
+}
+
+define i1 @keeps_to_classes(float noundef nofpclass(nan inf zero norm) %x) {
+  ret i1 true
+}
+
+define i1 @seeks_wide_constant(i256 %x) {
+  %r = icmp eq i256 %x, 1234567890123456789012345678901234567890123456789012345678901234567890
+  ret i1 %r
+}
+
+define i1 @follows_lanes(<2 x ptr> %v) {
+  %p = extractelement <2 x ptr> %v, i32 1
+  %held = load <2 x ptr>, ptr %p, align 1
+  %q = extractelement <2 x ptr> %held, i32 1
+  store i8 0, ptr %q
+  ret i1 true
+}
+
+define i1 @fills_scalable(ptr %p) {
+  %q = getelementptr <vscale x 64 x i8>, ptr %p, i32 9
+  store <vscale x 64 x i8> zeroinitializer, ptr %q, align 1
+  ret i1 true
+}
+
+define i1 @has_shrunk_floats({ i8, x86_fp80 } %pair, <2 x half> %v) {
+  %x = extractvalue { i8, x86_fp80 } %pair, 1
+  %y = extractelement <2 x half> %v, i32 1
+  %is_large = fcmp ogt x86_fp80 %x, 0xK3FFF8000000000000000
+  %is_negative = fcmp olt half %y, 0.0
+  %r = and i1 %is_large, %is_negative
+  ret i1 %r
+}

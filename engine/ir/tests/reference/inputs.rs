@@ -62,6 +62,20 @@ fn an_input_shrinks_to_the_least_that_serves() {
 }
 
 #[test]
+fn floats_shrink_to_the_simplest_that_serve() {
+    let [program, ..] = super::in_each_layout(include_str!("inputs.ll"));
+    let (module, function) = (&program.module, program.module.function_named("has_shrunk_floats"));
+    let (function, mut interpreter) = (function.unwrap(), Interpreter::new(module));
+    let mut input = find(module, function);
+    input.shrink(&module.functions[function].signature, &module.types, |it| {
+        Some(interpreter.run(function, it).is_ok_and(|it| is_true(&it)))
+    });
+    let pair = |second| Argument::Members([0, second].map(Argument::Scalar).into());
+    let simplest = [Format::Extended.nearest(2.0), Format::Half.nearest(-1.0)];
+    assert_eq!(input.arguments, simplest.map(pair));
+}
+
+#[test]
 fn inputs_keep_to_their_domains_and_share_a_wave() {
     for mut program in super::in_each_layout(include_str!("inputs.ll")) {
         let ty = program.module.types.structure(&[Type::I8, Type::Ptr]);

@@ -6,6 +6,7 @@
 mod inputs;
 mod refinement;
 mod unknown_bits;
+mod wide;
 
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
@@ -50,7 +51,14 @@ fn check(text: &str) {
 
 fn check_in(text: &str, release: Release) {
     let context = Context { layout: Some(DataLayout::default()), release };
-    let program = parse_in(text.as_bytes(), &context).unwrap();
+    check_program(text, parse_in(text.as_bytes(), &context).unwrap());
+}
+
+fn check_in_each_layout(text: &str) {
+    in_each_layout(text).into_iter().for_each(|program| check_program(text, program));
+}
+
+fn check_program(text: &str, program: phizz_ir::Program) {
     assert_eq!(program.module.skipped, []);
     assert_eq!(program.runs.len(), text.matches("; run:").count());
     let lines: Vec<_> = text.lines().collect();
@@ -62,8 +70,8 @@ fn check_in(text: &str, release: Release) {
         let actual = describe(&interpreter.run(run.function, &run.input));
         let result = program.module.functions[run.function].signature.result.ty;
         let wanted = match &run.expected {
-            Some(leaves) => (leaves.iter().zip(program.module.types.leaves(result)))
-                .map(|(bits, (ty, _))| {
+            Some(leaves) => (leaves.iter().zip(program.module.types.scalars(result)))
+                .map(|(bits, ty)| {
                     format!("{bits:#x} under {:#x};", mask(program.module.types.bits(ty)))
                 })
                 .collect(),
@@ -127,6 +135,21 @@ fn fixed_point_arithmetic() {
 #[test]
 fn explicit_vector_lengths() {
     check(include_str!("intrinsics/explicit.ll"));
+}
+
+#[test]
+fn wide_integers() {
+    check_in_each_layout(include_str!("wide.ll"));
+}
+
+#[test]
+fn vectors_of_pointers() {
+    check_in_each_layout(include_str!("pointer-vectors.ll"));
+}
+
+#[test]
+fn vectors_in_memory() {
+    check_in_each_layout(include_str!("vector-memory.ll"));
 }
 
 #[test]

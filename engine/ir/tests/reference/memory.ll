@@ -141,3 +141,11 @@ define void @huge() {
 declare i32 @memcmp(ptr, ptr, i64)
 declare void @llvm.lifetime.start.p0(ptr)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+
+; The highest limb comes last, and has the padding.
+; run: @wide_bytes([zero 17], 0x1aa0000000000000000000000000000bb)
+; gives: [bb, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, aa, 1] under [ff, ff, ff, ff, ff, ff, ff, ff, ff, ff, ff, ff, ff, ff, ff, ff, 3]
+define void @wide_bytes(ptr %p, i130 %x) {
+  store i130 %x, ptr %p
+  ret void
+}

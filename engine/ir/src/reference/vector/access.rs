@@ -101,8 +101,8 @@ pub fn shares_bytes(lane: Type) -> bool {
 impl Memory<'_> {
     /// The bytes that a store may write. A scalable vector has whole bytes for each unit of `vscale`.
     fn vector_size(&self, shape: Vector, length: usize) -> u64 {
-        let bits = u64::from(shape.count) * u64::from(self.module.types.bits(shape.lane()));
-        bits.div_ceil(8) * (length / usize::from(shape.count)) as u64
+        self.module.types.store_size(Type::Vector(shape))
+            * (length / usize::from(shape.count)) as u64
     }
 
     pub(super) fn load_vector(

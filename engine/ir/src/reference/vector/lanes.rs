@@ -229,12 +229,12 @@ impl Store {
 
     /// Now and then drops the vectors that no slot holds. A slot that has not been written in this
     /// call may hold a handle from an earlier one, which is harmless if it is in range.
-    pub fn compact(&mut self, slots: &mut [Datum]) -> Result<(), Limit> {
+    pub fn compact(&mut self, slots: [&mut [Datum]; 2]) -> Result<(), Limit> {
         if self.lanes.bits.len() < self.threshold {
             return Ok(());
         }
-        let mut kept = Store::default();
-        for slot in slots.iter_mut().filter(|slot| slot.link == Link::Lanes) {
+        let (mut kept, count) = (Store::default(), slots[0].len());
+        for slot in slots.into_iter().flatten().filter(|slot| slot.link == Link::Lanes) {
             let Handle { bits, shadows, length, shadow_count } = Handle::of(slot);
             let in_range = bits + length <= self.lanes.bits.len()
                 && shadows + shadow_count <= self.lanes.shadows.len();
@@ -243,7 +243,7 @@ impl Store {
                 return Err(Limit::Memory);
             }
         }
-        self.threshold = FEW_LANES + 4 * kept.lanes.bits.len() + slots.len();
+        self.threshold = FEW_LANES + 4 * kept.lanes.bits.len() + count;
         self.lanes.copy(kept.lanes.view());
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! An operation first runs on all lanes as if they were defined, and then mends those that are not.
 
 mod access;
+mod aggregate;
 mod explicit;
 mod fixed_point;
 mod float;
@@ -13,6 +14,7 @@ mod integer;
 mod lanes;
 mod movement;
 mod packing;
+mod pointers;
 mod query;
 mod reduce;
 mod shares;
@@ -93,11 +95,11 @@ impl Vectors {
         passed.extend(scalar);
         let is_pair = matches!(node.op, Op::Overflow(_) | Op::Float(_)) && node.ty.is_aggregate();
         if node.ty.is_vector() || is_pair {
-            self.store.compact(slots)?;
+            self.store.compact([slots, passed])?;
             passed.push(self.store.keep(self.result.view()));
             passed.extend(is_pair.then(|| self.store.keep(self.spares[0].view())));
         } else if let Op::Vector(VectorOp::Move(Movement::Deinterleave(count))) = node.op {
-            self.store.compact(slots)?;
+            self.store.compact([slots, passed])?;
             let (whole, length) = (self.result.view(), self.result.bits.len() / usize::from(count));
             for member in 0..usize::from(count) {
                 self.spares[0].gather(length, |lane| whole.get(member * length + lane));
