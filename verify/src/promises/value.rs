@@ -72,7 +72,7 @@ fn is_broken(objects: &Objects, promise: &Promise, leaf: &Scalar) -> Term {
         Promise::NonNull => objects.address(leaf).is(0),
         Promise::Aligned(alignment) => objects.is_misaligned(leaf, alignment.into()),
         Promise::Range { width, ref ranges } => !Term::any(ranges.iter().map(|&(low, high)| {
-            let [low, high] = [low, high].map(|bound| Term::constant(bound, width));
+            let [low, high] = [low, high].map(|bound| Term::constant(bound.to(), width));
             leaf.bits.sub(&low).less(&high.sub(&low), Sign::Unsigned)
         })),
         Promise::Dereferenceable { bytes: 0, .. } => Term::FALSE,

@@ -16,6 +16,10 @@ impl Subject<'_> {
         self.instruction.map_or(self.function.signature.result.ty, |value| self.function[value].ty)
     }
 
+    fn op(&self) -> Option<Op> {
+        self.instruction.map(|value| self.function[value].op)
+    }
+
     fn parameter(&self, index: u32) -> Option<Type> {
         let (function, index) = (self.function, index as usize);
         match self.instruction {
@@ -34,11 +38,7 @@ impl Subject<'_> {
             Slot::Result => Some(self.result()).filter(|&ty| ty != Type::Void),
             Slot::Whole => return annotation.spelling.pieces.iter().all(has_operand),
             // That of a comparison must not follow the name of another operation.
-            Slot::Variant => {
-                return self
-                    .instruction
-                    .is_some_and(|it| !matches!(self.function[it].op, Op::Float(_)));
-            }
+            Slot::Variant => return !matches!(self.op(), Some(Op::Float(_))),
             Slot::Linkage => {
                 return (annotation.text() == "private")
                     == (self.function.linkage == Linkage::Internal);
@@ -47,7 +47,9 @@ impl Subject<'_> {
         };
         ty.is_some_and(|ty| match &annotation.meaning {
             Meaning::Promise(Promise::Tail) if annotation.text() == "musttail" => self.ends_call(),
-            Meaning::LooseFloats if annotation.slot == Slot::Metadata => ty.lane().is_float(),
+            Meaning::LooseFloats if annotation.slot == Slot::Metadata => {
+                ty.lane().is_float() && !matches!(self.op(), Some(Op::Vector(_)))
+            }
             Meaning::Promise(promise) => self.can_promise(promise, ty),
             _ => true,
         })

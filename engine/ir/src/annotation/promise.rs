@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::Wide;
 use crate::float::Classes;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,7 +18,7 @@ pub enum Promise {
     /// A lane of `width` bits is poison unless it lies in one of the half-open, wrapping `ranges`.
     Range {
         width: u32,
-        ranges: Arc<[(u128, u128)]>,
+        ranges: Arc<[(Wide, Wide)]>,
     },
     /// `nofpclass`: each float is poison if it is in one of these classes.
     NotInClasses(Classes),

@@ -131,8 +131,8 @@ impl<'a> Drawer<'a> {
             let (Slot::Parameter(index), promise) = promise else { continue };
             domains[index as usize] = match *promise {
                 Promise::Range { ref ranges, .. } => Domain::Integers(Interval {
-                    low: ranges[0].0,
-                    high: ranges[0].1.wrapping_sub(1),
+                    low: ranges[0].0.wrapping_to(),
+                    high: ranges[0].1.wrapping_to::<u128>().wrapping_sub(1),
                 }),
                 Promise::NotInClasses(excluded) => Domain::Floats(excluded),
                 _ => continue,

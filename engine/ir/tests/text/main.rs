@@ -5,6 +5,7 @@
 //! - `; prints itself`: the printed program is the rest of the file.
 //! - `; skipped: CONSTRUCT` is on each line that makes a function skipped.
 
+mod floats;
 mod layout;
 mod link;
 mod robustness;
@@ -149,4 +150,12 @@ fn llvm_accepts_what_is_printed() {
 #[ignore = "needs ../shared"]
 fn llvm_accepts_what_is_printed_of_the_shared_files() {
     llvm_accepts(files("../../../shared"));
+}
+
+#[test]
+fn vectors_of_typed_pointers_are_cast() {
+    let source = include_str!("read/vector-types.ll").split("define ptr @memory").next().unwrap();
+    let text = phizz_ir::text::for_release(&parse(source).unwrap(), Release(14));
+    assert!(text.contains("to <2 x { i8, [4 x i32] }*>"), "{text}");
+    assert_eq!(opt_of(Release(14), &text, "-passes=verify").err(), None);
 }

@@ -170,3 +170,86 @@ define void @f() {
 ; ^ a global's address is not a pointer into its space
   ret void
 }
+
+@g = global half 0x7FF0000000000001
+;                ^ expected a value of type `half`
+
+@g = global bfloat 0xH3C00
+;                  ^ expected a value of type `bfloat`
+
+@g = global fp128 1.0
+;                 ^ expected a value of type `fp128`
+
+@g = global double 1
+;                  ^ expected a value of type `double`
+
+define void @f(half %x) {
+  %y = fpext half %x to bfloat
+; ^ the operands or the result have the wrong number or types
+  ret void
+}
+
+define void @f(float %x) {
+  %y = fcmp slt float %x, %x
+;           ^ expected a predicate, such as `oeq`
+  ret void
+}
+
+define void @f(float %x) {
+  %y = fptosi fast float %x to i8
+; ^ the operation takes no such flag
+  ret void
+}
+
+define void @f(i8 %x) {
+  %y = select nnan i1 true, i8 %x, i8 %x
+; ^ the operation takes no such flag
+  ret void
+}
+
+define void @f(float %x, i32 %classes) {
+  %y = call i1 @llvm.is.fpclass.f32(float %x, i32 %classes)
+; ^ the operands or the result have the wrong number or types
+  ret void
+}
+
+define void @f(<2 x ptr> %p) {
+  %q = getelementptr i8, <2 x ptr> %p, <4 x i8> undef
+; ^ the operands or the result have the wrong number or types
+  ret void
+}
+
+define void @f(<2 x ptr> %p) {
+  %q = getelementptr { i8, i8 }, <2 x ptr> %p, i8 0, <2 x i32> <i32 0, i32 1>
+; ^ a struct's index is not
+  ret void
+}
+
+define void @f(<2 x ptr> %p) {
+  %q = bitcast <2 x ptr> %p to i128
+; ^ the operands or the result have the wrong number or types
+  ret void
+}
+
+define void @f(<vscale x 2 x i8> %v) {
+  %w = bitcast <vscale x 2 x i8> %v to <2 x i8>
+; ^ the operands or the result have the wrong number or types
+  ret void
+}
+
+define void @f(ptr %p) {
+  %v = load { <vscale x 2 x i8>, i8 }, ptr %p
+; ^ a scalable struct in memory has fields of several types
+  ret void
+}
+
+define void @f(i256 %x) {
+  switch i256 %x, label %end [ i256 -1, label %end i256 -1, label %end ]
+; ^ a switch has the same case twice
+end:
+  ret void
+}
+
+define void @f(i129 %x) { ret void }
+; run: @f(0x200000000000000000000000000000000)
+;         ^ `0x200000000000000000000000000000000` does not fit in `i129`

@@ -92,4 +92,18 @@ proptest! {
             print(&program);
         }
     }
+
+    #[test]
+    fn any_number_is_an_error_or_reads_back(
+        ty in "half|bfloat|float|double|x86_fp80|fp128|i1|i128|i129|i1024",
+        number in "[-+]?([0-9]{0,330}|[0-9]{1,4}\\.?[0-9]{0,30}([eE][-+]?[0-9]{0,22})?|[us]?0x[HRKLM]?[0-9A-F]{0,40}|inf|nan)[.p_]?",
+    ) {
+        let global = format!("@g = global <2 x {ty}> splat ({ty} {number})");
+        let run = format!("; run: @f({number}, [{ty} {number}])\ndefine void @f({ty}, ptr) {{ ret void }}");
+        for program in [global, run].iter().flat_map(|source| parse(source)) {
+            let again = parse(&print(&program)).unwrap();
+            prop_assert!(again.module.globals.values().eq(program.module.globals.values()));
+            prop_assert!(again.runs.iter().map(|run| &run.input).eq(program.runs.iter().map(|run| &run.input)));
+        }
+    }
 }

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 use phizz_ir::text::parse;
 use phizz_ir::{
     Block, Constant, Extension, Flags, Function, FunctionId, Global, Module, Node, Op, Position,
-    Type, Value, validate,
+    Type, Value, Wide, validate,
 };
 
 const SOURCE: &str = "
@@ -15,6 +15,7 @@ entry:
   %late = mul i8 %early, %early
   %length = call i64 @strlen(ptr @g)
   %field = getelementptr { i8, i8 }, ptr %p, i8 0, i32 1
+  %root = call float @sqrtf(float 2.0)
   %slot = alloca i8
   call void @llvm.lifetime.start.p0(ptr %slot)
   switch i8 %x, label %join [ i8 1, label %side i8 2, label %side ]
@@ -27,6 +28,7 @@ join:
   ret i8 %last
 }
 declare i64 @strlen(ptr)
+declare float @sqrtf(float)
 ";
 
 fn value(function: &Function, name: &str) -> Value {
@@ -73,6 +75,7 @@ fn fault(problem: &str, plant: impl FnOnce(&mut Function)) {
 fn symbols() {
     fault("two symbols have this name", |f| f.name = "g".into());
     fault("is empty or holds a NUL", |f| f.name.clear());
+    fault("hides a C function", |f| f.name = "sqrtf".into());
     fault("reserved", |f| f.name = "llvm.f".into());
     fault("hides a C function", |f| f.name = "strlen".into());
     fault("parameters have changed", |f| f.signature.parameters[0].ty = Type::I16);
@@ -137,6 +140,12 @@ fn instructions() {
     });
     fault("a callee does not exist", |f| node(f, "length").op = Op::Call(FunctionId::new(1)));
     fault("does not fit its type", |f| set_operand(f, "early", Op::Constant(256), Type::I8));
+    fault("does not fit its type", |f| {
+        let wide = f.wide_integer(Type::Int(256), Wide::MAX);
+        f[wide].ty = Type::Int(255);
+        node(f, "early").operands[1] = wide;
+    });
+    fault("pointer is not null", |f| set_operand(f, "early", Op::Splat(8), Type::Ptr.times(2)));
     fault("pointer is not null", |f| set_operand(f, "loaded", Op::Constant(8), Type::Ptr));
 }
 

@@ -67,12 +67,12 @@ pub fn require_well_defined(leaves: &[Datum]) -> Result<(), Cause> {
 
 impl Memory<'_> {
     /// The value, or poison if it lies in none of the ranges.
-    fn within(&self, value: Datum, width: u32, ranges: &[(u128, u128)]) -> Datum {
+    fn within(&self, value: Datum, width: u32, ranges: &[(Wide, Wide)]) -> Datum {
         let bits = self.widened(value, width);
-        let holds_all = |&(low, high): &(u128, u128)| {
-            let from_low = |bits: Wide| bits.wrapping_sub(Wide::from(low)) & wide::all_ones(width);
+        let holds_all = |&(low, high): &(Wide, Wide)| {
+            let from_low = |bits: Wide| bits.wrapping_sub(low) & wide::all_ones(width);
             let [least, greatest] = [bits.bits, bits.highest()].map(from_low);
-            least <= greatest && greatest < from_low(Wide::from(high))
+            least <= greatest && greatest < from_low(high)
         };
         match bits.state {
             _ if bits.is_spoilt() || ranges.iter().any(holds_all) => value,

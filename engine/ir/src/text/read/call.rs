@@ -9,6 +9,7 @@ use super::lexer::{Kind, Token};
 use super::symbols::Referent;
 use super::{Result, error, hint, unsupported};
 use crate::annotation::{Annotation, Annotations, Meaning, Promise, Slot};
+use crate::float::Format;
 use crate::ownership::OwnershipOp;
 use crate::text::{self, spelling};
 use crate::{
@@ -28,13 +29,19 @@ pub(super) struct Site<'a> {
 
 /// An intrinsic's name without its mangled types.
 fn stem(mut name: &str) -> &str {
-    while let Some((front, last)) = name.rsplit_once('.') {
-        match last.strip_prefix("nx").unwrap_or(last).as_bytes() {
-            [b'i' | b'p' | b'f' | b'v', b'0'..=b'9', ..] | b"bf16" | b"ppcf128" => name = front,
-            _ => break,
-        }
+    while let Some((front, _)) = name.rsplit_once('.').filter(|(_, last)| is_mangled_type(last)) {
+        name = front;
     }
     name
+}
+
+/// LLVM corrects a wrong mangling, so files also have such as `fp128`, `2xi64` and `nx4f32`.
+fn is_mangled_type(part: &str) -> bool {
+    let lane = part.trim_start_matches("nx").trim_start_matches(|it: char| it.is_ascii_digit());
+    matches!(
+        lane.trim_start_matches('x').as_bytes(),
+        [b'i' | b'p' | b'f' | b'v', b'0'..=b'9', ..] | b"bf16" | b"ppcf128"
+    ) || part.parse::<Format>().is_ok()
 }
 
 /// Whether a call passes a value as its callee takes it. LLVM fills in what the call leaves out.

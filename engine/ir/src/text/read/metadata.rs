@@ -8,7 +8,7 @@ use super::lexer::{Cursor, Kind, Token};
 use super::survey::Extent;
 use super::{Parser, Result, unsupported, vocabulary};
 use crate::annotation::{Annotation, Meaning, MetadataNode, Piece, Promise, Slot, TypeTag};
-use crate::{Release, mask};
+use crate::{Release, Wide, wide};
 
 /// The longest chain of type nodes, and the most text in a module flag.
 const MOST_DEPTH: usize = 64;
@@ -43,7 +43,7 @@ enum Element<'a> {
     String(&'a str),
     Integer {
         width: u32,
-        bits: u128,
+        bits: Wide,
     },
     Other,
 }
@@ -157,16 +157,16 @@ impl<'a> Parser<'a> {
                 .text
                 .strip_prefix('i')
                 .and_then(|it| it.parse().ok())
-                .filter(|it| (1..=128).contains(it));
+                .filter(|it| (1..=wide::MOST_INTEGER_BITS).contains(it));
             let bits = match next.text {
-                "true" | "false" => Some((next.text == "true").into()),
-                text => super::constant::wrapping_integer(text).map(|it| it.wrapping_to::<u128>()),
+                "true" | "false" => Some(Wide::from(next.text == "true")),
+                text => super::constant::wrapping_integer(text),
             };
             elements.push(match (token.kind, width, bits) {
                 (Kind::Metadata, ..) if token.quoted => Element::String(token.text),
                 (Kind::Metadata, ..) => Element::Node(token, self.metadata.index_of(token)),
                 (Kind::Word, Some(width), Some(bits)) => {
-                    Element::Integer { width, bits: bits & mask(width) }
+                    Element::Integer { width, bits: bits & wide::all_ones(width) }
                 }
                 _ => Element::Other,
             });

@@ -1,11 +1,12 @@
 //! The meaning of the attributes that promise something.
 
+use super::constant::Form;
 use super::lexer::{Kind, Token};
 use super::{Parser, Result, error};
 use crate::annotation::{Access, Capture, Meaning, Promise, Slot};
 use crate::float::Classes;
 use crate::text::spelling::float::CLASSES;
-use crate::{Op, Type};
+use crate::{Op, Type, Wide};
 
 impl<'a> Parser<'a> {
     /// Reads what follows the attribute's keyword.
@@ -48,7 +49,7 @@ impl<'a> Parser<'a> {
         Ok(Meaning::Promise(promise))
     }
 
-    /// `None` for a value that only a later release could have, or that a promise cannot hold.
+    /// `None` for a value that only a later release could have.
     fn promise_with_value(&mut self, name: &str) -> Result<Option<Promise>> {
         Ok(match name {
             "dereferenceable" | "dereferenceable_or_null" => {
@@ -57,9 +58,6 @@ impl<'a> Parser<'a> {
             }
             "range" => {
                 let ty = self.sized_type()?;
-                if ty.is_wide() {
-                    return Ok(None);
-                }
                 let low = self.bound(ty)?;
                 self.cursor.expect(b',')?;
                 Some(Promise::Range { width: ty.bits(), ranges: [(low, self.bound(ty)?)].into() })
@@ -87,10 +85,11 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn bound(&mut self, ty: Type) -> Result<u128> {
+    fn bound(&mut self, ty: Type) -> Result<Wide> {
         let at = self.cursor.token.start;
-        match self.literal(ty)?.leaf() {
-            Some(Op::Constant(bits)) if ty.is_int() => Ok(bits),
+        match self.literal(ty)?.form {
+            Form::Leaf(Op::Constant(bits)) if ty.is_int() => Ok(Wide::from(bits)),
+            Form::Wide(bits) => Ok(*bits),
             _ => error(at, "a range is of integers"),
         }
     }

@@ -1,5 +1,8 @@
 //! How LLVM and C spell floats: constants, classes, constrained operations and library functions.
 
+use rustc_apfloat::Float;
+use rustc_apfloat::ieee::Double;
+
 use crate::float::{Classes, FloatOp, FloatPredicate, Format};
 use crate::{Flags, Function, Module, Node, Op, Triple, Type};
 
@@ -90,13 +93,13 @@ pub fn constant(format: Format, bits: u128) -> String {
         Format::Quad => return format!("0xL{:032X}", bits.rotate_left(64)),
         Format::Single | Format::Double => recast(format, bits, Format::Double) as u64,
     };
+    // The crate rounds its digits as LLVM does, which is not always to the nearest.
+    let decimal = format!("{:#width$.6}", Double::from_bits(double.into()), width = 0);
     let value = f64::from_bits(double);
-    let decimal = format!("{value:.5e}");
-    match decimal.split_once('e').map(|(digits, exponent)| (digits, exponent.parse::<i32>())) {
-        Some((digits, Ok(exponent))) if decimal.parse() == Ok(value) => {
-            format!("{digits}0e{exponent:+03}")
-        }
-        _ => format!("0x{double:X}"),
+    if value.is_finite() && decimal.parse() == Ok(value) {
+        decimal
+    } else {
+        format!("0x{double:X}")
     }
 }
 
@@ -178,7 +181,7 @@ pub fn library_name(module: &Module, function: &Function, node: &Node) -> Option
     let suffix = match operands.first()?.as_float()? {
         Format::Single => "f",
         Format::Double => "",
-        Format::Extended => "l",
+        Format::Extended if !has_quad() => "l",
         Format::Quad if has_quad() => "l",
         _ => return None,
     };

@@ -1,4 +1,4 @@
-; Constants that are printed otherwise than they are written.
+; Constants and names that are printed otherwise than they are written.
 @g = global i8 0
 
 ; prints: @exact = global { half, bfloat, half } { half 0xH3E00, bfloat 0xR7FA0, half 0xH0001 }, align 8
@@ -25,3 +25,11 @@ define <vscale x 2 x ptr> @splats() {
 ; prints: ; run: @buffers(&a) with a = [x"003e00c0000000000000c0ff00000000000000c0ff3f000000000000"]
 ; run: @buffers([half 1.5, -2, float 0, -nan, x86_fp80 1.5])
 define void @buffers(ptr nocapture %p) { ret void }
+
+define void @manglings(fp128 %x, <2 x i8> %v) {
+; prints: %a = call fp128 @llvm.fabs.f128(fp128 %x)
+  %a = call fp128 @llvm.fabs.fp128(fp128 %x)
+; prints: %b = call <2 x i8> @llvm.ctpop.v2i8(<2 x i8> %v)
+  %b = call <2 x i8> @llvm.ctpop.2xi8(<2 x i8> %v)
+  ret void
+}
