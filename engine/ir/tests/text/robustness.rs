@@ -1,5 +1,8 @@
 //! Files as people save them, files that are something else, and files past the limits.
 
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
 use phizz_ir::text::{limits, parse, parse_bytes};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -82,8 +85,8 @@ proptest! {
 
     #[test]
     fn a_damaged_file_is_an_error_or_a_valid_program(file: Index, edits in prop::collection::vec(any::<(Index, Index, bool)>(), 1..3)) {
-        let files = files("tests/text/read");
-        let mut pieces: Vec<&str> = file.get(&files).1.split_inclusive([' ', '\n', ',', '(', ')']).collect();
+        static FILES: LazyLock<Vec<(PathBuf, String)>> = LazyLock::new(|| files("tests/text/read"));
+        let mut pieces: Vec<&str> = file.get(&FILES).1.split_inclusive([' ', '\n', ',', '(', ')']).collect();
         for (to, from, delete) in edits {
             let (to, from) = (to.index(pieces.len()), from.index(pieces.len()));
             pieces[to] = if delete { "" } else { pieces[from] };
