@@ -129,11 +129,7 @@ impl Op {
 
     /// The further flags that it may have where its result is of type `ty`.
     pub fn float_flags(self, ty: Type, types: &Types) -> Flags {
-        let gives_floats = || {
-            let leaves = types.leaves(ty);
-            leaves.iter().all(|&(leaf, _)| leaf.lane().is_float() && leaf == leaves[0].0)
-                && !leaves.is_empty()
-        };
+        let gives_floats = || types.is_of_floats(ty);
         let spellings = Flags::CONSTRAINED | Flags::LIBRARY;
         match self {
             Op::Float(FloatOp::SIToFP | FloatOp::UIToFP) => Flags::CONSTRAINED,
