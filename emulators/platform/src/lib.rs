@@ -2,6 +2,7 @@
 //!
 //! Other crates read a [`Target`]'s [`Record`], and name a target only as a default, or for the engine.
 
+mod gaps;
 mod llvm;
 pub mod machine;
 pub mod object;
@@ -9,6 +10,7 @@ mod target;
 mod targets;
 mod triple;
 
+pub use gaps::{FloatGap, ValueShape};
 pub use llvm::{LlvmRecord, RequiredFeature, Selector, Setting};
 pub use target::{Record, ScalableVectors, Target, UnknownTarget};
 pub use triple::fits;

@@ -1,5 +1,7 @@
 //! What LLVM needs to be told of a target, and what it does there.
 
+use crate::FloatGap;
+
 /// Where GlobalISel lacks something, it hands the function to SelectionDAG.
 pub(crate) const GLOBAL_ISEL: Setting = Setting::of("-O2 -global-isel -global-isel-abort=0");
 
@@ -21,6 +23,8 @@ pub struct LlvmRecord {
     pub selector_at_o0: Selector,
     /// The first release that compiles all operations on `i128`.
     pub wide_integers_since: Option<u32>,
+    /// Besides those that all targets have.
+    pub float_gaps: &'static [FloatGap],
     /// The calling conventions that it has besides C's, separated by spaces.
     pub conventions: &'static str,
     /// The width to which it extends a `signext` or `zeroext` result that is narrower.
@@ -39,6 +43,7 @@ impl LlvmRecord {
         rotation: &[Setting::of("-O2")],
         selector_at_o0: Selector::SelectionDAG,
         wide_integers_since: Some(0),
+        float_gaps: &[],
         conventions: "coldcc fastcc",
         extended_result_width: 32,
         disassembly_flags: &[],

@@ -39,8 +39,6 @@ pub struct ScalableVectors {
     pub has_any_multiple: bool,
     /// The most registers that its instructions take as one vector.
     pub largest_group: u32,
-    /// Whether its executors can truncate lanes of floats to integers.
-    pub truncates_floats: bool,
     pub has_sve_intrinsics: bool,
     /// Patterns for the target features that give a function these vectors.
     pub features: &'static [&'static str],

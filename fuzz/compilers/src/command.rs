@@ -1,7 +1,7 @@
 //! Any command that turns the LLVM IR in `{in}` into a relocatable ELF object `{out}`.
 //!
 //! What it takes is found by trial, once for each target: its release's text, its layout, and
-//! whether it has wide integers and vectors.
+//! whether it has wide integers, floats and vectors.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -12,8 +12,11 @@ use phizz_harness::compiler::{Compiler, Counters, Support};
 use phizz_harness::tool::{self, End, Limits, Run};
 use phizz_harness::verdict::Problem;
 use phizz_harness::{Error, Target, loader};
-use phizz_ir::Program;
+use phizz_ir::float::Format;
 use phizz_ir::text::{self, Release};
+use phizz_ir::{Program, Type};
+use phizz_programs::generate::Features;
+use strum::VariantArray;
 
 use super::llvm;
 use super::llvm::floats::{Sse2, loosening};
@@ -38,6 +41,12 @@ define void @f(ptr %p) {\n%x = load i128, ptr %p\n%y = mul i128 %x, %x
 %z = udiv i128 %y, %x\nstore i128 %z, ptr %p\nret void\n}";
 const VECTORS: &str = "define void @f(ptr %p) {
     %x = load <4 x i32>, ptr %p\n%y = mul <4 x i32> %x, %x\nstore <4 x i32> %y, ptr %p\nret void\n}";
+const WIDER: &str = "define void @f(ptr %p) {\n%x = load i256, ptr %p\n%y = mul i256 %x, %x
+%z = lshr i256 %y, %x\nstore i256 %z, ptr %p\nret void\n}";
+const FLOATS: &str = "define i32 @f(ptr %p, i32 %i) {
+    %x = load FORMAT, ptr %p\n%y = sitofp i32 %i to FORMAT\n%z = fdiv FORMAT %x, %y
+    %a = call FORMAT @llvm.fabs(FORMAT %z)\nstore FORMAT %a, ptr %p
+    %r = fptosi FORMAT %z to i32\nret i32 %r\n}";
 
 pub struct Command {
     line: String,
@@ -164,6 +173,7 @@ impl Command {
                 [1, 2].map(|value| data.iter().position(|&byte| byte == value))
         {
             support.widest_integer = 128;
+            support.features.set(Features::WIDE_INTEGERS, attempt(WIDER, release).is_ok());
             let (usual, bytes) = (llvm::layout(release, target), second.abs_diff(first) as u64);
             support.layout = format!("{usual}-i128:{}", 8 * bytes.next_power_of_two()).parse().ok();
         }
@@ -172,13 +182,38 @@ impl Command {
             let object = attempt(llvm::SCALABLE_PROBE, release).ok()?;
             Some(vectors.promised_by(&String::from_utf8_lossy(&object)))
         });
+        let words = [&self.words[..], &self.flags].concat();
+        let (loosening, sse2) = (loosening(&words).map(String::from), Sse2::default());
+        let compiles = |text: &str, _| output_of(self.run(text, target, 20)).is_ok();
+        if loosening.is_none() && sse2.is_exact(String::new(), target, &compiles) {
+            self.probe_floats(&mut support, target);
+        } else {
+            support.features.remove(Features::FLOATS);
+        }
         Ok(Abilities {
             release,
             support,
-            loosening: loosening(&[&self.words[..], &self.flags].concat()).map(String::from),
-            sse2: Sse2::default(),
+            loosening,
+            sse2,
             limits: self.limits.scaled_by(|| drop(attempt(NOVELTIES, release))),
         })
+    }
+
+    /// Tries each format that LLVM has on the target. Arithmetic needs `float` and `double`.
+    fn probe_floats(&self, support: &mut Support, target: Target) {
+        let settings = support.clone().settings(target);
+        let fails = |&format: &Format| {
+            let source = FLOATS.replace("FORMAT", format.into());
+            self.attempt(&source, settings.release, target).is_err()
+        };
+        let usual = [Format::Single, Format::Double];
+        if !usual.iter().any(fails) {
+            let is_tried =
+                |it: &Format| !usual.contains(it) && settings.takes_floats(Type::Float(*it));
+            support.lacking_formats =
+                Format::VARIANTS.iter().copied().filter(is_tried).filter(fails).collect();
+            support.features.insert(Features::FLOAT_ARITHMETIC);
+        }
     }
 }
 

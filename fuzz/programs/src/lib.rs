@@ -4,6 +4,7 @@
 //! one like another, and [`edit`] makes one smaller.
 
 pub mod case;
+pub mod census;
 pub mod edit;
 pub mod generate;
 pub mod mutate;

@@ -27,7 +27,7 @@ pub struct Annotation {
 }
 
 /// Where an annotation stands in the text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Slot {
     /// Takes the place of the symbol's plain [`Linkage`](crate::Linkage).
     Linkage,

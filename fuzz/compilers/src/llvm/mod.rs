@@ -225,6 +225,11 @@ impl Compiler for Llvm {
         let is_wide = target.llvm.wide_integers_since.is_some_and(|since| self.release.0 >= since);
         let mut features = Support::default().features | Features::OPTIONAL;
         features.set(Features::SCALABLE_EXPANSIONS, self.release.0 >= 16);
+        features.set(Features::WIDE_INTEGERS, is_wide);
+        let compiles = |text: &str, has_chosen| self.compiles(text, has_chosen, target);
+        let is_exact = floats::loosening(&self.flags).is_none()
+            && self.learnt[target.index()].sse2.is_exact(String::new(), target, &compiles);
+        features.set(Features::FLOATS | Features::FLOAT_ARITHMETIC, is_exact);
         Support {
             features,
             widest_integer: if is_wide { 128 } else { 64 },

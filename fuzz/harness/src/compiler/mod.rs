@@ -7,6 +7,7 @@ pub mod proofs;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use phizz_ir::float::Format;
 use phizz_ir::text::Context;
 use phizz_ir::{DataLayout, Program, Release, Triple};
 pub use phizz_programs::case::link;
@@ -28,6 +29,8 @@ pub struct Support {
     pub release: Option<Release>,
     /// What the generator may put in its programs.
     pub features: Features,
+    /// The formats that it does not take, although LLVM has them on the target.
+    pub lacking_formats: Vec<Format>,
     pub fixed_vectors: bool,
     /// If it takes scalable vectors, the lengths that its code is made for. On `sve` it gets them anyway.
     pub vector_lengths: Option<RangeInclusive<u32>>,
@@ -77,6 +80,7 @@ impl Support {
             release: self.release.unwrap_or_default(),
             widest_integer: self.widest_integer,
             registers: self.registers,
+            lacking_formats: self.lacking_formats,
             fixed_vectors: self.fixed_vectors,
             scalable_vectors: self.vector_lengths.is_some() || target.llvm.required.is_some(),
             ..Settings::default()
@@ -93,6 +97,7 @@ impl Default for Support {
             release: None,
             features: Settings::default().features,
             registers: None,
+            lacking_formats: Vec::new(),
             fixed_vectors: false,
             vector_lengths: None,
             takes_batches: false,

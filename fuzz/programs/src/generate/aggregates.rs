@@ -1,5 +1,6 @@
 //! Values of any type: how to make one, and how to take one in so that all of it is seen.
 
+use phizz_ir::float::Deviations;
 use phizz_ir::{AggregateData, CastOp, Op, Type, Value};
 use smallvec::SmallVec;
 
@@ -8,14 +9,14 @@ use super::places::Lifetime;
 use super::swarm::Features;
 
 impl Generator<'_> {
-    /// A small struct or array, perhaps packed or nested; or a float, which is likewise only moved.
+    /// A small struct or array, perhaps packed or nested; or a float that is only moved.
     pub fn aggregate_type(&mut self) -> Type {
         if !self.body.aggregates.is_empty() && self.choices.percent(50) {
             let known = self.choices.pick(&self.body.aggregates);
             return self.type_of(known);
         }
-        let mut scalar = self.swarm_type();
-        if self.has(Features::FLOATS) && self.choices.percent(60) {
+        let mut scalar = self.data_type();
+        if self.has(Features::FLOATS) && !self.computes_floats() && self.choices.percent(60) {
             scalar = self.choices.pick(&[Type::FLOAT, Type::DOUBLE, Type::DOUBLE]);
             if self.choices.percent(60) {
                 return scalar;
@@ -35,7 +36,7 @@ impl Generator<'_> {
             return self.module.types.array(inner, length.into());
         }
         let mut fields: Vec<Type> =
-            (0..self.choices.pick(&[0, 1, 1, 2])).map(|_| self.swarm_type()).collect();
+            (0..self.choices.pick(&[0, 1, 1, 2])).map(|_| self.data_type()).collect();
         fields.insert(self.choices.index(fields.len() + 1), inner);
         self.module.types.intern(AggregateData::Struct { fields, packed: self.choices.percent(15) })
     }
@@ -48,8 +49,8 @@ impl Generator<'_> {
     pub fn value_of(&mut self, ty: Type) -> Value {
         match ty {
             Type::Ptr => self.portable_pointer(Lifetime::Run),
-            Type::Aggregate(_) | Type::Float(_) => self.aggregate_of(ty),
-            _ => self.operand(ty),
+            _ if self.is_pooled(ty) => self.operand(ty),
+            _ => self.aggregate_of(ty),
         }
     }
 
@@ -97,10 +98,13 @@ impl Generator<'_> {
                     }
                 }
             }
-            ty @ Type::Float(_) => {
+            ty @ Type::Float(_) if !self.is_pooled(ty) => {
                 self.body.aggregates.push(value);
-                let bits =
-                    self.emit(Op::Cast(CastOp::Bitcast), Type::Int(ty.bits() as u16), &[value]);
+                let deviations = self.module.types.layout().deviations();
+                if !deviations.contains(Deviations::QUIETS_RESULTS) {
+                    self.note_deterministic(value);
+                }
+                let bits = self.bits_of(value);
                 self.offer(bits);
             }
             _ => self.offer(value),

@@ -1,14 +1,14 @@
 //! The generator's state, and the pool of values that statements draw on and add to.
 //!
-//! Every value in the pool dominates the current block and is fully defined on every input. A new
-//! value is *unseen* until something uses it in a way that would show a wrong bit. Values that are
-//! still unseen when their scope ends are folded into the function's checksum, which reaches its
-//! result or memory.
+//! Every value in the pool dominates the current block and is fully defined on every input, but for
+//! the bits of a NaN. A new value is *unseen* until something uses it in a way that would show a wrong
+//! bit. Values that are still unseen when their scope ends are folded into the function's checksum,
+//! which reaches its result or memory.
 
 use cranelift_entity::EntityRef;
 use phizz_ir::{
-    BinaryOp, Block, CastOp, Flags, Function, FunctionId, Global, Module, Node, Op, Position, Sign,
-    Type, Value, mask,
+    BinaryOp, Block, CastOp, Constant, Flags, Function, FunctionId, Global, Module, Node, Op,
+    Position, Sign, Type, Value, mask, wide,
 };
 
 use super::Settings;
@@ -16,7 +16,7 @@ use super::calls::Callee;
 use super::choices::Choices;
 use super::constants::Constants;
 use super::loops::Loop;
-use super::places::{Facts, Place};
+use super::places::{Facts, Lifetime, Place};
 use super::samples::{self, Samples};
 use super::settle::{Decision, Decisions};
 use super::swarm::{Features, Swarm};
@@ -52,8 +52,9 @@ pub struct Body {
     pub places: Vec<Place>,
     pub aggregates: Vec<Value>,
     pub variables: Vec<Variable>,
-    /// Float vectors whose every bit is determined.
+    /// Floats whose every bit is determined.
     pub deterministic: Vec<Value>,
+    pub has_returned: bool,
     pub loops: Vec<Loop>,
     /// An `i64`, or `None` before anything has been folded in.
     pub checksum: Option<Value>,
@@ -102,6 +103,7 @@ impl Body {
             aggregates: Vec::new(),
             variables: Vec::new(),
             deterministic: Vec::new(),
+            has_returned: false,
             loops: Vec::new(),
             checksum: None,
             nesting: Nesting { first_value: 0, ..nesting },
@@ -114,12 +116,13 @@ impl Body {
 /// Whether every bit of each operand can change the result.
 fn reveals_operands(op: Op) -> bool {
     use phizz_ir::UnaryOp::{BitReverse, Bswap};
+    use phizz_ir::float::FloatOp::{FAdd, FDiv, FMul, FNeg, FPExt, FSub, Fence, Fma};
     if let Op::Vector(op) = op {
         return op.is_sve_intrinsic() || op.writes_memory();
     }
     matches!(
         op,
-        Op::Float(_)
+        Op::Float(FAdd | FSub | FMul | FDiv | Fma | FNeg | FPExt | Fence)
             | Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor | BinaryOp::Mul)
             | Op::Unary(Bswap | BitReverse)
             | Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Bitcast)
@@ -181,8 +184,13 @@ impl Generator<'_> {
         self.body.samples[value.index()] = samples;
     }
 
-    pub fn random_samples(&mut self, width: u32) -> Samples {
+    /// For a number or a vector whose values are not known.
+    pub fn random_samples(&mut self, ty: Type) -> Samples {
+        if ty.lane().is_float() {
+            return self.random_float_samples(ty);
+        }
         let spread = |noise: u64| u128::from(noise) << 64 | u128::from(noise);
+        let width = self.module.types.bits(ty.lane());
         [(); 4].map(|()| spread(self.choices.noise()) & mask(width))
     }
 
@@ -190,15 +198,23 @@ impl Generator<'_> {
         self.decisions.add(self.body.id, value, decision);
     }
 
+    /// Whether values of this type belong in the pool.
+    pub fn is_pooled(&self, ty: Type) -> bool {
+        ty.is_int() || ty.is_vector() || (ty.is_float() && self.computes_floats())
+    }
+
     /// Adds an instruction exactly as given, anywhere.
     pub fn insert(&mut self, node: Node, position: Position) -> Value {
-        let samples = (node.ty.is_int() || node.ty.is_vector()).then(|| {
+        let samples = (self.is_pooled(node.ty)).then(|| {
             let operand =
                 |index| node.operands.get(index).map_or([0; 4], |&value| self.samples(value));
-            let from = node.operands.first().map_or(0, |&value| self.width_of(value));
-            let to = node.ty.lane().bits();
-            let evaluate = || samples::evaluate(node.op, [0, 1, 2].map(operand), from, to);
-            (from > 0).then(evaluate).flatten().unwrap_or_else(|| self.random_samples(to))
+            let number = |ty: Type| if ty == Type::Ptr { self.pointer_integer() } else { ty };
+            let from = node.operands.first().map(|&value| number(self.type_of(value).lane()));
+            let evaluate = |from| {
+                samples::evaluate(node.op, [0, 1, 2].map(operand), from, number(node.ty.lane()))
+            };
+            let known = from.filter(|ty| ty.is_number()).and_then(evaluate);
+            known.unwrap_or_else(|| self.random_samples(node.ty))
         });
         let value = self.body.function.create(node);
         self.body.function.insert(value, position);
@@ -221,6 +237,13 @@ impl Generator<'_> {
 
     pub fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         self.push(Node::new(op, ty, operands))
+    }
+
+    /// Adds an operation that gives a struct, and takes that apart.
+    pub fn emit_pair(&mut self, op: Op, fields: [Type; 2], operands: &[Value]) -> [Value; 2] {
+        let ty = self.module.types.structure(&fields);
+        let pair = self.emit(op, ty, operands);
+        [0, 1].map(|index| self.emit(Op::ExtractValue(index), fields[index as usize], &[pair]))
     }
 
     /// Adds an integer operation with some flags. Those that do not hold are removed later.
@@ -257,18 +280,28 @@ impl Generator<'_> {
     }
 
     pub fn is_lively(&self, value: Value) -> bool {
-        samples::variety(&self.samples(value)) >= if self.width_of(value) < 4 { 2 } else { 3 }
+        let mut samples = self.samples(value);
+        if let Type::Float(format) = self.type_of(value).lane() {
+            samples = samples.map(|bits| if format.is_finite(bits) { bits } else { 0 });
+        }
+        samples::variety(&samples) >= if self.width_of(value) < 4 { 2 } else { 3 }
     }
 
+    /// A wider type gets the bits extended by their sign.
     pub fn integer(&mut self, ty: Type, bits: u128) -> Value {
+        if ty.lane().is_wide() {
+            return self.wide_integer(ty, wide::from_signed(bits as i128, ty.lane().bits()));
+        }
         self.body.function.integer(ty, bits)
     }
 
     pub fn constant(&mut self, ty: Type) -> Value {
-        if ty.is_vector() && ty.lane().is_float() {
+        if ty.lane().is_float() && self.is_pooled(ty) {
             return self.float_constant(ty);
         } else if ty.is_fixed_vector() && self.choices.percent(60) {
             return self.uneven_constant(ty);
+        } else if ty.lane().is_wide() {
+            return self.wide_constant(ty);
         }
         let bits = self.constants.draw(&mut self.choices, self.module.types.bits(ty.lane()));
         self.integer(ty, bits)
@@ -282,6 +315,8 @@ impl Generator<'_> {
         if ty.is_vector() && !self.type_of(value).is_vector() {
             let lane = self.resize(value, ty.lane(), sign);
             return self.splat(ty, lane);
+        } else if ty.lane().is_float() || self.type_of(value).lane().is_float() {
+            return self.convert_floats(value, ty, sign);
         }
         let op = match (self.width_of(value).cmp(&ty.lane().bits()), sign) {
             (std::cmp::Ordering::Equal, _) => return value,
@@ -310,20 +345,36 @@ impl Generator<'_> {
         self.choices.recent(&self.body.pool, window, suits)
     }
 
-    /// An integer of any age.
+    /// An integer of any age, that is not wide.
     pub fn random_scalar(&mut self) -> Value {
         let value = self.choices.pick(&self.body.pool);
-        if self.type_of(value).is_vector() { self.body.pool[0] } else { value }
+        if matches!(self.type_of(value), Type::Int(..=128)) { value } else { self.body.pool[0] }
     }
 
-    /// Any integer, seldom a Boolean. The pool always starts with one that is a parameter.
+    /// An integer that is not wide, seldom a Boolean. The pool starts with one that is a parameter.
     pub fn any_operand(&mut self) -> Value {
-        self.find(|ty| ty.is_int() && ty != Type::BOOL).unwrap_or(self.body.pool[0])
+        self.find(|ty| matches!(ty, Type::Int(2..=128))).unwrap_or(self.body.pool[0])
+    }
+
+    /// A value of this type, often one that has not been used yet, so that it dies here.
+    pub fn recent_or_fresh(&mut self, ty: Type, fresh: fn(&mut Self, Type) -> Value) -> Value {
+        let newest = self.body.pool.iter().rev().take(32);
+        let is_scarce = newest.filter(|&&value| self.type_of(value) == ty).count() < 3;
+        let is_fresh = self.choices.percent(if is_scarce { 45 } else { 4 });
+        self.find(|other| other == ty && !is_fresh).unwrap_or_else(|| {
+            let value = fresh(self, ty);
+            self.body.pool.push(value);
+            value
+        })
     }
 
     pub fn operand(&mut self, ty: Type) -> Value {
         if ty.is_vector() {
             return self.vector_of(ty);
+        } else if ty.is_float() {
+            return self.recent_or_fresh(ty, Self::fresh_floats);
+        } else if ty.is_wide() {
+            return self.recent_or_fresh(ty, Self::fresh_wide);
         } else if ty == Type::BOOL && self.choices.percent(80) {
             return self.condition();
         }
@@ -351,6 +402,8 @@ impl Generator<'_> {
         }
         if ty.is_vector() {
             return self.fresh_vector(ty);
+        } else if ty.is_float() {
+            return self.fresh_floats(ty);
         }
         let source = self.random_scalar();
         if source == first { self.constant(ty) } else { self.convert(source, ty) }
@@ -367,9 +420,19 @@ impl Generator<'_> {
         self.choices.pick(&self.swarm.types)
     }
 
+    /// One of the program's scalar types beyond its usual integers, if one is wanted.
+    pub fn wanted_scalar_type(&mut self) -> Option<Type> {
+        self.wanted_wide_type().or_else(|| self.wanted_float_type())
+    }
+
+    /// Any of the program's scalar types.
+    pub fn data_type(&mut self) -> Type {
+        self.wanted_scalar_type().unwrap_or_else(|| self.swarm_type())
+    }
+
     /// The same shape with one of the program's types in its lanes, if the compiler takes that.
     pub fn swarm_type_like(&mut self, ty: Type) -> Type {
-        let lane = self.swarm_type();
+        let lane = self.wanted_wide_type().unwrap_or_else(|| self.swarm_type());
         self.with_lane_if_taken(ty, lane)
     }
 
@@ -377,13 +440,19 @@ impl Generator<'_> {
     pub fn integer_subject(&mut self) -> Value {
         let subject = self.subject();
         let ty = self.type_of(subject);
-        if ty.lane().is_int() { subject } else { self.operand(integers_like(ty)) }
+        match ty {
+            Type::Float(_) => self.any_operand(),
+            _ if ty.lane().is_int() => subject,
+            _ => self.operand(integers_like(ty)),
+        }
     }
 
     /// A scalar or a vector to start an expression from, now and then in a fresh type.
     pub fn subject(&mut self) -> Value {
         if self.wants_vectors() {
             return self.vector_subject();
+        } else if let Some(ty) = self.wanted_scalar_type() {
+            return self.operand(ty);
         } else if self.choices.percent(80) {
             return self.any_operand();
         }
@@ -447,6 +516,7 @@ impl Generator<'_> {
 
     /// Folds the innermost scope's unseen values into the checksum, those of one type together.
     pub fn fold_unseen(&mut self) {
+        self.fold_floats();
         if self.swarm.vectors.is_some() {
             self.fold_vectors();
         }
@@ -465,7 +535,23 @@ impl Generator<'_> {
         }
     }
 
+    /// Whether the code that comes next runs once in a call, and may write globals.
+    pub fn may_exhibit(&self) -> bool {
+        self.body.nesting.repeats == 1 && !self.is_wave()
+    }
+
+    /// Stores a value in a global of its own, where it is compared and nothing reads it.
+    pub fn exhibit(&mut self, value: Value) {
+        let size = self.vector_bits(self.type_of(value)).div_ceil(8);
+        let facts = Facts::plain(size, self.choices.pick(&[1, 16, 64]), Lifetime::Run);
+        let bytes = self.module.types.array(Type::I8, size.into());
+        let global = self.add_global(bytes, Constant::Zero, facts);
+        let place = self.global_place(global, facts);
+        self.store(value, place);
+    }
+
     fn fold(&mut self, value: Value) {
+        let Some(value) = self.narrowed(value) else { return };
         if self.width_of(value) > 64 {
             let high = self.with_constant(BinaryOp::LShr, value, 64);
             let high = self.resize(high, Type::I64, Sign::Unsigned);

@@ -3,6 +3,7 @@
 //! A callee is written when it is first called, so every function runs. It may then be called again
 //! from anywhere, and calls itself only under a depth parameter that counts down.
 
+use phizz_ir::annotation::Slot;
 use phizz_ir::{
     Attributes, BinaryOp, Constant, Extension, Function, FunctionId, Linkage, Op, Parameter,
     Predicate, Sign, Signature, Type, Value,
@@ -21,6 +22,7 @@ const MOST_REUSE_COST: u32 = 120;
 pub enum Role {
     /// An integer, usually in this range.
     Integer(Range),
+    /// Any value of another type.
     Aggregate,
     /// A pointer to memory that is no less than this.
     Pointer(Facts),
@@ -90,6 +92,12 @@ impl Generator<'_> {
                 (pointer, Role::Pointer(facts))
             }
             7 | 8 if aggregates => (self.aggregate_type().into(), Role::Aggregate),
+            _ if !is_entry
+                && !integer_only
+                && let Some(ty) = self.wanted_scalar_type() =>
+            {
+                (ty.into(), Role::Aggregate)
+            }
             _ => {
                 let ty =
                     if is_entry { self.swarm_type().min(Type::I64) } else { self.swarm_type() };
@@ -109,6 +117,7 @@ impl Generator<'_> {
             2..6 if self.has(Features::AGGREGATES) && !is_entry => {
                 return self.aggregate_type().into();
             }
+            _ if !is_entry && let Some(ty) = self.wanted_scalar_type() => return ty.into(),
             2..10 => Type::I64,
             _ => self.swarm_type(),
         };
@@ -126,6 +135,7 @@ impl Generator<'_> {
         let integer = self.choices.below(count);
         let (mut parameters, mut roles): (Vec<_>, Vec<_>) =
             (0..count).map(|index| self.parameter(is_entry, index == integer)).unzip();
+        self.pass_floats(&mut parameters, &mut roles, is_entry);
         if self.is_wave() {
             self.add_wave_parameters(&mut parameters, &mut roles);
         }
@@ -169,6 +179,9 @@ impl Generator<'_> {
         nesting.repeats *= if depth.is_some() { 3 } else { 1 };
         let caller = std::mem::replace(&mut self.body, Body::new(callee.id, function, nesting));
         self.receive(callee);
+        if number == 0 && self.computes_floats() {
+            self.float_arithmetic();
+        }
         if let Some(depth) = depth {
             self.body.nesting.end -= self.room() / 2;
             self.body.end += 1000;
@@ -202,11 +215,12 @@ impl Generator<'_> {
                 self.body.unseen.push(value);
             }
         }
-        for ((value, role), parameter) in parameters {
+        for (index, ((value, role), parameter)) in (0..).zip(parameters) {
             match *role {
-                Role::Aggregate if parameter.ty.is_vector() => {
-                    let samples = self.random_samples(self.width_of(value));
+                Role::Aggregate if self.is_pooled(parameter.ty) => {
+                    let samples = self.random_samples(parameter.ty);
                     self.set_samples(value, samples);
+                    self.promise_classes(Slot::Parameter(index), value);
                     self.offer(value);
                 }
                 Role::Aggregate => self.adopt(value),
@@ -254,6 +268,7 @@ impl Generator<'_> {
         let mut checksum = self.checksum();
         if !has_room {
             self.deposit(checksum);
+            own.iter().for_each(|&value| self.promise_classes(Slot::Result, value));
             self.terminate(Op::Return, own.as_slice(), &[]);
             return;
         }
@@ -346,6 +361,7 @@ impl Generator<'_> {
             });
         }
         let result = self.emit(Op::Call(callee.id), callee.signature.result.ty, &arguments);
+        self.promise_flags(result, &arguments);
         self.adopt(result);
         written.into_iter().for_each(|place| self.read_back(place));
     }

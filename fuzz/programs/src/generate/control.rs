@@ -45,6 +45,7 @@ impl Generator<'_> {
         for _ in 0..count {
             let ty = match (self.choices.below(20), types.last()) {
                 (6.., _) if let Some(ty) = self.wanted_vector_type() => ty,
+                (6.., _) if let Some(ty) = self.wanted_scalar_type() => ty,
                 (0, _) => Type::BOOL,
                 (1, _) if self.has(Features::MEMORY) => Type::Ptr,
                 (2, _) if self.has(Features::AGGREGATES) => self.aggregate_type(),
@@ -89,7 +90,9 @@ impl Generator<'_> {
             let chosen = given.get(index).copied().or(repeated).or_else(|| self.wave_operand(phi));
             let value = chosen.unwrap_or_else(|| match ty {
                 Type::Ptr => self.portable_pointer(Lifetime::Frame),
-                Type::Int(_) if self.choices.percent(15) => self.constant(ty),
+                _ if ty.is_number() && self.is_pooled(ty) && self.choices.percent(15) => {
+                    self.constant(ty)
+                }
                 _ => self.value_of(ty),
             });
             self.mark_seen(value);
@@ -159,7 +162,10 @@ impl Generator<'_> {
             match self.type_of(phi) {
                 _ if self.choices.percent(7) => {}
                 Type::Ptr => self.adopt_pointer(phi, Lifetime::Frame),
-                _ => self.adopt(phi),
+                _ => {
+                    self.promise_flags(phi, &[]);
+                    self.adopt(phi);
+                }
             }
         }
         if let Some([phi, is_valid]) = label.partial {

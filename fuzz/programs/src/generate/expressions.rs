@@ -4,7 +4,7 @@
 //! input needs are removed after the inputs have run, so they seldom hide a pattern.
 
 use phizz_ir::{
-    BinaryOp, CastOp, Direction, Op, OverflowOp, Predicate, Sign, Type, UnaryOp, Value, mask,
+    BinaryOp, CastOp, Direction, Op, OverflowOp, Predicate, Sign, Type, UnaryOp, Value, Wide, mask,
 };
 use strum::VariantArray;
 
@@ -16,6 +16,10 @@ use super::{constants, samples};
 impl Generator<'_> {
     fn guard(&mut self, op: BinaryOp, value: Value, bits: u128) -> Value {
         let bound = self.integer(self.type_of(value), bits);
+        self.guard_by(op, value, bound)
+    }
+
+    fn guard_by(&mut self, op: BinaryOp, value: Value, bound: Value) -> Value {
         let guard = self.emit(Op::Binary(op), self.type_of(value), &[value, bound]);
         self.decide_later(guard, Decision::Guard { needed: false });
         guard
@@ -45,7 +49,7 @@ impl Generator<'_> {
     /// A value that is probably below `bound` already, or else any.
     pub fn small_operand(&mut self, bound: u32) -> Value {
         let is_small = |value: &&Value| {
-            matches!(self.type_of(**value), Type::Int(2..))
+            matches!(self.type_of(**value), Type::Int(2..=128))
                 && self.samples(**value).iter().all(|&bits| bits < bound.into())
         };
         let small = self
@@ -89,7 +93,8 @@ impl Generator<'_> {
                 None => self.guard(BinaryOp::UMax, right, 1),
             };
             if signed && divisor.is_none_or(|bits| bits == mask(width)) {
-                left = self.guard(BinaryOp::SMax, left, (1 << (width - 1)) + 1);
+                let least = self.above_lowest(ty, 1);
+                left = self.guard_by(BinaryOp::SMax, left, least);
             }
         }
         self.emit_flagged(Op::Binary(op), ty, &[left, right])
@@ -120,15 +125,15 @@ impl Generator<'_> {
     }
 
     pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
-        self.emit(Op::Select, self.type_of(if_true), &[condition, if_true, if_false])
+        let value = self.emit(Op::Select, self.type_of(if_true), &[condition, if_true, if_false]);
+        self.promise_flags(value, &[if_true, if_false]);
+        value
     }
 
     /// The result and the flag.
     pub fn overflow(&mut self, op: OverflowOp, left: Value, right: Value) -> [Value; 2] {
         let fields = [self.type_of(left), self.type_of(left).with_lane(Type::BOOL)];
-        let ty = self.module.types.structure(&fields);
-        let pair = self.emit(Op::Overflow(op), ty, &[left, right]);
-        [0, 1].map(|index| self.emit(Op::ExtractValue(index), fields[index as usize], &[pair]))
+        self.emit_pair(Op::Overflow(op), fields, &[left, right])
     }
 
     /// An amount for shifting a value of this type, with the edges favoured.
@@ -179,7 +184,11 @@ impl Generator<'_> {
         for _ in 0..self.choices.pick(lengths) {
             let moves = self.type_of(value).is_vector() && self.choices.percent(25);
             value = if moves { self.move_lanes(value) } else { self.transform(value) };
-            if self.choices.percent(15) && self.type_of(value).lane().is_int() {
+            if !self.choices.percent(15) {
+                continue;
+            } else if self.type_of(value).lane().is_float() {
+                value = self.convert_floats_somehow(value);
+            } else {
                 let ty = self.swarm_type_like(self.type_of(value));
                 value = self.convert(value, ty);
             }
@@ -256,6 +265,10 @@ impl Generator<'_> {
         match self.choices.below(16) {
             _ if ty.is_vector() => self.fresh_vector(ty),
             kind @ ..4 => self.split(kind < 2, kind == 0),
+            _ if let Some(ty) = self.wanted_scalar_type() => {
+                let left = self.operand(ty);
+                self.condition_on(left)
+            }
             _ => {
                 let left = self.any_operand();
                 self.condition_on(left)
@@ -269,7 +282,7 @@ impl Generator<'_> {
         let equality = self.choices.pick(&[Predicate::Eq, Predicate::Ne]);
         let predicate = self.choices.pick(Predicate::VARIANTS);
         match self.choices.below(12) {
-            _ if ty.lane().is_float() => self.compare_floats(left),
+            _ if ty.lane().is_float() => self.float_condition(left),
             0..5 => {
                 let right = self.other_operand(left);
                 self.compare(predicate, left, right)
@@ -294,9 +307,10 @@ impl Generator<'_> {
                 self.compare_constant(predicate, left, bits)
             }
             8 | 9 => {
-                let bits =
-                    self.choices.pick(&[1, 1, 3, 5]) << self.choices.below(self.width_of(left));
-                let masked = self.with_constant(BinaryOp::And, left, bits);
+                let bits = Wide::from(self.choices.pick(&[1u8, 1, 3, 5]));
+                let bits = bits << self.choices.below(self.width_of(left));
+                let bits = self.wide_integer(ty, bits);
+                let masked = self.binary(BinaryOp::And, left, bits);
                 self.compare_constant(equality, masked, 0)
             }
             10 if self.takes(Op::Overflow(OverflowOp::SAdd), ty) => {
@@ -394,7 +408,7 @@ impl Generator<'_> {
     /// Many values that are live at once, across whatever comes next.
     pub fn many_live_values(&mut self) {
         let count = self.choices.between(4, 32).min(self.room() / 3);
-        let shape = self.wanted_vector_type();
+        let shape = self.wanted_vector_type().or_else(|| self.wanted_float_type());
         let values = Vec::from_iter((0..count).map(|_| match shape {
             Some(ty) if ty.lane() == Type::BOOL => self.fresh_vector(ty),
             _ => {

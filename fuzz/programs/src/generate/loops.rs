@@ -60,7 +60,7 @@ impl Generator<'_> {
         let rotates = self.choices.percent(30);
         let mut types = self.carried_types();
         if rotates {
-            let ty = self.swarm_type();
+            let ty = self.data_type();
             types.insert_many(0, (0..self.choices.between(2, 5).min(size / 5)).map(|_| ty));
         }
         let (exit, tests_first) = (self.fresh_label(), self.choices.percent(25));

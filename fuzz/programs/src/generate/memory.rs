@@ -42,7 +42,7 @@ impl Generator<'_> {
         Type::Int(8 * bytes.min(most) as u16)
     }
 
-    fn locate(&mut self, size: u32, write: bool) -> Place {
+    pub fn locate(&mut self, size: u32, write: bool) -> Place {
         let place = self.plain_place(size, write);
         self.within(place, size)
     }

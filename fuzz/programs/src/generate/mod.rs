@@ -11,6 +11,7 @@ mod constants;
 mod control;
 mod expressions;
 mod extensions;
+mod floats;
 mod idioms;
 mod inputs;
 mod loops;
@@ -25,10 +26,12 @@ mod swarm;
 mod variables;
 mod vectors;
 mod wave;
+mod wide;
 
 use std::ops::RangeInclusive;
 
 use arbitrary::Unstructured;
+use phizz_ir::float::Format;
 use phizz_ir::input::{Drawer, Focus, Quota, choices, search};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::vector::LEAST_VECTOR_BITS;
@@ -56,7 +59,7 @@ pub struct Settings {
     pub target: Target,
     /// The mean number of instructions in a program.
     pub size: u32,
-    /// The widest integer, from 64 to 128 bits.
+    /// The widest of a program's usual integers, from 64 to 128 bits.
     pub widest_integer: u16,
     pub layout: DataLayout,
     /// The values that the `registers` header may take.
@@ -68,6 +71,8 @@ pub struct Settings {
     pub forced: Features,
     /// Programs have only the operations that this release has.
     pub release: Release,
+    /// The formats that the compiler does not take, although its target and release have them.
+    pub lacking_formats: Vec<Format>,
     /// Whether some programs work on fixed vectors.
     pub fixed_vectors: bool,
     /// Whether programs may have scalable vectors, on a target that has them.
@@ -90,6 +95,7 @@ impl Default for Settings {
             features: Features::all() - Features::OWNERSHIP - Features::OPTIONAL,
             forced: Features::empty(),
             release: Release::NEWEST,
+            lacking_formats: Vec::new(),
             fixed_vectors: false,
             scalable_vectors: true,
             power_of_two_vectors: false,
@@ -144,7 +150,7 @@ pub fn from_seed(seed: u64, index: u64, settings: &Settings) -> Case {
 
 impl<'a> Generator<'a> {
     fn new(mut choices: Choices<'a>, settings: &'a Settings, nesting: Nesting) -> Generator<'a> {
-        let mut module = Module::default();
+        let mut module = Module { release: settings.release, ..Module::default() };
         let granule = settings.target.scalable_vectors.map(|registers| registers.granule_bits);
         let layout = settings.layout.clone();
         module.types.set_layout(granule.into_iter().fold(layout, DataLayout::with_granule));

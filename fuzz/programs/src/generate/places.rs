@@ -5,6 +5,7 @@
 //! padding. A pointer that is stored or returned leads to `PORTABLE_BYTES` of plain, writable
 //! memory that outlives the run.
 
+use phizz_ir::input::numbers;
 use phizz_ir::{
     AggregateData, BinaryOp, CastOp, Constant, Flags, Global, GlobalData, Linkage, Node, Op, Sign,
     Type, Value, mask, sign_extend,
@@ -136,6 +137,11 @@ impl Generator<'_> {
             (_, Some(_)) => Constant::Members(
                 self.parts_of(ty).into_iter().map(|(ty, _)| self.initialiser(ty)).collect(),
             ),
+            (Type::Int(bits @ 129..), _) => {
+                let bits = numbers::wide(&mut self.choices, bits.into());
+                bits.try_into().map_or(Constant::Wide(bits.into()), Constant::Scalar)
+            }
+            (Type::Float(_), _) if self.computes_floats() => Constant::Scalar(self.float_bits(ty)),
             _ if self.choices.percent(30) => {
                 Constant::Scalar(constants::notable(&mut self.choices, ty.bits()))
             }
@@ -220,8 +226,9 @@ impl Generator<'_> {
         }
         let stride = common_alignment(self.choices.pick(&[1, 1, 4, 8]), offset as u64);
         let (element, ty) = (self.element_of_size(stride), self.index_type());
-        let (index, flags) =
-            (self.integer(ty, (offset / stride as i32) as u128), self.pointer_flags(offset > 0));
+        let steps = offset / stride as i32;
+        let ty = if i8::try_from(steps).is_ok() { ty } else { ty.max(Type::I16) };
+        let (index, flags) = (self.integer(ty, steps as u128), self.pointer_flags(offset > 0));
         let facts = Facts {
             before: place.facts.before.saturating_add_signed(offset),
             after: place.facts.after.saturating_add_signed(-offset),
@@ -343,7 +350,7 @@ impl Generator<'_> {
 
     /// A type for an object that is accessed by its leaves.
     pub fn object_type(&mut self) -> Type {
-        let (scalar, length) = (self.swarm_type(), self.choices.between(2, 4));
+        let (scalar, length) = (self.data_type(), self.choices.between(2, 4));
         match self.choices.below(6) {
             0 => scalar,
             1 => Type::Ptr,

@@ -16,7 +16,7 @@ struct Risky {
 
 impl Generator<'_> {
     /// Adds an instruction that keeps its flags even where they do not hold.
-    fn strict(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Value]) -> Value {
+    pub fn strict(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Value]) -> Value {
         let value = self.push(Node::new(op, ty, operands).with_flags(flags));
         self.decide_later(value, Decision::Strict);
         value
@@ -92,11 +92,10 @@ impl Generator<'_> {
 
     fn risky_edge(&mut self, subject: Value) -> Risky {
         let ty = self.type_of(subject);
-        let edges =
-            [(UnaryOp::Ctlz, 0), (UnaryOp::Cttz, 0), (UnaryOp::Abs, 1 << (ty.lane().bits() - 1))];
-        let (op, edge) = self.choices.pick(&edges);
+        let op = self.choices.pick(&[UnaryOp::Ctlz, UnaryOp::Cttz, UnaryOp::Abs]);
+        let edge = if op == UnaryOp::Abs { self.above_lowest(ty, 0) } else { self.integer(ty, 0) };
         let value = self.strict(Op::Unary(op), ty, Flags::EDGE_IS_POISON, &[subject]);
-        Risky { value, is_safe: self.compare_constant(Predicate::Ne, subject, edge) }
+        Risky { value, is_safe: self.compare(Predicate::Ne, subject, edge) }
     }
 
     fn risky_cast(&mut self, subject: Value) -> Risky {

@@ -1,19 +1,44 @@
-//! A few plausible run-time values for each integer, or for the lanes of a vector, worked out while generating.
+//! A few plausible run-time values for each number, or for the lanes of a vector, worked out while generating.
 //!
 //! They ignore control flow and memory, so nothing rests on them for safety. They tell which values
 //! have collapsed to a constant, and which are small.
 
+use phizz_ir::float::{Answer, Calculation, FloatForm};
 use phizz_ir::semantics::{self, Concrete, Word};
-use phizz_ir::{CastOp, Flags, Op};
+use phizz_ir::{CastOp, Flags, Op, Type};
 
 pub type Samples = [u128; 4];
 
 /// The samples of an operation's result, if they follow from its operands'.
-pub fn evaluate(op: Op, operands: [Samples; 3], from: u32, to: u32) -> Option<Samples> {
-    match from.max(to) {
-        ..=64 => evaluate_as::<Word<u64>>(op, operands, from, to),
-        _ => evaluate_as::<Word<u128>>(op, operands, from, to),
+/// The types are those of the first operand's lanes, and of the result's.
+pub fn evaluate(op: Op, operands: [Samples; 3], from: Type, to: Type) -> Option<Samples> {
+    let (from_bits, to_bits) = (from.bits(), to.bits());
+    match (op, from_bits.max(to_bits)) {
+        (_, 129..) => None,
+        (Op::Float(_) | Op::FloatCompare(_), _) => evaluate_floats(op, operands, from, to),
+        (_, ..=64) => evaluate_as::<Word<u64>>(op, operands, from_bits, to_bits),
+        _ => evaluate_as::<Word<u128>>(op, operands, from_bits, to_bits),
     }
+}
+
+fn evaluate_floats(op: Op, operands: [Samples; 3], from: Type, to: Type) -> Option<Samples> {
+    let mut results = [0; 4];
+    for (lane, result) in results.iter_mut().enumerate() {
+        let operands = operands.map(|samples| samples[lane]);
+        *result = match op {
+            Op::FloatCompare(predicate) => {
+                predicate.holds(from.as_float()?.compare(operands[0], operands[1])).into()
+            }
+            Op::Float(op) if matches!(op.form(), FloatForm::Alike(_)) || op.form().converts() => {
+                match Calculation::new(op, from, to).answer(operands) {
+                    Answer::Exactly(bits) | Answer::Either(bits, _) => bits,
+                    Answer::Any | Answer::Poison => return None,
+                }
+            }
+            _ => return None,
+        };
+    }
+    Some(results)
 }
 
 fn evaluate_as<W: Concrete>(op: Op, operands: [Samples; 3], from: u32, to: u32) -> Option<Samples> {

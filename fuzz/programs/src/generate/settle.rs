@@ -5,8 +5,13 @@
 //! of guards that were then removed.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use phizz_ir::annotation::{Annotation, Meaning, Promise, Slot};
+use phizz_ir::float::Classes;
 use phizz_ir::reference::{Observer, Site};
-use phizz_ir::{Block, Flags, Function, FunctionId, Module, Op, Predicate, Sign, Value, mask};
+use phizz_ir::{
+    Block, Flags, Function, FunctionId, Module, Op, Predicate, Release, Sign, Value, mask,
+};
+use rustc_hash::FxHashSet;
 
 use super::choices::Choices;
 
@@ -31,6 +36,44 @@ pub enum Decision {
         swapped: Option<bool>,
     },
     Switch(Box<Cases>),
+    /// An `and` of a test with false. It goes, and tells whether the test held on some input.
+    Probe {
+        stake: Stake,
+        has_held: bool,
+    },
+    /// An instruction that only a probe uses.
+    Temporary,
+}
+
+/// What happens if none of the probes that have it in their function ever holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stake {
+    /// The instructions from `first` to `last` go, and `original` takes the place of the last.
+    Guard { original: Value, first: Value, last: Value },
+    /// An instruction gains a flag.
+    Flag(Value, Flags),
+    /// A parameter or the result gains a `nofpclass`.
+    Exclusion { slot: Slot, classes: Classes, names: &'static str },
+}
+
+impl Stake {
+    fn write(self, function: &mut Function) {
+        match self {
+            Stake::Guard { original, first, last } => {
+                for value in (first.index()..=last.index()).map(Value::new) {
+                    function.block_of(value).inspect(|_| function.remove(value));
+                }
+                function[last].operands[0] = original;
+            }
+            Stake::Flag(instruction, flag) => function[instruction].flags |= flag,
+            Stake::Exclusion { slot, classes, names } => {
+                let meaning = Meaning::Promise(Promise::NotInClasses(classes));
+                let mut annotation = Annotation::new(slot, meaning, &format!("nofpclass({names})"));
+                annotation.since = Release(17);
+                function.annotations.extend([annotation]);
+            }
+        }
+    }
 }
 
 impl Decision {
@@ -187,6 +230,23 @@ impl Decisions {
         self.decision(Site { function, instruction }).is_some()
     }
 
+    /// The classes that a probe tests for this slot, with their names.
+    pub fn exclusion(&self, function: FunctionId, slot: Slot) -> Option<(Classes, &'static str)> {
+        self.probes().find_map(|probe| match probe {
+            (owner, Stake::Exclusion { slot: own, classes, names }, _) => {
+                ((owner, own) == (function, slot)).then_some((classes, names))
+            }
+            _ => None,
+        })
+    }
+
+    fn probes(&self) -> impl Iterator<Item = (FunctionId, Stake, bool)> {
+        self.pending.iter().filter_map(|(site, decision)| match *decision {
+            Decision::Probe { stake, has_held } => Some((site.function, stake, has_held)),
+            _ => None,
+        })
+    }
+
     /// Makes room to record the blocks that run.
     pub fn prepare(&mut self, module: &Module) {
         for (id, function) in &module.functions {
@@ -202,6 +262,11 @@ impl Decisions {
 
     /// Edits the program to do what was observed. Gives the number of its instructions that ran.
     pub fn apply(mut self, module: &mut Module) -> u32 {
+        let mut settled =
+            FxHashSet::from_iter(self.probes().filter(|it| it.2).map(|it| (it.0, it.1)));
+        for (function, stake, _) in self.probes().filter(|it| settled.insert((it.0, it.1))) {
+            stake.write(&mut module.functions[function]);
+        }
         for (site, flag) in self.waived {
             module.functions[site.function][site.instruction].flags -= flag;
         }
@@ -222,7 +287,9 @@ impl Decisions {
 
 fn write(function: &mut Function, instruction: Value, decision: &mut Decision) {
     let (predicate, constant) = match *decision {
-        Decision::Guard { needed: false } => return function.remove(instruction),
+        Decision::Guard { needed: false } | Decision::Probe { .. } | Decision::Temporary => {
+            return function.remove(instruction);
+        }
         Decision::Steer { swapped: Some(true) } => return function[instruction].blocks.swap(0, 1),
         Decision::Switch(ref mut cases) => return cases.write(function, instruction),
         Decision::Split(ref split @ Split { first: Some(first), .. }) => {
@@ -239,12 +306,11 @@ fn write(function: &mut Function, instruction: Value, decision: &mut Decision) {
     function[instruction].operands[1] = constant;
 }
 
-/// Points the users of each removed guard at its left operand.
+/// Points the users of each removed guard at its first operand.
 fn bypass_removed(function: &mut Function) {
     let mut replacements: Vec<Value> = Vec::with_capacity(function.value_capacity());
     for value in (0..function.value_capacity()).map(Value::new) {
-        let is_removed =
-            matches!(function[value].op, Op::Binary(_)) && function.block_of(value).is_none();
+        let is_removed = function[value].op.is_instruction() && function.block_of(value).is_none();
         replacements.push(if is_removed {
             replacements[function[value].operands[0].index()]
         } else {
@@ -262,14 +328,18 @@ impl Observer for Decisions {
 
     #[inline(always)]
     fn binary(&mut self, site: Site, changed_left: bool) {
-        if let Some(Decision::Guard { needed }) = self.decision(site) {
+        if let Some(Decision::Guard { needed } | Decision::Probe { has_held: needed, .. }) =
+            self.decision(site)
+        {
             *needed |= changed_left;
         }
     }
 
     fn indefinite(&mut self, site: Site) {
         match self.decision(site) {
-            Some(Decision::Guard { needed }) => *needed = true,
+            Some(Decision::Guard { needed } | Decision::Probe { has_held: needed, .. }) => {
+                *needed = true
+            }
             Some(Decision::Split(_) | Decision::Bound { .. }) => self.is_stale = true,
             _ => {}
         }

@@ -6,11 +6,12 @@
 use phizz_ir::{BinaryOp, Type};
 use strum::VariantArray;
 
-use super::Settings;
 use super::body::Generator;
 use super::choices::Choices;
+use super::floats::FloatMix;
 use super::vectors::VectorMix;
 use super::wave::{self, Wave};
+use super::{Settings, wide};
 
 bitflags::bitflags! {
     /// What programs may contain, beyond integer arithmetic and nested `if`s.
@@ -109,7 +110,9 @@ pub struct Swarm {
     /// In bits, on a target with scalable vectors.
     pub vector_length: Option<u32>,
     pub vectors: Option<VectorMix>,
+    pub floats: FloatMix,
     pub types: [Type; 6],
+    pub wide_types: Option<[Type; 2]>,
     pub operations: [BinaryOp; 12],
     /// Idioms are drawn from this many neighbours in their table, starting at `first_idiom`.
     pub idiom_span: u32,
@@ -170,12 +173,16 @@ impl Swarm {
             4..9 => choices.pick(&BinaryOp::VARIANTS[..BinaryOp::SMin as usize]),
             _ => choices.pick(BinaryOp::VARIANTS),
         });
+        let floats = FloatMix::new(choices, settings, features, &mut statements);
         Swarm {
             features,
             vector_length: settings.draw_vector_length(choices),
-            vectors: VectorMix::new(choices, settings, features, &mut statements),
+            vectors: VectorMix::new(choices, settings, features, &floats, &mut statements),
+            floats,
             statements,
             types,
+            wide_types: (features.contains(Features::WIDE_INTEGERS))
+                .then(|| [(); 2].map(|()| wide::draw_type(choices))),
             operations,
             idiom_span: choices.pick(&[8, 30, 1 << 16, 1 << 16]),
             first_idiom: choices.below(1 << 16),

@@ -67,7 +67,7 @@ impl Generator<'_> {
             Some(ty) => ty,
             None if is_owned => self.owned_type(),
             None if self.choices.percent(40) => {
-                let (element, length) = (self.swarm_type(), self.choices.between(3, 4));
+                let (element, length) = (self.data_type(), self.choices.between(3, 4));
                 self.module.types.array(element, length.into())
             }
             None => self.object_type(),

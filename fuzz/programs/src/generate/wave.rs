@@ -24,7 +24,8 @@ pub const EXCLUDED: Features = Features::IRREDUCIBLE
     .union(Features::CALLS)
     .union(Features::RECURSION)
     .union(Features::LIBRARY)
-    .union(Features::OWNERSHIP);
+    .union(Features::OWNERSHIP)
+    .union(Features::WIDE_INTEGERS);
 
 /// Further statements, as in the swarm's own table.
 pub const STATEMENTS: StatementTable = &[
@@ -142,10 +143,15 @@ impl Generator<'_> {
         const NEWEST: usize = 48;
         let (old, new) = self.body.pool.split_at(self.body.pool.len().min(OLDEST));
         let candidates = old.iter().chain(&new[new.len().saturating_sub(NEWEST)..]).copied();
-        let uniform: Vec<Value> = candidates.filter(|&value| self.is_uniform(value)).collect();
+        let mut uniform: Vec<Value> = candidates.filter(|&value| self.is_uniform(value)).collect();
         let count = uniform.len();
-        if uniform.iter().all(|&value| self.type_of(value) == Type::BOOL) {
+        let Some(integer) =
+            uniform.iter().position(|&it| matches!(self.type_of(it), Type::Int(2..)))
+        else {
             return build(self);
+        };
+        if self.type_of(uniform[0]).is_float() {
+            uniform.swap(0, integer);
         }
         let mut pool = std::mem::replace(&mut self.body.pool, uniform);
         let mut unseen = std::mem::take(&mut self.body.unseen);

@@ -3,8 +3,9 @@
 mod machine;
 mod relocations;
 
+use crate::gaps::INTEGER_ROUNDINGS;
 use crate::machine::Machine;
-use crate::{LlvmRecord, Record, Selector, Setting};
+use crate::{FloatGap, LlvmRecord, Record, Selector, Setting};
 
 pub const ARM: Record = Record {
     name: "arm",
@@ -41,6 +42,16 @@ pub const ARM: Record = Record {
         ],
         selector_at_o0: Selector::FastISel,
         wide_integers_since: Some(16),
+        float_gaps: &[
+            FloatGap::of("*", "x86_fp80 fp128"),
+            FloatGap::of("i128 i256", "*"),
+            FloatGap::of("*", "half").before(19),
+            FloatGap::of("*", "bfloat").before(22),
+            FloatGap::of("arithmetic.fence", "half bfloat"),
+            FloatGap::of(INTEGER_ROUNDINGS, "bfloat"),
+            FloatGap::of("minimum maximum", "double"),
+            FloatGap::of("*", "float bfloat").in_vectors(),
+        ],
         conventions: "coldcc fastcc arm_aapcscc arm_aapcs_vfpcc",
         disassembly_flags: &["--mattr=+v8,+neon,+hwdiv,+hwdiv-arm"],
         ..LlvmRecord::PLAIN

@@ -3,8 +3,9 @@
 mod machine;
 mod relocations;
 
+use crate::gaps::INTEGER_ROUNDINGS;
 use crate::machine::Machine;
-use crate::{LlvmRecord, Record, Selector, Setting};
+use crate::{FloatGap, LlvmRecord, Record, Selector, Setting};
 
 pub const I686: Record = Record {
     name: "i686",
@@ -30,6 +31,14 @@ pub const I686: Record = Record {
         ],
         selector_at_o0: Selector::FastISel,
         wide_integers_since: Some(16),
+        float_gaps: &[
+            FloatGap::of("*", "fp128").before(22),
+            FloatGap::of("minimum maximum", "x86_fp80"),
+            FloatGap::of("modf", "half"),
+            FloatGap::of("i128", "*"),
+            FloatGap::of("i64", "bfloat"),
+            FloatGap::of(INTEGER_ROUNDINGS, "bfloat"),
+        ],
         conventions: "coldcc fastcc tailcc x86_fastcallcc x86_regcallcc x86_stdcallcc x86_thiscallcc",
         extended_result_width: 8,
         ..LlvmRecord::PLAIN

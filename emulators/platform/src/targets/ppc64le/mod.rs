@@ -4,7 +4,7 @@ mod machine;
 mod relocations;
 
 use crate::machine::Machine;
-use crate::{LlvmRecord, Record, Selector, Setting};
+use crate::{FloatGap, LlvmRecord, Record, Selector, Setting};
 
 pub const PPC64LE: Record = Record {
     name: "ppc64le",
@@ -28,6 +28,14 @@ pub const PPC64LE: Record = Record {
             Setting::of("-O1 -relocation-model=pic"),
         ],
         selector_at_o0: Selector::FastISel,
+        float_gaps: &[
+            FloatGap::of("*", "x86_fp80 bfloat"),
+            FloatGap::of("i256", "*"),
+            FloatGap::of("*", "half").before(22),
+            FloatGap::of("arithmetic.fence", "half"),
+            FloatGap::of("minimum maximum", "fp128"),
+            FloatGap::of("roundeven", "*").in_vectors().before(22),
+        ],
         extended_result_width: 64,
         ..LlvmRecord::PLAIN
     },

@@ -5,7 +5,7 @@ mod relocations;
 mod work_around;
 
 use crate::machine::Machine;
-use crate::{LlvmRecord, Record, ScalableVectors, Setting};
+use crate::{FloatGap, LlvmRecord, Record, ScalableVectors, Setting};
 
 pub const RISCV64: Record = Record {
     name: "riscv64",
@@ -22,7 +22,6 @@ pub const RISCV64: Record = Record {
         most_bits: 1024,
         has_any_multiple: false,
         largest_group: 8,
-        truncates_floats: true,
         has_sve_intrinsics: false,
         features: &["+v", "+zve64*"],
         length_marks: [&["+zvl", "_zvl", "v-vector-bits-min="], &["v-vector-bits-max="]],
@@ -41,6 +40,17 @@ pub const RISCV64: Record = Record {
             Setting::of("-O2 -mattr=+zba,+zbb,+zbs").since(14),
             Setting::of("-O2 -mattr=+m,+c,+zba,+zbb,+zbs -global-isel -global-isel-abort=0")
                 .since(19),
+        ],
+        float_gaps: &[
+            FloatGap::of("*", "x86_fp80"),
+            FloatGap::of("i256", "*"),
+            FloatGap::of("arithmetic.fence", "half bfloat"),
+            FloatGap::of("ldexp", "half bfloat").in_vectors(),
+            FloatGap::of("fptosi.sat fptoui.sat", "half bfloat").in_vectors().before(22),
+            // These need further extensions.
+            FloatGap::of("*", "half bfloat").in_scalable_vectors(),
+            FloatGap::of("rint nearbyint", "*").in_scalable_vectors().before(19),
+            FloatGap::of("round roundeven", "*").in_scalable_vectors().before(16),
         ],
         conventions: "coldcc fastcc riscv_vector_cc",
         extended_result_width: 64,

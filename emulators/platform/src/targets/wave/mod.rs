@@ -1,7 +1,8 @@
 //! The waves of AMD's gfx1030.
 
+use crate::gaps::{APPROXIMATIONS, INTEGER_ROUNDINGS};
 use crate::machine::{AddressSpace, Machine};
-use crate::{LlvmRecord, Record, RequiredFeature, Setting};
+use crate::{FloatGap, LlvmRecord, Record, RequiredFeature, Setting};
 mod relocations;
 
 pub const WAVE32: Record = Record {
@@ -22,6 +23,20 @@ pub const WAVE32: Record = Record {
         // GlobalISel gets most divergent phis of uniform values wrong, which hides all else.
         rotation: &[Setting::of("-O2"), Setting::of("-O3"), Setting::of("-O1")],
         wide_integers_since: None,
+        float_gaps: &[
+            FloatGap::of("*", "x86_fp80 fp128"),
+            FloatGap::of("modf", "*"),
+            FloatGap::of(APPROXIMATIONS, "*"),
+            FloatGap::of(INTEGER_ROUNDINGS, "*").before(22),
+            FloatGap::of(INTEGER_ROUNDINGS, "bfloat"),
+            FloatGap::of("frem", "bfloat"),
+            FloatGap::of("nearbyint roundeven", "*").before(16),
+            // These are not correctly rounded.
+            FloatGap::of("frem", "*").before(22),
+            FloatGap::of("sqrt", "float bfloat").before(18),
+            FloatGap::of("sqrt", "double").before(17),
+            FloatGap::of("fdiv", "half").before(20),
+        ],
         disassembly_flags: &["--mcpu=gfx1030"],
         ..LlvmRecord::PLAIN
     },

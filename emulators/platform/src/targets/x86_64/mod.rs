@@ -3,9 +3,10 @@
 pub mod machine;
 mod relocations;
 
+use crate::gaps::LIBRARY_FUNCTIONS;
 use crate::llvm::GLOBAL_ISEL;
 use crate::machine::Machine;
-use crate::{LlvmRecord, Record, Selector, Setting};
+use crate::{FloatGap, LlvmRecord, Record, Selector, Setting};
 
 pub const X86_64: Record = Record {
     name: "x86-64",
@@ -31,6 +32,12 @@ pub const X86_64: Record = Record {
             GLOBAL_ISEL.since(19),
         ],
         selector_at_o0: Selector::FastISel,
+        float_gaps: &[
+            FloatGap::of("minimum maximum", "fp128 x86_fp80"),
+            FloatGap::of("modf", "half"),
+            // It calls the functions for `long double`.
+            FloatGap::of(LIBRARY_FUNCTIONS, "fp128").before(22),
+        ],
         conventions: "coldcc cxx_fast_tlscc fastcc preserve_allcc preserve_mostcc preserve_nonecc \
             swiftcc swifttailcc tailcc win64cc intel_ocl_bicc x86_64_sysvcc x86_fastcallcc \
             x86_regcallcc x86_stdcallcc x86_thiscallcc x86_vectorcallcc",

@@ -2,12 +2,10 @@
 
 use cranelift_entity::EntityRef;
 use phizz_ir::vector::{Reduction, VectorOp};
-use phizz_ir::{BinaryOp, Constant, Type, Value};
+use phizz_ir::{BinaryOp, Type, Value};
 use smallvec::SmallVec;
 
-use super::integers_like;
 use crate::generate::body::Generator;
-use crate::generate::places::{Facts, Lifetime};
 
 impl Generator<'_> {
     /// As many integers as `ty` has lanes, no narrower, of a power of two of bytes. Scalable ones
@@ -18,7 +16,7 @@ impl Generator<'_> {
         ty.with_lane(Type::Int(ty.lane().bits().next_power_of_two().max(filling).max(8) as u16))
     }
 
-    /// Sums the innermost scope's unseen vectors, those of one size together.
+    /// Sums the innermost scope's unseen vectors of integers, those of one size together.
     pub fn fold_vectors(&mut self) {
         let (first, function) = (self.body.nesting.first_value, &self.body.function);
         let is_due = |value: &mut Value| value.index() >= first && function[*value].ty.is_vector();
@@ -29,12 +27,12 @@ impl Generator<'_> {
         });
         let mut sum = None;
         for value in values {
-            let bits = self.reinterpret(value, integers_like(self.type_of(value)));
             let ty = self.padded_lanes(self.type_of(value));
             if let Some(other) = sum.take_if(|sum| !self.may_reinterpret(self.type_of(*sum), ty)) {
                 self.reveal(other);
             }
-            let (so_far, term) = (sum.map(|sum| self.reinterpret(sum, ty)), self.convert(bits, ty));
+            let (so_far, term) =
+                (sum.map(|sum| self.reinterpret(sum, ty)), self.convert(value, ty));
             sum = Some(self.mix(so_far, term));
         }
         sum.into_iter().for_each(|sum| self.reveal(sum));
@@ -44,13 +42,8 @@ impl Generator<'_> {
     fn reveal(&mut self, mut vector: Value) {
         let ty = self.type_of(vector);
         let chance = if ty.is_scalable() { 15 } else { 60 };
-        if self.body.nesting.repeats == 1 && self.choices.percent(chance) {
-            let size = self.vector_bits(ty) / 8;
-            let facts = Facts::plain(size, self.choices.pick(&[1, 16, 64]), Lifetime::Run);
-            let bytes = self.module.types.array(Type::I8, size.into());
-            let global = self.add_global(bytes, Constant::Zero, facts);
-            let place = self.global_place(global, facts);
-            return self.store(vector, place);
+        if self.may_exhibit() && self.choices.percent(chance) {
+            return self.exhibit(vector);
         }
         if self.choices.percent(65) {
             // Odd weights tell the lanes apart, and lose no bit.

@@ -1,6 +1,7 @@
 //! What only fixed vectors have: their types, constants whose lanes differ, and shuffles in the
 //! patterns that targets have instructions for, with near misses.
 
+use phizz_ir::float::FloatOp;
 use phizz_ir::vector::VectorOp;
 use phizz_ir::{BinaryOp, Op, Type, Value};
 
@@ -36,7 +37,7 @@ fn length(ty: Type) -> usize {
 }
 
 impl Generator<'_> {
-    pub(super) fn lanes_from(
+    pub fn lanes_from(
         &mut self,
         ty: Type,
         mut lane: impl FnMut(&mut Self, usize) -> u128,
@@ -56,7 +57,7 @@ impl Generator<'_> {
             0 => self.lanes_from(ty, |_, lane| pair[lane % 2]),
             1 => self.lanes_from(ty, |this, _| this.choices.pick(&pair)),
             2 => self.lanes_from(ty, |this, _| this.choices.pick(&[0, u128::MAX])),
-            3 => self.lanes_from(ty, |this, _| 1 << this.choices.below(ty.lane().bits())),
+            3 => self.lanes_from(ty, |this, _| 1 << this.choices.below(ty.lane().bits().min(127))),
             _ => self.lanes_from(ty, |this, _| draw(this)),
         }
     }
@@ -74,7 +75,7 @@ impl Generator<'_> {
     }
 
     /// Lane by lane, from scalars.
-    pub(super) fn build_vector(&mut self, ty: Type) -> Value {
+    pub fn build_vector(&mut self, ty: Type) -> Value {
         let is_partial = self.choices.percent(30);
         let mut vector = if is_partial {
             self.constant(ty)
@@ -164,9 +165,10 @@ impl Generator<'_> {
                 let (other, mut picks) = (self.partner(subject), self.picks(count, count));
                 picks.iter_mut().for_each(|pick| _ = pick.take_if(|_| self.choices.percent(30)));
                 let partial = self.shuffle(subject, other, &picks);
-                let op = self.choices.pick(&[BinaryOp::Add, BinaryOp::And]);
+                let op = Op::Binary(self.choices.pick(&[BinaryOp::Add, BinaryOp::And]));
+                let op = if ty.lane().is_float() { Op::Float(FloatOp::FAdd) } else { op };
                 let partial = if self.choices.percent(50) {
-                    self.emit(Op::Binary(op), ty, &[partial, other])
+                    self.emit(op, ty, &[partial, other])
                 } else {
                     partial
                 };
@@ -181,8 +183,12 @@ impl Generator<'_> {
                     picks.iter().map(|pick| pick.map(|lane| (lane + 1) % (2 * count))),
                 );
                 let [left, right] = [picks, next].map(|picks| self.shuffle(subject, other, &picks));
-                let op = self.operation();
-                self.binary(op, left, right)
+                if ty.lane().is_float() {
+                    self.combine_floats(left, right)
+                } else {
+                    let op = self.operation();
+                    self.binary(op, left, right)
+                }
             }
             _ => {
                 let first = self.rearranged(subject);

@@ -1,7 +1,7 @@
 //! Operations that move lanes about, or make scalars of them.
 
 use phizz_ir::vector::{Reduction, Vector, VectorOp};
-use phizz_ir::{CastOp, Op, Type, Value};
+use phizz_ir::{Op, Type, Value};
 use strum::VariantArray;
 
 use super::INTEGER_LANES;
@@ -43,11 +43,10 @@ impl Generator<'_> {
         if self.choices.percent(25) {
             vector = self.condition_on(vector);
         }
-        let (vector, ty) = (self.deterministic(vector), self.type_of(vector));
+        let ty = self.type_of(vector);
         let value = match self.choices.below(8) {
-            3 | 4 if let Some(whole) = self.as_one_integer(ty) => {
-                self.emit(Op::Cast(CastOp::Bitcast), whole, &[vector])
-            }
+            3 | 4 if let Some(whole) = self.as_one_integer(ty) => self.reinterpret(vector, whole),
+            3.. if ty.lane().is_float() && self.computes_floats() => self.reduce_floats(vector),
             3.. if ty.lane().is_int() => {
                 let op = match self.choices.pick(&Reduction::VARIANTS[..Reduction::Faddv as usize])
                 {
@@ -61,6 +60,8 @@ impl Generator<'_> {
             }
             _ => {
                 let index = self.lane_index(ty);
+                let vector =
+                    if self.is_pooled(ty.lane()) { vector } else { self.deterministic(vector) };
                 self.vector(VectorOp::ExtractElement, ty.lane(), &[vector, index])
             }
         };

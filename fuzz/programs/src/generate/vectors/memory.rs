@@ -66,7 +66,7 @@ impl Generator<'_> {
         self.vector(VectorOp::MaskedStore, Type::Void, &operands);
     }
 
-    pub(super) fn vector_load(&mut self, ty: Type) -> Value {
+    pub fn vector_load(&mut self, ty: Type) -> Value {
         match self.vector_place(ty, false) {
             (place, Some(mask)) => self.masked_load(ty, place, mask),
             (place, None) => self.load(ty, place),

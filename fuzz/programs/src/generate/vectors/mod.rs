@@ -4,26 +4,27 @@
 //! works lane by lane. `fixed` and `scalable` add what only their shape has, in portable IR, and
 //! `sve` adds one target's intrinsics. A program's vectors are all fixed or all scalable.
 //!
-//! Every lane of a pooled vector is defined, but for the payload of a NaN: see `floats`.
+//! Every lane of a pooled vector is defined, but for the payload of a NaN: see `super::floats`.
 
 mod checksum;
 mod fixed;
-mod floats;
 mod lanes;
 mod memory;
 mod scalable;
 mod sources;
 mod sve;
 
-use phizz_ir::vector::{Reduction, VectorOp};
+use phizz_ir::vector::{Reduction, Vector, VectorOp};
 use phizz_ir::{BinaryOp, CastOp, Op, Parameter, Type, Value};
 
+pub use self::memory::is_storable;
 use self::sve::SveMix;
-use super::Settings;
 use super::body::Generator;
 use super::calls::Role;
 use super::choices::Choices;
+use super::floats::FloatMix;
 use super::swarm::{ALWAYS, Features, Statement, StatementTable, draw_statements};
+use super::{Settings, wide};
 
 const INTEGER_LANES: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
 
@@ -51,6 +52,7 @@ impl VectorMix {
         choices: &mut Choices,
         settings: &Settings,
         features: Features,
+        floats: &FloatMix,
         statements: &mut Vec<Statement>,
     ) -> Option<VectorMix> {
         // A target with SVE differs from its relatives in nothing else, so it always uses it.
@@ -58,19 +60,62 @@ impl VectorMix {
             settings.scalable_vectors && (registers.has_sve_intrinsics || choices.percent(30))
         });
         let (mut types, of_shape) = match registers {
-            Some(registers) => (scalable::draw_types(choices, registers), scalable::STATEMENTS),
+            Some(registers) => (
+                scalable::draw_types(
+                    choices,
+                    registers,
+                    settings.features.contains(Features::FLOATS),
+                ),
+                scalable::STATEMENTS,
+            ),
             None if settings.fixed_vectors && choices.percent(35) => {
                 (fixed::draw_types(choices, features), fixed::STATEMENTS)
             }
             None => return None,
         };
         let variety = choices.pick(&[1, 1, 2, 3]);
-        (variety..3).for_each(|index| types[index] = types[0]);
         statements.extend(draw_statements(choices, features, &[STATEMENTS, of_shape]));
-        let has_sve = registers.is_some_and(|registers| registers.has_sve_intrinsics);
-        let sve = (has_sve && choices.percent(90)).then(|| SveMix::new(choices, statements));
+        let has_floats = features.contains(Features::FLOAT_ARITHMETIC);
+        let has_sve = registers.is_some_and(|registers| registers.has_sve_intrinsics)
+            && choices.percent(if has_floats { 50 } else { 90 });
+        let sve = has_sve.then(|| SveMix::new(choices, statements));
+        for ty in types.iter_mut().filter(|_| has_floats) {
+            // SVE's intrinsics get the two usual formats.
+            let is_taken = |it: &Type| {
+                takes_type(settings, features, *it) && !(has_sve && it.lane().bits() < 32)
+            };
+            let refilled = Some(refilled(*ty, floats.pick(choices))).filter(is_taken);
+            *ty = refilled.filter(|_| choices.percent(75)).unwrap_or(*ty);
+        }
+        if features.contains(Features::WIDE_INTEGERS) && registers.is_none() {
+            types[0] = wide::draw_vector_type(choices);
+        }
+        (variety..3).for_each(|index| types[index] = types[0]);
         Some(VectorMix { types, share: choices.pick(&[70, 85, 95]), sve })
     }
+}
+
+/// A vector of about the same size, with other lanes.
+fn refilled(ty: Type, lane: Type) -> Type {
+    let refill = |shape: Vector| {
+        let count = (shape.least_bits() / lane.bits()).clamp(1, 16);
+        Vector::new(lane, count as u16, shape.scalable)
+    };
+    ty.as_vector().and_then(refill).map_or(lane, Type::Vector)
+}
+
+/// Whether the compiler takes data of this type, and it is of a moderate size.
+fn takes_type(settings: &Settings, features: Features, ty: Type) -> bool {
+    let lane = ty.lane();
+    let fits = |shape: Vector| match settings.target.scalable_vectors {
+        Some(registers) if shape.scalable => scalable::fits(shape, registers),
+        _ => {
+            (shape.count <= 64 && shape.least_bits() <= 2 * fixed::MOST_BITS)
+                && (lane.bits() <= 64 || features.contains(Features::WIDE_INTEGERS))
+        }
+    };
+    ty.as_vector().is_none_or(|shape| fits(shape) && shape.is_supported() && lane != Type::BOOL)
+        && (!lane.is_float() || settings.takes_floats(ty))
 }
 
 /// The type of the predicates that govern `ty`.
@@ -97,24 +142,18 @@ impl Generator<'_> {
     }
 
     /// The number of lanes at run time.
-    fn lane_count(&self, ty: Type) -> u32 {
+    pub fn lane_count(&self, ty: Type) -> u32 {
         let vscale = self.swarm.vector_length.map_or(1, |bits| bits / self.granule_bits());
         ty.as_vector().map_or(1, |shape| shape.length(vscale) as u32)
     }
 
     /// The size at run time.
-    fn vector_bits(&self, ty: Type) -> u32 {
+    pub fn vector_bits(&self, ty: Type) -> u32 {
         self.lane_count(ty) * ty.lane().bits()
     }
 
-    /// Whether the compiler takes data of this type, and it is of a moderate size.
-    fn takes_type(&self, ty: Type) -> bool {
-        let Some(shape) = ty.as_vector() else { return true };
-        let fits = match self.settings.target.scalable_vectors {
-            Some(registers) if shape.scalable => scalable::fits(shape, registers),
-            _ => shape.count <= 64 && shape.least_bits() <= 2 * fixed::MOST_BITS,
-        };
-        fits && shape.is_supported() && shape.lane().bits() <= 64 && shape.lane() != Type::BOOL
+    pub fn takes_type(&self, ty: Type) -> bool {
+        takes_type(self.settings, self.swarm.features, ty)
     }
 
     /// The type with other lanes, unless the compiler would not take that.
@@ -127,6 +166,9 @@ impl Generator<'_> {
     pub fn takes(&self, op: Op, ty: Type) -> bool {
         use BinaryOp::*;
         let is_basic = match op {
+            Op::Binary(op) if op.is_division() && !ty.is_scalable() => {
+                return self.takes_division(ty);
+            }
             _ if !ty.is_scalable() => return true,
             // The IR has no aggregate of scalable vectors.
             Op::Overflow(_) => return false,
@@ -181,16 +223,8 @@ impl Generator<'_> {
         respelt.unwrap_or_else(|| self.emit(Op::Vector(op), ty, operands))
     }
 
-    /// A value of this type, often one that has not been used yet, so that it dies here.
     pub fn vector_of(&mut self, ty: Type) -> Value {
-        let newest = self.body.pool.iter().rev().take(32);
-        let is_scarce = newest.filter(|&&value| self.type_of(value) == ty).count() < 3;
-        let is_fresh = self.choices.percent(if is_scarce { 45 } else { 4 });
-        self.find(|other| other == ty && !is_fresh).unwrap_or_else(|| {
-            let value = self.fresh_vector(ty);
-            self.body.pool.push(value);
-            value
-        })
+        self.recent_or_fresh(ty, Self::fresh_vector)
     }
 
     /// A recent vector that is no predicate, or else one of the program's own types.
@@ -206,8 +240,7 @@ impl Generator<'_> {
             return value;
         }
         let value = self.deterministic(value);
-        let cast = self.emit(Op::Cast(CastOp::Bitcast), ty, &[value]);
-        self.note_deterministic(cast)
+        self.emit(Op::Cast(CastOp::Bitcast), ty, &[value])
     }
 
     fn may_reinterpret(&self, from: Type, to: Type) -> bool {

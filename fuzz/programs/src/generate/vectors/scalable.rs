@@ -36,9 +36,13 @@ pub fn fits(shape: Vector, registers: ScalableVectors) -> bool {
 }
 
 /// Each fills one register. Where registers form groups, some take half of one, or several.
-pub fn draw_types(choices: &mut Choices, registers: ScalableVectors) -> [Type; 3] {
+pub fn draw_types(
+    choices: &mut Choices,
+    registers: ScalableVectors,
+    has_floats: bool,
+) -> [Type; 3] {
     [(); 3].map(|()| {
-        let lane = match choices.percent(25) {
+        let lane = match choices.percent(25) && has_floats {
             true => choices.pick(&[Type::FLOAT, Type::DOUBLE]),
             false => {
                 choices.pick(&[Type::I8, Type::I16, Type::I32, Type::I32, Type::I64, Type::I64])

@@ -135,7 +135,9 @@ impl Generator<'_> {
 
     fn governed_comparison(&mut self, ty: Type) -> Option<Value> {
         let governing = self.find(|other| other == ty)?;
-        let left = self.find(|data| data.is_packed() && predicate_of(data) == ty)?;
+        let is_short = |lane: Type| lane.is_float() && lane.bits() < 32;
+        let left =
+            self.find(|it| it.is_packed() && predicate_of(it) == ty && !is_short(it.lane()))?;
         let comparison = if self.type_of(left).lane().is_float() {
             use FloatPredicate::*;
             Comparison::Float(self.choices.pick(&[Oeq, Une, Oge, Oge, Ogt, Ogt, Uno]))

@@ -1,14 +1,21 @@
 //! What the generator promises of every program, and of a campaign's programs together.
 
+mod floats;
+mod wide;
+
 use std::collections::HashSet;
+use std::io::Write;
+use std::process::{Command, Stdio};
 
 use arbitrary::Unstructured;
+use phizz_ir::float::FloatOp;
 use phizz_ir::input::Argument;
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::Interpreter;
+use phizz_ir::text::{self, Context};
 use phizz_ir::{
     BinaryOp, Builder, Builtin, CastOp, Direction, Flags, FunctionId, Node, Op, OverflowOp,
-    Position, Predicate, Release, Sign, Triple, Type, UnaryOp, Value,
+    Position, Predicate, Release, Sign, Triple, Type, UnaryOp, Value, Wide,
 };
 use phizz_platform::Target;
 use phizz_programs::case::{Case, Trial};
@@ -48,6 +55,15 @@ fn settings_for(target: Target) -> Settings {
     Settings { target, layout, fixed_vectors: target.has_fixed_vectors, ..Settings::default() }
 }
 
+/// What `llc` of a release gets.
+fn outside(target: Target, release: Release) -> Settings {
+    let mut features = Settings::default().features | Features::OPTIONAL;
+    features.set(Features::SCALABLE_EXPANSIONS, release.0 >= 16);
+    let layout = Triple::new(target.triple).layout(release).unwrap();
+    let widest_integer = if target.is_wave() { 64 } else { 128 };
+    Settings { features, release, layout, widest_integer, ..settings_for(target) }
+}
+
 fn nodes(case: &Case) -> impl Iterator<Item = &Node> {
     let functions = case.module.functions.values();
     functions.flat_map(|function| function.all_instructions().map(|value| &function[value]))
@@ -67,10 +83,39 @@ proptest! {
         widest_integer in 64..=128u16,
         features in any::<u32>(),
         target in prop::sample::select(Vec::from_iter(Target::all())),
+        release in Release::OLDEST.0..=Release::NEWEST.0,
     ) {
         let features = Features::from_bits_truncate(features);
-        let settings = Settings { widest_integer, features, ..settings_for(target) };
+        let settings = Settings { widest_integer, features, ..outside(target, Release(release)) };
         check(&generate(&mut Unstructured::new(&bytes), &settings));
+    }
+}
+
+#[test]
+fn each_installed_release_reads_its_programs_and_so_does_phizz() {
+    let is_installed = |name: &String| Command::new(name).arg("--version").output().is_ok();
+    let tools =
+        (Release::OLDEST.0..=Release::NEWEST.0).map(|it| (Release(it), format!("opt-{it}")));
+    let tools = Vec::from_iter(tools.filter(|(_, name)| is_installed(name)));
+    assert!(!tools.is_empty(), "no `opt` is installed");
+    for (release, name) in tools {
+        for target in [Target::X86_64, Target::SVE] {
+            let case = |index| {
+                let forced = [Features::FLOAT_ARITHMETIC, Features::OPTIONAL][index as usize % 2];
+                let prefix = format!("p{index}_");
+                from_seed(4, index, &Settings { forced, prefix, ..outside(target, release) })
+            };
+            let mut program = case(0).to_program();
+            (1..100).for_each(|index| program.append(case(index).to_program()));
+            let text = text::for_release(&program, release);
+            let read = text::parse_in(text.as_bytes(), &Context { layout: None, release }).unwrap();
+            assert_eq!(read.module.functions.len(), program.module.functions.len());
+            let mut command = Command::new(&name);
+            command.args(["-passes=verify", "-disable-output"]).stdin(Stdio::piped());
+            let mut child = command.spawn().unwrap();
+            child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+            assert!(child.wait().unwrap().success(), "{name} on {target}");
+        }
     }
 }
 
@@ -150,7 +195,7 @@ fn vector_programs_are_sound_mostly_on_vectors_and_of_every_length() {
         let case = from_seed(1, index, &settings);
         check(&case);
         let text = case.to_program().to_string();
-        assert_eq!(phizz_ir::text::parse(&text).unwrap().to_string(), text);
+        assert_eq!(text::parse(&text).unwrap().to_string(), text);
         lengths.insert(case.headers.vector_length.unwrap());
         total += case.module.instruction_count();
         for function in case.module.functions.values() {
@@ -221,12 +266,21 @@ fn a_seed_and_an_index_fix_the_program() {
     assert_ne!(text(3, 4), text(4, 3));
 }
 
-/// Inverts an instruction's result, and says whether some trial then ends differently.
+/// Inverts an integer or scales a float that an instruction gives, and says whether some trial then ends differently.
 fn is_seen(case: &Case, function: FunctionId, value: Value) -> bool {
     let mut module = case.module.clone();
     let body = &mut module.functions[function];
-    let wrong =
-        Builder::new(body, Position::After(value)).binary_constant(BinaryOp::Xor, value, u128::MAX);
+    let (ty, mut builder) = (body[value].ty, Builder::new(body, Position::After(value)));
+    let wrong = match ty.lane() {
+        Type::Float(format) => {
+            let factor = builder.integer(ty, format.nearest(-2.0));
+            builder.instruction(Op::Float(FloatOp::FMul), ty, &[value, factor])
+        }
+        _ => {
+            let ones = builder.wide_integer(ty, Wide::MAX);
+            builder.binary(BinaryOp::Xor, value, ones)
+        }
+    };
     body.map_operands(|operand| if operand == value { wrong } else { operand });
     body[wrong].operands[0] = value;
     let mut interpreter = Interpreter::new(&module).with_vector_length(case.headers.vector_length);
@@ -302,5 +356,5 @@ fn every_operation_and_flag_appears() {
             Op::ThreeWay(Sign::Signed),
         ]);
     assert_eq!(wanted.filter(|op| !operations.contains(op)).collect::<Vec<_>>(), []);
-    assert_eq!(flags, Flags::all());
+    assert_eq!(flags, !(Flags::FAST_MATH | Flags::CONSTRAINED | Flags::LIBRARY));
 }
