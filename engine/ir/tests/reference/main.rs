@@ -8,7 +8,7 @@ mod refinement;
 mod unknown_bits;
 mod wide;
 
-use phizz_ir::outcome::{Outcome, Scalar};
+use phizz_ir::outcome::{Contents, Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
 use phizz_ir::text::{Context, parse_in};
 use phizz_ir::{DataLayout, Release, mask};
@@ -37,12 +37,12 @@ fn describe(result: &Result<Outcome, Stop>) -> String {
         other => format!("{other:?};"),
     });
     let memory = outcome.written.iter().map(|contents| {
-        format!(
-            "{:x?} under {:x?} with {:?};",
-            contents.bytes, contents.defined, contents.addresses
-        )
+        let sets = contents.alternatives.iter().map(|(at, set)| format!("at {at}: {set};"));
+        let Contents { bytes, defined, addresses, .. } = contents;
+        format!("{bytes:x?} under {defined:x?} with {addresses:?};{}", String::from_iter(sets))
     });
-    scalars.chain(memory).collect()
+    let sets = outcome.alternatives.iter().map(|(index, set)| format!("{index}: {set};"));
+    scalars.chain(sets).chain(memory).collect()
 }
 
 fn check(text: &str) {
@@ -150,6 +150,11 @@ fn vectors_of_pointers() {
 #[test]
 fn vectors_in_memory() {
     check_in_each_layout(include_str!("vector-memory.ll"));
+}
+
+#[test]
+fn floats() {
+    check(include_str!("floats.ll"));
 }
 
 #[test]
