@@ -35,7 +35,8 @@ fn statuses(body: &str, input: &str, bits: u32) -> [i32; 2] {
             exec {tool}-22 \"$@\"\n"
         );
         let files = [("f.ll", &*function(body, input)), (tool, &script)];
-        let (status, report) = check(&files, &format!("--compiler ./{tool} --target x86-64 -- -O0"));
+        let (status, report) =
+            check(&files, &format!("--compiler ./{tool} --target x86-64 -- -O0"));
         assert_eq!(report["skipped"], 0, "{body}: {report:#}");
         status
     })
@@ -62,7 +63,11 @@ fn a_result_must_be_one_of_those_that_llvm_allows() {
     for (body, input, right, wrong) in cases {
         for (all, status) in [(right, 0), (wrong, 1)] {
             for &bits in all {
-                assert_eq!(statuses(body, input, bits), [status; 2], "{body} of {input}: {bits:#x}");
+                assert_eq!(
+                    statuses(body, input, bits),
+                    [status; 2],
+                    "{body} of {input}: {bits:#x}"
+                );
             }
         }
     }

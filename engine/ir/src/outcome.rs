@@ -47,12 +47,15 @@ impl Scalar {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Alternatives {
     pub width: u32,
-    pub values: [Option<u128>; 2],
+    pub values: [Option<u128>; Alternatives::MOST],
     /// Any NaN of this format will do too.
     pub nan: Option<Format>,
 }
 
 impl Alternatives {
+    /// A sum of two products has three, since either or neither may be fused.
+    pub const MOST: usize = 3;
+
     pub fn contains(&self, bits: u128) -> bool {
         self.values.contains(&Some(bits)) || self.nan.is_some_and(|format| format.is_nan(bits))
     }

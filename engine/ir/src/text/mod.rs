@@ -8,6 +8,7 @@ mod print;
 mod read;
 pub(crate) mod spelling;
 
+pub use self::spelling::float::library_operation;
 pub use crate::Release;
 pub use error::ParseError;
 pub use print::{for_release, function, instruction, run, symbol, ty};

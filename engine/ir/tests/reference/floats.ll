@@ -83,9 +83,10 @@ define float @maybe_fused(float %x, float %y, float %z) {
   ret float %r
 }
 
-; A product may be fused after a change of sign and a trip through memory.
+; A product may be fused after a change of sign and a trip through memory. The addend has its
+; magnitude here, and so is taken for it too.
 ; run: @contracted(0x3f800800, 0x3f801000)
-; gives: 0: 0x0 or 0xb3800000;
+; gives: 0: 0x0 or 0x33800000 or 0xb3800000;
 define float @contracted(float %x, float %z) {
   %cell = alloca float
   %product = fmul contract float %x, %x
@@ -97,7 +98,7 @@ define float @contracted(float %x, float %z) {
 }
 
 ; run: @extended(0x3f800800, -1.00048828125)
-; gives: 0: 0x0 or 0x3e70000000000000;
+; gives: 0: 0x0 or 0x3e70000000000000 or
 define double @extended(float %x, double %z) {
   %product = fmul contract float %x, %x
   %wide = fpext float %product to double

@@ -7,7 +7,7 @@ use phizz_harness::Target;
 use phizz_harness::case::Case;
 use phizz_harness::verdict::Problem;
 use phizz_ir::annotation::{Annotation, Meaning};
-use phizz_ir::{Function, Module, Op, Triple, Type};
+use phizz_ir::{Function, Module, Op, Triple, Type, text};
 
 /// Options of `llc`, `opt` and `clang`, without their dashes. A value such as `false` turns one off.
 const LOOSENING: [&str; 22] = [
@@ -93,8 +93,20 @@ pub fn loosening(flags: &[String]) -> Option<&str> {
     flags.iter().enumerate().find(loosens).map(|(_, flag)| flag.as_str())
 }
 
+/// Why a tool that has this [`loosening`] flag cannot be judged on a module's floats.
+pub fn obstacle(module: &Module, loosening: Option<&str>) -> Option<String> {
+    if !computes_floats(module) {
+        return None;
+    }
+    // The tool may take it for C's, or call it to carry out an operation.
+    let mut names = module.functions.values().map(|function| &function.name);
+    let own = names.find(|name| text::library_operation(name).is_some());
+    let own = own.map(|name| format!("floats in a module that defines C's `{name}`"));
+    loosening.map(|flag| format!("floats under `{flag}`, which loosens them")).or(own)
+}
+
 /// Whether a module does more with floats than move them.
-pub fn computes_floats(module: &Module) -> bool {
+fn computes_floats(module: &Module) -> bool {
     let computes = |function: &Function| {
         function.nodes().any(|node| match node.op {
             Op::Float(_) | Op::FloatCompare(_) => true,

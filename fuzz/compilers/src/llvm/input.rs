@@ -4,6 +4,7 @@
 use std::ops::RangeInclusive;
 
 use phizz_harness::Target;
+use phizz_harness::blame::operations::spelling;
 use phizz_harness::case::Case;
 use phizz_harness::compiler::link;
 use phizz_harness::source::{has_feature, is_scalable};
@@ -11,7 +12,7 @@ use phizz_harness::verdict::Problem;
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::outcome::{Object, Scalar};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
-use phizz_ir::{DataLayout, Function, Global, Module, Program, Release, text};
+use phizz_ir::{DataLayout, Function, Global, Module, Node, Program, Release, text};
 
 use super::{amdgpu, floats};
 
@@ -83,8 +84,14 @@ impl Reader<'_> {
         if let Some(cause) = annotations.find_map(|annotation| self.lacks(annotation)) {
             return Some(cause);
         }
-        if let Some(flag) = self.loosening.filter(|_| floats::computes_floats(module)) {
-            return Some(format!("floats under `{flag}`, which loosens them"));
+        let missing = |function: &Function| {
+            let first = |node: &Node| node.operands.first().map_or(node.ty, |&it| function[it].ty);
+            let node = function.nodes().find(|it| !self.release.has_operation(it.op, first(it)))?;
+            Some(format!("LLVM {} lacks the operation `{}`", self.release.0, spelling(node.op)))
+        };
+        let missing = module.functions.values().find_map(missing);
+        if let cause @ Some(_) = missing.or_else(|| floats::obstacle(module, self.loosening)) {
+            return cause;
         }
         let layout = self.layout.as_ref()?;
         let vectors = target.relatives().find_map(|it| it.scalable_vectors);

@@ -1,7 +1,7 @@
 //! The reducer's steps: which edits are tried, and in what order.
 
 use phizz_ir::annotation::{Annotation, Slot};
-use phizz_ir::input::Quantity;
+use phizz_ir::input::{Quantity, floats};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{Attributes, BinaryOp, Builtin, Constant, Function, FunctionId, Op, Type, Value};
 
@@ -57,6 +57,7 @@ pub const DETAIL: &[Step] = &[
     grouped(small_numbers::<0>),
     grouped(small_numbers::<1>),
     single(short_buffers),
+    single(simple_floats),
     single(|_, _| vec![Edit::Registers(None)]),
 ];
 
@@ -388,5 +389,14 @@ fn short_buffers(case: &Case, _: u64) -> Vec<Edit> {
     lowered(case, |quantity| {
         let powers = if let Quantity::Length(_) = quantity { 0..u64::BITS } else { 0..0 };
         powers.map(|power| 1 << power)
+    })
+}
+
+/// Gives floats in the input simple values, or else fewer bits of fraction.
+fn simple_floats(case: &Case, _: u64) -> Vec<Edit> {
+    let fraction_bits = [0, 1, 2, 4, 8, 16, 32].map(|bits| floats::SIMPLE_COUNT + bits);
+    lowered(case, |quantity| {
+        let is_float = matches!(quantity, Quantity::Float(..));
+        (2..floats::SIMPLE_COUNT).chain(fraction_bits).filter(move |_| is_float).map(u128::from)
     })
 }

@@ -133,12 +133,12 @@ impl Floats {
         };
         if bits_tell_all
             || union.has_any
-            || union.values.len() > 2
+            || union.values.len() > Alternatives::MOST
             || self.alternatives.len() == MOST_ALTERNATIVES
         {
             return value;
         }
-        let values = [0, 1].map(|index| union.values.get(index).copied());
+        let values = std::array::from_fn(|index| union.values.get(index).copied());
         self.alternatives.push(Alternatives { width, values, nan: union.nan });
         Datum { link: Link::Among(self.alternatives.len() as u32 - 1), ..value }
     }

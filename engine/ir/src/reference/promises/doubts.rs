@@ -6,7 +6,7 @@ use crate::{Function, Linkage, Module, Node, Op};
 
 /// Functions that LLVM takes for those of C or C++ by their names, and the prefixes of families of them.
 const LIBRARY_NAMES: &str = "\
-    abs atoi atol atoll aligned_alloc bcmp bcopy bzero calloc copysign copysignf exit fabs fabsf ffs \
+    abs atoi atol atoll aligned_alloc bcmp bcopy bzero calloc exit ffs \
     ffsl ffsll fls flsl flsll free htonl htons isascii isdigit labs llabs malloc memalign memccpy \
     memchr memcmp memcpy memmove mempcpy memrchr memset ntohl ntohs putchar puts realloc reallocf \
     stpcpy stpncpy strcat strchr strcmp strcpy strcspn strdup strlcat strlcpy strlen strncat strncmp \
@@ -49,6 +49,7 @@ fn call_doubt(
     let name = callee.name.as_str();
     let has_library_name = || {
         LIBRARY_NAMES.split(' ').any(|it| it == name)
+            || crate::text::library_operation(name).is_some()
             || LIBRARY_PREFIXES.iter().any(|it| name.starts_with(it))
     };
     let is_builtin = || {
