@@ -125,12 +125,6 @@ pub(crate) trait Processor: Sized {
         memory.check_guards()
     }
 
-    /// See [`crate::Executor::deviation`]. The registers must be as the call left them.
-    fn find_deviation(&self) -> Option<&'static str> {
-        let deviation = self.cpu().convention.floats.deviation.as_ref()?;
-        (self.read(deviation.status) as u64 & deviation.mask != 0).then_some(deviation.cause)
-    }
-
     /// What a call that has passed its checks left behind.
     fn returned(&mut self) -> Returned<'_> {
         let (results, word_bits) = (self.cpu().convention.results, self.cpu().space.word_bits());

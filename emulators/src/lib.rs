@@ -111,11 +111,6 @@ pub trait Executor {
         true
     }
 
-    /// How the last call may have departed from IEEE 754 by the processor's own design.
-    fn deviation(&self) -> Option<&'static str> {
-        None
-    }
-
     /// Replaces the program.
     fn load(&mut self, image: &Image);
 

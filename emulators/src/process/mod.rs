@@ -208,14 +208,10 @@ impl Executor for ProcessExecutor {
         matches!(self.backing, Backing::Host(_))
     }
 
-    fn deviation(&self) -> Option<&'static str> {
-        self.find_deviation()
-    }
-
     fn load(&mut self, image: &Image) {
         let mut image = image.clone();
-        if !self.is_hardware() {
-            (self.stub.qemu.work_around)(&mut image.code);
+        if let Some(work_around) = self.stub.qemu.work_around.filter(|_| !self.is_hardware()) {
+            work_around.apply(&mut image.code);
         }
         self.memory.load(&image);
         (self.stack_bytes, self.fatal_entry) = (LEAST_STACK, None);

@@ -31,7 +31,6 @@ pub struct UnicornExecutor {
     loaded_since_flush: usize,
     /// The hooks on single functions of the image.
     watches: Vec<UcHookId>,
-    deviation: Option<&'static str>,
 }
 
 impl From<uc_error> for StartError {
@@ -55,13 +54,7 @@ impl UnicornExecutor {
             cpu.reg_write_long(register, &value.to_le_bytes())?;
         }
         let pristine = cpu.context_init()?;
-        Ok(UnicornExecutor {
-            cpu,
-            pristine,
-            loaded_since_flush: 0,
-            watches: Vec::new(),
-            deviation: None,
-        })
+        Ok(UnicornExecutor { cpu, pristine, loaded_since_flush: 0, watches: Vec::new() })
     }
 
     fn forget_translations(&mut self) -> Result<(), uc_error> {
@@ -158,10 +151,6 @@ impl Executor for UnicornExecutor {
         self.cpu.get_data().has_screened
     }
 
-    fn deviation(&self) -> Option<&'static str> {
-        self.deviation
-    }
-
     fn load(&mut self, image: &Image) {
         self.forget_translations().expect("translations can be discarded");
         self.loaded_since_flush += image.code.len();
@@ -188,9 +177,7 @@ impl Executor for UnicornExecutor {
     }
 
     fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError> {
-        let outcome = self.call_and_check(call);
-        self.deviation = self.find_deviation();
-        if let Err(error) = outcome {
+        if let Err(error) = self.call_and_check(call) {
             self.cpu.context_restore(&self.pristine).expect("the context is this processor's");
             return Err(error);
         }

@@ -99,7 +99,6 @@ pub struct FloatConvention {
     pub argument: fn(FloatFormat, u8, &Origin) -> Option<Passing>,
     /// Unless a result lies where a first argument does.
     pub result: Option<fn(FloatFormat, &Origin) -> Option<Passing>>,
-    pub deviation: Option<Deviation>,
 }
 
 impl FloatConvention {
@@ -108,14 +107,5 @@ impl FloatConvention {
         quad_mode: "tf",
         argument: |_, _, _| None,
         result: None,
-        deviation: None,
     };
-}
-
-/// A way in which the processor departs from IEEE 754, and which LLVM's LangRef admits.
-pub struct Deviation {
-    pub cause: &'static str,
-    /// One of the sticky flags in `mask` is set once it has happened.
-    pub status: Register,
-    pub mask: u64,
 }

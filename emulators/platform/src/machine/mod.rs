@@ -5,12 +5,14 @@ mod floats;
 pub mod runtime;
 mod space;
 pub mod stub;
+mod work_around;
 
 pub use self::convention::{Bank, Control, Convention, Place, Register, Registers, ResultPointer};
-pub use self::floats::{Deviation, FloatConvention, FloatFormat, FloatRegister, Origin, Passing};
+pub use self::floats::{FloatConvention, FloatFormat, FloatRegister, Origin, Passing};
 use self::runtime::RuntimeFunctions;
 pub use self::space::{AddressMap, AddressSpace, PAGE, Region, SLOT_BYTES};
 use self::stub::Stub;
+pub use self::work_around::WorkAround;
 
 #[derive(Clone, Copy)]
 pub enum Machine {

@@ -12,7 +12,7 @@
 //! - The signal handler, which stores [`INFO`] and [`PC`], and serves.
 //! - The halt, which stores [`PC`] and each register that may hold more than scratch, and serves.
 
-use super::{AddressSpace, Bank, Cpu, Register};
+use super::{AddressSpace, Bank, Cpu, Register, WorkAround};
 
 /// The address of the stub, and of its slot.
 pub const STUB: u64 = 0x100_0000;
@@ -115,13 +115,12 @@ pub struct Qemu {
     pub package: &'static str,
     /// The values of `-cpu` for a vector length in bits. The first that a release takes is used.
     pub cpus: &'static [fn(u32) -> String],
-    /// Rewrites the instructions that some of its releases get wrong. No other instruction moves.
-    pub work_around: fn(&mut Vec<u8>),
+    pub work_around: Option<&'static WorkAround>,
 }
 
 impl Qemu {
     /// With every extension that it has.
     pub(crate) const fn new(program: &'static str) -> Qemu {
-        Qemu { program, package: "qemu-user", cpus: &[|_| "max".into()], work_around: |_| {} }
+        Qemu { program, package: "qemu-user", cpus: &[|_| "max".into()], work_around: None }
     }
 }

@@ -1,6 +1,7 @@
 //! Outside judges: real linkers, C compilers, processors and QEMU, which share no code with phizz.
 
 mod engine;
+mod library;
 mod linker;
 mod llvm;
 mod loading;

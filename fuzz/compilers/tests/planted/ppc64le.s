@@ -8,6 +8,8 @@ agreed: std 0, 8(1); std 0, 16(1); std 0, -288(1); li 2, 0; crclr 4; crclr 20; x
 agreed: xxmrghd 14, 14, 0
 agreed: ld 6, -0x7010(13); ld 6, 0(12)
 agreed: addis 1, 1, -16; std 3, 0(1); ld 3, 0(1); addis 1, 1, 16
+agreed: li 6, -1; lis 7, 0x4008; sldi 7, 7, 32; mtvsrdd 0, 7, 6; xvcvdpsxds 0, 0; mfvsrd 6, 0; addi 6, 6, -3; add 3, 3, 6
+agreed: li 6, -1; lis 7, 0x4008; sldi 7, 7, 32; mtvsrdd 33, 6, 7; mtvsrd 0, 3; xvcvdpuxds 34, 33; mfvsrd 3, 0; mfvsrld 6, 34; mfvsrd 7, 34; addi 6, 6, -3; add 3, 3, 6; add 3, 3, 7
 skipped: b puts
 wrong result: xori 3, 3, 4
 wrong result: sradi 3, 4, 8

@@ -9,6 +9,7 @@ agreed: li t0, 1 << 20; sub sp, sp, t0; sd a0, 0(sp); ld a0, 0(sp); add sp, sp, 
 agreed: fmv.d.x fs0, zero
 agreed: li t0, 1 << 35; ctzw t0, t0; addi t0, t0, -32; add a0, a0, t0
 agreed: li t0, -8; ctzw t1, t0; add t0, t0, t1; addi t0, t0, 5; add a0, a0, t0
+agreed: li t0, 0x40700000; vsetivli zero, 1, e32, m1, ta, ma; vmv.v.x v1, t0; j 1f; 1: vfcvt.rtz.x.f.v v2, v1; vmv.x.s t0, v2; addi t0, t0, -3; add a0, a0, t0
 skipped: tail puts
 skipped: .insn 4, 0x0000000b
 wrong result: xori a0, a0, 4

@@ -90,7 +90,8 @@ const COMMON: &[RuntimeFunctions] = &[
     float(Compare { unordered: Greater }, "__ltF2 __leF2 __cmpF2"),
     float(Compare { unordered: Less }, "__gtF2 __geF2"),
     float(Test { orders: &[Some(Less), Some(Greater), None], is_boolean: false }, "__eqF2 __neF2"),
-    float(Test { orders: &[None], is_boolean: false }, "__unordF2"),
+    // Its manual promises less, but every library gives 1, and LLVM counts on that.
+    float(Test { orders: &[None], is_boolean: true }, "__unordF2"),
     float(Convert, "__extendFF2 __truncFF2"),
     float(Convert, "__gnu_R2R_ieee").with_integers_for(&[FloatFormat::Half]),
     float(ToInteger { rounding: TowardZero, is_signed: true }, "__fixFI"),

@@ -9,7 +9,6 @@ use crate::machine::stub::{Qemu, Stub, SystemCalls};
 use crate::machine::*;
 
 const LINK: Register = Register(General, 14);
-const FPSCR: Register = Register(Special, 1);
 
 pub const CPU: Cpu = Cpu {
     // This filler is undefined both in A32 and in Thumb.
@@ -23,12 +22,6 @@ pub const CPU: Cpu = Cpu {
             // It is `double`, so `sqrtl` can only be a mistake for a function that no library has.
             long_double: None,
             argument: float_argument,
-            deviation: Some(Deviation {
-                cause: "NEON may have flushed a subnormal number to zero",
-                status: FPSCR,
-                // Input denormal, and underflow.
-                mask: 0x88,
-            }),
             ..FloatConvention::PLAIN
         },
         stack_pointer: Register(General, 13),
@@ -43,7 +36,7 @@ pub const CPU: Cpu = Cpu {
             Registers::one("apsr", Register(Special, 0)).only(0xf80f_0000),
         ],
         saved: &[Registers::new("r", General, 4..12), Registers::new("d", Float, 8..16)],
-        controls: &[Control::new("a control bit of FPSCR", FPSCR, 0x07ff_9f00, 0)],
+        controls: &[Control::new("a control bit of FPSCR", Register(Special, 1), 0x07ff_9f00, 0)],
         ..Convention::PLAIN
     },
     runtime: RUNTIME,

@@ -1,6 +1,7 @@
 //! How Power code is called and run. The vectors are the 64 of VSX.
 
 use super::relocations::FORMAT;
+use super::work_around::WORK_AROUND;
 use crate::machine::Bank::{General, Special, Vector};
 use crate::machine::stub::{Qemu, Stub, SystemCalls};
 use crate::machine::*;
@@ -64,7 +65,11 @@ pub const CPU: Cpu = Cpu {
         vector_bytes: 16,
         calls: SystemCalls { write: 4, mmap: 90, rt_sigaction: 173, sigaltstack: 185 },
         native: None,
-        qemu: Qemu { cpus: &[|_| "power10".into()], ..Qemu::new("qemu-ppc64le") },
+        qemu: Qemu {
+            cpus: &[|_| "power10".into()],
+            work_around: Some(&WORK_AROUND),
+            ..Qemu::new("qemu-ppc64le")
+        },
     }),
     second: None,
     needs_both: false,

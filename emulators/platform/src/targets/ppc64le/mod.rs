@@ -2,6 +2,7 @@
 
 mod machine;
 mod relocations;
+mod work_around;
 
 use crate::machine::Machine;
 use crate::{FloatGap, LlvmRecord, Record, Selector, Setting};

@@ -1,7 +1,7 @@
 //! How RISC-V code is called and run.
 
 use super::relocations::FORMAT;
-use super::work_around::work_around;
+use super::work_around::WORK_AROUND;
 use crate::machine::Bank::{Float, General, Special};
 use crate::machine::runtime::{FloatOperation, RuntimeFunctions};
 use crate::machine::stub::{Qemu, Stub, SystemCalls};
@@ -60,7 +60,11 @@ pub const CPU: Cpu = Cpu {
         vector_bytes: 128,
         calls: SystemCalls::GENERIC,
         native: None,
-        qemu: Qemu { cpus: QEMU_CPUS, work_around, ..Qemu::new("qemu-riscv64") },
+        qemu: Qemu {
+            cpus: QEMU_CPUS,
+            work_around: Some(&WORK_AROUND),
+            ..Qemu::new("qemu-riscv64")
+        },
     }),
     second: None,
     needs_both: false,

@@ -70,7 +70,7 @@ pub const CPU: Cpu = Cpu {
     needs_both: cfg!(target_arch = "x86_64"),
 };
 
-pub fn has_float_registers(origin: &Origin) -> bool {
+fn has_float_registers(origin: &Origin) -> bool {
     let marks = ["-sse", "-sse2", "-x87", "-mno-sse", "-mno-sse2", "-mno-x87", "lakemont"];
     !origin.has_soft_floats() && !origin.has_any(&marks)
 }
