@@ -206,11 +206,44 @@ fn what_a_wave_cannot_have_is_skipped_by_name() {
         ("@g = global i8 1 define i8 @f() { %v = load i8, ptr @g ret i8 %v }", "writable global"),
         ("define void @f() { call void @g() ret void } define void @g() { ret void }", "call"),
         (&many, "more than 16"),
+        ("define fp128 @f(fp128 %a) { %b = fadd fp128 %a, %a ret fp128 %b }", "needs a runtime"),
+        ("define i8 @f(ptr byval(i8) %p) { %v = load i8, ptr %p ret i8 %v }", "byval"),
     ] {
         let report = check(text, &llc(&[]), Target::WAVE32);
         let reason = report.functions[0].reason.as_deref();
         assert!(reason.is_some_and(|reason| reason.contains(cause)), "{text}: {reason:?}");
     }
+}
+
+#[test]
+fn floats_and_wide_integers_are_passed_through_a_wrapper() {
+    let text = "
+define <2 x half> @halves(<2 x half> %a, double inreg %b, ptr %c) {
+  %narrow = fptrunc double %b to half
+  store half %narrow, ptr %c
+  %pair = insertelement <2 x half> %a, half %narrow, i32 0
+  %quotient = fdiv <2 x half> %pair, %a
+  ret <2 x half> %quotient
+}
+define i200 @wide(i200 %a, float %b) {
+  %whole = call i64 @llvm.fptosi.sat(float %b)
+  %factor = sext i64 %whole to i200
+  %product = mul i200 %a, %factor
+  ret i200 %product
+}";
+    for target in WAVES {
+        let statuses = check(text, &llc(&[]), target).functions.into_iter().map(|it| it.status);
+        assert_eq!(Vec::from_iter(statuses), [Status::Agreed; 2]);
+    }
+}
+
+#[test]
+fn what_a_release_chooses_to_round_incorrectly_is_skipped() {
+    let text = "define float @f(float %a, float %b) { %r = frem float %a, %b ret float %r }";
+    let old = Llvm::new("llc-19", &[], Default::default()).unwrap();
+    let reason = check(text, &old, Target::WAVE32).functions.remove(0).reason;
+    assert!(reason.as_ref().is_some_and(|it| it.contains("inexact before LLVM 22")), "{reason:?}");
+    assert_eq!(check(text, &llc(&[]), Target::WAVE32).functions[0].status, Status::Agreed);
 }
 
 #[test]

@@ -16,11 +16,17 @@ const NONE: u32 = 0;
 
 /// The operations on one type: their numbers in half, single and double precision, their names
 /// and how many operands they have.
-const UNIFORM: [([u32; 3], &str, usize, FloatOperation); 31] = [
+const UNIFORM: [([u32; 3], &str, usize, FloatOperation); 32] = [
     ([0x132, 0x103, 0x164], "add", 2, Exact(|unit, [a, b, _]| unit.add(a, b))),
     ([0x133, 0x104, NONE], "sub", 2, Exact(|unit, [a, b, _]| unit.add(a, -b))),
     ([0x134, 0x105, NONE], "subrev", 2, Exact(|unit, [a, b, _]| unit.add(b, -a))),
     ([0x135, 0x108, 0x165], "mul", 2, Exact(|unit, [a, b, _]| unit.multiply(a, b))),
+    (
+        [NONE, 0x107, NONE],
+        "mul_legacy",
+        2,
+        Exact(|unit, [a, b, _]| if a == 0.0 || b == 0.0 { 0.0 } else { unit.multiply(a, b) }),
+    ),
     ([0x34b, 0x14b, 0x14c], "fma", 3, FUSED),
     ([0x136, 0x12b, NONE], "fmac", 3, FUSED),
     ([0x137, 0x12c, NONE], "fmamk", 3, FUSED),

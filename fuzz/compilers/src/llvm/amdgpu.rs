@@ -3,16 +3,20 @@
 //! Each function is inlined into an `amdgpu_cs` shader that has its name and the entry state of
 //! [`phizz_emulators::wave::Launch`]. Buffers lie in the global address space, globals in the
 //! constant one and allocas in the private one. LLVM infers no address space in a shader, so a
-//! function's pointers are all global, unless it needs flat ones.
+//! function's pointers are all global, unless it needs flat ones. A function that is called
+//! through a wrapper is inlined into the wrapper's shader.
 
 use phizz_harness::oracle::wave;
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
+use phizz_ir::float::{FloatOp, Format};
 use phizz_ir::text::{self, Release};
 use phizz_ir::{
-    AddressSpace, Attributes, Builder, Builtin, CastOp, Function, FunctionId, Linkage, Module,
-    Node, Op, Parameter, Position, Program, Sign, Signature, Type, Types, Value,
+    AddressSpace, Attributes, Builder, Builtin, CastOp, Flags, Function, FunctionId, Linkage,
+    Module, Node, Op, Parameter, Position, Program, Sign, Signature, Type, Types, Value,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+const CALL: &str = "a call in a wave";
 
 const FLAT: Type = Type::Ptr;
 const GLOBAL: Type = Type::PtrIn(AddressSpace(1));
@@ -30,18 +34,23 @@ pub fn shaders(mut module: Module, release: Release) -> Result<String, String> {
     for global in module.globals.values_mut() {
         (global.address_space, global.annotations) = (CONSTANT.address_space(), Default::default());
     }
+    let wrappers = module.functions.iter().filter(|(_, function)| function.is_artificial);
+    let wrappers = FxHashMap::from_iter(wrappers.filter_map(|(id, it)| Some((callee(it)?, id))));
+    let mut are_flat = FxHashSet::default();
+    for (id, function) in &module.functions {
+        let wrapper = wrappers.get(&id);
+        refusal(function, wrapper.is_some(), release).map_or(Ok(()), Err)?;
+        if needs_flat_pointers(function, &module.types) {
+            are_flat.extend([Some(id), wrapper.copied(), callee(function)].into_iter().flatten());
+        }
+    }
     for id in module.functions.keys() {
         let function = &mut module.functions[id];
         function.retain_annotations(|it| {
             it.promise().is_some() && !matches!(it.slot, Slot::Function | Slot::Tail)
         });
-        if function.all_instructions().any(|value| is_call(function[value].op)) {
-            return Err("a call in a wave".into());
-        }
-        wave::refusal(function).map_or(Ok(()), Err)?;
-        let pointer = if needs_flat_pointers(function, &module.types) { FLAT } else { GLOBAL };
-        place_pointers(function, pointer);
-        let shader = shader(function, id);
+        place_pointers(function, if are_flat.contains(&id) { FLAT } else { GLOBAL });
+        let shader = (!wrappers.contains_key(&id)).then(|| shader(function, id));
         function.name = format!("phizz.body.{}", id.as_u32());
         (function.linkage, function.noinline) = (Linkage::Internal, false);
         function.annotations.extend([Annotation::new(
@@ -49,21 +58,80 @@ pub fn shaders(mut module: Module, release: Release) -> Result<String, String> {
             Meaning::Hint,
             "alwaysinline",
         )]);
-        module.functions.push(shader);
+        module.functions.extend(shader);
     }
     debug_assert_eq!(phizz_ir::validate(&module), Ok(()));
     Ok(text::for_release(&Program { module, ..Program::default() }, release))
 }
 
-fn is_call(op: Op) -> bool {
-    matches!(op, Op::Call(_) | Op::Builtin(Builtin::Strlen | Builtin::Memcmp | Builtin::Bcmp))
+/// The first function that this one calls.
+fn callee(function: &Function) -> Option<FunctionId> {
+    function.all_instructions().find_map(|value| match function[value].op {
+        Op::Call(callee) => Some(callee),
+        _ => None,
+    })
 }
 
-/// A pointer may lead to an alloca, and aggregates and these intrinsics take no other kind.
+/// Why a function cannot be part of a shader, if it cannot.
+fn refusal(function: &Function, is_wrapped: bool, release: Release) -> Option<String> {
+    let obstacle = |value: Value| match function[value].op {
+        Op::Call(_) if function.is_artificial => None,
+        Op::Call(_) | Op::Builtin(Builtin::Strlen | Builtin::Memcmp | Builtin::Bcmp) => {
+            Some(CALL.into())
+        }
+        Op::Float(_) if function[value].flags.contains(Flags::LIBRARY) => Some(CALL.into()),
+        _ if needs_runtime(function, value) => {
+            Some("an operation on floats that needs a runtime, which a wave lacks".into())
+        }
+        Op::Float(op) => inexactness(op, function[value].ty.lane().as_float()?, release),
+        _ => None,
+    };
+    let is_copied = |it: &Parameter| it.attributes.byval.or(it.attributes.sret).is_some();
+    function.all_instructions().find_map(obstacle).or_else(|| match is_wrapped {
+        true => (function.signature.passed().any(is_copied))
+            .then(|| "a `byval` or `sret` parameter in a wave".into()),
+        false => wave::refusal(function),
+    })
+}
+
+/// Whether LLVM would make a library call of an instruction, and then abort.
+fn needs_runtime(function: &Function, value: Value) -> bool {
+    let node = &function[value];
+    let mut lanes = node.operands.iter().chain([&value]).map(|&it| function[it].ty.lane());
+    match node.op {
+        Op::Float(op) if op.keeps_payload() || op == FloatOp::IsClass => false,
+        Op::Float(FloatOp::FPToSISat | FloatOp::FPToUISat) if node.ty.lane().bits() > 64 => true,
+        Op::Float(_) | Op::FloatCompare(_) | Op::Vector(_) => {
+            lanes.any(|ty| ty.is_float() && ty.bits() > 64)
+        }
+        _ => false,
+    }
+}
+
+/// The operations that a release chooses to round incorrectly. They are skipped, since the
+/// interpreter's estimates are better than hardware's and might make them pass.
+fn inexactness(op: FloatOp, format: Format, release: Release) -> Option<String> {
+    let exact_since = match (op, format) {
+        (FloatOp::FRem, _) => 22,
+        (FloatOp::FDiv, Format::Half) => 20,
+        (FloatOp::Sqrt, Format::Single | Format::BFloat) => 18,
+        (FloatOp::Sqrt, Format::Double) => 17,
+        _ => return None,
+    };
+    let [op, format] = [<&str>::from(op), format.into()];
+    (release.0 < exact_since).then(|| {
+        format!("`{op}` of `{format}` in a wave, which is inexact before LLVM {exact_since}")
+    })
+}
+
+/// A pointer may lead to an alloca, and aggregates, vectors and these intrinsics take no other kind.
 fn needs_flat_pointers(function: &Function, types: &Types) -> bool {
     let holds_pointer = |&value: &Value| {
         let ty = function[value].ty;
-        ty.is_aggregate() && types.leaves(ty).iter().any(|leaf| leaf.0 == FLAT)
+        match ty.is_aggregate() {
+            true => types.leaves(ty).iter().any(|leaf| leaf.0.lane() == FLAT),
+            false => ty != FLAT && ty.lane() == FLAT,
+        }
     };
     function.all_instructions().any(|value| {
         matches!(
