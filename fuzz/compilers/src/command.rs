@@ -43,6 +43,14 @@ const VECTORS: &str = "define void @f(ptr %p) {
     %x = load <4 x i32>, ptr %p\n%y = mul <4 x i32> %x, %x\nstore <4 x i32> %y, ptr %p\nret void\n}";
 const WIDER: &str = "define void @f(ptr %p) {\n%x = load i256, ptr %p\n%y = mul i256 %x, %x
 %z = lshr i256 %y, %x\nstore i256 %z, ptr %p\nret void\n}";
+const FIXED_POINT: &str = "define i32 @f(i32 %x) {
+    %y = call i32 @llvm.smul.fix.i32(i32 %x, i32 %x, i32 3)\nret i32 %y\n}";
+const VECTOR_INTRINSICS: &str = "define void @f(ptr %p) {\n%x = load <4 x i32>, ptr %p
+    %y = call <4 x i32> @llvm.vector.reverse.v4i32(<4 x i32> %x)\nstore <4 x i32> %y, ptr %p\nret void\n}";
+const POINTER_VECTORS: &str = "define void @f(ptr %p) {\n%x = load <2 x i32>, ptr %p
+    %q = getelementptr i32, ptr %p, <2 x i32> %x\n%m = icmp sgt <2 x i32> %x, zeroinitializer
+    %y = call <2 x i32> @llvm.masked.gather.v2i32.v2p0(<2 x ptr> %q, i32 4, <2 x i1> %m, <2 x i32> %x)
+    store <2 x i32> %y, ptr %p\nret void\n}";
 const FLOATS: &str = "define i32 @f(ptr %p, i32 %i) {
     %x = load FORMAT, ptr %p\n%y = sitofp i32 %i to FORMAT\n%z = fdiv FORMAT %x, %y
     %a = call FORMAT @llvm.fabs(FORMAT %z)\nstore FORMAT %a, ptr %p
@@ -173,7 +181,6 @@ impl Command {
                 [1, 2].map(|value| data.iter().position(|&byte| byte == value))
         {
             support.widest_integer = 128;
-            support.features.set(Features::WIDE_INTEGERS, attempt(WIDER, release).is_ok());
             let (usual, bytes) = (llvm::layout(release, target), second.abs_diff(first) as u64);
             support.layout = format!("{usual}-i128:{}", 8 * bytes.next_power_of_two()).parse().ok();
         }
@@ -182,6 +189,15 @@ impl Command {
             let object = attempt(llvm::SCALABLE_PROBE, release).ok()?;
             Some(vectors.promised_by(&String::from_utf8_lossy(&object)))
         });
+        let has_vectors = support.fixed_vectors || support.vector_lengths.is_some();
+        for (feature, source, is_tried) in [
+            (Features::WIDE_INTEGERS, WIDER, support.widest_integer == 128),
+            (Features::FIXED_POINT, FIXED_POINT, true),
+            (Features::VECTOR_INTRINSICS, VECTOR_INTRINSICS, has_vectors),
+            (Features::POINTER_VECTORS, POINTER_VECTORS, has_vectors),
+        ] {
+            support.features.set(feature, is_tried && attempt(source, release).is_ok());
+        }
         let words = [&self.words[..], &self.flags].concat();
         let (loosening, sse2) = (loosening(&words).map(String::from), Sse2::default());
         let compiles = |text: &str, _| output_of(self.run(text, target, 20)).is_ok();

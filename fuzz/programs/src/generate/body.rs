@@ -227,11 +227,12 @@ impl Generator<'_> {
         value
     }
 
-    /// Adds an instruction exactly as given, at the end of the current block.
-    pub fn push(&mut self, node: Node) -> Value {
+    /// Adds an instruction as given, at the end of the current block.
+    pub fn push(&mut self, mut node: Node) -> Value {
         if reveals_operands(node.op) || self.choices.noise().is_multiple_of(3) {
             node.operands.iter().for_each(|&operand| self.mark_seen(operand));
         }
+        self.guard_against_flushing(&mut node);
         self.insert(node, Position::End(self.body.block))
     }
 
@@ -535,13 +536,16 @@ impl Generator<'_> {
         }
     }
 
-    /// Whether the code that comes next runs once in a call, and may write globals.
+    /// Whether there is a place to exhibit a value in, and the code runs once in a call.
     pub fn may_exhibit(&self) -> bool {
-        self.body.nesting.repeats == 1 && !self.is_wave()
+        self.body.nesting.repeats == 1 && self.has_outlet()
     }
 
-    /// Stores a value in a global of its own, where it is compared and nothing reads it.
+    /// Stores a value in a place of its own, where it is compared and nothing reads it.
     pub fn exhibit(&mut self, value: Value) {
+        if let Some(place) = self.outlet() {
+            return self.store(value, place);
+        }
         let size = self.vector_bits(self.type_of(value)).div_ceil(8);
         let facts = Facts::plain(size, self.choices.pick(&[1, 16, 64]), Lifetime::Run);
         let bytes = self.module.types.array(Type::I8, size.into());

@@ -26,6 +26,8 @@ pub enum Role {
     Aggregate,
     /// A pointer to memory that is no less than this.
     Pointer(Facts),
+    /// A pointer to an object of this type that nothing reads, and that nothing else leads to.
+    Outlet(Type),
     /// How many levels of recursion are left.
     Depth,
 }
@@ -355,6 +357,7 @@ impl Generator<'_> {
                     }
                     place.pointer
                 }
+                Role::Outlet(_) => unreachable!("only a wave has one, and it makes no call"),
                 Role::Pointer(facts) => {
                     self.place_with(Facts { lifetime: Lifetime::Scope, ..facts }).pointer
                 }

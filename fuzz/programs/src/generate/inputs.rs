@@ -44,7 +44,7 @@ impl Role {
     pub fn domain(self, ty: Type) -> Domain {
         match self {
             Role::Integer(range) => Domain::Integers(range.interval(ty.bits())),
-            Role::Pointer(Facts { ty: Some(ty), .. }) => {
+            Role::Pointer(Facts { ty: Some(ty), .. }) | Role::Outlet(ty) => {
                 Domain::Object { ty, pointee_bytes: PORTABLE_BYTES }
             }
             Role::Pointer(Facts { before, after, alignment, .. }) => {

@@ -1,7 +1,8 @@
 //! What is particular to programs for a GPU wave: uniform values, deep nests, and many Booleans.
 //!
 //! Such a program is one function with reducible control flow. It writes only to allocas and to
-//! each lane's own buffers, so the last parameter is a buffer that stands in for writable globals.
+//! each lane's own buffers, so the last parameter is a buffer that stands in for writable globals. In
+//! a program with floats, the one before it is the *outlet*, which takes values that nothing may read.
 
 use cranelift_entity::EntityRef;
 use phizz_ir::{Block, Node, Op, Parameter, Type, Value};
@@ -54,12 +55,16 @@ const HOME: Facts = Facts {
     lifetime: Lifetime::Run,
 };
 
+/// The values that an outlet has room for, each in an `i64`.
+const OUTLET_SLOTS: u32 = 8;
+
 /// One program's mix of what is particular to waves.
 pub struct Wave {
     /// The chance in a hundred that a branch, a counter or a phi is built from uniform values.
     uniformity: u32,
     most_flags: u32,
     home_bytes: u32,
+    free_slots: u32,
     /// By value: whether it was made to be the same in all lanes. A phi of uniform operands counts,
     /// although divergent control may make it differ, which is for the compiler to find out.
     is_uniform: Vec<bool>,
@@ -71,6 +76,7 @@ impl Wave {
             uniformity: choices.pick(&[0, 15, 30, 30, 50, 80]),
             most_flags: choices.pick(&[0, 1, 1, 2, 3]),
             home_bytes: HOME.after,
+            free_slots: 0,
             is_uniform: Vec::new(),
         }
     }
@@ -97,6 +103,13 @@ impl Generator<'_> {
             parameters.insert(position, parameter);
             roles.insert(position, role);
         }
+        if self.computes_floats()
+            && let Some(wave) = &mut self.swarm.wave
+        {
+            wave.free_slots = OUTLET_SLOTS;
+            parameters.push(Type::Ptr.into());
+            roles.push(Role::Outlet(self.module.types.array(Type::I64, OUTLET_SLOTS.into())));
+        }
         parameters.push(Type::Ptr.into());
         roles.push(Role::Pointer(HOME));
     }
@@ -107,6 +120,21 @@ impl Generator<'_> {
         wave.home_bytes = wave.home_bytes.max(bytes);
         let pointer = self.body.function.parameters().last()?;
         Some(Place { pointer, facts: Facts { after: wave.home_bytes, ..HOME } })
+    }
+
+    /// False for a wave whose outlet is full, or that has none.
+    pub fn has_outlet(&self) -> bool {
+        self.swarm.wave.as_ref().is_none_or(|wave| wave.free_slots > 0)
+    }
+
+    /// A wave's next free slot.
+    pub fn outlet(&mut self) -> Option<Place> {
+        let wave = self.swarm.wave.as_mut()?;
+        wave.free_slots -= 1;
+        let (offset, function) = (8 * wave.free_slots, &self.body.function);
+        let pointer = function.parameter(function.signature.parameters.len() - 2);
+        let facts = Facts::plain(8 * OUTLET_SLOTS, 8, Lifetime::Run);
+        Some(self.displace(Place { pointer, facts }, offset as i32))
     }
 
     pub fn is_uniform(&self, value: Value) -> bool {

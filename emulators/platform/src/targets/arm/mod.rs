@@ -50,7 +50,9 @@ pub const ARM: Record = Record {
             FloatGap::of("arithmetic.fence", "half bfloat"),
             FloatGap::of(INTEGER_ROUNDINGS, "bfloat"),
             FloatGap::of("minimum maximum", "double"),
-            FloatGap::of("*", "float bfloat").in_vectors(),
+            // No guard keeps these from the subnormals that NEON flushes.
+            FloatGap::of("*", "bfloat").in_vectors(),
+            FloatGap::of("ldexp reduce.fmul", "float").in_vectors(),
         ],
         conventions: "coldcc fastcc arm_aapcscc arm_aapcs_vfpcc",
         disassembly_flags: &["--mattr=+v8,+neon,+hwdiv,+hwdiv-arm"],

@@ -31,7 +31,7 @@ const EXCLUDING_FLAGS: [(Flags, Classes); 3] =
 
 impl Generator<'_> {
     /// Adds an instruction that may be removed, and so shows nothing of its operands.
-    fn tentative(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+    pub(super) fn tentative(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         self.insert(Node::new(op, ty, operands), Position::End(self.body.block))
     }
 
@@ -40,7 +40,12 @@ impl Generator<'_> {
         self.tentative(Op::FloatCompare(predicate), ty, &[left, right])
     }
 
-    fn probe(&mut self, test: Value, stake: Stake) {
+    fn nan_test(&mut self, value: Value) -> Value {
+        let tested = self.testable(value);
+        self.tentative_test(FloatPredicate::Uno, tested, tested)
+    }
+
+    pub(super) fn probe(&mut self, test: Value, stake: Stake) {
         let (ty, never) = (self.type_of(test), self.integer(self.type_of(test), 0));
         let probe = self.tentative(Op::Binary(BinaryOp::And), ty, &[test, never]);
         self.emitted -= 1;
@@ -57,7 +62,13 @@ impl Generator<'_> {
     }
 
     /// Puts a constant where `is_bad` holds. The guard starts at the instruction `first`.
-    fn replace(&mut self, value: Value, first: Value, is_bad: Value, bits: u128) -> (Value, Stake) {
+    pub(super) fn replace(
+        &mut self,
+        value: Value,
+        first: Value,
+        is_bad: Value,
+        bits: u128,
+    ) -> (Value, Stake) {
         let (ty, constant) = (self.type_of(value), self.integer(self.type_of(value), bits));
         let last = self.tentative(Op::Select, ty, &[is_bad, constant, value]);
         (last, Stake::Guard { original: value, first, last })
@@ -91,7 +102,7 @@ impl Generator<'_> {
 
     pub(super) fn without_nans(&mut self, value: Value) -> Value {
         self.mark_seen(value);
-        let is_nan = self.tentative_test(FloatPredicate::Uno, value, value);
+        let is_nan = self.nan_test(value);
         let format = format_of(self.type_of(value));
         let number = floats::ordinary(&mut self.choices, format);
         let (guarded, stake) = self.replace(value, is_nan, is_nan, number);
@@ -105,7 +116,7 @@ impl Generator<'_> {
         if self.constant_bits(value).is_some_and(|bits| !format.is_signalling(bits)) {
             return value;
         }
-        let is_nan = self.tentative_test(FloatPredicate::Uno, value, value);
+        let is_nan = self.nan_test(value);
         let (guarded, stake) = self.replace(value, is_nan, is_nan, format.nan());
         self.probe_classes(value, Classes::SIGNALLING_NAN, stake);
         guarded
@@ -122,10 +133,10 @@ impl Generator<'_> {
 
     /// The value where it lies strictly between two bounds, and elsewhere a small positive number.
     pub(super) fn between(&mut self, value: Value, bounds: [u128; 2]) -> Value {
-        let ty = self.type_of(value);
+        let (ty, tested) = (self.type_of(value), self.testable(value));
         let [low, high] = bounds.map(|bits| self.integer(ty, bits));
-        let is_low = self.tentative_test(FloatPredicate::Ule, value, low);
-        let is_high = self.tentative_test(FloatPredicate::Oge, value, high);
+        let is_low = self.tentative_test(FloatPredicate::Ule, tested, low);
+        let is_high = self.tentative_test(FloatPredicate::Oge, tested, high);
         let is_bad = self.tentative(Op::Binary(BinaryOp::Or), predicate_of(ty), &[is_low, is_high]);
         let (guarded, stake) = self.replace(value, is_low, is_bad, format_of(ty).nearest(0.25));
         self.probe(is_bad, stake);

@@ -5,6 +5,7 @@
 //! scalable vectors have arithmetic, and only the [`BASIC`] kinds.
 
 mod conversions;
+mod flushing;
 mod guards;
 mod operations;
 mod results;

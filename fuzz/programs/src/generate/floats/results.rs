@@ -35,7 +35,7 @@ impl Generator<'_> {
     /// A result that is one of a few, or any at all. It is stored where nothing reads it.
     pub(super) fn open_result(&mut self) {
         use FloatOp::*;
-        if self.is_wave() {
+        if !self.has_outlet() {
             return self.float_arithmetic();
         }
         let (subject, kind) = (self.float_subject(), self.choices.below(12));
