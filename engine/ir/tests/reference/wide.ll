@@ -198,3 +198,18 @@ define <2 x i160> @saturating(<2 x float> %x, <2 x float> %y) {
 define i256 @returns(i256 returned %x, i256 %y) {
   ret i256 %y
 }
+
+; run: @in_range(-9) == -9
+; run: @in_range(0x100000000000000000000000000000009)
+; gives: Poison
+define i256 @in_range(i256 range(i256 -10, 10) %x) {
+  ret i256 %x
+}
+
+; run: @loaded_in_range([i256 -9]) == -9
+; run: @loaded_in_range([i256 -11])
+; gives: Poison
+define i256 @loaded_in_range(ptr %p) {
+  %x = load i256, ptr %p, !range !{i256 -10, i256 10}
+  ret i256 %x
+}
