@@ -15,7 +15,6 @@ use phizz_harness::finding::DEFAULT_FOLDER;
 use phizz_harness::setup::Setup;
 use phizz_harness::targets::Targets;
 use phizz_harness::tool::Limits;
-use phizz_ir::vector::LEAST_VECTOR_BITS;
 use strum::VariantNames;
 
 const EXIT_STATUSES: &str = "Exit status: 0, nothing wrong. 1, a finding, a failed run line or a refuted proof. \
@@ -128,9 +127,17 @@ pub struct Check {
     /// A target to test; may be repeated [default: the file's header or triple, or else all]
     #[arg(long = "target", value_name = "TARGET", value_delimiter = ',', value_parser = target())]
     pub targets: Vec<Target>,
-    /// The folder for a batch of functions that fails only as a whole
+    /// Check each file under the flags of each of its lit RUN lines for this llc or opt
+    #[arg(long)]
+    pub lit: bool,
+    /// Reduce the failures, group them into bugs and save those, as `fuzz` does; --known implies it
+    #[arg(long)]
+    pub reduce: bool,
+    /// The folder for reduced findings, and for a batch of functions that fails only as a whole
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     pub out: PathBuf,
+    #[command(flatten)]
+    pub known: KnownPaths,
     #[command(flatten)]
     pub junit: Junit,
     #[command(flatten)]
@@ -341,14 +348,9 @@ pub struct Subject {
 
 impl Subject {
     pub fn setup<'a>(&self, compiler: &'a dyn Compiler) -> Setup<'a> {
-        // Flags that rule out some of a target's lengths choose the least that is left.
-        let promised = |target: Target| {
-            let most = target.scalable_vectors.filter(|_| !compiler.flags().is_empty())?.most_bits;
-            let (start, end) = compiler.support(target).vector_lengths?.into_inner();
-            (start > LEAST_VECTOR_BITS || end < most).then_some(start.max(LEAST_VECTOR_BITS))
-        };
-        let vector_length = self.length.bits.or_else(|| Target::all().find_map(promised));
-        Setup { vector_length, ..self.engine.setup(compiler) }
+        let mut setup = Setup { vector_length: self.length.bits, ..self.engine.setup(compiler) };
+        setup.keep_promised_length(Target::all());
+        setup
     }
 
     pub fn is_engine(&self) -> bool {

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
+use phizz_harness::finding::{KnownBug, Standing};
 use phizz_harness::plain;
 use phizz_harness::report::Report;
 use phizz_harness::summary::Summary;
@@ -161,6 +162,19 @@ pub fn describe(summary: &Summary) -> String {
             "No executor could run {} of those programs.\n",
             count(summary.unsupported_inputs, "input")
         );
+    }
+    text
+}
+
+/// The known bugs that may be gone.
+pub fn describe_known(known: &[KnownBug]) -> String {
+    let mut text = String::new();
+    for (standing, words) in [
+        (Standing::Fixed, "This known bug is fixed"),
+        (Standing::Unseen, "This known bug was not seen, and may be fixed"),
+    ] {
+        let bugs = known.iter().filter(|bug| bug.standing == standing);
+        text.extend(bugs.map(|bug| format!("{words}: {}\n", bug.signature)));
     }
     text
 }

@@ -4,14 +4,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use indicatif::HumanCount;
 use phizz_harness::campaign::{Campaign, Event, Limit, Series, Shard};
-use phizz_harness::finding::{KnownBugs, Standing};
+use phizz_harness::finding::KnownBugs;
 use phizz_harness::report::{Report, junit};
 use phizz_harness::watch::Supervisor;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::{refuse_overwrite, supervised, write_report};
 use crate::arguments::{Fuzz, Gen};
-use crate::output::{Output, Status, count, describe, progress_bar, remark};
+use crate::output::{Output, Status, count, describe, describe_known, progress_bar, remark};
 
 pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
     let compiler = arguments.subject.compiler(&arguments.targets)?;
@@ -111,18 +111,7 @@ fn run_with_progress(campaign: &Campaign, length: u64) -> Result<Report, phizz_h
 
 pub fn describe_campaigns(report: &Report) -> String {
     let mut text = describe(&report.summary) + &describe_reach(report);
-    for (standing, words) in [
-        (Standing::Fixed, "This known bug is fixed"),
-        (Standing::Unseen, "This known bug was not seen, and may be fixed"),
-    ] {
-        text.extend(
-            report
-                .known
-                .iter()
-                .filter(|bug| bug.standing == standing)
-                .map(|bug| format!("{words}: {}\n", bug.signature)),
-        );
-    }
+    text += &describe_known(&report.known);
     for (target, totals) in report.targets.iter().filter(|it| it.1.summary.skips_too_many()) {
         let (skipped, tried) =
             (HumanCount(totals.summary.skipped), count(totals.tried(), "program"));

@@ -290,6 +290,12 @@ impl Compiler for Command {
         output_of(self.run(&text, target, abilities.limits.seconds(batch)))
     }
 
+    fn compile_text(&self, text: &[u8], target: Option<Target>) -> Result<Vec<u8>, Problem> {
+        let target = target.ok_or_else(|| Problem::unsupported("a command needs a target"))?;
+        let limits = self.abilities(target).map_or(self.limits, |it| it.limits);
+        output_of(self.run(&String::from_utf8_lossy(text), target, limits.seconds_for_text(text)))
+    }
+
     fn disassembly(&self, case: &Case, target: Target) -> Option<String> {
         let object =
             self.compile(std::slice::from_ref(case), target, &mut Counters::default()).ok()?;

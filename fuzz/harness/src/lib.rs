@@ -49,6 +49,8 @@ pub mod prove;
 pub mod state;
 pub mod triage;
 
+pub mod audit;
+
 pub mod overwrite;
 pub mod properties;
 pub mod report;

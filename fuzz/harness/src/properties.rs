@@ -181,7 +181,7 @@ pub fn wave_runs(bytes: &[u8]) {
 fn is_excused(compiler: &'static dyn Compiler, sighting: &Sighting, tester: &mut Tester) -> bool {
     let start = || {
         let (setup, mut known) = (Box::leak(Box::new(Setup::new(compiler))), KNOWN.clone());
-        replay_known(&mut known, setup, &[sighting.target])
+        replay_known(&mut known, setup, &[sighting.target], None)
             .unwrap_or_else(|error| panic!("PHIZZ_KNOWN: {error}"));
         Groups::new(setup, Shelf::new(Path::new(DEFAULT_FOLDER), "known", Vec::new()), known, true)
     };

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use phizz_ir::Headers;
 use phizz_ir::text::Context;
+use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_programs::generate::Settings;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +41,18 @@ impl<'a> Setup<'a> {
     /// The same with the compiler's variant of this number.
     pub fn numbered(&self, index: u64, target: Target) -> Setup<'a> {
         Setup { compiler: self.compiler.numbered(index, target), ..self.clone() }
+    }
+
+    /// Unless it has a vector length, flags that rule out some on one of these targets choose the
+    /// least that is left.
+    pub fn keep_promised_length(&mut self, mut targets: impl Iterator<Item = Target>) {
+        let compiler = self.compiler;
+        let promised = |target: Target| {
+            let most = target.scalable_vectors.filter(|_| !compiler.flags().is_empty())?.most_bits;
+            let (start, end) = compiler.support(target).vector_lengths?.into_inner();
+            (start > LEAST_VECTOR_BITS || end < most).then_some(start.max(LEAST_VECTOR_BITS))
+        };
+        self.vector_length = self.vector_length.or_else(|| targets.find_map(promised));
     }
 
     pub fn override_headers(&self, headers: &mut Headers, target: Target) {

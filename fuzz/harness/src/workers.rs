@@ -48,3 +48,30 @@ pub fn run<T: Send>(
         threads.into_iter().map(join).collect()
     })
 }
+
+/// What `work` makes of each item, in their order.
+pub fn map<I: Sync, T: Send>(
+    jobs: usize,
+    items: &[I],
+    work: impl Fn(&I) -> Result<T, Error> + Sync,
+) -> Result<Vec<T>, Error> {
+    map_with(jobs, items, |(): &mut (), item| work(item))
+}
+
+/// As [`map`], where each worker keeps a state from one item to the next.
+pub fn map_with<S: Default, I: Sync, T: Send>(
+    jobs: usize,
+    items: &[I],
+    work: impl Fn(&mut S, &I) -> Result<T, Error> + Sync,
+) -> Result<Vec<T>, Error> {
+    let parts = run(jobs.min(items.len()), |queue| {
+        let (mut state, mut results) = (S::default(), Vec::new());
+        while let Some(index) = queue.take().filter(|&index| index < items.len() as u64) {
+            results.push((index, work(&mut state, &items[index as usize])?));
+        }
+        Ok(results)
+    })?;
+    let mut results = Vec::from_iter(parts.into_iter().flatten());
+    results.sort_by_key(|&(index, _)| index);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
+}

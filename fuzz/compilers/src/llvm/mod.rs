@@ -4,6 +4,7 @@ mod amdgpu;
 mod blame;
 pub(super) mod floats;
 mod input;
+mod lit;
 #[cfg(feature = "verify")]
 mod proofs;
 mod settings;
@@ -15,13 +16,13 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use phizz_harness::case::Case;
-use phizz_harness::compiler::{Compiler, Counters, Inquiry, Support};
+use phizz_harness::compiler::{Compiler, Counters, Inquiry, LitTool, Support};
 use phizz_harness::loader::Producer;
 use phizz_harness::tool::{self, Limits, Run};
 use phizz_harness::verdict::{Pass, Problem};
 use phizz_harness::{Error, Target};
-use phizz_ir::Program;
 use phizz_ir::text::{self, Release};
+use phizz_ir::{Program, Triple};
 use phizz_programs::generate::Features;
 
 pub(super) use self::input::{Reader, misreading, words};
@@ -32,7 +33,7 @@ use super::outside::{is_position_independent, output_of};
 
 /// The releases that are looked for, by names such as `llc-22`.
 const RELEASES: std::ops::RangeInclusive<u32> = Release::OLDEST.0..=Release::NEWEST.0 + 8;
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Tool {
     Llc,
@@ -161,6 +162,11 @@ impl Llvm {
     }
 }
 
+/// The triple of a text, if it is for this target.
+fn stated_triple(text: &[u8], target: Target) -> Option<Triple> {
+    phizz_harness::source::stated_triple(text).filter(|it| target.has_processor_of(&it.to_string()))
+}
+
 /// What the first of these `llvm-objdump`s that exists makes of an object.
 pub(super) fn disassemble(
     object: &[u8],
@@ -263,6 +269,17 @@ impl Compiler for Llvm {
         output_of(self.run_batch(batch, target, &[])?)
     }
 
+    fn compile_text(&self, text: &[u8], target: Option<Target>) -> Result<Vec<u8>, Problem> {
+        let mut flags = match target {
+            Some(target) => self.target_flags(target, stated_triple(text, target).as_ref()),
+            None => Vec::from_iter(self.triple_in_flags().map(|it| format!("-mtriple={it}"))),
+        };
+        // Defaults would add to the features that its functions have chosen.
+        let has_chosen = String::from_utf8_lossy(text).contains("\"target-features\"");
+        flags.truncate(if has_chosen { 1 } else { usize::MAX });
+        output_of(self.run(text, [&flags, &[]], self.limits.seconds_for_text(text)))
+    }
+
     fn disassembly(&self, case: &Case, target: Target) -> Option<String> {
         let output =
             self.compile(std::slice::from_ref(case), target, &mut Counters::default()).ok()?;
@@ -286,6 +303,10 @@ impl Compiler for Llvm {
 
     fn culprit(&self, inquiry: &mut Inquiry) -> Option<Pass> {
         inquiry.failure.pass.clone().or_else(|| blame::bisect(self, inquiry))
+    }
+
+    fn lit(&self) -> Option<&dyn LitTool> {
+        Some(self)
     }
 
     #[cfg(feature = "verify")]

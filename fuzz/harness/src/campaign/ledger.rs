@@ -114,9 +114,8 @@ impl<'a> Ledger<'a> {
         is_late: impl Fn() -> bool,
     ) -> Result<bool, Error> {
         while let Some(sighting) = piece.sightings.get(self.state.next_sighting) {
-            if !self.groups.add(sighting, tester, is_late(), |finding| {
-                (self.observer)(Event::Found(finding))
-            })? {
+            let found = |finding: &_| (self.observer)(Event::Found(finding));
+            if self.groups.add(sighting, tester, is_late(), found)?.is_none() {
                 return Ok(false);
             }
             self.state.next_sighting += 1;

@@ -113,7 +113,7 @@ impl<'a> Campaign<'a> {
 
     pub fn run(&self, observer: &(dyn Fn(Event) + Sync)) -> Result<Report, Error> {
         let mut known = self.known.clone();
-        crate::triage::replay_known(&mut known, self.series.setup, &self.targets)?;
+        crate::triage::replay_known(&mut known, self.series.setup, &self.targets, None)?;
         let Some(mut ledger) = Ledger::open(self, &known, observer)? else {
             return Ok(Report::default());
         };

@@ -1,6 +1,7 @@
 //! What phizz asks of a compiler under test. Only `name`, `support` and `compile` are required.
 
 mod blame;
+mod lit;
 #[cfg(feature = "verify")]
 pub mod proofs;
 
@@ -14,6 +15,7 @@ pub use phizz_programs::case::link;
 use phizz_programs::generate::{Features, Settings};
 
 pub use self::blame::{Diagnosis, Inquiry, Tracer};
+pub use self::lit::{LitSettings, LitTool};
 use crate::Target;
 use crate::case::Case;
 use crate::loader::Producer;
@@ -180,6 +182,12 @@ pub trait Compiler: Sync {
         counters: &mut Counters,
     ) -> Result<Vec<u8>, Problem>;
 
+    /// Compiles LLVM's text as it stands, which phizz need not understand. The target is for a text
+    /// that has no triple.
+    fn compile_text(&self, _text: &[u8], _target: Option<Target>) -> Result<Vec<u8>, Problem> {
+        Err(Problem::unsupported("the compiler takes only what phizz reads"))
+    }
+
     /// The code that it makes of a case, for a report.
     fn disassembly(&self, _case: &Case, _target: Target) -> Option<String> {
         None
@@ -207,6 +215,11 @@ pub trait Compiler: Sync {
 
     /// If it has one, its failures are grouped by pass and rule, and not by symptom and operation.
     fn tracer(&self) -> Option<&dyn Tracer> {
+        None
+    }
+
+    /// If the `RUN` lines of LLVM's tests can choose its flags.
+    fn lit(&self) -> Option<&dyn LitTool> {
         None
     }
 

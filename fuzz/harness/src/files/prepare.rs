@@ -8,7 +8,7 @@ use phizz_ir::{FunctionId, Global, GlobalData, Module, Run, text};
 use phizz_programs::wrap;
 
 use super::run::{check_line, runs_by_function, vector_length};
-use super::{Check, Checked};
+use super::{Checked, Configuration};
 use crate::Target;
 use crate::case::{Case, Entry, Trial, least_vector_length};
 use crate::source::{Source, Wishes, retarget};
@@ -16,19 +16,25 @@ use crate::source::{Source, Wishes, retarget};
 /// The largest global whose initialiser is compared although no function names it.
 const MOST_UNUSED_BYTES: u64 = 1 << 20;
 
-/// One function to check.
+/// One function to check under one configuration.
 pub(super) struct Task<'a> {
     pub source: &'a Source,
     pub function: FunctionId,
+    /// Its index in the round.
+    pub configuration: usize,
     pub runs: Vec<&'a Run>,
     pub targets: Vec<Target>,
     /// Whether nothing chose the targets.
-    is_for_any_target: bool,
+    pub is_for_any_target: bool,
     /// The file's globals that no function names. Its first function takes them along.
     unused_globals: Vec<Global>,
 }
 
 impl Task<'_> {
+    pub fn has_function_of(&self, other: &Task) -> bool {
+        std::ptr::eq(self.source, other.source) && self.function == other.function
+    }
+
     /// A wave takes only some functions, so its skips are reported only if it was asked for.
     pub fn is_optional(&self, target: Target) -> bool {
         self.is_for_any_target && target.is_wave()
@@ -56,9 +62,14 @@ fn unused_globals(module: &Module) -> Vec<Global> {
     module.unused_globals().into_iter().filter(|&it| is_plain(&module.globals[it])).collect()
 }
 
-impl Check<'_> {
+impl Configuration<'_> {
     /// The functions of a file that can be checked. The others go into `report` as skips.
-    pub(super) fn tasks<'a>(&self, source: &'a Source, report: &mut Checked) -> Vec<Task<'a>> {
+    pub(super) fn tasks<'a>(
+        &self,
+        source: &'a Source,
+        configuration: usize,
+        report: &mut Checked,
+    ) -> Vec<Task<'a>> {
         let (module, wishes) = (
             &source.program.module,
             Wishes::of(&source.program, self.setup.compiler.chosen_targets()),
@@ -77,10 +88,15 @@ impl Check<'_> {
             } else {
                 self.targets.to_vec()
             };
-            let is_open = chosen.is_empty();
-            Ok((if is_open { Target::all().filter(is_taken).collect() } else { chosen }, is_open))
+            Ok(match (chosen.is_empty(), self.is_lit) {
+                (false, _) => (chosen, false),
+                (true, false) => (Target::all().filter(is_taken).collect(), true),
+                (true, true) => {
+                    let target = Target::all().filter(|it| !it.is_wave()).find(is_taken);
+                    (target.into_iter().chain(Target::all()).take(1).collect(), true)
+                }
+            })
         };
-        report.note_slips(source);
         for skipped in &module.skipped {
             let names = match targets(None) {
                 Ok((targets, is_open)) => Vec::from_iter(
@@ -98,6 +114,7 @@ impl Check<'_> {
                     tasks.push(Task {
                         source,
                         function,
+                        configuration,
                         runs,
                         targets,
                         is_for_any_target,
@@ -106,7 +123,7 @@ impl Check<'_> {
                 }
                 Err::<_, (String, String)>((name, cause)) => {
                     let function = &module.functions[function];
-                    report.skip(source, &function.name, function.line, &name, &cause)
+                    report.skip(&source.path, &function.name, function.line, &name, &cause)
                 }
             }
         }
@@ -122,7 +139,9 @@ impl Check<'_> {
                 u64::MAX,
                 report,
             )?;
-            Ok(Case::new(task.source.program.headers.clone(), module, entry))
+            let mut headers = task.source.program.headers.clone();
+            self.setup.override_headers(&mut headers, target);
+            Ok(Case::new(headers, module, entry))
         });
         let needs_wrapper =
             |case: &&mut Case| !wrap::is_callable(&case.module.functions[case.entry]);
@@ -163,7 +182,7 @@ impl Check<'_> {
         let own = module.types.layout().clone();
         module.fit_layout(&if support.writes_ir { own } else { support.layout_on(target) })?;
         if let Some(text) = retarget(&mut module, target, support.writes_ir) {
-            report.note(source, 1, text);
+            report.note(&source.path, 1, text);
         }
         Ok((module, functions))
     }
@@ -181,7 +200,7 @@ impl Check<'_> {
         let module = interpreter.module();
         wrap::obstacle(module, entry).map_or(Ok(()), Err)?;
         let vector_length =
-            vector_length(source, runs, self.setup).or_else(|| least_vector_length(module));
+            vector_length(source, runs, &self.setup).or_else(|| least_vector_length(module));
         interpreter.vector_length = vector_length.unwrap_or(LEAST_VECTOR_BITS);
         let (trials, dropped_inputs) = if runs.is_empty() {
             let (found, function) =
@@ -194,7 +213,7 @@ impl Check<'_> {
                     "{} gives poison or undefined bits on every input tried, so its result is not compared",
                     text::symbol(&function.name)
                 );
-                report.note(source, function.line, text);
+                report.note(&source.path, function.line, text);
             }
             (found.trials, found.stops.len() as u32)
         } else {
@@ -227,7 +246,7 @@ impl Checked {
     pub(super) fn skip_task(&mut self, task: &Task, target: Target, cause: &str) {
         let function = &task.source.program.module.functions[task.function];
         if !task.is_optional(target) {
-            self.skip(task.source, &function.name, function.line, &target.to_string(), cause);
+            self.skip(&task.source.path, &function.name, function.line, &target.to_string(), cause);
         }
     }
 }

@@ -24,7 +24,7 @@ pub fn run(sources: &[Source], setup: &Setup) -> Checked {
         if source.program.runs.is_empty() {
             for function in module.functions.values() {
                 report.skip(
-                    source,
+                    &source.path,
                     &function.name,
                     function.line,
                     REFERENCE,
@@ -84,7 +84,7 @@ fn run_function(
                         text::symbol(&function.name),
                         describe(&outcome, source, run)
                     );
-                    report.note(source, run.line, text);
+                    report.note(&source.path, run.line, text);
                 }
             }
             _ => report.summary.dropped_inputs += 1,
@@ -92,7 +92,7 @@ fn run_function(
     }
     if compared == 0 {
         report.skip(
-            source,
+            &source.path,
             &function.name,
             function.line,
             REFERENCE,
@@ -104,7 +104,7 @@ fn run_function(
     report.summary.instructions = instruction_count(source, id);
     report.summary.executions = compared.into();
     let status = if report.summary.findings.is_empty() { Status::Agreed } else { Status::Failed };
-    let listed = report.list(source, &function.name, function.line, REFERENCE);
+    let listed = report.list(&source.path, &function.name, function.line, REFERENCE);
     (listed.status, listed.inputs) = (status, compared);
     report
 }
@@ -124,14 +124,14 @@ pub(super) fn check_line(
     let outcome = match outcome {
         Ok(outcome) if outcome.has_open_result() => {
             return report.note(
-                source,
+                &source.path,
                 run.line,
                 "the result is poison or undefined, and is not compared".into(),
             );
         }
         Ok(outcome) => outcome,
         Err(stop) => {
-            return report.note(source, run.line, format!("this input is dropped: {stop}"));
+            return report.note(&source.path, run.line, format!("this input is dropped: {stop}"));
         }
     };
     let differs = |(index, (scalar, stated)): (usize, (&Scalar, &u128))| match *scalar {

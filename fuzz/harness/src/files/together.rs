@@ -7,12 +7,11 @@
 use phizz_ir::reference::Interpreter;
 use phizz_programs::wrap;
 
-use super::check::Ready;
+use super::compare::{Comparison, Ready};
 use super::prepare::Task;
-use super::{Check, Checked};
+use super::{Checked, Reach};
 use crate::case::{Case, Entry};
 use crate::source::calls::CallGraph;
-use crate::tester::Tester;
 use crate::{Error, watch};
 
 /// Functions are checked together if by themselves they would come to this many instructions, and to
@@ -28,22 +27,18 @@ pub(super) fn share_much(tasks: &[Task]) -> bool {
     let most = FEWEST_INSTRUCTIONS.max(LEAST_REPEATS * program.module.instruction_count());
     let (mut graph, mut total) = (CallGraph::of(&program.module), 0);
     !program.headers.is_whole
-        && tasks.iter().any(|task| {
-            total += graph.size_with_callees(task.function);
+        && tasks.chunk_by(Task::has_function_of).any(|same| {
+            total += graph.size_with_callees(same[0].function);
             total > most
         })
 }
 
-impl Check<'_> {
+impl Comparison<'_, '_> {
     /// Tells whether the module was compiled. If not, nothing is reported.
-    pub(super) fn check_together(
-        &self,
-        tasks: &[&Task],
-        tester: &mut Tester,
-        whole: &mut Checked,
-    ) -> Result<bool, Error> {
-        let (target, source, mut report) = (tester.target, tasks[0].source, Checked::default());
-        let Ok((mut module, functions)) = self.extract(tasks, target, &mut report) else {
+    pub(super) fn check_together(&mut self, tasks: &[&Task]) -> Result<bool, Error> {
+        let (configuration, target) = (self.configuration, self.tester.target);
+        let (source, mut report) = (tasks[0].source, Checked::default());
+        let Ok((mut module, functions)) = configuration.extract(tasks, target, &mut report) else {
             return Ok(false);
         };
         let mut graph = CallGraph::of(&module);
@@ -56,7 +51,7 @@ impl Check<'_> {
         let (mut interpreter, mut found, mut tested) =
             (Interpreter::new(&module), Vec::new(), Vec::new());
         for ((&task, &function), &entry_point) in tasks.iter().zip(&functions).zip(&entry_points) {
-            match self.find_trials(
+            match configuration.find_trials(
                 (task, target),
                 &mut interpreter,
                 function,
@@ -79,27 +74,23 @@ impl Check<'_> {
             }
         }
         let mut headers = source.program.headers.clone();
-        self.setup.override_headers(&mut headers, target);
+        configuration.setup.override_headers(&mut headers, target);
         let Some(first) = tested.first() else { return Ok(false) };
         let mut case = Case::new(headers, module, first.clone());
         let size = (case.module.instruction_count() * tasks.len()) as u64;
-        let test = || tester.test_entries(&mut case, &tested);
-        let Ok(Ok(verdicts)) = watch::attempt((&source.path, target, "together"), size, test)
-        else {
+        let test = || self.tester.test_entries(&mut case, &tested);
+        let name = (&source.path, tasks[0].configuration, target, "together");
+        let Ok(Ok(verdicts)) = watch::attempt(name, size, test) else {
             return watch::check_halt().map(|()| false);
         };
+        self.report.merge(report);
+        // Blame would compile the whole module many times, but reduction soon leaves it behind.
+        let reach = if self.keeps_failures { Reach::Function } else { Reach::Module };
         for ((task, own), verdict) in found.into_iter().zip(verdicts) {
             let instructions = graph.size_with_callees(own.function);
             case.enter(own);
-            self.record(
-                &Ready { task, case: &case, tested: &case, instructions },
-                target,
-                &verdict,
-                Vec::new(),
-                &mut report,
-            );
+            self.record(&Ready { task, case: &case, tested: &case, instructions }, verdict, reach);
         }
-        whole.merge(report);
         Ok(true)
     }
 }

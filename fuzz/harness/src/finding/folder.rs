@@ -143,7 +143,7 @@ impl Folder {
     }
 
     /// Its own, and those of the findings that it took in.
-    pub(super) fn origins(&self) -> impl Iterator<Item = &String> {
+    pub fn origins(&self) -> impl Iterator<Item = &String> {
         self.record.counts.keys()
     }
 

@@ -1,9 +1,13 @@
 //! JUnit XML. Each finding is a test that fails, or is skipped if it is known. Each target is a test
 //! that fails if nothing was compared on it, or if a campaign skipped too much.
 
+use std::collections::BTreeMap;
+
 use maud::{Markup, PreEscaped, html};
 
 use super::Report;
+use crate::audit::Audited;
+use crate::files::Checked;
 use crate::finding::Standing;
 use crate::summary::Summary;
 
@@ -40,8 +44,19 @@ pub fn of_campaigns(report: &Report) -> String {
     suite(tests, &report.summary, report.seconds)
 }
 
-pub fn of_files(summary: &Summary) -> String {
-    suite(vec![compared("files", summary)], summary, 0.0)
+/// Under `RUN` lines, each set of flags is a test that lists its functions.
+pub fn of_files(audited: &Audited) -> String {
+    let Checked { summary, functions, .. } = &audited.checked;
+    let mut whole = compared("files", summary);
+    let Audited { compared_functions, distinct_functions, .. } = audited;
+    whole.text += &format!("\ncompared {compared_functions} of {distinct_functions} functions");
+    let mut lists = BTreeMap::<String, String>::new();
+    for it in functions.iter().filter(|it| it.is_compared() && !audited.run_lines.is_empty()) {
+        let (file, function) = (it.file.display(), phizz_ir::text::symbol(&it.function));
+        *lists.entry(it.setting()).or_default() += &format!("{file}: {function} {}\n", it.status);
+    }
+    let test = |(name, text)| Test { class: "phizz.flags", name, mark: Mark::Passed, text };
+    suite([whole].into_iter().chain(lists.into_iter().map(test)).collect(), summary, 0.0)
 }
 
 fn compared(name: &str, summary: &Summary) -> Test {

@@ -1,26 +1,23 @@
 //! Users' files: how they are read, and which targets they are for.
 
 pub(crate) mod calls;
+mod listing;
+pub mod lit;
 mod opening;
 mod target;
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use phizz_ir::text::{self, Context};
 use phizz_ir::{DataLayout, Program, Release, Triple};
-use walkdir::WalkDir;
 
+pub use self::listing::{Listed, Listing, Sources};
 pub(crate) use self::opening::Opening;
 pub(crate) use self::target::{Wishes, retarget};
 pub use self::target::{has_feature, is_scalable};
 use crate::{Error, Target};
-
-/// The largest file that is read.
-const MOST_BYTES: u64 = 256 << 20;
 
 pub struct Source {
     pub path: PathBuf,
@@ -34,18 +31,7 @@ pub struct Source {
 impl Source {
     /// Reads one file, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Source, Error> {
-        let reader: Box<dyn Read> = match path.to_str() {
-            Some("-") => Box::new(io::stdin()),
-            _ => Box::new(File::open(path).map_err(Error::in_file(path))?),
-        };
-        let mut bytes = Vec::new();
-        reader.take(MOST_BYTES + 1).read_to_end(&mut bytes).map_err(Error::in_file(path))?;
-        let refuse =
-            |problem: &str| Err(Error::Input { path: path.into(), problem: problem.into() });
-        if bytes.len() as u64 > MOST_BYTES {
-            return refuse("it is larger than the limit of 256 MiB");
-        }
-        Source::of(path, bytes)
+        Source::of(path, listing::contents(path)?)
     }
 
     /// A file with these contents.
@@ -104,46 +90,19 @@ fn header_layout(target: Target) -> Option<DataLayout> {
     (!target.is_wave() && layout != DataLayout::default()).then_some(layout)
 }
 
-/// The files that could be read, and what was wrong with the others.
-#[derive(Default)]
-pub struct Sources {
-    pub read: Vec<Source>,
-    pub errors: Vec<Error>,
+/// The names and lines of the functions in a text that may not parse.
+pub fn defined_functions(text: &[u8]) -> Vec<(String, u32)> {
+    let name = |(line, number): (&str, u32)| {
+        let name =
+            line.trim_start().strip_prefix("define ")?.split_once('@')?.1.split('(').next()?;
+        Some((name.trim().trim_matches('"').into(), number))
+    };
+    String::from_utf8_lossy(text).lines().zip(1..).filter_map(name).collect()
 }
 
-impl Sources {
-    /// Reads files, and the `.ll` files under folders in the order of their names.
-    pub fn read(paths: &[PathBuf]) -> Sources {
-        let mut sources = Sources::default();
-        for path in paths {
-            let files = if path.is_dir() { files_under(path) } else { vec![Ok(path.clone())] };
-            for file in files {
-                match file.and_then(|file| Source::read(&file)) {
-                    Ok(source) => sources.read.push(source),
-                    Err(error) => sources.errors.push(error),
-                }
-            }
-        }
-        sources
-    }
-}
-
-fn files_under(folder: &Path) -> Vec<Result<PathBuf, Error>> {
-    let mut files = Vec::new();
-    for entry in WalkDir::new(folder).sort_by_file_name() {
-        match entry.map(walkdir::DirEntry::into_path) {
-            Ok(path) if path.extension() == Some("ll".as_ref()) && !path.is_dir() => {
-                files.push(Ok(path))
-            }
-            Ok(_) => {}
-            Err(cause) => files.push(Err(Error::in_file(folder)(cause.into()))),
-        }
-    }
-    if files.is_empty() {
-        files.push(Err(Error::Input {
-            path: folder.into(),
-            problem: "the folder holds no .ll file".into(),
-        }));
-    }
-    files
+/// The triple of a text that may not parse.
+pub fn stated_triple(text: &[u8]) -> Option<Triple> {
+    let text = String::from_utf8_lossy(text);
+    let line = text.lines().find(|line| line.trim_start().starts_with("target triple"))?;
+    Some(Triple::new(line.split('"').nth(1)?)).filter(Triple::has_architecture)
 }

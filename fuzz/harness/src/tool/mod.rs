@@ -65,6 +65,11 @@ impl Limits {
         (self.slowness * (2.0 + largest as f64 / 100.0 + total as f64 / 2000.0)).ceil() as u64
     }
 
+    /// Each line may be an instruction.
+    pub fn seconds_for_text(self, text: &[u8]) -> u64 {
+        self.seconds_for([memchr::memchr_iter(b'\n', text).count()].into_iter())
+    }
+
     pub fn seconds(self, batch: &[Case]) -> u64 {
         self.seconds_for(batch.iter().map(|case| expanded_size(&case.module)))
     }

@@ -1,4 +1,4 @@
-//! Groups a campaign's failures into bugs, and decides which are worth reducing.
+//! Groups failures into bugs, and decides which are worth reducing.
 //!
 //! A failure that lacks the [key](crate::finding::Marks) of every known bug in its class is a new
 //! bug, however rare, and is reduced. So are the first few of each bug, and every one that a listed
@@ -60,6 +60,12 @@ impl<'a> Groups<'a> {
         Groups { setup, shelf, provisional, listed, reduces, census }
     }
 
+    /// The same groups, for failures under another setup of the same compiler.
+    pub fn under<'b>(self, setup: &'b Setup<'b>) -> Groups<'b> {
+        let Groups { shelf, provisional, listed, reduces, census, .. } = self;
+        Groups { setup, shelf, provisional, listed, reduces, census }
+    }
+
     /// Whether a listed bug explains a failure. Nothing is counted or saved.
     pub fn is_excused(&mut self, sighting: &Sighting, tester: &mut Tester) -> Result<bool, Error> {
         Ok(self.is_covered(&sighting.blame)
@@ -67,14 +73,14 @@ impl<'a> Groups<'a> {
     }
 
     /// Counts a failure, and tells `found` if it is a new bug. `is_late` spares all repeats. Gives
-    /// false, and changes nothing, if the work was cancelled.
+    /// the origin of its finding, or nothing if the work was cancelled and nothing has changed.
     pub fn add(
         &mut self,
         sighting: &Sighting,
         tester: &mut Tester,
         is_late: bool,
         found: impl FnOnce(&Finding),
-    ) -> Result<bool, Error> {
+    ) -> Result<Option<String>, Error> {
         let (name, size) =
             (("group", sighting.target, sighting.index), sighting.case.module.instruction_count());
         let examined = match watch::attempt(name, size as u64, || {
@@ -82,9 +88,9 @@ impl<'a> Groups<'a> {
         }) {
             Ok(examined) => examined?,
             Err(Abandoned::Died(_)) => self.glance(sighting),
-            Err(Abandoned::Cancelled) => return Ok(false),
+            Err(Abandoned::Cancelled) => return Ok(None),
         };
-        self.record(examined, sighting, found).map(|()| true)
+        self.record(examined, sighting, found).map(Some)
     }
 
     /// Counts a failure without compiling anything.
@@ -93,7 +99,7 @@ impl<'a> Groups<'a> {
         sighting: &Sighting,
         found: impl FnOnce(&Finding),
     ) -> Result<(), Error> {
-        self.record(self.glance(sighting), sighting, found)
+        self.record(self.glance(sighting), sighting, found).map(drop)
     }
 
     fn record(
@@ -101,7 +107,7 @@ impl<'a> Groups<'a> {
         examined: Assignment,
         sighting: &Sighting,
         found: impl FnOnce(&Finding),
-    ) -> Result<(), Error> {
+    ) -> Result<String, Error> {
         if let Some(index) = self.likeliest(&sighting.blame) {
             let folder = &mut self.shelf.folders[index];
             if folder.count() >= folder.next_sample {
@@ -136,7 +142,7 @@ impl<'a> Groups<'a> {
             let finding = self.shelf.save(index)?;
             is_new.then(|| found(finding));
         }
-        Ok(())
+        Ok(self.shelf.folders[index].origin().into())
     }
 
     /// A failure that was not reduced never joins a finding that could be excused.
@@ -256,7 +262,8 @@ impl<'a> Groups<'a> {
 
     fn folder(&self, sighting: &Sighting, minimal: &Minimal, marks: Marks) -> Folder {
         let (target, owner) = (sighting.target, self.shelf.owner());
-        let setup = self.setup.numbered(sighting.variant, target);
+        let setup =
+            sighting.variant.map_or(self.setup.clone(), |it| self.setup.numbered(it, target));
         Folder::new(&sighting.case, &minimal.case, &minimal.failure, target, marks, &setup, owner)
     }
 

@@ -1,5 +1,6 @@
 //! Tries the reproducers of known bugs, to learn which of them are fixed.
 
+use crate::compiler::LitTool;
 use crate::files::Check;
 use crate::finding::{Folder, KnownBugs, REDUCED, Standing};
 use crate::setup::Setup;
@@ -10,9 +11,24 @@ use crate::{Error, Target};
 /// More than any compiler's rotation has.
 const MOST_VARIANTS: u64 = 32;
 
-/// Tries each whose flags are among those under test.
-pub fn replay_known(known: &mut KnownBugs, setup: &Setup, targets: &[Target]) -> Result<(), Error> {
-    known.try_each(setup.compiler.name(), |folder| replay(folder, setup, targets))
+/// Tries each whose flags are among those under test, or could come from a `RUN` line.
+pub fn replay_known(
+    known: &mut KnownBugs,
+    setup: &Setup,
+    targets: &[Target],
+    lit: Option<&dyn LitTool>,
+) -> Result<(), Error> {
+    known.try_each(setup.compiler.name(), |folder| {
+        let flags = &folder.record.finding.flags;
+        let own = flags.strip_suffix(setup.compiler.flags()).unwrap_or(flags);
+        let chosen = lit.and_then(|tool| Some(tool.under(&tool.settings(own, None).ok()?.flags)));
+        match chosen.filter(|compiler| compiler.flags() == flags) {
+            Some(compiler) => {
+                replay(folder, &Setup { compiler: &*compiler, ..setup.clone() }, targets)
+            }
+            None => replay(folder, setup, targets),
+        }
+    })
 }
 
 /// A bug in a pass may show on any target, so a tracer's reproducers are tried on their own.
@@ -26,7 +42,8 @@ fn replay(folder: &Folder, setup: &Setup, targets: &[Target]) -> Result<Standing
     else {
         return Ok(Standing::Unseen);
     };
-    let mut variants = (0..MOST_VARIANTS).map(|index| setup.numbered(index, target));
+    let variants = (0..MOST_VARIANTS).map(|index| setup.numbered(index, target));
+    let mut variants = variants.chain([setup.clone()]);
     let Some(setup) = variants.find(|setup| setup.compiler.flags() == finding.flags) else {
         return Ok(Standing::Unseen);
     };

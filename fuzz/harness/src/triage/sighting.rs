@@ -2,30 +2,31 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use phizz_ir::{Function, Value};
+use phizz_ir::{Function, Value, text};
 use phizz_programs::edit::{random_edit, settle};
 use phizz_programs::wrap::callable;
 
 use crate::blame::{Blame, operations};
 use crate::case::Case;
 use crate::clue::Clues;
+use crate::files::Reach;
 use crate::reduce::{Reducer, SameFailure};
 use crate::series::Series;
 use crate::tester::Tester;
 use crate::verdict::Failure;
-use crate::{Error, Target};
+use crate::{Error, Target, watch};
 
 /// The random edits that set a reduction on another path.
 const DETOUR_EDITS: u64 = 40;
 
-/// A failure of a campaign.
+/// A failure of a campaign, or of a function in a user's file.
 #[derive(Clone)]
 pub struct Sighting {
     /// The number of its program.
     pub index: u64,
     pub target: Target,
-    /// The number of the compiler's variant that it is blamed on.
-    pub variant: u64,
+    /// The number of the compiler's variant that it is blamed on. A file's function has none.
+    pub variant: Option<u64>,
     pub case: Case,
     pub failure: Failure,
     pub blame: Blame,
@@ -64,7 +65,7 @@ impl Sighting {
         }
         tester.choose(variant);
         let blame = Blame::new(&case, &failure, tester);
-        Sighting { index, target, variant, case, failure, blame, is_deadly: false }
+        Sighting { index, target, variant: Some(variant), case, failure, blame, is_deadly: false }
     }
 
     pub fn deadly(index: u64, case: Case, failure: Failure, tester: &Tester) -> Sighting {
@@ -72,12 +73,40 @@ impl Sighting {
         Sighting {
             index,
             target: tester.target,
-            variant: index,
+            variant: Some(index),
             case,
             failure,
             blame,
             is_deadly: true,
         }
+    }
+
+    /// The tester has the compiler under which it failed. Only a function by itself is reduced.
+    pub fn in_file(
+        index: u64,
+        case: Case,
+        failure: Failure,
+        reach: Reach,
+        tester: &mut Tester,
+    ) -> Sighting {
+        let (target, size) = (tester.target, case.module.instruction_count() as u64);
+        let look = || Blame::new(&callable(&case), &failure, tester);
+        let blame =
+            (reach == Reach::Function).then(|| watch::attempt(("sighting", index), size, look));
+        let blame = blame.and_then(Result::ok);
+        let is_deadly = blame.is_none();
+        let mut blame = blame.unwrap_or_else(|| Blame::by_symptom(&case, &failure, tester));
+        match reach {
+            Reach::Batch(recurrence) => blame.class += &format!(", {recurrence}"),
+            Reach::Module => {
+                blame.class += &format!(
+                    ", in the module of {}",
+                    text::symbol(&case.module.functions[case.entry].name)
+                )
+            }
+            Reach::Function | Reach::Deadly => {}
+        }
+        Sighting { index, target, variant: None, case, failure, blame, is_deadly }
     }
 
     pub fn unreduced(&self) -> Minimal {
@@ -133,7 +162,7 @@ impl Sighting {
                         (lowered, input, circumstances);
                 }
             }
-            let prefix = Series::prefix(self.index);
+            let prefix = self.variant.map_or(String::new(), |_| Series::prefix(self.index));
             case.rename_symbols(|name| name.strip_prefix(&prefix).unwrap_or(name).into());
             if let Some(failure) = judge.tester.test(&callable(&case)).failure() {
                 (minimal.case, minimal.failure, minimal.is_reduced) = (case, failure.clone(), true);
@@ -170,7 +199,7 @@ impl Sighting {
         known: &[Neighbour],
         tester: &'t mut Tester<'c>,
     ) -> SameFailure<'t, 'c> {
-        tester.choose(self.variant);
+        self.variant.into_iter().for_each(|variant| tester.choose(variant));
         let (failure, blame) = (self.failure.clone(), self.blame.clone());
         let keys = known.iter().map(|bug| &bug.key);
         let avoided = keys.filter(|key| !key.is_subset(&blame.features)).cloned().collect();
