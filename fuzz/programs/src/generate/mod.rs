@@ -11,6 +11,7 @@ mod constants;
 mod control;
 mod expressions;
 mod extensions;
+mod fixed_point;
 mod floats;
 mod idioms;
 mod inputs;

@@ -189,7 +189,7 @@ impl Generator<'_> {
     }
 
     /// Flags for a `getelementptr` that stays in bounds.
-    fn pointer_flags(&mut self, forwards: bool) -> Flags {
+    pub fn pointer_flags(&mut self, forwards: bool) -> Flags {
         let flags =
             self.choices.pick(&[Flags::empty(), Flags::INBOUNDS, Flags::INBOUNDS, Flags::NUSW]);
         if forwards && self.choices.percent(30) { flags | Flags::NUW } else { flags }

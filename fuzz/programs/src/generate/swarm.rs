@@ -101,6 +101,7 @@ const STATEMENTS: StatementTable = &[
     (1, Features::MEMORY.union(Features::BLOCK_MEMORY), |g| g.block_operation()),
     (1, Features::MEMORY.union(Features::LIBRARY), |g| g.library_call()),
     (1, Features::MEMORY.union(Features::RELATIVE_TABLES), |g| g.relative_lookup()),
+    (4, Features::FIXED_POINT, |g| g.fixed_point()),
 ];
 
 pub struct Swarm {

@@ -1,6 +1,7 @@
 //! What the generator promises of every program, and of a campaign's programs together.
 
 mod floats;
+mod intrinsics;
 mod wide;
 
 use std::collections::HashSet;

@@ -8,6 +8,7 @@
 
 mod checksum;
 mod fixed;
+mod intrinsics;
 mod lanes;
 mod memory;
 mod scalable;
@@ -74,7 +75,11 @@ impl VectorMix {
             None => return None,
         };
         let variety = choices.pick(&[1, 1, 2, 3]);
-        statements.extend(draw_statements(choices, features, &[STATEMENTS, of_shape]));
+        statements.extend(draw_statements(
+            choices,
+            features,
+            &[STATEMENTS, of_shape, intrinsics::STATEMENTS],
+        ));
         let has_floats = features.contains(Features::FLOAT_ARITHMETIC);
         let has_sve = registers.is_some_and(|registers| registers.has_sve_intrinsics)
             && choices.percent(if has_floats { 50 } else { 90 });

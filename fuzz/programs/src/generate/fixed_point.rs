@@ -1,0 +1,63 @@
+//! Fixed-point multiplication and division, of scalars and of lanes.
+//!
+//! An inexact result may be rounded either way. So it is stored where it is compared with both, and
+//! only an exact one is used again.
+
+use phizz_ir::{BinaryOp, FixedPointOp, Op, Type, Value};
+use strum::VariantArray;
+
+use super::body::Generator;
+
+impl Generator<'_> {
+    pub fn fixed_point(&mut self) {
+        let (mut left, op) = (self.integer_subject(), self.choices.pick(FixedPointOp::VARIANTS));
+        let (ty, width) = (self.type_of(left), self.width_of(left));
+        // A back end divides in twice the width, and has no routine for over twice that of a pointer.
+        let widest = if op.is_division() { self.pointer_integer().bits() } else { 64 };
+        if !(4..=widest).contains(&width) || ty.is_scalable() || ty.fixed_lanes() > Some(8) {
+            return;
+        }
+        let is_exact = !op.is_division() && (self.choices.percent(50) || !self.may_exhibit());
+        if !is_exact && !self.may_exhibit() {
+            return;
+        }
+        let greatest = op.greatest_scale(width);
+        let any = self.choices.between(0, greatest);
+        let scale = self.choices.pick(&[0, width / 2, greatest, any, any]);
+        let mut right = self.partner(left);
+        if op.is_division() {
+            right = self.with_constant(BinaryOp::UMax, right, 1);
+        }
+        // The bits that the operands have too many for every result to fit. A saturating operation
+        // sometimes loses them too, since it would seldom give anything but its bounds.
+        if !op.saturates() || self.choices.percent(60) {
+            let spare = u32::from(op.is_signed());
+            if op.is_division() {
+                left = self.without_high_bits(op, left, scale + spare);
+            } else {
+                let excess = width - scale + spare;
+                let share = self.choices.between(0, excess);
+                left = self.without_high_bits(op, left, share);
+                right = self.without_high_bits(op, right, excess - share);
+            }
+        }
+        if is_exact {
+            let share = self.choices.between(0, scale);
+            left = self.with_constant(BinaryOp::And, left, u128::MAX << share);
+            right = self.with_constant(BinaryOp::And, right, u128::MAX << (scale - share));
+        }
+        let scale = self.integer(Type::I32, scale.into());
+        let result = self.emit(Op::FixedPoint(op), ty, &[left, right, scale]);
+        if is_exact { self.offer(result) } else { self.exhibit(result) }
+    }
+
+    /// Divides a value by at least two to the power of `count`.
+    fn without_high_bits(&mut self, op: FixedPointOp, value: Value, count: u32) -> Value {
+        let shift = if op.is_signed() { BinaryOp::AShr } else { BinaryOp::LShr };
+        match count {
+            0 => value,
+            _ if count >= self.width_of(value) => self.integer(self.type_of(value), 0),
+            _ => self.with_constant(shift, value, count.into()),
+        }
+    }
+}
