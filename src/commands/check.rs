@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use phizz_compilers::ENGINE;
-use phizz_harness::audit::{Audit, Audited};
+use phizz_harness::audit::{Audit, Audited, Shares};
 use phizz_harness::files::{self, Checked, FunctionReport};
 use phizz_harness::finding::KnownBugs;
 use phizz_harness::plain;
@@ -21,6 +21,8 @@ use crate::arguments::{Check, EngineOptions, Run};
 use crate::output::{Output, Status, count, describe, describe_known, progress_bar, remark};
 
 const PROGRESS_STEPS: u64 = 10_000;
+/// Of each table that ends an audit.
+const MOST_ROWS: usize = 20;
 
 pub fn check(arguments: Check, output: &Output) -> anyhow::Result<Status> {
     let Check { subject, targets: named, paths, known, out, .. } = &arguments;
@@ -117,29 +119,46 @@ fn describe_audit(audited: &Audited, is_grouped: bool) -> String {
         }
     }
     text += &(describe(&checked.summary) + &describe_known(&audited.known));
-    if is_lit { text + &describe_coverage(audited) } else { text }
+    if is_lit {
+        text += &describe_lines(audited);
+    }
+    text + &describe_shares(&audited.shares)
 }
 
-fn describe_coverage(audited: &Audited) -> String {
-    let (mut text, mut left_out) = (String::new(), BTreeMap::<&str, u64>::new());
+/// The largest rows, with the largest first.
+fn ranking(heading: &str, rows: &BTreeMap<String, u64>) -> String {
+    let mut rows = Vec::from_iter(rows.iter().map(|(row, &count)| (plain::line(row), count)));
+    rows.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    if rows.len() > MOST_ROWS {
+        let rest = rows.split_off(MOST_ROWS - 1);
+        let row = format!("in {} more rows, which --json has", rest.len());
+        rows.push((row, rest.iter().map(|it| it.1).sum()));
+    }
+    let heading = (!rows.is_empty()).then(|| format!("{heading}:\n"));
+    let rows = rows.iter().map(|(row, count)| format!("{count:>7}  {row}\n"));
+    heading.into_iter().chain(rows).collect()
+}
+
+fn describe_lines(audited: &Audited) -> String {
+    let mut left_out = BTreeMap::new();
     for option in audited.run_lines.iter().flat_map(|line| &line.left_out) {
-        *left_out.entry(option).or_default() += 1;
+        *left_out.entry(option.clone()).or_default() += 1;
     }
-    let flags = audited.programs_by_flags.iter().map(|(flags, &count)| (flags.as_str(), count));
-    for (heading, mut rows) in [
-        ("Programs compared, by target and flags", Vec::from_iter(flags)),
-        ("RUN lines that were checked without an option", Vec::from_iter(left_out)),
-    ] {
-        rows.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        text.extend((!rows.is_empty()).then(|| format!("{heading}:\n")));
-        text.extend(rows.iter().map(|(row, count)| format!("{count:>7}  {}\n", plain::line(row))));
+    ranking("Programs compared, by target and flags", &audited.programs_by_flags)
+        + &ranking("RUN lines that were checked without an option", &left_out)
+        + &ranking("Functions compared under no RUN line", &audited.shares.uncompared_functions)
+}
+
+fn describe_shares(shares: &Shares) -> String {
+    let Shares { compared_functions: compared, distinct_functions: all, .. } = *shares;
+    if compared == 0 {
+        return String::new();
     }
-    let Audited { compared_functions: compared, distinct_functions: all, .. } = *audited;
-    text + &format!(
-        "Compared {} of {} ({:.1}%) under at least one RUN line.\n",
+    format!(
+        "Compared {} of {} ({:.1}%) at least once.\n",
         indicatif::HumanCount(compared),
         count(all, "function"),
-        100.0 * compared as f64 / all.max(1) as f64,
+        100.0 * compared as f64 / all as f64,
     )
 }
 

@@ -6,6 +6,7 @@ mod common;
 mod confinement;
 #[path = "../common/files.rs"]
 mod files;
+mod lit;
 mod outages;
 mod skips;
 

@@ -19,7 +19,7 @@ use crate::source::{Listed, Source, defined_functions, stated_triple};
 use crate::{Error, Target, plain, workers};
 
 /// Stands for the target of a line that is not honoured.
-const NO_TARGET: &str = "none";
+pub(super) const NO_TARGET: &str = "none";
 
 /// What became of one call of the tool in a `RUN` line.
 #[derive(Clone, Debug, Serialize)]

@@ -5,6 +5,7 @@
 
 mod grouping;
 mod lines;
+mod shares;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -14,6 +15,7 @@ use serde::Serialize;
 use self::grouping::Grouping;
 pub use self::lines::LineReport;
 use self::lines::Lines;
+pub use self::shares::Shares;
 use crate::compiler::LitTool;
 use crate::files::{Check, Checked, Configuration, Round};
 use crate::finding::{KnownBug, KnownBugs};
@@ -38,9 +40,8 @@ pub struct Audit<'a> {
 pub struct Audited {
     #[serde(flatten)]
     pub checked: Checked,
-    /// The functions that the files define, and those that were compared at least once.
-    pub distinct_functions: u64,
-    pub compared_functions: u64,
+    #[serde(flatten)]
+    pub shares: Shares,
     /// The comparisons under each set of flags, if `RUN` lines chose them.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub programs_by_flags: BTreeMap<String, u64>,
@@ -103,24 +104,12 @@ impl Audit<'_> {
         if let Some(grouping) = grouping {
             grouping.close(&mut audited)?;
         }
-        audited.count_functions(self.lit.is_some());
-        Ok(audited)
-    }
-}
-
-impl Audited {
-    fn count_functions(&mut self, is_lit: bool) {
-        for file in self.checked.functions.chunk_by(|left, right| left.file == right.file) {
-            let mut is_compared = BTreeMap::<&str, bool>::new();
-            for listed in file {
-                *is_compared.entry(&listed.function).or_default() |= listed.is_compared();
-                if is_lit && listed.is_compared() {
-                    *self.programs_by_flags.entry(listed.setting()).or_default() += 1;
-                }
-            }
-            self.distinct_functions += is_compared.len() as u64;
-            self.compared_functions += is_compared.values().filter(|&&it| it).count() as u64;
+        let functions = &audited.checked.functions;
+        audited.shares = Shares::of(functions);
+        for listed in functions.iter().filter(|it| self.lit.is_some() && it.is_compared()) {
+            *audited.programs_by_flags.entry(listed.setting()).or_default() += 1;
         }
+        Ok(audited)
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use maud::{Markup, PreEscaped, html};
 
 use super::Report;
-use crate::audit::Audited;
+use crate::audit::{Audited, Shares};
 use crate::files::Checked;
 use crate::finding::Standing;
 use crate::summary::Summary;
@@ -48,7 +48,7 @@ pub fn of_campaigns(report: &Report) -> String {
 pub fn of_files(audited: &Audited) -> String {
     let Checked { summary, functions, .. } = &audited.checked;
     let mut whole = compared("files", summary);
-    let Audited { compared_functions, distinct_functions, .. } = audited;
+    let Shares { compared_functions, distinct_functions, .. } = audited.shares;
     whole.text += &format!("\ncompared {compared_functions} of {distinct_functions} functions");
     let mut lists = BTreeMap::<String, String>::new();
     for it in functions.iter().filter(|it| it.is_compared() && !audited.run_lines.is_empty()) {
