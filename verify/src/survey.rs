@@ -85,7 +85,11 @@ impl<'a> Survey<'a> {
     pub fn obstacle(&self, function: FunctionId) -> Option<String> {
         let Summary { foreign_type, foreign_intrinsic, .. } = self.functions[function];
         let Some(ty) = foreign_type else {
-            return foreign_intrinsic.map(|name| format!("the prover lacks llvm.{name}"));
+            let functions = reached(&self.module, function).into_iter();
+            let opaque = functions.flat_map(|id| self.module.functions[id].opaque_callees()).next();
+            let name = foreign_intrinsic.map(|name| format!("llvm.{name}"));
+            let name = name.or(opaque.map(|callee| callee.name().into()))?;
+            return Some(format!("the prover lacks {name}"));
         };
         let kind = match ty {
             Type::PtrIn(_) => "other address spaces",
@@ -121,7 +125,7 @@ pub fn is_unmodelled(annotation: &Annotation) -> bool {
     match annotation.meaning {
         Unknown | NullIsValid | Promise(phizz_ir::annotation::Promise::NotInClasses(_)) => true,
         Promise(_) | Convention | Interposable | Declared | ExternallyInitialised => false,
-        Discardable | UnnamedAddress | UsedElsewhere => false,
+        Discardable | UnnamedAddress | UsedElsewhere | Callee(_) => false,
         // The prover takes no floats, and the reader no call that is not a builtin.
         Hint | Debug | Runtime | Processor | NoBuiltin | LooseFloats => false,
     }
@@ -190,6 +194,7 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
             Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd) => Traits::LIFETIMES,
             Op::Builtin(Builtin::Assume) => Traits::empty(),
             Op::Builtin(_) | Op::Ownership(_) | Op::Vector(_) => Traits::READS | Traits::WRITES,
+            Op::Opaque => Traits::REPLACEABLE,
             Op::Cast(CastOp::IntToPtr) => Traits::INT_TO_PTR,
             Op::Global(global) => {
                 let (data, mut traits) = (&module.globals[global], Traits::empty());

@@ -15,6 +15,8 @@ pub struct LlvmRecord {
     pub required: Option<RequiredFeature>,
     /// Patterns for features that choose this family for a file without a triple.
     pub telling_features: &'static [&'static str],
+    /// How the names of its own intrinsics start. They too choose the family.
+    pub intrinsic_prefix: &'static str,
     /// Patterns for the architectures, processors, features and ABIs under which an encoding or a call
     /// means something else than it does to the executors.
     pub misread: &'static [&'static str],
@@ -39,6 +41,7 @@ impl LlvmRecord {
         features: &[],
         required: None,
         telling_features: &[],
+        intrinsic_prefix: "",
         misread: &[],
         rotation: &[Setting::of("-O2")],
         selector_at_o0: Selector::SelectionDAG,

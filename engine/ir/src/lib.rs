@@ -27,6 +27,7 @@ mod layout;
 mod link;
 mod module;
 mod op;
+pub mod opaque;
 pub mod outcome;
 pub mod ownership;
 mod program;

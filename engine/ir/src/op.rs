@@ -82,6 +82,8 @@ pub enum Op {
     Builtin(Builtin),
     Ownership(OwnershipOp),
     Vector(VectorOp),
+    /// `argument...`: a call of inline assembly or of an intrinsic that is [known only by its text](crate::opaque).
+    Opaque,
 
     // Terminators. Their successors are the node's `blocks`.
     Jump,
@@ -136,7 +138,7 @@ impl Op {
             Op::Float(_) if gives_floats() => Flags::FAST_MATH | spellings,
             Op::Float(_) => spellings,
             Op::FloatCompare(_) => Flags::FAST_MATH | Flags::CONSTRAINED,
-            Op::Select | Op::Phi | Op::Call(_) | Op::Vector(_) if gives_floats() => {
+            Op::Select | Op::Phi | Op::Call(_) | Op::Vector(_) | Op::Opaque if gives_floats() => {
                 Flags::FAST_MATH
             }
             _ => Flags::empty(),

@@ -40,7 +40,7 @@ pub fn has_effect(node: &Node) -> bool {
             false
         }
         Op::Vector(op) => op.writes_memory(),
-        Op::Store { .. } | Op::Call(_) | Op::Builtin(_) | Op::Ownership(_) => true,
+        Op::Store { .. } | Op::Call(_) | Op::Builtin(_) | Op::Ownership(_) | Op::Opaque => true,
         op => op.is_terminator() || node.flags.contains(Flags::VOLATILE),
     }
 }

@@ -14,6 +14,7 @@ use std::sync::Arc;
 pub(crate) use self::fit::all_fit;
 pub use self::promise::{Access, Capture, Promise, TypeTag};
 use crate::float::Classes;
+use crate::opaque::OpaqueCallee;
 use crate::text::spelling;
 use crate::{Module, Release};
 
@@ -61,6 +62,8 @@ pub enum Slot {
     Whole,
     /// The declaration that such a text needs.
     Declaration,
+    /// The callee and the arguments of an [`Op::Opaque`](crate::Op::Opaque).
+    Callee,
     /// A fact that follows from the rest of the file. It is not printed.
     Implied,
 }
@@ -97,6 +100,8 @@ pub enum Meaning {
     UnnamedAddress,
     /// A part of the file that is not in the module names the symbol, such as a skipped function.
     UsedElsewhere,
+    /// What an opaque instruction calls. It is a part of the instruction, and is never dropped.
+    Callee(Arc<OpaqueCallee>),
     /// It may mean anything, and withholds each verdict that depends on the place where it stands.
     Unknown,
 }
@@ -181,7 +186,8 @@ impl Annotations {
     }
 
     pub fn retain(&mut self, is_kept: impl Fn(&Annotation) -> bool) {
-        if !self.iter().all(&is_kept) {
+        let is_kept = |it: &Annotation| it.slot == Slot::Callee || is_kept(it);
+        if !self.iter().all(is_kept) {
             *self = self.iter().filter(|annotation| is_kept(annotation)).cloned().collect();
         }
     }

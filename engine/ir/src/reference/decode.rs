@@ -76,6 +76,8 @@ pub enum Action {
     Open,
     /// Likewise closes it, and gives its result.
     Close,
+    /// `unused, start and end in arguments`
+    Opaque,
     Doubt(Unmodelled),
     /// `unused, edge`
     Jump,
@@ -412,6 +414,7 @@ impl Decoder<'_> {
             Op::Call(callee) => (Action::Call, self.call(callee, node)),
             Op::Return => (Action::Return, [first, self.leaf_count(operand_type(0)), 0]),
             Op::Phi => return Ok(()),
+            Op::Opaque => (Action::Opaque, self.call(FunctionId::new(0), node)),
             Op::Builtin(Builtin::Hint) => (Action::Copy, [first, self.leaf_count(node.ty), 0]),
             Op::ExtractValue(index) => {
                 let start = types.first_leaf(operand_type(0), index.into()) as u32;

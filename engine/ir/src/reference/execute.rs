@@ -128,6 +128,7 @@ impl<O: Observer> Activation<'_, '_, O> {
             | Action::VectorAggregate
             | Action::ScalableAlloca
             | Action::FastMath
+            | Action::Opaque
             | Action::Open
             | Action::Close => {
                 return Ok(None);

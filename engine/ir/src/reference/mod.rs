@@ -15,6 +15,7 @@ mod float;
 mod image;
 mod memory;
 mod observer;
+mod opaque;
 mod ownership;
 mod partial;
 mod promises;
@@ -132,9 +133,12 @@ impl<'a, O: Observer> Interpreter<'a, O> {
             let place = &self.machine.memory.module.functions[function];
             let annotations = instruction.map_or(&place.annotations, |it| &place[it].annotations);
             let unknown = annotations.with(&Meaning::Unknown).next();
-            let annotation = unknown
-                .filter(|_| cause == Unmodelled::Annotation.into())
-                .map(|it| it.name().into());
+            let callee = instruction.and_then(|it| place[it].opaque_callee());
+            let annotation = match cause {
+                Cause::Unmodelled(Unmodelled::Annotation) => unknown.map(|it| it.name().into()),
+                Cause::Unmodelled(Unmodelled::Opaque) => callee.map(|it| it.name().into()),
+                _ => None,
+            };
             Stop { cause, function, function_name: place.name.clone(), instruction, annotation }
         })
     }
@@ -203,6 +207,9 @@ impl<'a, O: Observer> Interpreter<'a, O> {
                 }
                 Action::FastMath => machine.apply_fast_math(&module.functions[function], step),
                 Action::Open => machine.open_instruction(function, step.instruction)?,
+                Action::Opaque => {
+                    machine.run_opaque(&module.functions[function][step.instruction])?
+                }
                 Action::Close => machine.close()?,
                 _ if machine.frames.len() >= limits.call_depth as usize => {
                     return Err(Limit::CallDepth.into());

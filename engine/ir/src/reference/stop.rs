@@ -14,7 +14,7 @@ pub struct Stop {
     pub function_name: String,
     /// `None` if the call stopped before its first instruction.
     pub instruction: Option<Value>,
-    /// The name of the annotation, for [`Unmodelled::Annotation`].
+    /// The name of the annotation, for [`Unmodelled::Annotation`], or that of an opaque instruction.
     pub annotation: Option<String>,
 }
 
@@ -114,6 +114,8 @@ pub enum Open {
 pub enum Unmodelled {
     #[error("an annotation")]
     Annotation,
+    #[error("an opaque instruction")]
+    Opaque,
     #[error("floats under attributes that loosen them")]
     Floats,
     #[error("a call of a function that has the name of one of C's, and no `nobuiltin`")]

@@ -233,6 +233,7 @@ fn has_right_types(
             left.lane().is_float() && left == right && ty == left.with_lane(Type::BOOL)
         }
         (Op::Vector(op), _) => op.accepts(module, function, node),
+        (Op::Opaque, _) => node.opaque_callee().is_some_and(|it| it.accepts(function, node)),
         (Op::FixedPoint(op), _) => op.accepts(function, node),
         (Op::Ownership(op), _) => op.has_right_types(types, ty, operands),
         (Op::Builtin(builtin), _) => {

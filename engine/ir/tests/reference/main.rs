@@ -163,6 +163,18 @@ fn promises() {
 }
 
 #[test]
+fn opaque_instructions() {
+    check(include_str!("opaque.ll"));
+    let program = phizz_ir::text::parse(include_str!("opaque.ll")).unwrap();
+    let mut interpreter = Interpreter::new(&program.module);
+    let stops = program.runs.iter().filter_map(|it| interpreter.run(it.function, &it.input).err());
+    assert_eq!(
+        Vec::from_iter(stops.take(2).map(|stop| stop.reason())),
+        ["phizz does not model inline asm", "phizz does not model llvm.readcyclecounter"]
+    );
+}
+
+#[test]
 fn big_endian_memory() {
     check(include_str!("big-endian.ll"));
 }

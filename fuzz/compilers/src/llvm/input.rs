@@ -7,9 +7,10 @@ use phizz_harness::Target;
 use phizz_harness::blame::operations::spelling;
 use phizz_harness::case::Case;
 use phizz_harness::compiler::link;
-use phizz_harness::source::{has_feature, is_scalable};
+use phizz_harness::source::{has_feature, is_scalable, owner};
 use phizz_harness::verdict::Problem;
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
+use phizz_ir::opaque::OpaqueCallee;
 use phizz_ir::outcome::{Object, Scalar};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{DataLayout, Function, Global, Module, Node, Program, Release, text};
@@ -94,6 +95,12 @@ impl Reader<'_> {
             return cause;
         }
         let layout = self.layout.as_ref()?;
+        let is_foreign = |callee: &&OpaqueCallee| {
+            owner(callee).is_some_and(|it| it.llvm.intrinsic_prefix != target.llvm.intrinsic_prefix)
+        };
+        if let Some(callee) = module.opaque_callees().find(is_foreign) {
+            return Some(format!("{} on {target}", callee.name()));
+        }
         let vectors = target.relatives().find_map(|it| it.scalable_vectors);
         let names_vectors = |function| vectors.is_some_and(|it| has_feature(function, it.features));
         if module.types.layout() != layout && !module.types.aggregates_agree_with(layout) {

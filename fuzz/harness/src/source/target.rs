@@ -5,6 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use phizz_ir::annotation::{Meaning, Slot};
+use phizz_ir::opaque::OpaqueCallee;
 use phizz_ir::vector::{Query, VectorOp};
 use phizz_ir::{Function, FunctionId, Module, Op, Program, Triple};
 
@@ -17,6 +18,8 @@ pub struct Wishes<'a> {
     /// The targets that the compiler's flags choose, if any.
     chosen: Vec<Target>,
     needs_scalable: SecondaryMap<FunctionId, bool>,
+    /// The first target whose own intrinsics the file calls.
+    by_intrinsics: Option<Target>,
 }
 
 impl<'a> Wishes<'a> {
@@ -39,7 +42,8 @@ impl<'a> Wishes<'a> {
                 pending.append(&mut callers[id]);
             }
         }
-        Wishes { program, chosen, needs_scalable }
+        let by_intrinsics = program.module.opaque_callees().find_map(owner);
+        Wishes { program, chosen, needs_scalable, by_intrinsics }
     }
 
     /// The targets of a function, or with `None` of one that was not read. There are none if the
@@ -70,7 +74,8 @@ impl<'a> Wishes<'a> {
                     },
                 )?)
             }
-            None => (Target::all().find(|it| has(it.llvm.telling_features)))
+            None => (self.by_intrinsics)
+                .or(Target::all().find(|it| has(it.llvm.telling_features)))
                 .filter(|it| !is_scalable || it.relatives().any(|it| it.scalable_vectors.is_some()))
                 .or(Target::all().find(|it| is_scalable && it.scalable_vectors.is_some())),
         };
@@ -83,6 +88,12 @@ impl<'a> Wishes<'a> {
         let family = || member.into_iter().flat_map(Target::relatives);
         Ok(family().filter(|&it| Some(rank(it)) == family().map(rank).max()).collect())
     }
+}
+
+/// The first target that has an intrinsic for its own.
+pub fn owner(callee: &OpaqueCallee) -> Option<Target> {
+    let name = callee.intrinsic()?;
+    Target::all().find(|target| name.starts_with(target.llvm.intrinsic_prefix))
 }
 
 /// Whether one of its target features fits one of these patterns.

@@ -19,6 +19,7 @@ pub const AARCH64: Record = Record {
     has_fixed_vectors: true,
     scalable_vectors: None,
     llvm: LlvmRecord {
+        intrinsic_prefix: "llvm.aarch64.",
         telling_features: &["+neon", "+fp-armv8", "+v8*", "+v9*"],
         rotation: &[
             Setting::of("-O2"),

@@ -19,6 +19,7 @@ pub const ARM: Record = Record {
     has_fixed_vectors: true,
     scalable_vectors: None,
     llvm: LlvmRecord {
+        intrinsic_prefix: "llvm.arm.",
         misread: &[
             "aapcs16",
             "apcs*",

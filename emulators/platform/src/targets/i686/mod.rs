@@ -19,6 +19,7 @@ pub const I686: Record = Record {
     has_fixed_vectors: true,
     scalable_vectors: None,
     llvm: LlvmRecord {
+        intrinsic_prefix: "llvm.x86.",
         processor: Some("pentium4"),
         misread: &["-mregparm", "-mrtd"],
         rotation: &[

@@ -19,6 +19,7 @@ pub const PPC64LE: Record = Record {
     has_fixed_vectors: true,
     scalable_vectors: None,
     llvm: LlvmRecord {
+        intrinsic_prefix: "llvm.ppc.",
         telling_features: &["+altivec", "+vsx", "+power*"],
         misread: &["elfv1", "+spe"],
         rotation: &[

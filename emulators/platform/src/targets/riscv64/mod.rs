@@ -27,6 +27,7 @@ pub const RISCV64: Record = Record {
         length_marks: [&["+zvl", "_zvl", "v-vector-bits-min="], &["v-vector-bits-max="]],
     }),
     llvm: LlvmRecord {
+        intrinsic_prefix: "llvm.riscv.",
         features: &[(0, "+m,+a,+f,+d,+c"), (14, "+v,+zba,+zbb,+zbc,+zbs")],
         telling_features: &["+m", "+v", "+zb*", "+zv*"],
         misread: &["lp64e", "+e", "+zce", "+zcmp", "+zcmt", "+zdinx", "+zfinx", "+zhinx*"],

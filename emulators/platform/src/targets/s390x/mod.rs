@@ -19,6 +19,7 @@ pub const S390X: Record = Record {
     has_fixed_vectors: true,
     scalable_vectors: None,
     llvm: LlvmRecord {
+        intrinsic_prefix: "llvm.s390.",
         processor: Some("z13"),
         rotation: &[
             Setting::of("-O2"),

@@ -17,6 +17,7 @@ pub const WAVE32: Record = Record {
     has_fixed_vectors: false,
     scalable_vectors: None,
     llvm: LlvmRecord {
+        intrinsic_prefix: "llvm.amdgcn.",
         processor: Some("gfx1030"),
         features: &[(0, "+wavefrontsize32")],
         required: Some(RequiredFeature { pattern: "+wavefrontsize32", least: "+wavefrontsize32" }),

@@ -20,6 +20,7 @@ pub const X86_64: Record = Record {
     has_fixed_vectors: true,
     scalable_vectors: None,
     llvm: LlvmRecord {
+        intrinsic_prefix: "llvm.x86.",
         telling_features: &["+sse*", "+avx*", "+bmi*", "+cx8", "+x87", "+popcnt", "+lzcnt"],
         rotation: &[
             Setting::of("-O2"),

@@ -160,7 +160,13 @@ impl Printer<'_> {
     }
 
     pub(super) fn hint(&mut self, body: &Body, node: &Node) {
-        for text in node.annotations.at(Slot::Whole) {
+        self.text_with_gaps(body, node, Slot::Whole);
+        self.declarations.extend(node.annotations.at(Slot::Declaration).map(|it| it.text().into()));
+    }
+
+    /// Prints an instruction's text in a slot, with its operands in their places.
+    pub(super) fn text_with_gaps(&mut self, body: &Body, node: &Node, slot: Slot) {
+        for text in node.annotations.at(slot) {
             let operand = |index: u32| node.operands.get(index as usize).copied();
             self.spell(text, |printer, gap| match *gap {
                 Piece::Operand(index) => printer.typed_operands(body, operand(index).as_slice()),
@@ -176,7 +182,6 @@ impl Printer<'_> {
                 _ => {}
             });
         }
-        self.declarations.extend(node.annotations.at(Slot::Declaration).map(|it| it.text().into()));
     }
 
     /// Recursion goes no deeper than the constant was nested in the text.

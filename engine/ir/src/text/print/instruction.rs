@@ -134,6 +134,7 @@ impl Printer<'_> {
             Op::ElementPointer(source) => self.with_type("getelementptr", source, body, node),
             Op::Vector(op) => self.vector_instruction(op, body, node),
             Op::Call(callee) => self.call(body, node, callee),
+            Op::Opaque => self.opaque(body, node),
             Op::Builtin(Builtin::Hint) => self.hint(body, node),
             Op::Unary(_)
             | Op::Float(_)

@@ -17,6 +17,7 @@ mod comments;
 mod constant;
 mod instruction;
 mod names;
+mod opaque;
 mod release;
 mod vector;
 

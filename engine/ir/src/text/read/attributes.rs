@@ -7,7 +7,7 @@ use super::lexer::{Kind, Token};
 use super::vocabulary::{self, Class};
 use super::{Parser, Result, error, unsupported};
 use crate::annotation::{Annotation, Meaning, Promise, Slot};
-use crate::{AddressSpace, Attributes, Extension, Parameter, Signature};
+use crate::{AddressSpace, Attributes, Extension, Parameter, Signature, text};
 
 /// The most attributes in one list, so that naming a group stays cheap.
 const MOST_ATTRIBUTES: usize = 128;
@@ -120,6 +120,7 @@ impl<'a> Parser<'a> {
             (Kind::Word, "align" | "byval" | "sret") => {
                 return self.attribute_with_value(found).map(|()| true);
             }
+            (Kind::Word, "elementtype") => return self.element_type(slot, found).map(|()| true),
             (Kind::Word, "signext") => found.modelled.extension = Extension::Sign,
             (Kind::Word, "zeroext") => found.modelled.extension = Extension::Zero,
             (Kind::Word, "noundef") => found.modelled.noundef = true,
@@ -205,6 +206,19 @@ impl<'a> Parser<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Only intrinsics and inline assembly take it.
+    fn element_type(&mut self, slot: Slot, found: &mut Found<'a>) -> Result<()> {
+        let word = self.cursor.take();
+        self.cursor.expect(b'(')?;
+        let ty = self.value_type()?;
+        let spelt = format!("elementtype({})", text::ty(&self.module, ty));
+        if spelt.contains('%') {
+            return unsupported(word.start, "`elementtype` of a large struct");
+        }
+        found.annotations.push(Annotation::new(slot, Meaning::Hint, &spelt));
+        self.cursor.expect(b')')
     }
 
     /// The number after `align`, in any of its three spellings.

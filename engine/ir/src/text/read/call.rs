@@ -28,7 +28,7 @@ pub(super) struct Site<'a> {
 }
 
 /// An intrinsic's name without its mangled types.
-fn stem(mut name: &str) -> &str {
+pub(super) fn stem(mut name: &str) -> &str {
     while let Some((front, _)) = name.rsplit_once('.').filter(|(_, last)| is_mangled_type(last)) {
         name = front;
     }

@@ -57,7 +57,7 @@ impl Body<'_, '_> {
     pub fn instruction(&mut self) -> Result<Option<Value>> {
         let opcode = self.cursor.expect_kind(Kind::Word, "an instruction")?;
         if let "call" | "tail" | "musttail" | "notail" = opcode.text {
-            return self.call(opcode);
+            return self.any_call(opcode);
         }
         if let Some(node) = self.vector_instruction(opcode.text, opcode.start)? {
             return Ok(Some(self.emit(node)));

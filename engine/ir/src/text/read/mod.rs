@@ -20,6 +20,7 @@ mod instruction;
 mod lanes;
 mod lexer;
 mod metadata;
+mod opaque;
 mod preamble;
 mod promises;
 mod prune;

@@ -56,10 +56,6 @@ define void @padded(ptr %p) { getelementptr <4 x i4>, ptr %p, i32 0, i32 1 ret v
 define void @single(ptr %p) { bitcast ptr %p to <1 x ptr> ret void } ; skipped: bitcast between a pointer and a vector
 define void @spread(ptr addrspace(1) %p) { getelementptr i8, ptr addrspace(1) %p, <2 x i8> undef ret void } ; skipped: vector of pointers in another address space
 define x86_fp80 @unnormal() { ret x86_fp80 0xK3FFF0000000000000001 } ; skipped: x86_fp80 constant with the wrong integer bit
-define float @upward(float %x) strictfp {
-  %r = call float @llvm.experimental.constrained.sqrt.f32(float %x, metadata !"round.upward", metadata !"fpexcept.strict") ; skipped: constrained operation that does not round to nearest
-  ret float %r
-}
 declare float @sin(float)
 declare fp128 @sinl(fp128)
 declare i32 @lround(double)
@@ -77,8 +73,6 @@ define void @atomic(ptr %p) { store atomic i8 0, ptr %p seq_cst, align 1 ret voi
 define void @prints() { call i32 (ptr, ...) @printf(ptr null) ret void } ; skipped: varargs
 define void @calls() { call i32 @unknown(ptr null) ret void } ; skipped: call to unknown function @unknown
 define void @pointer(ptr %f) { call void %f() ret void } ; skipped: indirect call
-define void @assembly() { call void asm sideeffect "nop", ""() ret void } ; skipped: inline asm
-define void @traps() { call void @llvm.trap() unreachable } ; skipped: llvm.trap
 define void @narrow() { call i32 @kept(i8 1) ret void } ; skipped: call that differs from its callee's signature
 define void @extends() { call i32 @kept(i32 signext 1) ret void } ; skipped: call that differs from its callee's signature
 define void @fast() { call fastcc i32 @kept(i32 1) ret void } ; skipped: call with another calling convention
