@@ -11,6 +11,7 @@ use common::{json, phizz};
 use files::folder_with;
 
 const DOUBLE: &str = "define i32 @f(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}\n";
+const PAIR: &str = "define void @g() {\n  %y = alloca ppc_fp128\n  ret void\n}\n";
 const FLOAT: &str = "define float @g(float %x) {\n  %y = fadd float %x, %x\n  ret float %y\n}\n";
 
 #[test]
@@ -63,11 +64,11 @@ fn each_outcome_has_its_status_and_one_json_object() {
 
 #[test]
 fn a_skip_names_its_line_and_construct_and_the_rest_goes_on() {
-    let folder = folder_with(&[("in.ll", &format!("{DOUBLE}{FLOAT}"))]);
+    let folder = folder_with(&[("in.ll", &format!("{DOUBLE}{PAIR}"))]);
     let stdin = fs::File::open(folder.path().join("in.ll")).unwrap();
     let output = phizz(folder.path(), &["check", "-"]).stdin(stdin).output().unwrap();
     let text = String::from_utf8(output.stdout).unwrap();
-    assert!(text.contains("-:6: skipped @g") && text.contains("fadd"), "{text}");
+    assert!(text.contains("-:6: skipped @g") && text.contains("ppc_fp128"), "{text}");
     assert!(
         text.contains(&format!("Compared {} programs", phizz_compilers::engine::targets().len())),
         "{text}"

@@ -3,7 +3,7 @@
 use phizz_platform::machine::{Bank, Control, Cpu, Place, Register, Registers};
 
 use crate::memory::{CALLER_FRAME_BYTES, Memory};
-use crate::{Call, CallError, Junk, Region, Returned, runtime};
+use crate::{Call, CallError, Environment, Junk, Region, Returned, runtime};
 
 /// The most callee-saved registers of any convention.
 const MOST_SAVED: usize = 64;
@@ -81,7 +81,11 @@ pub(crate) trait Processor: Sized {
         }
     }
 
-    fn call_and_check(&mut self, call: &Call) -> Result<(), CallError> {
+    fn call_and_check(
+        &mut self,
+        call: &Call,
+        environment: &mut dyn Environment,
+    ) -> Result<(), CallError> {
         let (cpu, mut junk) = (self.cpu(), Junk::new(call.seed));
         let convention = &cpu.convention;
         self.memory().reset(call.buffers, junk.page());
@@ -100,9 +104,13 @@ pub(crate) trait Processor: Sized {
             self.write(register, *value);
         }
 
+        environment.start();
         let mut address = call.entry;
         while let slot @ 1.. = self.run_to_halt(address, call.fuel)? {
-            address = runtime::serve(self, slot, &mut junk)?;
+            let Some(next) = runtime::serve(self, slot, environment, &mut junk)? else {
+                return Ok(());
+            };
+            address = next;
         }
 
         let bytes = self.stack_pointer().wrapping_sub(stack) as i64;

@@ -18,6 +18,7 @@
 //! ```
 
 mod caller;
+mod environment;
 mod error;
 mod half;
 mod junk;
@@ -35,6 +36,7 @@ use phizz_platform::machine::stub::Stub;
 pub use phizz_platform::machine::{AddressMap, Region};
 use phizz_platform::machine::{Cpu, Machine, Runner};
 
+pub use self::environment::{CalleeView, Environment, Exit};
 pub use self::error::{Access, CallError, CallErrorKind};
 pub use self::junk::Junk;
 pub use self::sve::PrefixError;
@@ -119,7 +121,16 @@ pub trait Executor {
     fn set_vector_length(&mut self, _bits: u32) {}
 
     /// Makes one call, and checks that it kept the calling convention.
-    fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError>;
+    fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError> {
+        self.call_in(call, &mut ())
+    }
+
+    /// The same, where the program may call back.
+    fn call_in(
+        &mut self,
+        call: &Call,
+        environment: &mut dyn Environment,
+    ) -> Result<Returned<'_>, CallError>;
 }
 
 pub fn start(cpu: &'static Cpu, runner: Runner) -> Result<Box<dyn Executor>, StartError> {

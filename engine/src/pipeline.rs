@@ -1,7 +1,7 @@
 //! The order of the engine's work. The validator runs after every pass that changes the IR, and
 //! the allocation checker after every allocation.
 
-use phizz_ir::{Function, Module, ownership};
+use phizz_ir::{Module, ownership};
 use strum::VariantArray;
 
 use crate::allocate::{Bank, Flow, allocate};
@@ -21,16 +21,21 @@ const DEFAULT_PASSES: &[Pass] =
 /// Runs the passes on the IR of a valid module. The engine has no use for annotations, and drops them.
 pub fn optimise(module: &mut Module, options: &Options, trace: &mut Trace) -> Result<(), Error> {
     crate::layout::require(module)?;
-    module.functions.values().try_for_each(refuse_opaque)?;
+    refuse_outside(module)?;
     module.strip();
     let context = &mut Context { options, trace };
     let passes = options.passes.as_deref().unwrap_or(DEFAULT_PASSES);
     passes.iter().try_for_each(|&pass| run(pass, module, context))
 }
 
-fn refuse_opaque(function: &Function) -> Result<(), Error> {
-    let first = function.opaque_callees().next();
-    first.map_or(Ok(()), |callee| Err(Error::unsupported(&function.name, callee.name())))
+/// No pass knows what code outside the module does.
+fn refuse_outside(module: &Module) -> Result<(), Error> {
+    let globals = module.globals_with_functions();
+    module.functions.values().try_for_each(|function| {
+        let opaque = function.opaque_callees().next().map(|callee| callee.name());
+        let construct = opaque.or_else(|| function.function_pointer_use(&globals));
+        construct.map_or(Ok(()), |construct| Err(Error::unsupported(&function.name, construct)))
+    })
 }
 
 /// Compiles a valid module. It is legalised whichever passes the options name.

@@ -1,6 +1,7 @@
 //! `phizz compile`.
 
 use std::io::IsTerminal;
+use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use phizz_compilers::{ENGINE, Engine};
@@ -46,7 +47,13 @@ pub fn compile(arguments: Compile, output: &Output) -> anyhow::Result<Status> {
         path.display()
     );
 
-    let (code, mut fields) = match translate(program, &options, emit, arguments.stats) {
+    let translated =
+        translate(program.clone(), &options, emit, arguments.stats).or_else(|problem| {
+            let rest = matches!(problem, Problem::Skip(_))
+                .then(|| accepted_part(program, &options, emit, &path));
+            translate(rest.flatten().ok_or(problem)?, &options, emit, arguments.stats)
+        });
+    let (code, mut fields) = match translated {
         Ok(translated) => translated,
         Err(Problem::Skip(cause)) => bail!("{}: {cause}", path.display()),
         Err(Problem::Failure(failure)) => {
@@ -82,6 +89,39 @@ fn options(
     arguments.engine.setup(&ENGINE).override_headers(&mut program.headers, target);
     let engine = Engine { passes: arguments.passes.clone(), ..arguments.engine.engine() };
     engine.configure(&program.headers, target).map_err(anyhow::Error::msg)
+}
+
+/// The functions that the engine takes, unless there is none. It names the others.
+fn accepted_part(
+    mut program: Program,
+    options: &Options,
+    emit: Emit,
+    path: &Path,
+) -> Option<Program> {
+    let (module, mut kept, mut remarks) = (&program.module, Vec::new(), Vec::new());
+    for (id, function) in &module.functions {
+        let alone = Program { module: module.extract(id).0, ..Program::default() };
+        match translate(alone, options, emit, false) {
+            Err(Problem::Skip(cause)) => remarks.push(format!(
+                "{}:{}: skipped {}: {cause}",
+                path.display(),
+                function.line,
+                symbol(&function.name)
+            )),
+            _ => kept.push(id),
+        }
+    }
+    kept.first()?;
+    remarks.iter().for_each(|text| remark(text));
+    let with_functions = module.globals_with_functions();
+    let unused = Vec::from_iter(
+        module.unused_globals().into_iter().filter(|it| !with_functions.contains(it)),
+    );
+    let (module, moved) = module.extract_with(&kept, &unused);
+    program.runs.retain_mut(|run| {
+        kept.binary_search(&run.function).map(|index| run.function = moved[index]).is_ok()
+    });
+    Some(Program { module, ..program })
 }
 
 /// The bytes to write, and the statistics if they are wanted.

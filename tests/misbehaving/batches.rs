@@ -66,9 +66,11 @@ fn a_failure_that_is_seen_once_is_kept() {
             let compiler = llc(&format!("has 'ret i' && once && {deed}"));
             let folder = folder_with(&[("llc", &compiler), ("a.ll", SUM), ("b.ll", PRODUCT)]);
             let (status, report) = run(folder.path(), &format!("{line} {ON_LLC}"));
-            let finding = &report["findings"][0];
+            // A generated program may also meet a bug of LLVM's own.
+            let mut findings = report["findings"].as_array().unwrap().iter();
+            let finding = findings.find(|it| text(&it["detail"]).contains("intermittent"));
+            let finding = finding.unwrap_or_else(|| panic!("{line}: {report:#}"));
             assert_eq!((status, &finding["kind"]), (1, &kind.into()), "{line}: {report:#}");
-            assert!(text(&finding["detail"]).contains("intermittent"), "{line}: {finding:#}");
             if kind == "crash" {
                 fs::remove_dir(folder.path().join("seen")).unwrap();
                 assert_eq!(shell(folder.path(), text(&finding["replay"])), 1);

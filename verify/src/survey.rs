@@ -59,6 +59,7 @@ pub struct Survey<'a> {
     pub functions: SecondaryMap<FunctionId, Summary>,
     /// Whether a value or a byte of the module's can be `undef`, although no input is.
     pub may_have_undef: bool,
+    with_functions: rustc_hash::FxHashSet<phizz_ir::Global>,
 }
 
 impl<'a> Survey<'a> {
@@ -67,7 +68,8 @@ impl<'a> Survey<'a> {
         module.desugar();
         crate::change::rename_globals(&mut module, &sharing.merged);
         let (functions, may_have_undef) = (summarise(&module, &sharing), may_have_undef(&module));
-        Survey { original, module, sharing, functions, may_have_undef }
+        let with_functions = module.globals_with_functions();
+        Survey { original, module, sharing, functions, may_have_undef, with_functions }
     }
 
     /// What a call of the function may do.
@@ -85,10 +87,14 @@ impl<'a> Survey<'a> {
     pub fn obstacle(&self, function: FunctionId) -> Option<String> {
         let Summary { foreign_type, foreign_intrinsic, .. } = self.functions[function];
         let Some(ty) = foreign_type else {
-            let functions = reached(&self.module, function).into_iter();
-            let opaque = functions.flat_map(|id| self.module.functions[id].opaque_callees()).next();
+            let functions =
+                reached(&self.module, function).into_iter().map(|id| &self.module.functions[id]);
+            let opaque =
+                functions.clone().flat_map(Function::opaque_callees).next().map(|it| it.name());
+            let pointers =
+                functions.filter_map(|it| it.function_pointer_use(&self.with_functions)).next();
             let name = foreign_intrinsic.map(|name| format!("llvm.{name}"));
-            let name = name.or(opaque.map(|callee| callee.name().into()))?;
+            let name = name.or(opaque.or(pointers).map(String::from))?;
             return Some(format!("the prover lacks {name}"));
         };
         let kind = match ty {
@@ -126,8 +132,9 @@ pub fn is_unmodelled(annotation: &Annotation) -> bool {
         Unknown | NullIsValid | Promise(phizz_ir::annotation::Promise::NotInClasses(_)) => true,
         Promise(_) | Convention | Interposable | Declared | ExternallyInitialised => false,
         Discardable | UnnamedAddress | UsedElsewhere | Callee(_) => false,
-        // The prover takes no floats, and the reader no call that is not a builtin.
-        Hint | Debug | Runtime | Processor | NoBuiltin | LooseFloats => false,
+        // The prover takes no floats, and no call of a declared function that is not a builtin.
+        Hint | Debug | Runtime | Processor | NoBuiltin | LooseFloats | Speculatable
+        | Allocation(_) => false,
     }
 }
 
@@ -194,7 +201,7 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
             Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd) => Traits::LIFETIMES,
             Op::Builtin(Builtin::Assume) => Traits::empty(),
             Op::Builtin(_) | Op::Ownership(_) | Op::Vector(_) => Traits::READS | Traits::WRITES,
-            Op::Opaque => Traits::REPLACEABLE,
+            Op::Opaque | Op::CallPointer(_) => Traits::REPLACEABLE,
             Op::Cast(CastOp::IntToPtr) => Traits::INT_TO_PTR,
             Op::Global(global) => {
                 let (data, mut traits) = (&module.globals[global], Traits::empty());

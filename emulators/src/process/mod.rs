@@ -19,7 +19,10 @@ use phizz_platform::machine::{Cpu, PAGE, Register, SLOT_BYTES};
 use self::child::{Backing, Child, Shared, Window, lost};
 use crate::caller::Processor;
 use crate::memory::Memory;
-use crate::{Access, Call, CallError, Executor, Image, Junk, Region, Returned, StartError, rules};
+use crate::{
+    Access, Call, CallError, Environment, Executor, Image, Junk, Region, Returned, StartError,
+    rules,
+};
 
 /// Only the top of the stack is filled with junk and mapped. A call that goes deeper starts again
 /// with more, and the next keeps it unless that is dear.
@@ -223,12 +226,16 @@ impl Executor for ProcessExecutor {
         self.vector_length = bits;
     }
 
-    fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError> {
+    fn call_in(
+        &mut self,
+        call: &Call,
+        environment: &mut dyn Environment,
+    ) -> Result<Returned<'_>, CallError> {
         if self.fatal_entry == Some(call.entry) {
             return Err(lost());
         }
         self.stack_bytes = self.stack_bytes.min(MOST_KEPT_STACK);
-        while let Err(error) = self.call_and_check(call) {
+        while let Err(error) = self.call_and_check(call, environment) {
             if !self.needs_more_stack {
                 self.fatal_entry = (error == lost()).then_some(call.entry);
                 return Err(error);

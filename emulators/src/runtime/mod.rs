@@ -15,29 +15,41 @@ use phizz_platform::machine::{
 };
 
 use crate::caller::{Processor, junk_for};
-use crate::{Access, CallError, Junk};
+use crate::{Access, Argument, CallError, CalleeView, Environment, Exit, Junk};
 
 /// How much of the stack below its caller's a library function overwrites.
 const FRAME_BYTES: u64 = 256;
 
-/// Carries out the library function in a slot, and gives the address that it returns to.
-pub fn serve(processor: &mut impl Processor, slot: u64, junk: &mut Junk) -> Result<u64, CallError> {
+/// Carries out the function in a slot, and gives the address that it returns to, if it does.
+pub fn serve(
+    processor: &mut impl Processor,
+    slot: u64,
+    environment: &mut dyn Environment,
+    junk: &mut Junk,
+) -> Result<Option<u64>, CallError> {
     let (cpu, top) = (processor.cpu(), processor.stack_pointer());
     let convention = &cpu.convention;
     if !cpu.is_aligned_at_entry(top) {
         return Err(CallError::MisalignedStack);
     }
-    let routine = processor.memory().routine(slot)?;
     (convention.controls.iter().filter(|control| control.holds_at_calls))
         .try_for_each(|control| processor.check_control(control))?;
     let return_address = match convention.link {
         Some(link) => processor.read(link) as u64,
         None => processor.memory().read_word(top)?,
     };
-    let mut callee = Callee { processor, cpu, stack: top + cpu.pushed_bytes(), junk };
-    callee.run(&routine)?;
+    let address = processor.memory().address_map().import_address(slot as usize - 1);
+    let mut callee = Callee { processor, cpu, stack: top + cpu.pushed_bytes(), taken: 0, junk };
+    match environment.serve(address, &mut callee)? {
+        Some(Exit::Stop) => return Ok(None),
+        Some(Exit::Return(result)) => callee.leave(result)?,
+        None => {
+            let routine = callee.processor.memory().routine(slot)?;
+            callee.run(&routine)?
+        }
+    }
     callee.processor.write(convention.stack_pointer, callee.stack.into());
-    Ok(return_address)
+    Ok(Some(return_address))
 }
 
 struct Callee<'a, P> {
@@ -45,7 +57,28 @@ struct Callee<'a, P> {
     cpu: &'static Cpu,
     /// The caller's stack pointer.
     stack: u64,
+    /// The words of arguments that the environment has read.
+    taken: usize,
     junk: &'a mut Junk,
+}
+
+impl<P: Processor> CalleeView for Callee<'_, P> {
+    fn argument(&mut self, bits: u32) -> Result<u64, CallError> {
+        let words = self.cpu.words_of(self.taken, bits);
+        self.taken = words.end;
+        Ok(self.routine_argument(
+            CType::Integer { bits, is_signed: false },
+            Source::Words(words.start),
+        )? as u64)
+    }
+
+    fn rewind(&mut self) {
+        self.taken = 0;
+    }
+
+    fn bytes(&mut self, address: u64, length: u64, access: Access) -> Result<&mut [u8], CallError> {
+        self.processor.memory().bytes(address, length, access)
+    }
 }
 
 impl<P: Processor> Callee<'_, P> {
@@ -54,7 +87,7 @@ impl<P: Processor> Callee<'_, P> {
         for (argument, &(ty, source)) in
             arguments.iter_mut().zip(routine.parameters.iter().flatten())
         {
-            *argument = self.argument(ty, source)?;
+            *argument = self.routine_argument(ty, source)?;
             // Compiled libraries count on the extension. The argument may be poison, so this is no error.
             if let (Operation::Float(_), CType::Integer { bits: 32, .. }) = (routine.operation, ty)
             {
@@ -92,6 +125,21 @@ impl<P: Processor> Callee<'_, P> {
         Ok(())
     }
 
+    /// Returns from a function of the environment.
+    fn leave(&mut self, result: Option<Argument>) -> Result<(), CallError> {
+        self.dirty_stack(self.taken)?;
+        self.dirty_registers();
+        if let Some(Argument { bits, width }) = result {
+            let (bits, word_bits) = (self.junk.above(bits, width), self.cpu.space.word_bits());
+            for (&number, low) in
+                self.cpu.convention.results.iter().zip((0..width).step_by(word_bits as usize))
+            {
+                self.processor.write(Register(Bank::General, number), (bits >> low).into());
+            }
+        }
+        Ok(())
+    }
+
     fn word(&mut self, index: usize) -> Result<u64, CallError> {
         match self.cpu.place_of(index) {
             Place::Register(register) => Ok(self.processor.read(register) as u64),
@@ -100,7 +148,7 @@ impl<P: Processor> Callee<'_, P> {
     }
 
     /// Above its width, it holds what its words do.
-    fn argument(&mut self, ty: CType, source: Source) -> Result<u128, CallError> {
+    fn routine_argument(&mut self, ty: CType, source: Source) -> Result<u128, CallError> {
         let word_bits = self.cpu.space.word_bits();
         match (source, ty) {
             (Source::Words(first), _) => {

@@ -27,7 +27,9 @@ pub use self::prefix::PrefixError;
 use self::program::{Entry, Program};
 use crate::caller::Processor;
 use crate::memory::Memory;
-use crate::{Access, Call, CallError, Executor, Image, Junk, Region, Returned, StartError};
+use crate::{
+    Access, Call, CallError, Environment, Executor, Image, Junk, Region, Returned, StartError,
+};
 
 pub struct SveExecutor {
     record: &'static machine::Cpu,
@@ -148,8 +150,12 @@ impl Executor for SveExecutor {
         self.cpu.length = length;
     }
 
-    fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError> {
-        self.call_and_check(call)?;
+    fn call_in(
+        &mut self,
+        call: &Call,
+        environment: &mut dyn Environment,
+    ) -> Result<Returned<'_>, CallError> {
+        self.call_and_check(call, environment)?;
         Ok(self.returned())
     }
 }

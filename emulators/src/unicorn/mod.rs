@@ -16,7 +16,9 @@ use self::hooks::{Mark, State, Stop};
 use self::models::Model;
 use crate::caller::Processor;
 use crate::memory::Memory;
-use crate::{Access, Call, CallError, Executor, Image, Region, Returned, StartError, rules};
+use crate::{
+    Access, Call, CallError, Environment, Executor, Image, Region, Returned, StartError, rules,
+};
 
 /// Room for the translations of the largest programs. Small ones use only the start of it.
 const TRANSLATION_BUFFER_BYTES: u32 = 64 << 20;
@@ -176,8 +178,12 @@ impl Executor for UnicornExecutor {
         }
     }
 
-    fn call(&mut self, call: &Call) -> Result<Returned<'_>, CallError> {
-        if let Err(error) = self.call_and_check(call) {
+    fn call_in(
+        &mut self,
+        call: &Call,
+        environment: &mut dyn Environment,
+    ) -> Result<Returned<'_>, CallError> {
+        if let Err(error) = self.call_and_check(call, environment) {
             self.cpu.context_restore(&self.pristine).expect("the context is this processor's");
             return Err(error);
         }

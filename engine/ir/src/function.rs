@@ -114,6 +114,8 @@ impl From<Type> for Parameter {
 pub struct Signature {
     pub parameters: Vec<Parameter>,
     pub result: Parameter,
+    /// If it is variadic, the number of fixed parameters. Only a call's signature has further ones.
+    pub variadic_from: Option<u32>,
 }
 
 impl Signature {
@@ -122,6 +124,7 @@ impl Signature {
         Signature {
             parameters: parameters.iter().map(|&ty| ty.into()).collect(),
             result: result.into(),
+            variadic_from: None,
         }
     }
 

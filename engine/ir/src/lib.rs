@@ -17,6 +17,8 @@
 
 pub mod annotation;
 mod builder;
+mod callee;
+pub mod event;
 mod fixed_point;
 pub mod float;
 mod function;
@@ -24,6 +26,7 @@ pub mod graph;
 pub mod input;
 mod interface;
 mod layout;
+pub mod library;
 mod link;
 mod module;
 mod op;
@@ -42,6 +45,7 @@ pub mod vector;
 pub mod wide;
 
 pub use builder::{Builder, Position};
+pub use callee::FunctionSymbol;
 pub use fixed_point::FixedPointOp;
 pub use function::{
     Attributes, Block, Extension, Function, Node, Parameter, Signature, Value, last_replacement,
@@ -54,6 +58,8 @@ pub use op::{
 };
 pub use program::{Headers, Program, Run};
 pub use release::Release;
-pub use types::{AddressSpace, Aggregate, AggregateData, Type, Types, mask, sign_extend};
+pub use types::{
+    AddressSpace, Aggregate, AggregateData, SignatureId, Type, Types, mask, sign_extend,
+};
 pub use validate::{Invalid, validate};
 pub use wide::Wide;

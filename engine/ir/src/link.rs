@@ -5,8 +5,15 @@ use rustc_hash::FxHashMap;
 
 use crate::graph::reached;
 use crate::{
-    AggregateData, Function, FunctionId, Global, GlobalData, Module, Op, Program, Run, Type, Types,
+    AggregateData, Function, FunctionId, FunctionSymbol, Global, GlobalData, Module, Node, Op,
+    Program, Run, Signature, SignatureId, Type, Types,
 };
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Needed {
+    Function(FunctionId),
+    Global(Global),
+}
 
 impl Module {
     /// A module of `entry` and all that it needs, in their present order, and the entry's handle
@@ -46,17 +53,39 @@ impl Module {
         entries: &[FunctionId],
         roots: &[Global],
     ) -> (Vec<FunctionId>, Vec<Global>) {
-        let mut functions = reached(entries.iter().copied(), |id| self.functions[id].callees());
-        let nodes = functions.iter().flat_map(|&id| self.functions[id].nodes_in_use());
-        let named = nodes.filter_map(|it| if let Op::Global(id) = it.op { Some(id) } else { None });
-        let roots = named.chain(roots.iter().copied());
-        let mut globals = reached(roots, |id| self.globals[id].initialiser.globals());
+        let entries = entries.iter().map(|&id| Needed::Function(id));
+        let all =
+            reached(entries.chain(roots.iter().map(|&id| Needed::Global(id))), |it| self.needs(it));
+        let (mut functions, mut globals) = (Vec::new(), Vec::new());
+        all.into_iter().for_each(|symbol| match symbol {
+            Needed::Function(id) => functions.push(id),
+            Needed::Global(id) => globals.push(id),
+        });
         functions.sort_unstable();
         globals.sort_unstable();
         (functions, globals)
     }
 
-    /// Merges a module whose symbol names are all new here, and gives its functions' new handles.
+    /// The symbols that one names.
+    pub(crate) fn needs(&self, symbol: Needed) -> Vec<Needed> {
+        match symbol {
+            Needed::Function(id) => {
+                let named = |node: &Node| match node.op {
+                    Op::Call(id) => Some(Needed::Function(id)),
+                    Op::Global(id) => Some(Needed::Global(id)),
+                    _ => None,
+                };
+                self.functions[id].nodes_in_use().filter_map(named).collect()
+            }
+            Needed::Global(id) => {
+                let global = &self.globals[id];
+                let held = global.initialiser.globals().into_iter().map(Needed::Global);
+                held.chain(global.defined_function().map(Needed::Function)).collect()
+            }
+        }
+    }
+
+    /// Merges a module whose symbol names are all new here, but for those of library functions, and gives its functions' new handles.
     /// The preamble and the data layout remain this module's.
     pub fn append(&mut self, other: Module) -> FxHashMap<FunctionId, FunctionId> {
         let Module { types, globals, functions, skipped, .. } = other;
@@ -82,6 +111,10 @@ impl Module {
         for (_, mut global) in globals {
             global.ty = renaming.ty(global.ty);
             global.initialiser.rename(&renaming.globals);
+            global.function = global.function.map(|function| match function {
+                FunctionSymbol::Defined(id) => FunctionSymbol::Defined(renaming.functions[&id]),
+                FunctionSymbol::Declared(id) => FunctionSymbol::Declared(renaming.interned(id)),
+            });
             self.globals.push(global);
         }
         for (_, mut function) in functions {
@@ -141,14 +174,23 @@ impl Renaming<'_> {
         new
     }
 
-    fn function(&mut self, function: &mut Function) {
-        let signature = &mut function.signature;
+    fn interned(&mut self, id: SignatureId) -> SignatureId {
+        let mut signature = self.from.signature(id).clone();
+        self.signature(&mut signature);
+        self.to.intern_signature(signature)
+    }
+
+    fn signature(&mut self, signature: &mut Signature) {
         for parameter in signature.parameters.iter_mut().chain([&mut signature.result]) {
             parameter.ty = self.ty(parameter.ty);
             let attributes = &mut parameter.attributes;
             attributes.sret = attributes.sret.map(|ty| self.ty(ty));
             attributes.byval = attributes.byval.map(|ty| self.ty(ty));
         }
+    }
+
+    fn function(&mut self, function: &mut Function) {
+        self.signature(&mut function.signature);
         function.map_nodes(|op, ty| (self.op(op), self.ty(ty)));
     }
 
@@ -161,6 +203,7 @@ impl Renaming<'_> {
             Op::Call(callee) => {
                 self.functions.get(&callee).map_or(Op::Unreachable, |&new| Op::Call(new))
             }
+            Op::CallPointer(id) => Op::CallPointer(self.interned(id)),
             Op::Alloca { ty, alignment } => Op::Alloca { ty: self.ty(ty), alignment },
             Op::ElementPointer(ty) => Op::ElementPointer(self.ty(ty)),
             _ => op,

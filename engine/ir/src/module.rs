@@ -1,13 +1,16 @@
 //! Modules: types, globals and functions.
 //!
 //! A module is closed: every function that it calls, and every global that it names, is defined
-//! in it. What the parser cannot take, and all that depends on it, is listed in `skipped`.
+//! or declared in it. What the parser cannot take, and all that depends on it, is listed in `skipped`.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use crate::annotation::Annotations;
-use crate::{AddressSpace, DataLayout, Function, Release, Triple, Type, Types, Wide, validate};
+use crate::{
+    AddressSpace, DataLayout, Function, FunctionSymbol, Release, Triple, Type, Types, Wide,
+    validate,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId(u32);
@@ -89,6 +92,8 @@ pub struct GlobalData {
     pub alignment: u32,
     pub read_only: bool,
     pub annotations: Annotations,
+    /// `None` for a variable or a constant.
+    pub function: Option<FunctionSymbol>,
 }
 
 /// A function in the text that is outside the subset.
@@ -97,7 +102,7 @@ pub struct Skipped {
     pub function: String,
     /// The line of the construct.
     pub line: u32,
-    /// The construct's name, such as `atomicrmw`.
+    /// The construct's name, such as `ppc_fp128`.
     pub construct: String,
 }
 
@@ -134,10 +139,11 @@ impl Module {
         self.functions.iter().find(|(_, function)| function.name == name).map(|(id, _)| id)
     }
 
-    /// The names of its functions, and then of its globals.
+    /// The names of its functions, and then of its globals, but for those that compilers know.
     pub fn names_mut(&mut self) -> impl Iterator<Item = &mut String> {
         let functions = self.functions.values_mut().map(|function| &mut function.name);
-        functions.chain(self.globals.values_mut().map(|global| &mut global.name))
+        let globals = self.globals.values_mut().filter(|global| !global.is_library_function());
+        functions.chain(globals.map(|global| &mut global.name))
     }
 
     /// Gives it the layout of the target under test, unless its file has chosen one. The error says

@@ -8,7 +8,7 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 use crate::float::{FloatOp, FloatPredicate};
 use crate::ownership::OwnershipOp;
 use crate::vector::VectorOp;
-use crate::{FixedPointOp, FunctionId, Global, Type, Types};
+use crate::{FixedPointOp, FunctionId, Global, SignatureId, Type, Types};
 
 /// What a node computes. Each variant's comment lists its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
@@ -79,6 +79,9 @@ pub enum Op {
     ElementPointer(Type),
     /// `argument...`, passed as the callee's signature says.
     Call(FunctionId),
+    /// `argument..., callee`: any other call, such as one of a declared function. The signature has
+    /// every argument, and only the attributes that say how each is passed.
+    CallPointer(SignatureId),
     Builtin(Builtin),
     Ownership(OwnershipOp),
     Vector(VectorOp),
@@ -138,7 +141,14 @@ impl Op {
             Op::Float(_) if gives_floats() => Flags::FAST_MATH | spellings,
             Op::Float(_) => spellings,
             Op::FloatCompare(_) => Flags::FAST_MATH | Flags::CONSTRAINED,
-            Op::Select | Op::Phi | Op::Call(_) | Op::Vector(_) | Op::Opaque if gives_floats() => {
+            Op::Select
+            | Op::Phi
+            | Op::Call(_)
+            | Op::CallPointer(_)
+            | Op::Vector(_)
+            | Op::Opaque
+                if gives_floats() =>
+            {
                 Flags::FAST_MATH
             }
             _ => Flags::empty(),

@@ -1,19 +1,22 @@
-//! What the reference expects of one call: the result and the final memory.
+//! What the reference expects of one call: the result, the final memory, and the calls on the way.
 //!
 //! An outcome is independent of where objects lie. Whatever LLVM leaves open is masked out, so a
 //! difference in any remaining bit is a wrong result.
 
 use std::fmt;
 
+use crate::event::Event;
 use crate::float::Format;
 use crate::input::{BufferId, BufferPointer, Input};
 use crate::{DataLayout, FunctionId, Global, Module, Run, Type, Types, mask};
 
-/// An object that outlives the call.
+/// An object that is known outside the module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Object {
     Buffer(BufferId),
     Global(Global),
+    /// One that the run has made, on the stack or the heap. It lies wherever the first pointer to it says.
+    Local(u32),
 }
 
 /// An object's address plus an offset, which wraps at the width of a pointer.
@@ -124,8 +127,13 @@ pub struct Outcome {
     pub result: Vec<Scalar>,
     /// What more is known of some of those scalars, by their positions.
     pub alternatives: Vec<(usize, Alternatives)>,
-    /// The objects that the call wrote. Every other object must end as it started.
+    /// The objects that the call wrote. Every other object must end as it started. One on the heap
+    /// follows a pointer to it, here, in the result or in an event.
     pub written: Vec<Contents>,
+    /// If the last never returns, there is no result and nothing is written.
+    pub events: Vec<Event>,
+    /// Room for all that it allocates.
+    pub heap_bytes: u64,
     /// Instructions executed, plus bytes that builtins touched: a measure for the machine's fuel.
     pub steps: u64,
     /// The most bytes of `alloca` and `byval` memory that were live at once.
@@ -135,6 +143,22 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn returns(&self) -> bool {
+        self.events.last().is_none_or(|event| event.reply.is_some())
+    }
+
+    /// Each object that it has the contents of or a pointer to, with repeats.
+    pub fn objects(&self) -> impl Iterator<Item = Object> {
+        let contents =
+            self.written.iter().chain(self.events.iter().flat_map(|it| &it.seen).map(|it| &**it));
+        let scalars = self.result.iter().chain(self.events.iter().flat_map(|it| &it.arguments));
+        let passed = scalars
+            .filter_map(|it| if let Scalar::Address(it) = it { Some(it.object) } else { None });
+        contents
+            .flat_map(|it| it.addresses.iter().map(|held| held.1.object).chain([it.object]))
+            .chain(passed)
+    }
+
     /// Those of the result's scalar at this position.
     pub fn alternatives_at(&self, position: usize) -> Option<Alternatives> {
         self.alternatives.iter().find(|it| it.0 == position).map(|it| it.1)

@@ -7,6 +7,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use crate::Signature;
 use crate::float::Format;
 use crate::vector::Vector;
 use crate::wide::LIMB_BITS;
@@ -184,11 +185,27 @@ pub struct Types {
     layout: DataLayout,
     aggregates: PrimaryMap<Aggregate, LaidOut>,
     interned: FxHashMap<AggregateData, Aggregate>,
+    signatures: PrimaryMap<SignatureId, Signature>,
+    interned_signatures: FxHashMap<Signature, SignatureId>,
 }
+
+/// The signature of a declared function, or of a call through a pointer.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SignatureId(u32);
+entity_impl!(SignatureId, "signature");
 
 impl Types {
     pub fn new(layout: DataLayout) -> Types {
-        Types { layout, aggregates: PrimaryMap::new(), interned: FxHashMap::default() }
+        Types { layout, ..Types::default() }
+    }
+
+    pub fn intern_signature(&mut self, signature: Signature) -> SignatureId {
+        let entry = self.interned_signatures.entry(signature);
+        *entry.or_insert_with_key(|signature| self.signatures.push(signature.clone()))
+    }
+
+    pub fn signature(&self, id: SignatureId) -> &Signature {
+        &self.signatures[id]
     }
 
     pub fn intern(&mut self, data: AggregateData) -> Type {
@@ -422,9 +439,16 @@ impl Types {
     /// The types of the scalars in an outcome's result: the leaves, with a fixed vector's lanes in
     /// its place, and a wide integer's limbs. A scalable vector gives one lane, which stands for all.
     pub fn scalars(&self, ty: Type) -> Vec<Type> {
-        let lanes = |(leaf, _): (Type, u64)| {
-            std::iter::repeat_n(leaf.lane(), leaf.fixed_lanes().unwrap_or(1))
-        };
+        self.scalars_by(ty, |leaf| leaf.fixed_lanes().unwrap_or(1))
+    }
+
+    /// The same, with all the lanes that a scalable vector has at this `vscale`.
+    pub fn scalars_at(&self, ty: Type, vscale: u32) -> Vec<Type> {
+        self.scalars_by(ty, |leaf| leaf.as_vector().map_or(1, |shape| shape.length(vscale)))
+    }
+
+    fn scalars_by(&self, ty: Type, count: impl Fn(Type) -> usize) -> Vec<Type> {
+        let lanes = |(leaf, _): (Type, u64)| std::iter::repeat_n(leaf.lane(), count(leaf));
         self.leaves(ty).into_iter().flat_map(lanes).flat_map(Type::limbs).collect()
     }
 

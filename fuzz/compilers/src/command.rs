@@ -172,6 +172,7 @@ impl Command {
             producer: loader::Producer {
                 releases: release.0..=u32::MAX,
                 words: words.map(String::from).collect(),
+                keeps_library_calls: false,
             },
             ..Support::default()
         };

@@ -1,9 +1,11 @@
 //! Takes cases through a compiler, the loader, an executor and the oracle.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::time::{Duration, Instant};
 
 use phizz_ir::{Function, Module, ownership, text};
+use phizz_programs::adapt::adapt;
 use phizz_programs::generate::Features;
 use rustc_hash::FxBuildHasher;
 
@@ -130,8 +132,7 @@ impl<'a> Tester<'a> {
         self.compile_and_run(self.compiler, batch)
     }
 
-    /// A verdict for each of several functions in the module of `case`, which is compiled once. The
-    /// case is left at the last.
+    /// A verdict for each of several functions in the module of `case`, which is compiled once.
     pub fn test_entries(
         &mut self,
         case: &mut Case,
@@ -139,6 +140,8 @@ impl<'a> Tester<'a> {
     ) -> Result<Vec<Verdict>, Problem> {
         // The compiler learns from the outcomes which globals need a symbol.
         case.trials = entries.iter().flat_map(|entry| entry.trials.clone()).collect();
+        let mut adapted = self.adapted(self.compiler, case);
+        let case = adapted.as_mut().unwrap_or(case);
         let mut output = self.compile(self.compiler, std::slice::from_ref(case))?;
         let judge = |entry: &Entry| {
             case.enter(entry.clone());
@@ -152,8 +155,22 @@ impl<'a> Tester<'a> {
         compiler: &dyn Compiler,
         batch: &[Case],
     ) -> Result<Vec<Verdict>, Problem> {
-        let mut output = self.compile(compiler, batch)?;
+        let mut batch = Cow::Borrowed(batch);
+        for index in 0..batch.len() {
+            if let Some(adapted) = self.adapted(compiler, &batch[index]) {
+                batch.to_mut()[index] = adapted;
+            }
+        }
+        let mut output = self.compile(compiler, &batch)?;
         Ok(batch.iter().map(|case| output.judge(case)).collect())
+    }
+
+    /// The case with the adapters that its machine code needs, if it needs any.
+    fn adapted(&self, compiler: &dyn Compiler, case: &Case) -> Option<Case> {
+        let cpu = self.target.machine.cpu().filter(|_| case.module.has_function_pointers())?;
+        let module = (!compiler.support(self.target).writes_ir)
+            .then(|| adapt(&case.module, &cpu.convention))??;
+        Some(Case { module, headers: case.headers.clone(), trials: case.trials.clone(), ..*case })
     }
 
     fn compile(&mut self, compiler: &dyn Compiler, batch: &[Case]) -> Result<Output<'_>, Problem> {

@@ -44,6 +44,7 @@ impl FloatCensus {
                 let initial = match contents.object {
                     Object::Buffer(id) => Some(Contents::of_buffer(input, id, types.layout())),
                     Object::Global(global) => interpreter.initial_contents(global).ok(),
+                    Object::Local(_) => None,
                 };
                 self.add_memory(contents, initial.as_ref(), types.layout().pointer_bytes());
             }

@@ -3,6 +3,7 @@
 //! A [`case::Case`] is a program with its inputs. [`generate`] makes one from bytes, [`mutate`] makes
 //! one like another, and [`edit`] makes one smaller.
 
+pub mod adapt;
 pub mod case;
 pub mod census;
 pub mod edit;

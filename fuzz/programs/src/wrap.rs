@@ -24,7 +24,7 @@ use crate::case::{Case, Trial};
 const MOST_LEAVES: u64 = 1024;
 
 /// The room for each leaf in the result's buffer is a multiple of this.
-const SLOT_BYTES: usize = 16;
+pub(crate) const SLOT_BYTES: usize = 16;
 
 /// Whether the oracle can call a function. Any other needs a wrapper.
 pub fn is_callable(function: &Function) -> bool {
@@ -37,6 +37,7 @@ pub fn is_callable(function: &Function) -> bool {
         |it: &Annotation| matches!(it.meaning, Meaning::Convention | Meaning::Discardable);
     function.linkage == phizz_ir::Linkage::External
         && !function.annotations.iter().any(is_special)
+        && function.signature.variadic_from.is_none()
         && function.signature.passed().all(fits_register)
 }
 
@@ -51,7 +52,7 @@ pub fn obstacle(module: &Module, function: FunctionId) -> Option<String> {
 }
 
 /// Whether a signature is small enough to wrap, and to make inputs for.
-fn is_within_limit(signature: &Signature, types: &Types) -> bool {
+pub(crate) fn is_within_limit(signature: &Signature, types: &Types) -> bool {
     let mut pending = Vec::from_iter(signature.passed().map(|passed| passed.ty));
     // Aggregates count too, so that a long array of empty ones is no way around the limit.
     let mut room = 2 * MOST_LEAVES;
@@ -126,7 +127,7 @@ pub fn wrap(module: &mut Module, callee: FunctionId) -> FunctionId {
 /// The wrapper's input that stands for an input of `callee`.
 fn wrap_input(module: &Module, callee: FunctionId, input: &Input) -> Input {
     let signature = &module.functions[callee].signature;
-    let mut wrapped = Input { arguments: Vec::new(), buffers: input.buffers.clone() };
+    let mut wrapped = Input { arguments: Vec::new(), ..input.clone() };
     for (parameter, argument) in signature.parameters.iter().zip(&input.arguments) {
         flatten(&module.types, parameter.ty, argument, &mut wrapped);
     }
@@ -149,6 +150,11 @@ fn widened(ty: Type) -> Type {
     }
 }
 
+/// The type that a leaf is stored as in the result's buffer.
+pub(crate) fn stored_type(leaf: Type) -> Type {
+    if is_buffered(leaf) { widened(leaf) } else { leaf }
+}
+
 /// The most lanes that a vector has at any length. A scalar has one.
 fn most_lanes(types: &Types, leaf: Type) -> usize {
     leaf.as_vector()
@@ -163,7 +169,7 @@ fn is_sve_predicate(types: &Types, shape: Vector) -> bool {
 }
 
 /// The room for a leaf in the result's buffer.
-fn slot_bytes(types: &Types, leaf: Type) -> usize {
+pub(crate) fn slot_bytes(types: &Types, leaf: Type) -> usize {
     let lane_bytes = types.store_size(widened(leaf.lane())) as usize;
     (most_lanes(types, leaf) * lane_bytes).next_multiple_of(SLOT_BYTES)
 }
@@ -273,7 +279,7 @@ fn assemble(
     }
 }
 
-fn store_leaves(
+pub(crate) fn store_leaves(
     builder: &mut Builder,
     types: &Types,
     value: Value,
@@ -286,8 +292,7 @@ fn store_leaves(
         store_leaves(builder, types, member, buffer, offset);
     }
     if ty.is_vector() || ty.is_scalar() {
-        let stored = if is_buffered(ty) { widened(ty) } else { ty };
-        let value = builder.resize(value, stored, Sign::Unsigned);
+        let value = builder.resize(value, stored_type(ty), Sign::Unsigned);
         let address = builder.offset(buffer, *offset);
         builder.store(value, address, if ty.is_predicate() { 1 } else { SLOT_BYTES as u32 });
         *offset += slot_bytes(types, ty) as i64;
@@ -321,7 +326,7 @@ mod tests {
     fn read_back(buffer: &Contents, ty: Type, types: &Types, vscale: u32) -> Vec<Scalar> {
         let (mut scalars, mut start, order) = (Vec::new(), 0, types.layout().byte_order());
         for (leaf, _) in types.leaves(ty) {
-            let stored = if is_buffered(leaf) { widened(leaf) } else { leaf };
+            let stored = stored_type(leaf);
             let size = types.store_size(stored.lane()) as usize;
             for lane in 0..leaf.as_vector().map_or(1, |shape| shape.length(vscale)) {
                 let at = start + lane * size;

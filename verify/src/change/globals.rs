@@ -48,6 +48,8 @@ pub fn share(module: &mut Module, count: usize, sharing: &mut Sharing) -> Result
         let may_go =
             [Meaning::Discardable, Meaning::Declared].iter().any(|it| global.annotations.has(it));
         match counterpart {
+            // The functions that name it count as changed.
+            _ if global.function.is_some() => {}
             Some(other) if is_internal(global) && is_internal(other) => {}
             None if is_internal(global) || may_go => {}
             Some(_) => return Err(format!("the pass changed {}", text::symbol(&global.name))),
@@ -179,7 +181,12 @@ fn has_same_linkage(ours: &GlobalData, theirs: &GlobalData) -> bool {
 /// A definition may be aligned further than it asks.
 fn can_stand_for(theirs: &GlobalData, ours: &GlobalData, earlier: &Renaming) -> bool {
     let is_raised = theirs.alignment > ours.alignment && survey::has_its_own_size(ours);
-    (ours.ty, ours.address_space) == (theirs.ty, theirs.address_space)
+    let is_same_function = ours.name == theirs.name
+        && ours.declared_signature() == theirs.declared_signature()
+        && ours.annotations == theirs.annotations;
+    ours.function.is_some() == theirs.function.is_some()
+        && (ours.function.is_none() || is_same_function)
+        && (ours.ty, ours.address_space) == (theirs.ty, theirs.address_space)
         && (is_raised || theirs.alignment == ours.alignment)
         && is_same_constant(&ours.initialiser, &theirs.initialiser, earlier)
 }

@@ -88,6 +88,11 @@ impl Change {
                 *name += ".after";
             }
         }
+        for global in all.values_mut() {
+            if let Some(id) = global.defined_function() {
+                global.name.clone_from(&functions[id].name);
+            }
+        }
         Ok(Change { module, sharing, count })
     }
 

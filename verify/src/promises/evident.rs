@@ -171,7 +171,7 @@ fn holds_of_whole(promise: &Promise, Conduct { traits, arguments, others }: Cond
         Promise::MustProgress => !traits.intersects(Traits::LOOPS | Traits::RECURSION),
         Promise::NoRecurse => !traits.contains(Traits::RECURSION),
         Promise::NoSync => !traits.contains(Traits::VOLATILE),
-        Promise::Memory { arguments: allowed, others: elsewhere } => {
+        Promise::Memory { arguments: allowed, others: elsewhere, .. } => {
             // An argument that escapes may come back as any pointer.
             let through =
                 if arguments.escapes { arguments.access | others } else { arguments.access };

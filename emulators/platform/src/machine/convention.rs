@@ -113,6 +113,8 @@ pub struct Convention {
     /// The width of an `i1` argument without either attribute.
     pub boolean_bits: u32,
     pub floats: FloatConvention,
+    /// Whether a variadic `double` is passed as an integer. Otherwise it is passed as a fixed one.
+    pub has_variadic_floats_in_words: bool,
 
     pub stack_pointer: Register,
     pub stack_alignment: u64,
@@ -150,6 +152,7 @@ impl Convention {
         sign_extends_words: false,
         boolean_bits: 1,
         floats: FloatConvention::PLAIN,
+        has_variadic_floats_in_words: false,
         stack_pointer: Register(Bank::General, 0),
         stack_alignment: 16,
         linkage_bytes: 0,

@@ -103,6 +103,11 @@ impl AddressMap {
         self.base(Region::Runtime) + last.min((index as u64 + 1) * SLOT_BYTES)
     }
 
+    /// The same, unless it is shared.
+    pub fn own_import_address(self, index: usize) -> Option<u64> {
+        Some(self.import_address(index)).filter(|&it| it != self.import_address(index + 1))
+    }
+
     pub fn code_offset(self, address: u64) -> u64 {
         address.wrapping_sub(self.base(Region::Code))
     }
@@ -128,7 +133,7 @@ impl Region {
     /// In [`AddressMap::Low`].
     pub const fn base(self) -> u64 {
         match self {
-            Region::Runtime => 0x0fff_1000,
+            Region::Runtime => 0x0ffc_1000,
             Region::Code => 0x1000_2000,
             Region::Constants => 0x2001_1000,
             Region::Globals => 0x3002_3000,
@@ -140,7 +145,7 @@ impl Region {
     /// The most bytes that it holds.
     pub const fn capacity(self) -> usize {
         match self {
-            Region::Runtime => 2 * PAGE,
+            Region::Runtime => 16 * PAGE,
             _ => 64 << 20,
         }
     }

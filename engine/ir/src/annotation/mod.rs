@@ -14,6 +14,7 @@ use std::sync::Arc;
 pub(crate) use self::fit::all_fit;
 pub use self::promise::{Access, Capture, Promise, TypeTag};
 use crate::float::Classes;
+use crate::library::Allocation;
 use crate::opaque::OpaqueCallee;
 use crate::text::spelling;
 use crate::{Module, Release};
@@ -70,7 +71,7 @@ pub enum Slot {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Meaning {
-    /// Changes no result of a program in the subset, which has no threads, exceptions or heap.
+    /// Changes no result of a program in the subset, which has no threads or exceptions.
     Hint,
     /// Debug information: a hint whose operands need not dominate it.
     Debug,
@@ -88,17 +89,22 @@ pub enum Meaning {
     NullIsValid,
     /// Leaves results of floating-point operations open.
     LooseFloats,
+    /// A declared function may be called where the program does not call it.
+    Speculatable,
+    /// A declared function manages the heap.
+    Allocation(Allocation),
     /// The linker may put any other definition in the symbol's place.
     Interposable,
     /// The compiler need not emit the symbol unless the module uses it.
     Discardable,
-    /// The global is defined elsewhere. Its initialiser is zero, and means nothing to a compiler.
+    /// The symbol is defined elsewhere. Its initialiser is zero, and means nothing to a compiler.
     Declared,
     /// The global may hold anything when the program starts.
     ExternallyInitialised,
     /// The symbol's address is not significant, so a constant may merge with an equal one.
     UnnamedAddress,
     /// A part of the file that is not in the module names the symbol, such as a skipped function.
+    /// Or it is a function whose address is taken.
     UsedElsewhere,
     /// What an opaque instruction calls. It is a part of the instruction, and is never dropped.
     Callee(Arc<OpaqueCallee>),

@@ -52,6 +52,8 @@ pub enum Promise {
     Memory {
         arguments: Access,
         others: Access,
+        /// What only functions outside the module can reach.
+        inaccessible: Access,
     },
     NoReturn,
     NoRecurse,

@@ -69,6 +69,8 @@ pub struct Drawer<'a> {
     domains: Vec<Domain>,
     /// Whether the function may be undefined on values from those domains.
     pub(super) is_guessing: bool,
+    /// Whether it may call a function outside the module.
+    pub(super) calls_outside: bool,
     pub(super) constants: Vec<u128>,
     pub(super) favourites: Favourites,
     pub(super) choices: Choices<'static>,
@@ -106,6 +108,7 @@ impl<'a> Drawer<'a> {
             parameters: &module.functions[function].signature.parameters,
             domains,
             is_guessing: false,
+            calls_outside: module.has_function_pointers(),
             constants: if constants.is_empty() { vec![0] } else { constants.into() },
             favourites,
             choices: Choices::new(&[], seed),
@@ -149,7 +152,8 @@ impl<'a> Drawer<'a> {
     pub(super) fn possible_inputs(&self) -> usize {
         let bits = |ty: Type| if ty.is_scalable() { 128 } else { self.types.fixed_bits(ty) };
         let leaves = self.parameters.iter().flat_map(|parameter| self.types.leaves(parameter.ty));
-        1 << leaves.take(16).map(|(leaf, _)| bits(leaf)).sum::<u32>().min(16)
+        let replies = if self.calls_outside { 16 } else { 0 };
+        1 << leaves.take(16).map(|(leaf, _)| bits(leaf)).sum::<u32>().clamp(replies, 16)
     }
 
     /// A fresh input, or now and then a small change to one that is known to be defined.
@@ -180,6 +184,9 @@ impl<'a> Drawer<'a> {
     pub fn vary(&mut self, input: &mut Input) {
         self.restyle();
         self.style.aliasing = 0;
+        if self.vary_replies(input) {
+            return;
+        }
         let index = self.choices.index(self.parameters.len());
         let Some(&Parameter { ty, .. }) = self.parameters.get(index) else { return };
         match input.arguments[index] {
@@ -265,6 +272,7 @@ impl<'a> Drawer<'a> {
                 input.drop_unused_buffers();
             }
         }
+        self.draw_replies(&mut input);
         input
     }
 

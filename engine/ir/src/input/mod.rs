@@ -7,6 +7,7 @@ mod favourites;
 pub mod floats;
 pub mod numbers;
 mod repair;
+mod replies;
 mod scalars;
 mod search;
 mod shrink;
@@ -14,6 +15,7 @@ mod shrink;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
 pub use self::draw::{Domain, Drawer};
+pub use self::replies::REPLY_BYTES;
 pub use self::search::{Focus, Quota, Sample, run_repaired, sample, search};
 pub use self::shrink::Quantity;
 use crate::{Wide, graph, wide};
@@ -72,11 +74,22 @@ pub struct Buffer {
     pub pointers: Vec<(u64, BufferPointer)>,
     /// It starts at a multiple of this power of two.
     pub alignment: u32,
+    /// Whether it is a function outside the module, which has no bytes and can only be called.
+    pub is_function: bool,
 }
 
 impl Buffer {
     pub fn new(bytes: Vec<u8>) -> Buffer {
-        Buffer { bytes, pointers: Vec::new(), alignment: BUFFER_ALIGNMENT as u32 }
+        Buffer {
+            bytes,
+            pointers: Vec::new(),
+            alignment: BUFFER_ALIGNMENT as u32,
+            is_function: false,
+        }
+    }
+
+    pub fn function() -> Buffer {
+        Buffer { is_function: true, ..Buffer::default() }
     }
 }
 
@@ -91,6 +104,10 @@ impl Default for Buffer {
 pub struct Input {
     pub arguments: Vec<Argument>,
     pub buffers: PrimaryMap<BufferId, Buffer>,
+    /// The words that functions outside the module return in turn. Without any, they return zeroes.
+    pub results: Option<BufferPointer>,
+    /// The words that they write. Without any, they write nothing.
+    pub writes: Option<BufferPointer>,
 }
 
 impl Input {
@@ -106,12 +123,13 @@ impl Input {
         self.pointers().for_each(|pointer| pointer.buffer = renamed[pointer.buffer]);
     }
 
-    /// Those among the arguments, then those that the buffers hold.
+    /// Those among the arguments, those to the replies, then those that the buffers hold.
     fn pointers(&mut self) -> impl Iterator<Item = &mut BufferPointer> {
         let passed = scalars(&mut self.arguments).into_iter().filter_map(|scalar| match scalar {
             Argument::Pointer(pointer) => Some(pointer),
             _ => None,
         });
+        let passed = passed.chain(&mut self.results).chain(&mut self.writes);
         passed.chain(self.buffers.values_mut().flat_map(|it| &mut it.pointers).map(|it| &mut it.1))
     }
 }

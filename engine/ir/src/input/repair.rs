@@ -34,6 +34,10 @@ impl Drawer<'_> {
             Cause::Undefined(Undefined::WildPointer { loaded_from: Some((buffer, offset)) }) => {
                 self.place_pointer(input, buffer, offset)
             }
+            Cause::Undefined(Undefined::CallOfData { buffer: Some(buffer) }) => {
+                input.turn_into_function(buffer);
+                true
+            }
             // An `inbounds` step out of a buffer gives poison, which no longer names the buffer.
             Cause::Undefined(Undefined::WildPointer { loaded_from: None } | Undefined::Branch)
                 if (1..MOST_GUESSED_BYTES).contains(&total) =>
@@ -50,6 +54,9 @@ impl Drawer<'_> {
 
     fn enlarge(&mut self, input: &mut Input, id: BufferId, before: u64, after: u64) {
         let buffer = &mut input.buffers[id];
+        if buffer.is_function {
+            return;
+        }
         let before = before.next_multiple_of(buffer.alignment.into());
         buffer.bytes.extend(self.bytes(after.next_multiple_of(BUFFER_ALIGNMENT) as usize));
         self.displace(input, id, before);
@@ -58,6 +65,9 @@ impl Drawer<'_> {
     /// Moves a buffer's contents up by `before` bytes, with every pointer to them.
     pub(super) fn displace(&mut self, input: &mut Input, id: BufferId, before: u64) {
         let buffer = &mut input.buffers[id];
+        if buffer.is_function {
+            return;
+        }
         buffer.bytes.splice(..0, self.bytes(before as usize));
         buffer.pointers.iter_mut().for_each(|(offset, _)| *offset += before);
         input.pointers().filter(|it| it.buffer == id).for_each(|it| it.offset += before);

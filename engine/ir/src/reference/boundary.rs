@@ -6,7 +6,7 @@ use super::promises::require_well_defined;
 use super::{Cause, Machine};
 use crate::input::Argument;
 use crate::outcome::{Alternatives, Scalar};
-use crate::{FunctionId, Parameter, Type, mask, wide};
+use crate::{Parameter, Type, mask, wide};
 
 impl<'a> Machine<'a> {
     /// Appends the leaves of one of the input's arguments to those that are being passed.
@@ -58,15 +58,23 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// What the caller may expect of the leaves that `entry` has returned.
-    pub(super) fn result(
+    /// What the caller may expect of the leaves that have been returned.
+    pub(super) fn result(&mut self, ty: Type) -> (Vec<Scalar>, Vec<(usize, Alternatives)>) {
+        let (mut scalars, mut alternatives) = Default::default();
+        self.describe(0, ty, &mut scalars, &mut alternatives);
+        (scalars, alternatives)
+    }
+
+    /// Appends what can be expected of the value that starts at leaf `first` of `passed`.
+    pub(super) fn describe(
         &mut self,
-        entry: FunctionId,
-    ) -> (Vec<Scalar>, Vec<(usize, Alternatives)>) {
+        first: usize,
+        ty: Type,
+        scalars: &mut Vec<Scalar>,
+        alternatives: &mut Vec<(usize, Alternatives)>,
+    ) {
         let Machine { memory, passed, vectors, .. } = self;
-        let (types, ty) =
-            (&memory.module.types, memory.module.functions[entry].signature.result.ty);
-        let (mut scalars, mut alternatives) = (Vec::new(), Vec::new());
+        let (types, passed) = (&memory.module.types, &passed[first..]);
         let mut add = |value, ty: Type| {
             if ty.is_wide() {
                 let limbs = memory.widened(value, ty.bits()).limbs(ty.bits());
@@ -77,8 +85,7 @@ impl<'a> Machine<'a> {
             scalars.push(memory.expected(value, types.bits(ty)));
         };
         if ty.is_scalar() {
-            add(passed[0], ty);
-            return (scalars, alternatives);
+            return add(passed[0], ty);
         }
         for (&value, (leaf, _)) in passed.iter().zip(types.leaves(ty)) {
             match leaf.as_vector() {
@@ -88,12 +95,11 @@ impl<'a> Machine<'a> {
                 None => add(value, leaf),
             }
         }
-        (scalars, alternatives)
     }
 }
 
 impl Memory<'_> {
-    fn scalar_argument(&mut self, argument: &Argument, ty: Type) -> Option<Datum> {
+    pub fn scalar_argument(&mut self, argument: &Argument, ty: Type) -> Option<Datum> {
         let types = &self.module.types;
         match *argument {
             _ if !ty.is_scalar() || ty == Type::Ref => None,

@@ -63,6 +63,8 @@ pub enum Action {
     ElementPointer,
     /// `callee, start and end in arguments`
     Call,
+    /// `unused, start and end in arguments`
+    CallPointer,
     Builtin(Builtin),
     /// `first, second, index in shapes`
     Ownership(OwnershipOp),
@@ -374,7 +376,7 @@ impl Decoder<'_> {
             self.code.steps.push(step(Action::Doubt(unmodelled), 0, [0; 3]));
         }
         let is_scoped = needs_scope(&node.annotations) && !node.op.is_terminator();
-        if !is_scoped || matches!(node.op, Op::Call(_) | Op::Phi) {
+        if !is_scoped || matches!(node.op, Op::Call(_) | Op::CallPointer(_) | Op::Phi) {
             return self.decode_instruction(block, instruction);
         }
         let (operands, first) = (self.call(FunctionId::new(0), node), self.code.slot_count as u32);
@@ -412,6 +414,7 @@ impl Decoder<'_> {
         let [first, second, _] = step.operands;
         (step.action, step.operands) = match node.op {
             Op::Call(callee) => (Action::Call, self.call(callee, node)),
+            Op::CallPointer(_) => (Action::CallPointer, self.call(FunctionId::new(0), node)),
             Op::Return => (Action::Return, [first, self.leaf_count(operand_type(0)), 0]),
             Op::Phi => return Ok(()),
             Op::Opaque => (Action::Opaque, self.call(FunctionId::new(0), node)),

@@ -122,6 +122,7 @@ impl<O: Observer> Activation<'_, '_, O> {
                 return self.follow(second + self.wide_successor(step)?).map(Some);
             }
             Action::Call
+            | Action::CallPointer
             | Action::Return
             | Action::Vector
             | Action::VectorElementPointer

@@ -1,7 +1,7 @@
 //! Objects, and the rules for accessing them.
 //!
 //! Objects have no addresses: a pointer is an object and an offset, which wraps at the pointer's
-//! width. The globals come first, then the input's buffers, then stack objects and views, whose
+//! width. The globals come first, then the input's buffers, then local objects and views, whose
 //! identities are never reused within a call. A global is laid out when it is first touched, and
 //! copied when it is first written.
 
@@ -10,13 +10,14 @@ use cranelift_entity::EntityRef;
 use super::datum::{Datum, Link, ObjectId, State};
 use super::float::Floats;
 use super::image::lay_out;
+use super::outside::Outside;
 use super::ownership::Counts;
 use super::promises::{Touch, Watches};
 use super::region::Region;
 use super::wide::Wides;
 use super::{Cause, Limit, Open, Undefined, Unmodelled};
 use crate::annotation::Access;
-use crate::input::{BufferId, BufferPointer, Input, MOST_BUFFER_ALIGNMENT};
+use crate::input::{BufferId, BufferPointer, Input, MOST_BUFFER_ALIGNMENT, REPLY_BYTES};
 use crate::outcome::{self, Address, Contents};
 use crate::{Global, Module, mask, sign_extend};
 
@@ -24,7 +25,7 @@ use crate::{Global, Module, mask, sign_extend};
 pub enum Area {
     /// The globals' initial contents, kept from call to call.
     Image,
-    /// Buffers, and copies of written globals.
+    /// Buffers, allocations, and copies of written globals.
     Heap,
     Stack,
     /// What one read sees, if that is not what memory holds. `memcmp` needs two at once.
@@ -43,7 +44,7 @@ pub struct Object {
     area: Area,
     start: usize,
     /// For a view, the real object and the view or object that it was made from. Otherwise itself.
-    root: ObjectId,
+    pub root: ObjectId,
     pub parent: ObjectId,
 }
 
@@ -97,6 +98,13 @@ pub struct Memory<'a> {
     pub floats: Floats,
     pub wides: Wides,
     pub watches: Watches<'a>,
+    pub outside: Outside,
+    /// The buffers that are functions.
+    callbacks: Vec<ObjectId>,
+    /// The word of the input that a callee is about to return as a pointer.
+    pub last_word: Option<BufferPointer>,
+    /// The buffer whose words callees have written to memory.
+    pub written_words: Option<BufferId>,
     pub limit: u64,
     pub most_stack_bytes: u64,
 }
@@ -122,6 +130,10 @@ impl<'a> Memory<'a> {
             floats: Floats::default(),
             wides: Wides::default(),
             watches: Watches::default(),
+            outside: Outside::default(),
+            callbacks: Vec::new(),
+            last_word: None,
+            written_words: None,
             limit,
             most_stack_bytes: 0,
         }
@@ -138,6 +150,9 @@ impl<'a> Memory<'a> {
         self.floats.clear();
         self.wides.clear();
         self.watches.clear();
+        self.outside.clear();
+        self.callbacks.clear();
+        (self.last_word, self.written_words) = (None, None);
         self.region_mut(Area::Heap).truncate(0);
         self.region_mut(Area::Stack).truncate(0);
         self.most_stack_bytes = 0;
@@ -147,6 +162,11 @@ impl<'a> Memory<'a> {
             let start = self.reserve(area, size)?;
             let object =
                 Object::new(self.objects.len(), size, buffer.alignment.into(), (area, start));
+            if buffer.is_function {
+                self.callbacks.push(object.root);
+                self.objects.push(Object { size: 1, alignment: 1, ..object });
+                continue;
+            }
             self.objects.push(Object { readable: true, ..object });
             self.region_mut(area).write_plain(start, &buffer.bytes);
             let width = self.pointer_bits;
@@ -207,6 +227,70 @@ impl<'a> Memory<'a> {
         Ok(Datum::address(id, 0))
     }
 
+    /// A new object outside the stack, whose bytes are yet to be set.
+    pub fn add_heap_object(
+        &mut self,
+        size: u64,
+        alignment: u64,
+    ) -> Result<(ObjectId, Place), Limit> {
+        let (area, id) = (Area::Heap, self.next_object());
+        let object = Object::new(id as usize, size, alignment, (area, self.reserve(area, size)?));
+        self.objects.push(Object { readable: true, writable: true, ..object });
+        Ok((id, self.place_of(id)))
+    }
+
+    pub fn end_lifetime(&mut self, id: ObjectId) {
+        let object = &mut self.objects[id as usize];
+        (object.readable, object.writable) = (false, false);
+    }
+
+    /// Where the bytes of a readable object start.
+    pub fn place_of(&self, id: ObjectId) -> Place {
+        Place { area: self.objects[id as usize].area, at: self.objects[id as usize].start }
+    }
+
+    pub fn buffers(&self) -> std::ops::Range<ObjectId> {
+        self.module.globals.len() as ObjectId..self.first_stack_object as ObjectId
+    }
+
+    /// Whether a real object was made during the run.
+    pub fn is_local(&self, id: ObjectId) -> bool {
+        id as usize >= self.first_stack_object
+    }
+
+    fn is_function(&self, id: ObjectId) -> bool {
+        let global = self.module.globals.get(Global::new(id as usize));
+        global.map_or_else(|| self.callbacks.contains(&id), |it| it.function.is_some())
+    }
+
+    /// Whether a real object is alive, and no function.
+    pub fn is_data(&self, id: ObjectId) -> bool {
+        self.is_alive(id) && !self.is_function(id)
+    }
+
+    /// The function that a pointer leads to.
+    pub fn callee(&self, pointer: &Datum) -> Result<outcome::Object, Cause> {
+        let (link, offset) = pointer.as_address().ok_or_else(|| self.explain_wild(pointer))?;
+        match self.outside_name(link).filter(|_| self.is_function(self.root(link))) {
+            Some(function) if offset == 0 => Ok(function),
+            _ => Err(Undefined::CallOfData { buffer: self.as_buffer(link) }.into()),
+        }
+    }
+
+    /// Whether some bytes of a real object hold a part of an address.
+    pub fn holds_address(&mut self, id: ObjectId, offset: u64, size: u64) -> bool {
+        self.make_readable(id).is_err() || {
+            let Place { area, at } = self.place_of(id).after(offset as usize);
+            (at..at + size as usize).any(|at| self.region(area).address_link(at).is_some())
+        }
+    }
+
+    /// The position that [`Link::LoadedAt`] has for a place in a buffer.
+    pub fn position_of(&self, pointer: BufferPointer) -> u32 {
+        let id = self.buffers().start + pointer.buffer.as_u32();
+        self.place_of(id).after(pointer.offset as usize).at as u32
+    }
+
     pub fn next_object(&self) -> ObjectId {
         self.objects.len() as ObjectId
     }
@@ -261,23 +345,28 @@ impl<'a> Memory<'a> {
         let object = &mut self.objects[id as usize];
         (object.readable, object.writable) = (alive, alive);
         let Object { start, size, .. } = *object;
+        self.outside.forget(id);
         self.region_mut(Area::Stack).forget(start..start + size as usize);
         Ok(size)
     }
 
-    /// What the caller knows the object as, unless it is on the stack.
+    /// What the object is known as outside the module, if it is known there.
     pub fn outside_name(&self, id: ObjectId) -> Option<outcome::Object> {
         let id = self.root(id);
         match (id as usize).checked_sub(self.module.globals.len()) {
             None => Some(outcome::Object::Global(Global::new(id as usize))),
-            Some(_) if id as usize >= self.first_stack_object => None,
+            Some(_) if self.is_local(id) => {
+                self.outside.name(id).filter(|_| self.is_alive(id)).map(outcome::Object::Local)
+            }
             Some(index) => Some(outcome::Object::Buffer(BufferId::new(index))),
         }
     }
 
     fn as_buffer(&self, id: ObjectId) -> Option<BufferId> {
         match self.outside_name(id) {
-            Some(outcome::Object::Buffer(buffer)) => Some(buffer),
+            Some(outcome::Object::Buffer(buffer)) if !self.is_function(self.root(id)) => {
+                Some(buffer)
+            }
             _ => None,
         }
     }
@@ -290,8 +379,10 @@ impl<'a> Memory<'a> {
     }
 
     pub fn is_alive(&self, id: ObjectId) -> bool {
-        let id = self.root(id) as usize;
-        id < self.first_stack_object || self.objects[id].readable
+        let id = self.root(id);
+        self.objects[id as usize].readable
+            || id < self.buffers().start
+            || self.callbacks.contains(&id)
     }
 
     /// Whether a real object is on the stack, or has changed since the call began.
@@ -332,7 +423,9 @@ impl<'a> Memory<'a> {
         let (link, offset) = self.require_in_bounds(pointer, size)?;
         let id = self.root(link);
         self.require_alignment(pointer, alignment)?;
-        if !self.is_alive(id) {
+        if self.is_function(id) {
+            return Err(Unmodelled::FunctionBytes.into());
+        } else if !self.is_alive(id) {
             return self.access_dead(id, size as usize, write);
         } else if write && self.is_read_only(id) {
             return Err(Undefined::ReadOnly.into());
@@ -401,7 +494,7 @@ impl<'a> Memory<'a> {
         }
     }
 
-    fn explain_wild(&self, pointer: &Datum) -> Cause {
+    pub fn explain_wild(&self, pointer: &Datum) -> Cause {
         let loaded_from = match (pointer.link, pointer.state) {
             (Link::LoadedAt(at), _) => (0..self.first_stack_object as ObjectId).find_map(|id| {
                 let object = &self.objects[id as usize];
@@ -456,12 +549,31 @@ impl<'a> Memory<'a> {
     pub fn load(&self, place: Place, width: u32, is_pointer: bool) -> Datum {
         let region = self.region(place.area);
         match region.load_plain(place.at, width) {
-            Some(bits) if is_pointer && place.area == Area::Heap => {
-                Datum { link: Link::LoadedAt(place.at as u32), ..Datum::defined(bits) }
+            Some(bits) if is_pointer => {
+                Datum { link: self.origin(place, bits), ..Datum::defined(bits) }
             }
             Some(bits) => Datum::defined(bits),
             None => region.load_special(place.at, width),
         }
+    }
+
+    /// Where the input has a pointer that is loaded from plain bytes. A callee may have copied it here.
+    #[inline(never)]
+    fn origin(&self, place: Place, bits: u128) -> Link {
+        let written = self.written_words.and_then(|buffer| {
+            let id = self.buffers().start + buffer.as_u32();
+            let (start, size) = (self.place_of(id).at, self.objects[id as usize].size as usize);
+            let mut words =
+                (start..start + size - size % REPLY_BYTES as usize).step_by(REPLY_BYTES as usize);
+            words
+                .find(|&at| self.region(Area::Heap).load_plain(at, self.pointer_bits) == Some(bits))
+        });
+        let own = (place.area == Area::Heap).then_some(place.at);
+        written
+            .filter(|_| bits != 0)
+            .or(own)
+            .or(written)
+            .map_or(Link::None, |at| Link::LoadedAt(at as u32))
     }
 
     /// Stores a scalar that is not wide.
@@ -487,11 +599,14 @@ impl<'a> Memory<'a> {
         Some(Address { object: self.outside_name(id)?, offset })
     }
 
-    /// The present contents of a readable global or buffer.
+    /// The present contents of a readable object that is known outside the module.
     pub fn contents(&self, id: ObjectId) -> Contents {
-        let Object { area, start, size, .. } = self.objects[id as usize];
-        let (region, range) = (self.region(area), start..start + size as usize);
-        let object = self.outside_name(id).expect("the object is not on the stack");
+        let object = self.outside_name(id).expect("the object has a name");
+        self.contents_at(object, self.place_of(id), self.objects[id as usize].size)
+    }
+
+    pub fn contents_at(&self, object: outcome::Object, place: Place, size: u64) -> Contents {
+        let (region, range) = (self.region(place.area), place.at..place.at + size as usize);
         if let Some(bytes) = region.plain(range.clone()) {
             return Contents::plain(object, bytes.to_vec());
         }

@@ -16,6 +16,7 @@ mod image;
 mod memory;
 mod observer;
 mod opaque;
+mod outside;
 mod ownership;
 mod partial;
 mod promises;
@@ -32,9 +33,12 @@ use self::datum::{Datum, ObjectId};
 use self::decode::{Action, Code, MOST_SLOTS, Step, decode};
 use self::execute::Activation;
 use self::memory::{Memory, StackMark};
+use self::outside::Dispatch;
+pub(crate) use self::outside::Script;
 use self::promises::{Scope, Subject, needs_scope};
 use self::vector::Vectors;
 use crate::annotation::{Annotations, Meaning, Promise};
+use crate::event::Event;
 use crate::input::Input;
 use crate::outcome::{Contents, Outcome};
 use crate::vector::LEAST_VECTOR_BITS;
@@ -126,14 +130,30 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     }
 
     pub fn run(&mut self, function: FunctionId, input: &Input) -> Result<Outcome, Stop> {
-        let outcome = self.call(function, input);
+        self.follow(function, input, None)
+    }
+
+    /// With a script, the functions outside the module reply as that says.
+    pub(crate) fn follow(
+        &mut self,
+        function: FunctionId,
+        input: &Input,
+        script: Option<&Script>,
+    ) -> Result<Outcome, Stop> {
+        let outcome = self.call(function, input, script);
         let is_full = self.machine.memory.wides.has_overflowed();
         (if is_full { Err(Limit::Memory.into()) } else { outcome }).map_err(|cause| {
             let (function, instruction) = self.position().unwrap_or((function, None));
-            let place = &self.machine.memory.module.functions[function];
-            let annotations = instruction.map_or(&place.annotations, |it| &place[it].annotations);
-            let unknown = annotations.with(&Meaning::Unknown).next();
-            let callee = instruction.and_then(|it| place[it].opaque_callee());
+            let (module, node) =
+                (self.module(), instruction.map(|it| &self.module().functions[function][it]));
+            let place = &module.functions[function];
+            let declared = node
+                .and_then(|it| place.named_callee(it))
+                .map(|it| &module.globals[it].annotations);
+            let annotations =
+                [node.map_or(&place.annotations, |it| &it.annotations)].into_iter().chain(declared);
+            let unknown = annotations.flat_map(|it| it.with(&Meaning::Unknown)).next();
+            let callee = node.and_then(|it| it.opaque_callee());
             let annotation = match cause {
                 Cause::Unmodelled(Unmodelled::Annotation) => unknown.map(|it| it.name().into()),
                 Cause::Unmodelled(Unmodelled::Opaque) => callee.map(|it| it.name().into()),
@@ -143,13 +163,23 @@ impl<'a, O: Observer> Interpreter<'a, O> {
         })
     }
 
+    /// The calls that the last run made outside the module, if it stopped.
+    pub(crate) fn events_so_far(&self) -> &[Event] {
+        &self.machine.memory.outside.events
+    }
+
     fn position(&self) -> Option<(FunctionId, Option<Value>)> {
         let frame = self.machine.frames.last()?;
         let code = self.codes[frame.function.index()].get()?.as_ref().ok()?;
         Some((frame.function, frame.step.map(|step| code.steps[step].instruction)))
     }
 
-    fn call(&mut self, entry: FunctionId, input: &Input) -> Result<Outcome, Cause> {
+    fn call(
+        &mut self,
+        entry: FunctionId,
+        input: &Input,
+        script: Option<&Script>,
+    ) -> Result<Outcome, Cause> {
         let Interpreter { limits, spent, vector_length, observer, codes, machine } = self;
         let module = machine.memory.module;
         let code_of = |function: FunctionId| {
@@ -200,35 +230,48 @@ impl<'a, O: Observer> Interpreter<'a, O> {
             machine
                 .passed
                 .extend(code.arguments[second..third].iter().map(|&slot| frame[slot as usize]));
-            match step.action {
-                Action::Vector | Action::VectorElementPointer | Action::VectorAggregate => {
-                    machine.run_on_vectors(function, step, end, observer)?;
-                    fuel = fuel.checked_sub(machine.vectors.vscale.into()).ok_or(Limit::Steps)?;
-                }
-                Action::FastMath => machine.apply_fast_math(&module.functions[function], step),
-                Action::Open => machine.open_instruction(function, step.instruction)?,
-                Action::Opaque => {
-                    machine.run_opaque(&module.functions[function][step.instruction])?
-                }
-                Action::Close => machine.close()?,
-                _ if machine.frames.len() >= limits.call_depth as usize => {
-                    return Err(Limit::CallDepth.into());
+            let callee = match step.action {
+                Action::Call => FunctionId::new(first),
+                Action::CallPointer => {
+                    let site = Site { function, instruction: step.instruction };
+                    let dispatch = machine.call_pointer(site, input, script)?;
+                    *spent += machine.memory.outside.steps;
+                    fuel = fuel.checked_sub(machine.memory.outside.steps).ok_or(Limit::Steps)?;
+                    match dispatch {
+                        Dispatch::Enter(callee) => callee,
+                        Dispatch::Returned => continue,
+                        Dispatch::Ended => break,
+                    }
                 }
                 _ => {
-                    let (callee, site) =
-                        (FunctionId::new(first), &module.functions[function][step.instruction]);
-                    machine.enter(callee, code_of(callee)?, end, Some(&site.annotations))?;
-                    call_depth = call_depth.max(machine.frames.len() as u32);
+                    fuel = fuel
+                        .checked_sub(machine.work(function, step, end, observer)?)
+                        .ok_or(Limit::Steps)?;
+                    continue;
                 }
+            };
+            if machine.frames.len() >= limits.call_depth as usize {
+                return Err(Limit::CallDepth.into());
             }
+            let site = &module.functions[function][step.instruction];
+            machine.enter(callee, code_of(callee)?, end, Some(&site.annotations))?;
+            call_depth = call_depth.max(machine.frames.len() as u32);
         }
-        machine.memory.check_captures()?;
-        machine.memory.publish_counts()?;
-        let (result, alternatives) = machine.result(entry);
+        let (mut written, mut returned) = Default::default();
+        if machine.frames.is_empty() {
+            let ty = module.functions[entry].signature.result.ty;
+            machine.memory.check_captures()?;
+            machine.memory.publish_counts()?;
+            written = machine.final_contents(ty);
+            returned = machine.result(ty);
+        }
+        let (result, alternatives) = returned;
         Ok(Outcome {
             result,
             alternatives,
-            written: machine.memory.written_contents(),
+            written,
+            events: std::mem::take(&mut machine.memory.outside.events),
+            heap_bytes: machine.memory.outside.heap_bytes,
             steps: limits.steps - fuel,
             stack_bytes: machine.memory.most_stack_bytes,
             call_depth,
@@ -294,7 +337,31 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    /// Replaces a step's operands in `passed` with its result. The live frames end at slot `end`.
+    /// Replaces a step's operands in `passed` with its result, and gives the further steps that it
+    /// counts for. The live frames end at slot `end`.
+    fn work(
+        &mut self,
+        id: FunctionId,
+        step: &Step,
+        end: usize,
+        observer: &mut dyn Observer,
+    ) -> Result<u64, Cause> {
+        match step.action {
+            Action::FastMath => self.apply_fast_math(&self.memory.module.functions[id], step),
+            Action::Open => self.open_instruction(id, step.instruction)?,
+            Action::Close => self.close()?,
+            Action::Opaque => {
+                self.run_opaque(&self.memory.module.functions[id][step.instruction])?
+            }
+            _ => {
+                return self
+                    .run_on_vectors(id, step, end, observer)
+                    .map(|()| self.vectors.vscale.into());
+            }
+        }
+        Ok(0)
+    }
+
     fn run_on_vectors(
         &mut self,
         id: FunctionId,

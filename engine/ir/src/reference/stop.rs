@@ -81,6 +81,11 @@ pub enum Undefined {
     Overlap,
     #[error("a reference is not to a counted object in a global or a buffer")]
     Reference,
+    /// `buffer` is `None` unless it points into one.
+    #[error("call of a pointer to data")]
+    CallOfData { buffer: Option<BufferId> },
+    #[error("a pointer that is freed is not the start of a live object on the heap")]
+    Free,
     #[error("use of an object whose count is zero")]
     Freed,
 }
@@ -130,6 +135,12 @@ pub enum Unmodelled {
     MaskedBits,
     #[error("an ownership operation on memory that holds a vector")]
     OwnedVectors,
+    #[error("a call that disagrees with its callee's signature or convention")]
+    Signature,
+    #[error("a callee that only some of its calls say is pure")]
+    Purity,
+    #[error("the bytes of a function")]
+    FunctionBytes,
     #[error("another address space")]
     AddressSpace,
 }
@@ -140,6 +151,8 @@ pub enum Limit {
     Steps,
     #[error("call depth")]
     CallDepth,
+    #[error("calls of declared functions")]
+    Calls,
     #[error("memory")]
     Memory,
 }

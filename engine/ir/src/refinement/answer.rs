@@ -27,6 +27,14 @@ pub enum Uncertainty {
     OtherGlobal,
     #[error("it leaves other contents in an internal global")]
     InternalContents,
+    #[error("it passes a pointer to a local object that may be another")]
+    OtherLocal,
+    #[error("a callee or the caller may see less of an object")]
+    Unseen,
+    #[error("it calls a speculatable function with other arguments")]
+    SpeculativeCall,
+    #[error("it differs around a call of {0}, which a compiler may replace")]
+    Library(String),
     #[error("a global is too large")]
     LargeGlobal,
     #[error("it lacks an external global")]
@@ -57,6 +65,21 @@ pub enum Difference {
     LessAligned(Object),
     /// A function is called in another way.
     Convention(FunctionId),
+    /// What each side calls after so many ordered calls, if anything, with its own handles.
+    Callee {
+        index: usize,
+        callees: [Option<Object>; 2],
+    },
+    /// Only the target calls this function of its own, whose calls are not ordered.
+    AddedCall(Object),
+    /// A callee can tell them apart. An ordered call has its index.
+    InCall {
+        index: Option<usize>,
+        callee: Object,
+        difference: Box<Difference>,
+    },
+    /// The arguments have other types, or are extended otherwise.
+    Passing,
 }
 
 /// Where a caller sees a value.
@@ -64,6 +87,8 @@ pub enum Difference {
 pub enum Observable {
     /// The scalar of the result with this index.
     Result(usize),
+    /// Likewise among all the arguments of a call.
+    Argument(usize),
     Memory(Address),
 }
 
@@ -88,15 +113,28 @@ impl Refinement {
 
 impl RefinementCheck<'_> {
     /// A difference in words, given the reader's word for each side.
-    pub fn describe(&self, difference: &Difference, [source, target]: [&str; 2]) -> String {
+    pub fn describe(&self, difference: &Difference, sides: [&str; 2]) -> String {
+        self.describe_with("ends as", difference, sides)
+    }
+
+    /// The verb is for what memory holds.
+    fn describe_with(
+        &self,
+        verb: &str,
+        difference: &Difference,
+        [source, target]: [&str; 2],
+    ) -> String {
         let changed = |object, how| format!("{} {how} in the {target}", self.name(SOURCE, object));
         let contrast = |observable, ours: String, theirs: String| {
             let returns = format!("the {source} returns {ours}, and the {target} {theirs}");
             match observable {
                 Observable::Result(0) => returns,
                 Observable::Result(index) => format!("in scalar {index} of the result, {returns}"),
+                Observable::Argument(index) => format!(
+                    "scalar {index} of the arguments is {ours} in the {source}, and {theirs} in the {target}"
+                ),
                 Observable::Memory(Address { object, offset }) => format!(
-                    "byte {offset} of {} ends as {ours} in the {source}, and {theirs} in the {target}",
+                    "byte {offset} of {} {verb} {ours} in the {source}, and {theirs} in the {target}",
                     self.name(SOURCE, object)
                 ),
             }
@@ -114,6 +152,23 @@ impl RefinementCheck<'_> {
             Difference::Alternative { observable, allowed, bits } => {
                 contrast(observable, allowed.to_string(), format!("{bits:#x}"))
             }
+            Difference::Callee { index, callees } => {
+                let [ours, theirs] = [SOURCE, TARGET]
+                    .map(|side| callees[side].map_or("none".into(), |it| self.name(side, it)));
+                format!(
+                    "call {} is of {ours} in the {source}, and of {theirs} in the {target}",
+                    index + 1
+                )
+            }
+            Difference::AddedCall(callee) => {
+                format!("only the {target} calls {}", self.name(TARGET, callee))
+            }
+            Difference::InCall { index, callee, ref difference } => {
+                let call = index.map_or("a call".into(), |index| format!("call {},", index + 1));
+                let inner = self.describe_with("is", difference, [source, target]);
+                format!("at {call} of {}, {inner}", self.name(SOURCE, callee))
+            }
+            Difference::Passing => format!("the {target} passes the arguments in another way"),
             Difference::Shorter(object) => changed(object, "is shorter"),
             Difference::Constant(object) => changed(object, "is a constant"),
             Difference::LessAligned(object) => changed(object, "is less aligned"),
@@ -139,7 +194,9 @@ impl RefinementCheck<'_> {
                 format!("{bits:#x} under the mask {defined:#x}")
             }
             (Scalar::Bits { bits, .. }, _) if ty == Type::BOOL => (bits == 1).to_string(),
-            (Scalar::Bits { bits, .. }, Observable::Result(_)) if ty.is_int() => {
+            (Scalar::Bits { bits, .. }, Observable::Result(_) | Observable::Argument(_))
+                if ty.is_int() =>
+            {
                 sign_extend(bits, width).to_string()
             }
             (Scalar::Bits { bits, .. }, _) => format!("{bits:#04x}"),
@@ -149,6 +206,7 @@ impl RefinementCheck<'_> {
     fn name(&self, side: usize, object: Object) -> String {
         match object {
             Object::Buffer(buffer) => format!("buffer {}", buffer.as_u32() + 1),
+            Object::Local(_) => "a local object".into(),
             Object::Global(global) => text::symbol(&self.modules[side].globals[global].name),
         }
     }

@@ -6,6 +6,7 @@
 //! pointer to it. Arrays of two hold the source's, then the target's.
 
 mod answer;
+mod events;
 mod outcomes;
 mod symbols;
 
@@ -13,9 +14,10 @@ use rustc_hash::FxHashMap;
 
 use self::Refinement::{Fails, Undecided};
 pub use self::answer::{Difference, Observable, Refinement, Uncertainty};
-use self::outcomes::Outcomes;
-use crate::outcome::{Object, Trial};
-use crate::reference::{Cause, Interpreter, Open, Undefined};
+use self::outcomes::{Locals, Outcomes};
+use crate::input::Input;
+use crate::outcome::{Object, Outcome, Trial};
+use crate::reference::{Cause, Interpreter, Open, Script, Undefined};
 use crate::{FunctionId, Global, GlobalData, Linkage, Module};
 
 const SOURCE: usize = 0;
@@ -52,24 +54,15 @@ impl<'a> RefinementCheck<'a> {
     ) -> Refinement {
         let (module, Trial { input, expected }) = (self.modules[SOURCE], trial);
         self.interpreters[TARGET].limits.steps = most_steps;
-        let stop = match self.interpreters[TARGET].run(target, input) {
+        let script = Script::new(&expected.events, &self.counterparts[SOURCE]);
+        let stop = match self.interpreters[TARGET].follow(target, input, Some(&script)) {
             Ok(actual) => {
-                let types = module.types.scalars(module.functions[source].signature.result.ty);
-                let mut outcomes =
-                    Outcomes::new(self, input, [expected, &actual].map(|it| &it.written[..]));
-                let scalars = expected.result.iter().zip(&actual.result).zip(types.iter().cycle());
-                let result = scalars.enumerate().map(|(index, ((&ours, &theirs), &ty))| {
-                    outcomes.scalar(Observable::Result(index), ty, [ours, theirs])
-                });
-                let chosen = expected.alternatives.iter().map(|&(index, allowed)| {
-                    let theirs = (actual.result[index], actual.alternatives_at(index));
-                    outcomes::among(Observable::Result(index), allowed, theirs)
-                });
-                return Refinement::all(result.chain(chosen)).and(outcomes.writes());
+                let refinement = self.outcomes(source, input, [expected, &actual]);
+                return self.excuse_library([&expected.events, &actual.events], refinement);
             }
             Err(stop) => stop,
         };
-        match stop.cause {
+        let refinement = match stop.cause {
             Cause::Undefined(Undefined::AliasedRead)
                 if module.extract(source).0.has_noalias_parameter() =>
             {
@@ -80,7 +73,30 @@ impl<'a> RefinementCheck<'a> {
                 Fails(Difference::Undefined(stop))
             }
             _ => Undecided(Uncertainty::Stopped(stop)),
+        };
+        self.excuse_library(
+            [&expected.events, self.interpreters[TARGET].events_so_far()],
+            refinement,
+        )
+    }
+
+    fn outcomes(&mut self, source: FunctionId, input: &Input, both: [&Outcome; 2]) -> Refinement {
+        let (module, mut locals) = (self.modules[SOURCE], Locals::default());
+        let events = self.events(input, both, &mut locals);
+        if !both.iter().all(|it| it.returns()) {
+            return events;
         }
+        let types =
+            module.types.scalars_at(module.functions[source].signature.result.ty, self.vscale());
+        let mut outcomes =
+            Outcomes::new(self, input, both.map(|it| it.written.iter().collect()), &mut locals);
+        let results = both.map(|it| (&it.result[..], &it.alternatives[..]));
+        let result = outcomes.scalars(Observable::Result, types.into_iter(), results);
+        events.and(result).and(outcomes.writes())
+    }
+
+    fn vscale(&self) -> u32 {
+        self.interpreters[SOURCE].vector_length / self.modules[SOURCE].types.layout().granule_bits()
     }
 
     fn global(&self, side: usize, object: Object) -> Option<&'a GlobalData> {

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::Refinement::{Fails, Holds, Undecided};
-use super::{Difference, Outcomes, Refinement, RefinementCheck, SOURCE, TARGET, Uncertainty};
+use super::{
+    Difference, Locals, Outcomes, Refinement, RefinementCheck, SOURCE, TARGET, Uncertainty,
+};
 use crate::Linkage;
 use crate::annotation::Meaning;
 use crate::input::Input;
@@ -20,10 +22,13 @@ impl RefinementCheck<'_> {
             Some(theirs) if !theirs.can_be_called_as(ours) => Fails(Difference::Convention(id)),
             _ => Holds,
         }));
-        let globals = source.globals.keys().map(Object::Global);
+        let variables = source.globals.iter().filter(|(_, it)| it.function.is_none());
+        let globals = variables.map(|(id, _)| Object::Global(id));
         let exported = Vec::from_iter(globals.filter(|&it| !self.is_internal(it)));
         let definitions = Refinement::all(exported.iter().map(|&it| self.definition(it)));
-        let contents = Outcomes::new(self, &Input::default(), [&[], &[]]).objects(exported);
+        let contents =
+            Outcomes::new(self, &Input::default(), Default::default(), &mut Locals::default())
+                .objects(exported);
         functions.and(definitions).and(contents)
     }
 
@@ -34,7 +39,10 @@ impl RefinementCheck<'_> {
         };
         self.modules[SOURCE].globals.keys().map(Object::Global).any(|ours| {
             let theirs = self.counterpart(SOURCE, ours);
-            !is_declared(SOURCE, ours) && theirs.is_some_and(|it| is_declared(TARGET, it))
+            let is_function = self.global(SOURCE, ours).is_some_and(|it| it.function.is_some());
+            !is_function
+                && !is_declared(SOURCE, ours)
+                && theirs.is_some_and(|it| is_declared(TARGET, it))
         })
     }
 

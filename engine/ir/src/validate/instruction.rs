@@ -220,6 +220,14 @@ fn has_right_types(
             let parameters = signature.parameters.iter().map(|parameter| &parameter.ty);
             ty == signature.result.ty && parameters.eq(operands)
         }
+        (Op::CallPointer(id), [arguments @ .., Ptr]) => {
+            let signature = types.signature(id);
+            signature
+                .parameters
+                .iter()
+                .try_for_each(|it| super::symbols::check_parameter(types, it))?;
+            ty == signature.result.ty && signature.parameters.iter().map(|it| &it.ty).eq(arguments)
+        }
         (Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd), [Ptr]) => {
             let is_alloca = matches!(function[node.operands[0]].op, Op::Alloca { .. } | Op::Poison);
             require(is_alloca, "a lifetime marker is not on an alloca").map(|()| ty == Void)?

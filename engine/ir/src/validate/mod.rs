@@ -2,7 +2,8 @@
 //!
 //! Module:
 //! - Functions and globals have distinct names, which are not empty, hold no NUL, do not start
-//!   with `llvm.`, and do not hide a C function that an operation stands for.
+//!   with `llvm.`, and do not hide a C function that an operation stands for. A function shares its
+//!   name with its address, and a library function may be declared twice.
 //! - Initialisers have the shape of their types, and name globals of this module.
 //! - Integers have 1 to 1,024 bits, only a result may be void, and alignments are powers of two.
 //! - Attributes and annotations suit the parameter, result or instruction that they are on.
@@ -34,7 +35,7 @@ use std::fmt;
 
 pub(crate) use self::instruction::check as check_instruction;
 use crate::annotation::all_fit;
-use crate::{Function, Module, Value, text};
+use crate::{Function, Module, Types, Value, text};
 
 /// A broken invariant.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -105,10 +106,14 @@ pub fn validate(module: &Module) -> Result<(), Invalid> {
     symbols::check_names(module).map_err(|(name, problem)| invalid(name, problem))
 }
 
+pub(crate) fn check_heading(types: &Types, function: &Function) -> Check {
+    symbols::check_signature(types, function)?;
+    require(all_fit(types, function, None), MISFIT)
+}
+
 /// Checks one function. Of its callees it needs only the signatures.
 pub(crate) fn check_function(module: &Module, function: &Function) -> Result<(), Violation> {
-    symbols::check_signature(&module.types, function)?;
-    require(all_fit(&module.types, function, None), MISFIT)?;
+    check_heading(&module.types, function)?;
     let mut flow = flow::Flow::new(function)?;
     for &block in &function.layout {
         flow.enter(block);

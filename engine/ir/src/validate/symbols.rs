@@ -60,8 +60,10 @@ pub(super) fn check_alignment(alignment: u32) -> Check {
 /// On failure, gives the name at fault.
 pub(super) fn check_names(module: &Module) -> Result<(), (&str, &'static str)> {
     let functions = module.functions.values().map(|function| function.name.as_str());
-    let globals = module.globals.values().map(|global| global.name.as_str());
-    let count = functions.len() + globals.len();
+    let has_own_name =
+        |it: &&GlobalData| it.defined_function().is_none() && !it.is_library_function();
+    let globals = module.globals.values().filter(has_own_name).map(|global| global.name.as_str());
+    let count = functions.len() + module.globals.len();
     let mut seen = FxHashSet::with_capacity_and_hasher(count, Default::default());
     let uses = |builtin| {
         let mut nodes = module.functions.values().flat_map(Function::nodes);
@@ -112,7 +114,7 @@ pub(super) fn check_signature(types: &Types, function: &Function) -> Check {
     }
 }
 
-fn check_parameter(types: &Types, &Parameter { ty, attributes }: &Parameter) -> Check {
+pub(super) fn check_parameter(types: &Types, &Parameter { ty, attributes }: &Parameter) -> Check {
     let Attributes { extension, inreg, sret, byval, alignment, .. } = attributes;
     check_value_type(ty)?;
     require(extension == Extension::None || ty.is_int(), "only an integer can be extended")?;
@@ -124,6 +126,8 @@ fn check_parameter(types: &Types, &Parameter { ty, attributes }: &Parameter) -> 
 }
 
 pub(super) fn check_global(module: &Module, global: &GlobalData) -> Check {
+    let is_named = |id| module.functions.get(id).is_some_and(|it| it.name == global.name);
+    require(global.defined_function().is_none_or(is_named), "an address lacks its function")?;
     check_alignment(global.alignment)?;
     check_initialiser(module, global.ty, &global.initialiser)
 }

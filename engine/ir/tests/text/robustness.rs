@@ -68,7 +68,7 @@ fn long_chains_and_wide_switches_are_read() {
     let each = |piece: fn(u32) -> String| (0..COUNT).map(piece).collect::<String>();
     let source = format!(
         "define i32 @wide(i32 %x) {{\n switch i32 %x, label %end [{}]\n{}end:\n\
-         %r = phi i32 [0, %0]{}\n ret i32 %r\n}}\n{}define void @f{COUNT}(...) {{ ret void }}",
+         %r = phi i32 [0, %0]{}\n ret i32 %r\n}}\n{}define void @f{COUNT}() {{ alloca ppc_fp128 ret void }}",
         each(|n| format!("i32 {n}, label %b{n}\n")),
         each(|n| format!("b{n}: br label %end\n")),
         each(|n| format!(", [{n}, %b{n}]")),

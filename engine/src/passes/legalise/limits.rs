@@ -27,7 +27,9 @@ pub fn check_globals(module: &Module) -> Result<(), Error> {
     let mut global_bytes = 0u64;
     for (global, data) in &module.globals {
         global_bytes = global_bytes.saturating_add(module.types.size(data.ty));
-        let construct = if global_bytes > MAXIMUM_BYTES {
+        let construct = if data.function.is_some() {
+            "function pointers"
+        } else if global_bytes > MAXIMUM_BYTES {
             "over 256 MiB of globals"
         } else if data.ty.is_vector() || module.types.holds_vectors(data.ty) {
             // An initialiser is laid out whether or not a value has its type.

@@ -21,7 +21,7 @@ pub struct Flattened {
 pub fn flatten(original: &Signature, types: &mut Types, convention: &Convention) -> Flattened {
     let leaves_of =
         |types: &Types, ty| types.leaves(ty).into_iter().map(|(leaf, _)| leaf).collect::<Vec<_>>();
-    let mut signature = Signature { parameters: Vec::new(), result: original.result };
+    let mut signature = Signature { parameters: Vec::new(), ..*original };
     let mut has_indirect_result = false;
     if original.result.ty.is_aggregate() {
         let leaves = leaves_of(types, original.result.ty);

@@ -76,9 +76,9 @@ fn callee(function: &Function) -> Option<FunctionId> {
 fn refusal(function: &Function, is_wrapped: bool, release: Release) -> Option<String> {
     let obstacle = |value: Value| match function[value].op {
         Op::Call(_) if function.is_artificial => None,
-        Op::Call(_) | Op::Builtin(Builtin::Strlen | Builtin::Memcmp | Builtin::Bcmp) => {
-            Some(CALL.into())
-        }
+        Op::Call(_)
+        | Op::CallPointer(_)
+        | Op::Builtin(Builtin::Strlen | Builtin::Memcmp | Builtin::Bcmp) => Some(CALL.into()),
         Op::Float(_) if function[value].flags.contains(Flags::LIBRARY) => Some(CALL.into()),
         _ if needs_runtime(function, value) => {
             Some("an operation on floats that needs a runtime, which a wave lacks".into())
@@ -187,8 +187,11 @@ fn shader(body: &Function, id: FunctionId) -> Function {
         group.push(passed(if ty.is_pointer() { GLOBAL } else { Type::I64 }, inreg));
     }
     let first_divergent = uniform.len();
-    let signature =
-        Signature { parameters: [uniform, divergent].concat(), result: Type::Void.into() };
+    let signature = Signature {
+        parameters: [uniform, divergent].concat(),
+        result: Type::Void.into(),
+        variadic_from: None,
+    };
     let mut shader = Function::new(&body.name, signature);
     // Outside IEEE mode no instruction quiets a NaN, so `llvm.canonicalize` cannot work.
     shader.annotations.extend([

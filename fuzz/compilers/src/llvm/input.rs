@@ -11,9 +11,9 @@ use phizz_harness::source::{has_feature, is_scalable, owner};
 use phizz_harness::verdict::Problem;
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::opaque::OpaqueCallee;
-use phizz_ir::outcome::{Object, Scalar};
+use phizz_ir::outcome::Object;
 use phizz_ir::vector::LEAST_VECTOR_BITS;
-use phizz_ir::{DataLayout, Function, Global, Module, Node, Program, Release, text};
+use phizz_ir::{DataLayout, Function, Global, GlobalData, Module, Node, Program, Release, text};
 
 use super::{amdgpu, floats};
 
@@ -51,7 +51,11 @@ impl Reader<'_> {
             // The oracle finds a global by its symbol, which a private one lacks.
             for global in named_globals(case) {
                 let global = &mut module.globals[Global::from_u32(first_global + global.as_u32())];
-                global.annotations.retain(|it| it.text() != "private");
+                let annotations = match global.defined_function() {
+                    Some(function) => &mut module.functions[function].annotations,
+                    None => &mut global.annotations,
+                };
+                annotations.retain(|it| it.text() != "private");
             }
             first_global += case.module.globals.len() as u32;
         }
@@ -81,7 +85,7 @@ impl Reader<'_> {
         }
         let on_globals = module.globals.values().flat_map(|global| global.annotations.iter());
         let mut annotations =
-            module.functions.values().flat_map(|it| it.annotations.iter()).chain(on_globals);
+            module.functions.values().flat_map(Function::all_annotations).chain(on_globals);
         if let Some(cause) = annotations.find_map(|annotation| self.lacks(annotation)) {
             return Some(cause);
         }
@@ -168,18 +172,12 @@ fn uses_sve(function: &Function) -> bool {
 
 /// The globals that some outcome writes or points to.
 fn named_globals(case: &Case) -> impl Iterator<Item = Global> {
-    let has_private =
-        case.module.globals.values().any(|it| it.annotations.at(Slot::Linkage).next().is_some());
-    let objects = case.trials.iter().filter(move |_| has_private).flat_map(|trial| {
-        let written = trial.expected.written.iter();
-        let held = written.clone().flat_map(|contents| &contents.addresses).map(|it| it.1.object);
-        let returned = trial
-            .expected
-            .result
-            .iter()
-            .filter_map(|it| if let Scalar::Address(it) = it { Some(it.object) } else { None });
-        written.map(|contents| contents.object).chain(held).chain(returned)
-    });
+    let has_linkage = |it: &GlobalData| {
+        it.annotations.at(Slot::Linkage).next().is_some() || it.defined_function().is_some()
+    };
+    let has_private = case.module.globals.values().any(has_linkage);
+    let objects =
+        case.trials.iter().filter(move |_| has_private).flat_map(|trial| trial.expected.objects());
     objects
         .filter_map(|object| if let Object::Global(global) = object { Some(global) } else { None })
 }

@@ -248,6 +248,7 @@ impl Compiler for Llvm {
             producer: Producer {
                 releases: self.release.0..=self.release.0,
                 words: words(&self.flags).map(String::from).collect(),
+                keeps_library_calls: true,
             },
             vector_lengths: self
                 .has_scalable_vectors(target)

@@ -131,6 +131,9 @@ fn intrinsics_that_the_engine_lacks_are_refused_by_name() {
         let text = text.replace('V', "<vscale x 4 x i32>").replace('P', "<vscale x 4 x i1>");
         let module = phizz_ir::text::parse(&text).unwrap().module;
         let refusal = phizz_engine::compile(module, &options, &mut Trace::default()).err();
-        assert!(refusal.is_some_and(|it| it.to_string().contains(name)), "{name}");
+        assert!(
+            refusal.as_ref().is_some_and(|it| it.to_string().contains(name)),
+            "{name}: {refusal:?}"
+        );
     }
 }

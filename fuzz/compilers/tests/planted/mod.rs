@@ -90,15 +90,9 @@ fn the_runtime_has_what_llc_calls() {
             let compiler = Llvm::new(llc, &[flag.into()], Limits::default()).unwrap();
             let check = Check { setup: &Setup::new(&compiler), targets: &[target], jobs: 1 };
             let report = check.run(&[source()], &|_| {}).unwrap();
-            // It calls `__divti3`, which i686 has no convention for.
-            let skipped = (llc == "llc-14" && target.name == "i686").then_some("divide_i128");
             let others = report.functions.iter().filter(|it| it.status != Status::Agreed);
             let others = Vec::from_iter(others.map(|it| (it.function.as_str(), it.status)));
-            assert_eq!(
-                others,
-                Vec::from_iter(skipped.map(|it| (it, Status::Skipped))),
-                "{llc} {target} {flag}"
-            );
+            assert_eq!(others, [], "{llc} {target} {flag}");
             assert!(report.functions.len() > 5);
         }
     }

@@ -178,6 +178,9 @@ impl Configuration<'_> {
         let has_unused = !target.is_wave() && module.globals.len() == first.globals.len();
         let unused = if has_unused { &tasks[0].unused_globals[..] } else { &[] };
         let (mut module, functions) = module.extract_with(&functions, unused);
+        if target.is_wave() && module.has_function_pointers() {
+            return Err("a call in a wave".into());
+        }
         let support = self.setup.compiler.support(target);
         let own = module.types.layout().clone();
         module.fit_layout(&if support.writes_ir { own } else { support.layout_on(target) })?;

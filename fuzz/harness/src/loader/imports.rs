@@ -21,11 +21,13 @@ pub struct Producer {
     pub releases: RangeInclusive<u32>,
     /// The options and values in its command.
     pub words: Vec<String>,
+    /// Whether each call of a library's function is either made as it stands, or not at all.
+    pub keeps_library_calls: bool,
 }
 
 impl Default for Producer {
     fn default() -> Producer {
-        Producer { releases: 0..=u32::MAX, words: Vec::new() }
+        Producer { releases: 0..=u32::MAX, words: Vec::new(), keeps_library_calls: false }
     }
 }
 
@@ -40,6 +42,7 @@ impl<Elf: FileHeader<Endian = Endianness>> Linker<'_, Elf> {
         let features = features.flat_map(|it| it.text().split(['"', ',']));
         let settings = &Vec::from_iter(features.chain(producer.words.iter().map(String::as_str)));
         let (elf_flags, attributes) = (self.linked.image.elf_flags, &self.arm_attributes()?);
+        self.linked.keeps_library_calls = producer.keeps_library_calls;
         for (index, symbol) in self.symbols.enumerate() {
             if !symbol.is_undefined(self.endian) {
                 continue;
@@ -47,7 +50,14 @@ impl<Elf: FileHeader<Endian = Endianness>> Linker<'_, Elf> {
             let (name, image) =
                 (self.symbols.symbol_name(self.endian, symbol)?, &mut self.linked.image);
             self.imported.insert(index, image.address_map.import_address(image.imports.len()));
-            if !name.is_empty() && !self.linked.symbols.contains_key(name) {
+            if !name.is_empty()
+                && !self.linked.symbols.contains_key(name)
+                && !self.adapters.contains_key(name)
+            {
+                let address = image.address_map.own_import_address(image.imports.len());
+                let address = address
+                    .ok_or_else(|| LoadError::Unsupported("so many undefined symbols".into()))?;
+                self.linked.imports.insert(name, address);
                 let name = String::from_utf8_lossy(name).into_owned();
                 let [oldest, newest] =
                     [*producer.releases.start(), *producer.releases.end()].map(|release| {

@@ -1,7 +1,8 @@
 //! Links one relocatable ELF object, from any compiler, into an executor's address space.
 //!
-//! A global that its module only declares gets zeros, and any other undefined symbol is left to
-//! the executor's library. Any bytes give an image or an error. All that differs among
+//! A variable that its module only declares gets zeros, and a function any adapter that the object has
+//! for it. Any other undefined symbol is left to the oracle or the executor's library.
+//! Any bytes give an image or an error. All that differs among
 //! targets comes from their [`ObjectFormat`].
 //!
 //! A 64-bit object lies high unless it has an absolute address of 32 bits, as in a position-independent
@@ -54,7 +55,10 @@ pub struct Linked<'a> {
     pub image: Image,
     /// The width of an address in it that would be wrong if a dynamic linker moved the image.
     pub absolute_address_bits: Option<u8>,
+    /// As its [`Producer`] says.
+    pub keeps_library_calls: bool,
     symbols: FxHashMap<Cow<'a, [u8]>, Symbol>,
+    imports: FxHashMap<&'a [u8], u64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -85,9 +89,15 @@ pub fn returns_result_pointer(function: &Function) -> bool {
 }
 
 impl Linked<'_> {
-    /// The address of a symbol that the object defines, or that was supplied for it.
+    /// The address of a symbol that the object defines, or that it was given.
     pub fn address_of(&self, name: &str) -> Option<u64> {
-        self.symbol(name).map(|symbol| symbol.address)
+        let imported = || self.imports.get(name.as_bytes()).copied();
+        self.symbol(name).map(|symbol| symbol.address).or_else(imported)
+    }
+
+    /// An address that the executors treat as an import's, and that none has.
+    pub fn spare_import(&self, index: usize) -> Option<u64> {
+        self.image.address_map.own_import_address(self.image.imports.len() + index)
     }
 
     pub fn symbol(&self, name: &str) -> Option<Symbol> {
@@ -171,6 +181,8 @@ struct Linker<'a, Elf: FileHeader> {
     common: FxHashMap<SymbolIndex, u64>,
     /// The globals that a module defines, but that its object may leave to another.
     left_out: FxHashSet<Vec<u8>>,
+    /// The adapter for each function that has one.
+    adapters: FxHashMap<&'a [u8], SymbolIndex>,
     /// The addresses of the symbols that are left to a library.
     imported: FxHashMap<SymbolIndex, u64>,
     /// The base of the global offset table.
@@ -211,6 +223,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
             places: Vec::with_capacity(sections.len()),
             common: FxHashMap::default(),
             left_out: FxHashSet::default(),
+            adapters: FxHashMap::default(),
             imported: FxHashMap::default(),
             table: 0,
             stubs: FxHashMap::default(),
@@ -293,6 +306,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
     }
 
     fn define_symbols(&mut self) -> Result<(), LoadError> {
+        let adapter_prefix = phizz_programs::adapt::adapter_name("");
         for (index, symbol) in self.symbols.enumerate() {
             if symbol.is_common(self.endian) {
                 let (size, alignment) = (symbol.st_size(self.endian), symbol.st_value(self.endian));
@@ -303,6 +317,10 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
             let name = self.symbols.symbol_name(self.endian, symbol)?;
             let described = self.describe(index, symbol, address)?;
             self.linked.symbols.insert(name.into(), described);
+            if let Some(adapted) = name.strip_prefix(adapter_prefix.as_bytes()) {
+                self.adapters.insert(adapted, index);
+                self.linked.imports.insert(adapted, address);
+            }
             if symbol.st_type() == elf::STT_FUNC && !starts_with_any(name, self.format.helpers) {
                 let local_entry =
                     address.wrapping_add((self.format.local_entry)(symbol.st_other()));
@@ -362,7 +380,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
 
     /// Plays the part of the other objects that a module expects.
     fn supply_globals(&mut self, module: &Module) -> Result<(), LoadError> {
-        for global in module.globals.values() {
+        for global in module.globals.values().filter(|it| it.function.is_none()) {
             let name = global.name.as_bytes();
             if global.annotations.has(&Meaning::Discardable) {
                 self.left_out.insert(name.into());
@@ -395,6 +413,8 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
             Err(LoadError::Unsupported("an `available_externally` global".into()))
         } else if name == self.format.table_symbol.as_bytes() {
             Ok(at(self.table))
+        } else if let Some(&adapter) = self.adapters.get(name) {
+            self.resolve(adapter)
         } else if let Some(supplied) = self.linked.symbols.get(name) {
             Ok(at(supplied.address))
         } else {

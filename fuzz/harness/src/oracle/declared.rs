@@ -57,7 +57,9 @@ impl<'a> Variation<'a> {
     /// `None` if the case has no such global, or is then undefined on its inputs.
     pub fn of(case: &Case, linked: &Linked<'a>, filling: Filling) -> Option<Variation<'a>> {
         let supplied = |global: &GlobalData, types: &Types| {
-            (global.annotations.has(&Meaning::Declared) && types.size(global.ty) <= MOST_BYTES)
+            (global.annotations.has(&Meaning::Declared)
+                && global.function.is_none()
+                && types.size(global.ty) <= MOST_BYTES)
                 .then(|| linked.symbol(&global.name).filter(|it| it.scope == Scope::Supplied))?
         };
         case.module.globals.values().find_map(|global| supplied(global, &case.module.types))?;

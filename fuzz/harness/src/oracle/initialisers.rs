@@ -74,6 +74,6 @@ pub fn handed_out(case: &Case) -> impl Iterator<Item = Global> {
     });
     addresses.filter_map(|address| match address.object {
         Object::Global(global) => Some(global),
-        Object::Buffer(_) => None,
+        _ => None,
     })
 }

@@ -1,11 +1,17 @@
 //! Gives a trial's objects their addresses, and compares what they hold afterwards.
 
-use cranelift_entity::{EntityRef, PrimaryMap};
-use phizz_emulators::{AddressMap, Junk, Region, Returned};
-use phizz_ir::input::{Argument, BufferId, BufferPointer, Input};
-use phizz_ir::outcome::{Address, Contents, Object, Outcome};
-use phizz_ir::{Global, Module, mask};
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::Arc;
 
+use cranelift_entity::{EntityRef, PrimaryMap};
+use phizz_emulators::{Access, AddressMap, CalleeView, Junk, Region, Returned};
+use phizz_ir::input::{Argument, BufferId, BufferPointer, Input};
+use phizz_ir::outcome::{Address, Alternatives, Contents, Object, Outcome, Scalar};
+use phizz_ir::{Extension, Global, Module, Parameter, mask};
+use rustc_hash::FxHashMap;
+
+use crate::case::Trial;
 use crate::loader::Linked;
 use crate::verdict::{Failure, Kind, Problem, Symptom};
 
@@ -24,6 +30,12 @@ pub struct Placement<'a> {
     /// The present trial's buffers as the call finds them, with junk in between.
     initial_buffers: Vec<u8>,
     buffers: PrimaryMap<BufferId, Extent>,
+    /// The addresses of the buffers that are functions.
+    callbacks: FxHashMap<BufferId, u64>,
+    /// The offsets that follow the buffers, and are left to the allocator.
+    heap: Range<usize>,
+    /// Where the code has said that objects without a symbol lie, in order.
+    learnt: RefCell<Vec<(Object, u64)>>,
 }
 
 impl<'a> Placement<'a> {
@@ -39,12 +51,55 @@ impl<'a> Placement<'a> {
                 .collect(),
             initial_buffers: Vec::new(),
             buffers: PrimaryMap::new(),
+            callbacks: FxHashMap::default(),
+            heap: 0..0,
+            learnt: RefCell::default(),
         }
     }
 
-    pub fn place_buffers(&mut self, input: &Input, seed: u64) -> Result<(), Problem> {
+    pub fn place_buffers(
+        &mut self,
+        trial: &Trial,
+        callbacks: impl Iterator<Item = (BufferId, u64)>,
+        seed: u64,
+    ) -> Result<(), Problem> {
+        let mut junk = Junk::new(!seed);
         self.initial_buffers.clear();
-        self.add_buffers(input, &mut Junk::new(!seed), |_| None)
+        self.callbacks = callbacks.collect();
+        self.add_buffers(&trial.input, &mut junk, |_| None)?;
+        // A compiler may allocate in another way than the source.
+        let start = self.initial_buffers.len();
+        self.heap =
+            start..(start + 2 * trial.expected.heap_bytes as usize).min(Region::Buffers.capacity());
+        self.initial_buffers.resize(self.heap.end, 0);
+        junk.fill(&mut self.initial_buffers[start..]);
+        Ok(())
+    }
+
+    fn addresses(&self, offsets: Range<usize>) -> Range<u64> {
+        let base = self.address_map.base(Region::Buffers);
+        base + offsets.start as u64..base + offsets.end as u64
+    }
+
+    pub fn heap(&self) -> Range<u64> {
+        self.addresses(self.heap.clone())
+    }
+
+    pub fn buffer_ranges(&self) -> Vec<Range<u64>> {
+        self.buffers
+            .values()
+            .map(|&(start, length)| self.addresses(start..start + length))
+            .collect()
+    }
+
+    /// How many places it has learnt.
+    pub fn learnt(&self) -> usize {
+        self.learnt.borrow().len()
+    }
+
+    /// Keeps only the first of those.
+    pub fn unlearn(&self, kept: usize) {
+        self.learnt.borrow_mut().truncate(kept);
     }
 
     /// Forgets all buffers, and keeps some bytes free before the next ones.
@@ -112,21 +167,135 @@ impl<'a> Placement<'a> {
 
     pub fn address_in_buffer(&self, pointer: BufferPointer) -> u64 {
         let start = self.address_map.base(Region::Buffers) + self.buffers[pointer.buffer].0 as u64;
-        displaced(self.module, start, pointer.offset)
+        displaced(
+            self.module,
+            *self.callbacks.get(&pointer.buffer).unwrap_or(&start),
+            pointer.offset,
+        )
     }
 
     pub fn address(&self, Address { object, offset }: Address) -> Result<u64, Problem> {
-        match object {
-            Object::Buffer(buffer) => Ok(self.address_in_buffer(BufferPointer { buffer, offset })),
-            Object::Global(global) => (self.globals[global]
-                .map(|base| displaced(self.module, base, offset)))
-            .ok_or_else(|| Problem::unsupported("a global that has no symbol")),
+        let learnt = || self.learnt.borrow().iter().rfind(|it| it.0 == object).map(|it| it.1);
+        let base = match object {
+            Object::Buffer(buffer) => {
+                Some(self.address_in_buffer(BufferPointer { buffer, offset: 0 }))
+            }
+            Object::Global(global) => self.globals[global].or_else(learnt),
+            Object::Local(_) => learnt(),
+        };
+        (base.map(|base| displaced(self.module, base, offset)))
+            .ok_or_else(|| Problem::unsupported("a global that has no symbol"))
+    }
+
+    /// What a pointer should be. The first to a local object, or to a constant without a symbol, is right.
+    fn expected_pointer(&self, address: Address, actual: u64) -> Result<u64, Problem> {
+        let can_be_learnt = match address.object {
+            Object::Global(global) => {
+                self.module.globals[global].read_only
+                    && self.module.globals[global].function.is_none()
+            }
+            _ => true,
+        };
+        self.address(address).or_else(|problem| {
+            let start = displaced(self.module, actual, address.offset.wrapping_neg());
+            self.learnt.borrow_mut().extend(can_be_learnt.then_some((address.object, start)));
+            can_be_learnt.then_some(actual).ok_or(problem)
+        })
+    }
+
+    pub fn check_result(
+        &self,
+        actual: u64,
+        outcome: &Outcome,
+        result: &Parameter,
+        extended_width: u32,
+    ) -> Result<(), Problem> {
+        let Some(&scalar) = outcome.result.first() else { return Ok(()) };
+        let symptoms = [Symptom::WrongResult, Symptom::ResultIsNotExtended];
+        self.check_scalar(
+            actual.into(),
+            (scalar, outcome.alternatives_at(0)),
+            result,
+            extended_width,
+            symptoms,
+        )
+    }
+
+    /// Compares a value that is passed as `parameter`, and its extension to `extended_width`. Each of the
+    /// two has its symptom.
+    pub fn check_scalar(
+        &self,
+        actual: u128,
+        (expected, alternatives): (Scalar, Option<Alternatives>),
+        parameter: &Parameter,
+        extended_width: u32,
+        [wrong, unextended]: [Symptom; 2],
+    ) -> Result<(), Problem> {
+        let fail = |symptom, detail| Err(Failure::new(Kind::WrongCode, symptom, detail).into());
+        let own_width = self.module.types.bits(parameter.ty);
+        let (whole, own) = (mask(own_width), actual & mask(own_width));
+        if let Some(allowed) = alternatives.filter(|allowed| !allowed.contains(own)) {
+            return fail(wrong, format!("expected {allowed}, got {own:#x}"));
         }
+        let (expected, defined) = match expected {
+            Scalar::Bits { bits, defined } => (bits, defined),
+            Scalar::Address(address) => (self.expected_pointer(address, own as u64)?.into(), whole),
+            Scalar::Poison => return Ok(()),
+        };
+        if (actual ^ expected) & defined != 0 {
+            let only =
+                if defined == whole { String::new() } else { format!(" in the bits {defined:#x}") };
+            return fail(
+                wrong,
+                format!("expected {expected} ({expected:#x}){only}, got {own} ({own:#x})"),
+            );
+        }
+        if parameter.attributes.extension != Extension::None
+            && defined == whole
+            && extended_width > own_width
+        {
+            let promised = mask(extended_width) as u64;
+            let (expected, actual) =
+                (super::extend(expected as u64, parameter) & promised, actual as u64 & promised);
+            if actual != expected {
+                return fail(
+                    unextended,
+                    format!(
+                        "expected {expected:#x} in the low {extended_width} bits, got {actual:#x}"
+                    ),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Compares what a callee can read.
+    pub fn check_seen(
+        &self,
+        seen: &[Arc<Contents>],
+        callee: &mut dyn CalleeView,
+    ) -> Result<(), Problem> {
+        for contents in seen {
+            // The object may need no symbol for a variable that it does not use.
+            let Ok(start) = self.address(Address { object: contents.object, offset: 0 }) else {
+                continue;
+            };
+            let wild = |_| {
+                let detail = format!("{} is not at {start:#x}", self.name(contents.object));
+                Failure::new(Kind::WrongCode, Symptom::WrongArgument, detail)
+            };
+            let actual =
+                callee.bytes(start, contents.bytes.len() as u64, Access::Read).map_err(wild)?;
+            self.check_object(contents, actual, Symptom::WrongMemoryAtCall)?;
+        }
+        Ok(())
     }
 
     /// Compares each written object and puts it back as it was. Then nothing may differ.
     pub fn check(&self, expected: &Outcome, mut returned: Returned) -> Result<(), Problem> {
         self.check_written(expected, &mut returned)?;
+        returned.buffers[self.heap.clone()]
+            .copy_from_slice(&self.initial_buffers[self.heap.clone()]);
         self.check_untouched(&returned)
     }
 
@@ -140,16 +309,20 @@ impl<'a> Placement<'a> {
             (Region::Buffers, &mut *returned.buffers, &self.initial_buffers),
         ];
         for contents in expected.written.iter().filter(|contents| !contents.bytes.is_empty()) {
-            let is_buffer = matches!(contents.object, Object::Buffer(_));
-            let (region, actual, initial) = &mut regions[usize::from(is_buffer)];
-            let address = self.address(Address { object: contents.object, offset: 0 })?;
+            let is_global = matches!(contents.object, Object::Global(_));
+            let (region, actual, initial) = &mut regions[usize::from(!is_global)];
+            let address = match self.address(Address { object: contents.object, offset: 0 }) {
+                // No pointer to it is compared.
+                Err(_) if matches!(contents.object, Object::Local(_)) => continue,
+                address => address?,
+            };
             let start = address.wrapping_sub(self.address_map.base(*region)) as usize;
             let range = start..start.saturating_add(contents.bytes.len());
             let Some(object) = actual.get_mut(range.clone()) else {
                 let detail = format!("{} is not in writable memory", self.name(contents.object));
                 return Err(Failure::new(Kind::WrongCode, Symptom::MisplacedGlobal, detail).into());
             };
-            self.check_object(contents, object)?;
+            self.check_object(contents, object, Symptom::WrongMemory)?;
             object.copy_from_slice(&initial[range]);
         }
         Ok(())
@@ -171,13 +344,18 @@ impl<'a> Placement<'a> {
         Ok(())
     }
 
-    fn check_object(&self, expected: &Contents, actual: &[u8]) -> Result<(), Problem> {
+    fn check_object(
+        &self,
+        expected: &Contents,
+        actual: &[u8],
+        symptom: Symptom,
+    ) -> Result<(), Problem> {
         let wrong = |offset, expected_value: String, actual_value: u128| {
             let name = self.name(expected.object);
             let detail = format!(
                 "at byte {offset} of {name}, expected {expected_value}, got {actual_value:#x}"
             );
-            Err(Failure::new(Kind::WrongCode, Symptom::WrongMemory, detail).into())
+            Err(Failure::new(Kind::WrongCode, symptom.clone(), detail).into())
         };
         for &(offset, allowed) in &expected.alternatives {
             let bytes = &actual[offset as usize..][..allowed.width.div_ceil(8) as usize];
@@ -191,8 +369,8 @@ impl<'a> Placement<'a> {
         }
         for &(offset, address) in &expected.addresses {
             let offset = offset as usize;
-            let (expected, actual) =
-                (self.address(address)?, pointer_in(self.module, &actual[offset..]));
+            let actual = pointer_in(self.module, &actual[offset..]);
+            let expected = self.expected_pointer(address, actual)?;
             if actual != expected {
                 return wrong(offset, format!("{expected:#x}"), actual.into());
             }
@@ -200,8 +378,9 @@ impl<'a> Placement<'a> {
         Ok(())
     }
 
-    fn name(&self, object: Object) -> String {
+    pub fn name(&self, object: Object) -> String {
         match object {
+            Object::Local(_) => "a local object".into(),
             Object::Buffer(buffer) => format!("buffer {}", buffer.index()),
             Object::Global(global) => format!("@{}", self.module.globals[global].name),
         }

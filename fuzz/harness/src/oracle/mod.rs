@@ -1,10 +1,12 @@
 //! Runs a case's trials on compiled code, and compares each with the reference's outcome.
 //!
 //! Every specified bit of the result and of memory must be right, and every other byte of the
-//! globals, the buffers and the guard zones among them must be as it was. The executor checks the
-//! calling convention. A trial's junk depends only on the case, so a saved case replays exactly.
+//! globals, the buffers and the guard zones among them must be as it was. So must the calls that it
+//! makes on the way. The executor checks the calling convention.
+//! A trial's junk depends only on the case, so a saved case replays exactly.
 //! A case agrees only if every one of its trials was run.
 
+mod callees;
 pub mod confirm;
 pub mod declared;
 mod initialisers;
@@ -17,14 +19,14 @@ use std::hash::{Hash, Hasher};
 
 use phizz_emulators::{Call, CallError, Executor, Region};
 use phizz_ir::input::Argument;
-use phizz_ir::outcome::{Alternatives, Outcome, Scalar};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
-use phizz_ir::{Extension, Function, Parameter, mask, sign_extend};
+use phizz_ir::{Extension, Function, Parameter, sign_extend};
 use phizz_platform::machine::Convention;
 use phizz_programs::wrap::is_callable;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
+use self::callees::{Callees, Routes};
 use self::confirm::Second;
 use self::memory::Placement;
 use crate::case::{Case, Trial};
@@ -56,7 +58,7 @@ pub fn judge(
     }
     let (placement, mut tally) = (Placement::new(&case.module, linked), Tally::default());
     let extended_result_width = extended_result_width.max(convention.extended_result_bits);
-    let mut oracle = Oracle { case, entry, convention, extended_result_width, placement };
+    let mut oracle = Oracle { case, linked, entry, convention, extended_result_width, placement };
     let mut seeds = SmallVec::<[u64; 32]>::new();
     for (index, trial) in case.trials.iter().enumerate() {
         // Equal inputs get different junk.
@@ -152,6 +154,7 @@ fn seed_of(arguments: &[Argument]) -> u64 {
 
 struct Oracle<'a> {
     case: &'a Case,
+    linked: &'a Linked<'a>,
     entry: u64,
     convention: &'a Convention,
     extended_result_width: u32,
@@ -167,18 +170,23 @@ impl Oracle<'_> {
     ) -> Result<(), Objection> {
         executor.set_vector_length(self.case.headers.vector_length.unwrap_or(LEAST_VECTOR_BITS));
         let signature = &self.case.module.functions[self.case.entry].signature;
-        self.placement.place_buffers(&trial.input, seed)?;
-        let arguments: SmallVec<[_; 16]> =
-            (signature.parameters.iter().zip(&trial.input.arguments))
-                .map(|(parameter, argument)| self.pass(parameter, argument))
-                .collect();
+        let routes = Routes::of(&self.case.module, self.linked, trial, self.convention)?;
+        let callbacks = routes.callbacks.iter().map(|(&buffer, place)| (buffer, place.0));
+        self.placement.place_buffers(trial, callbacks, seed)?;
+        let arguments: SmallVec<[_; 16]> = (signature
+            .parameters
+            .iter()
+            .zip(&trial.input.arguments))
+        .map(|(parameter, argument)| self.in_register(parameter, self.placement.bits_of(argument)))
+        .collect();
         let fuel = FUEL_PER_CALL + FUEL_PER_STEP * trial.expected.steps;
         let buffers = self.placement.buffers();
         let mut call = Call { entry: self.entry, arguments: &arguments, buffers, fuel, seed };
-        let mut has_slack = true;
+        let (mut has_slack, mut callees) = (true, Callees::new(self, trial, &routes));
         let returned = loop {
-            match executor.call(&call) {
+            match executor.call_in(&call, &mut callees) {
                 Ok(returned) => break returned,
+                Err(CallError::Trap { .. }) if callees.expects_trap() => return Ok(()),
                 // A switch is one step, but may become a chain of comparisons.
                 Err(CallError::OutOfFuel { .. } | CallError::OutOfTime) if has_slack => {
                     has_slack = false;
@@ -190,13 +198,22 @@ impl Oracle<'_> {
                 }
             }
         };
-        let (result, width) = (&signature.result, self.extended_result_width);
-        check_result(returned.result, &trial.expected, result, width, &self.placement)?;
-        Ok(self.placement.check(&trial.expected, returned)?)
+        callees.finish()?;
+        let Trial { expected, .. } = trial;
+        self.placement.check_result(
+            returned.result,
+            expected,
+            &signature.result,
+            self.extended_result_width,
+        )?;
+        if expected.returns() {
+            self.placement.check(expected, returned)?;
+        }
+        Ok(())
     }
 
-    fn pass(&self, parameter: &Parameter, argument: &Argument) -> phizz_emulators::Argument {
-        let bits = self.placement.bits_of(argument);
+    /// A value as the convention passes it.
+    fn in_register(&self, parameter: &Parameter, bits: u64) -> phizz_emulators::Argument {
         let own_width = self.case.module.types.bits(parameter.ty);
         let width = match parameter.attributes.extension {
             Extension::None if own_width == 1 => self.convention.boolean_bits,
@@ -214,46 +231,6 @@ fn extend(bits: u64, parameter: &Parameter) -> u64 {
         Extension::Sign => sign_extend(bits.into(), parameter.ty.bits()) as u64,
         Extension::Zero | Extension::None => bits,
     }
-}
-
-fn check_result(
-    actual: u64,
-    outcome: &Outcome,
-    result: &Parameter,
-    extended_width: u32,
-    placement: &Placement,
-) -> Result<(), Problem> {
-    let Some(&expected) = outcome.result.first() else { return Ok(()) };
-    let own_width = placement.module.types.bits(result.ty);
-    let whole = mask(own_width) as u64;
-    let is_wrong = |allowed: &Alternatives| !allowed.contains((actual & whole).into());
-    if let Some(allowed) = outcome.alternatives_at(0).filter(is_wrong) {
-        let detail = format!("expected {allowed}, got {:#x}", actual & whole);
-        return Err(Failure::new(Kind::WrongCode, Symptom::WrongResult, detail).into());
-    }
-    let (expected, defined) = match expected {
-        Scalar::Bits { bits, defined } => (bits as u64, defined as u64),
-        Scalar::Address(address) => (placement.address(address)?, whole),
-        Scalar::Poison => return Ok(()),
-    };
-    if (actual ^ expected) & defined != 0 {
-        let only =
-            if defined == whole { String::new() } else { format!(" in the bits {defined:#x}") };
-        let actual = actual & whole;
-        let detail =
-            format!("expected {expected} ({expected:#x}){only}, got {actual} ({actual:#x})");
-        return Err(Failure::new(Kind::WrongCode, Symptom::WrongResult, detail).into());
-    }
-    if result.attributes.extension != Extension::None && defined == whole {
-        let width = extended_width.max(own_width);
-        let promised = mask(width) as u64;
-        let (expected, actual) = (extend(expected, result) & promised, actual & promised);
-        if actual != expected {
-            let detail = format!("expected {expected:#x} in the low {width} bits, got {actual:#x}");
-            return Err(Failure::new(Kind::WrongCode, Symptom::ResultIsNotExtended, detail).into());
-        }
-    }
-    Ok(())
 }
 
 fn widest_instruction(case: &Case) -> u64 {

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::memory::{Extent, Placement};
-use super::{Tally, check_result, explain, is_callable, seed_of};
+use super::{Tally, explain, is_callable, seed_of};
 use crate::case::{Case, Trial};
 use crate::loader::Linked;
 use crate::verdict::{Failure, Problem, Skip, Verdict};
@@ -234,7 +234,7 @@ impl WaveOracle<'_> {
             // The entry convention leaves junk above a result, whatever its attributes.
             let result = signature.result.ty.into();
             self.placement.exchange(&mut lane.buffers);
-            let checked = check_result(actual, expected, &result, 0, &self.placement)
+            let checked = (self.placement.check_result(actual, expected, &result, 0))
                 .and_then(|()| self.placement.check_written(expected, &mut returned));
             self.placement.exchange(&mut lane.buffers);
             if let Err(problem) = checked {

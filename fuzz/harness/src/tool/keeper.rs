@@ -205,10 +205,10 @@ fn run(order: &Order, folder: &Path, channel: &mut Channel, answers: &Channel) -
         sweep();
         has_ended.store(true, Relaxed);
         let ((status, listener), seconds) = (ended?, usage::children_cpu_seconds() - before);
-        // The handler of SIGXCPU may itself crash, as LLVM's does now and then. The kernel's accounting
-        // may lag its signal a little.
+        // The handler of SIGXCPU may itself crash, as LLVM's does now and then. The kernel sends
+        // it by a count of ticks, which on a busy machine runs ahead of the time that it reports.
         let is_late =
-            !status.success() && order.cpu_seconds.is_some_and(|it| seconds + 0.1 >= it as f64);
+            !status.success() && order.cpu_seconds.is_some_and(|it| seconds >= 0.8 * it as f64);
         let status = if is_late { Signal::SIGXCPU as i32 } else { status.into_raw() };
         answers.send(&(Ok::<_, String>(status), seconds))?;
         listener.join().expect("listening does not panic")

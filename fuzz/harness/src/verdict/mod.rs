@@ -137,6 +137,12 @@ impl Problem {
         Skip::Unsupported(cause.to_string()).into()
     }
 
+    /// Says where a failure is.
+    pub fn within(self, place: &str) -> Problem {
+        let Problem::Failure(failure) = self else { return self };
+        Failure { detail: format!("{place}, {}", failure.detail), ..failure }.into()
+    }
+
     pub fn failure(&self) -> Option<&Failure> {
         match self {
             Problem::Failure(failure) => Some(failure),

@@ -13,6 +13,12 @@ pub enum Symptom {
     WrongResult,
     ResultIsNotExtended,
     WrongMemory,
+    WrongArgument,
+    ArgumentIsNotExtended,
+    /// A callee finds the wrong bytes.
+    WrongMemoryAtCall,
+    WrongCall,
+    MissingCall,
     StrayWrite,
     WrongInitialiser,
     MisplacedGlobal,

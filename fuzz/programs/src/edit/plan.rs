@@ -258,7 +258,9 @@ fn fewer_registers(case: &Case, _: u64) -> Vec<Edit> {
 /// A hint's text goes only with the hint, and what a file implies only with its cause.
 fn annotations(case: &Case, _: u64) -> Vec<Edit> {
     let module = &case.module;
-    let is_written = |it: &&Annotation| !matches!(it.slot, Slot::Implied | Slot::Callee);
+    let is_written = |it: &&Annotation| {
+        !matches!(it.slot, Slot::Implied | Slot::Callee) && !it.text().is_empty()
+    };
     let mut edits = Vec::from_iter(module.preamble.flags.iter().cloned().map(Edit::NoModuleFlag));
     for (id, global) in &module.globals {
         let all = global.annotations.iter().filter(is_written);

@@ -7,7 +7,7 @@ use phizz_ir::{Flags, Function, Node, Op, Type, Value};
 /// Whether an instruction may do more than give its value.
 pub fn has_effect(node: &Node) -> bool {
     node.ty == Type::Void
-        || matches!(node.op, Op::Call(_) | Op::Ownership(_) | Op::Opaque)
+        || matches!(node.op, Op::Call(_) | Op::CallPointer(_) | Op::Ownership(_) | Op::Opaque)
         || node.flags.contains(Flags::VOLATILE)
 }
 

@@ -165,7 +165,12 @@ impl Generator<'_> {
             result = Type::Void.into();
         }
         let id = self.module.functions.push(Function::new("", Signature::new(&[], Type::Void)));
-        Callee { id, signature: Signature { parameters, result }, roles, cost: 0 }
+        Callee {
+            id,
+            signature: Signature { parameters, result, variadic_from: None },
+            roles,
+            cost: 0,
+        }
     }
 
     /// Writes a function's body, and notes what a call of it costs.

@@ -87,6 +87,7 @@ impl Generator<'_> {
             initialiser,
             alignment,
             read_only,
+            function: None,
         })
     }
 

@@ -37,6 +37,7 @@ pub const CPU: Cpu = Cpu {
         ],
         saved: &[Registers::new("r", General, 4..12), Registers::new("d", Float, 8..16)],
         controls: &[Control::new("a control bit of FPSCR", Register(Special, 1), 0x07ff_9f00, 0)],
+        has_variadic_floats_in_words: true,
         ..Convention::PLAIN
     },
     runtime: RUNTIME,

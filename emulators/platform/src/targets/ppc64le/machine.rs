@@ -52,6 +52,7 @@ pub const CPU: Cpu = Cpu {
             Control::new("r13", Register(General, 13), u64::MAX, THREAD_POINTER).also_at_calls(),
             Control::new("a control bit of FPSCR", Register(Special, 3), 0xff, 0),
         ],
+        has_variadic_floats_in_words: true,
         ..Convention::PLAIN
     },
     runtime: &[],

@@ -46,6 +46,7 @@ pub const CPU: Cpu = Cpu {
             Registers { elf_flags: DOUBLE_FLOAT_ABI, ..Registers::new("f", Float, 18..28) },
         ],
         controls: &[Control::new("the rounding mode", Register(Special, 0), 0xe0, 0)],
+        has_variadic_floats_in_words: true,
         ..Convention::PLAIN
     },
     runtime: &[RuntimeFunctions::float(FloatOperation::Convert, "__extendFF2")

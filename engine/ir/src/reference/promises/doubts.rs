@@ -40,7 +40,7 @@ pub fn doubt(module: &Module, function: &Function, node: &Node) -> Option<Unmode
     }
 }
 
-fn call_doubt(
+pub fn call_doubt(
     module: &Module,
     caller: &Function,
     call: &Node,

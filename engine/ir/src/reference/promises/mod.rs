@@ -12,7 +12,7 @@ mod watch;
 
 use smallvec::SmallVec;
 
-pub use self::doubts::{doubt, needs_scope};
+pub use self::doubts::{call_doubt, doubt, needs_scope};
 pub use self::values::require_well_defined;
 use self::watch::Rule;
 pub use self::watch::{Touch, Watches};
@@ -34,6 +34,8 @@ pub struct Subject<'a> {
 pub struct Scope<'a> {
     subject: Subject<'a>,
     first_watch: usize,
+    /// Objects from here on were made during it.
+    first_view: ObjectId,
     /// The scalars and lanes of any argument that is promised to be the result.
     returned: Vec<Datum>,
 }
@@ -43,19 +45,19 @@ impl<'a> Subject<'a> {
         self.annotations.into_iter().flatten().flat_map(Annotations::promises)
     }
 
-    fn of_parameter(&self, index: u32) -> impl Iterator<Item = &'a Promise> + Clone + use<'a> {
+    pub fn of_parameter(&self, index: u32) -> impl Iterator<Item = &'a Promise> + Clone + use<'a> {
         self.promises().filter(move |it| it.0 == Slot::Parameter(index)).map(|it| it.1)
     }
 
     /// Those of the result, and those of the whole.
-    fn others(&self) -> impl Iterator<Item = &'a Promise> + Clone + use<'a> {
+    pub fn others(&self) -> impl Iterator<Item = &'a Promise> + Clone + use<'a> {
         self.promises().filter(|it| !matches!(it.0, Slot::Parameter(_))).map(|it| it.1)
     }
 }
 
 impl<'a> Machine<'a> {
     /// Each parameter's index, type and first leaf in `passed`.
-    fn arguments(&self, subject: &Subject) -> SmallVec<[(u32, Type, usize); 4]> {
+    pub(super) fn arguments(&self, subject: &Subject) -> SmallVec<[(u32, Type, usize); 4]> {
         let (types, mut next) = (&self.memory.module.types, 0);
         let place = |(index, &ty): (u32, &Type)| {
             let first = next;
@@ -82,7 +84,7 @@ impl<'a> Machine<'a> {
     ) -> Result<(), Cause> {
         let (first_watch, first_view) = (self.memory.watches.count(), self.memory.next_object());
         let tells_arguments_apart = subject.others().any(|promise| {
-            matches!(*promise, Promise::Memory { arguments, others } if arguments != others)
+            matches!(*promise, Promise::Memory { arguments, others, .. } if arguments != others)
         });
         let (mut rules, mut returned) = (SmallVec::<[Rule; 4]>::new(), Vec::new());
         for (index, ty, first) in self.arguments(&subject) {
@@ -109,7 +111,9 @@ impl<'a> Machine<'a> {
         }
         for promise in subject.others() {
             rules.extend(match *promise {
-                Promise::Memory { arguments, others } if arguments & others != Access::all() => {
+                Promise::Memory { arguments, others, .. }
+                    if arguments & others != Access::all() =>
+                {
                     Some(Rule::Memory {
                         arguments,
                         others,
@@ -132,20 +136,27 @@ impl<'a> Machine<'a> {
             });
         }
         self.memory.watches.extend(rules, first_view);
-        self.scopes.push(Scope { subject, first_watch, returned });
+        self.scopes.push(Scope { subject, first_watch, first_view, returned });
         Ok(())
+    }
+
+    /// The calls and instructions whose promises are in force.
+    pub(super) fn open_subjects(&self) -> impl Iterator<Item = &Subject<'a>> {
+        self.scopes.iter().map(|scope| &scope.subject)
     }
 
     /// Ends the innermost scope, whose result is in `passed`.
     pub(super) fn close(&mut self) -> Result<(), Cause> {
-        let Scope { subject, first_watch, returned } = self.scopes.pop().expect("a scope is open");
+        let Scope { subject, first_watch, first_view, returned } =
+            self.scopes.pop().expect("a scope is open");
         self.update(0, subject.result, |memory, result| memory.end_watches(first_watch, result))?;
         if subject.others().any(|promise| *promise == Promise::NoReturn) {
             return Err(Undefined::Promise("noreturn").into());
         }
-        // Nothing in the subset allocates, so a `noalias` result is known to be right only if null.
+        // A `noalias` result is known to be right only if it is null or new.
         let is_fresh = subject.others().any(|promise| *promise == Promise::NoAlias);
-        if is_fresh && self.passed[0].as_address().is_some() {
+        let is_old = |(link, _)| self.memory.root(link) < first_view;
+        if is_fresh && self.passed[0].as_address().is_some_and(is_old) {
             return Err(Unmodelled::Aliasing.into());
         }
         if !returned.is_empty() {

@@ -141,6 +141,41 @@ impl<'a> Memory<'a> {
         limits.fold(Capture::ALL, |all, &limit| all.and(limit))
     }
 
+    fn is_on_stack_among(&self, object: ObjectId, objects: &Range<ObjectId>) -> bool {
+        objects.contains(&object) && !self.outside.is_on_heap(object)
+    }
+
+    fn rules_on(&self, link: ObjectId) -> impl Iterator<Item = &Rule<'a>> {
+        let object = self.root(link);
+        self.watches.active.iter().filter(move |it| object < it.first_local).map(|it| &it.rule)
+    }
+
+    /// Whether no promise in force stands against a callee's access through a link.
+    pub fn permits(&self, link: ObjectId, access: Access, is_argument: bool) -> bool {
+        let (object, is_through) = (self.root(link), |view| self.is_based_on(link, view..view + 1));
+        let allows = |rule: &Rule| match *rule {
+            Rule::Memory { arguments, others, ref views } => {
+                if self.is_based_on(link, views.clone()) { arguments } else { others }
+                    .contains(access)
+            }
+            Rule::Through { view, allowed } => !is_through(view) || allowed.contains(access),
+            Rule::NoAlias { view } => self.root(view) != object || is_through(view),
+            Rule::Tail(ref objects) => !self.is_on_stack_among(object, objects),
+            Rule::Label(_) => is_argument,
+            Rule::Initializes { .. } | Rule::DeadOnReturn { .. } | Rule::Captures { .. } => true,
+        };
+        self.remains(link).provenance.contains(access) && self.rules_on(link).all(allows)
+    }
+
+    /// Whether a callee may keep a pointer for later calls.
+    pub fn may_keep(&self, link: ObjectId) -> bool {
+        let forbids = |rule: &Rule| {
+            matches!(*rule, Rule::Captures { view, elsewhere, .. }
+                if elsewhere != Capture::ALL && self.is_based_on(link, view..view + 1))
+        };
+        self.remains(link) == Capture::ALL && !self.rules_on(link).any(forbids)
+    }
+
     /// Checks an access to `place`. Gives where its bytes are: some of those that it reads may be poison.
     pub fn watch(&mut self, touch: &Touch, place: Place) -> Result<Place, Cause> {
         if !self.watches.expired.is_empty()
@@ -189,7 +224,7 @@ impl<'a> Memory<'a> {
             Rule::NoAlias { view } if self.root(view) == touch.object => {
                 return self.keep_apart(watch, touch, is_through(view));
             }
-            Rule::Tail(ref objects) if objects.contains(&touch.object) => {
+            Rule::Tail(ref objects) if self.is_on_stack_among(touch.object, objects) => {
                 return Err(Undefined::Promise("tail").into());
             }
             _ => return Ok(()),

@@ -120,7 +120,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn annotation(&mut self, lead: &str, annotation: &Annotation, end: &str) {
-        if annotation.since <= self.release {
+        let is_implied =
+            matches!(annotation.meaning, Meaning::Allocation(_)) && annotation.text().is_empty();
+        if annotation.since <= self.release && !is_implied {
             self.text(lead);
             self.spell(annotation, |_, _| {});
             self.text(end);

@@ -28,6 +28,7 @@ impl Printer<'_> {
         callee.iter().for_each(|callee| self.before(&callee.annotations, Slot::Convention));
         let result = passed_as(node.ty, callee.map(|callee| &callee.signature.result));
         self.result(&result, &node.annotations);
+        callee.iter().for_each(|callee| self.variadic_type(&callee.signature));
         self.symbol(callee.map_or("<missing>", |callee| &callee.name));
         self.text("(");
         self.list(node.operands.iter().enumerate(), |printer, (index, &operand)| {

@@ -52,6 +52,9 @@ impl Printer<'_> {
         if let Some(bits) = run.vector_length {
             put!(self, " at {bits}");
         }
+        for (word, stream) in [("returning", run.input.results), ("writing", run.input.writes)] {
+            stream.into_iter().for_each(|it| put!(self, " {word} {}", buffer_pointer(it)));
+        }
         if !run.input.buffers.is_empty() {
             self.text(" with ");
         }
@@ -144,6 +147,9 @@ fn buffer_pointer(BufferPointer { buffer, offset }: BufferPointer) -> String {
 
 /// What stands between a buffer's brackets.
 fn items(buffer: &Buffer, pointer_bytes: u64) -> Vec<String> {
+    if buffer.is_function {
+        return vec!["function".into()];
+    }
     let plain = |bytes: &[u8]| match bytes {
         [] => None,
         _ if bytes.iter().all(|&byte| byte == 0) => Some(format!("zero {}", bytes.len())),

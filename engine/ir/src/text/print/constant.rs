@@ -206,13 +206,17 @@ impl Printer<'_> {
 
     /// A global's address, with any cast that it needs to have this type.
     pub(super) fn global_as(&mut self, global: Global, ty: Type) {
-        let Some(global) = self.module.globals.get(global) else { return self.symbol("<missing>") };
+        let (module, id) = (self.module, global);
+        let Some(global) = module.globals.get(id) else { return self.symbol("<missing>") };
         match global.address_space == ty.address_space() {
             false => self.text("addrspacecast ("),
             true if self.release.has_typed_pointers() => self.text("bitcast ("),
             true => return self.symbol(&global.name),
         }
-        self.pointer_to(global.ty, global.address_space);
+        match module.heading(id) {
+            Some((signature, _)) => self.function_pointer(signature),
+            None => self.pointer_to(global.ty, global.address_space),
+        }
         self.text(" ");
         self.symbol(&global.name);
         self.text(" to ");

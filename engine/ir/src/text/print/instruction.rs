@@ -135,6 +135,7 @@ impl Printer<'_> {
             Op::Vector(op) => self.vector_instruction(op, body, node),
             Op::Call(callee) => self.call(body, node, callee),
             Op::Opaque => self.opaque(body, node),
+            Op::CallPointer(id) => self.pointer_call(body, node, self.module.types.signature(id)),
             Op::Builtin(Builtin::Hint) => self.hint(body, node),
             Op::Unary(_)
             | Op::Float(_)

@@ -13,6 +13,7 @@ macro_rules! put {
 
 mod annotations;
 mod call;
+mod callee;
 mod comments;
 mod constant;
 mod instruction;
@@ -93,6 +94,8 @@ struct Printer<'a> {
     defines_references: bool,
     type_definitions: String,
     declarations: BTreeSet<String>,
+    /// How many callees have needed a cast.
+    cast_callees: u32,
     comdats: String,
     metadata: Numbering,
 }
@@ -108,6 +111,7 @@ impl<'a> Printer<'a> {
             defines_references: false,
             type_definitions: String::new(),
             declarations: BTreeSet::new(),
+            cast_callees: 0,
             comdats: String::new(),
             metadata: Numbering::default(),
         }
@@ -148,7 +152,7 @@ impl<'a> Printer<'a> {
         let module = self.module;
         let mut runs_of = SecondaryMap::<FunctionId, Vec<&Run>>::new();
         runs.iter().for_each(|run| runs_of[run.function].push(run));
-        module.globals.values().for_each(|global| self.global(global));
+        module.globals.values().filter(|it| it.function.is_none()).for_each(|it| self.global(it));
         for (id, function) in &module.functions {
             if !self.out.is_empty() {
                 self.text("\n");
@@ -164,10 +168,9 @@ impl<'a> Printer<'a> {
             // A file with nothing in it would not read back.
             self.text("source_filename = \"empty\"\n");
         }
+        let declarations = self.all_declarations();
         let (preamble, metadata) =
             (self.aside(|it| it.preamble(headers)), self.aside(Self::metadata));
-        let declarations: String =
-            self.declarations.iter().map(|it| format!("declare {it}\n")).collect();
         let parts =
             [preamble, self.type_definitions, self.comdats, self.out, declarations, metadata];
         let parts = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty()));
@@ -233,7 +236,7 @@ impl<'a> Printer<'a> {
         self.list((0..).zip(parameters), |printer, (index, (parameter, value))| {
             printer.argument(&body, parameter, value, (annotations, index))
         });
-        self.text(")");
+        self.end_parameters(&function.signature);
         self.after(" ", annotations, Slot::Address);
         self.text(if function.noinline { " noinline" } else { "" });
         self.after(" ", annotations, Slot::Function);
@@ -254,6 +257,7 @@ impl<'a> Printer<'a> {
                 if !function[value].annotations.is_empty() && self.leaves_out(&body, value) {
                     continue;
                 }
+                self.cast_callee(&body, &function[value]);
                 self.text("  ");
                 self.instruction(&body, value);
                 self.text("\n");

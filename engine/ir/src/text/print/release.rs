@@ -136,6 +136,9 @@ fn needed(module: &Module, function: &Function, node: &Node, index: usize) -> Ty
         }
         (Op::ElementPointer(ty), _) => ty,
         (Op::Call(callee), _) => passed(&module.functions[callee].signature.parameters[index]),
+        (Op::CallPointer(id), _) => {
+            module.types.signature(id).parameters.get(index).map_or(Type::I8, passed)
+        }
         _ => Type::I8,
     }
 }

@@ -11,16 +11,16 @@ use super::{Result, error, hint, unsupported};
 use crate::annotation::{Annotation, Annotations, Meaning, Promise, Slot};
 use crate::float::Format;
 use crate::ownership::OwnershipOp;
-use crate::text::{self, spelling};
+use crate::text::spelling;
 use crate::{
-    Attributes, Builtin, CastOp, Extension, Flags, FunctionId, Node, Op, Parameter, Signature,
-    Type, Value,
+    Attributes, Builtin, CastOp, Extension, Flags, Function, FunctionId, Node, Op, Parameter,
+    Signature, Type, Value, library,
 };
 
 /// What a call says, apart from its callee.
 pub(super) struct Site<'a> {
-    flags: Flags,
-    convention: Option<Annotation>,
+    pub flags: Flags,
+    pub convention: Option<Annotation>,
     pub signature: Signature,
     pub arguments: Vec<Value>,
     /// The strings of the metadata arguments.
@@ -71,9 +71,10 @@ impl<'a> Body<'_, 'a> {
         let mut leading = self.attributes(Slot::Result)?;
         let convention = leading.take(|it| it.slot == Slot::Convention);
         let result = Parameter { ty: self.result_type()?, attributes: leading.modelled };
-        let callee = self.callee()?;
-        let name = callee.name();
-        let intrinsic = name.strip_prefix("llvm.").map(stem);
+        let variadic_from = self.function_type()?;
+        let (callee, computed) = self.callee()?;
+        let name = if computed.is_none() { callee.name() } else { "".into() };
+        let intrinsic = name.strip_prefix("llvm.").map(stem).filter(|_| !library::is_trap(&name));
         if intrinsic.is_some() && convention.is_some() {
             return unsupported(self.at, "call with another calling convention");
         } else if let Some(meaning) = intrinsic.and_then(hint::meaning) {
@@ -84,47 +85,65 @@ impl<'a> Body<'_, 'a> {
             return self.hint_call(callee, result.ty, meaning);
         }
         self.pending.extend(leading.annotations);
-        let signature = Signature { parameters: Vec::new(), result };
+        let signature = Signature { parameters: Vec::new(), result, variadic_from };
         let mut site =
             Site { flags, convention, signature, arguments: Vec::new(), words: Vec::new() };
         if let Some(stem) = intrinsic {
             return self.intrinsic(stem, callee.start, site).map(Some);
         }
-        let referent = self.resolve(callee)?;
         self.arguments(&mut site, false)?;
         self.refuse_bundles()?;
-        let annotations = match &referent {
-            Referent::Function(id) => &self.module.functions[*id].annotations,
-            Referent::Declaration(annotations) => annotations,
-            _ => return unsupported(self.at, "indirect call"),
-        };
-        let is_same_convention = annotations.at(Slot::Convention).eq(&site.convention);
-        match referent {
-            Referent::Function(id) if is_same_convention => self.direct_call(id, &site).map(Some),
-            Referent::Declaration(annotations) => {
-                self.library_call(&name, &site, &annotations).map(Some)
-            }
-            _ => unsupported(self.at, "call with another calling convention"),
+        if variadic_from.is_some_and(|fixed| fixed as usize > site.arguments.len()) {
+            return error(self.at, "the call has fewer arguments than its type");
         }
+        match computed {
+            Some(pointer) => self.pointer_call(pointer, site),
+            None if library::is_trap(&name) => self.trap_call(&name, site),
+            None => self.named_call(callee, site),
+        }
+        .map(Some)
     }
 
-    /// Reads the callee, and the function type that may come before it.
-    fn callee(&mut self) -> Result<Token<'a>> {
-        let start = self.cursor.token.start;
-        self.cursor.skip_arguments()?;
+    fn named_call(&mut self, callee: Token<'a>, site: Site) -> Result<Value> {
+        let call = match self.resolve(callee)? {
+            Referent::Function(id) => self.direct_call(id, &site),
+            Referent::Declaration(declared) => {
+                self.library_call(&callee.name(), &site, &declared.annotations)?
+            }
+            _ => None,
+        };
+        if let Some(call) = call {
+            return Ok(call);
+        }
+        let global = self.global(callee)?;
+        let pointer = self.function.constant(Op::Global(global), Type::Ptr);
+        self.pointer_call(pointer, site)
+    }
+
+    /// Reads the parameters of the function type that may come before a callee. Gives the number
+    /// of fixed ones, if it is variadic.
+    fn function_type(&mut self) -> Result<Option<u32>> {
+        let (mut commas, mut variadic_from) = (0, None);
+        if self.cursor.eat(b'(') {
+            while !self.cursor.eat(b')') {
+                if self.cursor.token.kind == Kind::End {
+                    return self.cursor.expected("`)`");
+                }
+                commas += u32::from(self.cursor.at(b','));
+                variadic_from = variadic_from.or((self.cursor.word() == "...").then_some(commas));
+                self.cursor.skip_group()?;
+            }
+        }
+        Ok(variadic_from)
+    }
+
+    /// Reads a callee. Gives its first token, and its value unless it is a name.
+    fn callee(&mut self) -> Result<(Token<'a>, Option<Value>)> {
         let token = self.cursor.token;
         match token.kind {
-            _ if self.cursor.source[start..token.start].contains("...")
-                && token.text != "llvm.fake.use" =>
-            {
-                unsupported(start, "varargs")
-            }
-            Kind::Global => Ok(self.cursor.take()),
+            Kind::Global => Ok((self.cursor.take(), None)),
             Kind::Word if token.text == "asm" => unsupported(token.start, "inline asm"),
-            Kind::Word | Kind::Local => {
-                let indirect = unsupported(token.start, "indirect call");
-                super::recover(self.operand(Type::Ptr)).and(indirect)
-            }
+            Kind::Word | Kind::Local => Ok((token, Some(self.operand(Type::Ptr)?))),
             _ => self.cursor.expected("the function to call"),
         }
     }
@@ -136,6 +155,8 @@ impl<'a> Body<'_, 'a> {
             if takes_metadata && let Some(word) = self.metadata_word()? {
                 site.words.push(word);
                 continue;
+            } else if self.cursor.word() == "..." {
+                return unsupported(self.cursor.token.start, "forwarding of variadic arguments");
             }
             let ty = self.value_type()?;
             let found = self.attributes(Slot::Parameter(site.arguments.len() as u32))?;
@@ -154,21 +175,30 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    fn direct_call(&mut self, callee: FunctionId, site: &Site) -> Result<Value> {
-        let (stated, taken) = (&site.signature, &self.module.functions[callee].signature);
-        if stated.parameters.len() != taken.parameters.len()
+    /// `None` unless the call is just what its callee takes.
+    fn direct_call(&mut self, callee: FunctionId, site: &Site) -> Option<Value> {
+        let Function { signature: taken, annotations, .. } = &self.module.functions[callee];
+        let stated = &site.signature;
+        if (stated.parameters.len(), stated.variadic_from)
+            != (taken.parameters.len(), taken.variadic_from)
             || !stated.passed().zip(taken.passed()).all(|it| agrees(it.0, it.1))
+            || annotations.at(Slot::Convention).ne(&site.convention)
         {
-            return unsupported(self.at, "call that differs from its callee's signature");
+            return None;
         }
         let promises = signature_promises(stated, Some(taken));
         self.pending.extend(promises);
         let call = Node::new(Op::Call(callee), site.signature.result.ty, &site.arguments);
-        Ok(self.emit(call.with_flags(site.flags)))
+        Some(self.emit(call.with_flags(site.flags)))
     }
 
-    /// A call takes over the attributes of its declaration.
-    fn library_call(&mut self, name: &str, site: &Site, declared: &Annotations) -> Result<Value> {
+    /// `None` unless an operation stands for the call. That takes over the declaration's attributes.
+    fn library_call(
+        &mut self,
+        name: &str,
+        site: &Site,
+        declared: &Annotations,
+    ) -> Result<Option<Value>> {
         let result = site.signature.result.ty;
         let types = Vec::from_iter(site.signature.parameters.iter().map(|passed| passed.ty));
         let fits = |builtin: &Builtin| {
@@ -177,16 +207,11 @@ impl<'a> Body<'_, 'a> {
         let builtin = spelling::library_builtin(name).filter(fits).map(Op::Builtin);
         let op = OwnershipOp::named(name).map(Op::Ownership).or(builtin);
         let node = op.map(|op| Node::new(op, result, &site.arguments));
-        let Some(node) = node.or_else(|| self.library_operation(name, result, &site.arguments))
-        else {
-            return unsupported(
-                self.at,
-                format!("call to unknown function {}", text::symbol(name)),
-            );
-        };
-        if site.convention.is_some() || declared.at(Slot::Convention).next().is_some() {
-            return unsupported(self.at, "call with another calling convention");
-        }
+        let node = node.or_else(|| self.library_operation(name, result, &site.arguments));
+        let is_usual = site.convention.is_none()
+            && declared.at(Slot::Convention).next().is_none()
+            && site.signature.variadic_from.is_none();
+        let Some(node) = node.filter(|_| is_usual) else { return Ok(None) };
         self.pending.extend(signature_promises(&site.signature, None));
         let is_stated = |it: &Annotation| {
             self.pending.iter().any(|own| (own.slot, own.name()) == (it.slot, it.name()))
@@ -198,7 +223,7 @@ impl<'a> Body<'_, 'a> {
         };
         let inherited = Vec::from_iter(declared.iter().filter(is_inherited).cloned());
         self.pending.extend(inherited);
-        self.emit_with_flags(node, site.flags)
+        self.emit_with_flags(node, site.flags).map(Some)
     }
 
     /// LLVM takes fast-math flags on any call that gives floats.

@@ -11,6 +11,7 @@
 mod attributes;
 mod body;
 mod call;
+mod callee;
 mod comments;
 mod constant;
 mod float;

@@ -13,7 +13,9 @@ impl<'a> Parser<'a> {
     pub(super) fn promise(&mut self, word: Token<'a>, slot: Slot) -> Result<Meaning> {
         let (none, all) = (Access::empty(), Access::all());
         let limited = |access| match slot {
-            Slot::Function => Promise::Memory { arguments: access, others: access },
+            Slot::Function => {
+                Promise::Memory { arguments: access, others: access, inaccessible: access }
+            }
             _ => Promise::Access(access),
         };
         let promise = match word.text {
@@ -30,10 +32,13 @@ impl<'a> Parser<'a> {
             "readnone" => limited(none),
             "readonly" => limited(Access::READ),
             "writeonly" => limited(Access::WRITE),
-            "argmemonly" | "inaccessiblemem_or_argmemonly" => {
-                Promise::Memory { arguments: all, others: none }
+            "argmemonly" => Promise::Memory { arguments: all, others: none, inaccessible: none },
+            "inaccessiblemem_or_argmemonly" => {
+                Promise::Memory { arguments: all, others: none, inaccessible: all }
             }
-            "inaccessiblememonly" => Promise::Memory { arguments: none, others: none },
+            "inaccessiblememonly" => {
+                Promise::Memory { arguments: none, others: none, inaccessible: all }
+            }
             "nocapture" => Promise::Captures { result: Capture::NONE, elsewhere: Capture::NONE },
             name => {
                 let open = self.cursor.token;
@@ -121,7 +126,7 @@ impl<'a> Parser<'a> {
     }
 
     fn memory_effects(&mut self) -> Option<Promise> {
-        let (mut arguments, mut others) = (None, Access::empty());
+        let (mut arguments, mut others, mut inaccessible) = (None, Access::empty(), None);
         for (location, word) in self.located_words() {
             let access = match word {
                 "none" => Access::empty(),
@@ -133,12 +138,14 @@ impl<'a> Parser<'a> {
             match location {
                 None => others = access,
                 Some("argmem") => arguments = Some(access),
+                Some("inaccessiblemem") => inaccessible = Some(access),
                 // No instruction of the subset touches these.
-                Some("inaccessiblemem" | "errnomem" | "target_mem0" | "target_mem1") => {}
+                Some("errnomem" | "target_mem0" | "target_mem1") => {}
                 Some(_) => return None,
             }
         }
-        Some(Promise::Memory { arguments: arguments.unwrap_or(others), others })
+        let [arguments, inaccessible] = [arguments, inaccessible].map(|it| it.unwrap_or(others));
+        Some(Promise::Memory { arguments, others, inaccessible })
     }
 
     fn captures(&mut self) -> Option<Promise> {

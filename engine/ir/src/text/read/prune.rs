@@ -102,7 +102,9 @@ impl Parser<'_> {
         }
         let emptied = self.module.emptied();
         let Module { types, globals, functions, .. } = std::mem::replace(&mut self.module, emptied);
-        let is_kept = |name: &str| self.symbols.all[self.symbols.index[name]].failure.is_none();
+        let is_kept = |name: &str| {
+            self.symbols.index.get(name).is_none_or(|&it| self.symbols.all[it].failure.is_none())
+        };
         let functions = functions.into_iter().filter(|(_, function)| is_kept(&function.name));
         let globals = globals.into_iter().filter(|(_, global)| is_kept(&global.name));
         let moved = self.module.adopt(&types, functions.collect(), globals.collect());

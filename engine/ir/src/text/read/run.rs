@@ -1,12 +1,13 @@
 //! `run` lines.
 //!
 //! ```text
-//! run     = @NAME "(" value, ... ")" ["==" value] ["at" BITS] ["with" NAME "=" buffer, ...]
-//! value   = NUMBER | inf | nan | true | false | null | pointer | buffer | "{" value, ... "}" | "[" value, ... "]"
+//! run     = @NAME "(" value, ... ")" ["==" value] ["at" BITS]
+//!           ["returning" pointer] ["writing" pointer] ["with" NAME "=" buffer, ...]
+//! value   = NUMBER | inf | nan | true | false | null | pointer | "{" value, ... "}" | "[" value, ... "]"
 //!         | "<" value, ... ">"
-//! pointer = "&" NAME ["+" OFFSET]
-//! buffer  = "[" item, ... "]"
-//! item    = [TYPE] NUMBER | x"HEX" | c"TEXT" | "zero" COUNT | "align" BYTES | null | pointer | buffer
+//! pointer = "&" NAME ["+" OFFSET] | buffer
+//! buffer  = "[" item, ... "]" | "[function]"
+//! item    = [TYPE] NUMBER | x"HEX" | c"TEXT" | "zero" COUNT | "align" BYTES | null | pointer
 //! ```
 //!
 //! Named buffers are numbered in the order of their definitions, and the others follow.
@@ -111,6 +112,9 @@ impl<'a> Parser<'a> {
                 super::comments::vector_length(bits.text, bits.start)
             })
             .transpose()?;
+        let mut stream = |word| self.cursor.eat_word(word).then(|| self.pointer(&mut buffers));
+        let streams = (stream("returning").transpose()?, stream("writing").transpose()?);
+        (buffers.input.results, buffers.input.writes) = streams;
         self.buffer_definitions(&mut buffers)?;
         Ok(Some(Run {
             function,
@@ -292,6 +296,9 @@ impl<'a> Parser<'a> {
 
     fn buffer(&mut self, buffers: &mut Buffers<'_, 'a>) -> Result<Buffer> {
         self.cursor.expect(b'[')?;
+        if self.cursor.eat_word("function") {
+            return self.cursor.expect(b']').map(|()| Buffer::function());
+        }
         let (mut buffer, mut ty, mut items) = (Buffer::default(), None, 0);
         while self.cursor.more(items, b']')? {
             let (at, start) = (self.cursor.token.start, buffer.bytes.len());

@@ -1,10 +1,11 @@
 //! Functions, globals and aliases: their headings, and which of them needs which.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::attributes::signature_promises;
+use super::callee::Declaration;
 use super::lexer::{Kind, Token};
 use super::survey::Extent;
 use super::{Parser, Result, Stop, error, recover, unsupported};
@@ -21,6 +22,8 @@ pub(super) struct SymbolTable<'a> {
     current: usize,
     /// The number of the next symbol that has no name.
     next_number: u64,
+    /// The globals of the traps that are called.
+    pub traps: Vec<Global>,
 }
 
 pub(super) struct Symbol<'a> {
@@ -31,6 +34,8 @@ pub(super) struct Symbol<'a> {
     pub failure: Option<Box<Stop>>,
     /// The symbols that need it, each with the offset of the use.
     pub users: Vec<(usize, usize)>,
+    /// A function's global, once something has named it.
+    pub address: Option<Global>,
     /// What reading its heading has left for its body.
     parameters: Vec<Option<Token<'a>>>,
 }
@@ -41,8 +46,7 @@ pub(super) enum Referent<'a> {
     /// The heading is not read yet, or is outside the subset.
     Unknown,
     Function(FunctionId),
-    /// With what its calls inherit from it.
-    Declaration(Annotations),
+    Declaration(Rc<Declaration>),
     /// An external global has no initialiser, and is given zeroes.
     Global {
         id: Global,
@@ -53,12 +57,6 @@ pub(super) enum Referent<'a> {
 
 fn linkage(internal: bool) -> Linkage {
     if internal { Linkage::Internal } else { Linkage::External }
-}
-
-/// The annotations of a declaration, with the promises that its signature holds.
-fn declared_promises(Function { signature, mut annotations, .. }: Function) -> Annotations {
-    annotations.extend(signature_promises(&signature, None));
-    annotations
 }
 
 impl<'a> Parser<'a> {
@@ -84,6 +82,7 @@ impl<'a> Parser<'a> {
             referent: Referent::Unknown,
             failure: None,
             users: Vec::new(),
+            address: None,
             parameters: Vec::new(),
         });
         Ok(())
@@ -112,11 +111,10 @@ impl<'a> Parser<'a> {
             parser.current().referent = match parser.cursor.take() {
                 Token { kind: Kind::Global, .. } => parser.global_heading(&extent)?,
                 Token { text: "define", .. } => parser.definition_heading(&extent)?,
-                _ => {
-                    let function = recover(parser.function_heading())?.ok();
-                    function.iter().try_for_each(|_| parser.expect_end(&extent))?;
-                    Referent::Declaration(function.map(declared_promises).unwrap_or_default())
-                }
+                _ => match recover(parser.declaration_heading(&extent))? {
+                    Err(_) if parser.current().name.starts_with("llvm.") => Referent::Unknown,
+                    heading => heading?,
+                },
             };
             Ok(())
         })
@@ -144,10 +142,12 @@ impl<'a> Parser<'a> {
         let result = Parameter { ty: self.result_type()?, attributes: leading.modelled };
         self.cursor.expect_kind(Kind::Global, "the function's `@name`")?;
         self.cursor.expect(b'(')?;
-        let mut parameters = Vec::new();
+        let (mut parameters, mut variadic_from) = (Vec::new(), None);
         while self.cursor.more(parameters.len(), b')')? {
-            if self.cursor.word() == "..." {
-                return unsupported(self.cursor.token.start, "varargs");
+            if self.cursor.eat_word("...") {
+                variadic_from = Some(parameters.len() as u32);
+                self.cursor.expect(b')')?;
+                break;
             }
             let ty = self.value_type()?;
             let found = self.attributes(Slot::Parameter(parameters.len() as u32))?;
@@ -156,14 +156,20 @@ impl<'a> Parser<'a> {
             let name = (self.cursor.token.kind == Kind::Local).then(|| self.cursor.take());
             self.current().parameters.push(name);
         }
-        let mut function =
-            Function::new(self.current().name.clone(), Signature { parameters, result });
+        let mut function = Function::new(
+            self.current().name.clone(),
+            Signature { parameters, result, variadic_from },
+        );
         let mut trailing = self.attributes(Slot::Function)?;
         function.linkage = linkage(leading.internal);
         function.noinline = trailing.take(|it| it.text() == "noinline").is_some();
         let alignment = trailing.modelled.alignment.map(|bytes| {
             Annotation::new(Slot::Placement, Meaning::Hint, &format!("align {bytes}"))
         });
+        let weak = leading.external.filter(|&it| it == "extern_weak");
+        leading
+            .annotations
+            .extend(weak.map(|it| Annotation::new(Slot::Linkage, Meaning::Hint, it)));
         // It must come before any `gc`.
         function.annotations =
             leading.annotations.into_iter().chain(alignment).chain(trailing.annotations).collect();
@@ -175,6 +181,12 @@ impl<'a> Parser<'a> {
             self.attachment()?;
         }
         Ok(())
+    }
+
+    fn declaration_heading(&mut self, extent: &Extent<'a>) -> Result<Referent<'a>> {
+        let heading = self.function_heading()?;
+        self.expect_end(extent)?;
+        self.declaration(heading, extent.first.start).map(Referent::Declaration)
     }
 
     fn definition_heading(&mut self, extent: &Extent<'a>) -> Result<Referent<'a>> {
@@ -240,6 +252,7 @@ impl<'a> Parser<'a> {
             alignment,
             read_only: keyword.text == "constant",
             annotations,
+            function: None,
         });
         if found.external.is_some() {
             self.global_trailer(id, extent)?;
@@ -311,6 +324,11 @@ impl<'a> Parser<'a> {
 
     /// What a name stands for, through aliases. The current symbol now needs it.
     pub(super) fn resolve(&mut self, name: Token<'a>) -> Result<Referent<'a>> {
+        self.resolve_symbol(name).map(|(_, referent)| referent)
+    }
+
+    /// The same, with the symbol's index.
+    pub(super) fn resolve_symbol(&mut self, name: Token<'a>) -> Result<(usize, Referent<'a>)> {
         let Some(&index) = self.symbols.index.get(&name.name()) else {
             return error(name.start, format!("`{}` is not defined", text::symbol(&name.name())));
         };
@@ -320,16 +338,8 @@ impl<'a> Parser<'a> {
         }
         symbol.users.push((self.symbols.current, name.start));
         match symbol.referent.clone() {
-            Referent::Alias(target) => self.nested(|parser| parser.resolve(target)),
-            referent => Ok(referent),
-        }
-    }
-
-    /// The global whose address a name stands for.
-    pub(super) fn global(&mut self, name: Token<'a>) -> Result<Global> {
-        match self.resolve(name)? {
-            Referent::Global { id, .. } => Ok(id),
-            _ => unsupported(name.start, "function address"),
+            Referent::Alias(target) => self.nested(|parser| parser.resolve_symbol(target)),
+            referent => Ok((index, referent)),
         }
     }
 }

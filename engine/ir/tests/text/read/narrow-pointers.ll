@@ -23,6 +23,6 @@ define i32 @length(ptr %p) {
 }
 
 define i32 @wide_length(ptr %p) {
-  %n = call i32 @memcmp(ptr %p, ptr %p, i64 1) ; skipped: call to unknown function @memcmp
+  %n = call i32 @memcmp(ptr %p, ptr %p, i64 1)
   ret i32 %n
 }

@@ -1,10 +1,8 @@
 ; A function outside the subset is skipped, and so is all that needs it. The others go on.
 %big = type [300000000 x i8]
-@functions = constant [1 x ptr] [ptr @kept]
+@functions = constant [1 x ptr] [ptr @swift]
 @indirectly = constant ptr @functions
 @unsized = external global [0 x i32]
-declare i32 @printf(ptr, ...)
-declare i32 @unknown(<4 x i32>*)
 
 define i32 @outer() {
   %r = call i32 @inner() ; skipped: ppc_fp128 in @floats
@@ -56,13 +54,6 @@ define void @padded(ptr %p) { getelementptr <4 x i4>, ptr %p, i32 0, i32 1 ret v
 define void @single(ptr %p) { bitcast ptr %p to <1 x ptr> ret void } ; skipped: bitcast between a pointer and a vector
 define void @spread(ptr addrspace(1) %p) { getelementptr i8, ptr addrspace(1) %p, <2 x i8> undef ret void } ; skipped: vector of pointers in another address space
 define x86_fp80 @unnormal() { ret x86_fp80 0xK3FFF0000000000000001 } ; skipped: x86_fp80 constant with the wrong integer bit
-declare float @sin(float)
-declare fp128 @sinl(fp128)
-declare i32 @lround(double)
-define void @misdeclared() { call float @sin(float 1.0) ret void } ; skipped: call to unknown function @sin
-define void @long_double() { call fp128 @sinl(fp128 undef) ret void } ; skipped: call to unknown function @sinl
-define void @short_long() { call i32 @lround(double 1.0) ret void } ; skipped: call to unknown function @lround
-define void @variadic(i32, ...) { ret void } ; skipped: varargs
 define void @spaces({ i8 addrspace(1)* } %p) { ret void } ; skipped: pointer in another address space as an object or a member
 define void @far() addrspace(1) { ret void } ; skipped: code in another address space
 define void @swift(ptr swiftself %p) { ret void } ; skipped: swiftself
@@ -70,12 +61,5 @@ define void @many([20000 x i8] %a) { ret void } ; skipped: value of more than 16
 define void @large() { %p = alloca %big ret void } ; skipped: type larger than 256 MiB
 define void @dynamic(i32 %n) { %p = alloca i8, i32 %n ret void } ; skipped: dynamic alloca
 define void @atomic(ptr %p) { store atomic i8 0, ptr %p seq_cst, align 1 ret void } ; skipped: store atomic
-define void @prints() { call i32 (ptr, ...) @printf(ptr null) ret void } ; skipped: varargs
-define void @calls() { call i32 @unknown(ptr null) ret void } ; skipped: call to unknown function @unknown
-define void @pointer(ptr %f) { call void %f() ret void } ; skipped: indirect call
-define void @narrow() { call i32 @kept(i8 1) ret void } ; skipped: call that differs from its callee's signature
-define void @extends() { call i32 @kept(i32 signext 1) ret void } ; skipped: call that differs from its callee's signature
-define void @fast() { call fastcc i32 @kept(i32 1) ret void } ; skipped: call with another calling convention
-define ptr @address() { ret ptr @kept } ; skipped: function address
-define ptr @table() { ret ptr @indirectly } ; skipped: function address in @functions
 define ptr @array() { ret ptr @unsized } ; skipped: external global that is weak or of unknown size in @unsized
+define ptr @table() { ret ptr @indirectly } ; skipped: swiftself in @swift

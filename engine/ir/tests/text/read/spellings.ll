@@ -22,7 +22,7 @@ define void @hexadecimal_length() {
 
 declare void @unknown()
 define void @wrapped_line() {
-  call void @unknown() ; skipped: call to unknown function @unknown
+  call void @unknown(ppc_fp128 undef) ; skipped: ppc_fp128
 nounwind
   ret void
 }

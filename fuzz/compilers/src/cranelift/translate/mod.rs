@@ -107,6 +107,10 @@ fn check(source: &Function, graph: &Graph, types: &Types) -> Result<(), Untransl
                 return Err(Untranslatable("arithmetic on floats".into()));
             } else if let Some(callee) = node.opaque_callee() {
                 return Err(Untranslatable(callee.name().into()));
+            } else if let Op::CallPointer(_) = node.op {
+                return Err(Untranslatable(
+                    "a call through a pointer or of a declared function".into(),
+                ));
             } else if let Op::FixedPoint(_) = node.op {
                 return Err(Untranslatable("fixed-point arithmetic".into()));
             } else if let Some(vector) = source.measuring_vector(types, node) {

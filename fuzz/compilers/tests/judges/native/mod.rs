@@ -208,6 +208,7 @@ impl<'a> Script<'a> {
                 self.symbols["driver_arena"] + BUFFER_SPACING * buffer.index() as u64
             }
             Object::Global(global) => self.symbols[&self.case.module.globals[global].name],
+            Object::Local(_) => unreachable!("these programs call nothing outside"),
         };
         start.wrapping_add(offset) & self.pointer_mask()
     }

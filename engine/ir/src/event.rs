@@ -1,0 +1,70 @@
+//! Calls of functions that lie outside the module, as their callees see them.
+//!
+//! A callee that may write memory of its own tells each call from the next, so every compilation
+//! makes those calls in the same order. Any other callee is a function of its arguments, and a
+//! compiler may drop, repeat or move its calls.
+
+use std::sync::Arc;
+
+use crate::input::Argument;
+use crate::outcome::{Alternatives, Contents, Object, Scalar};
+use crate::reference::Site;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    /// A declared function, or a buffer that is a function.
+    pub callee: Object,
+    pub site: Site,
+    /// It is the same for all of a run's calls of one callee.
+    pub is_ordered: bool,
+    /// The scalars of all the arguments, as [`Outcome::result`](crate::outcome::Outcome) has them.
+    pub arguments: Vec<Scalar>,
+    pub alternatives: Vec<(usize, Alternatives)>,
+    /// Whether some bit of an argument is not specified.
+    pub has_open_arguments: bool,
+    /// What the callee can read. A local object follows a pointer to it, here or in the arguments.
+    pub seen: Vec<Arc<Contents>>,
+    /// `None` if it never returns.
+    pub reply: Option<Reply>,
+}
+
+/// What a callee does. The input decides it, and every compilation meets the same.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reply {
+    pub answer: Answer,
+    pub writes: Vec<Write>,
+}
+
+/// What a callee returns.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Nothing,
+    Value(Argument),
+    /// The argument at this position.
+    Passed(usize),
+    /// A new object of zeroes.
+    Fresh {
+        size: u64,
+        alignment: u64,
+    },
+}
+
+/// A store of a number or a pointer, of at most 8 bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Write {
+    pub base: WriteBase,
+    pub offset: u64,
+    pub size: u64,
+    pub value: Argument,
+}
+
+/// How a callee finds what it writes. A compiler may give it another local object than the source's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WriteBase {
+    Object(Object),
+    /// The pointer at this position among the arguments of the ordered call with this index.
+    Passed {
+        call: usize,
+        position: usize,
+    },
+}

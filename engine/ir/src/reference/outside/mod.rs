@@ -1,0 +1,264 @@
+//! Calls through pointers, and calls of functions that lie outside the module.
+//!
+//! The reference plays the callee. It does nothing that any promise in force forbids, and notes an
+//! [`Event`] with what it could see. An input chooses its replies, unless the run follows the
+//! [`Script`] of another compilation's.
+
+mod heap;
+mod reply;
+mod script;
+mod sight;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use self::script::Script;
+use super::datum::{Datum, ObjectId};
+use super::promises::Subject;
+use super::{Cause, Limit, Machine, Site, Undefined, Unmodelled};
+use crate::annotation::{Access, Annotations, Meaning, Promise, Slot};
+use crate::event::{Event, WriteBase};
+use crate::input::Input;
+use crate::library::Allocator;
+use crate::outcome::{Contents, Object};
+use crate::{FunctionId, FunctionSymbol, Node, Op, Signature};
+
+const MOST_EVENTS: usize = 2048;
+/// What an event counts for, besides the memory that its callee reads.
+const EVENT_STEPS: u64 = 8;
+
+/// What the functions outside the module know of one run.
+#[derive(Default)]
+pub struct Outside {
+    pub events: Vec<Event>,
+    /// Whether the calls of each callee so far were ordered.
+    order: FxHashMap<Object, bool>,
+    first_calls: FxHashMap<Object, Site>,
+    ordered_calls: usize,
+    /// The numbers of the local objects that they know.
+    names: FxHashMap<ObjectId, u32>,
+    next_name: u32,
+    /// The link of each object that they have kept a pointer to, and where they got it.
+    escaped: Vec<(ObjectId, Option<WriteBase>)>,
+    /// The pointers that ordered calls were passed.
+    passed: FxHashMap<WriteBase, Datum>,
+    /// What each object held when it was last seen.
+    snapshots: FxHashMap<ObjectId, Arc<Contents>>,
+    /// How many words the replies have taken of the input's results, and of its writes.
+    taken: [u64; 2],
+    /// The objects on the heap, in order.
+    heap: Vec<ObjectId>,
+    pub heap_bytes: u64,
+    /// The steps that the last call counts for.
+    pub steps: u64,
+}
+
+impl Outside {
+    #[inline]
+    pub fn clear(&mut self) {
+        if self.steps > 0 {
+            *self = Outside::default();
+        }
+    }
+
+    pub fn name(&self, id: ObjectId) -> Option<u32> {
+        self.names.get(&id).copied()
+    }
+
+    pub fn is_on_heap(&self, id: ObjectId) -> bool {
+        self.heap.binary_search(&id).is_ok()
+    }
+
+    /// An object's lifetime has ended, and the next may start elsewhere.
+    #[inline]
+    pub fn forget(&mut self, id: ObjectId) {
+        if !self.names.is_empty() {
+            self.names.remove(&id);
+        }
+    }
+}
+
+/// What comes of a call through a pointer.
+pub enum Dispatch {
+    /// The arguments are ready for a function of the module.
+    Enter(FunctionId),
+    Returned,
+    /// The run is over.
+    Ended,
+}
+
+/// A call of a function outside the module, while its scope is open.
+struct OutsideCall<'a, 'r> {
+    callee: Object,
+    site: Site,
+    signature: &'a Signature,
+    subject: Subject<'a>,
+    input: &'r Input,
+    /// Whether compilers know what it does. It then only reads what its arguments point to.
+    is_known: bool,
+}
+
+impl OutsideCall<'_, '_> {
+    fn promises(&self, promise: &Promise) -> bool {
+        self.subject.others().any(|it| it == promise)
+    }
+}
+
+/// Whether a call may write what only functions outside the module can reach.
+fn may_change_outside(subject: &Subject) -> bool {
+    subject.others().all(|promise| match promise {
+        Promise::Memory { inaccessible, .. } => inaccessible.contains(Access::WRITE),
+        _ => true,
+    })
+}
+
+impl<'a> Machine<'a> {
+    /// Carries out an [`Op::CallPointer`] whose operands are in `passed`.
+    pub(super) fn call_pointer(
+        &mut self,
+        site: Site,
+        input: &Input,
+        script: Option<&Script>,
+    ) -> Result<Dispatch, Cause> {
+        let module = self.memory.module;
+        let node = &module.functions[site.function][site.instruction];
+        let Op::CallPointer(signature) = node.op else { unreachable!("it was decoded as one") };
+        let (signature, pointer) = (module.types.signature(signature), self.passed.pop());
+        self.memory.outside.steps = EVENT_STEPS;
+        let callee = self.memory.callee(&pointer.expect("the callee is an operand"))?;
+        let (mut annotations, mut is_known) = (None, false);
+        if let Object::Global(global) = callee {
+            let (taken, stated) = module.heading(global).expect("it is a function");
+            if !signature.suits(taken)
+                || stated.at(Slot::Convention).ne(node.annotations.at(Slot::Convention))
+            {
+                return Err(Unmodelled::Signature.into());
+            } else if let Some(FunctionSymbol::Defined(id)) = module.globals[global].function {
+                return self.ready_for(id, site, node);
+            } else if stated.has(&Meaning::Unknown) {
+                return Err(Unmodelled::Annotation.into());
+            }
+            (annotations, is_known) = (Some(stated), module.globals[global].is_library_function());
+        }
+        let first = *self.memory.outside.first_calls.entry(callee).or_insert(site);
+        let first = &module.functions[first.function][first.instruction];
+        // The first call of one of the input's functions says how it is called.
+        if annotations.is_none()
+            && script.is_none()
+            && (first.op != node.op
+                || first.annotations.at(Slot::Convention).ne(node.annotations.at(Slot::Convention)))
+        {
+            return Err(Unmodelled::Signature.into());
+        }
+        let subject = Subject {
+            annotations: [Some(&node.annotations), annotations],
+            parameters: signature.parameters.iter().map(|parameter| parameter.ty).collect(),
+            result: node.ty,
+        };
+        self.call_outside(
+            &OutsideCall { callee, site, signature, subject, input, is_known },
+            script,
+        )
+    }
+
+    fn ready_for(&mut self, id: FunctionId, site: Site, node: &Node) -> Result<Dispatch, Cause> {
+        let module = self.memory.module;
+        let (caller, callee) = (&module.functions[site.function], &module.functions[id]);
+        if let Some(doubt) = super::promises::call_doubt(module, caller, node, callee) {
+            return Err(doubt.into());
+        }
+        let leaves = callee.signature.parameters.iter().map(|it| module.types.leaf_count(it.ty));
+        self.passed.truncate(leaves.sum::<u64>() as usize);
+        Ok(Dispatch::Enter(id))
+    }
+
+    fn call_outside(
+        &mut self,
+        call: &OutsideCall<'a, '_>,
+        script: Option<&Script>,
+    ) -> Result<Dispatch, Cause> {
+        let (stack, caller) = (self.memory.mark(), self.frames.last().map(|frame| frame.stack));
+        let in_memory = |&(index, ..): &(u32, _, _)| {
+            let attributes = call.signature.parameters[index as usize].attributes;
+            attributes.byval.or(attributes.sret).is_some()
+        };
+        self.check_arguments(&call.subject)?;
+        for (index, _, first) in self.arguments(&call.subject).into_iter().filter(in_memory) {
+            let mut parameter = call.signature.parameters[index as usize];
+            // The promises have checked the alignment of a result's place, where one is stated.
+            parameter.attributes.alignment =
+                parameter.attributes.alignment.or(parameter.attributes.sret.and(Some(1)));
+            self.memory.pass(&parameter, &mut self.passed[first..])?;
+        }
+        self.open(call.subject.clone(), caller.map(|start| [start, stack]))?;
+        let declared = call.subject.annotations[1];
+        match declared.and_then(|annotations| Allocator::of(call.signature, annotations)) {
+            Some(allocator) => self.manage_heap(call, allocator)?,
+            None if self.take_event(call, script)? => {}
+            None => return Ok(Dispatch::Ended),
+        }
+        self.deviate_on_return(call.subject.result);
+        self.close()?;
+        self.memory.release(stack);
+        Ok(Dispatch::Returned)
+    }
+
+    /// Notes the call and carries out its reply. Says whether it returns.
+    fn take_event(
+        &mut self,
+        call: &OutsideCall<'a, '_>,
+        script: Option<&Script>,
+    ) -> Result<bool, Cause> {
+        let scripted = script.and_then(|script| script.is_ordered(call.callee));
+        let is_ordered = scripted.unwrap_or_else(|| may_change_outside(&call.subject));
+        let outside = &mut self.memory.outside;
+        if outside.events.len() >= MOST_EVENTS {
+            return Err(Limit::Calls.into());
+        } else if *outside.order.entry(call.callee).or_insert(is_ordered) != is_ordered {
+            return Err(Unmodelled::Purity.into());
+        } else if is_ordered && !self.open_subjects().all(may_change_outside) {
+            return Err(Undefined::Promise("memory").into());
+        }
+        let mut event = self.observe(call, is_ordered)?;
+        event.reply = match script {
+            Some(script) => script.reply(&event, self.memory.outside.ordered_calls),
+            None if is_ordered && self.never_returns(call) => None,
+            None => Some(self.choose_reply(call, &event)?),
+        };
+        let (reply, is_open) = (event.reply.clone(), !is_ordered && event.has_open_arguments);
+        self.memory.outside.ordered_calls += usize::from(is_ordered);
+        self.memory.outside.events.push(event);
+        match reply {
+            Some(reply) => self.carry_out(call, &reply, is_open).map(|()| true),
+            None if script.is_none_or(|it| it.ends_at(self.memory.outside.ordered_calls))
+                && is_ordered
+                && self.will_return(call) =>
+            {
+                Err(Undefined::Promise("willreturn").into())
+            }
+            None => Ok(false),
+        }
+    }
+
+    /// A call that `unreachable` follows is defined only if it does not come back.
+    fn never_returns(&self, OutsideCall { site, callee, subject, .. }: &OutsideCall) -> bool {
+        let module = self.memory.module;
+        let function = &module.functions[site.function];
+        let next = std::iter::successors(function.next(site.instruction), |&value| {
+            let goes_on = function[value].operands.is_empty() && function[value].op.is_terminator();
+            function.first(*function[value].blocks.first().filter(|_| goes_on)?)
+        });
+        subject.others().any(|promise| *promise == Promise::NoReturn)
+            || next.take(2).any(|value| function[value].op == Op::Unreachable)
+            || matches!(*callee, Object::Global(global) if module.globals[global].is_trap())
+    }
+
+    fn will_return(&self, call: &OutsideCall) -> bool {
+        let promises = |it: &Annotations| it.has(&Meaning::Promise(Promise::WillReturn));
+        let functions = &self.memory.module.functions;
+        call.promises(&Promise::WillReturn)
+            || self.frames.iter().any(|frame| promises(&functions[frame.function].annotations))
+            || self.open_subjects().any(|subject| subject.annotations[0].is_some_and(promises))
+    }
+}

@@ -1,0 +1,286 @@
+//! Chooses a callee's reply from the input, and carries one out.
+//!
+//! Each scalar of a result takes a word of the input's results. An ordered callee overwrites what its
+//! arguments point to, and one more object that it can reach, with the words of the input's writes.
+//! It leaves pointers alone, so that linked structures stay whole.
+
+use super::OutsideCall;
+use crate::annotation::{Access, Meaning, Promise, Slot};
+use crate::event::{Answer, Event, Reply, Write, WriteBase};
+use crate::input::{Argument, BufferPointer, Input, REPLY_BYTES};
+use crate::library::{Allocation, HEAP_ALIGNMENT};
+use crate::outcome::{Object, Scalar};
+use crate::reference::datum::{Datum, Link, State};
+use crate::reference::memory::Memory;
+use crate::reference::{Cause, Machine, Open, Undefined, Unmodelled};
+use crate::{Type, Wide, wide};
+
+/// How far a callee writes from a pointer, and from one for its result.
+const WRITTEN_BYTES: u64 = 64;
+const WRITTEN_RESULT_BYTES: u64 = 1024;
+/// The size of a new object of which nothing is promised.
+const FRESH_BYTES: u64 = 256;
+const RESULTS: usize = 0;
+const WRITES: usize = 1;
+
+impl Event {
+    /// Whether a callee whose calls are not ordered must reply to both alike. It tells no pointer
+    /// from another, since a compiler may pass either for both.
+    pub(super) fn asks_as(&self, other: &Event) -> bool {
+        let is_alike = |pair: (&Scalar, &Scalar)| {
+            matches!(pair, (Scalar::Address(_), Scalar::Address(_))) || pair.0 == pair.1
+        };
+        self.arguments.len() == other.arguments.len()
+            && self.arguments.iter().zip(&other.arguments).all(is_alike)
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn choose_reply(
+        &mut self,
+        call: &OutsideCall<'a, '_>,
+        event: &Event,
+    ) -> Result<Reply, Cause> {
+        let module = self.memory.module;
+        let type_of = |it: &Event| module.functions[it.site.function][it.site.instruction].ty;
+        let is_same = |it: &&Event| {
+            it.callee == event.callee && type_of(it) == type_of(event) && it.asks_as(event)
+        };
+        let earlier = self.memory.outside.events.iter().filter(|_| !event.is_ordered).find(is_same);
+        if let Some(reply) = earlier.and_then(|it| it.reply.clone()) {
+            return Ok(reply);
+        }
+        let answer = self.choose_answer(call, event.is_ordered)?;
+        if !event.is_ordered && matches!(answer, Answer::Fresh { .. }) {
+            return Err(Unmodelled::Aliasing.into());
+        }
+        let writes = call.input.writes.filter(|_| event.is_ordered && !call.is_known);
+        Ok(Reply { answer, writes: writes.map_or(Vec::new(), |it| self.choose_writes(call, it)) })
+    }
+
+    fn choose_answer(
+        &mut self,
+        call: &OutsideCall<'a, '_>,
+        is_ordered: bool,
+    ) -> Result<Answer, Cause> {
+        let is_returned = |&position: &u32| {
+            call.subject.of_parameter(position).any(|promise| *promise == Promise::Returned)
+        };
+        let ty = call.subject.result;
+        if let Some(position) = (0..call.subject.parameters.len() as u32).find(is_returned) {
+            return Ok(Answer::Passed(position as usize));
+        } else if ty == Type::Void {
+            return Ok(Answer::Nothing);
+        } else if ty != Type::Ptr {
+            return Ok(Answer::Value(self.choose_value(call, ty)));
+        }
+        let (mut size, mut alignment) = (self.stated_size(call)?, HEAP_ALIGNMENT);
+        let is_fresh =
+            size.is_some() || call.promises(&Promise::NoAlias) || call.is_known && is_ordered;
+        let mut needs_object = false;
+        for promise in call.subject.others() {
+            match *promise {
+                Promise::Dereferenceable { bytes, .. } => {
+                    size = size.or(Some(bytes.max(FRESH_BYTES)))
+                }
+                Promise::Aligned(bytes) => alignment = alignment.max(bytes.into()),
+                Promise::NonNull => {}
+                _ => continue,
+            }
+            needs_object = true;
+        }
+        let word = self.memory.next_word(call.input, call.input.results, RESULTS);
+        let fresh = Answer::Fresh { size: size.unwrap_or(FRESH_BYTES), alignment };
+        match (self.memory.pointer_in(call.input, word), word) {
+            _ if is_fresh => Ok(fresh),
+            (Argument::Scalar(_), None) if needs_object => Ok(fresh),
+            (Argument::Scalar(_), Some(BufferPointer { buffer, offset })) if needs_object => {
+                Err(Undefined::WildPointer { loaded_from: Some((buffer, offset)) }.into())
+            }
+            (pointer, _) => {
+                self.memory.last_word = word;
+                Ok(Answer::Value(pointer))
+            }
+        }
+    }
+
+    /// What `allocsize` says of the result.
+    fn stated_size(&self, call: &OutsideCall<'a, '_>) -> Result<Option<u64>, Cause> {
+        let mut all =
+            call.subject.annotations.into_iter().flatten().flat_map(|it| it.at(Slot::Function));
+        let size = all.find_map(|annotation| match annotation.meaning {
+            Meaning::Allocation(Allocation::Size(first, second)) => Some((first, second)),
+            _ => None,
+        });
+        size.map(|factors| self.product(call, factors)).transpose()
+    }
+
+    fn choose_value(&mut self, call: &OutsideCall<'a, '_>, ty: Type) -> Argument {
+        let types = &self.memory.module.types;
+        let parts: Vec<Type> = match ty {
+            Type::Aggregate(_) => types.members(ty).map(|(member, _)| member).collect(),
+            Type::Vector(shape) => vec![shape.lane(); shape.count.into()],
+            _ if ty.is_pointer() => {
+                let word = self.memory.next_word(call.input, call.input.results, RESULTS);
+                return self.memory.pointer_in(call.input, word);
+            }
+            _ => {
+                let width = types.bits(ty);
+                let words = (0..width).step_by(64).map(|low| {
+                    let word = self.memory.next_word(call.input, call.input.results, RESULTS);
+                    Wide::from(self.memory.number_in(call.input, word, REPLY_BYTES)) << low
+                });
+                let bits = words.sum::<Wide>() & wide::all_ones(width);
+                return Argument::integer(promised(bits, ty, call.subject.others()), width);
+            }
+        };
+        Argument::Members(parts.into_iter().map(|part| self.choose_value(call, part)).collect())
+    }
+
+    fn choose_writes(&mut self, call: &OutsideCall<'a, '_>, stream: BufferPointer) -> Vec<Write> {
+        let (memory, mut targets) = (&mut self.memory, Vec::new());
+        for (position, parameter) in call.signature.parameters.iter().enumerate() {
+            let base = WriteBase::Passed { call: memory.outside.ordered_calls, position };
+            let most = parameter.attributes.sret.map_or(WRITTEN_BYTES, |_| WRITTEN_RESULT_BYTES);
+            targets.extend(parameter.attributes.byval.is_none().then_some((base, most, true)));
+        }
+        let public = memory.public_objects().filter_map(|id| memory.outside_name(id));
+        let escaped = memory.outside.escaped.iter().filter_map(|it| it.1);
+        let mut others = Vec::from_iter(public.map(WriteBase::Object).chain(escaped));
+        let streams = [call.input.results, call.input.writes]
+            .map(|it| it.map(|it| WriteBase::Object(Object::Buffer(it.buffer))));
+        others.retain(|&base| !streams.contains(&Some(base)));
+        let choice = memory.next_word(call.input, Some(stream), WRITES);
+        let choice =
+            (memory.number_in(call.input, choice, REPLY_BYTES) as usize).checked_rem(others.len());
+        targets.extend(choice.map(|index| (others[index], WRITTEN_BYTES, false)));
+
+        let mut writes = Vec::new();
+        for (base, most, is_argument) in targets {
+            let Some((link, start)) = memory.base(base).and_then(|it| it.as_address()) else {
+                continue;
+            };
+            let id = memory.root(link);
+            if !memory.is_data(id)
+                || memory.is_read_only(id)
+                || !memory.permits(link, Access::WRITE, is_argument)
+            {
+                continue;
+            }
+            let length = memory.objects[id as usize].size.saturating_sub(start).min(most);
+            for offset in (0..length).step_by(REPLY_BYTES as usize) {
+                let size = REPLY_BYTES.min(length - offset);
+                if !memory.holds_address(id, start + offset, size) {
+                    let word = memory.next_word(call.input, Some(stream), WRITES);
+                    let (value, size) = match memory.pointer_in(call.input, word) {
+                        pointer @ Argument::Pointer(_) if size == REPLY_BYTES => {
+                            (pointer, u64::from(memory.pointer_bits / 8))
+                        }
+                        _ => (Argument::Scalar(memory.number_in(call.input, word, size)), size),
+                    };
+                    writes.push(Write { base, offset, size, value });
+                }
+            }
+        }
+        writes
+    }
+
+    /// Leaves the result in `passed`. An `is_open` one may differ among compilations.
+    pub(super) fn carry_out(
+        &mut self,
+        call: &OutsideCall<'a, '_>,
+        reply: &Reply,
+        is_open: bool,
+    ) -> Result<(), Cause> {
+        for Write { base, offset, size, value } in &reply.writes {
+            let (memory, width) = (&mut self.memory, 8 * *size as u32);
+            let pointer = memory.advanced(&memory.base(*base).ok_or(Open::Address)?, *offset);
+            let value = memory.scalar_argument(value, Type::Int(width as u16));
+            let place = memory.access(&pointer, *size, 1, true)?;
+            memory.store(place, width, &value.ok_or(Cause::Arguments)?);
+            memory.written_words = call.input.writes.map(|it| it.buffer);
+        }
+        let ty = call.subject.result;
+        let passed = std::mem::take(&mut self.passed);
+        match reply.answer {
+            Answer::Nothing => {}
+            Answer::Value(ref value) => self.flatten(value, ty).ok_or(Cause::Arguments)?,
+            Answer::Passed(position) => {
+                let (.., first) =
+                    *self.arguments(&call.subject).get(position).ok_or(Cause::Arguments)?;
+                self.passed.extend(
+                    passed[first..].iter().take(self.memory.module.types.leaf_count(ty) as usize),
+                );
+            }
+            Answer::Fresh { size, alignment } => {
+                self.passed.push(self.memory.allocate_on_heap(size, alignment, true)?)
+            }
+        }
+        if self.passed.len() as u64 != self.memory.module.types.leaf_count(ty) {
+            return Err(Cause::Arguments);
+        } else if is_open {
+            self.update(0, ty, |_, scalars| scalars.fill(Datum::spoilt(State::Doubtful)));
+        } else if let (Some(word), Type::Ptr) = (self.memory.last_word.take(), ty)
+            && self.passed[0].is_defined()
+        {
+            self.passed[0].link = Link::LoadedAt(self.memory.position_of(word));
+        }
+        Ok(())
+    }
+}
+
+/// A number near `bits` that keeps the promises about a result of this type.
+fn promised<'p>(bits: Wide, ty: Type, promises: impl Iterator<Item = &'p Promise>) -> Wide {
+    let bits = ty.as_float().map_or(bits, |format| Wide::from(format.made_valid(bits.to())));
+    promises.fold(bits, |bits, promise| match (promise, ty) {
+        (Promise::Range { width, ranges }, Type::Int(_)) if !ranges.is_empty() => {
+            let ((low, high), all) = (ranges[0], wide::all_ones(*width));
+            let (distance, count) = (bits.wrapping_sub(low) & all, high.wrapping_sub(low) & all);
+            low.wrapping_add(distance.checked_rem(count).unwrap_or_default()) & all
+        }
+        (Promise::NotInClasses(excluded), Type::Float(format)) => {
+            let mut candidates =
+                [bits.to(), format.nearest(1.0), 0, format.infinity(), format.nan()].into_iter();
+            candidates.find(|&it| !excluded.intersects(format.class(it))).map_or(bits, Wide::from)
+        }
+        _ => bits,
+    })
+}
+
+impl Memory<'_> {
+    fn next_word(
+        &mut self,
+        input: &Input,
+        stream: Option<BufferPointer>,
+        which: usize,
+    ) -> Option<BufferPointer> {
+        self.outside.taken[which] += 1;
+        input.word_of(stream?, self.outside.taken[which] - 1)
+    }
+
+    /// The number in a word's first bytes.
+    fn number_in(&self, input: &Input, word: Option<BufferPointer>, size: u64) -> u128 {
+        let bytes =
+            word.map(|it| &input.buffers[it.buffer].bytes[it.offset as usize..][..size as usize]);
+        bytes.map_or(0, |bytes| self.module.types.layout().byte_order().read(bytes))
+    }
+
+    fn pointer_in(&self, input: &Input, word: Option<BufferPointer>) -> Argument {
+        let held = word.and_then(|word| {
+            input.buffers[word.buffer].pointers.iter().find(|it| it.0 == word.offset)
+        });
+        let plain =
+            || Argument::Scalar(self.number_in(input, word, (self.pointer_bits / 8).into()));
+        held.map_or_else(plain, |it| Argument::Pointer(it.1))
+    }
+
+    fn base(&self, base: WriteBase) -> Option<Datum> {
+        match base {
+            WriteBase::Object(Object::Global(global)) => Some(Datum::address(global.as_u32(), 0)),
+            WriteBase::Object(Object::Buffer(buffer)) => {
+                self.buffer_address(BufferPointer { buffer, offset: 0 })
+            }
+            _ => self.outside.passed.get(&base).copied(),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Compares the calls that each side makes of functions outside the module.
+
+use super::Refinement::{Fails, Holds, Undecided};
+use super::outcomes::{Locals, Outcomes};
+use super::{Difference, Observable, Refinement, RefinementCheck, SOURCE, TARGET, Uncertainty};
+use crate::annotation::Meaning;
+use crate::event::Event;
+use crate::input::Input;
+use crate::outcome::{Object, Outcome};
+use crate::{Op, Type};
+
+impl<'a> RefinementCheck<'a> {
+    /// Also learns which of the target's objects stands for each local one of the source.
+    pub(super) fn events(
+        &mut self,
+        input: &Input,
+        outcomes: [&Outcome; 2],
+        locals: &mut Locals,
+    ) -> Refinement {
+        let [mut ours, theirs] = outcomes.map(|it| it.events.iter().filter(|it| it.is_ordered));
+        let mut refinement = Holds;
+        for (index, call) in theirs.enumerate() {
+            let own = ours.next();
+            let Some(own) = own.filter(|it| self.has_callee_of([it, call])) else {
+                let callees = [own.map(|it| it.callee), Some(call.callee)];
+                return refinement.and(Fails(Difference::Callee { index, callees }));
+            };
+            refinement = refinement.and(self.event(input, Some(index), [own, call], locals));
+        }
+        for call in outcomes[TARGET].events.iter().filter(|it| !it.is_ordered) {
+            refinement = refinement.and(self.unordered(input, outcomes[SOURCE], call, locals));
+        }
+        let is_cut_short = outcomes[TARGET].events.last().is_some_and(|it| it.reply.is_none());
+        let index = outcomes[TARGET].events.iter().filter(|it| it.is_ordered).count();
+        let missing = ours.next().filter(|_| !is_cut_short).map(|it| [Some(it.callee), None]);
+        refinement
+            .and(missing.map_or(Holds, |callees| Fails(Difference::Callee { index, callees })))
+    }
+
+    fn has_callee_of(&self, [ours, theirs]: [&Event; 2]) -> bool {
+        self.counterpart(SOURCE, ours.callee) == Some(theirs.callee)
+    }
+
+    /// The best that any of the source's calls makes of one of the target's.
+    fn unordered(
+        &mut self,
+        input: &Input,
+        source: &Outcome,
+        call: &Event,
+        locals: &Locals,
+    ) -> Refinement {
+        let callee = self.global(TARGET, call.callee);
+        if call.reply.is_none()
+            && callee.is_some_and(|it| it.annotations.has(&Meaning::Speculatable))
+        {
+            return Undecided(Uncertainty::SpeculativeCall);
+        }
+        let mut best = Fails(Difference::AddedCall(call.callee));
+        for (tried, own) in source
+            .events
+            .iter()
+            .filter(|it| self.has_callee_of([it, call]))
+            .enumerate()
+            .collect::<Vec<_>>()
+        {
+            let refinement = self.event(input, None, [own, call], &mut locals.clone());
+            if tried == 0 || refinement.severity() < best.severity() {
+                best = refinement;
+            }
+            if best == Holds {
+                break;
+            }
+        }
+        match best {
+            Fails(_) if callee.is_some_and(|it| it.annotations.has(&Meaning::Speculatable)) => {
+                Undecided(Uncertainty::SpeculativeCall)
+            }
+            // The run could not go on.
+            Holds if call.reply.is_none() => Undecided(Uncertainty::UnknownBits),
+            best => best,
+        }
+    }
+
+    fn event(
+        &mut self,
+        input: &Input,
+        index: Option<usize>,
+        [ours, theirs]: [&Event; 2],
+        locals: &mut Locals,
+    ) -> Refinement {
+        let [own, other] =
+            [(SOURCE, ours), (TARGET, theirs)].map(|(side, event)| self.scalar_types(side, event));
+        let within = |difference| Difference::InCall {
+            index,
+            callee: ours.callee,
+            difference: Box::new(difference),
+        };
+        if own != other || ours.arguments.len() != theirs.arguments.len() {
+            return Fails(within(Difference::Passing));
+        }
+        let seen = [ours, theirs].map(|it| Vec::from_iter(it.seen.iter().map(|it| &**it)));
+        let mut outcomes = Outcomes::during_call(self, input, seen, locals);
+        let arguments = outcomes.scalars(
+            Observable::Argument,
+            own.into_iter().map(|it| it.0),
+            [ours, theirs].map(|it| (&it.arguments[..], &it.alternatives[..])),
+        );
+        let objects = ours.seen.iter().map(|it| it.object);
+        match arguments.and(outcomes.objects(objects.collect())) {
+            Fails(difference) => Fails(within(difference)),
+            refinement => refinement,
+        }
+    }
+
+    /// The type of each scalar of a call's arguments, and how a narrow one is extended.
+    fn scalar_types(&self, side: usize, event: &Event) -> Vec<(Type, crate::Extension)> {
+        let module = self.modules[side];
+        let node = &module.functions[event.site.function][event.site.instruction];
+        let Op::CallPointer(signature) = node.op else { return Vec::new() };
+        let scalars = |parameter: &crate::Parameter| {
+            let scalars = module.types.scalars_at(parameter.ty, self.vscale()).into_iter();
+            let extension = parameter.attributes.extension;
+            scalars.map(move |ty| (ty, extension))
+        };
+        module.types.signature(signature).parameters.iter().flat_map(scalars).collect()
+    }
+
+    /// A compiler may replace the calls of a function that it knows with whatever does the same.
+    pub(super) fn excuse_library(
+        &self,
+        outcomes: [&[Event]; 2],
+        refinement: Refinement,
+    ) -> Refinement {
+        let callees =
+            |side: usize| outcomes[side].iter().filter_map(move |it| self.global(side, it.callee));
+        let mut known = callees(SOURCE).chain(callees(TARGET));
+        match (refinement, known.find(|it| it.is_library_function() && !it.is_trap())) {
+            (Fails(_), Some(callee)) => {
+                Undecided(Uncertainty::Library(crate::text::symbol(&callee.name)))
+            }
+            (refinement, _) => refinement,
+        }
+    }
+}
+
+impl Object {
+    pub(super) fn as_local(self) -> Option<u32> {
+        if let Object::Local(number) = self { Some(number) } else { None }
+    }
+}

@@ -1,0 +1,101 @@
+//! What `check` makes of calls that leave the module.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[path = "../common/files.rs"]
+mod files;
+
+use files::folder_with;
+use phizz_harness::Target;
+use serde_json::Value;
+
+const CALLS: &str = include_str!("calls.ll");
+
+fn heap(word: &str) -> String {
+    include_str!("heap.ll").replace("iptr", word)
+}
+
+fn check(files: &[(&str, &str)], options: &str) -> (i32, Value) {
+    let folder = folder_with(files);
+    common::json(
+        folder.path(),
+        &Vec::from_iter(["check", "f.ll"].into_iter().chain(options.split(' '))),
+    )
+}
+
+fn assert_agrees(text: &str, options: &str) {
+    let (status, report) = check(&[("f.ll", text)], options);
+    let summary = (status, &report["skips"], &report["findings"]);
+    assert_eq!((status, &report["skipped"]), (0, &0.into()), "{options}: {summary:#?}");
+}
+
+#[test]
+fn right_code_agrees_on_every_target() {
+    for target in Target::all() {
+        let Some(cpu) = target.machine.cpu() else { continue };
+        let text = format!("{CALLS}{}", heap(&format!("i{}", cpu.space.word_bits())));
+        for level in ["-O0", "-O2"] {
+            assert_agrees(&text, &format!("--compiler llc-22 --target {target} -- {level}"));
+        }
+    }
+    assert_agrees(CALLS, "--compiler llc-14 --target x86-64 -- -O2");
+}
+
+#[test]
+fn what_an_optimiser_may_do_agrees() {
+    for opt in ["opt-16", "opt-22"] {
+        assert_agrees(
+            &format!("{CALLS}{}", heap("i64")),
+            &format!("--compiler {opt} --target x86-64 -- -O2"),
+        );
+    }
+}
+
+/// Each fault is an edit of what the compiler gets, with the function and the symptom that show it.
+#[test]
+fn planted_faults_are_found() {
+    let text = format!("{CALLS}{}", heap("i64"));
+    let faults = [
+        (r"s/use(i32 %z)/use(i32 %y)/", "in_order", "wrong argument"),
+        (r"/use(i32 %z)/d", "in_order", "missing call"),
+        (r"s/\(call void @[^(]*\)fill(ptr %slot)/&\n&/", "escapes", "wrong call"),
+        (r"s/i64 -7)/i64 7)/", "on_the_stack", "wrong argument"),
+        (r"/store i32 2, ptr %p/d", "between_stores", "wrong memory at call"),
+        (r"s/ret i32 %seen/ret i32 1/", "between_stores", "wrong result"),
+        (r"/store i32 9, ptr %slot/d", "escapes", "wrong memory at call"),
+        (r"s/pure(i32 %y)/pure(i32 12345)/", "repeats", "wrong argument"),
+        (r"/store i32 %x, ptr @.*counter/d", "asserts", "wrong memory at call"),
+        (r"s/call void @llvm.trap()/ret i32 0\nunused:/", "traps", "missing call"),
+        (r"s/float %y)$/float 1.0)/", "floats", "wrong argument"),
+        (r"s/i32 %x, double %y)$/i32 %x, double 2.0)/", "variadic", "wrong argument"),
+        (r"s/call void %first(i32 4)/call void %first(i32 5)/", "callbacks", "wrong argument"),
+        (r"/store i32 %x, ptr %tail/d", "list", "wrong memory"),
+    ];
+    for (edit, function, symptom) in faults {
+        for tool in ["llc", "opt"] {
+            let script = format!(
+                "#!/bin/sh
+                for word; do case $word in *.ll) sed -i '{edit}' \"$word\";; esac; done
+                exec {tool}-22 \"$@\"\n"
+            );
+            let module = phizz_ir::text::parse(&text).unwrap().module;
+            let alone = module.extract(module.function_named(function).unwrap()).0.to_string();
+            let options = format!("--compiler ./{tool} --target x86-64 -- -O0");
+            let (status, report) = check(&[("f.ll", &alone), (tool, &script)], &options);
+            let signature = report["findings"][0]["signature"].as_str().unwrap_or("");
+            let symptom = if tool == "llc" { symptom } else { "wrong output" };
+            assert!(status == 1 && signature.contains(symptom), "{tool} {edit}: {report:#}");
+        }
+    }
+}
+
+#[test]
+fn an_argument_must_be_extended_as_its_attribute_says() {
+    let script = "#!/bin/sh
+        for word; do case $word in *.ll) sed -i 's/i8 signext/i8/' \"$word\";; esac; done
+        exec llc-22 \"$@\"\n";
+    let (_, report) =
+        check(&[("f.ll", CALLS), ("llc", script)], "--compiler ./llc --target riscv64 -- -O2");
+    let signature = report["findings"][0]["signature"].as_str().unwrap_or("");
+    assert!(signature.contains("argument is not extended of @extended"), "{report:#}");
+}
