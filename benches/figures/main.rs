@@ -6,6 +6,7 @@ mod allocator;
 mod commands;
 mod compilers;
 mod faults;
+mod floats;
 mod known;
 #[cfg(feature = "verify")]
 mod lanes;
@@ -38,6 +39,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("jobs", main_loop::jobs),
     ("compilers", compilers::measure),
     ("targets", targets::measure),
+    ("floats", floats::measure),
     ("commands", commands::by_size),
     ("libfuzzer", commands::libfuzzer),
     ("allocator", allocator::measure),

@@ -1,4 +1,4 @@
-//! What `llc` cannot compile of floats, so that the generator leaves it out.
+//! What `llc` cannot compile, by operation and type, so that the generator leaves it out.
 //!
 //! Each gap was found by trying releases 14, 16, 19 and 22, and lasts until the first that lacks it.
 
@@ -12,7 +12,7 @@ pub enum ValueShape {
 }
 
 #[derive(Clone, Copy)]
-pub struct FloatGap {
+pub struct Gap {
     operations: &'static str,
     formats: &'static str,
     /// It holds for this shape and the later ones.
@@ -20,24 +20,25 @@ pub struct FloatGap {
     before: u32,
 }
 
-impl FloatGap {
+impl Gap {
     /// Both are [patterns](fits) for LLVM's names, separated by spaces. A wider format as an operation
     /// stands for conversions with it, and `i64`, `i128` and `i256` for those with integers of over
-    /// half as many bits. A reduction is `reduce.` and its step.
-    pub(crate) const fn of(operations: &'static str, formats: &'static str) -> FloatGap {
-        FloatGap { operations, formats, shape: ValueShape::Scalar, before: u32::MAX }
+    /// half as many bits. A reduction is `reduce.` and its step. An operation that is not on
+    /// floats has the format `integer`.
+    pub(crate) const fn of(operations: &'static str, formats: &'static str) -> Gap {
+        Gap { operations, formats, shape: ValueShape::Scalar, before: u32::MAX }
     }
 
-    pub(crate) const fn before(self, release: u32) -> FloatGap {
-        FloatGap { before: release, ..self }
+    pub(crate) const fn before(self, release: u32) -> Gap {
+        Gap { before: release, ..self }
     }
 
-    pub(crate) const fn in_vectors(self) -> FloatGap {
-        FloatGap { shape: ValueShape::Fixed, ..self }
+    pub(crate) const fn in_vectors(self) -> Gap {
+        Gap { shape: ValueShape::Fixed, ..self }
     }
 
-    pub(crate) const fn in_scalable_vectors(self) -> FloatGap {
-        FloatGap { shape: ValueShape::Scalable, ..self }
+    pub(crate) const fn in_scalable_vectors(self) -> Gap {
+        Gap { shape: ValueShape::Scalable, ..self }
     }
 }
 
@@ -49,29 +50,33 @@ pub(crate) const LIBRARY_FUNCTIONS: &str =
 /// The functions that have no exact result.
 pub(crate) const APPROXIMATIONS: &str = "sin* cos* tan* asin acos atan* exp* log* pow*";
 
+/// That of a target which some of its settings leave with no vector registers.
+pub(crate) const WITHOUT_VECTOR_UNIT: Gap =
+    Gap::of("match extract.last.active partial.reduce.add", "integer");
+
 /// Those of nearly every back end.
-const COMMON: &[FloatGap] = &[
-    FloatGap::of("canonicalize", "*").before(22),
-    FloatGap::of("minimum maximum", "*").before(19),
-    FloatGap::of("minimum maximum", "fp128").before(22),
-    FloatGap::of("*", "bfloat").before(19),
-    FloatGap::of("arithmetic.fence", "half").before(16),
-    FloatGap::of(INTEGER_ROUNDINGS, "half bfloat").before(22),
-    FloatGap::of("fp128 x86_fp80", "bfloat").before(22),
-    FloatGap::of("i256", "*").before(16),
-    FloatGap::of("sincospi", "*"),
-    FloatGap::of("*", "x86_fp80").in_vectors(),
-    FloatGap::of(APPROXIMATIONS, "*").in_scalable_vectors(),
-    FloatGap::of("frem canonicalize ldexp frexp modf lround llround reduce.fmul", "*")
+const COMMON: &[Gap] = &[
+    Gap::of("canonicalize", "*").before(22),
+    Gap::of("minimum maximum", "*").before(19),
+    Gap::of("minimum maximum", "fp128").before(22),
+    Gap::of("*", "bfloat").before(19),
+    Gap::of("arithmetic.fence", "half").before(16),
+    Gap::of(INTEGER_ROUNDINGS, "half bfloat").before(22),
+    Gap::of("fp128 x86_fp80", "bfloat").before(22),
+    Gap::of("i256", "*").before(16),
+    Gap::of("sincospi", "*"),
+    Gap::of("*", "x86_fp80").in_vectors(),
+    Gap::of(APPROXIMATIONS, "*").in_scalable_vectors(),
+    Gap::of("frem canonicalize ldexp frexp modf lround llround reduce.fmul", "*")
         .in_scalable_vectors(),
-    FloatGap::of("fptosi.sat fptoui.sat", "*").in_scalable_vectors().before(16),
+    Gap::of("fptosi.sat fptoui.sat", "*").in_scalable_vectors().before(16),
 ];
 
 impl LlvmRecord {
     /// Whether a release lacks an operation on a format. Without `fadd`, it lacks the format.
     pub fn lacks(&self, release: u32, operation: &str, format: &str, shape: ValueShape) -> bool {
         let names = |patterns: &str, name| patterns.split(' ').any(|it| fits(&[it], name));
-        COMMON.iter().chain(self.float_gaps).any(|gap| {
+        COMMON.iter().chain(self.gaps).any(|gap| {
             (release < gap.before && shape >= gap.shape)
                 && names(gap.formats, format)
                 && names(gap.operations, operation)

@@ -10,7 +10,7 @@ mod target;
 mod targets;
 mod triple;
 
-pub use gaps::{FloatGap, ValueShape};
+pub use gaps::{Gap, ValueShape};
 pub use llvm::{LlvmRecord, RequiredFeature, Selector, Setting};
 pub use target::{Record, ScalableVectors, Target, UnknownTarget};
 pub use triple::fits;

@@ -1,6 +1,6 @@
 //! What LLVM needs to be told of a target, and what it does there.
 
-use crate::FloatGap;
+use crate::Gap;
 
 /// Where GlobalISel lacks something, it hands the function to SelectionDAG.
 pub(crate) const GLOBAL_ISEL: Setting = Setting::of("-O2 -global-isel -global-isel-abort=0");
@@ -26,7 +26,7 @@ pub struct LlvmRecord {
     /// The first release that compiles all operations on `i128`.
     pub wide_integers_since: Option<u32>,
     /// Besides those that all targets have.
-    pub float_gaps: &'static [FloatGap],
+    pub gaps: &'static [Gap],
     /// The calling conventions that it has besides C's, separated by spaces.
     pub conventions: &'static str,
     /// The width to which it extends a `signext` or `zeroext` result that is narrower.
@@ -46,7 +46,7 @@ impl LlvmRecord {
         rotation: &[Setting::of("-O2")],
         selector_at_o0: Selector::SelectionDAG,
         wide_integers_since: Some(0),
-        float_gaps: &[],
+        gaps: &[],
         conventions: "coldcc fastcc",
         extended_result_width: 32,
         disassembly_flags: &[],

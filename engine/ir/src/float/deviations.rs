@@ -7,6 +7,7 @@ bitflags::bitflags! {
         /// A `float` or `double` is returned on the x87's stack, which quiets a signalling NaN.
         const QUIETS_RESULTS = 1 << 0;
         /// Vectors of `float` are computed by NEON, which takes subnormals for zero in A32 and T32.
+        /// So are `minimum` and `maximum` of scalars.
         const FLUSHES_VECTORS = 1 << 1;
     }
 }

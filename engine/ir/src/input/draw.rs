@@ -6,6 +6,7 @@
 use super::choices::Choices;
 use super::favourites::{Favourites, constants, distinct};
 use super::numbers::{self, Interval};
+use super::pitfalls::Pitfall;
 use super::{
     Argument, BUFFER_ALIGNMENT, Buffer, BufferId, BufferPointer, Focus, Input, Quota, Sample,
     floats,
@@ -56,6 +57,8 @@ pub(super) struct Style {
     pub extremes: Option<[usize; 2]>,
     /// A trip count, and the chance that an integer argument is that.
     pub count: Option<(u128, u32)>,
+    /// What the floats aim at.
+    pub pitfall: Option<Pitfall>,
 }
 
 /// The first two chances of a style. Small numbers serve to keep a function of unknown needs defined.
@@ -231,8 +234,18 @@ impl<'a> Drawer<'a> {
             if choices.percent(30) { [0, 1] } else { [first, (first + distance) % 5] }
         });
         let aliasing = choices.pick(&[0, 0, 30, 100]);
-        self.style =
-            Style { small, notable, aliasing, pattern: self.pattern(), extremes, count: None };
+        let pitfalls = &self.favourites.pitfalls;
+        let pitfall = (self.is_guessing && !pitfalls.is_empty() && choices.percent(45))
+            .then(|| choices.pick(pitfalls));
+        self.style = Style {
+            small,
+            notable,
+            aliasing,
+            pattern: self.pattern(),
+            extremes,
+            count: None,
+            pitfall,
+        };
         self.drawn.clear();
         self.drawn_wide.clear();
         self.drawn_floats.clear();

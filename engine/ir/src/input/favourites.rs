@@ -2,6 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
+use super::pitfalls::Pitfall;
 use crate::float::{FloatForm, Format};
 use crate::{Function, Op, Types, Value, Wide, sign_extend};
 
@@ -15,6 +16,7 @@ pub struct Favourites {
     pub formats: Vec<Format>,
     /// Those to which an integer is converted.
     pub conversions: Vec<Format>,
+    pub pitfalls: Vec<Pitfall>,
 }
 
 impl Favourites {
@@ -26,6 +28,7 @@ impl Favourites {
                 if node.op == Op::Limbs {
                     all.wide.extend(function.wide_bits(value));
                 }
+                all.pitfalls.extend(Pitfall::of(function, node));
                 let Some(format) = node.ty.lane().as_float() else { continue };
                 all.formats.push(format);
                 match node.op {
@@ -37,9 +40,10 @@ impl Favourites {
                 }
             }
         }
-        let Favourites { wide, floats, formats, conversions } = all;
+        let Favourites { wide, floats, formats, conversions, pitfalls } = all;
         let [formats, conversions] = [formats, conversions].map(distinct);
-        Favourites { wide: distinct(wide), floats: distinct(floats), formats, conversions }
+        let (wide, floats, pitfalls) = (distinct(wide), distinct(floats), distinct(pitfalls));
+        Favourites { wide, floats, formats, conversions, pitfalls }
     }
 }
 

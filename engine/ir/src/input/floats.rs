@@ -125,12 +125,12 @@ pub(super) fn simplified(format: Format, bits: u128, most: u32) -> u128 {
     }
 }
 
-fn signed(choices: &mut Choices, format: Format, bits: u128) -> u128 {
+pub(super) fn signed(choices: &mut Choices, format: Format, bits: u128) -> u128 {
     if choices.percent(40) { bits ^ format.sign_bit() } else { bits }
 }
 
 /// The number, or the next on either side.
-fn around(choices: &mut Choices, format: Format, bits: u128) -> u128 {
+pub(super) fn around(choices: &mut Choices, format: Format, bits: u128) -> u128 {
     match choices.below(4) {
         0 => format.next_up(bits),
         1 => format.next_down(bits),
@@ -139,12 +139,12 @@ fn around(choices: &mut Choices, format: Format, bits: u128) -> u128 {
 }
 
 /// A number from 1 up to 2. A fraction with few bits set makes ties of sums and products.
-fn significand(choices: &mut Choices, format: Format) -> u128 {
+pub(super) fn significand(choices: &mut Choices, format: Format) -> u128 {
     let fraction = choices.pick(&[numbers::uniform, numbers::uniform, numbers::notable]);
     format.nearest(1.0) | fraction(choices, format.precision() - 1)
 }
 
-fn power_of_two(format: Format, exponent: i32) -> u128 {
+pub(super) fn power_of_two(format: Format, exponent: i32) -> u128 {
     format.scale(format.nearest(1.0), exponent.into())
 }
 
@@ -155,6 +155,11 @@ fn integer_edge(choices: &mut Choices, format: Format) -> u128 {
         1 => choices.pick(&[format.precision(), format.precision(), 256, 512, 1024]),
         _ => choices.pick(&INTEGER_WIDTHS),
     };
+    integer_end(choices, format, width)
+}
+
+/// The same for integers of one width.
+pub(super) fn integer_end(choices: &mut Choices, format: Format, width: u32) -> u128 {
     let edge = power_of_two(format, (width - choices.below(2)) as i32);
     let distance = format.nearest(choices.pick(&[0.0, 0.0, 0.0, -1.0, -0.5, 0.5, 1.0]));
     around(choices, format, format.add(edge, distance).bits)
@@ -168,6 +173,11 @@ fn narrowing_edge(choices: &mut Choices, format: Format) -> u128 {
     let Some(&narrow) = narrower.clone().nth(choices.index(count)) else {
         return integral_tie(choices, format);
     };
+    narrowing_tie(choices, format, narrow)
+}
+
+/// The same for one narrower format.
+pub(super) fn narrowing_tie(choices: &mut Choices, format: Format, narrow: Format) -> u128 {
     let below = match choices.pick(&specials(narrow)) {
         special if narrow.is_finite(special) => narrow.magnitude(special),
         _ => narrow.magnitude(ordinary(choices, narrow)),
@@ -179,7 +189,7 @@ fn narrowing_edge(choices: &mut Choices, format: Format) -> u128 {
 }
 
 /// At or beside an integer and a half.
-fn integral_tie(choices: &mut Choices, format: Format) -> u128 {
+pub(super) fn integral_tie(choices: &mut Choices, format: Format) -> u128 {
     let small = choices.below(4).into();
     let large = numbers::notable(choices, format.precision() - 1);
     let halves = Wide::from(2 * choices.pick(&[small, small, large]) + 1);

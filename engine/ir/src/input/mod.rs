@@ -6,6 +6,7 @@ mod draw;
 mod favourites;
 pub mod floats;
 pub mod numbers;
+mod pitfalls;
 mod repair;
 mod replies;
 mod scalars;

@@ -103,6 +103,7 @@ impl Drawer<'_> {
     pub(super) fn float(&mut self, format: Format) -> u128 {
         let Drawer { choices, style, drawn_floats, favourites, constants, .. } = self;
         match choices.below(8) {
+            1.. if let Some(pitfall) = style.pitfall => pitfall.draw(choices, format, drawn_floats),
             _ if choices.percent(style.small / 2) || !choices.percent(style.notable.max(15)) => {
                 floats::ordinary(choices, format)
             }

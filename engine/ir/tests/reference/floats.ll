@@ -106,6 +106,33 @@ define double @extended(float %x, double %z) {
   ret double %r
 }
 
+; A compiler may first make a sum of an `fma` by one, and a product of a division by two.
+; run: @contracted_into_fma(0x3f800800, 0x3f801000)
+; gives: 0: 0x0 or 0xb3800000
+define float @contracted_into_fma(float %x, float %z) {
+  %product = fmul contract float %x, %x
+  %r = call contract float @llvm.fma.f32(float %product, float -1.0, float %z)
+  ret float %r
+}
+
+; run: @contracted_quotient(0x00000001, 0x00000001)
+; gives: 0: 0x1 or 0x2
+define float @contracted_quotient(float %x, float %z) {
+  %quotient = fdiv contract float %x, 2.0
+  %r = fadd contract float %quotient, %z
+  ret float %r
+}
+
+; A narrow format may stay in a wider one between two steps.
+; run: @kept_wide(256.0, 8.0) == 1240.0
+; run: @kept_wide(256.0, 8.75)
+; gives: 0x0 under 0x0;
+define bfloat @kept_wide(bfloat %x, bfloat %y) {
+  %difference = fsub contract bfloat %x, %y
+  %r = fmul contract bfloat %difference, 5.0
+  ret bfloat %r
+}
+
 ; run: @half_contracted(0x3f800800, 0x3f801000) == 0.0
 define float @half_contracted(float %x, float %z) {
   %product = fmul float %x, %x

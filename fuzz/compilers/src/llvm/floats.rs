@@ -59,7 +59,7 @@ impl Sse2 {
             self.is_exact(Vec::from_iter(attributes).join(" "), target, compiles)
         };
         let suffers = |Case { module, .. }: &Case| {
-            module.functions.values().any(|it| has_narrow_floats(module, it) && !is_exact(it))
+            module.functions.values().any(|it| has_lanes(module, it, is_narrow) && !is_exact(it))
         };
         match batch.iter().any(suffers) {
             true => Err(Problem::unsupported("floats on x86 without SSE2, which are inexact")),
@@ -93,9 +93,12 @@ pub fn loosening(flags: &[String]) -> Option<&str> {
     flags.iter().enumerate().find(loosens).map(|(_, flag)| flag.as_str())
 }
 
-/// Why a tool that has this [`loosening`] flag cannot be judged on a module's floats.
-pub fn obstacle(module: &Module, loosening: Option<&str>) -> Option<String> {
-    if !computes_floats(module) {
+/// Why a tool, with any [`loosening`] flag that it has, cannot be judged on a module's floats.
+pub fn obstacle(module: &Module, target: Target, loosening: Option<&str>) -> Option<String> {
+    let is_extended = |function| has_lanes(module, function, |ty| ty == Type::X86_FP80);
+    if !Triple::new(target.triple).is_x86() && module.functions.values().any(is_extended) {
+        return Some("`x86_fp80` on another processor".into());
+    } else if !computes_floats(module) {
         return None;
     }
     // The tool may take it for C's, or call it to carry out an operation.
@@ -117,13 +120,17 @@ fn computes_floats(module: &Module) -> bool {
     module.functions.values().any(computes)
 }
 
-/// Whether a function has a float that the x87 would hold in another format than its own.
-fn has_narrow_floats(module: &Module, function: &Function) -> bool {
-    let is_narrow = |ty: Type| ty.is_float() && ty.bits() <= 64;
+/// Whether the x87 would hold a float in another format than its own.
+fn is_narrow(ty: Type) -> bool {
+    ty.is_float() && ty.bits() <= 64
+}
+
+/// Whether a function has such a scalar, by itself or as a part of a value.
+fn has_lanes(module: &Module, function: &Function, is_such: impl Fn(Type) -> bool) -> bool {
     function.nodes().any(|node| match node.ty.is_aggregate() {
-        true => module.types.leaves(node.ty).iter().any(|leaf| is_narrow(leaf.0.lane())),
-        false => is_narrow(node.ty.lane()),
-    }) || function.signature.passed().any(|it| is_narrow(it.ty.lane()))
+        true => module.types.leaves(node.ty).iter().any(|leaf| is_such(leaf.0.lane())),
+        false => is_such(node.ty.lane()),
+    }) || function.signature.passed().any(|it| is_such(it.ty.lane()))
 }
 
 #[cfg(test)]

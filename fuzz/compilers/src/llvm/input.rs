@@ -95,7 +95,9 @@ impl Reader<'_> {
             Some(format!("LLVM {} lacks the operation `{}`", self.release.0, spelling(node.op)))
         };
         let missing = module.functions.values().find_map(missing);
-        if let cause @ Some(_) = missing.or_else(|| floats::obstacle(module, self.loosening)) {
+        if let cause @ Some(_) =
+            missing.or_else(|| floats::obstacle(module, self.target, self.loosening))
+        {
             return cause;
         }
         let layout = self.layout.as_ref()?;

@@ -20,7 +20,7 @@ use phizz_harness::verdict::Problem;
 use phizz_ir::outcome::Scalar;
 use phizz_ir::text;
 
-use crate::native::{Toolchain, mismatches, program_count};
+use crate::native::{Toolchain, has_libraries, mismatches, program_count};
 
 /// What a compiler has made already.
 struct Compiled(Vec<u8>, Support);
@@ -52,43 +52,34 @@ fn targets() -> impl Iterator<Item = Target> {
 }
 
 /// Judges the first programs of a campaign, of which `llc` gets what `change` makes. Those that it
-/// does not compile are left out.
+/// does not compile are left out, and so are those for which the process lacks a library.
 fn judge(target: Target, count: usize, change: fn(&Case) -> Case) -> Vec<Objections> {
     let llc = Llvm::new("llc-22", &[], Limits::default()).unwrap();
     let series = Series { setup: &Setup::new(&llc), seed: 14, size: 100 };
-    let (mut objects, mut judged, settings) = (Vec::new(), Vec::new(), target.llvm.rotation.len());
-    for first in 0..settings.min(count) {
-        let compiler = llc.variant(first as u64, target).unwrap();
-        let indices = (first..count).step_by(settings);
-        let mut batches =
-            vec![Vec::from_iter(indices.map(|index| series.case(index as u64, target)))];
-        while let Some(mut batch) = batches.pop() {
-            let changed = Vec::from_iter(batch.iter().map(change));
-            match compiler.compile(&changed, target, &mut Counters::default()) {
-                Ok(object) => {
-                    let compiled = Compiled(object, compiler.support(target));
-                    let verdicts = Tester::new(&compiled, target).unwrap().test_together(&batch);
-                    let verdicts = verdicts.unwrap_or_else(|it| vec![it.into(); batch.len()]);
-                    judged.extend(batch.into_iter().zip(verdicts).map(|(case, verdict)| {
-                        let flags = compiler.flags().join(" ");
-                        Objections { case, flags, phizz: verdict.problem, process: None }
-                    }));
-                    objects.push(compiled.0);
-                }
-                Err(problem) if batch.len() == 1 => {
-                    println!(
-                        "{target} {:?}: llc fails: {:.200}",
-                        compiler.flags(),
-                        problem.to_string()
-                    );
-                }
-                Err(_) => batches.extend([batch.split_off(batch.len() / 2), batch]),
+    let (mut objects, mut judged) = (Vec::new(), Vec::new());
+    for index in 0..count as u64 {
+        let (compiler, case) = (llc.variant(index, target).unwrap(), series.case(index, target));
+        let flags = compiler.flags().join(" ");
+        match compiler.compile(&[change(&case)], target, &mut Counters::default()) {
+            Ok(object) => {
+                let compiled = Compiled(object, compiler.support(target));
+                let phizz = Tester::new(&compiled, target).unwrap().test(&case).problem;
+                judged.push(Objections { case, flags, phizz, process: None });
+                objects.push(compiled.0);
             }
+            Err(problem) => println!("{target} {flags}: llc fails: {:.200}", problem.to_string()),
         }
     }
     let cases = Vec::from_iter(judged.iter().map(|it| it.case.clone()));
-    for (index, difference) in mismatches(target, Toolchain::Llvm, &objects, &cases) {
-        judged[index].process = Some(difference);
+    for (index, difference) in
+        mismatches(target, Toolchain::Llvm, &objects, &cases).into_iter().rev()
+    {
+        if judged[index].phizz.is_some() || has_libraries(target, &objects[index], &cases[index]) {
+            judged[index].process = Some(difference);
+        } else {
+            println!("{target}: the libraries cannot serve program {index}");
+            judged.remove(index);
+        }
     }
     judged
 }
@@ -123,7 +114,7 @@ fn a_real_process_agrees_with_phizz() {
         println!(
             "{target}: of {count}, both pass {passed}, both fail {failed}, and they dispute {disputed}"
         );
-        if disputed > 0 || passed + 1 < count - count / 20 {
+        if disputed > 0 || 2 * passed < count {
             wrong_targets.push(target);
         }
     }

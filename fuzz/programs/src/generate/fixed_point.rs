@@ -17,11 +17,20 @@ impl Generator<'_> {
         if !(4..=widest).contains(&width) || ty.is_scalable() || ty.fixed_lanes() > Some(8) {
             return;
         }
+        // Nor does it pad a vector for a division.
+        let is_padded = op.is_division() && ty.is_vector() && ty.fixed_bits() != 128;
+        if is_padded || self.settings.lacks(op.into(), ty) {
+            return;
+        }
         let is_exact = !op.is_division() && (self.choices.percent(50) || !self.may_exhibit());
         if !is_exact && !self.may_exhibit() {
             return;
         }
-        let greatest = op.greatest_scale(width);
+        let greatest = match op {
+            // It takes one more bit to see an overflow.
+            FixedPointOp::SDivSat => op.greatest_scale(width).min(widest - 2),
+            _ => op.greatest_scale(width),
+        };
         let any = self.choices.between(0, greatest);
         let scale = self.choices.pick(&[0, width / 2, greatest, any, any]);
         let mut right = self.partner(left);

@@ -33,9 +33,9 @@ fn names(target: Target, release: Release, count: u64) -> HashSet<&'static str> 
 fn each_target_gets_the_kinds_that_it_compiles() {
     let everywhere = "getelementptr masked.gather masked.scatter masked.compressstore vector.insert \
         vector.extract vector.reverse vector.splice vector.interleave2 vector.deinterleave2 \
-        experimental.cttz.elts vector.partial.reduce.add smul.fix udiv.fix.sat";
+        experimental.cttz.elts vector.partial.reduce.add";
     for (target, count, further) in [
-        (Target::X86_64, 1200, "masked.expandload vp.add vp.merge"),
+        (Target::X86_64, 1200, "masked.expandload vp.add vp.merge smul.fix udiv.fix.sat"),
         (Target::SVE, 400, "alloca loop.dependence.war.mask"),
         (
             "riscv64".parse().unwrap(),

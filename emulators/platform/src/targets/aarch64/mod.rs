@@ -5,7 +5,7 @@ mod relocations;
 
 use crate::llvm::GLOBAL_ISEL;
 use crate::machine::Machine;
-use crate::{FloatGap, LlvmRecord, Record, RequiredFeature, ScalableVectors, Selector, Setting};
+use crate::{Gap, LlvmRecord, Record, RequiredFeature, ScalableVectors, Selector, Setting};
 
 pub const AARCH64: Record = Record {
     name: "aarch64",
@@ -31,14 +31,13 @@ pub const AARCH64: Record = Record {
             GLOBAL_ISEL,
         ],
         selector_at_o0: Selector::GlobalISel,
-        float_gaps: &[
-            FloatGap::of("*", "x86_fp80"),
-            FloatGap::of("i256", "*"),
-            FloatGap::of("minimum maximum", "fp128"),
-            FloatGap::of("i128 fp128 ldexp frexp", "bfloat"),
-            FloatGap::of("*", "bfloat").in_scalable_vectors().before(22),
-            FloatGap::of("minimumnum maximumnum lrint llrint reduce.*", "bfloat")
-                .in_scalable_vectors(),
+        gaps: &[
+            Gap::of("*", "x86_fp80"),
+            Gap::of("i256", "*"),
+            Gap::of("minimum maximum", "fp128"),
+            Gap::of("i128 fp128 ldexp frexp", "bfloat"),
+            Gap::of("*", "bfloat").in_scalable_vectors().before(22),
+            Gap::of("minimumnum maximumnum lrint llrint reduce.*", "bfloat").in_scalable_vectors(),
         ],
         conventions: "coldcc cxx_fast_tlscc fastcc preserve_allcc preserve_mostcc preserve_nonecc \
             swiftcc swifttailcc tailcc win64cc aarch64_sve_vector_pcs aarch64_vector_pcs",

@@ -3,9 +3,9 @@
 mod machine;
 mod relocations;
 
-use crate::gaps::INTEGER_ROUNDINGS;
+use crate::gaps::{INTEGER_ROUNDINGS, WITHOUT_VECTOR_UNIT};
 use crate::machine::Machine;
-use crate::{FloatGap, LlvmRecord, Record, Selector, Setting};
+use crate::{Gap, LlvmRecord, Record, Selector, Setting};
 
 pub const ARM: Record = Record {
     name: "arm",
@@ -43,17 +43,18 @@ pub const ARM: Record = Record {
         ],
         selector_at_o0: Selector::FastISel,
         wide_integers_since: Some(16),
-        float_gaps: &[
-            FloatGap::of("*", "x86_fp80 fp128"),
-            FloatGap::of("i128 i256", "*"),
-            FloatGap::of("*", "half").before(19),
-            FloatGap::of("*", "bfloat").before(22),
-            FloatGap::of("arithmetic.fence", "half bfloat"),
-            FloatGap::of(INTEGER_ROUNDINGS, "bfloat"),
-            FloatGap::of("minimum maximum", "double"),
+        gaps: &[
+            WITHOUT_VECTOR_UNIT,
+            Gap::of("*", "x86_fp80 fp128"),
+            Gap::of("i128 i256", "*"),
+            Gap::of("*", "half").before(19),
+            Gap::of("*", "bfloat").before(22),
+            Gap::of("arithmetic.fence", "half bfloat"),
+            Gap::of(INTEGER_ROUNDINGS, "bfloat"),
+            Gap::of("minimum maximum", "double"),
             // No guard keeps these from the subnormals that NEON flushes.
-            FloatGap::of("*", "bfloat").in_vectors(),
-            FloatGap::of("ldexp reduce.fmul", "float").in_vectors(),
+            Gap::of("*", "bfloat").in_vectors(),
+            Gap::of("ldexp reduce.fmul", "float").in_vectors(),
         ],
         conventions: "coldcc fastcc arm_aapcscc arm_aapcs_vfpcc",
         disassembly_flags: &["--mattr=+v8,+neon,+hwdiv,+hwdiv-arm"],

@@ -5,7 +5,7 @@ mod relocations;
 
 use crate::gaps::INTEGER_ROUNDINGS;
 use crate::machine::Machine;
-use crate::{FloatGap, LlvmRecord, Record, Selector, Setting};
+use crate::{Gap, LlvmRecord, Record, Selector, Setting};
 
 pub const I686: Record = Record {
     name: "i686",
@@ -32,13 +32,15 @@ pub const I686: Record = Record {
         ],
         selector_at_o0: Selector::FastISel,
         wide_integers_since: Some(16),
-        float_gaps: &[
-            FloatGap::of("*", "fp128").before(22),
-            FloatGap::of("minimum maximum", "x86_fp80"),
-            FloatGap::of("modf", "half"),
-            FloatGap::of("i128", "*"),
-            FloatGap::of("i64", "bfloat"),
-            FloatGap::of(INTEGER_ROUNDINGS, "bfloat"),
+        gaps: &[
+            Gap::of("*", "fp128").before(22),
+            Gap::of("minimum maximum", "x86_fp80"),
+            Gap::of("modf", "half"),
+            Gap::of("canonicalize", "*").in_vectors(),
+            Gap::of("extract.last.active", "integer"),
+            Gap::of("i128", "*"),
+            Gap::of("i64", "bfloat"),
+            Gap::of(INTEGER_ROUNDINGS, "bfloat"),
         ],
         conventions: "coldcc fastcc tailcc x86_fastcallcc x86_regcallcc x86_stdcallcc x86_thiscallcc",
         extended_result_width: 8,

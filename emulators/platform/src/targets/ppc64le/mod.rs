@@ -5,7 +5,7 @@ mod relocations;
 mod work_around;
 
 use crate::machine::Machine;
-use crate::{FloatGap, LlvmRecord, Record, Selector, Setting};
+use crate::{Gap, LlvmRecord, Record, Selector, Setting};
 
 pub const PPC64LE: Record = Record {
     name: "ppc64le",
@@ -30,13 +30,13 @@ pub const PPC64LE: Record = Record {
             Setting::of("-O1 -relocation-model=pic"),
         ],
         selector_at_o0: Selector::FastISel,
-        float_gaps: &[
-            FloatGap::of("*", "x86_fp80 bfloat"),
-            FloatGap::of("i256", "*"),
-            FloatGap::of("*", "half").before(22),
-            FloatGap::of("arithmetic.fence", "half"),
-            FloatGap::of("minimum maximum", "fp128"),
-            FloatGap::of("roundeven", "*").in_vectors().before(22),
+        gaps: &[
+            Gap::of("*", "x86_fp80 bfloat"),
+            Gap::of("i256 extract.last.active", "*"),
+            Gap::of("*", "half").before(22),
+            Gap::of("arithmetic.fence", "half"),
+            Gap::of("minimum maximum", "fp128"),
+            Gap::of("roundeven", "*").in_vectors().before(22),
         ],
         extended_result_width: 64,
         ..LlvmRecord::PLAIN

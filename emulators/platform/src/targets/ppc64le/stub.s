@@ -64,6 +64,8 @@ resume:	mr	11, 31
 	mtxer	0
 	ld	0, PC(11)
 	mtctr	0
+	vxor	0, 0, 0
+	mtvscr	0			# Altivec keeps subnormals
 	registers ld, lxv
 	ld	0, 0(11)
 	ld	11, 8 * 11(11)

@@ -9,37 +9,56 @@ pub const WORK_AROUND: WorkAround =
 /// `stxv` and `lxv` at -1024(r1), which is below all that a function may keep there.
 const SPILL: u32 = 0xf401_fc05;
 const RELOAD: u32 = 0xf401_fc01;
-/// With `xxspltiw` or `xxspltidp` after it, it makes each lane minus infinity.
-const MINUS_INFINITY: u32 = 0x0500_ff80;
+/// The prefix of `xxspltiw` and `xxspltidp`, which has the upper half of their constant.
+const SPLAT: u32 = 0x0500_0000;
+const SPLAT_WORDS: u32 = 0x8006_0000;
+/// `xxlor`
+const OR: u32 = 0xf000_0490;
 /// A primary opcode that is not assigned, which makes the run a skip.
 const UNKNOWN: u32 = 5 << 26;
 
-/// When it converts floats to integers, it takes each lane after a NaN for a NaN too. So each NaN
-/// first becomes minus infinity, which converts to the same.
+/// The fields of an instruction that name one of the 64 vector registers.
+fn as_result(number: u32) -> u32 {
+    (number & 31) << 21 | number >> 5
+}
+
+fn as_first(number: u32) -> u32 {
+    (number & 31) << 16 | number >> 5 << 2
+}
+
+fn as_source(number: u32) -> u32 {
+    (number & 31) << 11 | number >> 5 << 1
+}
+
+/// Each replacement borrows a spare register.
 fn replacement(word: u32) -> Option<Vec<u32>> {
-    // From `xvcvspuxws` to `xvcvdpsxds`.
-    if word & 0xfc1f_02bc != 0xf000_0220 {
-        return None;
-    }
-    let (splat, maximum) = match word & 0x100 {
-        0 => (0x8006_0000, 0xf000_0600),
-        _ => (0x8004_0000, 0xf000_0700),
-    };
     let (result, source) = (word >> 21 & 31 | (word & 1) << 5, word >> 11 & 31 | (word & 2) << 4);
     let spare = (0..3).find(|number| ![result, source].contains(number))?;
-    let as_result = |number: u32| (number & 31) << 21 | number >> 5;
-    let as_source = |number: u32| (number & 31) << 11 | number >> 5 << 1;
-    let raise = |number| maximum | as_result(result) | spare << 16 | as_source(number);
-    Some(vec![
-        SPILL | spare << 21,
-        MINUS_INFINITY,
-        splat | spare << 21,
+    let from = |number| word & !as_source(63) | as_source(number);
+    let words = if word & 0xfc1f_02bc == 0xf000_0220 {
+        // From `xvcvspuxws` to `xvcvdpsxds`, it takes each lane after a NaN for a NaN too. So each NaN
+        // first becomes minus infinity, which converts to the same.
+        let (splat, maximum) = match word & 0x100 {
+            0 => (SPLAT_WORDS, 0xf000_0600),
+            _ => (0x8004_0000, 0xf000_0700),
+        };
+        let raise = |number| maximum | as_result(result) | as_first(spare) | as_source(number);
         // The first only makes a signalling NaN quiet.
-        raise(source),
-        raise(result),
-        word & !as_source(63) | as_source(result),
-        RELOAD | spare << 21,
-    ])
+        vec![SPLAT | 0xff80, splat | spare << 21, raise(source), raise(result), from(result)]
+    } else if word & 0xfc1f_07bc == 0xf000_04a0 {
+        // `xscvuxdsp` and `xscvsxdsp` round twice, but `fcfidus` and `fcfids` do not.
+        let convert = if word & 0x40 == 0 { 0xec00_079c } else { 0xec00_069c };
+        let copy = |to, number| OR | as_result(to) | as_first(number) | as_source(number);
+        vec![copy(spare, source), convert | spare << 21 | spare << 11, copy(result, spare)]
+    } else if word & 0xfc00_07fc == 0xf000_04a8 {
+        // `xststdcsp` puts a subnormal in every class. A product with about 2^-896 has the same class
+        // as a double, for `xststdcdp`.
+        let multiply = 0xf000_0180 | as_result(spare) | as_first(spare) | as_source(source);
+        vec![SPLAT | 0x07f0, SPLAT_WORDS | spare << 21, multiply, from(spare) | 0x100]
+    } else {
+        return None;
+    };
+    Some([&[SPILL | spare << 21], &words[..], &[RELOAD | spare << 21]].concat())
 }
 
 fn jump(distance: isize) -> u32 {

@@ -4,8 +4,9 @@ mod machine;
 mod relocations;
 mod work_around;
 
+use crate::gaps::WITHOUT_VECTOR_UNIT;
 use crate::machine::Machine;
-use crate::{FloatGap, LlvmRecord, Record, ScalableVectors, Setting};
+use crate::{Gap, LlvmRecord, Record, ScalableVectors, Setting};
 
 pub const RISCV64: Record = Record {
     name: "riscv64",
@@ -42,16 +43,17 @@ pub const RISCV64: Record = Record {
             Setting::of("-O2 -mattr=+m,+c,+zba,+zbb,+zbs -global-isel -global-isel-abort=0")
                 .since(19),
         ],
-        float_gaps: &[
-            FloatGap::of("*", "x86_fp80"),
-            FloatGap::of("i256", "*"),
-            FloatGap::of("arithmetic.fence", "half bfloat"),
-            FloatGap::of("ldexp", "half bfloat").in_vectors(),
-            FloatGap::of("fptosi.sat fptoui.sat", "half bfloat").in_vectors().before(22),
+        gaps: &[
+            WITHOUT_VECTOR_UNIT,
+            Gap::of("*", "x86_fp80"),
+            Gap::of("i256", "*"),
+            Gap::of("arithmetic.fence", "*"),
+            Gap::of("ldexp", "half bfloat").in_vectors(),
+            Gap::of("fptosi.sat fptoui.sat", "half bfloat").in_vectors().before(22),
             // These need further extensions.
-            FloatGap::of("*", "half bfloat").in_scalable_vectors(),
-            FloatGap::of("rint nearbyint", "*").in_scalable_vectors().before(19),
-            FloatGap::of("round roundeven", "*").in_scalable_vectors().before(16),
+            Gap::of("*", "half bfloat").in_scalable_vectors(),
+            Gap::of("rint nearbyint", "*").in_scalable_vectors().before(19),
+            Gap::of("round roundeven", "*").in_scalable_vectors().before(16),
         ],
         conventions: "coldcc fastcc riscv_vector_cc",
         extended_result_width: 64,

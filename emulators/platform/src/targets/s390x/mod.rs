@@ -3,9 +3,9 @@
 mod machine;
 mod relocations;
 
-use crate::gaps::INTEGER_ROUNDINGS;
+use crate::gaps::{INTEGER_ROUNDINGS, WITHOUT_VECTOR_UNIT};
 use crate::machine::Machine;
-use crate::{FloatGap, LlvmRecord, Record, Setting};
+use crate::{Gap, LlvmRecord, Record, Setting};
 
 pub const S390X: Record = Record {
     name: "s390x",
@@ -29,12 +29,13 @@ pub const S390X: Record = Record {
             Setting::of("-O1 -relocation-model=pic"),
             Setting::of("-O2 -mcpu=z14"),
         ],
-        float_gaps: &[
-            FloatGap::of("*", "x86_fp80 bfloat"),
-            FloatGap::of("i256", "*"),
-            FloatGap::of("*", "half").before(22),
-            FloatGap::of(INTEGER_ROUNDINGS, "half"),
-            FloatGap::of("ldexp", "half").in_vectors(),
+        gaps: &[
+            WITHOUT_VECTOR_UNIT,
+            Gap::of("*", "x86_fp80 bfloat"),
+            Gap::of("i256", "*"),
+            Gap::of("*", "half").before(22),
+            Gap::of(INTEGER_ROUNDINGS, "half"),
+            Gap::of("ldexp", "half").in_vectors(),
         ],
         extended_result_width: 64,
         disassembly_flags: &["--mcpu=z15"],

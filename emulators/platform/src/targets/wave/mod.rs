@@ -2,7 +2,7 @@
 
 use crate::gaps::{APPROXIMATIONS, INTEGER_ROUNDINGS};
 use crate::machine::{AddressSpace, Machine};
-use crate::{FloatGap, LlvmRecord, Record, RequiredFeature, Setting};
+use crate::{Gap, LlvmRecord, Record, RequiredFeature, Setting};
 mod relocations;
 
 pub const WAVE32: Record = Record {
@@ -24,19 +24,20 @@ pub const WAVE32: Record = Record {
         // GlobalISel gets most divergent phis of uniform values wrong, which hides all else.
         rotation: &[Setting::of("-O2"), Setting::of("-O3"), Setting::of("-O1")],
         wide_integers_since: None,
-        float_gaps: &[
-            FloatGap::of("*", "x86_fp80 fp128"),
-            FloatGap::of("modf", "*"),
-            FloatGap::of(APPROXIMATIONS, "*"),
-            FloatGap::of(INTEGER_ROUNDINGS, "*").before(22),
-            FloatGap::of(INTEGER_ROUNDINGS, "bfloat"),
-            FloatGap::of("frem", "bfloat"),
-            FloatGap::of("nearbyint roundeven", "*").before(16),
+        gaps: &[
+            Gap::of("*", "x86_fp80 fp128"),
+            Gap::of("modf arithmetic.fence", "*"),
+            Gap::of("sdiv.fix*", "integer"),
+            Gap::of(APPROXIMATIONS, "*"),
+            Gap::of(INTEGER_ROUNDINGS, "*").before(22),
+            Gap::of(INTEGER_ROUNDINGS, "bfloat"),
+            Gap::of("frem minimum maximum", "bfloat"),
+            Gap::of("nearbyint roundeven", "*").before(16),
             // These are not correctly rounded.
-            FloatGap::of("frem", "*").before(22),
-            FloatGap::of("sqrt", "float bfloat").before(18),
-            FloatGap::of("sqrt", "double").before(17),
-            FloatGap::of("fdiv", "half").before(20),
+            Gap::of("frem", "*").before(22),
+            Gap::of("sqrt", "float bfloat").before(18),
+            Gap::of("sqrt", "double").before(17),
+            Gap::of("fdiv", "half").before(20),
         ],
         disassembly_flags: &["--mcpu=gfx1030"],
         ..LlvmRecord::PLAIN

@@ -6,7 +6,7 @@ mod relocations;
 use crate::gaps::LIBRARY_FUNCTIONS;
 use crate::llvm::GLOBAL_ISEL;
 use crate::machine::Machine;
-use crate::{FloatGap, LlvmRecord, Record, Selector, Setting};
+use crate::{Gap, LlvmRecord, Record, Selector, Setting};
 
 pub const X86_64: Record = Record {
     name: "x86-64",
@@ -33,11 +33,12 @@ pub const X86_64: Record = Record {
             GLOBAL_ISEL.since(19),
         ],
         selector_at_o0: Selector::FastISel,
-        float_gaps: &[
-            FloatGap::of("minimum maximum", "fp128 x86_fp80"),
-            FloatGap::of("modf", "half"),
+        gaps: &[
+            Gap::of("minimum maximum", "fp128 x86_fp80"),
+            Gap::of("modf", "half"),
+            Gap::of("canonicalize", "*").in_vectors(),
             // It calls the functions for `long double`.
-            FloatGap::of(LIBRARY_FUNCTIONS, "fp128").before(22),
+            Gap::of(LIBRARY_FUNCTIONS, "fp128").before(22),
         ],
         conventions: "coldcc cxx_fast_tlscc fastcc preserve_allcc preserve_mostcc preserve_nonecc \
             swiftcc swifttailcc tailcc win64cc intel_ocl_bicc x86_64_sysvcc x86_fastcallcc \

@@ -6,7 +6,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::float::{Answer, Calculation, FloatOp, Format};
+use crate::Flags;
+use crate::float::{Answer, Calculation, FloatForm, FloatOp, Format};
 
 /// Beyond these, in all or for one magnitude, any operation may have been contracted with any.
 const MOST_RESULTS: usize = 1 << 16;
@@ -56,8 +57,9 @@ impl Roundings {
     pub fn note(&mut self, calculation: &Calculation, operands: [u128; 3]) {
         let Some(rounded) = calculation.rounded(operands).filter(|it| !it.is_exact) else { return };
         let format = calculation.format();
+        let (op, operands) = simplified(calculation.op, format, operands);
         let sizes = [operands[0], operands[1]].map(|bits| format.magnitude(bits));
-        let origin = match calculation.op {
+        let origin = match op {
             FloatOp::FMul => Origin::Product(sizes),
             FloatOp::FAdd | FloatOp::FSub if sizes.contains(&format.nearest(1.0)) => {
                 Origin::Increment
@@ -79,21 +81,36 @@ impl Roundings {
         }
     }
 
+    /// Whether an operation with these flags may see more bits of its operands than their format has.
+    /// Targets compute 16-bit floats in a wider one, and drop the conversions between two steps.
+    pub fn may_stay_wide(&self, format: Format, flags: Flags, operands: &[u128]) -> bool {
+        let is_rounded = |&bits: &u128| !self.origins(format, bits).is_empty();
+        format.bits() == 16
+            && flags.contains(Flags::CONTRACT)
+            && (self.has_overflowed || operands.iter().any(is_rounded))
+    }
+
     /// Gives the further answers of an operation that has the flag.
     pub fn contract(
         &self,
         calculation: &Calculation,
-        [first, second, third]: [u128; 3],
+        operands: [u128; 3],
+        flags: Flags,
         mut answer: impl FnMut(Answer),
     ) {
         let format = calculation.format();
         let has = |operands: &[u128], origin| {
             operands.iter().any(|&bits| self.origins(format, bits).contains(&origin))
         };
-        let terms = match calculation.op {
-            _ if self.has_overflowed && !calculation.op.keeps_payload() => {
-                return answer(Answer::Any);
-            }
+        let count = if let FloatForm::Alike(count) = calculation.op.form() { count } else { 1 };
+        let is_unbounded =
+            self.has_overflowed || self.may_stay_wide(format, flags, &operands[..count]);
+        let (op, [first, second, third]) = match calculation.op {
+            FloatOp::Fma => simplified(FloatOp::Fma, format, operands),
+            op => (op, operands),
+        };
+        let terms = match op {
+            op if is_unbounded && !op.keeps_payload() => return answer(Answer::Any),
             FloatOp::FAdd => [first, second],
             FloatOp::FSub => [first, second ^ format.sign_bit()],
             FloatOp::FMulAdd => [format.multiply(first, second).bits, third],
@@ -117,4 +134,25 @@ impl Roundings {
             }
         }
     }
+}
+
+/// The sum or the product that a compiler may first make of an operation, since it gives the same.
+fn simplified(op: FloatOp, format: Format, operands: [u128; 3]) -> (FloatOp, [u128; 3]) {
+    use FloatOp::*;
+    let ([first, second, third], sign) = (operands, format.sign_bit());
+    let [one, two] = [1.0, 2.0].map(|it| format.nearest(it));
+    let (op, left, right) = match op {
+        Fma | FMulAdd if format.magnitude(first) == one => (FAdd, second ^ first & sign, third),
+        Fma | FMulAdd if format.magnitude(second) == one => (FAdd, first ^ second & sign, third),
+        Fma | FMulAdd if format.magnitude(third) == 0 => (FMul, first, second),
+        FAdd if first == second => (FMul, first, two),
+        FSub if first == second ^ sign => (FMul, first, two),
+        FDiv if let inverse = format.divide(one, second)
+            && inverse.is_exact =>
+        {
+            (FMul, first, inverse.bits)
+        }
+        _ => return (op, operands),
+    };
+    (op, [left, right, right])
 }

@@ -12,7 +12,10 @@ pub fn flushed_format(types: &Types, op: Op, source: Type) -> Option<Format> {
         _ => true,
     };
     let flushes = types.layout().deviations().contains(Deviations::FLUSHES_VECTORS);
-    let format = source.lane().as_float().filter(|_| flushes && computes && source.is_vector());
+    // These have no scalar instruction.
+    let uses_vectors =
+        source.is_vector() || matches!(op, Op::Float(FloatOp::Minimum | FloatOp::Maximum));
+    let format = source.lane().as_float().filter(|_| flushes && computes && uses_vectors);
     format.filter(|format| matches!(format, Format::Single | Format::BFloat))
 }
 

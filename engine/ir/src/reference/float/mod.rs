@@ -134,7 +134,7 @@ impl Memory<'_> {
             let mut add = |answer| add_answer(&mut union, calculation, flags, combination, answer);
             add(if is_loosened(op, flags) { Answer::Any } else { meaning(bits) });
             if flags.contains(Flags::CONTRACT) && op.form() != FloatForm::FromInteger {
-                self.floats.roundings.contract(calculation, bits, add);
+                self.floats.roundings.contract(calculation, bits, flags, add);
             }
             self.note_rounding(calculation, flags, bits);
         }
@@ -193,6 +193,9 @@ impl Memory<'_> {
         for [left, right, _] in combinations(&lists).map(|all| all.map(|it| it.bits)) {
             match breaks(flags, ty, left) || breaks(flags, ty, right) {
                 true => union.add_poison(),
+                false if self.floats.roundings.may_stay_wide(format, flags, &[left, right]) => {
+                    union.add_any()
+                }
                 false => union.add(predicate.holds(format.compare(left, right)).into()),
             }
         }

@@ -4,7 +4,7 @@ use super::access::Access;
 use super::integer::{self, each};
 use super::lanes::{Lanes, Store, View};
 use super::shares::Total;
-use super::{float, reduce};
+use super::{float, packing, reduce};
 use crate::float::Format;
 use crate::reference::datum::{Datum, State};
 use crate::reference::decode::{Action, Step};
@@ -12,7 +12,7 @@ use crate::reference::float::FloatInstruction;
 use crate::reference::memory::Memory;
 use crate::reference::{Cause, Observer, Site};
 use crate::vector::{Comparison, Inactive, LaneForm, LaneOp, Logic, SVE_GRANULE_BITS, VectorOp};
-use crate::{BinaryOp, CastOp, Function, Node, Op, OverflowOp, Predicate, Type, mask};
+use crate::{BinaryOp, ByteOrder, CastOp, Function, Node, Op, OverflowOp, Predicate, Type, mask};
 
 /// An instruction with its operands. One that gives a vector leaves it in `result`, and any
 /// second vector in the first spare.
@@ -267,11 +267,17 @@ impl Instruction<'_, '_> {
         let scalar = source.bits.is_empty().then(|| self.scalars[0]);
         let part = |lane| scalar.unwrap_or_else(|| source.get(lane));
         let (length, memory) = (self.length(), &mut *self.memory);
+        let is_plain = scalar.is_none()
+            && source.is_plain()
+            && memory.module.types.layout().byte_order() == ByteOrder::Little;
         let shapes = [(source.bits.len().max(1), from), (length.max(1), to)];
         let mut lane = |lane| memory.regrouped(part, shapes, lane);
         match length {
             0 => return Some(lane(0)),
             _ if from == to && scalar.is_none() => self.result.copy(source),
+            _ if is_plain && [from, to].iter().all(|width| 64u32.is_multiple_of(*width)) => {
+                packing::regroup_plain(self.result, source.bits, [from, to]);
+            }
             length => self.result.gather(length, lane),
         }
         None

@@ -37,11 +37,7 @@ pub fn ordinary(
     site: Site,
 ) -> Result<(), Cause> {
     let is_narrow = step.width.max(step.result_width) <= 64;
-    if is_narrow
-        && step.flags.get().is_empty()
-        && operands.iter().all(View::is_plain)
-        && specialised(result, step, operands)
-    {
+    if is_narrow && operands.iter().all(View::is_plain) && on_plain(result, step, operands) {
         return Ok(());
     }
     result.fill(operands[0].bits.len(), Datum::default());
@@ -64,19 +60,26 @@ pub fn ordinary(
     Ok(())
 }
 
-/// Gives the commonest operations a loop of their own. False for the others, and for poison.
-fn specialised(result: &mut Lanes, step: &Step, operands: [View; 3]) -> bool {
-    let (is_defined, widths) = (std::cell::Cell::new(true), step.widths());
+/// Gives the commonest operations a loop of their own. False if some lane is not defined.
+fn on_plain(result: &mut Lanes, step: &Step, operands: [View; 3]) -> bool {
+    let (is_defined, widths, flags) = (std::cell::Cell::new(true), step.widths(), step.flags.get());
+    macro_rules! run {
+        ($action:expr, $flags:expr) => {
+            each(result, 64, operands, |first, second, third| {
+                let bits = [first.into(), second.into(), third.into()];
+                let lane = compute::on_defined::<_, Word<u64>>($action, $flags, widths, bits);
+                is_defined.set(is_defined.get() & matches!(lane, Ok(Some(_))));
+                lane.ok().flatten().unwrap_or(0) as u64
+            })
+        };
+    }
     macro_rules! specialise {
         ($($action:ident($kind:ident: $($op:ident)*))*) => {
             match step.action {
-                $($(Action::$action($kind::$op) => each(result, 64, operands, |first, second, _| {
-                    let (action, bits) = (Action::$action($kind::$op), [first.into(), second.into(), 0]);
-                    let lane = compute::on_defined::<_, Word<u64>>(action, Flags::empty(), widths, bits);
-                    is_defined.set(is_defined.get() & matches!(lane, Ok(Some(_))));
-                    lane.ok().flatten().unwrap_or(0) as u64
-                }),)*)*
-                _ => return false,
+                $($(Action::$action($kind::$op) if flags.is_empty() => {
+                    run!(Action::$action($kind::$op), Flags::empty())
+                })*)*
+                action => run!(action, flags),
             }
         };
     }

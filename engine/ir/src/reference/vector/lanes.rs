@@ -24,9 +24,9 @@ pub struct Shadow {
 
 impl Shadow {
     /// Whether the lane is a defined number that its low bits tell in full.
-    #[inline]
+    #[inline(always)]
     pub fn is_plain(&self) -> bool {
-        self.state == State::Defined && self.high == 0 && self.link == Link::None
+        self.state == State::Defined && self.high == 0 && matches!(self.link, Link::None)
     }
 }
 
@@ -94,7 +94,7 @@ impl Lanes {
 
     pub fn fill(&mut self, length: usize, lane: Datum) {
         self.define(std::iter::repeat_n(lane.highest() as u64, length));
-        if !shadow_of(lane).is_plain() {
+        if !is_plain(lane) {
             self.shadows.resize(length, shadow_of(lane));
         }
     }
@@ -105,14 +105,15 @@ impl Lanes {
         (0..length).for_each(|index| self.set(index, lane(index)));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, lane: usize, value: Datum) {
         self.bits[lane] = value.highest() as u64;
-        if !shadow_of(value).is_plain() || !self.shadows.is_empty() {
+        if !is_plain(value) || !self.shadows.is_empty() {
             self.shadows_mut()[lane] = shadow_of(value);
         }
     }
 
+    #[inline(always)]
     fn shadows_mut(&mut self) -> &mut [Shadow] {
         if self.shadows.is_empty() {
             self.shadows.resize(self.bits.len(), Shadow::default());
@@ -136,7 +137,11 @@ impl Lanes {
         for ((own, &active), &other) in self.bits.iter_mut().zip(governor.bits).zip(inactive.bits) {
             *own = other ^ ((*own ^ other) & active.wrapping_neg());
         }
-        if !self.shadows.is_empty() || !inactive.is_plain() {
+        // Lanes are mostly left undefined just to be replaced here.
+        let is_gone = |(own, &active): (&Shadow, &u64)| active == 0 || own.is_plain();
+        if inactive.is_plain() && self.shadows.iter().zip(governor.bits).all(is_gone) {
+            self.shadows.clear();
+        } else {
             for (lane, (own, &active)) in
                 self.shadows_mut().iter_mut().zip(governor.bits).enumerate()
             {
@@ -173,7 +178,12 @@ fn either(condition: Datum, lanes: [Datum; 2]) -> Datum {
     partial::either(condition, first, second)
 }
 
-#[inline]
+#[inline(always)]
+fn is_plain(value: Datum) -> bool {
+    value.is_defined() && value.bits >> 64 == 0 && matches!(value.link, Link::None)
+}
+
+#[inline(always)]
 fn shadow_of(value: Datum) -> Shadow {
     let unknown = if value.is_spoilt() { 0 } else { value.unknown };
     let (high, unknown) = ((value.bits >> 64) as u64, [unknown as u64, (unknown >> 64) as u64]);
@@ -214,11 +224,12 @@ impl Store {
         let Lanes { bits, shadows } = &mut self.lanes;
         let has_shadows = !vector.shadows.iter().all(Shadow::is_plain);
         let kept = if has_shadows { vector.shadows } else { &[] };
+        let state = View { shadows: kept, ..vector }.state();
         let fields = [kept.len(), vector.bits.len(), shadows.len(), bits.len()];
         bits.extend_from_slice(vector.bits);
         shadows.extend_from_slice(kept);
         let bits = fields.into_iter().fold(0, |high, field| high << 32 | field as u128);
-        Datum { bits, unknown: 0, state: vector.state(), link: Link::Lanes }
+        Datum { bits, unknown: 0, state, link: Link::Lanes }
     }
 
     pub fn view(&self, handle: &Datum) -> View<'_> {

@@ -1,6 +1,7 @@
 //! A vector as one string of bits, which a bitcast regroups and memory holds. Its first lane is
 //! lowest in little-endian order, and highest in big-endian.
 
+use super::lanes::Lanes;
 use crate::reference::datum::{Container, Datum, DatumOf, State};
 use crate::reference::memory::Memory;
 use crate::reference::region::Region;
@@ -39,6 +40,18 @@ fn regroup<B: Container>(
     let start = order.position(index, to.0) * to.1 as usize;
     let width = to.1.min((from.0 * from.1 as usize - start) as u32);
     slice(|significance| part(order.position(significance, from.0)), from.1, start, width)
+}
+
+/// A little-endian bitcast of defined lanes, whose two widths divide 64.
+pub fn regroup_plain(result: &mut Lanes, lanes: &[u64], [from, to]: [u32; 2]) {
+    if from < to {
+        let join = |parts: &[u64]| parts.iter().rfold(0, |high, part| high << from | part);
+        return result.define(lanes.chunks_exact((to / from) as usize).map(join));
+    }
+    let (count, kept) = ((from / to) as usize, u64::MAX >> (64 - to));
+    let part =
+        |index: usize| lanes[index >> count.ilog2()] >> ((index & (count - 1)) as u32 * to) & kept;
+    result.define((0..lanes.len() * count).map(part));
 }
 
 impl Memory<'_> {

@@ -74,8 +74,8 @@ pub fn mismatches(
     cases: &[Case],
 ) -> Vec<(usize, String)> {
     let folder = tempfile::tempdir().unwrap();
-    let (executable, input) =
-        (build(target, toolchain, objects, cases, folder.path()), folder.path().join("script"));
+    let (executable, _) = build(target, toolchain, objects, cases, folder.path());
+    let input = folder.path().join("script");
     let image = fs::read(&executable).unwrap();
     let image = object::File::parse(&*image).unwrap();
     let symbols = image
@@ -110,14 +110,29 @@ pub fn mismatches(
     found
 }
 
-/// Gives the executable's path.
+/// Whether the installed libraries have each function that a program calls, and pass floats as it does.
+pub fn has_libraries(target: Target, object: &[u8], case: &Case) -> bool {
+    let (folder, cases) = (tempfile::tempdir().unwrap(), std::slice::from_ref(case));
+    let (executable, has_own_abi) =
+        build(target, Toolchain::Llvm, &[object.into()], cases, folder.path());
+    let image = fs::read(executable).unwrap();
+    let calls = |bytes| {
+        object::File::parse(bytes)
+            .unwrap()
+            .symbols()
+            .any(|it| it.is_undefined() && it.is_global() && !it.is_weak())
+    };
+    !calls(&*image) && (has_own_abi || !calls(object))
+}
+
+/// Gives the executable's path, and whether all its parts pass floats alike.
 fn build(
     target: Target,
     toolchain: Toolchain,
     objects: &[Vec<u8>],
     cases: &[Case],
     folder: &Path,
-) -> PathBuf {
+) -> (PathBuf, bool) {
     let save = |name: &str, contents: &[u8]| {
         fs::write(folder.join(name), contents).unwrap();
         folder.join(name)
@@ -140,12 +155,13 @@ fn build(
         .args(["-static", "-o"])
         .args([folder.join("driver"), save("driver.c", driver.as_bytes())]);
     command.args(objects.iter().enumerate().map(|(index, it)| save(&format!("{index}.o"), it)));
+    command.arg("-lm");
     let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     // Code for a processor without floats may not agree with the C library on how to pass them.
     let messages = String::from_utf8_lossy(&output.stderr);
     let is_clean = messages.lines().all(|line| line.contains("different floating-point ABI"));
     assert!(output.status.success() && is_clean, "{command:?}: {messages}");
-    folder.join("driver")
+    (folder.join("driver"), messages.is_empty())
 }
 
 /// A C function that calls a case's entry point, with its arguments from an array.

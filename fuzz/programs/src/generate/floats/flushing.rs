@@ -14,10 +14,12 @@ use crate::generate::vectors::{integers_like, predicate_of};
 const TINY: f64 = 1.0 / (1u64 << 36) as f64;
 
 impl Generator<'_> {
-    fn is_flushed(&self, value: Value) -> bool {
+    /// `is_extreme` says that it meets a `minimum` or a `maximum`.
+    fn is_flushed(&self, value: Value, is_extreme: bool) -> bool {
         let (ty, layout) = (self.type_of(value), self.module.types.layout());
         layout.deviations().contains(Deviations::FLUSHES_VECTORS)
-            && (ty.is_vector() && ty.lane() == Type::FLOAT)
+            && (ty.is_vector() || is_extreme)
+            && ty.lane() == Type::FLOAT
     }
 
     /// Guards the operands of an instruction that is about to be added, if it would flush them.
@@ -26,7 +28,8 @@ impl Generator<'_> {
             Op::Float(op) => !op.keeps_payload(),
             op => matches!(op, Op::FloatCompare(_) | Op::Vector(VectorOp::ReduceFloats(_))),
         };
-        if !computes || !node.operands.iter().any(|&operand| self.is_flushed(operand)) {
+        let is_extreme = matches!(node.op, Op::Float(FloatOp::Minimum | FloatOp::Maximum));
+        if !computes || !node.operands.iter().any(|&operand| self.is_flushed(operand, is_extreme)) {
             return;
         }
         for (index, operand) in node.operands.iter_mut().enumerate() {
@@ -39,7 +42,7 @@ impl Generator<'_> {
 
     /// What a guard's own test may take for the value.
     pub(super) fn testable(&mut self, value: Value) -> Value {
-        if self.is_flushed(value) { self.moderate(value, false) } else { value }
+        if self.is_flushed(value, false) { self.moderate(value, false) } else { value }
     }
 
     fn moderate(&mut self, value: Value, is_divisor: bool) -> Value {

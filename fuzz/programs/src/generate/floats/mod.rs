@@ -109,14 +109,15 @@ impl Settings {
         self.release.has_operation(Op::Float(op), ty) && !self.lacks(op.into(), ty)
     }
 
-    /// Whether the target's record has a gap for an operation on floats of this type.
-    fn lacks(&self, operation: &str, ty: Type) -> bool {
+    /// Whether the target's record has a gap for an operation on this type.
+    pub(super) fn lacks(&self, operation: &str, ty: Type) -> bool {
         let shape = match ty.as_vector() {
             None => ValueShape::Scalar,
             Some(shape) if shape.scalable => ValueShape::Scalable,
             Some(_) => ValueShape::Fixed,
         };
-        self.target.llvm.lacks(self.release.0, operation, format_of(ty).into(), shape)
+        let format = ty.lane().as_float().map_or("integer", Into::into);
+        self.target.llvm.lacks(self.release.0, operation, format, shape)
     }
 }
 

@@ -152,7 +152,9 @@ impl Generator<'_> {
         }
         let value = match self.choices.below(3) {
             0 => {
-                let predicate = self.choices.pick(Predicate::VARIANTS);
+                // An object may lie across the middle of the address space.
+                let any = self.choices.pick(Predicate::VARIANTS);
+                let predicate = if any.is_signed() { Predicate::Eq } else { any };
                 self.emit(Op::Compare(predicate), predicate_of(ty), &[first, second])
             }
             1 => {

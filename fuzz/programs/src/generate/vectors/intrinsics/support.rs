@@ -23,11 +23,22 @@ impl Generator<'_> {
         let release = self.settings.release;
         release.has_operation(Op::Vector(op), ty)
             && match self.settings.target.scalable_vectors.filter(|_| ty.is_scalable()) {
-                None => on_fixed(op, ty, release.0),
+                None => on_fixed(op, ty, release.0) && !self.has_gap(op, ty),
                 Some(_) if !is_usual_lane(ty.lane()) && !ty.is_predicate() => false,
                 Some(registers) if registers.has_sve_intrinsics => on_sve(op, ty, release.0),
                 Some(_) => on_riscv(op, ty, release.0),
             }
+    }
+
+    /// Whether the target's record excepts an intrinsic on fixed vectors.
+    fn has_gap(&self, op: VectorOp, ty: Type) -> bool {
+        let name = match op {
+            VectorOp::Query(Query::Match) => "match",
+            VectorOp::Query(Query::LastActive) => "extract.last.active",
+            VectorOp::PartialSum => "partial.reduce.add",
+            _ => return false,
+        };
+        self.settings.lacks(name, ty)
     }
 }
 
@@ -41,7 +52,9 @@ fn on_fixed(op: VectorOp, ty: Type, release: u32) -> bool {
         VectorOp::Transfer(_) => is_usual_lane(ty.lane()) && count <= 8,
         _ if !is_usual => false,
         Move(Interleave(factor) | Deinterleave(factor)) => factor == 2,
-        Move(Insert | Compress) => release >= 22,
+        Move(Insert) => release >= 22,
+        Move(Compress) => release >= 22 && matches!(ty.lane(), Type::I32 | Type::I64),
+        VectorOp::Query(Query::LastActive) => count <= 16,
         VectorOp::Query(Query::WriteAfterRead | Query::ReadAfterWrite) => false,
         VectorOp::PartialSum => ty.fixed_bits() >= 128,
         Explicit(_) if release < 22 => false,
