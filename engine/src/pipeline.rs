@@ -1,7 +1,7 @@
 //! The order of the engine's work. The validator runs after every pass that changes the IR, and
 //! the allocation checker after every allocation.
 
-use phizz_ir::{Module, ownership};
+use phizz_ir::{Module, Node, ownership};
 use strum::VariantArray;
 
 use crate::allocate::{Bank, Flow, allocate};
@@ -28,12 +28,12 @@ pub fn optimise(module: &mut Module, options: &Options, trace: &mut Trace) -> Re
     passes.iter().try_for_each(|&pass| run(pass, module, context))
 }
 
-/// No pass knows what code outside the module does.
+/// No pass knows what code outside the module does, nor the operations that only LLVM has.
 fn refuse_outside(module: &Module) -> Result<(), Error> {
     let globals = module.globals_with_functions();
     module.functions.values().try_for_each(|function| {
-        let opaque = function.opaque_callees().next().map(|callee| callee.name());
-        let construct = opaque.or_else(|| function.function_pointer_use(&globals));
+        let lacking = function.nodes().find_map(Node::outside_name);
+        let construct = lacking.or_else(|| function.function_pointer_use(&globals));
         construct.map_or(Ok(()), |construct| Err(Error::unsupported(&function.name, construct)))
     })
 }

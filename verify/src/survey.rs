@@ -89,12 +89,11 @@ impl<'a> Survey<'a> {
         let Some(ty) = foreign_type else {
             let functions =
                 reached(&self.module, function).into_iter().map(|id| &self.module.functions[id]);
-            let opaque =
-                functions.clone().flat_map(Function::opaque_callees).next().map(|it| it.name());
+            let lacking = functions.clone().flat_map(Function::nodes).find_map(Node::outside_name);
             let pointers =
                 functions.filter_map(|it| it.function_pointer_use(&self.with_functions)).next();
             let name = foreign_intrinsic.map(|name| format!("llvm.{name}"));
-            let name = name.or(opaque.or(pointers).map(String::from))?;
+            let name = name.or(lacking.or(pointers).map(String::from))?;
             return Some(format!("the prover lacks {name}"));
         };
         let kind = match ty {
@@ -201,7 +200,8 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
             Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd) => Traits::LIFETIMES,
             Op::Builtin(Builtin::Assume) => Traits::empty(),
             Op::Builtin(_) | Op::Ownership(_) | Op::Vector(_) => Traits::READS | Traits::WRITES,
-            Op::Opaque | Op::CallPointer(_) => Traits::REPLACEABLE,
+            Op::CallPointer(_) => Traits::REPLACEABLE,
+            _ if node.outside_name().is_some() => Traits::REPLACEABLE,
             Op::Cast(CastOp::IntToPtr) => Traits::INT_TO_PTR,
             Op::Global(global) => {
                 let (data, mut traits) = (&module.globals[global], Traits::empty());
@@ -288,6 +288,7 @@ fn may_have_undef(module: &Module) -> bool {
             || function.nodes_in_use().any(|node| match node.op {
                 Op::Undef | Op::Alloca { .. } | Op::Ownership(_) => true,
                 Op::Lanes | Op::Vector(_) => true,
+                _ if node.outside_name().is_some() => true,
                 Op::Store { .. } => has_padding(types, function[node.operands[0]].ty),
                 _ => false,
             })

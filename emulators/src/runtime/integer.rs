@@ -3,7 +3,7 @@
 use phizz_platform::machine::runtime::CType;
 use phizz_platform::machine::runtime::Operation::{self, *};
 
-use super::{signed, unsigned};
+use super::{aligned, signed, unsigned};
 use crate::memory::Memory;
 use crate::{Access, CallError, Junk};
 
@@ -24,10 +24,7 @@ pub fn run(
             .map(|it| it(signed_left, signed_right) as u128)),
         false => Ok([left / right, left % right]),
     };
-    let aligned = |address: u64| match address % u64::from(bits / 8) {
-        0 => Ok(address),
-        _ => Err(CallError::MisalignedAccess { address }),
-    };
+    let aligned = |address| aligned(address, bits);
     let mut fill = |byte: u64, length| {
         memory.bytes(aligned(first)?, length, Access::Write)?.fill(byte as u8);
         Ok(first.into())
@@ -77,6 +74,6 @@ pub fn run(
         LeadingZeros => (left.leading_zeros() + bits - 128).into(),
         TrailingZeros => left.trailing_zeros().into(),
         CountOnes => left.count_ones().into(),
-        Float(_) => unreachable!("floats have a module of their own"),
+        Atomic(_) | Float(_) => unreachable!("{operation:?} has a module of its own"),
     })
 }

@@ -4,6 +4,7 @@
 //! is every register and every byte of the stack that a real callee may change. This file is the
 //! callee's side of the convention.
 
+mod atomic;
 mod float;
 mod integer;
 #[cfg(test)]
@@ -83,7 +84,7 @@ impl<P: Processor> CalleeView for Callee<'_, P> {
 
 impl<P: Processor> Callee<'_, P> {
     fn run(&mut self, routine: &Routine) -> Result<(), CallError> {
-        let mut arguments = [0; 3];
+        let mut arguments = [0; 5];
         for (argument, &(ty, source)) in
             arguments.iter_mut().zip(routine.parameters.iter().flatten())
         {
@@ -104,8 +105,11 @@ impl<P: Processor> Callee<'_, P> {
         self.dirty_stack(routine.words)?;
         let memory = self.processor.memory();
         let value = match routine.operation {
-            Operation::Float(it) => float::run(it, routine, arguments, memory, self.junk)?,
-            operation => integer::run(operation, routine.bits, arguments, memory, self.junk)?,
+            Operation::Float(it) => float::run(it, routine, leading(arguments), memory, self.junk)?,
+            Operation::Atomic(it) => atomic::run(it, routine.bits, leading(arguments), memory)?,
+            operation => {
+                integer::run(operation, routine.bits, leading(arguments), memory, self.junk)?
+            }
         };
         self.dirty_registers();
         let Some((ty, destination)) = routine.result else { return Ok(()) };
@@ -235,6 +239,18 @@ impl<P: Processor> Callee<'_, P> {
         for &(register, value) in place.stack_state {
             self.processor.write(register, value.into());
         }
+    }
+}
+
+fn leading<const COUNT: usize>(arguments: [u128; 5]) -> [u128; COUNT] {
+    std::array::from_fn(|index| arguments[index])
+}
+
+/// Checks an address that a function may take for a multiple of so many bits.
+fn aligned(address: u64, bits: u32) -> Result<u64, CallError> {
+    match address % u64::from(bits / 8) {
+        0 => Ok(address),
+        _ => Err(CallError::MisalignedAccess { address }),
     }
 }
 

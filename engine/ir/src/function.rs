@@ -52,6 +52,21 @@ impl Node {
         Node { blocks: SmallVec::from_slice(blocks), ..self }
     }
 
+    /// LLVM's name for an operation that the engine, Cranelift and the prover all lack.
+    #[inline]
+    pub fn outside_name(&self) -> Option<&str> {
+        Some(match self.op {
+            Op::Opaque => self.opaque_callee()?.name(),
+            Op::Atomic(atomic) => atomic.op.into(),
+            Op::Utility(op) => op.into(),
+            Op::DynamicAlloca { .. } => "a dynamic alloca",
+            Op::Invoke => "invoke",
+            Op::LandingPad { .. } => "landingpad",
+            Op::Resume => "resume",
+            _ => return None,
+        })
+    }
+
     /// A phi's predecessors, each with its value.
     pub fn incoming(&self) -> impl Iterator<Item = (Block, Value)> {
         self.blocks.iter().copied().zip(self.operands.iter().copied())

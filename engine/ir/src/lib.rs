@@ -16,6 +16,7 @@
 //! ```
 
 pub mod annotation;
+pub mod atomic;
 mod builder;
 mod callee;
 pub mod event;
@@ -40,6 +41,8 @@ mod release;
 pub mod semantics;
 pub mod text;
 mod types;
+mod unwind;
+mod utility;
 mod validate;
 pub mod vector;
 pub mod wide;
@@ -61,5 +64,6 @@ pub use release::Release;
 pub use types::{
     AddressSpace, Aggregate, AggregateData, SignatureId, Type, Types, mask, sign_extend,
 };
+pub use utility::Utility;
 pub use validate::{Invalid, validate};
 pub use wide::Wide;

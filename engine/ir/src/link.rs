@@ -205,6 +205,7 @@ impl Renaming<'_> {
             }
             Op::CallPointer(id) => Op::CallPointer(self.interned(id)),
             Op::Alloca { ty, alignment } => Op::Alloca { ty: self.ty(ty), alignment },
+            Op::DynamicAlloca { ty, alignment } => Op::DynamicAlloca { ty: self.ty(ty), alignment },
             Op::ElementPointer(ty) => Op::ElementPointer(self.ty(ty)),
             _ => op,
         }

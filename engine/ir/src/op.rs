@@ -5,10 +5,11 @@
 
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
+use crate::atomic::{Atomic, AtomicOp};
 use crate::float::{FloatOp, FloatPredicate};
 use crate::ownership::OwnershipOp;
 use crate::vector::VectorOp;
-use crate::{FixedPointOp, FunctionId, Global, SignatureId, Type, Types};
+use crate::{FixedPointOp, FunctionId, Global, SignatureId, Type, Types, Utility};
 
 /// What a node computes. Each variant's comment lists its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
@@ -67,6 +68,11 @@ pub enum Op {
         ty: Type,
         alignment: u32,
     },
+    /// `count`: so many objects of the type.
+    DynamicAlloca {
+        ty: Type,
+        alignment: u32,
+    },
     /// `address`
     Load {
         alignment: u32,
@@ -75,6 +81,7 @@ pub enum Op {
     Store {
         alignment: u32,
     },
+    Atomic(Atomic),
     /// `base, index...`: `getelementptr` over this source element type.
     ElementPointer(Type),
     /// `argument...`, passed as the callee's signature says.
@@ -83,6 +90,11 @@ pub enum Op {
     /// every argument, and only the attributes that say how each is passed.
     CallPointer(SignatureId),
     Builtin(Builtin),
+    Utility(Utility),
+    /// `clause...`, all constants: a pointer is caught, and an array is a filter.
+    LandingPad {
+        is_cleanup: bool,
+    },
     Ownership(OwnershipOp),
     Vector(VectorOp),
     /// `argument...`: a call of inline assembly or of an intrinsic that is [known only by its text](crate::opaque).
@@ -97,6 +109,10 @@ pub enum Op {
     /// The result, unless it is void.
     Return,
     Unreachable,
+    /// Blocks `normal, unwind`. It makes the call before it an `invoke`, and takes the first.
+    Invoke,
+    /// `exception`
+    Resume,
 }
 
 impl Op {
@@ -111,7 +127,8 @@ impl Op {
     }
 
     pub fn is_terminator(self) -> bool {
-        matches!(self, Op::Jump | Op::Branch | Op::Switch | Op::Return | Op::Unreachable)
+        use Op::*;
+        matches!(self, Jump | Branch | Switch | Return | Unreachable | Invoke | Resume)
     }
 
     /// The flags that LLVM accepts on this operation, apart from those of [`Op::float_flags`].
@@ -125,6 +142,7 @@ impl Op {
             Op::Compare(_) => Flags::SAMESIGN,
             Op::Unary(UnaryOp::Abs | UnaryOp::Ctlz | UnaryOp::Cttz) => Flags::EDGE_IS_POISON,
             Op::ElementPointer(_) => Flags::INBOUNDS | Flags::NUSW | Flags::NUW,
+            Op::Atomic(atomic) if atomic.op != AtomicOp::Fence => Flags::VOLATILE,
             Op::Load { .. }
             | Op::Store { .. }
             | Op::Builtin(Builtin::Memcpy | Builtin::Memmove | Builtin::Memset) => Flags::VOLATILE,

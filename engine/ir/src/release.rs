@@ -1,6 +1,7 @@
 //! The releases of LLVM, where they differ in what a program means and in the operations that they
 //! have. The printer knows where they differ in spelling.
 
+use crate::atomic::{Atomic, AtomicOp};
 use crate::float::FloatOp;
 use crate::{AggregateData, BinaryOp, CastOp, Flags, Op, Type, Types};
 
@@ -24,6 +25,8 @@ impl Release {
         use FloatOp::*;
         let since = match op {
             Op::Vector(op) => return op.is_in(self),
+            Op::Utility(op) => op.first_release().0,
+            Op::Atomic(Atomic { op: AtomicOp::Update(op), .. }) => op.first_release().0,
             Op::Float(IsClass) => 15,
             Op::Float(Ldexp | Frexp) => 17,
             Op::Float(Exp10) => 18,

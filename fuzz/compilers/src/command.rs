@@ -45,6 +45,13 @@ const WIDER: &str = "define void @f(ptr %p) {\n%x = load i256, ptr %p\n%y = mul 
 %z = lshr i256 %y, %x\nstore i256 %z, ptr %p\nret void\n}";
 const FIXED_POINT: &str = "define i32 @f(i32 %x) {
     %y = call i32 @llvm.smul.fix.i32(i32 %x, i32 %x, i32 3)\nret i32 %y\n}";
+const ATOMICS: &str = "define i32 @f(ptr %p, i32 %x) {
+    %y = atomicrmw nand ptr %p, i32 %x seq_cst, align 4\nfence acquire\nret i32 %y\n}";
+const DYNAMIC_ALLOCAS: &str = "define void @f(i32 %n) {\n%s = call ptr @llvm.stacksave()
+    %p = alloca i8, i32 %n\nstore volatile i8 0, ptr %p\ncall void @llvm.stackrestore(ptr %s)\nret void\n}";
+const INVOKES: &str = "define void @f() personality ptr @__gxx_personality_v0 {
+    invoke void @f() to label %done unwind label %pad\ndone:\nret void
+    pad:\n%e = landingpad { ptr, i32 } cleanup\nresume { ptr, i32 } %e\n}";
 const VECTOR_INTRINSICS: &str = "define void @f(ptr %p) {\n%x = load <4 x i32>, ptr %p
     %y = call <4 x i32> @llvm.vector.reverse.v4i32(<4 x i32> %x)\nstore <4 x i32> %y, ptr %p\nret void\n}";
 const POINTER_VECTORS: &str = "define void @f(ptr %p) {\n%x = load <2 x i32>, ptr %p
@@ -194,6 +201,9 @@ impl Command {
         for (feature, source, is_tried) in [
             (Features::WIDE_INTEGERS, WIDER, support.widest_integer == 128),
             (Features::FIXED_POINT, FIXED_POINT, true),
+            (Features::ATOMICS, ATOMICS, true),
+            (Features::DYNAMIC_ALLOCAS, DYNAMIC_ALLOCAS, true),
+            (Features::INVOKES, INVOKES, true),
             (Features::VECTOR_INTRINSICS, VECTOR_INTRINSICS, has_vectors),
             (Features::POINTER_VECTORS, POINTER_VECTORS, has_vectors),
         ] {

@@ -9,7 +9,8 @@ define void @set(i64 %x) {
 }
 
 define i64 @other() {
-  %v = load atomic i64, ptr @g seq_cst, align 8
+  %v = load i64, ptr @g
+  %w = sitofp i64 %v to ppc_fp128
   ret i64 %v
 }
 
@@ -22,6 +23,7 @@ define void @set(i64 %x) {
 }
 
 define i64 @other() {
-  %v = load atomic i64, ptr @g seq_cst, align 8
+  %v = load i64, ptr @g
+  %w = sitofp i64 %v to ppc_fp128
   ret i64 %v
 }

@@ -39,6 +39,7 @@ impl Subject<'_> {
             Slot::Whole => return annotation.spelling.pieces.iter().all(has_operand),
             // That of a comparison must not follow the name of another operation.
             Slot::Variant => return !matches!(self.op(), Some(Op::Float(_))),
+            Slot::Scope => return matches!(self.op(), Some(Op::Atomic(_))),
             Slot::Linkage => {
                 return (annotation.text() == "private")
                     == (self.function.linkage == Linkage::Internal);

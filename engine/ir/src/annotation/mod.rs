@@ -48,6 +48,10 @@ pub enum Slot {
     Placement,
     /// The symbol is in a comdat of its own name.
     Comdat,
+    /// The name of the function's personality.
+    Personality,
+    /// The `syncscope` of an atomic instruction.
+    Scope,
     Metadata,
     /// Before `call`.
     Tail,

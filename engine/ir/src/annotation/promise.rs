@@ -57,7 +57,7 @@ pub enum Promise {
     },
     NoReturn,
     NoRecurse,
-    /// `nosync`: among what the subset has, it makes no volatile access.
+    /// `nosync`: it makes no volatile access, and no atomic one that orders others.
     NoSync,
     /// `willreturn`.
     WillReturn,

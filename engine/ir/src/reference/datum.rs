@@ -39,6 +39,10 @@ pub enum Link {
     LoadedAt(u32),
     /// The value is not zero, although no bit is known to be set.
     NonZero,
+    /// The value is no less than this number.
+    AtLeast(u32),
+    /// The value is what `llvm.stacksave` gave when it put this empty object on the stack.
+    Saved(ObjectId),
     /// The value is one of the alternatives at this index. See [`super::float`].
     Among(u32),
     /// The value is the wide integer with this handle. See [`super::wide`].

@@ -74,6 +74,9 @@ pub enum Action {
     VectorElementPointer,
     /// Likewise: a `load`, `store`, `select` or `freeze` of an aggregate that holds a vector.
     VectorAggregate,
+    /// `whether an alloca starts alive, start and end in arguments`: an atomic instruction, a utility
+    /// or a dynamic `alloca`.
+    Other,
     /// `unused, start and end in arguments`: opens an instruction's scope, and gives its operands.
     Open,
     /// Likewise closes it, and gives its result.
@@ -419,6 +422,11 @@ impl Decoder<'_> {
             Op::Phi => return Ok(()),
             Op::Opaque => (Action::Opaque, self.call(FunctionId::new(0), node)),
             Op::Builtin(Builtin::Hint) => (Action::Copy, [first, self.leaf_count(node.ty), 0]),
+            Op::Atomic(_) | Op::Utility(_) | Op::DynamicAlloca { .. } => {
+                let [_, start, end] = self.call(FunctionId::new(0), node);
+                (Action::Other, [(!self.start_dead.contains(&instruction)).into(), start, end])
+            }
+            Op::LandingPad { .. } | Op::Resume => (Action::Doubt(Unmodelled::Unwinding), [0; 3]),
             Op::ExtractValue(index) => {
                 let start = types.first_leaf(operand_type(0), index.into()) as u32;
                 (Action::Copy, [first + start, self.leaf_count(node.ty), 0])
@@ -485,7 +493,7 @@ impl Decoder<'_> {
                     false => (Action::Ownership(op), [first, second, self.shape(subject)]),
                 }
             }
-            Op::Jump => (Action::Jump, [0, self.edges(block, node), 0]),
+            Op::Jump | Op::Invoke => (Action::Jump, [0, self.edges(block, node), 0]),
             Op::Branch => (Action::Branch, [first, self.edges(block, node), 0]),
             Op::Switch if step.is_wide() => {
                 (Action::WideSwitch, [first, self.edges(block, node), 0])

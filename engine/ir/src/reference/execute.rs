@@ -128,6 +128,7 @@ impl<O: Observer> Activation<'_, '_, O> {
             | Action::VectorElementPointer
             | Action::VectorAggregate
             | Action::ScalableAlloca
+            | Action::Other
             | Action::FastMath
             | Action::Opaque
             | Action::Open

@@ -335,6 +335,30 @@ impl<'a> Memory<'a> {
         self.region_mut(Area::Stack).truncate(mark.bytes);
     }
 
+    /// What `llvm.stacksave` gives, in a pointer of this width.
+    pub fn save_stack(&mut self, width: u32) -> Result<Datum, Limit> {
+        let link = Link::Saved(self.next_object());
+        self.allocate(0, 1, false).map(|_| Datum { link, ..Datum::unknown(width, State::Open) })
+    }
+
+    /// Releases what came after a save that the function which started at `frame` has made.
+    pub fn restore_stack(&mut self, saved: &Datum, frame: StackMark) -> Result<(), Cause> {
+        let Link::Saved(id) = saved.link else { return Err(Open::Address.into()) };
+        let index = self.stack.binary_search(&id).ok().filter(|&index| index >= frame.objects);
+        let (objects, bytes) = (index.ok_or(Open::Address)? + 1, self.objects[id as usize].start);
+        self.release(StackMark { objects, bytes, ..frame });
+        Ok(())
+    }
+
+    /// Has every later write to the pointer's object stop the call.
+    pub fn make_invariant(&mut self, pointer: &Datum) -> Result<(), Cause> {
+        let id = self.root(pointer.as_address().ok_or(Open::Address)?.0);
+        self.watches.spend(1)?;
+        self.watches.labels.invariant.insert(id);
+        self.objects[id as usize].writable = false;
+        Ok(())
+    }
+
     /// A lifetime marker. Gives the number of bytes that it made undefined.
     pub fn set_alive(&mut self, pointer: &Datum, alive: bool) -> Result<u64, Cause> {
         let id = match pointer.as_address().map(|(link, offset)| (self.root(link), offset)) {
@@ -387,7 +411,7 @@ impl<'a> Memory<'a> {
 
     /// Whether a real object is on the stack, or has changed since the call began.
     pub fn is_written(&self, id: ObjectId) -> bool {
-        id as usize >= self.first_stack_object || self.objects[id as usize].writable
+        id as usize >= self.first_stack_object || self.written.iter().any(|it| it.0 == id)
     }
 
     /// Checks an access, and says where its bytes are.

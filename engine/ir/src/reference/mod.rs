@@ -4,6 +4,7 @@
 //! compilation; whatever it cannot show to be so is masked out of the outcome, or stops the call.
 
 mod address;
+mod atomic;
 mod boundary;
 mod builtins;
 mod compute;
@@ -12,6 +13,7 @@ mod datum;
 mod decode;
 mod execute;
 mod float;
+mod freedom;
 mod image;
 mod memory;
 mod observer;
@@ -22,6 +24,7 @@ mod partial;
 mod promises;
 mod region;
 mod stop;
+mod utility;
 mod vector;
 mod wide;
 
@@ -32,6 +35,7 @@ use cranelift_entity::EntityRef;
 use self::datum::{Datum, ObjectId};
 use self::decode::{Action, Code, MOST_SLOTS, Step, decode};
 use self::execute::Activation;
+use self::freedom::Freedom;
 use self::memory::{Memory, StackMark};
 use self::outside::Dispatch;
 pub(crate) use self::outside::Script;
@@ -92,6 +96,7 @@ struct Machine<'a> {
     passed: Vec<Datum>,
     vectors: Vectors,
     scopes: Vec<Scope<'a>>,
+    freedom: Freedom,
 }
 
 impl<'a> Interpreter<'a> {
@@ -104,8 +109,8 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     pub fn observed(module: &'a Module, observer: O) -> Interpreter<'a, O> {
         let limits = Limits::default();
         let memory = Memory::new(module, limits.memory_bytes);
-        let (slots, frames, passed, vectors, scopes) = Default::default();
-        let machine = Machine { memory, slots, frames, passed, vectors, scopes };
+        let (slots, frames, passed, vectors, scopes, freedom) = Default::default();
+        let machine = Machine { memory, slots, frames, passed, vectors, scopes, freedom };
         let codes = module.functions.keys().map(|_| OnceCell::new()).collect();
         Interpreter { limits, spent: 0, vector_length: LEAST_VECTOR_BITS, observer, codes, machine }
     }
@@ -140,9 +145,7 @@ impl<'a, O: Observer> Interpreter<'a, O> {
         input: &Input,
         script: Option<&Script>,
     ) -> Result<Outcome, Stop> {
-        let outcome = self.call(function, input, script);
-        let is_full = self.machine.memory.wides.has_overflowed();
-        (if is_full { Err(Limit::Memory.into()) } else { outcome }).map_err(|cause| {
+        self.call_each_way(function, input, script).map_err(|cause| {
             let (function, instruction) = self.position().unwrap_or((function, None));
             let (module, node) =
                 (self.module(), instruction.map(|it| &self.module().functions[function][it]));
@@ -350,6 +353,7 @@ impl<'a> Machine<'a> {
             Action::FastMath => self.apply_fast_math(&self.memory.module.functions[id], step),
             Action::Open => self.open_instruction(id, step.instruction)?,
             Action::Close => self.close()?,
+            Action::Other => return self.run_other(&self.memory.module.functions[id], step, end),
             Action::Opaque => {
                 self.run_opaque(&self.memory.module.functions[id][step.instruction])?
             }

@@ -57,6 +57,8 @@ pub enum Undefined {
     Noundef,
     #[error("a length is poison")]
     Length,
+    #[error("a length is not a whole number of elements")]
+    PartialElement,
     #[error("a number of lanes is out of range")]
     LaneCount,
     /// `loaded_from` is the buffer and offset of the plain bytes that were read as the pointer.
@@ -106,6 +108,8 @@ pub enum Open {
     Alignment { buffer: BufferId, bytes: u32 },
     #[error("a read outside an object's lifetime")]
     Dead,
+    #[error("the answer of a weak cmpxchg, llvm.is.constant or their like")]
+    Choice,
     #[error("a length")]
     Length,
     #[error("a value of which something is promised")]
@@ -131,6 +135,10 @@ pub enum Unmodelled {
     Aliasing,
     #[error("what a pointer that was made from an integer is based on")]
     Provenance,
+    #[error("unwinding")]
+    Unwinding,
+    #[error("a wide atomic load of a constant, for which machines write")]
+    AtomicConstant,
     #[error("a masked access to lanes that share bytes")]
     MaskedBits,
     #[error("an ownership operation on memory that holds a vector")]

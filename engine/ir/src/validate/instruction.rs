@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::symbols::{check_alignment, check_laid_out, check_sized, check_value_type};
-use super::{Check, INDEX_INTO_VECTOR, POINTER_AS_VECTOR, require};
+use super::{Check, INDEX_INTO_VECTOR, POINTER_AS_VECTOR, UNUSUAL_INTRINSIC, require, unwind};
 use crate::float::{Classes, FloatOp};
 use crate::{
     AggregateData, Builtin, CastOp, Flags, Function, Module, Node, Op, Type, Types, UnaryOp, Value,
@@ -78,7 +78,7 @@ pub(crate) fn check(module: &Module, function: &Function, node: &Node) -> Check 
     }
     let successors = match node.op {
         Op::Jump => 1,
-        Op::Branch => 2,
+        Op::Branch | Op::Invoke => 2,
         Op::Switch | Op::Phi => node.operands.len(),
         _ => 0,
     };
@@ -117,6 +117,7 @@ fn has_right_spaces(
         }
         (Op::Cast(CastOp::Bitcast) | Op::ElementPointer(_), &[from, ..]) => from == ty,
         (Op::Compare(_), [left, right]) => left == right,
+        (Op::DynamicAlloca { .. }, _) => true,
         (Op::Cast(_) | Op::Alloca { .. } | Op::Load { .. } | Op::Store { .. }, _) => true,
         (Op::Builtin(Memcpy | Memmove | Memset | LifetimeStart | LifetimeEnd), _) => {
             ty == Type::Void
@@ -200,7 +201,8 @@ fn has_right_types(
         (Op::InsertValue(index), &[aggregate, new]) => {
             aggregate == ty && member(index) == Some(new)
         }
-        (Op::Alloca { ty: allocated, alignment }, []) => {
+        (Op::Alloca { ty: allocated, alignment }, [])
+        | (Op::DynamicAlloca { ty: allocated, alignment }, [Int(_)]) => {
             check_sized(types, allocated).and(check_alignment(alignment))?;
             ty == Ptr
         }
@@ -210,6 +212,21 @@ fn has_right_types(
         (Op::Store { alignment }, &[stored, Ptr]) => {
             check_alignment(alignment).and(check_laid_out(types, stored)).map(|()| ty == Void)?
         }
+        (Op::Atomic(atomic), _) => {
+            check_alignment(atomic.alignment)?;
+            require(atomic.op.takes(atomic.order), "the operation takes no such ordering")?;
+            atomic.op.has_right_types(types, ty, operands)
+        }
+        (Op::Utility(op), _) => {
+            require(op.accepts(types, function, node), UNUSUAL_INTRINSIC).map(|()| true)?
+        }
+        (Op::Invoke | Op::LandingPad { .. } | Op::Resume, _)
+            if function.personality().is_none() =>
+        {
+            return Err("a function that may unwind has no personality");
+        }
+        (Op::Invoke, []) | (Op::Resume, [_]) => ty == Void,
+        (Op::LandingPad { is_cleanup }, _) => unwind::has_right_clauses(function, node, is_cleanup),
         (Op::ElementPointer(source), [Ptr, indices @ ..]) => {
             check_indices(types, function, source, &node.operands[1..])?;
             ty == Ptr && indices.iter().all(|index| index.is_int())
@@ -229,7 +246,8 @@ fn has_right_types(
             ty == signature.result.ty && signature.parameters.iter().map(|it| &it.ty).eq(arguments)
         }
         (Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd), [Ptr]) => {
-            let is_alloca = matches!(function[node.operands[0]].op, Op::Alloca { .. } | Op::Poison);
+            let op = function[node.operands[0]].op;
+            let is_alloca = matches!(op, Op::Alloca { .. } | Op::DynamicAlloca { .. } | Op::Poison);
             require(is_alloca, "a lifetime marker is not on an alloca").map(|()| ty == Void)?
         }
         (Op::Builtin(Builtin::Hint), _) => ty == Void || operands.first() == Some(&ty),

@@ -14,6 +14,8 @@
 //! - No edge leads to the entry, or to a block outside the layout.
 //! - A phi has one entry for each distinct predecessor in the layout, reachable or not.
 //! - A switch's cases are distinct constants.
+//! - An `invoke` has its call, and its second edge is the only kind that leads to a landing pad. Its
+//!   result is used only beyond its first edge.
 //!
 //! Instructions:
 //! - Operands, successors, flags and the result type are those that the operation takes.
@@ -30,6 +32,7 @@
 mod flow;
 mod instruction;
 mod symbols;
+mod unwind;
 
 use std::fmt;
 
@@ -80,9 +83,12 @@ impl Violation {
 const POINTER_AS_VECTOR: &str = "bitcast between a pointer and a vector";
 const INDEX_INTO_VECTOR: &str = "getelementptr into a vector of padded lanes";
 const MISFIT: &str = "attribute or metadata that does not suit its place";
+const INVOKED_INTRINSIC: &str = "invoke of an intrinsic";
+const UNUSUAL_INTRINSIC: &str = "intrinsic with operands that phizz does not know it to take";
 
 /// The problems of instructions that LLVM accepts. Each is the name of a construct.
-pub(crate) const OUTSIDE_SUBSET: [&str; 3] = [POINTER_AS_VECTOR, INDEX_INTO_VECTOR, MISFIT];
+pub(crate) const OUTSIDE_SUBSET: [&str; 5] =
+    [POINTER_AS_VECTOR, INDEX_INTO_VECTOR, MISFIT, INVOKED_INTRINSIC, UNUSUAL_INTRINSIC];
 
 type Check = Result<(), &'static str>;
 
@@ -124,5 +130,5 @@ pub(crate) fn check_function(module: &Module, function: &Function) -> Result<(),
                 .map_err(|problem| Violation { problem, instruction: Some(value) })?;
         }
     }
-    Ok(())
+    function.personality().map_or(Ok(()), |_| unwind::check(function))
 }

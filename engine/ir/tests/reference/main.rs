@@ -175,6 +175,16 @@ fn opaque_instructions() {
 }
 
 #[test]
+fn atomics() {
+    check_in_each_layout(include_str!("atomics.ll"));
+}
+
+#[test]
+fn utilities_and_frames() {
+    check_in_each_layout(include_str!("utilities.ll"));
+}
+
+#[test]
 fn big_endian_memory() {
     check(include_str!("big-endian.ll"));
 }

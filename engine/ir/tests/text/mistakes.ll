@@ -253,3 +253,27 @@ end:
 define void @f(i129 %x) { ret void }
 ; run: @f(0x200000000000000000000000000000000)
 ;         ^ `0x200000000000000000000000000000000` does not fit in `i129`
+
+define void @f(ptr %p) {
+  store atomic i8 0, ptr %p acquire, align 1
+; ^ the operation takes no such ordering
+  ret void
+}
+
+define i8 @f() personality ptr null {
+  %r = invoke i8 @f() to label %done unwind label %pad
+pad:
+  %e = landingpad i8 cleanup
+  br label %done
+done:
+  ret i8 %r
+; ^ the result of an `invoke` is used where it may have unwound
+}
+
+define void @f() personality ptr null {
+  br label %pad
+; ^ the edges to landing pads are not exactly those that unwind
+pad:
+  %e = landingpad i8 cleanup
+  ret void
+}

@@ -79,6 +79,9 @@ fn refusal(function: &Function, is_wrapped: bool, release: Release) -> Option<St
         Op::Call(_)
         | Op::CallPointer(_)
         | Op::Builtin(Builtin::Strlen | Builtin::Memcmp | Builtin::Bcmp) => Some(CALL.into()),
+        Op::Atomic(_) | Op::Utility(_) | Op::DynamicAlloca { .. } | Op::Resume => {
+            function[value].outside_name().map(|name| format!("{name} in a shader"))
+        }
         Op::Float(_) if function[value].flags.contains(Flags::LIBRARY) => Some(CALL.into()),
         _ if needs_runtime(function, value) => {
             Some("an operation on floats that needs a runtime, which a wave lacks".into())

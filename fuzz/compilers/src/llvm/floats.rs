@@ -113,6 +113,7 @@ fn computes_floats(module: &Module) -> bool {
     let computes = |function: &Function| {
         function.nodes().any(|node| match node.op {
             Op::Float(_) | Op::FloatCompare(_) => true,
+            Op::Atomic(atomic) => atomic.op.computes_floats(),
             Op::Vector(_) => node.operands.iter().any(|&it| function[it].ty.lane().is_float()),
             _ => false,
         })

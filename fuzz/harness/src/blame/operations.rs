@@ -91,6 +91,8 @@ pub fn spelling(op: Op) -> &'static str {
         Op::Vector(VectorOp::Lanes(op, _)) => op.into(),
         Op::Float(op) => op.into(),
         Op::FixedPoint(op) => op.into(),
+        Op::Atomic(atomic) => atomic.op.into(),
+        Op::Utility(op) => <&str>::from(op).trim_start_matches("llvm."),
         Op::Vector(
             op @ (VectorOp::Move(_)
             | VectorOp::Transfer(_)

@@ -56,6 +56,8 @@ pub enum Change {
     OperandConstant(usize, u128),
     /// Replaces an operation with the `xor` of two of its operands.
     Plain(Value, Value),
+    /// Gives an instruction another operation on the same operands.
+    Operation(Op),
     NoFlag(Flags),
     DropParameter,
     /// Ends the function here, with this as its result.
@@ -185,6 +187,7 @@ impl Editor {
             Change::Plain(left, right) => {
                 function[value] = Node::new(Op::Binary(BinaryOp::Xor), ty, &[left, right])
             }
+            Change::Operation(op) => function[value].op = op,
             Change::NoFlag(flag) => function[value].flags -= flag,
             Change::DropParameter => _ = self.dropped.insert((id, value)),
             Change::Return => control::return_early(function, value),

@@ -117,6 +117,9 @@ pub fn inline(module: &mut Module, caller: FunctionId, call: Value) -> Option<Va
     let (mut blocks, mut values) =
         (SecondaryMap::new(), SecondaryMap::<Value, Option<Value>>::new());
     callee.layout.iter().for_each(|&old| blocks[old] = Some(function.add_block()));
+    if function.personality().is_none() {
+        function.annotations.extend(callee.personality().cloned());
+    }
     let after = function.add_block();
     move_rest(function, function.next(call), block, after);
     Builder::new(function, Position::End(block)).jump(blocks[callee.entry()]?);

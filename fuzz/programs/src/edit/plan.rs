@@ -1,6 +1,7 @@
 //! The reducer's steps: which edits are tried, and in what order.
 
 use phizz_ir::annotation::{Annotation, Slot};
+use phizz_ir::atomic::{Atomic, AtomicOp};
 use phizz_ir::input::{Quantity, floats};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{Attributes, BinaryOp, Builtin, Constant, Function, FunctionId, Op, Type, Value};
@@ -30,6 +31,7 @@ pub const STRUCTURE: &[Step] = &[
     single(shortest_vectors),
     grouped(effects),
     grouped(annotations),
+    grouped(invokes),
     grouped(taken_branches),
     grouped(results),
     grouped(values_to_parameters),
@@ -51,6 +53,7 @@ pub const DETAIL: &[Step] = &[
     grouped(cases),
     grouped(flags_and_attributes),
     grouped(plain_operations),
+    grouped(plain_accesses),
     grouped(constants_to_parameters),
     single(shared_parameters),
     single(types),
@@ -107,8 +110,8 @@ pub fn stores(case: &Case) -> Vec<Edit> {
 fn owners(case: &Case, _: u64) -> Vec<Edit> {
     at_each(case, |_, function, value| {
         let node = &function[value];
-        let is_owner =
-            matches!(node.op, Op::Alloca { .. }) || !case.module.types.is_trivial(node.ty);
+        let is_owner = matches!(node.op, Op::Alloca { .. } | Op::DynamicAlloca { .. })
+            || !case.module.types.is_trivial(node.ty);
         is_owner.then_some(Change::Erase)
     })
 }
@@ -127,6 +130,13 @@ fn taken_branches(case: &Case, round: u64) -> Vec<Edit> {
             _ => node.operands.iter().rposition(is_taken).unwrap_or(0),
         };
         Some(Change::Jump(node.blocks[index]))
+    })
+}
+
+/// Each becomes a plain call.
+fn invokes(case: &Case, _: u64) -> Vec<Edit> {
+    at_each(case, |_, function, value| {
+        (function[value].op == Op::Invoke).then(|| Change::Jump(function[value].blocks[0]))
     })
 }
 
@@ -305,6 +315,17 @@ fn plain_operations(case: &Case, _: u64) -> Vec<Edit> {
             .zip(alike.next())
             .filter(|_| is_candidate)
             .map(|(left, right)| Change::Plain(left, right))
+    })
+}
+
+fn plain_accesses(case: &Case, _: u64) -> Vec<Edit> {
+    at_each(case, |_, function, value| {
+        let Op::Atomic(Atomic { op, alignment, .. }) = function[value].op else { return None };
+        match op {
+            AtomicOp::Load => Some(Change::Operation(Op::Load { alignment })),
+            AtomicOp::Store => Some(Change::Operation(Op::Store { alignment })),
+            _ => None,
+        }
     })
 }
 

@@ -96,7 +96,7 @@ impl Retyping {
         let mut renamed = FxHashMap::default();
         for value in (0..function.value_capacity()).map(Value::new) {
             let Node { op, ty, .. } = function[value];
-            if matches!(op, Op::Overflow(_) | Op::Float(_)) && ty.is_aggregate() {
+            if matches!(op, Op::Overflow(_) | Op::Float(_) | Op::Atomic(_)) && ty.is_aggregate() {
                 let members = Vec::from_iter(types.members(ty).map(|it| self.ty(it.0)));
                 function[value].ty = types.structure(&members);
             } else if !op.is_constant() {

@@ -8,6 +8,8 @@ use phizz_ir::{Flags, Function, Node, Op, Type, Value};
 pub fn has_effect(node: &Node) -> bool {
     node.ty == Type::Void
         || matches!(node.op, Op::Call(_) | Op::CallPointer(_) | Op::Ownership(_) | Op::Opaque)
+        || matches!(node.op, Op::Atomic(_) | Op::LandingPad { .. })
+        || matches!(node.op, Op::Utility(op) if !op.is_pure())
         || node.flags.contains(Flags::VOLATILE)
 }
 
@@ -42,6 +44,7 @@ pub fn needed(function: &Function, is_root: impl Fn(Value) -> bool) -> Secondary
 /// Removes the code that edits made unreachable or dead. What was dead `before` them stays, since
 /// the failure may need it.
 pub fn tidy(function: &mut Function, before: &Function) {
+    end_broken_invokes(function);
     remove_unreachable_blocks(function);
     for value in Vec::from_iter(function.all_instructions()) {
         for index in 0..function[value].operands.len() {
@@ -58,6 +61,16 @@ pub fn tidy(function: &mut Function, before: &Function) {
     let needed = needed(function, |value| has_effect(&function[value]) || was_dead(value));
     for value in Vec::from_iter(function.all_instructions().filter(|&value| !needed[value])) {
         function.remove(value);
+    }
+}
+
+/// An `invoke` that has lost its call or its landing pad becomes a jump.
+fn end_broken_invokes(function: &mut Function) {
+    let lasts = function.layout.iter().filter_map(|&block| function.last(block));
+    let is_broken =
+        |&last: &Value| function[last].op == Op::Invoke && !function.is_whole_invoke(last);
+    for terminator in Vec::from_iter(lasts.filter(is_broken)) {
+        super::control::jump(function, terminator, function[terminator].blocks[0]);
     }
 }
 

@@ -369,7 +369,10 @@ impl Generator<'_> {
             });
         }
         let result = self.emit(Op::Call(callee.id), callee.signature.result.ty, &arguments);
-        self.promise_flags(result, &arguments);
+        match self.has(Features::INVOKES) && self.choices.percent(60) {
+            true => self.may_unwind(),
+            false => self.promise_flags(result, &arguments),
+        }
         self.adopt(result);
         written.into_iter().for_each(|place| self.read_back(place));
     }

@@ -10,7 +10,7 @@ use super::places::{Facts, Lifetime, Place};
 use super::swarm::Features;
 
 impl Generator<'_> {
-    fn access_flags(&mut self) -> Flags {
+    pub fn access_flags(&mut self) -> Flags {
         if self.choices.percent(self.swarm.volatile) { Flags::VOLATILE } else { Flags::empty() }
     }
 
@@ -222,6 +222,14 @@ impl Generator<'_> {
         if lifetime == Lifetime::Scope {
             self.builtin(Builtin::LifetimeStart, Type::Void, &[place.pointer]);
         }
+        self.use_local(place, size);
+        if lifetime == Lifetime::Scope {
+            self.builtin(Builtin::LifetimeEnd, Type::Void, &[place.pointer]);
+        }
+    }
+
+    /// The life of a new object, in about `size` instructions.
+    pub fn use_local(&mut self, place: Place, size: u32) {
         self.initialise(place);
         let scope = self.open_scope(size - 6);
         self.body.nesting.first_value = scope.nesting.first_value;
@@ -230,9 +238,6 @@ impl Generator<'_> {
         self.fill();
         self.close_keeping_values(scope);
         self.read_back(place);
-        if lifetime == Lifetime::Scope {
-            self.builtin(Builtin::LifetimeEnd, Type::Void, &[place.pointer]);
-        }
     }
 
     /// The leaves of typed memory, or the words of plain memory.

@@ -5,6 +5,7 @@
 //! ways. The inputs then run once, and that run both settles those and gives the expected outcomes.
 
 mod aggregates;
+mod atomics;
 mod body;
 mod calls;
 mod constants;
@@ -13,6 +14,7 @@ mod expressions;
 mod extensions;
 mod fixed_point;
 mod floats;
+mod frames;
 mod idioms;
 mod inputs;
 mod loops;

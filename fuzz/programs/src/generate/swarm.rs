@@ -52,6 +52,11 @@ bitflags::bitflags! {
         /// Vectors of pointers, with gathers and scatters.
         const POINTER_VECTORS = 1 << 19;
         const FIXED_POINT = 1 << 20;
+        /// Atomic accesses and fences.
+        const ATOMICS = 1 << 24;
+        const DYNAMIC_ALLOCAS = 1 << 25;
+        /// Calls with a landing pad, which is never reached.
+        const INVOKES = 1 << 26;
     }
 }
 
@@ -59,7 +64,8 @@ impl Features {
     /// What a compiler gets only if it asks. Where they are absent, no choice is spent on them.
     pub const OPTIONAL: Features = (Features::FLOAT_ARITHMETIC.union(Features::WIDE_INTEGERS))
         .union(Features::VECTOR_INTRINSICS.union(Features::POINTER_VECTORS))
-        .union(Features::FIXED_POINT);
+        .union(Features::FIXED_POINT)
+        .union(Features::ATOMICS.union(Features::DYNAMIC_ALLOCAS).union(Features::INVOKES));
 }
 
 /// Adds a few instructions at the current position.
@@ -102,6 +108,8 @@ const STATEMENTS: StatementTable = &[
     (1, Features::MEMORY.union(Features::LIBRARY), |g| g.library_call()),
     (1, Features::MEMORY.union(Features::RELATIVE_TABLES), |g| g.relative_lookup()),
     (4, Features::FIXED_POINT, |g| g.fixed_point()),
+    (6, Features::MEMORY.union(Features::ATOMICS), |g| g.atomic_statement()),
+    (3, Features::MEMORY.union(Features::DYNAMIC_ALLOCAS), |g| g.dynamic_local()),
 ];
 
 pub struct Swarm {
@@ -142,6 +150,7 @@ impl Swarm {
             Features::FLOAT_ARITHMETIC => 42,
             Features::WIDE_INTEGERS => 6,
             Features::FIXED_POINT => 15,
+            Features::ATOMICS | Features::DYNAMIC_ALLOCAS | Features::INVOKES => 20,
             _ => 55,
         };
         let chosen = (settings.features | !Features::OPTIONAL).iter().filter(|&feature| {

@@ -26,6 +26,8 @@ pub const EXCLUDED: Features = Features::IRREDUCIBLE
     .union(Features::RECURSION)
     .union(Features::LIBRARY)
     .union(Features::OWNERSHIP)
+    .union(Features::ATOMICS)
+    .union(Features::DYNAMIC_ALLOCAS)
     .union(Features::WIDE_INTEGERS);
 
 /// Further statements, as in the swarm's own table.

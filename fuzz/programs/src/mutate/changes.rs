@@ -1,5 +1,6 @@
 //! Random changes to a case. They may leave it invalid or undefined, and it is then thrown away.
 
+use phizz_ir::atomic::{AtomicOp, MemoryOrder, Update};
 use phizz_ir::float::{FloatOp, FloatPredicate};
 use phizz_ir::input::choices::Choices;
 use phizz_ir::input::numbers::{nearby, notable};
@@ -59,6 +60,15 @@ fn change_instruction(function: &mut Function, choices: &mut Choices) -> Option<
         (Op::Compare(_), 0) => node.op = Op::Compare(pick(Predicate::VARIANTS, choices)?),
         (Op::FloatCompare(_), 0) => {
             node.op = Op::FloatCompare(pick(FloatPredicate::VARIANTS, choices)?)
+        }
+        (Op::Atomic(mut atomic), choice @ (0 | 1)) => {
+            match &mut atomic.op {
+                AtomicOp::Update(update) if choice == 0 => {
+                    *update = pick(Update::VARIANTS, choices)?
+                }
+                _ => atomic.order = pick(MemoryOrder::VARIANTS, choices)?,
+            }
+            node.op = Op::Atomic(atomic);
         }
         (Op::Float(op), 0) => {
             let is_alike = |other: &FloatOp| other.form() == op.form() && !other.is_approximate();

@@ -1,6 +1,7 @@
 //! What the generator promises of every program, and of a campaign's programs together.
 
 mod floats;
+mod instructions;
 mod intrinsics;
 mod wide;
 
@@ -56,9 +57,13 @@ fn settings_for(target: Target) -> Settings {
     Settings { target, layout, fixed_vectors: target.has_fixed_vectors, ..Settings::default() }
 }
 
-/// What `llc` of a release gets.
+/// What has little to do with values, and would only thin those out in their tests.
+const EFFECTS: Features =
+    Features::ATOMICS.union(Features::DYNAMIC_ALLOCAS).union(Features::INVOKES);
+
+/// What `llc` of a release gets, but for the [`EFFECTS`].
 fn outside(target: Target, release: Release) -> Settings {
-    let mut features = Settings::default().features | Features::OPTIONAL;
+    let mut features = (Settings::default().features | Features::OPTIONAL) - EFFECTS;
     features.set(Features::SCALABLE_EXPANSIONS, release.0 >= 16);
     let layout = Triple::new(target.triple).layout(release).unwrap();
     let widest_integer = if target.is_wave() { 64 } else { 128 };
@@ -68,6 +73,14 @@ fn outside(target: Target, release: Release) -> Settings {
 fn nodes(case: &Case) -> impl Iterator<Item = &Node> {
     let functions = case.module.functions.values();
     functions.flat_map(|function| function.all_instructions().map(|value| &function[value]))
+}
+
+fn is_verified(opt: &str, text: &str) -> bool {
+    let mut command = Command::new(opt);
+    command.args(["-passes=verify", "-disable-output"]).stdin(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    child.wait().unwrap().success()
 }
 
 proptest! {
@@ -104,18 +117,16 @@ fn each_installed_release_reads_its_programs_and_so_does_phizz() {
             let case = |index| {
                 let forced = [Features::FLOAT_ARITHMETIC, Features::OPTIONAL][index as usize % 2];
                 let prefix = format!("p{index}_");
-                from_seed(4, index, &Settings { forced, prefix, ..outside(target, release) })
+                let usual = outside(target, release);
+                let features = usual.features | EFFECTS;
+                from_seed(4, index, &Settings { features, forced, prefix, ..usual })
             };
             let mut program = case(0).to_program();
             (1..100).for_each(|index| program.append(case(index).to_program()));
             let text = text::for_release(&program, release);
             let read = text::parse_in(text.as_bytes(), &Context { layout: None, release }).unwrap();
             assert_eq!(read.module.functions.len(), program.module.functions.len());
-            let mut command = Command::new(&name);
-            command.args(["-passes=verify", "-disable-output"]).stdin(Stdio::piped());
-            let mut child = command.spawn().unwrap();
-            child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
-            assert!(child.wait().unwrap().success(), "{name} on {target}");
+            assert!(is_verified(&name, &text), "{name} on {target}");
         }
     }
 }

@@ -1,10 +1,12 @@
 //! The library functions that compiled code calls: what each name means, and where its values lie.
 
+mod atomic;
 mod names;
 mod placement;
 
 use std::cmp::Ordering;
 
+pub use self::atomic::{AtomicRoutine, Combination};
 pub use self::names::RuntimeFunctions;
 pub use self::placement::{CType, Destination, Routine, Source};
 
@@ -39,6 +41,7 @@ pub enum Operation {
     LeadingZeros,
     TrailingZeros,
     CountOnes,
+    Atomic(AtomicRoutine),
     Float(FloatOperation),
 }
 

@@ -11,6 +11,8 @@
 //! | `N` | Arm's `i` or `l`, for 32 or 64 bits |
 //! | `R` | Arm's `h`, `f` or `d`, for a float |
 //! | `A` | Nothing, `4` or `8`: the alignment of the pointers |
+//! | `B` | A size from `1` to `16` bytes |
+//! | `O` | An ordering, such as `acq` |
 
 use std::cmp::Ordering::{Greater, Less};
 
@@ -148,7 +150,8 @@ impl Cpu {
         name: &str,
         origin: &Origin,
     ) -> Option<(&'static RuntimeFunctions, Types)> {
-        let all = self.runtime.iter().chain(COMMON).filter(|it| origin.release <= it.last_release);
+        let all = self.runtime.iter().chain(COMMON).chain(super::atomic::FUNCTIONS);
+        let all = all.filter(|it| origin.release <= it.last_release);
         all.flat_map(|kin| kin.patterns.split(' ').map(move |pattern| (kin, pattern))).find_map(
             |(kin, pattern)| {
                 Some((kin, self.fit(pattern, name, Types { bits: 8, formats: None })?))
@@ -176,6 +179,10 @@ impl Cpu {
             b'L' => width(&[("l", self.space.word_bits()), ("ll", 64)]),
             b'N' => width(&[("i", 32), ("l", 64)]),
             b'A' => width(&[("", 8), ("4", 32), ("8", 64)]),
+            b'B' => width(&[("1", 8), ("2", 16), ("4", 32), ("8", 64), ("16", 128)]),
+            b'O' => {
+                ["relax", "acq", "rel", "acq_rel", "sync"].iter().find_map(|it| go_on(it, types))
+            }
             b'F' => format(&[("hf", Half), ("bf", Brain), ("sf", Single), ("df", Double)])
                 .or_else(|| format(&[("xf", Extended), (floats.quad_mode, Quad)])),
             b'R' => format(&[("h", Half), ("f", Single), ("d", Double)]),

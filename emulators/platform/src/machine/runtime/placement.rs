@@ -49,7 +49,7 @@ pub struct Routine {
     pub operation: Operation,
     /// The width of its integers, or the alignment of its pointers in bits.
     pub bits: u32,
-    pub parameters: [Option<(CType, Source)>; 3],
+    pub parameters: [Option<(CType, Source)>; 5],
     pub result: Option<(CType, Destination)>,
     /// How many words its arguments span.
     pub words: usize,
@@ -66,7 +66,7 @@ impl Cpu {
             None => None,
         };
         let (mut sources, mut used) =
-            ([None; 3], usize::from(matches!(result, Some((_, Destination::Memory)))));
+            ([None; 5], usize::from(matches!(result, Some((_, Destination::Memory)))));
         let mut end_on_stack = 0;
         for ((index, ty), slot) in (0..).zip(parameters).zip(&mut sources) {
             let mut take = |bits| {
@@ -154,6 +154,7 @@ fn prototype(operation: Operation, types: Types, word_bits: u32) -> (Vec<CType>,
         MultiplyWithOverflow => (vec![own, own, word], own),
         ShiftLeft | ShiftRight { .. } => (vec![own, word], own),
         LeadingZeros | TrailingZeros | CountOnes => (vec![own], int),
+        Atomic(routine) => return routine.prototype(types.bits, word),
         Float(operation) => {
             let [float, other] = types.formats.expect("its name has a format").map(CType::Float);
             match operation {

@@ -17,6 +17,23 @@ const OR: u32 = 0xf000_0490;
 /// A primary opcode that is not assigned, which makes the run a skip.
 const UNKNOWN: u32 = 5 << 26;
 
+/// `crclr lt`, `crclr gt` and `crset eq`.
+const SUCCESS: [u32; 3] = [0x4c00_0182, 0x4c21_0982, 0x4c42_1242];
+
+fn replacement(word: u32) -> Option<Vec<u32>> {
+    on_floats(word).or_else(|| conditional_store(word))
+}
+
+/// Its `lqarx` reserves the wrong half, so that no `stqcx.` succeeds. With one thread, each does, and
+/// is a `stq`.
+fn conditional_store(word: u32) -> Option<Vec<u32>> {
+    let (pair, base, index) = (word >> 21 & 31, word >> 16 & 31, word >> 11 & 31);
+    (word & 0xfc00_07ff == 0x7c00_016d).then(|| match (base, index) {
+        (0, 1..) => [0xf800_0002 | pair << 21 | index << 16].into_iter().chain(SUCCESS).collect(),
+        _ => vec![UNKNOWN],
+    })
+}
+
 /// The fields of an instruction that name one of the 64 vector registers.
 fn as_result(number: u32) -> u32 {
     (number & 31) << 21 | number >> 5
@@ -31,7 +48,7 @@ fn as_source(number: u32) -> u32 {
 }
 
 /// Each replacement borrows a spare register.
-fn replacement(word: u32) -> Option<Vec<u32>> {
+fn on_floats(word: u32) -> Option<Vec<u32>> {
     let (result, source) = (word >> 21 & 31 | (word & 1) << 5, word >> 11 & 31 | (word & 2) << 4);
     let spare = (0..3).find(|number| ![result, source].contains(number))?;
     let from = |number| word & !as_source(63) | as_source(number);

@@ -35,6 +35,11 @@ pub fn doubt(module: &Module, function: &Function, node: &Node) -> Option<Unmode
         {
             Some(Unmodelled::Floats)
         }
+        Op::Atomic(atomic)
+            if atomic.op.computes_floats() && function.annotations.has(&Meaning::LooseFloats) =>
+        {
+            Some(Unmodelled::Floats)
+        }
         Op::Call(callee) => call_doubt(module, function, node, &module.functions[callee]),
         _ => None,
     }

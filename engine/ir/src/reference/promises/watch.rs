@@ -334,6 +334,14 @@ impl<'a> Memory<'a> {
         Ok(())
     }
 
+    /// The same address, through which nothing may be accessed.
+    pub fn without_provenance(&mut self, pointer: Datum) -> Result<Datum, Cause> {
+        let Some((link, offset)) = pointer.as_address() else { return Ok(pointer) };
+        let view = self.view(link)?;
+        self.watches.expired.insert(view, Capture { address: true, provenance: Access::empty() });
+        Ok(Datum::address(view, offset))
+    }
+
     /// Checks that the memory which outlives the whole call holds no pointer that was not to be captured.
     pub fn check_captures(&self) -> Result<(), Cause> {
         let is_captured = |link| self.remains(link) == Capture::NONE;

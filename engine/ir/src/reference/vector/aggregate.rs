@@ -70,13 +70,13 @@ impl Vectors {
         Ok(types.leaves(ty).into_iter().map(place).collect())
     }
 
-    fn load_leaf(&mut self, memory: &mut Memory, place: Place, ty: Type) -> Datum {
+    pub fn load_leaf(&mut self, memory: &mut Memory, place: Place, ty: Type) -> Datum {
         let Type::Vector(shape) = ty else { return memory.load_scalar(place, ty) };
         memory.load_vector(place, shape, shape.length(self.vscale), &mut self.result);
         self.store.keep(self.result.view())
     }
 
-    fn store_leaf(&mut self, memory: &mut Memory, place: Place, ty: Type, leaf: Datum) {
+    pub fn store_leaf(&mut self, memory: &mut Memory, place: Place, ty: Type, leaf: Datum) {
         let Type::Vector(shape) = ty else { return memory.store_scalar(place, ty, &leaf) };
         let handle = self.stored(leaf, shape);
         memory.store_vector(place, shape, self.store.view(&handle));

@@ -162,6 +162,25 @@ impl Vectors {
         self.store.keep(self.result.view())
     }
 
+    /// An operation on two scalars, or on each pair of lanes if `ty` is a vector.
+    pub fn pairwise(
+        &mut self,
+        memory: &mut Memory,
+        ty: Type,
+        operands: [Datum; 2],
+        lane: impl Fn(&mut Memory, [Datum; 2]) -> Result<Datum, Cause>,
+    ) -> Result<Datum, Cause> {
+        let Some(shape) = ty.as_vector() else { return lane(memory, operands) };
+        let [left, right] = operands.map(|operand| self.lanes(operand, shape));
+        let lanes = left.into_iter().zip(right).map(|pair| lane(memory, pair.into()));
+        Ok(self.repeating(&lanes.collect::<Result<Vec<_>, _>>()?, shape))
+    }
+
+    /// Now and then drops the vectors that none of these slots holds.
+    pub fn compact(&mut self, slots: [&mut [Datum]; 2]) -> Result<(), Cause> {
+        Ok(self.store.compact(slots)?)
+    }
+
     pub fn lanes(&mut self, value: Datum, shape: Vector) -> Vec<Datum> {
         let handle = self.stored(value, shape);
         let view = self.store.view(&handle);

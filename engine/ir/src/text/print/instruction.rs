@@ -8,7 +8,7 @@ use super::names::Names;
 use super::release::Pointees;
 use crate::annotation::Slot;
 use crate::text::spelling;
-use crate::{Block, Builtin, Flags, Function, Node, Op, Type, Value};
+use crate::{Block, Builtin, Flags, Function, Node, Op, Type, Utility, Value};
 
 /// A function that is being printed.
 pub(super) struct Body<'a> {
@@ -61,6 +61,7 @@ impl Printer<'_> {
             self.operand(body, value);
             self.text(" = ");
         }
+        let start = self.out.len();
         match node.op {
             Op::Parameter(_)
             | Op::Constant(_)
@@ -117,9 +118,11 @@ impl Printer<'_> {
                 self.plain("insertvalue", body, node);
                 self.last_number(", ", index);
             }
-            Op::Alloca { ty, alignment } => {
+            Op::Alloca { ty, alignment } | Op::DynamicAlloca { ty, alignment } => {
                 self.opcode("alloca", node);
                 self.ty(ty);
+                self.text(if node.operands.is_empty() { "" } else { ", " });
+                self.typed_operands(body, &node.operands);
                 self.last_number(", align ", alignment);
                 self.address_space(", ", node.ty.address_space(), "");
             }
@@ -131,6 +134,15 @@ impl Printer<'_> {
                 self.plain("store", body, node);
                 self.last_number(", align ", alignment);
             }
+            Op::Atomic(atomic) => self.atomic(atomic, body, node),
+            Op::Utility(op @ Utility::AddressOf) => {
+                self.plain(op.into(), body, node);
+                self.text(" to ");
+                self.ty(node.ty);
+            }
+            Op::LandingPad { is_cleanup } => self.landing_pad(body, node, is_cleanup),
+            Op::Invoke => self.edges_of_invoke(body, node),
+            Op::Resume => self.plain("resume", body, node),
             Op::ElementPointer(source) => self.with_type("getelementptr", source, body, node),
             Op::Vector(op) => self.vector_instruction(op, body, node),
             Op::Call(callee) => self.call(body, node, callee),
@@ -145,6 +157,7 @@ impl Printer<'_> {
             | Op::Funnel(_)
             | Op::FixedPoint(_)
             | Op::Builtin(_)
+            | Op::Utility(_)
             | Op::Ownership(_) => {
                 self.intrinsic(body, node);
             }
@@ -157,6 +170,9 @@ impl Printer<'_> {
             Op::Return if node.operands.is_empty() => self.text("ret void"),
             Op::Return => self.plain("ret", body, node),
             Op::Unreachable => self.text("unreachable"),
+        }
+        if let Some(terminator) = body.function.invoker(value) {
+            self.make_invoke(body, start, terminator);
         }
         self.after(", ", &node.annotations, Slot::Metadata);
     }
@@ -262,7 +278,7 @@ impl Printer<'_> {
         });
     }
 
-    fn label(&mut self, body: &Body, block: Block) {
+    pub(super) fn label(&mut self, body: &Body, block: Block) {
         self.text("label %");
         body.names.blocks[block].write(&mut self.out);
     }

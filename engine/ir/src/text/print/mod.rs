@@ -12,6 +12,7 @@ macro_rules! put {
 }
 
 mod annotations;
+mod atomic;
 mod call;
 mod callee;
 mod comments;
@@ -20,18 +21,19 @@ mod instruction;
 mod names;
 mod opaque;
 mod release;
+mod unwind;
 mod vector;
 
 use std::collections::BTreeSet;
 use std::fmt;
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::annotation::{Annotations, Meaning, Slot};
 use crate::{
     Attributes, DataLayout, Extension, Function, FunctionId, GlobalData, Headers, Linkage, Module,
-    Parameter, Program, Release, Run, Type, Value,
+    Op, Parameter, Program, Release, Run, Type, Value,
 };
 use annotations::Numbering;
 use instruction::Body;
@@ -96,6 +98,8 @@ struct Printer<'a> {
     declarations: BTreeSet<String>,
     /// How many callees have needed a cast.
     cast_callees: u32,
+    /// Those of the module's functions and globals, once they are needed.
+    symbol_names: Option<FxHashSet<&'a str>>,
     comdats: String,
     metadata: Numbering,
 }
@@ -112,6 +116,7 @@ impl<'a> Printer<'a> {
             type_definitions: String::new(),
             declarations: BTreeSet::new(),
             cast_callees: 0,
+            symbol_names: None,
             comdats: String::new(),
             metadata: Numbering::default(),
         }
@@ -246,6 +251,7 @@ impl<'a> Printer<'a> {
         early.into_iter().for_each(|it| self.annotation(" ", it, ""));
         self.comdat(" ", annotations, &function.name);
         late.into_iter().for_each(|it| self.annotation(" ", it, ""));
+        self.personality(function);
         self.after(" ", annotations, Slot::Metadata);
         self.text(" {\n");
         for &block in &function.layout {
@@ -254,7 +260,10 @@ impl<'a> Printer<'a> {
                 self.text(":\n");
             }
             for value in function.instructions(block) {
-                if !function[value].annotations.is_empty() && self.leaves_out(&body, value) {
+                let node = &function[value];
+                if node.op == Op::Invoke
+                    || !node.annotations.is_empty() && self.leaves_out(&body, value)
+                {
                     continue;
                 }
                 self.cast_callee(&body, &function[value]);

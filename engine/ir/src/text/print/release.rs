@@ -90,7 +90,8 @@ fn cast_pointers(module: &Module, function: &mut Function) -> Pointees {
             if wanted != *pointees.get(&operand).unwrap_or(&Type::I8) {
                 let next =
                     if node.op == Op::Phi { function.terminator(node.blocks[index]) } else { user };
-                let mut builder = Builder::new(function, Position::Before(next));
+                let call = function.previous(next).filter(|_| function[next].op == Op::Invoke);
+                let mut builder = Builder::new(function, Position::Before(call.unwrap_or(next)));
                 let cast = builder.cast(CastOp::Bitcast, operand, ty);
                 function[user].operands[index] = cast;
                 pointees.insert(cast, wanted);
@@ -113,7 +114,7 @@ fn given(module: &Module, function: &Function, value: Value) -> Type {
         _ => module.types.element(ty).unwrap_or(ty),
     };
     match function[value].op {
-        Op::Alloca { ty, .. } => ty,
+        Op::Alloca { ty, .. } | Op::DynamicAlloca { ty, .. } => ty,
         Op::ElementPointer(ty) => function[value].operands.iter().skip(2).fold(ty, member),
         _ => Type::I8,
     }
@@ -133,6 +134,9 @@ fn needed(module: &Module, function: &Function, node: &Node, index: usize) -> Ty
             } else {
                 node.ty.lane()
             }
+        }
+        (Op::Atomic(atomic), _) if index == atomic.op.address_operand() => {
+            node.operands.get(1 - index).map_or(node.ty, |&value| function[value].ty)
         }
         (Op::ElementPointer(ty), _) => ty,
         (Op::Call(callee), _) => passed(&module.functions[callee].signature.parameters[index]),

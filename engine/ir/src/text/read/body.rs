@@ -444,7 +444,7 @@ const PLACEHOLDER: Op = Op::Parameter(u32::MAX);
 
 /// Whether a word cannot be the last of an instruction.
 fn takes_more(word: &str) -> bool {
-    word == "call"
+    matches!(word, "call" | "invoke" | "landingpad" | "resume" | "fence" | "cmpxchg" | "atomicrmw")
         || super::instruction::is_unsupported(word)
         || FLAGS.iter().any(|it| it.0 == word)
 }

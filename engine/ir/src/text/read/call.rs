@@ -326,6 +326,7 @@ impl<'a> Body<'_, 'a> {
             .map(|it| function[it].op)
         {
             Some(Op::Alloca { ty, .. }) => size >= Some(self.module.types.size(ty).into()),
+            Some(Op::DynamicAlloca { .. }) => size == Some(u64::MAX.into()),
             _ => true,
         };
         let mut is_modelled = self.marker_sizes.iter().all(covers);
@@ -356,6 +357,11 @@ impl<'a> Body<'_, 'a> {
                 .then_some(base)
         };
         let mut chain = std::iter::successors(Some(pointer), source).take(MOST_CASTS);
-        chain.find(|&pointer| matches!(function[pointer].op, Op::Alloca { .. } | Op::Poison))
+        chain.find(|&pointer| {
+            matches!(
+                function[pointer].op,
+                Op::Alloca { .. } | Op::DynamicAlloca { .. } | Op::Poison
+            )
+        })
     }
 }

@@ -184,7 +184,7 @@ impl Parser<'_> {
             ("extractelement", ..) => Op::Vector(VectorOp::ExtractElement),
             ("insertelement", ..) => Op::Vector(VectorOp::InsertElement),
             ("shufflevector", ..) => Op::Vector(VectorOp::Shuffle),
-            ("extractvalue" | "insertvalue", ..) => {
+            ("extractvalue" | "insertvalue" | "ptrtoaddr", ..) => {
                 return unsupported(first.start, "constant expression");
             }
             _ if super::instruction::is_unsupported(word) => return unsupported(first.start, word),

@@ -13,8 +13,8 @@ use crate::{Builtin, Node, Op, Release, Type, Value, text};
 /// Intrinsics that give nothing, or their first argument. There is only one thread.
 const HINTS: &str = "\
     annotation codeview.annotation donothing expect expect.with.probability \
-    experimental.noalias.scope.decl fake.use prefetch pseudoprobe ssa.copy \
-    threadlocal.address var.annotation";
+    experimental.noalias.scope.decl fake.use launder.invariant.group prefetch pseudoprobe \
+    ptr.annotation ssa.copy strip.invariant.group threadlocal.address var.annotation";
 
 /// The release that first read debug records.
 pub(super) const RECORDS: Release = Release(19);

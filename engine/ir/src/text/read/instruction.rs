@@ -11,18 +11,19 @@ use super::lexer::Kind;
 use super::{Parser, Result, error, unsupported};
 use crate::annotation::Slot;
 use crate::text::spelling::FLAGS;
-use crate::{AggregateData, BinaryOp, Block, CastOp, Flags, Node, Op, Position, Type, Value};
+use crate::{
+    AggregateData, BinaryOp, Block, CastOp, Flags, Node, Op, Position, Type, Utility, Value,
+};
 
 /// Whether a word is one of LLVM's opcodes that are outside the subset.
 pub(super) fn is_unsupported(word: &str) -> bool {
-    const OPCODES: &str = "\
-        ptrtoaddr fence cmpxchg atomicrmw va_arg indirectbr callbr \
-        invoke resume landingpad catchswitch catchpad catchret cleanuppad cleanupret";
+    const OPCODES: &str =
+        "va_arg indirectbr callbr catchswitch catchpad catchret cleanuppad cleanupret";
     OPCODES.split(' ').any(|opcode| opcode == word)
 }
 
 pub(super) fn is_terminator(opcode: &str) -> bool {
-    matches!(opcode, "br" | "switch" | "ret" | "unreachable")
+    matches!(opcode, "br" | "switch" | "ret" | "unreachable" | "invoke" | "resume")
 }
 
 impl Parser<'_> {
@@ -61,6 +62,8 @@ impl Body<'_, '_> {
         }
         if let Some(node) = self.vector_instruction(opcode.text, opcode.start)? {
             return Ok(Some(self.emit(node)));
+        } else if let Some(node) = self.atomic_instruction(opcode.text)? {
+            return Ok(Some(self.emit(node)));
         }
         let flags = self.flags();
         let node = match opcode.text {
@@ -81,8 +84,13 @@ impl Body<'_, '_> {
             "extractvalue" => self.extract_value()?,
             "insertvalue" => self.insert_value()?,
             "alloca" => self.alloca()?,
-            "load" | "store" if self.cursor.word() == "atomic" => {
-                return unsupported(opcode.start, format!("{} atomic", opcode.text));
+            "invoke" => return self.invoke(opcode),
+            "landingpad" => self.landing_pad(opcode)?,
+            "resume" => self.resume(opcode)?,
+            "ptrtoaddr" => {
+                let pointer = self.typed_operand()?;
+                self.cursor.expect_word("to")?;
+                Node::new(Op::Utility(Utility::AddressOf), self.value_type()?, &[pointer])
             }
             "load" => {
                 let ty = self.value_type()?;
@@ -148,7 +156,7 @@ impl Body<'_, '_> {
 
     fn alloca(&mut self) -> Result<Node> {
         self.attributes(Slot::Function)?;
-        let mut ty = self.sized_type()?;
+        let (mut ty, mut variable) = (self.sized_type()?, None);
         if self.cursor.at(b',')
             && self
                 .cursor
@@ -161,15 +169,20 @@ impl Body<'_, '_> {
             let (at, count) = (self.at, self.typed_operand()?);
             ty = match self.function.constant_bits(count).map(u64::try_from) {
                 Some(Ok(1)) => ty,
-                Some(Ok(length)) => {
+                Some(Ok(length)) if !self.module.types.is_scalable(ty) => {
                     self.intern(AggregateData::Array { element: ty, length }, at)?
                 }
-                _ => return unsupported(at, "dynamic alloca"),
+                _ => {
+                    variable = Some(count);
+                    ty
+                }
             };
         }
         let (alignment, space) = self.placement()?;
         let alignment = alignment.unwrap_or(self.module.types.alignments(ty).preferred as u32);
-        Ok(Node::new(Op::Alloca { ty, alignment }, self.pointer_type(space, self.at)?, &[]))
+        let op =
+            variable.map_or(Op::Alloca { ty, alignment }, |_| Op::DynamicAlloca { ty, alignment });
+        Ok(Node::new(op, self.pointer_type(space, self.at)?, variable.as_slice()))
     }
 
     fn element_pointer(&mut self) -> Result<Node> {
@@ -276,7 +289,7 @@ impl Body<'_, '_> {
         Ok(insert(self, path[0], member))
     }
 
-    fn label(&mut self) -> Result<Block> {
+    pub(super) fn label(&mut self) -> Result<Block> {
         self.cursor.expect_word("label")?;
         self.block()
     }

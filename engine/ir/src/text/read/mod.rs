@@ -8,6 +8,7 @@
 //! Reading stops in one of two ways: a mistake in the text ends the whole parse, while an
 //! unsupported construct costs only the symbol that it is in.
 
+mod atomic;
 mod attributes;
 mod body;
 mod call;
@@ -30,6 +31,7 @@ mod spelling;
 mod survey;
 mod symbols;
 mod types;
+mod unwind;
 mod vector;
 mod vocabulary;
 

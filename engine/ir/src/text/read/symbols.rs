@@ -195,21 +195,13 @@ impl<'a> Parser<'a> {
             return error(extent.first.start, "an intrinsic cannot be defined");
         }
         self.attachments()?;
-        // A personality matters only to `invoke`, which is outside the subset.
         let at_body = extent.body.is_some_and(|body| body.start == self.cursor.token.start);
         if !at_body && self.cursor.word() != "personality" {
             return self.cursor.expected("an attribute, or the `{` of the function's one body");
         }
         function.line = self.line(extent.first.start);
-        if !at_body {
-            let is_attachment = |token: Token| token.kind == Kind::Metadata;
-            while !is_attachment(self.cursor.token)
-                && extent.body.is_some_and(|body| self.cursor.token.start < body.start)
-            {
-                self.cursor.skip_group()?;
-            }
-            self.attachments()?;
-        }
+        self.personality(extent.body.map_or(0, |body| body.start))?;
+        self.attachments()?;
         function.annotations.extend(self.pending.drain(..).chain(self.unknown_flag.clone()));
         Ok(Referent::Function(self.module.functions.push(function)))
     }

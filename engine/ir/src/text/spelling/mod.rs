@@ -5,7 +5,9 @@ mod vector;
 
 pub(crate) use self::vector::{is_spelt, predicate_argument};
 use crate::float::{FloatForm, FloatOp};
-use crate::{BinaryOp, Builtin, Direction, Flags, Op, Release, Sign, Type, Types, ownership};
+use crate::{
+    BinaryOp, Builtin, Direction, Flags, Op, Release, Sign, Type, Types, Utility, ownership,
+};
 
 /// In the order in which LLVM prints them.
 pub(super) const FLAGS: [(&str, Flags); 17] = [
@@ -68,6 +70,7 @@ pub(super) fn callee(op: Op, release: Release) -> Option<[&'static str; 3]> {
         Op::Float(op) => op.is_intrinsic().then(|| ["llvm.", op.into(), ""])?,
         Op::Vector(op) => vector::callee(op, release)?,
         Op::FixedPoint(op) => ["llvm.", op.into(), ""],
+        Op::Utility(op) => ["", op.into(), ""],
         Op::Ownership(op) => [ownership::PREFIX, op.into(), ""],
         Op::Overflow(op) => ["llvm.", op.into(), WITH_OVERFLOW],
         _ => ["llvm.", INTRINSICS.iter().find(|entry| entry.1 == op)?.0, ""],
@@ -92,6 +95,7 @@ pub(super) fn intrinsic(stem: &str) -> Option<Op> {
         .or_else(listed)
         .or_else(fixed_point)
         .or_else(vector)
+        .or_else(|| Utility::of_stem(stem).map(Op::Utility))
 }
 
 /// The types that an intrinsic's name ends with.
@@ -103,6 +107,7 @@ pub(super) fn mangled_types(types: &Types, op: Op, result: Type, operands: &[Typ
             let subject = operands.first().map(|&first| op.subject(result, first));
             subject.into_iter().filter(|ty| ty.is_aggregate()).collect()
         }
+        Op::Utility(op) => op.mangled_types(result, operands),
         Op::Vector(op) => vector::mangled_types(op, result, operands),
         Op::Float(FloatOp::FromHalfBits) => vec![result],
         Op::Float(FloatOp::ToHalfBits) => pick(&[0]),

@@ -3,8 +3,8 @@
 
 ; run: @calls(&a) returning &b writing &c+8 with a = [function], b = [x"0100000000000000"], c = [zero 16]
 define i32 @calls(ptr %callback) {
-  %a = tail call fastcc noundef signext i8 @narrow(i16 zeroext 1, ptr nonnull @table) nounwind
-  %b = call i32 (ptr, ...) @printf(ptr noundef null, double 1.0e0, i8 signext %a)
+  %a = tail call fastcc signext noundef i8 @narrow(i16 zeroext 1, ptr nonnull @table) nounwind
+  %b = call i32 (ptr, ...) @printf(ptr noundef null, double 1.000000e+00, i8 signext %a)
   %c = call nnan float %callback(ptr byval([2 x i64]) align 16 %callback)
   call void (i32, ...) @variadic(i32 %b)
   call void (i32, ...) @variadic(i32 1, i64 2)

@@ -13,7 +13,7 @@ $group = comdat any
 @other = alias i32 (i32), ptr @"größe"
 @llvm.used = appending global [1 x ptr] [ptr @through_an_alias], section "llvm.metadata"
 
-; prints: define private i32 @"gr\C3\B6\C3\9Fe"(i32 %x) noinline uwtable(sync) alignstack(8) "frame-pointer"="all" {
+; prints: define private i32 @"gr\C3\B6\C3\9Fe"(i32 %x) noinline uwtable(sync) alignstack(8) "frame-pointer"="all" personality ptr null {
 define private i32 @"gr\c3\b6ße"(i32 %x) #0 personality ptr null {
   ret i32 %x /* its argument */
 ; prints: ret i32 %x

@@ -36,8 +36,8 @@ define <5000 x i8> @vectors(<2 x i8> %a) { ; skipped: <5000 x i8>
   ret <5000 x i8> %r
 }
 
-define void @exceptions() personality ptr @kept {
-  %r = invoke i32 @kept(i32 1) ; skipped: invoke
+define void @funclets() personality ptr @__CxxFrameHandler3 {
+  %r = invoke i32 @kept(i32 1) ; skipped: exceptions without landing pads
       to label %done unwind label %caught
 caught:
   %e = landingpad { ptr, i32 }
@@ -59,7 +59,7 @@ define void @far() addrspace(1) { ret void } ; skipped: code in another address 
 define void @swift(ptr swiftself %p) { ret void } ; skipped: swiftself
 define void @many([20000 x i8] %a) { ret void } ; skipped: value of more than 16384 members
 define void @large() { %p = alloca %big ret void } ; skipped: type larger than 256 MiB
-define void @dynamic(i32 %n) { %p = alloca i8, i32 %n ret void } ; skipped: dynamic alloca
-define void @atomic(ptr %p) { store atomic i8 0, ptr %p seq_cst, align 1 ret void } ; skipped: store atomic
+define void @atomic(ptr %p) { atomicrmw newer ptr %p, i8 0 seq_cst ret void } ; skipped: atomicrmw newer
+define void @short_mask() { call ptr @llvm.ptrmask(ptr null, i8 1) ret void } ; skipped: intrinsic with operands that phizz does not know it to take
 define ptr @array() { ret ptr @unsized } ; skipped: external global that is weak or of unknown size in @unsized
 define ptr @table() { ret ptr @indirectly } ; skipped: swiftself in @swift

@@ -105,8 +105,8 @@ fn check(source: &Function, graph: &Graph, types: &Types) -> Result<(), Untransl
             node.operands.iter().try_for_each(|&operand| check_type(source[operand].ty, types))?;
             if let Op::Float(_) | Op::FloatCompare(_) = node.op {
                 return Err(Untranslatable("arithmetic on floats".into()));
-            } else if let Some(callee) = node.opaque_callee() {
-                return Err(Untranslatable(callee.name().into()));
+            } else if let Some(name) = node.outside_name() {
+                return Err(Untranslatable(name.into()));
             } else if let Op::CallPointer(_) = node.op {
                 return Err(Untranslatable(
                     "a call through a pointer or of a declared function".into(),
