@@ -174,3 +174,26 @@ define float @callbacks(ptr %first, ptr %object, float %x) {
   %r = call float %method(ptr %object, float %x)
   ret float %r
 }
+
+@line = private unnamed_addr constant [4 x i8] c"%s\0A\00"
+@greeting = private unnamed_addr constant [6 x i8] c"hello\00"
+@empty = private unnamed_addr constant [1 x i8] zeroinitializer
+
+declare i32 @printf(ptr, ...)
+declare i32 @fprintf(ptr, ptr, ...)
+
+define i32 @prints(ptr %file) {
+  %nothing = call i32 (ptr, ...) @printf(ptr @empty)
+  call i32 (ptr, ...) @printf(ptr @line, ptr @greeting)
+  call i32 (ptr, ptr, ...) @fprintf(ptr %file, ptr @greeting)
+  ret i32 %nothing
+}
+
+define void @serves(i32 %x) {
+entry:
+  br label %again
+again:
+  %state = phi i32 [ %x, %entry ], [ %next, %again ]
+  %next = call i32 @next(i32 %state)
+  br label %again
+}

@@ -69,17 +69,18 @@ fn planted_faults_are_found() {
         (r"s/float %y)$/float 1.0)/", "floats", "wrong argument"),
         (r"s/i32 %x, double %y)$/i32 %x, double 2.0)/", "variadic", "wrong argument"),
         (r"s/call void %first(i32 4)/call void %first(i32 5)/", "callbacks", "wrong argument"),
+        (r"s/hello/jello/", "prints", "wrong memory at call"),
         (r"/store i32 %x, ptr %tail/d", "list", "wrong memory"),
     ];
+    let module = phizz_ir::text::parse(&text).unwrap().module;
     for (edit, function, symptom) in faults {
+        let alone = module.extract(module.function_named(function).unwrap()).0.to_string();
         for tool in ["llc", "opt"] {
             let script = format!(
                 "#!/bin/sh
                 for word; do case $word in *.ll) sed -i '{edit}' \"$word\";; esac; done
                 exec {tool}-22 \"$@\"\n"
             );
-            let module = phizz_ir::text::parse(&text).unwrap().module;
-            let alone = module.extract(module.function_named(function).unwrap()).0.to_string();
             let options = format!("--compiler ./{tool} --target x86-64 -- -O0");
             let (status, report) = check(&[("f.ll", &alone), (tool, &script)], &options);
             let signature = report["findings"][0]["signature"].as_str().unwrap_or("");

@@ -20,10 +20,14 @@ pub enum FunctionSymbol {
 }
 
 impl GlobalData {
-    pub fn declaration(name: &str, signature: SignatureId, stated: Annotations) -> GlobalData {
+    fn declaration(
+        name: &str,
+        signature: SignatureId,
+        stated: impl Iterator<Item = Annotation>,
+    ) -> GlobalData {
         let declared = Annotation::new(Slot::Implied, Meaning::Declared, "");
         let mut global = GlobalData::of_function(name, FunctionSymbol::Declared(signature));
-        global.annotations = stated.iter().cloned().chain([declared]).collect();
+        global.annotations = stated.chain([declared]).collect();
         GlobalData { linkage: Linkage::External, ..global }
     }
 
@@ -63,6 +67,14 @@ impl GlobalData {
 }
 
 impl Module {
+    /// Adds a declaration, with what its name implies. The signature has no promises.
+    pub fn declare(&mut self, name: &str, signature: Signature, stated: Annotations) -> Global {
+        let implied = crate::library::implied_allocation(name, &signature, &self.types);
+        let (signature, annotations) =
+            (self.types.intern_signature(signature), implied.iter().chain(stated.iter()));
+        self.globals.push(GlobalData::declaration(name, signature, annotations.cloned()))
+    }
+
     /// Makes the global for a function that has none yet.
     pub fn add_address(&mut self, function: FunctionId) -> Global {
         let mark = Annotation::new(Slot::Implied, Meaning::UsedElsewhere, "");

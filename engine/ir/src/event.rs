@@ -15,7 +15,7 @@ pub struct Event {
     /// A declared function, or a buffer that is a function.
     pub callee: Object,
     pub site: Site,
-    /// It is the same for all of a run's calls of one callee.
+    /// It is the same for all of a run's calls of one callee, but for those that print nothing.
     pub is_ordered: bool,
     /// The scalars of all the arguments, as [`Outcome::result`](crate::outcome::Outcome) has them.
     pub arguments: Vec<Scalar>,
@@ -24,8 +24,18 @@ pub struct Event {
     pub has_open_arguments: bool,
     /// What the callee can read. A local object follows a pointer to it, here or in the arguments.
     pub seen: Vec<Arc<Contents>>,
+    pub printed: Option<Printed>,
     /// `None` if it never returns.
     pub reply: Option<Reply>,
+}
+
+/// All that a call of one of C's functions for output does. Any other that prints the same may take
+/// its place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Printed {
+    /// Its position among the arguments, unless it is the standard output.
+    pub stream: Option<usize>,
+    pub text: Vec<u8>,
 }
 
 /// What a callee does. The input decides it, and every compilation meets the same.

@@ -43,6 +43,8 @@ const VECTORS: &str = "define void @f(ptr %p) {
     %x = load <4 x i32>, ptr %p\n%y = mul <4 x i32> %x, %x\nstore <4 x i32> %y, ptr %p\nret void\n}";
 const WIDER: &str = "define void @f(ptr %p) {\n%x = load i256, ptr %p\n%y = mul i256 %x, %x
 %z = lshr i256 %y, %x\nstore i256 %z, ptr %p\nret void\n}";
+const OUTSIDE_CALL: &str = "declare i32 @g(i32, ...)\ndefine i32 @f(i32 %x) {
+    %y = call i32 (i32, ...) @g(i32 %x, i64 1)\nret i32 %y\n}";
 const FIXED_POINT: &str = "define i32 @f(i32 %x) {
     %y = call i32 @llvm.smul.fix.i32(i32 %x, i32 %x, i32 3)\nret i32 %y\n}";
 const ATOMICS: &str = "define i32 @f(ptr %p, i32 %x) {
@@ -200,6 +202,7 @@ impl Command {
         let has_vectors = support.fixed_vectors || support.vector_lengths.is_some();
         for (feature, source, is_tried) in [
             (Features::WIDE_INTEGERS, WIDER, support.widest_integer == 128),
+            (Features::OUTSIDE_CALLS, OUTSIDE_CALL, true),
             (Features::FIXED_POINT, FIXED_POINT, true),
             (Features::ATOMICS, ATOMICS, true),
             (Features::DYNAMIC_ALLOCAS, DYNAMIC_ALLOCAS, true),

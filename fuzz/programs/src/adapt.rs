@@ -148,12 +148,9 @@ fn add_adapter(
     if module.function_named(&name).is_some() {
         return;
     }
-    let hook = module.types.intern_signature(Signature::new(&[Type::Ptr], Type::Void));
-    let recorder = module.globals.push(GlobalData::declaration(
-        &recorder_name(symbol),
-        hook,
-        Annotations::default(),
-    ));
+    let hook = Signature::new(&[Type::Ptr], Type::Void);
+    let recorder = module.declare(&recorder_name(symbol), hook.clone(), Annotations::default());
+    let hook = module.types.intern_signature(hook);
     let signature = Signature { variadic_from: None, ..module.types.signature(id).clone() };
     let leaves = signature.passed().flat_map(|it| module.types.leaves(it.ty));
     let size: usize = leaves.map(|(leaf, _)| slot_bytes(&module.types, leaf)).sum();

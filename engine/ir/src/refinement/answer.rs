@@ -80,6 +80,8 @@ pub enum Difference {
     },
     /// The arguments have other types, or are extended otherwise.
     Passing,
+    /// They print these texts, which differ unless their streams do.
+    Printed([Vec<u8>; 2]),
 }
 
 /// Where a caller sees a value.
@@ -169,6 +171,13 @@ impl RefinementCheck<'_> {
                 format!("at {call} of {}, {inner}", self.name(SOURCE, callee))
             }
             Difference::Passing => format!("the {target} passes the arguments in another way"),
+            Difference::Printed([ref ours, ref theirs]) if ours == theirs => {
+                format!("the {target} prints to another stream")
+            }
+            Difference::Printed(ref texts) => {
+                let [ours, theirs] = texts.each_ref().map(|it| it.escape_ascii());
+                format!("the {source} prints \"{ours}\", and the {target} \"{theirs}\"")
+            }
             Difference::Shorter(object) => changed(object, "is shorter"),
             Difference::Constant(object) => changed(object, "is a constant"),
             Difference::LessAligned(object) => changed(object, "is less aligned"),

@@ -27,7 +27,9 @@ impl<'a> RefinementCheck<'a> {
             };
             refinement = refinement.and(self.event(input, Some(index), [own, call], locals));
         }
-        for call in outcomes[TARGET].events.iter().filter(|it| !it.is_ordered) {
+        for call in
+            outcomes[TARGET].events.iter().filter(|it| !it.is_ordered && it.printed.is_none())
+        {
             refinement = refinement.and(self.unordered(input, outcomes[SOURCE], call, locals));
         }
         let is_cut_short = outcomes[TARGET].events.last().is_some_and(|it| it.reply.is_none());
@@ -39,6 +41,7 @@ impl<'a> RefinementCheck<'a> {
 
     fn has_callee_of(&self, [ours, theirs]: [&Event; 2]) -> bool {
         self.counterpart(SOURCE, ours.callee) == Some(theirs.callee)
+            || ours.printed.is_some() && theirs.printed.is_some()
     }
 
     /// The best that any of the source's calls makes of one of the target's.
@@ -50,11 +53,6 @@ impl<'a> RefinementCheck<'a> {
         locals: &Locals,
     ) -> Refinement {
         let callee = self.global(TARGET, call.callee);
-        if call.reply.is_none()
-            && callee.is_some_and(|it| it.annotations.has(&Meaning::Speculatable))
-        {
-            return Undecided(Uncertainty::SpeculativeCall);
-        }
         let mut best = Fails(Difference::AddedCall(call.callee));
         for (tried, own) in source
             .events
@@ -95,7 +93,31 @@ impl<'a> RefinementCheck<'a> {
             callee: ours.callee,
             difference: Box::new(difference),
         };
-        if own != other || ours.arguments.len() != theirs.arguments.len() {
+        if let (Some(printed), Some(instead)) = (&ours.printed, &theirs.printed) {
+            let streams = [(ours, printed), (theirs, instead)]
+                .map(|(event, it)| Some(event.arguments[it.stream?]));
+            let is_same_stream = match streams {
+                [Some(own), Some(other)] => {
+                    let mut outcomes =
+                        Outcomes::during_call(self, input, Default::default(), locals);
+                    outcomes
+                        .scalars(
+                            Observable::Argument,
+                            [Type::Ptr].into_iter(),
+                            [(&[own], &[]), (&[other], &[])],
+                        )
+                        .severity()
+                        < 2
+                }
+                [own, other] => own == other,
+            };
+            let texts = [printed, instead].map(|it| it.text.clone());
+            return if is_same_stream && texts[0] == texts[1] {
+                Holds
+            } else {
+                Fails(within(Difference::Printed(texts)))
+            };
+        } else if own != other || ours.arguments.len() != theirs.arguments.len() {
             return Fails(within(Difference::Passing));
         }
         let seen = [ours, theirs].map(|it| Vec::from_iter(it.seen.iter().map(|it| &**it)));
@@ -131,8 +153,12 @@ impl<'a> RefinementCheck<'a> {
         outcomes: [&[Event]; 2],
         refinement: Refinement,
     ) -> Refinement {
-        let callees =
-            |side: usize| outcomes[side].iter().filter_map(move |it| self.global(side, it.callee));
+        let callees = |side: usize| {
+            outcomes[side]
+                .iter()
+                .filter(|it| it.printed.is_none())
+                .filter_map(move |it| self.global(side, it.callee))
+        };
         let mut known = callees(SOURCE).chain(callees(TARGET));
         match (refinement, known.find(|it| it.is_library_function() && !it.is_trap())) {
             (Fails(_), Some(callee)) => {

@@ -128,6 +128,8 @@ pub(super) fn check_parameter(types: &Types, &Parameter { ty, attributes }: &Par
 pub(super) fn check_global(module: &Module, global: &GlobalData) -> Check {
     let is_named = |id| module.functions.get(id).is_some_and(|it| it.name == global.name);
     require(global.defined_function().is_none_or(is_named), "an address lacks its function")?;
+    let is_blank = global.initialiser == Constant::Undef;
+    require(global.function.is_none() || is_blank, "a function has an initialiser")?;
     check_alignment(global.alignment)?;
     check_initialiser(module, global.ty, &global.initialiser)
 }

@@ -42,7 +42,19 @@ fn describe(result: &Result<Outcome, Stop>) -> String {
         format!("{bytes:x?} under {defined:x?} with {addresses:?};{}", String::from_iter(sets))
     });
     let sets = outcome.alternatives.iter().map(|(index, set)| format!("{index}: {set};"));
-    scalars.chain(sets).chain(memory).collect()
+    let events = outcome.events.iter().map(|event| {
+        let seen =
+            Vec::from_iter(event.seen.iter().map(|it| format!("{:?} {:x?}", it.object, it.bytes)));
+        let kind = if event.reply.is_none() {
+            "last"
+        } else if event.is_ordered {
+            "ordered"
+        } else {
+            "unordered"
+        };
+        format!("{kind} call sees {};", seen.join(", "))
+    });
+    scalars.chain(sets).chain(memory).chain(events).collect()
 }
 
 fn check(text: &str) {
@@ -155,6 +167,11 @@ fn vectors_in_memory() {
 #[test]
 fn floats() {
     check(include_str!("floats.ll"));
+}
+
+#[test]
+fn calls_that_leave_the_module() {
+    check(include_str!("callees.ll"));
 }
 
 #[test]

@@ -193,23 +193,18 @@ impl Oracle<'_> {
                     call.fuel += 2 * widest_instruction(self.case) * trial.expected.steps;
                 }
                 Err(error) => {
-                    let problem = explain(&error, self.case, trial);
+                    let problem = callees.excuse(explain(&error, self.case, trial));
                     return Err(Objection { problem, error: Some(error.into()) });
                 }
             }
         };
         callees.finish()?;
-        let Trial { expected, .. } = trial;
-        self.placement.check_result(
-            returned.result,
-            expected,
-            &signature.result,
-            self.extended_result_width,
-        )?;
-        if expected.returns() {
-            self.placement.check(expected, returned)?;
-        }
-        Ok(())
+        let (Trial { expected, .. }, width) = (trial, self.extended_result_width);
+        let result =
+            self.placement.check_result(returned.result, expected, &signature.result, width);
+        let memory =
+            |()| if expected.returns() { self.placement.check(expected, returned) } else { Ok(()) };
+        Ok(result.and_then(memory).map_err(|problem| callees.excuse(problem))?)
     }
 
     /// A value as the convention passes it.

@@ -20,6 +20,12 @@ pub enum Edit {
     /// Drops an annotation of an instruction, or with `None` of its function.
     NoAnnotation(FunctionId, Option<Value>, Annotation),
     NoGlobalAnnotation(Global, Annotation),
+    /// Drops an argument from each call of a declared function that has it, and from the declaration.
+    NoArgument(Global, usize),
+    /// Has the functions outside the module write nothing.
+    NoWrites,
+    /// Has them return zeroes.
+    NoResults,
     NoModuleFlag(String),
     /// Gives every number of one type another, in vectors too.
     Retype(Type, Type),
@@ -125,6 +131,11 @@ impl Editor {
         let Case { module, trials, headers, .. } = &mut self.case;
         match *edit {
             Edit::At(id, value, ref change) => return self.change(id, value, change),
+            Edit::NoArgument(callee, position) => {
+                interface::drop_argument(module, callee, position)
+            }
+            Edit::NoWrites => trials.iter_mut().for_each(|trial| trial.input.writes = None),
+            Edit::NoResults => trials.iter_mut().for_each(|trial| trial.input.results = None),
             Edit::NoResult(id) => interface::drop_result(&mut self.case, id),
             Edit::NoAttributes(id, index) => {
                 let signature = &mut module.functions[id].signature;

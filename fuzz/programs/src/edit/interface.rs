@@ -1,8 +1,12 @@
 //! Edits of signatures, and of the calls and inputs that must follow them.
 
+use phizz_ir::annotation::Annotations;
 use phizz_ir::input::{Argument, Buffer, BufferPointer, Input};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
-use phizz_ir::{Function, FunctionId, Module, Op, Parameter, Type, Value, mask};
+use phizz_ir::{
+    Function, FunctionId, FunctionSymbol, Global, Module, Op, Parameter, SignatureId, Type, Value,
+    mask,
+};
 use rustc_hash::FxHashMap;
 
 use super::apply::{Editor, constant};
@@ -54,6 +58,8 @@ pub fn change_parameters(editor: &mut Editor) {
         let mut signature = function.signature.clone();
         signature.parameters = kept(signature.parameters, &is_kept);
         signature.parameters.extend(types.iter().copied().map(Parameter::from));
+        signature.variadic_from =
+            signature.variadic_from.and(Some(signature.parameters.len() as u32));
         let old = function.replace_signature(signature);
         let mut renamed =
             FxHashMap::from_iter(old.iter().map(|&old| (old, function.zero(function[old].ty))));
@@ -78,6 +84,36 @@ pub fn change_parameters(editor: &mut Editor) {
                 let lanes = added.held.get(index).or(added.held.last());
                 let argument = argument(ty, lanes.map_or(&[0], |lanes| lanes), input);
                 input.arguments.push(argument);
+            }
+        }
+    }
+}
+
+pub fn drop_argument(module: &mut Module, callee: Global, position: usize) {
+    let Module { functions, globals, types, .. } = module;
+    let mut shortened = |id: SignatureId, annotations: &mut Annotations| {
+        let mut signature = types.signature(id).clone();
+        (position < signature.parameters.len()).then(|| signature.parameters.remove(position))?;
+        let position = position as u32;
+        signature.variadic_from = signature.variadic_from.map(|it| it - u32::from(position < it));
+        annotations
+            .renumber(|index| (index != position).then(|| index - u32::from(index > position)));
+        Some(types.intern_signature(signature))
+    };
+    let global = &mut globals[callee];
+    if let Some(id) =
+        global.declared_signature().and_then(|id| shortened(id, &mut global.annotations))
+    {
+        global.function = Some(FunctionSymbol::Declared(id));
+    }
+    for function in functions.values_mut() {
+        let calls = function
+            .pointer_calls()
+            .filter(|it| function.named_callee(&function[it.0]) == Some(callee));
+        for (call, id) in Vec::from_iter(calls) {
+            if let Some(id) = shortened(id, &mut function[call].annotations) {
+                function[call].op = Op::CallPointer(id);
+                function[call].operands.remove(position);
             }
         }
     }

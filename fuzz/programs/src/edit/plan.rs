@@ -2,9 +2,12 @@
 
 use phizz_ir::annotation::{Annotation, Slot};
 use phizz_ir::atomic::{Atomic, AtomicOp};
+use phizz_ir::input::Input;
 use phizz_ir::input::{Quantity, floats};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
-use phizz_ir::{Attributes, BinaryOp, Builtin, Constant, Function, FunctionId, Op, Type, Value};
+use phizz_ir::{
+    Attributes, BinaryOp, Builtin, Constant, Function, FunctionId, Global, Op, Type, Value,
+};
 
 use super::apply::{Change, Edit};
 use super::profile::Profile;
@@ -41,6 +44,7 @@ pub const STRUCTURE: &[Step] = &[
     grouped(forwarded_operands::<0>),
     grouped(forwarded_operands::<1>),
     grouped(values_to_constants),
+    grouped(outside_arguments),
     grouped(unused_parameters),
     single(other_branches),
     single(fewer_registers),
@@ -59,6 +63,7 @@ pub const DETAIL: &[Step] = &[
     single(types),
     grouped(small_numbers::<0>),
     grouped(small_numbers::<1>),
+    single(fewer_replies),
     single(short_buffers),
     single(simple_floats),
     single(|_, _| vec![Edit::Registers(None)]),
@@ -237,6 +242,36 @@ fn unused_parameters(case: &Case, _: u64) -> Vec<Edit> {
     edits
 }
 
+/// The last of each callee first, so that the others keep their positions. A library's stay.
+fn outside_arguments(case: &Case, _: u64) -> Vec<Edit> {
+    let (module, mut counts) = (&case.module, std::collections::BTreeMap::new());
+    for function in module.functions.values() {
+        for call in function.pointer_calls().map(|it| &function[it.0]) {
+            let is_free = |it: &Global| {
+                module.globals[*it].declared_signature().is_some()
+                    && !module.globals[*it].is_library_function()
+            };
+            if let Some(callee) = function.named_callee(call).filter(is_free) {
+                let count = counts.entry(callee).or_default();
+                *count = (call.operands.len() - 1).max(*count);
+            }
+        }
+    }
+    let edits = |(callee, count): (Global, usize)| {
+        (0..count).rev().map(move |it| Edit::NoArgument(callee, it))
+    };
+    counts.into_iter().flat_map(edits).collect()
+}
+
+fn fewer_replies(case: &Case, _: u64) -> Vec<Edit> {
+    let any = |has: fn(&Input) -> bool| case.trials.iter().any(|trial| has(&trial.input));
+    let writes = any(|input| input.writes.is_some()).then_some(Edit::NoWrites);
+    writes
+        .into_iter()
+        .chain(any(|input| input.results.is_some()).then_some(Edit::NoResults))
+        .collect()
+}
+
 /// Lets the first parameter of a type stand for a later one.
 fn shared_parameters(case: &Case, _: u64) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -402,8 +437,9 @@ fn small_numbers<const N: u128>(case: &Case, _: u64) -> Vec<Edit> {
         Quantity::Offset(_) | Quantity::Filled(_) if N == 0 => Some(0),
         _ => None,
     }));
-    let filled =
-        case.module.globals.iter().filter(|(_, data)| N == 0 && data.initialiser != Constant::Zero);
+    let filled = case.module.globals.iter().filter(|(_, data)| {
+        N == 0 && data.function.is_none() && data.initialiser != Constant::Zero
+    });
     edits.extend(filled.map(|(global, _)| Edit::ZeroGlobal(global)));
     edits
 }

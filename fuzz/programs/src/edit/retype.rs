@@ -3,9 +3,13 @@
 use std::cmp::Ordering;
 
 use cranelift_entity::EntityRef;
+use phizz_ir::annotation::Promise;
 use phizz_ir::float::FloatOp;
 use phizz_ir::input::Argument;
-use phizz_ir::{CastOp, Function, Node, Op, Type, Types, Value, mask, sign_extend};
+use phizz_ir::{
+    CastOp, Function, FunctionSymbol, Node, Op, Signature, SignatureId, Type, Types, Value, mask,
+    sign_extend,
+};
 use rustc_hash::FxHashMap;
 
 use super::interface::rename_parameters;
@@ -30,6 +34,13 @@ pub fn retype(case: &mut Case, from: Type, to: Type) {
                 }
                 _ => retyping.argument(argument),
             }
+        }
+    }
+    for global in case.module.globals.values_mut() {
+        if let Some(id) = global.declared_signature() {
+            global.function =
+                Some(FunctionSymbol::Declared(retyping.interned(id, &mut case.module.types)));
+            global.annotations.retain(|it| !matches!(it.promise(), Some(Promise::Range { .. })));
         }
     }
     for function in case.module.functions.values_mut() {
@@ -86,13 +97,23 @@ impl Retyping {
         }
     }
 
+    fn signature(self, mut signature: Signature) -> Signature {
+        let parameters = signature.parameters.iter_mut().chain([&mut signature.result]);
+        parameters.for_each(|parameter| parameter.ty = self.ty(parameter.ty));
+        signature
+    }
+
+    fn interned(self, id: SignatureId, types: &mut Types) -> SignatureId {
+        types.intern_signature(self.signature(types.signature(id).clone()))
+    }
+
     fn function(self, function: &mut Function, types: &mut Types) {
         // Their text names types.
         function.drop_hints();
-        let mut signature = function.signature.clone();
-        let parameters = signature.parameters.iter_mut().chain([&mut signature.result]);
-        parameters.for_each(|parameter| parameter.ty = self.ty(parameter.ty));
-        let old = function.replace_signature(signature);
+        for (call, id) in Vec::from_iter(function.pointer_calls()) {
+            function[call].op = Op::CallPointer(self.interned(id, types));
+        }
+        let old = function.replace_signature(self.signature(function.signature.clone()));
         let mut renamed = FxHashMap::default();
         for value in (0..function.value_capacity()).map(Value::new) {
             let Node { op, ty, .. } = function[value];

@@ -131,6 +131,7 @@ fn reveals_operands(op: Op) -> bool {
             | Op::InsertValue(_)
             | Op::Store { .. }
             | Op::Call(_)
+            | Op::CallPointer(_)
     )
 }
 

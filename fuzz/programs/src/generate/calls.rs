@@ -41,7 +41,7 @@ pub struct Callee {
 }
 
 impl Generator<'_> {
-    fn integer_parameter(&mut self, ty: Type) -> Parameter {
+    pub fn integer_parameter(&mut self, ty: Type) -> Parameter {
         let extension = match ty.bits() {
             ..=32 => self.choices.pick(&[
                 Extension::None,
@@ -61,7 +61,7 @@ impl Generator<'_> {
         }
     }
 
-    fn parameter(&mut self, is_entry: bool, integer_only: bool) -> (Parameter, Role) {
+    pub fn parameter(&mut self, is_entry: bool, integer_only: bool) -> (Parameter, Role) {
         let memory = self.has(Features::MEMORY) && !integer_only;
         let aggregates = self.has(Features::AGGREGATES) && !integer_only && !is_entry;
         let mut pointer = Parameter::from(Type::Ptr);

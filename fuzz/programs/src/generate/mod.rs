@@ -19,6 +19,7 @@ mod idioms;
 mod inputs;
 mod loops;
 mod memory;
+mod outside;
 mod ownership;
 mod paths;
 mod places;

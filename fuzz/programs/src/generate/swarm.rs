@@ -57,12 +57,15 @@ bitflags::bitflags! {
         const DYNAMIC_ALLOCAS = 1 << 25;
         /// Calls with a landing pad, which is never reached.
         const INVOKES = 1 << 26;
+        /// Calls of declared functions, some indirect or variadic, and of C's allocator.
+        const OUTSIDE_CALLS = 1 << 28;
     }
 }
 
 impl Features {
     /// What a compiler gets only if it asks. Where they are absent, no choice is spent on them.
     pub const OPTIONAL: Features = (Features::FLOAT_ARITHMETIC.union(Features::WIDE_INTEGERS))
+        .union(Features::OUTSIDE_CALLS)
         .union(Features::VECTOR_INTRINSICS.union(Features::POINTER_VECTORS))
         .union(Features::FIXED_POINT)
         .union(Features::ATOMICS.union(Features::DYNAMIC_ALLOCAS).union(Features::INVOKES));
@@ -94,6 +97,9 @@ const STATEMENTS: StatementTable = &[
     (2, Features::LOOPS.union(Features::EXITS), |g| g.side_exit()),
     (2, Features::SWITCHES, |g| g.switch()),
     (3, Features::CALLS, |g| g.call()),
+    (3, Features::OUTSIDE_CALLS, |g| g.outside_call()),
+    (1, Features::OUTSIDE_CALLS, |g| g.outside_assertion()),
+    (1, Features::OUTSIDE_CALLS.union(Features::MEMORY), |g| g.heap_object()),
     (1, Features::AGGREGATES, |g| g.aggregate_statement()),
     (5, Features::MEMORY, |g| g.plain_access()),
     (2, Features::MEMORY, |g| g.extended_indices()),
@@ -147,6 +153,8 @@ impl Swarm {
             Features::LOOPS | Features::MEMORY => 75,
             Features::LIBRARY | Features::RELATIVE_TABLES | Features::FLOATS => 25,
             Features::OWNERSHIP => 40,
+            Features::OUTSIDE_CALLS if settings.release < super::outside::FIRST_RELEASE => 0,
+            Features::OUTSIDE_CALLS => 25,
             Features::FLOAT_ARITHMETIC => 42,
             Features::WIDE_INTEGERS => 6,
             Features::FIXED_POINT => 15,

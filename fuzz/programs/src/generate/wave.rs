@@ -22,7 +22,7 @@ pub const MOST_DEPTH: u32 = 12;
 
 /// What a wave cannot have.
 pub const EXCLUDED: Features = Features::IRREDUCIBLE
-    .union(Features::CALLS)
+    .union(Features::CALLS.union(Features::OUTSIDE_CALLS))
     .union(Features::RECURSION)
     .union(Features::LIBRARY)
     .union(Features::OWNERSHIP)

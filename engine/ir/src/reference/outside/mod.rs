@@ -5,6 +5,7 @@
 //! [`Script`] of another compilation's.
 
 mod heap;
+mod printing;
 mod reply;
 mod script;
 mod sight;
@@ -18,13 +19,15 @@ use super::datum::{Datum, ObjectId};
 use super::promises::Subject;
 use super::{Cause, Limit, Machine, Site, Undefined, Unmodelled};
 use crate::annotation::{Access, Annotations, Meaning, Promise, Slot};
-use crate::event::{Event, WriteBase};
-use crate::input::Input;
+use crate::event::{Answer, Event, Reply, WriteBase};
+use crate::input::{Argument, Input};
 use crate::library::Allocator;
 use crate::outcome::{Contents, Object};
 use crate::{FunctionId, FunctionSymbol, Node, Op, Signature};
 
 const MOST_EVENTS: usize = 2048;
+/// The last of so many ordered calls does not return, so that a loop without end can be compared.
+const MOST_ORDERED_CALLS: usize = 256;
 /// What an event counts for, besides the memory that its callee reads.
 const EVENT_STEPS: u64 = 8;
 
@@ -210,20 +213,27 @@ impl<'a> Machine<'a> {
         call: &OutsideCall<'a, '_>,
         script: Option<&Script>,
     ) -> Result<bool, Cause> {
+        let (printed, result) = self.printed(call)?.unzip();
         let scripted = script.and_then(|script| script.is_ordered(call.callee));
+        let scripted = printed.as_ref().map(|it| !it.text.is_empty()).or(scripted);
         let is_ordered = scripted.unwrap_or_else(|| may_change_outside(&call.subject));
         let outside = &mut self.memory.outside;
         if outside.events.len() >= MOST_EVENTS {
             return Err(Limit::Calls.into());
-        } else if *outside.order.entry(call.callee).or_insert(is_ordered) != is_ordered {
+        } else if printed.is_none()
+            && *outside.order.entry(call.callee).or_insert(is_ordered) != is_ordered
+        {
             return Err(Unmodelled::Purity.into());
         } else if is_ordered && !self.open_subjects().all(may_change_outside) {
             return Err(Undefined::Promise("memory").into());
         }
-        let mut event = self.observe(call, is_ordered)?;
+        let mut event = Event { printed, ..self.observe(call, is_ordered)? };
         event.reply = match script {
+            _ if let Some(bits) = result => {
+                Some(Reply { answer: Answer::Value(Argument::Scalar(bits)), writes: Vec::new() })
+            }
             Some(script) => script.reply(&event, self.memory.outside.ordered_calls),
-            None if is_ordered && self.never_returns(call) => None,
+            None if is_ordered && (self.never_returns(call) || self.has_run_long(call)) => None,
             None => Some(self.choose_reply(call, &event)?),
         };
         let (reply, is_open) = (event.reply.clone(), !is_ordered && event.has_open_arguments);
@@ -252,6 +262,12 @@ impl<'a> Machine<'a> {
         subject.others().any(|promise| *promise == Promise::NoReturn)
             || next.take(2).any(|value| function[value].op == Op::Unreachable)
             || matches!(*callee, Object::Global(global) if module.globals[global].is_trap())
+    }
+
+    fn has_run_long(&self, call: &OutsideCall) -> bool {
+        self.memory.outside.ordered_calls + 1 >= MOST_ORDERED_CALLS
+            && !call.is_known
+            && !self.will_return(call)
     }
 
     fn will_return(&self, call: &OutsideCall) -> bool {

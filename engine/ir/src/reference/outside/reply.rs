@@ -144,12 +144,9 @@ impl<'a> Machine<'a> {
             let most = parameter.attributes.sret.map_or(WRITTEN_BYTES, |_| WRITTEN_RESULT_BYTES);
             targets.extend(parameter.attributes.byval.is_none().then_some((base, most, true)));
         }
-        let public = memory.public_objects().filter_map(|id| memory.outside_name(id));
+        let public = memory.public_objects(call.input).filter_map(|id| memory.outside_name(id));
         let escaped = memory.outside.escaped.iter().filter_map(|it| it.1);
-        let mut others = Vec::from_iter(public.map(WriteBase::Object).chain(escaped));
-        let streams = [call.input.results, call.input.writes]
-            .map(|it| it.map(|it| WriteBase::Object(Object::Buffer(it.buffer))));
-        others.retain(|&base| !streams.contains(&Some(base)));
+        let others = Vec::from_iter(public.map(WriteBase::Object).chain(escaped));
         let choice = memory.next_word(call.input, Some(stream), WRITES);
         let choice =
             (memory.number_in(call.input, choice, REPLY_BYTES) as usize).checked_rem(others.len());

@@ -22,7 +22,8 @@ impl<'s> Script<'s> {
     }
 
     fn calls_of(&self, callee: Object) -> impl Iterator<Item = &'s Event> {
-        self.events.iter().filter(move |it| self.translated(it.callee) == Some(callee))
+        let is_of_callee = move |it: &&Event| self.translated(it.callee) == Some(callee);
+        self.events.iter().filter(|it| it.printed.is_none()).filter(is_of_callee)
     }
 
     /// `None` if it has no call of this callee.

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::OutsideCall;
 use crate::annotation::Access;
 use crate::event::{Event, WriteBase};
+use crate::input::Input;
 use crate::outcome::{Contents, Object, Scalar};
 use crate::reference::datum::{Datum, ObjectId};
 use crate::reference::memory::{Memory, Place};
@@ -78,7 +79,7 @@ impl<'a> Machine<'a> {
             );
         }
         if is_ordered && !call.is_known {
-            self.memory.look_around(&mut sight)?;
+            self.memory.look_around(call.input, &mut sight)?;
         }
         let is_open = |(scalar, &width): (&Scalar, &u32)| match *scalar {
             Scalar::Bits { defined, .. } => defined != mask(width),
@@ -92,22 +93,27 @@ impl<'a> Machine<'a> {
             arguments,
             alternatives,
             seen: sight.seen,
+            printed: None,
             reply: None,
         })
     }
 }
 
 impl Memory<'_> {
-    /// The objects that any function can reach without being given a pointer.
-    pub(super) fn public_objects(&self) -> impl Iterator<Item = ObjectId> {
+    /// The objects that any function can reach without being given a pointer, but for its own replies.
+    pub(super) fn public_objects(&self, input: &Input) -> impl Iterator<Item = ObjectId> {
         let globals = self.module.globals.iter();
         let exported = globals.filter(|(_, it)| it.linkage == Linkage::External && !it.read_only);
-        exported.map(|(id, _)| id.as_u32()).chain(self.buffers())
+        let first = self.buffers().start;
+        let replies = [input.results, input.writes].map(|it| Some(first + it?.buffer.as_u32()));
+        exported
+            .map(|(id, _)| id.as_u32())
+            .chain(self.buffers().filter(move |&id| !replies.contains(&Some(id))))
     }
 
-    fn look_around(&mut self, sight: &mut Sight) -> Result<(), Cause> {
+    fn look_around(&mut self, input: &Input, sight: &mut Sight) -> Result<(), Cause> {
         let escaped = self.outside.escaped.iter().map(|it| it.0);
-        let mut links = Vec::from_iter(escaped.chain(self.public_objects()));
+        let mut links = Vec::from_iter(escaped.chain(self.public_objects(input)));
         links.append(&mut sight.reachable);
         let mut shown = rustc_hash::FxHashSet::from_iter(sight.seen.iter().map(|it| it.object));
         let mut next = 0;

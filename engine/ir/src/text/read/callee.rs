@@ -9,9 +9,9 @@ use super::lexer::Token;
 use super::symbols::Referent;
 use super::{Parser, Result, unsupported};
 use crate::annotation::{Annotation, Annotations, Meaning};
-use crate::library::{Allocation, AllocationKind, implied_allocation};
+use crate::library::{Allocation, AllocationKind};
 use crate::validate::check_heading;
-use crate::{Extension, Function, Global, GlobalData, Node, Op, Signature, Type, Value};
+use crate::{Extension, Function, Global, Node, Op, Signature, Type, Value};
 
 /// The heading of a declared function.
 pub(super) struct Declaration {
@@ -87,12 +87,11 @@ impl<'a> Parser<'a> {
             (None, Referent::Declaration(declared)) if !name.text.starts_with("llvm.") => {
                 let Declaration { signature, annotations } = &*declared;
                 let name = &self.symbols.all[index].name;
-                let implied = implied_allocation(name, signature, &self.module.types);
-                let annotations =
-                    implied.iter().cloned().chain(annotations.iter().map(for_outside));
-                let signature = self.module.types.intern_signature(signature.clone());
-                let declaration = GlobalData::declaration(name, signature, annotations.collect());
-                self.module.globals.push(declaration)
+                self.module.declare(
+                    name,
+                    signature.clone(),
+                    annotations.iter().map(for_outside).collect(),
+                )
             }
             _ => return unsupported(name.start, "the address of an intrinsic"),
         };
@@ -106,9 +105,8 @@ impl<'a> Body<'_, 'a> {
     pub(super) fn trap_call(&mut self, name: &str, site: Site) -> Result<Value> {
         let known = self.symbols.traps.iter().find(|&&it| self.module.globals[it].name == name);
         let global = known.copied().unwrap_or_else(|| {
-            let signature = self.module.types.intern_signature(site.signature.unpromised());
-            let trap = GlobalData::declaration(name, signature, Annotations::default());
-            let global = self.module.globals.push(trap);
+            let global =
+                self.module.declare(name, site.signature.unpromised(), Annotations::default());
             self.symbols.traps.push(global);
             global
         });

@@ -181,6 +181,10 @@ impl<'a> Parser<'a> {
     pub(super) fn attachment(&mut self) -> Result<()> {
         let (kind, node) = (self.cursor.take(), self.cursor.token);
         self.skip_metadata()?;
+        // It names functions, and a compiler that is not told assumes less.
+        if kind.text == "callees" {
+            return Ok(());
+        }
         let index = self.metadata.index_of(node);
         let key = index.map(|index| (kind.text, index));
         if let Some(known) = key.and_then(|key| self.metadata.attachments.get(&key)) {

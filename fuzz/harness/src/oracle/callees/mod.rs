@@ -15,7 +15,7 @@ use phizz_ir::library::Allocator;
 use phizz_ir::outcome::{Address, Object};
 use phizz_ir::{GlobalData, Signature, mask, text};
 use phizz_programs::adapt::{self, recorder_name};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::heap::Heap;
 use self::passing::Arguments;
@@ -33,6 +33,8 @@ pub(super) struct Callees<'o, 'a> {
     ordered: Vec<usize>,
     /// How many of those have come.
     made: usize,
+    /// The indices of the other events that have come.
+    met: FxHashSet<usize>,
     passed: FxHashMap<WriteBase, u64>,
     heap: Option<Heap>,
     /// Why the call was stopped, unless that was the trial's own end.
@@ -47,8 +49,8 @@ impl<'o, 'a> Callees<'o, 'a> {
     pub fn new(oracle: &'o Oracle<'a>, trial: &'o Trial, routes: &'o Routes<'a>) -> Self {
         let events = trial.expected.events.iter().enumerate();
         let ordered = events.filter(|it| it.1.is_ordered).map(|it| it.0).collect();
-        let (passed, heap, problem) = Default::default();
-        Callees { oracle, trial, routes, ordered, made: 0, passed, heap, problem }
+        let (met, passed, heap, problem) = Default::default();
+        Callees { oracle, trial, routes, ordered, made: 0, met, passed, heap, problem }
     }
 
     fn next(&self) -> Option<&'o Event> {
@@ -66,10 +68,22 @@ impl<'o, 'a> Callees<'o, 'a> {
     }
 
     /// What is wrong with the calls of code that has returned or been stopped.
-    pub fn finish(mut self) -> Result<(), Problem> {
+    pub fn finish(&mut self) -> Result<(), Problem> {
         let missing = || self.next().map(|_| self.out_of_turn("it returns", None));
         let problem = if self.problem.is_some() { self.problem.take() } else { missing() };
         problem.map_or(Ok(()), Err)
+    }
+
+    /// Code that has not made some call of a known function may have done its real work instead.
+    pub fn excuse(&self, problem: Problem) -> Problem {
+        let events = self.trial.expected.events.iter().enumerate();
+        let unmet = events.filter(|(index, it)| {
+            !it.is_ordered && it.printed.is_none() && !self.met.contains(index)
+        });
+        let mut callees =
+            unmet.map(|it| it.1).chain(self.next()).filter_map(|it| self.declared(it));
+        let known = callees.find(|it| it.is_library_function() && !it.is_trap());
+        known.filter(|_| problem.failure().is_some()).map_or(problem, replaceable)
     }
 
     /// The problem with code that does `deed` in the place of the next ordered call.
@@ -111,7 +125,10 @@ impl<'o, 'a> Callees<'o, 'a> {
                 .check(self.oracle, event)
                 .and_then(|()| placement.check_seen(&event.seen, callee))
             {
-                Ok(()) => return self.reply(event, &arguments, callee),
+                Ok(()) => {
+                    self.met.extend((!event.is_ordered).then_some(index));
+                    return self.reply(event, &arguments, callee);
+                }
                 Err(problem) => {
                     _ = first_problem.get_or_insert_with(|| self.at_call(event, problem))
                 }
@@ -229,6 +246,7 @@ fn speculated(function: &GlobalData) -> Problem {
 
 impl Environment for Callees<'_, '_> {
     fn start(&mut self) {
+        self.met.clear();
         (self.made, self.heap, self.problem) = (0, None, None);
         self.oracle.placement.unlearn(0);
     }
@@ -241,13 +259,11 @@ impl Environment for Callees<'_, '_> {
         let Oracle { case, linked, convention, .. } = self.oracle;
         let (module, events) = (&case.module, &self.trial.expected.events);
         let is_here = |&index: &usize| self.routes.events[index].address == Some(address);
-        let mut candidates = Vec::from_iter(self.ordered.get(self.made).copied().filter(is_here));
-        if candidates.is_empty() {
-            candidates.extend(
-                (0..events.len()).filter(|&index| !events[index].is_ordered).filter(is_here),
-            );
-            candidates.sort_by_key(|&index| events[index].has_open_arguments);
-        }
+        let mut unordered =
+            Vec::from_iter((0..events.len()).filter(|&it| !events[it].is_ordered).filter(is_here));
+        unordered.sort_by_key(|&index| events[index].has_open_arguments);
+        let next = self.ordered.get(self.made).copied().filter(is_here);
+        let candidates = Vec::from_iter(next.into_iter().chain(unordered));
         if !candidates.is_empty() {
             return self.take(candidates, callee).map(Some);
         }
