@@ -75,7 +75,8 @@ fn each_bug_in_the_corpus_shows_in_its_releases_and_no_other() {
                 let source = phizz_harness::source::Source::read(&path).unwrap();
                 let target = source.own_target().unwrap();
                 let support = compiler.support(target);
-                let program = source.read_as(&support.context(target)).unwrap();
+                let mut program = (*source.read_as(&support.context(target)).unwrap()).clone();
+                program.module.consult(compiler.intrinsic_oracle());
                 let entry = program.runs[0].function;
                 let case =
                     phizz_harness::case::Case::of(&program, entry, support.layout_on(target))

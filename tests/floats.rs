@@ -4,9 +4,10 @@ mod common;
 #[path = "common/files.rs"]
 mod files;
 
+use serde_json::Value;
+
 use common::json;
 use files::folder_with;
-use serde_json::Value;
 
 /// A function of three floats whose body gives `%r`, with one input.
 fn function(body: &str, input: &str) -> String {

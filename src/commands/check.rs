@@ -63,7 +63,7 @@ pub fn run(arguments: Run, output: &Output) -> anyhow::Result<Status> {
     let sources = Sources::read(&arguments.paths);
     let mut setup = EngineOptions::default().setup(&ENGINE);
     setup.vector_length = arguments.length.bits;
-    let report = files::run(&sources.read, &setup);
+    let report = files::run(&sources.read, &setup, Some(phizz_compilers::default_oracle()));
     let text = || match sources.read.len() {
         0 => String::new(),
         _ => describe_functions(&report, |_| true) + &describe(&report.summary),

@@ -7,6 +7,7 @@
 mod common;
 #[path = "../common/files.rs"]
 mod files;
+mod intrinsics;
 
 use std::fs;
 use std::path::Path;

@@ -17,6 +17,10 @@ pub struct LlvmRecord {
     pub telling_features: &'static [&'static str],
     /// How the names of its own intrinsics start. They too choose the family.
     pub intrinsic_prefix: &'static str,
+    /// The processor for which they are compiled one by one.
+    pub intrinsic_processor: Option<&'static str>,
+    /// Patterns for their names without the prefix, and the further features that those need.
+    pub intrinsic_features: &'static [(&'static str, &'static str)],
     /// Patterns for the architectures, processors, features and ABIs under which an encoding or a call
     /// means something else than it does to the executors.
     pub misread: &'static [&'static str],
@@ -42,6 +46,8 @@ impl LlvmRecord {
         required: None,
         telling_features: &[],
         intrinsic_prefix: "",
+        intrinsic_processor: None,
+        intrinsic_features: &[],
         misread: &[],
         rotation: &[Setting::of("-O2")],
         selector_at_o0: Selector::SelectionDAG,

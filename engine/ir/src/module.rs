@@ -3,10 +3,13 @@
 //! A module is closed: every function that it calls, and every global that it names, is defined
 //! or declared in it. What the parser cannot take, and all that depends on it, is listed in `skipped`.
 
+use std::sync::Arc;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use crate::annotation::Annotations;
+use crate::opaque::IntrinsicOracle;
 use crate::{
     AddressSpace, DataLayout, Function, FunctionSymbol, Release, Triple, Type, Types, Wide,
     validate,
@@ -132,6 +135,8 @@ pub struct Module {
     pub functions: PrimaryMap<FunctionId, Function>,
     pub skipped: Vec<Skipped>,
     pub unread: Vec<crate::Unread>,
+    /// What the reference asks about targets' intrinsics. Without one, an input that reaches any stops.
+    pub oracle: Option<Arc<dyn IntrinsicOracle>>,
 }
 
 impl Module {
@@ -185,6 +190,7 @@ impl Module {
         Module {
             preamble,
             release,
+            oracle: self.oracle.clone(),
             types: Types::new(self.types.layout().clone()),
             ..Module::default()
         }

@@ -5,6 +5,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::OnceLock;
 
 use phizz_harness::case::Case;
@@ -13,6 +14,7 @@ use phizz_harness::tool::{self, End, Limits, Run};
 use phizz_harness::verdict::Problem;
 use phizz_harness::{Error, Target, loader};
 use phizz_ir::float::Format;
+use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::text::{self, Release};
 use phizz_ir::{Program, Type};
 use phizz_programs::generate::Features;
@@ -254,6 +256,10 @@ impl Compiler for Command {
 
     fn flags(&self) -> &[String] {
         &self.flags
+    }
+
+    fn intrinsic_oracle(&self) -> Option<Arc<dyn IntrinsicOracle>> {
+        Some(crate::llvm::default_oracle())
     }
 
     fn files(&self) -> Vec<PathBuf> {

@@ -26,7 +26,7 @@ pub use self::command::Command;
 #[cfg(feature = "cranelift")]
 pub use self::cranelift::Cranelift;
 pub use self::engine::{ENGINE, Engine};
-pub use self::llvm::{Llvm, Tool};
+pub use self::llvm::{Llvm, Tool, default_oracle};
 pub use self::outside::is_position_independent;
 
 const CRANELIFT: &str = "cranelift";

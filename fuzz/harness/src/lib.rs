@@ -28,6 +28,7 @@ pub mod workers;
 // One test.
 pub mod compiler;
 pub mod oracle;
+pub mod prober;
 pub mod setup;
 
 mod machine;

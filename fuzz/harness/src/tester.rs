@@ -14,7 +14,7 @@ use crate::compiler::{Compiler, Counters, Inquiry};
 use crate::machine::{Loaded, Machine};
 use crate::verdict::{Failure, Problem, Verdict, generalise};
 use crate::watch::{self, Phase, panic};
-use crate::{Error, Target, oracle};
+use crate::{Error, Target, oracle, prober};
 
 /// One worker's means of testing one compiler on one target. It lives for many programs.
 pub struct Tester<'a> {
@@ -37,13 +37,19 @@ enum Output<'a> {
 
 impl Output<'_> {
     fn judge(&mut self, case: &Case) -> Verdict {
-        match self {
+        let mut verdict = match self {
             Output::Code(machine, loaded) => machine.judge(case, loaded),
             Output::Ir(module) => Verdict {
                 is_unchanged: is_unchanged(case, module),
                 ..oracle::refines::judge(case, module)
             },
+        };
+        if let Some(Problem::Failure(failure)) = &mut verdict.problem
+            && let Some(line) = failure.trial.and_then(|_| prober::provenance(&case.module))
+        {
+            failure.detail += &format!("\n{line}");
         }
+        verdict
     }
 }
 
@@ -198,9 +204,10 @@ impl<'a> Tester<'a> {
             ))
         };
         let release = support.release.unwrap_or_default();
-        let module = text::parse_in(output, &text::Context { layout: None, release })
+        let mut module = text::parse_in(output, &text::Context { layout: None, release })
             .map_err(unread)?
             .module;
+        module.consult(batch[0].module.oracle.clone());
         Ok(Output::Ir(module))
     }
 

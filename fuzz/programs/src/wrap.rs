@@ -143,7 +143,7 @@ fn is_buffered(leaf: Type) -> bool {
 }
 
 /// The type that such a leaf has in a buffer.
-fn widened(ty: Type) -> Type {
+pub fn widened(ty: Type) -> Type {
     match ty.lane() {
         Type::Int(bits) => ty.with_lane(Type::Int(bits.next_power_of_two().max(8))),
         _ => ty,
@@ -168,8 +168,8 @@ fn is_sve_predicate(types: &Types, shape: Vector) -> bool {
         && types.layout().granule_bits() == SVE_GRANULE_BITS
 }
 
-/// The room for a leaf in the result's buffer.
-pub(crate) fn slot_bytes(types: &Types, leaf: Type) -> usize {
+/// The room for a leaf in a buffer.
+pub fn slot_bytes(types: &Types, leaf: Type) -> usize {
     let lane_bytes = types.store_size(widened(leaf.lane())) as usize;
     (most_lanes(types, leaf) * lane_bytes).next_multiple_of(SLOT_BYTES)
 }

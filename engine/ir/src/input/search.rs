@@ -84,7 +84,10 @@ pub fn search<O: Observer>(
                     }
                 }
                 (_, Err(stop)) => {
-                    let is_refused = stop.annotation.is_some() && stop.instruction.is_none();
+                    let place = &interpreter.module().functions[stop.function];
+                    let is_unavoidable = |it| place.block_of(it) == Some(place.entry());
+                    let is_refused =
+                        stop.annotation.is_some() && stop.instruction.is_none_or(is_unavoidable);
                     patience = patience.saturating_sub(match stop.cause {
                         _ if is_refused && stop.function == function => patience,
                         Cause::Limit(_) => quota.steps,

@@ -5,13 +5,17 @@
 //! and the scalar constants that it was written with, since LLVM may require any of them.
 
 mod assembly;
+pub(crate) mod families;
+mod probe;
+pub(crate) mod transfers;
 
 use std::sync::Arc;
 
 pub use self::assembly::AssemblyOutput;
 pub(crate) use self::assembly::idle_outputs;
-use crate::annotation::Meaning;
-use crate::{Function, Module, Node, Op, Type};
+pub use self::probe::{ConstantVectors, IntrinsicOracle, Probe, ProbeArgument, Unanswered};
+use crate::annotation::{Annotation, Meaning, Piece, Slot, Spelling};
+use crate::{Function, Module, Node, Op, Release, Type, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OpaqueCallee {
@@ -60,6 +64,40 @@ impl Expected {
 }
 
 impl OpaqueCallee {
+    /// A call of what is spelt as `text`, on values of `function`.
+    pub fn call(
+        kind: CalleeKind,
+        text: &str,
+        function: &Function,
+        ty: Type,
+        operands: &[Value],
+    ) -> Node {
+        let mut pieces = vec![Piece::Text(format!("{text}(").into())];
+        for index in 0..operands.len() as u32 {
+            pieces.extend((index > 0).then(|| Piece::Text(", ".into())));
+            pieces.push(Piece::Argument(index));
+        }
+        pieces.push(Piece::Text(")".into()));
+        let arguments = operands.iter().map(|&it| Expected::of_operand(&function[it])).collect();
+        let callee =
+            OpaqueCallee { kind, result: Expected::of_type(ty), arguments, declared: None };
+        let annotation = Annotation {
+            slot: Slot::Callee,
+            meaning: Meaning::Callee(Arc::new(callee)),
+            since: Release::OLDEST,
+            spelling: Spelling { pieces: pieces.into(), nodes: None },
+        };
+        Node {
+            annotations: [annotation].into_iter().collect(),
+            ..Node::new(Op::Opaque, ty, operands)
+        }
+    }
+
+    /// Whether it may depend on the length of SVE's vectors, whatever its types are.
+    pub fn is_of_sve(&self) -> bool {
+        self.intrinsic().is_some_and(|stem| stem.starts_with("llvm.aarch64.sve."))
+    }
+
     /// For a message.
     pub fn name(&self) -> &str {
         self.intrinsic().unwrap_or("inline asm")

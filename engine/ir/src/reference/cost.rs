@@ -10,6 +10,9 @@ const BITS_IN_A_STEP: u32 = 64;
 /// The bytes of an `alloca` that are one step.
 pub const ALLOCATED_BYTES_IN_A_STEP: u64 = 64;
 
+/// The answer to a probe takes a round trip to another process.
+pub const STEPS_IN_A_PROBE: u64 = 500;
+
 /// One for each leaf of the result, and more for very long vectors and for wide integers.
 #[inline]
 pub fn steps(types: &Types, function: &Function, node: &Node) -> u32 {

@@ -15,12 +15,14 @@ mod execute;
 mod float;
 mod freedom;
 mod image;
+mod lane_transfers;
 mod memory;
 mod observer;
 mod opaque;
 mod outside;
 mod ownership;
 mod partial;
+mod probing;
 mod promises;
 mod region;
 mod stop;
@@ -97,6 +99,7 @@ struct Machine<'a> {
     vectors: Vectors,
     scopes: Vec<Scope<'a>>,
     freedom: Freedom,
+    treatments: opaque::Treatments,
 }
 
 impl<'a> Interpreter<'a> {
@@ -109,8 +112,9 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     pub fn observed(module: &'a Module, observer: O) -> Interpreter<'a, O> {
         let limits = Limits::default();
         let memory = Memory::new(module, limits.memory_bytes);
-        let (slots, frames, passed, vectors, scopes, freedom) = Default::default();
-        let machine = Machine { memory, slots, frames, passed, vectors, scopes, freedom };
+        let (slots, frames, passed, vectors, scopes, freedom, treatments) = Default::default();
+        let machine =
+            Machine { memory, slots, frames, passed, vectors, scopes, freedom, treatments };
         let codes = module.functions.keys().map(|_| OnceCell::new()).collect();
         Interpreter { limits, spent: 0, vector_length: LEAST_VECTOR_BITS, observer, codes, machine }
     }
@@ -159,7 +163,9 @@ impl<'a, O: Observer> Interpreter<'a, O> {
             let callee = node.and_then(|it| it.opaque_callee());
             let annotation = match cause {
                 Cause::Unmodelled(Unmodelled::Annotation) => unknown.map(|it| it.name().into()),
-                Cause::Unmodelled(Unmodelled::Opaque) => callee.map(|it| it.name().into()),
+                Cause::Unmodelled(Unmodelled::Opaque | Unmodelled::Intrinsic(_)) => {
+                    callee.map(|it| it.name().into())
+                }
                 _ => None,
             };
             Stop { cause, function, function_name: place.name.clone(), instruction, annotation }
@@ -247,9 +253,9 @@ impl<'a, O: Observer> Interpreter<'a, O> {
                     }
                 }
                 _ => {
-                    fuel = fuel
-                        .checked_sub(machine.work(function, step, end, observer)?)
-                        .ok_or(Limit::Steps)?;
+                    let steps = machine.work(function, step, end, observer)?;
+                    *spent += if let Action::Opaque = step.action { steps } else { 0 };
+                    fuel = fuel.checked_sub(steps).ok_or(Limit::Steps)?;
                     continue;
                 }
             };
@@ -354,9 +360,7 @@ impl<'a> Machine<'a> {
             Action::Open => self.open_instruction(id, step.instruction)?,
             Action::Close => self.close()?,
             Action::Other => return self.run_other(&self.memory.module.functions[id], step, end),
-            Action::Opaque => {
-                self.run_opaque(&self.memory.module.functions[id][step.instruction])?
-            }
+            Action::Opaque => return self.run_opaque(id, step.instruction, end),
             _ => {
                 return self
                     .run_on_vectors(id, step, end, observer)

@@ -3,6 +3,7 @@
 use thiserror::Error;
 
 use crate::input::BufferId;
+use crate::opaque::Unanswered;
 use crate::{FunctionId, Value, text};
 
 /// A call that cannot be compared, and the instruction at which that became clear.
@@ -21,9 +22,12 @@ pub struct Stop {
 impl Stop {
     /// The cause, without the place.
     pub fn reason(&self) -> String {
-        match &self.annotation {
-            Some(name) => format!("phizz does not model {name}"),
-            None => self.cause.to_string(),
+        match (&self.annotation, self.cause) {
+            (Some(name), Cause::Unmodelled(Unmodelled::Intrinsic(reason))) => {
+                format!("phizz does not model {name}: {reason}")
+            }
+            (Some(name), _) => format!("phizz does not model {name}"),
+            (None, cause) => cause.to_string(),
         }
     }
 }
@@ -125,6 +129,8 @@ pub enum Unmodelled {
     Annotation,
     #[error("an opaque instruction")]
     Opaque,
+    #[error("an intrinsic: {0}")]
+    Intrinsic(Unanswered),
     #[error("floats under attributes that loosen them")]
     Floats,
     #[error("a call of a function that has the name of one of C's, and no `nobuiltin`")]

@@ -4,6 +4,7 @@
 //! of the description of what happened.
 
 mod inputs;
+mod probes;
 mod refinement;
 mod unknown_bits;
 mod wide;
@@ -127,6 +128,11 @@ fn intrinsics_that_move_lanes() {
 #[test]
 fn scattered_accesses() {
     check(include_str!("intrinsics/transfer.ll"));
+}
+
+#[test]
+fn intrinsics_of_targets_that_access_memory() {
+    check(include_str!("intrinsics/lane-transfers.ll"));
 }
 
 #[test]

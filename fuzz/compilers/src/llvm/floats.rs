@@ -114,7 +114,10 @@ fn computes_floats(module: &Module) -> bool {
         function.nodes().any(|node| match node.op {
             Op::Float(_) | Op::FloatCompare(_) => true,
             Op::Atomic(atomic) => atomic.op.computes_floats(),
-            Op::Vector(_) => node.operands.iter().any(|&it| function[it].ty.lane().is_float()),
+            Op::Opaque if node.ty.lane().is_float() => true,
+            Op::Vector(_) | Op::Opaque => {
+                node.operands.iter().any(|&it| function[it].ty.lane().is_float())
+            }
             _ => false,
         })
     };

@@ -102,7 +102,10 @@ impl Reader<'_> {
         }
         let layout = self.layout.as_ref()?;
         let is_foreign = |callee: &&OpaqueCallee| {
-            owner(callee).is_some_and(|it| it.llvm.intrinsic_prefix != target.llvm.intrinsic_prefix)
+            callee
+                .intrinsic()
+                .and_then(owner)
+                .is_some_and(|it| it.llvm.intrinsic_prefix != target.llvm.intrinsic_prefix)
         };
         if let Some(callee) = module.opaque_callees().find(is_foreign) {
             return Some(format!("{} on {target}", callee.name()));

@@ -4,6 +4,7 @@ mod amdgpu;
 mod blame;
 pub(super) mod floats;
 mod input;
+mod intrinsics;
 mod lit;
 #[cfg(feature = "verify")]
 mod proofs;
@@ -13,19 +14,22 @@ mod targets;
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use phizz_harness::case::Case;
 use phizz_harness::compiler::{Compiler, Counters, Inquiry, LitTool, Support};
 use phizz_harness::loader::Producer;
+use phizz_harness::prober::Prober;
 use phizz_harness::tool::{self, Limits, Run};
 use phizz_harness::verdict::{Pass, Problem};
 use phizz_harness::{Error, Target};
+use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::text::{self, Release};
 use phizz_ir::{Program, Triple};
 use phizz_programs::generate::Features;
 
 pub(super) use self::input::{Reader, misreading, words};
+pub use self::intrinsics::default_oracle;
 pub(super) use self::settings::layout;
 use self::targets::Learnt;
 pub(super) use self::targets::SCALABLE_PROBE;
@@ -49,6 +53,8 @@ pub struct Llvm {
     limits: Limits,
     flags: Vec<String>,
     learnt: [Learnt; Target::COUNT],
+    /// The same for all its flags.
+    prober: Arc<Prober>,
 }
 
 impl Llvm {
@@ -89,6 +95,7 @@ impl Llvm {
             limits: limits.scaled_by(|| drop(ask("--version"))),
             flags: flags.to_vec(),
             learnt: Default::default(),
+            prober: Arc::new(Prober::new(|| None)),
         };
         if let Some(triple) = llvm.triple_in_flags().filter(|_| llvm.chosen_targets().is_empty()) {
             let targets = Vec::from_iter(Target::all().map(|it| format!("{it} ({})", it.triple)));
@@ -97,7 +104,7 @@ impl Llvm {
                 "no target runs code for `{triple}`. The targets are {targets}"
             )));
         }
-        Ok(llvm)
+        Ok(Llvm { prober: intrinsics::oracle_beside(llvm.clone()), ..llvm })
     }
 
     /// The releases of a tool that are on the path.
@@ -109,7 +116,14 @@ impl Llvm {
 
     fn with_flags(&self, flags: Vec<String>) -> Llvm {
         let (program, version) = (self.program.clone(), self.version.clone());
-        Llvm { program, version, flags, learnt: Default::default(), ..*self }
+        Llvm {
+            program,
+            version,
+            flags,
+            learnt: Default::default(),
+            prober: self.prober.clone(),
+            ..*self
+        }
     }
 
     pub fn release(&self) -> Release {
@@ -267,7 +281,10 @@ impl Compiler for Llvm {
         target: Target,
         _: &mut Counters,
     ) -> Result<Vec<u8>, Problem> {
-        output_of(self.run_batch(batch, target, &[])?)
+        output_of(self.run_batch(batch, target, &[])?).map_err(|problem| match problem {
+            Problem::Failure(failure) => self.excuse_features(failure, batch, target),
+            skip => skip,
+        })
     }
 
     fn compile_text(&self, text: &[u8], target: Option<Target>) -> Result<Vec<u8>, Problem> {
@@ -304,6 +321,10 @@ impl Compiler for Llvm {
 
     fn culprit(&self, inquiry: &mut Inquiry) -> Option<Pass> {
         inquiry.failure.pass.clone().or_else(|| blame::bisect(self, inquiry))
+    }
+
+    fn intrinsic_oracle(&self) -> Option<Arc<dyn IntrinsicOracle>> {
+        Some(self.prober.clone())
     }
 
     fn lit(&self) -> Option<&dyn LitTool> {

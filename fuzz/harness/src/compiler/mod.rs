@@ -7,8 +7,10 @@ pub mod proofs;
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use phizz_ir::float::Format;
+use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::text::Context;
 use phizz_ir::{DataLayout, Program, Release, Triple};
 pub use phizz_programs::case::link;
@@ -215,6 +217,11 @@ pub trait Compiler: Sync {
 
     /// If it has one, its failures are grouped by pass and rule, and not by symptom and operation.
     fn tracer(&self) -> Option<&dyn Tracer> {
+        None
+    }
+
+    /// What the reference asks about the targets' intrinsics in its programs.
+    fn intrinsic_oracle(&self) -> Option<Arc<dyn IntrinsicOracle>> {
         None
     }
 

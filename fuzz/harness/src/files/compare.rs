@@ -162,6 +162,7 @@ impl Comparison<'_, '_> {
         let (setup, target) = (&self.configuration.setup, self.tester.target);
         let mut module = ready.task.source.read_as(&setup.context(target))?.module.clone();
         retarget(&mut module, target, setup.compiler.support(target).writes_ir);
+        module.oracle.clone_from(&ready.case.module.oracle);
         let size = module.instruction_count() as u64;
         let mut whole = None;
         let test = || {

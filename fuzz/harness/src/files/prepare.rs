@@ -187,6 +187,7 @@ impl Configuration<'_> {
         if let Some(text) = retarget(&mut module, target, support.writes_ir) {
             report.note(&source.path, 1, text);
         }
+        module.consult(self.setup.compiler.intrinsic_oracle());
         Ok((module, functions))
     }
 

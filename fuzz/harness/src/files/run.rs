@@ -1,6 +1,10 @@
 //! Runs `run` lines in the reference alone, and checks the results that they state.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use phizz_ir::input::run_repaired;
+use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
@@ -16,10 +20,13 @@ use crate::verdict::Kind;
 /// Stands for the target where no compiler takes part.
 const REFERENCE: &str = "reference";
 
-pub fn run(sources: &[Source], setup: &Setup) -> Checked {
+pub fn run(sources: &[Source], setup: &Setup, oracle: Option<Arc<dyn IntrinsicOracle>>) -> Checked {
     let mut report = Checked::default();
     for source in sources {
-        let module = &source.program.module;
+        let mut module = Cow::Borrowed(&source.program.module);
+        if !source.program.runs.is_empty() && module.probes().next().is_some() {
+            module.to_mut().consult(oracle.clone());
+        }
         module.skipped.iter().for_each(|skipped| report.skip_unread(source, skipped, REFERENCE));
         if source.program.runs.is_empty() {
             for function in module.functions.values() {
@@ -33,7 +40,7 @@ pub fn run(sources: &[Source], setup: &Setup) -> Checked {
             }
         }
         report.note_slips(source);
-        let mut interpreter = Interpreter::new(module);
+        let mut interpreter = Interpreter::new(&module);
         for (function, runs) in runs_by_function(source) {
             if !runs.is_empty() {
                 interpreter.vector_length = vector_length(source, &runs, setup)

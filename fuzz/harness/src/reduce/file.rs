@@ -184,6 +184,7 @@ impl Reduction<'_> {
             program.headers.vector_length = self.setup.vector_length;
             program.runs.iter_mut().for_each(|run| run.vector_length = None);
         }
+        program.module.consult(self.setup.compiler.intrinsic_oracle());
         let wishes = Wishes::of(&program, self.setup.compiler.chosen_targets());
         let is_for_target = |&entry: &FunctionId| {
             self.target.is_some()

@@ -221,6 +221,7 @@ fn compacted(case: &Case) -> Case {
     let Ok(mut program) = text::parse_in(case.module.to_string().as_bytes(), &context) else {
         return case.clone();
     };
+    program.module.oracle.clone_from(&case.module.oracle);
     program.module.preamble = case.module.preamble.clone();
     program.module.types.set_layout(case.module.types.layout().clone());
     match program.module.function_named(&case.module.functions[case.entry].name) {

@@ -5,7 +5,6 @@
 
 use cranelift_entity::SecondaryMap;
 use phizz_ir::annotation::{Meaning, Slot};
-use phizz_ir::opaque::OpaqueCallee;
 use phizz_ir::vector::{Query, VectorOp};
 use phizz_ir::{Function, FunctionId, Module, Op, Program, Triple};
 
@@ -42,7 +41,7 @@ impl<'a> Wishes<'a> {
                 pending.append(&mut callers[id]);
             }
         }
-        let by_intrinsics = program.module.opaque_callees().find_map(owner);
+        let by_intrinsics = program.module.opaque_callees().find_map(|it| owner(it.intrinsic()?));
         Wishes { program, chosen, needs_scalable, by_intrinsics }
     }
 
@@ -91,9 +90,8 @@ impl<'a> Wishes<'a> {
 }
 
 /// The first target that has an intrinsic for its own.
-pub fn owner(callee: &OpaqueCallee) -> Option<Target> {
-    let name = callee.intrinsic()?;
-    Target::all().find(|target| name.starts_with(target.llvm.intrinsic_prefix))
+pub fn owner(intrinsic: &str) -> Option<Target> {
+    Target::all().find(|target| intrinsic.starts_with(target.llvm.intrinsic_prefix))
 }
 
 /// Whether one of its target features fits one of these patterns.
@@ -110,6 +108,7 @@ pub fn is_scalable(function: &Function) -> bool {
         Op::Vector(VectorOp::Query(Query::NextLength)) => {
             function.constant_bits(node.operands[2]) == Some(1)
         }
+        Op::Opaque if node.opaque_callee().is_some_and(|it| it.is_of_sve()) => true,
         _ => node.ty.is_scalable(),
     })
 }

@@ -20,6 +20,12 @@ pub const AARCH64: Record = Record {
     scalable_vectors: None,
     llvm: LlvmRecord {
         intrinsic_prefix: "llvm.aarch64.",
+        intrinsic_features: &[
+            ("*", "+v8.6a,+neon,+fullfp16,+fp16fml,+dotprod,+bf16,+i8mm,+aes,+sha2,+sha3,+sm4"),
+            ("*.fam?? *.fam??.u *luti*", "+faminmax,+lut"),
+            ("sve.*", "+sve2,+sve2-aes,+sve2-sha3,+sve2-sm4,+sve2-bitperm,+f32mm,+f64mm"),
+            ("sve.*", "+sve2p1,+b16b16,+sve-b16b16"),
+        ],
         telling_features: &["+neon", "+fp-armv8", "+v8*", "+v9*"],
         rotation: &[
             Setting::of("-O2"),

@@ -20,6 +20,10 @@ pub const ARM: Record = Record {
     scalable_vectors: None,
     llvm: LlvmRecord {
         intrinsic_prefix: "llvm.arm.",
+        intrinsic_features: &[(
+            "*",
+            "+armv8.6-a,+neon,+dsp,+crc,+aes,+sha2,+fullfp16,+dotprod,+bf16,+i8mm",
+        )],
         misread: &[
             "aapcs16",
             "apcs*",

@@ -29,6 +29,10 @@ pub const RISCV64: Record = Record {
     }),
     llvm: LlvmRecord {
         intrinsic_prefix: "llvm.riscv.",
+        intrinsic_features: &[(
+            "*",
+            "+m,+a,+f,+d,+zbb,+zbc,+zbkb,+zbkx,+zknd,+zkne,+zknh,+zksed,+zksh",
+        )],
         features: &[(0, "+m,+a,+f,+d,+c"), (14, "+v,+zba,+zbb,+zbc,+zbs")],
         telling_features: &["+m", "+v", "+zb*", "+zv*"],
         misread: &["lp64e", "+e", "+zce", "+zcmp", "+zcmt", "+zdinx", "+zfinx", "+zhinx*"],

@@ -21,6 +21,24 @@ pub const X86_64: Record = Record {
     scalable_vectors: None,
     llvm: LlvmRecord {
         intrinsic_prefix: "llvm.x86.",
+        intrinsic_processor: Some("x86-64"),
+        intrinsic_features: &[
+            ("*", "+sse4.2,+crc32,+popcnt,+aes,+pclmul,+sha,+gfni"),
+            (
+                "avx* sse*.cmp.* fma* vcvt* vsm* vsha* xop.* *.256 *.512",
+                "+avx2,+fma,+f16c,+vaes,+vpclmulqdq",
+            ),
+            ("bmi.*", "+bmi,+bmi2"),
+            ("avx512* avx10.* *.512", "+avx512f,+avx512vl,+avx512bw,+avx512dq,+avx512cd"),
+            ("avx512.*", "+avx512vbmi,+avx512vbmi2,+avx512vnni,+avx512ifma,+avx512bitalg"),
+            ("avx512.vp2*", "+avx512vp2intersect"),
+            ("avx512bf16.* vcvtne*", "+avx512vl,+avx512bf16"),
+            ("avx512fp16.*", "+avx512fp16"),
+            ("avx10.*", "+avx10.2,+avx10.2-512"),
+            ("avx2.vpdp*", "+avxvnniint8,+avxvnniint16"),
+            ("vsha* vsm*", "+sha512,+sm3,+sm4"),
+            ("xop.* tbm.*", "+xop,+tbm"),
+        ],
         telling_features: &["+sse*", "+avx*", "+bmi*", "+cx8", "+x87", "+popcnt", "+lzcnt"],
         rotation: &[
             Setting::of("-O2"),

@@ -90,6 +90,13 @@ impl Floats {
         self.linked(value.link).filter(|it| it.width == width)
     }
 
+    /// A NaN with any sign and payload, quiet or not.
+    pub fn any_nan(&mut self, format: Format) -> Datum {
+        let mut union = Union::default();
+        union.add_nans(format, format.nan(), format.sign_bit() | format.quiet_bit());
+        self.conclude(union, Type::Float(format).bits(), State::Defined)
+    }
+
     pub fn linked(&self, link: Link) -> Option<Alternatives> {
         let Link::Among(index) = link else { return None };
         Some(self.alternatives[index as usize])

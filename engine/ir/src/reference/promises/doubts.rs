@@ -30,7 +30,7 @@ pub fn doubt(module: &Module, function: &Function, node: &Node) -> Option<Unmode
     };
     match node.op {
         _ if node.annotations.has(&Meaning::Unknown) => Some(Unmodelled::Annotation),
-        Op::Vector(_) | Op::Float(_) | Op::FloatCompare(_)
+        Op::Vector(_) | Op::Float(_) | Op::FloatCompare(_) | Op::Opaque
             if function.annotations.has(&Meaning::LooseFloats) && has_floats() =>
         {
             Some(Unmodelled::Floats)

@@ -109,6 +109,11 @@ impl Vectors {
         Ok(())
     }
 
+    /// Frees the vectors that no slot of a live frame holds, if there are many.
+    pub fn make_room(&mut self, slots: &mut [Datum]) -> Result<(), Cause> {
+        Ok(self.store.compact([slots, &mut []])?)
+    }
+
     /// The handle of a vector that may be held as one lane.
     fn stored(&mut self, value: Datum, shape: Vector) -> Datum {
         if value.link == Link::Lanes {
