@@ -197,3 +197,12 @@ again:
   %next = call i32 @next(i32 %state)
   br label %again
 }
+
+@factor = external global double
+
+define double @with_an_external_global(ptr %callback) {
+  %x = load double, ptr @factor
+  %y = call double @scale(double %x, float 1.0)
+  %r = call double %callback(double %y)
+  ret double %r
+}

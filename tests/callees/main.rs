@@ -100,3 +100,14 @@ fn an_argument_must_be_extended_as_its_attribute_says() {
     let signature = report["findings"][0]["signature"].as_str().unwrap_or("");
     assert!(signature.contains("argument is not extended of @extended"), "{report:#}");
 }
+
+#[test]
+fn files_that_disagree_on_a_librarys_function_share_no_batch() {
+    let file = |attributes| {
+        format!("declare i32 @chmod(ptr, i32) {attributes}
+            define void @f(ptr %p) {{\ncall i32 @chmod(ptr %p, i32 1)\nstore i8 1, ptr %p\nret void\n}}")
+    };
+    let files = [("f.ll", &*file("readnone nounwind willreturn")), ("g.ll", &*file(""))];
+    let (status, report) = check(&files, "g.ll --compiler opt-22 --target x86-64 -- -passes=dce");
+    assert_eq!((status, &report["programs"]), (0, &2.into()), "{report:#}");
+}

@@ -89,6 +89,13 @@ impl Module {
             || self.functions.values().any(|it| it.pointer_calls().next().is_some())
     }
 
+    /// The text of each declaration that keeps its name when modules are linked, with that name.
+    /// Modules can be linked only if they agree on these.
+    pub fn library_declarations(&self) -> impl Iterator<Item = (&str, String)> {
+        let known = self.globals.values().filter(|global| global.is_library_function());
+        known.map(|global| (global.name.as_str(), crate::text::declaration(self, global)))
+    }
+
     /// The globals that are functions, or whose initialisers lead to one.
     pub fn globals_with_functions(&self) -> FxHashSet<Global> {
         let functions = self.globals.iter().filter(|it| it.1.function.is_some()).map(|it| it.0);

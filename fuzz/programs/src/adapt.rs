@@ -5,7 +5,7 @@
 //! *record*, passes that to the oracle, and loads its result from there. The program goes on calling
 //! a declared function, which the loader binds to the adapter. Handles of the module stay as they are.
 
-use phizz_ir::annotation::{Annotation, Annotations, Meaning, Slot};
+use phizz_ir::annotation::{Annotations, Meaning, Slot};
 use phizz_ir::float::Format;
 use phizz_ir::{
     Builder, Function, FunctionId, Global, GlobalData, Module, Node, Op, Parameter, Position, Sign,
@@ -18,7 +18,9 @@ use crate::wrap::{SLOT_BYTES, is_within_limit, slot_bytes, store_leaves, stored_
 const DOUBLE: Type = Type::Float(Format::Double);
 
 /// How many of an input's functions may share a signature that needs an adapter.
-pub const CALLBACKS: usize = 3;
+const CALLBACKS: usize = 3;
+/// Starts their symbols.
+const CALLBACK: &str = "phizz.callback.";
 
 /// The function that the loader puts in the place of a symbol, if the object has it.
 pub fn adapter_name(symbol: &str) -> String {
@@ -30,11 +32,30 @@ pub fn recorder_name(symbol: &str) -> String {
     format!("phizz.recorder.{symbol}")
 }
 
-/// The symbol of one of the adapters for a call through a pointer.
-pub fn callback_name(module: &Module, call: &Node, signature: SignatureId, index: usize) -> String {
-    let owner = &module.functions[FunctionId::from_u32(0)].name;
-    let convention = call.annotations.at(Slot::Convention).next().map_or("ccc", Annotation::text);
-    format!("{owner}.{signature}.{}.{index}", convention.replace(' ', ""))
+/// The adapters of a module, each with its symbol.
+pub fn adapters(module: &Module) -> impl Iterator<Item = (FunctionId, &str)> {
+    let prefix = adapter_name("");
+    let artificial = module.functions.iter().filter(|it| it.1.is_artificial);
+    artificial.filter_map(move |(id, function)| Some((id, function.name.strip_prefix(&prefix)?)))
+}
+
+/// The symbols of the adapters that can stand for a function of an input, where this is its call.
+pub fn callbacks<'a>(
+    module: &'a Module,
+    call: &'a Node,
+    signature: &'a Signature,
+) -> impl Iterator<Item = &'a str> {
+    let suits = move |&(id, symbol): &(FunctionId, &str)| {
+        symbol.starts_with(CALLBACK) && takes(&module.functions[id], call, signature)
+    };
+    adapters(module).filter(suits).map(|it| it.1)
+}
+
+/// Whether an adapter has the signature and the convention of a call.
+pub fn takes(adapter: &Function, call: &Node, signature: &Signature) -> bool {
+    let [ours, theirs] =
+        [&adapter.annotations, &call.annotations].map(|it| it.at(Slot::Convention));
+    adapter.signature.passed().eq(signature.passed()) && ours.eq(theirs)
 }
 
 /// Whether the oracle can take a call as it is.
@@ -99,15 +120,14 @@ pub fn adapt(source: &Module, convention: &Convention) -> Option<Module> {
         {
             let (node, module) = (&function[call], adapted.get_or_insert_with(|| source.clone()));
             match function.named_callee(node) {
-                None => (0..CALLBACKS).for_each(|index| {
-                    add_adapter(
-                        module,
-                        &callback_name(source, node, id, index),
-                        id,
-                        &node.annotations,
-                        function,
-                    )
-                }),
+                None => {
+                    for _ in callbacks(module, node, source.types.signature(id)).count()..CALLBACKS
+                    {
+                        let symbol =
+                            format!("{CALLBACK}{}.{}", function.name, module.functions.len());
+                        add_adapter(module, &symbol, id, &node.annotations, function);
+                    }
+                }
                 // Each list of arguments gets a callee of its own.
                 Some(global)
                     if source.types.signature(id).variadic_from.is_some()

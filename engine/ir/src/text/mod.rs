@@ -11,5 +11,6 @@ pub(crate) mod spelling;
 pub use self::spelling::float::library_operation;
 pub use crate::Release;
 pub use error::ParseError;
+pub(crate) use print::declaration;
 pub use print::{for_release, function, instruction, run, symbol, ty};
 pub use read::{Context, parse, parse_bytes, parse_in};

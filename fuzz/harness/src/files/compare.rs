@@ -316,21 +316,26 @@ impl Comparison<'_, '_> {
 
 /// Those that can share a module.
 fn groups(ready: Vec<Ready>) -> Vec<Vec<Ready>> {
-    let mut groups = Vec::<Vec<Ready>>::new();
+    let mut groups = Vec::<(Vec<Ready>, HashMap<&str, String>)>::new();
     for one in ready {
-        let fits = |group: &&mut Vec<Ready>| {
+        let declared = Vec::from_iter(one.tested.module.library_declarations());
+        let fits = |(group, known): &&mut (Vec<Ready>, HashMap<_, _>)| {
             let [ours, theirs] = [&one, &group[0]].map(|it| &it.tested.module);
             !one.is_whole()
                 && !group[0].is_whole()
                 && ours.preamble == theirs.preamble
                 && ours.types.layout() == theirs.types.layout()
+                && declared.iter().all(|(name, text)| known.get(name).is_none_or(|it| it == text))
         };
         match groups.iter_mut().find(fits) {
-            Some(group) => group.push(one),
-            None => groups.push(vec![one]),
+            Some((group, known)) => {
+                known.extend(declared);
+                group.push(one)
+            }
+            None => groups.push((vec![one], declared.into_iter().collect())),
         }
     }
-    groups
+    groups.into_iter().map(|it| it.0).collect()
 }
 
 fn size(case: &Case) -> u64 {

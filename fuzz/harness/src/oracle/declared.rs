@@ -7,6 +7,7 @@ use phizz_emulators::Junk;
 use phizz_ir::annotation::Meaning;
 use phizz_ir::reference::Interpreter;
 use phizz_ir::{ByteOrder, Constant, GlobalData, Type, Types};
+use phizz_programs::adapt::adapters;
 
 use crate::case::{Case, Trial};
 use crate::loader::{Linked, Scope};
@@ -63,7 +64,10 @@ impl<'a> Variation<'a> {
                 .then(|| linked.symbol(&global.name).filter(|it| it.scope == Scope::Supplied))?
         };
         case.module.globals.values().find_map(|global| supplied(global, &case.module.types))?;
-        let (mut module, entry) = case.module.extract(case.entry);
+        let adapters = adapters(&case.module).map(|it| it.0);
+        let (mut module, kept) =
+            case.module.extract_all(&Vec::from_iter([case.entry].into_iter().chain(adapters)));
+        let entry = kept[0];
         let (mut filled, mut junk) = (None, Junk::new(0));
         for global in module.globals.values_mut() {
             let Some(symbol) = supplied(global, &module.types) else { continue };

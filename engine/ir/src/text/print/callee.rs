@@ -12,12 +12,9 @@ impl Printer<'_> {
     /// Modules that were linked may each declare a function of a library.
     pub(super) fn all_declarations(&mut self) -> String {
         let mut lines = BTreeMap::new();
-        for global in self.module.globals.values() {
-            if let Some(signature) = global.declared_signature() {
-                let signature = self.module.types.signature(signature);
-                let line = || self.aside(|printer| printer.declaration(global, signature));
-                lines.entry(format!(" {}(", text::symbol(&global.name))).or_insert_with(line);
-            }
+        for global in self.module.globals.values().filter(|it| it.declared_signature().is_some()) {
+            let line = || self.aside(|printer| printer.declaration(global));
+            lines.entry(format!(" {}(", text::symbol(&global.name))).or_insert_with(line);
         }
         let is_hidden = |line: &str| {
             let name = line.find(" @").and_then(|at| line[at..].split_inclusive('(').next());
@@ -27,8 +24,10 @@ impl Printer<'_> {
         lines.values().chain(others).map(|line| format!("declare {line}\n")).collect()
     }
 
-    fn declaration(&mut self, global: &GlobalData, signature: &Signature) {
-        let annotations = &global.annotations;
+    pub(super) fn declaration(&mut self, global: &GlobalData) {
+        let signature = global.declared_signature().expect("it is a declared function");
+        let (signature, annotations) =
+            (self.module.types.signature(signature), &global.annotations);
         self.linkage(global.linkage, annotations);
         self.before(annotations, Slot::Convention);
         self.result(&signature.result, annotations);

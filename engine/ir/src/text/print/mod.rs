@@ -63,6 +63,13 @@ pub fn function(module: &Module, function: &Function) -> String {
     printer.type_definitions + &printer.out
 }
 
+/// The text of a declared function's heading.
+pub(crate) fn declaration(module: &Module, global: &GlobalData) -> String {
+    let mut printer = Printer::new(module);
+    printer.declaration(global);
+    printer.type_definitions + &printer.out
+}
+
 /// The text of one instruction or operand, for a message. It takes time linear in the function.
 pub fn instruction(module: &Module, function: &Function, value: Value) -> String {
     Printer::new(module).aside(|printer| printer.instruction(&Body::new(function), value))

@@ -28,7 +28,7 @@ pub struct Routes<'a> {
     /// One for each event.
     pub events: Vec<Route<'a>>,
     /// The address that the program gets for each of the input's functions, and its symbol, if any.
-    pub callbacks: FxHashMap<BufferId, (u64, Option<String>)>,
+    pub callbacks: FxHashMap<BufferId, (u64, Option<&'a str>)>,
 }
 
 fn call_of<'a>(module: &'a Module, event: &Event) -> (&'a Node, SignatureId) {
@@ -56,12 +56,10 @@ impl<'a> Routes<'a> {
             let place = match first.filter(|&call| !is_direct(call)) {
                 None => (linked.spare_import(routes.callbacks.len()), None),
                 Some((node, id)) => {
-                    let mut symbols = (0..adapt::CALLBACKS)
-                        .map(|index| Some(adapt::callback_name(module, node, id, index)));
+                    let mut symbols = adapt::callbacks(module, node, module.types.signature(id));
                     let free = symbols
-                        .find(|symbol| routes.callbacks.values().all(|it| it.1 != *symbol))
-                        .flatten();
-                    (free.as_ref().and_then(|it| linked.address_of(&adapter_name(it))), free)
+                        .find(|&symbol| routes.callbacks.values().all(|it| it.1 != Some(symbol)));
+                    (free.and_then(|it| linked.address_of(&adapter_name(it))), free)
                 }
             };
             let address = place.0.ok_or_else(|| {
@@ -96,10 +94,10 @@ impl<'a> Routes<'a> {
         let (address, symbol) = match (caller.named_callee(node), event.callee) {
             (Some(global), _) | (_, Object::Global(global)) => {
                 let name = &module.globals[global].name;
-                (linked.address_of(name), Some(name))
+                (linked.address_of(name), Some(name.as_str()))
             }
             (_, Object::Buffer(buffer)) => {
-                self.callbacks.get(&buffer).map(|it| (Some(it.0), it.1.as_ref()))?
+                self.callbacks.get(&buffer).map(|it| (Some(it.0), it.1))?
             }
             (_, Object::Local(_)) => return None,
         };
@@ -113,14 +111,7 @@ impl<'a> Routes<'a> {
         let mut leaves = signature.passed().flat_map(|it| module.types.leaves(it.ty));
         let is_passed_alike =
             ours.eq(theirs) || !leaves.any(|(leaf, _)| leaf.is_fixed_vector() || leaf.is_float());
-        let has_same_convention = node
-            .annotations
-            .with(&Meaning::Convention)
-            .eq(adapter.annotations.with(&Meaning::Convention));
-        let suits = is_passed_alike
-            && has_same_convention
-            && signature.passed().eq(adapter.signature.passed());
-        suits.then(|| Route {
+        (is_passed_alike && adapt::takes(adapter, node, signature)).then(|| Route {
             address: linked.address_of(&recorder_name(symbol)),
             signature,
             has_record: true,
