@@ -1,4 +1,4 @@
-//! The engine's one kind of machine: little-endian, with 64-bit pointers.
+//! The engine's one kind of machine: little-endian, with 64-bit pointers in one address space.
 
 use phizz_ir::{DataLayout, Module, Type};
 
@@ -6,7 +6,8 @@ use crate::Error;
 
 /// Refuses a module that would mean something else on that machine.
 pub fn require(module: &mut Module) -> Result<(), Error> {
-    module.fit_layout(&DataLayout::default()).map_err(|construct| {
+    let fit = module.gpu_construct().map_or(Ok(()), |construct| Err(construct.into()));
+    fit.and_then(|()| module.fit_layout(&DataLayout::default())).map_err(|construct| {
         let function = module.functions.values().next().map(|it| it.name.clone());
         Error::Unsupported { function: function.unwrap_or_default(), construct }
     })

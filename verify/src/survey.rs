@@ -127,7 +127,9 @@ pub fn has_its_own_size(global: &GlobalData) -> bool {
 /// Whether an annotation may change what a function does, in a way that the prover lacks.
 pub fn is_unmodelled(annotation: &Annotation) -> bool {
     use Meaning::*;
+    use phizz_ir::annotation::Promise::{MostItems, NotAsked, NotInSpaces};
     match annotation.meaning {
+        Promise(MostItems(_) | NotAsked(_) | NotInSpaces(_)) => true,
         Unknown | NullIsValid | Promise(phizz_ir::annotation::Promise::NotInClasses(_)) => true,
         Promise(_) | Convention | Interposable | Declared | ExternallyInitialised => false,
         Discardable | UnnamedAddress | UsedElsewhere | Callee(_) => false,
@@ -218,6 +220,10 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
         }
     }
     let types = function.nodes_in_use().map(|node| node.ty).chain([function.signature.result.ty]);
+    // A global may lead to any other, and to the pointers that it holds.
+    let names_global = function.nodes_in_use().any(|node| matches!(node.op, Op::Global(_)));
+    let held = module.globals.values().filter(|_| names_global);
+    let types = types.chain(held.filter_map(|global| other_pointer(&module.types, global.ty)));
     let unmodelled = function.all_annotations().find(|it| is_unmodelled(it));
     Summary {
         traits,
@@ -231,6 +237,7 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
         ),
         foreign_intrinsic: function.nodes_in_use().find_map(|node| match node.op {
             Op::FixedPoint(op) => Some(op.into()),
+            Op::GridIndex(index) => Some(index.name()),
             Op::Vector(op) => Some(op.portable_name(module.release).unwrap_or("aarch64.sve")),
             _ => None,
         }),
@@ -246,6 +253,14 @@ fn computed_float(function: &Function, node: &Node) -> Option<Type> {
         || node.flags.intersects(Flags::FAST_MATH);
     let mut operands = node.operands.iter().map(|&operand| function[operand].ty);
     computes.then(|| operands.find(|ty| ty.is_float()).unwrap_or(node.ty))
+}
+
+/// A pointer of another address space in a type.
+fn other_pointer(types: &Types, ty: Type) -> Option<Type> {
+    match types.aggregate(ty) {
+        Some(data) => data.member_types().iter().find_map(|&member| other_pointer(types, member)),
+        None => Some(ty.lane()).filter(|lane| matches!(lane, Type::PtrIn(_))),
+    }
 }
 
 fn foreign_type(types: &Types, ty: Type) -> Option<Type> {

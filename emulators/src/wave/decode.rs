@@ -1,14 +1,13 @@
-//! Turns words into instructions. The vector ALU's encodings are in `decode_vector`.
+//! Turns words into instructions. `decode_vector` and `decode_memory` have their own encodings.
 //!
 //! A form whose meaning is not modelled is unknown, even if its opcode is known.
 
-use super::instruction::{
-    Condition, Instruction, Kind, MemoryInstruction, ScalarInstruction, ScalarLoad, Segment, Wait,
-};
+use super::decode_memory::{flat, local, scalar_load};
+use super::instruction::{Condition, Instruction, Kind, ScalarInstruction, Wait};
 use super::mode::ModeField;
-use super::operand::{LITERAL, NULL, Operand, PRIVATE_APERTURE, Part, Registers, Type};
+use super::operand::{LITERAL, NULL, Operand, Type};
 use super::scalar::{self, Effect};
-use super::{Rejection, WaveSize, opcodes};
+use super::{Aperture, Rejection, WaveSize, opcodes};
 use crate::rules::UNDEFINED;
 
 /// `count` bits of a word, from `start` up.
@@ -20,7 +19,7 @@ pub fn bit(word: u32, index: u32) -> bool {
     bits(word, index, 1) != 0
 }
 
-fn signed_bits(word: u32, count: u32) -> i32 {
+pub fn signed_bits(word: u32, count: u32) -> i32 {
     (word << (32 - count)) as i32 >> (32 - count)
 }
 
@@ -51,8 +50,9 @@ impl Instruction {
             0x17f => sopp(word)?,
             0x198..0x1a0 => Kind::Vector(decoder.packed_vector(word)?),
             0x1a8..0x1b0 => Kind::Vector(decoder.long_vector(word)?),
-            0x1b8..0x1c0 => Kind::Access(flat(word, decoder.word()?)?),
-            0x1c0..0x1c8 => Kind::Access(decoder.buffer(word)?),
+            0x1b0..0x1b8 => local(word, decoder.word()?)?,
+            0x1b8..0x1c0 => flat(word, decoder.word()?)?,
+            0x1c0..0x1c8 => decoder.buffer(word)?,
             0x1e8..0x1f0 => Kind::ScalarLoad(scalar_load(word, decoder.word()?)?),
             _ => return Err(Rejection::Unknown),
         };
@@ -86,7 +86,8 @@ impl Decoder<'_> {
         for (index, &ty) in opcode.sources.iter().enumerate() {
             sources[index] = self.source(bits(word, 8 * index as u32, 8), ty)?;
         }
-        let needs_register = matches!(opcode.effect, Effect::SetPc | Effect::RelativeSource);
+        let needs_register =
+            matches!(opcode.effect, Effect::SetPc | Effect::SwapPc | Effect::RelativeSource);
         require(!needs_register || matches!(sources[0], Operand::Scalar(_)))?;
         Ok(Kind::Scalar(ScalarInstruction { opcode, destination, sources, immediate: None }))
     }
@@ -102,32 +103,23 @@ impl Decoder<'_> {
         };
         Some(self.source(code, Type::B32).map(|from| Kind::SetMode(name, field, from)))
     }
-
-    /// Only the form that reaches a lane's private memory.
-    fn buffer(&mut self, word: u32) -> Result<MemoryInstruction, Rejection> {
-        let second = self.word()?;
-        let (is_indexed, is_shared, reports) = (bit(word, 13), bit(word, 16), bit(second, 23));
-        require(!is_indexed && !is_shared && !reports)?;
-        let index = Some(bits(second, 0, 8)).filter(|_| bit(word, 12));
-        Ok(MemoryInstruction {
-            base: Operand::source(second >> 24, Type::B32, self.lanes, || Err(Rejection::Unknown))?,
-            index: index.map_or(Ok(Operand::Null), |index| Operand::vector(index, 1))?,
-            offset: bits(word, 0, 12) as i32,
-            descriptor: Operand::scalar(4 * bits(second, 16, 5), 4)?,
-            ..transfer(Segment::Buffer, bits(word, 18, 8), [bits(second, 8, 8); 2])?
-        })
-    }
 }
 
 fn sopk(word: u32) -> Result<Kind, Rejection> {
-    /// `hwreg(HW_REG_SH_MEM_BASES, 0, 16)`: how LLVM before 16 finds the private aperture.
+    /// `hwreg(HW_REG_SH_MEM_BASES, 0, 16)`: how LLVM before 16 finds the private aperture, and the
+    /// local one in the next 16 bits.
     const PRIVATE_BASE: u32 = 0x780f;
+    const LOCAL_BASE: u32 = 0x7c0f;
+    /// The halves of `FLAT_SCRATCH`. Private memory lies where it does, whatever they hold.
+    const SCRATCH_BASE: [u32; 2] = [0xf814, 0xf815];
     let mut value = bits(word, 0, 16);
     // A count from a register is taken for zero, which hides a missing wait but invents none.
     let count = if bits(word, 16, 7) == NULL { bits(word, 0, 6) as u8 } else { 0 };
     let (opcode, is_signed) = match bits(word, 23, 5) {
-        0x12 if value == PRIVATE_BASE => {
-            value = PRIVATE_APERTURE >> 16;
+        0x13 if SCRATCH_BASE.contains(&value) => return Ok(Kind::Hint("setreg_b32")),
+        0x12 if value == PRIVATE_BASE || value == LOCAL_BASE => {
+            let aperture = if value == LOCAL_BASE { Aperture::Local } else { Aperture::Private };
+            value = (aperture.base() >> 48) as u32;
             let (copy, _) = scalar::sopk(0).ok_or(Rejection::Unknown)?;
             (scalar::Opcode { name: ["getreg_b32", "", ""], ..copy }, false)
         }
@@ -161,6 +153,7 @@ fn sopp(word: u32) -> Result<Kind, Rejection> {
         0x07 => branch(Condition::VccAny),
         0x08 => branch(Condition::ExecEmpty),
         0x09 => branch(Condition::ExecAny),
+        0x0a => Kind::Hint("barrier"),
         0x0c => {
             let vector = (bits(word, 14, 2) << 4 | bits(word, 0, 4)) as u8;
             Kind::Wait("waitcnt", Wait { vector, scalar: bits(word, 8, 6) as u8 })
@@ -173,79 +166,5 @@ fn sopp(word: u32) -> Result<Kind, Rejection> {
         0x24 => set("round_mode", ModeField::ROUNDING),
         0x25 => set("denorm_mode", ModeField::SUBNORMALS),
         _ => return Err(Rejection::Unknown),
-    })
-}
-
-/// An access that has no address yet. `data` holds the register fields for a load and for a store.
-fn transfer(segment: Segment, opcode: u32, data: [u32; 2]) -> Result<MemoryInstruction, Rejection> {
-    let (name, start, width, words) = match opcode {
-        0x08 => ("load_ubyte", 0, 8, 1),
-        0x09 => ("load_sbyte", 0, 8, 1),
-        0x0a => ("load_ushort", 0, 16, 1),
-        0x0b => ("load_sshort", 0, 16, 1),
-        0x0c => ("load_dword", 0, 32, 1),
-        0x0d => ("load_dwordx2", 0, 32, 2),
-        0x0e => ("load_dwordx4", 0, 32, 4),
-        0x0f => ("load_dwordx3", 0, 32, 3),
-        0x18 => ("store_byte", 0, 8, 1),
-        0x19 => ("store_byte_d16_hi", 16, 8, 1),
-        0x1a => ("store_short", 0, 16, 1),
-        0x1b => ("store_short_d16_hi", 16, 16, 1),
-        0x1c => ("store_dword", 0, 32, 1),
-        0x1d => ("store_dwordx2", 0, 32, 2),
-        0x1e => ("store_dwordx4", 0, 32, 4),
-        0x1f => ("store_dwordx3", 0, 32, 3),
-        0x20 => ("load_ubyte_d16", 0, 8, 1),
-        0x21 => ("load_ubyte_d16_hi", 16, 8, 1),
-        0x22 => ("load_sbyte_d16", 0, 8, 1),
-        0x23 => ("load_sbyte_d16_hi", 16, 8, 1),
-        0x24 => ("load_short_d16", 0, 16, 1),
-        0x25 => ("load_short_d16_hi", 16, 16, 1),
-        _ => return Err(Rejection::Unknown),
-    };
-    let is_store = (0x18..0x20).contains(&opcode);
-    let first = data[usize::from(is_store)];
-    Operand::vector(first, words)?;
-    Ok(MemoryInstruction {
-        segment,
-        name,
-        is_store,
-        part: Part { start, width, is_signed: matches!(opcode, 0x09 | 0x0b | 0x22 | 0x23) },
-        is_half: opcode >= 0x20,
-        data: Registers { first: first as u8, words: words as u8 },
-        base: Operand::Null,
-        index: Operand::Null,
-        offset: 0,
-        descriptor: Operand::Null,
-    })
-}
-
-fn flat(word: u32, second: u32) -> Result<MemoryInstruction, Rejection> {
-    let (scalar, vector) = (bits(second, 16, 7), bits(second, 0, 8));
-    require(!bit(word, 13) && !bit(word, 25) && !bit(second, 23))?;
-    let (segment, base, index) = match (bits(word, 14, 2), scalar) {
-        (0, NULL) if !bit(word, 11) => (Segment::Flat, Operand::Null, Operand::vector(vector, 2)?),
-        (1, NULL) => (Segment::Scratch, Operand::Null, Operand::vector(vector, 1)?),
-        (1, ..NULL) => (Segment::Scratch, Operand::scalar(scalar, 1)?, Operand::Null),
-        (2, NULL) => (Segment::Global, Operand::Null, Operand::vector(vector, 2)?),
-        (2, _) => (Segment::Global, Operand::scalar(scalar, 2)?, Operand::vector(vector, 1)?),
-        _ => return Err(Rejection::Unknown),
-    };
-    let access = transfer(segment, bits(word, 18, 7), [second >> 24, bits(second, 8, 8)])?;
-    Ok(MemoryInstruction { base, index, offset: signed_bits(word, 12), ..access })
-}
-
-fn scalar_load(word: u32, second: u32) -> Result<ScalarLoad, Rejection> {
-    let opcode = bits(word, 18, 8);
-    require(opcode <= 4)?;
-    let Operand::Scalar(data) = Operand::scalar(bits(word, 6, 7), 1 << opcode)? else {
-        return Err(Rejection::Unknown);
-    };
-    require(u32::from(data.first) < super::operand::M0)?;
-    Ok(ScalarLoad {
-        data,
-        base: Operand::scalar(2 * bits(word, 0, 6), 2)?,
-        index: Operand::scalar(second >> 25, 1)?,
-        offset: signed_bits(second, 21),
     })
 }

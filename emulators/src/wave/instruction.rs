@@ -1,5 +1,6 @@
 //! Decoded instructions. Every register that one names exists.
 
+use super::atomic::AtomicInstruction;
 use super::mode::ModeField;
 use super::operand::{Operand, Part, Registers};
 use super::pending::MOST_PENDING;
@@ -18,6 +19,11 @@ pub enum Kind {
     Scalar(ScalarInstruction),
     Vector(VectorInstruction),
     Access(MemoryInstruction),
+    /// Two accesses to the LDS, and the bytes that a unit of their offset fields stands for.
+    Pair([MemoryInstruction; 2], u16),
+    Atomic(AtomicInstruction),
+    /// Empties this cache. None is modelled.
+    Invalidate(&'static str),
     ScalarLoad(ScalarLoad),
     /// The distance counts words from the next instruction.
     Branch(Condition, i16),
@@ -30,7 +36,7 @@ pub enum Kind {
     End,
 }
 
-/// How many loads of each kind may still be under way: `vmcnt` and `lgkmcnt`.
+/// How many accesses may still be under way: `vmcnt`, and `lgkmcnt`, which counts the LDS too.
 #[derive(Clone, Copy)]
 pub struct Wait {
     pub vector: u8,
@@ -121,6 +127,8 @@ pub enum Segment {
     Scratch,
     Global,
     Buffer,
+    #[strum(to_string = "ds")]
+    Local,
 }
 
 /// A load or store by each active lane. Its address is the sum of `base`, `index` and `offset`.

@@ -1,11 +1,14 @@
 //! Interprets gfx1030 machine code, one wave of 32 or 64 lanes at a time.
 //!
-//! A wave starts with every lane active, and junk wherever a [`Launch`] puts nothing. Each word is
+//! A wave starts with junk wherever a [`Launch`] or a [`Dispatch`] puts nothing. Each word is
 //! decoded when it is first reached. A load is as slow as its waits allow. Other hazards go unseen.
 
 mod access;
+mod atomic;
 mod decode;
+mod decode_memory;
 mod decode_vector;
+mod dispatch;
 mod float;
 mod instruction;
 mod lanes;
@@ -18,7 +21,9 @@ mod scalar;
 mod text;
 mod vector;
 
+pub use self::access::Aperture;
 use self::access::WaveMemory;
+pub use self::dispatch::Dispatch;
 pub use self::float::Estimate;
 use self::float::FloatOperation;
 pub use self::instruction::Instruction;
@@ -57,7 +62,7 @@ pub enum Rejection {
     Illegal(&'static str),
 }
 
-/// One run of a wave. Besides these, `s[2:3]` holds the address of the lanes' private memory, one
+/// One run of a wave, with every lane active. Besides these, `s[2:3]` holds the address of the lanes' private memory, one
 /// after another, and `v0` the lane's number. Each argument takes two registers, low word first.
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'a> {
@@ -168,6 +173,10 @@ impl WaveExecutor {
                     self.state.run_vector(instruction, &mut self.workspace)
                 }
                 Kind::Access(instruction) => self.memory.access(instruction, &mut self.state)?,
+                Kind::Pair(halves, _) => {
+                    halves.iter().try_for_each(|it| self.memory.access(it, &mut self.state))?
+                }
+                Kind::Atomic(instruction) => self.memory.update(instruction, &mut self.state)?,
                 Kind::ScalarLoad(load) => self.memory.load_scalars(load, &mut self.state)?,
                 &Kind::Branch(condition, distance) if self.state.holds(condition) => {
                     next = next.wrapping_add_signed(4 * i64::from(distance));
@@ -180,7 +189,7 @@ impl WaveExecutor {
                     let value = self.state.read(from);
                     self.state.mode.set(field, value as u32);
                 }
-                Kind::Branch(..) | Kind::Hint(_) => {}
+                Kind::Branch(..) | Kind::Hint(_) | Kind::Invalidate(_) => {}
                 Kind::Trap(_) => return Err(CallError::Trap { offset }),
                 Kind::End => return Ok(()),
             }
@@ -197,7 +206,12 @@ impl WaveExecutor {
         let Some(slot) =
             self.slots.get_mut(offset as usize / 4).filter(|_| offset.is_multiple_of(4))
         else {
-            return Err(CallError::WildAccess { access: Access::Fetch, address });
+            return Err(match self.memory.shared.address_map().locate(address) {
+                Some((Region::Runtime, _)) => {
+                    CallError::Unsupported("a wave's call of a function in another object".into())
+                }
+                _ => CallError::WildAccess { access: Access::Fetch, address },
+            });
         };
         if *slot == 0 {
             let code = &self.code[offset as usize..];

@@ -34,6 +34,11 @@ impl Mode {
     /// A compute kernel's: rounding to nearest, subnormals kept, `DX10_CLAMP` and `IEEE`.
     pub const INITIAL: Mode = Mode(0x3f0);
 
+    /// The one that a kernel's `COMPUTE_PGM_RSRC1` asks for.
+    pub fn of_kernel(resources: u32) -> Mode {
+        Mode(resources >> 12 & 0xff | (resources >> 21 & 1) << 8 | (resources >> 23 & 1) << 9)
+    }
+
     pub fn get(self, field: ModeField) -> u32 {
         (self.0 & field.mask()) >> field.start
     }

@@ -3,7 +3,7 @@
 use rustc_apfloat::ieee::{Double, Half};
 use rustc_apfloat::{Float, FloatConvert};
 
-use super::Rejection;
+use super::{Aperture, Rejection};
 
 pub const VCC: u32 = 106;
 pub const M0: u32 = 124;
@@ -12,9 +12,6 @@ pub const EXEC: u32 = 126;
 pub const LITERAL: u32 = 255;
 /// The code of `v0` in a source field.
 pub const VECTOR: u32 = 256;
-
-/// Flat addresses with this upper word are offsets in the lane's own private memory.
-pub const PRIVATE_APERTURE: u32 = 0x2_0000;
 
 /// The values of the codes from 240 up. The last is 1/(2π), as the hardware rounds it.
 pub const INLINE_FLOATS: [f64; 9] =
@@ -81,7 +78,7 @@ pub enum Operand {
         bits: u64,
     },
     Literal(u64),
-    PrivateBase,
+    Base(Aperture),
     Scc,
 }
 
@@ -122,7 +119,8 @@ impl Operand {
             ..128 => Operand::scalar(code, words)?,
             128..=192 => inline(u64::from(code - 128)),
             193..=208 => inline(u64::from(code - 192).wrapping_neg()),
-            237 if words == 2 => Operand::PrivateBase,
+            235 if words == 2 => Operand::Base(Aperture::Local),
+            237 if words == 2 => Operand::Base(Aperture::Private),
             240..=248 if ty == Type::F16 => {
                 let float = Double::from_bits(INLINE_FLOATS[code as usize - 240].to_bits().into());
                 let half: Half = float.convert(&mut false).value;
@@ -147,7 +145,8 @@ impl Operand {
         match self {
             Operand::Scalar(registers) => Some(registers.first.into()),
             Operand::Literal(_) => Some(LITERAL),
-            Operand::PrivateBase => Some(237),
+            Operand::Base(Aperture::Local) => Some(235),
+            Operand::Base(Aperture::Private) => Some(237),
             Operand::Scc => Some(253),
             Operand::Vector(_) | Operand::Null | Operand::Inline { .. } => None,
         }

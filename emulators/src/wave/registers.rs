@@ -3,7 +3,7 @@
 use super::float::Estimate;
 use super::instruction::{Condition, ScalarInstruction};
 use super::mode::Mode;
-use super::operand::{EXEC, M0, Operand, PRIVATE_APERTURE, Registers, Type, VCC};
+use super::operand::{EXEC, M0, Operand, Registers, Type, VCC};
 use super::scalar::Effect;
 use crate::Junk;
 
@@ -94,7 +94,7 @@ impl State {
             Operand::Scalar(Registers { first, words: 1 }) => self.scalars[first as usize].into(),
             Operand::Scalar(Registers { first, .. }) => self.pair(first.into()),
             Operand::Inline { bits, .. } | Operand::Literal(bits) => bits,
-            Operand::PrivateBase => u64::from(PRIVATE_APERTURE) << 32,
+            Operand::Base(aperture) => aperture.base(),
             Operand::Scc => self.scc.into(),
             Operand::Null => 0,
             Operand::Vector(_) => unreachable!("the decoder keeps lanes out of uniform operands"),
@@ -154,7 +154,11 @@ impl State {
         match (opcode.effect, sources[0], destination) {
             (Effect::SaveExec, ..) => sources[1] = exec,
             (Effect::GetPc, ..) => sources[0] = Operand::Literal(next),
-            (Effect::SetPc, target, _) => return self.read(target),
+            (Effect::SetPc | Effect::SwapPc, target, _) => {
+                let target = self.read(target);
+                self.write(destination, next);
+                return target;
+            }
             (Effect::RelativeSource, Operand::Scalar(registers), _) => {
                 let lowest = Registers { first: 0, ..registers };
                 sources[0] = Operand::Scalar(self.relative(registers, VCC).unwrap_or(lowest));

@@ -17,6 +17,8 @@ pub enum Effect {
     SaveExec,
     GetPc,
     SetPc,
+    /// A call: the destination gets the address to return to.
+    SwapPc,
     /// `m0` is added to the number of the source.
     RelativeSource,
     RelativeDestination,
@@ -192,6 +194,7 @@ pub fn sop1(opcode: u32) -> Option<Opcode> {
         0x1e => set_bit("bitset1_b64", |a, old, _| old | 1 << (a & 63)),
         0x1f => Opcode::new("getpc_b64", U64, &[], copy).with(Effect::GetPc),
         0x20 => Opcode { result: None, ..count("setpc_b64", copy).with(Effect::SetPc) },
+        0x21 => Opcode::new("swappc_b64", U64, &[U64], copy).with(Effect::SwapPc),
         0x24..=0x2b => save_exec(opcode - 0x24, true),
         0x2e | 0x2f => pair("movrels", 0x2e, copy).with(Effect::RelativeSource),
         0x30 | 0x31 => pair("movreld", 0x30, copy).with(Effect::RelativeDestination),

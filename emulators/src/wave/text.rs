@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::Aperture;
+use super::atomic::{AtomicInstruction, Update};
 use super::instruction::{
     Encoding, Instruction, Kind, MemoryInstruction, ScalarInstruction, ScalarLoad, Segment, Source,
     VectorInstruction,
@@ -16,6 +18,9 @@ impl Display for Instruction {
             Kind::Scalar(instruction) => instruction.fmt(out),
             Kind::Vector(instruction) => instruction.fmt(out),
             Kind::Access(instruction) => instruction.fmt(out),
+            Kind::Pair(halves, stride) => pair(out, halves, *stride),
+            Kind::Atomic(instruction) => instruction.fmt(out),
+            Kind::Invalidate(cache) => write!(out, "buffer_{cache}_inv"),
             Kind::ScalarLoad(instruction) => instruction.fmt(out),
             Kind::Branch(condition, distance) => write!(out, "s_{condition} {}", *distance as u16),
             Kind::GetMode(field, to) => write!(out, "s_getreg_b32 {to}, {field}"),
@@ -48,7 +53,8 @@ impl Display for Operand {
             Operand::Inline { bits, .. } => return write!(out, "{}", bits as i32),
             Operand::Literal(bits) if bits as u32 == 0 => return write!(out, "{:#x}", bits >> 32),
             Operand::Literal(bits) => return write!(out, "{:#x}", bits as u32),
-            Operand::PrivateBase => return out.write_str("src_private_base"),
+            Operand::Base(Aperture::Local) => return out.write_str("src_shared_base"),
+            Operand::Base(Aperture::Private) => return out.write_str("src_private_base"),
             Operand::Scc => return out.write_str("src_scc"),
         };
         let half = if words == 2 { "" } else { ["_lo", "_hi"][usize::from(first & 1)] };
@@ -161,19 +167,60 @@ impl VectorInstruction {
     }
 }
 
+/// The registers from the first of one range to the last of the next.
+fn joined([first, last]: [Registers; 2]) -> Registers {
+    Registers { words: last.first - first.first + last.words, ..first }
+}
+
+fn pair(out: &mut Formatter, halves: &[MemoryInstruction; 2], stride: u16) -> fmt::Result {
+    let (access, data) = (MemoryInstruction { offset: 0, ..halves[0] }, halves.map(|it| it.data));
+    match access.is_store {
+        true => access.write(out, None, &data)?,
+        false => access.write(out, Some(joined(data)), &[])?,
+    }
+    let mut offsets = halves.iter().map(|it| it.offset / i32::from(stride)).enumerate();
+    offsets
+        .try_for_each(|it| if it.1 == 0 { Ok(()) } else { write!(out, " offset{}:{}", it.0, it.1) })
+}
+
+impl Display for AtomicInstruction {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let AtomicInstruction { access, update, operand, expected } = *self;
+        let sources = match (update, access.segment) {
+            (Update::CompareSwap, Segment::Local) => vec![expected, operand],
+            _ => vec![joined([operand, expected])],
+        };
+        access.write(out, (!access.is_store).then_some(access.data), &sources)
+    }
+}
+
 impl Display for MemoryInstruction {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self.is_store && self.segment != Segment::Buffer {
+            true => self.write(out, None, &[self.data]),
+            false => self.write(out, Some(self.data), &[]),
+        }
+    }
+}
+
+impl MemoryInstruction {
+    /// With these registers before and after its address.
+    fn write(
+        &self,
+        out: &mut Formatter,
+        before: Option<Registers>,
+        after: &[Registers],
+    ) -> fmt::Result {
         write!(out, "{}_{}", self.segment, self.name)?;
         let or_off = |operand| match operand {
             Operand::Null => "off".into(),
             operand => operand.to_string(),
         };
-        let mut operands = vec![Operand::Vector(self.data).to_string(), or_off(self.index)];
-        if self.is_store && self.segment != Segment::Buffer {
-            operands.reverse();
-        }
+        let operands = (before.map(Operand::Vector).into_iter().chain([self.index]))
+            .chain(after.iter().copied().map(Operand::Vector));
+        let mut operands = Vec::from_iter(operands.map(or_off));
         match self.segment {
-            Segment::Flat => {}
+            Segment::Flat | Segment::Local => {}
             Segment::Buffer => operands.extend([self.descriptor, self.base].map(|o| o.to_string())),
             Segment::Scratch | Segment::Global => operands.push(or_off(self.base)),
         }

@@ -8,7 +8,7 @@ use phizz_emulators::wave::{Instruction, Rejection, WaveSize};
 use crate::{SIZES, assemble, llvm_mc};
 
 /// The fixed bits of each encoding, and the start and width of its opcode.
-const ENCODINGS: [(u32, u32, u32); 20] = [
+const ENCODINGS: [(u32, u32, u32); 21] = [
     (0x8000_0000, 23, 6), // SOP2
     (0xb000_0000, 23, 5), // SOPK
     (0xb000_0001, 23, 5), // the same, on the MODE register
@@ -24,10 +24,11 @@ const ENCODINGS: [(u32, u32, u32); 20] = [
     (0x7c00_00f9, 17, 8),
     (0xd400_0000, 16, 10), // VOP3
     (0xcc00_0000, 16, 6),  // VOP3P
-    (0xdc00_0000, 18, 6),  // FLAT
+    (0xd800_0000, 18, 8),  // DS
+    (0xdc00_0000, 18, 7),  // FLAT
     (0xdc00_4000, 18, 6),  // SCRATCH
-    (0xdc00_8000, 18, 6),  // GLOBAL
-    (0xe000_0000, 18, 6),  // MUBUF
+    (0xdc00_8000, 18, 7),  // GLOBAL
+    (0xe000_0000, 18, 7),  // MUBUF
     (0xe000_1000, 18, 6),
 ];
 
@@ -36,7 +37,7 @@ fn sample((fixed, start, width): (u32, u32, u32), opcode: u32, junk: &mut Junk) 
     let mut fields = |widths: &[u32]| {
         widths.iter().fold(0, |word: u64, &width| {
             let (choice, noise) = (junk.word() as usize % 12, junk.word());
-            let notable = [106, 124, 125, 126, 237, 253, 255][noise as usize % 7];
+            let notable = [106, 124, 125, 126, 127, 235, 237, 253, 255][noise as usize % 9];
             let value = match choice {
                 0..5 if width < 5 => 0,
                 0..3 => 0,
@@ -51,6 +52,7 @@ fn sample((fixed, start, width): (u32, u32, u32), opcode: u32, junk: &mut Junk) 
     let (first, second) = match fixed >> 24 {
         0xcc => (fields(&[1, 1, 3, 3, 8]), fields(&[3, 2, 9, 9, 9])),
         0xd4 => (fields(&[1, 4, 3, 8]), fields(&[3, 2, 9, 9, 9])),
+        0xd8 => (fields(&[1, 1, 8, 8]), fields(&[8, 8, 8, 8])),
         0xdc => (fields(&[2, 4, 12]), fields(&[8, 1, 7, 8, 8])),
         0xe0 => (fields(&[1, 2, 2, 12]) & !0x1000, fields(&[8, 3, 5, 8, 8])),
         0xf4 => (fields(&[1, 3, 7, 6]), fields(&[7, 4, 21])),

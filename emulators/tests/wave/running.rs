@@ -1,6 +1,6 @@
 //! What runs show that compiled programs seldom do: junk, masks at their edges, and faults.
 
-use phizz_emulators::wave::{Estimate, Instruction, Launch, WaveExecutor, WaveSize};
+use phizz_emulators::wave::{Dispatch, Estimate, Instruction, Launch, WaveExecutor, WaveSize};
 use phizz_emulators::{Argument, CallError, Image, Region};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -59,6 +59,83 @@ fn both_ways_to_the_private_aperture_agree() {
     ]
     .map(|text| run(text, WaveSize::Wave32, 0).unwrap());
     assert_eq!(old, new);
+}
+
+/// Each starts with 5 in the lane's result, and ends with what is there plus 256 times the old value.
+#[test]
+fn atomics_update_memory_and_give_the_old_value() {
+    for (name, operands, new) in [
+        ("swap", "9", 9),
+        ("cmpswap", "9, 5", 9),
+        ("cmpswap", "5, 9", 5),
+        ("add", "9", 14),
+        ("sub", "3", 2),
+        ("csub", "9", 0),
+        ("smin", "-1", u32::MAX),
+        ("umin", "-1", 5),
+        ("smax", "-1", 5),
+        ("inc", "5", 0),
+        ("inc", "6", 6),
+        ("dec", "3", 3),
+        ("dec", "5", 4),
+        ("fmin", "0x80000000", 0x8000_0000),
+        ("fmax", "0x7fc00000", 5),
+        ("fmax", "0x7f800001", 0x7fc0_0001),
+    ] {
+        let (first, second) = operands.split_once(", ").unwrap_or((operands, "0"));
+        let data = if name == "cmpswap" { "v[6:7]" } else { "v6" };
+        let text = format!(
+            "v_lshlrev_b32 v1, 3, v0; v_mov_b32 v5, 5; global_store_dword v1, v5, s[0:1]
+             v_mov_b32 v6, {first}; v_mov_b32 v7, {second}
+             global_atomic_{name} v8, v1, {data}, s[0:1] glc; global_load_dword v4, v1, s[0:1]
+             s_waitcnt vmcnt(0); v_lshl_add_u32 v4, v8, 8, v4"
+        );
+        assert_eq!(
+            run(&text, WaveSize::Wave32, 0),
+            Ok(vec![new.wrapping_add(5 << 8); 32]),
+            "{name}"
+        );
+    }
+}
+
+/// What each of 70 work-items leaves in `v4`, in a kernel with 512 bytes of LDS.
+fn dispatch(text: &str) -> Vec<u32> {
+    let text = format!(
+        "s_load_dwordx2 s[0:1], s[0:1]; v_lshlrev_b32 v1, 2, v0; s_waitcnt lgkmcnt(0); {text}
+         global_store_dword v1, v4, s[0:1]; s_endpgm"
+    );
+    let (code, complaints) = assemble(&text.replace(';', "\n"), WaveSize::Wave32);
+    assert_eq!(complaints, "");
+    // It asks for the address of the arguments, and then the position of the work-group.
+    let (mut descriptor, entry) =
+        ([0u32; 16], Region::Code.base() as i64 - Region::Constants.base() as i64);
+    (descriptor[0], descriptor[4], descriptor[5]) = (512, entry as u32, (entry >> 32) as u32);
+    (descriptor[13], descriptor[14]) = (2 << 1 | 1 << 7, 1 << 3 | 1 << 10);
+    let constants = descriptor.into_iter().flat_map(u32::to_le_bytes).collect();
+    let mut executor = WaveExecutor::new(WaveSize::Wave32).unwrap();
+    executor.load(&Image { code: code.concat(), constants, ..Image::default() });
+    let dispatch = Dispatch {
+        descriptor: Region::Constants.base(),
+        arguments: &Region::Buffers.base().to_le_bytes(),
+        size: [70, 1, 1],
+        position: [9, 0, 0],
+        buffers: &[0; 4 * 70],
+        fuel: 50,
+        seed: 0,
+        estimate: Estimate::Nearest,
+    };
+    let (_, results) = executor.dispatch(&dispatch).unwrap();
+    results.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
+#[test]
+fn the_lds_holds_a_groups_share_and_its_loads_need_their_wait() {
+    let read = "v_add_nc_u32 v2, s2, v0; v_mov_b32 v4, 1; ds_write_b32 v1, v2; ds_read_b32 v4, v1";
+    let stored = Vec::from_iter(9..79);
+    assert_eq!(dispatch(&format!("{read}; s_waitcnt lgkmcnt(0)")), stored);
+    assert_eq!(dispatch(&format!("{read}; ds_write_b32 v1, v1; s_waitcnt lgkmcnt(1)")), stored);
+    assert_eq!(dispatch(&format!("{read}; s_waitcnt vmcnt(0) lgkmcnt(1)")), [1; 70]);
+    assert_eq!(dispatch(&format!("{read} offset:512; s_waitcnt lgkmcnt(0)")), [0; 70]);
 }
 
 #[test]

@@ -247,12 +247,6 @@ impl Function {
         self.layout[0]
     }
 
-    /// Whether it has a pointer in an address space other than 0.
-    pub fn has_address_spaces(&self) -> bool {
-        let types = self.values.values().map(|placed| placed.node.ty);
-        types.chain([self.signature.result.ty]).any(|ty| matches!(ty, Type::PtrIn(_)))
-    }
-
     /// One more than the highest value handle, for sizing side tables.
     pub fn value_capacity(&self) -> usize {
         self.values.len()
@@ -336,7 +330,7 @@ impl Function {
     /// The constant that has the low bits of `bits`, in every lane if it is a vector.
     pub fn integer(&mut self, ty: Type, bits: u128) -> Value {
         match ty {
-            Type::Vector(shape) if shape.lane() == Type::Ptr => self.constant(Op::Splat(bits), ty),
+            Type::Vector(shape) if shape.lane().is_pointer() => self.constant(Op::Splat(bits), ty),
             Type::Vector(shape) => self.constant(Op::Splat(bits & mask(shape.lane().bits())), ty),
             Type::Ptr | Type::PtrIn(_) | Type::Ref => self.constant(Op::Constant(bits), ty),
             _ => self.constant(Op::Constant(bits & mask(ty.bits())), ty),

@@ -24,6 +24,7 @@ mod fixed_point;
 pub mod float;
 mod function;
 pub mod graph;
+pub mod grid;
 pub mod input;
 mod interface;
 mod layout;
@@ -39,6 +40,7 @@ pub mod reference;
 pub mod refinement;
 mod release;
 pub mod semantics;
+mod spaces;
 pub mod text;
 mod types;
 mod unwind;
@@ -54,7 +56,7 @@ pub use function::{
     Attributes, Block, Extension, Function, Node, Parameter, Signature, Value, last_replacement,
 };
 pub use interface::Unread;
-pub use layout::{Alignment, ByteOrder, DataLayout, Triple};
+pub use layout::{Alignment, ByteOrder, DataLayout, Spaces, Triple};
 pub use module::{Constant, FunctionId, Global, GlobalData, Linkage, Module, Preamble, Skipped};
 pub use op::{
     BinaryOp, Builtin, CastOp, Direction, Flags, Op, OverflowOp, Predicate, Sign, UnaryOp,

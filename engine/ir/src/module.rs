@@ -44,7 +44,7 @@ pub enum Constant {
     Bytes(Vec<u8>),
     /// One constant for each field, element or lane.
     Members(Vec<Constant>),
-    /// A pointer, or an integer of its width made from one. It is cast to address space 0.
+    /// A pointer, cast to its own type's address space, or an integer of its width made from one.
     Address {
         global: Global,
         offset: i64,
@@ -161,16 +161,12 @@ impl Module {
         self.fit_layout(layout)
     }
 
-    /// Readies it for a machine with this layout and one address space. One that has another byte
+    /// Readies it for a machine with this layout. One that has another byte
     /// order or other pointers takes it only if no function has a pointer or a vector to tell by.
     pub fn fit_layout(&mut self, layout: &DataLayout) -> Result<(), String> {
         let own = self.types.layout();
-        if self.functions.values().any(Function::has_address_spaces)
-            || self.globals.values().any(|global| !global.address_space.is_default())
-        {
-            return Err("another address space".into());
-        } else if own.is_compatible_with(layout) {
-            self.types.set_layout(own.clone().running_on(layout));
+        if own.is_compatible_with(layout) {
+            self.types.set_layout(own.clone().running_on(layout).with_pointers_of(layout));
             return Ok(());
         }
         let cause = format!("a {} data layout on a {} target", own.summary(), layout.summary());

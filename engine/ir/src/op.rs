@@ -7,6 +7,7 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use crate::atomic::{Atomic, AtomicOp};
 use crate::float::{FloatOp, FloatPredicate};
+use crate::grid::GridIndex;
 use crate::ownership::OwnershipOp;
 use crate::vector::VectorOp;
 use crate::{FixedPointOp, FunctionId, Global, SignatureId, Type, Types, Utility};
@@ -95,6 +96,8 @@ pub enum Op {
     LandingPad {
         is_cleanup: bool,
     },
+    /// Gives an `i32`.
+    GridIndex(GridIndex),
     Ownership(OwnershipOp),
     Vector(VectorOp),
     /// `argument...`: a call of inline assembly or of an intrinsic that is [known only by its text](crate::opaque).

@@ -21,7 +21,7 @@ pub enum Type {
     Int(u16),
     /// A pointer in address space 0.
     Ptr,
-    /// A pointer in any other. It is only ever a value: no aggregate, global or `alloca` holds one.
+    /// A pointer in any other.
     PtrIn(AddressSpace),
     /// A reference to a counted object. See [`crate::ownership`].
     Ref,
@@ -30,7 +30,7 @@ pub enum Type {
     Vector(Vector),
 }
 
-/// Only address space 0 has a meaning here. The others are read, validated and printed.
+/// [`DataLayout::home`] gives its meaning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct AddressSpace(pub u32);
 
@@ -90,9 +90,9 @@ impl Type {
         if let Type::PtrIn(space) = self { space } else { AddressSpace::default() }
     }
 
-    /// With a pointer in any address space taken for `ptr`.
+    /// With a pointer or a lane in any address space taken for `ptr`.
     pub(crate) fn without_address_space(self) -> Type {
-        if self.is_pointer() { Type::Ptr } else { self }
+        if self.lane().is_pointer() { self.with_lane(Type::Ptr) } else { self }
     }
 
     pub fn is_int(self) -> bool {

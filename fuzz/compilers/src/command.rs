@@ -147,6 +147,7 @@ impl Command {
             has_scalable_vectors: false,
             vector_lengths: 0..=u32::MAX,
             loosening: None,
+            is_for_hsa: false,
         }
         .text(module)
         .and_then(compile);
@@ -177,6 +178,7 @@ impl Command {
         };
         let mut support = Support {
             takes_batches: true,
+            takes_address_spaces: !target.is_wave(),
             is_position_independent: is_position_independent(self),
             release: Some(release),
             // It may be newer than the text that it reads.
@@ -303,6 +305,7 @@ impl Compiler for Command {
             has_scalable_vectors: abilities.support.vector_lengths.is_some(),
             vector_lengths: abilities.support.vector_lengths.clone().unwrap_or(0..=u32::MAX),
             loosening: abilities.loosening.as_deref(),
+            is_for_hsa: false,
         };
         let compiles = |text: &str, _| output_of(self.run(text, target, 20)).is_ok();
         abilities.sse2.check(batch, target, &compiles)?;

@@ -1,5 +1,6 @@
 //! Waves: the oracle against planted faults, the interpreter against `llc`, and the generator.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -8,13 +9,14 @@ use phizz_harness::Target;
 use phizz_harness::campaign::Series;
 use phizz_harness::case::Case;
 use phizz_harness::compiler::Counters;
-use phizz_harness::compiler::{Compiler, Support};
+use phizz_harness::compiler::{Compiler, HSA, Support};
 use phizz_harness::files::{Check, Checked, Status};
 use phizz_harness::setup::Setup;
 use phizz_harness::source::Source;
 use phizz_harness::tester::Tester;
 use phizz_harness::verdict::Problem;
-use phizz_programs::generate::{Settings, from_seed};
+use phizz_ir::{BinaryOp, Builder, Op, Position};
+use phizz_programs::generate::{Features, Settings, from_seed};
 
 const WAVES: [Target; 2] = [Target::WAVE32, Target::WAVE64];
 
@@ -83,6 +85,74 @@ fn right_code_passes_and_an_unknown_instruction_does_not() {
         |fault| check(PROGRAM, &Fixed(assemble(fault)), Target::WAVE64).functions[0].status;
     assert_eq!(status("s_nop 0"), Status::Agreed);
     assert_eq!(status("v_cubeid_f32 v9, v9, v9, v9"), Status::Skipped);
+}
+
+/// An `llc` that gets the last value that a function stores wrong in one bit.
+struct Careless(Llvm);
+
+impl Compiler for Careless {
+    fn name(&self) -> &str {
+        "careless"
+    }
+
+    fn support(&self, target: Target) -> Support {
+        self.0.support(target)
+    }
+
+    fn compile(
+        &self,
+        batch: &[Case],
+        target: Target,
+        counters: &mut Counters,
+    ) -> Result<Vec<u8>, Problem> {
+        let mut batch = batch.to_vec();
+        for function in batch.iter_mut().flat_map(|case| case.module.functions.values_mut()) {
+            let stores = function
+                .all_instructions()
+                .filter(|&it| matches!(function[it].op, Op::Store { .. }));
+            let Some(store) = stores.last().filter(|_| !function.is_artificial) else { continue };
+            let value = function[store].operands[0];
+            function[store].operands[0] = Builder::new(function, Position::Before(store))
+                .binary_constant(BinaryOp::Xor, value, 64);
+        }
+        self.0.compile(&batch, target, counters)
+    }
+}
+
+#[test]
+fn kernels_and_called_functions_agree_unless_a_fault_is_planted() {
+    let text = include_str!("kernels.ll");
+    for (target, level) in WAVES.into_iter().zip(["-O2", "-O0"]) {
+        let llc = llc(&[level.into()]);
+        for (compiler, status) in
+            [(&llc as &dyn Compiler, Status::Agreed), (&Careless(llc.clone()), Status::Failed)]
+        {
+            let report = check(text, compiler, target);
+            assert_eq!(report.functions.len(), text.matches("define ").count());
+            for function in &report.functions {
+                assert_eq!(function.status, status, "{}: {:?}", function.function, function.reason);
+            }
+        }
+    }
+}
+
+#[test]
+fn generated_kernels_reach_each_address_space_and_agree() {
+    let llc = llc(&["-O2".into(), format!("-mtriple={HSA}")]);
+    let settings = llc.support(Target::WAVE32).settings(Target::WAVE32);
+    let cases = (0..24).map(|index| {
+        from_seed(1, index, &Settings { size: 60, forced: Features::MEMORY, ..settings.clone() })
+            .numbered(index as usize)
+    });
+    let kernels =
+        Vec::from_iter(cases.filter(|case| case.module.functions[case.entry].is_kernel()));
+    let spaces = BTreeSet::from_iter(
+        kernels.iter().flat_map(|it| it.module.address_spaces()).map(|it| it.0),
+    );
+    assert_eq!(spaces, [1, 3, 4, 5].into());
+    for verdict in Tester::new(&llc, Target::WAVE32).unwrap().test_together(&kernels).unwrap() {
+        assert!(verdict.problem.is_none() && verdict.compared == 3, "{:?}", verdict.problem);
+    }
 }
 
 #[test]

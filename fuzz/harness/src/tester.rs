@@ -186,6 +186,8 @@ impl<'a> Tester<'a> {
         {
             return Err(Problem::refused(format!("{} lacks ownership", compiler.name())));
         }
+        let lack = batch.iter().find_map(|case| support.lack(&case.module));
+        lack.map_or(Ok(()), |construct| Err(Problem::unsupported(construct)))?;
         let lacking = |case: &Case| self.target.lacks_vector_length(case.headers.vector_length?);
         batch.iter().find_map(lacking).map_or(Ok(()), |cause| Err(Problem::unsupported(cause)))?;
         self.last = Compilation::of(compiler, batch, self.target, &mut self.counters);

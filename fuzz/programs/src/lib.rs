@@ -9,4 +9,5 @@ pub mod census;
 pub mod edit;
 pub mod generate;
 pub mod mutate;
+pub mod spaces;
 pub mod wrap;

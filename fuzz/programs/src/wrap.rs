@@ -26,19 +26,20 @@ const MOST_LEAVES: u64 = 1024;
 /// The room for each leaf in the result's buffer is a multiple of this.
 pub(crate) const SLOT_BYTES: usize = 16;
 
-/// Whether the oracle can call a function. Any other needs a wrapper.
+/// Whether the oracle can call a function, or dispatch it as a kernel. Any other needs a wrapper.
 pub fn is_callable(function: &Function) -> bool {
     let fits_register = |parameter: &Parameter| {
-        matches!(parameter.ty, Type::Void | Type::Ptr | Type::Int(..=64))
+        matches!(parameter.ty, Type::Void | Type::Ptr | Type::PtrIn(_) | Type::Int(..=64))
             && parameter.attributes.byval.is_none()
             && parameter.attributes.sret.is_none()
     };
     let is_special =
         |it: &Annotation| matches!(it.meaning, Meaning::Convention | Meaning::Discardable);
-    function.linkage == phizz_ir::Linkage::External
-        && !function.annotations.iter().any(is_special)
-        && function.signature.variadic_from.is_none()
-        && function.signature.passed().all(fits_register)
+    function.is_kernel()
+        || function.linkage == phizz_ir::Linkage::External
+            && !function.annotations.iter().any(is_special)
+            && function.signature.variadic_from.is_none()
+            && function.signature.passed().all(fits_register)
 }
 
 /// Why a function cannot be called, even through a wrapper.
@@ -139,7 +140,14 @@ fn wrap_input(module: &Module, callee: FunctionId, input: &Input) -> Input {
 
 /// Whether an argument of this type comes in a buffer.
 fn is_buffered(leaf: Type) -> bool {
-    leaf.is_vector() || leaf.is_wide() || (leaf.is_float() && leaf.bits() > 64)
+    leaf.is_vector() && !comes_by_lanes(leaf)
+        || leaf.is_wide()
+        || (leaf.is_float() && leaf.bits() > 64)
+}
+
+/// Whether each lane is a parameter. The pointers in a buffer are of the default address space.
+fn comes_by_lanes(leaf: Type) -> bool {
+    leaf.is_fixed_vector() && matches!(leaf.lane(), Type::PtrIn(_))
 }
 
 /// The type that such a leaf has in a buffer.
@@ -216,6 +224,7 @@ fn fresh_name(module: &Module, callee: &str) -> String {
 fn carriers(leaf: Type) -> Vec<Type> {
     match leaf {
         _ if is_buffered(leaf) => vec![Type::Ptr],
+        Type::Vector(shape) => vec![shape.lane(); shape.count.into()],
         Type::Int(65..) => vec![Type::I64, Type::I64],
         Type::Float(_) => vec![Type::Int(leaf.bits() as u16)],
         _ => vec![leaf],
@@ -224,6 +233,10 @@ fn carriers(leaf: Type) -> Vec<Type> {
 
 fn flatten(types: &Types, ty: Type, argument: &Argument, flat: &mut Input) {
     match *argument {
+        Argument::Members(ref lanes) if comes_by_lanes(ty) => {
+            let lanes = lanes.iter().cycle().take(most_lanes(types, ty));
+            lanes.for_each(|lane| flatten(types, ty.lane(), lane, flat))
+        }
         Argument::Members(ref lanes) if ty.is_vector() => {
             pass_buffer(flat, leaf_buffer(types, ty, lanes))
         }
@@ -259,6 +272,12 @@ fn assemble(
                 aggregate = builder.instruction(Op::InsertValue(index), ty, &[aggregate, member]);
             }
             aggregate
+        }
+        Type::Vector(shape) if comes_by_lanes(ty) => {
+            (0..shape.count).fold(builder.zero(ty), |vector, index| {
+                let index = builder.integer(Type::I32, index.into());
+                builder.vector(VectorOp::InsertElement, ty, &[vector, next(), index])
+            })
         }
         Type::Int(65..=128) => {
             let [low, high] = [next(), next()].map(|half| builder.resize(half, ty, Sign::Unsigned));

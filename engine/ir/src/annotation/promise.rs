@@ -55,6 +55,10 @@ pub enum Promise {
         /// What only functions outside the module can reach.
         inaccessible: Access,
     },
+    /// Its work-group has no more work-items than this.
+    MostItems(u32),
+    /// Neither it nor its callees ask for this index.
+    NotAsked(crate::grid::GridIndex),
     NoReturn,
     NoRecurse,
     /// `nosync`: it makes no volatile access, and no atomic one that orders others.
@@ -80,6 +84,8 @@ pub enum Promise {
     InScopes(Arc<[u32]>),
     /// `!noalias`: it is apart from what the accesses in these scopes touch.
     ApartFromScopes(Arc<[u32]>),
+    /// `!noalias.addrspace`: its object lies in none of the address spaces with these numbers.
+    NotInSpaces(Arc<[Range<u64>]>),
 }
 
 bitflags::bitflags! {

@@ -3,6 +3,8 @@
 //! Each input has a style of its own, so that some are all boundaries and some have none. What is
 //! drawn depends only on the seed.
 
+use strum::VariantArray;
+
 use super::choices::Choices;
 use super::favourites::{Favourites, constants, distinct};
 use super::numbers::{self, Interval};
@@ -13,7 +15,8 @@ use super::{
 };
 use crate::annotation::{Promise, Slot};
 use crate::float::{Classes, Format};
-use crate::{FunctionId, Module, Parameter, Type, Types, Wide};
+use crate::grid::GridIndex;
+use crate::{Function, FunctionId, Module, Parameter, Type, Types, Wide};
 
 /// What a parameter may be given.
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +87,8 @@ pub struct Drawer<'a> {
     pub(super) drawn_floats: Vec<(Format, u128)>,
     /// Its last buffer for [`Domain::Memory`].
     shareable: Option<BufferId>,
+    /// For a kernel, the indices that it may ask for.
+    grid_indices: Option<Vec<GridIndex>>,
 }
 
 impl<'a> Drawer<'a> {
@@ -120,6 +125,11 @@ impl<'a> Drawer<'a> {
             drawn_wide: Vec::new(),
             drawn_floats: Vec::new(),
             shareable: None,
+            grid_indices: module.functions[function].is_kernel().then(|| {
+                let asked =
+                    Vec::from_iter(module.functions.values().flat_map(Function::grid_indices));
+                GridIndex::VARIANTS.iter().copied().filter(|it| asked.contains(it)).collect()
+            }),
         }
     }
 
@@ -156,7 +166,9 @@ impl<'a> Drawer<'a> {
         let bits = |ty: Type| if ty.is_scalable() { 128 } else { self.types.fixed_bits(ty) };
         let leaves = self.parameters.iter().flat_map(|parameter| self.types.leaves(parameter.ty));
         let replies = if self.calls_outside { 16 } else { 0 };
-        1 << leaves.take(16).map(|(leaf, _)| bits(leaf)).sum::<u32>().clamp(replies, 16)
+        let of_group = self.grid_indices.as_ref().map_or(0, |asked| 2 * asked.len() as u32);
+        1 << (leaves.take(16).map(|(leaf, _)| bits(leaf)).sum::<u32>() + of_group)
+            .clamp(replies, 16)
     }
 
     /// A fresh input, or now and then a small change to one that is known to be defined.
@@ -286,6 +298,9 @@ impl<'a> Drawer<'a> {
             }
         }
         self.draw_replies(&mut input);
+        if let Some(asked) = &self.grid_indices {
+            input.group = super::group::draw(&mut self.choices, asked);
+        }
         input
     }
 
@@ -308,8 +323,8 @@ impl<'a> Drawer<'a> {
                 let lanes = (0..period).map(|_| self.argument(shape.lane(), domain, input));
                 Argument::Members(lanes.collect())
             }
-            (Type::Ptr, _) if self.choices.percent(3) => Argument::Scalar(0),
-            (Type::Ptr, _) => Argument::Pointer(self.pointer(input)),
+            (Type::Ptr | Type::PtrIn(_), _) if self.choices.percent(3) => Argument::Scalar(0),
+            (Type::Ptr | Type::PtrIn(_), _) => Argument::Pointer(self.pointer(input)),
             _ => self.number(ty, domain),
         }
     }

@@ -5,6 +5,7 @@ mod corners;
 mod draw;
 mod favourites;
 pub mod floats;
+mod group;
 pub mod numbers;
 mod pitfalls;
 mod repair;
@@ -19,6 +20,7 @@ pub use self::draw::{Domain, Drawer};
 pub use self::replies::REPLY_BYTES;
 pub use self::search::{Focus, Quota, Sample, run_repaired, sample, search};
 pub use self::shrink::Quantity;
+use crate::grid::WorkGroup;
 use crate::{Wide, graph, wide};
 
 /// A buffer of one [`Input`].
@@ -109,6 +111,7 @@ pub struct Input {
     pub results: Option<BufferPointer>,
     /// The words that they write. Without any, they write nothing.
     pub writes: Option<BufferPointer>,
+    pub group: WorkGroup,
 }
 
 impl Input {

@@ -1,7 +1,7 @@
 //! Gives an input the memory and the pointers that the reference found missing.
 
 use super::{BUFFER_ALIGNMENT, BufferId, Drawer, Input};
-use crate::reference::{Cause, Undefined};
+use crate::reference::{Cause, Open, Undefined};
 
 /// The most bytes that repairs bring an input to, and the same for a single access far out.
 const MOST_BYTES: u64 = 64 << 10;
@@ -15,6 +15,10 @@ impl Drawer<'_> {
         let total: u64 = input.buffers.values().map(|buffer| buffer.bytes.len() as u64).sum();
         match cause {
             _ if !self.is_guessing => false,
+            Cause::Open(Open::Race) | Cause::Undefined(Undefined::GroupSize) => {
+                input.group.size = [1; 3];
+                true
+            }
             Cause::Undefined(Undefined::OutOfBounds { buffer: Some(buffer), offset, size }) => {
                 let length = input.buffers[buffer].bytes.len() as u64;
                 let (before, after) = match u64::try_from(offset) {

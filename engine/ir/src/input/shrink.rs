@@ -19,6 +19,10 @@ pub enum Quantity {
     Float(usize, Format),
     /// The offset of the pointer with this index among them.
     Offset(usize),
+    /// The work-items along an axis, after the first.
+    Items(usize),
+    /// The position of the work-group along an axis.
+    Group(usize),
     Length(BufferId),
     /// How many bytes come before the zeroes that end a buffer.
     Filled(BufferId),
@@ -43,6 +47,10 @@ impl Input {
         let mut arguments = self.arguments.clone();
         let mut all =
             Vec::from_iter(scalars(&mut arguments).into_iter().enumerate().map(of_scalar));
+        for axis in (0..3).filter(|_| self.group != Default::default()) {
+            all.push((Quantity::Items(axis), (self.group.size[axis] - 1).into()));
+            all.push((Quantity::Group(axis), self.group.position[axis].into()));
+        }
         for (id, buffer) in &self.buffers {
             let filled =
                 buffer.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
@@ -70,6 +78,12 @@ impl Input {
                 {
                     *bits = floats::simplified(format, *bits, value as u32);
                 }
+            }
+            Quantity::Items(axis) => {
+                self.group.size[axis] = self.group.size[axis].min(value as u32 + 1)
+            }
+            Quantity::Group(axis) => {
+                self.group.position[axis] = self.group.position[axis].min(value as u32)
             }
             Quantity::Length(id) => {
                 let offsets = self.pointers().filter(|it| it.buffer == id).map(|it| it.offset);

@@ -2,6 +2,7 @@
 //! for what it leaves out.
 
 mod order;
+mod spaces;
 mod triple;
 
 use std::fmt;
@@ -9,6 +10,7 @@ use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
 pub use self::order::ByteOrder;
+pub use self::spaces::Spaces;
 pub use self::triple::Triple;
 use crate::float::Deviations;
 use crate::vector::SVE_GRANULE_BITS;
@@ -36,6 +38,9 @@ struct Specifications {
     pointer: Alignment,
     /// The width and alignment of a pointer in each other address space that is listed.
     other_pointers: Vec<(AddressSpace, (u32, Alignment))>,
+    /// Those of them whose indices are not as wide as their pointers.
+    oddly_indexed: Vec<AddressSpace>,
+    spaces: Spaces,
     structure: Alignment,
     /// Each table is sorted by width.
     integers: Vec<(u32, Alignment)>,
@@ -169,12 +174,34 @@ impl DataLayout {
         self.0.deviations
     }
 
+    /// And so do these.
+    pub fn spaces(&self) -> Spaces {
+        self.0.spaces
+    }
+
+    pub fn with_spaces(mut self, spaces: Spaces) -> DataLayout {
+        if spaces != self.spaces() {
+            Arc::make_mut(&mut self.0).spaces = spaces;
+        }
+        self
+    }
+
+    /// With the pointers that a machine has in the other address spaces.
+    pub(crate) fn with_pointers_of(mut self, machine: &DataLayout) -> DataLayout {
+        if self.0.other_pointers != machine.0.other_pointers {
+            let own = Arc::make_mut(&mut self.0);
+            own.other_pointers.clone_from(&machine.0.other_pointers);
+            own.oddly_indexed.clone_from(&machine.0.oddly_indexed);
+        }
+        self
+    }
+
     /// With what no text states taken from the machine that runs the code.
     pub fn running_on(mut self, machine: &DataLayout) -> DataLayout {
         if self.deviations() != machine.deviations() {
             Arc::make_mut(&mut self.0).deviations = machine.deviations();
         }
-        self.with_granule(machine.granule_bits())
+        self.with_granule(machine.granule_bits()).with_spaces(machine.spaces())
     }
 
     /// The least for a struct that is not packed.
@@ -227,6 +254,8 @@ impl FromStr for DataLayout {
             pointer_bits: [64; 2],
             pointer: Alignment::of(8),
             other_pointers: Vec::new(),
+            oddly_indexed: Vec::new(),
+            spaces: Spaces::default(),
             structure: Alignment { abi: 1, preferred: 8 },
             integers,
             floats: Vec::new(),
@@ -266,6 +295,8 @@ impl Specifications {
                     self.pointer = pointer;
                 } else {
                     self.other_pointers.push((space, (bits, pointer)));
+                    let is_odd = alignments.get(2).is_some_and(|&index| index != bits);
+                    self.oddly_indexed.extend(is_odd.then_some(space));
                 }
                 return Some(());
             }

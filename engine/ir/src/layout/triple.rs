@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::DataLayout;
+use super::{DataLayout, Spaces};
 use crate::Release;
 use crate::float::Deviations;
 use crate::vector::SVE_GRANULE_BITS;
@@ -96,6 +96,17 @@ impl Triple {
         if self.architecture().starts_with("riscv") { 64 } else { SVE_GRANULE_BITS }
     }
 
+    pub fn spaces(&self) -> Spaces {
+        let plain = [X86_64, X86, ARM, "aarch64* arm64* riscv* powerpc* ppc*"];
+        match self.architecture() {
+            "amdgcn" => Spaces::Gpu,
+            _ if !self.has_architecture() || plain.iter().any(|it| self.is_one_of(it)) => {
+                Spaces::Plain
+            }
+            _ => Spaces::Unknown,
+        }
+    }
+
     /// Whether C's `long double` is known to be `fp128`.
     pub fn has_quad_long_double(&self) -> bool {
         self.is_one_of("aarch64 aarch64_be riscv* s390x systemz loongarch* mips64*")
@@ -121,7 +132,7 @@ impl Triple {
         let deviations = &mut Arc::make_mut(&mut layout.0).deviations;
         deviations.set(Deviations::QUIETS_RESULTS, self.is_one_of(X86));
         deviations.set(Deviations::FLUSHES_VECTORS, self.is_one_of(ARM));
-        Some(layout)
+        Some(layout.with_spaces(self.spaces()))
     }
 }
 

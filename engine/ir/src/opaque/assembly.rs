@@ -39,7 +39,7 @@ pub(crate) fn idle_outputs(
     (outputs.len() == results.len() && inputs.next().is_none()).then(|| outputs.into())
 }
 
-/// Whether there are only comments and `nop`. A `;` parts statements on every target here, and a
+/// Whether there are only comments and `nop`. A `;` parts statements on every CPU here, and a
 /// target to which one of these marks is no comment rejects it.
 fn is_idle(template: &str) -> bool {
     let mut rest = template;

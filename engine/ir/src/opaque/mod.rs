@@ -6,6 +6,7 @@
 
 mod assembly;
 pub(crate) mod families;
+mod markers;
 mod probe;
 pub(crate) mod transfers;
 
@@ -22,6 +23,8 @@ pub struct OpaqueCallee {
     pub kind: CalleeKind,
     pub result: Expected,
     pub arguments: Box<[Expected]>,
+    /// Those of assembly. An intrinsic has none.
+    pub constraints: Box<str>,
     /// For one that is variadic, the number of arguments that it declares.
     pub declared: Option<usize>,
 }
@@ -79,8 +82,13 @@ impl OpaqueCallee {
         }
         pieces.push(Piece::Text(")".into()));
         let arguments = operands.iter().map(|&it| Expected::of_operand(&function[it])).collect();
-        let callee =
-            OpaqueCallee { kind, result: Expected::of_type(ty), arguments, declared: None };
+        let callee = OpaqueCallee {
+            kind,
+            result: Expected::of_type(ty),
+            arguments,
+            constraints: "".into(),
+            declared: None,
+        };
         let annotation = Annotation {
             slot: Slot::Callee,
             meaning: Meaning::Callee(Arc::new(callee)),

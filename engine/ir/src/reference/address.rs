@@ -73,10 +73,11 @@ impl Memory<'_> {
         offset <= self.objects[object as usize].size
     }
 
+    /// `width` is that of the pointer.
     #[inline(always)]
     pub fn element_pointer(
         &self,
-        flags: Flags,
+        (flags, width): (Flags, u32),
         base: &Datum,
         terms: &[Term],
         frame: &[Datum],
@@ -85,7 +86,7 @@ impl Memory<'_> {
         if let Some((object, start)) = base.as_address() {
             let end = terms.iter().try_fold(start, |offset, term| {
                 let index = &frame[term.slot as usize];
-                let sign = term.width.min(self.pointer_bits) - 1;
+                let sign = term.width.min(width) - 1;
                 let forwards = index.is_defined() && index.bits >> sign == 0;
                 (index.bits as u64)
                     .checked_mul(term.stride)?
@@ -96,17 +97,16 @@ impl Memory<'_> {
                 return Datum::address(object, end);
             }
         }
-        self.general_element_pointer(flags, base, terms, frame)
+        self.general_element_pointer((flags, width), base, terms, frame)
     }
 
     fn general_element_pointer(
         &self,
-        flags: Flags,
+        (flags, width): (Flags, u32),
         base: &Datum,
         terms: &[Term],
         frame: &[Datum],
     ) -> Datum {
-        let width = self.pointer_bits;
         let indices = terms.iter().map(|term| frame[term.slot as usize]);
         let worst_index = indices.clone().map(|index| index.state).max().unwrap_or_default();
         if worst_index != State::Defined || matches!(base.state, State::Open | State::Undef) {
@@ -140,18 +140,20 @@ impl Memory<'_> {
             let sum = on_offsets(BinaryOp::Add, wrap, total.into(), step.0.into(), width);
             let state = match is_lossy || step.1 || sum.1 {
                 true => State::Poison,
-                false => self.state_after_step(flags, &result, step.0),
+                false => self.state_after_step(flags, &result, step.0, width),
             };
             total = sum.0;
-            result = Datum { state: result.state.max(state), ..self.advanced(&result, step.0) };
+            let bits = (result.bits + u128::from(step.0)) & mask(width);
+            result = Datum { state: result.state.max(state), bits, ..result };
         }
         result
     }
 
     /// Whether adding `step` to a pointer keeps the promises of `flags`.
-    fn state_after_step(&self, flags: Flags, pointer: &Datum, step: u64) -> State {
-        let (start, end) = (pointer.bits as u64, self.advanced(pointer, step).bits as u64);
-        let (inbounds, backwards) = (flags.contains(Flags::INBOUNDS), self.signed(step) < 0);
+    fn state_after_step(&self, flags: Flags, pointer: &Datum, step: u64, width: u32) -> State {
+        let (start, end) =
+            (pointer.bits as u64, (pointer.bits as u64).wrapping_add(step) & mask(width) as u64);
+        let (inbounds, backwards) = (flags.contains(Flags::INBOUNDS), step >> (width - 1) != 0);
         let Link::Object(object) = pointer.link else {
             let wraps = (flags.contains(Flags::NUW) && end < start)
                 || (flags.contains(Flags::NUSW) && (end < start) != backwards);
@@ -186,7 +188,7 @@ impl Memory<'_> {
         let (object, offset) = left.as_address()?;
         let (result, _) = on_offsets(op, Flags::empty(), left.bits, right.bits, width);
         let inside = |other| {
-            width == self.pointer_bits
+            self.is_whole(object, width)
                 && self.in_bounds(object, offset)
                 && self.in_bounds(object, other)
         };
@@ -226,7 +228,7 @@ impl Memory<'_> {
         let (object, offset) = left.as_address()?;
         let holds = |left, right| predicate.holds(left, right, width);
         let equality = matches!(predicate, Predicate::Eq | Predicate::Ne) && flags.is_empty();
-        let is_whole = width == self.pointer_bits;
+        let is_whole = self.is_whole(object, width);
         let ordered = |offset| is_whole && !predicate.is_signed() && self.in_bounds(object, offset);
         match right.as_address() {
             Some((other, other_offset)) if self.root(other) == self.root(object) => (equality
@@ -239,10 +241,13 @@ impl Memory<'_> {
                 // Constants may share their bytes.
                 let may_merge = self.is_read_only(object) && self.is_read_only(other);
                 let apart = occupies(object, offset) && occupies(other, other_offset) && !may_merge;
+                let [ours, theirs] = [object, other].map(|it| self.objects[it as usize].home);
+                let is_whole = is_whole && ours == theirs || width == self.pointer_bits;
                 (equality && is_whole && apart).then(|| holds(0, 1))
             }
             None => {
-                let is_null = right.is_defined() && right.bits == 0;
+                let may_be_null = width < self.pointer_bits && self.may_be_at_null(object);
+                let is_null = right.is_defined() && right.bits == 0 && !may_be_null;
                 (is_null && flags.is_empty() && ordered(offset)).then(|| holds(1, 0))
             }
         }

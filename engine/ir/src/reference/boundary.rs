@@ -105,7 +105,7 @@ impl Memory<'_> {
             _ if !ty.is_scalar() || ty == Type::Ref => None,
             Argument::Scalar(bits) => Some(Datum::defined(bits & mask(types.bits(ty)))),
             Argument::Pointer(pointer) => {
-                let fits = ty == Type::Ptr || ty == types.layout().pointer_integer();
+                let fits = ty.is_pointer() || ty == types.layout().pointer_integer();
                 self.buffer_address(pointer).filter(|_| fits)
             }
             Argument::Poison => Some(Datum::spoilt(State::Poison)),
@@ -131,6 +131,7 @@ impl Memory<'_> {
             if attributes.byval.is_some() {
                 let source = self.access(&slots[0], size, 1, false)?;
                 slots[0] = self.allocate(size, alignment, true)?;
+                self.place(&slots[0], parameter.ty)?;
                 let target = self.access(&slots[0], size, 1, true)?;
                 self.copy(source, target, size as usize);
             }
@@ -143,8 +144,9 @@ impl Memory<'_> {
 
     /// What the caller may expect of one leaf of the result.
     pub fn expected(&self, value: Datum, width: u32) -> Scalar {
+        let is_whole = value.as_address().is_some_and(|(object, _)| self.is_whole(object, width));
         match (value.state, self.outside_address(value)) {
-            (_, Some(address)) if width == self.pointer_bits => Scalar::Address(address),
+            (_, Some(address)) if is_whole => Scalar::Address(address),
             (State::Poison, _) => Scalar::Poison,
             (State::Defined | State::Open | State::Undef, _) => {
                 Scalar::Bits { bits: value.bits, defined: mask(width) & !value.unknown }

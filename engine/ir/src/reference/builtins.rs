@@ -127,7 +127,7 @@ impl Memory<'_> {
             member_at(&self.module.types, data.ty, &data.initialiser, entry.bits as u64)
         }) {
             Some(&Constant::Relative { global, offset, base })
-                if base == table && self.module.globals[global].address_space.is_default() =>
+                if base == table && self.objects[global.index()].home.is_default() =>
             {
                 self.advanced(&Datum::address(global.index() as ObjectId, start), offset as u64)
             }

@@ -14,8 +14,10 @@ use smallvec::SmallVec;
 use super::address::{Term, push_terms};
 use super::datum::{Datum, ObjectId, State};
 use super::promises::{doubt, needs_scope};
+use super::spaces::{SpaceAction, has_spaces, passes_narrow_pointer, reaching_operands};
 use super::{Cause, Limit, Unmodelled, cost};
 use crate::annotation::Meaning;
+use crate::grid::GridIndex;
 use crate::ownership::OwnershipOp;
 use crate::vector::{ExplicitOp, VectorOp};
 use crate::{
@@ -83,6 +85,9 @@ pub enum Action {
     Close,
     /// `unused, start and end in arguments`
     Opaque,
+    /// Likewise.
+    Space(SpaceAction),
+    GridIndex(GridIndex),
     Doubt(Unmodelled),
     /// `unused, edge`
     Jump,
@@ -173,15 +178,13 @@ struct Decoder<'a> {
     copied_operands: SmallVec<[u32; 4]>,
     edge_moves: FxHashMap<(Block, Block), Range<u32>>,
     start_dead: FxHashSet<Value>,
+    has_spaces: bool,
     /// Those that no step builds yet.
     compound_constants: Vec<Value>,
     code: Code,
 }
 
 pub fn decode(function: &Function, module: &Module) -> Result<Code, Cause> {
-    if function.has_address_spaces() {
-        return Err(Unmodelled::AddressSpace.into());
-    }
     let (annotations, types) = (&function.annotations, &module.types);
     let (count, edges) = (function.value_capacity(), 2 * function.layout.len());
     let code = Code {
@@ -200,6 +203,7 @@ pub fn decode(function: &Function, module: &Module) -> Result<Code, Cause> {
         copied_operands: SmallVec::new(),
         edge_moves: FxHashMap::with_capacity_and_hasher(edges, Default::default()),
         start_dead: function.allocas_that_start_dead(),
+        has_spaces: has_spaces(function, module)?,
         compound_constants: Vec::new(),
         code,
     };
@@ -326,7 +330,10 @@ impl Decoder<'_> {
             for instruction in function.instructions(block) {
                 cost =
                     cost.saturating_add(cost::steps(self.types, function, &function[instruction]));
-                self.decode_annotated(block, instruction)?;
+                match self.has_spaces {
+                    true => self.decode_in_spaces(block, instruction)?,
+                    false => self.decode_annotated(block, instruction)?,
+                }
                 self.decode_fast_math(instruction);
             }
             starts[block.index()] = (first_step, cost);
@@ -360,6 +367,35 @@ impl Decoder<'_> {
             operands: [0, start, self.code.arguments.len() as u32],
             instruction,
         });
+    }
+
+    /// Adds the steps for an instruction's pointers in other address spaces around its own.
+    fn decode_in_spaces(&mut self, block: Block, instruction: Value) -> Result<(), Limit> {
+        let node = &self.function[instruction];
+        let push = |decoder: &mut Self, action, value| {
+            let start = decoder.code.arguments.len() as u32;
+            decoder.code.arguments.push(decoder.slot(value));
+            decoder.code.steps.push(Step {
+                action: Action::Space(action),
+                flags: Cell::default(),
+                width: 0,
+                result_width: 0,
+                result: decoder.slot(instruction),
+                operands: [0, start, start + 1],
+                instruction,
+            });
+        };
+        if passes_narrow_pointer(self.types, self.function, node) {
+            push(self, SpaceAction::Refuse, node.operands[0]);
+        }
+        for index in reaching_operands(self.function, node) {
+            push(self, SpaceAction::Reach(index), node.operands[usize::from(index)]);
+        }
+        self.decode_annotated(block, instruction)?;
+        if let Op::Alloca { .. } | Op::DynamicAlloca { .. } = node.op {
+            push(self, SpaceAction::Place, instruction);
+        }
+        Ok(())
     }
 
     /// A call opens its own scope, since its callee's promises share it.
@@ -421,6 +457,10 @@ impl Decoder<'_> {
             Op::Return => (Action::Return, [first, self.leaf_count(operand_type(0)), 0]),
             Op::Phi => return Ok(()),
             Op::Opaque => (Action::Opaque, self.call(FunctionId::new(0), node)),
+            Op::Cast(CastOp::AddrSpaceCast) => {
+                (Action::Space(SpaceAction::Cast), self.call(FunctionId::new(0), node))
+            }
+            Op::GridIndex(index) => (Action::GridIndex(index), [0; 3]),
             Op::Builtin(Builtin::Hint) => (Action::Copy, [first, self.leaf_count(node.ty), 0]),
             Op::Atomic(_) | Op::Utility(_) | Op::DynamicAlloca { .. } => {
                 let [_, start, end] = self.call(FunctionId::new(0), node);
@@ -473,7 +513,8 @@ impl Decoder<'_> {
                 (Action::LoadAggregate, [first, alignment, self.shape(node.ty)])
             }
             Op::Load { alignment } => {
-                (Action::Load, [first, alignment, (node.ty == Type::Ptr).into()])
+                let is_whole = u32::from(step.result_width) == types.layout().pointer_bits();
+                (Action::Load, [first, alignment, (node.ty.is_pointer() && is_whole).into()])
             }
             Op::Store { alignment } if operand_type(0).is_aggregate() || step.is_wide() => {
                 step.result = first;

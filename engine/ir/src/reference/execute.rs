@@ -93,7 +93,7 @@ impl<O: Observer> Activation<'_, '_, O> {
             Action::ElementPointer => {
                 let (base, terms) = (&self.frame[first], &self.code.terms[second..third]);
                 self.frame[result] =
-                    self.memory.element_pointer(step.flags.get(), base, terms, self.frame);
+                    self.memory.element_pointer((step.flags.get(), width), base, terms, self.frame);
             }
             Action::Builtin(builtin) => {
                 let operands = [first, second, third].map(|slot| &self.frame[slot]);
@@ -131,6 +131,8 @@ impl<O: Observer> Activation<'_, '_, O> {
             | Action::Other
             | Action::FastMath
             | Action::Opaque
+            | Action::Space(_)
+            | Action::GridIndex(_)
             | Action::Open
             | Action::Close => {
                 return Ok(None);

@@ -64,7 +64,9 @@ fn write_over(
             }
         }
         Constant::Address { global, offset }
-            if module.globals[global].address_space.is_default() =>
+            if [module.globals[global].address_space, ty.address_space()]
+                .into_iter()
+                .all(|space| types.layout().home(space) == Some(Default::default())) =>
         {
             let width = types.bits(ty);
             let offset = (offset as u128 & mask(width)) as u64;

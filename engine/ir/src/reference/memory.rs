@@ -19,7 +19,7 @@ use super::{Cause, Limit, Open, Undefined, Unmodelled};
 use crate::annotation::Access;
 use crate::input::{BufferId, BufferPointer, Input, MOST_BUFFER_ALIGNMENT, REPLY_BYTES};
 use crate::outcome::{self, Address, Contents};
-use crate::{Global, Module, mask, sign_extend};
+use crate::{AddressSpace, Global, Module, mask};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Area {
@@ -46,12 +46,24 @@ pub struct Object {
     /// For a view, the real object and the view or object that it was made from. Otherwise itself.
     pub root: ObjectId,
     pub parent: ObjectId,
+    /// See [`super::spaces`].
+    pub home: AddressSpace,
 }
 
 impl Object {
     fn new(id: usize, size: u64, alignment: u64, (area, start): (Area, usize)) -> Object {
-        let (root, parent) = (id as ObjectId, id as ObjectId);
-        Object { size, alignment, readable: false, writable: false, area, start, root, parent }
+        let (root, parent, home) = (id as ObjectId, id as ObjectId, AddressSpace::default());
+        Object {
+            size,
+            alignment,
+            readable: false,
+            writable: false,
+            area,
+            start,
+            root,
+            parent,
+            home,
+        }
     }
 }
 
@@ -114,7 +126,8 @@ impl<'a> Memory<'a> {
         let mut objects = Vec::with_capacity(module.globals.len() + 16);
         objects.extend(module.globals.iter().map(|(id, global)| {
             let (size, alignment) = (module.types.size(global.ty), global.alignment.max(1));
-            Object::new(id.index(), size, alignment.into(), (Area::Image, 0))
+            let home = module.types.layout().home(global.address_space).unwrap_or_default();
+            Object { home, ..Object::new(id.index(), size, alignment.into(), (Area::Image, 0)) }
         }));
         let layout = module.types.layout();
         Memory {
@@ -188,11 +201,6 @@ impl<'a> Memory<'a> {
     /// The pointer that is so many bytes further on.
     pub fn advanced(&self, pointer: &Datum, bytes: u64) -> Datum {
         Datum { bits: (pointer.bits + u128::from(bytes)) & mask(self.pointer_bits), ..*pointer }
-    }
-
-    /// An offset as a signed number.
-    pub fn signed(&self, offset: u64) -> i64 {
-        sign_extend(offset.into(), self.pointer_bits) as i64
     }
 
     #[inline(always)]
@@ -486,7 +494,7 @@ impl<'a> Memory<'a> {
         let Link::Object(link) = pointer.link else { return Err(self.explain_wild(pointer)) };
         let offset = pointer.bits as u64;
         if offset.saturating_add(size) > self.objects[link as usize].size {
-            let (buffer, offset) = (self.as_buffer(link), self.signed(offset));
+            let (buffer, offset) = (self.as_buffer(link), self.signed(link, offset));
             return Err(Undefined::OutOfBounds { buffer, offset, size }.into());
         }
         pointer.as_address().ok_or_else(|| self.explain_wild(pointer))
@@ -603,7 +611,7 @@ impl<'a> Memory<'a> {
     /// Stores a scalar that is not wide.
     #[inline(always)]
     pub fn store(&mut self, place: Place, width: u32, value: &Datum) {
-        if value.state == State::Address && width != self.pointer_bits {
+        if value.as_address().is_some_and(|(object, _)| !self.is_whole(object, width)) {
             let value = self.as_bits(*value, width);
             return self.region_mut(place.area).store(place.at, width, &value);
         }
@@ -658,6 +666,13 @@ impl<'a> Memory<'a> {
         Contents { object, bytes, defined, addresses, alternatives, poison }
     }
 
+    /// A byte of an object that is laid out, if it is fully defined and part of nothing special.
+    pub fn plain_byte(&self, (id, offset): (ObjectId, u64)) -> Option<u8> {
+        let Object { area, start, .. } = self.objects[id as usize];
+        let at = start + offset as usize;
+        Some(self.region(area).plain(at..at + 1)?[0])
+    }
+
     /// The link of each byte of an address in the globals and buffers that were written.
     pub fn written_links(&self) -> impl Iterator<Item = ObjectId> {
         self.written.iter().flat_map(move |&(id, _)| {
@@ -668,6 +683,7 @@ impl<'a> Memory<'a> {
 
     pub fn written_contents(&mut self) -> Vec<Contents> {
         self.written.sort_unstable_by_key(|&(id, _)| id);
-        self.written.iter().map(|&(id, _)| self.contents(id)).collect()
+        let written = self.written.iter().map(|&(id, _)| self.contents(id));
+        written.filter(|contents| self.outlives_call(contents)).collect()
     }
 }

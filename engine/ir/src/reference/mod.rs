@@ -15,6 +15,7 @@ mod execute;
 mod float;
 mod freedom;
 mod image;
+mod items;
 mod lane_transfers;
 mod memory;
 mod observer;
@@ -25,6 +26,7 @@ mod partial;
 mod probing;
 mod promises;
 mod region;
+mod spaces;
 mod stop;
 mod utility;
 mod vector;
@@ -38,6 +40,7 @@ use self::datum::{Datum, ObjectId};
 use self::decode::{Action, Code, MOST_SLOTS, Step, decode};
 use self::execute::Activation;
 use self::freedom::Freedom;
+use self::items::Items;
 use self::memory::{Memory, StackMark};
 use self::outside::Dispatch;
 pub(crate) use self::outside::Script;
@@ -100,6 +103,7 @@ struct Machine<'a> {
     scopes: Vec<Scope<'a>>,
     freedom: Freedom,
     treatments: opaque::Treatments,
+    items: Items,
 }
 
 impl<'a> Interpreter<'a> {
@@ -112,9 +116,10 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     pub fn observed(module: &'a Module, observer: O) -> Interpreter<'a, O> {
         let limits = Limits::default();
         let memory = Memory::new(module, limits.memory_bytes);
-        let (slots, frames, passed, vectors, scopes, freedom, treatments) = Default::default();
+        let (slots, frames, passed, vectors, scopes, freedom, treatments, items) =
+            Default::default();
         let machine =
-            Machine { memory, slots, frames, passed, vectors, scopes, freedom, treatments };
+            Machine { memory, slots, frames, passed, vectors, scopes, freedom, treatments, items };
         let codes = module.functions.keys().map(|_| OnceCell::new()).collect();
         Interpreter { limits, spent: 0, vector_length: LEAST_VECTOR_BITS, observer, codes, machine }
     }
@@ -228,6 +233,9 @@ impl<'a, O: Observer> Interpreter<'a, O> {
                 machine.memory.pass(result, &mut machine.passed)?;
                 machine.memory.release(stack);
                 machine.frames.pop();
+                if machine.frames.is_empty() && machine.next_item(entry, input)? {
+                    machine.enter(entry, code, 0, None)?;
+                }
                 continue;
             } else if let Action::ScalableAlloca = step.action {
                 let size = first as u64 * u64::from(machine.vectors.vscale);
@@ -292,9 +300,16 @@ impl<'a> Machine<'a> {
     fn start(&mut self, entry: FunctionId, input: &Input, limits: &Limits) -> Result<(), Cause> {
         self.frames.clear();
         self.scopes.clear();
-        self.passed.clear();
         self.memory.limit = limits.memory_bytes;
         self.memory.reset(input)?;
+        self.pass_arguments(entry, input)?;
+        let function = &self.memory.module.functions[entry];
+        self.memory.place_buffers(input, &function.signature)?;
+        self.start_items(function, input.group)
+    }
+
+    fn pass_arguments(&mut self, entry: FunctionId, input: &Input) -> Result<(), Cause> {
+        self.passed.clear();
         let parameters = &self.memory.module.functions[entry].signature.parameters;
         if parameters.len() != input.arguments.len() {
             return Err(Cause::Arguments);
@@ -357,6 +372,11 @@ impl<'a> Machine<'a> {
     ) -> Result<u64, Cause> {
         match step.action {
             Action::FastMath => self.apply_fast_math(&self.memory.module.functions[id], step),
+            Action::Space(action) => {
+                let function = &self.memory.module.functions[id];
+                self.run_on_spaces(action, function, &function[step.instruction])?
+            }
+            Action::GridIndex(index) => self.passed.push(self.grid_index(index)?),
             Action::Open => self.open_instruction(id, step.instruction)?,
             Action::Close => self.close()?,
             Action::Other => return self.run_other(&self.memory.module.functions[id], step, end),

@@ -59,6 +59,8 @@ pub enum Undefined {
     Assumption,
     #[error("poison is passed as noundef")]
     Noundef,
+    #[error("the work-group is larger than the kernel allows")]
+    GroupSize,
     #[error("a length is poison")]
     Length,
     #[error("a length is not a whole number of elements")]
@@ -114,6 +116,10 @@ pub enum Open {
     Dead,
     #[error("the answer of a weak cmpxchg, llvm.is.constant or their like")]
     Choice,
+    #[error("a pointer to an object of another address space")]
+    Space,
+    #[error("the order of work-items")]
+    Race,
     #[error("a length")]
     Length,
     #[error("a value of which something is promised")]
@@ -155,7 +161,7 @@ pub enum Unmodelled {
     Purity,
     #[error("the bytes of a function")]
     FunctionBytes,
-    #[error("another address space")]
+    #[error("this address space")]
     AddressSpace,
 }
 

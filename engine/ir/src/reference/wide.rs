@@ -87,7 +87,7 @@ impl Memory<'_> {
     pub fn load_scalar(&mut self, place: Place, ty: Type) -> Datum {
         let width = self.module.types.bits(ty);
         if !ty.is_wide() {
-            return self.load(place, width, ty == Type::Ptr);
+            return self.load(place, width, ty.is_pointer() && width == self.pointer_bits);
         }
         let value = self.region(place.area).load_wide(place.at, width);
         self.wides.keep(value, width)

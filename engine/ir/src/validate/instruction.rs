@@ -97,7 +97,7 @@ pub(crate) fn check(module: &Module, function: &Function, node: &Node) -> Check 
         operands.push(ty);
     }
     let fits = has_right_types(module, function, node, node.ty, &operands)?
-        || has_right_lanes(module, function, node, &operands)?
+        || has_right_lanes(module, function, node, node.ty, &operands)?
         || has_right_spaces(module, function, node, &operands)?;
     require(fits, WRONG_TYPES)
 }
@@ -113,9 +113,12 @@ fn has_right_spaces(
     let ty = node.ty;
     let go_together = match (node.op, operands) {
         (Op::Cast(CastOp::AddrSpaceCast), &[from]) => {
-            return Ok(from.is_pointer() && ty.is_pointer() && from != ty);
+            let are_alike = from.without_address_space() == ty.without_address_space();
+            return Ok(are_alike && from != ty);
         }
-        (Op::Cast(CastOp::Bitcast) | Op::ElementPointer(_), &[from, ..]) => from == ty,
+        (Op::Cast(CastOp::Bitcast) | Op::ElementPointer(_), &[from, ..]) => {
+            from.lane() == ty.lane()
+        }
         (Op::Compare(_), [left, right]) => left == right,
         (Op::DynamicAlloca { .. }, _) => true,
         (Op::Cast(_) | Op::Alloca { .. } | Op::Load { .. } | Op::Store { .. }, _) => true,
@@ -126,7 +129,10 @@ fn has_right_spaces(
     };
     let plain =
         SmallVec::<[Type; 4]>::from_iter(operands.iter().map(|it| it.without_address_space()));
-    Ok(go_together && has_right_types(module, function, node, ty.without_address_space(), &plain)?)
+    let ty = ty.without_address_space();
+    Ok(go_together
+        && (has_right_types(module, function, node, ty, &plain)?
+            || has_right_lanes(module, function, node, ty, &plain)?))
 }
 
 /// Whether a scalar operation has vectors of one shape, whose lanes it would take.
@@ -134,9 +140,9 @@ fn has_right_lanes(
     module: &Module,
     function: &Function,
     node: &Node,
+    ty: Type,
     operands: &[Type],
 ) -> Result<bool, &'static str> {
-    let ty = node.ty;
     let has_shape = |operand: &Type| operand.with_lane(Type::BOOL) == ty.with_lane(Type::BOOL);
     match (node.op, operands) {
         (Op::Cast(CastOp::Bitcast), &[from]) if from.is_vector() || ty.is_vector() => {
@@ -260,6 +266,7 @@ fn has_right_types(
         }
         (Op::Vector(op), _) => op.accepts(module, function, node),
         (Op::Opaque, _) => node.opaque_callee().is_some_and(|it| it.accepts(function, node)),
+        (Op::GridIndex(_), []) => ty == Type::I32,
         (Op::FixedPoint(op), _) => op.accepts(function, node),
         (Op::Ownership(op), _) => op.has_right_types(types, ty, operands),
         (Op::Builtin(builtin), _) => {

@@ -19,8 +19,7 @@
 //!
 //! Instructions:
 //! - Operands, successors, flags and the result type are those that the operation takes.
-//! - A pointer in another address space is no member and no object, and only `addrspacecast`
-//!   leads from one space to another.
+//! - Only `addrspacecast` leads from one address space to another.
 //! - A constant fits its type, and the only constant pointer is null.
 //! - A scalable struct in memory has fields of one vector type, and no `getelementptr` is over one.
 //!   No global, `byval` or `sret` is scalable.
@@ -102,7 +101,7 @@ pub fn validate(module: &Module) -> Result<(), Invalid> {
     let invalid =
         |symbol: &str, problem| Invalid { symbol: symbol.to_owned(), problem, instruction: None };
     let mut members = module.types.member_types();
-    members.try_for_each(symbols::check_member).map_err(|problem| invalid("", problem))?;
+    members.try_for_each(symbols::check_value_type).map_err(|problem| invalid("", problem))?;
     for global in module.globals.values() {
         symbols::check_global(module, global).map_err(|problem| invalid(&global.name, problem))?;
     }

@@ -26,15 +26,6 @@ pub(super) fn check_value_type(ty: Type) -> Check {
     }
 }
 
-/// Checks a type that a member of an aggregate can have.
-#[inline]
-pub(super) fn check_member(ty: Type) -> Check {
-    match ty {
-        Type::PtrIn(_) => Err("a pointer in another address space is in an aggregate or an object"),
-        _ => check_value_type(ty),
-    }
-}
-
 /// Checks that a type has a layout in memory.
 #[inline]
 pub(super) fn check_laid_out(types: &Types, ty: Type) -> Check {
@@ -44,13 +35,13 @@ pub(super) fn check_laid_out(types: &Types, ty: Type) -> Check {
 /// Checks a type that an `alloca` or a `getelementptr` can have.
 #[inline]
 pub(super) fn check_sized(types: &Types, ty: Type) -> Check {
-    check_member(ty).and(check_laid_out(types, ty))
+    check_value_type(ty).and(check_laid_out(types, ty))
 }
 
 /// Checks a type that a global, `byval` or `sret` can have.
 fn check_fixed_size(types: &Types, ty: Type) -> Check {
     require(!types.is_scalable(ty), "a global or an argument in memory is scalable")?;
-    check_member(ty)
+    check_value_type(ty)
 }
 
 pub(super) fn check_alignment(alignment: u32) -> Check {
@@ -118,7 +109,7 @@ pub(super) fn check_parameter(types: &Types, &Parameter { ty, attributes }: &Par
     let Attributes { extension, inreg, sret, byval, alignment, .. } = attributes;
     check_value_type(ty)?;
     require(extension == Extension::None || ty.is_int(), "only an integer can be extended")?;
-    let needs_pointer = sret.or(byval).is_some() || alignment.is_some() && ty.lane() != Type::Ptr;
+    let needs_pointer = sret.or(byval).is_some() || alignment.is_some() && !ty.lane().is_pointer();
     require(!needs_pointer || ty.is_pointer(), "`sret`, `byval` and `align` need a pointer")?;
     require(byval.is_none() || (sret.is_none() && !inreg), "`byval` excludes `sret` and `inreg`")?;
     sret.or(byval).map_or(Ok(()), |ty| check_fixed_size(types, ty))?;
@@ -161,7 +152,7 @@ fn check_initialiser(module: &Module, ty: Type, constant: &Constant) -> Check {
             ty.is_aggregate() && module.types.member_count(ty) == members.len() as u64
         }
         Constant::Address { global, .. } => exists(global)
-            .map(|()| ty == Type::Ptr || ty == module.types.layout().pointer_integer())?,
+            .map(|()| ty.is_pointer() || ty == module.types.layout().pointer_integer())?,
         Constant::Relative { global, base, .. } => {
             exists(global).and(exists(base)).map(|()| ty == Type::I32)?
         }

@@ -34,7 +34,8 @@ pub fn is_vector_length(bits: u32) -> bool {
 enum Lane {
     Int(u16),
     Float(Format),
-    Pointer,
+    /// With the number of its address space.
+    Pointer(u16),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -46,12 +47,12 @@ pub struct Vector {
 }
 
 impl Vector {
-    /// `None` unless `lane` is an integer, a float or a pointer.
+    /// `None` unless `lane` is an integer, a float, or a pointer of one of the first 65,536 spaces.
     pub fn new(lane: Type, count: u16, scalable: bool) -> Option<Vector> {
         let lane = match lane {
             Type::Int(bits) => Lane::Int(bits),
             Type::Float(format) => Lane::Float(format),
-            Type::Ptr => Lane::Pointer,
+            Type::Ptr | Type::PtrIn(_) => Lane::Pointer(lane.address_space().0.try_into().ok()?),
             _ => return None,
         };
         Some(Vector { lane, count, scalable })
@@ -61,7 +62,7 @@ impl Vector {
         match self.lane {
             Lane::Int(bits) => Type::Int(bits),
             Lane::Float(format) => Type::Float(format),
-            Lane::Pointer => Type::Ptr,
+            Lane::Pointer(space) => crate::AddressSpace(space.into()).pointer(),
         }
     }
 

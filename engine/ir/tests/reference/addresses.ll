@@ -74,18 +74,18 @@ define void @link(ptr %p) {
   ret void
 }
 
-@shared = addrspace(3) global i8 0
+@shared = addrspace(3) global i8 4
 @to_shared = constant ptr addrspacecast (ptr addrspace(3) @shared to ptr)
 
 ; run: @other_space(null)
 ; gives: Unmodelled(AddressSpace)
-define i1 @other_space(ptr addrspace(3) %p) {
-  %r = icmp eq ptr addrspace(3) %p, null
+define i1 @other_space(ptr addrspace(256) %p) {
+  %r = icmp eq ptr addrspace(256) %p, null
   ret i1 %r
 }
 
-; run: @calls_into_other_space()
-; gives: Unmodelled(AddressSpace)
+; On a CPU most spaces are other names for the default one.
+; run: @calls_into_other_space() == 4
 define i8 @calls_into_other_space() {
   %r = call i8 @reads_shared()
   ret i8 %r
@@ -96,8 +96,7 @@ define i8 @reads_shared() {
   ret i8 %r
 }
 
-; run: @through_table()
-; gives: Open(Address)
+; run: @through_table() == 4
 define i8 @through_table() {
   %p = load ptr, ptr @to_shared
   %r = load i8, ptr %p

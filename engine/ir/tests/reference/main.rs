@@ -116,6 +116,12 @@ fn addresses() {
 }
 
 #[test]
+fn address_spaces_and_work_items() {
+    let text = include_str!("spaces.ll");
+    check_program(text, phizz_ir::text::parse(text).unwrap());
+}
+
+#[test]
 fn vectors() {
     check(include_str!("vectors.ll"));
 }

@@ -1,4 +1,4 @@
-//! The module that LLVM's AMDGPU back end needs for a wave.
+//! The module that LLVM's AMDGPU back end needs for a wave, unless it compiles [for HSA](super::hsa).
 //!
 //! Each function is inlined into an `amdgpu_cs` shader that has its name and the entry state of
 //! [`phizz_emulators::wave::Launch`]. Buffers lie in the global address space, globals in the
@@ -9,19 +9,21 @@
 use phizz_harness::oracle::wave;
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::float::{FloatOp, Format};
+use phizz_ir::opaque::OpaqueCallee;
 use phizz_ir::text::{self, Release};
 use phizz_ir::{
     AddressSpace, Attributes, Builder, Builtin, CastOp, Flags, Function, FunctionId, Linkage,
-    Module, Node, Op, Parameter, Position, Program, Sign, Signature, Type, Types, Value,
+    Module, Op, Parameter, Position, Program, Sign, Signature, Type, Types, Value,
 };
+use phizz_programs::spaces::cast_objects;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const CALL: &str = "a call in a wave";
 
 const FLAT: Type = Type::Ptr;
-const GLOBAL: Type = Type::PtrIn(AddressSpace(1));
-const CONSTANT: Type = Type::PtrIn(AddressSpace(4));
-const PRIVATE: Type = Type::PtrIn(AddressSpace(5));
+pub const GLOBAL: Type = Type::PtrIn(AddressSpace::GLOBAL);
+const CONSTANT: Type = Type::PtrIn(AddressSpace::CONSTANT);
+const PRIVATE: Type = Type::PtrIn(AddressSpace::PRIVATE);
 
 /// The text for a module, or the construct that a wave cannot have.
 pub fn shaders(mut module: Module, release: Release) -> Result<String, String> {
@@ -52,16 +54,17 @@ pub fn shaders(mut module: Module, release: Release) -> Result<String, String> {
         place_pointers(function, if are_flat.contains(&id) { FLAT } else { GLOBAL });
         let shader = (!wrappers.contains_key(&id)).then(|| shader(function, id));
         function.name = format!("phizz.body.{}", id.as_u32());
-        (function.linkage, function.noinline) = (Linkage::Internal, false);
-        function.annotations.extend([Annotation::new(
-            Slot::Function,
-            Meaning::Hint,
-            "alwaysinline",
-        )]);
+        inline(function);
         module.functions.extend(shader);
     }
     debug_assert_eq!(phizz_ir::validate(&module), Ok(()));
     Ok(text::for_release(&Program { module, ..Program::default() }, release))
+}
+
+/// Has LLVM inline a function and then drop it.
+pub fn inline(function: &mut Function) {
+    (function.linkage, function.noinline) = (Linkage::Internal, false);
+    function.annotations.extend([Annotation::new(Slot::Function, Meaning::Hint, "alwaysinline")]);
 }
 
 /// The first function that this one calls.
@@ -74,27 +77,46 @@ fn callee(function: &Function) -> Option<FunctionId> {
 
 /// Why a function cannot be part of a shader, if it cannot.
 fn refusal(function: &Function, is_wrapped: bool, release: Release) -> Option<String> {
-    let obstacle = |value: Value| match function[value].op {
-        Op::Call(_) if function.is_artificial => None,
-        Op::Call(_)
-        | Op::CallPointer(_)
-        | Op::Builtin(Builtin::Strlen | Builtin::Memcmp | Builtin::Bcmp) => Some(CALL.into()),
+    let is_copied = |it: &Parameter| it.attributes.byval.or(it.attributes.sret).is_some();
+    let call = callee(function).filter(|_| !function.is_artificial).map(|_| CALL.into());
+    let foreign = |value: Value| match function[value].op {
         Op::Atomic(_) | Op::Utility(_) | Op::DynamicAlloca { .. } | Op::Resume => {
             function[value].outside_name().map(|name| format!("{name} in a shader"))
         }
+        _ => None,
+    };
+    let call = call.or_else(|| function.all_instructions().find_map(foreign));
+    call.or_else(|| unfit_operation(function, release)).or_else(|| match is_wrapped {
+        true => (function.signature.passed().any(is_copied))
+            .then(|| "a `byval` or `sret` parameter in a wave".into()),
+        false => wave::refusal(function),
+    })
+}
+
+/// Why an operation of a function cannot be tested in a wave, if one cannot.
+pub fn unfit_operation(function: &Function, release: Release) -> Option<String> {
+    let obstacle = |value: Value| match function[value].op {
+        Op::CallPointer(_) | Op::Builtin(Builtin::Strlen | Builtin::Memcmp | Builtin::Bcmp) => {
+            Some(CALL.into())
+        }
+        Op::Resume => Some("resume in a wave".into()),
         Op::Float(_) if function[value].flags.contains(Flags::LIBRARY) => Some(CALL.into()),
+        Op::Opaque if function[value].opaque_callee().is_some_and(|it| has_accumulator(it)) => {
+            Some("assembly with an accumulation register, which gfx1030 lacks".into())
+        }
         _ if needs_runtime(function, value) => {
             Some("an operation on floats that needs a runtime, which a wave lacks".into())
         }
         Op::Float(op) => inexactness(op, function[value].ty.lane().as_float()?, release),
         _ => None,
     };
-    let is_copied = |it: &Parameter| it.attributes.byval.or(it.attributes.sret).is_some();
-    function.all_instructions().find_map(obstacle).or_else(|| match is_wrapped {
-        true => (function.signature.passed().any(is_copied))
-            .then(|| "a `byval` or `sret` parameter in a wave".into()),
-        false => wave::refusal(function),
-    })
+    function.all_instructions().find_map(obstacle)
+}
+
+fn has_accumulator(callee: &OpaqueCallee) -> bool {
+    let mut registers =
+        callee.constraints.split(',').map(|it| it.trim_start_matches(['=', '&', '~', '{']));
+    registers.any(|register| register.starts_with('a') || register == "^VA")
 }
 
 /// Whether LLVM would make a library call of an instruction, and then abort.
@@ -155,25 +177,7 @@ fn place_pointers(function: &mut Function, pointer: Type) {
         Op::Alloca { .. } => (op, PRIVATE),
         _ => (op, if ty == FLAT { pointer } else { ty }),
     });
-    let mut casts = FxHashMap::default();
-    for user in Vec::from_iter(function.all_instructions()) {
-        if let Op::Builtin(Builtin::LifetimeStart | Builtin::LifetimeEnd) = function[user].op {
-            continue;
-        }
-        for (index, object) in function[user].operands.clone().into_iter().enumerate() {
-            let mut cast = Node::new(Op::Cast(CastOp::AddrSpaceCast), pointer, &[object]);
-            let position = match function[object].ty {
-                PRIVATE => Position::After(object),
-                CONSTANT => {
-                    cast.annotations.extend([Annotation::new(Slot::Constant, Meaning::Hint, "")]);
-                    Position::Start(function.entry())
-                }
-                _ => continue,
-            };
-            let insert = || Builder::new(function, position).push(cast);
-            function[user].operands[index] = *casts.entry(object).or_insert_with(insert);
-        }
-    }
+    cast_objects(function, pointer, |node, _| matches!(node.ty, PRIVATE | CONSTANT));
 }
 
 /// The entry point that stands for a function. Each argument comes in a pair of registers.

@@ -15,7 +15,7 @@ use phizz_ir::outcome::Object;
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{DataLayout, Function, Global, GlobalData, Module, Node, Program, Release, text};
 
-use super::{amdgpu, floats};
+use super::{amdgpu, floats, hsa};
 
 /// A tool that reads LLVM's text.
 #[derive(Clone)]
@@ -30,6 +30,8 @@ pub struct Reader<'a> {
     pub vector_lengths: RangeInclusive<u32>,
     /// A flag of its own that loosens arithmetic on floats.
     pub loosening: Option<&'a str>,
+    /// Whether it compiles a wave's code for HSA.
+    pub is_for_hsa: bool,
 }
 
 impl Reader<'_> {
@@ -62,9 +64,11 @@ impl Reader<'_> {
         Ok(module)
     }
 
-    /// For a wave, shaders.
+    /// For a wave, kernels or shaders.
     pub fn text(&self, mut module: Module) -> Result<String, Problem> {
-        if self.target.is_wave() {
+        if self.is_for_hsa {
+            return hsa::kernels(module, self.release).map_err(Problem::unsupported);
+        } else if self.target.is_wave() {
             return amdgpu::shaders(module, self.release).map_err(Problem::unsupported);
         }
         // An older `opt` does not take the layout from the triple.

@@ -3,6 +3,7 @@
 mod amdgpu;
 mod blame;
 pub(super) mod floats;
+mod hsa;
 mod input;
 mod intrinsics;
 mod lit;
@@ -17,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use phizz_harness::case::Case;
-use phizz_harness::compiler::{Compiler, Counters, Inquiry, LitTool, Support};
+use phizz_harness::compiler::{Compiler, Counters, HSA, Inquiry, Kernels, LitTool, Support};
 use phizz_harness::loader::Producer;
 use phizz_harness::prober::Prober;
 use phizz_harness::tool::{self, Limits, Run};
@@ -25,7 +26,7 @@ use phizz_harness::verdict::{Pass, Problem};
 use phizz_harness::{Error, Target};
 use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::text::{self, Release};
-use phizz_ir::{Program, Triple};
+use phizz_ir::{Module, Program, Triple};
 use phizz_programs::generate::Features;
 
 pub(super) use self::input::{Reader, misreading, words};
@@ -153,6 +154,17 @@ impl Llvm {
         tool::run(command, text, seconds, self.limits)
     }
 
+    fn has_hsa_in_flags(&self) -> bool {
+        self.triple_in_flags().is_some_and(|triple| is_hsa(&Triple::new(triple)))
+    }
+
+    fn is_for_hsa(&self, module: &Module, target: Target) -> bool {
+        target.is_wave()
+            && (self.has_hsa_in_flags()
+                || module.needs_kernels()
+                || module.preamble.triple.as_ref().is_some_and(is_hsa))
+    }
+
     fn run_batch(
         &self,
         batch: &[Case],
@@ -163,17 +175,32 @@ impl Llvm {
         let (has_scalable_vectors, vector_lengths) =
             (self.has_scalable_vectors(target), self.vector_lengths(batch, target));
         let (release, loosening) = (self.release, floats::loosening(&self.flags));
-        let reader =
-            Reader { release, target, layout, has_scalable_vectors, vector_lengths, loosening };
+        let is_for_hsa = batch.iter().any(|case| self.is_for_hsa(&case.module, target));
+        let reader = Reader {
+            release,
+            target,
+            layout,
+            has_scalable_vectors,
+            vector_lengths,
+            loosening,
+            is_for_hsa,
+        };
         let batch = self.with_defaults(batch, target);
         let compiles = |text: &str, has_chosen| self.compiles(text, has_chosen, target);
         self.learnt[target.index()].sse2.check(&batch, target, &compiles)?;
         let module = reader.module(&batch)?;
         let mut flags = self.target_flags(target, module.preamble.triple.as_ref());
         flags.truncate(if let Cow::Owned(_) = batch { 1 } else { usize::MAX });
+        if is_for_hsa {
+            flags[0] = format!("-mtriple={HSA}");
+        }
         let text = reader.text(module)?;
         Ok(self.run(text.as_bytes(), [&flags, extra], self.limits.seconds(&batch)))
     }
+}
+
+fn is_hsa(triple: &Triple) -> bool {
+    triple.platform().any(|part| part == "amdhsa")
 }
 
 /// The triple of a text, if it is for this target.
@@ -257,6 +284,12 @@ impl Compiler for Llvm {
             is_position_independent: is_position_independent(self),
             release: Some(self.release),
             takes_batches: true,
+            takes_address_spaces: true,
+            kernels: match target.is_wave() {
+                false => Kernels::Never,
+                true if self.has_hsa_in_flags() => Kernels::Always,
+                true => Kernels::OnRequest,
+            },
             writes_ir: self.tool == Tool::Opt,
             extended_result_width: target.llvm.extended_result_width,
             producer: Producer {
@@ -310,8 +343,9 @@ impl Compiler for Llvm {
     }
 
     fn attachments(&self, case: &Case, target: Target) -> Vec<(&'static str, String)> {
-        let shader =
-            target.lanes.and_then(|_| amdgpu::shaders(case.module.clone(), self.release).ok());
+        let make =
+            if self.is_for_hsa(&case.module, target) { hsa::kernels } else { amdgpu::shaders };
+        let shader = target.lanes.and_then(|_| make(case.module.clone(), self.release).ok());
         shader.map(|text| ("shader.ll", text)).into_iter().collect()
     }
 

@@ -64,7 +64,7 @@ fn peculiarity(ty: Type) -> Option<&'static str> {
         {
             format.into()
         }
-        Type::Vector(_) if ty.lane() == Type::Ptr => "pointer-vector",
+        Type::Vector(_) if ty.lane().is_pointer() => "pointer-vector",
         Type::Vector(_) if ty.is_scalable() => return None,
         Type::Vector(_) if ty.lane() == Type::BOOL => "mask",
         Type::Vector(_) if !ty.fixed_bits().is_power_of_two() => "odd-vector",
@@ -90,6 +90,7 @@ pub fn spelling(op: Op) -> &'static str {
         Op::Builtin(builtin) => builtin.into(),
         Op::Vector(VectorOp::Lanes(op, _)) => op.into(),
         Op::Float(op) => op.into(),
+        Op::GridIndex(index) => index.name(),
         Op::FixedPoint(op) => op.into(),
         Op::Atomic(atomic) => atomic.op.into(),
         Op::Utility(op) => <&str>::from(op).trim_start_matches("llvm."),

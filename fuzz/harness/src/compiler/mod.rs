@@ -12,7 +12,7 @@ use std::sync::Arc;
 use phizz_ir::float::Format;
 use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::text::Context;
-use phizz_ir::{DataLayout, Program, Release, Triple};
+use phizz_ir::{DataLayout, Function, Module, Program, Release, Triple};
 pub use phizz_programs::case::link;
 use phizz_programs::generate::{Features, Settings};
 
@@ -21,6 +21,7 @@ pub use self::lit::{LitSettings, LitTool};
 use crate::Target;
 use crate::case::Case;
 use crate::loader::Producer;
+pub use crate::source::{HSA, Kernels};
 use crate::verdict::{Pass, Problem};
 
 /// What a compiler takes and promises on one target.
@@ -42,6 +43,9 @@ pub struct Support {
     pub registers: Option<RangeInclusive<u32>>,
     /// Whether it is worth giving it many programs at once.
     pub takes_batches: bool,
+    /// Whether it takes the address spaces other than the default one.
+    pub takes_address_spaces: bool,
+    pub kernels: Kernels,
     /// Whether it writes LLVM IR, which the reference then runs, in place of an object.
     pub writes_ir: bool,
     /// Whether its code and constants may hold no absolute address.
@@ -57,6 +61,15 @@ pub struct Support {
 }
 
 impl Support {
+    /// What it lacks of the address spaces and of a GPU's constructs that a module has.
+    pub fn lack(&self, module: &Module) -> Option<&'static str> {
+        let functions = || module.functions.values().filter(|_| self.kernels == Kernels::Never);
+        let space = (!self.takes_address_spaces).then(|| module.address_spaces().next()).flatten();
+        (space.map(|_| "another address space"))
+            .or_else(|| functions().any(Function::is_kernel).then_some("a kernel"))
+            .or_else(|| functions().flat_map(Function::grid_indices).next().map(|it| it.name()))
+    }
+
     /// Whether it takes only scalable vectors whose length is a power of two.
     pub fn has_power_of_two_vectors(&self) -> bool {
         self.release.is_some_and(Release::has_power_of_two_vectors)
@@ -87,6 +100,7 @@ impl Support {
             lacking_formats: self.lacking_formats,
             fixed_vectors: self.fixed_vectors,
             scalable_vectors: self.vector_lengths.is_some() || target.llvm.required.is_some(),
+            kernels: self.kernels == Kernels::Always,
             ..Settings::default()
         }
     }
@@ -105,6 +119,8 @@ impl Default for Support {
             fixed_vectors: false,
             vector_lengths: None,
             takes_batches: false,
+            takes_address_spaces: false,
+            kernels: Kernels::Never,
             writes_ir: false,
             is_position_independent: false,
             may_vary: true,

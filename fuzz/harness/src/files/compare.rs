@@ -161,7 +161,8 @@ impl Comparison<'_, '_> {
     fn compare_whole(&mut self, ready: &Ready) -> Result<(), Error> {
         let (setup, target) = (&self.configuration.setup, self.tester.target);
         let mut module = ready.task.source.read_as(&setup.context(target))?.module.clone();
-        retarget(&mut module, target, setup.compiler.support(target).writes_ir);
+        let support = setup.compiler.support(target);
+        retarget(&mut module, target, support.writes_ir, support.kernels);
         module.oracle.clone_from(&ready.case.module.oracle);
         let size = module.instruction_count() as u64;
         let mut whole = None;

@@ -11,6 +11,7 @@ use super::run::{check_line, runs_by_function, vector_length};
 use super::{Checked, Configuration};
 use crate::Target;
 use crate::case::{Case, Entry, Trial, least_vector_length};
+use crate::compiler::Kernels;
 use crate::source::{Source, Wishes, retarget};
 
 /// The largest global whose initialiser is compared although no function names it.
@@ -159,9 +160,7 @@ impl Configuration<'_> {
         let (source, functions) =
             (tasks[0].source, Vec::from_iter(tasks.iter().map(|task| task.function)));
         let calls = |&id: &FunctionId| source.program.module.functions[id].callees().count() > 0;
-        if target.is_wave() && functions.iter().any(calls) {
-            return Err("a call in a wave".into());
-        }
+        let has_calls = functions.iter().any(calls);
         let program =
             source.read_as(&self.setup.context(target)).map_err(|error| error.to_string())?;
         // The target's layout may move a symbol into the subset, or out of it.
@@ -184,9 +183,13 @@ impl Configuration<'_> {
         let support = self.setup.compiler.support(target);
         let own = module.types.layout().clone();
         module.fit_layout(&if support.writes_ir { own } else { support.layout_on(target) })?;
-        if let Some(text) = retarget(&mut module, target, support.writes_ir) {
+        if let Some(text) = retarget(&mut module, target, support.writes_ir, support.kernels) {
             report.note(&source.path, 1, text);
         }
+        if target.is_wave() && has_calls && support.kernels == Kernels::Never {
+            return Err("a call in a wave".into());
+        }
+        support.lack(&module).map_or(Ok(()), Err)?;
         module.consult(self.setup.compiler.intrinsic_oracle());
         Ok((module, functions))
     }

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use phizz_emulators::wave::Aperture;
 use phizz_emulators::{Access, AddressMap, CalleeView, Junk, Region, Returned};
 use phizz_ir::input::{Argument, BufferId, BufferPointer, Input};
 use phizz_ir::outcome::{Address, Alternatives, Contents, Object, Outcome, Scalar};
@@ -36,6 +37,8 @@ pub struct Placement<'a> {
     heap: Range<usize>,
     /// Where the code has said that objects without a symbol lie, in order.
     learnt: RefCell<Vec<(Object, u64)>>,
+    /// For a kernel, those of them that it reaches through an aperture.
+    pub apertures: SecondaryMap<BufferId, Option<Aperture>>,
 }
 
 impl<'a> Placement<'a> {
@@ -54,6 +57,7 @@ impl<'a> Placement<'a> {
             callbacks: FxHashMap::default(),
             heap: 0..0,
             learnt: RefCell::default(),
+            apertures: SecondaryMap::new(),
         }
     }
 
@@ -151,6 +155,11 @@ impl<'a> Placement<'a> {
         &self.initial_buffers
     }
 
+    /// The bytes that [`Placement::start`] kept free.
+    pub fn free_bytes(&mut self, range: Range<usize>) -> &mut [u8] {
+        &mut self.initial_buffers[range]
+    }
+
     /// Sets the present input's buffers aside, and takes those of another.
     pub fn exchange(&mut self, buffers: &mut PrimaryMap<BufferId, Extent>) {
         std::mem::swap(&mut self.buffers, buffers);
@@ -166,12 +175,24 @@ impl<'a> Placement<'a> {
     }
 
     pub fn address_in_buffer(&self, pointer: BufferPointer) -> u64 {
-        let start = self.address_map.base(Region::Buffers) + self.buffers[pointer.buffer].0 as u64;
-        displaced(
-            self.module,
-            *self.callbacks.get(&pointer.buffer).unwrap_or(&start),
-            pointer.offset,
-        )
+        let offset = pointer.offset.wrapping_add(self.buffers[pointer.buffer].0 as u64);
+        match self.apertures[pointer.buffer] {
+            Some(aperture) => aperture.address_in_buffers(offset),
+            None if let Some(&callback) = self.callbacks.get(&pointer.buffer) => {
+                displaced(self.module, callback, pointer.offset)
+            }
+            None => displaced(self.module, self.address_map.base(Region::Buffers), offset),
+        }
+    }
+
+    /// Where an object starts in its region, whichever way the code reaches it.
+    fn start_of(&self, object: Object) -> Result<u64, Problem> {
+        match object {
+            Object::Buffer(id) => {
+                Ok(self.address_map.base(Region::Buffers) + self.buffers[id].0 as u64)
+            }
+            _ => self.address(Address { object, offset: 0 }),
+        }
     }
 
     pub fn address(&self, Address { object, offset }: Address) -> Result<u64, Problem> {
@@ -311,7 +332,7 @@ impl<'a> Placement<'a> {
         for contents in expected.written.iter().filter(|contents| !contents.bytes.is_empty()) {
             let is_global = matches!(contents.object, Object::Global(_));
             let (region, actual, initial) = &mut regions[usize::from(!is_global)];
-            let address = match self.address(Address { object: contents.object, offset: 0 }) {
+            let address = match self.start_of(contents.object) {
                 // No pointer to it is compared.
                 Err(_) if matches!(contents.object, Object::Local(_)) => continue,
                 address => address?,
@@ -392,7 +413,7 @@ impl<'a> Placement<'a> {
             .chain(self.buffers.keys().map(Object::Buffer));
         let region = |address| self.address_map.locate(address).map(|(region, _)| region);
         let distances = objects.filter_map(|object| {
-            let start = self.address(Address { object, offset: 0 }).ok()?;
+            let start = self.start_of(object).ok()?;
             let is_near = region(start) == region(address);
             Some((address.checked_sub(start).filter(|_| is_near)?, object))
         });

@@ -10,6 +10,7 @@ mod callees;
 pub mod confirm;
 pub mod declared;
 mod initialisers;
+pub mod kernel;
 mod memory;
 pub mod refines;
 mod symbols;

@@ -195,7 +195,8 @@ impl Reduction<'_> {
         entries.sort_by_cached_key(|&entry| !program.runs.iter().any(|run| run.function == entry));
         // A script may run any compiler, on any platform.
         if is_retargeted {
-            retarget(&mut program.module, target, self.setup.compiler.support(target).writes_ir);
+            let support = self.setup.compiler.support(target);
+            retarget(&mut program.module, target, support.writes_ir, support.kernels);
         }
         Ok(Box::new(
             entries

@@ -15,8 +15,8 @@ use phizz_ir::{DataLayout, Program, Release, Triple};
 
 pub use self::listing::{Listed, Listing, Sources};
 pub(crate) use self::opening::Opening;
+pub use self::target::{HSA, Kernels, has_feature, is_scalable, owner};
 pub(crate) use self::target::{Wishes, retarget};
-pub use self::target::{has_feature, is_scalable, owner};
 use crate::{Error, Target};
 
 pub struct Source {

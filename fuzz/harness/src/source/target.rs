@@ -4,12 +4,24 @@
 //! and the function's features.
 
 use cranelift_entity::SecondaryMap;
-use phizz_ir::annotation::{Meaning, Slot};
+use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::vector::{Query, VectorOp};
 use phizz_ir::{Function, FunctionId, Module, Op, Program, Triple};
 
 use super::calls::CallGraph;
 use crate::Target;
+
+/// The triple of the code that has kernels.
+pub const HSA: &str = "amdgcn-amd-amdhsa";
+
+/// When a compiler makes a wave's code for HSA, and not as a shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kernels {
+    Never,
+    /// For a module that has HSA's triple.
+    OnRequest,
+    Always,
+}
 
 /// What a file says about its targets.
 pub struct Wishes<'a> {
@@ -114,15 +126,35 @@ pub fn is_scalable(function: &Function) -> bool {
 }
 
 /// Takes from a module what was written for another platform than the target's. Says what that was.
-/// A compiler that `writes_ir` takes any system of the architecture.
-pub fn retarget(module: &mut Module, target: Target, writes_ir: bool) -> Option<String> {
-    if target.is_wave() {
-        // The function is inlined into a shader, which has the convention and the processor.
-        module
-            .functions
-            .values_mut()
-            .for_each(|it| it.annotations.retain(|it| it.slot != Slot::Convention));
+/// A compiler that writes IR takes any system of the architecture.
+pub fn retarget(
+    module: &mut Module,
+    target: Target,
+    writes_ir: bool,
+    kernels: Kernels,
+) -> Option<String> {
+    let is_for_gpu = |module: &Module| {
+        module.preamble.triple.as_ref().is_some_and(|it| target.has_processor_of(&it.to_string()))
+            || module.needs_kernels()
+    };
+    let is_for_hsa =
+        kernels == Kernels::Always || kernels == Kernels::OnRequest && is_for_gpu(module);
+    // A wave's function is inlined into a shader, or is called by a kernel, which can call no shader.
+    let is_dropped = |it: &Annotation| match it.makes_kernel() {
+        true => !is_for_hsa,
+        false => target.is_wave() && it.slot == Slot::Convention,
+    };
+    module.functions.values_mut().for_each(|it| it.annotations.retain(|it| !is_dropped(it)));
+    let note = fit_triple(module, target, writes_ir);
+    if !is_for_hsa {
+        return note;
     }
+    module.preamble.triple = Some(Triple::new(HSA));
+    let tied = "assembly that only defines or uses a register is given a value, or has it stored";
+    note.or(module.tie_markers().then(|| tied.into()))
+}
+
+fn fit_triple(module: &mut Module, target: Target, writes_ir: bool) -> Option<String> {
     let triple = module.preamble.triple.take().filter(Triple::has_architecture)?;
     if !target.has_processor_of(&triple.to_string()) {
         module

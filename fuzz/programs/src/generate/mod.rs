@@ -17,6 +17,7 @@ mod floats;
 mod frames;
 mod idioms;
 mod inputs;
+mod kernel;
 mod loops;
 mod memory;
 mod outside;
@@ -85,6 +86,8 @@ pub struct Settings {
     pub power_of_two_vectors: bool,
     /// The one length, in bits, that they have instead.
     pub vector_length: Option<u32>,
+    /// Whether some of a wave's programs are kernels, with address spaces.
+    pub kernels: bool,
 }
 
 impl Default for Settings {
@@ -104,6 +107,7 @@ impl Default for Settings {
             scalable_vectors: true,
             power_of_two_vectors: false,
             vector_length: None,
+            kernels: false,
         }
     }
 }
@@ -141,7 +145,10 @@ pub fn generate(entropy: &mut Unstructured, settings: &Settings) -> Case {
     let mut entry = generator.declare(size, true);
     generator.define(&mut entry, nesting);
     let vector_length = generator.swarm.vector_length;
-    generator.settle(Headers { registers, vector_length, ..Headers::default() }, &entry, input_seed)
+    let headers = Headers { registers, vector_length, ..Headers::default() };
+    let case = generator.settle(headers, &entry, input_seed);
+    let mut choices = Choices::new(&[], input_seed);
+    if settings.kernels && choices.percent(60) { kernel::kernel(&case, &mut choices) } else { case }
 }
 
 /// Program number `index` of a campaign. It is the same on every machine.

@@ -22,7 +22,13 @@ pub const WAVE32: Record = Record {
         features: &[(0, "+wavefrontsize32")],
         required: Some(RequiredFeature { pattern: "+wavefrontsize32", least: "+wavefrontsize32" }),
         // GlobalISel gets most divergent phis of uniform values wrong, which hides all else.
-        rotation: &[Setting::of("-O2"), Setting::of("-O3"), Setting::of("-O1")],
+        rotation: &[
+            Setting::of("-O2"),
+            Setting::of("-O3"),
+            Setting::of("-O1"),
+            Setting::of("-O2 -mtriple=amdgcn-amd-amdhsa").since(16),
+        ],
+        conventions: "amdgpu_kernel",
         wide_integers_since: None,
         gaps: &[
             Gap::of("*", "x86_fp80 fp128"),

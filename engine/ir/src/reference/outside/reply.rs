@@ -71,7 +71,7 @@ impl<'a> Machine<'a> {
             return Ok(Answer::Passed(position as usize));
         } else if ty == Type::Void {
             return Ok(Answer::Nothing);
-        } else if ty != Type::Ptr {
+        } else if !ty.is_pointer() {
             return Ok(Answer::Value(self.choose_value(call, ty)));
         }
         let (mut size, mut alignment) = (self.stated_size(call)?, HEAP_ALIGNMENT);
@@ -217,7 +217,7 @@ impl<'a> Machine<'a> {
             return Err(Cause::Arguments);
         } else if is_open {
             self.update(0, ty, |_, scalars| scalars.fill(Datum::spoilt(State::Doubtful)));
-        } else if let (Some(word), Type::Ptr) = (self.memory.last_word.take(), ty)
+        } else if let (Some(word), Type::Ptr | Type::PtrIn(_)) = (self.memory.last_word.take(), ty)
             && self.passed[0].is_defined()
         {
             self.passed[0].link = Link::LoadedAt(self.memory.position_of(word));

@@ -15,7 +15,7 @@ use crate::outcome::{Contents, Object, Scalar};
 use crate::reference::datum::{Datum, ObjectId};
 use crate::reference::memory::{Memory, Place};
 use crate::reference::{Cause, Machine};
-use crate::{Linkage, Type, mask};
+use crate::{Linkage, mask};
 
 /// The contents of a larger object are compared only at the end.
 const MOST_SEEN_BYTES: u64 = 16 << 10;
@@ -42,7 +42,7 @@ impl<'a> Machine<'a> {
                 Vec::from_iter(scalars.iter().filter_map(|it| Some(it.as_address()?.0)))
             });
             let (memory, position) = (&mut self.memory, position as usize);
-            let pointer = links.first().copied().filter(|_| ty == Type::Ptr);
+            let pointer = links.first().copied().filter(|_| ty.is_pointer());
             let is_copy = call.signature.parameters[position].attributes.byval.is_some();
             let is_kept = is_ordered
                 && !is_copy

@@ -25,7 +25,7 @@ type History<'a> = Vec<(Label<'a>, Access)>;
 #[derive(Default)]
 pub struct Labels<'a> {
     bytes: FxHashMap<(ObjectId, u64), History<'a>>,
-    /// The objects that an `!invariant.load` has read.
+    /// The objects that were read by an `!invariant.load`, or as a GPU's constant memory.
     pub invariant: FxHashSet<ObjectId>,
 }
 
@@ -55,6 +55,15 @@ impl<'a> Label<'a> {
 }
 
 impl<'a> Memory<'a> {
+    /// Checks that an object has not been written, and sees to it that it will not be.
+    pub fn require_invariant(&mut self, object: ObjectId) -> Result<(), Cause> {
+        if self.is_written(object) {
+            return Err(Unmodelled::Aliasing.into());
+        }
+        self.watches.labels.invariant.insert(object);
+        Ok(self.watches.spend(1)?)
+    }
+
     pub(super) fn check_labels(
         &mut self,
         promises: &[&'a Promise],
@@ -63,10 +72,10 @@ impl<'a> Memory<'a> {
         if promises.is_empty() {
             return Ok(());
         } else if promises.contains(&&Promise::Invariant) {
-            if self.is_written(touch.object) {
-                return Err(Unmodelled::Aliasing.into());
-            }
-            self.watches.labels.invariant.insert(touch.object);
+            self.require_invariant(touch.object)?;
+        }
+        if promises.iter().any(|promise| self.excludes_home(promise, touch.object)) {
+            return Err(Unmodelled::Aliasing.into());
         }
         for (position, offset) in (0..).zip(touch.offsets.clone()) {
             let labels = promises.iter().filter_map(|promise| Label::of(promise, position));

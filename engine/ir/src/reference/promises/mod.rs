@@ -92,17 +92,17 @@ impl<'a> Machine<'a> {
             if promises.clone().any(|promise| *promise == Promise::Returned) {
                 returned = self.update(first, ty, |_, scalars| scalars.to_vec());
             }
-            if tells_arguments_apart && ty.is_vector() && ty.lane() == Type::Ptr {
+            if tells_arguments_apart && ty.is_vector() && ty.lane().is_pointer() {
                 self.update(first, ty, Memory::view_each)?;
             }
             if let Some((object, start)) =
-                self.passed.get(first).and_then(Datum::as_address).filter(|_| ty == Type::Ptr)
+                self.passed.get(first).and_then(Datum::as_address).filter(|_| ty.is_pointer())
             {
                 let count = rules.len();
                 rules.extend(pointer_rules(
                     promises,
                     self.memory.next_object(),
-                    self.memory.signed(start) as u64,
+                    self.memory.signed(object, start) as u64,
                 ));
                 if tells_arguments_apart || rules.len() > count {
                     self.passed[first] = Datum::address(self.memory.view(object)?, start);
@@ -130,6 +130,7 @@ impl<'a> Machine<'a> {
                 }
                 Promise::Invariant
                 | Promise::Types(_)
+                | Promise::NotInSpaces(_)
                 | Promise::InScopes(_)
                 | Promise::ApartFromScopes(_) => Some(Rule::Label(promise)),
                 _ => None,

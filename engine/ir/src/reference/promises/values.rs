@@ -83,7 +83,9 @@ impl Memory<'_> {
 
     fn non_null(&self, pointer: Datum) -> Datum {
         match pointer.as_address() {
-            Some((object, offset)) if self.in_bounds(object, offset) => pointer,
+            Some((object, at)) if self.in_bounds(object, at) && !self.may_be_at_null(object) => {
+                pointer
+            }
             Some(_) => Datum { state: State::Doubtful, ..pointer },
             None if pointer.is_spoilt() || pointer.bits != 0 => pointer,
             None if pointer.is_defined() => Datum::spoilt(State::Poison),

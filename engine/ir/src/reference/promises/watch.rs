@@ -51,6 +51,8 @@ pub enum Rule<'a> {
     Tail(Range<ObjectId>),
     /// Metadata for alias analysis.
     Label(&'a Promise),
+    /// Forbids nothing, and notes all that a work-item does.
+    Footprint,
 }
 
 struct Watch<'a> {
@@ -135,6 +137,18 @@ impl<'a> Memory<'a> {
         self.ancestry(link).take_while(|&id| id >= views.start).any(|id| views.contains(&id))
     }
 
+    /// Starts to note the accesses to the globals and the buffers. No rule may be in force.
+    pub fn start_footprint(&mut self) {
+        let first_local = self.next_object();
+        self.watches.extend([Rule::Footprint], first_local);
+    }
+
+    /// What was done to each byte since this was last asked.
+    pub fn take_footprint(&mut self) -> impl Iterator<Item = ((ObjectId, u64), Access)> + use<> {
+        let bytes = std::mem::take(&mut self.watches.active[0].bytes);
+        bytes.into_iter().map(|(byte, ways)| (byte, ways[0]))
+    }
+
     /// What is left of a pointer, after the calls that it was derived in.
     fn remains(&self, link: ObjectId) -> Capture {
         let limits = self.ancestry(link).filter_map(|id| self.watches.expired.get(&id));
@@ -162,6 +176,7 @@ impl<'a> Memory<'a> {
             Rule::NoAlias { view } => self.root(view) != object || is_through(view),
             Rule::Tail(ref objects) => !self.is_on_stack_among(object, objects),
             Rule::Label(_) => is_argument,
+            Rule::Footprint => true,
             Rule::Initializes { .. } | Rule::DeadOnReturn { .. } | Rule::Captures { .. } => true,
         };
         self.remains(link).provenance.contains(access) && self.rules_on(link).all(allows)
@@ -223,6 +238,13 @@ impl<'a> Memory<'a> {
             }
             Rule::NoAlias { view } if self.root(view) == touch.object => {
                 return self.keep_apart(watch, touch, is_through(view));
+            }
+            Rule::Footprint => {
+                for offset in touch.offsets.clone() {
+                    let ways = watch.bytes.entry((touch.object, offset));
+                    ways.or_insert([Access::empty(); 2])[0] |= touch.access;
+                }
+                return Ok(self.watches.spend(touch.offsets.end - touch.offsets.start)?);
             }
             Rule::Tail(ref objects) if self.is_on_stack_among(touch.object, objects) => {
                 return Err(Undefined::Promise("tail").into());

@@ -30,7 +30,8 @@ impl Vectors {
         let pointer = |lane: usize| {
             let mut frame = Vec::from_iter(operands.iter().map(|lanes| lanes[lane % lanes.len()]));
             let base = std::mem::replace(&mut frame[0], Datum::defined(1));
-            memory.element_pointer(step.flags.get(), &base, &terms, &frame)
+            let width = memory.module.types.bits(node.ty.lane());
+            memory.element_pointer((step.flags.get(), width), &base, &terms, &frame)
         };
         passed.push(match node.ty {
             Type::Vector(shape) => {

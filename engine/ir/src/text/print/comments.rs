@@ -52,6 +52,13 @@ impl Printer<'_> {
         if let Some(bits) = run.vector_length {
             put!(self, " at {bits}");
         }
+        let (group, default) = (run.input.group, crate::grid::WorkGroup::default());
+        if group.size != default.size {
+            put!(self, " items {:?}", group.size);
+        }
+        if group.position != default.position {
+            put!(self, " group {:?}", group.position);
+        }
         for (word, stream) in [("returning", run.input.results), ("writing", run.input.writes)] {
             stream.into_iter().for_each(|it| put!(self, " {word} {}", buffer_pointer(it)));
         }

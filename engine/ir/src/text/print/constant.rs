@@ -32,7 +32,7 @@ impl Printer<'_> {
         self.number(shape.count);
         self.text(" x ");
         match shape.lane() {
-            Type::Ptr => self.pointer_to(pointee, AddressSpace::default()),
+            lane if lane.is_pointer() => self.pointer_to(pointee, lane.address_space()),
             lane => self.ty(lane),
         }
         self.text(">");
@@ -56,10 +56,6 @@ impl Printer<'_> {
         if !space.is_default() {
             put!(self, "{lead}addrspace({}){end}", space.0);
         }
-    }
-
-    fn pointer(&self) -> &'static str {
-        if self.release.has_typed_pointers() { "i8*" } else { "ptr" }
     }
 
     fn pointer_bits(&self) -> u32 {
@@ -133,8 +129,8 @@ impl Printer<'_> {
             Type::Int(2..=64) => self.number(sign_extend(bits, ty.bits()) as i64),
             Type::Int(65..=128) => self.number(sign_extend(bits, ty.bits())),
             Type::Ptr | Type::PtrIn(_) if bits == 0 => self.text("null"),
-            Type::Ptr => {
-                let (pointer, width) = (self.pointer(), self.module.types.bits(ty));
+            Type::Ptr | Type::PtrIn(_) => {
+                let (pointer, width) = (self.aside(|it| it.ty(ty)), self.module.types.bits(ty));
                 put!(self, "inttoptr (i{width} {} to {pointer})", sign_extend(bits, width))
             }
             Type::Ref => self.text("zeroinitializer"),
@@ -181,7 +177,9 @@ impl Printer<'_> {
                 self.list(members, |printer, ((ty, _), member)| printer.initialiser(ty, member));
                 self.text(close);
             }
-            Constant::Address { global, offset } if ty == Type::Ptr => self.address(global, offset),
+            Constant::Address { global, offset } if ty.is_pointer() => {
+                self.address(ty, global, offset)
+            }
             Constant::Address { global, offset } => self.address_as_integer(global, offset),
             Constant::Relative { global, offset, base } => {
                 let is_wide = self.pointer_bits() > 32;
@@ -194,13 +192,13 @@ impl Printer<'_> {
         }
     }
 
-    fn address(&mut self, global: Global, offset: i64) {
+    fn address(&mut self, ty: Type, global: Global, offset: i64) {
         if offset == 0 {
-            return self.global_as(global, Type::Ptr);
+            return self.global_as(global, ty);
         }
-        let (pointer, width) = (self.pointer(), self.pointer_bits());
+        let (pointer, width) = (self.aside(|it| it.ty(ty)), self.module.types.bits(ty));
         put!(self, "getelementptr (i8, {pointer} ");
-        self.global_as(global, Type::Ptr);
+        self.global_as(global, ty);
         put!(self, ", i{width} {offset})");
     }
 
@@ -225,9 +223,9 @@ impl Printer<'_> {
     }
 
     fn address_as_integer(&mut self, global: Global, offset: i64) {
-        let (pointer, width) = (self.pointer(), self.pointer_bits());
+        let (pointer, width) = (self.aside(|it| it.ty(Type::Ptr)), self.pointer_bits());
         put!(self, "ptrtoint ({pointer} ");
-        self.address(global, offset);
+        self.address(Type::Ptr, global, offset);
         put!(self, " to i{width})");
     }
 

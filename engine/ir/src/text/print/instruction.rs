@@ -156,6 +156,7 @@ impl Printer<'_> {
             | Op::ThreeWay(_)
             | Op::Funnel(_)
             | Op::FixedPoint(_)
+            | Op::GridIndex(_)
             | Op::Builtin(_)
             | Op::Utility(_)
             | Op::Ownership(_) => {
@@ -250,7 +251,7 @@ impl Printer<'_> {
     pub(super) fn type_of(&mut self, body: &Body, value: Value) {
         match (body.type_of(value), body.pointees.get(&value)) {
             (ty, Some(&pointee)) if ty.is_pointer() => self.pointer_to(pointee, ty.address_space()),
-            (Type::Vector(shape), Some(&pointee)) if shape.lane() == Type::Ptr => {
+            (Type::Vector(shape), Some(&pointee)) if shape.lane().is_pointer() => {
                 self.vector_type(shape, pointee)
             }
             (ty, _) => self.ty(ty),

@@ -38,7 +38,7 @@ impl Literal {
                         Constant::Scalar(offset as u128 & mask(module.types.bits(ty)))
                     }
                     (Some(global), None, ty)
-                        if ty == Type::Ptr || ty == module.types.layout().pointer_integer() =>
+                        if ty.is_pointer() || ty == module.types.layout().pointer_integer() =>
                     {
                         Constant::Address { global, offset: offset as i64 }
                     }
@@ -88,7 +88,11 @@ impl Sum {
         match (op, rest) {
             (Op::Cast(_) | Op::Binary(_), _) if !flags.is_empty() => None,
             (Op::Cast(CastOp::AddrSpaceCast), []) => self.global.map(|_| self),
-            _ if matches!((from, to), (Type::PtrIn(_), _) | (_, Type::PtrIn(_))) => None,
+            (Op::Cast(_), _)
+                if self.global.is_some() && from.address_space() != to.address_space() =>
+            {
+                None
+            }
             (Op::Cast(_), []) if types.bits(to) <= types.bits(from) => Some(self),
             (Op::Cast(CastOp::SExt), []) => self.integer().map(|_| self),
             (Op::Cast(_), []) => {
@@ -113,7 +117,7 @@ impl Sum {
                 })
             }
             (Op::ElementPointer(source), _)
-                if (from, to) == (Type::Ptr, Type::Ptr) && !types.is_scalable(source) =>
+                if from == to && to.is_pointer() && !types.is_scalable(source) =>
             {
                 self.step(source, flags, rest, module)
             }

@@ -191,15 +191,15 @@ impl Body<'_, '_> {
             node.operands.push(self.typed_operand()?);
         }
         if let Some(&base) = node.operands.first() {
-            node.ty = self.function[base].ty.address_space().pointer();
+            node.ty = self.function[base].ty.lane().address_space().pointer();
         }
         if let Some(shape) =
             node.operands.iter().map(|&it| self.function[it].ty).find(|it| it.is_vector())
         {
-            if node.ty != Type::Ptr {
-                return unsupported(self.at, "vector of pointers in another address space");
+            if crate::vector::Vector::new(node.ty, 1, false).is_none() {
+                return unsupported(self.at, "vector of pointers in this address space");
             }
-            node.ty = shape.with_lane(Type::Ptr);
+            node.ty = shape.with_lane(node.ty);
         }
         Ok(node)
     }

@@ -241,6 +241,11 @@ impl<'a> Parser<'a> {
                     ranges: elements.chunks(2).map(range).collect::<Option<_>>()?,
                 }
             }
+            "noalias.addrspace" => {
+                let range = |pair: &[Element]| Some(pair[0].integer()?..pair.get(1)?.integer()?);
+                let range = |pair| range(pair).filter(|range| !range.is_empty());
+                Promise::NotInSpaces(elements.chunks(2).map(range).collect::<Option<_>>()?)
+            }
             "invariant.load" => Promise::Invariant,
             "alias.scope" => Promise::InScopes(scopes()?),
             "noalias" => Promise::ApartFromScopes(scopes()?),

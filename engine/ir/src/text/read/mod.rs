@@ -17,6 +17,7 @@ mod comments;
 mod constant;
 mod float;
 mod fold;
+mod gpu;
 mod hint;
 mod instruction;
 mod lanes;

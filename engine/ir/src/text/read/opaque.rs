@@ -11,7 +11,7 @@ use super::{Result, call, recover, unsupported};
 use crate::annotation::{Annotation, Meaning, Piece, Promise, Slot};
 use crate::opaque::{CalleeKind, Expected, OpaqueCallee, idle_outputs};
 use crate::text::spelling;
-use crate::{Extension, Node, Op, Type, Value, text};
+use crate::{Extension, Node, Op, Spaces, Type, Value, text};
 
 /// The IR has all the forms that LLVM allows of its own intrinsics, but only some of SVE's.
 fn may_be_opaque(name: &str) -> bool {
@@ -74,7 +74,9 @@ impl<'a> Body<'_, 'a> {
                 CalleeKind::Intrinsic { stem: call::stem(&name).into(), name: name.into() }
             }
         };
-        let callee = OpaqueCallee { kind, result: Expected::of_type(ty), arguments, declared };
+        let (result, constraints) =
+            (Expected::of_type(ty), strings.pop().unwrap_or_default().into());
+        let callee = OpaqueCallee { kind, result, arguments, constraints, declared };
         text.since = crate::Release::OLDEST;
         let text = text.into_annotation(Slot::Callee, Meaning::Callee(Arc::new(callee)));
         let node = Node::new(Op::Opaque, ty, &operands).with_flags(flags);
@@ -153,6 +155,9 @@ impl<'a> Body<'_, 'a> {
             _ => vec![ty],
         };
         let operands = Vec::from_iter(operands.iter().map(|&operand| self.function[operand].ty));
+        // On AMDGPU a `;` starts a comment.
+        let is_gpu = self.module.types.layout().spaces() == Spaces::Gpu;
+        let template = &template.replace(';', if is_gpu { "//" } else { ";" });
         idle_outputs(template, constraints, &results, &operands)
             .map_or(CalleeKind::Assembly, CalleeKind::IdleAssembly)
     }

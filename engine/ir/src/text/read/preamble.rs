@@ -34,7 +34,8 @@ impl Parser<'_> {
         let named = headers.target.as_deref().map(Triple::new).or(preamble.triple.clone());
         let granule = (self.context.layout.as_ref().map(DataLayout::granule_bits))
             .unwrap_or(named.map_or(SVE_GRANULE_BITS, |triple| triple.granule_bits()));
-        let layout = layout.unwrap_or_else(DataLayout::unspecified);
+        let spaces = preamble.triple.as_ref().map(Triple::spaces).unwrap_or_default();
+        let layout = layout.unwrap_or_else(DataLayout::unspecified).with_spaces(spaces);
         let machine = self.context.layout.clone().unwrap_or_else(|| layout.clone());
         self.module.types = Types::new(layout.running_on(&machine).with_granule(granule));
         Ok(())

@@ -112,6 +112,7 @@ impl<'a> Parser<'a> {
                 super::comments::vector_length(bits.text, bits.start)
             })
             .transpose()?;
+        buffers.input.group = self.work_group(self.module.functions[function].is_kernel())?;
         let mut stream = |word| self.cursor.eat_word(word).then(|| self.pointer(&mut buffers));
         let streams = (stream("returning").transpose()?, stream("writing").transpose()?);
         (buffers.input.results, buffers.input.writes) = streams;

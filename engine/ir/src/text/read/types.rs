@@ -262,18 +262,8 @@ impl<'a> Parser<'a> {
         Ok(ty)
     }
 
-    /// The type of a member, or of something in memory.
+    /// Any but `void`.
     pub(super) fn sized_type(&mut self) -> Result<Type> {
-        let at = self.cursor.token.start;
-        match self.non_void_type()? {
-            Type::PtrIn(_) => {
-                unsupported(at, "pointer in another address space as an object or a member")
-            }
-            ty => Ok(ty),
-        }
-    }
-
-    fn non_void_type(&mut self) -> Result<Type> {
         let at = self.cursor.token.start;
         match self.any_type()? {
             Type::Void => error(at, "only a function's result can be `void`"),
@@ -284,7 +274,7 @@ impl<'a> Parser<'a> {
     /// The type of a value.
     pub(super) fn value_type(&mut self) -> Result<Type> {
         let at = self.cursor.token.start;
-        self.non_void_type().and_then(|ty| self.small_enough(ty, at))
+        self.sized_type().and_then(|ty| self.small_enough(ty, at))
     }
 
     /// The type of a value, or `void`.

@@ -156,6 +156,9 @@ pub(super) fn string_attribute(key: &str, value: &str) -> Meaning {
         _ if lists(STRING_HINTS, key) => Meaning::Hint,
         _ if lists(STRING_RUNTIMES, key) => Meaning::Runtime,
         ("no-builtins", _) => Meaning::NoBuiltin,
+        _ if let Some(name) = key.strip_prefix("amdgpu-") => {
+            super::gpu::attribute(name, value).unwrap_or(Meaning::Unknown)
+        }
         _ if key.starts_with("no-builtin-") => Meaning::Hint,
         _ => Meaning::Unknown,
     }
@@ -166,14 +169,17 @@ pub(super) fn is_hint_metadata(kind: &str) -> bool {
     const KINDS: &str = "\
         annotation callsite coro.outside.frame irr_loop llvm.access.group make.implicit memprof \
         nofree nontemporal nosanitize pcsections prof section_prefix srcloc type unpredictable vcall_visibility \
-        amdgpu.noclobber amdgpu.uniform structurizecfg.uniform";
+        amdgpu.last.use amdgpu.no.fine.grained.memory amdgpu.no.remote.memory \
+        amdgpu.noclobber amdgpu.uniform structurizecfg.uniform kernel_arg_access_qual \
+        kernel_arg_addr_space kernel_arg_base_type kernel_arg_name kernel_arg_type kernel_arg_type_qual";
     lists(KINDS, kind)
 }
 
 pub(super) fn is_hint_flag(key: &str, value: Option<u64>) -> bool {
     /// Its code finds its data as a kernel's does.
     const KERNEL_MODEL: (&str, Option<u64>) = ("Code Model", Some(2));
-    const KEYS: [&str; 32] = [
+    const KEYS: [&str; 33] = [
+        "amdhsa_code_object_version",
         "branch-target-enforcement",
         "CG Profile",
         "cf-protection-branch",

@@ -71,6 +71,7 @@ pub(super) fn callee(op: Op, release: Release) -> Option<[&'static str; 3]> {
         Op::Vector(op) => vector::callee(op, release)?,
         Op::FixedPoint(op) => ["llvm.", op.into(), ""],
         Op::Utility(op) => ["", op.into(), ""],
+        Op::GridIndex(index) => ["llvm.", index.name(), ""],
         Op::Ownership(op) => [ownership::PREFIX, op.into(), ""],
         Op::Overflow(op) => ["llvm.", op.into(), WITH_OVERFLOW],
         _ => ["llvm.", INTRINSICS.iter().find(|entry| entry.1 == op)?.0, ""],
@@ -94,6 +95,7 @@ pub(super) fn intrinsic(stem: &str) -> Option<Op> {
         .or_else(float)
         .or_else(listed)
         .or_else(fixed_point)
+        .or_else(|| stem.parse().ok().map(Op::GridIndex))
         .or_else(vector)
         .or_else(|| Utility::of_stem(stem).map(Op::Utility))
 }

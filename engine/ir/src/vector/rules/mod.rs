@@ -38,7 +38,10 @@ struct Call<'a> {
 impl VectorOp {
     /// Whether `node`, which has this operation, is well formed.
     pub(crate) fn accepts(self, module: &Module, function: &Function, node: &Node) -> bool {
-        let operands = node.operands.iter().map(|&it| function[it].ty.without_address_space());
+        // An address may be in any space, but a lane's is part of the vector's type.
+        let is_address = |ty: Type| ty.is_pointer() && self != VectorOp::InsertElement;
+        let operands = node.operands.iter().map(|&it| function[it].ty);
+        let operands = operands.map(|ty| if is_address(ty) { Type::Ptr } else { ty });
         let call = Call { module, function, node, operands: operands.collect() };
         let mut shapes = call.operands.iter().chain([&node.ty]).filter_map(|ty| ty.as_vector());
         let is_known = match self {

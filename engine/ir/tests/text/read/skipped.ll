@@ -52,9 +52,8 @@ define void @wide(i1025 %x) { ret void } ; skipped: integer wider than 1,024 bit
 define void @scalable(ptr sret(<vscale x 2 x i64>) %x) { ret void } ; skipped: scalable vector as a global or an argument in memory
 define void @padded(ptr %p) { getelementptr <4 x i4>, ptr %p, i32 0, i32 1 ret void } ; skipped: getelementptr into a vector of padded lanes
 define void @single(ptr %p) { bitcast ptr %p to <1 x ptr> ret void } ; skipped: bitcast between a pointer and a vector
-define void @spread(ptr addrspace(1) %p) { getelementptr i8, ptr addrspace(1) %p, <2 x i8> undef ret void } ; skipped: vector of pointers in another address space
+define void @spread(ptr addrspace(65536) %p) { getelementptr i8, ptr addrspace(65536) %p, <2 x i8> undef ret void } ; skipped: vector of pointers in this address space
 define x86_fp80 @unnormal() { ret x86_fp80 0xK3FFF0000000000000001 } ; skipped: x86_fp80 constant with the wrong integer bit
-define void @spaces({ i8 addrspace(1)* } %p) { ret void } ; skipped: pointer in another address space as an object or a member
 define void @far() addrspace(1) { ret void } ; skipped: code in another address space
 define void @swift(ptr swiftself %p) { ret void } ; skipped: swiftself
 define void @many([20000 x i8] %a) { ret void } ; skipped: value of more than 16384 members

@@ -8,7 +8,7 @@
 mod options;
 
 use phizz_harness::Target;
-use phizz_harness::compiler::{Compiler, LitSettings, LitTool};
+use phizz_harness::compiler::{Compiler, HSA, LitSettings, LitTool};
 use phizz_ir::Triple;
 use phizz_platform::fits;
 
@@ -160,12 +160,16 @@ impl Llvm {
         Ok(kept)
     }
 
-    /// Code for a system without ELF is compiled for Linux.
+    /// Code for a system without ELF is compiled for Linux, and a wave's for HSA.
     fn runnable_triple(&self, triple: &str, target: Target, left_out: &mut Vec<String>) -> String {
         let architecture = Triple::new(triple).architecture().to_owned();
         let is_foreign = FOREIGN_ENDINGS.iter().any(|it| architecture.ends_with(it));
-        if self.tool == Tool::Opt || target.is_wave() {
+        if self.tool == Tool::Opt {
             return triple.into();
+        } else if target.is_wave() {
+            let is_other = !super::is_hsa(&Triple::new(triple));
+            left_out.extend(is_other.then(|| format!("-mtriple={triple}")));
+            return HSA.into();
         } else if let Some(runnable) = target.runnable_form_of(triple).filter(|_| !is_foreign) {
             return runnable;
         }
@@ -222,6 +226,13 @@ fn fit_processor(flags: &mut Vec<Flag>, own: &[Flag], target: Target, left_out: 
     if let Some(processor) = target.llvm.processor.filter(|_| target.is_wave()) {
         let others = flags.extract_if(.., |it| it.name == "mcpu" && it.value() != processor);
         left_out.extend(others.map(|it| it.spelling()));
+        for list in flags.iter_mut().filter(|it| it.name == "mattr") {
+            let (kept, others): (Vec<_>, Vec<_>) =
+                list.value().split(',').partition(|it| options::suits_wave(it));
+            left_out.extend(others.iter().map(|feature| format!("-mattr={feature}")));
+            list.value = Some(kept.join(","));
+        }
+        flags.retain(|it| it.name != "mattr" || !it.value().is_empty());
     } else if target.llvm.required.is_none()
         && !target.llvm.features.is_empty()
         && !flags.iter().chain(own).any(|it| it.name == "mcpu" || it.name == "mattr")

@@ -38,7 +38,13 @@ const BACK_END: &str = "global-isel global-isel-abort fast-isel regalloc optimiz
     aarch64-enable-ccmp aarch64-enable-early-ifcvt aarch64-load-store-renaming \
     aarch64-min-jump-table-entries riscv-enable-sink-fold riscv-enable-copy-propagation \
     riscv-disable-using-constant-pool-for-large-ints riscv-v-fixed-length-vector-lmul-max \
-    arm-atomic-cfg-tidy arm-restrict-it ppc-gen-isel amdgpu-scalarize-global-loads";
+    arm-atomic-cfg-tidy arm-restrict-it ppc-gen-isel amdgpu-scalarize-global-loads \
+    amdgpu-bypass-slow-div amdgpu-codegenprepare-expand-div64 amdgpu-early-ifcvt \
+    amdgpu-load-store-vectorizer amdgpu-sdwa-peephole new-reg-bank-select";
+
+/// The features that choose among ways to use gfx1030. Others would give it what it lacks.
+const WAVE_FEATURES: &str = "cumode enable-ds128 enable-flat-scratch load-store-opt promote-alloca \
+    unaligned-access-mode";
 
 const MID_END: &str = "aa-pipeline force-vector-width force-vector-interleave \
     epilogue-vectorization-force-VF enable-epilogue-vectorization enable-interleaved-mem-accesses \
@@ -128,6 +134,12 @@ pub fn is_harmless(option: &str) -> bool {
     static ALL: LazyLock<HashSet<&str>> =
         LazyLock::new(|| set(&[MACHINE, CHECKS, BACK_END, MID_END]));
     ALL.contains(option)
+}
+
+/// Whether an item of `-mattr` is passed on for a wave.
+pub fn suits_wave(feature: &str) -> bool {
+    let name = feature.trim_start_matches(['+', '-']);
+    feature == "+wavefrontsize64" || WAVE_FEATURES.split(' ').any(|it| it == name)
 }
 
 pub fn is_about_output(option: &str) -> bool {

@@ -76,7 +76,7 @@ impl<'a> Arguments<'a> {
     /// Each argument that is a pointer, with its position.
     pub fn pointers(&self) -> impl Iterator<Item = (usize, u64)> {
         let all = self.signature().parameters.iter().zip(&self.values).enumerate();
-        all.filter(|(_, it)| it.0.ty == Type::Ptr).map(|(position, it)| (position, it.1[0] as u64))
+        all.filter(|(_, it)| it.0.ty.is_pointer()).map(|(position, it)| (position, it.1[0] as u64))
     }
 
     pub fn check(&self, oracle: &Oracle, event: &Event) -> Result<(), Problem> {
