@@ -155,10 +155,11 @@ fn describe_shares(shares: &Shares) -> String {
         return String::new();
     }
     format!(
-        "Compared {} of {} ({:.1}%) at least once.\n",
+        "Compared {} of {} ({:.1}%), on inputs that execute {:.1}% of their blocks.\n",
         indicatif::HumanCount(compared),
         count(all, "function"),
         100.0 * compared as f64 / all as f64,
+        100.0 * shares.executed_blocks as f64 / shares.blocks.max(1) as f64,
     )
 }
 

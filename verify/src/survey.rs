@@ -225,6 +225,13 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
     let held = module.globals.values().filter(|_| names_global);
     let types = types.chain(held.filter_map(|global| other_pointer(&module.types, global.ty)));
     let unmodelled = function.all_annotations().find(|it| is_unmodelled(it));
+    let may_be_null = |node: &Node| {
+        let Op::Global(global) = node.op else { return false };
+        let held = |it: Global| module.globals[it].initialiser.globals();
+        graph::reached([global], held).iter().any(|&it| module.globals[it].may_be_absent())
+    };
+    let has_weak = module.globals.values().any(GlobalData::may_be_absent);
+    let weak = (has_weak && function.nodes_in_use().any(may_be_null)).then_some("extern_weak");
     Summary {
         traits,
         foreign_type: (types.into_iter().find_map(|ty| foreign_type(&module.types, ty))).or_else(
@@ -241,7 +248,7 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
             Op::Vector(op) => Some(op.portable_name(module.release).unwrap_or("aarch64.sve")),
             _ => None,
         }),
-        unmodelled: unmodelled.map(|annotation| annotation.name().into()),
+        unmodelled: unmodelled.map(Annotation::name).or(weak).map(String::from),
         size: function.all_instructions().count(),
         callers: Vec::new(),
     }

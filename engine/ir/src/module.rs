@@ -8,7 +8,7 @@ use std::sync::Arc;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use crate::annotation::Annotations;
+use crate::annotation::{Annotations, Meaning};
 use crate::opaque::IntrinsicOracle;
 use crate::{
     AddressSpace, DataLayout, Function, FunctionSymbol, Release, Triple, Type, Types, Wide,
@@ -28,6 +28,29 @@ pub enum Linkage {
     External,
     /// Not visible outside the module: LLVM's `internal` and `private`.
     Internal,
+}
+
+/// The size of a global that is declared with none, as `[0 x i32]` is.
+const UNKNOWN_GLOBAL_BYTES: u64 = 4096;
+
+impl GlobalData {
+    /// Whether only another module knows its size.
+    pub fn has_unknown_size(&self, types: &Types) -> bool {
+        self.function.is_none()
+            && self.annotations.has(&Meaning::Declared)
+            && types.size(self.ty) == 0
+    }
+
+    /// The bytes that it has when the program runs.
+    pub fn size(&self, types: &Types) -> u64 {
+        if self.has_unknown_size(types) { UNKNOWN_GLOBAL_BYTES } else { types.size(self.ty) }
+    }
+
+    /// Whether it is `extern_weak`, so that its address is null if no module defines it. A run
+    /// supplies it.
+    pub fn may_be_absent(&self) -> bool {
+        self.annotations.with(&Meaning::Declared).any(|it| it.text() == "extern_weak")
+    }
 }
 
 /// The initial contents of a global, or of one of its members.

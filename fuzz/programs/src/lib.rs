@@ -7,6 +7,7 @@ pub mod adapt;
 pub mod case;
 pub mod census;
 pub mod edit;
+mod expose;
 pub mod generate;
 pub mod mutate;
 pub mod spaces;

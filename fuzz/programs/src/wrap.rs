@@ -107,12 +107,7 @@ pub fn wrap(module: &mut Module, callee: FunctionId) -> FunctionId {
     let mut parameters: Vec<Type> = leaves.flat_map(|(leaf, _)| carriers(leaf)).collect();
     parameters.push(Type::Ptr);
 
-    let name = fresh_name(module, &module.functions[callee].name);
-    let mut function = Function::new(name, Signature::new(&parameters, Type::Void));
-    function.is_artificial = true;
-    // Caller and callee must agree on the registers in which vectors are passed.
-    function.annotations =
-        module.functions[callee].annotations.with(&Meaning::Processor).cloned().collect();
+    let mut function = caller(module, callee, Signature::new(&parameters, Type::Void));
     let (mut carried, position) = (function.parameters(), Position::End(function.entry()));
     let mut builder = Builder::new(&mut function, position);
     let arguments: Vec<Value> = (signature.parameters.iter())
@@ -123,6 +118,16 @@ pub fn wrap(module: &mut Module, callee: FunctionId) -> FunctionId {
     store_leaves(&mut builder, types, result, buffer, &mut 0);
     builder.ret(None);
     module.functions.push(function)
+}
+
+/// An empty function that may call `callee`.
+pub(crate) fn caller(module: &Module, callee: FunctionId, signature: Signature) -> Function {
+    let mut function = Function::new(fresh_name(module, &module.functions[callee].name), signature);
+    function.is_artificial = true;
+    // Caller and callee must agree on the registers in which vectors are passed.
+    function.annotations =
+        module.functions[callee].annotations.with(&Meaning::Processor).cloned().collect();
+    function
 }
 
 /// The wrapper's input that stands for an input of `callee`.

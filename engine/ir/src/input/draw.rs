@@ -6,9 +6,10 @@
 use strum::VariantArray;
 
 use super::choices::Choices;
-use super::favourites::{Favourites, constants, distinct};
+use super::favourites::{Favourites, constants, distinct, inspects_addresses};
 use super::numbers::{self, Interval};
 use super::pitfalls::Pitfall;
+use super::remedies::HIGH_ALIGNMENT;
 use super::{
     Argument, BUFFER_ALIGNMENT, Buffer, BufferId, BufferPointer, Focus, Input, Quota, Sample,
     floats,
@@ -62,6 +63,11 @@ pub(super) struct Style {
     pub count: Option<(u128, u32)>,
     /// What the floats aim at.
     pub pitfall: Option<Pitfall>,
+    /// Whether every byte of a new buffer is zero, so that its lengths are empty and its lists end.
+    is_blank: bool,
+    /// The chance that a pointer is a plain number, all of whose bits a function may look at.
+    plain_addresses: u32,
+    is_highly_aligned: bool,
 }
 
 /// The first two chances of a style. Small numbers serve to keep a function of unknown needs defined.
@@ -77,6 +83,10 @@ pub struct Drawer<'a> {
     pub(super) is_guessing: bool,
     /// Whether it may call a function outside the module.
     pub(super) calls_outside: bool,
+    /// The size of the functions whose constants it favours.
+    pub(super) instructions: u64,
+    /// Whether those compare addresses, or take them for numbers.
+    inspects_addresses: bool,
     pub(super) constants: Vec<u128>,
     pub(super) favourites: Favourites,
     pub(super) choices: Choices<'static>,
@@ -117,6 +127,8 @@ impl<'a> Drawer<'a> {
             domains,
             is_guessing: false,
             calls_outside: module.has_function_pointers(),
+            instructions: 0,
+            inspects_addresses: false,
             constants: if constants.is_empty() { vec![0] } else { constants.into() },
             favourites,
             choices: Choices::new(&[], seed),
@@ -157,8 +169,13 @@ impl<'a> Drawer<'a> {
         let related = Vec::from_iter(related.into_iter().map(|it| &module.functions[it]));
         let constants =
             distinct(related.iter().flat_map(|it| constants(it, &module.types)).collect());
-        let favoured = (&constants[..], Favourites::of(related.into_iter()));
-        Drawer { is_guessing: true, ..Drawer::favouring(module, id, domains, favoured, seed) }
+        let favoured = (&constants[..], Favourites::of(related.iter().copied()));
+        Drawer {
+            is_guessing: true,
+            instructions: related.iter().map(|it| it.all_instructions().count() as u64).sum(),
+            inspects_addresses: related.iter().any(|it| inspects_addresses(it)),
+            ..Drawer::favouring(module, id, domains, favoured, seed)
+        }
     }
 
     /// How many inputs the parameters allow, if that is few.
@@ -176,6 +193,7 @@ impl<'a> Drawer<'a> {
         self.restyle();
         let (Sample { trials, open_trials, .. }, count) = (sample, 1u64 << (attempt / 4).min(63));
         let mut companion = trials.last().or(open_trials.last()).map(|trial| &trial.input);
+        let is_hard = self.is_guessing && sample.stops.len() > 4 * trials.len() + 16;
         match quota.focus {
             Focus::OneWave => {}
             Focus::TripCounts if count <= quota.steps / 16 => {
@@ -184,7 +202,7 @@ impl<'a> Drawer<'a> {
                 self.style = Style { small: 100, extremes: None, count, ..self.style };
                 companion = None;
             }
-            _ if !trials.is_empty() && self.choices.percent(25) => {
+            _ if !trials.is_empty() && self.choices.percent(if is_hard { 75 } else { 25 }) => {
                 let mut input = trials[self.choices.index(trials.len())].input.clone();
                 self.vary(&mut input);
                 return input;
@@ -249,18 +267,31 @@ impl<'a> Drawer<'a> {
         let pitfalls = &self.favourites.pitfalls;
         let pitfall = (self.is_guessing && !pitfalls.is_empty() && choices.percent(45))
             .then(|| choices.pick(pitfalls));
-        self.style = Style {
-            small,
-            notable,
-            aliasing,
-            pattern: self.pattern(),
-            extremes,
-            count: None,
-            pitfall,
-        };
+        let pattern = self.pattern();
+        self.style =
+            Style { small, notable, aliasing, pattern, extremes, pitfall, ..Style::default() };
+        if self.inspects_addresses {
+            self.style.plain_addresses = self.choices.pick(&[0, 0, 0, 50, 100]);
+            self.style.is_highly_aligned = self.choices.percent(50);
+        }
         self.drawn.clear();
         self.drawn_wide.clear();
         self.drawn_floats.clear();
+    }
+
+    /// An input with small arguments, and only zeros behind them.
+    pub(super) fn blank(&mut self) -> Input {
+        self.restyle_for_repairs();
+        self.style.is_blank = true;
+        self.fresh(None)
+    }
+
+    /// A style in which what is added to an input is least likely to stop it.
+    pub(super) fn restyle_for_repairs(&mut self) {
+        self.restyle();
+        let (pattern, is_blank) = (self.style.pattern, self.choices.percent(70));
+        let is_highly_aligned = self.inspects_addresses;
+        self.style = Style { small: 100, pattern, is_blank, is_highly_aligned, ..Style::default() };
     }
 
     fn pattern(&mut self) -> Pattern {
@@ -323,6 +354,12 @@ impl<'a> Drawer<'a> {
                 let lanes = (0..period).map(|_| self.argument(shape.lane(), domain, input));
                 Argument::Members(lanes.collect())
             }
+            _ if ty.is_pointer()
+                && self.style.plain_addresses > 0
+                && self.choices.percent(self.style.plain_addresses) =>
+            {
+                self.number(ty, Domain::Any)
+            }
             (Type::Ptr | Type::PtrIn(_), _) if self.choices.percent(3) => Argument::Scalar(0),
             (Type::Ptr | Type::PtrIn(_), _) => Argument::Pointer(self.pointer(input)),
             _ => self.number(ty, domain),
@@ -354,6 +391,9 @@ impl<'a> Drawer<'a> {
         let room =
             if self.choices.percent(15) { self.choices.pick(&[1, 4, 8, 16]) } else { length };
         let buffer = input.buffers.push(Buffer::new(self.bytes(length)));
+        if self.style.is_highly_aligned {
+            input.buffers[buffer].alignment = HIGH_ALIGNMENT;
+        }
         BufferPointer { buffer, offset: (length - room) as u64 }
     }
 
@@ -397,6 +437,9 @@ impl<'a> Drawer<'a> {
     }
 
     pub(super) fn bytes(&mut self, length: usize) -> Vec<u8> {
+        if self.style.is_blank {
+            return vec![0; length];
+        }
         let (mut bytes, order) = (Vec::with_capacity(length + 8), self.types.layout().byte_order());
         while bytes.len() < length {
             match self.style.pattern {

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::pitfalls::Pitfall;
 use crate::float::{FloatForm, Format};
-use crate::{Function, Op, Types, Value, Wide, sign_extend};
+use crate::{CastOp, Function, Op, Types, Value, Wide, sign_extend};
 
 /// Each list is sorted, and has nothing twice.
 #[derive(Default)]
@@ -62,5 +62,15 @@ pub fn constants(function: &Function, types: &Types) -> impl Iterator<Item = u12
             let Op::Constant(bits) = function.constant_lane(operand, lane)? else { return None };
             Some(sign_extend(bits, types.bits(ty.lane()).min(u128::BITS)) as u128)
         })
+    })
+}
+
+/// Whether a function may depend on where objects lie. A test for null does not.
+pub fn inspects_addresses(function: &Function) -> bool {
+    let is_address =
+        |&it: &Value| function[it].ty.lane().is_pointer() && function.uniform_bits(it) != Some(0);
+    function.nodes().any(|node| {
+        matches!(node.op, Op::Cast(CastOp::PtrToInt) | Op::Compare(_))
+            && node.operands.iter().all(is_address)
     })
 }

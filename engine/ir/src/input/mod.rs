@@ -6,22 +6,26 @@ mod draw;
 mod favourites;
 pub mod floats;
 mod group;
+mod guide;
 pub mod numbers;
 mod pitfalls;
+mod remedies;
 mod repair;
 mod replies;
 mod scalars;
 mod search;
 mod shrink;
+mod spot;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
 pub use self::draw::{Domain, Drawer};
+pub use self::guide::BlockShare;
 pub use self::replies::REPLY_BYTES;
 pub use self::search::{Focus, Quota, Sample, run_repaired, sample, search};
 pub use self::shrink::Quantity;
 use crate::grid::WorkGroup;
-use crate::{Wide, graph, wide};
+use crate::{Parameter, Type, Types, Wide, graph, wide};
 
 /// A buffer of one [`Input`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -146,6 +150,22 @@ fn scalars(arguments: &mut [Argument]) -> Vec<&mut Argument> {
             Argument::Members(members) => found.extend(scalars(members)),
             scalar => found.push(scalar),
         }
+    }
+    found
+}
+
+/// The type of each of those scalars. A limb has that of its wide integer.
+fn scalar_types(arguments: &[Argument], parameters: &[Parameter], types: &Types) -> Vec<Type> {
+    fn list(argument: &Argument, ty: Type, types: &Types, found: &mut Vec<Type>) {
+        let Argument::Members(members) = argument else { return found.push(ty) };
+        for (index, member) in (0..).zip(members) {
+            let ty = types.member(ty, index).map_or(ty.lane(), |(member, _)| member);
+            list(member, ty, types, found);
+        }
+    }
+    let mut found = Vec::new();
+    for (argument, parameter) in arguments.iter().zip(parameters) {
+        list(argument, parameter.ty, types, &mut found);
     }
     found
 }

@@ -42,18 +42,24 @@ impl Drawer<'_> {
                 input.turn_into_function(buffer);
                 true
             }
-            // An `inbounds` step out of a buffer gives poison, which no longer names the buffer.
-            Cause::Undefined(Undefined::WildPointer { loaded_from: None } | Undefined::Branch)
-                if (1..MOST_GUESSED_BYTES).contains(&total) =>
-            {
-                for buffer in input.buffers.keys() {
-                    let length = input.buffers[buffer].bytes.len() as u64;
-                    self.enlarge(input, buffer, length, 4 * length);
-                }
-                true
-            }
             _ => false,
         }
+    }
+
+    /// The same on a mere guess: an `inbounds` step out of a buffer gives poison, which no longer
+    /// names the buffer.
+    pub(super) fn enlarge_all(&mut self, input: &mut Input, cause: Cause) -> bool {
+        let total: u64 = input.buffers.values().map(|buffer| buffer.bytes.len() as u64).sum();
+        let is_poison = matches!(
+            cause,
+            Cause::Undefined(Undefined::WildPointer { loaded_from: None } | Undefined::Branch)
+        );
+        let may_help = self.is_guessing && is_poison && (1..MOST_GUESSED_BYTES).contains(&total);
+        for buffer in input.buffers.keys().filter(|_| may_help) {
+            let length = input.buffers[buffer].bytes.len() as u64;
+            self.enlarge(input, buffer, length, 4 * length);
+        }
+        may_help
     }
 
     fn enlarge(&mut self, input: &mut Input, id: BufferId, before: u64, after: u64) {

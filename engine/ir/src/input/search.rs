@@ -5,9 +5,11 @@
 //! counted in steps, never timed, so a search repeats exactly.
 
 use std::hash::BuildHasher;
+use std::ops::ControlFlow;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::guide::Guide;
 use super::{Drawer, Input};
 use crate::FunctionId;
 use crate::outcome::{Outcome, Trial};
@@ -18,6 +20,8 @@ const USUAL_STEPS: u64 = 30_000;
 /// The trials that a function without `run` lines should get, and gets however long they take.
 const ENOUGH: usize = 16;
 const FEWEST: usize = 3;
+/// Once a function's trials come to this many steps, it gets no more than the fewest.
+const MOST_STEPS_OF_TRIALS: u64 = 8_000_000;
 
 /// One part of a search: what it draws, and when it gives up.
 #[derive(Clone, Copy)]
@@ -47,7 +51,9 @@ pub struct Sample {
     pub trials: Vec<Trial>,
     /// Trials with an open result, which show less, and only make up the number.
     pub(super) open_trials: Vec<Trial>,
-    /// The hashes of the inputs of both.
+    /// Those of them that are kept in any case, since no other reaches their blocks.
+    pub(super) partial_trials: Vec<Trial>,
+    /// The hashes of the inputs of all.
     seen: FxHashSet<u64>,
     /// Why drawn inputs had no outcome.
     pub stops: Vec<Stop>,
@@ -62,25 +68,82 @@ pub fn search<O: Observer>(
     quotas: &[Quota],
     mut is_over: impl FnMut(&Trial) -> bool,
 ) -> Sample {
-    let (mut sample, possible) = (Sample::default(), drawer.possible_inputs());
+    let mut sample = Sample::default();
     for quota in quotas {
-        let lacked_steps = sample.stops.iter().any(|stop| stop.cause == Limit::Steps.into());
-        let is_needed = quota.steps <= quotas[0].steps || lacked_steps;
-        let mut patience = if is_needed { quota.patience * quota.steps } else { 0 };
+        if (quota.steps <= quotas[0].steps || sample.lacked_steps())
+            && sample.draw(interpreter, function, drawer, quota, &mut is_over).is_break()
+        {
+            return sample;
+        }
+    }
+    interpreter.limits.steps = quotas[0].steps.min(USUAL_STEPS);
+    sample.add_corners(interpreter, function, drawer, is_over);
+    sample
+}
+
+/// The trials of a function without `run` lines, distinct unless it has fewer than 16 inputs in all.
+/// Once they have taken `budget` steps, it gets no more than the fewest.
+pub fn sample(interpreter: &mut Interpreter, function: FunctionId, budget: u64) -> Sample {
+    let (focus, steps) = (Focus::Variety, USUAL_STEPS);
+    let first = Quota { focus, wanted: 2 * ENOUGH, attempts: 120, steps, patience: 20 };
+    let later = [
+        Quota { focus, wanted: ENOUGH, attempts: 600, steps, patience: 20 },
+        Quota { focus, wanted: ENOUGH, attempts: 100, steps: 1_000_000, patience: 4 },
+        Quota { focus, wanted: FEWEST, attempts: 20, steps: 20_000_000, patience: 1 },
+    ];
+    let (module, limits) = (interpreter.module(), interpreter.limits);
+    let drawer = &mut Drawer::guessing(module, function, module.functions.keys(), 0);
+    let (mut sample, mut count, mut spent) = (Sample::default(), 0, 0);
+    let mut is_over = |trial: &Trial| {
+        (count, spent) = (count + 1, spent + trial.expected.steps);
+        count >= FEWEST && spent > budget.min(MOST_STEPS_OF_TRIALS)
+    };
+    let mut fill = || {
+        sample.draw(interpreter, function, drawer, &first, &mut is_over)?;
+        Guide::extend(&mut sample, interpreter, function, drawer, budget);
+        for quota in &later {
+            if quota.steps == steps || sample.lacked_steps() && sample.found() < quota.wanted {
+                sample.draw(interpreter, function, drawer, quota, &mut is_over)?;
+            }
+        }
+        interpreter.limits.steps = steps;
+        sample.add_corners(interpreter, function, drawer, &mut is_over);
+        ControlFlow::Continue(())
+    };
+    let _ = fill();
+    interpreter.limits = limits;
+    sample.make_up(ENOUGH, drawer.possible_inputs() < ENOUGH);
+    sample
+}
+
+impl Sample {
+    /// Breaks if `is_over` says so.
+    fn draw<O: Observer>(
+        &mut self,
+        interpreter: &mut Interpreter<O>,
+        function: FunctionId,
+        drawer: &mut Drawer,
+        quota: &Quota,
+        mut is_over: impl FnMut(&Trial) -> bool,
+    ) -> ControlFlow<()> {
+        let (possible, mut patience) = (drawer.possible_inputs(), quota.patience * quota.steps);
         interpreter.limits.steps = quota.steps;
         for attempt in 0..quota.attempts {
-            if sample.trials.len() >= quota.wanted || sample.seen.len() == possible || patience == 0
-            {
+            if self.trials.len() >= quota.wanted || self.seen.len() == possible || patience == 0 {
                 break;
             }
-            let (input, start) = (drawer.next(quota, attempt, &sample), interpreter.spent);
-            if sample.seen.contains(&FxBuildHasher.hash_one(&input)) {
+            let (input, start) = (drawer.next(quota, attempt, self), interpreter.spent);
+            if self.seen.contains(&FxBuildHasher.hash_one(&input)) {
                 continue;
             }
             match run_repaired(interpreter, function, input, Some(drawer)) {
                 (input, Ok(expected)) => {
-                    if sample.keep(Trial { input, expected }).is_some_and(&mut is_over) {
-                        return sample;
+                    // Where results are always open, long runs would only make up the number.
+                    if expected.has_open_result() && drawer.is_guessing && self.found() >= ENOUGH {
+                        patience = patience.saturating_sub(expected.steps);
+                    }
+                    if self.keep(Trial { input, expected }).is_some_and(&mut is_over) {
+                        return ControlFlow::Break(());
                     }
                 }
                 (_, Err(stop)) => {
@@ -89,54 +152,46 @@ pub fn search<O: Observer>(
                     let is_refused =
                         stop.annotation.is_some() && stop.instruction.is_none_or(is_unavoidable);
                     patience = patience.saturating_sub(match stop.cause {
-                        _ if is_refused && stop.function == function => patience,
+                        _ if is_refused && stop.function == function || possible == 1 => patience,
                         Cause::Limit(_) => quota.steps,
                         _ => interpreter.spent - start,
                     });
-                    sample.stops.push(stop);
+                    self.stops.push(stop);
                 }
             }
         }
+        ControlFlow::Continue(())
     }
-    interpreter.limits.steps = quotas[0].steps.min(USUAL_STEPS);
-    for alternatives in drawer.corners(&sample) {
-        let trial = alternatives.into_iter().find_map(|input| {
-            let (input, outcome) = run_repaired(interpreter, function, input, Some(drawer));
-            Some(Trial { input, expected: outcome.ok().filter(|it| !it.has_open_result())? })
-        });
-        if trial.and_then(|trial| sample.keep(trial)).is_some_and(&mut is_over) {
-            break;
+
+    fn add_corners<O: Observer>(
+        &mut self,
+        interpreter: &mut Interpreter<O>,
+        function: FunctionId,
+        drawer: &mut Drawer,
+        mut is_over: impl FnMut(&Trial) -> bool,
+    ) {
+        for alternatives in drawer.corners(self) {
+            let trial = alternatives.into_iter().find_map(|input| {
+                let (input, outcome) = run_repaired(interpreter, function, input, Some(drawer));
+                Some(Trial { input, expected: outcome.ok().filter(|it| !it.has_open_result())? })
+            });
+            if trial.and_then(|trial| self.keep(trial)).is_some_and(&mut is_over) {
+                break;
+            }
         }
     }
-    sample
-}
 
-/// The trials of a function without `run` lines, distinct unless it has fewer than 16 inputs in all.
-/// Once they have taken `budget` steps, it gets no more than the fewest.
-pub fn sample(interpreter: &mut Interpreter, function: FunctionId, budget: u64) -> Sample {
-    let (focus, steps) = (Focus::Variety, USUAL_STEPS);
-    let quotas = [
-        Quota { focus, wanted: 2 * ENOUGH, attempts: 300, steps, patience: 100 },
-        Quota { focus, wanted: ENOUGH, attempts: 3000, steps, patience: 100 },
-        Quota { focus, wanted: ENOUGH, attempts: 100, steps: 1_000_000, patience: 8 },
-        Quota { focus, wanted: ENOUGH / 2, attempts: 20, steps: 20_000_000, patience: 1 },
-    ];
-    let (module, limits) = (interpreter.module(), interpreter.limits);
-    let mut drawer = Drawer::guessing(module, function, module.functions.keys(), 0);
-    let (mut count, mut spent) = (0, 0);
-    let mut sample = search(interpreter, function, &mut drawer, &quotas, |trial| {
-        count += usize::from(!trial.expected.has_open_result());
-        spent += trial.expected.steps;
-        count >= FEWEST && spent > budget
-    });
-    interpreter.limits = limits;
-    sample.make_up(ENOUGH, drawer.possible_inputs() < ENOUGH);
-    sample
-}
+    fn lacked_steps(&self) -> bool {
+        self.stops.iter().any(|stop| stop.cause == Limit::Steps.into())
+    }
 
-impl Sample {
+    /// The number of inputs with an outcome.
+    pub(super) fn found(&self) -> usize {
+        self.trials.len() + self.open_trials.len() + self.partial_trials.len()
+    }
+
     /// Gives the trial back if it is new.
-    fn keep(&mut self, trial: Trial) -> Option<&Trial> {
+    pub(super) fn keep(&mut self, trial: Trial) -> Option<&Trial> {
         self.seen.insert(FxBuildHasher.hash_one(&trial.input)).then_some(())?;
         let is_open = trial.expected.has_open_result();
         let trials = if is_open { &mut self.open_trials } else { &mut self.trials };
@@ -148,6 +203,7 @@ impl Sample {
     /// repeat meets different junk in a machine.
     pub fn make_up(&mut self, count: usize, may_repeat: bool) {
         let trials = &mut self.trials;
+        trials.append(&mut self.partial_trials);
         trials.extend(self.open_trials.drain(..).take(count.saturating_sub(trials.len())));
         while may_repeat && (1..count).contains(&trials.len()) {
             trials.extend_from_within(..trials.len().min(count - trials.len()));
@@ -169,22 +225,30 @@ impl Sample {
 pub fn run_repaired<O: Observer>(
     interpreter: &mut Interpreter<O>,
     function: FunctionId,
-    mut input: Input,
+    input: Input,
     mut drawer: Option<&mut Drawer>,
+) -> (Input, Result<Outcome, Stop>) {
+    let repair = |_: &mut _, input: &mut Input, cause| {
+        drawer.as_mut().is_some_and(|it| it.repair(input, cause) || it.enlarge_all(input, cause))
+    };
+    repaired(interpreter, input, |interpreter, input| interpreter.run(function, input), repair)
+}
+
+/// Runs an input again for as long as it can be aligned, or `repair` changes it.
+pub(super) fn repaired<S>(
+    state: &mut S,
+    mut input: Input,
+    run: impl Fn(&mut S, &Input) -> Result<Outcome, Stop>,
+    mut repair: impl FnMut(&mut S, &mut Input, Cause) -> bool,
 ) -> (Input, Result<Outcome, Stop>) {
     let mut repairs = MOST_REPAIRS;
     loop {
-        let outcome = interpreter.run(function, &input);
+        let outcome = run(state, &input);
         match outcome.as_ref().map_err(|stop| stop.cause) {
             Err(Cause::Open(Open::Alignment { buffer, bytes })) => {
                 input.buffers[buffer].alignment = bytes
             }
-            Err(cause)
-                if repairs > 0
-                    && drawer.as_mut().is_some_and(|it| it.repair(&mut input, cause)) =>
-            {
-                repairs -= 1
-            }
+            Err(cause) if repairs > 0 && repair(state, &mut input, cause) => repairs -= 1,
             _ => return (input, outcome),
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Every pointer stays within its buffer, so a `run` line can state the result.
 
-use super::{Argument, BufferId, Input, floats, scalars};
+use super::{Argument, BufferId, Input, floats, scalar_types, scalars};
 use crate::float::Format;
 use crate::{DataLayout, Signature, Type, Types};
 
@@ -32,12 +32,9 @@ pub enum Quantity {
 impl Input {
     /// Its quantities with their values, the coarsest first.
     pub fn quantities(&self, signature: &Signature, types: &Types) -> Vec<(Quantity, u128)> {
-        let mut formats = Vec::new();
-        for (argument, parameter) in self.arguments.iter().zip(&signature.parameters) {
-            list_formats(argument, parameter.ty, types, &mut formats);
-        }
+        let types = scalar_types(&self.arguments, &signature.parameters, types);
         let of_scalar = |(index, scalar): (usize, &mut Argument)| match *scalar {
-            Argument::Scalar(bits) if let Some(&Some(format)) = formats.get(index) => {
+            Argument::Scalar(bits) if let Some(&Type::Float(format)) = types.get(index) => {
                 (Quantity::Float(index, format), floats::complexity(format, bits).into())
             }
             Argument::Scalar(bits) => (Quantity::Number(index), bits),
@@ -127,14 +124,5 @@ impl Input {
         }
         self.drop_unused_buffers();
         Some(())
-    }
-}
-
-/// Appends the format of each of an argument's scalars, if it has one.
-fn list_formats(argument: &Argument, ty: Type, types: &Types, formats: &mut Vec<Option<Format>>) {
-    let Argument::Members(members) = argument else { return formats.push(ty.as_float()) };
-    for (index, member) in (0..).zip(members) {
-        let ty = types.member(ty, index).map_or(ty.lane(), |(member, _)| member);
-        list_formats(member, ty, types, formats);
     }
 }

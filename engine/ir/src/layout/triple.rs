@@ -77,6 +77,11 @@ impl Triple {
         !matches!(self.architecture(), "" | "unknown")
     }
 
+    /// The same version of 32-bit Arm in its other instruction set.
+    pub fn in_thumb_mode(&self) -> Option<Triple> {
+        self.0.strip_prefix("arm").map(|rest| Triple(format!("thumb{rest}")))
+    }
+
     /// Its vendor, system and environment, in any number and order.
     pub fn platform(&self) -> impl Iterator<Item = &str> {
         self.0.split('-').skip(1)

@@ -21,7 +21,12 @@ impl Memory<'_> {
         let [first, second, third] = operands;
         let touched = match builtin {
             Builtin::Memcpy | Builtin::Memmove => {
-                self.transfer(first, second, length(third)?, builtin == Builtin::Memmove)?
+                let size =
+                    self.transfer(first, second, length(third)?, builtin == Builtin::Memmove)?;
+                if self.trace.is_some() {
+                    self.trace_copy(second, first, size);
+                }
+                size
             }
             Builtin::Memset => self.set(first, second, length(third)?)?,
             Builtin::Memcmp | Builtin::Bcmp => {

@@ -6,8 +6,8 @@ use super::decode::{Action, Code, Step};
 use super::float::FloatInstruction;
 use super::memory::Memory;
 use super::{Cause, Limit, Observer, Open, Site, Undefined, compute};
-use crate::FunctionId;
 use crate::semantics::Word;
+use crate::{FunctionId, Op};
 
 /// One activation of a function.
 pub struct Activation<'a, 'm, O> {
@@ -47,7 +47,10 @@ impl<O: Observer> Activation<'_, '_, O> {
         match step.action {
             // Each arm gets its own copy of `integer`, without the other operations.
             Action::Binary(op) => self.integer(step, Action::Binary(op), site)?,
-            Action::Compare(predicate) => self.integer(step, Action::Compare(predicate), site)?,
+            Action::Compare(predicate) => {
+                self.integer(step, Action::Compare(predicate), site)?;
+                self.trace(site, [first, second], Some(result));
+            }
             Action::Cast(op) => self.integer(step, Action::Cast(op), site)?,
             Action::Unary(_) | Action::ThreeWay(_) | Action::Funnel(_) => {
                 self.integer(step, step.action, site)?;
@@ -107,6 +110,7 @@ impl<O: Observer> Activation<'_, '_, O> {
             Action::Jump => return self.follow(second).map(Some),
             Action::Branch | Action::Switch => {
                 let selector = self.frame[first].decisive(Undefined::Branch, Open::Branch)?;
+                self.trace(site, [first, first], None);
                 let successor = match (self.observer.successor(site, selector), step.action) {
                     (Some(successor), _) => successor,
                     (None, Action::Branch) => usize::from(selector == 0),
@@ -149,11 +153,23 @@ impl<O: Observer> Activation<'_, '_, O> {
         Ok(())
     }
 
+    /// Notes a decision on the values in these slots, if the run is traced.
+    #[inline(always)]
+    fn trace(&mut self, site: Site, operands: [usize; 2], result: Option<usize>) {
+        if self.memory.trace.is_some() {
+            let operands = operands.map(|slot| self.frame[slot]);
+            self.memory.trace_decision(site, operands, result.map(|slot| self.frame[slot]));
+        }
+    }
+
     #[inline(always)]
     fn follow(&mut self, edge: usize) -> Result<usize, Cause> {
         let edge = &self.code.edges[edge];
         self.spend(edge.cost.into())?;
         self.observer.enter(self.function, edge.block);
+        if let Some(trace) = &mut self.memory.trace {
+            trace.enter(self.function, edge.block);
+        }
         for copy in &self.code.moves[edge.moves.start as usize..edge.moves.end as usize] {
             self.frame[copy.target as usize] = self.frame[copy.source as usize];
         }
@@ -200,6 +216,10 @@ impl<O: Observer> Activation<'_, '_, O> {
         let members = FloatInstruction::of(&module.types, function, &function[step.instruction]);
         for (slot, member) in self.frame[step.result as usize..].iter_mut().zip(members) {
             *slot = member.run(step, operands, self.memory, self.observer, site);
+        }
+        if let Op::FloatCompare(_) = function[step.instruction].op {
+            let [left, right, _] = step.operands.map(|slot| slot as usize);
+            self.trace(site, [left, right], Some(step.result as usize));
         }
     }
 

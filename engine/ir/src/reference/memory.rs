@@ -14,6 +14,7 @@ use super::outside::Outside;
 use super::ownership::Counts;
 use super::promises::{Touch, Watches};
 use super::region::Region;
+use super::trace::Trace;
 use super::wide::Wides;
 use super::{Cause, Limit, Open, Undefined, Unmodelled};
 use crate::annotation::Access;
@@ -117,6 +118,7 @@ pub struct Memory<'a> {
     pub last_word: Option<BufferPointer>,
     /// The buffer whose words callees have written to memory.
     pub written_words: Option<BufferId>,
+    pub trace: Option<Trace>,
     pub limit: u64,
     pub most_stack_bytes: u64,
 }
@@ -125,7 +127,7 @@ impl<'a> Memory<'a> {
     pub fn new(module: &'a Module, limit: u64) -> Memory<'a> {
         let mut objects = Vec::with_capacity(module.globals.len() + 16);
         objects.extend(module.globals.iter().map(|(id, global)| {
-            let (size, alignment) = (module.types.size(global.ty), global.alignment.max(1));
+            let (size, alignment) = (global.size(&module.types), global.alignment.max(1));
             let home = module.types.layout().home(global.address_space).unwrap_or_default();
             Object { home, ..Object::new(id.index(), size, alignment.into(), (Area::Image, 0)) }
         }));
@@ -147,6 +149,7 @@ impl<'a> Memory<'a> {
             callbacks: Vec::new(),
             last_word: None,
             written_words: None,
+            trace: None,
             limit,
             most_stack_bytes: 0,
         }
@@ -431,6 +434,9 @@ impl<'a> Memory<'a> {
         alignment: u64,
         write: bool,
     ) -> Result<Place, Cause> {
+        if self.trace.is_some() {
+            self.trace_access(pointer, size, write);
+        }
         if let Some((id, offset)) = pointer.as_address() {
             let object = &self.objects[id as usize];
             let ready = if write { object.writable } else { object.readable };
@@ -546,6 +552,10 @@ impl<'a> Memory<'a> {
             let start = self.reserve(Area::Image, object.size)?;
             let module = self.module;
             let global = &module.globals[Global::new(id as usize)];
+            if global.has_unknown_size(&module.types) {
+                let bytes = start..start + object.size as usize;
+                self.region_mut(Area::Image).fill(bytes, Datum::defined(0));
+            }
             lay_out(self.region_mut(Area::Image), start, module, global.ty, &global.initialiser);
             self.objects[id as usize] = Object { readable: true, start, ..object };
         }

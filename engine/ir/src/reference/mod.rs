@@ -28,6 +28,7 @@ mod promises;
 mod region;
 mod spaces;
 mod stop;
+mod trace;
 mod utility;
 mod vector;
 mod wide;
@@ -54,6 +55,7 @@ use crate::vector::LEAST_VECTOR_BITS;
 use crate::{FunctionId, Global, Module, Value};
 pub use observer::{Observer, Site};
 pub use stop::{Cause, Limit, Open, Stop, Undefined, Unmodelled};
+pub(crate) use trace::{Comparand, Decision, Side, Sides, Trace};
 
 /// Bounds on one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -180,6 +182,19 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     /// The calls that the last run made outside the module, if it stopped.
     pub(crate) fn events_so_far(&self) -> &[Event] {
         &self.machine.memory.outside.events
+    }
+
+    /// Runs a call, and replaces `trace` with its own.
+    pub(crate) fn trace(
+        &mut self,
+        function: FunctionId,
+        input: &Input,
+        trace: &mut Trace,
+    ) -> Result<Outcome, Stop> {
+        self.machine.memory.trace.insert(std::mem::take(trace)).clear();
+        let outcome = self.run(function, input);
+        *trace = self.machine.memory.trace.take().unwrap_or_default();
+        outcome
     }
 
     fn position(&self) -> Option<(FunctionId, Option<Value>)> {

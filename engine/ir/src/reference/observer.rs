@@ -3,7 +3,7 @@
 use crate::{Block, Flags, FunctionId, Value};
 
 /// An instruction of a module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Site {
     pub function: FunctionId,
     pub instruction: Value,

@@ -3,7 +3,9 @@
 use phizz_ir::float::{Classes, Format};
 use phizz_ir::input::choices::Choices;
 use phizz_ir::input::numbers::Interval;
-use phizz_ir::input::{Argument, Domain, Drawer, Focus, Input, Quota, floats, search};
+use phizz_ir::input::{
+    Argument, BlockShare, Domain, Drawer, Focus, Input, Quota, floats, sample, search,
+};
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::{FunctionId, Module, Type};
@@ -33,6 +35,31 @@ fn the_search_finds_what_each_function_needs_and_repeats_exactly() {
     for program in super::in_each_layout(include_str!("inputs.ll")) {
         for function in program.module.functions.keys() {
             assert_eq!(find(&program.module, function), find(&program.module, function));
+        }
+    }
+}
+
+#[test]
+fn a_sample_reaches_each_block_and_each_side() {
+    for program in super::in_each_layout(include_str!("guided.ll")) {
+        for function in program.module.functions.keys() {
+            let (module, function) = program.module.extract(function);
+            let place =
+                format!("@{} under {}", module.functions[function].name, module.types.layout());
+            let interpreter = &mut Interpreter::new(&module);
+            let trials = sample(interpreter, function, u64::MAX).trials;
+            assert!(trials.iter().any(|trial| is_true(&trial.expected)), "{place}");
+            let share = BlockShare::of(interpreter, [function; 2], &trials);
+            assert_eq!(share.executed, share.all, "{place}");
+            assert_eq!(BlockShare::of(interpreter, [function; 2], &[]).executed, 0, "{place}");
+            for trial in &trials {
+                assert_eq!(interpreter.run(function, &trial.input).as_ref(), Ok(&trial.expected));
+            }
+            let again = sample(interpreter, function, u64::MAX).trials;
+            assert!(
+                again.iter().map(|it| &it.input).eq(trials.iter().map(|it| &it.input)),
+                "{place}"
+            );
         }
     }
 }

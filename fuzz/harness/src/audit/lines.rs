@@ -15,7 +15,7 @@ use crate::files::{Checked, Configuration, Round};
 use crate::finding::serialise_path;
 use crate::setup::Setup;
 use crate::source::lit::{self, Invocation};
-use crate::source::{Listed, Source, defined_functions, stated_triple};
+use crate::source::{ListedFile, Source, defined_functions, stated_triple};
 use crate::{Error, Target, plain, workers};
 
 /// Stands for the target of a line that is not honoured.
@@ -82,7 +82,7 @@ impl<'a> Lines<'a> {
     /// refuses the file too. Its functions are skipped in any case.
     pub fn skip_unread(
         &self,
-        file: &Listed,
+        file: &ListedFile,
         error: Error,
         audit: &Audit,
         report: &mut Checked,

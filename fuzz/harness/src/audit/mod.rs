@@ -19,7 +19,7 @@ pub use self::shares::Shares;
 use crate::compiler::LitTool;
 use crate::files::{Check, Checked, Configuration, Round};
 use crate::finding::{KnownBug, KnownBugs};
-use crate::source::{Listed, Listing, Source};
+use crate::source::{ListedFile, Listing, Source};
 use crate::verdict::Problem;
 use crate::watch::{self, Abandoned};
 use crate::{Error, workers};
@@ -113,7 +113,7 @@ impl Audit<'_> {
     }
 }
 
-fn rounds(files: &[Listed]) -> impl Iterator<Item = &[Listed]> {
+fn rounds(files: &[ListedFile]) -> impl Iterator<Item = &[ListedFile]> {
     let mut bytes = files.first().map_or(0, |file| file.length);
     files.chunk_by(move |_, next| {
         let fits = bytes + next.length <= BYTES_PER_ROUND;
@@ -122,7 +122,7 @@ fn rounds(files: &[Listed]) -> impl Iterator<Item = &[Listed]> {
     })
 }
 
-fn read(file: &Listed) -> Result<Source, Error> {
+fn read(file: &ListedFile) -> Result<Source, Error> {
     let refuse = |problem: String| Err(Error::Input { path: file.path.clone(), problem });
     match watch::attempt((&file.path, "read"), file.length, || file.source()) {
         Ok(source) => source,

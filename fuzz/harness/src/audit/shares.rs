@@ -17,6 +17,9 @@ pub struct Shares {
     pub compared_functions: u64,
     /// The others, by cause.
     pub uncompared_functions: BTreeMap<String, u64>,
+    /// The blocks of those that were compared, and the ones that some input executes.
+    pub blocks: u64,
+    pub executed_blocks: u64,
 }
 
 impl Shares {
@@ -34,8 +37,11 @@ impl Shares {
 
     fn count(&mut self, reports: &[&FunctionReport]) {
         self.distinct_functions += 1;
-        if reports.iter().any(|it| it.is_compared()) {
+        let compared = reports.iter().filter(|it| it.is_compared());
+        if let Some(best) = compared.max_by_key(|it| it.executed_blocks) {
             self.compared_functions += 1;
+            self.blocks += best.blocks;
+            self.executed_blocks += best.executed_blocks;
             return;
         }
         // A line that is not honoured says nothing of the function.

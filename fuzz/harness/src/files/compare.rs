@@ -8,6 +8,7 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use phizz_ir::input::BlockShare;
 use phizz_ir::{FunctionId, text};
 
 use super::prepare::{Prepared, Task};
@@ -39,12 +40,12 @@ pub(super) struct Comparison<'a, 'c> {
 }
 
 /// All on which the inputs of a function depend, the vector length last.
-type Subject = (*const Source, FunctionId, Target, bool, Option<u32>);
+type Preparation = (*const Source, FunctionId, Target, bool, Option<u32>);
 
 /// What the configurations of some functions share.
 #[derive(Default)]
 pub(super) struct Memory {
-    prepared: HashMap<Subject, Rc<Prepared>>,
+    prepared: HashMap<Preparation, Rc<Prepared>>,
     /// The blame of each finding, by its signature without the pass.
     blamed: HashMap<String, (Option<Pass>, Vec<Elsewhere>)>,
 }
@@ -58,6 +59,7 @@ pub(super) struct Ready<'a> {
     pub tested: &'a Case,
     /// Those of the function and its callees.
     pub instructions: usize,
+    pub blocks: BlockShare,
 }
 
 impl Ready<'_> {
@@ -80,7 +82,7 @@ impl Comparison<'_, '_> {
                 Ok(case) => {
                     let tested = prepared.wrapped.as_ref().unwrap_or(case);
                     let instructions = case.module.instruction_count();
-                    ready.push(Ready { task, case, tested, instructions });
+                    ready.push(Ready { task, case, tested, instructions, blocks: prepared.blocks });
                 }
                 Err(cause) => self.report.skip_task(task, target, cause),
             }
@@ -98,10 +100,10 @@ impl Comparison<'_, '_> {
         let (configuration, target) = (self.configuration, self.tester.target);
         let Task { source, function, .. } = *task;
         let length = configuration.setup.vector_length;
-        let subject = (&raw const *source, function, target, task.is_for_any_target, length);
+        let preparation = (&raw const *source, function, target, task.is_for_any_target, length);
         let prepare = || {
             let name = (&source.path, function, target, length, "prepare");
-            let size = source.program.module.functions[function].all_instructions().count() as u64;
+            let size = task.function().all_instructions().count() as u64;
             let cause = match watch::attempt(name, size, || {
                 configuration.prepare(task, target, self.report)
             }) {
@@ -109,9 +111,9 @@ impl Comparison<'_, '_> {
                 Err(Abandoned::Died(death)) => Problem::from(death).to_string(),
                 Err(Abandoned::Cancelled) => "the search for inputs was stopped".into(),
             };
-            Rc::new(Prepared { case: Err(cause), wrapped: None })
+            Rc::new(Prepared::skipped(cause))
         };
-        self.memory.prepared.entry(subject).or_insert_with(prepare).clone()
+        self.memory.prepared.entry(preparation).or_insert_with(prepare).clone()
     }
 
     /// Gives the number of functions that killed the process. A batch that does is tried one by one.
@@ -257,7 +259,7 @@ impl Comparison<'_, '_> {
     /// Counts and lists everything about a verdict but its finding. Gives its index in the list.
     fn list(&mut self, ready: &Ready, verdict: &Verdict) -> Option<usize> {
         let (Ready { task, case, .. }, target) = (ready, self.tester.target);
-        let (file, function) = (&task.source.path, &case.module.functions[case.entry]);
+        let (file, function) = (&task.source.path, task.function());
         if let Some(Problem::Skip(skip)) = &verdict.problem {
             if task.is_optional(target) {
                 return None;
@@ -268,6 +270,7 @@ impl Comparison<'_, '_> {
         self.report.summary.count(case, ready.instructions, verdict);
         let listed = self.report.list(file, &function.name, function.line, &target.to_string());
         listed.inputs = verdict.compared;
+        (listed.blocks, listed.executed_blocks) = (ready.blocks.all, ready.blocks.executed);
         (listed.status, listed.reason) = match &verdict.problem {
             None => (Status::Agreed, None),
             Some(Problem::Failure(_)) => (Status::Failed, None),
@@ -305,8 +308,8 @@ impl Comparison<'_, '_> {
 
     /// Ends a signature. A symptom of the running code says too little to group the failures of two
     /// functions, and each selector that `RUN` lines choose has bugs of its own.
-    fn ending(&self, failure: &Failure, Ready { task, case, .. }: &Ready) -> String {
-        let function = text::symbol(&case.module.functions[case.entry].name);
+    fn ending(&self, failure: &Failure, Ready { task, .. }: &Ready) -> String {
+        let function = text::symbol(&task.function().name);
         let file = plain::line(&task.source.path.to_string_lossy());
         let place = failure.trial.map(|_| format!(" of {function} in {file}"));
         let mode =

@@ -46,6 +46,9 @@ pub struct FunctionReport {
     pub status: Status,
     /// The inputs that were compared.
     pub inputs: u32,
+    /// Its own blocks, and those of them that its inputs execute in the reference.
+    pub blocks: u64,
+    pub executed_blocks: u64,
     /// Why it was skipped.
     pub reason: Option<String>,
     /// The signature of the finding that counts its failure.
@@ -179,6 +182,8 @@ impl Checked {
             flags: Arc::default(),
             status: Status::Skipped,
             inputs: 0,
+            blocks: 0,
+            executed_blocks: 0,
             reason: None,
             finding: None,
         })

@@ -1,10 +1,10 @@
 //! Chooses the targets of each function in a user's file, and finds its inputs.
 
 use phizz_ir::annotation::{Meaning, Slot};
-use phizz_ir::input;
+use phizz_ir::input::{self, BlockShare};
 use phizz_ir::reference::Interpreter;
 use phizz_ir::vector::LEAST_VECTOR_BITS;
-use phizz_ir::{FunctionId, Global, GlobalData, Module, Run, text};
+use phizz_ir::{Function, FunctionId, Global, GlobalData, Module, Run, text};
 use phizz_programs::wrap;
 
 use super::run::{check_line, runs_by_function, vector_length};
@@ -32,6 +32,10 @@ pub(super) struct Task<'a> {
 }
 
 impl Task<'_> {
+    pub fn function(&self) -> &Function {
+        &self.source.program.module.functions[self.function]
+    }
+
     pub fn has_function_of(&self, other: &Task) -> bool {
         std::ptr::eq(self.source, other.source) && self.function == other.function
     }
@@ -48,6 +52,14 @@ pub(super) struct Prepared {
     pub case: Result<Case, String>,
     /// What is compiled in its place, if the oracle cannot call it. The trials correspond.
     pub wrapped: Option<Case>,
+    /// Of the user's function.
+    pub blocks: BlockShare,
+}
+
+impl Prepared {
+    pub fn skipped(cause: String) -> Prepared {
+        Prepared { case: Err(cause), wrapped: None, blocks: BlockShare::default() }
+    }
 }
 
 fn unused_globals(module: &Module) -> Vec<Global> {
@@ -132,22 +144,42 @@ impl Configuration<'_> {
     }
 
     pub(super) fn prepare(&self, task: &Task, target: Target, report: &mut Checked) -> Prepared {
-        let mut case = self.extract(&[task], target, report).and_then(|(module, functions)| {
-            let entry = self.find_trials(
-                (task, target),
-                &mut Interpreter::new(&module),
-                functions[0],
-                u64::MAX,
-                report,
-            )?;
-            let mut headers = task.source.program.headers.clone();
-            self.setup.override_headers(&mut headers, target);
-            Ok(Case::new(headers, module, entry))
-        });
-        let needs_wrapper =
-            |case: &&mut Case| !wrap::is_callable(&case.module.functions[case.entry]);
-        let wrapped = case.as_mut().ok().filter(needs_wrapper).map(wrap::wrap_case);
-        Prepared { case, wrapped }
+        let (module, function) = match self.extract(&[task], target, report) {
+            Ok((module, functions)) => (module, functions[0]),
+            Err(cause) => return Prepared::skipped(cause),
+        };
+        let interpreter = &mut Interpreter::new(&module);
+        let (entry, obstacle) =
+            match self.find_trials((task, target), interpreter, function, u64::MAX, report) {
+                Ok(entry) => (entry, None),
+                Err(cause) => {
+                    let vector_length = self.vector_length(task, &module);
+                    (
+                        Entry { function, vector_length, trials: Vec::new(), dropped_inputs: 0 },
+                        Some(cause),
+                    )
+                }
+            };
+        let mut blocks = BlockShare::of(interpreter, [function; 2], &entry.trials);
+        let mut headers = task.source.program.headers.clone();
+        self.setup.override_headers(&mut headers, target);
+        let may_choose = task.runs.is_empty() && !target.is_wave() && !headers.is_whole;
+        let mut case = Case::new(headers, module, entry);
+        let is_wanted = may_choose && blocks.executed < blocks.all;
+        if let Some(better) =
+            is_wanted.then(|| case.with_chosen_variables(blocks.executed)).flatten()
+        {
+            (blocks, case) = (better.blocks_of(function), better);
+        } else if let Some(cause) = obstacle {
+            return Prepared::skipped(cause);
+        }
+        let is_callable = wrap::is_callable(&case.module.functions[case.entry]);
+        let wrapped = (!is_callable).then(|| wrap::wrap_case(&mut case));
+        Prepared { case: Ok(case), wrapped, blocks }
+    }
+
+    fn vector_length(&self, task: &Task, module: &Module) -> Option<u32> {
+        vector_length(task.source, &task.runs, &self.setup).or_else(|| least_vector_length(module))
     }
 
     /// A module for the target with the functions of some tasks of one file, and their handles there.
@@ -198,7 +230,7 @@ impl Configuration<'_> {
     /// interpreter at its vector length. `budget` is that of [`input::sample`].
     pub(super) fn find_trials(
         &self,
-        (Task { source, runs, is_for_any_target, .. }, target): (&Task, Target),
+        (task @ Task { source, runs, is_for_any_target, .. }, target): (&Task, Target),
         interpreter: &mut Interpreter,
         entry: FunctionId,
         budget: u64,
@@ -206,8 +238,7 @@ impl Configuration<'_> {
     ) -> Result<Entry, String> {
         let module = interpreter.module();
         wrap::obstacle(module, entry).map_or(Ok(()), Err)?;
-        let vector_length =
-            vector_length(source, runs, &self.setup).or_else(|| least_vector_length(module));
+        let vector_length = self.vector_length(task, module);
         interpreter.vector_length = vector_length.unwrap_or(LEAST_VECTOR_BITS);
         let (trials, dropped_inputs) = if runs.is_empty() {
             let (found, function) =
@@ -251,7 +282,7 @@ impl Configuration<'_> {
 impl Checked {
     /// Skips a function that could not be prepared.
     pub(super) fn skip_task(&mut self, task: &Task, target: Target, cause: &str) {
-        let function = &task.source.program.module.functions[task.function];
+        let function = task.function();
         if !task.is_optional(target) {
             self.skip(&task.source.path, &function.name, function.line, &target.to_string(), cause);
         }

@@ -4,6 +4,7 @@
 //! Each run of a caller runs those callees again, so the file has a budget of steps, and a function
 //! whose runs are long gets few inputs. Its callees get their own.
 
+use phizz_ir::input::BlockShare;
 use phizz_ir::reference::Interpreter;
 use phizz_programs::wrap;
 
@@ -68,7 +69,11 @@ impl Comparison<'_, '_> {
                         ),
                     };
                     tested.push(Entry { function: entry_point, trials, ..own });
-                    found.push((task, own));
+                    found.push((
+                        task,
+                        BlockShare::of(&mut interpreter, [function; 2], &own.trials),
+                        own,
+                    ));
                 }
                 Err(cause) => report.skip_task(task, target, &cause),
             }
@@ -86,10 +91,14 @@ impl Comparison<'_, '_> {
         self.report.merge(report);
         // Blame would compile the whole module many times, but reduction soon leaves it behind.
         let reach = if self.keeps_failures { Reach::Function } else { Reach::Module };
-        for ((task, own), verdict) in found.into_iter().zip(verdicts) {
+        for ((task, blocks, own), verdict) in found.into_iter().zip(verdicts) {
             let instructions = graph.size_with_callees(own.function);
             case.enter(own);
-            self.record(&Ready { task, case: &case, tested: &case, instructions }, verdict, reach);
+            self.record(
+                &Ready { task, case: &case, tested: &case, instructions, blocks },
+                verdict,
+                reach,
+            );
         }
         Ok(true)
     }

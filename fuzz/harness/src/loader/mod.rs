@@ -388,7 +388,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
                 && !self.linked.symbols.contains_key(name)
             {
                 let region = if global.read_only { Region::Constants } else { Region::Globals };
-                let size = module.types.size(global.ty).max(1);
+                let size = global.size(&module.types).max(1);
                 let alignment = self.format.symbol_alignment.max(global.alignment.into());
                 let is_writable = !global.read_only;
                 let address = self.allocate(region, size, alignment)?.address;

@@ -60,8 +60,8 @@ impl<'a> Variation<'a> {
         let supplied = |global: &GlobalData, types: &Types| {
             (global.annotations.has(&Meaning::Declared)
                 && global.function.is_none()
-                && types.size(global.ty) <= MOST_BYTES)
-                .then(|| linked.symbol(&global.name).filter(|it| it.scope == Scope::Supplied))?
+                && (1..=MOST_BYTES).contains(&types.size(global.ty)))
+            .then(|| linked.symbol(&global.name).filter(|it| it.scope == Scope::Supplied))?
         };
         case.module.globals.values().find_map(|global| supplied(global, &case.module.types))?;
         let adapters = adapters(&case.module).map(|it| it.0);

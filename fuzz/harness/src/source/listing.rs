@@ -13,20 +13,22 @@ use crate::Error;
 const MOST_BYTES: u64 = 256 << 20;
 
 /// A file that can be read when its turn comes, and again if the process is started anew.
-pub struct Listed {
+pub struct ListedFile {
     pub path: PathBuf,
     pub length: u64,
     /// The contents of a pipe, which gives them only once.
     held: Option<Vec<u8>>,
 }
 
-impl Listed {
-    fn at(path: PathBuf) -> Result<Listed, Error> {
+impl ListedFile {
+    fn at(path: PathBuf) -> Result<ListedFile, Error> {
         match path.metadata().ok().filter(|it| it.is_file() && path != *"-") {
-            Some(metadata) => Ok(Listed { path, length: metadata.len(), held: None }),
-            None => {
-                contents(&path).map(|it| Listed { path, length: it.len() as u64, held: Some(it) })
-            }
+            Some(metadata) => Ok(ListedFile { path, length: metadata.len(), held: None }),
+            None => contents(&path).map(|it| ListedFile {
+                path,
+                length: it.len() as u64,
+                held: Some(it),
+            }),
         }
     }
 
@@ -43,7 +45,7 @@ impl Listed {
 pub struct Listing {
     /// As they were given.
     pub paths: Vec<PathBuf>,
-    pub files: Vec<Listed>,
+    pub files: Vec<ListedFile>,
     /// What was wrong with the others.
     pub errors: Vec<String>,
 }
@@ -53,7 +55,7 @@ impl Listing {
     pub fn of(paths: &[PathBuf]) -> Listing {
         let mut listing = Listing { paths: paths.into(), ..Listing::default() };
         for file in files(paths) {
-            match file.and_then(Listed::at) {
+            match file.and_then(ListedFile::at) {
                 Ok(file) => listing.files.push(file),
                 Err(error) => listing.errors.push(error.to_string()),
             }

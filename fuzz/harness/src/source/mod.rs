@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 use phizz_ir::text::{self, Context};
 use phizz_ir::{DataLayout, Program, Release, Triple};
 
-pub use self::listing::{Listed, Listing, Sources};
+pub use self::listing::{ListedFile, Listing, Sources};
 pub(crate) use self::opening::Opening;
 pub use self::target::{HSA, Kernels, has_feature, is_scalable, owner};
 pub(crate) use self::target::{Wishes, retarget};

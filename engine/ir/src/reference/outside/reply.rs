@@ -175,6 +175,8 @@ impl<'a> Machine<'a> {
                         }
                         _ => (Argument::Scalar(memory.number_in(call.input, word, size)), size),
                     };
+                    word.into_iter()
+                        .for_each(|it| memory.trace_origin(it, (id, start + offset), size));
                     writes.push(Write { base, offset, size, value });
                 }
             }
@@ -252,7 +254,12 @@ impl Memory<'_> {
         which: usize,
     ) -> Option<BufferPointer> {
         self.outside.taken[which] += 1;
-        input.word_of(stream?, self.outside.taken[which] - 1)
+        let word = input.word_of(stream?, self.outside.taken[which] - 1)?;
+        if let (Some(trace), RESULTS) = (&mut self.trace, which) {
+            trace.read(word, (self.pointer_bits / 8).into());
+            trace.read(word, REPLY_BYTES);
+        }
+        Some(word)
     }
 
     /// The number in a word's first bytes.

@@ -92,6 +92,12 @@ impl Instruction<'_, '_> {
             Op::Store { alignment } => self.store(1, alignment.into(), None)?,
             op => unreachable!("{op:?} takes no vector"),
         }
+        if self.memory.trace.is_some()
+            && matches!(self.node.op, Op::Compare(_) | Op::FloatCompare(_))
+        {
+            let result = self.result.view().get(0);
+            self.memory.trace_decision(self.site, [first.get(0), second.get(0)], Some(result));
+        }
         Ok(None)
     }
 

@@ -134,7 +134,7 @@ impl Sum {
         module: &Module,
     ) -> Option<Sum> {
         let types = &module.types;
-        let size = self.global.map(|global| i128::from(types.size(module.globals[global].ty)));
+        let size = self.global.map(|global| i128::from(module.globals[global].size(types)));
         for (position, index) in indices.iter().enumerate() {
             let index = index.sum(module)?.integer()?;
             let step;

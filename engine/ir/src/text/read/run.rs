@@ -226,7 +226,9 @@ impl<'a> Parser<'a> {
             self.lanes(ty, buffers).map(Argument::Members)
         } else if ty.is_scalar() && self.cursor.eat_word("poison") {
             Ok(Argument::Poison)
-        } else if ty.is_pointer() && (self.cursor.at(b'&') || self.cursor.at(b'[')) {
+        } else if (ty.is_pointer() || ty == self.module.types.layout().pointer_integer())
+            && (self.cursor.at(b'&') || self.cursor.at(b'['))
+        {
             self.pointer(buffers).map(Argument::Pointer)
         } else {
             self.scalar(ty).map(|bits| Argument::integer(bits, self.module.types.bits(ty)))

@@ -220,11 +220,8 @@ impl<'a> Parser<'a> {
             _ => return self.cursor.expected("`global`, `constant` or `alias`"),
         };
         let (name, ty) = (self.current().name.to_string(), self.fixed_size_type()?);
-        let unknown_size = found.external.is_some() && self.module.types.size(ty) == 0;
         if name.starts_with("llvm.") {
             return unsupported(keyword.start, "reserved global");
-        } else if unknown_size || found.external == Some("extern_weak") {
-            return unsupported(keyword.start, "external global that is weak or of unknown size");
         }
         let declared =
             found.external.map(|it| Annotation::new(Slot::Linkage, Meaning::Declared, it));

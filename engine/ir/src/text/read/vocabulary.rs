@@ -130,6 +130,9 @@ const STRING_HINTS: &str = "\
     profile-sample-accurate sample-profile-suffix-elision-policy sign-return-address \
     sign-return-address-key ssp-buffers-size stack-probe-size stack-protector-buffer-size stackrealign \
     target-abi tune-cpu uniform-work-group-size use-sample-profile vector-function-abi-variant \
+    polly-optimized patchable-function-entry-section xray-skip-entry xray-skip-exit \
+    xray-log-args xray-ignore-loops indirect-tls-seg-refs marked_for_windows_hot_patching \
+    dontcall-warn \
     warn-stack-size zero-call-used-regs";
 
 const LOOSE_FLOATS: &str = "\
@@ -169,6 +172,7 @@ pub(super) fn is_hint_metadata(kind: &str) -> bool {
     const KINDS: &str = "\
         annotation callsite coro.outside.frame irr_loop llvm.access.group make.implicit memprof \
         nofree nontemporal nosanitize pcsections prof section_prefix srcloc type unpredictable vcall_visibility \
+        riscv-nontemporal-domain callee_type heapallocsite misexpect alloc_token \
         amdgpu.last.use amdgpu.no.fine.grained.memory amdgpu.no.remote.memory \
         amdgpu.noclobber amdgpu.uniform structurizecfg.uniform kernel_arg_access_qual \
         kernel_arg_addr_space kernel_arg_base_type kernel_arg_name kernel_arg_type kernel_arg_type_qual";

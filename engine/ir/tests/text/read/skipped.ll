@@ -2,7 +2,6 @@
 %big = type [300000000 x i8]
 @functions = constant [1 x ptr] [ptr @swift]
 @indirectly = constant ptr @functions
-@unsized = external global [0 x i32]
 
 define i32 @outer() {
   %r = call i32 @inner() ; skipped: ppc_fp128 in @floats
@@ -60,5 +59,4 @@ define void @many([20000 x i8] %a) { ret void } ; skipped: value of more than 16
 define void @large() { %p = alloca %big ret void } ; skipped: type larger than 256 MiB
 define void @atomic(ptr %p) { atomicrmw newer ptr %p, i8 0 seq_cst ret void } ; skipped: atomicrmw newer
 define void @short_mask() { call ptr @llvm.ptrmask(ptr null, i8 1) ret void } ; skipped: intrinsic with operands that phizz does not know it to take
-define ptr @array() { ret ptr @unsized } ; skipped: external global that is weak or of unknown size in @unsized
 define ptr @table() { ret ptr @indirectly } ; skipped: swiftself in @swift

@@ -199,8 +199,8 @@ fn take_triple(flags: &mut Vec<Flag>, of_file: Option<&Triple>) -> Option<String
     let (own, platform) = triple.split_at(triple.find('-').unwrap_or(triple.len()));
     // A back end leaves the version of its architecture as it is.
     let is_same = |it: Target| it.has_processor_of(own) && it.has_processor_of(architecture);
-    Some(match own.strip_prefix("arm").filter(|_| architecture == "thumb") {
-        Some(version) => format!("{architecture}{version}{platform}"),
+    Some(match Triple::new(&triple).in_thumb_mode().filter(|_| architecture == "thumb") {
+        Some(triple) => triple.to_string(),
         None if Target::all().any(is_same) => triple,
         None => format!("{architecture}{platform}"),
     })
