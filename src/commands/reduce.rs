@@ -6,6 +6,8 @@ use phizz_harness::reduce::{Reduction, Script};
 use crate::arguments::Reduce;
 use crate::output::{Output, Status, count, progress_bar};
 
+const UNDEFINED: &str = "phizz cannot run the result, so it may have undefined behaviour.\n";
+
 pub fn reduce(arguments: Reduce, output: &Output) -> anyhow::Result<Status> {
     ensure!(
         arguments.output != *"-" && (arguments.output.is_file() || !arguments.output.exists()),
@@ -27,6 +29,7 @@ pub fn reduce(arguments: Reduce, output: &Output) -> anyhow::Result<Status> {
             bar.set_position(most - instructions as u64);
             bar.set_message(count(instructions as u64, "instruction"));
         },
+        verifiers: &phizz_compilers::verifiers,
     };
     let reduced = match &arguments.test {
         Some(script) => reduction.with_script(Script::new(script, &arguments.test_arg)?),
@@ -36,12 +39,13 @@ pub fn reduce(arguments: Reduce, output: &Output) -> anyhow::Result<Status> {
     let reduced = reduced?;
     output.result(&reduced, || {
         format!(
-            "{}Reduced {} to {} in {}, and wrote {}.\n",
+            "{}Reduced {} to {} in {}, and wrote {}.\n{}",
             reduced.finding.as_ref().map(|finding| format!("{finding}\n\n")).unwrap_or_default(),
             count(reduced.instructions_before as u64, "instruction"),
             reduced.instructions_after,
             count(reduced.tests, "test"),
             reduced.file.display(),
+            if reduced.is_defined { "" } else { UNDEFINED },
         )
     })?;
     Ok(Status::Fine)

@@ -9,6 +9,7 @@ mod files;
 mod lit;
 mod outages;
 mod skips;
+mod unrunnable;
 
 use std::path::Path;
 use std::process::Command;

@@ -227,7 +227,7 @@ fn own_summary(module: &Module, sharing: &Sharing, function: &Function) -> Summa
     let unmodelled = function.all_annotations().find(|it| is_unmodelled(it));
     let may_be_null = |node: &Node| {
         let Op::Global(global) = node.op else { return false };
-        let held = |it: Global| module.globals[it].initialiser.globals();
+        let held = |it| module.globals[it].initialiser.globals();
         graph::reached([global], held).iter().any(|&it| module.globals[it].may_be_absent())
     };
     let has_weak = module.globals.values().any(GlobalData::may_be_absent);

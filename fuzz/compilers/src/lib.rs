@@ -18,7 +18,7 @@ pub mod engine;
 mod llvm;
 mod outside;
 
-use phizz_harness::compiler::Compiler;
+use phizz_harness::compiler::{Compiler, LitTool};
 use phizz_harness::tool::Limits;
 use phizz_harness::{Error, Target};
 
@@ -34,6 +34,12 @@ const WITHOUT_CRANELIFT: &str = "this phizz was built without the feature `crane
 const NOT_FOUND: &str = "it is neither a file nor on the path. Give `engine`, `cranelift`, an llc or opt \
     (on Debian, `apt-get install llvm-22` gives `llc-22`), or a command with {in} and {out}";
 const OTHER_COMMANDS: &str = "Any other compiler needs a command with {in} and {out}";
+
+/// Each installed `opt` as a verifier of text, the newest first.
+pub fn verifiers() -> Vec<Box<dyn Compiler>> {
+    let all = Llvm::installed(Tool::Opt).iter().rev();
+    all.map(|opt| opt.under(&["-passes=verify".into()])).collect()
+}
 
 /// The compiler that `--compiler NAME -- FLAGS` stands for. `named` are the targets that the user chose.
 pub fn named(

@@ -12,7 +12,7 @@ use phizz_ir::{
     Signature, Type,
 };
 
-use crate::case::Case;
+use crate::case::{Case, Entry};
 use crate::wrap;
 
 const MOST_VARIABLES: usize = 24;
@@ -26,11 +26,12 @@ impl Case {
         BlockShare::of(interpreter, [self.entry, function], &self.trials)
     }
 
-    /// A case that calls this one's entry, and executes more than `executed` of its blocks.
+    /// A case that calls this one's entry, and executes more of its blocks than the `share` of this one.
     ///
     /// A store to an internal variable changes what an optimiser may do with it, so those are set only
     /// for a function that has no trial otherwise.
-    pub fn with_chosen_variables(&self, executed: u64) -> Option<Case> {
+    pub fn with_chosen_variables(&self, share: BlockShare) -> Option<Case> {
+        let executed = Some(share.executed).filter(|&executed| executed < share.all)?;
         let globals = &self.module.globals;
         let is_variable = |global: &GlobalData| {
             !global.read_only
@@ -42,7 +43,10 @@ impl Case {
         variables.retain(|&it| executed == 0 || globals[it].linkage == Linkage::External);
         variables.sort_by_key(|&it| !globals[it].annotations.has(&Meaning::Declared));
         variables.truncate(MOST_VARIABLES);
-        if variables.is_empty() || wrap::obstacle(&self.module, self.entry).is_some() {
+        if variables.is_empty()
+            || self.module.functions[self.entry].is_kernel()
+            || wrap::obstacle(&self.module, self.entry).is_some()
+        {
             return None;
         }
         let mut module = self.module.clone();
@@ -51,15 +55,10 @@ impl Case {
             Interpreter::new(&module).with_vector_length(self.headers.vector_length);
         let found = input::sample(&mut interpreter, entry, u64::MAX);
         let share = BlockShare::of(&mut interpreter, [entry, self.entry], &found.trials);
-        let (headers, dropped_inputs) = (self.headers.clone(), found.stops.len() as u32);
-        let trials = found.trials;
-        (share.executed > executed).then_some(Case {
-            headers,
-            module,
-            entry,
-            trials,
-            dropped_inputs,
-        })
+        let (vector_length, dropped_inputs) =
+            (self.headers.vector_length, found.stops.len() as u32);
+        let entry = Entry { function: entry, vector_length, trials: found.trials, dropped_inputs };
+        (share.executed > executed).then(|| Case::new(self.headers.clone(), module, entry))
     }
 }
 

@@ -165,10 +165,7 @@ impl Configuration<'_> {
         self.setup.override_headers(&mut headers, target);
         let may_choose = task.runs.is_empty() && !target.is_wave() && !headers.is_whole;
         let mut case = Case::new(headers, module, entry);
-        let is_wanted = may_choose && blocks.executed < blocks.all;
-        if let Some(better) =
-            is_wanted.then(|| case.with_chosen_variables(blocks.executed)).flatten()
-        {
+        if let Some(better) = may_choose.then(|| case.with_chosen_variables(blocks)).flatten() {
             (blocks, case) = (better.blocks_of(function), better);
         } else if let Some(cause) = obstacle {
             return Prepared::skipped(cause);

@@ -7,13 +7,15 @@ use serde::Serialize;
 
 use super::{Judge, Reducer, SameFailure, Script};
 use crate::case::Case;
+use crate::compiler::Compiler;
 use crate::finding::{Finding, serialise_path};
 use crate::setup::Setup;
-use crate::source::{Source, Wishes, retarget};
+use crate::source::{Source, Wishes, contents, retarget};
 use crate::stored::write_atomically;
 use crate::targets::Targets;
 use crate::tester::Tester;
-use crate::{Error, Target};
+use crate::verdict::Failure;
+use crate::{Error, Target, watch};
 
 pub struct Reduction<'a> {
     pub setup: &'a Setup<'a>,
@@ -24,6 +26,8 @@ pub struct Reduction<'a> {
     pub target: Option<Target>,
     /// Hears the number of instructions each time that it changes.
     pub progress: &'a dyn Fn(usize),
+    /// Compilers that take exactly the valid texts of some release, the best first.
+    pub verifiers: &'a dyn Fn() -> Vec<Box<dyn Compiler>>,
 }
 
 #[derive(Debug, Serialize)]
@@ -33,20 +37,76 @@ pub struct Reduced {
     pub tests: u64,
     #[serde(serialize_with = "serialise_path")]
     pub file: PathBuf,
-    /// `None` when a script is the judge.
+    /// Whether the reference runs the result. Otherwise it may have undefined behaviour.
+    pub is_defined: bool,
+    /// `None` when a script is the judge, or the reader cannot take the result.
     pub finding: Option<Finding>,
 }
 
 impl Reduction<'_> {
-    /// Reduces the first function that the compiler gets wrong.
+    /// Reduces the first function that the compiler gets wrong, or else the text if it fails on that.
     pub fn with_compiler(&self) -> Result<Reduced, Error> {
-        let source = self.read()?;
-        let program = source.as_ref();
-        for target in self.targets(program)? {
+        let (bytes, compiler) = (contents(self.input)?, self.setup.compiler);
+        let read = self.read(&bytes).and_then(|it| Ok((self.targets(it.as_ref())?, it)));
+        if let Ok((targets, source)) = &read {
+            let reduced = self.first_failing(source.as_ref(), targets, None)?;
+            #[cfg(feature = "verify")]
+            let reduced =
+                reduced.map_or_else(|| self.with_prover(source.as_ref()), |it| Ok(Some(it)))?;
+            if let Some(reduced) = reduced {
+                return Ok(reduced);
+            }
+        }
+        // With no target it is compiled as it stands, for any architecture, but a command needs one.
+        let known = read.as_ref().ok().and_then(|(targets, _)| targets.first().copied());
+        for target in [self.target].into_iter().chain(self.target.is_none().then_some(known)) {
+            let failure_of =
+                |text: &[u8]| compiler.compile_text(text, target).err()?.failure().cloned();
+            let Some(failure) = failure_of(&bytes) else { continue };
+            let judge = &mut |it: &str| {
+                Ok(failure_of(it.as_bytes()).is_some_and(|it| it.is_like(&failure)))
+            };
+            let Some((reduced, text)) = self.as_text(&bytes, compiler.lit().is_some(), judge)?
+            else {
+                continue;
+            };
+            return self.go_on(reduced, text, |source| match self.targets(Some(source)) {
+                Ok(targets) => self.first_failing(Some(source), &targets, Some(&failure)),
+                Err(_) => Ok(None),
+            });
+        }
+        watch::check_halt().and(read)?;
+        Err(self.refuse("nothing in it fails with these options, so there is nothing to reduce"))
+    }
+
+    /// What the reader could not take may be gone from a reduced text, which `reduce` then shrinks further.
+    fn go_on(
+        &self,
+        first: Reduced,
+        text: String,
+        reduce: impl FnOnce(&Source) -> Result<Option<Reduced>, Error>,
+    ) -> Result<Reduced, Error> {
+        let Ok(source) = Source::of(self.input, text.into()) else { return Ok(first) };
+        let Some(second) = reduce(&source)? else { return Ok(first) };
+        let (instructions_before, tests) = (first.instructions_before, first.tests + second.tests);
+        Ok(Reduced { instructions_before, tests, ..second })
+    }
+
+    /// Reduces the first function that fails, if need be like `model`.
+    fn first_failing(
+        &self,
+        program: Option<&Source>,
+        targets: &[Target],
+        model: Option<&Failure>,
+    ) -> Result<Option<Reduced>, Error> {
+        for &target in targets {
             let mut tester = Tester::new(self.setup.compiler, target)?;
             for mut case in self.cases(program, target, true)? {
                 self.setup.override_headers(&mut case.headers, target);
-                let Some(mut judge) = SameFailure::of(&case, &mut tester) else { continue };
+                let judge = SameFailure::of(&case, &mut tester);
+                let is_like =
+                    |it: &SameFailure| model.is_none_or(|model| model.is_like(&it.failure));
+                let Some(mut judge) = judge.filter(is_like) else { continue };
                 let trial = judge.failure.trial;
                 let (best, mut reduced) = self.reduce(case, trial, &mut judge, program)?;
                 // The last candidate may have been judged among others, and under other names.
@@ -54,20 +114,16 @@ impl Reduction<'_> {
                     return Err(self.refuse("it does not fail on every run"));
                 };
                 let pass = crate::blame::culprit(&best, &judge.failure, judge.tester);
-                let failure = crate::verdict::Failure { pass, ..judge.failure };
+                let failure = Failure { pass, ..judge.failure };
                 let elsewhere = crate::blame::elsewhere(&best, &failure, &mut tester);
                 reduced.finding = Some(Finding {
                     elsewhere,
                     ..Finding::new(&failure, &best, target, self.output, self.setup)
                 });
-                return Ok(reduced);
+                return Ok(Some(reduced));
             }
         }
-        #[cfg(feature = "verify")]
-        if let Some(reduced) = self.with_prover(program)? {
-            return Ok(reduced);
-        }
-        Err(self.refuse("nothing in it fails with these options, so there is nothing to reduce"))
+        Ok(None)
     }
 
     /// Reduces the first function on which one of the compiler's passes is refuted.
@@ -86,28 +142,52 @@ impl Reduction<'_> {
         Ok(None)
     }
 
-    /// Reduces the first function that the script accepts, together with all that it needs.
+    /// Reduces the first function that the script accepts, together with all that it needs, or else
+    /// the text if it accepts that.
     pub fn with_script(&self, mut script: Script) -> Result<Reduced, Error> {
-        let source = self.read()?;
-        let program = source.as_ref();
+        let bytes = contents(self.input)?;
+        let read = self.read(&bytes);
+        if let Ok(source) = &read
+            && let Some(reduced) = self.first_accepted(source.as_ref(), &mut script)?
+        {
+            return Ok(reduced);
+        } else if let Some((reduced, text)) =
+            self.as_text(&bytes, false, &mut |it| script.accepts_text(it))?
+        {
+            return self.go_on(reduced, text, |it| self.first_accepted(Some(it), &mut script));
+        }
+        read?;
+        Err(self.refuse(
+            "the script exits with 0 for none of its functions, nor for a whole text that an opt verifies",
+        ))
+    }
+
+    /// A function with inputs comes first, since its candidates stay defined.
+    fn first_accepted(
+        &self,
+        program: Option<&Source>,
+        script: &mut Script,
+    ) -> Result<Option<Reduced>, Error> {
         let target =
             self.target.or(self.targets(program).ok().map(|it| it[0])).unwrap_or(Target::X86_64);
-        let mut tests = 0;
-        for mut case in self.cases(program, target, self.target.is_some())? {
+        let (mut cases, mut unrunnable) =
+            (self.cases(program, target, self.target.is_some())?, Vec::new());
+        let next = || loop {
+            match cases.next() {
+                Some(case) if case.trials.is_empty() => unrunnable.insert(0, case),
+                case => break case.or_else(|| unrunnable.pop()),
+            }
+        };
+        for (tests, mut case) in (1..).zip(std::iter::from_fn(next)) {
             if let Some(target) = self.target {
                 self.setup.override_headers(&mut case.headers, target);
             }
-            tests += u64::from(!case.trials.is_empty());
-            if !case.trials.is_empty() && script.accepts(&case)? {
-                let (_, reduced) = self.reduce(case, None, &mut script, program)?;
-                return Ok(Reduced { tests: reduced.tests + tests, ..reduced });
+            if script.accepts(&case)? {
+                let (_, reduced) = self.reduce(case, None, script, program)?;
+                return Ok(Some(Reduced { tests: reduced.tests + tests, ..reduced }));
             }
         }
-        Err(self.refuse(if tests == 0 {
-            "it has no function that phizz can run on a defined input"
-        } else {
-            "the script does not exit with 0 for any one of its functions, taken with its callees"
-        }))
+        Ok(None)
     }
 
     fn reduce(
@@ -128,14 +208,25 @@ impl Reduction<'_> {
         reducer.progress = Some(&save);
         let best = reducer.run(trial)?;
         let instructions_after = best.module.instruction_count();
-        let (tests, file) = (reducer.tests, self.output.into());
-        Ok((best, Reduced { instructions_before, instructions_after, tests, file, finding: None }))
+        let (tests, file, is_defined) =
+            (reducer.tests, self.output.into(), !best.trials.is_empty());
+        Ok((
+            best,
+            Reduced {
+                instructions_before,
+                instructions_after,
+                tests,
+                file,
+                is_defined,
+                finding: None,
+            },
+        ))
     }
 
     /// `None` for an artifact whose bytes are not a program. A `.ll` file must be one.
-    fn read(&self) -> Result<Option<Source>, Error> {
+    fn read(&self, bytes: &[u8]) -> Result<Option<Source>, Error> {
         let is_text = self.input == "-" || self.input.extension() == Some("ll".as_ref());
-        match Source::read(self.input) {
+        match Source::of(self.input, bytes.into()) {
             Ok(source) if is_text || !source.program.module.functions.is_empty() => {
                 Ok(Some(source))
             }
@@ -198,11 +289,17 @@ impl Reduction<'_> {
             let support = self.setup.compiler.support(target);
             retarget(&mut program.module, target, support.writes_ir, support.kernels);
         }
-        Ok(Box::new(
-            entries
-                .into_iter()
-                .filter_map(move |entry| Case::of(&program, entry, settings.layout.clone())),
-        ))
+        let cases = move |entry| {
+            let case = Case::of(&program, entry, settings.layout.clone());
+            let is_searched =
+                !target.is_wave() && program.runs.iter().all(|it| it.function != entry);
+            let further = case
+                .as_ref()
+                .filter(|_| is_searched)
+                .and_then(|case| case.with_chosen_variables(case.blocks_of(case.entry)));
+            case.into_iter().chain(further)
+        };
+        Ok(Box::new(entries.into_iter().flat_map(cases)))
     }
 
     fn refuse(&self, problem: &str) -> Error {

@@ -122,7 +122,10 @@ impl Script {
     }
 
     pub fn accepts(&self, case: &Case) -> Result<bool, Error> {
-        let text = case.to_program().to_string();
+        self.accepts_text(&case.to_program().to_string())
+    }
+
+    pub fn accepts_text(&self, text: &str) -> Result<bool, Error> {
         let end = tool::run_script(&self.words, "candidate.ll", text.as_bytes());
         Ok(matches!(end.map_err(|cause| Error::Outage(cause.to_string()))?, End::Success(_)))
     }

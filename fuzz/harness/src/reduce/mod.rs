@@ -9,11 +9,12 @@ mod file;
 mod judge;
 #[cfg(feature = "verify")]
 mod proof;
+mod text;
 
 use std::hash::BuildHasher;
 
 use phizz_ir::outcome::{Outcome, Scalar};
-use phizz_ir::{Function, Value, mask, text};
+use phizz_ir::{Function, Value, mask};
 use phizz_programs::edit::plan::{self, Step};
 use phizz_programs::edit::{self, Edit, settle};
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -217,8 +218,9 @@ fn openness(case: &Case) -> [bool; 2] {
 
 /// The same case without the nodes that edits left behind, which every copy would pay for.
 fn compacted(case: &Case) -> Case {
-    let context = text::Context { layout: None, release: case.module.release };
-    let Ok(mut program) = text::parse_in(case.module.to_string().as_bytes(), &context) else {
+    let context = phizz_ir::text::Context { layout: None, release: case.module.release };
+    let Ok(mut program) = phizz_ir::text::parse_in(case.module.to_string().as_bytes(), &context)
+    else {
         return case.clone();
     };
     program.module.oracle.clone_from(&case.module.oracle);

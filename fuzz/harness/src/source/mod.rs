@@ -13,6 +13,7 @@ use std::sync::{Arc, Mutex};
 use phizz_ir::text::{self, Context};
 use phizz_ir::{DataLayout, Program, Release, Triple};
 
+pub(crate) use self::listing::contents;
 pub use self::listing::{ListedFile, Listing, Sources};
 pub(crate) use self::opening::Opening;
 pub use self::target::{HSA, Kernels, has_feature, is_scalable, owner};
@@ -31,7 +32,7 @@ pub struct Source {
 impl Source {
     /// Reads one file, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Source, Error> {
-        Source::of(path, listing::contents(path)?)
+        Source::of(path, contents(path)?)
     }
 
     /// A file with these contents.

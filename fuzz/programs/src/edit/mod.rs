@@ -6,6 +6,7 @@
 mod apply;
 mod control;
 mod interface;
+pub mod outline;
 pub mod plan;
 mod profile;
 mod retype;

@@ -30,7 +30,7 @@ struct Progress {
 
 enum Mending {
     Done,
-    Further(Input, Stop),
+    Further(Box<(Input, Stop)>),
 }
 
 impl Guide<'_, '_> {
@@ -43,7 +43,7 @@ impl Guide<'_, '_> {
         for _ in 0..MOST_ROUNDS {
             match self.mend(Seed { input, trace: self.trace.clone() }, &stop) {
                 Some(Mending::Done) => return,
-                Some(Mending::Further(further, later)) => (input, stop) = (further, later),
+                Some(Mending::Further(further)) => (input, stop) = *further,
                 None => break,
             }
         }
@@ -80,7 +80,7 @@ impl Guide<'_, '_> {
                 Some(Mending::Done)
             }
             (input, Some(later)) if guide.progress(&later) > before => {
-                Some(Mending::Further(input, later))
+                Some(Mending::Further((input, later).into()))
             }
             _ => None,
         };
