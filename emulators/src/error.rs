@@ -67,6 +67,8 @@ pub enum CallError {
     MisalignedStackAccess,
     #[error("its stack protector called __stack_chk_fail")]
     SmashedStack,
+    #[error("a `_chk` function was given a size that is too small")]
+    FailedSizeCheck,
     #[error("memcpy was called on overlapping memory")]
     OverlappingCopy,
     #[error("a division by zero, or one that overflows")]

@@ -4,10 +4,12 @@
 mod common;
 #[path = "../common/files.rs"]
 mod files;
+mod instructions;
 
-use files::folder_with;
 use phizz_harness::Target;
 use serde_json::Value;
+
+use files::folder_with;
 
 const CALLS: &str = include_str!("calls.ll");
 
@@ -27,6 +29,15 @@ fn assert_agrees(text: &str, options: &str) {
     let (status, report) = check(&[("f.ll", text)], options);
     let summary = (status, &report["skips"], &report["findings"]);
     assert_eq!((status, &report["skipped"]), (0, &0.into()), "{options}: {summary:#?}");
+}
+
+/// A script that edits what it gets, and passes that to the tool.
+fn editing(tool: &str, edit: &str) -> String {
+    format!(
+        "#!/bin/sh
+        for word; do case $word in *.ll) sed -i '{edit}' \"$word\";; esac; done
+        exec {tool}-22 \"$@\"\n"
+    )
 }
 
 #[test]
@@ -76,11 +87,7 @@ fn planted_faults_are_found() {
     for (edit, function, symptom) in faults {
         let alone = module.extract(module.function_named(function).unwrap()).0.to_string();
         for tool in ["llc", "opt"] {
-            let script = format!(
-                "#!/bin/sh
-                for word; do case $word in *.ll) sed -i '{edit}' \"$word\";; esac; done
-                exec {tool}-22 \"$@\"\n"
-            );
+            let script = editing(tool, edit);
             let options = format!("--compiler ./{tool} --target x86-64 -- -O0");
             let (status, report) = check(&[("f.ll", &alone), (tool, &script)], &options);
             let signature = report["findings"][0]["signature"].as_str().unwrap_or("");

@@ -74,6 +74,8 @@ pub fn run(
         LeadingZeros => (left.leading_zeros() + bits - 128).into(),
         TrailingZeros => left.trailing_zeros().into(),
         CountOnes => left.count_ones().into(),
-        Atomic(_) | Float(_) => unreachable!("{operation:?} has a module of its own"),
+        String { .. } | Atomic(_) | Float(_) => {
+            unreachable!("{operation:?} has a module of its own")
+        }
     })
 }

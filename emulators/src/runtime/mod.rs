@@ -7,6 +7,7 @@
 mod atomic;
 mod float;
 mod integer;
+mod strings;
 #[cfg(test)]
 mod tests;
 
@@ -102,10 +103,22 @@ impl<P: Processor> Callee<'_, P> {
             Some((_, Destination::Memory)) => self.word(0)?,
             _ => 0,
         };
+        let further = match routine.operation {
+            Operation::String { routine: function, .. } if function.is_variadic() => {
+                let indices = routine.words..routine.words + strings::FURTHER_WORDS;
+                indices.map_while(|index| self.word(index).ok()).collect()
+            }
+            _ => Vec::new(),
+        };
         self.dirty_stack(routine.words)?;
         let memory = self.processor.memory();
         let value = match routine.operation {
             Operation::Float(it) => float::run(it, routine, leading(arguments), memory, self.junk)?,
+            Operation::String { routine: function, is_checked } => {
+                let fixed = arguments.iter().zip(routine.parameters.iter().flatten());
+                let words = fixed.map(|it| *it.0 as u64).chain(further).collect();
+                strings::run(function, is_checked, routine, words, memory, self.junk)?
+            }
             Operation::Atomic(it) => atomic::run(it, routine.bits, leading(arguments), memory)?,
             operation => {
                 integer::run(operation, routine.bits, leading(arguments), memory, self.junk)?

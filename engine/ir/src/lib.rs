@@ -41,6 +41,7 @@ pub mod refinement;
 mod release;
 pub mod semantics;
 mod spaces;
+pub mod strings;
 pub mod text;
 mod types;
 mod unwind;

@@ -55,6 +55,18 @@ pub enum Utility {
     /// `destination, byte, length, i32 constant element size`
     #[strum(serialize = "llvm.memset.element.unordered.atomic")]
     FillElements,
+    /// `list`
+    #[strum(serialize = "llvm.va_start")]
+    ListStart,
+    /// `destination, source`
+    #[strum(serialize = "llvm.va_copy")]
+    ListCopy,
+    /// `list`
+    #[strum(serialize = "llvm.va_end")]
+    ListEnd,
+    /// `list`. It is spelt as an instruction.
+    #[strum(serialize = "va_arg")]
+    NextArgument,
 }
 
 impl Utility {
@@ -87,12 +99,14 @@ impl Utility {
         let pick = |indices: &[usize]| {
             Vec::from_iter(indices.iter().filter_map(|&at| operands.get(at).copied()))
         };
-        // Before release 18 these had no other pointer, and later ones take the old names.
+        // In older releases these had no other pointer, and later ones take the old names.
         let unless_plain = |ty: Type| Vec::from_iter((ty != Type::Ptr).then_some(ty));
         match self {
             StackSave => unless_plain(result),
-            StackRestore => pick(&[0]).into_iter().flat_map(unless_plain).collect(),
-            AllowCheck | WidenableCondition | SideEffect | AddressOf => Vec::new(),
+            StackRestore | ListStart | ListCopy | ListEnd => {
+                pick(&[0]).into_iter().flat_map(unless_plain).collect()
+            }
+            AllowCheck | WidenableCondition | SideEffect | AddressOf | NextArgument => Vec::new(),
             ObjectSize => [vec![result], pick(&[0])].concat(),
             IsConstant | CarrylessProduct => pick(&[0]),
             PointerMask => pick(&[0, 1]),
@@ -152,6 +166,9 @@ impl Utility {
             }
             (CopyElements | MoveElements, [_, _, Int(_), _], Void) => has_whole_elements(2),
             (FillElements, [_, Int(8), Int(_), _], Void) => has_whole_elements(1),
+            (ListStart, [Type::Ptr], Void) => function.signature.variadic_from.is_some(),
+            (ListEnd, [Type::Ptr], Void) | (ListCopy, [Type::Ptr, Type::Ptr], Void) => true,
+            (NextArgument, [Type::Ptr], ty) => ty != Void && types.is_trivial(ty),
             _ => false,
         }
     }

@@ -56,6 +56,8 @@ const DYNAMIC_ALLOCAS: &str = "define void @f(i32 %n) {\n%s = call ptr @llvm.sta
 const INVOKES: &str = "define void @f() personality ptr @__gxx_personality_v0 {
     invoke void @f() to label %done unwind label %pad\ndone:\nret void
     pad:\n%e = landingpad { ptr, i32 } cleanup\nresume { ptr, i32 } %e\n}";
+const STRINGS: &str = "declare i32 @sprintf(ptr, ptr, ...)\ndefine i32 @f(ptr %p, ptr %q) {
+    %n = call i32 (ptr, ptr, ...) @sprintf(ptr %p, ptr %q, i32 1)\nret i32 %n\n}";
 const VECTOR_INTRINSICS: &str = "define void @f(ptr %p) {\n%x = load <4 x i32>, ptr %p
     %y = call <4 x i32> @llvm.vector.reverse.v4i32(<4 x i32> %x)\nstore <4 x i32> %y, ptr %p\nret void\n}";
 const POINTER_VECTORS: &str = "define void @f(ptr %p) {\n%x = load <2 x i32>, ptr %p
@@ -211,6 +213,7 @@ impl Command {
             (Features::ATOMICS, ATOMICS, true),
             (Features::DYNAMIC_ALLOCAS, DYNAMIC_ALLOCAS, true),
             (Features::INVOKES, INVOKES, true),
+            (Features::STRINGS, STRINGS, true),
             (Features::VECTOR_INTRINSICS, VECTOR_INTRINSICS, has_vectors),
             (Features::POINTER_VECTORS, POINTER_VECTORS, has_vectors),
         ] {

@@ -209,6 +209,8 @@ impl<'a> Tester<'a> {
         let mut module = text::parse_in(output, &text::Context { layout: None, release })
             .map_err(unread)?
             .module;
+        let layout = module.types.layout().clone();
+        module.types.set_layout(layout.with_lists_of(batch[0].module.types.layout()));
         module.consult(batch[0].module.oracle.clone());
         Ok(Output::Ir(module))
     }

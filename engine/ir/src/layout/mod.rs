@@ -48,6 +48,18 @@ struct Specifications {
     vectors: Vec<(u32, Alignment)>,
     granule_bits: u32,
     deviations: Deviations,
+    variadic_convention: Option<VariadicConvention>,
+}
+
+/// The form of a `va_list`, on a little-endian target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum VariadicConvention {
+    SystemV64,
+    Aapcs64,
+    /// A pointer to the next argument. Those of two words may start at an even one.
+    Words {
+        aligns_pairs: bool,
+    },
 }
 
 impl Alignment {
@@ -174,6 +186,20 @@ impl DataLayout {
         self.0.deviations
     }
 
+    /// So does this, if phizz knows it.
+    pub(crate) fn variadic_convention(&self) -> Option<VariadicConvention> {
+        self.0.variadic_convention
+    }
+
+    /// With the form that another layout gives a `va_list`.
+    pub fn with_lists_of(mut self, other: &DataLayout) -> DataLayout {
+        let convention = other.variadic_convention().filter(|_| self.is_compatible_with(other));
+        if self.variadic_convention() != convention {
+            Arc::make_mut(&mut self.0).variadic_convention = convention;
+        }
+        self
+    }
+
     /// And so do these.
     pub fn spaces(&self) -> Spaces {
         self.0.spaces
@@ -201,7 +227,9 @@ impl DataLayout {
         if self.deviations() != machine.deviations() {
             Arc::make_mut(&mut self.0).deviations = machine.deviations();
         }
-        self.with_granule(machine.granule_bits()).with_spaces(machine.spaces())
+        self.with_granule(machine.granule_bits())
+            .with_spaces(machine.spaces())
+            .with_lists_of(machine)
     }
 
     /// The least for a struct that is not packed.
@@ -262,6 +290,7 @@ impl FromStr for DataLayout {
             vectors: Vec::new(),
             granule_bits: SVE_GRANULE_BITS,
             deviations: Deviations::empty(),
+            variadic_convention: None,
         };
         for part in text.split('-').filter(|_| !text.is_empty()) {
             layout.specify(part).ok_or(part)?;

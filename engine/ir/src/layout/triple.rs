@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{DataLayout, Spaces};
+use super::{DataLayout, Spaces, VariadicConvention};
 use crate::Release;
 use crate::float::Deviations;
 use crate::vector::SVE_GRANULE_BITS;
@@ -55,6 +55,16 @@ const OTHER_PLATFORMS: [(&str, &str); 3] = [
     (X86, "win* mingw* cygwin uefi elfiamcu"),
     (ARM, "apple darwin* ios* macos* tvos* watchos* macho netbsd*"),
     ("powerpc* ppc*", "aix* lv2"),
+];
+
+const VARIADIC_CONVENTIONS: [(&str, VariadicConvention); 4] = [
+    (X86_64, VariadicConvention::SystemV64),
+    ("aarch64 arm64 arm64e", VariadicConvention::Aapcs64),
+    ("arm armv* thumb thumbv*", VariadicConvention::Words { aligns_pairs: true }),
+    (
+        "i386 i486 i586 i686 i786 riscv64 powerpc64le ppc64le",
+        VariadicConvention::Words { aligns_pairs: false },
+    ),
 ];
 
 /// Environments that give a 64-bit architecture 32-bit pointers.
@@ -130,10 +140,13 @@ impl Triple {
                 text = text.replace(part, before);
             }
         }
-        if self.platform().any(|part| NARROW_ENVIRONMENTS.contains(&part)) {
+        let is_narrow = self.platform().any(|part| NARROW_ENVIRONMENTS.contains(&part));
+        if is_narrow {
             text += "-p:32:32";
         }
         let mut layout = DataLayout::known(&text).with_granule(self.granule_bits());
+        let row = VARIADIC_CONVENTIONS.iter().find(|row| self.is_one_of(row.0) && !is_narrow);
+        Arc::make_mut(&mut layout.0).variadic_convention = row.map(|row| row.1);
         let deviations = &mut Arc::make_mut(&mut layout.0).deviations;
         deviations.set(Deviations::QUIETS_RESULTS, self.is_one_of(X86));
         deviations.set(Deviations::FLUSHES_VECTORS, self.is_one_of(ARM));

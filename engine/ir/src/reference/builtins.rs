@@ -15,6 +15,15 @@ fn length(value: &Datum) -> Result<u64, Cause> {
     Ok(value.decisive(Undefined::Length, Open::Length)?.try_into().unwrap_or(u64::MAX))
 }
 
+/// An `int` of which C says only whether it is zero, and if it `is_ordered` its sign.
+pub fn comparison(order: std::cmp::Ordering, is_ordered: bool) -> Datum {
+    if order.is_eq() {
+        return Datum::defined(0);
+    }
+    let (sign, unknown) = (u128::from(order.is_lt()) << 31, u32::MAX >> u32::from(is_ordered));
+    Datum { link: Link::NonZero, ..Datum::partial(sign, unknown.into(), State::Open) }
+}
+
 impl Memory<'_> {
     /// `width` is that of the second operand.
     pub fn builtin(&mut self, builtin: Builtin, operands: [&Datum; 3], width: u32) -> Effect {
@@ -96,14 +105,9 @@ impl Memory<'_> {
             state = state.max(left.state).max(right.state);
             order = order.then(left.bits.cmp(&right.bits));
         }
-        let result = if state != State::Defined {
-            Datum::unknown(32, state)
-        } else if order.is_eq() {
-            Datum::defined(0)
-        } else {
-            let unknown = u32::MAX >> u32::from(ordered);
-            let sign = u128::from(order.is_lt()) << 31;
-            Datum { link: Link::NonZero, ..Datum::partial(sign, unknown.into(), State::Open) }
+        let result = match state {
+            State::Defined => comparison(order, ordered),
+            _ => Datum::unknown(32, state),
         };
         Ok((result, size))
     }

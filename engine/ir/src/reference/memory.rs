@@ -91,6 +91,11 @@ pub struct StackMark {
 }
 
 impl StackMark {
+    /// Leaves the objects before this one out of [`StackMark::objects_until`].
+    pub fn disown_before(&mut self, object: ObjectId) {
+        self.next_object = object;
+    }
+
     /// The objects that were made from this mark to a later one, if any is still on the stack.
     pub fn objects_until(self, later: StackMark) -> Option<std::ops::Range<ObjectId>> {
         (self.objects < later.objects).then_some(self.next_object..later.next_object)

@@ -28,8 +28,10 @@ mod promises;
 mod region;
 mod spaces;
 mod stop;
+mod strings;
 mod trace;
 mod utility;
+mod variadic;
 mod vector;
 mod wide;
 
@@ -52,7 +54,7 @@ use crate::event::Event;
 use crate::input::Input;
 use crate::outcome::{Contents, Outcome};
 use crate::vector::LEAST_VECTOR_BITS;
-use crate::{FunctionId, Global, Module, Value};
+use crate::{FunctionId, Global, Module, Parameter, Value};
 pub use observer::{Observer, Site};
 pub use stop::{Cause, Limit, Open, Stop, Undefined, Unmodelled};
 pub(crate) use trace::{Comparand, Decision, Side, Sides, Trace};
@@ -81,6 +83,8 @@ struct Frame {
     step: Option<usize>,
     stack: StackMark,
     has_scope: bool,
+    /// What `va_start` copies, in a variadic function whose arguments phizz can place.
+    list: Option<ObjectId>,
 }
 
 /// Runs the functions of one valid module. Each is decoded when it is first called.
@@ -104,6 +108,8 @@ struct Machine<'a> {
     vectors: Vectors,
     scopes: Vec<Scope<'a>>,
     freedom: Freedom,
+    /// The variadic arguments of the function that is being entered, each with its first leaf.
+    further: Vec<(Parameter, Datum)>,
     treatments: opaque::Treatments,
     items: Items,
 }
@@ -118,10 +124,20 @@ impl<'a, O: Observer> Interpreter<'a, O> {
     pub fn observed(module: &'a Module, observer: O) -> Interpreter<'a, O> {
         let limits = Limits::default();
         let memory = Memory::new(module, limits.memory_bytes);
-        let (slots, frames, passed, vectors, scopes, freedom, treatments, items) =
+        let (slots, frames, passed, vectors, scopes, freedom, treatments, items, further) =
             Default::default();
-        let machine =
-            Machine { memory, slots, frames, passed, vectors, scopes, freedom, treatments, items };
+        let machine = Machine {
+            memory,
+            slots,
+            frames,
+            passed,
+            vectors,
+            scopes,
+            freedom,
+            treatments,
+            items,
+            further,
+        };
         let codes = module.functions.keys().map(|_| OnceCell::new()).collect();
         Interpreter { limits, spent: 0, vector_length: LEAST_VECTOR_BITS, observer, codes, machine }
     }
@@ -315,6 +331,7 @@ impl<'a> Machine<'a> {
     fn start(&mut self, entry: FunctionId, input: &Input, limits: &Limits) -> Result<(), Cause> {
         self.frames.clear();
         self.scopes.clear();
+        self.further.clear();
         self.memory.limit = limits.memory_bytes;
         self.memory.reset(input)?;
         self.pass_arguments(entry, input)?;
@@ -352,7 +369,14 @@ impl<'a> Machine<'a> {
         let (function, stack) = (&self.memory.module.functions[id], self.memory.mark());
         let caller = self.frames.last().map(|caller| [caller.stack, stack]);
         let has_scope = code.has_annotations || site.is_some_and(needs_scope);
-        self.frames.push(Frame { function: id, first_slot, step: None, stack, has_scope });
+        self.frames.push(Frame {
+            function: id,
+            first_slot,
+            step: None,
+            stack,
+            has_scope,
+            list: None,
+        });
         let parameters = &function.signature.parameters;
         let subject = has_scope.then(|| Subject {
             annotations: [site, Some(&function.annotations)],
@@ -370,6 +394,9 @@ impl<'a> Machine<'a> {
             self.memory.pass(&parameters[index], &mut self.passed[leaf as usize..])?;
         }
         subject.map_or(Ok(()), |subject| self.open(subject, caller))?;
+        if function.signature.variadic_from.is_some() {
+            self.receive_further(function)?;
+        }
         let (constants, rest) = self.slots[first_slot..end].split_at_mut(code.constants.len());
         constants.copy_from_slice(&code.constants);
         rest[..self.passed.len()].copy_from_slice(&self.passed);

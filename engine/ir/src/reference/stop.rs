@@ -85,7 +85,7 @@ pub enum Undefined {
     Misaligned,
     #[error("write to a constant global")]
     ReadOnly,
-    #[error("the ranges of a memcpy overlap")]
+    #[error("the source and the target of a copy overlap")]
     Overlap,
     #[error("a reference is not to a counted object in a global or a buffer")]
     Reference,
@@ -120,6 +120,8 @@ pub enum Open {
     Space,
     #[error("the order of work-items")]
     Race,
+    #[error("the base or the range of a conversion from text")]
+    Conversion,
     #[error("a length")]
     Length,
     #[error("a value of which something is promised")]
@@ -147,6 +149,12 @@ pub enum Unmodelled {
     Aliasing,
     #[error("what a pointer that was made from an integer is based on")]
     Provenance,
+    #[error("these variadic arguments on this target")]
+    Variadic,
+    #[error("a `_chk` function whose check may fail")]
+    SizeCheck,
+    #[error("`sprintf` with both plain and other formats in one run")]
+    Formats,
     #[error("unwinding")]
     Unwinding,
     #[error("a wide atomic load of a constant, for which machines write")]

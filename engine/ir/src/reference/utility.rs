@@ -87,6 +87,9 @@ impl Machine<'_> {
                 Datum::unknown(width, State::Undef)
             }
             InvariantEnd | SideEffect => return Ok(0),
+            ListStart | ListCopy | ListEnd | NextArgument => {
+                return self.run_on_list(op, function, node.ty, &operands).map(|()| 0);
+            }
             FillPattern => {
                 let ty = function[node.operands[1]].ty;
                 let (types, start) = (&memory.module.types, &operands[0]);

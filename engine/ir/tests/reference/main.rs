@@ -214,6 +214,12 @@ fn utilities_and_frames() {
 }
 
 #[test]
+fn string_functions() {
+    check_in_each_layout(include_str!("strings.ll"));
+    check(include_str!("string-limits.ll"));
+}
+
+#[test]
 fn big_endian_memory() {
     check(include_str!("big-endian.ll"));
 }

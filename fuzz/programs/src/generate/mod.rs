@@ -27,6 +27,7 @@ mod places;
 mod poison;
 mod samples;
 mod settle;
+mod strings;
 mod swarm;
 mod variables;
 mod vectors;

@@ -57,6 +57,8 @@ bitflags::bitflags! {
         const DYNAMIC_ALLOCAS = 1 << 25;
         /// Calls with a landing pad, which is never reached.
         const INVOKES = 1 << 26;
+        /// Calls of C's string functions, beyond those of `LIBRARY`.
+        const STRINGS = 1 << 27;
         /// Calls of declared functions, some indirect or variadic, and of C's allocator.
         const OUTSIDE_CALLS = 1 << 28;
     }
@@ -68,7 +70,8 @@ impl Features {
         .union(Features::OUTSIDE_CALLS)
         .union(Features::VECTOR_INTRINSICS.union(Features::POINTER_VECTORS))
         .union(Features::FIXED_POINT)
-        .union(Features::ATOMICS.union(Features::DYNAMIC_ALLOCAS).union(Features::INVOKES));
+        .union(Features::ATOMICS.union(Features::DYNAMIC_ALLOCAS).union(Features::INVOKES))
+        .union(Features::STRINGS);
 }
 
 /// Adds a few instructions at the current position.
@@ -116,6 +119,7 @@ const STATEMENTS: StatementTable = &[
     (4, Features::FIXED_POINT, |g| g.fixed_point()),
     (6, Features::MEMORY.union(Features::ATOMICS), |g| g.atomic_statement()),
     (3, Features::MEMORY.union(Features::DYNAMIC_ALLOCAS), |g| g.dynamic_local()),
+    (3, Features::MEMORY.union(Features::STRINGS), |g| g.string_call()),
 ];
 
 pub struct Swarm {
@@ -157,7 +161,7 @@ impl Swarm {
             Features::OUTSIDE_CALLS => 25,
             Features::FLOAT_ARITHMETIC => 42,
             Features::WIDE_INTEGERS => 6,
-            Features::FIXED_POINT => 15,
+            Features::FIXED_POINT | Features::STRINGS => 15,
             Features::ATOMICS | Features::DYNAMIC_ALLOCAS | Features::INVOKES => 20,
             _ => 55,
         };

@@ -25,6 +25,7 @@ pub const EXCLUDED: Features = Features::IRREDUCIBLE
     .union(Features::CALLS.union(Features::OUTSIDE_CALLS))
     .union(Features::RECURSION)
     .union(Features::LIBRARY)
+    .union(Features::STRINGS)
     .union(Features::OWNERSHIP)
     .union(Features::ATOMICS)
     .union(Features::DYNAMIC_ALLOCAS)

@@ -58,8 +58,10 @@ fn settings_for(target: Target) -> Settings {
 }
 
 /// What has little to do with values, and would only thin those out in their tests.
-const EFFECTS: Features =
-    Features::ATOMICS.union(Features::DYNAMIC_ALLOCAS).union(Features::INVOKES);
+const EFFECTS: Features = Features::ATOMICS
+    .union(Features::DYNAMIC_ALLOCAS)
+    .union(Features::INVOKES)
+    .union(Features::STRINGS);
 
 /// What `llc` of a release gets, but for the [`EFFECTS`].
 fn outside(target: Target, release: Release) -> Settings {
@@ -118,7 +120,8 @@ fn each_installed_release_reads_its_programs_and_so_does_phizz() {
                 let forced = [Features::FLOAT_ARITHMETIC, Features::OPTIONAL][index as usize % 2];
                 let prefix = format!("p{index}_");
                 let usual = outside(target, release);
-                let features = usual.features | EFFECTS;
+                let mut features = usual.features | EFFECTS;
+                features.set(Features::OUTSIDE_CALLS, release.0 >= 16);
                 from_seed(4, index, &Settings { features, forced, prefix, ..usual })
             };
             let mut program = case(0).to_program();

@@ -3,12 +3,14 @@
 mod atomic;
 mod names;
 mod placement;
+mod strings;
 
 use std::cmp::Ordering;
 
 pub use self::atomic::{AtomicRoutine, Combination};
 pub use self::names::RuntimeFunctions;
 pub use self::placement::{CType, Destination, Routine, Source};
+pub use self::strings::StringRoutine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -41,6 +43,11 @@ pub enum Operation {
     LeadingZeros,
     TrailingZeros,
     CountOnes,
+    /// The checked form is the one whose name ends in `_chk`.
+    String {
+        routine: StringRoutine,
+        is_checked: bool,
+    },
     Atomic(AtomicRoutine),
     Float(FloatOperation),
 }

@@ -151,7 +151,8 @@ impl Cpu {
         origin: &Origin,
     ) -> Option<(&'static RuntimeFunctions, Types)> {
         let all = self.runtime.iter().chain(COMMON).chain(super::atomic::FUNCTIONS);
-        let all = all.filter(|it| origin.release <= it.last_release);
+        let all =
+            all.chain(super::strings::FUNCTIONS).filter(|it| origin.release <= it.last_release);
         all.flat_map(|kin| kin.patterns.split(' ').map(move |pattern| (kin, pattern))).find_map(
             |(kin, pattern)| {
                 Some((kin, self.fit(pattern, name, Types { bits: 8, formats: None })?))

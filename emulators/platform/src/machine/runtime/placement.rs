@@ -154,6 +154,7 @@ fn prototype(operation: Operation, types: Types, word_bits: u32) -> (Vec<CType>,
         MultiplyWithOverflow => (vec![own, own, word], own),
         ShiftLeft | ShiftRight { .. } => (vec![own, word], own),
         LeadingZeros | TrailingZeros | CountOnes => (vec![own], int),
+        String { routine, is_checked } => return routine.prototype(is_checked, types.bits, word),
         Atomic(routine) => return routine.prototype(types.bits, word),
         Float(operation) => {
             let [float, other] = types.formats.expect("its name has a format").map(CType::Float);

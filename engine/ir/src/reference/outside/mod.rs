@@ -38,6 +38,8 @@ pub struct Outside {
     /// Whether the calls of each callee so far were ordered.
     order: FxHashMap<Object, bool>,
     first_calls: FxHashMap<Object, Site>,
+    /// Whether the calls of each function of a library so far were carried out.
+    carried_out: FxHashMap<crate::Global, bool>,
     ordered_calls: usize,
     /// The numbers of the local objects that they know.
     names: FxHashMap<ObjectId, u32>,
@@ -138,7 +140,7 @@ impl<'a> Machine<'a> {
             {
                 return Err(Unmodelled::Signature.into());
             } else if let Some(FunctionSymbol::Defined(id)) = module.globals[global].function {
-                return self.ready_for(id, site, node);
+                return self.ready_for(id, site, node, signature);
             } else if stated.has(&Meaning::Unknown) {
                 return Err(Unmodelled::Annotation.into());
             }
@@ -165,14 +167,23 @@ impl<'a> Machine<'a> {
         )
     }
 
-    fn ready_for(&mut self, id: FunctionId, site: Site, node: &Node) -> Result<Dispatch, Cause> {
+    fn ready_for(
+        &mut self,
+        id: FunctionId,
+        site: Site,
+        node: &Node,
+        signature: &Signature,
+    ) -> Result<Dispatch, Cause> {
         let module = self.memory.module;
         let (caller, callee) = (&module.functions[site.function], &module.functions[id]);
         if let Some(doubt) = super::promises::call_doubt(module, caller, node, callee) {
             return Err(doubt.into());
         }
         let leaves = callee.signature.parameters.iter().map(|it| module.types.leaf_count(it.ty));
-        self.passed.truncate(leaves.sum::<u64>() as usize);
+        let mut rest = self.passed.split_off(leaves.sum::<u64>() as usize).into_iter();
+        let further = &signature.parameters[signature.fixed().len()..];
+        // One with more leaves, or none, has no known place.
+        self.further = further.iter().map(|&it| (it, rest.next().unwrap_or_default())).collect();
         Ok(Dispatch::Enter(id))
     }
 
@@ -198,6 +209,7 @@ impl<'a> Machine<'a> {
         let declared = call.subject.annotations[1];
         match declared.and_then(|annotations| Allocator::of(call.signature, annotations)) {
             Some(allocator) => self.manage_heap(call, allocator)?,
+            None if self.is_carried_out(call)? => {}
             None if self.take_event(call, script)? => {}
             None => return Ok(Dispatch::Ended),
         }
@@ -205,6 +217,18 @@ impl<'a> Machine<'a> {
         self.close()?;
         self.memory.release(stack);
         Ok(Dispatch::Returned)
+    }
+
+    /// Carries out a call of one of C's string functions, if it is one that phizz can. On the machine,
+    /// either all the calls of a function in one run are events, or none.
+    fn is_carried_out(&mut self, call: &OutsideCall) -> Result<bool, Cause> {
+        let (Object::Global(global), true) = (call.callee, call.is_known) else { return Ok(false) };
+        let is_done =
+            self.call_string_function(&self.memory.module.globals[global], call.signature)?;
+        match *self.memory.outside.carried_out.entry(global).or_insert(is_done) == is_done {
+            true => Ok(is_done),
+            false => Err(Unmodelled::Formats.into()),
+        }
     }
 
     /// Notes the call and carries out its reply. Says whether it returns.

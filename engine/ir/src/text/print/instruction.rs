@@ -135,9 +135,9 @@ impl Printer<'_> {
                 self.last_number(", align ", alignment);
             }
             Op::Atomic(atomic) => self.atomic(atomic, body, node),
-            Op::Utility(op @ Utility::AddressOf) => {
+            Op::Utility(op @ (Utility::AddressOf | Utility::NextArgument)) => {
                 self.plain(op.into(), body, node);
-                self.text(" to ");
+                self.text(if op == Utility::AddressOf { " to " } else { ", " });
                 self.ty(node.ty);
             }
             Op::LandingPad { is_cleanup } => self.landing_pad(body, node, is_cleanup),

@@ -17,8 +17,7 @@ use crate::{
 
 /// Whether a word is one of LLVM's opcodes that are outside the subset.
 pub(super) fn is_unsupported(word: &str) -> bool {
-    const OPCODES: &str =
-        "va_arg indirectbr callbr catchswitch catchpad catchret cleanuppad cleanupret";
+    const OPCODES: &str = "indirectbr callbr catchswitch catchpad catchret cleanuppad cleanupret";
     OPCODES.split(' ').any(|opcode| opcode == word)
 }
 
@@ -87,6 +86,11 @@ impl Body<'_, '_> {
             "invoke" => return self.invoke(opcode),
             "landingpad" => self.landing_pad(opcode)?,
             "resume" => self.resume(opcode)?,
+            "va_arg" => {
+                let list = self.typed_operand()?;
+                self.cursor.expect(b',')?;
+                Node::new(Op::Utility(Utility::NextArgument), self.value_type()?, &[list])
+            }
             "ptrtoaddr" => {
                 let pointer = self.typed_operand()?;
                 self.cursor.expect_word("to")?;
