@@ -3,6 +3,7 @@
 //! All times are CPU time. The seed is one that nothing else uses.
 
 mod allocator;
+mod audit;
 mod commands;
 mod compilers;
 mod faults;
@@ -40,6 +41,7 @@ const SECTIONS: &[(&str, fn())] = &[
     ("compilers", compilers::measure),
     ("targets", targets::measure),
     ("floats", floats::measure),
+    ("audit", audit::measure),
     ("commands", commands::by_size),
     ("libfuzzer", commands::libfuzzer),
     ("allocator", allocator::measure),

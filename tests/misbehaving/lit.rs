@@ -74,6 +74,17 @@ fn a_line_chooses_its_target() {
 }
 
 #[test]
+fn a_line_costs_one_start_of_the_tool_and_one_that_it_refuses_is_a_skip() {
+    let file = test(&["llc %s -mtriple=x86_64 -mattr=+avx"], SUM);
+    let folder = folder_with(&[("llc", &llc("echo \"$*\" >> calls")), ("a.ll", &file)]);
+    assert_eq!(run(folder.path(), &format!("{CHECK} a.ll")).0, 0);
+    assert_eq!(fs::read_to_string(folder.path().join("calls")).unwrap().lines().count(), 1);
+
+    fs::write(folder.path().join("a.ll"), file.replace("+avx", "+nonsense")).unwrap();
+    assert_eq!(run(folder.path(), &format!("{CHECK} a.ll")).0, 3);
+}
+
+#[test]
 fn a_file_names_no_program_and_no_path() {
     let lines = [
         "touch made; llc %s -O1 -load=./evil.so -o evil.s -info-output-file evil.txt @evil > evil",

@@ -119,6 +119,10 @@ pub struct Input {
 }
 
 impl Input {
+    fn buffer_bytes(&self) -> u64 {
+        self.buffers.values().map(|buffer| buffer.bytes.len() as u64).sum()
+    }
+
     /// Numbers the buffers in the order in which they are reached, and drops the others.
     pub fn drop_unused_buffers(&mut self) {
         let mut old = std::mem::take(&mut self.buffers);

@@ -12,7 +12,7 @@ const MOST_GUESSED_BYTES: u64 = 8 << 10;
 impl Drawer<'_> {
     /// Whether the input was changed in a way that may get it past `cause`.
     pub(super) fn repair(&mut self, input: &mut Input, cause: Cause) -> bool {
-        let total: u64 = input.buffers.values().map(|buffer| buffer.bytes.len() as u64).sum();
+        let total = input.buffer_bytes();
         match cause {
             _ if !self.is_guessing => false,
             Cause::Open(Open::Race) | Cause::Undefined(Undefined::GroupSize) => {
@@ -49,7 +49,7 @@ impl Drawer<'_> {
     /// The same on a mere guess: an `inbounds` step out of a buffer gives poison, which no longer
     /// names the buffer.
     pub(super) fn enlarge_all(&mut self, input: &mut Input, cause: Cause) -> bool {
-        let total: u64 = input.buffers.values().map(|buffer| buffer.bytes.len() as u64).sum();
+        let total = input.buffer_bytes();
         let is_poison = matches!(
             cause,
             Cause::Undefined(Undefined::WildPointer { loaded_from: None } | Undefined::Branch)

@@ -55,6 +55,8 @@ pub struct Sample {
     pub(super) partial_trials: Vec<Trial>,
     /// The hashes of the inputs of all.
     seen: FxHashSet<u64>,
+    /// Whether each traced run that lacked steps was stuck, if there was one.
+    pub(super) has_only_endless_loops: Option<bool>,
     /// Why drawn inputs had no outcome.
     pub stops: Vec<Stop>,
 }
@@ -85,9 +87,9 @@ pub fn search<O: Observer>(
 /// Once they have taken `budget` steps, it gets no more than the fewest.
 pub fn sample(interpreter: &mut Interpreter, function: FunctionId, budget: u64) -> Sample {
     let (focus, steps) = (Focus::Variety, USUAL_STEPS);
-    let first = Quota { focus, wanted: 2 * ENOUGH, attempts: 120, steps, patience: 20 };
+    let first = Quota { focus, wanted: 2 * ENOUGH, attempts: 120, steps, patience: 6 };
     let later = [
-        Quota { focus, wanted: ENOUGH, attempts: 600, steps, patience: 20 },
+        Quota { focus, wanted: ENOUGH, attempts: 600, steps, patience: 12 },
         Quota { focus, wanted: ENOUGH, attempts: 100, steps: 1_000_000, patience: 4 },
         Quota { focus, wanted: FEWEST, attempts: 20, steps: 20_000_000, patience: 1 },
     ];
@@ -102,7 +104,11 @@ pub fn sample(interpreter: &mut Interpreter, function: FunctionId, budget: u64) 
         sample.draw(interpreter, function, drawer, &first, &mut is_over)?;
         Guide::extend(&mut sample, interpreter, function, drawer, budget);
         for quota in &later {
-            if quota.steps == steps || sample.lacked_steps() && sample.found() < quota.wanted {
+            let is_wanted = match sample.has_only_endless_loops {
+                Some(true) => quota.steps == steps && sample.found() > 0,
+                _ => quota.steps == steps || sample.lacked_steps() && sample.found() < quota.wanted,
+            };
+            if is_wanted {
                 sample.draw(interpreter, function, drawer, quota, &mut is_over)?;
             }
         }
@@ -146,7 +152,9 @@ impl Sample {
                         return ControlFlow::Break(());
                     }
                 }
-                (_, Err(stop)) => {
+                (input, Err(stop)) => {
+                    // The bytes that repairs have drawn for nothing cost about a step each.
+                    let drawn = if drawer.is_guessing { input.buffer_bytes() } else { 0 };
                     let place = &interpreter.module().functions[stop.function];
                     let is_unavoidable = |it| place.block_of(it) == Some(place.entry());
                     let is_refused =
@@ -154,7 +162,7 @@ impl Sample {
                     patience = patience.saturating_sub(match stop.cause {
                         _ if is_refused && stop.function == function || possible == 1 => patience,
                         Cause::Limit(_) => quota.steps,
-                        _ => interpreter.spent - start,
+                        _ => interpreter.spent - start + drawn.min(quota.steps),
                     });
                     self.stops.push(stop);
                 }

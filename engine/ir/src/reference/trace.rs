@@ -85,6 +85,9 @@ pub struct Trace {
     pub accesses: u64,
     /// The address of the last access, if it belonged to no object.
     pub wild_address: Option<u128>,
+    /// The number of blocks that were entered, in all and until a decision last had new operands.
+    entries: [u64; 2],
+    latest: FxHashMap<Site, [Comparand; 2]>,
     context: u8,
     copies: Vec<(ObjectId, Range<u64>, BufferPointer)>,
 }
@@ -96,13 +99,21 @@ impl Trace {
         self.decisions.clear();
         self.reads.clear();
         self.copies.clear();
-        (self.accesses, self.wild_address) = (0, None);
+        self.latest.clear();
+        (self.accesses, self.wild_address, self.entries) = (0, None, [0; 2]);
+    }
+
+    /// Whether nothing that it decided on changed in the second half of the run, so that more steps
+    /// would hardly end it.
+    pub fn is_stuck(&self) -> bool {
+        self.entries[0] > 2 * self.entries[1]
     }
 
     #[inline(never)]
     pub(super) fn enter(&mut self, function: FunctionId, block: Block) {
         self.blocks.insert((function, block));
         self.context = 0;
+        self.entries[0] += 1;
     }
 
     pub fn read(&mut self, start: BufferPointer, size: u64) {
@@ -119,6 +130,10 @@ impl Trace {
                 taken.add(Sides::one(Side::Boundary, 0));
             }
             self.context = context % 3 * 3 + 1 + u8::from(holds);
+        }
+        let is_untold = holds.is_some() && operands.contains(&Comparand::Other);
+        if self.latest.insert(site, operands) != Some(operands) || is_untold {
+            self.entries[1] = self.entries[0];
         }
         let (count, sides) = self.sites.entry(site).or_default();
         if sides.add(taken) || *count < MOST_REPEATS {

@@ -7,7 +7,7 @@ use phizz_harness::Target;
 use phizz_harness::case::Case;
 use phizz_harness::verdict::Problem;
 use phizz_ir::annotation::{Annotation, Meaning};
-use phizz_ir::{Function, Module, Op, Triple, Type, text};
+use phizz_ir::{Function, Module, Op, Release, Triple, Type, text};
 
 /// Options of `llc`, `opt` and `clang`, without their dashes. A value such as `false` turns one off.
 const LOOSENING: [&str; 22] = [
@@ -66,6 +66,18 @@ impl Sse2 {
             false => Ok(()),
         }
     }
+}
+
+/// Whether no probe is needed: 64-bit code or a feature has SSE2, and nothing takes a feature away.
+pub fn has_evident_sse2(batch: &[Case], target: Target, flags: &[String]) -> bool {
+    const IMPLYING: [&str; 5] = ["+sse2", "+sse3", "+ssse3", "+sse4*", "+avx*"];
+    let mut functions = batch.iter().flat_map(|case| case.module.functions.values());
+    let features = super::settings::split(flags, "mattr").0;
+    let features = || features.iter().flat_map(|list| list.split(','));
+    let layout = super::settings::layout(Release::NEWEST, target);
+    (layout.pointer_bits() == 64 || features().any(|it| phizz_platform::fits(&IMPLYING, it)))
+        && !features().any(|it| it.starts_with('-') || it.ends_with("soft-float"))
+        && !functions.any(|it| it.annotations.has(&Meaning::Processor))
 }
 
 fn sse2_probe(attributes: &str) -> String {

@@ -54,6 +54,9 @@ pub struct Llvm {
     limits: Limits,
     flags: Vec<String>,
     learnt: [Learnt; Target::COUNT],
+    /// Whether it is one of the many of an audit, for which each probe would cost as much as the work.
+    /// It is then probed only once something fails.
+    is_probed_late: bool,
     /// The same for all its flags.
     prober: Arc<Prober>,
 }
@@ -96,6 +99,7 @@ impl Llvm {
             limits: limits.scaled_by(|| drop(ask("--version"))),
             flags: flags.to_vec(),
             learnt: Default::default(),
+            is_probed_late: false,
             prober: Arc::new(Prober::new(|| None)),
         };
         if let Some(triple) = llvm.triple_in_flags().filter(|_| llvm.chosen_targets().is_empty()) {
@@ -122,6 +126,7 @@ impl Llvm {
             version,
             flags,
             learnt: Default::default(),
+            is_probed_late: false,
             prober: self.prober.clone(),
             ..*self
         }
@@ -187,7 +192,9 @@ impl Llvm {
         };
         let batch = self.with_defaults(batch, target);
         let compiles = |text: &str, has_chosen| self.compiles(text, has_chosen, target);
-        self.learnt[target.index()].sse2.check(&batch, target, &compiles)?;
+        if !floats::has_evident_sse2(&batch, target, &self.flags) {
+            self.learnt[target.index()].sse2.check(&batch, target, &compiles)?;
+        }
         let module = reader.module(&batch)?;
         let mut flags = self.target_flags(target, module.preamble.triple.as_ref());
         flags.truncate(if let Cow::Owned(_) = batch { 1 } else { usize::MAX });
@@ -261,11 +268,11 @@ impl Compiler for Llvm {
     }
 
     fn refusal(&self, target: Target) -> Option<String> {
-        self.learnt[target.index()].refusal.get_or_init(|| self.probe(target)).clone()
+        if self.is_probed_late { self.evident_refusal(target) } else { self.learnt_refusal(target) }
     }
 
     fn breakdown(&self, target: Target) -> Option<String> {
-        self.probe(target)
+        self.learnt_refusal(target).map_or_else(|| self.probe(target), |_| None)
     }
 
     fn support(&self, target: Target) -> Support {
@@ -275,7 +282,8 @@ impl Compiler for Llvm {
         features.set(Features::WIDE_INTEGERS, is_wide);
         let compiles = |text: &str, has_chosen| self.compiles(text, has_chosen, target);
         let is_exact = floats::loosening(&self.flags).is_none()
-            && self.learnt[target.index()].sse2.is_exact(String::new(), target, &compiles);
+            && (self.is_probed_late
+                || self.learnt[target.index()].sse2.is_exact(String::new(), target, &compiles));
         features.set(Features::FLOATS | Features::FLOAT_ARITHMETIC, is_exact);
         Support {
             features,
@@ -314,7 +322,18 @@ impl Compiler for Llvm {
         target: Target,
         _: &mut Counters,
     ) -> Result<Vec<u8>, Problem> {
-        output_of(self.run_batch(batch, target, &[])?).map_err(|problem| match problem {
+        if let Some(Some(cause)) =
+            self.learnt[target.index()].refusal.get().filter(|_| self.is_probed_late)
+        {
+            return Err(Problem::refused(cause));
+        }
+        let run = self.run_batch(batch, target, &[])?;
+        let is_suspect = self.is_probed_late && !run.as_ref().is_ok_and(targets::is_clean);
+        let output = output_of(run);
+        if let Some(cause) = is_suspect.then(|| self.learnt_refusal(target)).flatten() {
+            return Err(Problem::refused(cause));
+        }
+        output.map_err(|problem| match problem {
             Problem::Failure(failure) => self.excuse_features(failure, batch, target),
             skip => skip,
         })

@@ -32,6 +32,11 @@ pub struct Learnt {
     rotation: OnceLock<Vec<Llvm>>,
 }
 
+/// Whether the tool wrote its output, and knew each processor and feature.
+pub fn is_clean(run: &Run) -> bool {
+    matches!(run.end, End::Success(Some(_))) && !run.messages.contains("is not a recognized")
+}
+
 impl Llvm {
     pub(super) fn rotation(&self, target: Target) -> &[Llvm] {
         self.learnt[target.index()].rotation.get_or_init(|| {
@@ -107,27 +112,34 @@ impl Llvm {
     }
 
     fn try_with(&self, text: &str, flags: &[String]) -> Result<Vec<u8>, String> {
-        let Run { end, messages } =
-            (self.run(text.as_bytes(), [flags, &[]], self.limits.seconds(&[])))
-                .map_err(|cause| cause.to_string())?;
-        match end {
-            End::Success(Some(output)) if !messages.contains("is not a recognized") => Ok(output),
-            End::Late(_) => Err("it does not finish".into()),
-            _ => Err(messages.lines().next().unwrap_or("it writes nothing").into()),
+        let run = self.run(text.as_bytes(), [flags, &[]], self.limits.seconds(&[]));
+        let run = run.map_err(|cause| cause.to_string())?;
+        match (is_clean(&run), run.end) {
+            (true, End::Success(Some(output))) => Ok(output),
+            (_, End::Late(_)) => Err("it does not finish".into()),
+            _ => Err(run.messages.lines().next().unwrap_or("it writes nothing").into()),
         }
     }
 
-    pub(super) fn probe(&self, target: Target) -> Option<String> {
+    pub(super) fn learnt_refusal(&self, target: Target) -> Option<String> {
+        self.learnt[target.index()].refusal.get_or_init(|| self.probe(target)).clone()
+    }
+
+    /// What its flags rule out by themselves.
+    pub(super) fn evident_refusal(&self, target: Target) -> Option<String> {
         if self.tool == Tool::Opt && target.is_wave() {
             return Some(format!("an opt is not tested for {target}"));
         } else if let Some(triple) =
             self.triple_in_flags().filter(|_| self.triple_for(target).is_none())
         {
             return Some(format!("its flags choose `{triple}`, which is not for {target}"));
-        } else if let Some(cause) =
-            misreading(target, words(&self.flags)).filter(|_| self.tool == Tool::Llc)
-        {
-            return Some(cause);
+        }
+        misreading(target, words(&self.flags)).filter(|_| self.tool == Tool::Llc)
+    }
+
+    pub(super) fn probe(&self, target: Target) -> Option<String> {
+        if let cause @ Some(_) = self.evident_refusal(target) {
+            return cause;
         }
         let said = match self.try_on(EMPTY_PROBE, target) {
             // A flag such as `-march` may choose another machine.
@@ -144,12 +156,20 @@ impl Llvm {
     pub(super) fn has_scalable_vectors(&self, target: Target) -> bool {
         let learn = || match target.scalable_vectors {
             Some(_) => {
-                target.llvm.required.is_some() || self.try_on(SCALABLE_PROBE, target).is_ok()
+                target.llvm.required.is_some()
+                    || self.may_name_vectors() && self.try_on(SCALABLE_PROBE, target).is_ok()
             }
             None => (target.relatives().filter_map(|it| it.scalable_vectors))
                 .any(|vectors| words(&self.flags).any(|word| fits(vectors.features, word))),
         };
         *self.learnt[target.index()].has_scalable_vectors.get_or_init(learn)
+    }
+
+    /// False if the flags replace the default features, and none of theirs could imply vectors. The
+    /// name of each that does has a `v`.
+    fn may_name_vectors(&self) -> bool {
+        let [processors, features] = ["mcpu", "mattr"].map(|it| settings::split(&self.flags, it).0);
+        !processors.is_empty() || features.is_empty() || features.iter().any(|it| it.contains('v'))
     }
 
     /// Defaults among the flags would add to the features that a function has chosen.
@@ -173,7 +193,9 @@ impl Llvm {
         let mut objects =
             self.learnt[target.index()].objects.lock().unwrap_or_else(PoisonError::into_inner);
         let is_open = |_: &_| target.scalable_vectors.is_some() && target.llvm.required.is_none();
-        for flags in BTreeSet::from_iter(choices.chain([self.flags.clone()]).filter(is_open)) {
+        for flags in BTreeSet::from_iter(
+            choices.chain(self.may_name_vectors().then(|| self.flags.clone())).filter(is_open),
+        ) {
             let make =
                 |flags: &Vec<String>| self.with_flags(flags.clone()).try_on(EMPTY_PROBE, target);
             let object =

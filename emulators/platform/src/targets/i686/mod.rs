@@ -21,7 +21,7 @@ pub const I686: Record = Record {
     llvm: LlvmRecord {
         intrinsic_prefix: "llvm.x86.",
         processor: Some("pentium4"),
-        misread: &["-mregparm", "-mrtd"],
+        misread: &["-mregparm", "-mrtd", "+sse-unaligned-mem", "sse-unaligned-mem"],
         rotation: &[
             Setting::of("-O2"),
             Setting::of("-O0"),

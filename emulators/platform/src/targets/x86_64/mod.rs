@@ -63,6 +63,7 @@ pub const X86_64: Record = Record {
             x86_regcallcc x86_stdcallcc x86_thiscallcc x86_vectorcallcc",
         // It extends a boolean to a byte, and leaves bytes and words as they are.
         extended_result_width: 8,
+        misread: &["+sse-unaligned-mem", "sse-unaligned-mem"],
         ..LlvmRecord::PLAIN
     },
 };

@@ -19,7 +19,7 @@ use self::coverage::Coverage;
 use self::goal::{Aim, Goal, Urgency};
 use super::{Drawer, Input, Sample};
 use crate::outcome::{Outcome, Trial};
-use crate::reference::{Comparand, Interpreter, Site, Stop, Trace};
+use crate::reference::{Comparand, Interpreter, Limit, Site, Stop, Trace};
 use crate::{FunctionId, Op};
 
 /// The work that a search gets, in steps: at least, for each instruction, and at most.
@@ -28,7 +28,7 @@ const WORK_PER_INSTRUCTION: u64 = 3_000;
 const MOST_WORK: u64 = 3_000_000;
 /// What a run counts for besides its steps, and how many bytes of its buffers are one step.
 const WORK_PER_RUN: u64 = 40;
-const BYTES_IN_A_STEP: usize = 32;
+const BYTES_IN_A_STEP: u64 = 32;
 /// The trials that are added for any news, and for new blocks of the function itself.
 const MOST_TRIALS: usize = 32;
 const MOST_TRIALS_FOR_BLOCKS: usize = 256;
@@ -171,8 +171,10 @@ impl<'g, 'a> Guide<'g, 'a> {
     fn run(&mut self, input: &Input) -> Result<Outcome, Stop> {
         let before = self.interpreter.spent;
         let outcome = self.interpreter.trace(self.entry, input, &mut self.trace);
-        let bytes: usize = input.buffers.values().map(|buffer| buffer.bytes.len()).sum();
-        let cost = WORK_PER_RUN + (bytes / BYTES_IN_A_STEP) as u64;
+        if outcome.as_ref().is_err_and(|stop| stop.cause == Limit::Steps.into()) {
+            *self.sample.has_only_endless_loops.get_or_insert(true) &= self.trace.is_stuck();
+        }
+        let cost = WORK_PER_RUN + input.buffer_bytes() / BYTES_IN_A_STEP;
         self.work = self.work.saturating_sub(self.interpreter.spent - before + cost);
         outcome
     }

@@ -182,10 +182,13 @@ pub(super) fn is_hint_metadata(kind: &str) -> bool {
 pub(super) fn is_hint_flag(key: &str, value: Option<u64>) -> bool {
     /// Its code finds its data as a kernel's does.
     const KERNEL_MODEL: (&str, Option<u64>) = ("Code Model", Some(2));
-    const KEYS: [&str; 33] = [
+    const KEYS: [&str; 36] = [
         "amdhsa_code_object_version",
         "branch-target-enforcement",
         "CG Profile",
+        "cf-branch-label-scheme",
+        "indirect_branch_cs_prefix",
+        "winx64-eh-unwindv2",
         "cf-protection-branch",
         "cf-protection-return",
         "Code Model",
@@ -219,5 +222,6 @@ pub(super) fn is_hint_flag(key: &str, value: Option<u64>) -> bool {
     ];
     // Any other number changes how the runtime is called.
     KEYS.contains(&key) && (key, value) != KERNEL_MODEL
+        || key.starts_with("Objective-C ")
         || (key, value) == ("NumRegisterParameters", Some(0))
 }

@@ -125,7 +125,9 @@ impl LitTool for Llvm {
     }
 
     fn under(&self, flags: &[String]) -> Box<dyn Compiler> {
-        Box::new(self.with_flags(flags.into()))
+        let llvm = self.with_flags(flags.into());
+        // Without a triple, the probes choose the target.
+        Box::new(Llvm { is_probed_late: llvm.triple_in_flags().is_some(), ..llvm })
     }
 }
 
