@@ -206,3 +206,32 @@ define double @with_an_external_global(ptr %callback) {
   %r = call double %callback(double %y)
   ret double %r
 }
+
+declare void @both(ptr, ptr)
+declare void @update(ptr) memory(argmem: readwrite) nounwind willreturn
+
+define void @two_objects() {
+  %left = alloca i32, align 64
+  %right = alloca i32
+  call void @both(ptr %left, ptr %right)
+  ret void
+}
+
+define i32 @updates(ptr %p) {
+  call void @update(ptr %p)
+  %r = load i32, ptr %p
+  ret i32 %r
+}
+
+declare void @ninth(i64, i64, i64, i64, i64, i64, i64, i64, i8 signext)
+
+define void @extended_on_the_stack(i8 %x) {
+  call void @ninth(i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i64 0, i8 signext %x)
+  %fails = icmp eq i8 %x, 1
+  br i1 %fails, label %bad, label %good
+bad:
+  call void @llvm.trap()
+  unreachable
+good:
+  ret void
+}

@@ -80,6 +80,9 @@ fn planted_faults_are_found() {
         (r"s/float %y)$/float 1.0)/", "floats", "wrong argument"),
         (r"s/i32 %x, double %y)$/i32 %x, double 2.0)/", "variadic", "wrong argument"),
         (r"s/call void %first(i32 4)/call void %first(i32 5)/", "callbacks", "wrong argument"),
+        (r"s/ptr %right)/ptr %left)/", "two_objects", "misplaced object"),
+        (r"s/i32, align 64/i32, align 4/", "two_objects", "misplaced object"),
+        (r"/call void @update/d", "updates", "wrong result"),
         (r"s/hello/jello/", "prints", "wrong memory at call"),
         (r"/store i32 %x, ptr %tail/d", "list", "wrong memory"),
     ];

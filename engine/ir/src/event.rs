@@ -1,13 +1,13 @@
 //! Calls of functions that lie outside the module, as their callees see them.
 //!
-//! A callee that may write memory of its own tells each call from the next, so every compilation
-//! makes those calls in the same order. Any other callee is a function of its arguments, and a
-//! compiler may drop, repeat or move its calls.
+//! A callee that may read and write memory of its own tells each call from the next, so every compilation
+//! makes those calls in the same order. Any other callee is a function of what it sees, so only
+//! its results and writes show whether a compiler was right to drop, repeat or move a call.
 
 use std::sync::Arc;
 
 use crate::input::Argument;
-use crate::outcome::{Alternatives, Contents, Object, Scalar};
+use crate::outcome::{Alternatives, Contents, LocalObject, Object, Scalar};
 use crate::reference::Site;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,10 +20,10 @@ pub struct Event {
     /// The scalars of all the arguments, as [`Outcome::result`](crate::outcome::Outcome) has them.
     pub arguments: Vec<Scalar>,
     pub alternatives: Vec<(usize, Alternatives)>,
-    /// Whether some bit of an argument is not specified.
-    pub has_open_arguments: bool,
     /// What the callee can read. A local object follows a pointer to it, here or in the arguments.
     pub seen: Vec<Arc<Contents>>,
+    /// The local objects among those that it may keep a pointer to.
+    pub kept: Vec<LocalObject>,
     pub printed: Option<Printed>,
     /// `None` if it never returns.
     pub reply: Option<Reply>,
@@ -63,6 +63,8 @@ pub enum Answer {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Write {
     pub base: WriteBase,
+    /// The offset from the base of a pointer that takes its place.
+    pub through: Option<u64>,
     pub offset: u64,
     pub size: u64,
     pub value: Argument,
@@ -72,6 +74,8 @@ pub struct Write {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum WriteBase {
     Object(Object),
+    /// The pointer at this position among its own arguments.
+    Argument(usize),
     /// The pointer at this position among the arguments of the ordered call with this index.
     Passed {
         call: usize,

@@ -16,9 +16,14 @@ const STEMS: &str = "\
     posix_memalign pow pread putc putchar puts pvalloc pwrite qsort read readlink realloc reallocarray \
     realpath remainder remove remquo rename rewind rint rmdir round roundeven scalbln scalbn setbuf \
     setitimer setvbuf sin sincos sinh sqrt stat statvfs system tan tanh tgamma times tmpfile toascii \
-    trunc uname ungetc unlink unsetenv utime utimes valloc wcslen write";
-const PREFIXES: [&str; 10] =
-    ["__", "_IO_", "_Znw", "_Zna", "_Zdl", "_Zda", "mem", "stp", "str", "exec"];
+    trunc uname ungetc unlink unsetenv utime utimes valloc wcslen write \
+    execl execle execlp execv execvP execve execvp execvpe memalign memccpy memchr memcmp memcpy memmove \
+    mempcpy memrchr memset memset_pattern4 memset_pattern8 memset_pattern16 stpcpy stpncpy strcasecmp \
+    strcat strchr strcmp strcoll strcpy strcspn strdup strlcat strlcpy strlen strncasecmp strncat strncmp \
+    strncpy strndup strnlen strpbrk strrchr strspn strstr strto strtod strtok strtok_r strtol strtold \
+    strtoul strxfrm";
+/// Names that are reserved for a C library, and C++'s `new` and `delete`.
+const PREFIXES: [&str; 6] = ["__", "_IO_", "_Znw", "_Zna", "_Zdl", "_Zda"];
 const SUFFIXES: [&str; 2] = ["printf", "scanf"];
 
 /// Whether a compiler may fold, replace or add calls of a function with this name.

@@ -19,6 +19,14 @@ pub enum Object {
     Local(u32),
 }
 
+/// A local object whose address is known outside the module. No two that live at once overlap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LocalObject {
+    pub number: u32,
+    pub size: u64,
+    pub alignment: u64,
+}
+
 /// An object's address plus an offset, which wraps at the width of a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
@@ -130,6 +138,8 @@ pub struct Outcome {
     /// The objects that the call wrote. Every other object must end as it started. One on the heap
     /// follows a pointer to it, here, in the result or in an event.
     pub written: Vec<Contents>,
+    /// Those of them that are on the heap.
+    pub allocated: Vec<LocalObject>,
     /// If the last never returns, there is no result and nothing is written.
     pub events: Vec<Event>,
     /// Room for all that it allocates.

@@ -106,6 +106,8 @@ pub struct Convention {
     pub heeds_inreg: bool,
     /// A `signext` or `zeroext` argument is extended to a multiple of this.
     pub extended_argument_bits: u32,
+    /// Whether it is extended on the stack too.
+    pub extends_stack_arguments: bool,
     /// The width to which every compiler must extend such a result.
     pub extended_result_bits: u32,
     /// Whether an unsigned integer of 32 bits is extended like a signed one.
@@ -148,6 +150,7 @@ impl Convention {
         aligns_quads_since: u32::MAX,
         heeds_inreg: false,
         extended_argument_bits: 32,
+        extends_stack_arguments: true,
         extended_result_bits: 0,
         sign_extends_words: false,
         boolean_bits: 1,

@@ -55,10 +55,10 @@ impl Input {
         self.pointers().filter(|it| it.buffer == id).for_each(|it| it.offset = 0);
     }
 
-    /// The word with this index in a stream, which starts again when it ends.
+    /// The word with this index in a stream, which starts again when it ends. The last may be short.
     pub(crate) fn word_of(&self, stream: BufferPointer, index: u64) -> Option<BufferPointer> {
         let length = self.buffers.get(stream.buffer)?.bytes.len() as u64;
-        let words = length.checked_sub(stream.offset)? / REPLY_BYTES;
+        let words = length.checked_sub(stream.offset)?.div_ceil(REPLY_BYTES);
         let offset = stream.offset + index.checked_rem(words)? * REPLY_BYTES;
         Some(BufferPointer { offset, ..stream })
     }

@@ -305,12 +305,12 @@ impl<'a, O: Observer> Interpreter<'a, O> {
             machine.enter(callee, code_of(callee)?, end, Some(&site.annotations))?;
             call_depth = call_depth.max(machine.frames.len() as u32);
         }
-        let (mut written, mut returned) = Default::default();
+        let (mut written, mut allocated, mut returned) = Default::default();
         if machine.frames.is_empty() {
             let ty = module.functions[entry].signature.result.ty;
             machine.memory.check_captures()?;
             machine.memory.publish_counts()?;
-            written = machine.final_contents(ty);
+            (written, allocated) = machine.final_contents(ty);
             returned = machine.result(ty);
         }
         let (result, alternatives) = returned;
@@ -318,6 +318,7 @@ impl<'a, O: Observer> Interpreter<'a, O> {
             result,
             alternatives,
             written,
+            allocated,
             events: std::mem::take(&mut machine.memory.outside.events),
             heap_bytes: machine.memory.outside.heap_bytes,
             steps: limits.steps - fuel,

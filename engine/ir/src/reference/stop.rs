@@ -167,6 +167,10 @@ pub enum Unmodelled {
     Signature,
     #[error("a callee that only some of its calls say is pure")]
     Purity,
+    #[error("a call of a pure function that is like two which got different replies")]
+    AmbiguousCall,
+    #[error("an allocator whose attributes do not give its size")]
+    Allocator,
     #[error("the bytes of a function")]
     FunctionBytes,
     #[error("this address space")]

@@ -80,6 +80,8 @@ pub enum Difference {
     },
     /// The arguments have other types, or are extended otherwise.
     Passing,
+    /// Two local objects have become one.
+    Overlap,
     /// They print these texts, which differ unless their streams do.
     Printed([Vec<u8>; 2]),
 }
@@ -178,6 +180,7 @@ impl RefinementCheck<'_> {
                 let [ours, theirs] = texts.each_ref().map(|it| it.escape_ascii());
                 format!("the {source} prints \"{ours}\", and the {target} \"{theirs}\"")
             }
+            Difference::Overlap => format!("two local objects overlap in the {target}"),
             Difference::Shorter(object) => changed(object, "is shorter"),
             Difference::Constant(object) => changed(object, "is a constant"),
             Difference::LessAligned(object) => changed(object, "is less aligned"),

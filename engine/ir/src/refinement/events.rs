@@ -1,13 +1,17 @@
 //! Compares the calls that each side makes of functions outside the module.
 
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
 use super::Refinement::{Fails, Holds, Undecided};
 use super::outcomes::{Locals, Outcomes};
 use super::{Difference, Observable, Refinement, RefinementCheck, SOURCE, TARGET, Uncertainty};
 use crate::annotation::Meaning;
 use crate::event::Event;
 use crate::input::Input;
-use crate::outcome::{Object, Outcome};
-use crate::{Op, Type};
+use crate::outcome::{Address, LocalObject, Object, Outcome};
+use crate::{Extension, Op, Parameter, Type};
 
 impl<'a> RefinementCheck<'a> {
     /// Also learns which of the target's objects stands for each local one of the source.
@@ -54,13 +58,9 @@ impl<'a> RefinementCheck<'a> {
     ) -> Refinement {
         let callee = self.global(TARGET, call.callee);
         let mut best = Fails(Difference::AddedCall(call.callee));
-        for (tried, own) in source
-            .events
-            .iter()
-            .filter(|it| self.has_callee_of([it, call]))
-            .enumerate()
-            .collect::<Vec<_>>()
-        {
+        let calls =
+            Vec::from_iter(source.events.iter().filter(|it| self.has_callee_of([it, call])));
+        for (tried, own) in calls.into_iter().enumerate() {
             let refinement = self.event(input, None, [own, call], &mut locals.clone());
             if tried == 0 || refinement.severity() < best.severity() {
                 best = refinement;
@@ -128,23 +128,29 @@ impl<'a> RefinementCheck<'a> {
             [ours, theirs].map(|it| (&it.arguments[..], &it.alternatives[..])),
         );
         let objects = ours.seen.iter().map(|it| it.object);
-        match arguments.and(outcomes.objects(objects.collect())) {
+        let refinement = arguments.and(outcomes.objects(objects.collect()));
+        match refinement.and(placed([&ours.kept, &theirs.kept], locals)) {
             Fails(difference) => Fails(within(difference)),
             refinement => refinement,
         }
     }
 
-    /// The type of each scalar of a call's arguments, and how a narrow one is extended.
-    fn scalar_types(&self, side: usize, event: &Event) -> Vec<(Type, crate::Extension)> {
+    /// The type of each scalar of a call's arguments, how a narrow one is extended, and whether it is variadic.
+    fn scalar_types(&self, side: usize, event: &Event) -> Vec<(Type, Extension, bool)> {
         let module = self.modules[side];
         let node = &module.functions[event.site.function][event.site.instruction];
         let Op::CallPointer(signature) = node.op else { return Vec::new() };
-        let scalars = |parameter: &crate::Parameter| {
-            let scalars = module.types.scalars_at(parameter.ty, self.vscale()).into_iter();
-            let extension = parameter.attributes.extension;
-            scalars.map(move |ty| (ty, extension))
+        let signature = module.types.signature(signature);
+        let scalars = |(position, parameter): (usize, &Parameter)| {
+            let (extension, is_variadic) =
+                (parameter.attributes.extension, position >= signature.fixed().len());
+            module
+                .types
+                .scalars_at(parameter.ty, self.vscale())
+                .into_iter()
+                .map(move |ty| (ty, extension, is_variadic))
         };
-        module.types.signature(signature).parameters.iter().flat_map(scalars).collect()
+        signature.parameters.iter().enumerate().flat_map(scalars).collect()
     }
 
     /// A compiler may replace the calls of a function that it knows with whatever does the same.
@@ -167,6 +173,25 @@ impl<'a> RefinementCheck<'a> {
             (refinement, _) => refinement,
         }
     }
+}
+
+/// Whether the target's objects are apart and aligned, as the source's local ones are.
+pub(super) fn placed([ours, theirs]: [&[LocalObject]; 2], locals: &Locals) -> Refinement {
+    let mut taken = FxHashMap::<Object, Vec<Range<u64>>>::default();
+    for object in ours {
+        let Some(&Address { object: other, offset }) = locals.get(&object.number) else { continue };
+        let (own, others) =
+            (offset..offset.saturating_add(object.size), taken.entry(other).or_default());
+        let alignment =
+            theirs.iter().find(|it| Object::Local(it.number) == other).map(|it| it.alignment);
+        if others.iter().any(|it| it.start < own.end && own.start < it.end) {
+            return Fails(Difference::Overlap);
+        } else if alignment.is_some_and(|it| (it | offset) % object.alignment != 0) {
+            return Fails(Difference::LessAligned(Object::Local(object.number)));
+        }
+        others.push(own);
+    }
+    Holds
 }
 
 impl Object {

@@ -92,7 +92,8 @@ impl<'a> RefinementCheck<'a> {
             Outcomes::new(self, input, both.map(|it| it.written.iter().collect()), &mut locals);
         let results = both.map(|it| (&it.result[..], &it.alternatives[..]));
         let result = outcomes.scalars(Observable::Result, types.into_iter(), results);
-        events.and(result).and(outcomes.writes())
+        let refinement = events.and(result).and(outcomes.writes());
+        refinement.and(events::placed(both.map(|it| &it.allocated[..]), &locals))
     }
 
     fn vscale(&self) -> u32 {

@@ -19,6 +19,7 @@ define i8 @in_turn() {
   ret i8 %r
 }
 
+; run: @in_range() == 11 writing [] returning [i8 11]
 ; run: @in_range() == 11 returning [i64 201]
 define i8 @in_range() {
   %r = call i8 @bounded()
@@ -27,8 +28,7 @@ define i8 @in_range() {
 
 ; run: @same_question(1, 1) == 0 returning [i64 7, 5]
 ; run: @same_question(1, 2) == 2 returning [i64 7, 5]
-; run: @same_question(1, poison) returning [i64 7, 5]
-; gives: 0x0 under 0x0;
+; run: @same_question(1, poison) == 0 returning [i64 7, 5]
 define i8 @same_question(i8 %x, i8 %y) {
   %a = call i8 @pure(i8 %x)
   %b = call i8 @pure(i8 %y)
@@ -152,4 +152,55 @@ define noalias ptr @leaves_an_object() {
   store i8 5, ptr %p
   tail call void @lend(ptr null)
   ret ptr %p
+}
+
+; run: @ambiguous() returning [i64 7, 5]
+; gives: AmbiguousCall
+define void @ambiguous() {
+  call i8 @pure(i8 1)
+  call i8 @pure(i8 2)
+  call i8 @pure(i8 undef)
+  ret void
+}
+
+declare i8 @peek(ptr) memory(argmem: read)
+
+; run: @other_contents([i8 1], 1) == 0 returning [i64 7, 5]
+; run: @other_contents([i8 1], 2) == 2 returning [i64 7, 5]
+define i8 @other_contents(ptr %p, i8 %x) {
+  %a = call i8 @peek(ptr %p)
+  store i8 %x, ptr %p
+  %b = call i8 @peek(ptr %p)
+  %r = sub i8 %a, %b
+  ret i8 %r
+}
+
+declare i8 @emit() memory(write)
+
+; run: @only_writes() == 0 returning [i64 7, 5]
+define i8 @only_writes() {
+  %a = call i8 @emit()
+  %b = call i8 @emit()
+  %r = sub i8 %a, %b
+  ret i8 %r
+}
+
+; run: @escapes_through_memory() == 9 writing [i64 9]
+define i8 @escapes_through_memory() {
+  %inner = alloca i8
+  %outer = alloca ptr
+  store i8 1, ptr %inner
+  store ptr %inner, ptr %outer
+  call void @lend(ptr %outer)
+  %r = load i8, ptr %inner
+  ret i8 %r
+}
+
+declare ptr @sizeless() allockind("alloc")
+
+; run: @unknown_size()
+; gives: Allocator
+define void @unknown_size() {
+  call ptr @sizeless()
+  ret void
 }

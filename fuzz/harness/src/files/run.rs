@@ -136,6 +136,10 @@ pub(super) fn check_line(
                 "the result is poison or undefined, and is not compared".into(),
             );
         }
+        Ok(outcome) if !outcome.returns() && run.expected.is_some() => {
+            let text = "the run ends at a call that does not return, so it has no result";
+            return report.note(&source.path, run.line, text.into());
+        }
         Ok(outcome) => outcome,
         Err(stop) => {
             return report.note(&source.path, run.line, format!("this input is dropped: {stop}"));

@@ -85,8 +85,9 @@ impl<'a> Placement<'a> {
         base + offsets.start as u64..base + offsets.end as u64
     }
 
-    pub fn heap(&self) -> Range<u64> {
-        self.addresses(self.heap.clone())
+    /// Where the heap starts, and what it holds at first.
+    pub fn heap(&self) -> (u64, &[u8]) {
+        (self.addresses(self.heap.clone()).start, &self.initial_buffers[self.heap.clone()])
     }
 
     pub fn buffer_ranges(&self) -> Vec<Range<u64>> {
@@ -313,10 +314,18 @@ impl<'a> Placement<'a> {
     }
 
     /// Compares each written object and puts it back as it was. Then nothing may differ.
-    pub fn check(&self, expected: &Outcome, mut returned: Returned) -> Result<(), Problem> {
+    pub fn check(
+        &self,
+        expected: &Outcome,
+        mut returned: Returned,
+        allocations: &[Range<u64>],
+    ) -> Result<(), Problem> {
         self.check_written(expected, &mut returned)?;
-        returned.buffers[self.heap.clone()]
-            .copy_from_slice(&self.initial_buffers[self.heap.clone()]);
+        let (base, heap) = (self.address_map.base(Region::Buffers), self.heap().0);
+        for object in allocations.iter().filter(|it| it.start >= heap) {
+            let offsets = (object.start - base) as usize..(object.end - base) as usize;
+            returned.buffers[offsets.clone()].copy_from_slice(&self.initial_buffers[offsets]);
+        }
         self.check_untouched(&returned)
     }
 
@@ -409,6 +418,9 @@ impl<'a> Placement<'a> {
 
     /// Names a byte by the nearest object that starts at or before it.
     fn describe(&self, address: u64) -> String {
+        if !self.heap.is_empty() && self.addresses(self.heap.clone()).contains(&address) {
+            return format!("the byte at {address:#x}, which is on the heap but not allocated,");
+        }
         let objects = (self.globals.keys().map(Object::Global))
             .chain(self.buffers.keys().map(Object::Buffer));
         let region = |address| self.address_map.locate(address).map(|(region, _)| region);

@@ -187,7 +187,10 @@ impl Oracle<'_> {
         let returned = loop {
             match executor.call_in(&call, &mut callees) {
                 Ok(returned) => break returned,
-                Err(CallError::Trap { .. }) if callees.expects_trap() => return Ok(()),
+                // On s390x, a conditional trap raises the signal of a division.
+                Err(CallError::Trap { .. } | CallError::Division) if callees.expects_trap() => {
+                    return Ok(());
+                }
                 // A switch is one step, but may become a chain of comparisons.
                 Err(CallError::OutOfFuel { .. } | CallError::OutOfTime) if has_slack => {
                     has_slack = false;
@@ -203,8 +206,11 @@ impl Oracle<'_> {
         let (Trial { expected, .. }, width) = (trial, self.extended_result_width);
         let result =
             self.placement.check_result(returned.result, expected, &signature.result, width);
-        let memory =
-            |()| if expected.returns() { self.placement.check(expected, returned) } else { Ok(()) };
+        let memory = |()| match expected.returns() {
+            true => (self.placement.check(expected, returned, callees.allocations()))
+                .and_then(|()| callees.check_places(&expected.allocated)),
+            false => Ok(()),
+        };
         Ok(result.and_then(memory).map_err(|problem| callees.excuse(problem))?)
     }
 

@@ -19,6 +19,8 @@ pub enum Symptom {
     WrongMemoryAtCall,
     WrongCall,
     MissingCall,
+    /// A local object is misaligned, too small, or overlaps another.
+    MisplacedObject,
     StrayWrite,
     WrongInitialiser,
     MisplacedGlobal,

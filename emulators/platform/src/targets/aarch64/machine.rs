@@ -36,6 +36,7 @@ pub const CPU: Cpu = Cpu {
             Registers::new("d", Vector, 8..16).only(u64::MAX as u128),
         ],
         controls: &[Control::new("FPCR", Register(Special, 1), 0xffff_ffff, 0)],
+        extends_stack_arguments: false,
         ..Convention::PLAIN
     },
     runtime: &[],

@@ -2,7 +2,7 @@
 
 use super::OutsideCall;
 use crate::library::{Allocator, HEAP_ALIGNMENT};
-use crate::outcome::Contents;
+use crate::outcome::{Contents, LocalObject};
 use crate::reference::datum::{Datum, ObjectId, State};
 use crate::reference::memory::Memory;
 use crate::reference::{Cause, Limit, Machine, Open, Undefined, cost};
@@ -125,16 +125,19 @@ impl Memory<'_> {
 
 impl Machine<'_> {
     /// The objects that outlive a run whose result, of this type, is in `passed`.
-    pub(in crate::reference) fn final_contents(&mut self, result: crate::Type) -> Vec<Contents> {
+    pub(in crate::reference) fn final_contents(
+        &mut self,
+        result: crate::Type,
+    ) -> (Vec<Contents>, Vec<LocalObject>) {
         if self.memory.outside.heap.is_empty() {
-            return self.memory.written_contents();
+            return (self.memory.written_contents(), Vec::new());
         }
         let links = self.update(0, result, |_, scalars| {
             Vec::from_iter(scalars.iter().filter_map(|it| Some(it.as_address()?.0)))
         });
         let heap = self.memory.reveal_heap(links);
         let mut contents = self.memory.written_contents();
-        contents.extend(heap.into_iter().map(|id| self.memory.contents(id)));
-        contents
+        contents.extend(heap.iter().map(|&id| self.memory.contents(id)));
+        (contents, heap.into_iter().filter_map(|id| self.memory.as_local_object(id)).collect())
     }
 }

@@ -5,6 +5,7 @@
 //! [`Script`] of another compilation's.
 
 mod heap;
+mod likeness;
 mod printing;
 mod reply;
 mod script;
@@ -21,7 +22,7 @@ use super::{Cause, Limit, Machine, Site, Undefined, Unmodelled};
 use crate::annotation::{Access, Annotations, Meaning, Promise, Slot};
 use crate::event::{Answer, Event, Reply, WriteBase};
 use crate::input::{Argument, Input};
-use crate::library::Allocator;
+use crate::library::{Allocation, Allocator};
 use crate::outcome::{Contents, Object};
 use crate::{FunctionId, FunctionSymbol, Node, Op, Signature};
 
@@ -46,7 +47,7 @@ pub struct Outside {
     next_name: u32,
     /// The link of each object that they have kept a pointer to, and where they got it.
     escaped: Vec<(ObjectId, Option<WriteBase>)>,
-    /// The pointers that ordered calls were passed.
+    /// The pointers that callees have kept.
     passed: FxHashMap<WriteBase, Datum>,
     /// What each object held when it was last seen.
     snapshots: FxHashMap<ObjectId, Arc<Contents>>,
@@ -102,6 +103,7 @@ struct OutsideCall<'a, 'r> {
     input: &'r Input,
     /// Whether compilers know what it does. It then only reads what its arguments point to.
     is_known: bool,
+    is_trap: bool,
 }
 
 impl OutsideCall<'_, '_> {
@@ -110,10 +112,10 @@ impl OutsideCall<'_, '_> {
     }
 }
 
-/// Whether a call may write what only functions outside the module can reach.
-fn may_change_outside(subject: &Subject) -> bool {
+/// Whether a call may do this to what only functions outside the module can reach.
+fn may_reach_outside(subject: &Subject, access: Access) -> bool {
     subject.others().all(|promise| match promise {
-        Promise::Memory { inaccessible, .. } => inaccessible.contains(Access::WRITE),
+        Promise::Memory { inaccessible, .. } => inaccessible.contains(access),
         _ => true,
     })
 }
@@ -156,13 +158,14 @@ impl<'a> Machine<'a> {
         {
             return Err(Unmodelled::Signature.into());
         }
+        let is_trap = matches!(callee, Object::Global(global) if module.globals[global].is_trap());
         let subject = Subject {
             annotations: [Some(&node.annotations), annotations],
             parameters: signature.parameters.iter().map(|parameter| parameter.ty).collect(),
             result: node.ty,
         };
         self.call_outside(
-            &OutsideCall { callee, site, signature, subject, input, is_known },
+            &OutsideCall { callee, site, signature, subject, input, is_known, is_trap },
             script,
         )
     }
@@ -207,9 +210,13 @@ impl<'a> Machine<'a> {
         }
         self.open(call.subject.clone(), caller.map(|start| [start, stack]))?;
         let declared = call.subject.annotations[1];
+        let mut stated = call.subject.annotations.into_iter().flatten().flat_map(Annotations::iter);
+        let allocates =
+            stated.any(|it| matches!(it.meaning, Meaning::Allocation(Allocation::Kind(_))));
         match declared.and_then(|annotations| Allocator::of(call.signature, annotations)) {
             Some(allocator) => self.manage_heap(call, allocator)?,
             None if self.is_carried_out(call)? => {}
+            None if allocates => return Err(Unmodelled::Allocator.into()),
             None if self.take_event(call, script)? => {}
             None => return Ok(Dispatch::Ended),
         }
@@ -240,7 +247,9 @@ impl<'a> Machine<'a> {
         let (printed, result) = self.printed(call)?.unzip();
         let scripted = script.and_then(|script| script.is_ordered(call.callee));
         let scripted = printed.as_ref().map(|it| !it.text.is_empty()).or(scripted);
-        let is_ordered = scripted.unwrap_or_else(|| may_change_outside(&call.subject));
+        // A callee that only writes does the same again, so a compiler may merge its calls.
+        let access = if self.never_returns(call) { Access::WRITE } else { Access::all() };
+        let is_ordered = scripted.unwrap_or_else(|| may_reach_outside(&call.subject, access));
         let outside = &mut self.memory.outside;
         if outside.events.len() >= MOST_EVENTS {
             return Err(Limit::Calls.into());
@@ -248,7 +257,7 @@ impl<'a> Machine<'a> {
             && *outside.order.entry(call.callee).or_insert(is_ordered) != is_ordered
         {
             return Err(Unmodelled::Purity.into());
-        } else if is_ordered && !self.open_subjects().all(may_change_outside) {
+        } else if is_ordered && !self.open_subjects().all(|it| may_reach_outside(it, access)) {
             return Err(Undefined::Promise("memory").into());
         }
         let mut event = Event { printed, ..self.observe(call, is_ordered)? };
@@ -256,15 +265,15 @@ impl<'a> Machine<'a> {
             _ if let Some(bits) = result => {
                 Some(Reply { answer: Answer::Value(Argument::Scalar(bits)), writes: Vec::new() })
             }
-            Some(script) => script.reply(&event, self.memory.outside.ordered_calls),
+            Some(script) => script.reply(&event, self.memory.outside.ordered_calls)?,
             None if is_ordered && (self.never_returns(call) || self.has_run_long(call)) => None,
             None => Some(self.choose_reply(call, &event)?),
         };
-        let (reply, is_open) = (event.reply.clone(), !is_ordered && event.has_open_arguments);
+        let reply = event.reply.clone();
         self.memory.outside.ordered_calls += usize::from(is_ordered);
         self.memory.outside.events.push(event);
         match reply {
-            Some(reply) => self.carry_out(call, &reply, is_open).map(|()| true),
+            Some(reply) => self.carry_out(call, &reply).map(|()| true),
             None if script.is_none_or(|it| it.ends_at(self.memory.outside.ordered_calls))
                 && is_ordered
                 && self.will_return(call) =>
@@ -276,7 +285,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A call that `unreachable` follows is defined only if it does not come back.
-    fn never_returns(&self, OutsideCall { site, callee, subject, .. }: &OutsideCall) -> bool {
+    fn never_returns(&self, OutsideCall { site, is_trap, subject, .. }: &OutsideCall) -> bool {
         let module = self.memory.module;
         let function = &module.functions[site.function];
         let next = std::iter::successors(function.next(site.instruction), |&value| {
@@ -285,7 +294,7 @@ impl<'a> Machine<'a> {
         });
         subject.others().any(|promise| *promise == Promise::NoReturn)
             || next.take(2).any(|value| function[value].op == Op::Unreachable)
-            || matches!(*callee, Object::Global(global) if module.globals[global].is_trap())
+            || *is_trap
     }
 
     fn has_run_long(&self, call: &OutsideCall) -> bool {

@@ -1,16 +1,16 @@
 //! Chooses a callee's reply from the input, and carries one out.
 //!
-//! Each scalar of a result takes a word of the input's results. An ordered callee overwrites what its
+//! Each scalar of a result takes a word of the input's results. A callee overwrites what its
 //! arguments point to, and one more object that it can reach, with the words of the input's writes.
-//! It leaves pointers alone, so that linked structures stay whole.
+//! It leaves pointers alone, so that linked structures stay whole, but follows those to local objects.
 
 use super::OutsideCall;
 use crate::annotation::{Access, Meaning, Promise, Slot};
 use crate::event::{Answer, Event, Reply, Write, WriteBase};
 use crate::input::{Argument, BufferPointer, Input, REPLY_BYTES};
 use crate::library::{Allocation, HEAP_ALIGNMENT};
-use crate::outcome::{Object, Scalar};
-use crate::reference::datum::{Datum, Link, State};
+use crate::outcome::Object;
+use crate::reference::datum::{Datum, Link};
 use crate::reference::memory::Memory;
 use crate::reference::{Cause, Machine, Open, Undefined, Unmodelled};
 use crate::{Type, Wide, wide};
@@ -20,19 +20,18 @@ const WRITTEN_BYTES: u64 = 64;
 const WRITTEN_RESULT_BYTES: u64 = 1024;
 /// The size of a new object of which nothing is promised.
 const FRESH_BYTES: u64 = 256;
+/// How many earlier calls one is compared with in a step.
+const EVENTS_IN_A_STEP: u64 = 8;
 const RESULTS: usize = 0;
 const WRITES: usize = 1;
 
-impl Event {
-    /// Whether a callee whose calls are not ordered must reply to both alike. It tells no pointer
-    /// from another, since a compiler may pass either for both.
-    pub(super) fn asks_as(&self, other: &Event) -> bool {
-        let is_alike = |pair: (&Scalar, &Scalar)| {
-            matches!(pair, (Scalar::Address(_), Scalar::Address(_))) || pair.0 == pair.1
-        };
-        self.arguments.len() == other.arguments.len()
-            && self.arguments.iter().zip(&other.arguments).all(is_alike)
-    }
+/// The reply that these calls got, unless there is no call.
+pub(super) fn shared_reply<'e>(
+    calls: impl Iterator<Item = &'e Event>,
+) -> Result<Option<&'e Reply>, Unmodelled> {
+    let mut replies = calls.filter_map(|call| call.reply.as_ref());
+    let first = replies.next();
+    replies.all(|reply| Some(reply) == first).then_some(first).ok_or(Unmodelled::AmbiguousCall)
 }
 
 impl<'a> Machine<'a> {
@@ -41,20 +40,20 @@ impl<'a> Machine<'a> {
         call: &OutsideCall<'a, '_>,
         event: &Event,
     ) -> Result<Reply, Cause> {
-        let module = self.memory.module;
-        let type_of = |it: &Event| module.functions[it.site.function][it.site.instruction].ty;
-        let is_same = |it: &&Event| {
-            it.callee == event.callee && type_of(it) == type_of(event) && it.asks_as(event)
-        };
-        let earlier = self.memory.outside.events.iter().filter(|_| !event.is_ordered).find(is_same);
-        if let Some(reply) = earlier.and_then(|it| it.reply.clone()) {
-            return Ok(reply);
+        if !event.is_ordered {
+            let outside = &mut self.memory.outside;
+            outside.steps += outside.events.len() as u64 / EVENTS_IN_A_STEP;
+            let alike =
+                outside.events.iter().filter(|it| it.printed.is_none() && it.may_be(event, Some));
+            if let Some(reply) = shared_reply(alike)? {
+                return Ok(reply.clone());
+            }
         }
         let answer = self.choose_answer(call, event.is_ordered)?;
         if !event.is_ordered && matches!(answer, Answer::Fresh { .. }) {
             return Err(Unmodelled::Aliasing.into());
         }
-        let writes = call.input.writes.filter(|_| event.is_ordered && !call.is_known);
+        let writes = call.input.writes.filter(|_| !call.is_known);
         Ok(Reply { answer, writes: writes.map_or(Vec::new(), |it| self.choose_writes(call, it)) })
     }
 
@@ -138,11 +137,15 @@ impl<'a> Machine<'a> {
     }
 
     fn choose_writes(&mut self, call: &OutsideCall<'a, '_>, stream: BufferPointer) -> Vec<Write> {
-        let (memory, mut targets) = (&mut self.memory, Vec::new());
+        let (arguments, mut targets) = (self.pointer_arguments(call), Vec::new());
+        let memory = &mut self.memory;
         for (position, parameter) in call.signature.parameters.iter().enumerate() {
-            let base = WriteBase::Passed { call: memory.outside.ordered_calls, position };
             let most = parameter.attributes.sret.map_or(WRITTEN_BYTES, |_| WRITTEN_RESULT_BYTES);
-            targets.extend(parameter.attributes.byval.is_none().then_some((base, most, true)));
+            targets.extend(parameter.attributes.byval.is_none().then_some((
+                WriteBase::Argument(position),
+                None,
+                most,
+            )));
         }
         let public = memory.public_objects(call.input).filter_map(|id| memory.outside_name(id));
         let escaped = memory.outside.escaped.iter().filter_map(|it| it.1);
@@ -150,24 +153,30 @@ impl<'a> Machine<'a> {
         let choice = memory.next_word(call.input, Some(stream), WRITES);
         let choice =
             (memory.number_in(call.input, choice, REPLY_BYTES) as usize).checked_rem(others.len());
-        targets.extend(choice.map(|index| (others[index], WRITTEN_BYTES, false)));
+        targets.extend(choice.map(|index| (others[index], None, WRITTEN_BYTES)));
 
         let mut writes = Vec::new();
-        for (base, most, is_argument) in targets {
-            let Some((link, start)) = memory.base(base).and_then(|it| it.as_address()) else {
-                continue;
-            };
+        targets.reverse();
+        while let Some((base, through, most)) = targets.pop() {
+            let pointer = memory.base(base, through, &arguments).ok();
+            let Some((link, start)) = pointer.and_then(|it| it.as_address()) else { continue };
+            let is_argument = matches!((base, through), (WriteBase::Argument(_), None));
             let id = memory.root(link);
             if !memory.is_data(id)
                 || memory.is_read_only(id)
                 || !memory.permits(link, Access::WRITE, is_argument)
+                || through.is_some() && (!memory.is_local(id) || memory.outside_name(id).is_none())
             {
                 continue;
             }
             let length = memory.objects[id as usize].size.saturating_sub(start).min(most);
             for offset in (0..length).step_by(REPLY_BYTES as usize) {
                 let size = REPLY_BYTES.min(length - offset);
-                if !memory.holds_address(id, start + offset, size) {
+                if memory.holds_address(id, start + offset, size) {
+                    let can_follow =
+                        through.is_none() && memory.permits(link, Access::READ, is_argument);
+                    targets.extend(can_follow.then_some((base, Some(offset), WRITTEN_BYTES)));
+                } else {
                     let word = memory.next_word(call.input, Some(stream), WRITES);
                     let (value, size) = match memory.pointer_in(call.input, word) {
                         pointer @ Argument::Pointer(_) if size == REPLY_BYTES => {
@@ -177,23 +186,30 @@ impl<'a> Machine<'a> {
                     };
                     word.into_iter()
                         .for_each(|it| memory.trace_origin(it, (id, start + offset), size));
-                    writes.push(Write { base, offset, size, value });
+                    writes.push(Write { base, through, offset, size, value });
                 }
             }
         }
         writes
     }
 
-    /// Leaves the result in `passed`. An `is_open` one may differ among compilations.
+    /// By position, each argument that is a pointer.
+    fn pointer_arguments(&self, call: &OutsideCall<'a, '_>) -> Vec<Option<Datum>> {
+        let arguments = self.arguments(&call.subject).into_iter();
+        arguments.map(|(_, ty, first)| ty.is_pointer().then(|| self.passed[first])).collect()
+    }
+
+    /// Leaves the result in `passed`.
     pub(super) fn carry_out(
         &mut self,
         call: &OutsideCall<'a, '_>,
         reply: &Reply,
-        is_open: bool,
     ) -> Result<(), Cause> {
-        for Write { base, offset, size, value } in &reply.writes {
+        let arguments = self.pointer_arguments(call);
+        for Write { base, through, offset, size, value } in &reply.writes {
             let (memory, width) = (&mut self.memory, 8 * *size as u32);
-            let pointer = memory.advanced(&memory.base(*base).ok_or(Open::Address)?, *offset);
+            let base = memory.base(*base, *through, &arguments)?;
+            let pointer = memory.advanced(&base, *offset);
             let value = memory.scalar_argument(value, Type::Int(width as u16));
             let place = memory.access(&pointer, *size, 1, true)?;
             memory.store(place, width, &value.ok_or(Cause::Arguments)?);
@@ -217,8 +233,6 @@ impl<'a> Machine<'a> {
         }
         if self.passed.len() as u64 != self.memory.module.types.leaf_count(ty) {
             return Err(Cause::Arguments);
-        } else if is_open {
-            self.update(0, ty, |_, scalars| scalars.fill(Datum::spoilt(State::Doubtful)));
         } else if let (Some(word), Type::Ptr | Type::PtrIn(_)) = (self.memory.last_word.take(), ty)
             && self.passed[0].is_defined()
         {
@@ -262,11 +276,11 @@ impl Memory<'_> {
         Some(word)
     }
 
-    /// The number in a word's first bytes.
+    /// The number in a word's first bytes, as far as it has them.
     fn number_in(&self, input: &Input, word: Option<BufferPointer>, size: u64) -> u128 {
-        let bytes =
-            word.map(|it| &input.buffers[it.buffer].bytes[it.offset as usize..][..size as usize]);
-        bytes.map_or(0, |bytes| self.module.types.layout().byte_order().read(bytes))
+        let Some(BufferPointer { buffer, offset }) = word else { return 0 };
+        let bytes = &input.buffers[buffer].bytes[offset as usize..];
+        self.module.types.layout().byte_order().read(&bytes[..bytes.len().min(size as usize)])
     }
 
     fn pointer_in(&self, input: &Input, word: Option<BufferPointer>) -> Argument {
@@ -278,13 +292,24 @@ impl Memory<'_> {
         held.map_or_else(plain, |it| Argument::Pointer(it.1))
     }
 
-    fn base(&self, base: WriteBase) -> Option<Datum> {
-        match base {
+    /// The pointer that a write starts from.
+    fn base(
+        &mut self,
+        base: WriteBase,
+        through: Option<u64>,
+        arguments: &[Option<Datum>],
+    ) -> Result<Datum, Cause> {
+        let pointer = match base {
             WriteBase::Object(Object::Global(global)) => Some(Datum::address(global.as_u32(), 0)),
             WriteBase::Object(Object::Buffer(buffer)) => {
                 self.buffer_address(BufferPointer { buffer, offset: 0 })
             }
+            WriteBase::Argument(position) => arguments.get(position).copied().flatten(),
             _ => self.outside.passed.get(&base).copied(),
-        }
+        };
+        let (pointer, width) = (pointer.ok_or(Open::Address)?, self.pointer_bits);
+        let Some(offset) = through else { return Ok(pointer) };
+        let place = self.access(&self.advanced(&pointer, offset), (width / 8).into(), 1, false)?;
+        Ok(self.load(place, width, true))
     }
 }

@@ -1,8 +1,10 @@
 //! The replies that one compilation got, for another to get too.
 
+use super::reply::shared_reply;
 use crate::Global;
 use crate::event::{Event, Reply, WriteBase};
 use crate::outcome::Object;
+use crate::reference::Unmodelled;
 
 pub struct Script<'s> {
     events: &'s [Event],
@@ -37,23 +39,29 @@ impl<'s> Script<'s> {
     }
 
     /// The reply to a call that follows so many ordered ones. `None` too for a call that it lacks.
-    pub(super) fn reply(&self, call: &Event, ordered_calls: usize) -> Option<Reply> {
-        let mut candidates = self.calls_of(call.callee);
-        let event = match call.is_ordered {
-            true => self.ordered.get(ordered_calls).copied(),
-            false => (self.calls_of(call.callee).find(|it| it.asks_as(call)))
-                .or_else(|| candidates.find(|it| it.has_open_arguments)),
+    pub(super) fn reply(
+        &self,
+        call: &Event,
+        ordered_calls: usize,
+    ) -> Result<Option<Reply>, Unmodelled> {
+        let reply = if call.is_ordered {
+            let is_same = |it: &&&Event| {
+                self.translated(it.callee) == Some(call.callee)
+                    && it.arguments.len() == call.arguments.len()
+            };
+            self.ordered.get(ordered_calls).filter(is_same).and_then(|it| it.reply.as_ref())
+        } else {
+            shared_reply(
+                self.calls_of(call.callee)
+                    .filter(|it| it.may_be(call, |object| self.translated(object))),
+            )?
         };
-        let is_same = |it: &&Event| {
-            self.translated(it.callee) == Some(call.callee)
-                && it.arguments.len() == call.arguments.len()
-        };
-        let mut reply = event.filter(is_same)?.reply.clone()?;
+        let Some(mut reply) = reply.cloned() else { return Ok(None) };
         // A module need not declare a variable that it no longer uses.
         reply.writes.retain_mut(|write| match &mut write.base {
             WriteBase::Object(object) => self.translated(*object).map(|it| *object = it).is_some(),
-            WriteBase::Passed { .. } => true,
+            _ => true,
         });
-        Some(reply)
+        Ok(Some(reply))
     }
 }

@@ -1,6 +1,6 @@
 //! What a function outside the module can see when it is called.
 //!
-//! It sees its arguments and what they point to. An ordered callee also sees the buffers, the exported
+//! It sees its arguments and what they point to. It also sees the buffers, the exported
 //! variables and the objects that have escaped, unless a promise keeps it from them. A local object
 //! has a number for as long as it is known outside. One that is only lent gets a new number each time,
 //! since a compiler may lend another with the same contents.
@@ -8,14 +8,14 @@
 use std::sync::Arc;
 
 use super::OutsideCall;
-use crate::annotation::Access;
+use crate::Linkage;
+use crate::annotation::{Access, Promise};
 use crate::event::{Event, WriteBase};
 use crate::input::Input;
-use crate::outcome::{Contents, Object, Scalar};
+use crate::outcome::{Contents, LocalObject, Object};
 use crate::reference::datum::{Datum, ObjectId};
 use crate::reference::memory::{Memory, Place};
 use crate::reference::{Cause, Machine};
-use crate::{Linkage, mask};
 
 /// The contents of a larger object are compared only at the end.
 const MOST_SEEN_BYTES: u64 = 16 << 10;
@@ -26,6 +26,7 @@ const SEEN_BYTES_IN_A_STEP: u64 = 32;
 struct Sight {
     seen: Vec<Arc<Contents>>,
     reachable: Vec<ObjectId>,
+    kept: Vec<LocalObject>,
 }
 
 impl<'a> Machine<'a> {
@@ -35,8 +36,9 @@ impl<'a> Machine<'a> {
         call: &OutsideCall<'a, '_>,
         is_ordered: bool,
     ) -> Result<Event, Cause> {
-        let (mut arguments, mut alternatives, mut widths) = (Vec::new(), Vec::new(), Vec::new());
-        let mut sight = Sight::default();
+        let (mut arguments, mut alternatives, mut sight) =
+            (Vec::new(), Vec::new(), Sight::default());
+        let can_keep = is_ordered && !call.is_known;
         for (position, ty, first) in self.arguments(&call.subject) {
             let links = self.update(first, ty, |_, scalars| {
                 Vec::from_iter(scalars.iter().filter_map(|it| Some(it.as_address()?.0)))
@@ -44,27 +46,22 @@ impl<'a> Machine<'a> {
             let (memory, position) = (&mut self.memory, position as usize);
             let pointer = links.first().copied().filter(|_| ty.is_pointer());
             let is_copy = call.signature.parameters[position].attributes.byval.is_some();
-            let is_kept = is_ordered
-                && !is_copy
-                && !call.is_known
-                && pointer.is_some_and(|it| memory.may_keep(it));
-            if let Some(link) = pointer.filter(|_| is_ordered) {
-                let base = WriteBase::Passed { call: memory.outside.ordered_calls, position };
-                memory.outside.passed.insert(base, self.passed[first]);
-                if is_kept {
-                    memory.escape(link, Some(base));
-                }
+            let (kept, others): (Vec<_>, Vec<_>) =
+                links.into_iter().partition(|&it| can_keep && !is_copy && memory.may_keep(it));
+            let origin =
+                pointer.map(|_| WriteBase::Passed { call: memory.outside.ordered_calls, position });
+            for &link in &kept {
+                memory.outside.passed.extend(origin.map(|base| (base, self.passed[first])));
+                memory.escape(link, origin);
             }
-            let look = |link| {
-                memory.look(
-                    link,
-                    true,
-                    (is_ordered && !call.is_known).then_some(&mut sight.reachable),
-                )
-            };
+            let look = |link| memory.look(link, true, can_keep.then_some(&mut sight.reachable));
             let contents = pointer.map(look).transpose()?.flatten();
-            let lent =
-                Vec::from_iter(links.iter().filter(|_| !is_kept).filter_map(|&it| memory.lend(it)));
+            sight.kept.extend(
+                pointer
+                    .filter(|_| !kept.is_empty() && contents.is_some())
+                    .and_then(|it| memory.as_local_object(it)),
+            );
+            let lent = Vec::from_iter(others.into_iter().filter_map(|it| memory.lend(it)));
             if let Some((contents, object)) =
                 contents.zip(pointer.and_then(|it| memory.outside_name(it)))
             {
@@ -73,26 +70,22 @@ impl<'a> Machine<'a> {
             }
             self.describe(first, ty, &mut arguments, &mut alternatives);
             lent.into_iter().rev().for_each(|loan| self.memory.take_back(loan));
-            let types = &self.memory.module.types;
-            widths.extend(
-                types.scalars_at(ty, self.vectors.vscale).into_iter().map(|it| types.bits(it)),
-            );
         }
-        if is_ordered && !call.is_known {
-            self.memory.look_around(call.input, &mut sight)?;
+        // A function such as `exit` runs handlers.
+        if !call.is_known || call.promises(&Promise::NoReturn) && !call.is_trap {
+            self.memory.look_around(call.input, can_keep, &mut sight)?;
         }
-        let is_open = |(scalar, &width): (&Scalar, &u32)| match *scalar {
-            Scalar::Bits { defined, .. } => defined != mask(width),
-            scalar => scalar == Scalar::Poison,
-        };
+        let (callee, site, Sight { seen, mut kept, .. }) = (call.callee, call.site, sight);
+        kept.sort_unstable_by_key(|it| it.number);
+        kept.dedup();
         Ok(Event {
-            callee: call.callee,
-            site: call.site,
+            callee,
+            site,
             is_ordered,
-            has_open_arguments: arguments.iter().zip(&widths).any(is_open),
             arguments,
             alternatives,
-            seen: sight.seen,
+            seen,
+            kept,
             printed: None,
             reply: None,
         })
@@ -111,7 +104,12 @@ impl Memory<'_> {
             .chain(self.buffers().filter(move |&id| !replies.contains(&Some(id))))
     }
 
-    fn look_around(&mut self, input: &Input, sight: &mut Sight) -> Result<(), Cause> {
+    fn look_around(
+        &mut self,
+        input: &Input,
+        can_keep: bool,
+        sight: &mut Sight,
+    ) -> Result<(), Cause> {
         let escaped = self.outside.escaped.iter().map(|it| it.0);
         let mut links = Vec::from_iter(escaped.chain(self.public_objects(input)));
         links.append(&mut sight.reachable);
@@ -119,9 +117,10 @@ impl Memory<'_> {
         let mut next = 0;
         while let Some(&link) = links.get(next) {
             if self.outside_name(link).is_some_and(|object| !shown.contains(&object))
-                && let Some(contents) = self.look(link, false, Some(&mut links))?
+                && let Some(contents) = self.look(link, false, can_keep.then_some(&mut links))?
             {
                 shown.insert(contents.object);
+                sight.kept.extend(self.as_local_object(link));
                 sight.seen.push(contents);
             }
             next += 1;
@@ -162,6 +161,11 @@ impl Memory<'_> {
             *snapshot = Arc::new(contents);
         }
         Ok(Some(snapshot.clone()))
+    }
+
+    pub(super) fn as_local_object(&self, link: ObjectId) -> Option<LocalObject> {
+        let (number, object) = (self.outside.name(self.root(link))?, &self.objects[link as usize]);
+        Some(LocalObject { number, size: object.size, alignment: object.alignment })
     }
 
     /// The link of each address among some bytes.

@@ -113,9 +113,15 @@ impl<'a> Parser<'a> {
             })
             .transpose()?;
         buffers.input.group = self.work_group(self.module.functions[function].is_kernel())?;
-        let mut stream = |word| self.cursor.eat_word(word).then(|| self.pointer(&mut buffers));
-        let streams = (stream("returning").transpose()?, stream("writing").transpose()?);
-        (buffers.input.results, buffers.input.writes) = streams;
+        while let word @ ("returning" | "writing") = self.cursor.word() {
+            self.cursor.take();
+            let stream = Some(self.pointer(&mut buffers)?);
+            *(if word == "writing" {
+                &mut buffers.input.writes
+            } else {
+                &mut buffers.input.results
+            }) = stream;
+        }
         self.buffer_definitions(&mut buffers)?;
         Ok(Some(Run {
             function,

@@ -1,4 +1,5 @@
-//! The allocator that compiled code calls. It never reuses memory, and fills what is freed with junk.
+//! The allocator that compiled code calls. It never reuses memory, and gives what is freed its first
+//! junk again, so that a later write shows.
 
 use std::ops::Range;
 
@@ -8,17 +9,28 @@ use phizz_ir::library::{Allocator, HEAP_ALIGNMENT};
 /// A write just past an object lands here, and not in the next.
 const GAP_BYTES: u64 = 16;
 
-#[derive(Clone)]
-pub struct Heap {
+pub struct Heap<'a> {
+    start: u64,
+    junk: &'a [u8],
     /// The addresses that are not in use yet. They hold junk.
     free: Range<u64>,
     objects: Vec<Range<u64>>,
 }
 
-impl Heap {
+impl<'a> Heap<'a> {
     /// A caller may hand over its `buffers` to be freed.
-    pub fn new(free: Range<u64>, buffers: Vec<Range<u64>>) -> Heap {
-        Heap { free, objects: buffers }
+    pub fn new((start, junk): (u64, &'a [u8]), buffers: Vec<Range<u64>>) -> Heap<'a> {
+        Heap { start, junk, free: start..start + junk.len() as u64, objects: buffers }
+    }
+
+    pub fn objects(&self) -> &[Range<u64>] {
+        &self.objects
+    }
+
+    /// Whether some addresses start on the heap, and are not all in one live object.
+    pub fn lacks(&self, place: &Range<u64>) -> bool {
+        (self.start..self.free.end).contains(&place.start)
+            && !self.objects.iter().any(|it| it.start <= place.start && place.end <= it.end)
     }
 
     pub fn allocate(
@@ -59,7 +71,10 @@ impl Heap {
         }
         let contents = callee.bytes(old.start, old.end - old.start, Access::Write)?;
         let kept = contents.to_vec();
-        Junk::new(pointer).fill(contents);
+        match pointer.checked_sub(self.start) {
+            Some(offset) => contents.copy_from_slice(&self.junk[offset as usize..][..kept.len()]),
+            None => Junk::new(pointer).fill(contents),
+        }
         let Some((first, second)) = allocator.size else { return Ok(Ok(0)) };
         let size = argument(Some(first), 0).saturating_mul(argument(second, 1));
         let new =

@@ -12,7 +12,7 @@ use phizz_emulators::{Access, CallError, CalleeView, Environment, Exit};
 use phizz_ir::annotation::Meaning;
 use phizz_ir::event::{Answer, Event, WriteBase};
 use phizz_ir::library::Allocator;
-use phizz_ir::outcome::{Address, Object};
+use phizz_ir::outcome::{Address, LocalObject, Object};
 use phizz_ir::{GlobalData, Signature, mask, text};
 use phizz_programs::adapt::{self, recorder_name};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,7 +21,7 @@ use self::heap::Heap;
 use self::passing::Arguments;
 pub(super) use self::routes::Routes;
 use super::Oracle;
-use super::memory::displaced;
+use super::memory::{displaced, pointer_in};
 use crate::case::Trial;
 use crate::verdict::{Failure, Kind, Problem, Symptom};
 
@@ -36,7 +36,7 @@ pub(super) struct Callees<'o, 'a> {
     /// The indices of the other events that have come.
     met: FxHashSet<usize>,
     passed: FxHashMap<WriteBase, u64>,
-    heap: Option<Heap>,
+    heap: Option<Heap<'o>>,
     /// Why the call was stopped, unless that was the trial's own end.
     problem: Option<Problem>,
 }
@@ -104,9 +104,45 @@ impl<'o, 'a> Callees<'o, 'a> {
         wrong(symptom, format!("after {} calls it should {expected}, but {deed}", self.made))
     }
 
-    fn heap(&mut self) -> &mut Heap {
+    fn heap(&mut self) -> &mut Heap<'o> {
         let placement = &self.oracle.placement;
         self.heap.get_or_insert_with(|| Heap::new(placement.heap(), placement.buffer_ranges()))
+    }
+
+    /// Checks that local objects are aligned, lie apart, and have room if they are on the heap.
+    pub fn check_places(&self, objects: &[LocalObject]) -> Result<(), Problem> {
+        let mut places = Vec::new();
+        for object in objects {
+            let start = Address { object: Object::Local(object.number), offset: 0 };
+            let Ok(start) = self.oracle.placement.address(start) else { continue };
+            let place = start..start.saturating_add(object.size);
+            let problem = if start % object.alignment != 0 {
+                format!("is not aligned to {}", object.alignment)
+            } else if self.heap.as_ref().is_some_and(|heap| heap.lacks(&place)) {
+                "does not lie within a live allocation".into()
+            } else {
+                places.push(place);
+                continue;
+            };
+            return Err(wrong(
+                Symptom::MisplacedObject,
+                format!("the object of {} bytes at {start:#x} {problem}", object.size),
+            ));
+        }
+        places.sort_unstable_by_key(|place| (place.start, place.end));
+        let overlap =
+            places.windows(2).find(|pair| pair[1].start < pair[0].end && !pair[1].is_empty());
+        overlap.map_or(Ok(()), |pair| {
+            Err(wrong(
+                Symptom::MisplacedObject,
+                format!("two objects overlap at {:#x}", pair[1].start),
+            ))
+        })
+    }
+
+    /// The addresses that the code has allocated, and not freed.
+    pub fn allocations(&self) -> &[std::ops::Range<u64>] {
+        self.heap.as_ref().map_or(&[], Heap::objects)
     }
 
     /// Serves a call that is the event at one of these indices, the likeliest first.
@@ -124,6 +160,7 @@ impl<'o, 'a> Callees<'o, 'a> {
             match arguments
                 .check(self.oracle, event)
                 .and_then(|()| placement.check_seen(&event.seen, callee))
+                .and_then(|()| self.check_places(&event.kept))
             {
                 Ok(()) => {
                     self.met.extend((!event.is_ordered).then_some(index));
@@ -184,11 +221,19 @@ impl<'o, 'a> Callees<'o, 'a> {
         for write in &reply.writes {
             let base = match write.base {
                 WriteBase::Object(object) => placement.address(Address { object, offset: 0 }).ok(),
+                WriteBase::Argument(position) => Some(arguments.scalars(position)[0] as u64),
                 passed => self.passed.get(&passed).copied(),
             };
-            let base = base.ok_or_else(|| {
+            let mut base = base.ok_or_else(|| {
                 CallError::Unsupported("the symbol of a global that a callee writes".into())
             })?;
+            if let Some(offset) = write.through {
+                let size = module.types.layout().pointer_bytes();
+                base = pointer_in(
+                    module,
+                    callee.bytes(displaced(module, base, offset), size, Access::Read)?,
+                );
+            }
             let bytes =
                 callee.bytes(displaced(module, base, write.offset), write.size, Access::Write)?;
             module.types.layout().byte_order().write(placement.bits_of(&write.value).into(), bytes);
@@ -259,9 +304,8 @@ impl Environment for Callees<'_, '_> {
         let Oracle { case, linked, convention, .. } = self.oracle;
         let (module, events) = (&case.module, &self.trial.expected.events);
         let is_here = |&index: &usize| self.routes.events[index].address == Some(address);
-        let mut unordered =
+        let unordered =
             Vec::from_iter((0..events.len()).filter(|&it| !events[it].is_ordered).filter(is_here));
-        unordered.sort_by_key(|&index| events[index].has_open_arguments);
         let next = self.ordered.get(self.made).copied().filter(is_here);
         let candidates = Vec::from_iter(next.into_iter().chain(unordered));
         if !candidates.is_empty() {

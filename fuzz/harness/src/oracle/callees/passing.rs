@@ -81,9 +81,13 @@ impl<'a> Arguments<'a> {
 
     pub fn check(&self, oracle: &Oracle, event: &Event) -> Result<(), Problem> {
         let (types, mut index) = (&oracle.case.module.types, 0);
-        // An adapter has done whatever its compiler does with the other bits.
-        let extended_width =
-            if self.record.is_some() { 0 } else { oracle.convention.extended_argument_bits };
+        let convention = oracle.convention;
+        let extended_width = |position: usize| {
+            let is_extended =
+                convention.extends_stack_arguments || position < convention.arguments.len();
+            // An adapter has done whatever its compiler does with the other bits.
+            if is_extended && self.record.is_none() { convention.extended_argument_bits } else { 0 }
+        };
         for (position, (parameter, values)) in
             self.signature().parameters.iter().zip(&self.values).enumerate()
         {
@@ -101,7 +105,7 @@ impl<'a> Arguments<'a> {
                         actual,
                         expected,
                         &Parameter { ty, ..*parameter },
-                        extended_width,
+                        extended_width(position),
                         symptoms,
                     )
                     .map_err(|problem| {
