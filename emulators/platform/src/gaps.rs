@@ -51,8 +51,7 @@ pub(crate) const LIBRARY_FUNCTIONS: &str =
 pub(crate) const APPROXIMATIONS: &str = "sin* cos* tan* asin acos atan* exp* log* pow*";
 
 /// That of a target which some of its settings leave with no vector registers.
-pub(crate) const WITHOUT_VECTOR_UNIT: Gap =
-    Gap::of("match extract.last.active partial.reduce.add", "integer");
+pub(crate) const WITHOUT_VECTOR_UNIT: Gap = Gap::of("match partial.reduce.add", "integer");
 
 /// Those of nearly every back end.
 const COMMON: &[Gap] = &[

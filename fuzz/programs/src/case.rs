@@ -67,6 +67,17 @@ impl Case {
         Some(Case::new(program.headers.clone(), module, entry))
     }
 
+    /// Brings the outcomes up to date with the module, and drops the inputs that no longer have one.
+    pub(crate) fn run_again(&mut self) {
+        let mut interpreter =
+            Interpreter::new(&self.module).with_vector_length(self.headers.vector_length);
+        let count = self.trials.len();
+        self.trials.retain_mut(|trial| {
+            interpreter.run(self.entry, &trial.input).map(|it| trial.expected = it).is_ok()
+        });
+        self.dropped_inputs += (count - self.trials.len()) as u32;
+    }
+
     /// What its longest trial takes in the reference.
     pub fn most_steps(&self) -> u64 {
         self.trials.iter().map(|trial| trial.expected.steps).max().unwrap_or(0)

@@ -8,7 +8,7 @@ use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::outcome::{Outcome, Scalar};
 use phizz_ir::reference::{Interpreter, Stop};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
-use phizz_ir::{FunctionId, Run, Type, mask, text};
+use phizz_ir::{FunctionId, Run, Type, mask, text, wide};
 
 use super::{Checked, Status};
 use crate::case::least_vector_length;
@@ -180,8 +180,8 @@ pub(super) fn check_line(
 
 fn describe(outcome: &Outcome, source: &Source, run: &Run) -> String {
     let module = &source.program.module;
-    let scalars = module.types.scalars(module.functions[run.function].signature.result.ty);
-    let types = scalars.into_iter().cycle();
+    let result = module.functions[run.function].signature.result.ty;
+    let types = module.types.scalars(result).into_iter().cycle();
     let is_whole = |scalar: &Scalar, ty| matches!(*scalar, Scalar::Bits { defined, .. } if defined == mask(module.types.bits(ty)));
     let describe_leaf = |(index, (scalar, ty)): (usize, (&Scalar, Type))| match *scalar {
         _ if let Some(allowed) = outcome.alternatives_at(index) => allowed.to_string(),
@@ -211,7 +211,23 @@ fn describe(outcome: &Outcome, source: &Source, run: &Run) -> String {
         }
         Scalar::Poison => "poison".into(),
     };
-    let values: Vec<String> =
-        outcome.result.iter().zip(types).enumerate().map(describe_leaf).collect();
+    let mut scalars = outcome.result.iter().zip(types).enumerate();
+    let lanes = |(leaf, _): (Type, u64)| vec![leaf.lane(); leaf.fixed_lanes().unwrap_or(1)];
+    let describe_lane = |lane: Type| {
+        let limbs = Vec::from_iter(scalars.by_ref().take(lane.limbs().count()));
+        let known = limbs.iter().map(|&(_, (scalar, ty))| match *scalar {
+            Scalar::Bits { bits, .. } if is_whole(scalar, ty) => Some(bits),
+            _ => None,
+        });
+        let known: Option<Vec<u128>> = known.collect();
+        let parts = Vec::from_iter(limbs.into_iter().map(describe_leaf));
+        match known {
+            _ if parts.len() < 2 => parts.into_iter().next(),
+            Some(known) => Some(format!("{:#x}", wide::from_limbs(known.into_iter()))),
+            None => Some(format!("(from the lowest 128 bits up: {})", parts.join(", "))),
+        }
+    };
+    let lanes = module.types.leaves(result).into_iter().flat_map(lanes).cycle();
+    let values = Vec::from_iter(lanes.map_while(describe_lane));
     if values.is_empty() { "no result".into() } else { values.join(", ") }
 }

@@ -26,11 +26,9 @@ impl Generator<'_> {
         if !is_exact && !self.may_exhibit() {
             return;
         }
-        let greatest = match op {
-            // It takes one more bit to see an overflow.
-            FixedPointOp::SDivSat => op.greatest_scale(width).min(widest - 2),
-            _ => op.greatest_scale(width),
-        };
+        // A division takes up to two bits more, to see an overflow.
+        let greatest =
+            op.greatest_scale(width).min(if op.is_division() { widest - 2 } else { width });
         let any = self.choices.between(0, greatest);
         let scale = self.choices.pick(&[0, width / 2, greatest, any, any]);
         let mut right = self.partner(left);

@@ -5,6 +5,7 @@
 //! ways. The inputs then run once, and that run both settles those and gives the expected outcomes.
 
 mod aggregates;
+mod annotate;
 mod atomics;
 mod body;
 mod calls;
@@ -206,7 +207,20 @@ impl<'a> Generator<'a> {
         if decisions.is_stale {
             dropped_inputs += trials.drain(..).len() as u32;
         }
+        let is_outdated = decisions.has_waived_contraction();
         let executed_instructions = decisions.apply(&mut module);
-        Case { headers, module, entry: entry.id, trials, dropped_inputs, executed_instructions }
+        let mut case = Case {
+            headers,
+            module,
+            entry: entry.id,
+            trials,
+            dropped_inputs,
+            executed_instructions,
+        };
+        if is_outdated {
+            case.run_again();
+        }
+        annotate::annotate(&mut case, settings, swarm.features, input_seed);
+        case
     }
 }

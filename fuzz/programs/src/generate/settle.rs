@@ -247,6 +247,11 @@ impl Decisions {
         })
     }
 
+    /// Whether the outcomes allow for a contraction that the edited program will not.
+    pub fn has_waived_contraction(&self) -> bool {
+        self.waived.iter().any(|&(_, flag)| flag == Flags::CONTRACT)
+    }
+
     /// Makes room to record the blocks that run.
     pub fn prepare(&mut self, module: &Module) {
         for (id, function) in &module.functions {

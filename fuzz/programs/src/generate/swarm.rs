@@ -52,6 +52,10 @@ bitflags::bitflags! {
         /// Vectors of pointers, with gathers and scatters.
         const POINTER_VECTORS = 1 << 19;
         const FIXED_POINT = 1 << 20;
+        /// Attributes, metadata and bundles that state what holds on the inputs.
+        const PROMISES = 1 << 21;
+        /// Linkages, conventions, tail calls, branch weights, and attributes that steer a compiler.
+        const HINTS = 1 << 22;
         /// Atomic accesses and fences.
         const ATOMICS = 1 << 24;
         const DYNAMIC_ALLOCAS = 1 << 25;
@@ -68,6 +72,7 @@ impl Features {
     /// What a compiler gets only if it asks. Where they are absent, no choice is spent on them.
     pub const OPTIONAL: Features = (Features::FLOAT_ARITHMETIC.union(Features::WIDE_INTEGERS))
         .union(Features::OUTSIDE_CALLS)
+        .union(Features::PROMISES.union(Features::HINTS))
         .union(Features::VECTOR_INTRINSICS.union(Features::POINTER_VECTORS))
         .union(Features::FIXED_POINT)
         .union(Features::ATOMICS.union(Features::DYNAMIC_ALLOCAS).union(Features::INVOKES))
@@ -156,9 +161,10 @@ impl Swarm {
             Features::LOOPS | Features::EXITS if settings.target.is_wave() => 85,
             Features::LOOPS | Features::MEMORY => 75,
             Features::LIBRARY | Features::RELATIVE_TABLES | Features::FLOATS => 25,
-            Features::OWNERSHIP => 40,
             Features::OUTSIDE_CALLS if settings.release < super::outside::FIRST_RELEASE => 0,
             Features::OUTSIDE_CALLS => 25,
+            Features::OWNERSHIP | Features::HINTS => 40,
+            Features::PROMISES => 30,
             Features::FLOAT_ARITHMETIC => 42,
             Features::WIDE_INTEGERS => 6,
             Features::FIXED_POINT | Features::STRINGS => 15,

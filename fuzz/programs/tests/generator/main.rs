@@ -1,5 +1,6 @@
 //! What the generator promises of every program, and of a campaign's programs together.
 
+mod annotations;
 mod floats;
 mod instructions;
 mod intrinsics;

@@ -37,7 +37,6 @@ pub const I686: Record = Record {
             Gap::of("minimum maximum", "x86_fp80"),
             Gap::of("modf", "half"),
             Gap::of("canonicalize", "*").in_vectors(),
-            Gap::of("extract.last.active", "integer"),
             Gap::of("i128", "*"),
             Gap::of("i64", "bfloat"),
             Gap::of(INTEGER_ROUNDINGS, "bfloat"),

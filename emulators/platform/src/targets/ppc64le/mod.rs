@@ -33,7 +33,7 @@ pub const PPC64LE: Record = Record {
         selector_at_o0: Selector::FastISel,
         gaps: &[
             Gap::of("*", "x86_fp80 bfloat"),
-            Gap::of("i256 extract.last.active", "*"),
+            Gap::of("i256", "*"),
             Gap::of("*", "half").before(22),
             Gap::of("arithmetic.fence", "half"),
             Gap::of("minimum maximum", "fp128"),

@@ -174,6 +174,8 @@ impl Generator<'_> {
             Op::Binary(op) if op.is_division() && !ty.is_scalable() => {
                 return self.takes_division(ty);
             }
+            // Its amount would need a remainder, for which there is no function.
+            Op::Funnel(_) if ty.lane().is_wide() => return ty.lane().bits().is_power_of_two(),
             _ if !ty.is_scalable() => return true,
             // The IR has no aggregate of scalable vectors.
             Op::Overflow(_) => return false,

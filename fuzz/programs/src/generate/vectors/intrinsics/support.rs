@@ -34,7 +34,6 @@ impl Generator<'_> {
     fn has_gap(&self, op: VectorOp, ty: Type) -> bool {
         let name = match op {
             VectorOp::Query(Query::Match) => "match",
-            VectorOp::Query(Query::LastActive) => "extract.last.active",
             VectorOp::PartialSum => "partial.reduce.add",
             _ => return false,
         };
@@ -54,8 +53,7 @@ fn on_fixed(op: VectorOp, ty: Type, release: u32) -> bool {
         Move(Interleave(factor) | Deinterleave(factor)) => factor == 2,
         Move(Insert) => release >= 22,
         Move(Compress) => release >= 22 && matches!(ty.lane(), Type::I32 | Type::I64),
-        VectorOp::Query(Query::LastActive) => count <= 16,
-        VectorOp::Query(Query::WriteAfterRead | Query::ReadAfterWrite) => false,
+        VectorOp::Query(Query::LastActive | Query::WriteAfterRead | Query::ReadAfterWrite) => false,
         VectorOp::PartialSum => ty.fixed_bits() >= 128,
         Explicit(_) if release < 22 => false,
         Explicit(Vp::Float(op)) => {
