@@ -174,7 +174,7 @@ fn each_shape_has_every_format_operation_and_predicate_that_it_can() {
     for (target, is_of_shape, format_count) in shapes {
         let (settings, mut operations, mut types) =
             (with_floats(target), HashSet::new(), HashSet::new());
-        for case in programs(&settings, 15, 2000) {
+        for case in programs(&settings, 15, 3500) {
             for function in case.module.functions.values() {
                 for node in function.nodes().filter(|it| !it.operands.is_empty()) {
                     let source = function[node.operands[0]].ty;

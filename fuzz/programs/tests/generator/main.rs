@@ -67,7 +67,7 @@ const EFFECTS: Features = Features::ATOMICS
 /// What `llc` of a release gets, but for the [`EFFECTS`].
 fn outside(target: Target, release: Release) -> Settings {
     let mut features = (Settings::default().features | Features::OPTIONAL) - EFFECTS;
-    features.set(Features::SCALABLE_EXPANSIONS, release.0 >= 16);
+    features.set(Features::SCALABLE_EXPANSIONS | Features::OUTSIDE_CALLS, release.0 >= 16);
     let layout = Triple::new(target.triple).layout(release).unwrap();
     let widest_integer = if target.is_wave() { 64 } else { 128 };
     Settings { features, release, layout, widest_integer, ..settings_for(target) }

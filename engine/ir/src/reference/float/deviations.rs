@@ -26,7 +26,8 @@ pub fn meets_subnormals(format: Format, op: Op, operands: [Datum; 3], result: Da
             && format.magnitude(value.highest()) != 0
     };
     let product = || Datum::defined(format.multiply(operands[0].bits, operands[1].bits).bits);
-    operands.iter().any(is_tiny)
+    let has_integer = matches!(op, Op::Float(op) if matches!(op.form(), FloatForm::Power | FloatForm::Classification));
+    operands[..if has_integer { 1 } else { 3 }].iter().any(is_tiny)
         || match op {
             Op::Float(FloatOp::FMulAdd) => is_tiny(&result) || is_tiny(&product()),
             Op::Float(op) => matches!(op.form(), FloatForm::Alike(_)) && is_tiny(&result),

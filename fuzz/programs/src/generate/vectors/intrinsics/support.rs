@@ -1,7 +1,7 @@
 //! Which intrinsics LLVM's back ends can compile. Where one stops for want of a lowering, a campaign
 //! would only find that again and again. The bounds are among the releases 14, 16, 19 and 22.
 
-use phizz_ir::float::FloatOp;
+use phizz_ir::float::{FloatOp, FloatPredicate};
 use phizz_ir::vector::Movement::{
     Compress, Deinterleave, Insert, Interleave, Reverse, Slide, Splice,
 };
@@ -21,7 +21,13 @@ impl Generator<'_> {
     /// Whether the compiler takes an intrinsic on data of this type.
     pub(super) fn compiles(&self, op: VectorOp, ty: Type) -> bool {
         let release = self.settings.release;
+        // LLVM's verifier refuses these.
+        let is_constant = matches!(
+            op,
+            Explicit(ExplicitOp::FloatCompare(FloatPredicate::False | FloatPredicate::True))
+        );
         release.has_operation(Op::Vector(op), ty)
+            && !is_constant
             && match self.settings.target.scalable_vectors.filter(|_| ty.is_scalable()) {
                 None => on_fixed(op, ty, release.0) && !self.has_gap(op, ty),
                 Some(_) if !is_usual_lane(ty.lane()) && !ty.is_predicate() => false,
