@@ -120,3 +120,16 @@ fn assembly_costs_only_the_inputs_that_reach_it() {
         assert!(status == 3 && reason.contains("inline asm"), "{report:#}");
     }
 }
+
+#[test]
+fn generated_programs_call_what_their_flags_allow() {
+    let programs = |flags: &str| {
+        let line =
+            format!("gen --seed 1 --programs 300 --target x86-64 --compiler llc-22 -- {flags}");
+        let output = crate::common::phizz(".".as_ref(), &Vec::from_iter(line.split(' '))).output();
+        String::from_utf8(output.unwrap().stdout).unwrap()
+    };
+    let (plain, further) = (programs("-O2"), programs("-mattr=+ssse3"));
+    assert!(plain.contains("@llvm.x86.sse2.") && !plain.contains("@llvm.x86.ssse3."));
+    assert!(further.contains("@llvm.x86.ssse3.") && !further.contains("@llvm.x86.sse41."));
+}

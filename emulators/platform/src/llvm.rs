@@ -21,6 +21,8 @@ pub struct LlvmRecord {
     pub intrinsic_processor: Option<&'static str>,
     /// Patterns for their names without the prefix, and the further features that those need.
     pub intrinsic_features: &'static [(&'static str, &'static str)],
+    /// Those that generated programs may call, as `list-intrinsics` declares them.
+    pub listed_intrinsics: Option<&'static str>,
     /// Patterns for the architectures, processors, features and ABIs under which an encoding or a call
     /// means something else than it does to the executors.
     pub misread: &'static [&'static str],
@@ -48,6 +50,7 @@ impl LlvmRecord {
         intrinsic_prefix: "",
         intrinsic_processor: None,
         intrinsic_features: &[],
+        listed_intrinsics: None,
         misread: &[],
         rotation: &[Setting::of("-O2")],
         selector_at_o0: Selector::SelectionDAG,

@@ -42,6 +42,9 @@ pub struct ProbeObject {
     pub object: Option<Vec<u8>>,
     /// The function on which it failed, if it says. It has then passed all that come before.
     pub culprit: Option<FunctionId>,
+    /// Whether it would not read some call. Any other failure without a culprit is taken for one of
+    /// all the functions, since a broken compiler would otherwise be tried on each.
+    pub rejects_input: bool,
     /// The functions whose call it does not declare to be free of memory and of side effects.
     pub impure: Vec<FunctionId>,
 }
@@ -132,8 +135,10 @@ impl Prober {
                     pending.push(part(after));
                 }
                 _ if !made.impure.is_empty() => pending.push(part(&all)),
-                (.., [(_, only)]) => self.refuse(only, Unanswered::Uncompiled),
-                _ => pending.extend(all.chunks(all.len().div_ceil(2)).map(part)),
+                (.., [_, _, ..]) if made.rejects_input => {
+                    pending.extend(all.chunks(all.len().div_ceil(2)).map(part))
+                }
+                _ => all.iter().for_each(|it| self.refuse(it.1, Unanswered::Uncompiled)),
             }
         }
     }

@@ -18,10 +18,12 @@ pub struct Series<'a> {
 impl Series<'_> {
     /// No two cases share a symbol.
     pub fn case(&self, index: u64, target: Target) -> Case {
+        let setup = self.setup.numbered(index, target);
         let settings = Settings {
             size: self.size,
             prefix: Series::prefix(index),
-            ..self.setup.numbered(index, target).settings(target)
+            repertoire: setup.compiler.repertoire(target),
+            ..setup.settings(target)
         };
         let mut case = generate::from_seed(self.seed, index, &settings);
         self.setup.override_headers(&mut case.headers, target);

@@ -121,6 +121,13 @@ impl Probe {
         })
     }
 
+    /// The call on these values of a function, one for each argument.
+    pub fn call(&self, function: &Function, types: &mut Types, operands: &[Value]) -> Node {
+        let ty = if let [only] = *self.results { only } else { types.structure(&self.results) };
+        let kind = CalleeKind::Intrinsic { name: self.name.clone(), stem: self.stem.clone() };
+        OpaqueCallee::call(kind, &crate::text::symbol(&self.name), function, ty, operands)
+    }
+
     /// Adds the call to a function, and gives its results. `pass` makes each passed argument.
     pub fn build(
         &self,
@@ -138,11 +145,8 @@ impl Probe {
                 builder.constant_vector(&lanes)
             }
         }));
-        let ty = if let [only] = *self.results { only } else { types.structure(&self.results) };
-        let kind = CalleeKind::Intrinsic { name: self.name.clone(), stem: self.stem.clone() };
-        let call =
-            OpaqueCallee::call(kind, &crate::text::symbol(&self.name), builder, ty, &operands);
-        let call = builder.push(call);
+        let call = self.call(builder, types, &operands);
+        let (ty, call) = (call.ty, builder.push(call));
         let field = |(index, &ty)| builder.instruction(Op::ExtractValue(index), ty, &[call]);
         if ty.is_aggregate() { (0..).zip(&self.results).map(field).collect() } else { vec![call] }
     }

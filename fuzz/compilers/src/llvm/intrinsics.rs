@@ -13,7 +13,9 @@ use phizz_harness::tool::{self, End, Limits, Run};
 use phizz_harness::verdict::{Failure, Kind, Problem, Skip};
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::opaque::IntrinsicOracle;
-use phizz_ir::{Builder, Function, Module, Node, Position, Program, Signature, Type, Value, text};
+use phizz_ir::{
+    Builder, Function, FunctionId, Module, Node, Position, Program, Signature, Type, Value, text,
+};
 use wildmatch::WildMatch;
 
 use super::{Llvm, Tool, settings};
@@ -77,14 +79,19 @@ impl ProbeCompiler for Unoptimised {
         };
         let (pure, was_read) = (pure_functions(&messages), messages.contains("\ndefine "));
         let is_impure = |function: &Function| was_read && !pure.contains(&*function.name);
-        let culprit =
-            messages.rsplit_once(" on function '@").and_then(|(_, it)| it.split('\'').next());
         ProbeObject {
             object: if let End::Success(object) = end { object.filter(|_| was_read) } else { None },
-            culprit: culprit.and_then(|name| module.function_named(name)),
+            // The reader and the verifier quote the call or its callee.
+            rejects_input: !was_read && messages.contains("@llvm."),
+            culprit: culprit(&messages, &module),
             impure: module.functions.iter().filter(|it| is_impure(it.1)).map(|it| it.0).collect(),
         }
     }
+}
+
+/// The function that an LLVM tool was working on when it aborted.
+pub fn culprit(messages: &str, module: &Module) -> Option<FunctionId> {
+    module.function_named(messages.rsplit_once(" on function '@")?.1.split('\'').next()?)
 }
 
 fn give_features(function: &mut Function, target: Target) {

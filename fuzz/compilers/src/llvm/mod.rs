@@ -9,6 +9,7 @@ mod intrinsics;
 mod lit;
 #[cfg(feature = "verify")]
 mod proofs;
+mod repertoire;
 mod settings;
 mod targets;
 
@@ -27,7 +28,7 @@ use phizz_harness::{Error, Target};
 use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::text::{self, Release};
 use phizz_ir::{Module, Program, Triple};
-use phizz_programs::generate::Features;
+use phizz_programs::generate::{Features, Repertoire};
 
 pub(super) use self::input::{Reader, misreading, words};
 pub use self::intrinsics::default_oracle;
@@ -378,6 +379,10 @@ impl Compiler for Llvm {
 
     fn intrinsic_oracle(&self) -> Option<Arc<dyn IntrinsicOracle>> {
         Some(self.prober.clone())
+    }
+
+    fn repertoire(&self, target: Target) -> Option<Arc<Repertoire>> {
+        self.learnt[target.index()].repertoire.get_or_init(|| self.find_repertoire(target)).clone()
     }
 
     fn lit(&self) -> Option<&dyn LitTool> {

@@ -13,6 +13,7 @@ use phizz_harness::tool::{End, Run};
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::{Function, Triple};
 use phizz_platform::fits;
+use phizz_programs::generate::Repertoire;
 
 use super::input::{misreading, words};
 use super::{Llvm, Tool, floats, settings};
@@ -30,6 +31,7 @@ pub struct Learnt {
     objects: Arc<Mutex<BTreeMap<Vec<String>, Vec<u8>>>>,
     pub sse2: floats::Sse2,
     rotation: OnceLock<Vec<Llvm>>,
+    pub repertoire: OnceLock<Option<Arc<Repertoire>>>,
 }
 
 /// Whether the tool wrote its output, and knew each processor and feature.

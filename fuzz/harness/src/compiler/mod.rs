@@ -14,7 +14,7 @@ use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::text::Context;
 use phizz_ir::{DataLayout, Function, Module, Program, Release, Triple};
 pub use phizz_programs::case::link;
-use phizz_programs::generate::{Features, Settings};
+use phizz_programs::generate::{Features, Repertoire, Settings};
 
 pub use self::blame::{Diagnosis, Inquiry, Tracer};
 pub use self::lit::{LitSettings, LitTool};
@@ -238,6 +238,11 @@ pub trait Compiler: Sync {
 
     /// What the reference asks about the targets' intrinsics in its programs.
     fn intrinsic_oracle(&self) -> Option<Arc<dyn IntrinsicOracle>> {
+        None
+    }
+
+    /// The target's own intrinsics that generated programs may call.
+    fn repertoire(&self, _target: Target) -> Option<Arc<Repertoire>> {
         None
     }
 

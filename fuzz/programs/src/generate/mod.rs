@@ -36,6 +36,7 @@ mod wave;
 mod wide;
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use arbitrary::Unstructured;
 use phizz_ir::float::Format;
@@ -52,6 +53,7 @@ use self::calls::Callee;
 use self::choices::Choices;
 pub use self::swarm::Features;
 use self::swarm::Swarm;
+pub use self::vectors::Repertoire;
 use crate::case::Case;
 
 /// The number of inputs that a program is compared on.
@@ -88,6 +90,8 @@ pub struct Settings {
     pub power_of_two_vectors: bool,
     /// The one length, in bits, that they have instead.
     pub vector_length: Option<u32>,
+    /// The target's own intrinsics that programs with fixed vectors may call.
+    pub repertoire: Option<Arc<Repertoire>>,
     /// Whether some of a wave's programs are kernels, with address spaces.
     pub kernels: bool,
 }
@@ -109,6 +113,7 @@ impl Default for Settings {
             scalable_vectors: true,
             power_of_two_vectors: false,
             vector_length: None,
+            repertoire: None,
             kernels: false,
         }
     }
@@ -164,6 +169,7 @@ pub fn from_seed(seed: u64, index: u64, settings: &Settings) -> Case {
 impl<'a> Generator<'a> {
     fn new(mut choices: Choices<'a>, settings: &'a Settings, nesting: Nesting) -> Generator<'a> {
         let mut module = Module { release: settings.release, ..Module::default() };
+        module.oracle = settings.repertoire.as_ref().map(|it| it.oracle.clone());
         let granule = settings.target.scalable_vectors.map(|registers| registers.granule_bits);
         let layout = settings.layout.clone();
         module.types.set_layout(granule.into_iter().fold(layout, DataLayout::with_granule));

@@ -20,6 +20,7 @@ pub const AARCH64: Record = Record {
     scalable_vectors: None,
     llvm: LlvmRecord {
         intrinsic_prefix: "llvm.aarch64.",
+        listed_intrinsics: Some(include_str!("intrinsics.ll")),
         intrinsic_features: &[
             ("*", "+v8.6a,+neon,+fullfp16,+fp16fml,+dotprod,+bf16,+i8mm,+aes,+sha2,+sha3,+sm4"),
             ("*.fam?? *.fam??.u *luti*", "+faminmax,+lut"),

@@ -20,6 +20,7 @@ pub const PPC64LE: Record = Record {
     scalable_vectors: None,
     llvm: LlvmRecord {
         intrinsic_prefix: "llvm.ppc.",
+        listed_intrinsics: Some(include_str!("intrinsics.ll")),
         intrinsic_processor: Some("pwr10"),
         telling_features: &["+altivec", "+vsx", "+power*"],
         misread: &["elfv1", "+spe"],

@@ -29,6 +29,7 @@ pub const RISCV64: Record = Record {
     }),
     llvm: LlvmRecord {
         intrinsic_prefix: "llvm.riscv.",
+        listed_intrinsics: Some(include_str!("intrinsics.ll")),
         intrinsic_features: &[(
             "*",
             "+m,+a,+f,+d,+zbb,+zbc,+zbkb,+zbkx,+zknd,+zkne,+zknh,+zksed,+zksh",

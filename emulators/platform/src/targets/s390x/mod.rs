@@ -20,6 +20,7 @@ pub const S390X: Record = Record {
     scalable_vectors: None,
     llvm: LlvmRecord {
         intrinsic_prefix: "llvm.s390.",
+        listed_intrinsics: Some(include_str!("intrinsics.ll")),
         intrinsic_processor: Some("z15"),
         processor: Some("z13"),
         rotation: &[

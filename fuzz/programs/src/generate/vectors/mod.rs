@@ -11,6 +11,7 @@ mod fixed;
 mod intrinsics;
 mod lanes;
 mod memory;
+mod repertoire;
 mod scalable;
 mod sources;
 mod sve;
@@ -19,6 +20,7 @@ use phizz_ir::vector::{Reduction, Vector, VectorOp};
 use phizz_ir::{BinaryOp, CastOp, Op, Parameter, Type, Value};
 
 pub use self::memory::is_storable;
+pub use self::repertoire::Repertoire;
 use self::sve::SveMix;
 use super::body::Generator;
 use super::calls::Role;
@@ -45,6 +47,8 @@ pub struct VectorMix {
     /// The chance in a hundred that a statement that takes any shape works on vectors.
     share: u32,
     sve: Option<SveMix>,
+    /// Positions in the repertoire.
+    target_intrinsics: Option<[usize; 3]>,
 }
 
 impl VectorMix {
@@ -96,7 +100,13 @@ impl VectorMix {
             types[0] = wide::draw_vector_type(choices);
         }
         (variety..3).for_each(|index| types[index] = types[0]);
-        Some(VectorMix { types, share: choices.pick(&[70, 85, 95]), sve })
+        let repertoire = settings.repertoire.as_ref();
+        let repertoire = repertoire.filter(|_| registers.is_none() && choices.percent(30));
+        let target_intrinsics = repertoire.map(|it| it.draw(choices, &mut types));
+        let call: Statement = |g| g.target_intrinsic();
+        statements
+            .extend(std::iter::repeat_n(call, repertoire.map_or(0, |_| statements.len() / 5)));
+        Some(VectorMix { types, share: choices.pick(&[70, 85, 95]), sve, target_intrinsics })
     }
 }
 
