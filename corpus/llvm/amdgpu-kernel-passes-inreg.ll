@@ -3,7 +3,7 @@
 ; target: wave32
 ; llc-flags: -O2
 ; wrong-in: 19 22
-; right-in:
+; right-in: 14 16
 ; run: @f([i32 0], 7)
 define amdgpu_kernel void @f(ptr addrspace(1) %out, i32 %x) {
   %r = call i32 @same(i32 inreg %x)

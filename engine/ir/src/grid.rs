@@ -90,6 +90,8 @@ impl Function {
     /// Those that it asks for, with repeats.
     pub fn grid_indices(&self) -> impl Iterator<Item = GridIndex> {
         let index = |op| if let Op::GridIndex(index) = op { Some(index) } else { None };
-        self.all_instructions().filter_map(move |value| index(self[value].op))
+        let may_ask = self.nodes().any(|node| index(node.op).is_some());
+        let instructions = may_ask.then(|| self.all_instructions()).into_iter().flatten();
+        instructions.filter_map(move |value| index(self[value].op))
     }
 }

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::input::{Argument, BufferId, Input};
-use crate::{AddressSpace, Function, Global, Module, Op, Signature, Spaces, Type, Types};
+use crate::{AddressSpace, Function, Global, Module, Node, Op, Signature, Spaces, Type, Types};
 
 /// Those other than the default one, with repeats.
 fn spaces_of(types: impl Iterator<Item = Type>) -> impl Iterator<Item = AddressSpace> {
@@ -13,13 +13,16 @@ fn spaces_of(types: impl Iterator<Item = Type>) -> impl Iterator<Item = AddressS
 impl Function {
     /// The address spaces other than the default one that it names outside aggregates, with repeats.
     pub fn address_spaces(&self) -> impl Iterator<Item = AddressSpace> {
-        let types = self.nodes_in_use().flat_map(|node| match node.op {
+        let types = |node: &Node| match node.op {
             Op::Alloca { ty, .. } | Op::DynamicAlloca { ty, .. } | Op::ElementPointer(ty) => {
                 [node.ty, ty]
             }
             _ => [node.ty, Type::Void],
-        });
-        spaces_of(types.chain([self.signature.result.ty]))
+        };
+        // Few functions have any, and it is quicker to look at all nodes than to find those in use.
+        let may_have = self.nodes().any(|node| spaces_of(types(node).into_iter()).next().is_some());
+        let nodes = may_have.then(|| self.nodes_in_use()).into_iter().flatten();
+        spaces_of(nodes.flat_map(types).chain([self.signature.result.ty]))
     }
 }
 

@@ -17,6 +17,14 @@ use crate::{
     Position, Type, Types, Value,
 };
 
+impl OpaqueCallee {
+    /// Whether it is a marker of scalar registers that was given a tied operand.
+    pub fn is_tied_scalar_marker(&self) -> bool {
+        matches!(&self.kind, CalleeKind::IdleAssembly(it) if **it == [AssemblyOutput::Tied(0)])
+            && matches!(self.constraints.as_bytes(), [b'=', b's', ..] | [b'=', b'{', b's', ..])
+    }
+}
+
 impl Module {
     /// Tells whether it had any marker.
     pub fn tie_markers(&mut self) -> bool {

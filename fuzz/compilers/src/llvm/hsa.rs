@@ -4,8 +4,10 @@
 //! A function that takes `inreg` arguments is inlined into its launcher, since LLVM's kernels pass
 //! those in other registers than its functions expect them in.
 
+use phizz_harness::case::Case;
 use phizz_harness::compiler::HSA;
 use phizz_harness::oracle::kernel::{self, ROW_BYTES};
+use phizz_harness::verdict::Failure;
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::grid::GridIndex;
 use phizz_ir::text::{self, Release};
@@ -58,6 +60,14 @@ pub fn kernels(mut module: Module, release: Release) -> Result<String, String> {
     }
     debug_assert_eq!(phizz_ir::validate(&module), Ok(()));
     Ok(text::for_release(&Program { module, ..Program::default() }, release))
+}
+
+/// LLVM hands a vector register to assembly that asks for a scalar one, but not if the operand is tied.
+/// That failure is then the doing of [`Module::tie_markers`].
+pub fn is_markers_fault(failure: &Failure, batch: &[Case]) -> bool {
+    let mut callees = batch.iter().flat_map(|case| case.module.opaque_callees());
+    failure.detail.contains("illegal VGPR to SGPR copy")
+        && callees.any(|it| it.is_tied_scalar_marker())
 }
 
 fn launcher(module: &Module, id: FunctionId) -> Function {

@@ -335,6 +335,11 @@ impl Compiler for Llvm {
             return Err(Problem::refused(cause));
         }
         output.map_err(|problem| match problem {
+            Problem::Failure(failure) if hsa::is_markers_fault(&failure, batch) => {
+                Problem::unsupported(
+                    "a marker that asks for a scalar register, of a value in a vector one",
+                )
+            }
             Problem::Failure(failure) => self.excuse_features(failure, batch, target),
             skip => skip,
         })
