@@ -60,6 +60,7 @@ fn a_line_chooses_its_target() {
         ("llc %s -mtriple=x86_64-pc-win32", "x86-64 agreed -mtriple=x86_64-unknown-linux-gnu"),
         ("llc %s -mattr +sve -mtriple aarch64", "sve agreed -mtriple=aarch64 -mattr=+sve"),
         ("llc %s -mtriple=riscv64", "riscv64 agreed -mtriple=riscv64 -mattr="),
+        ("llc %s -mtriple=riscv32 -target-abi=ilp32", "riscv64 agreed -mtriple=riscv64"),
         ("llc %s -mtriple=mips", "none skipped"),
         (
             "opt -S -p 'loop-mssa(licm),gvn<pre>' %s",

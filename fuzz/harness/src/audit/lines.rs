@@ -125,9 +125,16 @@ impl<'a> Lines<'a> {
             _ => Ok(settings),
         };
         let (mut honoured, mut reasons) = (Vec::new(), Vec::new());
-        for Invocation { line, arguments } in invocations {
-            let settings = arguments.and_then(|it| self.tool.settings(&it, triple));
-            let settings = settings.and_then(is_wanted).map_err(|it| plain::line(&it));
+        let read = |Invocation { line, arguments }| {
+            (line, arguments.and_then(|it| self.tool.settings(&it, triple)).and_then(is_wanted))
+        };
+        let all = Vec::from_iter(invocations.into_iter().map(read));
+        let has_own = all.iter().flat_map(|it| &it.1).any(|it| it.substitution.is_none());
+        let is_needed = |settings: LitSettings| {
+            settings.substitution.clone().filter(|_| has_own).map_or(Ok(settings), Err)
+        };
+        for (line, settings) in all {
+            let settings = settings.and_then(is_needed).map_err(|it| plain::line(&it));
             let LitSettings { flags, left_out, .. } = settings.clone().unwrap_or_default();
             let reason = settings.clone().err();
             lines.push(LineReport { file: path.into(), line, flags, left_out, reason });

@@ -14,6 +14,8 @@ pub struct LitSettings {
     pub target: Option<Target>,
     /// What the call asks for and does not get, other than a form of output.
     pub left_out: Vec<String>,
+    /// Why the call cannot be honoured, if these are for a related target in its place.
+    pub substitution: Option<String>,
 }
 
 pub trait LitTool: Sync {

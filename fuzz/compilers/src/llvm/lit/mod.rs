@@ -97,9 +97,18 @@ impl LitTool for Llvm {
         let mut flags = self.sift(Flag::all(arguments), &mut left_out)?;
         flags.retain(|flag| flag.name == "mattr" || own.iter().all(|it| it.name != flag.name));
         let chosen = self.triple_in_flags().map(String::from);
-        let named = take_triple(&mut flags, triple).filter(|_| chosen.is_none());
+        let mut named = take_triple(&mut flags, triple).filter(|_| chosen.is_none());
         let triple = chosen.or(named.clone()).or(triple.map(Triple::to_string));
-        let triple = triple.filter(|it| has_architecture(it));
+        let (mut triple, mut substitution) = (triple.filter(|it| has_architecture(it)), None);
+        if let (Tool::Llc, Some(narrow)) = (self.tool, triple.clone())
+            && let Some(wide) = wider_target(&narrow)
+        {
+            substitution = target_of(&narrow, &[]).err();
+            left_out.push(format!("-mtriple={narrow}"));
+            flags.retain(|flag| flag.name != "target-abi");
+            named = Some(wide.triple.into());
+            triple.clone_from(&named);
+        }
         let target = triple.map(|it| target_of(&it, &[&flags[..], &own].concat())).transpose()?;
         if let Some(target) = target {
             if let Some(named) = named.filter(|it| has_architecture(it)) {
@@ -121,7 +130,7 @@ impl LitTool for Llvm {
             return Err(NO_PASS.into());
         }
         let flags = flags.iter().map(Flag::spelling).chain(self.flags.clone()).collect();
-        Ok(LitSettings { flags, target, left_out })
+        Ok(LitSettings { flags, target, left_out, substitution })
     }
 
     fn under(&self, flags: &[String]) -> Box<dyn Compiler> {
@@ -185,6 +194,12 @@ impl Llvm {
 
 fn has_architecture(triple: &str) -> bool {
     Triple::new(triple).has_architecture()
+}
+
+/// The 64-bit form of an architecture that no target runs, which shares most of its back end.
+fn wider_target(triple: &str) -> Option<Target> {
+    let wide = format!("{}64", Triple::new(triple).architecture().strip_suffix("32")?);
+    Target::all().find(|it| it.has_processor_of(&wide)).filter(|_| target_of(triple, &[]).is_err())
 }
 
 /// Takes out `-mtriple` and `-march`, and gives the triple that they come to in a file with this one.
