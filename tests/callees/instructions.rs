@@ -41,9 +41,7 @@ fn right_code_agrees_on_every_target() {
         assert_agrees(INSTRUCTIONS, &format!("--compiler llc-22 --target {target} -- {flags}"));
     }
     assert_agrees(INSTRUCTIONS, "--compiler llc-14 --target x86-64");
-    let (status, report) =
-        check(&[("f.ll", &strings(64))], "--compiler opt-22 --target x86-64 -- -O2");
-    assert!(status == 0 && report["compared_functions"].as_u64() > Some(35), "{report:#}");
+    assert_agrees(&strings(64), "--compiler opt-22 --target x86-64 -- -O2");
 }
 
 #[test]
@@ -82,7 +80,6 @@ fn a_spurious_failure_is_no_finding() {
         "s/weak ptr %p, i8 %x, i8 9/weak ptr @cell, i8 0, i8 0/; $a @cell = global i8 1",
     );
     let once = INSTRUCTIONS.split("\n\n").find(|it| it.contains("@tries_once")).unwrap();
-    // The edit also loses what memory held, which this function does not use.
     let (status, report) =
         check(&[("f.ll", once), ("llc", &script)], "--compiler ./llc --target x86-64");
     assert_eq!((status, &report["skipped"]), (0, &0.into()), "{report:#}");

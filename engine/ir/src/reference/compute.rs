@@ -176,6 +176,7 @@ fn on_numbers<B: Container>(
         Action::Cast(CastOp::Bitcast) => first,
         Action::Cast(op) => partial::cast(op, flags, first, width, result_width),
         Action::Funnel(direction) => partial::funnel(direction, operands, width),
+        Action::ThreeWay(sign) => partial::three_way(sign, [first, second], widths),
         _ => DatumOf::unknown(result_width, first.state.max(second.state)),
     })
 }

@@ -7,7 +7,7 @@
 use super::datum::{Container, DatumOf, Link, State};
 use super::{Cause, Open, Undefined};
 use crate::semantics::{self, Concrete};
-use crate::{BinaryOp, CastOp, Direction, Flags, Predicate, UnaryOp};
+use crate::{BinaryOp, CastOp, Direction, Flags, Predicate, Sign, UnaryOp};
 
 fn word<B: Container>(bits: B, width: u32) -> B::Word {
     B::Word::exact(bits, width)
@@ -71,6 +71,22 @@ pub fn funnel<B: Container>(
         semantics::funnel(direction, &high, &low, &amount).bits()
     };
     DatumOf::partial(shift(high.bits, low.bits), shift(high.unknown, low.unknown), state)
+}
+
+/// It is known where both strict comparisons are, as for what `strcmp` gives.
+pub fn three_way<B: Container>(
+    sign: Sign,
+    [left, right]: [DatumOf<B>; 2],
+    [width, result_width]: [u32; 2],
+) -> DatumOf<B> {
+    let less = if sign == Sign::Signed { Predicate::Slt } else { Predicate::Ult };
+    let [is_less, is_greater] =
+        [less, less.swapped()].map(|test| compare(test, Flags::empty(), left, right, width));
+    match is_less.is_defined() && is_greater.is_defined() {
+        true if is_less.bits == B::ONE => DatumOf::defined(B::mask(result_width)),
+        true => is_greater,
+        false => DatumOf::unknown(result_width, left.state.max(right.state)),
+    }
 }
 
 /// One of two values, on a condition that is not defined.
