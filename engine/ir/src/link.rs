@@ -48,7 +48,7 @@ impl Module {
         (module, entries.iter().map(|entry| moved[entry]).collect())
     }
 
-    fn needed_by(
+    pub(crate) fn needed_by(
         &self,
         entries: &[FunctionId],
         roots: &[Global],

@@ -85,6 +85,7 @@ run_slot:
 _start:
     map STATE, STATE_BYTES
     map SAVED, 4096
+    map RUNTIME, RUNTIME_BYTES
     map INPUT, 0x4000000
     mov x19, x0
     mov x0, 0

@@ -148,6 +148,8 @@ static BATCH: LazyLock<Batch> = LazyLock::new(|| {
         ("STATE_BYTES", STATE_BYTES as u64),
         ("ALL_STATES_BYTES", states(128).concat().concat().len() as u64),
         ("SAVED", Region::Globals.base()),
+        ("RUNTIME", Region::Runtime.base()),
+        ("RUNTIME_BYTES", Region::Runtime.capacity() as u64),
         ("INPUT", 0x6000_0000),
         ("MULTIPLIER", MULTIPLIER),
     ];

@@ -125,9 +125,12 @@ fn intrinsics_that_the_engine_lacks_are_refused_by_name() {
         ("experimental.get.vector.length", "i32", "i32 1, i32 4, i1 true"),
         ("smul.fix", "i32", "i32 1, i32 2, i32 3"),
     ] {
-        let text = format!(
-            "define void @f(V %v, P %m, ptr %p) {{\n call {result} @llvm.{name}({arguments})\n ret void\n}}"
-        );
+        let call = format!("call {result} @llvm.{name}({arguments})");
+        let body = match result {
+            "void" => format!("{call}\n ret void"),
+            _ => format!("%r = {call}\n ret {result} %r"),
+        };
+        let text = format!("define {result} @f(V %v, P %m, ptr %p) {{\n {body}\n}}");
         let text = text.replace('V', "<vscale x 4 x i32>").replace('P', "<vscale x 4 x i1>");
         let module = phizz_ir::text::parse(&text).unwrap().module;
         let refusal = phizz_engine::compile(module, &options, &mut Trace::default()).err();

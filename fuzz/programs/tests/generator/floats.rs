@@ -203,7 +203,7 @@ fn each_shape_has_every_format_operation_and_predicate_that_it_can() {
 
 #[test]
 fn flags_promises_and_long_signatures_appear() {
-    let cases = Vec::from_iter(programs(&with_floats(Target::X86_64), 16, 600));
+    let cases = Vec::from_iter(programs(&with_floats(Target::X86_64), 16, 2000));
     let flags = |suits: fn(Op) -> bool| {
         let all = cases.iter().flat_map(nodes).filter(|node| suits(node.op));
         all.fold(Flags::empty(), |flags, node| flags | node.flags)

@@ -36,6 +36,8 @@ const EVENT_STEPS: u64 = 8;
 #[derive(Default)]
 pub struct Outside {
     pub events: Vec<Event>,
+    /// The exported variables that count, and the entry that they are for. They outlast the run.
+    variables: (Option<FunctionId>, Vec<ObjectId>),
     /// Whether the calls of each callee so far were ordered.
     order: FxHashMap<Object, bool>,
     first_calls: FxHashMap<Object, Site>,
@@ -64,7 +66,8 @@ impl Outside {
     #[inline]
     pub fn clear(&mut self) {
         if self.steps > 0 {
-            *self = Outside::default();
+            *self =
+                Outside { variables: std::mem::take(&mut self.variables), ..Outside::default() };
         }
     }
 
@@ -244,6 +247,7 @@ impl<'a> Machine<'a> {
         call: &OutsideCall<'a, '_>,
         script: Option<&Script>,
     ) -> Result<bool, Cause> {
+        self.memory.choose_variables(script.is_none().then(|| self.frames[0].function));
         let (printed, result) = self.printed(call)?.unzip();
         let scripted = script.and_then(|script| script.is_ordered(call.callee));
         let scripted = printed.as_ref().map(|it| !it.text.is_empty()).or(scripted);

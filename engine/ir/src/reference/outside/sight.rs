@@ -8,7 +8,6 @@
 use std::sync::Arc;
 
 use super::OutsideCall;
-use crate::Linkage;
 use crate::annotation::{Access, Promise};
 use crate::event::{Event, WriteBase};
 use crate::input::Input;
@@ -16,6 +15,7 @@ use crate::outcome::{Contents, LocalObject, Object};
 use crate::reference::datum::{Datum, ObjectId};
 use crate::reference::memory::{Memory, Place};
 use crate::reference::{Cause, Machine};
+use crate::{FunctionId, Global, Linkage};
 
 /// The contents of a larger object are compared only at the end.
 const MOST_SEEN_BYTES: u64 = 16 << 10;
@@ -95,13 +95,27 @@ impl<'a> Machine<'a> {
 impl Memory<'_> {
     /// The objects that any function can reach without being given a pointer, but for its own replies.
     pub(super) fn public_objects(&self, input: &Input) -> impl Iterator<Item = ObjectId> {
-        let globals = self.module.globals.iter();
-        let exported = globals.filter(|(_, it)| it.linkage == Linkage::External && !it.read_only);
         let first = self.buffers().start;
         let replies = [input.results, input.writes].map(|it| Some(first + it?.buffer.as_u32()));
-        exported
-            .map(|(id, _)| id.as_u32())
-            .chain(self.buffers().filter(move |&id| !replies.contains(&Some(id))))
+        let buffers = self.buffers().filter(move |&id| !replies.contains(&Some(id)));
+        self.outside.variables.1.iter().copied().chain(buffers)
+    }
+
+    /// Only the variables that an entry needs count, so that the rest of its file changes no reply.
+    /// Without an entry all do, since a wrong compilation may have stopped using one.
+    pub(super) fn choose_variables(&mut self, entry: Option<FunctionId>) {
+        if entry.is_none() || entry != self.outside.variables.0 {
+            let module = self.module;
+            let all = entry.map_or_else(
+                || module.globals.keys().collect(),
+                |it| module.needed_by(&[it], &[]).1,
+            );
+            let is_public = |&id: &Global| {
+                module.globals[id].linkage == Linkage::External && !module.globals[id].read_only
+            };
+            self.outside.variables =
+                (entry, all.into_iter().filter(is_public).map(Global::as_u32).collect());
+        }
     }
 
     fn look_around(
