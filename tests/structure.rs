@@ -8,7 +8,7 @@ use std::process::Command;
 use walkdir::WalkDir;
 
 /// Each crate, and those of the project that it may link.
-const DEPENDENCIES: [(&str, &str); 9] = [
+const DEPENDENCIES: [(&str, &str); 10] = [
     ("ir", ""),
     ("platform", ""),
     ("emulators", "platform"),
@@ -16,8 +16,9 @@ const DEPENDENCIES: [(&str, &str); 9] = [
     ("verify", "ir"),
     ("verify-engine", "ir engine verify"),
     ("programs", "ir platform"),
-    ("harness", "ir platform emulators verify programs"),
-    ("compilers", "ir platform emulators engine verify verify-engine programs harness"),
+    ("coverage", ""),
+    ("harness", "ir platform emulators verify programs coverage"),
+    ("compilers", "ir platform emulators engine verify verify-engine programs coverage harness"),
 ];
 
 /// Apache-2.0 by itself may not.

@@ -25,6 +25,8 @@ pub mod watch;
 pub mod tool;
 pub mod workers;
 
+pub mod coverage;
+
 // One test.
 pub mod compiler;
 pub mod oracle;

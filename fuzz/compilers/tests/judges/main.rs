@@ -1,5 +1,6 @@
 //! Outside judges: real linkers, C compilers, processors and QEMU, which share no code with phizz.
 
+mod coverage;
 mod engine;
 mod library;
 mod linker;

@@ -4,6 +4,7 @@
 
 mod keeper;
 pub mod messages;
+pub(crate) mod observer;
 mod processes;
 
 use std::ffi::OsString;
@@ -22,6 +23,7 @@ use phizz_ir::{Builtin, Function, Module, Node, Op};
 
 use self::keeper::{Keeper, Order};
 use self::messages::lack_of_space;
+use self::observer::Launch;
 use crate::case::Case;
 use crate::{Error, plain, watch};
 
@@ -90,12 +92,14 @@ fn expanded_size(module: &Module) -> usize {
     each.sum::<u128>() as usize
 }
 
+#[derive(Debug, PartialEq)]
 pub struct Run {
     pub end: End,
     /// Its standard output and standard error, as plain text.
     pub messages: String,
 }
 
+#[derive(Debug, PartialEq)]
 pub enum End {
     /// With its output file, if it wrote one.
     Success(Option<Vec<u8>>),
@@ -113,13 +117,18 @@ pub fn run(
     seconds: u64,
     limits: Limits,
 ) -> io::Result<Run> {
-    let order = |source: &Path, output: &Path| Order {
-        words: command(source, output),
-        environment: vec![("LLVM_DISABLE_SYMBOLIZATION".into(), "1".into())],
-        cpu_seconds: Some(seconds),
-        memory_bytes: limits.memory_bytes,
+    let run = |mut environment: Vec<(String, String)>| {
+        environment.push(("LLVM_DISABLE_SYMBOLIZATION".into(), "1".into()));
+        let order = |source: &Path, output: &Path| Order {
+            words: command(source, output),
+            environment: environment.clone(),
+            cpu_seconds: Some(seconds),
+            memory_bytes: limits.memory_bytes,
+        };
+        run_in_folder(order, "in.ll", input).unwrap_or_else(|cause| Err(halt(cause)))
     };
-    run_in_folder(order, "in.ll", input).unwrap_or_else(|cause| Err(halt(cause)))
+    let program = &command(Path::new(""), Path::new(""))[0];
+    observer::run(&Launch { program, input, run: &run })
 }
 
 /// Runs a user's script, with no limit, on a file of this name. The file's path is its last argument.
