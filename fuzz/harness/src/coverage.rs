@@ -13,14 +13,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use nix::sys::signal::Signal;
 use phizz_coverage::{Breakpoints, Reach, Survey};
 
-use crate::tool::observer::{Launch, Observer, observed};
+use crate::tool::launcher::{Launch, Launcher, launched_by};
 use crate::tool::{self, End, Run};
 
 /// One serves all the threads of a campaign.
-pub struct Coverage(Arc<Subject>);
+pub struct Coverage(Arc<Followed>);
 
 /// The compiler that is followed.
-struct Subject {
+struct Followed {
     programs: Vec<PathBuf>,
     breakpoints: Breakpoints,
     blocks_reached: AtomicU64,
@@ -33,10 +33,10 @@ impl Coverage {
         if programs.is_empty() {
             return Err("the compiler is not an outside program".into());
         }
-        let rehearsal = Rc::new(Rehearsal { programs: programs.into(), subject: OnceCell::new() });
-        observed(rehearsal.clone(), trial);
-        match Rc::into_inner(rehearsal).and_then(|it| it.subject.into_inner()) {
-            Some(Ok(subject)) => Ok(Coverage(Arc::new(subject))),
+        let rehearsal = Rc::new(Rehearsal { programs: programs.into(), followed: OnceCell::new() });
+        launched_by(rehearsal.clone(), trial);
+        match Rc::into_inner(rehearsal).and_then(|it| it.followed.into_inner()) {
+            Some(Ok(followed)) => Ok(Coverage(Arc::new(followed))),
             Some(Err(cause)) => Err(cause.to_string()),
             None => Err("the compiler made nothing of a small program".into()),
         }
@@ -53,8 +53,8 @@ impl Coverage {
     pub fn follow<T>(&self, owners: &[Vec<String>], work: impl FnOnce() -> T) -> (T, Vec<u32>) {
         let credits = RefCell::new(vec![0; owners.len()]);
         let follower =
-            Rc::new(Follower { subject: self.0.clone(), owners: owners.into(), credits });
-        (observed(follower.clone(), work), follower.credits.take())
+            Rc::new(Follower { followed: self.0.clone(), owners: owners.into(), credits });
+        (launched_by(follower.clone(), work), follower.credits.take())
     }
 }
 
@@ -77,21 +77,21 @@ fn is_in_doubt(end: &End, reach: &Reach) -> bool {
 /// Sets the breakpoints when the compiler first succeeds, and sees that they change nothing.
 struct Rehearsal {
     programs: Vec<PathBuf>,
-    subject: OnceCell<io::Result<Subject>>,
+    followed: OnceCell<io::Result<Followed>>,
 }
 
-impl Observer for Rehearsal {
+impl Launcher for Rehearsal {
     fn run(&self, launch: &Launch) -> io::Result<Run> {
         let plain = (launch.run)(Vec::new())?;
         if matches!(plain.end, End::Success(Some(_))) && is_among(&self.programs, launch) {
-            self.subject.get_or_init(|| self.set_breakpoints(launch, &plain));
+            self.followed.get_or_init(|| self.set_breakpoints(launch, &plain));
         }
         Ok(plain)
     }
 }
 
 impl Rehearsal {
-    fn set_breakpoints(&self, launch: &Launch, plain: &Run) -> io::Result<Subject> {
+    fn set_breakpoints(&self, launch: &Launch, plain: &Run) -> io::Result<Followed> {
         let survey = Survey::new()?;
         (launch.run)(survey.environment())?;
         let breakpoints = Breakpoints::set(&survey.files()?)?;
@@ -105,19 +105,19 @@ impl Rehearsal {
             return Err(io::Error::other("the compiler reached none of the breakpoints"));
         }
         let blocks_reached = AtomicU64::new(reach.blocks.into());
-        Ok(Subject { programs: self.programs.clone(), breakpoints, blocks_reached })
+        Ok(Followed { programs: self.programs.clone(), breakpoints, blocks_reached })
     }
 }
 
 struct Follower {
-    subject: Arc<Subject>,
+    followed: Arc<Followed>,
     owners: Vec<Vec<String>>,
     credits: RefCell<Vec<u32>>,
 }
 
-impl Observer for Follower {
+impl Launcher for Follower {
     fn run(&self, launch: &Launch) -> io::Result<Run> {
-        let Subject { programs, breakpoints, blocks_reached } = &*self.subject;
+        let Followed { programs, breakpoints, blocks_reached } = &*self.followed;
         if is_among(programs, launch)
             && let Ok(watch) = breakpoints.watch(&self.owners, launch.input)
         {

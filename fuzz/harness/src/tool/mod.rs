@@ -3,8 +3,8 @@
 //! Trouble with the temporary folder is never put down to the program: it [halts](watch::halt) the work.
 
 mod keeper;
+pub(crate) mod launcher;
 pub mod messages;
-pub(crate) mod observer;
 mod processes;
 
 use std::ffi::OsString;
@@ -22,8 +22,8 @@ use nix::sys::signal::Signal;
 use phizz_ir::{Builtin, Function, Module, Node, Op};
 
 use self::keeper::{Keeper, Order};
+use self::launcher::Launch;
 use self::messages::lack_of_space;
-use self::observer::Launch;
 use crate::case::Case;
 use crate::{Error, plain, watch};
 
@@ -128,7 +128,7 @@ pub fn run(
         run_in_folder(order, "in.ll", input).unwrap_or_else(|cause| Err(halt(cause)))
     };
     let program = &command(Path::new(""), Path::new(""))[0];
-    observer::run(&Launch { program, input, run: &run })
+    launcher::run(&Launch { program, input, run: &run })
 }
 
 /// Runs a user's script, with no limit, on a file of this name. The file's path is its last argument.

@@ -15,29 +15,29 @@ pub struct Launch<'a> {
     pub run: &'a dyn Fn(Vec<(String, String)>) -> io::Result<Run>,
 }
 
-pub trait Observer {
+pub trait Launcher {
     /// What the compiler's caller is to get.
     fn run(&self, launch: &Launch) -> io::Result<Run>;
 }
 
 thread_local! {
-    static CURRENT: RefCell<Option<Rc<dyn Observer>>> = const { RefCell::new(None) };
+    static CURRENT: RefCell<Option<Rc<dyn Launcher>>> = const { RefCell::new(None) };
 }
 
-pub fn observed<T>(observer: Rc<dyn Observer>, work: impl FnOnce() -> T) -> T {
-    struct Restore(Option<Rc<dyn Observer>>);
+pub fn launched_by<T>(launcher: Rc<dyn Launcher>, work: impl FnOnce() -> T) -> T {
+    struct Restore(Option<Rc<dyn Launcher>>);
     impl Drop for Restore {
         fn drop(&mut self) {
             CURRENT.set(self.0.take());
         }
     }
-    let _previous = Restore(CURRENT.replace(Some(observer)));
+    let _previous = Restore(CURRENT.replace(Some(launcher)));
     work()
 }
 
 pub(super) fn run(launch: &Launch) -> io::Result<Run> {
     match CURRENT.with_borrow(Clone::clone) {
-        Some(observer) => observer.run(launch),
+        Some(launcher) => launcher.run(launch),
         None => (launch.run)(Vec::new()),
     }
 }
