@@ -36,7 +36,7 @@ fn a_fault_in_a_wrapper_around_llc_is_found_and_reduced_on_each_target() {
         exec llc-22 \"$@\"\n";
     let folder = folder_with(&[("llc", script)]);
     for target in Target::all().filter(|target| !target.is_wave()) {
-        let line = format!("fuzz --compiler ./llc --target {target} --programs 2 --size 20 -- -O1");
+        let line = format!("fuzz --compiler ./llc --target {target} --programs 5 --size 20 -- -O1");
         let (status, report) = run(folder.path(), &line);
         let finding = &report["findings"][0];
         assert_eq!((status, &finding["kind"]), (1, &"wrong-code".into()), "{target}: {report:#}");

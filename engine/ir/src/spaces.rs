@@ -1,9 +1,11 @@
 //! Which address spaces a module has, and in which of them the buffers of an input lie.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::input::{Argument, BufferId, Input};
-use crate::{AddressSpace, Function, Global, Module, Node, Op, Signature, Spaces, Type, Types};
+use crate::{
+    AddressSpace, Function, Global, Module, Node, Op, Signature, Spaces, Type, Types, Value,
+};
 
 /// Those other than the default one, with repeats.
 fn spaces_of(types: impl Iterator<Item = Type>) -> impl Iterator<Item = AddressSpace> {
@@ -20,7 +22,8 @@ impl Function {
             _ => [node.ty, Type::Void],
         };
         // Few functions have any, and it is quicker to look at all nodes than to find those in use.
-        let may_have = self.nodes().any(|node| spaces_of(types(node).into_iter()).next().is_some());
+        let mut all = (0..self.value_capacity()).map(|index| &self[Value::new(index)]);
+        let may_have = all.any(|node| spaces_of(types(node).into_iter()).next().is_some());
         let nodes = may_have.then(|| self.nodes_in_use()).into_iter().flatten();
         spaces_of(nodes.flat_map(types).chain([self.signature.result.ty]))
     }

@@ -139,7 +139,7 @@ static BATCH: LazyLock<Batch> = LazyLock::new(|| {
     let variants = Form::all().flat_map(|form| {
         // A form with few variants has room for more operands. Many accesses of memory are wild.
         let count = (32 >> form.bits("os").count_ones().min(4)).min(12);
-        variants(form, if form.bits("t") == 0 { count } else { 4 * count }, junk)
+        variants(form, if form.bits("t") == 0 { count } else { 6 * count }, junk)
     });
     let mut variants: Vec<_> = variants.collect();
     variants.iter_mut().flatten().for_each(aim_branch);

@@ -1,7 +1,7 @@
 //! Whether an annotation suits the value or the instruction that it is on. An edit that changes a
 //! type or a signature may leave one that does not.
 
-use super::{Annotation, Meaning, Piece, Promise, Slot};
+use super::{Annotation, Meaning, Piece, Promise, Slot, Spelling};
 use crate::{Builtin, Function, Linkage, Module, Op, Type, Types, Value};
 
 /// A function or an instruction, as its annotations see it.
@@ -56,6 +56,16 @@ impl Subject<'_> {
         })
     }
 
+    /// LLVM wants one for each way that an instruction can go.
+    fn takes_weights(&self, count: usize) -> bool {
+        self.instruction.map(|value| &self.function[value]).is_none_or(|node| match node.op {
+            Op::Jump | Op::Branch | Op::Switch => count == node.blocks.len(),
+            Op::Select => count == 2,
+            Op::Call(_) | Op::CallPointer(_) | Op::Invoke | Op::Opaque | Op::Builtin(_) => true,
+            _ => false,
+        })
+    }
+
     fn can_promise(&self, promise: &Promise, ty: Type) -> bool {
         use Promise::*;
         match *promise {
@@ -82,6 +92,23 @@ impl Subject<'_> {
     }
 }
 
+impl Annotation {
+    /// How many branch weights it gives, if that is what it is.
+    fn branch_weight_count(&self) -> Option<usize> {
+        let Spelling { pieces, nodes } = &self.spelling;
+        self.text().starts_with("!prof").then_some(())?;
+        let named = pieces.iter().find_map(|piece| match *piece {
+            Piece::Node(index) => nodes.as_ref()?.get(index as usize),
+            _ => None,
+        });
+        let texts = named.map_or(&pieces[..], |node| &node.pieces).iter();
+        let text =
+            String::from_iter(texts.map(|it| if let Piece::Text(text) = it { text } else { "" }));
+        let (_, weights) = text.split_once("\"branch_weights\"")?;
+        Some(weights.split(',').filter(|operand| operand.trim_start().starts_with('i')).count())
+    }
+}
+
 /// Whether all the annotations of an instruction, or with `None` of the function, suit it.
 #[inline]
 pub(crate) fn all_fit(types: &Types, function: &Function, instruction: Option<Value>) -> bool {
@@ -94,13 +121,14 @@ impl Module {
     pub fn drop_misfits(&mut self) {
         let types = &self.types;
         for function in self.functions.values_mut() {
-            let places = [None].into_iter().chain(function.all_instructions().map(Some));
-            for instruction in
-                Vec::from_iter(places.filter(|&place| !all_fit(types, function, place)))
-            {
+            let annotated =
+                function.all_instructions().filter(|&it| !function[it].annotations.is_empty());
+            for instruction in Vec::from_iter([None].into_iter().chain(annotated.map(Some))) {
                 let mut kept = function.annotations_of(instruction).clone();
-                kept.retain(|annotation| {
-                    Subject { types, function, instruction }.takes(annotation)
+                let subject = Subject { types, function, instruction };
+                kept.retain(|it| {
+                    subject.takes(it)
+                        && it.branch_weight_count().is_none_or(|it| subject.takes_weights(it))
                 });
                 *function.annotations_of(instruction) = kept;
             }

@@ -57,8 +57,10 @@ fn judge(target: Target, count: usize, change: fn(&Case) -> Case) -> Vec<Objecti
     let llc = Llvm::new("llc-22", &[], Limits::default()).unwrap();
     let series = Series { setup: &Setup::new(&llc), seed: 14, size: 100 };
     let (mut objects, mut judged) = (Vec::new(), Vec::new());
-    for index in 0..count as u64 {
-        let (compiler, case) = (llc.variant(index, target).unwrap(), series.case(index, target));
+    // The process has none of the functions that a program only declares.
+    let cases = (0..).map(|index| (index, series.case(index, target)));
+    for (index, case) in cases.filter(|it| !it.1.module.has_function_pointers()).take(count) {
+        let compiler = llc.variant(index, target).unwrap();
         let flags = compiler.flags().join(" ");
         match compiler.compile(&[change(&case)], target, &mut Counters::default()) {
             Ok(object) => {
