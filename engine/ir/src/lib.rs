@@ -68,5 +68,5 @@ pub use types::{
     AddressSpace, Aggregate, AggregateData, SignatureId, Type, Types, mask, sign_extend,
 };
 pub use utility::Utility;
-pub use validate::{Invalid, validate};
+pub use validate::{Invalid, is_well_formed, validate};
 pub use wide::Wide;

@@ -155,6 +155,7 @@ impl Op {
 
     /// The further flags that it may have where its result is of type `ty`.
     pub fn float_flags(self, ty: Type, types: &Types) -> Flags {
+        use VectorOp::{Broadcast, ExtractElement, InsertElement, Shuffle};
         let gives_floats = || types.is_of_floats(ty);
         let spellings = Flags::CONSTRAINED | Flags::LIBRARY;
         match self {
@@ -162,6 +163,7 @@ impl Op {
             Op::Float(_) if gives_floats() => Flags::FAST_MATH | spellings,
             Op::Float(_) => spellings,
             Op::FloatCompare(_) => Flags::FAST_MATH | Flags::CONSTRAINED,
+            Op::Vector(InsertElement | ExtractElement | Shuffle | Broadcast) => Flags::empty(),
             Op::Select
             | Op::Phi
             | Op::Call(_)

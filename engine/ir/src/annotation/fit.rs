@@ -87,7 +87,12 @@ impl Subject<'_> {
         let mut rest =
             std::iter::successors(self.instruction, |&value| function.next(value)).skip(1);
         rest.find(|value| !is_debug(value)).is_some_and(|next| {
-            function[next].op == Op::Return && function.signature.result.ty == self.result()
+            let is_result = |&it: &Value| {
+                Some(it) == self.instruction || matches!(function[it].op, Op::Undef | Op::Poison)
+            };
+            function[next].op == Op::Return
+                && function.signature.result.ty == self.result()
+                && function[next].operands.iter().all(is_result)
         })
     }
 }

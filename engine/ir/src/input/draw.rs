@@ -81,6 +81,8 @@ pub struct Drawer<'a> {
     domains: Vec<Domain>,
     /// Whether the function may be undefined on values from those domains.
     pub(super) is_guessing: bool,
+    /// No repair brings the buffers of an input to more than this.
+    pub(super) most_bytes: u64,
     /// Whether it may call a function outside the module.
     pub(super) calls_outside: bool,
     /// The size of the functions whose constants it favours.
@@ -126,6 +128,7 @@ impl<'a> Drawer<'a> {
             parameters: &module.functions[function].signature.parameters,
             domains,
             is_guessing: false,
+            most_bytes: u64::MAX,
             calls_outside: module.has_function_pointers(),
             instructions: 0,
             inspects_addresses: false,
@@ -247,6 +250,16 @@ impl<'a> Drawer<'a> {
                     Argument::Scalar(self.interval(index).restrict(bits, ty.bits()));
             }
             _ => input.arguments[index] = self.argument(ty, self.domains[index], input),
+        }
+    }
+
+    /// Draws the arguments at these positions afresh. None shares a buffer.
+    pub(super) fn redraw(&mut self, input: &mut Input, positions: impl Iterator<Item = usize>) {
+        self.restyle();
+        self.style.aliasing = 0;
+        for index in positions {
+            input.arguments[index] =
+                self.argument(self.parameters[index].ty, self.domains[index], input);
         }
     }
 

@@ -12,6 +12,7 @@ mod pitfalls;
 mod remedies;
 mod repair;
 mod replies;
+mod resample;
 mod scalars;
 mod search;
 mod shrink;
@@ -22,6 +23,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 pub use self::draw::{Domain, Drawer};
 pub use self::guide::BlockShare;
 pub use self::replies::REPLY_BYTES;
+pub use self::resample::{Origin, Resampled, resample};
 pub use self::search::{Focus, Quota, Sample, run_repaired, sample, search};
 pub use self::shrink::Quantity;
 use crate::grid::WorkGroup;
@@ -119,7 +121,7 @@ pub struct Input {
 }
 
 impl Input {
-    fn buffer_bytes(&self) -> u64 {
+    pub fn buffer_bytes(&self) -> u64 {
         self.buffers.values().map(|buffer| buffer.bytes.len() as u64).sum()
     }
 

@@ -29,7 +29,8 @@ impl Drawer<'_> {
                 };
                 let most =
                     if self.choices.percent(10) { MOST_BYTES_IN_ONE_LEAP } else { MOST_BYTES };
-                let fits = total.saturating_add(before).saturating_add(after) <= most;
+                let fits =
+                    total.saturating_add(before).saturating_add(after) <= most.min(self.most_bytes);
                 if fits {
                     self.enlarge(input, buffer, before, after);
                 }
@@ -54,7 +55,9 @@ impl Drawer<'_> {
             cause,
             Cause::Undefined(Undefined::WildPointer { loaded_from: None } | Undefined::Branch)
         );
-        let may_help = self.is_guessing && is_poison && (1..MOST_GUESSED_BYTES).contains(&total);
+        let may_help = self.is_guessing
+            && is_poison
+            && (1..MOST_GUESSED_BYTES.min(self.most_bytes / 6)).contains(&total);
         for buffer in input.buffers.keys().filter(|_| may_help) {
             let length = input.buffers[buffer].bytes.len() as u64;
             self.enlarge(input, buffer, length, 4 * length);

@@ -124,7 +124,7 @@ pub fn sample(interpreter: &mut Interpreter, function: FunctionId, budget: u64) 
 
 impl Sample {
     /// Breaks if `is_over` says so.
-    fn draw<O: Observer>(
+    pub(super) fn draw<O: Observer>(
         &mut self,
         interpreter: &mut Interpreter<O>,
         function: FunctionId,

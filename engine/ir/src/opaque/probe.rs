@@ -14,7 +14,7 @@ use crate::{AggregateData, Builder, Function, Module, Node, Op, Type, Types, Val
 /// A call of a target's intrinsic on numbers, apart from the program that makes it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Probe {
-    name: Box<str>,
+    pub name: Box<str>,
     /// The name without its mangled types.
     pub stem: Box<str>,
     pub arguments: Box<[ProbeArgument]>,

@@ -37,7 +37,7 @@ use std::fmt;
 
 pub(crate) use self::instruction::check as check_instruction;
 use crate::annotation::all_fit;
-use crate::{Function, Module, Types, Value, text};
+use crate::{Function, Module, Node, Types, Value, text};
 
 /// A broken invariant.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -109,6 +109,11 @@ pub fn validate(module: &Module) -> Result<(), Invalid> {
         check_function(module, function).map_err(|fault| fault.describe(module, function))?;
     }
     symbols::check_names(module).map_err(|(name, problem)| invalid(name, problem))
+}
+
+/// Whether an instruction on values of `function` has the operands, flags and type that its operation takes.
+pub fn is_well_formed(module: &Module, function: &Function, node: &Node) -> bool {
+    instruction::check(module, function, node).is_ok()
 }
 
 pub(crate) fn check_heading(types: &Types, function: &Function) -> Check {

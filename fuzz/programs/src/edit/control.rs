@@ -95,7 +95,7 @@ fn rename(blocks: &mut [Block], old: Block, new: Block) {
 }
 
 /// Moves the instructions from `first` on, and so the outgoing edges, to the end of another block.
-fn move_rest(function: &mut Function, first: Option<Value>, from: Block, to: Block) {
+pub fn move_rest(function: &mut Function, first: Option<Value>, from: Block, to: Block) {
     for value in Vec::from_iter(std::iter::successors(first, |&value| function.next(value))) {
         function.remove(value);
         function.insert(value, Position::End(to));

@@ -4,13 +4,13 @@
 //! of its inputs it is defined.
 
 mod apply;
-mod control;
-mod interface;
+pub(crate) mod control;
+pub(crate) mod interface;
 pub mod outline;
 pub mod plan;
 mod profile;
-mod retype;
-mod tidy;
+pub(crate) mod retype;
+pub(crate) mod tidy;
 
 use phizz_ir::reference::Interpreter;
 use phizz_ir::{ownership, validate};

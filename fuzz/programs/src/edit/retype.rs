@@ -133,21 +133,30 @@ impl Retyping {
 /// Chooses the cast that goes from the operand's present width to the result's.
 fn mend_cast(function: &mut Function, value: Value) {
     let node = &function[value];
-    let [narrowing, widening] = match node.op {
+    let op = node
+        .operands
+        .first()
+        .map_or(node.op, |&it| fitting_cast(node.op, function[it].ty, node.ty));
+    if op != node.op {
+        function[value].flags &= op.allowed_flags();
+        function[value].op = op;
+    }
+}
+
+/// What an extension or a truncation becomes between these types: a `freeze`, if they are equally
+/// wide. Any other operation stays as it is.
+pub fn fitting_cast(op: Op, from: Type, to: Type) -> Op {
+    let [narrowing, widening] = match op {
         Op::Cast(CastOp::Trunc | CastOp::ZExt) => [CastOp::Trunc, CastOp::ZExt].map(Op::Cast),
         Op::Cast(CastOp::SExt) => [CastOp::Trunc, CastOp::SExt].map(Op::Cast),
         Op::Float(FloatOp::FPTrunc | FloatOp::FPExt) => {
             [FloatOp::FPTrunc, FloatOp::FPExt].map(Op::Float)
         }
-        _ => return,
+        _ => return op,
     };
-    let op = match function[node.operands[0]].ty.lane().bits().cmp(&node.ty.lane().bits()) {
+    match from.lane().bits().cmp(&to.lane().bits()) {
         Ordering::Greater => narrowing,
         Ordering::Equal => Op::Freeze,
         Ordering::Less => widening,
-    };
-    if op != node.op {
-        function[value].flags &= op.allowed_flags();
-        function[value].op = op;
     }
 }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use phizz_ir::graph::Graph;
-use phizz_ir::{Flags, Function, Node, Op, Type, Value};
+use phizz_ir::{Builder, Flags, Function, Node, Op, Position, Type, Value};
 
 /// Whether an instruction may do more than give its value.
 pub fn has_effect(node: &Node) -> bool {
@@ -44,6 +44,12 @@ pub fn needed(function: &Function, is_root: impl Fn(Value) -> bool) -> Secondary
 /// Removes the code that edits made unreachable or dead. What was dead `before` them stays, since
 /// the failure may need it.
 pub fn tidy(function: &mut Function, before: &Function) {
+    let was_needed = needed(before, |value| has_effect(&before[value]));
+    sweep(function, |value| value.as_u32() < before.value_capacity() as u32 && !was_needed[value]);
+}
+
+/// Removes the code that is unreachable, and that which is dead and not spared.
+pub fn sweep(function: &mut Function, is_spared: impl Fn(Value) -> bool) {
     end_broken_invokes(function);
     remove_unreachable_blocks(function);
     for value in Vec::from_iter(function.all_instructions()) {
@@ -55,13 +61,34 @@ pub fn tidy(function: &mut Function, before: &Function) {
             }
         }
     }
-    let was_needed = needed(before, |value| has_effect(&before[value]));
-    let was_dead =
-        |value: Value| value.as_u32() < before.value_capacity() as u32 && !was_needed[value];
-    let needed = needed(function, |value| has_effect(&function[value]) || was_dead(value));
+    let needed = needed(function, |value| has_effect(&function[value]) || is_spared(value));
     for value in Vec::from_iter(function.all_instructions().filter(|&value| !needed[value])) {
         function.remove(value);
     }
+}
+
+/// A copy without the nodes that edits have left behind, and without the names of values.
+pub fn compacted(old: &Function) -> Function {
+    let mut function = Function::new(old.name.clone(), old.signature.clone());
+    (function.linkage, function.annotations) = (old.linkage, old.annotations.clone());
+    (function.noinline, function.is_artificial) = (old.noinline, old.is_artificial);
+    let mut blocks = SecondaryMap::with_default(function.entry());
+    old.layout[1..].iter().for_each(|&block| blocks[block] = function.add_block());
+    let mut values = SecondaryMap::new();
+    old.parameters().zip(function.parameters()).for_each(|(old, new)| values[old] = Some(new));
+    for &block in &old.layout {
+        let mut builder = Builder::new(&mut function, Position::End(blocks[block]));
+        old.instructions(block).for_each(|it| values[it] = Some(builder.push(old[it].clone())));
+    }
+    for value in Vec::from_iter(function.all_instructions()) {
+        let mut node = function[value].clone();
+        for operand in &mut node.operands {
+            *operand = values[*operand].unwrap_or_else(|| function.copy_constant(old, *operand));
+        }
+        node.blocks.iter_mut().for_each(|block| *block = blocks[*block]);
+        function[value] = node;
+    }
+    function
 }
 
 /// An `invoke` that has lost its call or its landing pad becomes a jump.

@@ -6,29 +6,35 @@
 use phizz_ir::{BinaryOp, FixedPointOp, Op, Type, Value};
 use strum::VariantArray;
 
+use super::Settings;
 use super::body::Generator;
+
+impl Settings {
+    /// The greatest scale at which the compiler takes an operation on this type, if it takes any.
+    pub(super) fn greatest_scale(&self, op: FixedPointOp, ty: Type) -> Option<u32> {
+        // A back end divides in twice the width, and has no routine for over twice that of a pointer.
+        let (width, widest) =
+            (ty.lane().bits(), if op.is_division() { self.layout.pointer_bits() } else { 64 });
+        let fits =
+            (4..=widest).contains(&width) && !ty.is_scalable() && ty.fixed_lanes() <= Some(8);
+        // Nor does it pad a vector for a division.
+        let is_padded = op.is_division() && ty.is_vector() && ty.fixed_bits() != 128;
+        // A division takes up to two bits more, to see an overflow.
+        let room = if op.is_division() { widest - 2 } else { width };
+        (fits && !is_padded && !self.lacks(op.into(), ty))
+            .then(|| op.greatest_scale(width).min(room))
+    }
+}
 
 impl Generator<'_> {
     pub fn fixed_point(&mut self) {
         let (mut left, op) = (self.integer_subject(), self.choices.pick(FixedPointOp::VARIANTS));
         let (ty, width) = (self.type_of(left), self.width_of(left));
-        // A back end divides in twice the width, and has no routine for over twice that of a pointer.
-        let widest = if op.is_division() { self.pointer_integer().bits() } else { 64 };
-        if !(4..=widest).contains(&width) || ty.is_scalable() || ty.fixed_lanes() > Some(8) {
-            return;
-        }
-        // Nor does it pad a vector for a division.
-        let is_padded = op.is_division() && ty.is_vector() && ty.fixed_bits() != 128;
-        if is_padded || self.settings.lacks(op.into(), ty) {
-            return;
-        }
+        let Some(greatest) = self.settings.greatest_scale(op, ty) else { return };
         let is_exact = !op.is_division() && (self.choices.percent(50) || !self.may_exhibit());
         if !is_exact && !self.may_exhibit() {
             return;
         }
-        // A division takes up to two bits more, to see an overflow.
-        let greatest =
-            op.greatest_scale(width).min(if op.is_division() { widest - 2 } else { width });
         let any = self.choices.between(0, greatest);
         let scale = self.choices.pick(&[0, width / 2, greatest, any, any]);
         let mut right = self.partner(left);

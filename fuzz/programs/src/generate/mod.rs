@@ -19,6 +19,7 @@ mod frames;
 mod idioms;
 mod inputs;
 mod kernel;
+mod limits;
 mod loops;
 mod memory;
 mod outside;
@@ -51,9 +52,11 @@ use rand::{Rng, SeedableRng};
 use self::body::{Body, Generator, Nesting};
 use self::calls::Callee;
 use self::choices::Choices;
+pub(crate) use self::limits::Limits;
 pub use self::swarm::Features;
 use self::swarm::Swarm;
 pub use self::vectors::Repertoire;
+pub(crate) use self::vectors::integers_like;
 use crate::case::Case;
 
 /// The number of inputs that a program is compared on.

@@ -8,6 +8,7 @@ use phizz_ir::input::numbers;
 use phizz_ir::wide::{self, MOST_INTEGER_BITS};
 use phizz_ir::{BinaryOp, Sign, Type, Value, Wide};
 
+use super::Settings;
 use super::body::Generator;
 use super::choices::Choices;
 use super::swarm::Features;
@@ -33,6 +34,17 @@ pub fn draw_vector_type(choices: &mut Choices) -> Type {
     Type::Int(choices.pick(&[128, 128, 128, 96, 256, odd])).times(choices.pick(&[1, 2, 2, 2, 3, 4]))
 }
 
+impl Settings {
+    /// Whether the compiler divides integers that have no library function, which it learnt late.
+    pub(super) fn takes_division(&self, ty: Type) -> bool {
+        let has_function = ty.lane().bits() <= 2 * self.layout.pointer_bits();
+        match ty.is_vector() {
+            true => has_function || self.release.0 >= 19,
+            false => !ty.is_wide() || self.release.0 >= 16,
+        }
+    }
+}
+
 impl Generator<'_> {
     pub fn wide_integer(&mut self, ty: Type, bits: Wide) -> Value {
         self.body.function.wide_integer(ty, bits)
@@ -54,15 +66,6 @@ impl Generator<'_> {
     pub fn wanted_wide_type(&mut self) -> Option<Type> {
         let types = self.swarm.wide_types?;
         self.choices.percent(SHARE).then(|| self.choices.pick(&types))
-    }
-
-    /// Whether the compiler divides integers that have no library function, which it learnt late.
-    pub fn takes_division(&self, ty: Type) -> bool {
-        let has_function = ty.lane().bits() <= 2 * self.pointer_integer().bits();
-        match ty.is_vector() {
-            true => has_function || self.settings.release.0 >= 19,
-            false => !ty.is_wide() || self.settings.release.0 >= 16,
-        }
     }
 
     /// A scalar whose words mostly differ, and depend on the input.

@@ -1,9 +1,10 @@
-//! What the generator promises of every program, and of a campaign's programs together.
+//! What the generator and the mutator promise of every program, and of a campaign's programs together.
 
 mod annotations;
 mod floats;
 mod instructions;
 mod intrinsics;
+mod mutator;
 mod wide;
 
 use std::collections::HashSet;

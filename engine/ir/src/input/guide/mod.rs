@@ -20,7 +20,7 @@ use self::goal::{Aim, Goal, Urgency};
 use super::{Drawer, Input, Sample};
 use crate::outcome::{Outcome, Trial};
 use crate::reference::{Comparand, Interpreter, Limit, Site, Stop, Trace};
-use crate::{FunctionId, Op};
+use crate::{Block, FunctionId, Op};
 
 /// The work that a search gets, in steps: at least, for each instruction, and at most.
 const LEAST_WORK: u64 = 30_000;
@@ -64,14 +64,15 @@ pub struct Guide<'g, 'a> {
 }
 
 impl<'g, 'a> Guide<'g, 'a> {
-    /// Adds to the trials of a sample. It spends at most `budget` steps.
+    /// Adds to the trials of a sample. It spends at most `budget` steps. Gives the blocks that
+    /// the trials execute.
     pub fn extend(
         sample: &'g mut Sample,
         interpreter: &'g mut Interpreter<'a>,
         entry: FunctionId,
         drawer: &'g mut Drawer<'a>,
         budget: u64,
-    ) {
+    ) -> FxHashSet<(FunctionId, Block)> {
         let function = &interpreter.module().functions[entry];
         let callee = function.callees().next().filter(|_| function.is_artificial);
         let decides = |op| matches!(op, Op::Compare(_) | Op::FloatCompare(_));
@@ -79,7 +80,7 @@ impl<'g, 'a> Guide<'g, 'a> {
             && function.callees().next().is_none()
             && !function.nodes().any(|node| decides(node.op));
         if is_plain && sample.found() > 0 {
-            return;
+            return FxHashSet::from_iter([(entry, function.entry())]);
         }
         let work = LEAST_WORK + WORK_PER_INSTRUCTION * drawer.instructions;
         let (trace, covered, reached, goals, pursuits, explored) = Default::default();
@@ -108,6 +109,7 @@ impl<'g, 'a> Guide<'g, 'a> {
                 guide.pursue_goals();
             }
         }
+        guide.covered.blocks
     }
 
     /// Learns what the drawn trials reach. That is no work of the search.

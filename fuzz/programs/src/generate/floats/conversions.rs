@@ -8,6 +8,8 @@ use strum::VariantArray;
 use super::format_of;
 use crate::generate::body::Generator;
 use crate::generate::vectors::integers_like;
+use crate::generate::vectors::takes_type;
+use crate::generate::{Features, Settings};
 
 /// The nearest floats on either side that `op` does not convert to an integer of `width` bits.
 fn bounds(op: FloatOp, format: Format, width: u32) -> [u128; 2] {
@@ -25,22 +27,36 @@ fn bounds(op: FloatOp, format: Format, width: u32) -> [u128; 2] {
     }
 }
 
-impl Generator<'_> {
+impl Settings {
     /// Whether one instruction converts between two types of one shape, of which the first has floats.
-    pub fn may_convert(&self, floats: Type, other: Type) -> bool {
+    pub(in crate::generate) fn may_convert(
+        &self,
+        features: Features,
+        floats: Type,
+        other: Type,
+    ) -> bool {
         let name = match other.lane() {
-            _ if !self.computes_floats() => return other == integers_like(floats),
-            Type::Int(..=32) => return self.takes_type(other),
+            _ if !features.contains(Features::FLOAT_ARITHMETIC) => {
+                return other == integers_like(floats);
+            }
+            Type::Int(..=32) => return takes_type(self, features, other),
             Type::Int(..=64) => "i64",
             Type::Int(..=128) => "i128",
             Type::Int(_) => "i256",
             lane if lane.bits() == floats.lane().bits() => return false,
             lane if lane.bits() < floats.lane().bits() => {
-                return self.takes_type(other) && self.may_convert(other, floats);
+                return takes_type(self, features, other)
+                    && self.may_convert(features, other, floats);
             }
             _ => format_of(other).into(),
         };
-        self.takes_type(other) && !self.settings.lacks(name, floats)
+        takes_type(self, features, other) && !self.lacks(name, floats)
+    }
+}
+
+impl Generator<'_> {
+    pub fn may_convert(&self, floats: Type, other: Type) -> bool {
+        self.settings.may_convert(self.swarm.features, floats, other)
     }
 
     /// Integers to convert floats of this type to or from.

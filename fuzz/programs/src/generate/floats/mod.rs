@@ -24,7 +24,7 @@ use super::places::Lifetime;
 use super::swarm::{ALWAYS, Features, Statement, StatementTable, draw_statements};
 
 /// What every compiler of scalable vectors takes, at one width.
-const BASIC: [FloatOp; 12] = {
+pub const BASIC: [FloatOp; 12] = {
     use FloatOp::*;
     [FAdd, FSub, FMul, FDiv, Fma, FNeg, FAbs, Sqrt, SIToFP, UIToFP, FPToSI, FPToUI]
 };

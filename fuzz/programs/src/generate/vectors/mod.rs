@@ -120,7 +120,7 @@ fn refilled(ty: Type, lane: Type) -> Type {
 }
 
 /// Whether the compiler takes data of this type, and it is of a moderate size.
-fn takes_type(settings: &Settings, features: Features, ty: Type) -> bool {
+pub fn takes_type(settings: &Settings, features: Features, ty: Type) -> bool {
     let lane = ty.lane();
     let fits = |shape: Vector| match settings.target.scalable_vectors {
         Some(registers) if shape.scalable => scalable::fits(shape, registers),
@@ -131,6 +131,32 @@ fn takes_type(settings: &Settings, features: Features, ty: Type) -> bool {
     };
     ty.as_vector().is_none_or(|shape| fits(shape) && shape.is_supported() && lane != Type::BOOL)
         && (!lane.is_float() || settings.takes_floats(ty))
+}
+
+impl Settings {
+    /// Whether the compiler takes an operation on operands of this type.
+    #[inline]
+    pub(super) fn takes(&self, op: Op, ty: Type) -> bool {
+        use BinaryOp::*;
+        let is_basic = match op {
+            Op::Binary(op) if op.is_division() && !ty.is_scalable() => {
+                return self.takes_division(ty);
+            }
+            // Its amount would need a remainder, for which there is no function.
+            Op::Funnel(_) if ty.lane().is_wide() => return ty.lane().bits().is_power_of_two(),
+            _ if !ty.is_scalable() => return true,
+            // The IR has no aggregate of scalable vectors.
+            Op::Overflow(_) => return false,
+            Op::Binary(And | Or | Xor) => true,
+            Op::Funnel(_) | Op::ThreeWay(_) | Op::Binary(SShlSat | UShlSat) => false,
+            Op::Binary(op) if op.is_division() => ty.lane().bits() >= 32,
+            Op::Vector(VectorOp::Reduce(Reduction::Andv | Reduction::Orv)) => true,
+            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Vector(_) => !ty.is_predicate(),
+            Op::Cast(CastOp::Bitcast) => ty.is_packed(),
+            _ => true,
+        };
+        is_basic || self.features.contains(Features::SCALABLE_EXPANSIONS)
+    }
 }
 
 /// The type of the predicates that govern `ty`.
@@ -176,28 +202,9 @@ impl Generator<'_> {
         Some(ty.with_lane(lane)).filter(|&other| self.takes_type(other)).unwrap_or(ty)
     }
 
-    /// Whether the compiler takes an operation on operands of this type.
     #[inline]
     pub fn takes(&self, op: Op, ty: Type) -> bool {
-        use BinaryOp::*;
-        let is_basic = match op {
-            Op::Binary(op) if op.is_division() && !ty.is_scalable() => {
-                return self.takes_division(ty);
-            }
-            // Its amount would need a remainder, for which there is no function.
-            Op::Funnel(_) if ty.lane().is_wide() => return ty.lane().bits().is_power_of_two(),
-            _ if !ty.is_scalable() => return true,
-            // The IR has no aggregate of scalable vectors.
-            Op::Overflow(_) => return false,
-            Op::Binary(And | Or | Xor) => true,
-            Op::Funnel(_) | Op::ThreeWay(_) | Op::Binary(SShlSat | UShlSat) => false,
-            Op::Binary(op) if op.is_division() => ty.lane().bits() >= 32,
-            Op::Vector(VectorOp::Reduce(Reduction::Andv | Reduction::Orv)) => true,
-            Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Vector(_) => !ty.is_predicate(),
-            Op::Cast(CastOp::Bitcast) => ty.is_packed(),
-            _ => true,
-        };
-        is_basic || self.has(Features::SCALABLE_EXPANSIONS)
+        self.settings.takes(op, ty)
     }
 
     /// Whether the next statement or value is to be on vectors.

@@ -98,7 +98,8 @@ impl Generator<'_> {
     fn transferred(&mut self, op: Transfer) -> Option<(Type, Value)> {
         let subject = self.vector_subject();
         let ty = self.type_of(subject);
-        let is_taken = is_usual_lane(ty.lane()) && self.compiles(VectorOp::Transfer(op), ty);
+        let is_taken =
+            is_usual_lane(ty.lane()) && self.settings.compiles(VectorOp::Transfer(op), ty);
         is_taken
             .then(|| (ty, if op.writes_memory() { self.deterministic(subject) } else { subject }))
     }

@@ -35,7 +35,7 @@ struct Enabled {
 
 impl Generator<'_> {
     fn has_explicit(&self, op: ExplicitOp, ty: Type) -> bool {
-        self.compiles(VectorOp::Explicit(op), ty)
+        self.settings.compiles(VectorOp::Explicit(op), ty)
     }
 
     fn explicit_node(op: ExplicitOp, ty: Type, operands: &[Value], enabled: Enabled) -> Node {
@@ -62,7 +62,9 @@ impl Generator<'_> {
                 let length = self.choices.between(0, count);
                 self.integer(Type::I32, length.into())
             }
-            2 if self.compiles(VectorOp::Query(Query::NextLength), ty) => self.next_length(ty),
+            2 if self.settings.compiles(VectorOp::Query(Query::NextLength), ty) => {
+                self.next_length(ty)
+            }
             _ => self.bounded(Type::I32, count + 1),
         }
     }

@@ -46,7 +46,7 @@ impl Generator<'_> {
         }
         let (ty, count) = (self.type_of(first), least_count(self.type_of(first)));
         let needed = if op == Extract && ty.is_scalable() { Insert } else { op };
-        if !self.compiles(VectorOp::Move(needed), ty) {
+        if !self.settings.compiles(VectorOp::Move(needed), ty) {
             return;
         }
         let value = match op {
@@ -100,7 +100,9 @@ impl Generator<'_> {
             least_count(whole_type) <= 64 && least_count(whole_type) * ty.lane().bits() <= 512;
         let helper =
             if let Movement::Interleave(_) = op { Movement::Extract } else { Movement::Insert };
-        if !is_moderate || ![op, helper].iter().all(|&op| self.compiles(VectorOp::Move(op), ty)) {
+        if !is_moderate
+            || ![op, helper].iter().all(|&op| self.settings.compiles(VectorOp::Move(op), ty))
+        {
             return;
         }
         let mut parts = vec![first];

@@ -25,7 +25,7 @@ impl Generator<'_> {
             NextLength,
             dependence,
         ]);
-        if !self.takes_type(ty) || !self.compiles(VectorOp::Query(op), ty) {
+        if !self.takes_type(ty) || !self.settings.compiles(VectorOp::Query(op), ty) {
             return;
         }
         let value = match op {
@@ -103,7 +103,7 @@ impl Generator<'_> {
             (with_count(ty, least_count(ty) * factor), ty.lane().bits() / factor);
         if !matches!(ty.lane(), Type::Int(..=64))
             || narrow_bits < 8
-            || !self.compiles(VectorOp::PartialSum, ty)
+            || !self.settings.compiles(VectorOp::PartialSum, ty)
         {
             return;
         }

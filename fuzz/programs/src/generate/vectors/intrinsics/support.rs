@@ -10,17 +10,17 @@ use phizz_ir::vector::{ExplicitOp, Query, Transfer, VectorOp};
 use phizz_ir::{BinaryOp, Op, Type};
 
 use super::least_count;
-use crate::generate::body::Generator;
+use crate::generate::Settings;
 
 /// Whether vector units have lanes of this type.
 pub fn is_usual_lane(lane: Type) -> bool {
     matches!(lane, Type::Int(8 | 16 | 32 | 64) | Type::FLOAT | Type::DOUBLE)
 }
 
-impl Generator<'_> {
+impl Settings {
     /// Whether the compiler takes an intrinsic on data of this type.
-    pub(super) fn compiles(&self, op: VectorOp, ty: Type) -> bool {
-        let release = self.settings.release;
+    pub(in crate::generate) fn compiles(&self, op: VectorOp, ty: Type) -> bool {
+        let release = self.release;
         // LLVM's verifier refuses these.
         let is_constant = matches!(
             op,
@@ -28,7 +28,7 @@ impl Generator<'_> {
         );
         release.has_operation(Op::Vector(op), ty)
             && !is_constant
-            && match self.settings.target.scalable_vectors.filter(|_| ty.is_scalable()) {
+            && match self.target.scalable_vectors.filter(|_| ty.is_scalable()) {
                 None => on_fixed(op, ty, release.0) && !self.has_gap(op, ty),
                 Some(_) if !is_usual_lane(ty.lane()) && !ty.is_predicate() => false,
                 Some(registers) if registers.has_sve_intrinsics => on_sve(op, ty, release.0),
@@ -43,7 +43,7 @@ impl Generator<'_> {
             VectorOp::PartialSum => "partial.reduce.add",
             _ => return false,
         };
-        self.settings.lacks(name, ty)
+        self.lacks(name, ty)
     }
 }
 
