@@ -23,6 +23,8 @@ pub struct LlvmRecord {
     pub intrinsic_features: &'static [(&'static str, &'static str)],
     /// Those that generated programs may call, as `list-intrinsics` declares them.
     pub listed_intrinsics: Option<&'static str>,
+    /// Patterns for the features in that list which only some hosts run.
+    pub scarce_features: &'static [&'static str],
     /// Patterns for the architectures, processors, features and ABIs under which an encoding or a call
     /// means something else than it does to the executors.
     pub misread: &'static [&'static str],
@@ -51,6 +53,7 @@ impl LlvmRecord {
         intrinsic_processor: None,
         intrinsic_features: &[],
         listed_intrinsics: None,
+        scarce_features: &[],
         misread: &[],
         rotation: &[Setting::of("-O2")],
         selector_at_o0: Selector::SelectionDAG,
@@ -99,7 +102,14 @@ impl Setting {
     }
 
     pub fn flags(self, release: u32) -> Vec<String> {
-        let count = if release >= self.since && (self.can_run)() { usize::MAX } else { 1 };
+        let mut flags = self.intended_flags(release);
+        flags.truncate(if (self.can_run)() { usize::MAX } else { 1 });
+        flags
+    }
+
+    /// The same on every host.
+    pub fn intended_flags(self, release: u32) -> Vec<String> {
+        let count = if release >= self.since { usize::MAX } else { 1 };
         self.flags.split(' ').take(count).map(String::from).collect()
     }
 }

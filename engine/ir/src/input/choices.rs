@@ -3,6 +3,7 @@
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng};
 
+#[derive(Clone)]
 pub struct Choices<'a> {
     bytes: &'a [u8],
     /// Takes over when the bytes run out, to finish what has been started.

@@ -4,13 +4,14 @@ use phizz_harness::Target;
 use phizz_harness::compiler::Inquiry;
 use phizz_harness::verdict::Pass;
 
-use super::Llvm;
+use super::{Llvm, Tool, passes};
 
-/// Its other installed releases with these flags, and this release with its other settings.
+/// Its other installed releases with these flags, and this release with its other usual settings.
 pub fn relatives(llvm: &Llvm, target: Target) -> Vec<Llvm> {
     let releases = Llvm::installed(llvm.tool).iter().filter(|other| other.release != llvm.release);
     let mut relatives = Vec::from_iter(releases.map(|other| other.with_flags(llvm.flags.clone())));
-    for other in llvm.rotation(target) {
+    let count = if llvm.tool == Tool::Opt { passes::USUAL.len() } else { usize::MAX };
+    for other in llvm.rotation(target).iter().take(count) {
         if other.flags != llvm.flags && relatives.iter().all(|known| known.flags != other.flags) {
             relatives.push(other.clone());
         }

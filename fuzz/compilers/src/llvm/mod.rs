@@ -7,6 +7,7 @@ mod hsa;
 mod input;
 mod intrinsics;
 mod lit;
+mod passes;
 #[cfg(feature = "verify")]
 mod proofs;
 mod repertoire;
@@ -54,6 +55,8 @@ pub struct Llvm {
     version: String,
     limits: Limits,
     flags: Vec<String>,
+    /// Those that its turn in a rotation has on a host that runs every setting.
+    intended_flags: Option<Vec<String>>,
     learnt: [Learnt; Target::COUNT],
     /// Whether it is one of the many of an audit, for which each probe would cost as much as the work.
     /// It is then probed only once something fails.
@@ -99,6 +102,7 @@ impl Llvm {
             version: format!("LLVM {version}"),
             limits: limits.scaled_by(|| drop(ask("--version"))),
             flags: flags.to_vec(),
+            intended_flags: None,
             learnt: Default::default(),
             is_probed_late: false,
             prober: Arc::new(Prober::new(|| None)),
@@ -126,6 +130,7 @@ impl Llvm {
             program,
             version,
             flags,
+            intended_flags: None,
             learnt: Default::default(),
             is_probed_late: false,
             prober: self.prober.clone(),
@@ -257,7 +262,10 @@ impl Compiler for Llvm {
 
     fn variant(&self, index: u64, target: Target) -> Option<&dyn Compiler> {
         let rotation = self.flags.is_empty().then(|| self.rotation(target))?;
-        Some(&rotation[index as usize % rotation.len()])
+        Some(match self.tool {
+            Tool::Llc => &rotation[index as usize % rotation.len()],
+            Tool::Opt => &rotation[passes::turn(index)],
+        })
     }
 
     fn mode(&self, target: Target) -> Option<&str> {

@@ -1,15 +1,19 @@
 //! Finds which of a target's listed intrinsics the generator may call, for one release and its flags.
+//!
+//! The host has no say, so that a seed gives the same programs everywhere. One that lacks an instruction
+//! skips the programs that run it.
 
 use std::sync::Arc;
 
 use phizz_harness::Target;
 use phizz_harness::tool::{End, Run};
-use phizz_ir::opaque::{IntrinsicOracle, Probe};
+use phizz_ir::opaque::{IntrinsicOracle, Probe, Unanswered};
 use phizz_ir::{Module, Program, text};
+use phizz_platform::fits;
 use phizz_programs::generate::Repertoire;
 
-use super::Llvm;
 use super::intrinsics::culprit;
+use super::{Llvm, Tool};
 
 /// A function that passes its parameters to what a line declares.
 fn caller(declaration: &str) -> Option<String> {
@@ -28,14 +32,23 @@ fn callers(paragraph: &str) -> Module {
 
 impl Llvm {
     /// Each paragraph of the list needs further features, so one call stands for it, and the first
-    /// that fails ends the repertoire.
+    /// that fails ends the repertoire. An `opt` fails on none, and stops at what many hosts lack.
     pub(super) fn find_repertoire(&self, target: Target) -> Option<Arc<Repertoire>> {
         let list = target.llvm.listed_intrinsics?;
-        let paragraphs = Vec::from_iter(list.split("\n\n").map(callers));
+        let is_scarce = |line: &str| {
+            line.strip_prefix("; ").is_some_and(|it| fits(target.llvm.scarce_features, it))
+        };
+        let is_usable =
+            |paragraph: &&str| self.tool == Tool::Llc || !paragraph.lines().any(is_scarce);
+        let paragraphs = Vec::from_iter(list.split("\n\n").take_while(is_usable).map(callers));
         self.prober.expect(paragraphs.iter().flat_map(Module::probes).collect());
         let is_answered = |probe: &Probe| {
             let lanes = probe.passed().map(|ty| ty.fixed_lanes().unwrap_or(1)).sum();
-            self.prober.run(probe, 1, &vec![0; lanes]).is_ok()
+            let answer = self.prober.run(probe, 1, &vec![0; lanes]);
+            if answer == Err(Unanswered::NoInstruction) {
+                eprintln!("LACKS {}", probe.stem);
+            }
+            matches!(answer, Ok(_) | Err(Unanswered::NoInstruction))
         };
         let (mut witnesses, mut answered) = (Module::default(), Vec::new());
         for module in paragraphs {
@@ -48,7 +61,8 @@ impl Llvm {
                 answered.push(probes);
             }
         }
-        answered.truncate(self.compiled_functions(witnesses, target));
+        let intended = self.with_flags(self.intended_flags.as_ref().unwrap_or(&self.flags).clone());
+        answered.truncate(intended.compiled_functions(witnesses, target));
         let (probes, oracle) = (answered.concat(), self.prober.clone());
         (!probes.is_empty()).then(|| Arc::new(Repertoire { probes, oracle }))
     }

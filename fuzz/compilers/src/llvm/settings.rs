@@ -1,5 +1,4 @@
-//! The flags that LLVM's tools get: those that choose a target, and those that a campaign rotates
-//! through.
+//! The flags that LLVM's tools get: those that choose a target, a selector or passes.
 
 use phizz_harness::Target;
 use phizz_ir::{DataLayout, Release, Triple};
@@ -58,11 +57,6 @@ pub fn selector(target: Target, flags: &[String]) -> Selector {
         (_, None, Selector::FastISel | Selector::GlobalISel) => Selector::FastISel,
         _ => Selector::SelectionDAG,
     }
-}
-
-pub fn opt_rotation(release: Release) -> Vec<Vec<String>> {
-    let pipelines = ["default<O2>", "default<O3>", "default<O1>", "default<Os>", "codegenprepare"];
-    pipelines.iter().map(|&pipeline| pass_flags(release, &[pipeline.into()])).collect()
 }
 
 /// The flags that make `opt` run these passes. CodeGenPrepare needs a spelling of its own.

@@ -12,11 +12,11 @@ use phizz_harness::source::has_feature;
 use phizz_harness::tool::{End, Run};
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::{Function, Triple};
-use phizz_platform::fits;
+use phizz_platform::{Setting, fits};
 use phizz_programs::generate::Repertoire;
 
 use super::input::{misreading, words};
-use super::{Llvm, Tool, floats, settings};
+use super::{Llvm, Tool, floats, passes, settings};
 
 const EMPTY_PROBE: &str = "define void @f() {\n  ret void\n}\n";
 pub const SCALABLE_PROBE: &str = "define <vscale x 4 x i32> @f(<vscale x 4 x i32> %x) {
@@ -42,13 +42,17 @@ pub fn is_clean(run: &Run) -> bool {
 impl Llvm {
     pub(super) fn rotation(&self, target: Target) -> &[Llvm] {
         self.learnt[target.index()].rotation.get_or_init(|| {
-            let rotation = match self.tool {
-                Tool::Llc => {
-                    target.llvm.rotation.iter().map(|it| it.flags(self.release.0)).collect()
-                }
-                Tool::Opt => settings::opt_rotation(self.release),
+            let of_setting = |setting: &Setting| Llvm {
+                intended_flags: Some(setting.intended_flags(self.release.0)),
+                ..self.with_flags(setting.flags(self.release.0))
             };
-            rotation.into_iter().map(|flags| self.with_flags(flags)).collect()
+            match self.tool {
+                Tool::Llc => target.llvm.rotation.iter().map(of_setting).collect(),
+                Tool::Opt => passes::rotation(self.release)
+                    .into_iter()
+                    .map(|it| self.with_flags(it))
+                    .collect(),
+            }
         })
     }
 

@@ -15,6 +15,7 @@ use super::Settings;
 use super::calls::Callee;
 use super::choices::Choices;
 use super::constants::Constants;
+use super::leaves::Leaf;
 use super::loops::Loop;
 use super::places::{Facts, Lifetime, Place};
 use super::samples::{self, Samples};
@@ -63,6 +64,9 @@ pub struct Body {
     pub end: u32,
     /// An upper estimate of the instructions that all calls of it execute in one run.
     pub cost: u32,
+    pub leaf: Option<Leaf>,
+    /// How many more constants of the current statement may be disguised.
+    pub disguises: u32,
 }
 
 /// Where in the program the current statement is.
@@ -109,6 +113,8 @@ impl Body {
             nesting: Nesting { first_value: 0, ..nesting },
             end: nesting.end,
             cost: 0,
+            leaf: None,
+            disguises: 0,
         }
     }
 }
@@ -233,6 +239,9 @@ impl Generator<'_> {
         if reveals_operands(node.op) || self.choices.noise().is_multiple_of(3) {
             node.operands.iter().for_each(|&operand| self.mark_seen(operand));
         }
+        if self.body.disguises > 0 {
+            self.disguise_constants(&mut node);
+        }
         self.guard_against_flushing(&mut node);
         self.insert(node, Position::End(self.body.block))
     }
@@ -349,17 +358,25 @@ impl Generator<'_> {
 
     /// An integer of any age, that is not wide.
     pub fn random_scalar(&mut self) -> Value {
+        if self.body.leaf.is_some() {
+            return self.any_operand();
+        }
         let value = self.choices.pick(&self.body.pool);
         if matches!(self.type_of(value), Type::Int(..=128)) { value } else { self.body.pool[0] }
     }
 
-    /// An integer that is not wide, seldom a Boolean. The pool starts with one that is a parameter.
+    /// An integer that is not wide, seldom a Boolean.
     pub fn any_operand(&mut self) -> Value {
-        self.find(|ty| matches!(ty, Type::Int(2..=128))).unwrap_or(self.body.pool[0])
+        let found =
+            self.integer_input().or_else(|| self.find(|ty| matches!(ty, Type::Int(2..=128))));
+        found.unwrap_or_else(|| self.first_integer())
     }
 
     /// A value of this type, often one that has not been used yet, so that it dies here.
     pub fn recent_or_fresh(&mut self, ty: Type, fresh: fn(&mut Self, Type) -> Value) -> Value {
+        if let Some(input) = self.input(ty) {
+            return input;
+        }
         let newest = self.body.pool.iter().rev().take(32);
         let is_scarce = newest.filter(|&&value| self.type_of(value) == ty).count() < 3;
         let is_fresh = self.choices.percent(if is_scarce { 45 } else { 4 });
@@ -377,6 +394,8 @@ impl Generator<'_> {
             return self.recent_or_fresh(ty, Self::fresh_floats);
         } else if ty.is_wide() {
             return self.recent_or_fresh(ty, Self::fresh_wide);
+        } else if let Some(input) = self.input(ty) {
+            return input;
         } else if ty == Type::BOOL && self.choices.percent(80) {
             return self.condition();
         }

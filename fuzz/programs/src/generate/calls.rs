@@ -138,6 +138,9 @@ impl Generator<'_> {
         let (mut parameters, mut roles): (Vec<_>, Vec<_>) =
             (0..count).map(|index| self.parameter(is_entry, index == integer)).unzip();
         self.pass_floats(&mut parameters, &mut roles, is_entry);
+        if is_entry {
+            self.add_input_buffer(&mut parameters, &mut roles);
+        }
         if self.is_wave() {
             self.add_wave_parameters(&mut parameters, &mut roles);
         }
@@ -186,8 +189,8 @@ impl Generator<'_> {
         nesting.repeats *= if depth.is_some() { 3 } else { 1 };
         let caller = std::mem::replace(&mut self.body, Body::new(callee.id, function, nesting));
         self.receive(callee);
-        if number == 0 && self.computes_floats() {
-            self.float_arithmetic();
+        if number == 0 {
+            self.open_entry();
         }
         if let Some(depth) = depth {
             self.body.nesting.end -= self.room() / 2;
@@ -204,6 +207,21 @@ impl Generator<'_> {
         let body = std::mem::replace(&mut self.body, caller);
         callee.cost = body.cost / calls;
         self.module.functions[callee.id] = body.function;
+    }
+
+    /// What needs much room comes first, and so does what no program that has its feature may lack.
+    fn open_entry(&mut self) {
+        if self.has(Features::LOOP_NESTS) {
+            self.loop_nest();
+        }
+        if self.has(Features::ADJACENT_RUNS) {
+            self.adjacent_run();
+        }
+        if self.has(Features::TINY_FUNCTIONS) {
+            self.tiny_functions();
+        } else if self.computes_floats() {
+            self.float_arithmetic();
+        }
     }
 
     /// Integers come first, since taking in anything else may need one.

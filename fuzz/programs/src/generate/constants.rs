@@ -13,7 +13,7 @@ pub fn relative(choices: &mut Choices, known: u128, width: u32) -> u128 {
 }
 
 /// The most recent constants of a program.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Constants {
     recent: [u128; 16],
     count: usize,

@@ -202,6 +202,45 @@ impl Generator<'_> {
         self.close_scope(scope);
     }
 
+    /// Two arms that leave the checksum alone, and a phi of what they give. The first gets `true`.
+    pub fn either(
+        &mut self,
+        condition: Value,
+        mut arm: impl FnMut(&mut Self, bool) -> Value,
+    ) -> Value {
+        let [first, second, join] = [(); 3].map(|()| self.body.function.add_block());
+        self.terminate(Op::Branch, &[condition], &[first, second]);
+        let ends =
+            [first, second].map(|block| self.plain_arm(block, join, |g| arm(g, block == first)));
+        self.move_to(join);
+        let phi = self.phi(join, self.type_of(ends[0].1));
+        ends.into_iter().for_each(|(end, value)| self.body.function[phi].add_incoming(end, value));
+        phi
+    }
+
+    /// One such arm, which gives nothing.
+    pub fn only_if(&mut self, condition: Value, arm: impl FnOnce(&mut Self)) {
+        let [block, join] = [(); 2].map(|()| self.body.function.add_block());
+        self.terminate(Op::Branch, &[condition], &[block, join]);
+        self.plain_arm(block, join, arm);
+        self.move_to(join);
+    }
+
+    /// Gives its last block too.
+    fn plain_arm<T>(
+        &mut self,
+        block: Block,
+        join: Block,
+        write: impl FnOnce(&mut Self) -> T,
+    ) -> (Block, T) {
+        let scope = self.open_scope(0);
+        self.move_to(block);
+        let result = write(self);
+        self.terminate(Op::Jump, &[], &[join]);
+        self.close_scope(scope);
+        (self.body.block, result)
+    }
+
     pub fn conditional(&mut self) {
         let Some(size) = self.nested_size(5) else { return };
         let (visits, join) = (self.body.nesting.visits, self.fresh_label());

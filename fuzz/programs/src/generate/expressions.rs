@@ -27,6 +27,7 @@ impl Generator<'_> {
 
     /// Brings a value below `bound`, as an unsigned number.
     pub fn confine(&mut self, value: Value, bound: u32) -> Value {
+        self.prefer_below(value, bound);
         let (ty, bound) = (self.type_of(value), u128::from(bound));
         let node = &self.body.function[value];
         let masked = |op| {

@@ -6,6 +6,7 @@
 
 mod aggregates;
 mod annotate;
+mod arrays;
 mod atomics;
 mod body;
 mod calls;
@@ -19,6 +20,8 @@ mod frames;
 mod idioms;
 mod inputs;
 mod kernel;
+mod late;
+mod leaves;
 mod limits;
 mod loops;
 mod memory;
@@ -31,6 +34,8 @@ mod samples;
 mod settle;
 mod strings;
 mod swarm;
+mod tiny;
+mod users;
 mod variables;
 mod vectors;
 mod wave;

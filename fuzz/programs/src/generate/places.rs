@@ -152,6 +152,9 @@ impl Generator<'_> {
 
     /// A place of plain memory that is no less than `wanted`.
     pub fn place_with(&mut self, wanted: Facts) -> Place {
+        if let Some(place) = self.place_input(wanted) {
+            return place;
+        }
         let suits = |place: &Place| {
             let facts = &place.facts;
             facts.holds_plain(wanted.after, wanted.writable)

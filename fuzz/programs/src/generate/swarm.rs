@@ -16,7 +16,7 @@ use super::{Settings, wide};
 bitflags::bitflags! {
     /// What programs may contain, beyond integer arithmetic and nested `if`s.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Features: u32 {
+    pub struct Features: u64 {
         const ODD_WIDTHS = 1 << 0;
         const LOOPS = 1 << 1;
         /// Loops with several entries.
@@ -65,6 +65,16 @@ bitflags::bitflags! {
         const STRINGS = 1 << 27;
         /// Calls of declared functions, some indirect or variadic, and of C's allocator.
         const OUTSIDE_CALLS = 1 << 28;
+        /// Programs of many functions of a few instructions each.
+        const TINY_FUNCTIONS = 1 << 32;
+        /// One value with several related users.
+        const RELATED_USERS = 1 << 33;
+        /// Constants behind a phi, a load, a call or an identity.
+        const LATE_CONSTANTS = 1 << 34;
+        /// Counted loops over arrays, with reductions and recurrences.
+        const LOOP_NESTS = 1 << 35;
+        /// Like operations on adjacent elements of arrays.
+        const ADJACENT_RUNS = 1 << 36;
     }
 }
 
@@ -76,7 +86,21 @@ impl Features {
         .union(Features::VECTOR_INTRINSICS.union(Features::POINTER_VECTORS))
         .union(Features::FIXED_POINT)
         .union(Features::ATOMICS.union(Features::DYNAMIC_ALLOCAS).union(Features::INVOKES))
-        .union(Features::STRINGS);
+        .union(Features::STRINGS)
+        .union(Features::RELATED_USERS.union(Features::LATE_CONSTANTS))
+        .union(Features::IN_LEAVES);
+
+    /// What stands in functions of its own, and passes them memory.
+    pub const IN_LEAVES: Features =
+        Features::TINY_FUNCTIONS.union(Features::LOOP_NESTS).union(Features::ADJACENT_RUNS);
+
+    /// Those that do not rest on one that is absent.
+    fn feasible(mut self) -> Features {
+        if !self.contains(Features::CALLS | Features::MEMORY) {
+            self -= Features::IN_LEAVES;
+        }
+        if self.contains(Features::LOOPS) { self } else { self - Features::LOOP_NESTS }
+    }
 }
 
 /// Adds a few instructions at the current position.
@@ -125,6 +149,10 @@ const STATEMENTS: StatementTable = &[
     (6, Features::MEMORY.union(Features::ATOMICS), |g| g.atomic_statement()),
     (3, Features::MEMORY.union(Features::DYNAMIC_ALLOCAS), |g| g.dynamic_local()),
     (3, Features::MEMORY.union(Features::STRINGS), |g| g.string_call()),
+    (6, Features::RELATED_USERS, |g| g.related_users()),
+    (8, Features::LATE_CONSTANTS, |g| g.late_constants()),
+    (3, Features::LOOP_NESTS, |g| g.loop_nest()),
+    (2, Features::ADJACENT_RUNS, |g| g.adjacent_run()),
 ];
 
 pub struct Swarm {
@@ -169,6 +197,9 @@ impl Swarm {
             Features::WIDE_INTEGERS => 6,
             Features::FIXED_POINT | Features::STRINGS => 15,
             Features::ATOMICS | Features::DYNAMIC_ALLOCAS | Features::INVOKES => 20,
+            Features::TINY_FUNCTIONS | Features::LATE_CONSTANTS => 35,
+            Features::LOOP_NESTS => 20,
+            Features::ADJACENT_RUNS => 12,
             _ => 55,
         };
         let chosen = (settings.features | !Features::OPTIONAL).iter().filter(|&feature| {
@@ -179,8 +210,9 @@ impl Swarm {
         } else {
             (ALWAYS, &[][..])
         };
-        let features =
-            (chosen.collect::<Features>() | settings.forced) & settings.features & !excluded;
+        let features = (chosen.collect::<Features>() | settings.forced)
+            & settings.features.feasible()
+            & !excluded;
         let mut statements = Vec::with_capacity(160);
         statements.extend([STATEMENTS[0].2, STATEMENTS[1].2]);
         statements.extend(draw_statements(choices, features, &[STATEMENTS, further]));
@@ -212,7 +244,10 @@ impl Swarm {
             wide_types: (features.contains(Features::WIDE_INTEGERS))
                 .then(|| [(); 2].map(|()| wide::draw_type(choices))),
             operations,
-            idiom_span: choices.pick(&[8, 30, 1 << 16, 1 << 16]),
+            idiom_span: match features.contains(Features::TINY_FUNCTIONS) {
+                true => 1 << 16,
+                false => choices.pick(&[8, 30, 1 << 16, 1 << 16]),
+            },
             first_idiom: choices.below(1 << 16),
             window: choices.pick(&[3, 6, 12, 40]),
             pressure: choices.pick(&[4, 8, 16, 36]),

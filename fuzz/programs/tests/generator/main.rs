@@ -4,6 +4,7 @@ mod annotations;
 mod floats;
 mod instructions;
 mod intrinsics;
+mod kinds;
 mod mutator;
 mod wide;
 
@@ -99,7 +100,7 @@ proptest! {
     fn any_bytes_give_a_sound_case(
         bytes in prop::collection::vec(prop_oneof![any::<u8>(), Just(0), Just(255)], 0..2000),
         widest_integer in 64..=128u16,
-        features in any::<u32>(),
+        features in any::<u64>(),
         target in prop::sample::select(Vec::from_iter(Target::all())),
         release in Release::OLDEST.0..=Release::NEWEST.0,
     ) {

@@ -46,7 +46,7 @@ pub const AARCH64: Record = Record {
             Gap::of("*", "bfloat").in_scalable_vectors().before(22),
             Gap::of("minimumnum maximumnum lrint llrint reduce.*", "bfloat").in_scalable_vectors(),
         ],
-        conventions: "coldcc cxx_fast_tlscc fastcc preserve_allcc preserve_mostcc preserve_nonecc \
+        conventions: "cxx_fast_tlscc fastcc preserve_allcc preserve_mostcc preserve_nonecc \
             swiftcc swifttailcc tailcc win64cc aarch64_sve_vector_pcs aarch64_vector_pcs",
         disassembly_flags: &["--mattr=+sve2,+v8.4a,+dotprod"],
         ..LlvmRecord::PLAIN

@@ -60,7 +60,7 @@ pub const ARM: Record = Record {
             Gap::of("*", "bfloat").in_vectors(),
             Gap::of("ldexp reduce.fmul", "float").in_vectors(),
         ],
-        conventions: "coldcc fastcc arm_aapcscc arm_aapcs_vfpcc",
+        conventions: "fastcc arm_aapcscc arm_aapcs_vfpcc",
         disassembly_flags: &["--mattr=+v8,+neon,+hwdiv,+hwdiv-arm"],
         ..LlvmRecord::PLAIN
     },

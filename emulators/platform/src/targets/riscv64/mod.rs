@@ -60,7 +60,7 @@ pub const RISCV64: Record = Record {
             Gap::of("rint nearbyint", "*").in_scalable_vectors().before(19),
             Gap::of("round roundeven", "*").in_scalable_vectors().before(16),
         ],
-        conventions: "coldcc fastcc riscv_vector_cc",
+        conventions: "fastcc riscv_vector_cc",
         extended_result_width: 64,
         disassembly_flags: &["--mattr=+m,+a,+f,+d,+c,+v,+zba,+zbb,+zbc,+zbs"],
         ..LlvmRecord::PLAIN

@@ -22,6 +22,7 @@ pub const X86_64: Record = Record {
     llvm: LlvmRecord {
         intrinsic_prefix: "llvm.x86.",
         listed_intrinsics: Some(include_str!("intrinsics.ll")),
+        scarce_features: &["+avx512*"],
         intrinsic_processor: Some("x86-64"),
         intrinsic_features: &[
             ("*", "+sse4.2,+crc32,+popcnt,+aes,+pclmul,+sha,+gfni"),

@@ -146,7 +146,9 @@ impl Guesser<'_, '_> {
             {
                 self.of_value(at(Slot::Result), &result);
                 let index = self.choices.index(node.operands.len());
-                self.of_value(at(Slot::Parameter(index as u32)), &[(node.operands[index], value)]);
+                if let Some(&argument) = node.operands.get(index) {
+                    self.of_value(at(Slot::Parameter(index as u32)), &[(argument, value)]);
+                }
                 if self.is_wanted() {
                     self.state(at(Slot::Tail), quote::tail("tail"));
                 }

@@ -10,7 +10,7 @@ use crate::generate::body::Generator;
 impl Generator<'_> {
     /// As many integers as `ty` has lanes, no narrower, of a power of two of bytes. Scalable ones
     /// fill at least a register.
-    pub(super) fn padded_lanes(&self, ty: Type) -> Type {
+    pub fn padded_lanes(&self, ty: Type) -> Type {
         let scalable = ty.as_vector().filter(|shape| shape.scalable);
         let filling = scalable.map_or(0, |shape| self.granule_bits() / u32::from(shape.count));
         ty.with_lane(Type::Int(ty.lane().bits().next_power_of_two().max(filling).max(8) as u16))

@@ -26,6 +26,16 @@ impl Generator<'_> {
         }
     }
 
+    /// One lane of a vector, or a shuffle of it.
+    pub fn part_of(&mut self, vector: Value) -> Value {
+        let ty = self.type_of(vector);
+        if self.choices.percent(50) || !self.is_pooled(ty.lane()) {
+            return self.move_lanes(vector);
+        }
+        let index = self.lane_index(ty);
+        self.vector(VectorOp::ExtractElement, ty.lane(), &[vector, index])
+    }
+
     fn lane_index(&mut self, ty: Type) -> Value {
         let (count, index_type) =
             (self.lane_count(ty), self.choices.pick(&[Type::I32, Type::I64, Type::I8]));
