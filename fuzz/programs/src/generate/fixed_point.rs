@@ -43,6 +43,7 @@ impl Generator<'_> {
         }
         // The bits that the operands have too many for every result to fit. A saturating operation
         // sometimes loses them too, since it would seldom give anything but its bounds.
+        let mut lost = [0; 2];
         if !op.saturates() || self.choices.percent(60) {
             let spare = u32::from(op.is_signed());
             if op.is_division() {
@@ -50,14 +51,17 @@ impl Generator<'_> {
             } else {
                 let excess = width - scale + spare;
                 let share = self.choices.between(0, excess);
+                lost = [share, excess - share];
                 left = self.without_high_bits(op, left, share);
                 right = self.without_high_bits(op, right, excess - share);
             }
         }
         if is_exact {
             let share = self.choices.between(0, scale);
-            left = self.with_constant(BinaryOp::And, left, u128::MAX << share);
-            right = self.with_constant(BinaryOp::And, right, u128::MAX << (scale - share));
+            // Clearing all the bits that a negative number has left would make it larger.
+            let high = |count, lost| if count + lost < width { u128::MAX << count } else { 0 };
+            left = self.with_constant(BinaryOp::And, left, high(share, lost[0]));
+            right = self.with_constant(BinaryOp::And, right, high(scale - share, lost[1]));
         }
         let scale = self.integer(Type::I32, scale.into());
         let result = self.emit(Op::FixedPoint(op), ty, &[left, right, scale]);

@@ -15,7 +15,9 @@ use strum::VariantArray;
 use crate::{check, nodes, outside, share_seen};
 
 fn with_floats(target: Target) -> Settings {
-    Settings { forced: Features::FLOAT_ARITHMETIC, ..outside(target, Release::NEWEST) }
+    let usual = outside(target, Release::NEWEST);
+    let features = usual.features - Features::LOOP_NESTS - Features::ADJACENT_RUNS;
+    Settings { forced: Features::FLOAT_ARITHMETIC, features, ..usual }
 }
 
 fn programs(settings: &Settings, seed: u64, count: u64) -> impl Iterator<Item = Case> {
