@@ -46,7 +46,6 @@ impl Llvm {
             let lanes = probe.passed().map(|ty| ty.fixed_lanes().unwrap_or(1)).sum();
             let answer = self.prober.run(probe, 1, &vec![0; lanes]);
             if answer == Err(Unanswered::NoInstruction) {
-                eprintln!("LACKS {}", probe.stem);
             }
             matches!(answer, Ok(_) | Err(Unanswered::NoInstruction))
         };
