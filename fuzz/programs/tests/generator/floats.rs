@@ -176,7 +176,10 @@ fn each_shape_has_every_format_operation_and_predicate_that_it_can() {
     for (target, is_of_shape, format_count) in shapes {
         let (settings, mut operations, mut types) =
             (with_floats(target), HashSet::new(), HashSet::new());
-        for case in programs(&settings, 15, 3500) {
+        // Only a program with wide integers has lanes of over 64 bits.
+        let wide =
+            Settings { forced: settings.forced | Features::WIDE_INTEGERS, ..settings.clone() };
+        for case in programs(&settings, 15, 3000).chain(programs(&wide, 16, 500)) {
             for function in case.module.functions.values() {
                 for node in function.nodes().filter(|it| !it.operands.is_empty()) {
                     let source = function[node.operands[0]].ty;
