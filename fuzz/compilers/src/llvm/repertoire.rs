@@ -45,7 +45,6 @@ impl Llvm {
         let is_answered = |probe: &Probe| {
             let lanes = probe.passed().map(|ty| ty.fixed_lanes().unwrap_or(1)).sum();
             let answer = self.prober.run(probe, 1, &vec![0; lanes]);
-            if answer == Err(Unanswered::NoInstruction) {}
             matches!(answer, Ok(_) | Err(Unanswered::NoInstruction))
         };
         let (mut witnesses, mut answered) = (Module::default(), Vec::new());

@@ -6,7 +6,7 @@
 
 use phizz_ir::{Function, FunctionId, Linkage, Op, Parameter, Sign, Signature, Type, Value};
 
-use super::arrays::{ArrayShape, Walk};
+use super::arrays::{Arena, ArrayStart, Walk};
 use super::body::{Body, Generator, Nesting};
 use super::places::{Facts, Lifetime, Place};
 
@@ -25,7 +25,7 @@ pub enum Demand {
     /// From 1 to this.
     Count(u32),
     Place(Facts),
-    Array(ArrayShape),
+    Array(ArrayStart),
 }
 
 /// The interface of the leaf function that is being written.
@@ -36,6 +36,7 @@ pub struct Leaf {
     integer: Option<Value>,
     /// Where operands come from, if they are elements of arrays.
     pub walk: Option<Walk>,
+    pub arena: Option<Arena>,
 }
 
 impl Generator<'_> {
@@ -70,14 +71,14 @@ impl Generator<'_> {
 
     fn call_on_demand(&mut self, callee: FunctionId, demands: &[Demand]) -> Value {
         let signature = self.module.functions[callee].signature.clone();
-        let (mut arguments, mut arrays) = (Vec::new(), Vec::new());
+        let mut arguments = Vec::new();
         for (Parameter { ty, .. }, &demand) in signature.parameters.into_iter().zip(demands) {
             arguments.push(match demand {
                 Demand::Any => self.distinct_argument(ty, &arguments),
                 Demand::Below(bound) => self.bounded(ty, bound),
                 Demand::Count(most) => self.count_up_to(ty, most),
                 Demand::Place(facts) => self.place_with(facts).pointer,
-                Demand::Array(shape) => self.array_argument(shape, &mut arrays),
+                Demand::Array(start) => self.array_argument(start),
             });
         }
         // Little of an argument may reach the result.

@@ -50,7 +50,7 @@ pub struct Place {
 }
 
 impl Facts {
-    pub fn plain(after: u32, alignment: u32, lifetime: Lifetime) -> Facts {
+    pub const fn plain(after: u32, alignment: u32, lifetime: Lifetime) -> Facts {
         Facts { ty: None, before: 0, after, alignment, writable: true, lifetime }
     }
 

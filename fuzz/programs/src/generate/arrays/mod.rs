@@ -1,13 +1,16 @@
 //! Code on arrays, in the forms that loop passes and vectorisers accept.
 //!
 //! Both kinds are leaf functions on scalars. Their expressions are the program's usual statements,
-//! whose operands are then elements. An array is a global that only they touch, and only by its own
-//! type. They reach it by name, or through a parameter that may overlap another.
+//! whose operands are then elements. An array is touched only by its function, and only by its own type.
+//! It is a global of its own, or comes through a parameter and may overlap another. All of the latter
+//! lie in one global, since a compiler tests them for overlap, and the reference orders no two objects.
 
 mod nests;
 mod runs;
 
-use phizz_ir::{BinaryOp, Constant, Flags, Op, Type, Value, mask, sign_extend};
+use phizz_ir::{
+    BinaryOp, Constant, Flags, Global, Node, Op, Position, Type, Value, mask, sign_extend,
+};
 
 use self::nests::Nest;
 use self::runs::Run;
@@ -19,6 +22,8 @@ use super::swarm::Statement;
 
 /// How many elements further on an array may start that overlaps another.
 const MOST_SHIFT: u32 = 5;
+
+const GLOBAL: Facts = Facts::plain(0, 16, Lifetime::Run);
 
 const INTEGER_EXPRESSIONS: [Statement; 8] = [
     |g| g.arithmetic(),
@@ -35,6 +40,22 @@ const INTEGER_EXPRESSIONS: [Statement; 8] = [
 pub struct ArrayShape {
     element: Type,
     length: u32,
+}
+
+/// The arrays that a leaf function's parameters lead to.
+pub struct Arena {
+    global: Global,
+    /// Each with its type and its contents.
+    members: Vec<(ArrayShape, Type, Constant)>,
+}
+
+/// Where an array starts in an arena.
+#[derive(Clone, Copy)]
+pub struct ArrayStart {
+    arena: Global,
+    offset: u64,
+    /// Its element, if it starts a few of those further on.
+    shift: Option<Type>,
 }
 
 /// How a leaf function goes through its arrays.
@@ -126,41 +147,67 @@ impl Generator<'_> {
 
     /// The start of a further array, in a leaf function.
     fn array(&mut self, shape: ArrayShape, is_named: bool) -> Value {
-        let parameter = (!is_named).then(|| self.demand(Type::Ptr, Demand::Array(shape))).flatten();
-        parameter.unwrap_or_else(|| self.array_global(shape))
+        if is_named {
+            let (ty, contents) = self.array_contents(shape);
+            let global = self.add_global(ty, contents, GLOBAL);
+            return self.global_place(global, GLOBAL).pointer;
+        }
+        let known = self.body.leaf.as_mut().and_then(|leaf| leaf.arena.take());
+        let mut arena = known.unwrap_or_else(|| Arena {
+            global: self.add_global(Type::I8, Constant::Zero, GLOBAL),
+            members: Vec::new(),
+        });
+        let overlapped =
+            arena.members.iter().position(|it| it.0 == shape).filter(|_| self.choices.percent(30));
+        if overlapped.is_none() {
+            let (ty, contents) =
+                self.array_contents(ArrayShape { length: shape.length + MOST_SHIFT, ..shape });
+            arena.members.push((shape, ty, contents));
+        }
+        let (types, contents): (Vec<_>, _) =
+            arena.members.iter().map(|it| (it.1, it.2.clone())).unzip();
+        let (ty, global) =
+            (self.module.types.structure(&types), &mut self.module.globals[arena.global]);
+        (global.ty, global.initialiser) = (ty, Constant::Members(contents));
+        let position = overlapped.unwrap_or(types.len() - 1) as u64;
+        let (_, offset) = self.module.types.member(ty, position).expect("it is a member");
+        let start =
+            ArrayStart { arena: arena.global, offset, shift: overlapped.map(|_| shape.element) };
+        self.body.leaf.as_mut().expect("it is a leaf function").arena = Some(arena);
+        self.demand(Type::Ptr, Demand::Array(start)).unwrap_or_else(|| {
+            // It must serve in every block.
+            let operands =
+                [self.global_place(start.arena, GLOBAL).pointer, self.size_constant(offset.into())];
+            let address = Node::new(Op::ElementPointer(Type::I8), Type::Ptr, &operands);
+            self.insert(address, Position::Start(self.body.function.entry()))
+        })
     }
 
-    fn array_global(&mut self, ArrayShape { element, length }: ArrayShape) -> Value {
-        let ty = self.module.types.array(element, length.into());
+    /// Its integers are often small, so that flags hold and comparisons go both ways.
+    fn array_contents(&mut self, ArrayShape { element, length }: ArrayShape) -> (Type, Constant) {
+        let (lane, types) = (element.lane(), &self.module.types);
+        let length = u64::from(length) * types.size(element) / types.size(lane);
         let members = self.aside(|g| {
-            let kept = g.choices.pick(&[4, 7, 64, 64]).min(element.bits());
-            let mut member = |_| match g.initialiser(element) {
-                Constant::Scalar(bits) if element.is_int() => Constant::Scalar(
-                    sign_extend(bits & mask(kept), kept) as u128 & mask(element.bits()),
+            let kept = g.choices.pick(&[4, 7, 64, 64]).min(lane.bits());
+            let mut member = |_| match g.initialiser(lane) {
+                Constant::Scalar(bits) if lane.is_int() => Constant::Scalar(
+                    sign_extend(bits & mask(kept), kept) as u128 & mask(lane.bits()),
                 ),
                 float => float,
             };
             (0..length).map(&mut member).collect()
         });
-        let facts = Facts { alignment: 16, ..self.typed_facts(ty, Lifetime::Run) };
-        let global = self.add_global(ty, Constant::Members(members), facts);
-        self.global_place(global, facts).pointer
+        (self.module.types.array(lane, length), Constant::Members(members))
     }
 
-    /// A new array, or one of the call's `earlier` ones from a few elements on.
-    pub fn array_argument(
-        &mut self,
-        shape: ArrayShape,
-        earlier: &mut Vec<(ArrayShape, Value)>,
-    ) -> Value {
-        let known = self.choices.recent(earlier, 4, |it| it.0 == shape);
-        if let Some((_, start)) = known.filter(|_| self.choices.percent(30)) {
-            let shift = self.bounded(self.pointer_integer(), MOST_SHIFT + 1);
-            return self.element_pointer(shape.element, &[start, shift], Flags::INBOUNDS);
-        }
-        let start = self.array_global(ArrayShape { length: shape.length + MOST_SHIFT, ..shape });
-        earlier.push((shape, start));
-        start
+    pub fn array_argument(&mut self, ArrayStart { arena, offset, shift }: ArrayStart) -> Value {
+        let (arena, offset) =
+            (self.global_place(arena, GLOBAL).pointer, self.size_constant(offset.into()));
+        let start = self.element_place(Type::I8, Type::I8, &[arena, offset]).pointer;
+        shift.map_or(start, |element| {
+            let count = self.bounded(self.pointer_integer(), MOST_SHIFT + 1);
+            self.element_pointer(element, &[start, count], Flags::INBOUNDS)
+        })
     }
 
     /// The element that some indices lead to. Each but the last counts objects of type `outer`.
@@ -170,7 +217,7 @@ impl Generator<'_> {
             matches!(operands, &[_, index] if self.body.function[index].op == Op::Constant(0));
         let pointer =
             if is_first { operands[0] } else { self.element_pointer(outer, operands, flags) };
-        Place { pointer, facts: self.typed_facts(element, Lifetime::Frame) }
+        Place { pointer, facts: self.typed_facts(element.lane(), Lifetime::Frame) }
     }
 
     /// From 1 to `most`, and mostly in the upper half.
