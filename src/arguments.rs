@@ -4,13 +4,14 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use phizz_compilers::{Engine, engine};
 use phizz_engine::{Fault, Pass, Switch};
 use phizz_harness::Target;
 use phizz_harness::campaign::Shard;
-use phizz_harness::compiler::Compiler;
+use phizz_harness::compiler::{Baseline, Compiler};
 use phizz_harness::finding::DEFAULT_FOLDER;
 use phizz_harness::setup::Setup;
 use phizz_harness::targets::Targets;
@@ -34,7 +35,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Generate programs, compile and run them, and compare with the reference
+    /// Generate or mutate programs, compile and run them, and compare with the reference
     Fuzz(Fuzz),
     /// Make the same comparison on your own LLVM IR
     Check(Check),
@@ -77,6 +78,17 @@ pub struct Fuzz {
     /// Also prove the engine's promotion with Z3, on one program in N
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1", value_parser = value_parser!(u64).range(1..))]
     pub prove: Option<u64>,
+    #[command(flatten)]
+    pub baseline: BaselineName,
+    /// Follow the compiler's coverage with --programs too, whose programs then vary from run to run
+    #[arg(long, overrides_with = "no_feedback")]
+    pub feedback: bool,
+    /// Keep no programs, and steer by neither coverage nor changes from the baseline
+    #[arg(long, overrides_with = "feedback")]
+    pub no_feedback: bool,
+    /// The folder of programs that campaigns keep and mutate [default: corpus, in --out]
+    #[arg(long, value_name = "DIR", conflicts_with = "no_feedback")]
+    pub corpus: Option<PathBuf>,
     /// The folder for findings, and for the state from which the same command resumes
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     pub out: PathBuf,
@@ -113,6 +125,13 @@ pub struct KnownPaths {
 }
 
 #[derive(Args)]
+pub struct BaselineName {
+    /// The compiler before a change, under the same flags. A failure that it shares fails no job
+    #[arg(long = "baseline", id = "baseline", value_name = "COMPILER")]
+    name: Option<String>,
+}
+
+#[derive(Args)]
 pub struct Junit {
     /// Also write the result to this file, as JUnit XML
     #[arg(long = "junit", id = "junit", value_name = "FILE")]
@@ -133,6 +152,8 @@ pub struct Check {
     /// Reduce the failures, group them into bugs and save those, as `fuzz` does; --known implies it
     #[arg(long)]
     pub reduce: bool,
+    #[command(flatten)]
+    pub baseline: BaselineName,
     /// The folder for reduced findings, and for a batch of functions that fails only as a whole
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     pub out: PathBuf,
@@ -263,6 +284,12 @@ pub struct Series {
     /// The mean number of IR instructions in a program
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = value_parser!(u32).range(1..=1_000_000))]
     pub size: u32,
+    /// Mutate the functions in this .ll file or folder; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub from: Vec<PathBuf>,
+    /// Give the mutants of each file the flags of its lit RUN lines for this llc or opt
+    #[arg(long, requires = "from")]
+    pub lit: bool,
 }
 
 #[derive(Args)]
@@ -370,6 +397,27 @@ impl Subject {
         Ok(targets)
     }
 
+    fn limits(&self) -> Limits {
+        let memory_bytes =
+            (self.compiler_memory > 0).then(|| u64::from(self.compiler_memory) << 30);
+        Limits { memory_bytes, ..Limits::default() }
+    }
+
+    /// Fails unless it can stand beside the compiler on the targets that are `taken`.
+    pub fn baseline(
+        &self,
+        BaselineName { name }: &BaselineName,
+        compiler: &dyn Compiler,
+        [named, taken]: [&[Target]; 2],
+    ) -> anyhow::Result<Option<Baseline>> {
+        let Some(name) = name.clone() else { return Ok(None) };
+        let (named, limits) = (named.to_vec(), self.limits());
+        let make = move |flags: &[String]| phizz_compilers::named(&name, flags, &named, limits);
+        let baseline = Baseline::new(&self.flags, make).context("--baseline")?;
+        baseline.check(compiler, taken).context("--baseline")?;
+        Ok(Some(baseline))
+    }
+
     /// Fails unless the compiler takes all the `targets`.
     pub fn compiler(&self, targets: &[Target]) -> anyhow::Result<Box<dyn Compiler>> {
         let engine = self.engine.engine();
@@ -380,14 +428,7 @@ impl Subject {
             self.is_engine() || !has_engine_options,
             "--registers, --disable, --plant and --no-checkers are for the engine alone"
         );
-        let memory_bytes =
-            (self.compiler_memory > 0).then(|| u64::from(self.compiler_memory) << 30);
-        let named = phizz_compilers::named(
-            &self.compiler,
-            &self.flags,
-            targets,
-            Limits { memory_bytes, ..Limits::default() },
-        )?;
+        let named = phizz_compilers::named(&self.compiler, &self.flags, targets, self.limits())?;
         if let Some(problem) = targets
             .iter()
             .find_map(|&it| named.refusal(it).or_else(|| it.lacks_vector_length(self.length.bits?)))

@@ -3,6 +3,7 @@
 //! Results go to standard output, as text or as one JSON object. All else goes to standard error.
 //! No name or message can put a control character in either.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -110,6 +111,21 @@ pub fn count(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
 }
 
+/// The largest rows, with the largest first.
+pub fn ranking(heading: &str, rows: &BTreeMap<String, u64>) -> String {
+    const MOST_ROWS: usize = 20;
+    let mut rows = Vec::from_iter(rows.iter().map(|(row, &count)| (plain::line(row), count)));
+    rows.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    if rows.len() > MOST_ROWS {
+        let rest = rows.split_off(MOST_ROWS - 1);
+        let row = format!("in {} more rows, which --json has", rest.len());
+        rows.push((row, rest.iter().map(|it| it.1).sum()));
+    }
+    let heading = (!rows.is_empty()).then(|| format!("{heading}:\n"));
+    let rows = rows.iter().map(|(row, count)| format!("{count:>7}  {row}\n"));
+    heading.into_iter().chain(rows).collect()
+}
+
 /// The findings in full, then the totals.
 pub fn describe(summary: &Summary) -> String {
     let mut text = String::new();
@@ -135,6 +151,14 @@ pub fn describe(summary: &Summary) -> String {
             [summary.programs - summary.unchanged, summary.unchanged].map(indicatif::HumanCount);
         text +=
             &format!("The optimiser changed {changed} of them, and left {unchanged} unchanged.\n");
+    }
+    match summary.changed {
+        Some(0) => text += "No change from the baseline: it makes the same code of each program.\n",
+        Some(changed) => {
+            text +=
+                &format!("The code of {} differs from the baseline's.\n", count(changed, "program"))
+        }
+        None => {}
     }
     for (pass, verdicts) in &summary.proofs {
         let counts: Vec<_> =

@@ -42,9 +42,15 @@ jobs:
       - run: tar -xzf phizz-*.tar.gz --strip-components 1
       - if: matrix.compiler != 'engine'
         run: sudo apt-get update && sudo apt-get install -y llvm-19 qemu-user
+      - uses: actions/cache/restore@v4
+        with:
+          path: report/corpus
+          key: kept-${{ github.run_id }}
+          restore-keys: kept-
       # The findings under known/ fail no job.
       - run: |
-          mkdir -p known
+          mkdir -p known out
+          if [ -d report/corpus ]; then mv report/corpus out/; fi
           "$PHIZZ" fuzz --compiler "$COMPILER" --seed "$GITHUB_RUN_NUMBER" --shard "$SHARD/4" \
             --time 1h --known known --out out --junit out/junit.xml
       - if: always()
@@ -71,6 +77,10 @@ jobs:
         with:
           name: report
           path: report
+      - uses: actions/cache/save@v4
+        with:
+          path: report/corpus
+          key: kept-${{ github.run_id }}
 
   proofs:
     needs: build

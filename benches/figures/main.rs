@@ -6,6 +6,7 @@ mod allocator;
 mod audit;
 mod commands;
 mod compilers;
+mod discovery;
 mod faults;
 mod floats;
 mod known;
@@ -42,6 +43,10 @@ const SECTIONS: &[(&str, fn())] = &[
     ("targets", targets::measure),
     ("floats", floats::measure),
     ("audit", audit::measure),
+    ("reach", discovery::reach),
+    ("mutants", discovery::mutants),
+    ("bugs", discovery::bugs),
+    ("hidden", discovery::hidden),
     ("commands", commands::by_size),
     ("libfuzzer", commands::libfuzzer),
     ("allocator", allocator::measure),

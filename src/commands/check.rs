@@ -3,40 +3,40 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use anyhow::Context;
 use phizz_compilers::ENGINE;
 use phizz_harness::audit::{Audit, Audited, Shares};
 use phizz_harness::files::{self, Checked, FunctionReport};
 use phizz_harness::finding::KnownBugs;
 use phizz_harness::plain;
 use phizz_harness::report::junit;
+use phizz_harness::setup::Setup;
 use phizz_harness::source::{Listing, Sources};
 use phizz_harness::summary::Summary;
 use phizz_harness::watch::Supervisor;
 use phizz_ir::text::symbol;
 use serde::Serialize;
 
-use super::{refuse_overwrite, supervised, write_report};
+use super::{lit_tool, refuse_overwrite, supervised, write_report};
 use crate::arguments::{Check, EngineOptions, Run};
-use crate::output::{Output, Status, count, describe, describe_known, progress_bar, remark};
+use crate::output::{
+    Output, Status, count, describe, describe_known, progress_bar, ranking, remark,
+};
 
 const PROGRESS_STEPS: u64 = 10_000;
-/// Of each table that ends an audit.
-const MOST_ROWS: usize = 20;
 
 pub fn check(arguments: Check, output: &Output) -> anyhow::Result<Status> {
     let Check { subject, targets: named, paths, known, out, .. } = &arguments;
     // Under `--lit`, only the flags of a line tell what the compiler takes.
     let compiler = subject.compiler(if arguments.lit { &[] } else { named })?;
-    let lit =
-        arguments.lit.then(|| compiler.lit().context("--lit needs an llc or opt as --compiler"));
-    let lit = lit.transpose()?;
+    let lit = arguments.lit.then(|| lit_tool(&*compiler)).transpose()?;
     let targets = lit.is_none().then(|| subject.targets(&*compiler, named)).transpose()?;
     let saves = arguments.reduce || !known.paths.is_empty();
     let inputs = paths.iter().chain(&known.paths).chain(saves.then_some(out)).cloned();
     refuse_overwrite(arguments.junit.file.as_deref(), &Vec::from_iter(inputs), &*compiler)?;
+    let taken = targets.as_ref().map_or(&[][..], |it| &it.taken);
+    let baseline = subject.baseline(&arguments.baseline, &*compiler, [named, taken])?;
     let check = files::Check {
-        setup: &subject.setup(&*compiler),
+        setup: &Setup { baseline: baseline.as_ref(), ..subject.setup(&*compiler) },
         targets: targets.as_ref().filter(|_| !named.is_empty()).map_or(named, |it| &it.taken),
         jobs: arguments.jobs.count(),
     };
@@ -123,20 +123,6 @@ fn describe_audit(audited: &Audited, is_grouped: bool) -> String {
         text += &describe_lines(audited);
     }
     text + &describe_shares(&audited.shares)
-}
-
-/// The largest rows, with the largest first.
-fn ranking(heading: &str, rows: &BTreeMap<String, u64>) -> String {
-    let mut rows = Vec::from_iter(rows.iter().map(|(row, &count)| (plain::line(row), count)));
-    rows.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    if rows.len() > MOST_ROWS {
-        let rest = rows.split_off(MOST_ROWS - 1);
-        let row = format!("in {} more rows, which --json has", rest.len());
-        rows.push((row, rest.iter().map(|it| it.1).sum()));
-    }
-    let heading = (!rows.is_empty()).then(|| format!("{heading}:\n"));
-    let rows = rows.iter().map(|(row, count)| format!("{count:>7}  {row}\n"));
-    heading.into_iter().chain(rows).collect()
 }
 
 fn describe_lines(audited: &Audited) -> String {

@@ -3,20 +3,26 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use indicatif::HumanCount;
+use phizz_harness::Target;
 use phizz_harness::campaign::{Campaign, Event, Limit, Series, Shard};
 use phizz_harness::finding::KnownBugs;
 use phizz_harness::report::{Report, junit};
+use phizz_harness::seeds::{Flagging, Seeds, Sowing, sample_of_mutants};
+use phizz_harness::setup::Setup;
 use phizz_harness::watch::Supervisor;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::{refuse_overwrite, supervised, write_report};
-use crate::arguments::{Fuzz, Gen};
-use crate::output::{Output, Status, count, describe, describe_known, progress_bar, remark};
+use super::{lit_tool, refuse_overwrite, supervised, write_report};
+use crate::arguments::{self, Fuzz, Gen, cores};
+use crate::output::{
+    Output, Status, count, describe, describe_known, progress_bar, ranking, remark,
+};
 
 pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
     let compiler = arguments.subject.compiler(&arguments.targets)?;
-    let targets = arguments.subject.targets(&*compiler, &arguments.targets)?;
-    let inputs = [&arguments.known.paths[..], std::slice::from_ref(&arguments.out)].concat();
+    let mut targets = arguments.subject.targets(&*compiler, &arguments.targets)?;
+    let (out, corpus) = (std::slice::from_ref(&arguments.out), arguments.corpus.as_slice());
+    let inputs = [&arguments.known.paths, &arguments.series.from, out, corpus].concat();
     refuse_overwrite(arguments.junit.file.as_deref(), &inputs, &*compiler)?;
     let mut setup = arguments.subject.setup(&*compiler);
     setup.prove_every = arguments.prove;
@@ -28,11 +34,25 @@ pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
             "--prove is for the engine alone"
         );
     }
+    let (are_named, jobs) = (!arguments.targets.is_empty(), arguments.jobs.count());
+    let seeds = seeds(&arguments.series, &setup, &targets.taken, are_named, jobs)?;
+    if let Some(seeds) = &seeds {
+        (targets.taken, setup.stated) = (seeds.targets(), &seeds.stated);
+    }
+    let baseline = arguments.subject.baseline(
+        &arguments.baseline,
+        &*compiler,
+        [&arguments.targets, &targets.taken],
+    )?;
+    setup.baseline = baseline.as_ref();
     let series = Series { setup: &setup, seed: arguments.series.seed, size: arguments.series.size };
     let limit = arguments.programs.map_or(Limit::Time(arguments.time), Limit::Programs);
     let campaign = Campaign {
         shard: arguments.shard.unwrap_or(Shard::WHOLE),
-        jobs: arguments.jobs.count(),
+        jobs,
+        seeds: seeds.as_ref(),
+        feedback: (arguments.feedback || arguments.no_feedback).then_some(arguments.feedback),
+        corpus: arguments.corpus,
         out: arguments.out,
         reduces: !arguments.no_reduce,
         known: KnownBugs::read(&arguments.known.paths)?,
@@ -54,6 +74,20 @@ pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
         }
         Ok(Status::of_campaigns(&report))
     })
+}
+
+/// Those that `--from` names, if it names any.
+fn seeds(
+    series: &arguments::Series,
+    setup: &Setup,
+    targets: &[Target],
+    are_named: bool,
+    jobs: usize,
+) -> anyhow::Result<Option<Seeds>> {
+    let flagging =
+        if series.lit { Flagging::RunLines(lit_tool(setup.compiler)?) } else { Flagging::Any };
+    let sowing = Sowing { setup, targets, are_named, flagging, jobs };
+    Ok((!series.from.is_empty()).then(|| sowing.read(&series.from)).transpose()?)
 }
 
 /// Says what will run, and gives the length of its progress bar.
@@ -86,6 +120,9 @@ fn run_with_progress(campaign: &Campaign, length: u64) -> Result<Report, phizz_h
     let (bar, tested, earlier) = (progress_bar(length), AtomicU64::new(0), AtomicU64::new(0));
     campaign.run(&|event| match event {
         Event::Waiting => remark("Waiting for another process, which runs the same campaign."),
+        Event::NoCoverage(reason) => {
+            remark(&format!("Going on without the compiler's coverage: {reason}"))
+        }
         Event::Resumed(state) => {
             tested.store(state.tried(), Relaxed);
             earlier.store((1000.0 * state.seconds) as u64, Relaxed);
@@ -111,6 +148,7 @@ fn run_with_progress(campaign: &Campaign, length: u64) -> Result<Report, phizz_h
 
 pub fn describe_campaigns(report: &Report) -> String {
     let mut text = describe(&report.summary) + &describe_reach(report);
+    text += &ranking("Seeds that could not be used", &report.unused_seeds);
     text += &describe_known(&report.known);
     for (target, totals) in report.targets.iter().filter(|it| it.1.summary.skips_too_many()) {
         let (skipped, tried) =
@@ -137,6 +175,15 @@ fn describe_reach(report: &Report) -> String {
         report.cpu_seconds,
         report.seconds,
     );
+    if report.mutants > 0 {
+        text += &format!("{} of the programs were mutants.\n", HumanCount(report.mutants));
+    }
+    if let (Some(blocks), Some(curve)) = (report.blocks_reached, report.coverage_curve()) {
+        text += &format!("Reached {} of the compiler: {curve}\n", count(blocks, "block"));
+    }
+    if report.kept > 0 {
+        text += &format!("Kept {} in the corpus.\n", count(report.kept, "program"));
+    }
     for (target, rules) in report.unreached_rules.iter().filter(|(_, rules)| !rules.is_empty()) {
         text += &format!("Rules never reached on {target}: {}.\n", rules.join(", "));
     }
@@ -144,10 +191,15 @@ fn describe_reach(report: &Report) -> String {
 }
 
 pub fn generate(arguments: Gen, output: &Output) -> anyhow::Result<Status> {
-    let compiler = arguments.subject.compiler(&[arguments.target])?;
-    let setup = arguments.subject.setup(&*compiler);
+    let (target, compiler) = (arguments.target, arguments.subject.compiler(&[arguments.target])?);
+    let mut setup = arguments.subject.setup(&*compiler);
+    let seeds = seeds(&arguments.series, &setup, &[target], true, cores())?;
+    setup.stated = seeds.as_ref().map_or(&[], |seeds| &seeds.stated);
     let series = Series { setup: &setup, seed: arguments.series.seed, size: arguments.series.size };
-    let program = series.program(arguments.programs, arguments.target);
+    let (programs, program) = match &seeds {
+        Some(seeds) => sample_of_mutants(seeds, &series, arguments.programs, target)?,
+        None => (arguments.programs, series.program(arguments.programs, target)),
+    };
     #[derive(serde::Serialize)]
     struct Generated<'a> {
         programs: u64,
@@ -156,9 +208,6 @@ pub fn generate(arguments: Gen, output: &Output) -> anyhow::Result<Status> {
     }
     let text = compiler.text(&program);
     let instructions = program.module.instruction_count();
-    output
-        .result(&Generated { programs: arguments.programs, instructions, text: &text }, || {
-            text.clone()
-        })?;
+    output.result(&Generated { programs, instructions, text: &text }, || text.clone())?;
     Ok(Status::Fine)
 }

@@ -16,7 +16,7 @@ mod verify;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use phizz_harness::compiler::Compiler;
+use phizz_harness::compiler::{Compiler, LitTool};
 use phizz_harness::overwrite;
 use phizz_harness::watch::{Supervisor, unless_halted};
 
@@ -75,4 +75,8 @@ fn write_report(file: Option<&Path>, text: impl FnOnce() -> String) -> anyhow::R
         std::fs::write(file, text())
     };
     write().with_context(|| file.display().to_string())
+}
+
+fn lit_tool(compiler: &dyn Compiler) -> anyhow::Result<&dyn LitTool> {
+    compiler.lit().context("--lit needs an llc or opt as --compiler")
 }

@@ -8,6 +8,8 @@ mod confinement;
 mod files;
 mod lit;
 mod outages;
+mod patches;
+mod seeds;
 mod skips;
 mod unrunnable;
 

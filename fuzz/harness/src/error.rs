@@ -13,6 +13,9 @@ pub enum Error {
     Input { path: PathBuf, problem: String },
     #[error("compiler `{name}`: {problem}")]
     Compiler { name: String, problem: String },
+    /// What was asked for cannot be done with what was given.
+    #[error("{0}")]
+    Usage(String),
     /// The machine fails, or the compiler no longer runs at all.
     #[error("{0}")]
     Outage(String),

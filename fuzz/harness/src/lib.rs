@@ -33,6 +33,7 @@ pub mod oracle;
 pub mod prober;
 pub mod setup;
 
+mod digests;
 mod machine;
 pub mod series;
 pub mod targets;
@@ -46,6 +47,7 @@ pub mod reduce;
 pub mod summary;
 
 // Commands.
+pub mod corpus;
 pub mod files;
 #[cfg(feature = "verify")]
 pub mod prove;
@@ -53,6 +55,7 @@ pub mod state;
 pub mod triage;
 
 pub mod audit;
+pub mod seeds;
 
 pub mod overwrite;
 pub mod properties;

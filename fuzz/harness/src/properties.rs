@@ -19,7 +19,7 @@ use crate::case::Case;
 use crate::compiler::Compiler;
 use crate::finding::{DEFAULT_FOLDER, KnownBugs, Shelf};
 use crate::loader::{self, Linked};
-use crate::setup::Setup;
+use crate::setup::{Setup, Variant};
 use crate::tester::Tester;
 use crate::triage::{Groups, Sighting, replay_known};
 use crate::verdict::{Failure, Verdict};
@@ -61,7 +61,11 @@ impl Subject {
     /// Reports a failure that was found without running the code.
     pub fn fail(&self, failure: Failure, case: Case, target: Target) {
         with_tester(self.compiler, target, |tester| {
-            report(self.compiler, &Sighting::new(0, case, failure, tester), tester)
+            report(
+                self.compiler,
+                &Sighting::new((0, Variant::USUAL), case, failure, tester),
+                tester,
+            )
         })
     }
 }
@@ -73,11 +77,16 @@ pub fn code_is_right(bytes: &[u8], subject: &Subject) {
     let (case, variant) = (callable(&case), case.module.instruction_count() as u64);
     LazyLock::force(&KNOWN);
     with_tester(compiler, target, |tester| {
-        tester.choose(variant);
+        tester.choose(Variant::Numbered(variant));
         let verdict = tester.test(&case);
         count(&case, &verdict);
         let Some(failure) = verdict.failure() else { return };
-        let sighting = Sighting::new(variant, case.into_owned(), failure.clone(), tester);
+        let sighting = Sighting::new(
+            (variant, Variant::Numbered(variant)),
+            case.into_owned(),
+            failure.clone(),
+            tester,
+        );
         report(compiler, &sighting, tester);
     });
 }

@@ -1,6 +1,7 @@
 //! The programs of a campaign. Each depends only on its number, the seed, the size and the setup.
 
 use phizz_ir::Program;
+use phizz_ir::input::choices::Choices;
 use phizz_programs::generate::{self, Settings};
 
 use crate::Target;
@@ -33,6 +34,17 @@ impl Series<'_> {
     /// Starts the name of each symbol in a case.
     pub fn prefix(index: u64) -> String {
         format!("p{index}_")
+    }
+
+    /// Takes that off again.
+    pub(crate) fn unnumber(case: &mut Case, index: u64) {
+        let prefix = Series::prefix(index);
+        case.rename_symbols(|name| name.strip_prefix(&prefix).unwrap_or(name).into());
+    }
+
+    /// Random choices that depend only on the seed and on `stream`.
+    pub(crate) fn choices(&self, stream: u64) -> Choices<'static> {
+        Choices::new(&[], Choices::new(&[], self.seed).noise().wrapping_add(stream))
     }
 
     /// The first `count` cases as one module, with the headers of the first.

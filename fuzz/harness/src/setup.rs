@@ -9,12 +9,40 @@ use phizz_programs::generate::Settings;
 use serde::{Deserialize, Serialize};
 
 use crate::Target;
-use crate::compiler::Compiler;
+use crate::compiler::{Baseline, Compiler};
+
+/// One of the sets of flags that a campaign gives its compiler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Variant {
+    /// [That](Compiler::variant) of the program with this number.
+    Numbered(u64),
+    /// The one at this index of [`Setup::stated`].
+    Stated(usize),
+}
+
+impl Variant {
+    pub const USUAL: Variant = Variant::Numbered(0);
+
+    pub(crate) fn of<'a>(
+        self,
+        compiler: &'a dyn Compiler,
+        stated: &'a [Box<dyn Compiler>],
+        target: Target,
+    ) -> &'a dyn Compiler {
+        match self {
+            Variant::Numbered(index) => compiler.numbered(index, target),
+            Variant::Stated(index) => &*stated[index],
+        }
+    }
+}
 
 /// A compiler, and the options that override each program's headers.
 #[derive(Clone)]
 pub struct Setup<'a> {
     pub compiler: &'a dyn Compiler,
+    /// The same under the flags of each of the seeds' `RUN` lines.
+    pub stated: &'a [Box<dyn Compiler>],
+    pub baseline: Option<&'a Baseline>,
     pub registers: Option<u32>,
     /// The compiler's switches that are off.
     pub disabled: Vec<String>,
@@ -30,6 +58,8 @@ impl<'a> Setup<'a> {
     pub fn new(compiler: &'a dyn Compiler) -> Setup<'a> {
         Setup {
             compiler,
+            stated: &[],
+            baseline: None,
             registers: None,
             vector_length: None,
             disabled: Vec::new(),
@@ -40,7 +70,11 @@ impl<'a> Setup<'a> {
 
     /// The same with the compiler's variant of this number.
     pub fn numbered(&self, index: u64, target: Target) -> Setup<'a> {
-        Setup { compiler: self.compiler.numbered(index, target), ..self.clone() }
+        self.under(Variant::Numbered(index), target)
+    }
+
+    pub fn under(&self, variant: Variant, target: Target) -> Setup<'a> {
+        Setup { compiler: variant.of(self.compiler, self.stated, target), ..self.clone() }
     }
 
     /// Unless it has a vector length, flags that rule out some on one of these targets choose the
@@ -98,6 +132,14 @@ impl<'a> Setup<'a> {
             words.extend_from_slice(self.compiler.flags());
         }
         words
+    }
+
+    /// The words that name its baseline. A replay has none, so that it shows each failure.
+    pub fn baseline_options(&self) -> Vec<String> {
+        self.baseline
+            .iter()
+            .flat_map(|it| ["--baseline".into(), it.compiler.name().into()])
+            .collect()
     }
 
     /// The command that checks `run` lines.

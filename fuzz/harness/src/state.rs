@@ -36,6 +36,12 @@ impl Shard {
     pub fn share_of(self, programs: u64) -> u64 {
         programs.saturating_sub(self.index).div_ceil(self.count)
     }
+
+    /// The number of its program at `position`, where the shards take turns of `stride` programs.
+    pub(crate) fn number_at(self, position: u64, stride: u64) -> u64 {
+        let turn = (position / stride).saturating_mul(self.count).saturating_add(self.index);
+        turn.saturating_mul(stride).saturating_add(position % stride)
+    }
 }
 
 /// All that decides a campaign's result. Campaigns with one plan are the same campaign.
@@ -88,6 +94,12 @@ pub struct Totals {
     pub summary: Summary,
     /// Of `instructions`, those that some input executes.
     pub executed_instructions: u64,
+    /// Of the programs that were compared.
+    #[serde(default)]
+    pub mutants: u64,
+    /// The programs that it added to the corpus.
+    #[serde(default)]
+    pub kept: u64,
     /// How often the compiler applied each of its rules.
     pub rules: BTreeMap<String, u64>,
     /// How often each operation occurs in the compared programs.
@@ -106,6 +118,8 @@ impl Totals {
         self.summary.merge(other.summary.clone());
         self.fingerprints.extend_from_slice(&other.fingerprints);
         self.executed_instructions += other.executed_instructions;
+        self.mutants += other.mutants;
+        self.kept += other.kept;
         for (sums, parts) in
             [(&mut self.rules, &other.rules), (&mut self.operations, &other.operations)]
         {
@@ -129,6 +143,8 @@ pub struct Sample {
     pub instructions: u64,
     pub findings: u64,
     pub memory_bytes: u64,
+    #[serde(default)]
+    pub blocks: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -149,6 +165,11 @@ pub struct State {
     /// Of outside compilers alone.
     pub compiler_cpu_seconds: f64,
     pub peak_memory_bytes: u64,
+    /// Of the compiler's own code, if it followed them. Otherwise, why it could not.
+    #[serde(default)]
+    pub blocks_reached: Option<u64>,
+    #[serde(default)]
+    pub no_coverage: Option<String>,
     pub targets: BTreeMap<String, Totals>,
     pub timeline: Vec<Sample>,
     pub known: Vec<KnownBug>,
@@ -175,6 +196,8 @@ impl State {
             cpu_seconds: 0.0,
             compiler_cpu_seconds: 0.0,
             peak_memory_bytes: 0,
+            blocks_reached: None,
+            no_coverage: None,
             timeline: Vec::new(),
             known: Vec::new(),
             next_piece: 0,
@@ -211,6 +234,7 @@ impl State {
         self.timeline.retain(|sample| {
             (sample.seconds - kept >= gap).then(|| kept = sample.seconds).is_some()
         });
-        self.timeline.push(Sample { seconds: self.seconds, instructions, findings, memory_bytes });
+        let (seconds, blocks) = (self.seconds, self.blocks_reached.unwrap_or(0));
+        self.timeline.push(Sample { seconds, instructions, findings, memory_bytes, blocks });
     }
 }

@@ -21,6 +21,9 @@ pub struct Summary {
     /// Of those, the ones that an optimiser gave back as they were.
     #[serde(default)]
     pub unchanged: u64,
+    /// The programs of which the baseline makes other code. `None` without a baseline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed: Option<u64>,
     /// The static instructions of all those compared, callees included.
     pub instructions: u64,
     /// Inputs that were compared.
@@ -96,10 +99,15 @@ impl Summary {
         *self.proofs.entry(pass.into()).or_default().entry(verdict.into()).or_default() += count;
     }
 
+    pub fn count_changes(&mut self, programs: Option<u64>) {
+        self.changed = self.changed.into_iter().chain(programs).reduce(|sum, more| sum + more);
+    }
+
     /// Counts everything about a verdict but its finding.
     pub fn count(&mut self, case: &Case, instructions: usize, verdict: &Verdict) {
         self.dropped_inputs += u64::from(case.dropped_inputs);
         self.executions += u64::from(verdict.compared);
+        self.count_changes(verdict.differs_from_baseline.then_some(1));
         if verdict.compared > 0 && verdict.failure().is_none() {
             self.unsupported_inputs += case.trials.len() as u64 - u64::from(verdict.compared);
         }
@@ -115,6 +123,7 @@ impl Summary {
     pub fn merge(&mut self, other: Summary) {
         self.programs += other.programs;
         self.unchanged += other.unchanged;
+        self.count_changes(other.changed);
         self.instructions += other.instructions;
         self.executions += other.executions;
         self.skipped += other.skipped;

@@ -1,6 +1,7 @@
 //! Shares numbered pieces of work among threads.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use crate::{Error, watch};
@@ -74,4 +75,9 @@ pub fn map_with<S: Default, I: Sync, T: Send>(
     let mut results = Vec::from_iter(parts.into_iter().flatten());
     results.sort_by_key(|&(index, _)| index);
     Ok(results.into_iter().map(|(_, result)| result).collect())
+}
+
+/// A panic costs only its attempt, so what it leaves in a mutex is still used.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

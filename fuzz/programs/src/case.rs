@@ -1,9 +1,12 @@
 //! A program together with the inputs on which it is compared, and what each must give.
 
+use std::hash::BuildHasher;
+
 use phizz_ir::annotation::Promise;
 pub use phizz_ir::outcome::Trial;
 use phizz_ir::reference::Interpreter;
 use phizz_ir::{DataLayout, FunctionId, Headers, Module, Program, Run, input};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::wrap;
 
@@ -106,6 +109,37 @@ pub fn link(batch: &[Case]) -> Module {
     let mut whole = batch[0].module.clone();
     batch[1..].iter().for_each(|case| _ = whole.append(case.module.clone()));
     whole
+}
+
+/// The same for modules that have one preamble and one layout.
+pub fn platform(module: &Module) -> u64 {
+    FxBuildHasher.hash_one(format!("{:?} {}", module.preamble, module.types.layout()))
+}
+
+/// Parts some items into those whose cases can be [linked](link), once their symbols are distinct.
+pub fn companies<T>(items: Vec<T>, case: impl Fn(&T) -> &Case) -> Vec<Vec<T>> {
+    let mut companies = Vec::<(Vec<T>, FxHashMap<String, String>)>::new();
+    for item in items {
+        let ours = case(&item);
+        let declared = ours.module.library_declarations().map(|it| (it.0.to_owned(), it.1));
+        let declared = Vec::from_iter(declared);
+        let fits = |(company, known): &&mut (Vec<T>, FxHashMap<_, _>)| {
+            let theirs = case(&company[0]);
+            !ours.headers.is_whole
+                && !theirs.headers.is_whole
+                && ours.module.preamble == theirs.module.preamble
+                && ours.module.types.layout() == theirs.module.types.layout()
+                && declared.iter().all(|(name, text)| known.get(name).is_none_or(|it| it == text))
+        };
+        match companies.iter_mut().find(fits) {
+            Some((company, known)) => {
+                known.extend(declared);
+                company.push(item)
+            }
+            None => companies.push((vec![item], declared.into_iter().collect())),
+        }
+    }
+    companies.into_iter().map(|it| it.0).collect()
 }
 
 /// The least vector length that every function's `vscale_range` allows, if any has one.

@@ -73,6 +73,21 @@ impl<'a> Choices<'a> {
         items[self.index(items.len())]
     }
 
+    /// From 0 up to 1, which is left out.
+    pub fn fraction(&mut self) -> f64 {
+        (self.word() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// An index, with a chance in proportion to its weight.
+    pub fn weighted(&mut self, weights: &[f64]) -> usize {
+        let mut rest = self.fraction() * weights.iter().sum::<f64>();
+        let is_reached = |weight: &f64| {
+            rest -= weight;
+            rest < 0.0
+        };
+        weights.iter().position(is_reached).unwrap_or(0)
+    }
+
     /// The last item that suits, among a few that end at a random one of the last `window`.
     #[inline]
     pub fn recent<T: Copy>(

@@ -35,7 +35,8 @@ impl<'a> Grouping<'a> {
         let (setup, targets) = (audit.check.setup, audit.check.targets);
         let tested = if targets.is_empty() { Target::all().collect() } else { targets.to_vec() };
         triage::replay_known(&mut known, setup, &tested, audit.lit)?;
-        let owner = stored::digest((&listing.paths, targets, audit.lit.is_some(), setup.options()));
+        let options = [setup.baseline_options(), setup.options()].concat();
+        let owner = stored::digest((&listing.paths, targets, audit.lit.is_some(), options));
         let lock = || {
             fs::create_dir_all(audit.out.join(LOCKS))?;
             let path = audit.out.join(LOCKS).join(&owner).with_extension("lock");
@@ -57,7 +58,7 @@ impl<'a> Grouping<'a> {
             let setup = &round.configurations[configuration].setup;
             let tester = match testers.entry(target) {
                 Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(Tester::new(setup.compiler, target)?),
+                Entry::Vacant(entry) => entry.insert(Tester::of(setup, target)?),
             };
             tester.compiler = setup.compiler;
             self.failures += 1;

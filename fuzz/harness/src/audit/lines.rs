@@ -56,7 +56,8 @@ impl<'a> Lines<'a> {
         for source in sources {
             let module = &source.program.module;
             let file = (&*source.path, &*source.bytes, module.preamble.triple.as_ref());
-            let (honoured, reasons) = self.settings(file, audit.check.targets, lines);
+            let (honoured, reasons) =
+                honoured_settings(self.tool, file, audit.check.targets, lines);
             let read = module.functions.values().map(|it| (it.name.clone(), it.line));
             let unread = module.skipped.iter().map(|it| (it.function.clone(), it.line));
             skip_all(&source.path, &Vec::from_iter(read.chain(unread)), &reasons, report);
@@ -89,7 +90,8 @@ impl<'a> Lines<'a> {
         audited: &mut Audited,
     ) {
         let Ok(bytes) = file.bytes() else { return audited.errors.push(error.to_string()) };
-        let (honoured, mut reasons) = self.settings(
+        let (honoured, mut reasons) = honoured_settings(
+            self.tool,
             (&file.path, &bytes, stated_triple(&bytes).as_ref()),
             audit.check.targets,
             &mut audited.run_lines,
@@ -104,52 +106,52 @@ impl<'a> Lines<'a> {
         audited.files_read += 1;
         skip_all(&file.path, &defined_functions(&bytes), &reasons, report);
     }
+}
 
-    /// The distinct settings of a file, and the distinct reasons why its other lines are skipped.
-    fn settings(
-        &self,
-        (path, bytes, triple): (&Path, &[u8], Option<&Triple>),
-        named: &[Target],
-        lines: &mut Vec<LineReport>,
-    ) -> (Vec<LitSettings>, Vec<String>) {
-        let tool = self.tool.name_in_tests();
-        let mut invocations = lit::invocations(bytes, tool);
-        if invocations.is_empty() {
-            let arguments = Err(format!("the file has no RUN line for {tool}"));
-            invocations.push(Invocation { line: 1, arguments });
-        }
-        let is_wanted = |settings: LitSettings| match settings.target {
-            Some(it) if !named.is_empty() && !it.relatives().any(|it| named.contains(&it)) => {
-                Err(format!("the RUN line is for {it}, which --target leaves out"))
-            }
-            _ => Ok(settings),
-        };
-        let (mut honoured, mut reasons) = (Vec::new(), Vec::new());
-        let read = |Invocation { line, arguments }| {
-            (line, arguments.and_then(|it| self.tool.settings(&it, triple)).and_then(is_wanted))
-        };
-        let all = Vec::from_iter(invocations.into_iter().map(read));
-        let has_own = all.iter().flat_map(|it| &it.1).any(|it| it.substitution.is_none());
-        let is_needed = |settings: LitSettings| {
-            settings.substitution.clone().filter(|_| has_own).map_or(Ok(settings), Err)
-        };
-        for (line, settings) in all {
-            let settings = settings.and_then(is_needed).map_err(|it| plain::line(&it));
-            let LitSettings { flags, left_out, .. } = settings.clone().unwrap_or_default();
-            let reason = settings.clone().err();
-            lines.push(LineReport { file: path.into(), line, flags, left_out, reason });
-            match settings {
-                Ok(settings) => honoured.push(settings),
-                Err(reason) => reasons.push(reason),
-            }
-        }
-        // Of lines with the same flags, one that gets all that it asks for comes first.
-        honoured.sort();
-        honoured.dedup_by(|later, first| later.flags == first.flags);
-        reasons.sort();
-        reasons.dedup();
-        (honoured, reasons)
+/// The distinct settings of a file, and the distinct reasons why its other lines are skipped.
+pub(crate) fn honoured_settings(
+    tool: &dyn LitTool,
+    (path, bytes, triple): (&Path, &[u8], Option<&Triple>),
+    named: &[Target],
+    lines: &mut Vec<LineReport>,
+) -> (Vec<LitSettings>, Vec<String>) {
+    let name = tool.name_in_tests();
+    let mut invocations = lit::invocations(bytes, name);
+    if invocations.is_empty() {
+        let arguments = Err(format!("the file has no RUN line for {name}"));
+        invocations.push(Invocation { line: 1, arguments });
     }
+    let is_wanted = |settings: LitSettings| match settings.target {
+        Some(it) if !named.is_empty() && !it.relatives().any(|it| named.contains(&it)) => {
+            Err(format!("the RUN line is for {it}, which --target leaves out"))
+        }
+        _ => Ok(settings),
+    };
+    let (mut honoured, mut reasons) = (Vec::new(), Vec::new());
+    let read = |Invocation { line, arguments }| {
+        (line, arguments.and_then(|it| tool.settings(&it, triple)).and_then(is_wanted))
+    };
+    let all = Vec::from_iter(invocations.into_iter().map(read));
+    let has_own = all.iter().flat_map(|it| &it.1).any(|it| it.substitution.is_none());
+    let is_needed = |settings: LitSettings| {
+        settings.substitution.clone().filter(|_| has_own).map_or(Ok(settings), Err)
+    };
+    for (line, settings) in all {
+        let settings = settings.and_then(is_needed).map_err(|it| plain::line(&it));
+        let LitSettings { flags, left_out, .. } = settings.clone().unwrap_or_default();
+        let reason = settings.clone().err();
+        lines.push(LineReport { file: path.into(), line, flags, left_out, reason });
+        match settings {
+            Ok(settings) => honoured.push(settings),
+            Err(reason) => reasons.push(reason),
+        }
+    }
+    // Of lines with the same flags, one that gets all that it asks for comes first.
+    honoured.sort();
+    honoured.dedup_by(|later, first| later.flags == first.flags);
+    reasons.sort();
+    reasons.dedup();
+    (honoured, reasons)
 }
 
 fn skip_all(file: &Path, functions: &[(String, u32)], reasons: &[String], report: &mut Checked) {

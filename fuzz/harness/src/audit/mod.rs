@@ -15,6 +15,7 @@ use serde::Serialize;
 use self::grouping::Grouping;
 pub use self::lines::LineReport;
 use self::lines::Lines;
+pub(crate) use self::lines::honoured_settings;
 pub use self::shares::Shares;
 use crate::compiler::LitTool;
 use crate::files::{Check, Checked, Configuration, Round};
@@ -67,6 +68,7 @@ impl Audit<'_> {
         progress: &(dyn Fn(f64) + Sync),
     ) -> Result<Audited, Error> {
         let mut audited = Audited { errors: listing.errors.clone(), ..Audited::default() };
+        audited.checked.summary.changed = self.check.setup.baseline.map(|_| 0);
         let grouping = self.known.clone().map(|known| Grouping::open(self, listing, known));
         let (mut grouping, mut lines) = (grouping.transpose()?, self.lit.map(Lines::new));
         let (mut done, total) = (0, listing.files.len() as f64);
@@ -122,7 +124,7 @@ fn rounds(files: &[ListedFile]) -> impl Iterator<Item = &[ListedFile]> {
     })
 }
 
-fn read(file: &ListedFile) -> Result<Source, Error> {
+pub(crate) fn read(file: &ListedFile) -> Result<Source, Error> {
     let refuse = |problem: String| Err(Error::Input { path: file.path.clone(), problem });
     match watch::attempt((&file.path, "read"), file.length, || file.source()) {
         Ok(source) => source,

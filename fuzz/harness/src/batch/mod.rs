@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 pub use self::witness::{Recurrence, Witness, within};
 use crate::case::Case;
-use crate::tester::Tester;
+use crate::tester::{Tester, parts};
 use crate::verdict::{Failure, Problem, Verdict};
 use crate::watch;
 
@@ -63,24 +63,6 @@ pub fn examine<'a>(
     examination.examined
 }
 
-/// The parts in which to try a batch that gave no code: the case that the problem names alone, or
-/// else halves. For a hang they are single cases, since each part that hangs costs a time limit.
-pub fn parts(batch: &[Case], problem: &Problem) -> Vec<Range<usize>> {
-    let said = problem.to_string();
-    let words = said.split(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter));
-    let words = FxHashSet::from_iter(words);
-    let is_named =
-        |case: &Case| case.module.functions.values().any(|it| words.contains(it.name.as_str()));
-    let (start, end) = match batch.iter().position(is_named) {
-        Some(at) => (at, at + 1),
-        None if problem.failure().is_some_and(Failure::is_compilers_hang) => {
-            return (0..batch.len()).map(|at| at..at + 1).collect();
-        }
-        None => (0, batch.len() / 2),
-    };
-    [0..start, start..end, end..batch.len()].into_iter().filter(|part| !part.is_empty()).collect()
-}
-
 impl Examination<'_, '_> {
     /// A part that gives no code is split until the cause stands alone.
     fn test(&mut self, part: Range<usize>) {
@@ -93,7 +75,7 @@ impl Examination<'_, '_> {
             time,
             is_repeated: false,
         };
-        let verdicts = match tested {
+        let mut verdicts = match tested {
             Ok(verdicts) => verdicts,
             Err(problem) if part.len() == 1 => vec![problem.into()],
             Err(problem) => {
@@ -102,6 +84,7 @@ impl Examination<'_, '_> {
                 return self.seen.extend(unexplained.map(|failure| seen(None, failure)));
             }
         };
+        self.tester.mark_changes(&self.batch[part.clone()], &mut verdicts);
         self.examined.outputs.extend(self.tester.last.digest().map(|it| (part.clone(), it)));
         for (index, verdict) in part.clone().zip(verdicts) {
             self.seen.extend(verdict.failure().map(|failure| seen(Some(index), failure)));
@@ -139,7 +122,9 @@ impl Examination<'_, '_> {
                 } else if seen.is_repeated && seen.failure.is_compilers_hang() {
                     continue;
                 }
-                let again = self.tester.test(alone(index));
+                let first = self.examined.verdicts[index].as_ref();
+                let differs_from_baseline = first.is_some_and(|it| it.differs_from_baseline);
+                let again = Verdict { differs_from_baseline, ..self.tester.test(alone(index)) };
                 let is_confirmed = again.failure().is_some_and(|it| it.is_of_sort(&seen.failure));
                 self.examined.verdicts[index] = Some(again);
                 if is_confirmed {

@@ -39,22 +39,28 @@ pub struct Blame {
 
 /// How a program fails, without what may change as it shrinks.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Manner(Kind, Option<Symptom>);
+struct Manner {
+    kind: Kind,
+    symptom: Option<Symptom>,
+    is_shared: bool,
+}
 
 impl Manner {
     /// Wrong code shows in many ways, and a checker has many words for one mistake.
     fn of(failure: &Failure) -> Manner {
-        match (failure.kind, failure.trial) {
-            (Kind::WrongCode | Kind::Hang, Some(_)) => Manner(Kind::WrongCode, None),
-            (Kind::Invariant, _) => Manner(Kind::Invariant, None),
-            (kind, _) => Manner(kind, Some(failure.symptom.clone())),
-        }
+        let (kind, symptom) = match (failure.kind, failure.trial) {
+            (Kind::WrongCode | Kind::Hang, Some(_)) => (Kind::WrongCode, None),
+            (Kind::Invariant, _) => (Kind::Invariant, None),
+            (kind, _) => (kind, Some(failure.symptom.clone())),
+        };
+        Manner { kind, symptom, is_shared: failure.is_shared }
     }
 }
 
 impl Blame {
     fn of_class(class: String, failure: &Failure) -> Blame {
         let (features, circumstances, passes, input) = Default::default();
+        let class = class + failure.sharing();
         Blame { class, manner: Manner::of(failure), features, circumstances, passes, input }
     }
 
@@ -75,7 +81,7 @@ impl Blame {
 
     /// Without compiling anything. Each back end and mode of a compiler has bugs of its own.
     pub fn by_symptom(case: &Case, failure: &Failure, tester: &Tester) -> Blame {
-        let (target, Manner(kind, symptom)) = (tester.target, Manner::of(failure));
+        let (target, Manner { kind, symptom, .. }) = (tester.target, Manner::of(failure));
         let mut class = target.family.to_owned();
         class.extend(tester.compiler.mode(target).map(|mode| format!(" {mode}")));
         class += &format!(" {kind}");

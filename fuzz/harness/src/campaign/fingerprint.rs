@@ -13,15 +13,25 @@ use crate::state::{Fingerprint, State};
 use crate::tester::Compilation;
 use crate::{Target, stored, tool, watch};
 
+/// That of a few generated programs, for a campaign whose own are mutants.
+pub fn of_sample(campaign: &Campaign, target: Target) -> Option<Fingerprint> {
+    const PROGRAMS: u64 = 6;
+    let programs = Vec::from_iter(0..PROGRAMS);
+    let digest = watch::attempt(("sample", target), 0, || digest(campaign, target, &programs));
+    Some(Fingerprint { digest: digest.ok()??, programs })
+}
+
+fn digest(campaign: &Campaign, target: Target, programs: &[u64]) -> Option<u64> {
+    let batch = Vec::from_iter(programs.iter().map(|&index| campaign.series.case(index, target)));
+    let variant = campaign.series.setup.compiler.numbered(*programs.first()?, target);
+    Compilation::of(variant, &batch, target, &mut Default::default()).digest()
+}
+
 /// Whether a campaign may go on from `state`. If it is stopped meanwhile, the state is kept.
 pub fn still_holds(campaign: &Campaign, state: &State) -> bool {
-    let (series, compiler) = (&campaign.series, campaign.series.setup.compiler);
-    let holds = |target: Target, Fingerprint { programs, digest }: &Fingerprint| {
-        let batch = Vec::from_iter(programs.iter().map(|&index| series.case(index, target)));
-        let variant = compiler.numbered(programs.first().copied().unwrap_or(0), target);
-        let counters = &mut Default::default();
-        batch.is_empty()
-            || Compilation::of(variant, &batch, target, counters).digest() == Some(*digest)
+    let compiler = campaign.series.setup.compiler;
+    let holds = |target: Target, it: &Fingerprint| {
+        it.programs.is_empty() || digest(campaign, target, &it.programs) == Some(it.digest)
     };
     let all_hold = |&target: &Target| {
         let totals = state.targets.get(&target.to_string());

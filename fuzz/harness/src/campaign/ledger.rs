@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use nix::sys::resource::{UsageWho, getrusage};
 
+use super::samples::Skipped;
 use super::{Campaign, Event, Limit, Observer, Piece};
 use crate::finding::{Doubt, Folder, KnownBugs, Shelf};
 use crate::state::State;
@@ -50,14 +51,16 @@ impl<'a> Ledger<'a> {
             return Ok(None);
         };
 
-        let programs = setup.compiler.files();
+        let baseline = setup.baseline.map(|baseline| baseline.compiler.files());
+        let programs = [setup.compiler.files(), baseline.unwrap_or_default()].concat();
         // What an outside program runs in its turn may have changed, so its finished work is not reused.
         let is_repeatable = programs.is_empty() && matches!(campaign.limit, Limit::Programs(_));
         let stamp =
             |path: PathBuf| fs::metadata(path).ok().map(|it| (it.len(), it.modified().ok()));
         let stamps =
             Vec::from_iter(programs.into_iter().chain(["/proc/self/exe".into()]).map(stamp));
-        let builds = stored::digest((setup.compiler.version(), stamps));
+        let builds =
+            stored::digest((setup.compiler.version(), stamps, campaign.seeds.map(|it| &it.digest)));
         // Work that was done without a bug that is now listed may not suffice to excuse it.
         let is_in_doubt = |folder: &Folder| {
             matches!(known.excuse(folder), Err(Some(Doubt::Unexamined | Doubt::Mixed)))
@@ -71,6 +74,9 @@ impl<'a> Ledger<'a> {
         let mut state = earlier.unwrap_or_else(|| State::new(plan, builds, campaign.start.1));
         if state.tried() > 0 {
             observer(Event::Resumed(&state));
+        }
+        for totals in state.targets.values_mut() {
+            totals.summary.count_changes(setup.baseline.map(|_| 0));
         }
         if state.latest_run.0 != campaign.start.1 {
             state.latest_run = (campaign.start.1, state.seconds);
@@ -128,11 +134,13 @@ impl<'a> Ledger<'a> {
     fn count(&mut self, piece: &Piece) -> Result<(), Error> {
         self.state.targets.entry(piece.target.to_string()).or_default().add(&piece.totals);
         (self.state.next_piece, self.state.next_sighting) = (self.state.next_piece + 1, 0);
+        self.state.blocks_reached = self.state.blocks_reached.max(piece.blocks_reached);
+        piece.keepsakes.iter().try_for_each(|it| it.save(&self.campaign.corpus_folder()))?;
         let folder = self.campaign.out.join("disagreements");
-        for (index, case) in
+        for Skipped { index, variant, case, .. } in
             piece.disagreements.iter().take(MOST_DISAGREEMENTS - self.disagreements)
         {
-            let setup = self.campaign.series.setup.numbered(*index, piece.target);
+            let setup = self.campaign.series.setup.under(*variant, piece.target);
             let file =
                 folder.join(format!("{}-{}-{index}.ll", self.state.plan.name(), piece.target));
             let replay = crate::plain::line(&setup.replay("check", piece.target).of(&file));

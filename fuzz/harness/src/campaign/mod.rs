@@ -1,30 +1,36 @@
-//! Generates and tests programs on every core.
+//! Makes and tests programs on every core.
 //!
 //! Workers take fixed runs of program numbers, called pieces, and the results enter the campaign's
 //! state in the order of the pieces. So with a number of programs as the limit, neither the jobs,
-//! the load nor an interruption changes the result.
+//! the load nor an interruption changes the result, unless [`feedback`] steers it.
 
+mod feedback;
 mod fingerprint;
 mod ledger;
 mod piece;
+mod pool;
 mod samples;
+mod supplier;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
+use self::feedback::Feedback;
 use self::ledger::Ledger;
 use self::piece::Piece;
+use self::supplier::Supplier;
 use crate::finding::{DEFAULT_FOLDER, Finding, KnownBugs};
 use crate::report::Report;
+use crate::seeds::Seeds;
 pub use crate::series::Series;
 pub use crate::state::{Limit, Shard};
 use crate::state::{Plan, State};
 use crate::tester::Tester;
 use crate::watch::{self, Cancellation};
-use crate::workers::{self, Queue};
+use crate::workers::{self, Queue, locked};
 use crate::{Error, Target};
 
 /// With more failures than this waiting to be grouped, workers wait too.
@@ -35,6 +41,13 @@ const GRACE: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(120)]
 
 pub struct Campaign<'a> {
     pub series: Series<'a>,
+    /// With these, its programs are their mutants. Each target must have some.
+    pub seeds: Option<&'a Seeds>,
+    /// Whether it is steered by an outside compiler's coverage and by the changes from a baseline.
+    /// With `None`, coverage steers it only under a time limit.
+    pub feedback: Option<bool>,
+    /// The folder for the programs that it keeps, unless that is in `out`.
+    pub corpus: Option<PathBuf>,
     pub targets: Vec<Target>,
     pub limit: Limit,
     pub shard: Shard,
@@ -53,6 +66,8 @@ pub struct Campaign<'a> {
 pub enum Event<'a> {
     /// Another process is running the same campaign.
     Waiting,
+    /// Why it goes on without the compiler's coverage.
+    NoCoverage(&'a str),
     /// An earlier run has done this much.
     Resumed(&'a State),
     Tested {
@@ -67,6 +82,7 @@ type Observer<'a> = &'a (dyn Fn(Event) + Sync);
 /// A campaign under way.
 struct Running<'a> {
     campaign: &'a Campaign<'a>,
+    supplier: Supplier<'a>,
     observer: Observer<'a>,
     first_piece: u64,
     /// The time limit, if it has one that the clock can reach.
@@ -83,6 +99,9 @@ impl<'a> Campaign<'a> {
     pub fn new(series: Series<'a>, targets: Vec<Target>, limit: Limit) -> Campaign<'a> {
         Campaign {
             series,
+            seeds: None,
+            feedback: None,
+            corpus: None,
             targets,
             limit,
             shard: Shard::WHOLE,
@@ -99,6 +118,10 @@ impl<'a> Campaign<'a> {
         let (series, mut options) = (&self.series, Vec::new());
         options.extend((!self.reduces).then(|| "--no-reduce".into()));
         options.extend(series.setup.prove_every.map(|every| format!("--prove={every}")));
+        options.extend(self.seeds.iter().flat_map(|seeds| seeds.options.clone()));
+        options
+            .extend(self.feedback.map(|it| if it { "--feedback" } else { "--no-feedback" }.into()));
+        options.extend(series.setup.baseline_options());
         options.extend(series.setup.options());
         let targets = self.targets.iter().map(ToString::to_string).collect();
         Plan {
@@ -113,13 +136,16 @@ impl<'a> Campaign<'a> {
 
     pub fn run(&self, observer: &(dyn Fn(Event) + Sync)) -> Result<Report, Error> {
         let mut known = self.known.clone();
-        crate::triage::replay_known(&mut known, self.series.setup, &self.targets, None)?;
+        let setup = self.series.setup;
+        let lit = setup.compiler.lit().filter(|_| !setup.stated.is_empty());
+        crate::triage::replay_known(&mut known, setup, &self.targets, lit)?;
         let Some(mut ledger) = Ledger::open(self, &known, observer)? else {
             return Ok(Report::default());
         };
         ledger.state.known = known.bugs();
-        ledger.state.wrapped = fingerprint::wrapped(self.series.setup.compiler);
+        ledger.state.wrapped = fingerprint::wrapped(setup.compiler);
         if !ledger.state.is_finished {
+            let supplier = self.supplier(&mut ledger.state, observer)?;
             let end = match self.limit {
                 Limit::Time(time) => {
                     Instant::now().checked_add(time.saturating_sub(ledger.elapsed()))
@@ -133,6 +159,7 @@ impl<'a> Campaign<'a> {
             );
             let running = Running {
                 campaign: self,
+                supplier,
                 observer,
                 first_piece,
                 end,
@@ -151,7 +178,23 @@ impl<'a> Campaign<'a> {
             worked?;
         }
         let (state, folders) = ledger.into_parts();
-        Ok(Report::new(vec![state], folders, known))
+        let mut report = Report::new(vec![state], folders, known);
+        report.unused_seeds = self.seeds.map(Seeds::unused).unwrap_or_default();
+        Ok(report)
+    }
+
+    fn supplier(&'a self, state: &mut State, observer: Observer) -> Result<Supplier<'a>, Error> {
+        let (mut supplier, coverage) =
+            (Supplier::new(self), watch::unless_halted(|| Ok::<_, Error>(self.coverage()))?);
+        state.no_coverage = coverage.as_ref().and_then(|it| it.as_ref().err().cloned());
+        state.no_coverage.iter().for_each(|reason| observer(Event::NoCoverage(reason)));
+        let coverage = coverage.and_then(Result::ok);
+        if coverage.is_some() || self.follows_changes() {
+            supplier.feedback = Some(Feedback::new(self, coverage)?);
+            // The piece that was under way does not come again.
+            state.next_sighting = 0;
+        }
+        Ok(supplier)
     }
 }
 
@@ -169,13 +212,13 @@ impl Running<'_> {
             flag: stop.clone(),
             deadline: self.end.and_then(|end| end.checked_add(grace)),
         });
-        let testers = targets.iter().map(|&target| Tester::new(series.setup.compiler, target));
+        let testers = targets.iter().map(|&target| Tester::of(series.setup, target));
         let mut testers = testers.collect::<Result<Vec<_>, _>>()?;
         while !watch::is_stopped()
             && let Some(number) = queue.take().map(|taken| self.first_piece + taken)
             && (!self.is_late() || watch::was_begun(number))
             && let Some(piece) =
-                watch::despite_deadline(|| piece::test(self.campaign, number, &mut testers))
+                watch::despite_deadline(|| piece::test(&self.supplier, number, &mut testers))
         {
             (self.observer)(Event::Tested { programs: piece.totals.tried() });
             let waiting: usize = {
@@ -230,8 +273,4 @@ impl Running<'_> {
         }
         Ok(())
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,6 +2,7 @@
 
 use super::{Campaign, Piece};
 use crate::case::Case;
+use crate::setup::Variant;
 use crate::state::{Plan, State};
 use crate::summary::{SkipSample, Summary};
 use crate::verdict::Skip;
@@ -10,10 +11,12 @@ use crate::{Error, Target, plain, written};
 /// Within an output folder.
 const SKIPS: &str = "skips";
 
-/// A skipped program, before it is known to be the first with its cause.
+/// A skipped program, before it is known whether it is saved.
+#[derive(Clone)]
 pub struct Skipped {
     /// Its number.
     pub index: u64,
+    pub variant: Variant,
     pub case: Case,
     pub skip: Skip,
 }
@@ -41,11 +44,11 @@ impl Skipped {
         target: Target,
         summary: &mut Summary,
     ) -> Result<(), Error> {
-        let Skipped { index, case, skip } = self;
+        let Skipped { index, variant, case, skip } = self;
         let file = campaign.out.join(SKIPS).join(format!("{}-{target}-{index}.ll", plan.name()));
         let (cause, sample) = SkipSample::new(&file, case, skip);
         if summary.wants_sample(&cause) {
-            let setup = campaign.series.setup.numbered(*index, target);
+            let setup = campaign.series.setup.under(*variant, target);
             let replay = plain::line(&setup.replay("check", target).of("THIS-FILE".as_ref()));
             // Each line has a bar, so that no compiler's message can pass for a header.
             let lines = [&*cause].into_iter().chain(sample.message.lines()).chain([&*replay]);

@@ -1,5 +1,6 @@
 //! What phizz asks of a compiler under test. Only `name`, `support` and `compile` are required.
 
+mod baseline;
 mod blame;
 mod lit;
 #[cfg(feature = "verify")]
@@ -16,6 +17,7 @@ use phizz_ir::{DataLayout, Function, Module, Program, Release, Triple};
 pub use phizz_programs::case::link;
 use phizz_programs::generate::{Features, Repertoire, Settings};
 
+pub use self::baseline::Baseline;
 pub use self::blame::{Diagnosis, Inquiry, Tracer};
 pub use self::lit::{LitSettings, LitTool};
 use crate::Target;

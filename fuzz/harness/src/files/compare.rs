@@ -15,7 +15,7 @@ use super::prepare::{Prepared, Task};
 use super::{Checked, Configuration, Occurrence, Reach, Status};
 use crate::batch::{self, Examined, Witness};
 use crate::blame::Elsewhere;
-use crate::case::Case;
+use crate::case::{self, Case};
 use crate::finding::{self, Finding};
 use crate::source::{Source, retarget};
 use crate::summary::SkipSample;
@@ -87,7 +87,7 @@ impl Comparison<'_, '_> {
                 Err(cause) => self.report.skip_task(task, target, cause),
             }
         }
-        for group in groups(ready) {
+        for group in case::companies(ready, |it| it.tested) {
             match &group[..] {
                 [only] if only.is_whole() => self.compare_whole(only)?,
                 _ => _ = self.compare(&group)?,
@@ -316,30 +316,6 @@ impl Comparison<'_, '_> {
             self.tester.compiler.mode(self.tester.target).filter(|_| self.configuration.is_lit);
         place.into_iter().chain(mode.map(|mode| format!(", with {mode}"))).collect()
     }
-}
-
-/// Those that can share a module.
-fn groups(ready: Vec<Ready>) -> Vec<Vec<Ready>> {
-    let mut groups = Vec::<(Vec<Ready>, HashMap<&str, String>)>::new();
-    for one in ready {
-        let declared = Vec::from_iter(one.tested.module.library_declarations());
-        let fits = |(group, known): &&mut (Vec<Ready>, HashMap<_, _>)| {
-            let [ours, theirs] = [&one, &group[0]].map(|it| &it.tested.module);
-            !one.is_whole()
-                && !group[0].is_whole()
-                && ours.preamble == theirs.preamble
-                && ours.types.layout() == theirs.types.layout()
-                && declared.iter().all(|(name, text)| known.get(name).is_none_or(|it| it == text))
-        };
-        match groups.iter_mut().find(fits) {
-            Some((group, known)) => {
-                known.extend(declared);
-                group.push(one)
-            }
-            None => groups.push((vec![one], declared.into_iter().collect())),
-        }
-    }
-    groups.into_iter().map(|it| it.0).collect()
 }
 
 fn size(case: &Case) -> u64 {

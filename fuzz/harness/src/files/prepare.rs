@@ -143,6 +143,31 @@ impl Configuration<'_> {
         tasks
     }
 
+    /// Lets the probes of all these functions share a run of their compiler.
+    pub(super) fn announce_probes(&self, tasks: &[Task]) {
+        let Some(oracle) = self.setup.compiler.intrinsic_oracle() else { return };
+        let probes = tasks.chunk_by(Task::has_function_of).flat_map(|same| {
+            let module = &same[0].source.program.module;
+            module.functions[same[0].function].probes(&module.types)
+        });
+        oracle.expect(probes.collect());
+    }
+
+    /// Some functions of a file with their inputs, or why each cannot be compared.
+    pub(crate) fn cases(
+        &self,
+        source: &Source,
+        functions: &[FunctionId],
+        target: Target,
+    ) -> Vec<(FunctionId, Result<Case, String>)> {
+        let report = &mut Checked::default();
+        let mut tasks = self.tasks(source, 0, report);
+        tasks.retain(|task| functions.contains(&task.function));
+        tasks.iter_mut().for_each(|task| task.unused_globals.clear());
+        self.announce_probes(&tasks);
+        tasks.iter().map(|task| (task.function, self.prepare(task, target, report).case)).collect()
+    }
+
     pub(super) fn prepare(&self, task: &Task, target: Target, report: &mut Checked) -> Prepared {
         let (module, function) = match self.extract(&[task], target, report) {
             Ok((module, functions)) => (module, functions[0]),

@@ -132,17 +132,6 @@ impl<'a> Round<'a> {
         tasks
     }
 
-    /// Lets the probes of all these functions share a run of their compiler.
-    fn announce_probes(&self, tasks: &[Task]) {
-        let compiler = tasks.first().map(|it| self.configurations[it.configuration].setup.compiler);
-        let Some(oracle) = compiler.and_then(|it| it.intrinsic_oracle()) else { return };
-        let probes = tasks.chunk_by(Task::has_function_of).flat_map(|same| {
-            let module = &same[0].source.program.module;
-            module.functions[same[0].function].probes(&module.types)
-        });
-        oracle.expect(probes.collect());
-    }
-
     fn check(
         &self,
         share: &Share,
@@ -151,7 +140,9 @@ impl<'a> Round<'a> {
         testers: &mut HashMap<Target, Tester<'a>>,
     ) -> Result<Checked, Error> {
         let (mut whole, mut memory) = (Checked::default(), Memory::default());
-        self.announce_probes(share.tasks);
+        if let Some(first) = share.tasks.first() {
+            self.configurations[first.configuration].announce_probes(share.tasks);
+        }
         let mut tasks = Vec::from_iter(share.tasks);
         tasks.sort_by_key(|task| task.configuration);
         for tasks in tasks.chunk_by(|left, right| left.configuration == right.configuration) {
@@ -169,7 +160,7 @@ impl<'a> Round<'a> {
                 }
                 let tester = match testers.entry(target) {
                     Entry::Occupied(entry) => entry.into_mut(),
-                    Entry::Vacant(entry) => entry.insert(Tester::new(compiler, target)?),
+                    Entry::Vacant(entry) => entry.insert(Tester::of(&configuration.setup, target)?),
                 };
                 tester.compiler = compiler;
                 let mut comparison = Comparison {

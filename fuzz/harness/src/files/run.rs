@@ -161,6 +161,7 @@ pub(super) fn check_line(
         compiler: REFERENCE.into(),
         flags: Vec::new(),
         confirmed_on: None,
+        shared_with_baseline: false,
         elsewhere: Vec::new(),
         known: false,
         doubt: None,

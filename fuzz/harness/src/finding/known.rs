@@ -192,7 +192,9 @@ impl KnownBugs {
     pub fn excuse(&self, folder: &Folder) -> Result<(), Option<Doubt>> {
         let (finding, marks) = (&folder.record.finding, &folder.record.marks);
         let covering = || self.0.iter().filter(|bug| bug.covers(&finding.compiler, &marks.class));
-        if self.explains(folder) {
+        if finding.shared_with_baseline {
+            return Ok(());
+        } else if self.explains(folder) {
             // A user who lists a finding accepts the failures that it had counted by then.
             let is_accepted =
                 |bug: &Listed| bug.folder.as_ref().is_some_and(|it| it.has_unexamined_of(folder));

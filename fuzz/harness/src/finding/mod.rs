@@ -52,8 +52,10 @@ pub struct Finding {
     pub confirmed_on: Option<String>,
     /// How other releases and settings fare on the reproducer.
     pub elsewhere: Vec<Elsewhere>,
-    /// Whether a bug that the user has listed excuses it, so that it fails no job.
+    /// Whether a bug that the user has listed, or the baseline, excuses it, so that it fails no job.
     pub known: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shared_with_baseline: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<Doubt>,
 }
@@ -65,7 +67,7 @@ pub fn serialise_path<S: Serializer>(path: &Path, serialiser: S) -> Result<S::Ok
 
 pub fn signature(failure: &Failure, target: impl fmt::Display) -> String {
     let pass = failure.pass.as_ref().map(|pass| format!(" in {pass}")).unwrap_or_default();
-    format!("{target} {}{pass}: {}", failure.kind, failure.symptom)
+    format!("{target} {}{pass}: {}{}", failure.kind, failure.symptom, failure.sharing())
 }
 
 impl Finding {
@@ -95,7 +97,8 @@ impl Finding {
             input: failure.trial.map(input),
             confirmed_on: failure.confirmed_on.map(String::from),
             elsewhere: Vec::new(),
-            known: false,
+            known: failure.is_shared,
+            shared_with_baseline: failure.is_shared,
             doubt: None,
         }
     }

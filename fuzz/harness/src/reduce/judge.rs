@@ -6,11 +6,10 @@ use std::path::Path;
 use phizz_programs::wrap::callable;
 
 use crate::Error;
-use crate::batch::parts;
 use crate::blame::Blame;
 use crate::case::Case;
 use crate::clue::Clues;
-use crate::tester::Tester;
+use crate::tester::{Tester, parts};
 use crate::tool::{self, End};
 use crate::verdict::Failure;
 

@@ -52,7 +52,7 @@ fn findings(report: &Report) -> Markup {
         @for (each, folder) in findings { (finding(each, folder, is_open && !each.known)) }
         @if !report.known.is_empty() {
             table {
-                tr { th { "KnownBugs bug" } th { "Standing" } }
+                tr { th { "Known bug" } th { "Standing" } }
                 @for bug in &report.known { tr { td { code { (bug.signature) } } td { (bug.standing) } } }
             }
         }
@@ -107,6 +107,10 @@ fn steps(samples: &[Sample]) -> Vec<[f64; 2]> {
     samples.array_windows().flat_map(step).collect()
 }
 
+fn blocks(samples: &[Sample]) -> Vec<[f64; 2]> {
+    samples.iter().map(|sample| [sample.seconds, sample.blocks as f64]).collect()
+}
+
 fn progress(report: &Report) -> Markup {
     let lines = |points: fn(&[Sample]) -> Vec<[f64; 2]>| -> Vec<Line> {
         let line = |state: &State| {
@@ -119,6 +123,7 @@ fn progress(report: &Report) -> Markup {
         div.columns {
             (plot("Instructions compared per second", &lines(speeds)))
             (plot("Findings", &lines(steps)))
+            @if report.blocks_reached.is_some() { (plot("Blocks of the compiler reached", &lines(blocks))) }
         }
         table {
             tr { th { "Campaign" } th.number { "Programs" } th.number { "Seconds" } th.number { "Peak MB" } }

@@ -13,6 +13,10 @@ pub fn summary(report: &Report) -> String {
     let (names, numbers): (Vec<_>, Vec<_>) = report.figures().into_iter().unzip();
     text += &table(&names, [numbers.join(" | ")]);
 
+    text.extend(
+        report.coverage_curve().map(|curve| format!("Blocks reached over time: {curve}\n\n")),
+    );
+
     let findings = &report.summary.findings;
     let rows = findings.iter().map(|finding| {
         let (signature, compiler) = (code_span(&finding.signature), code_span(&finding.compiler));
@@ -26,7 +30,7 @@ pub fn summary(report: &Report) -> String {
     text += &table(&["Finding", "Compiler", "Standing", "Seen", "Instructions"], rows);
     let known =
         report.known.iter().map(|bug| format!("{} | {}", code_span(&bug.signature), bug.standing));
-    text += &table(&["KnownBugs bug", "Standing"], known);
+    text += &table(&["Known bug", "Standing"], known);
     let skips = report
         .summary
         .skips

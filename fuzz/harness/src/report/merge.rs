@@ -11,7 +11,7 @@ use super::{Report, html, junit, markdown};
 use crate::finding::{KnownBugs, Shelf};
 use crate::state::{Plan, Shard, State};
 use crate::written::Written;
-use crate::{Error, stored};
+use crate::{Error, corpus, stored};
 
 const OWNER: &str = "report";
 const PAGES: [&str; 4] = ["index.html", "summary.md", "junit.xml", "report.json"];
@@ -52,6 +52,7 @@ pub fn merge(inputs: &[PathBuf], out: &Path, mut known: KnownBugs) -> Result<Rep
     let mut shelf = Shelf::new(out, OWNER, Vec::new());
     found.into_iter().for_each(|folder| _ = shelf.insert(folder, &known));
     shelf.save_all()?;
+    inputs.iter().try_for_each(|input| corpus::merge(input, out))?;
 
     let mut states = Vec::from_iter(states.into_values());
     states.sort_by_cached_key(|state| state.plan.command());

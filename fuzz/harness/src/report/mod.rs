@@ -37,6 +37,18 @@ pub struct Report {
     pub peak_memory_bytes: u64,
     /// For each target, the compiler's rules that no program reached.
     pub unreached_rules: BTreeMap<String, Vec<String>>,
+    /// The most blocks of the compiler's own code that one campaign reached, if any followed them.
+    pub blocks_reached: Option<u64>,
+    /// Why a campaign could not follow them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub no_coverage: Option<String>,
+    /// Of the programs that were compared.
+    pub mutants: u64,
+    /// The programs that were added to the corpus.
+    pub kept: u64,
+    /// How many seeds or files of them could not be used, by cause.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unused_seeds: BTreeMap<String, u64>,
     pub known: Vec<KnownBug>,
     #[serde(skip)]
     pub targets: BTreeMap<String, Totals>,
@@ -59,6 +71,8 @@ impl Report {
             report.cpu_seconds += state.cpu_seconds;
             report.compiler_cpu_seconds += state.compiler_cpu_seconds;
             report.peak_memory_bytes = report.peak_memory_bytes.max(state.peak_memory_bytes);
+            report.blocks_reached = report.blocks_reached.max(state.blocks_reached);
+            report.no_coverage = report.no_coverage.or(state.no_coverage.clone());
             report.gaps.extend(
                 (!state.is_finished).then(|| format!("unfinished: {}", state.plan.command())),
             );
@@ -66,6 +80,8 @@ impl Report {
         for (name, totals) in &report.targets {
             report.summary.merge(totals.summary.clone());
             report.executed_instructions += totals.executed_instructions;
+            report.mutants += totals.mutants;
+            report.kept += totals.kept;
             let unreached = totals.rules.iter().filter(|&(_, &count)| count == 0);
             report
                 .unreached_rules
@@ -104,18 +120,27 @@ impl Report {
         }
     }
 
+    /// The blocks that the widest campaign had reached at even times, as a line of bars.
+    pub fn coverage_curve(&self) -> Option<String> {
+        let widest = self.campaigns.iter().max_by_key(|state| state.blocks_reached)?;
+        let points = widest.timeline.iter().map(|sample| [sample.seconds, sample.blocks as f64]);
+        widest.blocks_reached.map(|_| plot::bars(&Vec::from_iter(points)))
+    }
+
     /// The main figures, by name.
-    fn figures(&self) -> [(&'static str, String); 6] {
+    fn figures(&self) -> Vec<(&'static str, String)> {
         let summary = &self.summary;
-        [
-            ("Programs compared", summary.programs),
-            ("Instructions", summary.instructions),
-            ("Inputs", summary.executions),
-            ("Programs skipped", summary.skipped),
-            ("CPU seconds", self.cpu_seconds.round() as u64),
-            ("Instructions per CPU second", self.instructions_per_cpu_second),
-        ]
-        .map(|(name, number)| (name, grouped(number)))
+        let figures = [
+            ("Programs compared", Some(summary.programs)),
+            ("Changed from the baseline", summary.changed),
+            ("Instructions", Some(summary.instructions)),
+            ("Inputs", Some(summary.executions)),
+            ("Programs skipped", Some(summary.skipped)),
+            ("Blocks reached", self.blocks_reached),
+            ("CPU seconds", Some(self.cpu_seconds.round() as u64)),
+            ("Instructions per CPU second", Some(self.instructions_per_cpu_second)),
+        ];
+        figures.into_iter().filter_map(|(name, number)| Some((name, grouped(number?)))).collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Line plots in SVG, with one line for each campaign.
+//! Line plots in SVG, with one line for each campaign, and in text.
 
 use maud::{Markup, html};
 
@@ -64,4 +64,17 @@ pub fn plot(title: &str, lines: &[Line]) -> Markup {
 /// The mark that a campaign's line has in a legend.
 pub fn swatch(index: usize) -> Markup {
     html! { span class=(format!("swatch colour{}", index % COLOURS)) {} }
+}
+
+/// A rising curve as one line of text, from zero to its last value.
+pub fn bars(points: &[[f64; 2]]) -> String {
+    const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    const WIDTH: u32 = 24;
+    let [end, top] = points.last().copied().unwrap_or_default();
+    let bar = |column: u32| {
+        let time = end * f64::from(column) / f64::from(WIDTH);
+        let value = points.iter().rfind(|point| point[0] <= time).map_or(0.0, |point| point[1]);
+        BARS[((value / top * 7.0) as usize).min(7)]
+    };
+    (1..=WIDTH).map(bar).collect()
 }

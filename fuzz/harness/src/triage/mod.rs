@@ -13,6 +13,7 @@ mod sighting;
 use std::collections::BTreeSet;
 
 use self::clues::Census;
+pub(crate) use self::replay::MOST_VARIANTS;
 pub use self::replay::replay_known;
 pub use self::sighting::Sighting;
 use self::sighting::{Minimal, Neighbour};
@@ -184,7 +185,9 @@ impl<'a> Groups<'a> {
             }
             sighting.strip(&self.neighbours(&sighting.blame), tester)?;
         } else if let Some(index) = self.likeliest(&sighting.blame)
-            && (is_late || !self.is_worth_a_look(index, &mut sighting, tester)?)
+            && (is_late
+                || sighting.failure.is_shared
+                || !self.is_worth_a_look(index, &mut sighting, tester)?)
         {
             return Ok(Assignment::Repeat(index));
         }
@@ -262,8 +265,7 @@ impl<'a> Groups<'a> {
 
     fn folder(&self, sighting: &Sighting, minimal: &Minimal, marks: Marks) -> Folder {
         let (target, owner) = (sighting.target, self.shelf.owner());
-        let setup =
-            sighting.variant.map_or(self.setup.clone(), |it| self.setup.numbered(it, target));
+        let setup = sighting.variant.map_or(self.setup.clone(), |it| self.setup.under(it, target));
         Folder::new(&sighting.case, &minimal.case, &minimal.failure, target, marks, &setup, owner)
     }
 

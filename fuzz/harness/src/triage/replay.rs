@@ -9,7 +9,7 @@ use crate::verdict::Kind;
 use crate::{Error, Target};
 
 /// More than any compiler's rotation has.
-const MOST_VARIANTS: u64 = 32;
+pub const MOST_VARIANTS: u64 = 32;
 
 /// Tries each whose flags are among those under test, or could come from a `RUN` line.
 pub fn replay_known(

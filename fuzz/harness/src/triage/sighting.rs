@@ -12,6 +12,7 @@ use crate::clue::Clues;
 use crate::files::Reach;
 use crate::reduce::{Reducer, SameFailure};
 use crate::series::Series;
+use crate::setup::Variant;
 use crate::tester::Tester;
 use crate::verdict::Failure;
 use crate::{Error, Target, watch};
@@ -25,8 +26,8 @@ pub struct Sighting {
     /// The number of its program.
     pub index: u64,
     pub target: Target,
-    /// The number of the compiler's variant that it is blamed on. A file's function has none.
-    pub variant: Option<u64>,
+    /// The variant of the compiler that it is blamed on. A file's function has none.
+    pub variant: Option<Variant>,
     pub case: Case,
     pub failure: Failure,
     pub blame: Blame,
@@ -52,28 +53,38 @@ pub struct Minimal {
 
 impl Sighting {
     /// A failure that the usual settings share is theirs, so that its bug is one finding.
-    pub fn new(index: u64, case: Case, mut failure: Failure, tester: &mut Tester) -> Sighting {
-        let (target, mut variant) = (tester.target, index);
-        tester.choose(index);
+    pub fn new(
+        (index, mut variant): (u64, Variant),
+        case: Case,
+        mut failure: Failure,
+        tester: &mut Tester,
+    ) -> Sighting {
+        let (target, tested) = (tester.target, callable(&case));
+        tester.choose(variant);
         let own = tester.compiler;
-        tester.choose(0);
+        tester.choose(Variant::USUAL);
         if own.mode(target) != tester.compiler.mode(target)
-            && let Some(shared) = tester.test(&case).failure()
-            && shared.kind == failure.kind
+            && let Some(usual) = tester.test(&tested).failure()
+            && (usual.kind, usual.is_shared) == (failure.kind, failure.is_shared)
         {
-            (variant, failure) = (0, shared.clone());
+            (variant, failure) = (Variant::USUAL, usual.clone());
         }
         tester.choose(variant);
-        let blame = Blame::new(&case, &failure, tester);
+        let blame = Blame::new(&tested, &failure, tester);
         Sighting { index, target, variant: Some(variant), case, failure, blame, is_deadly: false }
     }
 
-    pub fn deadly(index: u64, case: Case, failure: Failure, tester: &Tester) -> Sighting {
+    pub fn deadly(
+        (index, variant): (u64, Variant),
+        case: Case,
+        failure: Failure,
+        tester: &Tester,
+    ) -> Sighting {
         let blame = Blame::by_symptom(&case, &failure, tester);
         Sighting {
             index,
             target: tester.target,
-            variant: Some(index),
+            variant: Some(variant),
             case,
             failure,
             blame,
@@ -162,8 +173,9 @@ impl Sighting {
                         (lowered, input, circumstances);
                 }
             }
-            let prefix = self.variant.map_or(String::new(), |_| Series::prefix(self.index));
-            case.rename_symbols(|name| name.strip_prefix(&prefix).unwrap_or(name).into());
+            if self.variant.is_some() {
+                Series::unnumber(&mut case, self.index);
+            }
             if let Some(failure) = judge.tester.test(&callable(&case)).failure() {
                 (minimal.case, minimal.failure, minimal.is_reduced) = (case, failure.clone(), true);
             }

@@ -54,12 +54,22 @@ pub struct Failure {
     pub trial: Option<usize>,
     /// The second executor that saw it too.
     pub confirmed_on: Option<&'static str>,
+    /// Whether the baseline fails on the program in the same sort of way.
+    pub is_shared: bool,
 }
 
 impl Failure {
     pub fn new(kind: Kind, symptom: impl Into<Symptom>, detail: impl Into<String>) -> Failure {
         let (symptom, detail) = (symptom.into(), plain::text(&detail.into()));
-        Failure { kind, pass: None, symptom, detail, trial: None, confirmed_on: None }
+        Failure {
+            kind,
+            pass: None,
+            symptom,
+            detail,
+            trial: None,
+            confirmed_on: None,
+            is_shared: false,
+        }
     }
 
     /// A failure that the compiler described itself.
@@ -85,6 +95,11 @@ impl Failure {
     /// Whether both look the same.
     pub fn is_like(&self, other: &Failure) -> bool {
         (self.kind, &self.symptom) == (other.kind, &other.symptom)
+    }
+
+    /// The words in a signature that keep a shared failure apart from a new one.
+    pub fn sharing(&self) -> &'static str {
+        if self.is_shared { ", as in the baseline" } else { "" }
     }
 }
 
@@ -183,6 +198,8 @@ pub struct Verdict {
     pub problem: Option<Problem>,
     /// An optimiser gave back each of its functions as it was.
     pub is_unchanged: bool,
+    /// The baseline makes other code of it.
+    pub differs_from_baseline: bool,
 }
 
 impl From<Problem> for Verdict {

@@ -1,17 +1,21 @@
 //! Takes cases through a compiler, the loader, an executor and the oracle.
 
+mod baseline;
+
 use std::borrow::Cow;
 use std::hash::BuildHasher;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use phizz_ir::{Function, Module, ownership, text};
 use phizz_programs::adapt::adapt;
 use phizz_programs::generate::Features;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::case::{Case, Entry};
-use crate::compiler::{Compiler, Counters, Inquiry};
+use crate::compiler::{Baseline, Compiler, Counters, Inquiry};
 use crate::machine::{Loaded, Machine};
+use crate::setup::{Setup, Variant};
 use crate::verdict::{Failure, Problem, Verdict, generalise};
 use crate::watch::{self, Phase, panic};
 use crate::{Error, Target, oracle, prober};
@@ -21,6 +25,8 @@ pub struct Tester<'a> {
     /// The variant in use.
     pub compiler: &'a dyn Compiler,
     family: &'a dyn Compiler,
+    stated: &'a [Box<dyn Compiler>],
+    baseline: Option<&'a Baseline>,
     pub target: Target,
     /// A compiler that writes IR needs none.
     machine: Option<Machine>,
@@ -59,6 +65,12 @@ pub(crate) struct Compilation {
     pub time: Duration,
 }
 
+impl Default for Compilation {
+    fn default() -> Compilation {
+        Compilation { output: Ok(Vec::new()), time: Duration::ZERO }
+    }
+}
+
 impl Compilation {
     pub fn of(
         compiler: &dyn Compiler,
@@ -84,6 +96,24 @@ impl Compilation {
     }
 }
 
+/// The parts in which to try a batch that gave no code: the case that the problem names alone, or
+/// else halves. For a hang they are single cases, since each part that hangs costs a time limit.
+pub fn parts(batch: &[Case], problem: &Problem) -> Vec<Range<usize>> {
+    let said = problem.to_string();
+    let words = said.split(|letter: char| !letter.is_alphanumeric() && !"_.".contains(letter));
+    let words = FxHashSet::from_iter(words);
+    let is_named =
+        |case: &Case| case.module.functions.values().any(|it| words.contains(it.name.as_str()));
+    let (start, end) = match batch.iter().position(is_named) {
+        Some(at) => (at, at + 1),
+        None if problem.failure().is_some_and(Failure::is_compilers_hang) => {
+            return (0..batch.len()).map(|at| at..at + 1).collect();
+        }
+        None => (0, batch.len() / 2),
+    };
+    [0..start, start..end, end..batch.len()].into_iter().filter(|part| !part.is_empty()).collect()
+}
+
 fn is_unchanged(case: &Case, output: &Module) -> bool {
     let is_kept = |before: &Function| {
         output.function_named(&before.name).map(|id| &output.functions[id]).is_some_and(|after| {
@@ -96,19 +126,26 @@ fn is_unchanged(case: &Case, output: &Module) -> bool {
 
 impl<'a> Tester<'a> {
     pub fn new(compiler: &'a dyn Compiler, target: Target) -> Result<Tester<'a>, Error> {
-        let machine = (!compiler.support(target).writes_ir).then(|| Machine::new(target));
-        let (machine, counters) = (machine.transpose()?, Counters::default());
-        let last = Compilation { output: Ok(Vec::new()), time: Duration::ZERO };
-        Ok(Tester { compiler, family: compiler, target, machine, counters, last })
+        Tester::of(&Setup::new(compiler), target)
     }
 
-    /// Goes on with the compiler's variant of this number.
-    pub fn choose(&mut self, variant: u64) {
-        self.compiler = self.family.numbered(variant, self.target);
+    /// One that also has the setup's baseline and stated variants.
+    pub fn of(setup: &Setup<'a>, target: Target) -> Result<Tester<'a>, Error> {
+        let Setup { compiler, stated, baseline, .. } = *setup;
+        let machine = (!compiler.support(target).writes_ir).then(|| Machine::new(target));
+        let (machine, counters) = (machine.transpose()?, Counters::default());
+        let last = Compilation::default();
+        Ok(Tester { compiler, family: compiler, stated, baseline, target, machine, counters, last })
+    }
+
+    /// Goes on with this variant of the compiler.
+    pub fn choose(&mut self, variant: Variant) {
+        self.compiler = variant.of(self.family, self.stated, self.target);
     }
 
     pub fn test(&mut self, case: &Case) -> Verdict {
-        self.test_with(self.compiler, case)
+        let verdicts = self.test_together(std::slice::from_ref(case));
+        verdicts.map_or_else(Verdict::from, |mut verdicts| verdicts.remove(0))
     }
 
     /// Lets a compiler look into a failure.
@@ -135,7 +172,9 @@ impl<'a> Tester<'a> {
 
     /// A verdict for each case, or why the batch gave no code.
     pub fn test_together(&mut self, batch: &[Case]) -> Result<Vec<Verdict>, Problem> {
-        self.compile_and_run(self.compiler, batch)
+        let mut tested = self.compile_and_run(self.compiler, batch);
+        self.mark_shared(batch, &mut tested);
+        tested
     }
 
     /// A verdict for each of several functions in the module of `case`, which is compiled once.
@@ -146,9 +185,20 @@ impl<'a> Tester<'a> {
     ) -> Result<Vec<Verdict>, Problem> {
         // The compiler learns from the outcomes which globals need a symbol.
         case.trials = entries.iter().flat_map(|entry| entry.trials.clone()).collect();
-        let mut adapted = self.adapted(self.compiler, case);
+        let mut verdicts = self.run_entries(self.compiler, &mut case.clone(), entries)?;
+        self.compare_entries(case, entries, &mut verdicts);
+        Ok(verdicts)
+    }
+
+    fn run_entries(
+        &mut self,
+        compiler: &dyn Compiler,
+        case: &mut Case,
+        entries: &[Entry],
+    ) -> Result<Vec<Verdict>, Problem> {
+        let mut adapted = self.adapted(compiler, case);
         let case = adapted.as_mut().unwrap_or(case);
-        let mut output = self.compile(self.compiler, std::slice::from_ref(case))?;
+        let mut output = self.compile(compiler, std::slice::from_ref(case))?;
         let judge = |entry: &Entry| {
             case.enter(entry.clone());
             output.judge(case)
@@ -161,14 +211,19 @@ impl<'a> Tester<'a> {
         compiler: &dyn Compiler,
         batch: &[Case],
     ) -> Result<Vec<Verdict>, Problem> {
+        let batch = self.all_adapted(compiler, batch);
+        let mut output = self.compile(compiler, &batch)?;
+        Ok(batch.iter().map(|case| output.judge(case)).collect())
+    }
+
+    fn all_adapted<'b>(&self, compiler: &dyn Compiler, batch: &'b [Case]) -> Cow<'b, [Case]> {
         let mut batch = Cow::Borrowed(batch);
         for index in 0..batch.len() {
             if let Some(adapted) = self.adapted(compiler, &batch[index]) {
                 batch.to_mut()[index] = adapted;
             }
         }
-        let mut output = self.compile(compiler, &batch)?;
-        Ok(batch.iter().map(|case| output.judge(case)).collect())
+        batch
     }
 
     /// The case with the adapters that its machine code needs, if it needs any.
