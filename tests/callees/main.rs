@@ -121,3 +121,11 @@ fn files_that_disagree_on_a_librarys_function_share_no_batch() {
     let (status, report) = check(&files, "g.ll --compiler opt-22 --target x86-64 -- -passes=dce");
     assert_eq!((status, &report["programs"]), (0, &2.into()), "{report:#}");
 }
+
+/// Each has a right rewriting that once looked wrong.
+#[test]
+fn what_only_llvm_knows_of_a_callee_is_no_finding() {
+    let (status, report) =
+        check(&[("f.ll", include_str!("known.ll"))], "--compiler opt-22 -- -passes=instcombine");
+    assert_eq!((status, &report["findings"]), (0, &Value::Array(Vec::new())), "{report:#}");
+}

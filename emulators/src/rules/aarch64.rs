@@ -55,6 +55,7 @@ fn is_beyond_decoder(word: Word) -> bool {
     word.0 >> 23 == 0x1aa
         || matches!(word.0 & 0xffc0_001f, 0x5500_001f | 0xf380_001f)
         || word.0 & 0xffff_fbe0 == 0xd65f_0be0
+        || word.0 & 0xffff_c01f == 0xdac1_801e
 }
 
 fn is_privileged(word: Word) -> bool {

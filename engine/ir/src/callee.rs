@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::annotation::{Annotation, Annotations, Meaning, Slot};
+use crate::annotation::{Annotation, Annotations, Meaning, Promise, Slot};
 use crate::{
     AddressSpace, Constant, Function, FunctionId, Global, GlobalData, Linkage, Module, Node, Op,
     Parameter, Signature, SignatureId, Type, Value, graph,
@@ -94,6 +94,21 @@ impl Module {
     pub fn library_declarations(&self) -> impl Iterator<Item = (&str, String)> {
         let known = self.globals.values().filter(|global| global.is_library_function());
         known.map(|global| (global.name.as_str(), crate::text::declaration(self, global)))
+    }
+
+    /// The library functions that give a pointer, and are declared to keep none of their first. That is
+    /// false of `strchr`'s kin, so it must not reach the calls that a compiler adds to another module.
+    pub fn doubtful_declarations(&self) -> impl Iterator<Item = &str> {
+        let is_doubtful = |global: &&GlobalData| {
+            let is_kept =
+                |it: (Slot, &Promise)| matches!(it, (Slot::Parameter(0), Promise::Captures { .. }));
+            global.annotations.promises().any(is_kept)
+                && global.is_library_function()
+                && global
+                    .declared_signature()
+                    .is_some_and(|it| self.types.signature(it).result.ty == Type::Ptr)
+        };
+        self.globals.values().filter(is_doubtful).map(|global| global.name.as_str())
     }
 
     /// The globals that are functions, or whose initialisers lead to one.

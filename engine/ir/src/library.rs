@@ -22,12 +22,15 @@ const STEMS: &str = "\
     strcat strchr strcmp strcoll strcpy strcspn strdup strlcat strlcpy strlen strncasecmp strncat strncmp \
     strncpy strndup strnlen strpbrk strrchr strspn strstr strto strtod strtok strtok_r strtol strtold \
     strtoul strxfrm";
-/// Names that are reserved for a C library, and C++'s `new` and `delete`.
-const PREFIXES: [&str; 6] = ["__", "_IO_", "_Znw", "_Zna", "_Zdl", "_Zda"];
+/// Names that are reserved for a C library, and C++'s `new` and `delete`, also as Microsoft spells them.
+const PREFIXES: [&str; 10] =
+    ["__", "_IO_", "_Znw", "_Zna", "_Zdl", "_Zda", "??2", "??3", "??_U", "??_V"];
 const SUFFIXES: [&str; 2] = ["printf", "scanf"];
 
 /// Whether a compiler may fold, replace or add calls of a function with this name.
 pub fn is_known(name: &str) -> bool {
+    // A mark that turns off mangling may come before it, and Darwin's variant after it.
+    let name = name.trim_start_matches('\u{1}').trim_end_matches("$UNIX2003");
     let is_stem = |stem| STEMS.split(' ').any(|it| it == stem);
     let mut stems =
         ["", "f", "l", "f128", "64", "_unlocked"].iter().map(|it| name.strip_suffix(it));

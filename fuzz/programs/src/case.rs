@@ -129,6 +129,7 @@ pub fn companies<T>(items: Vec<T>, case: impl Fn(&T) -> &Case) -> Vec<Vec<T>> {
                 && !theirs.headers.is_whole
                 && ours.module.preamble == theirs.module.preamble
                 && ours.module.types.layout() == theirs.module.types.layout()
+                && ours.module.doubtful_declarations().eq(theirs.module.doubtful_declarations())
                 && declared.iter().all(|(name, text)| known.get(name).is_none_or(|it| it == text))
         };
         match companies.iter_mut().find(fits) {

@@ -167,6 +167,8 @@ pub enum Unmodelled {
     Signature,
     #[error("a callee that only some of its calls say is pure")]
     Purity,
+    #[error("a `speculatable` callee that may have effects")]
+    SpeculatableEffects,
     #[error("a call of a pure function that is like two which got different replies")]
     AmbiguousCall,
     #[error("an allocator whose attributes do not give its size")]

@@ -15,7 +15,7 @@ pub const FORMAT: ObjectFormat = ObjectFormat {
     machine: EM_RISCV,
     has_usual_abi: |flags| flags & EF_RISCV_RVE.0 == 0,
     // These reuse the encodings of F and D.
-    foreign_attributes: &[b"_zcmp", b"_zcmt", b"_zfinx"],
+    foreign_attributes: &[b"_zcmp", b"_zcmt", b"_zfinx", b"_xqc", b"_xwchc"],
     relocation,
     variant_convention: STO_RISCV_VARIANT_CC.0,
     ..ObjectFormat::PLAIN

@@ -214,8 +214,9 @@ impl<'a> Machine<'a> {
         self.open(call.subject.clone(), caller.map(|start| [start, stack]))?;
         let declared = call.subject.annotations[1];
         let mut stated = call.subject.annotations.into_iter().flatten().flat_map(Annotations::iter);
-        let allocates =
-            stated.any(|it| matches!(it.meaning, Meaning::Allocation(Allocation::Kind(_))));
+        let allocates = stated.any(|it| {
+            matches!(it.meaning, Meaning::Allocation(Allocation::Kind(_) | Allocation::Alignment))
+        });
         match declared.and_then(|annotations| Allocator::of(call.signature, annotations)) {
             Some(allocator) => self.manage_heap(call, allocator)?,
             None if self.is_carried_out(call)? => {}
@@ -254,9 +255,12 @@ impl<'a> Machine<'a> {
         // A callee that only writes does the same again, so a compiler may merge its calls.
         let access = if self.never_returns(call) { Access::WRITE } else { Access::all() };
         let is_ordered = scripted.unwrap_or_else(|| may_reach_outside(&call.subject, access));
+        let declared = call.subject.annotations[1];
         let outside = &mut self.memory.outside;
         if outside.events.len() >= MOST_EVENTS {
             return Err(Limit::Calls.into());
+        } else if is_ordered && declared.is_some_and(|it| it.has(&Meaning::Speculatable)) {
+            return Err(Unmodelled::SpeculatableEffects.into());
         } else if printed.is_none()
             && *outside.order.entry(call.callee).or_insert(is_ordered) != is_ordered
         {
