@@ -62,7 +62,13 @@ fn a_campaign_saves_a_shrunken_batch_that_replays() {
 #[test]
 fn a_failure_that_is_seen_once_is_kept() {
     for (deed, kind) in [(CRASH, "crash"), (WRONG, "wrong-code"), (HANG, "hang")] {
-        for line in ["check a.ll", "check a.ll b.ll", "fuzz --programs 1", "fuzz --programs 3"] {
+        for line in [
+            "check a.ll",
+            "check a.ll b.ll",
+            "fuzz --programs 1",
+            "fuzz --programs 3",
+            "fuzz --from a.ll --programs 3",
+        ] {
             let compiler = llc(&format!("has 'ret i' && ! has @llvm.x86 && once && {deed}"));
             let folder = folder_with(&[("llc", &compiler), ("a.ll", SUM), ("b.ll", PRODUCT)]);
             let (status, report) = run(folder.path(), &format!("{line} {ON_LLC}"));

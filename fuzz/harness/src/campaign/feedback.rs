@@ -180,16 +180,18 @@ impl<'a> Feedback<'a> {
         drop(front);
         let sown = seeds.filter(|_| !is_saved).unwrap_or(&self.corpora[&target]);
         let is_counted = matches!(limit, Limit::Programs(_));
+        let mut witnesses = Vec::new();
         let (played, untried) = match is_counted || handful.lacks_option() {
-            true => (sown.vet(&handful, series.setup, tester)?, None),
+            true => (sown.vet(&handful, series.setup, tester, &mut witnesses)?, None),
             false => (sown.load(&handful, series.setup, target)?, Some(sown)),
         };
-        if is_counted && played.is_empty() {
+        if is_counted && played.is_empty() && witnesses.is_empty() {
             return Some(Portion::new(indices, None));
         }
         indices.truncate(if is_counted { usize::MAX } else { played.len() });
         let parents = played.iter().map(|seed| seed.case.clone()).collect();
         let mut brood = Brood::new(series, target, handful.variant, parents);
+        brood.witnesses = witnesses;
         brood.unmutated = indices.iter().copied().zip(played).collect();
         Some(Portion { indices, brood: Some(brood), untried, is_saved })
     }

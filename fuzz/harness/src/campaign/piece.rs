@@ -50,7 +50,7 @@ pub fn test(supplier: &Supplier, number: u64, testers: &mut [Tester]) -> Option<
     let (campaign, count) = (supplier.campaign, testers.len() as u64);
     let (round, tester) = (number / count, &mut testers[(number % count) as usize]);
     let indices = supplier.indices(round);
-    indices.first()?;
+    let first = *indices.first()?;
 
     let (compiler, target) = (campaign.series.setup.compiler, tester.target);
     let mut piece = Piece::new(target, round == 0 && !compiler.files().is_empty());
@@ -59,6 +59,10 @@ pub fn test(supplier: &Supplier, number: u64, testers: &mut [Tester]) -> Option<
         piece.totals.fingerprints.extend(fingerprint::of_sample(campaign, target));
     }
     let test = |mut portion: Portion, tester: &mut Tester| {
+        let variant = portion.variant(first);
+        for witness in portion.brood.iter_mut().flat_map(|brood| brood.witnesses.drain(..)) {
+            piece.sightings.push(sighting_of(witness, |_| (first, variant), tester));
+        }
         let batches = batches(campaign, &mut portion, target);
         batches.iter().try_for_each(|batch| {
             // The program that killed an earlier process is still to be met, however late it is.

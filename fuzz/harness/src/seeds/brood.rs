@@ -12,6 +12,7 @@ use phizz_programs::mutate::mutant;
 use rustc_hash::FxHashMap;
 
 use super::{Seed, Seeds};
+use crate::batch::Witness;
 use crate::case::{self, Case};
 use crate::oracle::refines::usual_steps;
 use crate::series::Series;
@@ -31,6 +32,8 @@ pub struct Brood {
     parents: Vec<Arc<Case>>,
     /// By number, the programs that are seeds as they stand.
     pub(crate) unmutated: FxHashMap<u64, Seed>,
+    /// What failed while its seeds were tried, but not in any one of them.
+    pub(crate) witnesses: Vec<Witness>,
     settings: Settings,
 }
 
@@ -42,7 +45,7 @@ impl Brood {
         parents: Vec<Arc<Case>>,
     ) -> Brood {
         let settings = series.setup.under(variant, target).settings(target);
-        Brood { variant, parents, unmutated: FxHashMap::default(), settings }
+        Brood { variant, parents, unmutated: FxHashMap::default(), witnesses: Vec::new(), settings }
     }
 
     /// About the instructions of each of its programs.
@@ -74,12 +77,14 @@ impl Seeds {
         let (target, choices) = (tester.target, &mut series.choices(!number));
         let start = series.choices(0).fraction();
         let (mut variant, mut seeds) = (Variant::Numbered(number), Vec::new());
+        let mut witnesses = Vec::new();
         for draw in 0..MOST_DRAWS {
             let even = (start + GOLDEN_SHARE * number as f64).fract();
             let share = if draw == 0 { even } else { choices.fraction() };
             let handful = self.draw(target, share, Variant::Numbered(number), choices);
-            (variant, seeds) = (handful.variant, self.vet(&handful, series.setup, tester)?);
-            if !seeds.is_empty() {
+            (variant, seeds) =
+                (handful.variant, self.vet(&handful, series.setup, tester, &mut witnesses)?);
+            if !seeds.is_empty() || !witnesses.is_empty() {
                 break;
             }
         }
@@ -88,7 +93,7 @@ impl Seeds {
             seeds.iter().filter(|seed| all_fail || !seed.fails).map(|seed| seed.case.clone());
         let brood = Brood::new(series, target, variant, parents.collect());
         let failing = seeds.into_iter().filter(|seed| seed.fails);
-        Some(Brood { unmutated: (number * BROOD..).zip(failing).collect(), ..brood })
+        Some(Brood { unmutated: (number * BROOD..).zip(failing).collect(), witnesses, ..brood })
     }
 }
 

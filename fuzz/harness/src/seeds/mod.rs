@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::brood::{BROOD, Brood, sample_of_mutants};
 pub use self::survey::{Flagging, Sowing};
+use crate::batch::{self, Witness};
 use crate::case::{self, Case};
 use crate::compiler::Compiler;
 use crate::files::Configuration;
@@ -26,7 +27,7 @@ use crate::tester::Tester;
 use crate::verdict::{Problem, Verdict};
 use crate::watch::{self, Abandoned};
 use crate::workers::locked;
-use crate::{Target, audit, batch, plain};
+use crate::{Target, audit, plain};
 
 /// The seeds of one brood, and the most that come from one file while there are others.
 const PARENTS: usize = 24;
@@ -46,8 +47,11 @@ pub struct Seeds {
     beds: BTreeMap<Target, Vec<Bed>>,
     /// By cause, each as its file and its place there.
     unused: Mutex<BTreeMap<String, BTreeSet<(usize, usize)>>>,
-    remembered: Mutex<FxHashMap<(SeedId, Target, Vec<String>), Option<Seed>>>,
+    remembered: Mutex<FxHashMap<Vetting, Option<Seed>>>,
 }
+
+/// A seed on a target, under some flags.
+type Vetting = (SeedId, Target, Vec<String>);
 
 /// Seeds that take the same flags, and that can share a module.
 struct Bed {
@@ -202,12 +206,14 @@ impl Seeds {
         Some(seeds)
     }
 
-    /// Those of a handful that the compiler takes. `None` if the work was cancelled.
+    /// Those of a handful that the compiler takes. A failure that none shows by itself goes to
+    /// `witnesses`. `None` if the work was cancelled.
     pub(crate) fn vet(
         &self,
         handful: &Handful,
         setup: &Setup,
         tester: &mut Tester,
+        witnesses: &mut Vec<Witness>,
     ) -> Option<Vec<Seed>> {
         tester.choose(handful.variant);
         let (target, flags) = (tester.target, tester.compiler.flags());
@@ -230,7 +236,12 @@ impl Seeds {
             let verdicts = match watch::attempt(name, size, || {
                 batch::examine(tester, &cases, |at| &cases[at])
             }) {
-                Ok(examined) => examined.verdicts,
+                Ok(examined) => {
+                    let counts =
+                        |it: &Witness| it.failure.trial.is_some() || !handful.lacks_option();
+                    witnesses.extend(examined.witnesses.into_iter().filter(counts));
+                    examined.verdicts
+                }
                 // Each is then tested as a program of the campaign, which traces the death.
                 Err(Abandoned::Died(_)) => vec![None; cases.len()],
                 Err(Abandoned::Cancelled) => return None,
