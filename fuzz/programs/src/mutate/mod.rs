@@ -30,7 +30,7 @@ use phizz_ir::input::choices::Choices;
 use phizz_ir::input::{Resampled, resample};
 use phizz_ir::outcome::Trial;
 use phizz_ir::reference::Interpreter;
-use phizz_ir::{FunctionId, Module, Value, ownership, text};
+use phizz_ir::{Flags, FunctionId, Module, Value, ownership, text};
 
 use self::Growth::{Grows, Keeps, Shrinks};
 pub use self::bytes::{cross, decode, mutate};
@@ -177,7 +177,8 @@ fn search(
     for function in module.functions.values_mut() {
         tidy::sweep(function, |_| false);
         if is_open {
-            function.drop_flags(flags::LOOSENING);
+            // The reference is slow on long chains that may each be fused.
+            function.drop_flags(flags::LOOSENING | Flags::CONTRACT);
         }
     }
     let (old_size, original) = (size(&module, seed.entry), code(&module, seed.entry));
