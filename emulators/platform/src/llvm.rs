@@ -37,6 +37,12 @@ pub struct LlvmRecord {
     pub gaps: &'static [Gap],
     /// The calling conventions that it has besides C's, separated by spaces.
     pub conventions: &'static str,
+    /// Processors with a schedule of their own, that every release can tune for, separated by spaces.
+    pub tunings: &'static str,
+    /// Attributes that harden a function and need nothing of the platform, each with its first release.
+    pub hardenings: &'static [(u32, &'static str)],
+    /// Registers that assembly may clobber all at once, separated by spaces.
+    pub clobberable: &'static str,
     /// The width to which it extends a `signext` or `zeroext` result that is narrower.
     pub extended_result_width: u32,
     /// For `llvm-objdump`.
@@ -60,6 +66,9 @@ impl LlvmRecord {
         wide_integers_since: Some(0),
         gaps: &[],
         conventions: "coldcc fastcc",
+        tunings: "",
+        hardenings: &[],
+        clobberable: "",
         extended_result_width: 32,
         disassembly_flags: &[],
     };

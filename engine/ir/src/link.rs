@@ -86,9 +86,13 @@ impl Module {
     }
 
     /// Merges a module whose symbol names are all new here, but for those of library functions, and gives its functions' new handles.
-    /// The preamble and the data layout remain this module's.
+    /// The preamble and the data layout remain this module's, but that it keeps the other's debug information.
     pub fn append(&mut self, other: Module) -> FxHashMap<FunctionId, FunctionId> {
-        let Module { types, globals, functions, skipped, .. } = other;
+        let Module { types, globals, functions, skipped, preamble, .. } = other;
+        if !self.preamble.flags.iter().any(|flag| flag.contains("Debug Info Version")) {
+            let flags = preamble.flags.into_iter();
+            self.preamble.flags.extend(flags.filter(|flag| flag == crate::Preamble::DEBUG_VERSION));
+        }
         self.skipped.extend(skipped);
         self.adopt(&types, functions.into_iter().collect(), globals.into_iter().collect())
     }

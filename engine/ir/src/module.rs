@@ -143,6 +143,16 @@ pub struct Preamble {
 }
 
 impl Preamble {
+    /// The flag without which LLVM drops debug information. It means nothing to any other function.
+    pub const DEBUG_VERSION: &str = r#"!{i32 2, !"Debug Info Version", i32 3}"#;
+
+    /// Whether the functions of both mean the same in one module.
+    pub fn agrees_with(&self, other: &Preamble) -> bool {
+        let matters = |flag: &&String| *flag != Preamble::DEBUG_VERSION;
+        (&self.triple, self.states_layout) == (&other.triple, other.states_layout)
+            && self.flags.iter().filter(matters).eq(other.flags.iter().filter(matters))
+    }
+
     pub fn chooses_layout(&self) -> bool {
         self.states_layout || self.triple.as_ref().is_some_and(Triple::has_architecture)
     }

@@ -39,7 +39,8 @@ impl Reader<'_> {
     pub fn module(&self, batch: &[Case]) -> Result<Module, Problem> {
         let first = &batch[0].module;
         let is_alike = |module: &Module| {
-            module.preamble == first.preamble && module.types.layout() == first.types.layout()
+            module.preamble.agrees_with(&first.preamble)
+                && module.types.layout() == first.types.layout()
         };
         if !batch.iter().all(|case| is_alike(&case.module)) {
             return Err(Problem::unsupported(

@@ -1,4 +1,4 @@
-//! What changes a function's frame: dynamic `alloca`s, and calls that may unwind.
+//! What changes a function's frame: large and dynamic `alloca`s, and calls that may unwind.
 
 use phizz_ir::annotation::Annotation;
 use phizz_ir::{BinaryOp, Node, Op, Type, Utility, Value};
@@ -33,6 +33,23 @@ impl Generator<'_> {
         if let Some(saved) = saved {
             self.emit(Op::Utility(Utility::StackRestore), Type::Void, &[saved]);
         }
+    }
+
+    /// A stack object that puts others beyond the reach of an offset. A few of its bytes are used.
+    pub fn large_local(&mut self) {
+        let Some(size) = self.nested_size(10).filter(|_| self.body.nesting.repeats == 1) else {
+            return;
+        };
+        let bytes = self.choices.pick(&[256, 512, 1024, 4096, 4096, 8192, 32768, 65536])
+            + 16 * self.choices.below(8);
+        let facts = Facts::plain(16, self.choices.pick(&[1, 8, 16]), Lifetime::Frame);
+        let ty = self.module.types.array(Type::I8, bytes.into());
+        let (object, any) = (self.alloca(ty, facts), 16 * self.choices.below(bytes / 16));
+        let offset = self.choices.pick(&[0, any, bytes - facts.after]);
+        let (operands, flags) =
+            ([object.pointer, self.size_constant(offset.into())], self.pointer_flags(true));
+        let pointer = self.element_pointer(Type::I8, &operands, flags);
+        self.use_local(Place { pointer, facts }, size);
     }
 
     /// Makes the call that was just added an `invoke`. Its landing pad keeps a value alive across it.

@@ -7,6 +7,7 @@
 mod aggregates;
 mod annotate;
 mod arrays;
+mod assembly;
 mod atomics;
 mod body;
 mod calls;

@@ -75,6 +75,14 @@ bitflags::bitflags! {
         const LOOP_NESTS = 1 << 35;
         /// Like operations on adjacent elements of arrays.
         const ADJACENT_RUNS = 1 << 36;
+        /// Wide loads and stores of fixed vectors whose lanes alternate.
+        const STRIDED_GROUPS = 1 << 37;
+        /// Stack objects of up to 66,000 bytes.
+        const LARGE_FRAMES = 1 << 38;
+        /// Inline assembly that only ties and clobbers registers.
+        const ASSEMBLY = 1 << 39;
+        /// Locations, and records of variables.
+        const DEBUG_INFO = 1 << 40;
     }
 }
 
@@ -88,6 +96,8 @@ impl Features {
         .union(Features::ATOMICS.union(Features::DYNAMIC_ALLOCAS).union(Features::INVOKES))
         .union(Features::STRINGS)
         .union(Features::RELATED_USERS.union(Features::LATE_CONSTANTS))
+        .union(Features::STRIDED_GROUPS.union(Features::LARGE_FRAMES))
+        .union(Features::ASSEMBLY.union(Features::DEBUG_INFO))
         .union(Features::IN_LEAVES);
 
     /// What stands in functions of its own, and passes them memory.
@@ -153,6 +163,8 @@ const STATEMENTS: StatementTable = &[
     (8, Features::LATE_CONSTANTS, |g| g.late_constants()),
     (3, Features::LOOP_NESTS, |g| g.loop_nest()),
     (2, Features::ADJACENT_RUNS, |g| g.adjacent_run()),
+    (4, Features::MEMORY.union(Features::LARGE_FRAMES), |g| g.large_local()),
+    (3, Features::ASSEMBLY, |g| g.idle_assembly()),
 ];
 
 pub struct Swarm {
@@ -199,7 +211,8 @@ impl Swarm {
             Features::ATOMICS | Features::DYNAMIC_ALLOCAS | Features::INVOKES => 20,
             Features::TINY_FUNCTIONS | Features::LATE_CONSTANTS => 35,
             Features::LOOP_NESTS => 20,
-            Features::ADJACENT_RUNS => 12,
+            Features::ADJACENT_RUNS | Features::LARGE_FRAMES | Features::ASSEMBLY => 12,
+            Features::DEBUG_INFO => 8,
             _ => 55,
         };
         let chosen = (settings.features | !Features::OPTIONAL).iter().filter(|&feature| {

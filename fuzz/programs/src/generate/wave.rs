@@ -30,7 +30,8 @@ pub const EXCLUDED: Features = Features::IRREDUCIBLE
     .union(Features::ATOMICS)
     .union(Features::DYNAMIC_ALLOCAS)
     .union(Features::PROMISES.union(Features::HINTS))
-    .union(Features::IN_LEAVES)
+    .union(Features::IN_LEAVES.union(Features::LARGE_FRAMES))
+    .union(Features::ASSEMBLY.union(Features::DEBUG_INFO))
     .union(Features::WIDE_INTEGERS);
 
 /// Further statements, as in the swarm's own table.

@@ -49,6 +49,18 @@ pub const AARCH64: Record = Record {
         conventions: "cxx_fast_tlscc fastcc preserve_allcc preserve_mostcc preserve_nonecc \
             swiftcc swifttailcc tailcc win64cc aarch64_sve_vector_pcs aarch64_vector_pcs",
         disassembly_flags: &["--mattr=+sve2,+v8.4a,+dotprod"],
+        tunings: "a64fx ampere1 apple-a7 apple-m1 cortex-a53 cortex-a55 cortex-a57 cortex-a510 \
+            cortex-x2 exynos-m3 exynos-m5 falkor kryo neoverse-n1 neoverse-n2 neoverse-v1 \
+            thunderx2t99 tsv110",
+        hardenings: &[
+            (0, r#""branch-target-enforcement"="true""#),
+            (0, r#""sign-return-address"="all""#),
+            (0, "speculative_load_hardening"),
+            (15, r#""zero-call-used-regs"="used""#),
+            (18, r#""probe-stack"="inline-asm""#),
+        ],
+        clobberable: "x0 x1 x2 x8 x9 x10 x20 x21 x22 x23 x24 x25 x26 x27 x28 lr \
+            d0 d1 d2 d8 d9 d10 d11 d12 d13 d14 d15",
         ..LlvmRecord::PLAIN
     },
 };
@@ -74,6 +86,7 @@ pub const SVE: Record = Record {
             Setting::of("-O2 -mattr=+sve2,+use-experimental-zeroing-pseudos"),
             Setting::of("-O1"),
         ],
+        hardenings: &[],
         ..AARCH64.llvm
     },
     ..AARCH64

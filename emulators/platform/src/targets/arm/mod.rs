@@ -62,6 +62,7 @@ pub const ARM: Record = Record {
         ],
         conventions: "fastcc arm_aapcscc arm_aapcs_vfpcc",
         disassembly_flags: &["--mattr=+v8,+neon,+hwdiv,+hwdiv-arm"],
+        clobberable: "r0 r1 r4 r5 r8 d0 d8 d9 d15",
         ..LlvmRecord::PLAIN
     },
 };

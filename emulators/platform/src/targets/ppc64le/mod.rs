@@ -41,6 +41,7 @@ pub const PPC64LE: Record = Record {
             Gap::of("roundeven", "*").in_vectors().before(22),
         ],
         extended_result_width: 64,
+        clobberable: "r3 r4 r5 r14 r15 r16 r17 r27 r28 f1 f14 f31 v2 v20 v31 cr2 cr3 ctr",
         ..LlvmRecord::PLAIN
     },
 };

@@ -75,6 +75,8 @@ pub const RISCV64: Record = Record {
         conventions: "fastcc riscv_vector_cc",
         extended_result_width: 64,
         disassembly_flags: &["--mattr=+m,+a,+f,+d,+c,+v,+zba,+zbb,+zbc,+zbs"],
+        tunings: "rocket-rv64 sifive-u74",
+        clobberable: "x1 x5 x10 x11 x12 x18 x19 x20 x21 x22 x23 x24 x25 x26 x27 f8 f9 f10 f18",
         ..LlvmRecord::PLAIN
     },
 };

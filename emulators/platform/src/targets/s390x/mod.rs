@@ -41,6 +41,7 @@ pub const S390X: Record = Record {
         ],
         extended_result_width: 64,
         disassembly_flags: &["--mcpu=z15"],
+        clobberable: "r2 r3 r6 r7 r8 r9 f0 f8 f9 f15",
         ..LlvmRecord::PLAIN
     },
 };

@@ -66,6 +66,13 @@ pub const X86_64: Record = Record {
         // It extends a boolean to a byte, and leaves bytes and words as they are.
         extended_result_width: 8,
         misread: &["+sse-unaligned-mem", "sse-unaligned-mem"],
+        tunings: "alderlake atom bdver2 btver2 haswell icelake-server knl sandybridge silvermont \
+            skylake znver1 znver3",
+        hardenings: &[
+            (0, r#""probe-stack"="inline-asm""#),
+            (15, r#""zero-call-used-regs"="used""#),
+        ],
+        clobberable: "rax rcx rdx rdi r12 r13 r14 r15 xmm0 xmm1 xmm2 xmm8",
         ..LlvmRecord::PLAIN
     },
 };

@@ -40,7 +40,16 @@ const WEIGHTS: [u32; 6] = [0, 1, 1, 20, 2000, u32::MAX >> 1];
 pub fn add(module: &mut Module, entry: FunctionId, settings: &Settings, choices: &mut Choices) {
     let Module { functions, globals, types, .. } = module;
     let weighted = choices.pick(&[0, 30, 100]);
+    let shared = shared_attributes(settings, choices);
+    // Code then reaches them directly, and may merge them.
+    let is_local = choices.percent(60);
+    for global in
+        globals.values_mut().filter(|it| is_local && it.function.is_none() && !it.read_only)
+    {
+        global.annotations.extend([quote::prefix("dso_local")]);
+    }
     for (id, function) in functions {
+        function.annotations.extend(shared.iter().cloned());
         for (chance, words) in ATTRIBUTES {
             let word = choices.percent(chance).then(|| choices.pick(words));
             function.annotations.extend(word.map(quote::function_attribute));
@@ -59,6 +68,18 @@ pub fn add(module: &mut Module, entry: FunctionId, settings: &Settings, choices:
         }
         weigh(function, weighted, choices);
     }
+}
+
+/// What a front end's options put on every function: a processor to tune for, and hardening.
+fn shared_attributes(settings: &Settings, choices: &mut Choices) -> Vec<Annotation> {
+    let record = &settings.target.llvm;
+    let tunings = Vec::from_iter(record.tunings.split_whitespace());
+    let tuning = (!tunings.is_empty() && choices.percent(40)).then(|| choices.pick(&tunings));
+    let hardenings =
+        record.hardenings.iter().filter(|it| choices.percent(8) && settings.release.0 >= it.0);
+    let texts =
+        hardenings.map(|it| it.1.into()).chain(tuning.map(|it| format!(r#""tune-cpu"="{it}""#)));
+    texts.map(|text: String| quote::function_attribute(&text)).collect()
 }
 
 fn convention(

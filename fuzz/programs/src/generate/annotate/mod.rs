@@ -3,6 +3,7 @@
 //! Hints change no result, so any will do. Promises are guessed, and the reference then keeps those
 //! under which every input still has its outcome.
 
+mod debug;
 mod forwarding;
 mod hints;
 mod promises;
@@ -40,6 +41,12 @@ pub fn annotate(case: &mut Case, settings: &Settings, features: Features, seed: 
     if features.contains(Features::PROMISES) && !case.trials.is_empty() {
         let guesses = promises::guess(case, &mut choices);
         keep_true(case, Vec::from_iter(&guesses));
+    }
+    if features.contains(Features::DEBUG_INFO) {
+        let before = case.module.instruction_count();
+        debug::add(&mut case.module, &mut choices);
+        case.executed_instructions += (case.module.instruction_count() - before) as u32;
+        case.run_again();
     }
 }
 

@@ -1,6 +1,6 @@
 //! Code on arrays, in the forms that loop passes and vectorisers accept.
 //!
-//! Both kinds are leaf functions on scalars. Their expressions are the program's usual statements,
+//! Both kinds are leaf functions, mostly on scalars. Their expressions are the program's usual statements,
 //! whose operands are then elements. An array is touched only by its function, and only by its own type.
 //! It is a global of its own, or comes through a parameter and may overlap another. All of the latter
 //! lie in one global, since a compiler tests them for overlap, and the reference orders no two objects.
@@ -64,23 +64,22 @@ pub enum Walk {
     Run(Run),
 }
 
-/// An integer of a size that lanes have, or a float.
+/// Floats, or integers of a size that registers have lanes for.
 fn element_for(ty: Type) -> Type {
-    if ty.is_int() { Type::Int(ty.bits().next_power_of_two().clamp(8, 64) as u16) } else { ty }
+    match ty.lane() {
+        Type::Int(bits) => ty.with_lane(Type::Int(bits.next_power_of_two().clamp(8, 64))),
+        _ => ty,
+    }
 }
 
 impl Generator<'_> {
-    /// Calls a leaf function that has no vectors, no volatile access and only the usual integers.
-    fn call_array_function(&mut self, write: impl FnOnce(&mut Self)) {
+    /// Calls a leaf function that has no volatile access, only the usual integers, and at most fixed vectors.
+    fn call_array_function(&mut self, keeps_vectors: bool, write: impl FnOnce(&mut Self)) {
         self.call_leaf(|g| {
             let swarm = &mut g.swarm;
-            let usual = (
-                swarm.vectors.take(),
-                swarm.wide_types.take(),
-                swarm.types,
-                swarm.volatile,
-                swarm.flags,
-            );
+            let usual =
+                (swarm.vectors, swarm.wide_types.take(), swarm.types, swarm.volatile, swarm.flags);
+            swarm.vectors.take_if(|mix| !(keeps_vectors && mix.is_fixed()));
             (swarm.types, swarm.volatile, swarm.flags) =
                 (swarm.types.map(element_for), 0, swarm.flags.max(60));
             if g.choices.percent(60) {
@@ -131,8 +130,14 @@ impl Generator<'_> {
         value = self.convert(value, element_for(self.type_of(value)));
         for other in results {
             let (ty, other_type) = (self.type_of(value), self.type_of(other));
-            let other =
-                if other_type.is_float() && other_type != ty { self.bits_of(other) } else { other };
+            if other_type.is_vector() && other_type.with_lane(ty.lane()) != ty {
+                continue;
+            }
+            let other = if other_type.lane().is_float() && other_type != ty {
+                self.bits_of(other)
+            } else {
+                other
+            };
             let other = self.convert(other, ty);
             value = self.joined(value, other);
         }

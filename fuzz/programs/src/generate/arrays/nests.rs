@@ -56,7 +56,9 @@ impl Generator<'_> {
     pub fn loop_nest(&mut self) {
         if self.may_call_leaf(LEAST_SIZE) {
             let size = self.room().min(self.choices.pick(&[0, 0, 35, 50]));
-            self.call_array_function(|g| g.write_nest(size));
+            // A back end also meets loops that have been vectorised.
+            let keeps_vectors = self.choices.percent(50);
+            self.call_array_function(keeps_vectors, |g| g.write_nest(size));
         }
     }
 
@@ -65,6 +67,7 @@ impl Generator<'_> {
             (self.emitted + size.saturating_sub(LEAST_SIZE / 2), self.choices.percent(30));
         let stride = if is_deep { 1 } else { self.choices.pick(&[1, 1, 1, 1, 1, 2, 3, 4]) };
         let trips = match is_deep {
+            _ if self.swarm.vectors.is_some() => vec![self.choices.between(3, 8) / stride + 1],
             true => vec![self.choices.between(2, 4), self.choices.pick(&[4, 9, 18, 24])],
             false => vec![self.choices.pick(&[20, 37, 48, 70]).min(100 / stride)],
         };
@@ -271,7 +274,7 @@ impl Generator<'_> {
         }
         let phis = self.carry(levels, self.type_of(term));
         let total = phis[levels.len() - 1];
-        let mut next = if self.type_of(term).is_float() {
+        let mut next = if self.type_of(term).lane().is_float() {
             let op = self.choices.pick(&[FAdd, FAdd, FMul, MinNum, MaxNum, Minimum, Maximum]);
             self.on_floats(op, &[total, term])
         } else {

@@ -46,7 +46,7 @@ impl Generator<'_> {
     pub fn adjacent_run(&mut self) {
         if self.may_call_leaf(LEAST_SIZE) {
             let size = self.room();
-            self.call_array_function(|g| g.write_run(size));
+            self.call_array_function(false, |g| g.write_run(size));
         }
     }
 

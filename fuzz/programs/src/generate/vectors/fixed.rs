@@ -14,7 +14,10 @@ use crate::generate::swarm::{ALWAYS, Features, StatementTable};
 /// The largest vector that a program starts from. Extensions and concatenation make larger ones.
 pub const MOST_BITS: u32 = 512;
 
-pub const STATEMENTS: StatementTable = &[(6, ALWAYS, |g| g.shuffle_statement())];
+pub const STATEMENTS: StatementTable = &[
+    (6, ALWAYS, |g| g.shuffle_statement()),
+    (4, Features::MEMORY.union(Features::STRIDED_GROUPS), |g| g.strided_group()),
+];
 
 /// Mostly of a size that some register has.
 pub fn draw_types(choices: &mut Choices, features: Features) -> [Type; 3] {

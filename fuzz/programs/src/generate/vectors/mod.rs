@@ -14,6 +14,7 @@ mod memory;
 mod repertoire;
 mod scalable;
 mod sources;
+mod strided;
 mod sve;
 
 use phizz_ir::vector::{Reduction, Vector, VectorOp};
@@ -64,6 +65,7 @@ impl VectorMix {
         let registers = settings.target.scalable_vectors.filter(|registers| {
             settings.scalable_vectors && (registers.has_sve_intrinsics || choices.percent(30))
         });
+        let fixed_chance = if features.contains(Features::TINY_FUNCTIONS) { 60 } else { 35 };
         let (mut types, of_shape) = match registers {
             Some(registers) => (
                 scalable::draw_types(
@@ -73,7 +75,7 @@ impl VectorMix {
                 ),
                 scalable::STATEMENTS,
             ),
-            None if settings.fixed_vectors && choices.percent(35) => {
+            None if settings.fixed_vectors && choices.percent(fixed_chance) => {
                 (fixed::draw_types(choices, features), fixed::STATEMENTS)
             }
             None => return None,
@@ -107,6 +109,10 @@ impl VectorMix {
         statements
             .extend(std::iter::repeat_n(call, repertoire.map_or(0, |_| statements.len() / 5)));
         Some(VectorMix { types, share: choices.pick(&[70, 85, 95]), sve, target_intrinsics })
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        self.types[0].is_fixed_vector()
     }
 }
 
