@@ -12,6 +12,7 @@ use phizz_engine::{Fault, Pass, Switch};
 use phizz_harness::Target;
 use phizz_harness::campaign::Shard;
 use phizz_harness::compiler::{Baseline, Compiler};
+use phizz_harness::features::{Conflict, Feature, FeatureSet, Selection};
 use phizz_harness::finding::DEFAULT_FOLDER;
 use phizz_harness::setup::Setup;
 use phizz_harness::targets::Targets;
@@ -51,6 +52,8 @@ pub enum Command {
     Verify(Verify),
     /// Merge the output folders of campaigns, and write HTML, Markdown and JUnit reports
     Report(Report),
+    /// List the features that --only and --without take
+    Features,
     /// List the faults that --plant can put in the engine
     Faults,
     /// Show which emulators and compilers work here
@@ -66,6 +69,8 @@ pub struct Fuzz {
     pub targets: Vec<Target>,
     #[command(flatten)]
     pub series: Series,
+    #[command(flatten)]
+    pub features: FeatureNames,
     /// Stop after this many programs for each target, counted over all shards
     #[arg(long, value_name = "N", conflicts_with = "time")]
     pub programs: Option<u64>,
@@ -236,6 +241,8 @@ pub struct Gen {
     pub target: Target,
     #[command(flatten)]
     pub series: Series,
+    #[command(flatten)]
+    pub features: FeatureNames,
     /// How many programs to put in the module
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = value_parser!(u64).range(1..))]
     pub programs: u64,
@@ -290,6 +297,22 @@ pub struct Series {
     /// Give the mutants of each file the flags of its lit RUN lines for this llc or opt
     #[arg(long, requires = "from")]
     pub lit: bool,
+}
+
+#[derive(Args)]
+pub struct FeatureNames {
+    /// Give programs these features, what they need, and no others. `phizz features` lists them
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',', value_parser = feature(), hide_possible_values = true)]
+    only: Vec<Feature>,
+    /// Give no program these features
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',', value_parser = feature(), hide_possible_values = true)]
+    without: Vec<Feature>,
+}
+
+impl FeatureNames {
+    pub fn selection(&self) -> Result<Selection, Conflict> {
+        Selection::new(&self.only, &self.without)
+    }
 }
 
 #[derive(Args)]
@@ -409,10 +432,15 @@ impl Subject {
         BaselineName { name }: &BaselineName,
         compiler: &dyn Compiler,
         [named, taken]: [&[Target]; 2],
+        selection: Option<Selection>,
     ) -> anyhow::Result<Option<Baseline>> {
         let Some(name) = name.clone() else { return Ok(None) };
         let (named, limits) = (named.to_vec(), self.limits());
-        let make = move |flags: &[String]| phizz_compilers::named(&name, flags, &named, limits);
+        let make = move |flags: &[String]| {
+            let mut compiler = phizz_compilers::named(&name, flags, &named, limits)?;
+            selection.into_iter().for_each(|selection| compiler.expect(selection));
+            Ok(compiler)
+        };
         let baseline = Baseline::new(&self.flags, make).context("--baseline")?;
         baseline.check(compiler, taken).context("--baseline")?;
         Ok(Some(baseline))
@@ -420,6 +448,15 @@ impl Subject {
 
     /// Fails unless the compiler takes all the `targets`.
     pub fn compiler(&self, targets: &[Target]) -> anyhow::Result<Box<dyn Compiler>> {
+        self.compiler_for(None, targets)
+    }
+
+    /// The same, for generated programs if there is a selection.
+    pub fn compiler_for(
+        &self,
+        selection: Option<Selection>,
+        targets: &[Target],
+    ) -> anyhow::Result<Box<dyn Compiler>> {
         let engine = self.engine.engine();
         let has_engine_options = self.engine.registers.is_some()
             || !self.engine.disable.is_empty()
@@ -428,7 +465,9 @@ impl Subject {
             self.is_engine() || !has_engine_options,
             "--registers, --disable, --plant and --no-checkers are for the engine alone"
         );
-        let named = phizz_compilers::named(&self.compiler, &self.flags, targets, self.limits())?;
+        let mut named =
+            phizz_compilers::named(&self.compiler, &self.flags, targets, self.limits())?;
+        selection.into_iter().for_each(|selection| named.expect(selection));
         if let Some(problem) = targets
             .iter()
             .find_map(|&it| named.refusal(it).or_else(|| it.lacks_vector_length(self.length.bits?)))
@@ -458,6 +497,11 @@ where
 
 fn target() -> impl TypedValueParser<Value = Target> {
     PossibleValuesParser::new(Target::all().map(|target| target.name)).try_map(|name| name.parse())
+}
+
+fn feature() -> impl TypedValueParser<Value = Feature> {
+    PossibleValuesParser::new(FeatureSet::all().iter().map(<&str>::from))
+        .try_map(|name| name.parse())
 }
 
 /// A bare number is in seconds.

@@ -46,6 +46,7 @@ fn dispatch(command: Command, output: &Output) -> anyhow::Result<Status> {
         Command::Reduce(arguments) => commands::reduce(arguments, output),
         Command::Report(arguments) => commands::report(arguments, output),
         Command::Completions { shell } => commands::completions(shell, output),
+        Command::Features => commands::features(output),
         Command::Faults => commands::faults(output),
         Command::Verify(arguments) => commands::verify(arguments, output),
         Command::Doctor => commands::doctor(output),

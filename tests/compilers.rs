@@ -278,3 +278,81 @@ fn a_killed_run_leaves_no_process_and_no_temporary_file() {
             .all(|entry| !entry.path().join("in.ll").exists())
     });
 }
+
+/// A back end with no memory, no calls and no multiplication.
+const SMALL_BACK_END: &str = r#"! grep -E 'ptr|\*|alloca|call| mul |div |float|double|<' "$1" || exit 1
+    sed "$FAULT" "$1" | llc-22 -O0 -mtriple=aarch64 -filetype=obj -o "$2""#;
+
+#[test]
+fn a_small_back_end_is_fuzzed_without_what_it_lacks() {
+    let faulty = SMALL_BACK_END.replace("$FAULT", "s/= ashr/= lshr/");
+    let folder =
+        folder_with(&[("right", &SMALL_BACK_END.replace("$FAULT", "")), ("wrong", &faulty)]);
+    let (folder, options) = (folder.path(), "--target aarch64 --programs 30 --size 40 --jobs 1");
+    let (status, report) = fuzz(folder, "sh right {in} {out}", options);
+    let error = report["error"].as_str().unwrap();
+    assert!(
+        status == 2 && error.contains("The program was:\n") && error.contains("ret i1"),
+        "{error}"
+    );
+
+    let options = format!(
+        "{options} --without memory,calls,intrinsics,multiplication,division,floats,vectors"
+    );
+    let (status, report) = fuzz(folder, "sh right {in} {out}", &options);
+    assert_eq!(
+        (status, &report["programs"], &report["skipped"]),
+        (0, &30.into(), &0.into()),
+        "{report}"
+    );
+    let (status, report) = fuzz(folder, "sh wrong {in} {out}", &format!("{options} --no-reduce"));
+    assert_eq!(status, 1, "{report}");
+    let file = report["findings"][0]["file"].as_str().unwrap();
+    assert_eq!(json(folder, &["check", file, "--compiler", "sh wrong {in} {out}"]).0, 1);
+}
+
+#[test]
+fn only_aims_programs_or_says_why_it_cannot() {
+    let folder = folder_with(&[]);
+    let generate = |options: &str| run(folder.path(), &format!("gen --programs 5 {options}"));
+    let (status, listing) = run(folder.path(), "features");
+    assert!(
+        status == 0
+            && listing["features"].as_array().unwrap().iter().any(|it| it["name"] == "division")
+    );
+    let text = generate("--only switches").1["text"].as_str().unwrap().to_string();
+    assert!(
+        text.split("define").skip(1).all(|it| it.contains("switch") && !it.contains("ptr")),
+        "{text}"
+    );
+    for (options, words) in [
+        ("--only loop", "invalid value 'loop'"),
+        ("--only loops --without branches", "needs branches"),
+        ("--only division,scalable-vectors", "--only scalable-vectors: no program"),
+        ("--only calls --target wave32", "--only calls: no program"),
+    ] {
+        let (status, report) = generate(options);
+        assert!(status == 2 && report["error"].as_str().unwrap().contains(words), "{report}");
+    }
+    let (status, report) =
+        run(folder.path(), "fuzz --only scalable-vectors --programs 20 --jobs 1");
+    assert!(
+        status == 0 && report["programs"] == 20 && report["dropped_targets"]["aarch64"].is_string(),
+        "{report}"
+    );
+}
+
+#[test]
+fn no_mutant_has_what_is_ruled_out() {
+    let quotient = SUM.replace("add", "udiv").replace("== 42", "== 0");
+    let folder = folder_with(&[("sum.ll", SUM), ("quotient.ll", &quotient)]);
+    let mutants = |options: &str| run(folder.path(), &format!("gen --programs 100 {options}"));
+    let has_any = |report: Value, words: &[&str]| {
+        words.iter().any(|word| report["text"].as_str().unwrap().contains(word))
+    };
+    assert!(has_any(mutants("--from sum.ll").1, &["@llvm."]));
+    let (_, report) = mutants("--from . --without division,intrinsics");
+    assert!(!has_any(report, &["div ", "rem ", "@llvm."]));
+    let (status, report) = mutants("--from sum.ll --only division");
+    assert!(status == 2 && report["error"].as_str().unwrap().contains("rules it out"), "{report}");
+}

@@ -34,7 +34,7 @@ pub fn check(arguments: Check, output: &Output) -> anyhow::Result<Status> {
     let inputs = paths.iter().chain(&known.paths).chain(saves.then_some(out)).cloned();
     refuse_overwrite(arguments.junit.file.as_deref(), &Vec::from_iter(inputs), &*compiler)?;
     let taken = targets.as_ref().map_or(&[][..], |it| &it.taken);
-    let baseline = subject.baseline(&arguments.baseline, &*compiler, [named, taken])?;
+    let baseline = subject.baseline(&arguments.baseline, &*compiler, [named, taken], None)?;
     let check = files::Check {
         setup: &Setup { baseline: baseline.as_ref(), ..subject.setup(&*compiler) },
         targets: targets.as_ref().filter(|_| !named.is_empty()).map_or(named, |it| &it.taken),

@@ -9,6 +9,7 @@ use phizz_harness::finding::KnownBugs;
 use phizz_harness::report::{Report, junit};
 use phizz_harness::seeds::{Flagging, Seeds, Sowing, sample_of_mutants};
 use phizz_harness::setup::Setup;
+use phizz_harness::targets::Targets;
 use phizz_harness::watch::Supervisor;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -19,13 +20,15 @@ use crate::output::{
 };
 
 pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
-    let compiler = arguments.subject.compiler(&arguments.targets)?;
+    let selection = arguments.features.selection()?;
+    let compiler = arguments.subject.compiler_for(Some(selection), &arguments.targets)?;
     let mut targets = arguments.subject.targets(&*compiler, &arguments.targets)?;
     let (out, corpus) = (std::slice::from_ref(&arguments.out), arguments.corpus.as_slice());
     let inputs = [&arguments.known.paths, &arguments.series.from, out, corpus].concat();
     refuse_overwrite(arguments.junit.file.as_deref(), &inputs, &*compiler)?;
     let mut setup = arguments.subject.setup(&*compiler);
     setup.prove_every = arguments.prove;
+    setup.selection = selection;
     if arguments.prove.is_some() {
         super::require_z3()?;
         #[cfg(feature = "verify")]
@@ -43,9 +46,11 @@ pub fn fuzz(arguments: Fuzz, output: &Output) -> anyhow::Result<Status> {
         &arguments.baseline,
         &*compiler,
         [&arguments.targets, &targets.taken],
+        Some(selection),
     )?;
     setup.baseline = baseline.as_ref();
     let series = Series { setup: &setup, seed: arguments.series.seed, size: arguments.series.size };
+    targets.keep_selected(&series, &arguments.targets)?;
     let limit = arguments.programs.map_or(Limit::Time(arguments.time), Limit::Programs);
     let campaign = Campaign {
         shard: arguments.shard.unwrap_or(Shard::WHOLE),
@@ -191,11 +196,13 @@ fn describe_reach(report: &Report) -> String {
 }
 
 pub fn generate(arguments: Gen, output: &Output) -> anyhow::Result<Status> {
-    let (target, compiler) = (arguments.target, arguments.subject.compiler(&[arguments.target])?);
-    let mut setup = arguments.subject.setup(&*compiler);
+    let (target, selection) = (arguments.target, arguments.features.selection()?);
+    let compiler = arguments.subject.compiler_for(Some(selection), &[target])?;
+    let mut setup = Setup { selection, ..arguments.subject.setup(&*compiler) };
     let seeds = seeds(&arguments.series, &setup, &[target], true, cores())?;
     setup.stated = seeds.as_ref().map_or(&[], |seeds| &seeds.stated);
     let series = Series { setup: &setup, seed: arguments.series.seed, size: arguments.series.size };
+    Targets { taken: vec![target], dropped: Default::default() }.keep_selected(&series, &[])?;
     let (programs, program) = match &seeds {
         Some(seeds) => sample_of_mutants(seeds, &series, arguments.programs, target)?,
         None => (arguments.programs, series.program(arguments.programs, target)),

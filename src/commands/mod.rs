@@ -7,6 +7,7 @@ mod doctor;
 #[cfg(feature = "verify")]
 mod exhaust;
 mod faults;
+mod features;
 mod fuzz;
 mod reduce;
 mod report;
@@ -25,6 +26,7 @@ pub use self::compile::compile;
 pub use self::completions::completions;
 pub use self::doctor::doctor;
 pub use self::faults::faults;
+pub use self::features::features;
 pub use self::fuzz::{fuzz, generate};
 pub use self::reduce::reduce;
 pub use self::report::report;

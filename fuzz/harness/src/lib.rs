@@ -64,7 +64,7 @@ pub mod report;
 pub mod campaign;
 
 pub use phizz_platform::Target;
-pub use phizz_programs::case;
+pub use phizz_programs::{case, features};
 
 pub use error::Error;
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use phizz_ir::Headers;
 use phizz_ir::text::Context;
 use phizz_ir::vector::LEAST_VECTOR_BITS;
+use phizz_programs::features::Selection;
 use phizz_programs::generate::Settings;
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +51,8 @@ pub struct Setup<'a> {
     pub vector_length: Option<u32>,
     /// A campaign also proves the passes on one program in this many.
     pub prove_every: Option<u64>,
+    /// The features of a campaign's programs. It is no part of a replay.
+    pub selection: Selection,
     /// How to start phizz, for replay commands.
     pub command: String,
 }
@@ -64,6 +67,7 @@ impl<'a> Setup<'a> {
             vector_length: None,
             disabled: Vec::new(),
             prove_every: None,
+            selection: Selection::default(),
             command: "phizz".into(),
         }
     }
@@ -104,10 +108,8 @@ impl<'a> Setup<'a> {
 
     /// What the generator may make for this compiler.
     pub fn settings(&self, target: Target) -> Settings {
-        Settings {
-            vector_length: self.vector_length,
-            ..self.compiler.support(target).settings(target)
-        }
+        let taken = self.compiler.support(target).settings(target);
+        Settings { vector_length: self.vector_length, ..taken }.selecting(self.selection)
     }
 
     /// The command that does `action`, such as `check`, with the same options.

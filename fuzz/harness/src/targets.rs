@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::compiler::Compiler;
+use crate::series::Series;
+use crate::setup::Setup;
 use crate::{Error, Target, machine};
 
 /// Why a compiler cannot be tested on a target here.
@@ -37,4 +39,36 @@ impl Targets {
         problems.dedup();
         Err(Error::Compiler { name: compiler.name().into(), problem: problems.join("\n") })
     }
+
+    /// Drops each target on which the programs cannot have all that `--only` names. It is an error
+    /// if that target is `named`, or is the last.
+    pub fn keep_selected(&mut self, series: &Series, named: &[Target]) -> Result<(), Error> {
+        for target in self.taken.clone() {
+            let Some(problem) = unmet_selection(series, target) else { continue };
+            self.taken.retain(|&other| other != target);
+            if self.taken.is_empty() || named.contains(&target) {
+                return Err(Error::Compiler { name: series.setup.compiler.name().into(), problem });
+            }
+            self.dropped.insert(target.to_string(), problem);
+        }
+        Ok(())
+    }
+}
+
+/// Many things decide what programs can have, so the generator is asked.
+fn unmet_selection(series: &Series, target: Target) -> Option<String> {
+    // Enough to meet the most usual of a compiler's rotating flags.
+    const PROGRAMS: u64 = 12;
+    let selection = series.setup.selection;
+    let feature = selection.only().iter().find(|&feature| {
+        let setup = &Setup { selection: selection.narrowed_to(feature), ..series.setup.clone() };
+        !(0..PROGRAMS).any(|index| {
+            let case = Series { setup, ..*series }.case(index, target);
+            setup.numbered(index, target).settings(target).is_wanted(&case.module)
+        })
+    })?;
+    Some(format!(
+        "--only {feature}: no program of size {} for this compiler on {target} can have it",
+        series.size
+    ))
 }

@@ -8,6 +8,7 @@ pub mod case;
 pub mod census;
 pub mod edit;
 mod expose;
+pub mod features;
 pub mod generate;
 pub mod mutate;
 pub mod spaces;

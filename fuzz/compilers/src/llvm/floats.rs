@@ -46,6 +46,14 @@ pub struct Sse2(Arc<Mutex<BTreeMap<String, bool>>>);
 pub type Compiles<'a> = &'a dyn Fn(&str, bool) -> bool;
 
 impl Sse2 {
+    /// For a command that may not be given the probe, whose words must tell.
+    pub fn presumed(target: Target, words: &[String]) -> Sse2 {
+        let is_off =
+            words.iter().any(|word| word.contains("no-sse") || word.contains("soft-float"));
+        let known = [(String::new(), !is_off && has_evident_sse2(&[], target, words))];
+        Sse2(Arc::new(Mutex::new(known.into())))
+    }
+
     /// Whether a function with these attributes has exact floats. On other processors each has.
     pub fn is_exact(&self, attributes: String, target: Target, compiles: Compiles) -> bool {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);

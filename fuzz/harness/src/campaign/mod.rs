@@ -122,6 +122,7 @@ impl<'a> Campaign<'a> {
         options
             .extend(self.feedback.map(|it| if it { "--feedback" } else { "--no-feedback" }.into()));
         options.extend(series.setup.baseline_options());
+        options.extend(series.setup.selection.options());
         options.extend(series.setup.options());
         let targets = self.targets.iter().map(ToString::to_string).collect();
         Plan {

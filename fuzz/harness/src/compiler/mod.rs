@@ -15,6 +15,7 @@ use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::text::Context;
 use phizz_ir::{DataLayout, Function, Module, Program, Release, Triple};
 pub use phizz_programs::case::link;
+use phizz_programs::features::Selection;
 use phizz_programs::generate::{Features, Repertoire, Settings};
 
 pub use self::baseline::Baseline;
@@ -159,6 +160,9 @@ pub trait Compiler: Sync {
     fn files(&self) -> Vec<PathBuf> {
         Vec::new()
     }
+
+    /// Tells it, before anything is asked of it, that it will get generated programs of this selection.
+    fn expect(&mut self, _selection: Selection) {}
 
     /// The settings that a campaign gives program number `index`, if it rotates through several.
     /// Their `flags` must choose them again. Number 0 has the most usual ones.

@@ -127,8 +127,11 @@ impl Sowing<'_> {
             }
         };
         let platform = case::platform(module);
+        let (chosen, others): (Vec<_>, Vec<_>) =
+            module.functions.keys().partition(|&id| self.setup.selection.takes_seed(module, id));
+        surveyed.unused.extend(vec!["--only or --without rules it out".into(); others.len()]);
         for line in &lines {
-            for (target, functions) in self.functions_by_target(source, line.as_ref()) {
+            for (target, functions) in self.functions_by_target(source, &chosen, line.as_ref()) {
                 let stated_flags = line.as_ref().map(|line| line.flags.clone());
                 let lacks_option = line.as_ref().is_some_and(|line| !line.left_out.is_empty());
                 let soil = Soil { target, stated_flags, variant, platform };
@@ -139,7 +142,7 @@ impl Sowing<'_> {
         let is_used = |id: &FunctionId| {
             surveyed.lots.iter().any(|it| it.1.functions.binary_search(id).is_ok())
         };
-        let idle = module.functions.keys().filter(|id| !is_used(id)).count();
+        let idle = chosen.iter().filter(|id| !is_used(id)).count();
         surveyed.unused.extend(vec![reasons.swap_remove(0); idle]);
         surveyed
     }
@@ -147,6 +150,7 @@ impl Sowing<'_> {
     fn functions_by_target(
         &self,
         source: &Source,
+        functions: &[FunctionId],
         line: Option<&LitSettings>,
     ) -> BTreeMap<Target, Vec<FunctionId>> {
         let stated = line.and_then(|line| line.target);
@@ -154,7 +158,8 @@ impl Sowing<'_> {
             .map_or_else(|| self.setup.compiler.chosen_targets(), |it| it.relatives().collect());
         let (wishes, module) = (Wishes::of(&source.program, chosen), &source.program.module);
         let mut by_target = BTreeMap::<Target, Vec<FunctionId>>::new();
-        for (id, function) in module.functions.iter() {
+        for &id in functions {
+            let function = &module.functions[id];
             let wished = match stated.filter(|it| it.llvm.required.is_some()) {
                 Some(own) => Some(vec![own]),
                 None => wishes.targets(Some(id)).ok(),

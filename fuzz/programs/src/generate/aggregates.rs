@@ -66,7 +66,7 @@ impl Generator<'_> {
             known = Some(self.body.function.zero(ty));
         }
         let blank = self.choices.pick(&[Op::Poison, Op::Undef]);
-        let mut value = known.unwrap_or_else(|| self.body.function.constant(blank, ty));
+        let mut value = known.unwrap_or_else(|| self.blank(blank, ty));
         for (index, (member, _)) in (0..).zip(members) {
             if known.is_none() || self.choices.percent(40) {
                 let member = self.value_of(member);

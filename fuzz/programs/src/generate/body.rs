@@ -24,6 +24,7 @@ use super::swarm::{Features, Swarm};
 use super::variables::Variable;
 use super::vectors::integers_like;
 
+#[derive(Clone)]
 pub struct Generator<'a> {
     pub choices: Choices<'a>,
     pub settings: &'a Settings,
@@ -43,6 +44,7 @@ pub struct Generator<'a> {
 }
 
 /// The function that is being written.
+#[derive(Clone)]
 pub struct Body {
     pub id: FunctionId,
     pub function: Function,
@@ -494,10 +496,10 @@ impl Generator<'_> {
         let mut idle = 0;
         while self.room() > 2 && !self.choices.is_exhausted() {
             let before = self.emitted;
-            match idle {
-                ..4 => self.choices.pick(&self.swarm.statements)(self),
-                _ => self.arithmetic(),
-            }
+            self.attempt(|generator| match idle {
+                ..4 => generator.choices.pick(&generator.swarm.statements)(generator),
+                _ => generator.arithmetic(),
+            });
             idle = if self.emitted == before { idle + 1 } else { 0 };
             if self.body.unseen.len() > self.swarm.pressure && self.body.nesting.first_value == 0 {
                 self.fold_unseen();

@@ -114,6 +114,7 @@ impl Generator<'_> {
 
     fn result(&mut self, is_entry: bool) -> Parameter {
         let ty = match self.choices.below(16) {
+            _ if is_entry && !self.has_sink() => Type::I64,
             0 => return Type::Void.into(),
             1 if self.has(Features::MEMORY) => return Type::Ptr.into(),
             2..6 if self.has(Features::AGGREGATES) && !is_entry => {
@@ -212,15 +213,15 @@ impl Generator<'_> {
     /// What needs much room comes first, and so does what no program that has its feature may lack.
     fn open_entry(&mut self) {
         if self.has(Features::LOOP_NESTS) {
-            self.loop_nest();
+            self.attempt(Self::loop_nest);
         }
         if self.has(Features::ADJACENT_RUNS) {
-            self.adjacent_run();
+            self.attempt(Self::adjacent_run);
         }
         if self.has(Features::TINY_FUNCTIONS) {
             self.tiny_functions();
         } else if self.computes_floats() {
-            self.float_arithmetic();
+            self.attempt(Self::float_arithmetic);
         }
     }
 
@@ -286,7 +287,8 @@ impl Generator<'_> {
                 facts: self.typed_facts(ty, Lifetime::Frame),
             });
         }
-        let has_room = ty.is_int() && ty.bits() >= 32 && self.choices.percent(85);
+        let has_room =
+            ty.is_int() && ty.bits() >= 32 && (!self.has_sink() || self.choices.percent(85));
         let own = (ty != Type::Void && (!has_room || ty.bits() > 64)).then(|| self.value_of(ty));
         own.iter().for_each(|&value| self.mark_seen(value));
         self.fold_unseen();
@@ -308,7 +310,9 @@ impl Generator<'_> {
 
     /// Adds to a global that nothing else touches, or to a lane's own buffer.
     fn deposit(&mut self, checksum: Value) {
-        if let Some(home) = self.home(8) {
+        if !self.has_sink() {
+            return;
+        } else if let Some(home) = self.home(8) {
             let old = self.load(Type::I64, home);
             let total = self.binary(BinaryOp::Add, old, checksum);
             return self.store(total, home);

@@ -12,6 +12,7 @@ use super::body::Generator;
 use super::settle::{Decision, Split};
 use super::vectors::predicate_of;
 use super::{constants, samples};
+use crate::features::Feature;
 
 impl Generator<'_> {
     fn guard(&mut self, op: BinaryOp, value: Value, bits: u128) -> Value {
@@ -39,8 +40,12 @@ impl Generator<'_> {
         }
         match (self.constant_bits(value), self.choices.below(8)) {
             (Some(bits), _) => self.integer(ty, bits % bound),
-            (_, 0) => self.guard(BinaryOp::UMin, value, bound - 1),
-            (_, 1 | 2) if self.takes(Op::Binary(BinaryOp::URem), ty) => {
+            (_, 0) if self.allows(Feature::Intrinsics) => {
+                self.guard(BinaryOp::UMin, value, bound - 1)
+            }
+            (_, 1 | 2)
+                if self.allows(Feature::Division) && self.takes(Op::Binary(BinaryOp::URem), ty) =>
+            {
                 self.guard(BinaryOp::URem, value, bound)
             }
             _ => self.guard(BinaryOp::And, value, (1 << bound.ilog2()) - 1),
@@ -91,11 +96,18 @@ impl Generator<'_> {
             let divisor = self.constant_bits(right).map(|bits| bits.max(1));
             right = match divisor {
                 Some(bits) => self.integer(ty, bits),
-                None => self.guard(BinaryOp::UMax, right, 1),
+                None if self.allows(Feature::Intrinsics) => self.guard(BinaryOp::UMax, right, 1),
+                None => self.guard(BinaryOp::Or, right, 1),
             };
             if signed && divisor.is_none_or(|bits| bits == mask(width)) {
                 let least = self.above_lowest(ty, 1);
-                left = self.guard_by(BinaryOp::SMax, left, least);
+                let op = match width {
+                    _ if self.allows(Feature::Intrinsics) => BinaryOp::SMax,
+                    1 => BinaryOp::And,
+                    _ => BinaryOp::Or,
+                };
+                let bound = if op == BinaryOp::Or { self.integer(ty, 1) } else { least };
+                left = self.guard_by(op, left, bound);
             }
         }
         self.emit_flagged(Op::Binary(op), ty, &[left, right])

@@ -29,7 +29,7 @@ pub enum Demand {
 }
 
 /// The interface of the leaf function that is being written.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Leaf {
     demands: Vec<Demand>,
     /// The parameter that serves where nothing else does. One place is kept free for it.

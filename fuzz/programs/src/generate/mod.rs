@@ -31,6 +31,7 @@ mod ownership;
 mod paths;
 mod places;
 mod poison;
+mod restrict;
 mod samples;
 mod settle;
 mod strings;
@@ -64,12 +65,15 @@ use self::swarm::Swarm;
 pub use self::vectors::Repertoire;
 pub(crate) use self::vectors::integers_like;
 use crate::case::Case;
+use crate::features::Selection;
 
 /// The number of inputs that a program is compared on.
 pub const TRIALS: usize = 16;
 
 /// More than a program ever reads for each instruction of the mean size.
 const BYTES_PER_INSTRUCTION: usize = 40;
+/// A program reads up to this many times as much if statements are undone.
+const UNDOING_FACTOR: usize = 8;
 
 /// What the compiler under test can take, and how large programs should be.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,6 +107,8 @@ pub struct Settings {
     pub repertoire: Option<Arc<Repertoire>>,
     /// Whether some of a wave's programs are kernels, with address spaces.
     pub kernels: bool,
+    /// What the user has ruled out or asked for. [`Settings::selecting`] sets it.
+    pub selection: Selection,
 }
 
 impl Default for Settings {
@@ -124,6 +130,7 @@ impl Default for Settings {
             vector_length: None,
             repertoire: None,
             kernels: false,
+            selection: Selection::default(),
         }
     }
 }
@@ -146,7 +153,8 @@ impl Settings {
     }
 }
 
-/// The program that these bytes stand for. It stops growing where they run out.
+/// The program that these bytes stand for. It stops growing where they run out. Only
+/// [`from_seed`] makes sure that the settings admit it.
 pub fn generate(entropy: &mut Unstructured, settings: &Settings) -> Case {
     let mut choices = Choices::new(entropy.bytes(entropy.len()).unwrap_or_default(), 0);
     let input_seed = choices.word();
@@ -158,6 +166,7 @@ pub fn generate(entropy: &mut Unstructured, settings: &Settings) -> Case {
     let nesting =
         Nesting { end: size, first_value: 0, depth: 0, repeats: 1, visits: TRIALS as u32 };
     let mut generator = Generator::new(choices, settings, nesting);
+    generator.restrict_operations();
     let mut entry = generator.declare(size, true);
     generator.define(&mut entry, nesting);
     let vector_length = generator.swarm.vector_length;
@@ -170,9 +179,15 @@ pub fn generate(entropy: &mut Unstructured, settings: &Settings) -> Case {
 /// Program number `index` of a campaign. It is the same on every machine.
 pub fn from_seed(seed: u64, index: u64, settings: &Settings) -> Case {
     let stream = Xoshiro256PlusPlus::seed_from_u64(seed).next_u64().wrapping_add(index);
-    let mut bytes = vec![0; 1024 + BYTES_PER_INSTRUCTION * settings.size as usize];
-    Xoshiro256PlusPlus::seed_from_u64(stream).fill_bytes(&mut bytes);
-    generate(&mut Unstructured::new(&bytes), settings)
+    let (mut random, is_restricted) =
+        (Xoshiro256PlusPlus::seed_from_u64(stream), settings.selection != Selection::default());
+    let mut draw = |settings: &Settings| {
+        let length = 1024 + BYTES_PER_INSTRUCTION * settings.size as usize;
+        let mut bytes = vec![0; if is_restricted { UNDOING_FACTOR * length } else { length }];
+        random.fill_bytes(&mut bytes);
+        generate(&mut Unstructured::new(&bytes), settings)
+    };
+    if is_restricted { restrict::first_admitted(settings, stream, draw) } else { draw(settings) }
 }
 
 impl<'a> Generator<'a> {

@@ -207,7 +207,7 @@ struct FunctionTable {
     entered: Vec<bool>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Decisions {
     functions: SecondaryMap<FunctionId, FunctionTable>,
     pending: Vec<(Site, Decision)>,
@@ -228,6 +228,14 @@ impl Decisions {
 
     pub fn is_pending(&mut self, function: FunctionId, instruction: Value) -> bool {
         self.decision(Site { function, instruction }).is_some()
+    }
+
+    /// Whether it is sure to be removed.
+    pub fn is_temporary(&mut self, function: FunctionId, instruction: Value) -> bool {
+        matches!(
+            self.decision(Site { function, instruction }),
+            Some(Decision::Probe { .. } | Decision::Temporary)
+        )
     }
 
     /// The classes that a probe tests for this slot, with their names.

@@ -105,7 +105,7 @@ impl Features {
         Features::TINY_FUNCTIONS.union(Features::LOOP_NESTS).union(Features::ADJACENT_RUNS);
 
     /// Those that do not rest on one that is absent.
-    fn feasible(mut self) -> Features {
+    pub(super) fn feasible(mut self) -> Features {
         if !self.contains(Features::CALLS | Features::MEMORY) {
             self -= Features::IN_LEAVES;
         }
@@ -167,6 +167,7 @@ const STATEMENTS: StatementTable = &[
     (3, Features::ASSEMBLY, |g| g.idle_assembly()),
 ];
 
+#[derive(Clone)]
 pub struct Swarm {
     pub features: Features,
     /// A statement appears as often as its weight.

@@ -28,10 +28,12 @@ impl Generator<'_> {
         // Its own parameters need not reach the checksum.
         self.body.unseen.retain(|&value| self.body.function.block_of(value).is_some());
         while self.room() > 6 && !self.choices.is_exhausted() {
-            let result = self.call_leaf(Self::tiny_body);
-            if self.type_of(result) != Type::Void {
-                self.show(result);
-            }
+            self.attempt(|generator| {
+                let result = generator.call_leaf(Self::tiny_body);
+                if generator.type_of(result) != Type::Void {
+                    generator.show(result);
+                }
+            });
         }
     }
 

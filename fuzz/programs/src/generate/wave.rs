@@ -65,6 +65,7 @@ const HOME: Facts = Facts {
 const OUTLET_SLOTS: u32 = 8;
 
 /// One program's mix of what is particular to waves.
+#[derive(Clone)]
 pub struct Wave {
     /// The chance in a hundred that a branch, a counter or a phi is built from uniform values.
     uniformity: u32,
@@ -109,6 +110,9 @@ impl Generator<'_> {
             parameters.insert(position, parameter);
             roles.insert(position, role);
         }
+        if !self.has_sink() {
+            return;
+        }
         if self.computes_floats()
             && let Some(wave) = &mut self.swarm.wave
         {
@@ -122,7 +126,8 @@ impl Generator<'_> {
 
     /// The buffer that every lane has, which grows to hold `bytes`.
     pub fn home(&mut self, bytes: u32) -> Option<Place> {
-        let wave = self.swarm.wave.as_mut()?;
+        let has_home = self.has_sink();
+        let wave = self.swarm.wave.as_mut().filter(|_| has_home)?;
         wave.home_bytes = wave.home_bytes.max(bytes);
         let pointer = self.body.function.parameters().last()?;
         Some(Place { pointer, facts: Facts { after: wave.home_bytes, ..HOME } })
@@ -130,7 +135,7 @@ impl Generator<'_> {
 
     /// False for a wave whose outlet is full, or that has none.
     pub fn has_outlet(&self) -> bool {
-        self.swarm.wave.as_ref().is_none_or(|wave| wave.free_slots > 0)
+        self.has_sink() && self.swarm.wave.as_ref().is_none_or(|wave| wave.free_slots > 0)
     }
 
     /// A wave's next free slot.

@@ -130,7 +130,8 @@ const MORE_BYTES: u64 = 128 << 10;
 /// A valid program near `seed`, with inputs on which it is defined. `None` if none was found.
 ///
 /// The entry of `seed` may have any signature, and that of the mutant may be another. `donors` may
-/// be spliced in. Nothing is added that `settings` rule out, unless the seed has it.
+/// be spliced in. Nothing is added that `settings` rule out, unless the seed has it. What the
+/// user has ruled out, no mutant has.
 pub fn mutant(
     seed: &Case,
     donors: &[&Case],
@@ -198,6 +199,7 @@ fn search(
         let fits = size(&draft.module, draft.entry) <= MOST_INSTRUCTIONS.max(old_size);
         (fits && code(&draft.module, draft.entry) != original)
             .then(|| finish(draft, seed, &mut spent))?
+            .filter(|case| settings.admits(&case.module))
     })
 }
 

@@ -6,6 +6,7 @@ mod instructions;
 mod intrinsics;
 mod kinds;
 mod mutator;
+mod selection;
 mod wide;
 
 use std::collections::HashSet;

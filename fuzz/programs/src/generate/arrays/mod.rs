@@ -43,6 +43,7 @@ pub struct ArrayShape {
 }
 
 /// The arrays that a leaf function's parameters lead to.
+#[derive(Clone)]
 pub struct Arena {
     global: Global,
     /// Each with its type and its contents.
@@ -59,6 +60,7 @@ pub struct ArrayStart {
 }
 
 /// How a leaf function goes through its arrays.
+#[derive(Clone)]
 pub enum Walk {
     Nest(Nest),
     Run(Run),

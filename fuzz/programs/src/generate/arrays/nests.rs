@@ -33,6 +33,7 @@ struct Level {
     tests_first: bool,
 }
 
+#[derive(Clone)]
 pub struct Nest {
     /// The outermost is first.
     levels: Vec<Level>,
@@ -45,6 +46,7 @@ pub struct Nest {
 }
 
 /// A value that each iteration hands to the next.
+#[derive(Clone)]
 struct Carried {
     /// One in each level's header.
     phis: SmallVec<[Value; 2]>,

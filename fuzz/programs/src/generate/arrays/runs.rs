@@ -34,6 +34,7 @@ enum Column {
     Constants,
 }
 
+#[derive(Clone)]
 pub struct Run {
     lane: u32,
     has_named_arrays: bool,

@@ -9,6 +9,7 @@ use phizz_ir::input::floats;
 use phizz_ir::{BinaryOp, CastOp, Flags, Node, Op, Position, Type, Value};
 
 use super::format_of;
+use crate::features::Feature;
 use crate::generate::body::Generator;
 use crate::generate::settle::{Decision, Stake};
 use crate::generate::vectors::predicate_of;
@@ -172,7 +173,10 @@ impl Generator<'_> {
             slot == Slot::Result && std::mem::replace(&mut self.body.has_returned, true);
         let fresh =
             (!has_returned && self.wants_promise(value)).then(|| self.choices.pick(&EXCLUSIONS));
-        if let Some((classes, names)) = known.or(fresh).filter(|_| self.settings.release.0 >= 17) {
+        if let Some((classes, names)) = known
+            .or(fresh)
+            .filter(|_| self.settings.release.0 >= 17 && self.allows(Feature::Promises))
+        {
             self.probe_classes(value, classes, Stake::Exclusion { slot, classes, names });
         }
     }

@@ -5,6 +5,7 @@ use phizz_ir::vector::{Reduction, VectorOp};
 use phizz_ir::{BinaryOp, Type, Value};
 use smallvec::SmallVec;
 
+use crate::features::Feature;
 use crate::generate::body::Generator;
 
 impl Generator<'_> {
@@ -45,7 +46,15 @@ impl Generator<'_> {
         if self.may_exhibit() && self.choices.percent(chance) {
             return self.exhibit(vector);
         }
-        if self.choices.percent(65) {
+        if let Some(count) = ty.fixed_lanes().filter(|_| !self.allows(Feature::Intrinsics)) {
+            for index in 0..count {
+                let index = self.integer(Type::I32, index as u128);
+                let lane = self.vector(VectorOp::ExtractElement, ty.lane(), &[vector, index]);
+                self.body.unseen.push(lane);
+            }
+            return;
+        }
+        if self.allows(Feature::Multiplication) && self.choices.percent(65) {
             // Odd weights tell the lanes apart, and lose no bit.
             let weights = match ty.is_scalable() {
                 true => {

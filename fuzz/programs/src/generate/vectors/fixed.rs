@@ -80,11 +80,7 @@ impl Generator<'_> {
     /// Lane by lane, from scalars.
     pub fn build_vector(&mut self, ty: Type) -> Value {
         let is_partial = self.choices.percent(30);
-        let mut vector = if is_partial {
-            self.constant(ty)
-        } else {
-            self.body.function.constant(Op::Poison, ty)
-        };
+        let mut vector = if is_partial { self.constant(ty) } else { self.blank(Op::Poison, ty) };
         for index in 0..length(ty) as u32 {
             if !is_partial || index == 0 || self.choices.percent(50) {
                 let lane = self.operand(ty.lane());
@@ -141,7 +137,7 @@ impl Generator<'_> {
         let second = match self.choices.below(8) {
             0..3 => {
                 picks.iter_mut().flatten().for_each(|pick| *pick %= length(ty));
-                self.body.function.constant(Op::Poison, ty)
+                self.blank(Op::Poison, ty)
             }
             3 => self.integer(ty, 0),
             _ => self.partner(first),

@@ -29,6 +29,7 @@ use super::choices::Choices;
 use super::floats::FloatMix;
 use super::swarm::{ALWAYS, Features, Statement, StatementTable, draw_statements};
 use super::{Settings, wide};
+use crate::features::Feature;
 
 const INTEGER_LANES: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
 
@@ -61,9 +62,13 @@ impl VectorMix {
         floats: &FloatMix,
         statements: &mut Vec<Statement>,
     ) -> Option<VectorMix> {
+        let selection = settings.selection;
+        let is_demanded = selection.demands(Feature::Vectors);
+        let must_scale = is_demanded && !settings.fixed_vectors;
         // A target with SVE differs from its relatives in nothing else, so it always uses it.
         let registers = settings.target.scalable_vectors.filter(|registers| {
-            settings.scalable_vectors && (registers.has_sve_intrinsics || choices.percent(30))
+            settings.scalable_vectors
+                && (registers.has_sve_intrinsics || must_scale || choices.percent(30))
         });
         let fixed_chance = if features.contains(Features::TINY_FUNCTIONS) { 60 } else { 35 };
         let (mut types, of_shape) = match registers {
@@ -75,7 +80,7 @@ impl VectorMix {
                 ),
                 scalable::STATEMENTS,
             ),
-            None if settings.fixed_vectors && choices.percent(fixed_chance) => {
+            None if settings.fixed_vectors && (is_demanded || choices.percent(fixed_chance)) => {
                 (fixed::draw_types(choices, features), fixed::STATEMENTS)
             }
             None => return None,
@@ -88,6 +93,7 @@ impl VectorMix {
         ));
         let has_floats = features.contains(Features::FLOAT_ARITHMETIC);
         let has_sve = registers.is_some_and(|registers| registers.has_sve_intrinsics)
+            && selection.allows(Feature::TargetIntrinsics)
             && choices.percent(if has_floats { 50 } else { 90 });
         let sve = has_sve.then(|| SveMix::new(choices, statements));
         for ty in types.iter_mut().filter(|_| has_floats) {
@@ -102,8 +108,12 @@ impl VectorMix {
             types[0] = wide::draw_vector_type(choices);
         }
         (variety..3).for_each(|index| types[index] = types[0]);
-        let repertoire = settings.repertoire.as_ref();
-        let repertoire = repertoire.filter(|_| registers.is_none() && choices.percent(30));
+        let repertoire =
+            settings.repertoire.as_ref().filter(|_| selection.allows(Feature::TargetIntrinsics));
+        let repertoire = repertoire.filter(|_| {
+            registers.is_none()
+                && (selection.demands(Feature::TargetIntrinsics) || choices.percent(30))
+        });
         let target_intrinsics = repertoire.map(|it| it.draw(choices, &mut types));
         let call: Statement = |g| g.target_intrinsic();
         statements

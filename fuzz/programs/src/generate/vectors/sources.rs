@@ -14,7 +14,7 @@ impl Generator<'_> {
     }
 
     pub fn splat(&mut self, ty: Type, lane: Value) -> Value {
-        let blank = self.body.function.constant(Op::Poison, ty);
+        let blank = self.blank(Op::Poison, ty);
         let first = self.with_lane_at(blank, lane, 0);
         match ty.fixed_lanes() {
             Some(count) => self.shuffle(first, blank, &vec![Some(0); count]),

@@ -1,7 +1,9 @@
 //! Any command that turns the LLVM IR in `{in}` into a relocatable ELF object `{out}`.
 //!
 //! What it takes is found by trial, once for each target: its release's text, its layout, and
-//! whether it has wide integers, floats and vectors.
+//! whether it has wide integers, floats and vectors. No [probe](probes) has what the user ruled out.
+
+mod probes;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -17,6 +19,7 @@ use phizz_ir::float::Format;
 use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::text::{self, Release};
 use phizz_ir::{Program, Type};
+use phizz_programs::features::{Feature, Selection};
 use phizz_programs::generate::Features;
 use strum::VariantArray;
 
@@ -27,48 +30,6 @@ use super::outside::{NOT_RUN, is_position_independent, output_of};
 pub const INPUT: &str = "{in}";
 pub const OUTPUT: &str = "{out}";
 
-/// One release for each form of the text.
-const RELEASES: [Release; 6] =
-    [Release::NEWEST, Release(21), Release(19), Release(18), Release(16), Release(14)];
-const NOVELTIES: &str = "define i1 @f(ptr inreg %p, i32 %x) {
-    %a = alloca i32
-    call void @llvm.lifetime.start.p0(ptr %a)
-    %t = trunc nuw i32 %x to i8
-    %o = or disjoint i8 %t, 1
-    %c = icmp samesign ult i8 %o, 9
-    ret i1 %c
-}";
-const WIDE: &str = "@g = global { i8, i128 } { i8 1, i128 u0x2000000000000000000000000000002 }
-define void @f(ptr %p) {\n%x = load i128, ptr %p\n%y = mul i128 %x, %x
-%z = udiv i128 %y, %x\nstore i128 %z, ptr %p\nret void\n}";
-const VECTORS: &str = "define void @f(ptr %p) {
-    %x = load <4 x i32>, ptr %p\n%y = mul <4 x i32> %x, %x\nstore <4 x i32> %y, ptr %p\nret void\n}";
-const WIDER: &str = "define void @f(ptr %p) {\n%x = load i256, ptr %p\n%y = mul i256 %x, %x
-%z = lshr i256 %y, %x\nstore i256 %z, ptr %p\nret void\n}";
-const OUTSIDE_CALL: &str = "declare i32 @g(i32, ...)\ndefine i32 @f(i32 %x) {
-    %y = call i32 (i32, ...) @g(i32 %x, i64 1)\nret i32 %y\n}";
-const FIXED_POINT: &str = "define i32 @f(i32 %x) {
-    %y = call i32 @llvm.smul.fix.i32(i32 %x, i32 %x, i32 3)\nret i32 %y\n}";
-const ATOMICS: &str = "define i32 @f(ptr %p, i32 %x) {
-    %y = atomicrmw nand ptr %p, i32 %x seq_cst, align 4\nfence acquire\nret i32 %y\n}";
-const DYNAMIC_ALLOCAS: &str = "define void @f(i32 %n) {\n%s = call ptr @llvm.stacksave()
-    %p = alloca i8, i32 %n\nstore volatile i8 0, ptr %p\ncall void @llvm.stackrestore(ptr %s)\nret void\n}";
-const INVOKES: &str = "define void @f() personality ptr @__gxx_personality_v0 {
-    invoke void @f() to label %done unwind label %pad\ndone:\nret void
-    pad:\n%e = landingpad { ptr, i32 } cleanup\nresume { ptr, i32 } %e\n}";
-const STRINGS: &str = "declare i32 @sprintf(ptr, ptr, ...)\ndefine i32 @f(ptr %p, ptr %q) {
-    %n = call i32 (ptr, ptr, ...) @sprintf(ptr %p, ptr %q, i32 1)\nret i32 %n\n}";
-const VECTOR_INTRINSICS: &str = "define void @f(ptr %p) {\n%x = load <4 x i32>, ptr %p
-    %y = call <4 x i32> @llvm.vector.reverse.v4i32(<4 x i32> %x)\nstore <4 x i32> %y, ptr %p\nret void\n}";
-const POINTER_VECTORS: &str = "define void @f(ptr %p) {\n%x = load <2 x i32>, ptr %p
-    %q = getelementptr i32, ptr %p, <2 x i32> %x\n%m = icmp sgt <2 x i32> %x, zeroinitializer
-    %y = call <2 x i32> @llvm.masked.gather.v2i32.v2p0(<2 x ptr> %q, i32 4, <2 x i1> %m, <2 x i32> %x)
-    store <2 x i32> %y, ptr %p\nret void\n}";
-const FLOATS: &str = "define i32 @f(ptr %p, i32 %i) {
-    %x = load FORMAT, ptr %p\n%y = sitofp i32 %i to FORMAT\n%z = fdiv FORMAT %x, %y
-    %a = call FORMAT @llvm.fabs(FORMAT %z)\nstore FORMAT %a, ptr %p
-    %r = fptosi FORMAT %z to i32\nret i32 %r\n}";
-
 pub struct Command {
     line: String,
     words: Vec<String>,
@@ -76,10 +37,13 @@ pub struct Command {
     limits: Limits,
     /// The targets that the user named. Nothing in an object tells some targets apart.
     named: Vec<Target>,
+    /// `None` unless it is to get generated programs.
+    selection: Option<Selection>,
     abilities: [OnceLock<Result<Abilities, String>>; Target::COUNT],
 }
 
 struct Abilities {
+    first_probe: &'static str,
     release: Release,
     limits: Limits,
     support: Support,
@@ -111,6 +75,7 @@ impl Command {
             flags,
             limits,
             named,
+            selection: None,
             abilities: Default::default(),
         })
     }
@@ -131,18 +96,11 @@ impl Command {
         tool::run(command, text.as_bytes(), seconds, self.limits)
     }
 
-    /// The object that it makes of a probe.
-    fn attempt(&self, source: &str, release: Release, target: Target) -> Result<Vec<u8>, String> {
+    /// A probe as the command gets it.
+    fn spelt(source: &str, release: Release, target: Target) -> Result<String, Problem> {
         let mut module = text::parse(source).expect("a probe is valid").module;
         module.types.set_layout(llvm::layout(release, target));
-        let compile = |text: String| match self.run(&text, target, 20) {
-            // It may run another program for each target, and lack only this one.
-            Ok(Run { end: End::Status(status), messages }) if NOT_RUN.contains(&status) => {
-                Err(Problem::refused(messages))
-            }
-            run => output_of(run),
-        };
-        let object = llvm::Reader {
+        let reader = llvm::Reader {
             release,
             target,
             layout: None,
@@ -150,14 +108,53 @@ impl Command {
             vector_lengths: 0..=u32::MAX,
             loosening: None,
             is_for_hsa: false,
-        }
-        .text(module)
-        .and_then(compile);
+        };
+        reader.text(module)
+    }
+
+    /// The object that it makes of a probe.
+    fn attempt(&self, source: &str, release: Release, target: Target) -> Result<Vec<u8>, String> {
+        let compile = |text: String| match self.run(&text, target, 20) {
+            // It may run another program for each target, and lack only this one.
+            Ok(Run { end: End::Status(status), messages }) if NOT_RUN.contains(&status) => {
+                Err(Problem::refused(messages))
+            }
+            run => output_of(run),
+        };
+        let object = Command::spelt(source, release, target).and_then(compile);
         let object = object.map_err(|problem| {
             problem.to_string().lines().take(4).collect::<Vec<_>>().join("\n")
         })?;
         loader::load(&object, target).map_err(|error| error.to_string())?;
         Ok(object)
+    }
+
+    /// What went wrong with a probe, and then the probe.
+    fn with_program(problem: String, source: &str, release: Release, target: Target) -> String {
+        let text = Command::spelt(source, release, target).unwrap_or_else(|_| source.into());
+        format!("{}\nThe program was:\n{}", problem.trim_end(), text.trim_end())
+    }
+
+    /// The release whose text it reads, and the selection under which it took the first probe.
+    /// For a user's files, such as a finding of a restricted campaign, the plainest form will do.
+    fn first_probe(&self, target: Target) -> Result<(Release, Selection), String> {
+        let selections = self.selection.map_or(probes::plainer_selections().into(), |it| vec![it]);
+        let mut first_failure = None;
+        for selection in selections {
+            let source = probes::first(selection);
+            for release in probes::releases(source) {
+                match self.attempt(source, release, target) {
+                    Ok(_) => return Ok((release, selection)),
+                    Err(problem) => _ = first_failure.get_or_insert((problem, source, release)),
+                }
+            }
+        }
+        let (mut problem, source, release) = first_failure.expect("there is a release");
+        // Among targets that nobody named, once is enough.
+        if self.named.contains(&target) || Target::all().next() == Some(target) {
+            problem = Command::with_program(problem, source, release, target);
+        }
+        Err(format!("it makes no {target} object of a small function: {problem}"))
     }
 
     fn abilities(&self, target: Target) -> Result<&Abilities, &String> {
@@ -171,13 +168,9 @@ impl Command {
         }
         let words = llvm::words(&self.words).chain(llvm::words(&self.flags));
         llvm::misreading(target, words.clone()).map_or(Ok(()), Err)?;
-        let attempt = |source, release| self.attempt(source, release, target);
-        let Some(release) =
-            RELEASES.into_iter().find(|&release| attempt(NOVELTIES, release).is_ok())
-        else {
-            let problem = attempt(NOVELTIES, Release::NEWEST).err().unwrap_or_default();
-            return Err(format!("it makes no {target} object of a small function: {problem}"));
-        };
+        let (release, selection) = self.first_probe(target)?;
+        let first_probe = probes::first(selection);
+        let attempt = |forms| self.attempt(probes::form(forms, selection)?, release, target).ok();
         let mut support = Support {
             takes_batches: true,
             takes_address_spaces: !target.is_wave(),
@@ -191,56 +184,69 @@ impl Command {
             },
             ..Support::default()
         };
-        if let Ok(object) = attempt(WIDE, release)
+        if let Some(object) = attempt(probes::WIDE)
             && let Ok(data) = loader::load(&object, target).map(|linked| linked.image.globals)
-            && let [Some(first), Some(second)] =
-                [1, 2].map(|value| data.iter().position(|&byte| byte == value))
         {
-            support.widest_integer = 128;
-            let (usual, bytes) = (llvm::layout(release, target), second.abs_diff(first) as u64);
-            support.layout = format!("{usual}-i128:{}", 8 * bytes.next_power_of_two()).parse().ok();
+            let places = [1, 2].map(|value| data.iter().position(|&byte| byte == value));
+            if let [Some(first), Some(second)] = places {
+                let (usual, bytes) = (llvm::layout(release, target), second.abs_diff(first) as u64);
+                support.layout =
+                    format!("{usual}-i128:{}", 8 * bytes.next_power_of_two()).parse().ok();
+            }
+            if support.layout.is_some() || !selection.allows(Feature::Memory) {
+                support.widest_integer = 128;
+            }
         }
-        support.fixed_vectors = target.has_fixed_vectors && attempt(VECTORS, release).is_ok();
+        support.fixed_vectors = target.has_fixed_vectors && attempt(probes::VECTORS).is_some();
         support.vector_lengths = target.scalable_vectors.and_then(|vectors| {
-            let object = attempt(llvm::SCALABLE_PROBE, release).ok()?;
+            let object = attempt(probes::SCALABLE)?;
             Some(vectors.promised_by(&String::from_utf8_lossy(&object)))
         });
         let has_vectors = support.fixed_vectors || support.vector_lengths.is_some();
-        for (feature, source, is_tried) in [
-            (Features::WIDE_INTEGERS, WIDER, support.widest_integer == 128),
-            (Features::OUTSIDE_CALLS, OUTSIDE_CALL, true),
-            (Features::FIXED_POINT, FIXED_POINT, true),
-            (Features::ATOMICS, ATOMICS, true),
-            (Features::DYNAMIC_ALLOCAS, DYNAMIC_ALLOCAS, true),
-            (Features::INVOKES, INVOKES, true),
-            (Features::STRINGS, STRINGS, true),
-            (Features::VECTOR_INTRINSICS, VECTOR_INTRINSICS, has_vectors),
-            (Features::POINTER_VECTORS, POINTER_VECTORS, has_vectors),
+        for (feature, forms, is_tried) in [
+            (Features::WIDE_INTEGERS, probes::WIDER, support.widest_integer == 128),
+            (Features::OUTSIDE_CALLS, probes::OUTSIDE_CALL, true),
+            (Features::FIXED_POINT, probes::FIXED_POINT, true),
+            (Features::ATOMICS, probes::ATOMICS, true),
+            (Features::DYNAMIC_ALLOCAS, probes::DYNAMIC_ALLOCAS, true),
+            (Features::INVOKES, probes::INVOKES, true),
+            (Features::STRINGS, probes::STRINGS, true),
+            (Features::VECTOR_INTRINSICS, probes::VECTOR_INTRINSICS, has_vectors),
+            (Features::POINTER_VECTORS, probes::POINTER_VECTORS, has_vectors),
         ] {
-            support.features.set(feature, is_tried && attempt(source, release).is_ok());
+            support.features.set(feature, is_tried && attempt(forms).is_some());
         }
         let words = [&self.words[..], &self.flags].concat();
-        let (loosening, sse2) = (loosening(&words).map(String::from), Sse2::default());
+        let loosening = loosening(&words).map(String::from);
+        let sse2 = match probes::SSE2_FEATURES.into_iter().all(|feature| selection.allows(feature))
+        {
+            true => Sse2::default(),
+            false => Sse2::presumed(target, &words),
+        };
         let compiles = |text: &str, _| output_of(self.run(text, target, 20)).is_ok();
-        if loosening.is_none() && sse2.is_exact(String::new(), target, &compiles) {
-            self.probe_floats(&mut support, target);
-        } else {
+        if !selection.allows(Feature::Floats)
+            || loosening.is_some()
+            || !sse2.is_exact(String::new(), target, &compiles)
+        {
             support.features.remove(Features::FLOATS);
+        } else if let Some(source) = probes::form(probes::FLOATS, selection) {
+            self.probe_floats(source, &mut support, target);
         }
         Ok(Abilities {
+            first_probe,
             release,
             support,
             loosening,
             sse2,
-            limits: self.limits.scaled_by(|| drop(attempt(NOVELTIES, release))),
+            limits: self.limits.scaled_by(|| drop(self.attempt(first_probe, release, target))),
         })
     }
 
     /// Tries each format that LLVM has on the target. Arithmetic needs `float` and `double`.
-    fn probe_floats(&self, support: &mut Support, target: Target) {
+    fn probe_floats(&self, source: &str, support: &mut Support, target: Target) {
         let settings = support.clone().settings(target);
         let fails = |&format: &Format| {
-            let source = FLOATS.replace("FORMAT", format.into());
+            let source = source.replace("double", format.into());
             self.attempt(&source, settings.release, target).is_err()
         };
         let usual = [Format::Single, Format::Double];
@@ -279,7 +285,13 @@ impl Compiler for Command {
     }
 
     fn breakdown(&self, target: Target) -> Option<String> {
-        self.attempt(NOVELTIES, self.abilities(target).ok()?.release, target).err()
+        let &Abilities { first_probe, release, .. } = self.abilities(target).ok()?;
+        let problem = self.attempt(first_probe, release, target).err()?;
+        Some(Command::with_program(problem, first_probe, release, target))
+    }
+
+    fn expect(&mut self, selection: Selection) {
+        self.selection = Some(selection);
     }
 
     fn support(&self, target: Target) -> Support {
