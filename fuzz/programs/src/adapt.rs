@@ -77,7 +77,7 @@ pub fn is_direct(
 }
 
 /// Whether a function with fixed parameters takes what such a call passes.
-fn can_adapt(signature: &Signature, types: &Types, convention: &Convention) -> bool {
+fn can_adapt(signature: &Signature, annotations: &Annotations, types: &Types, convention: &Convention) -> bool {
     let is_plain = |it: &Parameter| {
         matches!(it.ty, Type::Void | Type::Ptr | Type::Int(..=64) | DOUBLE)
             && it.attributes.byval.is_none()
@@ -86,7 +86,7 @@ fn can_adapt(signature: &Signature, types: &Types, convention: &Convention) -> b
     is_within_limit(signature, types)
         && signature.passed().all(|it| types.is_trivial(it.ty))
         && (is_fixed
-            || !convention.has_variadic_floats_in_words && signature.passed().all(is_plain))
+            || !convention.has_variadic_floats_in_words && !annotations.has(&Meaning::Convention) && signature.passed().all(is_plain))
 }
 
 /// A module with the adapters that this one needs, unless it needs none.
@@ -96,7 +96,7 @@ pub fn adapt(source: &Module, convention: &Convention) -> Option<Module> {
         let needs_adapter = |id, annotations| {
             let signature = source.types.signature(id);
             !is_direct(signature, annotations, convention)
-                && can_adapt(signature, &source.types, convention)
+                && can_adapt(signature, annotations, &source.types, convention)
         };
         let named = function
             .nodes_in_use()

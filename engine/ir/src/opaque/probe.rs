@@ -9,6 +9,7 @@ use std::fmt;
 use thiserror::Error;
 
 use super::{CalleeKind, Expected, OpaqueCallee, families};
+use crate::vector::SVE_GRANULE_BITS;
 use crate::{AggregateData, Builder, Function, Module, Node, Op, Type, Types, Value};
 
 /// A call of a target's intrinsic on numbers, apart from the program that makes it.
@@ -107,9 +108,12 @@ impl Probe {
         };
         let arguments = callee.arguments.iter().zip(&node.operands).map(argument);
         let probe = Probe { name, stem, arguments: arguments.collect::<Option<_>>()?, results };
+        // SVE's instructions also work on the undefined gaps between the lanes of a shorter type.
+        let has_gaps = |ty: Type| ty.is_scalable() && ty.lane() != Type::BOOL && types.least_bits(ty) < SVE_GRANULE_BITS;
+        let is_plain = |ty| holds_numbers(ty) && !has_gaps(ty);
         let is_fit = families::is_of_a_processor(&probe.stem)
             && probe.arguments.len() == callee.arguments.len()
-            && probe.passed().chain(probe.results.iter().copied()).all(holds_numbers);
+            && probe.passed().chain(probe.results.iter().copied()).all(is_plain);
         is_fit.then_some(probe)
     }
 

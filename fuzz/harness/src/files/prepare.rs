@@ -243,6 +243,10 @@ impl Configuration<'_> {
         if target.is_wave() && has_calls && support.kernels == Kernels::Never {
             return Err("a call in a wave".into());
         }
+        // A callee may write any variable that it can reach, and the stack would then seem smashed.
+        if module.globals.values().any(|global| global.name == "__stack_chk_guard") {
+            return Err("a use of the stack protector's own guard".into());
+        }
         support.lack(&module).map_or(Ok(()), Err)?;
         module.consult(self.setup.compiler.intrinsic_oracle());
         Ok((module, functions))

@@ -18,7 +18,7 @@ use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{Endianness, FileKind, SectionIndex, SymbolIndex};
 use phizz_emulators::{AddressMap, Image, Region};
-use phizz_ir::annotation::Meaning;
+use phizz_ir::annotation::{Annotation, Meaning};
 use phizz_ir::{Function, Linkage, Module};
 use phizz_platform::object::{ObjectFormat, Referent};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -375,6 +375,12 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
             // A function without code has the address of the next.
             let symbol = self.linked.symbol(&function.name).filter(|symbol| symbol.size > 0);
             self.linked.image.result_pointer_functions.extend(symbol.map(|it| it.address));
+        }
+        // NEON's own convention has the same mark as SVE's, and keeps no scalable register.
+        let is_for_neon = |it: &Annotation| it.text() == "aarch64_vector_pcs";
+        for function in module.functions.values().filter(|it| it.annotations.iter().any(is_for_neon)) {
+            let address = self.linked.symbol(&function.name).map(|symbol| symbol.address);
+            self.linked.image.vector_functions.retain(|&it| Some(it) != address);
         }
     }
 

@@ -44,7 +44,8 @@ impl Brood {
         variant: Variant,
         parents: Vec<Arc<Case>>,
     ) -> Brood {
-        let settings = series.setup.under(variant, target).settings(target);
+        let setup = series.setup.under(variant, target);
+        let settings = Settings { repertoire: setup.compiler.repertoire(target), ..setup.settings(target) };
         Brood { variant, parents, unmutated: FxHashMap::default(), witnesses: Vec::new(), settings }
     }
 

@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 
 use phizz_ir::FunctionId;
 use phizz_ir::input::choices::Choices;
+use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_programs::wrap::callable;
 use rustc_hash::FxHashMap;
 
@@ -176,6 +177,9 @@ impl Seeds {
         setup.keep_promised_length(target.relatives());
         let configuration =
             Configuration { setup, targets: vec![target], is_lit: false, left_out: None };
+        // With a length, mutants can have scalable vectors although their seed has none.
+        let lengths = configuration.setup.compiler.support(target).vector_lengths;
+        let usual_length = lengths.filter(|_| target.scalable_vectors.is_some()).and(Some(LEAST_VECTOR_BITS));
         let mut seeds = Vec::new();
         for ids in handful.ids.chunk_by(|left, right| left.file == right.file) {
             let file = &self.files[ids[0].file];
@@ -197,6 +201,7 @@ impl Seeds {
                 match case {
                     Ok(mut case) => {
                         case.headers.is_whole = false;
+                        case.headers.vector_length = case.headers.vector_length.or(usual_length);
                         seeds.push(Seed { id, case: Arc::new(case), fails: false });
                     }
                     Err(cause) => self.set_aside(id, &cause),

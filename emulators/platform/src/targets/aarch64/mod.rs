@@ -61,6 +61,8 @@ pub const AARCH64: Record = Record {
         ],
         clobberable: "x0 x1 x2 x8 x9 x10 x20 x21 x22 x23 x24 x25 x26 x27 x28 lr \
             d0 d1 d2 d8 d9 d10 d11 d12 d13 d14 d15",
+        // A function may then change a register that its caller counts on.
+        misread: &["+reserve-x19", "+reserve-x2*"],
         ..LlvmRecord::PLAIN
     },
 };
