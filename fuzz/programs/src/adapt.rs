@@ -77,7 +77,12 @@ pub fn is_direct(
 }
 
 /// Whether a function with fixed parameters takes what such a call passes.
-fn can_adapt(signature: &Signature, annotations: &Annotations, types: &Types, convention: &Convention) -> bool {
+fn can_adapt(
+    signature: &Signature,
+    annotations: &Annotations,
+    types: &Types,
+    convention: &Convention,
+) -> bool {
     let is_plain = |it: &Parameter| {
         matches!(it.ty, Type::Void | Type::Ptr | Type::Int(..=64) | DOUBLE)
             && it.attributes.byval.is_none()
@@ -86,7 +91,9 @@ fn can_adapt(signature: &Signature, annotations: &Annotations, types: &Types, co
     is_within_limit(signature, types)
         && signature.passed().all(|it| types.is_trivial(it.ty))
         && (is_fixed
-            || !convention.has_variadic_floats_in_words && !annotations.has(&Meaning::Convention) && signature.passed().all(is_plain))
+            || !convention.has_variadic_floats_in_words
+                && !annotations.has(&Meaning::Convention)
+                && signature.passed().all(is_plain))
 }
 
 /// A module with the adapters that this one needs, unless it needs none.

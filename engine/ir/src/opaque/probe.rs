@@ -109,7 +109,9 @@ impl Probe {
         let arguments = callee.arguments.iter().zip(&node.operands).map(argument);
         let probe = Probe { name, stem, arguments: arguments.collect::<Option<_>>()?, results };
         // SVE's instructions also work on the undefined gaps between the lanes of a shorter type.
-        let has_gaps = |ty: Type| ty.is_scalable() && ty.lane() != Type::BOOL && types.least_bits(ty) < SVE_GRANULE_BITS;
+        let has_gaps = |ty: Type| {
+            ty.is_scalable() && ty.lane() != Type::BOOL && types.least_bits(ty) < SVE_GRANULE_BITS
+        };
         let is_plain = |ty| holds_numbers(ty) && !has_gaps(ty);
         let is_fit = families::is_of_a_processor(&probe.stem)
             && probe.arguments.len() == callee.arguments.len()

@@ -1,7 +1,7 @@
 //! Steers a campaign by what its programs do to an outside compiler.
 //!
 //! A program is kept if it is the first to reach some block of the compiler, or if the baseline makes
-//! other code of it. Each [`Pursuit`] gets a fixed share of the time. The programs then depend on the
+//! other code of it. Each [`Pursuit`] gets a fixed share of the time, with that for its failures. The programs then depend on the
 //! machine's load, so a compiler that could take this process with it is never steered: after a
 //! restart, its deadly program would not come again.
 
@@ -32,6 +32,8 @@ use crate::{Error, Target};
 
 /// A changed program counts for this many that reach a new block.
 const MERIT_OF_CHANGE: f64 = 50.0;
+/// A pursuit with a small share waits until it has earned this much.
+const USUAL_PIECE: Duration = Duration::from_secs(1);
 /// For each target. Against another release, nearly every program has changed.
 const MOST_SAVED_CHANGES: usize = 500;
 
@@ -157,7 +159,10 @@ impl<'a> Feedback<'a> {
             Pursuit::Generator => 6,
         };
         let lead = |&pursuit: &Pursuit| {
-            Some((front.spent[pursuit as usize].checked_div(share(pursuit))?, pursuit))
+            Some((
+                (front.spent[pursuit as usize] + USUAL_PIECE).checked_div(share(pursuit))?,
+                pursuit,
+            ))
         };
         let behind = Pursuit::VARIANTS.iter().filter_map(lead).min_by_key(|it| it.0);
         behind.expect("there are seeds, or else the generator has a share").1

@@ -253,10 +253,10 @@ impl Running<'_> {
     fn enter(&self, ledger: &mut Ledger, testers: &mut [Tester]) -> Result<(), Error> {
         let take = |number| {
             let mut backlog = locked(&self.backlog);
-            backlog.get(&number).filter(|piece| !piece.is_partial)?;
-            backlog.remove(&number)
+            let pursuit = backlog.get(&number)?.pursuit?;
+            Some((backlog.remove(&number)?, pursuit))
         };
-        while let Some(piece) = take(ledger.state.next_piece) {
+        while let Some((piece, pursuit)) = take(ledger.state.next_piece) {
             samples::save(self.campaign, &mut ledger.state, [&piece])?;
             let start = Instant::now();
             let tester = testers.iter_mut().find(|tester| tester.target == piece.target);
@@ -266,6 +266,7 @@ impl Running<'_> {
                 locked(&self.backlog).insert(ledger.state.next_piece, piece);
                 break;
             }
+            self.supplier.charge(piece.target, pursuit, start);
             let mut pace = locked(&self.pace);
             *pace = (
                 pace.0 + start.elapsed() * u32::from(!piece.sightings.is_empty()),

@@ -3,7 +3,7 @@
 use phizz_programs::wrap;
 use rustc_hash::FxHashMap;
 
-use super::feedback::Merit;
+use super::feedback::{Merit, Pursuit};
 use super::samples::Skipped;
 use super::supplier::{Portion, Supplier};
 use super::{Campaign, fingerprint};
@@ -36,8 +36,8 @@ pub struct Piece {
     pub keepsakes: Vec<Keepsake>,
     /// By the whole campaign, when it ended.
     pub blocks_reached: Option<u64>,
-    /// It was cut short, so a campaign that resumes must do it again.
-    pub is_partial: bool,
+    /// `None` if it was cut short, so that a campaign that resumes must do it again.
+    pub pursuit: Option<Pursuit>,
     takes_fingerprints: bool,
     /// The programs that have killed a process.
     deaths: usize,
@@ -71,7 +71,7 @@ pub fn test(supplier: &Supplier, number: u64, testers: &mut [Tester]) -> Option<
             piece.attempt((supplier, &portion), batch, tester)
         })
     };
-    piece.is_partial = supplier.supply((round, indices), tester, test).is_none();
+    piece.pursuit = supplier.supply((round, indices), tester, test);
     piece.blocks_reached =
         supplier.feedback.as_ref().and_then(|it| Some(it.coverage.as_ref()?.blocks_reached()));
     piece.sightings.sort_by_key(|sighting| sighting.index);
@@ -138,7 +138,7 @@ impl Piece {
             skipped: Vec::new(),
             keepsakes: Vec::new(),
             blocks_reached: None,
-            is_partial: false,
+            pursuit: None,
             takes_fingerprints,
             deaths: 0,
             operations: FxHashMap::default(),

@@ -96,7 +96,7 @@ impl<'a> Supplier<'a> {
         (round, indices): (u64, Vec<u64>),
         tester: &mut Tester,
         mut test: impl FnMut(Portion, &mut Tester) -> Option<()>,
-    ) -> Option<()> {
+    ) -> Option<Pursuit> {
         let (Campaign { series, seeds, .. }, target, start) =
             (self.campaign, tester.target, Instant::now());
         let plain = if seeds.is_some() { Pursuit::Seeds } else { Pursuit::Generator };
@@ -115,7 +115,12 @@ impl<'a> Supplier<'a> {
             }
             _ => test(Portion::new(indices, None), tester)?,
         }
+        self.charge(target, pursuit, start);
+        Some(pursuit)
+    }
+
+    /// Counts the time since `start` against a pursuit's share.
+    pub fn charge(&self, target: Target, pursuit: Pursuit, start: Instant) {
         self.feedback.iter().for_each(|it| it.charge(target, pursuit, start.elapsed()));
-        Some(())
     }
 }

@@ -378,7 +378,9 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Linker<'a, Elf> {
         }
         // NEON's own convention has the same mark as SVE's, and keeps no scalable register.
         let is_for_neon = |it: &Annotation| it.text() == "aarch64_vector_pcs";
-        for function in module.functions.values().filter(|it| it.annotations.iter().any(is_for_neon)) {
+        for function in
+            module.functions.values().filter(|it| it.annotations.iter().any(is_for_neon))
+        {
             let address = self.linked.symbol(&function.name).map(|symbol| symbol.address);
             self.linked.image.vector_functions.retain(|&it| Some(it) != address);
         }

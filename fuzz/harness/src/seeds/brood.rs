@@ -45,7 +45,8 @@ impl Brood {
         parents: Vec<Arc<Case>>,
     ) -> Brood {
         let setup = series.setup.under(variant, target);
-        let settings = Settings { repertoire: setup.compiler.repertoire(target), ..setup.settings(target) };
+        let settings =
+            Settings { repertoire: setup.compiler.repertoire(target), ..setup.settings(target) };
         Brood { variant, parents, unmutated: FxHashMap::default(), witnesses: Vec::new(), settings }
     }
 

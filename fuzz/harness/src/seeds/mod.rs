@@ -179,7 +179,8 @@ impl Seeds {
             Configuration { setup, targets: vec![target], is_lit: false, left_out: None };
         // With a length, mutants can have scalable vectors although their seed has none.
         let lengths = configuration.setup.compiler.support(target).vector_lengths;
-        let usual_length = lengths.filter(|_| target.scalable_vectors.is_some()).and(Some(LEAST_VECTOR_BITS));
+        let usual_length =
+            lengths.filter(|_| target.scalable_vectors.is_some()).and(Some(LEAST_VECTOR_BITS));
         let mut seeds = Vec::new();
         for ids in handful.ids.chunk_by(|left, right| left.file == right.file) {
             let file = &self.files[ids[0].file];
