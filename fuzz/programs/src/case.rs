@@ -127,7 +127,7 @@ pub fn companies<T>(items: Vec<T>, case: impl Fn(&T) -> &Case) -> Vec<Vec<T>> {
             let theirs = case(&company[0]);
             !ours.headers.is_whole
                 && !theirs.headers.is_whole
-                && ours.module.preamble == theirs.module.preamble
+                && ours.module.preamble.agrees_with(&theirs.module.preamble)
                 && ours.module.types.layout() == theirs.module.types.layout()
                 && ours.module.doubtful_declarations().eq(theirs.module.doubtful_declarations())
                 && declared.iter().all(|(name, text)| known.get(name).is_none_or(|it| it == text))

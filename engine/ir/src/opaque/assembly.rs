@@ -67,12 +67,13 @@ fn is_idle(template: &str) -> bool {
 }
 
 /// Whether the code that a compiler puts round the assembly for this constraint does more than move
-/// values: it accesses memory, sets the stack pointer, or expects x87's stack to be pushed or popped.
+/// values: it accesses memory, sets the stack pointer, expects x87's stack to be pushed or popped, or
+/// takes that stack for MMX.
 fn has_effect(constraint: &str) -> bool {
     let code = constraint.trim_start_matches(['=', '&', '%', '~']).to_ascii_lowercase();
     match code.strip_prefix('*') {
         Some(place) => constraint.starts_with('=') || !matches!(place, "m" | "o"),
-        None if code.starts_with("{st") => true,
-        None => matches!(&*code, "t" | "u" | "{sp}" | "{esp}" | "{rsp}"),
+        None if code.starts_with("{st") || code.starts_with("{mm") => true,
+        None => matches!(&*code, "t" | "u" | "y" | "{sp}" | "{esp}" | "{rsp}"),
     }
 }

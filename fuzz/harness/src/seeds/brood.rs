@@ -130,7 +130,9 @@ pub fn sample_of_mutants(
 }
 
 fn on_platform_of(first: &Case, mut case: Case) -> Option<Case> {
-    case.module.preamble.clone_from(&first.module.preamble);
+    if !case.module.preamble.agrees_with(&first.module.preamble) {
+        case.module.preamble.clone_from(&first.module.preamble);
+    }
     let layout = first.module.types.layout();
     if case.module.types.layout() == layout {
         return Some(case);

@@ -183,7 +183,7 @@ fn search(
         }
     }
     let (old_size, original) = (size(&module, seed.entry), code(&module, seed.entry));
-    let weights = Vec::from_iter(mutations.iter().map(|it| it.weight_at(old_size)));
+    let weights = Vec::from_iter(mutations.iter().map(|it| f64::from(it.weight_at(old_size))));
     let mut spent = 0;
     (0..ATTEMPTS).find_map(|attempt| {
         (spent < MOST_STEPS_IN_VAIN).then_some(())?;
@@ -191,7 +191,7 @@ fn search(
         // Where few mutations leave a program defined, several together seldom do.
         for _ in 0..if attempt < ATTEMPTS / 3 { count } else { 1 } {
             (0..DRAWS).find_map(|_| {
-                let mutation = &mutations[weighted(&mut draft.choices, &weights)];
+                let mutation = &mutations[draft.choices.weighted(&weights)];
                 draft.attempt(mutation)
             })?;
             draft.settle()?;
@@ -201,13 +201,6 @@ fn search(
             .then(|| finish(draft, seed, &mut spent))?
             .filter(|case| settings.admits(&case.module))
     })
-}
-
-/// A position, each as often as its weight.
-fn weighted(choices: &mut Choices, weights: &[u32]) -> usize {
-    let mut rest = (choices.word() % u64::from(weights.iter().sum::<u32>())) as u32;
-    let is_chosen = |&weight: &u32| rest.checked_sub(weight).map(|less| rest = less).is_none();
-    weights.iter().position(is_chosen).expect("it is below their sum")
 }
 
 fn size(module: &Module, entry: FunctionId) -> usize {
