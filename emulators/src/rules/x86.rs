@@ -26,6 +26,11 @@ pub fn check(bits: u32, code: &[u8], offset: u64) -> Result<usize, CallError> {
     Err(CallError::IllegalInstruction { offset, rule })
 }
 
+/// Whether an instruction may be `pcmpestri` or `pcmpestrm`.
+pub fn may_compare_counted_strings(instruction: &[u8]) -> bool {
+    instruction.windows(3).any(|opcode| matches!(opcode, [0x0f, 0x3a, 0x60 | 0x61]))
+}
+
 /// Compilers write `ud2`, `ud1` and `ud0` on purpose.
 pub fn refusal(bits: u32, code: &[u8]) -> Refusal {
     match without_prefixes(bits, code) {

@@ -21,6 +21,10 @@ pub fn check_block(cpu: &Cpu, code: &[u8], offset: u64, size: usize) -> Result<(
                 if x86::has_vex_prefix(bits, rest) {
                     return Err(CallError::Unsupported("AVX".into()));
                 }
+                // With the least integer for a length, Unicorn itself reads out of bounds.
+                if x86::may_compare_counted_strings(&rest[..length]) {
+                    return Err(CallError::Unsupported("`pcmpestri`".into()));
+                }
                 length
             }
             (Rules::AArch64, Some(&word)) => {

@@ -74,6 +74,6 @@ fn has_effect(constraint: &str) -> bool {
     match code.strip_prefix('*') {
         Some(place) => constraint.starts_with('=') || !matches!(place, "m" | "o"),
         None if code.starts_with("{st") || code.starts_with("{mm") => true,
-        None => matches!(&*code, "t" | "u" | "y" | "{sp}" | "{esp}" | "{rsp}"),
+        None => matches!(&*code, "t" | "u" | "y" | "^ym" | "{sp}" | "{esp}" | "{rsp}"),
     }
 }

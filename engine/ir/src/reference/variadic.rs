@@ -90,7 +90,7 @@ impl Memory<'_> {
         let Some(places) = places.collect::<Option<Vec<_>>>().filter(|_| is_known) else {
             return Ok(None);
         };
-        let starts = self.allocate_areas(convention, named, used[STACK])?;
+        let starts = self.allocate_areas(convention, named, used)?;
         for (&(parameter, value), (area, offset)) in further.iter().zip(places) {
             self.put(self.advanced(&starts[area], offset), parameter.ty, value)?;
         }
@@ -135,7 +135,7 @@ impl Memory<'_> {
         &mut self,
         convention: VariadicConvention,
         named: [u64; 3],
-        stack_end: u64,
+        used: [u64; 3],
     ) -> Result<[Datum; 3], Cause> {
         let ([general, floating], word) = (convention.area_bytes(), self.word_bytes());
         let mut area = |named: u64, end: u64, alignment: u64| -> Result<Datum, Cause> {
@@ -143,9 +143,11 @@ impl Memory<'_> {
             let object = self.allocate(end - start, alignment, true)?;
             Ok(self.advanced(&object, start.wrapping_neg()))
         };
-        let stack = area(named[STACK], stack_end, convention.slot(8, word).1)?;
+        let stack = area(named[STACK], used[STACK], convention.slot(8, word).1)?;
         Ok(match convention {
             SystemV64 => {
+                // Code for a processor without floats has no room for them.
+                let floating = if used[FLOATING] > named[FLOATING] { floating } else { 0 };
                 let registers = area(0, general + floating, 16)?;
                 [registers, self.advanced(&registers, general), stack]
             }
