@@ -17,7 +17,7 @@ use phizz_harness::setup::Setup;
 use phizz_harness::tool::Limits;
 use serde_json::Value;
 
-use crate::{SEED, number, phizz, table};
+use crate::{SEED, number, phizz, table, timed};
 
 /// Holds a folder for each release, such as `22`, with its `llvm/test`.
 const SOURCES: &str = "PHIZZ_LLVM_SOURCES";
@@ -139,9 +139,9 @@ pub fn mutants() {
         let options = format!(
             "--from {seeds} --programs 15000 --no-reduce --target {target} --compiler {tool}-22 -- -O2"
         );
-        let report = fuzz("mutants", &options);
-        let [mutants, compared, skipped, seconds, inside] =
-            ["mutants", "programs", "skipped", "cpu_seconds", "compiler_cpu_seconds"]
+        let (report, seconds) = timed(|| fuzz("mutants", &options));
+        let [mutants, compared, skipped, inside] =
+            ["mutants", "programs", "skipped", "compiler_cpu_seconds"]
                 .map(|it| number(&report, it));
         let shares = [compared / (compared + skipped), inside / seconds].map(|it| 100.0 * it);
         println!(

@@ -65,11 +65,11 @@ fn a_failure_that_is_seen_once_is_kept() {
         for line in [
             "check a.ll",
             "check a.ll b.ll",
-            "fuzz --programs 1",
-            "fuzz --programs 3",
+            "fuzz --programs 1 --only division",
+            "fuzz --programs 3 --only division",
             "fuzz --from a.ll --programs 3",
         ] {
-            let compiler = llc(&format!("has 'ret i' && ! has @llvm.x86 && once && {deed}"));
+            let compiler = llc(&format!("has '@(p0_|sum|c0.sum)' && once && {deed}"));
             let folder = folder_with(&[("llc", &compiler), ("a.ll", SUM), ("b.ll", PRODUCT)]);
             let (status, report) = run(folder.path(), &format!("{line} {ON_LLC}"));
             // A generated program may also meet a bug of LLVM's own.

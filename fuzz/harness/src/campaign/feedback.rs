@@ -11,6 +11,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use phizz_ir::{FunctionId, text};
 use rustc_hash::FxBuildHasher;
 use strum::{EnumCount, VariantArray};
 
@@ -86,12 +87,10 @@ impl Campaign<'_> {
         } else if !is_outside(compiler) {
             return Some(Err("it runs inside phizz, where `cargo fuzz` follows it".into()));
         }
-        // One program might meet a bug.
-        let compile = |index| {
-            let case = Series { size: 5, ..self.series }.case(index, target);
-            Compilation::of(compiler.numbered(index, target), &[case], target, &mut Vec::new());
-        };
-        let trial = || (0..3).for_each(compile);
+        let program = text::parse("define void @f() { ret void }").expect("it is valid");
+        let (usual, entry) = (compiler.numbered(0, target), FunctionId::from_u32(0));
+        let case = Case::of(&program, entry, usual.support(target).layout_on(target));
+        let trial = || drop(Compilation::of(usual, case.as_slice(), target, &mut Vec::new()));
         Some(Coverage::start(&compiler.files(), trial))
     }
 

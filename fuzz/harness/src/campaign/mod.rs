@@ -146,11 +146,11 @@ impl<'a> Campaign<'a> {
         ledger.state.known = known.bugs();
         ledger.state.wrapped = fingerprint::wrapped(setup.compiler);
         if !ledger.state.is_finished {
+            // Setting up feedback must not use up a short campaign's time.
+            let elapsed = ledger.elapsed();
             let supplier = self.supplier(&mut ledger.state, observer)?;
             let end = match self.limit {
-                Limit::Time(time) => {
-                    Instant::now().checked_add(time.saturating_sub(ledger.elapsed()))
-                }
+                Limit::Time(time) => Instant::now().checked_add(time.saturating_sub(elapsed)),
                 Limit::Programs(_) => None,
             };
             let (first_piece, backlog, pace) = (
