@@ -62,14 +62,16 @@ fn a_campaign_saves_a_shrunken_batch_that_replays() {
 #[test]
 fn a_failure_that_is_seen_once_is_kept() {
     for (deed, kind) in [(CRASH, "crash"), (WRONG, "wrong-code"), (HANG, "hang")] {
-        for line in [
-            "check a.ll",
-            "check a.ll b.ll",
-            "fuzz --programs 1 --only division",
-            "fuzz --programs 3 --only division",
-            "fuzz --from a.ll --programs 3",
+        // A seed is first compiled to see whether the compiler takes it, and is not run then.
+        let seed = if kind == "wrong-code" { "@p0_sum" } else { r"@c0\.sum" };
+        for (line, victim) in [
+            ("check a.ll", "sum"),
+            ("check a.ll b.ll", "sum"),
+            ("fuzz --programs 1 --only division", "@p0_"),
+            ("fuzz --programs 3 --only division", "@p0_"),
+            ("fuzz --from a.ll --programs 3", seed),
         ] {
-            let compiler = llc(&format!("has '@(p0_|sum|c0.sum)' && once && {deed}"));
+            let compiler = llc(&format!("has '{victim}' && once && {deed}"));
             let folder = folder_with(&[("llc", &compiler), ("a.ll", SUM), ("b.ll", PRODUCT)]);
             let (status, report) = run(folder.path(), &format!("{line} {ON_LLC}"));
             // A generated program may also meet a bug of LLVM's own.

@@ -1,12 +1,12 @@
 ; Without floats, the area of saved registers is short, and a callee must not write beyond it.
 ; expect: 0 --compiler llc-22 --target x86-64 -- -O2 -mattr=+soft-float
 
-declare void @log_list(ptr)
+declare void @note_list(ptr)
 
-define void @log(i32 %level, ...) {
+define void @note(i32 %level, ...) {
   %list = alloca [24 x i8], align 8
   call void @llvm.va_start(ptr %list)
-  call void @log_list(ptr %list)
+  call void @note_list(ptr %list)
   call void @llvm.va_end(ptr %list)
   ret void
 }
