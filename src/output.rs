@@ -153,6 +153,7 @@ pub fn describe(summary: &Summary) -> String {
             &format!("The optimiser changed {changed} of them, and left {unchanged} unchanged.\n");
     }
     match summary.changed {
+        Some(0) if summary.programs == 0 => {}
         Some(0) => text += "No change from the baseline: it makes the same code of each program.\n",
         Some(changed) => {
             text +=

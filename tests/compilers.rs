@@ -136,7 +136,7 @@ fn a_finding_is_confirmed_blamed_and_tried_elsewhere() {
     let finding = &report["findings"][0];
     assert_eq!(
         (status, &finding["confirmed_on"], &finding["pass"]),
-        (1, &"qemu-aarch64".into(), &"aarch64-isel".into())
+        (1, &"qemu-aarch64".into(), &"codegenprepare".into())
     );
     let unoptimised = finding["elsewhere"]
         .as_array()

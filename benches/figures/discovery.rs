@@ -47,7 +47,7 @@ fn is_small(file: &Path) -> bool {
     file.metadata().is_ok_and(|it| it.len() <= SMALL_BYTES)
 }
 
-fn time(usual: &str) -> String {
+pub fn time(usual: &str) -> String {
     std::env::var(TIME).unwrap_or(usual.into())
 }
 
@@ -69,12 +69,12 @@ fn gathered(name: &str, files: &[PathBuf]) -> String {
     folder
 }
 
-fn fuzz(name: &str, options: &str) -> Value {
+pub fn fuzz(name: &str, options: &str) -> Value {
     let line = format!("fuzz --seed {SEED} --jobs 1 --out {} {options}", out(name));
     phizz(&Vec::from_iter(line.split_whitespace()))
 }
 
-fn findings(report: &Value) -> &[Value] {
+pub fn findings(report: &Value) -> &[Value] {
     report["findings"].as_array().unwrap_or_else(|| panic!("there are no findings in {report}"))
 }
 

@@ -15,6 +15,7 @@ mod lanes;
 mod main_loop;
 mod passes;
 mod reduce;
+mod reports;
 mod shapes;
 mod switches;
 mod targets;
@@ -47,6 +48,8 @@ const SECTIONS: &[(&str, fn())] = &[
     ("mutants", discovery::mutants),
     ("bugs", discovery::bugs),
     ("hidden", discovery::hidden),
+    ("scripts", reports::scripts),
+    ("repeats", reports::repeats),
     ("commands", commands::by_size),
     ("libfuzzer", commands::libfuzzer),
     ("allocator", allocator::measure),

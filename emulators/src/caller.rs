@@ -34,7 +34,7 @@ pub(crate) trait Processor: Sized {
 
     /// Puts junk in the flags and in every register that a callee may change.
     fn dirty_scratch(&mut self, junk: &mut Junk) {
-        self.dirty_unlisted(Junk::new(junk.word()));
+        self.dirty_unlisted(junk.fork());
         for scratch in self.cpu().convention.scratch {
             for register in scratch.iter() {
                 self.write(register, junk_for(scratch.bank, junk) & scratch.mask);

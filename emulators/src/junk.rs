@@ -16,11 +16,22 @@ static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
 pub struct Junk(u64);
 
 impl Junk {
+    /// The seed that gives only zeros, to learn whether a failure needs junk.
+    pub const ZEROS: u64 = 0x5a45_524f_5a45_524f;
+
     pub fn new(seed: u64) -> Junk {
         Junk(seed)
     }
 
+    /// Another sequence, which takes one word of this one however far it is read.
+    pub fn fork(&mut self) -> Junk {
+        if self.0 == Junk::ZEROS { *self } else { Junk(self.word()) }
+    }
+
     pub fn word(&mut self) -> u64 {
+        if self.0 == Junk::ZEROS {
+            return 0;
+        }
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -33,8 +44,11 @@ impl Junk {
         bits & !upper | self.word() & upper
     }
 
-    /// One page of bytes, none of them zero.
+    /// One page of bytes, none of them zero unless all are.
     pub fn page(&mut self) -> &'static [u8] {
+        if self.0 == Junk::ZEROS {
+            return &[0; TABLE_BYTES];
+        }
         &TABLE[self.word() as usize % TABLE_BYTES..][..TABLE_BYTES]
     }
 

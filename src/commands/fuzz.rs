@@ -186,8 +186,13 @@ fn describe_reach(report: &Report) -> String {
     if let (Some(blocks), Some(curve)) = (report.blocks_reached, report.coverage_curve()) {
         text += &format!("Reached {} of the compiler: {curve}\n", count(blocks, "block"));
     }
-    if report.kept > 0 {
-        text += &format!("Kept {} in the corpus.\n", count(report.kept, "program"));
+    if report.kept + report.from_corpus > 0 {
+        let (kept, earlier) = (count(report.kept, "program"), HumanCount(report.from_corpus));
+        text += &format!("Kept {kept} in the corpus, and ran {earlier} that it had before.\n");
+    }
+    if report.avoided > 0 {
+        let avoided = count(report.avoided, "program");
+        text += &format!("Left out {avoided} that had the trigger of a costly finding.\n");
     }
     for (target, rules) in report.unreached_rules.iter().filter(|(_, rules)| !rules.is_empty()) {
         text += &format!("Rules never reached on {target}: {}.\n", rules.join(", "));

@@ -67,7 +67,7 @@ fn a_finding_that_is_renamed_or_merged_takes_its_notes_along() {
     }
     let second = shelf.folders.pop().unwrap();
     assert!(!shelf.insert(second, &KnownBugs::default()));
-    shelf.folders[0].record.marks.core.clear();
+    shelf.folders[0].record.form.marks.core.clear();
     let folder = shelf.save(0).unwrap().file.parent().unwrap().to_owned();
     assert_eq!(fs::read_dir(desk.path("shelf")).unwrap().count(), 1);
     for note in

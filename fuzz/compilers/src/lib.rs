@@ -18,7 +18,7 @@ pub mod engine;
 mod llvm;
 mod outside;
 
-use phizz_harness::compiler::{Compiler, LitTool};
+use phizz_harness::compiler::{Compiler, INPUT, LitTool, OUTPUT};
 use phizz_harness::tool::Limits;
 use phizz_harness::{Error, Target};
 
@@ -34,6 +34,14 @@ const WITHOUT_CRANELIFT: &str = "this phizz was built without the feature `crane
 const NOT_FOUND: &str = "it is neither a file nor on the path. Give `engine`, `cranelift`, an llc or opt \
     (on Debian, `apt-get install llvm-22` gives `llc-22`), or a command with {in} and {out}";
 const OTHER_COMMANDS: &str = "Any other compiler needs a command with {in} and {out}";
+
+/// What to say of a program that is not on the path.
+fn not_found(program: &str) -> String {
+    match std::path::Path::new(program).is_file() {
+        true => format!("it is not on the path; for the file in this folder, write `./{program}`"),
+        false => NOT_FOUND.into(),
+    }
+}
 
 /// Each installed `opt` as a verifier of text, the newest first.
 pub fn verifiers() -> Vec<Box<dyn Compiler>> {
@@ -56,7 +64,7 @@ pub fn named(
         CRANELIFT => Ok(Box::new(Cranelift::new(flags))),
         #[cfg(not(feature = "cranelift"))]
         CRANELIFT => error(WITHOUT_CRANELIFT),
-        _ if name.contains(command::INPUT) || name.contains(command::OUTPUT) => {
+        _ if name.contains(INPUT) || name.contains(OUTPUT) => {
             Ok(Box::new(Command::new(name, flags, named, limits)?))
         }
         _ => Ok(Box::new(Llvm::new(name, flags, limits)?)),

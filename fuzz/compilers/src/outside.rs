@@ -81,7 +81,7 @@ pub fn output_of(run: io::Result<Run>) -> Result<Vec<u8>, Problem> {
         End::Signal(Signal::SIGKILL | Signal::SIGTERM | Signal::SIGINT | Signal::SIGHUP)
             if failed_check.is_none() && fatal_error.is_none() =>
         {
-            return skip("the compiler was killed");
+            return Err(Skip::Interrupted("the compiler was killed".into()).into());
         }
         _ if is_deliberate && said.iter().any(|line| is_lack_of_memory(line)) => {
             return skip("the compiler runs out of memory");
@@ -109,7 +109,9 @@ pub fn output_of(run: io::Result<Run>) -> Result<Vec<u8>, Problem> {
         }
     };
     let is_telling = |line: &&str| {
-        !["Program arguments", "PLEASE submit", " 0x0000"].iter().any(|it| line.contains(it))
+        !["Program arguments", "PLEASE submit", "without symbol names", " 0x0000"]
+            .iter()
+            .any(|it| line.contains(it))
     };
     let quoted = Vec::from_iter(messages.lines().filter(is_telling).take(MOST_LINES)).join("\n");
     let detail = format!("the compiler {how}\n{quoted}");

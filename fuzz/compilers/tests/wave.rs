@@ -189,7 +189,7 @@ fn each_planted_fault_is_found() {
         ),
         ("global_store_byte v[2:3], v6, off", "wrong memory", "in lane"),
         ("global_store_byte v[2:3], v6, off offset:-17", "", "in lane"),
-        ("global_store_byte v6, v7, s[4:5] offset:3", "stray write", "of buffer 0"),
+        ("global_store_byte v6, v7, s[4:5] offset:3", "stray write", "of buffer a"),
         ("global_store_byte v6, v6, s[0:1] offset:512", "stray write", "guard byte"),
         ("v_lshrrev_b32 v9, 8, v4; v_add_nc_u32 v7, v7, v9", "wrong result", "in lane"),
         ("s_cbranch_execnz -1", "hang", "did not return"),

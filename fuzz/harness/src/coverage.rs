@@ -98,9 +98,10 @@ impl Rehearsal {
         let watch = breakpoints.watch(&[], launch.input)?;
         let (run, reach) = ((launch.run)(watch.environment())?, watch.finish());
         if run != *plain || is_in_doubt(&run.end, &reach) {
-            return Err(io::Error::other(
-                "the compiler gave another result with breakpoints in it",
-            ));
+            return Err(io::Error::other(match (launch.run)(Vec::new())? == *plain {
+                true => "the compiler gave another result with breakpoints in it",
+                false => "the compiler's output or messages differ from run to run",
+            }));
         } else if reach.blocks == 0 {
             return Err(io::Error::other("the compiler reached none of the breakpoints"));
         }

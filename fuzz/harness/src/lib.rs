@@ -42,6 +42,8 @@ pub mod tester;
 // One failure.
 pub mod batch;
 pub mod blame;
+pub mod reproduce;
+
 pub mod finding;
 pub mod reduce;
 pub mod summary;

@@ -9,9 +9,9 @@ use phizz_platform::machine::Cpu;
 use crate::case::Case;
 use crate::compiler::Support;
 use crate::loader::{self, Linked, LoadError};
-use crate::oracle;
 use crate::oracle::confirm::Second;
 use crate::oracle::declared::{Filling, Variation};
+use crate::oracle::{self, Caller, Soiling};
 use crate::verdict::{Failure, Kind, Problem, Verdict};
 use crate::watch::{self, Phase};
 use crate::{Error, Target};
@@ -28,6 +28,7 @@ pub struct Loaded<'a> {
     extended_result_width: u32,
     /// Whether a second executor has a say.
     is_confirmed: bool,
+    pub soiling: Soiling,
 }
 
 enum Executors {
@@ -81,7 +82,8 @@ impl Machine {
             return Err(Failure::from_message(Kind::IllegalCode, &message).into());
         }
         self.install(&linked);
-        Ok(Loaded { linked, extended_result_width, is_confirmed: support.needs_second_executor })
+        let (is_confirmed, soiling) = (support.needs_second_executor, Soiling::default());
+        Ok(Loaded { linked, extended_result_width, is_confirmed, soiling })
     }
 
     fn install(&mut self, linked: &Linked) {
@@ -115,9 +117,15 @@ impl Machine {
     fn judge_installed(&mut self, case: &Case, linked: &Linked, loaded: &Loaded) -> Verdict {
         watch::during(Phase::Emulator, || match &mut self.executors {
             Executors::Calls(cpu, first, second) => {
-                let (second, width) =
-                    (loaded.is_confirmed.then_some(second), loaded.extended_result_width);
-                oracle::judge(case, linked, &mut **first, second, &cpu.convention, width)
+                let Loaded { extended_result_width, soiling, .. } = *loaded;
+                let caller = Caller { convention: &cpu.convention, extended_result_width, soiling };
+                oracle::judge(
+                    case,
+                    linked,
+                    &mut **first,
+                    loaded.is_confirmed.then_some(second),
+                    caller,
+                )
             }
             Executors::Waves(executor) => oracle::wave::judge(case, linked, executor),
         })

@@ -21,7 +21,7 @@ use crate::finding::{DEFAULT_FOLDER, KnownBugs, Shelf};
 use crate::loader::{self, Linked};
 use crate::setup::{Setup, Variant};
 use crate::tester::Tester;
-use crate::triage::{Groups, Sighting, replay_known};
+use crate::triage::{Examiner, Groups, Sighting, replay_known};
 use crate::verdict::{Failure, Verdict};
 
 const POINTER: Argument = Argument { bits: Region::Buffers.base() + 512, width: 64 };
@@ -36,7 +36,7 @@ static KNOWN: LazyLock<KnownBugs> = LazyLock::new(|| {
 thread_local! {
     static TESTERS: RefCell<HashMap<(&'static str, Target), Tester<'static>>> = RefCell::default();
     /// The means of telling whether a known bug excuses a failure.
-    static JUDGES: RefCell<HashMap<(&'static str, Target), Groups<'static>>> = RefCell::default();
+    static JUDGES: RefCell<HashMap<(&'static str, Target), Examiner<'static>>> = RefCell::default();
 }
 
 /// What a target's programs are for.
@@ -192,7 +192,7 @@ fn is_excused(compiler: &'static dyn Compiler, sighting: &Sighting, tester: &mut
         let (setup, mut known) = (Box::leak(Box::new(Setup::new(compiler))), KNOWN.clone());
         replay_known(&mut known, setup, &[sighting.target], None)
             .unwrap_or_else(|error| panic!("PHIZZ_KNOWN: {error}"));
-        Groups::new(setup, Shelf::new(Path::new(DEFAULT_FOLDER), "known", Vec::new()), known, true)
+        Examiner::new(setup, known, "known")
     };
     JUDGES.with_borrow_mut(|judges| {
         let judge = judges.entry((compiler.name(), sighting.target)).or_insert_with(start);
@@ -209,12 +209,8 @@ fn report(compiler: &'static dyn Compiler, sighting: &Sighting, tester: &mut Tes
     eprintln!("{text}");
     let shelf = Shelf::new(Path::new(DEFAULT_FOLDER), &crate::stored::digest(text), Vec::new());
     let (setup, mut found) = (Setup::new(compiler), String::new());
-    match Groups::new(&setup, shelf, KnownBugs::default(), true).add(
-        sighting,
-        tester,
-        false,
-        |it| found = it.to_string(),
-    ) {
+    let examiner = Examiner::new(&setup, KnownBugs::default(), shelf.owner());
+    match Groups::new(shelf).add(sighting, &examiner, tester, |it| found = it.to_string()) {
         Ok(_) => panic!("{found}"),
         Err(error) => panic!("{}\nit could not be saved: {error}", sighting.failure.detail),
     }

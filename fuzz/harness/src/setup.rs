@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Target;
 use crate::compiler::{Baseline, Compiler};
+use crate::verdict::{Failure, Kind, Symptom};
 
 /// One of the sets of flags that a campaign gives its compiler.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -118,6 +119,16 @@ impl<'a> Setup<'a> {
         Replay { command: self.command.clone(), action: action.into(), options: options.collect() }
     }
 
+    /// The command that shows a failure again.
+    pub fn replay_of(&self, failure: &Failure, target: Target) -> Replay {
+        let mut replay =
+            self.replay(if failure.kind == Kind::Refuted { "verify" } else { "check" }, target);
+        if let Symptom::Refusal(_) = failure.symptom {
+            replay.options.splice(..0, self.baseline_options());
+        }
+        replay
+    }
+
     /// The words of a command line that choose this setup.
     pub fn options(&self) -> Vec<String> {
         let mut words = self.compiler.options();
@@ -136,7 +147,7 @@ impl<'a> Setup<'a> {
         words
     }
 
-    /// The words that name its baseline. A replay has none, so that it shows each failure.
+    /// The words that name its baseline. A replay has none unless it needs one, so that it shows each failure.
     pub fn baseline_options(&self) -> Vec<String> {
         self.baseline
             .iter()
@@ -155,12 +166,21 @@ impl<'a> Setup<'a> {
 /// A command of phizz that lacks only its file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Replay {
-    command: String,
-    action: String,
-    options: Vec<String>,
+    pub(crate) command: String,
+    pub(crate) action: String,
+    pub(crate) options: Vec<String>,
 }
 
 impl Replay {
+    /// Its target, its vector length and its flags.
+    pub(crate) fn options_for_any_compiler(&self) -> Vec<String> {
+        let flags = self.options.iter().position(|word| word == "--").unwrap_or(self.options.len());
+        let (own, flags) = self.options.split_at(flags);
+        let pairs =
+            own.windows(2).filter(|pair| ["--target", "--vector-length"].contains(&&*pair[0]));
+        pairs.flatten().chain(flags).cloned().collect()
+    }
+
     pub fn of(&self, file: &Path) -> String {
         let file = file.to_string_lossy();
         let file =

@@ -97,9 +97,15 @@ pub struct Totals {
     /// Of the programs that were compared.
     #[serde(default)]
     pub mutants: u64,
+    /// Likewise, those that earlier campaigns had kept.
+    #[serde(default)]
+    pub from_corpus: u64,
     /// The programs that it added to the corpus.
     #[serde(default)]
     pub kept: u64,
+    /// The programs that it left out, as they have what a known bug needs.
+    #[serde(default)]
+    pub avoided: u64,
     /// How often the compiler applied each of its rules.
     pub rules: BTreeMap<String, u64>,
     /// How often each operation occurs in the compared programs.
@@ -119,7 +125,9 @@ impl Totals {
         self.fingerprints.extend_from_slice(&other.fingerprints);
         self.executed_instructions += other.executed_instructions;
         self.mutants += other.mutants;
+        self.from_corpus += other.from_corpus;
         self.kept += other.kept;
+        self.avoided += other.avoided;
         for (sums, parts) in
             [(&mut self.rules, &other.rules), (&mut self.operations, &other.operations)]
         {

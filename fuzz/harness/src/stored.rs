@@ -3,7 +3,7 @@
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -65,9 +65,11 @@ pub fn write_atomically(path: &Path, text: &str) -> Result<(), Error> {
     write().map_err(Error::in_file(path))
 }
 
-/// Writes a file that will be renamed, and waits for the disk.
+/// Writes a file that will be renamed, and waits for the disk. A script can be run.
 pub fn write_durably(path: &Path, text: &str) -> std::io::Result<()> {
-    let mut file = fs::File::create(path)?;
+    let mode = if text.starts_with("#!") { 0o777 } else { 0o666 };
+    let mut file =
+        fs::File::options().write(true).create(true).truncate(true).mode(mode).open(path)?;
     file.write_all(text.as_bytes()).and_then(|()| file.sync_data())
 }
 

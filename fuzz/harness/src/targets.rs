@@ -67,8 +67,10 @@ fn unmet_selection(series: &Series, target: Target) -> Option<String> {
             setup.numbered(index, target).settings(target).is_wanted(&case.module)
         })
     })?;
+    let is_scalable = feature == crate::features::Feature::ScalableVectors;
+    let hint = if is_scalable { "; with an llc, try --target sve" } else { "" };
     Some(format!(
-        "--only {feature}: no program of size {} for this compiler on {target} can have it",
+        "--only {feature}: no program of size {} for this compiler on {target} can have it{hint}",
         series.size
     ))
 }

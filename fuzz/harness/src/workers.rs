@@ -14,8 +14,12 @@ pub struct Queue {
 }
 
 impl Queue {
+    pub fn is_closed(&self) -> bool {
+        self.is_closed.load(Relaxed)
+    }
+
     pub fn take(&self) -> Option<u64> {
-        (!self.is_closed.load(Relaxed)).then(|| self.next.fetch_add(1, Relaxed))
+        (!self.is_closed()).then(|| self.next.fetch_add(1, Relaxed))
     }
 }
 

@@ -23,6 +23,9 @@ use crate::case::{Case, Trial};
 /// The most scalars in the parameters and result of a function that phizz calls.
 const MOST_LEAVES: u64 = 1024;
 
+/// Starts the name of a wrapper.
+const PREFIX: &str = "wrapper.";
+
 /// The room for each leaf in the result's buffer is a multiple of this.
 pub(crate) const SLOT_BYTES: usize = 16;
 
@@ -118,6 +121,13 @@ pub fn wrap(module: &mut Module, callee: FunctionId) -> FunctionId {
     store_leaves(&mut builder, types, result, buffer, &mut 0);
     builder.ret(None);
     module.functions.push(function)
+}
+
+/// The function that a wrapper stands for.
+pub fn wrapped(module: &Module, wrapper: FunctionId) -> Option<&Function> {
+    let wrapper = &module.functions[wrapper];
+    let callee = &module.functions[wrapper.callees().next()?];
+    (wrapper.is_artificial && wrapper.name.starts_with(PREFIX)).then_some(callee)
 }
 
 /// An empty function that may call `callee`.
@@ -216,7 +226,7 @@ fn leaf_buffer(types: &Types, leaf: Type, lanes: &[Argument]) -> Buffer {
 }
 
 fn fresh_name(module: &Module, callee: &str) -> String {
-    let mut name = format!("wrapper.{callee}");
+    let mut name = format!("{PREFIX}{callee}");
     while module.function_named(&name).is_some()
         || module.globals.values().any(|global| global.name == name)
     {

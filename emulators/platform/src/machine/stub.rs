@@ -56,6 +56,8 @@ pub fn symbols(space: AddressSpace) -> [(&'static str, u64); 13] {
 
 pub struct Stub {
     pub code: &'static [u8],
+    /// For a finding's driver: the assembly of `fill_registers`, which may test the symbol `SCALABLE`.
+    pub junk_source: &'static str,
     /// The folder of its source, among the targets'.
     pub folder: &'static str,
     pub elf_machine: object::elf::Machine,

@@ -64,6 +64,25 @@ impl Argument {
         u128::try_from(bits).map_or_else(|_| limbs(), Argument::Scalar)
     }
 
+    /// Lists the scalars of a value of this type, as an outcome has those. A machine gets zero for poison.
+    pub fn push_scalars(&self, ty: Type, types: &Types, vscale: u32, scalars: &mut Vec<Argument>) {
+        match (self, ty) {
+            (Argument::Members(lanes), Type::Vector(shape)) => {
+                let lanes = lanes.iter().cycle().take(shape.length(vscale));
+                lanes.for_each(|lane| lane.push_scalars(shape.lane(), types, vscale, scalars))
+            }
+            (Argument::Members(members), Type::Aggregate(_)) => {
+                let members = types.members(ty).zip(members);
+                members.for_each(|((ty, _), it)| it.push_scalars(ty, types, vscale, scalars))
+            }
+            (Argument::Pointer(_), _) => scalars.push(self.clone()),
+            _ => scalars.extend(
+                wide::limbs(self.wide_bits().unwrap_or_default(), types.bits(ty))
+                    .map(Argument::Scalar),
+            ),
+        }
+    }
+
     /// The bits of a number of any width.
     pub fn wide_bits(&self) -> Option<Wide> {
         let limb =

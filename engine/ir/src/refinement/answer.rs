@@ -96,6 +96,18 @@ pub enum Observable {
     Memory(Address),
 }
 
+impl Difference {
+    /// Whether it would show in any right machine code for the target, as poison need not.
+    pub fn shows_in_code(&self) -> bool {
+        match self {
+            Difference::Value { scalars, .. } => !scalars[TARGET].is_open(),
+            Difference::InCall { difference, .. } => difference.shows_in_code(),
+            Difference::Alternative { .. } | Difference::Callee { .. } => true,
+            _ => false,
+        }
+    }
+}
+
 impl Refinement {
     /// The most severe answer about any part is the answer about the whole.
     pub fn severity(&self) -> u8 {
@@ -217,7 +229,7 @@ impl RefinementCheck<'_> {
 
     fn name(&self, side: usize, object: Object) -> String {
         match object {
-            Object::Buffer(buffer) => format!("buffer {}", buffer.as_u32() + 1),
+            Object::Buffer(buffer) => format!("buffer {}", text::buffer_name(buffer)),
             Object::Local(_) => "a local object".into(),
             Object::Global(global) => text::symbol(&self.modules[side].globals[global].name),
         }

@@ -12,5 +12,5 @@ pub use self::spelling::float::library_operation;
 pub use crate::Release;
 pub use error::ParseError;
 pub(crate) use print::declaration;
-pub use print::{for_release, function, instruction, run, symbol, ty};
+pub use print::{buffer_name, for_release, function, instruction, run, symbol, ty, value};
 pub use read::{Context, parse, parse_bytes, parse_in};

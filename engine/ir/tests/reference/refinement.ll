@@ -33,15 +33,15 @@ define <2 x i8> @other_lanes() { ret <2 x i8> <i8 1, i8 3> }
 
 ; run: @address(&a) with a = [zero 16]
 ; @address: Holds
-; @number: the source returns 0 bytes into buffer 1, and the target 4096
-; @earlier: the source returns 0 bytes into buffer 1, and the target -4 bytes into buffer 1
+; @number: the source returns 0 bytes into buffer a, and the target 4096
+; @earlier: the source returns 0 bytes into buffer a, and the target -4 bytes into buffer a
 ; @even: Undecided(UnknownBits)
 define iptr @address(ptr %p) {
   %r = ptrtoint ptr %p to iptr
   ret iptr %r
 }
 ; run: @number(&a) with a = [zero 16]
-; @address: the source returns 4096, and the target 0 bytes into buffer 1
+; @address: the source returns 4096, and the target 0 bytes into buffer a
 define iptr @number(ptr %p) { ret iptr 4096 }
 ; run: @even(&a) with a = [zero 16]
 ; @address: Undecided(UnknownBits)
@@ -59,16 +59,16 @@ define iptr @earlier(ptr %p) {
 
 ; run: @keeps_pointer(&a) with a = [zero 8]
 ; @keeps_pointer: Holds
-; @keeps_number: byte 0 of buffer 1 ends as 0 bytes into buffer 1 in the source, and 0x1000 in the target
-; @idle: byte 0 of buffer 1 ends as 0 bytes into buffer 1 in the source, and 0x00 in the target
-; @spoils_pointer: byte 0 of buffer 1 ends as 0 bytes into buffer 1 in the source, and poison
+; @keeps_number: byte 0 of buffer a ends as 0 bytes into buffer a in the source, and 0x1000 in the target
+; @idle: byte 0 of buffer a ends as 0 bytes into buffer a in the source, and 0x00 in the target
+; @spoils_pointer: byte 0 of buffer a ends as 0 bytes into buffer a in the source, and poison
 ; @blurs_pointer: Undecided(UnknownBits)
 define void @keeps_pointer(ptr %p) {
   store ptr %p, ptr %p
   ret void
 }
 ; run: @keeps_number(&a) with a = [zero 8]
-; @keeps_pointer: byte 0 of buffer 1 ends as 0x1000 in the source, and 0 bytes into buffer 1 in the target
+; @keeps_pointer: byte 0 of buffer a ends as 0x1000 in the source, and 0 bytes into buffer a in the target
 define void @keeps_number(ptr %p) {
   store iptr 4096, ptr %p
   ret void
@@ -89,7 +89,7 @@ define void @blurs_pointer(ptr %p) {
 
 ; run: @idle(&a) with a = [zero 8]
 ; @aligned_load: the target needs a buffer to be more aligned
-; @keeps_pointer: byte 0 of buffer 1 ends as 0x00 in the source, and 0 bytes into buffer 1
+; @keeps_pointer: byte 0 of buffer a ends as 0x00 in the source, and 0 bytes into buffer a
 define void @idle(ptr %p) { ret void }
 define void @aligned_load(ptr %p) {
   %x = load i8, ptr %p, align 32

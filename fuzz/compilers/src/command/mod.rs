@@ -11,14 +11,14 @@ use std::sync::Arc;
 use std::sync::OnceLock;
 
 use phizz_harness::case::Case;
-use phizz_harness::compiler::{Compiler, Counters, Support};
+use phizz_harness::compiler::{Compiler, Counters, INPUT, OUTPUT, Recipe, Support};
 use phizz_harness::tool::{self, End, Limits, Run};
 use phizz_harness::verdict::Problem;
 use phizz_harness::{Error, Target, loader};
 use phizz_ir::float::Format;
 use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::text::{self, Release};
-use phizz_ir::{Program, Type};
+use phizz_ir::{Module, Program, Type};
 use phizz_programs::features::{Feature, Selection};
 use phizz_programs::generate::Features;
 use strum::VariantArray;
@@ -26,9 +26,6 @@ use strum::VariantArray;
 use super::llvm;
 use super::llvm::floats::{Sse2, loosening};
 use super::outside::{NOT_RUN, is_position_independent, output_of};
-
-pub const INPUT: &str = "{in}";
-pub const OUTPUT: &str = "{out}";
 
 pub struct Command {
     line: String,
@@ -65,7 +62,11 @@ impl Command {
         let Some(words) = shlex::split(line) else { return error("a quote is not closed") };
         if !line.contains(INPUT) || !line.contains(OUTPUT) {
             return error("a command needs both {in} and {out}");
-        } else if words.first().and_then(|program| tool::locate(program)).is_none() {
+        } else if words.is_empty() {
+            return error("it is only a comment");
+        } else if tool::locate(&words[0]).is_none() && Path::new(&words[0]).is_file() {
+            return error(&super::not_found(&words[0]));
+        } else if tool::locate(&words[0]).is_none() {
             return error("its program is neither a file nor on the path");
         }
         let (flags, named) = (flags.to_vec(), named.to_vec());
@@ -80,20 +81,43 @@ impl Command {
         })
     }
 
+    /// Only its input and its output are left to fill in.
+    fn words_for(&self, target: Target) -> impl Iterator<Item = String> {
+        let fill = move |word: &String| {
+            word.replace("{target}", target.name).replace("{triple}", target.triple)
+        };
+        self.words.iter().chain(&self.flags).map(fill)
+    }
+
     fn run(&self, text: &str, target: Target, seconds: u64) -> std::io::Result<Run> {
         let command = |input: &Path, output: &Path| {
-            let fill = |word: &String| {
-                let word = word
-                    .replace("{target}", &target.to_string())
-                    .replace("{triple}", target.triple);
+            let fill = |word: String| {
                 OsString::from(
                     word.replace(INPUT, &input.to_string_lossy())
                         .replace(OUTPUT, &output.to_string_lossy()),
                 )
             };
-            self.words.iter().chain(&self.flags).map(fill).collect()
+            self.words_for(target).map(fill).collect()
         };
         tool::run(command, text.as_bytes(), seconds, self.limits)
+    }
+
+    /// One module of a batch, and its text.
+    fn prepare(&self, batch: &[Case], target: Target) -> Result<(Module, String), Problem> {
+        let abilities = self.abilities(target).map_err(Problem::refused)?;
+        let reader = llvm::Reader {
+            release: abilities.release,
+            target,
+            layout: Some(abilities.support.layout_on(target)),
+            has_scalable_vectors: abilities.support.vector_lengths.is_some(),
+            vector_lengths: abilities.support.vector_lengths.clone().unwrap_or(0..=u32::MAX),
+            loosening: abilities.loosening.as_deref(),
+            is_for_hsa: false,
+        };
+        let compiles = |text: &str, _| output_of(self.run(text, target, 20)).is_ok();
+        abilities.sse2.check(batch, target, &compiles)?;
+        let module = reader.module(batch)?;
+        Ok((module.clone(), reader.text(module)?))
     }
 
     /// A probe as the command gets it.
@@ -153,6 +177,8 @@ impl Command {
         // Among targets that nobody named, once is enough.
         if self.named.contains(&target) || Target::all().next() == Some(target) {
             problem = Command::with_program(problem, source, release, target);
+            problem +=
+                "\nIf it lacks a part of that, rule it out with --without; see `phizz features`.";
         }
         Err(format!("it makes no {target} object of a small function: {problem}"))
     }
@@ -312,19 +338,7 @@ impl Compiler for Command {
         _: &mut Counters,
     ) -> Result<Vec<u8>, Problem> {
         let abilities = self.abilities(target).map_err(Problem::refused)?;
-        let layout = Some(abilities.support.layout_on(target));
-        let reader = llvm::Reader {
-            release: abilities.release,
-            target,
-            layout,
-            has_scalable_vectors: abilities.support.vector_lengths.is_some(),
-            vector_lengths: abilities.support.vector_lengths.clone().unwrap_or(0..=u32::MAX),
-            loosening: abilities.loosening.as_deref(),
-            is_for_hsa: false,
-        };
-        let compiles = |text: &str, _| output_of(self.run(text, target, 20)).is_ok();
-        abilities.sse2.check(batch, target, &compiles)?;
-        let text = reader.text(reader.module(batch)?)?;
+        let (_, text) = self.prepare(batch, target)?;
         output_of(self.run(&text, target, abilities.limits.seconds(batch)))
     }
 
@@ -332,6 +346,18 @@ impl Compiler for Command {
         let target = target.ok_or_else(|| Problem::unsupported("a command needs a target"))?;
         let limits = self.abilities(target).map_or(self.limits, |it| it.limits);
         output_of(self.run(&String::from_utf8_lossy(text), target, limits.seconds_for_text(text)))
+    }
+
+    fn recipe(&self, case: &Case, target: Target) -> Option<Recipe> {
+        let (abilities, batch) = (self.abilities(target).ok()?, std::slice::from_ref(case));
+        let (module, text) = self.prepare(batch, target).ok()?;
+        Some(Recipe {
+            words: self.words_for(target).collect(),
+            older_texts: llvm::older_texts(&module, &text, abilities.release, target),
+            text,
+            seconds: abilities.limits.seconds(batch),
+            back_end: None,
+        })
     }
 
     fn disassembly(&self, case: &Case, target: Target) -> Option<String> {

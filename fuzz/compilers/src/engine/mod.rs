@@ -11,7 +11,7 @@ pub mod properties;
 use phizz_engine::{Faults, Isa, Options, Pass, Rule, Trace};
 use phizz_harness::Target;
 use phizz_harness::case::Case;
-use phizz_harness::compiler::{Compiler, Counters, Inquiry, Support, Tracer, link};
+use phizz_harness::compiler::{Compiler, Counters, Culprit, Inquiry, Support, Tracer, link};
 use phizz_harness::verdict::{self, Failure, Kind, Problem};
 use phizz_harness::watch::panic;
 use phizz_ir::{DataLayout, Headers};
@@ -153,8 +153,8 @@ impl Compiler for Engine {
         rules.map(|rule| (<&str>::from(rule).into(), count(rule))).collect()
     }
 
-    fn culprit(&self, inquiry: &mut Inquiry) -> Option<verdict::Pass> {
-        blame::culprit(self, inquiry).map(verdict::Pass::named)
+    fn culprit(&self, inquiry: &mut Inquiry) -> Option<Culprit> {
+        blame::culprit(self, inquiry).map(|stage| Culprit::new(verdict::Pass::named(stage), None))
     }
 
     fn tracer(&self) -> Option<&dyn Tracer> {

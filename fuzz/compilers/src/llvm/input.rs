@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use phizz_harness::Target;
 use phizz_harness::blame::operations::spelling;
 use phizz_harness::case::Case;
-use phizz_harness::compiler::link;
+use phizz_harness::compiler::{link, without_layout};
 use phizz_harness::source::{has_feature, is_scalable, owner};
 use phizz_harness::verdict::Problem;
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
@@ -159,6 +159,26 @@ impl Reader<'_> {
             _ => None,
         }
     }
+}
+
+/// The texts of a module for older releases, each with the newest that needs it. A wave has none.
+pub fn older_texts(
+    module: &Module,
+    own_text: &str,
+    own: Release,
+    target: Target,
+) -> Vec<(Release, String)> {
+    let (mut texts, mut last) = (Vec::new(), without_layout(own_text));
+    for release in (Release::OLDEST.0..own.0).rev().map(Release).filter(|_| !target.is_wave()) {
+        let mut module = module.clone();
+        module.types.set_layout(super::layout(release, target));
+        module.preamble.states_layout = true;
+        let text = text::for_release(&Program { module, ..Program::default() }, release);
+        if std::mem::replace(&mut last, without_layout(&text)) != last {
+            texts.push((release, text));
+        }
+    }
+    texts
 }
 
 /// The options and values in some flags.

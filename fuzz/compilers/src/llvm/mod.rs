@@ -2,6 +2,7 @@
 
 mod amdgpu;
 mod blame;
+mod exhibit;
 pub(super) mod floats;
 mod hsa;
 mod input;
@@ -15,23 +16,27 @@ mod settings;
 mod targets;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use phizz_harness::case::Case;
-use phizz_harness::compiler::{Compiler, Counters, HSA, Inquiry, Kernels, LitTool, Support};
+use phizz_harness::compiler::{
+    Compiler, Counters, Culprit, Exhibit, HSA, Inquiry, Kernels, LitTool, Recipe, Support,
+};
 use phizz_harness::loader::Producer;
 use phizz_harness::prober::Prober;
 use phizz_harness::tool::{self, Limits, Run};
 use phizz_harness::verdict::{Pass, Problem};
+use phizz_harness::workers::locked;
 use phizz_harness::{Error, Target};
 use phizz_ir::opaque::IntrinsicOracle;
 use phizz_ir::text::{self, Release};
 use phizz_ir::{Module, Program, Triple};
 use phizz_programs::generate::{Features, Repertoire};
 
-pub(super) use self::input::{Reader, misreading, words};
+pub(super) use self::input::{Reader, misreading, older_texts, words};
 pub use self::intrinsics::default_oracle;
 pub(super) use self::settings::layout;
 use self::targets::Learnt;
@@ -47,6 +52,13 @@ pub enum Tool {
     Opt,
 }
 
+impl Tool {
+    /// Has it write what phizz judges.
+    fn output_flag(self) -> &'static str {
+        if self == Tool::Llc { "-filetype=obj" } else { "-S" }
+    }
+}
+
 #[derive(Clone)]
 pub struct Llvm {
     program: String,
@@ -57,12 +69,14 @@ pub struct Llvm {
     flags: Vec<String>,
     /// Those that its turn in a rotation has on a host that runs every setting.
     intended_flags: Option<Vec<String>>,
-    learnt: [Learnt; Target::COUNT],
+    learnt: Arc<[Learnt; Target::COUNT]>,
     /// Whether it is one of the many of an audit, for which each probe would cost as much as the work.
     /// It is then probed only once something fails.
     is_probed_late: bool,
     /// The same for all its flags.
     prober: Arc<Prober>,
+    /// Likewise: itself under each set of flags that a finding has needed, so that each is probed once.
+    remembered: Arc<Mutex<BTreeMap<Vec<String>, Llvm>>>,
 }
 
 impl Llvm {
@@ -70,13 +84,13 @@ impl Llvm {
     pub fn new(program: &str, flags: &[String], limits: Limits) -> Result<Llvm, Error> {
         let error = |problem: String| Error::Compiler { name: program.into(), problem };
         let Some(path) = tool::locate(program) else {
-            return Err(error(super::NOT_FOUND.into()));
+            return Err(error(super::not_found(program)));
         };
         let ask = |option: &str| {
             let run = tool::run(|_, _| vec![program.into(), option.into()], &[], 20, limits);
-            run.map_or_else(|cause| cause.to_string(), |run| run.messages)
+            run.map(|run| run.messages).map_err(|cause| error(cause.to_string()))
         };
-        let banner = ask("--version");
+        let banner = ask("--version")?;
         let version = banner.split_once("LLVM version ").and_then(|(_, rest)| rest.lines().next());
         let release =
             version.and_then(|version| version.split('.').next()?.parse().ok()).map(Release);
@@ -94,7 +108,7 @@ impl Llvm {
             )));
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_opt = !name.starts_with("llc") && ask("--help").contains("modular optimizer");
+        let is_opt = !name.starts_with("llc") && ask("--help")?.contains("modular optimizer");
         let llvm = Llvm {
             program: program.into(),
             tool: if is_opt { Tool::Opt } else { Tool::Llc },
@@ -106,6 +120,7 @@ impl Llvm {
             learnt: Default::default(),
             is_probed_late: false,
             prober: Arc::new(Prober::new(|| None)),
+            remembered: Arc::default(),
         };
         if let Some(triple) = llvm.triple_in_flags().filter(|_| llvm.chosen_targets().is_empty()) {
             let targets = Vec::from_iter(Target::all().map(|it| format!("{it} ({})", it.triple)));
@@ -134,8 +149,21 @@ impl Llvm {
             learnt: Default::default(),
             is_probed_late: false,
             prober: self.prober.clone(),
+            remembered: self.remembered.clone(),
             ..*self
         }
+    }
+
+    /// As [`Llvm::with_flags`], with all that earlier calls have learnt.
+    fn remembering(&self, flags: &[String]) -> Llvm {
+        let fresh = || Llvm { remembered: Arc::default(), ..self.with_flags(flags.into()) };
+        let known = locked(&self.remembered).entry(flags.into()).or_insert_with(fresh).clone();
+        Llvm { remembered: self.remembered.clone(), ..known }
+    }
+
+    /// With further flags that change nothing of what it takes.
+    fn with_more(&self, flags: &[String]) -> Llvm {
+        Llvm { flags: [&self.flags, flags].concat(), ..self.clone() }
     }
 
     pub fn release(&self) -> Release {
@@ -151,10 +179,7 @@ impl Llvm {
     ) -> std::io::Result<Run> {
         let command = |input: &Path, output: &Path| {
             let mut words = [std::slice::from_ref(&self.program), before].concat();
-            words.extend(
-                [if self.tool == Tool::Llc { "-filetype=obj" } else { "-S" }, "-o"]
-                    .map(String::from),
-            );
+            words.extend([self.tool.output_flag(), "-o"].map(String::from));
             let mut words = Vec::from_iter(
                 words.into_iter().map(OsString::from).chain([output.into(), input.into()]),
             );
@@ -182,6 +207,17 @@ impl Llvm {
         target: Target,
         extra: &[String],
     ) -> Result<std::io::Result<Run>, Problem> {
+        let (reader, module, flags) = self.prepare(batch, target)?;
+        let text = reader.text(module)?;
+        Ok(self.run(text.as_bytes(), [&flags, extra], self.limits.seconds(batch)))
+    }
+
+    /// One module of a batch, what prints it, and the flags that choose its target.
+    fn prepare(
+        &self,
+        batch: &[Case],
+        target: Target,
+    ) -> Result<(Reader<'_>, Module, Vec<String>), Problem> {
         let layout = (self.tool == Tool::Llc).then(|| settings::layout(self.release, target));
         let (has_scalable_vectors, vector_lengths) =
             (self.has_scalable_vectors(target), self.vector_lengths(batch, target));
@@ -207,8 +243,7 @@ impl Llvm {
         if is_for_hsa {
             flags[0] = format!("-mtriple={HSA}");
         }
-        let text = reader.text(module)?;
-        Ok(self.run(text.as_bytes(), [&flags, extra], self.limits.seconds(&batch)))
+        Ok((reader, module, flags))
     }
 }
 
@@ -379,15 +414,32 @@ impl Compiler for Llvm {
         let make =
             if self.is_for_hsa(&case.module, target) { hsa::kernels } else { amdgpu::shaders };
         let shader = target.lanes.and_then(|_| make(case.module.clone(), self.release).ok());
-        shader.map(|text| ("shader.ll", text)).into_iter().collect()
+        shader.map(|text| (exhibit::SHADER, text)).into_iter().collect()
+    }
+
+    fn recipe(&self, case: &Case, target: Target) -> Option<Recipe> {
+        self.recipe_for(case, target)
+    }
+
+    fn exhibit(&self, case: &Case, target: Target, finishes: bool) -> Option<Exhibit> {
+        self.exhibit_of(case, target, finishes)
+    }
+
+    fn make_standalone(&self, module: &mut Module, target: Target) {
+        self.make_self_contained(module, target)
     }
 
     fn relatives(&self, target: Target) -> Vec<Box<dyn Compiler>> {
-        blame::relatives(self, target).into_iter().map(|it| Box::new(it) as _).collect()
+        blame::relatives::all(self, target).into_iter().map(|it| Box::new(it) as _).collect()
     }
 
-    fn culprit(&self, inquiry: &mut Inquiry) -> Option<Pass> {
-        inquiry.failure.pass.clone().or_else(|| blame::bisect(self, inquiry))
+    fn plainer(&self, target: Target, culprit: Option<&Pass>) -> Vec<Box<dyn Compiler>> {
+        let all = blame::relatives::plainer(self, target, culprit);
+        all.iter().map(|flags| Box::new(self.remembering(flags)) as _).collect()
+    }
+
+    fn culprit(&self, inquiry: &mut Inquiry) -> Option<Culprit> {
+        blame::culprit(self, inquiry)
     }
 
     fn intrinsic_oracle(&self) -> Option<Arc<dyn IntrinsicOracle>> {

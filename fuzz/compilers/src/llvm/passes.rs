@@ -4,6 +4,8 @@
 //! have turns too, each behind the few that it needs in order to fire. Every pipeline costs a process
 //! for each batch of programs, so only a few of those are in use at a time.
 
+use heck::ToKebabCase;
+use phizz_harness::verdict::Pass;
 use phizz_ir::Release;
 
 use super::settings::pass_flags;
@@ -59,21 +61,28 @@ const SINGLE: [&str; 32] = [
 
 /// The flags of each of [`USUAL`], and then of each single pass.
 pub fn rotation(release: Release) -> Vec<Vec<String>> {
+    USUAL.iter().chain(&SINGLE).map(|pipeline| flags_of(pipeline, release)).collect()
+}
+
+/// Flags that may run only this pass. Before release 21, bisection names a pass by its class.
+pub fn alone(pass: &Pass, release: Release) -> Vec<Vec<String>> {
+    let name = pass.to_string();
+    let class = name.strip_suffix("Pass").unwrap_or(&name);
+    let names = [class.replace(' ', "").to_lowercase(), class.to_kebab_case()];
+    names.iter().map(|name| flags_of(name, release)).collect()
+}
+
+fn flags_of(pipeline: &str, release: Release) -> Vec<String> {
     // By itself it would abort unless one iteration leaves nothing to do, which is no miscompilation.
     let combiner = if release.0 >= 18 { "instcombine<no-verify-fixpoint>" } else { "instcombine" };
-    let flags = |pipeline: &&str| {
-        let passes = pipeline.split_inclusive([',', '(']).map(|pass| {
-            match pass.strip_prefix("instcombine") {
-                Some(rest) => format!("{combiner}{rest}"),
-                None => pass.into(),
-            }
+    let passes =
+        pipeline.split_inclusive([',', '(']).map(|pass| match pass.strip_prefix("instcombine") {
+            Some(rest) => format!("{combiner}{rest}"),
+            None => pass.into(),
         });
-        let mut flags = pass_flags(release, &[passes.collect()]);
-        flags
-            .extend(pipeline.contains("loop-distribute").then(|| "-enable-loop-distribute".into()));
-        flags
-    };
-    USUAL.iter().chain(&SINGLE).map(flags).collect()
+    let mut flags = pass_flags(release, &[passes.collect()]);
+    flags.extend(pipeline.contains("loop-distribute").then(|| "-enable-loop-distribute".into()));
+    flags
 }
 
 /// The position in [`rotation`] for program number `index`.

@@ -38,9 +38,33 @@ pub fn defaults(target: Target, release: Release, flags: &[String]) -> [Option<S
     [llvm.processor.filter(|_| !names_processor).map(String::from), features]
 }
 
+pub fn is_unoptimised(flags: &[String]) -> bool {
+    let mut flags = flags.iter().rev().map(|flag| flag.trim_start_matches('-'));
+    flags.find(|flag| flag.starts_with('O')).is_some_and(|flag| flag.ends_with('0'))
+}
+
+pub fn without_selector(flags: &[String]) -> Vec<String> {
+    let chooses =
+        |flag: &String| flag.starts_with("-fast-isel") || flag.starts_with("-global-isel");
+    joined(flags).into_iter().filter(|flag| !chooses(flag)).collect()
+}
+
+/// Each flag as one word with one dash, and with any value behind `=`.
+pub fn joined(flags: &[String]) -> Vec<String> {
+    let mut words = Vec::<String>::new();
+    for flag in flags {
+        let takes_features = words.last().is_some_and(|last| last == "-mattr");
+        match (words.last_mut(), flag.strip_prefix('-').filter(|_| !takes_features)) {
+            (Some(last), None) => *last += &format!("={flag}"),
+            (_, rest) => words.push(format!("-{}", rest.unwrap_or(flag).trim_start_matches('-'))),
+        }
+    }
+    words
+}
+
 /// The instruction selector that `llc` tries first.
-pub fn selector(target: Target, flags: &[String]) -> Selector {
-    let flags = || flags.iter().rev().map(|flag| flag.trim_start_matches('-'));
+pub fn selector(target: Target, all: &[String]) -> Selector {
+    let flags = || all.iter().rev().map(|flag| flag.trim_start_matches('-'));
     let switch = |name: &str| {
         flags().find_map(|flag| match flag.strip_prefix(name)? {
             "" | "=1" | "=true" => Some(true),
@@ -48,8 +72,7 @@ pub fn selector(target: Target, flags: &[String]) -> Selector {
             _ => None,
         })
     };
-    let is_unoptimised =
-        flags().find(|flag| flag.starts_with('O')).is_some_and(|flag| flag.ends_with('0'));
+    let is_unoptimised = is_unoptimised(all);
     let usual = if is_unoptimised { target.llvm.selector_at_o0 } else { Selector::SelectionDAG };
     match (switch("global-isel"), switch("fast-isel"), usual) {
         (_, Some(true), _) => Selector::FastISel,

@@ -7,19 +7,17 @@ use std::fs::{self, File};
 use super::{Audit, Audited};
 use crate::files::{Checked, Occurrence, Round};
 use crate::finding::{Folder, KnownBugs, Shelf};
-use crate::setup::Setup;
 use crate::source::Listing;
 use crate::tester::Tester;
-use crate::triage::{self, Groups, Sighting};
+use crate::triage::{self, Examiner, Groups, Sighting};
 use crate::{Error, Target, stored, watch};
 
 /// Within an output folder.
 const LOCKS: &str = "checks";
 
 pub(super) struct Grouping<'a> {
-    setup: &'a Setup<'a>,
-    /// `None` only while it works under another setup.
-    groups: Option<Groups<'a>>,
+    examiner: Examiner<'a>,
+    groups: Groups,
     known: KnownBugs,
     failures: u64,
     /// Keeps out another process with the same command.
@@ -45,8 +43,8 @@ impl<'a> Grouping<'a> {
         };
         let lock = lock().map_err(Error::in_file(audit.out))?;
         let shelf = Shelf::new(audit.out, &owner, Vec::new());
-        let groups = Some(Groups::new(setup, shelf, known.clone(), true));
-        Ok(Grouping { setup, groups, known, failures: 0, _lock: lock })
+        let examiner = Examiner::new(setup, known.clone(), &owner);
+        Ok(Grouping { examiner, groups: Groups::new(shelf), known, failures: 0, _lock: lock })
     }
 
     /// Takes the failures out of a round's report. Their functions get the origin of their finding
@@ -63,9 +61,7 @@ impl<'a> Grouping<'a> {
             tester.compiler = setup.compiler;
             self.failures += 1;
             let sighting = Sighting::in_file(self.failures, case, failure, reach, tester);
-            let mut groups = self.groups.take().expect("it was put back").under(setup);
-            let origin = groups.add(&sighting, tester, false, |_| {})?;
-            self.groups = Some(groups.under(self.setup));
+            let origin = self.groups.add(&sighting, &self.examiner.under(setup), tester, |_| {})?;
             watch::check_halt()?;
             listed.into_iter().for_each(|it| report.functions[it].finding.clone_from(&origin));
         }
@@ -73,14 +69,14 @@ impl<'a> Grouping<'a> {
     }
 
     pub fn close(mut self, audited: &mut Audited) -> Result<(), Error> {
-        let mut shelf = self.groups.take().expect("it was put back").shelf;
+        let mut shelf = self.groups.shelf;
         shelf.save_all()?;
-        shelf.folders.sort_by_cached_key(|folder| folder.record.marks.signature());
+        shelf.folders.sort_by_cached_key(|folder| self.known.mark(folder).rank());
         let Checked { summary, functions, .. } = &mut audited.checked;
         summary.findings.extend(shelf.folders.iter().map(|folder| self.known.mark(folder)));
         for finding in functions.iter_mut().map(|listed| &mut listed.finding) {
             let holds = |folder: &&Folder| folder.origins().any(|it| Some(it) == finding.as_ref());
-            *finding = shelf.folders.iter().find(holds).map(|it| it.record.marks.signature());
+            *finding = shelf.folders.iter().find(holds).map(|it| it.marks().signature());
         }
         audited.known = self.known.bugs();
         Ok(())

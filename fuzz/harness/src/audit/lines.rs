@@ -118,7 +118,10 @@ pub(crate) fn honoured_settings(
     let name = tool.name_in_tests();
     let mut invocations = lit::invocations(bytes, name);
     if invocations.is_empty() {
-        let arguments = Err(format!("the file has no RUN line for {name}"));
+        let arguments = Err(match str::from_utf8(bytes) {
+            Ok(_) => format!("the file has no RUN line for {name}"),
+            Err(_) => "the file is not UTF-8 text".into(),
+        });
         invocations.push(Invocation { line: 1, arguments });
     }
     let is_wanted = |settings: LitSettings| match settings.target {

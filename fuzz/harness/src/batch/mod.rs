@@ -6,13 +6,14 @@
 mod witness;
 
 use std::ops::Range;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
 pub use self::witness::{Recurrence, Witness, within};
 use crate::case::Case;
 use crate::tester::{Tester, parts};
+use crate::tool::Haste;
 use crate::verdict::{Failure, Problem, Verdict};
 use crate::watch;
 
@@ -24,6 +25,8 @@ pub struct Examined {
     pub witnesses: Vec<Witness>,
     /// What the compiler did with each part that needed no splitting.
     pub outputs: Vec<(Range<usize>, u64)>,
+    /// The time for the parts that gave code.
+    pub fruitful: Duration,
 }
 
 /// A failure as it was first seen.
@@ -66,7 +69,13 @@ pub fn examine<'a>(
 impl Examination<'_, '_> {
     /// A part that gives no code is split until the cause stands alone.
     fn test(&mut self, part: Range<usize>) {
-        let tested = self.tester.test_together(&self.batch[part.clone()]);
+        let (is_hasty, start) = (self.tester.expects_hangs && part.len() > 1, Instant::now());
+        let mut compile = || self.tester.test_together(&self.batch[part.clone()]);
+        let tested = if is_hasty { Haste::ForBatches.during(compile) } else { compile() };
+        self.examined.fruitful += start.elapsed() * u32::from(tested.is_ok());
+        let failure = tested.as_ref().err().and_then(Problem::failure);
+        let hangs = failure.is_some_and(Failure::is_compilers_hang);
+        self.tester.expects_hangs |= hangs && part.len() == 1;
         let time = self.tester.last.time;
         let seen = |culprit, failure: &Failure| Observation {
             part: part.clone(),
@@ -79,7 +88,14 @@ impl Examination<'_, '_> {
             Ok(verdicts) => verdicts,
             Err(problem) if part.len() == 1 => vec![problem.into()],
             Err(problem) => {
+                let earlier = (self.seen.len(), self.examined.outputs.len());
                 let is_explained = self.split(part.clone(), &problem);
+                if is_hasty && hangs && !is_explained {
+                    self.seen.truncate(earlier.0);
+                    self.examined.outputs.truncate(earlier.1);
+                    self.tester.expects_hangs = false;
+                    return self.test(part);
+                }
                 let unexplained = problem.failure().filter(|_| !is_explained);
                 return self.seen.extend(unexplained.map(|failure| seen(None, failure)));
             }

@@ -3,20 +3,22 @@
 //! A compiler with a [`Tracer`](crate::compiler::Tracer) names the first pass after which a program
 //! is wrong. Any other's failures are told apart by their symptoms and operations.
 
+mod attribution;
+pub mod junk;
 pub mod operations;
+pub mod pair;
 
-use std::fmt;
 use std::sync::Arc;
 
 use phizz_ir::Module;
-use phizz_ir::reference::Limits;
 use phizz_programs::edit::settle;
 use phizz_programs::wrap::callable;
-use serde::{Deserialize, Serialize};
 
+pub use self::attribution::{Attribution, Elsewhere, Relation, fails_with};
+use crate::Target;
 use crate::case::Case;
 use crate::clue::{Clue, Clues};
-use crate::compiler::{Compiler, Diagnosis, Inquiry};
+use crate::compiler::{Compiler, Diagnosis};
 use crate::oracle::refines::usual_steps;
 use crate::tester::Tester;
 use crate::verdict::{Failure, Kind, Pass, Symptom};
@@ -82,15 +84,16 @@ impl Blame {
     /// Without compiling anything. Each back end and mode of a compiler has bugs of its own.
     pub fn by_symptom(case: &Case, failure: &Failure, tester: &Tester) -> Blame {
         let (target, Manner { kind, symptom, .. }) = (tester.target, Manner::of(failure));
-        let mut class = target.family.to_owned();
-        class.extend(tester.compiler.mode(target).map(|mode| format!(" {mode}")));
-        class += &format!(" {kind}");
+        let mut class = format!("{} {kind}", scope(tester.compiler, target));
         class.extend(symptom.iter().map(|symptom| format!(": {symptom}")));
         class.extend(failure.pass.iter().map(|pass| format!(" in {pass}")));
         let mut blame = Blame::of_class(class, failure);
         // Any other symptom says enough by itself.
         let is_bare_crash = kind == Kind::Crash && !failure.symptom.names_a_place();
-        if kind == Kind::WrongCode && symptom.is_none() || is_bare_crash {
+        if kind == Kind::WrongCode && symptom.is_none()
+            || is_bare_crash
+            || failure.is_compilers_hang()
+        {
             blame.features = operations::of(&case.module, operations::fine);
         }
         blame
@@ -120,37 +123,8 @@ impl Blame {
     }
 }
 
-/// The pass to name in a report, best asked of a small case.
-pub fn culprit(case: &Case, failure: &Failure, tester: &mut Tester) -> Option<Pass> {
-    let compiler = tester.compiler;
-    tester.inquire(&callable(case), failure, |inquiry| compiler.culprit(inquiry))
-}
-
-/// Whether another release of a compiler, or the same one with other flags, shares a bug.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Elsewhere {
-    pub compiler: String,
-    pub flags: Vec<String>,
-    /// `None` if it could not be compared.
-    pub fails: Option<bool>,
-}
-
-impl fmt::Display for Elsewhere {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let state = self.fails.map_or("skipped", |fails| if fails { "wrong" } else { "right" });
-        write!(formatter, "{state:<8}{} {}", self.compiler, self.flags.join(" "))
-    }
-}
-
-pub fn elsewhere(case: &Case, failure: &Failure, tester: &mut Tester) -> Vec<Elsewhere> {
-    let (target, relatives) = (tester.target, tester.compiler.relatives(tester.target));
-    let try_on = |other: Box<dyn Compiler>| {
-        let mut draft = case.clone();
-        draft.module.types.set_layout(other.support(target).layout_on(target));
-        let ask = |inquiry: &mut Inquiry| inquiry.fails_with(&*other);
-        let fails = settle(&draft, Limits::default().steps)
-            .and_then(|case| tester.inquire(&callable(&case), failure, ask));
-        Elsewhere { compiler: other.name().into(), flags: other.flags().to_vec(), fails }
-    };
-    relatives.into_iter().map(try_on).collect()
+/// The back end, and the part of it that a compiler's settings choose. It starts a class.
+pub fn scope(compiler: &dyn Compiler, target: Target) -> String {
+    let mode = compiler.mode(target).map(|mode| format!(" {mode}"));
+    target.family.to_owned() + &mode.unwrap_or_default()
 }

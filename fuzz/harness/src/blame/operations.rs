@@ -77,7 +77,7 @@ fn peculiarity(ty: Type) -> Option<&'static str> {
 }
 
 /// An operation's name, unless it is one that any program may be left with.
-fn name(op: Op) -> Option<&'static str> {
+pub fn name(op: Op) -> Option<&'static str> {
     (!matches!(op, Op::Jump | Op::Return | Op::Unreachable | Op::Freeze)).then(|| spelling(op))
 }
 
@@ -128,4 +128,37 @@ fn family(op: Op) -> Option<&'static str> {
         Op::Load { .. } | Op::Store { .. } => "access",
         _ => return name(op),
     })
+}
+
+/// A feature in the words of the IR, where the name of a family is not one of them.
+pub fn in_ir_words(feature: &str) -> String {
+    let translate = |word| match word {
+        "sum" => "add/sub",
+        "bitwise" => "and/or/xor",
+        "extremum" => "min/max",
+        "division" => "div/rem",
+        "overflow" => "overflow/sat",
+        "bit-order" => "bswap/bitreverse",
+        "extension" => "zext/sext",
+        "extension-attribute" => "zeroext/signext",
+        "float-extremum" => "fmin/fmax",
+        "float-sum" => "fadd/fsub",
+        "multiply-add" => "fma/fmuladd",
+        "saturating-conversion" => "fptoint.sat",
+        "float-to-integer" => "fptosi/fptoui",
+        "integer-to-float" => "sitofp/uitofp",
+        "access" => "load/store",
+        "compare" => "icmp",
+        "element-pointer" => "getelementptr",
+        "mask" => "i1-vector",
+        "wide" => "i65-i128",
+        "very-wide" => "over-i128",
+        word => word,
+    };
+    Vec::from_iter(feature.split(' ').map(translate)).join(" ")
+}
+
+/// The same for the features of operations that differ only in which library function they stand for.
+pub fn kin(feature: &str) -> String {
+    feature.replace("memmove", "memcpy").replace("memset", "memcpy")
 }

@@ -5,17 +5,17 @@
 
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use nix::sys::resource::{UsageWho, getrusage};
 
-use super::samples::Skipped;
+use super::samples::{self, Skipped};
 use super::{Campaign, Event, Limit, Observer, Piece};
 use crate::finding::{Doubt, Folder, KnownBugs, Shelf};
 use crate::state::State;
-use crate::tester::Tester;
-use crate::triage::Groups;
+use crate::triage::{Approach, Assignment, Brief, Examiner, Groups, Leisure, Sighting};
 use crate::watch::usage::{cpu_seconds, tool_cpu_seconds};
 use crate::{Error, stored, watch, written};
 
@@ -28,7 +28,8 @@ pub struct Ledger<'a> {
     campaign: &'a Campaign<'a>,
     observer: Observer<'a>,
     pub state: State,
-    groups: Groups<'a>,
+    groups: Groups,
+    pub examiner: Arc<Examiner<'a>>,
     file: PathBuf,
     /// Keeps out another process with the same plan.
     _lock: File,
@@ -87,7 +88,9 @@ impl<'a> Ledger<'a> {
         if state.is_finished {
             shelf.save_all()?;
         }
-        let mut groups = Groups::new(setup, shelf, known.clone(), campaign.reduces);
+        let mut examiner = Examiner::new(setup, known.clone(), shelf.owner());
+        (examiner.reduces, examiner.targets) = (campaign.reduces, campaign.targets.clone());
+        let mut groups = Groups::new(shelf);
         groups.provisional = state.provisional.clone();
         let compilers = tool_cpu_seconds();
         Ok(Some(Ledger {
@@ -99,6 +102,7 @@ impl<'a> Ledger<'a> {
             ],
             state,
             groups,
+            examiner: examiner.into(),
             file,
             _lock: lock,
             next_save: Instant::now(),
@@ -112,26 +116,27 @@ impl<'a> Ledger<'a> {
             + self.campaign.start.0.elapsed()
     }
 
-    /// Counts the next piece. Gives false if that was cancelled part of the way.
-    pub fn enter(
-        &mut self,
-        piece: &Piece,
-        tester: &mut Tester,
-        is_late: impl Fn() -> bool,
-    ) -> Result<bool, Error> {
-        while let Some(sighting) = piece.sightings.get(self.state.next_sighting) {
-            let found = |finding: &_| (self.observer)(Event::Found(finding));
-            if self.groups.add(sighting, tester, is_late(), found)?.is_none() {
-                return Ok(false);
-            }
-            self.state.next_sighting += 1;
-            self.save_if_due()?;
-        }
-        self.count(piece)?;
-        self.save_if_due().map(|()| true)
+    pub fn approach(&self, sighting: &Sighting, leisure: Leisure) -> Approach {
+        self.groups.approach(sighting, &self.examiner, leisure)
     }
 
-    fn count(&mut self, piece: &Piece) -> Result<(), Error> {
+    pub fn brief(&self, sighting: &Sighting, leisure: Leisure) -> Brief {
+        self.groups.brief(sighting, &self.examiner, leisure)
+    }
+
+    /// Gives the failure's finding, and whether that is new.
+    pub fn record(
+        &mut self,
+        sighting: &Sighting,
+        assignment: Assignment,
+    ) -> Result<(&Folder, bool), Error> {
+        let found = |finding: &_| (self.observer)(Event::Found(finding));
+        self.groups.record(sighting, assignment, &self.examiner, found)
+    }
+
+    /// Counts the next piece, whose failures are recorded.
+    pub fn count(&mut self, piece: &Piece) -> Result<(), Error> {
+        samples::save(self.campaign, &mut self.state, [piece])?;
         self.state.targets.entry(piece.target.to_string()).or_default().add(&piece.totals);
         (self.state.next_piece, self.state.next_sighting) = (self.state.next_piece + 1, 0);
         self.state.blocks_reached = self.state.blocks_reached.max(piece.blocks_reached);
@@ -153,21 +158,20 @@ impl<'a> Ledger<'a> {
         Ok(())
     }
 
-    /// Counts the `rest` without reducing any failure, so that none goes unreported. Unless it
-    /// `is_finished`, a resumed campaign does those pieces again.
+    /// Counts the `rest` and its failures. Unless it `is_finished`, a resumed campaign does those
+    /// pieces again.
     pub fn close(
         &mut self,
-        rest: impl Iterator<Item = Piece>,
+        rest: Vec<Piece>,
+        failures: impl Iterator<Item = (Arc<Sighting>, Assignment)>,
         is_finished: bool,
     ) -> Result<(), Error> {
+        samples::save(self.campaign, &mut self.state, &rest)?;
         let mut resumable = (!is_finished).then(|| self.snapshot());
-        for piece in rest {
-            for sighting in piece.sightings.iter().skip(self.state.next_sighting) {
-                self.groups
-                    .add_hastily(sighting, |finding| (self.observer)(Event::Found(finding)))?;
-            }
-            self.count(&piece)?;
+        for (sighting, assignment) in failures {
+            self.record(&sighting, assignment)?;
         }
+        rest.iter().try_for_each(|piece| self.count(piece))?;
         self.groups.shelf.save_all()?;
         if let Some(state) = &mut resumable {
             let unreduced = self.groups.shelf.folders.iter().filter(|folder| !folder.is_reduced());
@@ -184,7 +188,7 @@ impl<'a> Ledger<'a> {
         (self.state, self.groups.shelf.folders)
     }
 
-    fn save_if_due(&mut self) -> Result<(), Error> {
+    pub fn save_if_due(&mut self) -> Result<(), Error> {
         let start = Instant::now();
         if start >= self.next_save {
             let state = self.snapshot();

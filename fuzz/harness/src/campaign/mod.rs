@@ -4,40 +4,36 @@
 //! state in the order of the pieces. So with a number of programs as the limit, neither the jobs,
 //! the load nor an interruption changes the result, unless [`feedback`] steers it.
 
+mod docket;
 mod feedback;
 mod fingerprint;
 mod ledger;
 mod piece;
 mod pool;
+mod running;
 mod samples;
 mod supplier;
+mod thrift;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
+use self::docket::Docket;
 use self::feedback::Feedback;
 use self::ledger::Ledger;
 use self::piece::Piece;
+use self::running::Running;
 use self::supplier::Supplier;
+use self::thrift::Thrift;
 use crate::finding::{DEFAULT_FOLDER, Finding, KnownBugs};
 use crate::report::Report;
 use crate::seeds::Seeds;
 pub use crate::series::Series;
 pub use crate::state::{Limit, Shard};
 use crate::state::{Plan, State};
-use crate::tester::Tester;
-use crate::watch::{self, Cancellation};
-use crate::workers::{self, Queue, locked};
-use crate::{Error, Target};
-
-/// With more failures than this waiting to be grouped, workers wait too.
-const MOST_WAITING: usize = 200;
-/// After the time limit, work under way may go on for a tenth of that, within these bounds. Beyond
-/// them only a test that has begun is finished, since it may be a hang.
-const GRACE: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(120)];
+use crate::{Error, Target, watch, workers};
 
 pub struct Campaign<'a> {
     pub series: Series<'a>,
@@ -78,21 +74,6 @@ pub enum Event<'a> {
 }
 
 type Observer<'a> = &'a (dyn Fn(Event) + Sync);
-
-/// A campaign under way.
-struct Running<'a> {
-    campaign: &'a Campaign<'a>,
-    supplier: Supplier<'a>,
-    observer: Observer<'a>,
-    first_piece: u64,
-    /// The time limit, if it has one that the clock can reach.
-    end: Option<Instant>,
-    /// Finished pieces, until those before them are in the ledger.
-    backlog: Mutex<BTreeMap<u64, Piece>>,
-    ledger: Mutex<Ledger<'a>>,
-    /// The time that so many failures took to group. It starts as a guess.
-    pace: Mutex<(Duration, usize)>,
-}
 
 impl<'a> Campaign<'a> {
     /// A whole campaign on one core, which saves its findings under `phizz-out`.
@@ -153,29 +134,17 @@ impl<'a> Campaign<'a> {
                 Limit::Time(time) => Instant::now().checked_add(time.saturating_sub(elapsed)),
                 Limit::Programs(_) => None,
             };
-            let (first_piece, backlog, pace) = (
-                ledger.state.next_piece,
-                Mutex::default(),
-                Mutex::new((Duration::from_secs(1), 1)),
-            );
-            let running = Running {
-                campaign: self,
-                supplier,
-                observer,
-                first_piece,
-                end,
-                backlog,
-                ledger: Mutex::new(ledger),
-                pace,
-            };
+            let is_thrifty = end.is_some() && self.reduces && !setup.compiler.files().is_empty();
+            let docket = Docket::new(ledger, is_thrifty.then(|| Thrift::new(self.jobs)));
+            let running = Running::new(supplier, docket, end, observer);
             let worked = workers::run(self.jobs, |queue| running.work(queue));
-            let rest = std::mem::take(&mut *locked(&running.backlog));
-            ledger = running.ledger.into_inner().unwrap_or_else(PoisonError::into_inner);
             // What was seen before an outage is saved, and the campaign can go on from there.
-            if matches!(worked, Ok(_) | Err(Error::Outage(_) | Error::Compiler { .. })) {
-                samples::save(self, &mut ledger.state, rest.values())?;
-                ledger.close(rest.into_values(), worked.is_ok() && !self.stop.load(Relaxed))?;
-            }
+            ledger = match worked {
+                Ok(_) | Err(Error::Outage(_) | Error::Compiler { .. }) => {
+                    running.into_docket().close(worked.is_ok() && !self.stop.load(Relaxed))?
+                }
+                Err(error) => return Err(error),
+            };
             worked?;
         }
         let (state, folders) = ledger.into_parts();
@@ -196,83 +165,5 @@ impl<'a> Campaign<'a> {
             state.next_sighting = 0;
         }
         Ok(supplier)
-    }
-}
-
-impl Running<'_> {
-    fn work(&self, queue: &Queue) -> Result<(), Error> {
-        let Campaign { series, targets, stop, limit, .. } = self.campaign;
-        let grace = if let Limit::Time(time) = *limit {
-            // A known bug's failure that is left unreduced would fail the job.
-            let least = GRACE[usize::from(!self.campaign.known.is_empty())];
-            (time / 10).clamp(least, GRACE[1])
-        } else {
-            Duration::ZERO
-        };
-        watch::cancel_on(Cancellation {
-            flag: stop.clone(),
-            deadline: self.end.and_then(|end| end.checked_add(grace)),
-        });
-        let testers = targets.iter().map(|&target| Tester::of(series.setup, target));
-        let mut testers = testers.collect::<Result<Vec<_>, _>>()?;
-        while !watch::is_stopped()
-            && let Some(number) = queue.take().map(|taken| self.first_piece + taken)
-            && (!self.is_late() || watch::was_begun(number))
-            && let Some(piece) =
-                watch::despite_deadline(|| piece::test(&self.supplier, number, &mut testers))
-        {
-            (self.observer)(Event::Tested { programs: piece.totals.tried() });
-            let waiting: usize = {
-                let mut backlog = locked(&self.backlog);
-                backlog.insert(number, piece);
-                backlog.values().map(|piece| piece.sightings.len()).sum()
-            };
-            let ledger = if self.is_behind(waiting) {
-                Some(locked(&self.ledger))
-            } else {
-                self.ledger.try_lock().ok()
-            };
-            ledger.map_or(Ok(()), |mut ledger| self.enter(&mut ledger, &mut testers))?;
-        }
-        self.enter(&mut locked(&self.ledger), &mut testers)
-    }
-
-    /// Whether more failures would only pile up, or could not be reduced by the time limit.
-    fn is_behind(&self, waiting: usize) -> bool {
-        let (spent, grouped) = *locked(&self.pace);
-        let needed = spent.mul_f64(waiting as f64 / grouped as f64);
-        waiting > MOST_WAITING || self.end.is_some_and(|end| Instant::now() + needed > end)
-    }
-
-    /// An interruption does not count, or it would change how a resumed campaign groups its failures.
-    fn is_late(&self) -> bool {
-        self.end.is_some_and(|end| Instant::now() >= end)
-    }
-
-    /// Moves the pieces that are next in order from the backlog to the ledger.
-    fn enter(&self, ledger: &mut Ledger, testers: &mut [Tester]) -> Result<(), Error> {
-        let take = |number| {
-            let mut backlog = locked(&self.backlog);
-            let pursuit = backlog.get(&number)?.pursuit?;
-            Some((backlog.remove(&number)?, pursuit))
-        };
-        while let Some((piece, pursuit)) = take(ledger.state.next_piece) {
-            samples::save(self.campaign, &mut ledger.state, [&piece])?;
-            let start = Instant::now();
-            let tester = testers.iter_mut().find(|tester| tester.target == piece.target);
-            if !ledger
-                .enter(&piece, tester.expect("each target has a tester"), || self.is_late())?
-            {
-                locked(&self.backlog).insert(ledger.state.next_piece, piece);
-                break;
-            }
-            self.supplier.charge(piece.target, pursuit, start);
-            let mut pace = locked(&self.pace);
-            *pace = (
-                pace.0 + start.elapsed() * u32::from(!piece.sightings.is_empty()),
-                pace.1 + piece.sightings.len(),
-            );
-        }
-        Ok(())
     }
 }

@@ -1,15 +1,18 @@
 //! Tests one run of a campaign's programs.
 
+use std::time::{Duration, Instant};
+
 use phizz_programs::wrap;
 use rustc_hash::FxHashMap;
 
 use super::feedback::{Merit, Pursuit};
 use super::samples::Skipped;
 use super::supplier::{Portion, Supplier};
+use super::thrift::{Trigger, has_trigger};
 use super::{Campaign, fingerprint};
 use crate::Target;
 use crate::batch::{self, Witness};
-use crate::blame::operations;
+use crate::blame::{self, operations};
 use crate::case::{self, Case};
 use crate::compiler::{Compiler, Counters};
 use crate::corpus::Keepsake;
@@ -39,6 +42,8 @@ pub struct Piece {
     /// `None` if it was cut short, so that a campaign that resumes must do it again.
     pub pursuit: Option<Pursuit>,
     takes_fingerprints: bool,
+    /// Programs that have one of these are left out.
+    triggers: Vec<Trigger>,
     /// The programs that have killed a process.
     deaths: usize,
     operations: FxHashMap<&'static str, u64>,
@@ -46,7 +51,12 @@ pub struct Piece {
 }
 
 /// `None` if the campaign has no such piece.
-pub fn test(supplier: &Supplier, number: u64, testers: &mut [Tester]) -> Option<Piece> {
+pub fn test(
+    supplier: &Supplier,
+    number: u64,
+    triggers: &[Trigger],
+    testers: &mut [Tester],
+) -> Option<Piece> {
     let (campaign, count) = (supplier.campaign, testers.len() as u64);
     let (round, tester) = (number / count, &mut testers[(number % count) as usize]);
     let indices = supplier.indices(round);
@@ -54,6 +64,7 @@ pub fn test(supplier: &Supplier, number: u64, testers: &mut [Tester]) -> Option<
 
     let (compiler, target) = (campaign.series.setup.compiler, tester.target);
     let mut piece = Piece::new(target, round == 0 && !compiler.files().is_empty());
+    piece.triggers = triggers.into();
     watch::begin_piece(number);
     if campaign.seeds.is_some() && std::mem::take(&mut piece.takes_fingerprints) {
         piece.totals.fingerprints.extend(fingerprint::of_sample(campaign, target));
@@ -123,6 +134,7 @@ struct Tested {
     verdicts: Vec<(u64, Case, Verdict)>,
     /// Why each other number has no program.
     unmade: Vec<&'static str>,
+    avoided: usize,
     sightings: Vec<Sighting>,
     fingerprints: Vec<Fingerprint>,
     keepsakes: Vec<Keepsake>,
@@ -140,6 +152,7 @@ impl Piece {
             blocks_reached: None,
             pursuit: None,
             takes_fingerprints,
+            triggers: Vec::new(),
             deaths: 0,
             operations: FxHashMap::default(),
             counters: Counters::default(),
@@ -159,8 +172,9 @@ impl Piece {
         match watch::attempt((self.target, indices), size * indices.len() as u64, || {
             self.test_batch(from, indices, tester)
         }) {
-            Ok(Tested { verdicts, unmade, sightings, fingerprints, keepsakes }) => {
-                let is_whole = verdicts.len() + unmade.len() == indices.len();
+            Ok(Tested { verdicts, unmade, avoided, sightings, fingerprints, keepsakes }) => {
+                let is_whole = verdicts.len() + unmade.len() + avoided == indices.len();
+                self.totals.avoided += avoided as u64;
                 verdicts
                     .into_iter()
                     .for_each(|(index, case, it)| self.count(portion, index, case, it));
@@ -192,8 +206,14 @@ impl Piece {
         tester: &mut Tester,
     ) -> Tested {
         let (mut tested, mut specimens) = (Tested::default(), Vec::new());
+        let scope = blame::scope(tester.compiler, self.target);
         for &index in indices {
+            let may_avoid =
+                2 * tested.avoided < indices.len() - 1 && portion.unmutated(index).is_none();
             match portion.case(supplier.campaign, index, self.target) {
+                Ok(case) if may_avoid && has_trigger(&case, &scope, &self.triggers) => {
+                    tested.avoided += 1
+                }
                 Ok(case) => specimens.push(Specimen::new(index, case)),
                 Err(cause) => tested.unmade.push(cause),
             }
@@ -220,6 +240,7 @@ impl Piece {
         let (setup, feedback) = (supplier.campaign.series.setup, supplier.feedback.as_ref());
         let numbered = |index: u64| (index, portion.variant(index));
         tester.choose(portion.variant(indices[0]));
+        let (start, earlier) = (Instant::now(), tested.sightings.len());
         // What reductions reach is left out of the counters.
         std::mem::swap(&mut self.counters, &mut tester.counters);
         let mut examine = || batch::examine(tester, &cases, |position| &cases[position]);
@@ -260,6 +281,10 @@ impl Piece {
             }
             tested.verdicts.push((index, case, verdict));
         }
+        share_out(
+            start.elapsed().saturating_sub(examined.fruitful),
+            &mut tested.sightings[earlier..],
+        );
     }
 
     /// Counts the verdicts on the compiler's passes, and gives a refutation.
@@ -334,6 +359,8 @@ impl Piece {
             self.totals.executed_instructions += u64::from(case.executed_instructions);
             self.totals.mutants +=
                 u64::from(portion.brood.is_some() && portion.unmutated(index).is_none());
+            self.totals.from_corpus +=
+                u64::from(portion.is_saved && portion.unmutated(index).is_some());
         }
         let Some(Problem::Skip(skip)) = verdict.problem else { return };
         let skipped = Skipped { index, variant: portion.variant(index), case, skip };
@@ -356,4 +383,11 @@ fn sighting_of(
     let mut sighting = Sighting::deadly(numbered(victims[0]), case, failure, tester);
     sighting.blame.class += &format!(", {recurrence}");
     sighting
+}
+
+/// Puts the time that a batch lost down to its failures. A hang dwarfs any other.
+fn share_out(lost: Duration, sightings: &mut [Sighting]) {
+    let weight = |it: &Sighting| if it.failure.is_compilers_hang() { 100 } else { 1 };
+    let total: u32 = sightings.iter().map(weight).sum();
+    sightings.iter_mut().for_each(|it| it.cost = lost * weight(it) / total);
 }

@@ -42,18 +42,15 @@ impl Baseline {
             .map_or(Ok(()), |problem| Err(Error::Compiler { name, problem }))
     }
 
-    /// Under the flags of `changed`, if it takes them on this target.
+    /// Under the flags of `changed`, or else under the user's, if it takes those on this target.
     pub fn beside(&self, changed: &dyn Compiler, target: Target) -> Option<&dyn Compiler> {
         let make = |flags: &Vec<String>| {
             let made = self.compiler.lit().map(|tool| tool.under(flags));
             Some(&*Box::leak(made.or_else(|| (self.make)(flags).ok())?))
         };
-        let compiler = if changed.flags() == self.compiler.flags() {
-            &*self.compiler
-        } else {
-            let mut others = locked(&self.others);
-            (*others.entry(changed.flags().into()).or_insert_with_key(make))?
-        };
-        compiler.refusal(target).is_none().then_some(compiler)
+        let alike = (changed.flags() != self.compiler.flags())
+            .then(|| *locked(&self.others).entry(changed.flags().into()).or_insert_with_key(make));
+        let mut all = alike.flatten().into_iter().chain([&*self.compiler]);
+        all.find(|compiler| compiler.refusal(target).is_none())
     }
 }

@@ -1,8 +1,10 @@
 //! What a compiler can tell of a failure's cause.
 
+use std::fmt;
 use std::sync::Arc;
 
 use phizz_ir::Module;
+use serde::{Deserialize, Serialize};
 
 use super::Compiler;
 use crate::Target;
@@ -27,6 +29,63 @@ impl Inquiry<'_> {
             Some(failure) if failure.kind == self.failure.kind => Some(true),
             _ => verdict.skip().is_none().then_some(verdict.problem.is_some()),
         }
+    }
+}
+
+/// How sure it is that a pass holds a bug, the surest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Certainty {
+    #[serde(rename = "certain")]
+    Shown,
+    #[serde(rename = "very-likely")]
+    Rejected,
+    #[serde(rename = "likely")]
+    Needed,
+    #[serde(rename = "suspected")]
+    Suspected,
+}
+
+impl Certainty {
+    fn words(self) -> [&'static str; 2] {
+        match self {
+            Certainty::Shown => ["certain", "all is well before it, and it then goes wrong"],
+            Certainty::Rejected => ["very likely", "a verifier rejects its output"],
+            Certainty::Needed => {
+                ["likely", "bisection needs it, but it may only bring out a later pass's bug"]
+            }
+            Certainty::Suspected => {
+                ["suspected", "no optional pass is at fault, and a replacement gets it right"]
+            }
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        self.words()[0]
+    }
+}
+
+/// With its reason.
+impl fmt::Display for Certainty {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.words().join(": "))
+    }
+}
+
+/// The pass to name in a report.
+#[derive(Clone, Debug)]
+pub struct Culprit {
+    pub pass: Pass,
+    /// `None` if the compiler does not say.
+    pub certainty: Option<Certainty>,
+    /// Further flags, each set of which makes the case pass.
+    pub cures: Vec<String>,
+    /// For a pass on IR, its input, which is right, and its output, which is wrong.
+    pub change: Option<[Module; 2]>,
+}
+
+impl Culprit {
+    pub fn new(pass: Pass, certainty: impl Into<Option<Certainty>>) -> Culprit {
+        Culprit { pass, certainty: certainty.into(), cures: Vec::new(), change: None }
     }
 }
 

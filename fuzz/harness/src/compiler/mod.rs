@@ -5,6 +5,7 @@ mod blame;
 mod lit;
 #[cfg(feature = "verify")]
 pub mod proofs;
+mod recipe;
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -19,8 +20,9 @@ use phizz_programs::features::Selection;
 use phizz_programs::generate::{Features, Repertoire, Settings};
 
 pub use self::baseline::Baseline;
-pub use self::blame::{Diagnosis, Inquiry, Tracer};
+pub use self::blame::{Certainty, Culprit, Diagnosis, Inquiry, Tracer};
 pub use self::lit::{LitSettings, LitTool};
+pub use self::recipe::{Exhibit, INPUT, OUTPUT, Recipe, without_layout};
 use crate::Target;
 use crate::case::Case;
 use crate::loader::Producer;
@@ -222,6 +224,19 @@ pub trait Compiler: Sync {
         Vec::new()
     }
 
+    /// How a script can compile a case. Without one, a finding's script calls phizz.
+    fn recipe(&self, _case: &Case, _target: Target) -> Option<Recipe> {
+        None
+    }
+
+    /// A case as its maintainers would have it. It has no output unless the compiler `finishes`.
+    fn exhibit(&self, _case: &Case, _target: Target, _finishes: bool) -> Option<Exhibit> {
+        None
+    }
+
+    /// States in a module what it would otherwise need flags for, to compile it at all.
+    fn make_standalone(&self, _module: &mut Module, _target: Target) {}
+
     /// Each of its rules, with the number of times that `counters` saw it.
     fn rules(&self, _target: Target, _counters: &Counters) -> Vec<(String, u64)> {
         Vec::new()
@@ -232,9 +247,15 @@ pub trait Compiler: Sync {
         Vec::new()
     }
 
+    /// Itself with flags that are a step nearer to its defaults, or to running only the `culprit`.
+    /// The longest step comes first.
+    fn plainer(&self, _target: Target, _culprit: Option<&Pass>) -> Vec<Box<dyn Compiler>> {
+        Vec::new()
+    }
+
     /// The pass to name in a report. It is asked of small cases, and may take many tests.
-    fn culprit(&self, inquiry: &mut Inquiry) -> Option<Pass> {
-        inquiry.failure.pass.clone()
+    fn culprit(&self, inquiry: &mut Inquiry) -> Option<Culprit> {
+        inquiry.failure.pass.clone().map(|pass| Culprit::new(pass, None))
     }
 
     /// If it has one, its failures are grouped by pass and rule, and not by symptom and operation.

@@ -14,15 +14,15 @@ use phizz_ir::{FunctionId, text};
 use super::prepare::{Prepared, Task};
 use super::{Checked, Configuration, Occurrence, Reach, Status};
 use crate::batch::{self, Examined, Witness};
-use crate::blame::Elsewhere;
+use crate::blame::Attribution;
 use crate::case::{self, Case};
 use crate::finding::{self, Finding};
 use crate::source::{Source, retarget};
 use crate::summary::SkipSample;
 use crate::tester::Tester;
-use crate::verdict::{Failure, Pass, Problem, Skip, Verdict};
+use crate::verdict::{Failure, Problem, Skip, Verdict};
 use crate::watch::{self, Abandoned};
-use crate::{Error, Target, blame, plain, stored, written};
+use crate::{Error, Target, plain, stored, written};
 
 /// How often a whole module is tried, since its failure may come and go.
 const WHOLE_TRIES: usize = 8;
@@ -47,7 +47,7 @@ type Preparation = (*const Source, FunctionId, Target, bool, Option<u32>);
 pub(super) struct Memory {
     prepared: HashMap<Preparation, Rc<Prepared>>,
     /// The blame of each finding, by its signature without the pass.
-    blamed: HashMap<String, (Option<Pass>, Vec<Elsewhere>)>,
+    blamed: HashMap<String, Attribution>,
 }
 
 /// A function that is ready for one target.
@@ -164,7 +164,13 @@ impl Comparison<'_, '_> {
         let (setup, target) = (&self.configuration.setup, self.tester.target);
         let mut module = ready.task.source.read_as(&setup.context(target))?.module.clone();
         let support = setup.compiler.support(target);
-        retarget(&mut module, target, support.writes_ir, support.kernels);
+        retarget(
+            &mut module,
+            &ready.task.source.program.headers,
+            target,
+            support.writes_ir,
+            support.kernels,
+        );
         module.oracle.clone_from(&ready.case.module.oracle);
         let size = module.instruction_count() as u64;
         let mut whole = None;
@@ -210,14 +216,14 @@ impl Comparison<'_, '_> {
             return self.keep(ready, ready.case.clone(), failure, reach, listed);
         }
         let (target, ending) = (self.tester.target, self.ending(&failure, ready));
-        let mut elsewhere = Vec::new();
-        if reach == Reach::Function {
-            (failure.pass, elsewhere) = self.blame(ready, &failure, &ending);
-        }
+        let attribution = (reach == Reach::Function).then(|| self.blame(ready, &failure, &ending));
+        let attribution = attribution.unwrap_or_default();
+        failure.pass = attribution.pass().or(failure.pass);
         let (file, setup) = (&ready.task.source.path, &self.configuration.setup);
         let mut finding = Finding::new(&failure, ready.case, target, file, setup);
-        finding.signature += &ending;
-        self.report.add_finding(Finding { elsewhere, ..finding }, &listed);
+        finding.signature = finding::signature(&failure, target, &ending);
+        finding.attribute(&attribution, &failure, &ready.case.module);
+        self.report.add_finding(finding, &listed);
     }
 
     fn record_witness(
@@ -232,7 +238,8 @@ impl Comparison<'_, '_> {
         }
         let (target, setup) = (self.tester.target, &self.configuration.setup);
         let mut finding = Finding::new(&failure, &case, target, &self.save(&case)?, setup);
-        finding.signature += &format!("{}, {recurrence}", self.ending(&failure, first));
+        let ending = format!("{}, {recurrence}", self.ending(&failure, first));
+        finding.signature = finding::signature(&failure, target, &ending);
         self.report.add_finding(Finding { count: victims.len() as u64, ..finding }, &listed);
         Ok(())
     }
@@ -281,28 +288,17 @@ impl Comparison<'_, '_> {
 
     /// Names the pass that fails, and tries the compiler's other releases and settings. A function
     /// that fails in the same way under several `RUN` lines is looked into once.
-    fn blame(
-        &mut self,
-        ready: &Ready,
-        failure: &Failure,
-        ending: &str,
-    ) -> (Option<Pass>, Vec<Elsewhere>) {
+    fn blame(&mut self, ready: &Ready, failure: &Failure, ending: &str) -> Attribution {
         let (case, tester) = (ready.tested, &mut *self.tester);
         let (name, mut key) = (
             (ready.name(tester.target), "blame"),
-            finding::signature(failure, tester.target) + ending,
+            finding::signature(failure, tester.target, ending),
         );
         if failure.pass.is_none() {
             key += &format!("{:p} {}", ready.task.source, ready.task.function);
         }
-        let work = || {
-            let pass = blame::culprit(case, failure, tester);
-            let failure = Failure { pass, ..failure.clone() };
-            let elsewhere = blame::elsewhere(case, &failure, tester);
-            (failure.pass, elsewhere)
-        };
-        let unblamed = (failure.pass.clone(), Vec::new());
-        let blame = || watch::attempt(name, size(case), work).unwrap_or(unblamed);
+        let work = || Attribution::of(case, failure, tester);
+        let blame = || watch::attempt(name, size(case), work).unwrap_or_default();
         self.memory.blamed.entry(key).or_insert_with(blame).clone()
     }
 

@@ -237,7 +237,13 @@ impl Configuration<'_> {
         let support = self.setup.compiler.support(target);
         let own = module.types.layout().clone();
         module.fit_layout(&if support.writes_ir { own } else { support.layout_on(target) })?;
-        if let Some(text) = retarget(&mut module, target, support.writes_ir, support.kernels) {
+        if let Some(text) = retarget(
+            &mut module,
+            &source.program.headers,
+            target,
+            support.writes_ir,
+            support.kernels,
+        ) {
             report.note(&source.path, 1, text);
         }
         if target.is_wave() && has_calls && support.kernels == Kernels::Never {

@@ -165,6 +165,7 @@ pub(super) fn check_line(
         elsewhere: Vec::new(),
         known: false,
         doubt: None,
+        assessment: Default::default(),
         target: REFERENCE.into(),
         signature: format!("failed run line at {}:{}", source.path.display(), run.line),
         targets: Vec::new(),

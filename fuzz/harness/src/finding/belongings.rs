@@ -6,7 +6,8 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
-use super::folder::{DRAFT, Folder, ORIGINAL, RECORD, REDUCED, without_heading};
+use super::REDUCED;
+use super::folder::{DRAFT, Folder, ORIGINAL, RECORD, without_heading};
 use crate::written::{self, Written};
 use crate::{Error, stored};
 
@@ -79,7 +80,7 @@ fn written_in(path: &Path) -> Written {
     {
         written.adopt(RECORD);
         if stored::read_text(&path.join(DRAFT))
-            .is_ok_and(|text| text == super::draft::write(&folder))
+            .is_ok_and(|text| text == super::first_draft::write(&folder))
         {
             folder
                 .files

@@ -1,46 +1,94 @@
 //! A finding as a Markdown draft for the compiler's tracker. A person reads it and files it.
 
-use super::Folder;
-use super::folder::{DISASSEMBLY, REDUCED};
-use crate::verdict::Kind;
+use super::folder::{Excerpt, Record};
+use super::{DISASSEMBLY, Finding, Folder, REDUCED};
+use crate::reproduce::SCRIPT;
+
+/// For a pass on IR, its input and its output.
+pub const PAIR: &str = "pair.ll";
 
 pub fn write(Folder { record, files, .. }: &Folder) -> String {
-    let (finding, target) = (&record.finding, &record.finding.target);
-    let what = match finding.kind {
-        Kind::WrongCode => "Wrong code",
-        Kind::IllegalCode => "Illegal code",
-        Kind::Invariant => "Broken invariant",
-        Kind::Refuted => "Refuted proof",
-        Kind::Crash => "Crash",
-        Kind::Hang => "Hang",
+    let Record { finding, excerpt, version, compiler_version, .. } = record;
+    let title = finding.assessment.title.clone().unwrap_or(code_span(&finding.signature));
+    let program = excerpt.as_ref().map(|it| &it.program).or(files.get(REDUCED));
+    let code = match excerpt {
+        Some(Excerpt { output, .. }) => {
+            output.as_ref().map(|(text, language)| fenced(language, text))
+        }
+        None => files.get(DISASSEMBLY).map(|text| fenced("asm", text)),
     };
-    let pass = finding.pass.as_ref().map(|pass| format!(" in {}", code_span(&pass.to_string())));
-    let mut text = format!("# {what}{} on {target}\n\n", pass.unwrap_or_default());
-    text += "Found by fuzzing with phizz, whose reference interpreter finds no undefined behaviour \
-        in this program on the inputs in its `run` lines.\n";
-    text.extend(
-        finding.confirmed_on.iter().map(|executor| format!("The code also fails on {executor}.\n")),
-    );
-    let version =
-        format!("phizz {}\n{}: {}", record.version, finding.compiler, record.compiler_version);
+    let command = |it: &Excerpt| {
+        format!("{}\n[Compiler Explorer]({})\n", fenced("sh", &it.command), escaped(&it.link))
+    };
     let elsewhere = String::from_iter(finding.elsewhere.iter().map(|other| format!("{other}\n")));
+    let versions = format!("phizz {version}\n{}: {compiler_version}", finding.compiler);
+    let replay = format!(
+        "`{SCRIPT} [COMPILER]` exits with 1 if the bug shows, and suits `git bisect run`. With phizz:\n\n{}",
+        fenced("sh", &finding.replay)
+    );
     let sections = [
-        ("Program", "llvm", files.get(REDUCED).cloned()),
+        ("Program", program.map(|text| fenced("llvm", text))),
+        ("Command", excerpt.as_ref().map(command)),
         (
             "Input",
-            "text",
-            finding.input.as_ref().map(|input| input.trim_start_matches("; run: ").into()),
+            finding.input.as_ref().map(|it| fenced("text", it.trim_start_matches("; run: "))),
         ),
-        ("What goes wrong", "text", Some(finding.detail.clone())),
-        ("Disassembly", "asm", files.get(DISASSEMBLY).cloned()),
-        ("Other releases and settings", "text", Some(elsewhere).filter(|text| !text.is_empty())),
-        ("Versions", "text", Some(version)),
-        ("Replay", "sh", Some(finding.replay.clone())),
+        ("What goes wrong", Some(what_goes_wrong(finding))),
+        ("Disassembly", code),
+        ("Blame", blame(finding, files.contains_key(PAIR))),
+        (
+            "Other releases and settings",
+            (!elsewhere.is_empty()).then(|| fenced("text", &elsewhere)),
+        ),
+        ("Versions", Some(fenced("text", &versions))),
+        ("Replay", Some(replay)),
     ];
-    for (heading, language, body) in sections {
-        text.extend(body.map(|body| format!("\n## {heading}\n\n{}", fenced(language, &body))));
+    let mut text = format!("# {}\n\n{}", crate::plain::line(&title), opening(finding));
+    for (heading, body) in sections {
+        text.extend(body.map(|body| format!("\n## {heading}\n\n{body}")));
     }
     text
+}
+
+fn opening(finding: &Finding) -> String {
+    let mut text = "Found by fuzzing with phizz.".to_owned();
+    let notes = [
+        (
+            finding.input.is_some(),
+            "Its reference interpreter finds no undefined behaviour in this program on the input below.",
+        ),
+        (finding.assessment.regression, "It is a regression: an earlier build gets it right."),
+        (finding.assessment.reduced == Some(false), "**The program is not reduced.**"),
+    ];
+    text.extend(notes.into_iter().filter(|note| note.0).flat_map(|note| [" ", note.1]));
+    text + "\n"
+}
+
+fn what_goes_wrong(finding: &Finding) -> String {
+    let lines = [&finding.detail].into_iter().chain(&finding.assessment.junk);
+    let mut text = fenced("text", &Vec::from_iter(lines.map(String::as_str)).join("\n"));
+    text.extend(finding.confirmed_on.iter().map(|it| format!("\nThe code also fails on {it}.\n")));
+    text
+}
+
+fn blame(finding: &Finding, has_pair: bool) -> Option<String> {
+    let pass = code_span(&finding.pass.as_ref()?.to_string());
+    let certainty = finding.assessment.certainty.map(|it| format!(" That is {it}."));
+    let mut text = format!("The pass is {pass}.{}\n", certainty.unwrap_or_default());
+    let cures = Vec::from_iter(finding.assessment.cures.iter().map(|it| code_span(it)));
+    text.extend(
+        (!cures.is_empty()).then(|| format!("The program passes with {}.\n", cures.join(" or "))),
+    );
+    text.extend(
+        has_pair
+            .then(|| format!("`{PAIR}` has the pass's input and output as `@src` and `@tgt`.\n")),
+    );
+    Some(text)
+}
+
+/// An address that cannot end its link.
+fn escaped(address: &str) -> String {
+    address.replace(|letter: char| !letter.is_ascii_graphic() || "()<>".contains(letter), "")
 }
 
 /// Text that stays text, also in a table.

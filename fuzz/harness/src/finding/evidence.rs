@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::marks::MOST_TELLING;
-use super::{Frequencies, Marks};
+use super::{Frequencies, Marks, Trail};
 use crate::clue::{Clue, Clues, Sort};
 use crate::verdict::names_a_place;
 
@@ -48,12 +48,15 @@ impl Example {
         self.needed.contains_key(clue) || self.chance.contains(clue)
     }
 
-    /// Whether this failure alone would have the signature, and that says more than its class.
-    pub fn fits(&self, class: &str, signature: &str) -> bool {
+    /// Whether this failure alone would have the signature, and that says more than its class. The
+    /// signatures of format 1 are those without a trail.
+    pub fn fits(&self, of_finding: &Marks, signature: &str) -> bool {
         let mut core = self.needed.clone();
         core.retain(|clue, _| clue.is_feature());
-        let marks = Marks { class: class.into(), core, symptoms: Vec::new() };
-        marks.signature() == signature && (marks.key().is_some() || names_a_place(class))
+        let marks = Marks { core, ..of_finding.clone() };
+        let released = Marks { trail: Trail::default(), ..marks.clone() };
+        [marks.signature(), released.signature()].iter().any(|own| own == signature)
+            && (marks.key().is_some() || names_a_place(&marks.class))
     }
 }
 

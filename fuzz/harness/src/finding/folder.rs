@@ -3,19 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use phizz_programs::wrap::callable;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::{Evidence, Example};
-use super::{Finding, Marks, draft};
+use super::{Finding, Marks, Oddity, draft};
 use crate::case::Case;
-use crate::compiler::Compiler;
+use crate::reproduce::{self, REDUCED, SCRIPT};
 use crate::setup::{Replay, Setup};
 use crate::verdict::Failure;
 use crate::{Error, Target, stored, written};
 
 pub const RECORD: &str = "finding.json";
-pub const REDUCED: &str = "reduced.ll";
 pub const DISASSEMBLY: &str = "disassembly.txt";
 pub(super) const ORIGINAL: &str = "original.ll";
 pub(super) const DRAFT: &str = "report.md";
@@ -28,10 +26,17 @@ pub struct Record {
     pub compiler_version: String,
     #[serde(flatten)]
     pub finding: Finding,
-    pub marks: Marks,
-    /// It has no example unless it was reduced.
-    #[serde(default)]
-    pub evidence: Evidence,
+    /// That of its reproducer.
+    #[serde(flatten)]
+    pub form: Form,
+    /// In which the same cause has shown with other operations, or on other targets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    other_forms: Vec<Form>,
+    /// The flags under which it was met, if the reproducer's are plainer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub met_under: Option<Vec<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<Excerpt>,
     /// Names the failure that began it, and its owner. Format 1 has none.
     #[serde(default)]
     origin: String,
@@ -41,9 +46,28 @@ pub struct Record {
     /// Those of them that were only counted, and not reduced.
     #[serde(default)]
     unexamined: BTreeMap<String, u64>,
-    command: Replay,
+    pub(crate) command: Replay,
     /// The other files of the folder that phizz wrote, but for the draft.
     files: Vec<String>,
+}
+
+/// Failures that look alike.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Form {
+    pub marks: Marks,
+    /// It has no example unless it was reduced.
+    #[serde(default)]
+    pub evidence: Evidence,
+}
+
+/// What the draft shows of an [`Exhibit`](crate::compiler::Exhibit).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub program: String,
+    pub command: String,
+    /// With its language.
+    pub output: Option<(String, String)>,
+    pub link: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,35 +91,32 @@ impl Folder {
         reduced: &Case,
         failure: &Failure,
         target: Target,
-        marks: Marks,
+        form: Form,
         setup: &Setup,
         owner: &str,
     ) -> Folder {
         let text =
             |(name, case): (&str, &Case)| (name.into(), setup.compiler.text(&case.to_program()));
         let files = BTreeMap::from([(ORIGINAL, original), (REDUCED, reduced)].map(text));
-        let origin = stored::digest((owner, &marks.class, &files));
+        let origin = stored::digest((owner, &form.marks.class, &files));
+        let mut finding = Finding::new(failure, reduced, target, Path::new(""), setup);
+        finding.assessment.reduced = Some(!form.evidence.examples.is_empty());
+        finding.assessment.oddities = Oddity::all_in(&reduced.module);
         let record = Record {
             version: stored::VERSION.into(),
             compiler_version: setup.compiler.version(),
-            finding: Finding::new(failure, reduced, target, Path::new(""), setup),
-            marks,
-            evidence: Evidence::default(),
+            finding,
+            form,
+            other_forms: Vec::new(),
+            met_under: None,
+            excerpt: None,
             counts: BTreeMap::from([(origin.clone(), 1)]),
             origin,
             unexamined: BTreeMap::new(),
-            command: setup.replay(super::action(failure.kind), target),
+            command: setup.replay_of(failure, target),
             files: Vec::new(),
         };
         Folder { record, files, next_sample: 1, sources: Vec::new(), is_fresh: true }
-    }
-
-    /// Adds what the compiler makes of the reproducer.
-    pub fn attach_code(&mut self, reduced: &Case, target: Target, compiler: &dyn Compiler) {
-        let case = callable(reduced);
-        let listing = compiler.disassembly(&case, target).map(|text| (DISASSEMBLY, text));
-        let files = listing.into_iter().chain(compiler.attachments(&case, target));
-        self.files.extend(files.map(|(name, text)| (name.into(), text)));
     }
 
     pub fn read(path: &Path) -> Result<Folder, Error> {
@@ -109,6 +130,25 @@ impl Folder {
             record.migrate(files.get(ORIGINAL) != files.get(REDUCED));
         }
         Ok(Folder { record, files, next_sample: 0, sources: vec![path.into()], is_fresh: false })
+    }
+
+    /// Those of its reproducer.
+    pub fn marks(&self) -> &Marks {
+        &self.record.form.marks
+    }
+
+    pub fn forms(&self) -> impl Iterator<Item = &Form> + Clone {
+        [&self.record.form].into_iter().chain(&self.record.other_forms)
+    }
+
+    pub(super) fn examples(&self) -> impl Iterator<Item = (&Marks, &Example)> {
+        self.forms().flat_map(|form| form.evidence.examples.iter().map(|it| (&form.marks, it)))
+    }
+
+    /// The least is that of the better reproducer.
+    pub fn grade(&self) -> (bool, usize, u64) {
+        let Finding { assessment, instructions, .. } = &self.record.finding;
+        (!self.is_reduced(), assessment.oddities.len(), *instructions)
     }
 
     pub fn count(&self) -> u64 {
@@ -125,7 +165,7 @@ impl Folder {
     }
 
     pub fn is_reduced(&self) -> bool {
-        !self.record.evidence.examples.is_empty()
+        !self.record.form.evidence.examples.is_empty()
     }
 
     pub(super) fn has_unexamined(&self) -> bool {
@@ -163,13 +203,16 @@ impl Folder {
         targets.dedup();
     }
 
+    /// Agreement is asked of every pair of forms, so that no chain of likenesses joins two bugs.
     pub fn is_same_bug(&self, other: &Folder) -> bool {
+        let pairs = self.forms().flat_map(|own| other.forms().map(|it| (&own.marks, &it.marks)));
         self.record.finding.compiler == other.record.finding.compiler
             && self.is_reduced() == other.is_reduced()
-            && self.record.marks.is_same_bug(&other.record.marks)
+            && (pairs.clone().any(|(own, it)| own.is_same_form(it))
+                || pairs.clone().all(|(own, it)| own.has_same_cause(it)))
     }
 
-    /// Keeps the smaller reproducer, or else this one's.
+    /// Keeps the better reproducer, or else this one's.
     pub(super) fn merged(mut self, mut other: Folder) -> Folder {
         let (origin, is_overlapping) =
             (self.record.origin.clone(), self.shares_failures_with(&other));
@@ -180,16 +223,14 @@ impl Folder {
                 self.record.counts.get(&origin).unwrap_or(&0) + 1,
             )]);
         }
-        let rank = |folder: &Folder| (!folder.is_reduced(), folder.record.finding.instructions);
-        if rank(&other) < rank(&self) {
+        if other.grade() < self.grade() {
             std::mem::swap(&mut self, &mut other);
         }
         let is_comparable = self.is_reduced() == other.is_reduced();
-        let Record { finding, marks, evidence, counts, unexamined, .. } = other.record;
-        if is_comparable {
-            self.record.marks.merge(&marks);
+        let Record { finding, form, other_forms, counts, unexamined, .. } = other.record;
+        for form in [form].into_iter().chain(other_forms).filter(|_| is_comparable) {
+            self.record.take_in(form, is_overlapping);
         }
-        self.record.evidence.merge(evidence, is_overlapping);
         for (own, more) in
             [(&mut self.record.counts, counts), (&mut self.record.unexamined, unexamined)]
         {
@@ -210,10 +251,11 @@ impl Folder {
         self.is_fresh = false;
         let count = self.count();
         let record = &mut self.record;
+        self.files.entry(SCRIPT.into()).or_insert_with(|| reproduce::with_phizz(&record.command));
         record.files = self.files.keys().cloned().collect();
         let finding = &mut record.finding;
         (finding.signature, finding.count, finding.file) =
-            (record.marks.signature(), count, path.join(REDUCED));
+            (record.form.marks.signature(), count, path.join(REDUCED));
         finding.replay = record.command.of(&finding.file);
 
         // Each line has a bar, so that no compiler's message can pass for a header.
@@ -233,15 +275,28 @@ impl Folder {
 }
 
 impl Record {
+    fn take_in(&mut self, form: Form, is_overlapping: bool) {
+        let is_same = |own: &&mut Form| own.marks.is_same_form(&form.marks);
+        let same = [&mut self.form].into_iter().chain(&mut self.other_forms).find(is_same);
+        match same {
+            Some(own) => {
+                own.marks.merge(&form.marks);
+                own.evidence.merge(form.evidence, is_overlapping);
+            }
+            None => self.other_forms.push(form),
+        }
+    }
+
     /// From format 1, which kept only the features that a finding's reduced failures shared.
     fn migrate(&mut self, is_reduced: bool) {
-        self.origin = self.counts.keys().next().cloned().unwrap_or_else(|| self.marks.signature());
+        self.origin =
+            self.counts.keys().next().cloned().unwrap_or_else(|| self.form.marks.signature());
         self.counts.entry(self.origin.clone()).or_insert(1);
         self.unexamined = self.counts.clone();
         self.unexamined.retain(|_, count| *count > 1);
         if is_reduced {
-            let example = Example::new(self.marks.core.clone());
-            self.evidence = Evidence { is_partial: true, ..Evidence::of(example, false) };
+            let example = Example::new(self.form.marks.core.clone());
+            self.form.evidence = Evidence { is_partial: true, ..Evidence::of(example, false) };
         }
     }
 }

@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::{Cause, Example};
 use super::folder::RECORD;
-use super::{Finding, Folder, Marks, Shelf};
-use crate::{Error, stored};
+use super::{Finding, Folder, Form, Marks, Shelf};
+use crate::verdict::Kind;
+use crate::{Error, Target, stored};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
@@ -50,7 +51,8 @@ struct Listed {
     signature: String,
     /// If it was listed by that.
     folder: Option<Folder>,
-    cause: Option<Cause>,
+    /// Of each of the folder's forms.
+    causes: Vec<Option<Cause>>,
     /// How its reproducer fared, by compiler.
     standings: BTreeMap<String, Standing>,
     is_met: bool,
@@ -58,33 +60,54 @@ struct Listed {
 
 impl Listed {
     fn new(signature: &str, folder: Option<Folder>) -> Listed {
-        let cause = folder.as_ref().and_then(|it| Cause::of(&it.record.evidence));
+        let causes =
+            folder.iter().flat_map(Folder::forms).map(|it| Cause::of(&it.evidence)).collect();
         Listed {
             signature: signature.into(),
             folder,
-            cause,
+            causes,
             standings: BTreeMap::new(),
             is_met: false,
         }
     }
 
-    /// Whether it may explain a failure of this compiler and class.
-    fn covers(&self, compiler: &str, class: &str) -> bool {
-        let Some(folder) = &self.folder else { return self.signature.starts_with(class) };
-        let is_there = match self.standings.get(compiler) {
+    /// Its forms that may explain a failure of this compiler and class.
+    fn covering(&self, compiler: &str, class: &str) -> Vec<(&Form, Option<&Cause>)> {
+        let is_there = |folder: &&Folder| match self.standings.get(compiler) {
             Some(&standing) => standing == Standing::Present,
             None => folder.record.finding.compiler == compiler,
         };
-        let has_evidence = self.cause.is_some() || folder.record.evidence.is_partial;
-        is_there && has_evidence && folder.record.marks.class == class
+        let forms = self.folder.iter().filter(is_there).flat_map(Folder::forms);
+        let has_evidence = |(form, cause): &(&Form, Option<&Cause>)| {
+            form.marks.class == class && (cause.is_some() || form.evidence.is_partial)
+        };
+        forms.zip(self.causes.iter().map(Option::as_ref)).filter(has_evidence).collect()
     }
 
-    fn explains(&self, compiler: &str, class: &str, example: &Example) -> bool {
-        self.covers(compiler, class)
-            && match self.folder.as_ref().filter(|folder| !folder.record.evidence.is_partial) {
-                Some(_) => self.cause.as_ref().is_some_and(|cause| cause.explains(example)),
-                None => example.fits(class, &self.signature),
-            }
+    fn covers(&self, compiler: &str, class: &str) -> bool {
+        if self.folder.is_some() {
+            return !self.covering(compiler, class).is_empty();
+        }
+        // A signature that starts with a pass may be of any back end.
+        let wrong_code = format!(" {}", Kind::WrongCode);
+        let heading = self.signature.split_once(&wrong_code).map(|parts| parts.0);
+        let is_of_pass = heading.is_some_and(|it| {
+            Target::all().all(|target| it.split(' ').next() != Some(target.family))
+        });
+        self.signature.starts_with(class) || is_of_pass && class.ends_with(&wrong_code)
+    }
+
+    /// `marks` are those of the example's finding.
+    fn explains(&self, compiler: &str, marks: &Marks, example: &Example) -> bool {
+        let by_form = |(form, cause): (&Form, Option<&Cause>)| match cause {
+            _ if form.evidence.is_partial => example.fits(marks, &form.marks.signature()),
+            _ if form.marks.trail.blames_another_pass(&marks.trail) => false,
+            cause => cause.is_some_and(|cause| cause.explains(example)),
+        };
+        match self.folder {
+            Some(_) => self.covering(compiler, &marks.class).into_iter().any(by_form),
+            None => example.fits(marks, &self.signature),
+        }
     }
 
     fn standing(&self) -> Standing {
@@ -168,19 +191,18 @@ impl KnownBugs {
 
     /// The marks of the bugs that cover a class.
     pub fn marks(&self, compiler: &str, class: &str) -> Vec<&Marks> {
-        let bugs = self.0.iter().filter(|bug| bug.covers(compiler, class));
-        bugs.filter_map(|bug| Some(&bug.folder.as_ref()?.record.marks)).collect()
+        let forms = self.0.iter().flat_map(|bug| bug.covering(compiler, class));
+        forms.map(|(form, _)| &form.marks).collect()
     }
 
-    pub fn explains_example(&self, compiler: &str, class: &str, example: &Example) -> bool {
-        self.0.iter().any(|bug| bug.explains(compiler, class, example))
+    pub fn explains_example(&self, compiler: &str, marks: &Marks, example: &Example) -> bool {
+        self.0.iter().any(|bug| bug.explains(compiler, marks, example))
     }
 
     /// For each example of a finding, whether it is explained.
     fn verdicts<'a>(&'a self, folder: &'a Folder) -> impl Iterator<Item = bool> + 'a {
-        let record = &folder.record;
-        let (compiler, class) = (&record.finding.compiler, &record.marks.class);
-        record.evidence.examples.iter().map(|it| self.explains_example(compiler, class, it))
+        let compiler = &folder.record.finding.compiler;
+        folder.examples().map(|(marks, example)| self.explains_example(compiler, marks, example))
     }
 
     /// Whether a finding was reduced, and all of its failures that were are explained.
@@ -190,7 +212,7 @@ impl KnownBugs {
 
     /// `Ok` if a finding is excused. Otherwise why not, if it resembles a listed bug at all.
     pub fn excuse(&self, folder: &Folder) -> Result<(), Option<Doubt>> {
-        let (finding, marks) = (&folder.record.finding, &folder.record.marks);
+        let (finding, marks) = (&folder.record.finding, folder.marks());
         let covering = || self.0.iter().filter(|bug| bug.covers(&finding.compiler, &marks.class));
         if finding.shared_with_baseline {
             return Ok(());
@@ -215,8 +237,9 @@ impl KnownBugs {
     pub fn mark(&mut self, folder: &Folder) -> Finding {
         let (record, excuse) = (&folder.record, self.excuse(folder));
         for bug in &mut self.0 {
-            let explains = |it| bug.explains(&record.finding.compiler, &record.marks.class, it);
-            bug.is_met |= record.evidence.examples.iter().any(explains);
+            let explains =
+                |(marks, example)| bug.explains(&record.finding.compiler, marks, example);
+            bug.is_met |= folder.examples().any(explains);
         }
         Finding { known: excuse.is_ok(), doubt: excuse.err().flatten(), ..record.finding.clone() }
     }

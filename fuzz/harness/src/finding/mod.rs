@@ -1,12 +1,15 @@
 //! One distinct bug, and the files that reproduce it.
 
+mod assessment;
 mod belongings;
 pub(crate) mod draft;
 pub mod evidence;
+mod first_draft;
 mod folder;
 mod known;
 mod marks;
 mod shelf;
+mod trail;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -14,13 +17,16 @@ use std::path::{Path, PathBuf};
 use phizz_ir::text;
 use serde::{Deserialize, Serialize, Serializer};
 
-pub use self::folder::{DISASSEMBLY, Folder, RECORD, REDUCED};
+pub use self::assessment::{Assessment, Oddity};
+pub use self::folder::{DISASSEMBLY, Excerpt, Folder, Form, RECORD};
 pub use self::known::{Doubt, KnownBug, KnownBugs, Standing};
 pub use self::marks::{Frequencies, Marks};
 pub use self::shelf::Shelf;
+pub use self::trail::{Outcomes, Trail};
 use crate::Target;
 use crate::blame::Elsewhere;
 use crate::case::Case;
+pub use crate::reproduce::REDUCED;
 use crate::setup::Setup;
 use crate::verdict::{Failure, Kind, Pass};
 
@@ -58,6 +64,8 @@ pub struct Finding {
     pub shared_with_baseline: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<Doubt>,
+    #[serde(flatten)]
+    pub assessment: Assessment,
 }
 
 /// A path need not be UTF-8, but JSON must.
@@ -65,9 +73,10 @@ pub fn serialise_path<S: Serializer>(path: &Path, serialiser: S) -> Result<S::Ok
     serialiser.collect_str(&path.display())
 }
 
-pub fn signature(failure: &Failure, target: impl fmt::Display) -> String {
+/// `place` tells the failure from others with its symptom.
+pub fn signature(failure: &Failure, target: Target, place: &str) -> String {
     let pass = failure.pass.as_ref().map(|pass| format!(" in {pass}")).unwrap_or_default();
-    format!("{target} {}{pass}: {}{}", failure.kind, failure.symptom, failure.sharing())
+    format!("{target} {}{pass}: {}{place}{}", failure.kind, failure.symptom, failure.sharing())
 }
 
 impl Finding {
@@ -80,19 +89,19 @@ impl Finding {
         setup: &Setup,
     ) -> Finding {
         let input = |trial: usize| text::run(&case.module, &case.to_program().runs[trial]);
-        Finding {
+        let mut finding = Finding {
             kind: failure.kind,
             compiler: setup.compiler.name().into(),
             flags: setup.compiler.flags().to_vec(),
             target: target.to_string(),
             targets: vec![target.to_string()],
-            signature: signature(failure, target),
+            signature: signature(failure, target, ""),
             count: 1,
             pass: failure.pass.clone(),
             file: file.into(),
             function: case.module.functions[case.entry].name.clone(),
             instructions: case.module.instruction_count() as u64,
-            replay: setup.replay(action(failure.kind), target).of(file),
+            replay: setup.replay_of(failure, target).of(file),
             detail: failure.detail.clone(),
             input: failure.trial.map(input),
             confirmed_on: failure.confirmed_on.map(String::from),
@@ -100,19 +109,24 @@ impl Finding {
             known: failure.is_shared,
             shared_with_baseline: failure.is_shared,
             doubt: None,
-        }
+            assessment: Assessment::default(),
+        };
+        finding.entitle(failure, &case.module);
+        finding
     }
-}
-
-/// The command that shows a failure again.
-fn action(kind: Kind) -> &'static str {
-    if kind == Kind::Refuted { "verify" } else { "check" }
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         const LONGEST_INPUT: usize = 400;
-        writeln!(formatter, "{}{}", self.signature, if self.known { " (known)" } else { "" })?;
+        let Assessment { reduced, certainty, cures, junk, regression, .. } = &self.assessment;
+        let notes = [
+            (self.known, " (known)"),
+            (*regression, " (regression)"),
+            (*reduced == Some(false), " (not reduced)"),
+        ];
+        let notes = String::from_iter(notes.into_iter().filter(|note| note.0).map(|note| note.1));
+        writeln!(formatter, "{}{notes}", self.signature)?;
         self.detail.lines().try_for_each(|line| writeln!(formatter, "  {line}"))?;
         if let Some(doubt) = self.doubt {
             writeln!(formatter, "  new:    {doubt}")?;
@@ -122,13 +136,23 @@ impl fmt::Display for Finding {
             let more = if input.chars().count() > LONGEST_INPUT { " ..." } else { "" };
             writeln!(formatter, "  input:  {input:.LONGEST_INPUT$}{more}")?;
         }
+        if let Some(junk) = junk {
+            writeln!(formatter, "  junk:   {junk}")?;
+        }
         if let Some(executor) = &self.confirmed_on {
             writeln!(formatter, "  again:  on {executor}")?;
         }
-        if let Some(pass) =
-            self.pass.as_ref().filter(|it| !self.signature.contains(&it.to_string()))
-        {
-            writeln!(formatter, "  pass:   {pass}")?;
+        match (&self.pass, certainty) {
+            (Some(pass), Some(certainty)) => {
+                writeln!(formatter, "  pass:   {pass} ({})", certainty.word())?
+            }
+            (Some(pass), None) if !self.signature.contains(&pass.to_string()) => {
+                writeln!(formatter, "  pass:   {pass}")?
+            }
+            _ => {}
+        }
+        if !cures.is_empty() {
+            writeln!(formatter, "  cure:   {}", cures.join("; "))?;
         }
         for (label, fails) in [("also:  ", true), ("not in:", false)] {
             let name = |other: &Elsewhere| {

@@ -9,8 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::belongings::{copy_notes, keep_reproducer};
-use super::folder::{RECORD, REDUCED};
-use super::{Finding, Folder, KnownBugs};
+use super::{Finding, Folder, KnownBugs, RECORD, REDUCED};
 use crate::written::Written;
 use crate::{Error, stored};
 
@@ -115,7 +114,7 @@ impl Shelf {
     }
 
     fn name_of(&self, folder: &Folder) -> String {
-        let signature = folder.record.marks.signature();
+        let signature = folder.marks().signature();
         let words = signature
             .split(|letter: char| !letter.is_ascii_alphanumeric())
             .filter(|word| !word.is_empty());

@@ -4,15 +4,16 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use phizz_emulators::wave::Aperture;
 use phizz_emulators::{Access, AddressMap, CalleeView, Junk, Region, Returned};
 use phizz_ir::input::{Argument, BufferId, BufferPointer, Input};
 use phizz_ir::outcome::{Address, Alternatives, Contents, Object, Outcome, Scalar};
-use phizz_ir::{Extension, Global, Module, Parameter, mask};
+use phizz_ir::{Extension, Global, Module, Parameter, mask, text};
 use rustc_hash::FxHashMap;
 
-use crate::case::Trial;
+use super::returned::StoredResult;
+use crate::case::{Case, Trial};
 use crate::loader::Linked;
 use crate::verdict::{Failure, Kind, Problem, Symptom};
 
@@ -24,6 +25,7 @@ pub type Extent = (usize, usize);
 
 pub struct Placement<'a> {
     pub module: &'a Module,
+    stored_result: Option<StoredResult<'a>>,
     address_map: AddressMap,
     initial_globals: &'a [u8],
     /// A compiler may drop the symbol of an internal global.
@@ -42,9 +44,11 @@ pub struct Placement<'a> {
 }
 
 impl<'a> Placement<'a> {
-    pub fn new(module: &'a Module, linked: &'a Linked) -> Placement<'a> {
+    pub fn new(case: &'a Case, linked: &'a Linked) -> Placement<'a> {
+        let module = &case.module;
         Placement {
             module,
+            stored_result: StoredResult::of(case),
             address_map: linked.image.address_map,
             initial_globals: &linked.image.globals,
             globals: module
@@ -381,6 +385,10 @@ impl<'a> Placement<'a> {
         symptom: Symptom,
     ) -> Result<(), Problem> {
         let wrong = |offset, expected_value: String, actual_value: u128| {
+            let result = self.result_in(expected.object);
+            if let Some(detail) = result.and_then(|it| it.describe(expected, actual, offset)) {
+                return Err(Failure::new(Kind::WrongCode, Symptom::WrongResult, detail).into());
+            }
             let name = self.name(expected.object);
             let detail = format!(
                 "at byte {offset} of {name}, expected {expected_value}, got {actual_value:#x}"
@@ -408,10 +416,16 @@ impl<'a> Placement<'a> {
         Ok(())
     }
 
+    fn result_in(&self, object: Object) -> Option<&StoredResult<'a>> {
+        let last = self.buffers.keys().next_back().map(Object::Buffer);
+        self.stored_result.as_ref().filter(|_| last == Some(object))
+    }
+
     pub fn name(&self, object: Object) -> String {
         match object {
+            _ if self.result_in(object).is_some() => "the result".into(),
             Object::Local(_) => "a local object".into(),
-            Object::Buffer(buffer) => format!("buffer {}", buffer.index()),
+            Object::Buffer(buffer) => format!("buffer {}", text::buffer_name(buffer)),
             Object::Global(global) => format!("@{}", self.module.globals[global].name),
         }
     }

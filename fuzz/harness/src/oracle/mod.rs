@@ -13,15 +13,16 @@ mod initialisers;
 pub mod kernel;
 mod memory;
 pub mod refines;
+mod returned;
 mod symbols;
 pub mod wave;
 
 use std::hash::{Hash, Hasher};
 
-use phizz_emulators::{Call, CallError, Executor, Region};
+use phizz_emulators::{Call, CallError, Executor, Junk, Region};
 use phizz_ir::input::Argument;
 use phizz_ir::vector::LEAST_VECTOR_BITS;
-use phizz_ir::{Extension, Function, Parameter, sign_extend};
+use phizz_ir::{Extension, Function, Parameter, Types, mask, sign_extend};
 use phizz_platform::machine::Convention;
 use phizz_programs::wrap::is_callable;
 use rustc_hash::FxHasher;
@@ -39,15 +40,33 @@ use crate::verdict::{Failure, Kind, Problem, Skip, Symptom, Verdict};
 const FUEL_PER_CALL: u64 = 100_000;
 const FUEL_PER_STEP: u64 = 160;
 
-/// Judges a case whose code is in `linked`, which `first` has loaded. The compiler extends a
-/// `signext` or `zeroext` result to `extended_result_width`, even if the convention asks for less.
+/// The junk that a call starts with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Soiling {
+    #[default]
+    Everywhere,
+    /// Zeros take its place.
+    Nowhere,
+    /// Only above the bits of the argument at this index, which gets these.
+    AboveArgument(usize, u64),
+}
+
+/// How the oracle makes a call.
+#[derive(Clone, Copy)]
+pub struct Caller<'a> {
+    pub convention: &'a Convention,
+    /// The compiler extends a `signext` or `zeroext` result to this, even if the convention asks for less.
+    pub extended_result_width: u32,
+    pub soiling: Soiling,
+}
+
+/// Judges a case whose code is in `linked`, which `first` has loaded.
 pub fn judge(
     case: &Case,
     linked: &Linked,
     first: &mut dyn Executor,
     mut second: Option<&mut Second>,
-    convention: &Convention,
-    extended_result_width: u32,
+    Caller { convention, extended_result_width, soiling }: Caller,
 ) -> Verdict {
     let function = &case.module.functions[case.entry];
     let Some(entry) = linked.address_of(&function.name).filter(|_| is_callable(function)) else {
@@ -57,9 +76,10 @@ pub fn judge(
     {
         return Problem::unsupported("an entry point with an `inreg` parameter").into();
     }
-    let (placement, mut tally) = (Placement::new(&case.module, linked), Tally::default());
+    let (placement, mut tally) = (Placement::new(case, linked), Tally::default());
     let extended_result_width = extended_result_width.max(convention.extended_result_bits);
-    let mut oracle = Oracle { case, linked, entry, convention, extended_result_width, placement };
+    let mut oracle =
+        Oracle { case, linked, entry, convention, extended_result_width, soiling, placement };
     let mut seeds = SmallVec::<[u64; 32]>::new();
     for (index, trial) in case.trials.iter().enumerate() {
         // Equal inputs get different junk.
@@ -159,6 +179,7 @@ struct Oracle<'a> {
     entry: u64,
     convention: &'a Convention,
     extended_result_width: u32,
+    soiling: Soiling,
     placement: Placement<'a>,
 }
 
@@ -174,12 +195,19 @@ impl Oracle<'_> {
         let routes = Routes::of(&self.case.module, self.linked, trial, self.convention)?;
         let callbacks = routes.callbacks.iter().map(|(&buffer, place)| (buffer, place.0));
         self.placement.place_buffers(trial, callbacks, seed)?;
-        let arguments: SmallVec<[_; 16]> = (signature
+        let mut arguments: SmallVec<[_; 16]> = (signature
             .parameters
             .iter()
             .zip(&trial.input.arguments))
         .map(|(parameter, argument)| self.in_register(parameter, self.placement.bits_of(argument)))
         .collect();
+        if let Soiling::AboveArgument(index, junk) = self.soiling {
+            let word_bits = self.case.module.types.layout().pointer_bits();
+            let argument = &mut arguments[index];
+            argument.bits = with_junk(*argument, junk);
+            argument.width = argument.width.next_multiple_of(word_bits);
+        }
+        let seed = if self.soiling == Soiling::Everywhere { seed } else { Junk::ZEROS };
         let fuel = FUEL_PER_CALL + FUEL_PER_STEP * trial.expected.steps;
         let buffers = self.placement.buffers();
         let mut call = Call { entry: self.entry, arguments: &arguments, buffers, fuel, seed };
@@ -214,21 +242,31 @@ impl Oracle<'_> {
         Ok(result.and_then(memory).map_err(|problem| callees.excuse(problem))?)
     }
 
-    /// A value as the convention passes it.
     fn in_register(&self, parameter: &Parameter, bits: u64) -> phizz_emulators::Argument {
-        let own_width = self.case.module.types.bits(parameter.ty);
-        let width = match parameter.attributes.extension {
-            Extension::None if own_width == 1 => self.convention.boolean_bits,
-            Extension::None => own_width,
-            Extension::Sign | Extension::Zero => {
-                own_width.next_multiple_of(self.convention.extended_argument_bits)
-            }
-        };
+        let width = passed_width(parameter, &self.case.module.types, self.convention);
         phizz_emulators::Argument { bits: extend(bits, parameter), width }
     }
 }
 
-fn extend(bits: u64, parameter: &Parameter) -> u64 {
+/// The bits of an argument that the convention defines.
+pub fn passed_width(parameter: &Parameter, types: &Types, convention: &Convention) -> u32 {
+    let own_width = types.bits(parameter.ty);
+    match parameter.attributes.extension {
+        Extension::None if own_width == 1 => convention.boolean_bits,
+        Extension::None => own_width,
+        Extension::Sign | Extension::Zero => {
+            own_width.next_multiple_of(convention.extended_argument_bits)
+        }
+    }
+}
+
+pub fn with_junk(argument: phizz_emulators::Argument, junk: u64) -> u64 {
+    let defined = mask(argument.width) as u64;
+    argument.bits & defined | junk & !defined
+}
+
+/// A value under its `signext` or `zeroext`.
+pub fn extend(bits: u64, parameter: &Parameter) -> u64 {
     match parameter.attributes.extension {
         Extension::Sign => sign_extend(bits.into(), parameter.ty.bits()) as u64,
         Extension::Zero | Extension::None => bits,

@@ -1,11 +1,11 @@
 //! Whether a module that a pass made still gives a case's outcomes.
 
-use phizz_ir::Module;
 use phizz_ir::reference::Limits;
 use phizz_ir::refinement::{Refinement, RefinementCheck};
+use phizz_ir::{Module, Release, text};
 
 use crate::case::Case;
-use crate::verdict::{Failure, Kind, Problem, Skip, Symptom, Verdict};
+use crate::verdict::{Failure, Kind, Problem, Skip, Symptom, Verdict, generalise};
 
 /// The steps that the work of a pass usually needs, if the original needed `steps`.
 pub fn usual_steps(steps: u64) -> u64 {
@@ -17,6 +17,20 @@ pub fn check(case: &Case, trial: usize, module: &Module) -> Refinement {
     let mut check = RefinementCheck::new([&case.module, module], case.headers.vector_length);
     check.exports_all = true;
     check.call([case.entry; 2], &case.trials[trial], usual_steps(case.trials[trial].expected.steps))
+}
+
+/// Reads the text that an optimiser of this release has made of `source`.
+pub fn read(output: &[u8], release: Release, source: &Module) -> Result<Module, Problem> {
+    let unread = |error: text::ParseError| {
+        let cause = generalise(&error.to_string());
+        Problem::unsupported(format!("phizz cannot read the output: {cause}"))
+    };
+    let context = text::Context { layout: None, release };
+    let mut module = text::parse_in(output, &context).map_err(unread)?.module;
+    let layout = module.types.layout().clone();
+    module.types.set_layout(layout.with_lists_of(source.types.layout()));
+    module.consult(source.oracle.clone());
+    Ok(module)
 }
 
 /// Judges a case by what an optimiser made of it, in which only external symbols keep their meaning.
@@ -49,9 +63,10 @@ pub fn judge(case: &Case, module: &Module) -> Verdict {
             Refinement::Undecided(uncertainty) => doubt = doubt.or(Some(uncertainty)),
             Refinement::Fails(difference) => {
                 let detail = check.describe(&difference, ["original", "output"]);
+                let symptom = Symptom::WrongOutput { shows_in_code: difference.shows_in_code() };
                 let failure = Failure {
                     trial: Some(index),
-                    ..Failure::new(Kind::WrongCode, Symptom::WrongOutput, detail)
+                    ..Failure::new(Kind::WrongCode, symptom, detail)
                 };
                 return Verdict { compared: compared + 1, ..Problem::from(failure).into() };
             }

@@ -78,7 +78,7 @@ pub fn judge(case: &Case, linked: &Linked, executor: &mut WaveExecutor) -> Verdi
         tally.skip = Some(Skip::Unsupported("a write to memory that lanes share".into()));
         loners.clear();
     }
-    let (lanes, placement) = (executor.lanes(), Placement::new(&case.module, linked));
+    let (lanes, placement) = (executor.lanes(), Placement::new(case, linked));
     let mut oracle = WaveOracle { case, entrance, are_uniform, executor, placement };
     let full =
         groups.iter().flat_map(|group| group.chunks(lanes)).map(|members| Wave { members, lanes });

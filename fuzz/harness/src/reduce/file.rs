@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use phizz_ir::{FunctionId, Program};
 use serde::Serialize;
 
-use super::{Judge, Reducer, SameFailure, Script};
+use super::{Failing, Judge, Reducer, SameFailure, Script};
+use crate::blame::Attribution;
 use crate::case::Case;
 use crate::compiler::Compiler;
 use crate::finding::{Finding, serialise_path};
@@ -113,17 +114,24 @@ impl Reduction<'_> {
                 let Some(judge) = SameFailure::of(&best, &mut tester) else {
                     return Err(self.refuse("it does not fail on every run"));
                 };
-                let pass = crate::blame::culprit(&best, &judge.failure, judge.tester);
-                let failure = Failure { pass, ..judge.failure };
-                let elsewhere = crate::blame::elsewhere(&best, &failure, &mut tester);
-                reduced.finding = Some(Finding {
-                    elsewhere,
-                    ..Finding::new(&failure, &best, target, self.output, self.setup)
-                });
+                let best = Failing { case: best, failure: judge.failure };
+                reduced.finding = Some(self.conclude(best, &mut tester)?);
                 return Ok(Some(reduced));
             }
         }
         Ok(None)
+    }
+
+    /// Saves the reproducer in its last form, and looks into its cause.
+    fn conclude(&self, best: Failing, tester: &mut Tester) -> Result<Finding, Error> {
+        let Failing { case, failure } = best.standing_alone(tester);
+        write_atomically(self.output, &self.setup.compiler.text(&case.to_program()))?;
+        let attribution = Attribution::of(&case, &failure, tester);
+        let failure = Failure { pass: attribution.pass(), ..failure };
+        let mut finding = Finding::new(&failure, &case, tester.target, self.output, self.setup);
+        finding.attribute(&attribution, &failure, &case.module);
+        finding.assessment.reduced = Some(true);
+        Ok(finding)
     }
 
     /// Reduces the first function on which one of the compiler's passes is refuted.
@@ -287,7 +295,13 @@ impl Reduction<'_> {
         // A script may run any compiler, on any platform.
         if is_retargeted {
             let support = self.setup.compiler.support(target);
-            retarget(&mut program.module, target, support.writes_ir, support.kernels);
+            retarget(
+                &mut program.module,
+                &program.headers,
+                target,
+                support.writes_ir,
+                support.kernels,
+            );
         }
         let cases = move |entry| {
             let case = Case::of(&program, entry, settings.layout.clone());

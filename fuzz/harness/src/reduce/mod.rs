@@ -7,6 +7,7 @@
 
 mod file;
 mod judge;
+mod plain;
 #[cfg(feature = "verify")]
 mod proof;
 mod text;
@@ -21,6 +22,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 pub use self::file::{Reduced, Reduction};
 pub use self::judge::{Judge, SameFailure, Script};
+pub use self::plain::Failing;
 use crate::Error;
 use crate::case::Case;
 
@@ -41,6 +43,8 @@ pub struct Reducer<'a> {
     round: u64,
     /// The instructions that the judge may still be given.
     pub budget: u64,
+    /// Whether that ran out before the edits did.
+    pub is_cut_short: bool,
     /// The candidates that the judge was given.
     pub tests: u64,
     /// Hears of each better case.
@@ -50,7 +54,7 @@ pub struct Reducer<'a> {
 impl<'a> Reducer<'a> {
     /// `case` must be one that `judge` accepts.
     pub fn new(case: Case, judge: &'a mut dyn Judge) -> Reducer<'a> {
-        let [result, memory] = openness(&case);
+        let [result, memory] = openness(&case, judge.knows_open_bits());
         Reducer {
             openness: [result, memory || judge.knows_open_bits()],
             judge,
@@ -60,6 +64,7 @@ impl<'a> Reducer<'a> {
             best: case,
             round: 0,
             budget: u64::MAX,
+            is_cut_short: false,
             tests: 0,
             progress: None,
         }
@@ -80,6 +85,7 @@ impl<'a> Reducer<'a> {
                 break;
             }
         }
+        self.is_cut_short = self.budget == 0;
         self.budget = self.budget.max(1000);
         self.run_steps(&[plan::TRIALS], usize::MAX)?;
         Ok(self.best.clone())
@@ -185,8 +191,8 @@ impl<'a> Reducer<'a> {
         let draft = edit::apply(&self.draft, edits)?;
         let candidate = settle(&draft, self.most_steps)
             .filter(|case| case.trials.len() == draft.trials.len())?;
-        let is_as_definite =
-            openness(&candidate).iter().zip(self.openness).all(|(&is, was)| is <= was);
+        let openness = openness(&candidate, self.judge.knows_open_bits());
+        let is_as_definite = openness.iter().zip(self.openness).all(|(&is, was)| is <= was);
         is_as_definite.then_some((draft, candidate))
     }
 }
@@ -195,12 +201,15 @@ fn fingerprint(case: &Case) -> u64 {
     FxBuildHasher.hash_one(case.to_program().to_string())
 }
 
-/// Whether some result, and some written memory, has bits that LLVM leaves open.
-fn openness(case: &Case) -> [bool; 2] {
+/// Whether some result, and some written memory, has bits that LLVM leaves open. With `takes_sets`,
+/// a result such as "a NaN" has none.
+fn openness(case: &Case, takes_sets: bool) -> [bool; 2] {
     let result = case.module.functions[case.entry].signature.result.ty;
     let types = case.module.types.scalars(result);
     let in_result = |outcome: &Outcome| {
-        outcome.result.iter().zip(types.iter().cycle()).any(|(scalar, ty)| match *scalar {
+        let mut scalars = outcome.result.iter().zip(types.iter().cycle()).enumerate();
+        scalars.any(|(position, (scalar, ty))| match *scalar {
+            _ if takes_sets && outcome.alternatives_at(position).is_some() => false,
             Scalar::Bits { defined, .. } => defined != mask(case.module.types.bits(*ty)),
             Scalar::Address(_) => false,
             Scalar::Poison => true,

@@ -44,8 +44,12 @@ pub struct Report {
     pub no_coverage: Option<String>,
     /// Of the programs that were compared.
     pub mutants: u64,
+    /// Likewise, those that earlier campaigns had kept.
+    pub from_corpus: u64,
     /// The programs that were added to the corpus.
     pub kept: u64,
+    /// The programs that were not compiled, as they have what a known bug needs.
+    pub avoided: u64,
     /// How many seeds or files of them could not be used, by cause.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unused_seeds: BTreeMap<String, u64>,
@@ -81,7 +85,9 @@ impl Report {
             report.summary.merge(totals.summary.clone());
             report.executed_instructions += totals.executed_instructions;
             report.mutants += totals.mutants;
+            report.from_corpus += totals.from_corpus;
             report.kept += totals.kept;
+            report.avoided += totals.avoided;
             let unreached = totals.rules.iter().filter(|&(_, &count)| count == 0);
             report
                 .unreached_rules
@@ -89,9 +95,7 @@ impl Report {
         }
         report.instructions_per_cpu_second =
             (report.summary.instructions as f64 / report.cpu_seconds) as u64;
-        folders.sort_by_cached_key(|folder| {
-            (folder.record.marks.signature(), folder.record.finding.compiler.clone())
-        });
+        folders.sort_by_cached_key(|folder| known.mark(folder).rank());
         report.summary.findings = folders.iter().map(|folder| known.mark(folder)).collect();
         Report {
             known: known.bugs(),

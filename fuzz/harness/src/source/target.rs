@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use phizz_ir::annotation::{Annotation, Meaning, Slot};
 use phizz_ir::vector::{Query, VectorOp};
-use phizz_ir::{Function, FunctionId, Module, Op, Program, Triple};
+use phizz_ir::{Function, FunctionId, Headers, Module, Op, Program, Triple};
 
 use super::calls::CallGraph;
 use crate::Target;
@@ -129,12 +129,17 @@ pub fn is_scalable(function: &Function) -> bool {
 /// A compiler that writes IR takes any system of the architecture.
 pub fn retarget(
     module: &mut Module,
+    headers: &Headers,
     target: Target,
     writes_ir: bool,
     kernels: Kernels,
 ) -> Option<String> {
+    // A finding for a wave has the target's own triple and its header, and is compiled as it was.
+    let is_for_kernels = |triple: String| {
+        target.has_processor_of(&triple) && (triple != target.triple || headers.target.is_none())
+    };
     let is_for_gpu = |module: &Module| {
-        module.preamble.triple.as_ref().is_some_and(|it| target.has_processor_of(&it.to_string()))
+        module.preamble.triple.as_ref().is_some_and(|it| is_for_kernels(it.to_string()))
             || module.needs_kernels()
     };
     let is_for_hsa =

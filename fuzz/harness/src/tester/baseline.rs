@@ -8,7 +8,10 @@ use super::{Compilation, Tester, parts};
 use crate::case::{Case, Entry};
 use crate::compiler::Compiler;
 use crate::digests::{self, Digests};
-use crate::verdict::{Problem, Verdict};
+use crate::plain;
+use crate::verdict::{Failure, Kind, Problem, Skip, Symptom, Verdict};
+
+const QUOTED_LINES: usize = 8;
 
 fn mark(own: Option<&mut Problem>, before: Option<&Problem>) {
     if let Some(Problem::Failure(failure)) = own {
@@ -17,10 +20,14 @@ fn mark(own: Option<&mut Problem>, before: Option<&Problem>) {
     }
 }
 
-impl Tester<'_> {
+impl<'a> Tester<'a> {
+    pub(crate) fn baseline_beside(&self, compiler: &dyn Compiler) -> Option<&'a dyn Compiler> {
+        self.baseline?.beside(compiler, self.target)
+    }
+
     /// Nothing is done without a baseline. The last compilation and the counters stay the compiler's own.
     fn with_baseline(&mut self, work: impl FnOnce(&mut Self, &dyn Compiler, &Compilation)) {
-        if let Some(baseline) = self.baseline.and_then(|it| it.beside(self.compiler, self.target)) {
+        if let Some(baseline) = self.baseline_beside(self.compiler) {
             let own = (std::mem::take(&mut self.last), std::mem::take(&mut self.counters));
             work(self, baseline, &own.0);
             (self.last, self.counters) = own;
@@ -33,6 +40,9 @@ impl Tester<'_> {
         batch: &[Case],
         tested: &mut Result<Vec<Verdict>, Problem>,
     ) {
+        if let (Err(problem @ Problem::Skip(Skip::Refused { .. })), [_]) = (&mut *tested, batch) {
+            return self.blame_refusal(batch, problem);
+        }
         let has_failed = match tested {
             Ok(verdicts) => verdicts.iter().any(|verdict| verdict.failure().is_some()),
             Err(problem) => problem.failure().is_some(),
@@ -54,6 +64,26 @@ impl Tester<'_> {
                     Err(_) => tester.test_with(baseline, &batch[index]),
                 };
                 mark(verdict.problem.as_mut(), before.problem.as_ref());
+            }
+        });
+    }
+
+    /// To refuse what the baseline compiles is a failure, unless they are of different releases.
+    fn blame_refusal(&mut self, alone: &[Case], problem: &mut Problem) {
+        self.with_baseline(|tester, baseline, own| {
+            let (target, Err(Problem::Skip(refusal))) = (tester.target, &own.output) else {
+                return;
+            };
+            let [own, before] = [tester.compiler, baseline].map(|it| it.support(target).release);
+            let batch = tester.all_adapted(baseline, alone);
+            if own.is_some()
+                && own == before
+                && Compilation::of(baseline, &batch, target, &mut tester.counters).output.is_ok()
+            {
+                let said = Vec::from_iter(refusal.message().lines().take(QUOTED_LINES)).join("\n");
+                let detail = format!("the compiler refuses what the baseline compiles\n{said}");
+                let symptom = Symptom::Refusal(plain::line(&refusal.to_string()));
+                *problem = Failure::new(Kind::Crash, symptom, detail.trim_end()).into();
             }
         });
     }

@@ -15,8 +15,9 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use crate::case::{Case, Entry};
 use crate::compiler::{Baseline, Compiler, Counters, Inquiry};
 use crate::machine::{Loaded, Machine};
+use crate::oracle::Soiling;
 use crate::setup::{Setup, Variant};
-use crate::verdict::{Failure, Problem, Verdict, generalise};
+use crate::verdict::{Failure, Problem, Verdict};
 use crate::watch::{self, Phase, panic};
 use crate::{Error, Target, oracle, prober};
 
@@ -33,6 +34,8 @@ pub struct Tester<'a> {
     /// The compiler's rules that were reached so far.
     pub counters: Counters,
     pub(crate) last: Compilation,
+    /// Whether a batch that is slow to compile is taken for a hang, until its parts say otherwise.
+    pub(crate) expects_hangs: bool,
 }
 
 /// What a compiler made, ready to be judged.
@@ -61,7 +64,7 @@ impl Output<'_> {
 
 /// One call of a compiler.
 pub(crate) struct Compilation {
-    output: Result<Vec<u8>, Problem>,
+    pub output: Result<Vec<u8>, Problem>,
     pub time: Duration,
 }
 
@@ -135,7 +138,17 @@ impl<'a> Tester<'a> {
         let machine = (!compiler.support(target).writes_ir).then(|| Machine::new(target));
         let (machine, counters) = (machine.transpose()?, Counters::default());
         let last = Compilation::default();
-        Ok(Tester { compiler, family: compiler, stated, baseline, target, machine, counters, last })
+        Ok(Tester {
+            compiler,
+            family: compiler,
+            stated,
+            baseline,
+            target,
+            machine,
+            counters,
+            last,
+            expects_hangs: false,
+        })
     }
 
     /// Goes on with this variant of the compiler.
@@ -155,19 +168,33 @@ impl<'a> Tester<'a> {
         failure: &Failure,
         ask: impl FnOnce(&mut Inquiry) -> T,
     ) -> T {
-        let target = self.target;
-        ask(&mut Inquiry {
-            case,
-            target,
-            failure,
-            test: &mut |other, it| self.test_with(other, it),
-        })
+        let (target, test) =
+            (self.target, &mut |other: &dyn Compiler, it: &Case| self.test_with(other, it));
+        ask(&mut Inquiry { case, target, failure, test })
     }
 
     /// The verdict on another compiler.
     pub fn test_with(&mut self, compiler: &dyn Compiler, case: &Case) -> Verdict {
         let verdicts = self.compile_and_run(compiler, std::slice::from_ref(case));
         verdicts.map_or_else(Verdict::from, |mut verdicts| verdicts.remove(0))
+    }
+
+    /// The verdicts on one compilation of a case, with each of these kinds of junk.
+    pub fn test_soiled(
+        &mut self,
+        compiler: &dyn Compiler,
+        case: &Case,
+        soilings: &[Soiling],
+    ) -> Vec<Verdict> {
+        let batch = self.all_adapted(compiler, std::slice::from_ref(case));
+        let Ok(Output::Code(machine, mut loaded)) = self.compile(compiler, &batch) else {
+            return Vec::new();
+        };
+        let judge = |&soiling: &Soiling| {
+            loaded.soiling = soiling;
+            machine.judge(&batch[0], &loaded)
+        };
+        soilings.iter().map(judge).collect()
     }
 
     /// A verdict for each case, or why the batch gave no code.
@@ -227,7 +254,7 @@ impl<'a> Tester<'a> {
     }
 
     /// The case with the adapters that its machine code needs, if it needs any.
-    fn adapted(&self, compiler: &dyn Compiler, case: &Case) -> Option<Case> {
+    pub(crate) fn adapted(&self, compiler: &dyn Compiler, case: &Case) -> Option<Case> {
         let cpu = self.target.machine.cpu().filter(|_| case.module.has_function_pointers())?;
         let module = (!compiler.support(self.target).writes_ir)
             .then(|| adapt(&case.module, &cpu.convention))??;
@@ -254,20 +281,8 @@ impl<'a> Tester<'a> {
             let loaded = machine.load(&support, batch, output)?;
             return Ok(Output::Code(machine, loaded));
         }
-        let unread = |error: text::ParseError| {
-            Problem::unsupported(format!(
-                "phizz cannot read the output: {}",
-                generalise(&error.to_string())
-            ))
-        };
         let release = support.release.unwrap_or_default();
-        let mut module = text::parse_in(output, &text::Context { layout: None, release })
-            .map_err(unread)?
-            .module;
-        let layout = module.types.layout().clone();
-        module.types.set_layout(layout.with_lists_of(batch[0].module.types.layout()));
-        module.consult(batch[0].module.oracle.clone());
-        Ok(Output::Ir(module))
+        oracle::refines::read(output, release, &batch[0].module).map(Output::Ir)
     }
 
     /// A compiler that no longer takes what it took at the start says nothing about this program.

@@ -2,6 +2,7 @@
 //!
 //! Trouble with the temporary folder is never put down to the program: it [halts](watch::halt) the work.
 
+mod haste;
 mod keeper;
 pub(crate) mod launcher;
 pub mod messages;
@@ -11,6 +12,7 @@ use std::ffi::OsString;
 use std::io::{self, PipeReader, Read};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -18,16 +20,17 @@ use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::signal::Signal;
+use nix::sys::signal::{Signal, kill};
 use phizz_ir::{Builtin, Function, Module, Node, Op};
 
+pub use self::haste::Haste;
 use self::keeper::{Keeper, Order};
 use self::launcher::Launch;
 use self::messages::lack_of_space;
 use crate::case::Case;
 use crate::{Error, plain, watch};
 
-const TICK_MILLISECONDS: u16 = 50;
+const TICK_MILLISECONDS: u16 = 25;
 /// A program that sleeps is stopped after this many times its CPU time.
 const WAITING_FACTOR: u32 = 3;
 /// One that waits for a core or a disk gets this many times as long.
@@ -165,8 +168,9 @@ fn run_in_folder(
         false => late,
         true => match keeper.status()?.map(|status| (status.code(), signal(status))) {
             Err(cause) => {
-                let program = order.words[0].display();
-                return Ok(Err(io::Error::other(format!("cannot run `{program}`: {cause}"))));
+                let program = order.words[0].to_string_lossy();
+                let hint = locate(&program).map_or("", |file| hint_on(&file));
+                return Ok(Err(io::Error::other(format!("cannot run `{program}`: {cause}{hint}"))));
             }
             Ok((_, Some(Signal::SIGXCPU))) => late,
             Ok((_, Some(signal))) => End::Signal(signal),
@@ -186,6 +190,19 @@ fn run_in_folder(
     }
     let run = Run { end, messages };
     lack_of_space(&run).map_or(Ok(Ok(run)), |cause| Err(io::Error::other(cause)))
+}
+
+/// The likely reason why a file that exists cannot be run.
+fn hint_on(file: &Path) -> &'static str {
+    let mut start = [0; 2];
+    _ = fs::File::open(file).and_then(|mut file| file.read_exact(&mut start));
+    match file.metadata().is_ok_and(|it| it.permissions().mode() & 0o111 == 0) {
+        true => "; it needs `chmod +x`",
+        false if start == *b"#!" => {
+            "; its `#!` line names no program, or ends in a carriage return"
+        }
+        false => "",
+    }
 }
 
 /// A shell reports its child's signal as a status.
@@ -208,7 +225,9 @@ fn wait(keeper: &Keeper, cpu_seconds: Option<u64>, messages: &mut Vec<u8>) -> io
     let pipe = &keeper.messages;
     let tick = Duration::from_millis(TICK_MILLISECONDS.into());
     let limit = cpu_seconds.map_or(Duration::MAX, Duration::from_secs);
-    let (mut waited, mut next_look) = (Duration::ZERO, limit.saturating_mul(WAITING_FACTOR));
+    let hasty_limit = cpu_seconds.and_then(|_| Haste::limit(limit));
+    let mut next_look = hasty_limit.unwrap_or(limit).saturating_mul(WAITING_FACTOR);
+    let mut waited = Duration::ZERO;
     while !watch::is_cancelled() {
         let start = Instant::now();
         let mut ends = [keeper.socket(), pipe.as_fd()].map(|it| PollFd::new(it, PollFlags::POLLIN));
@@ -219,6 +238,12 @@ fn wait(keeper: &Keeper, cpu_seconds: Option<u64>, messages: &mut Vec<u8>) -> io
         }
         read_messages(pipe, messages)?;
         waited += start.elapsed().min(tick);
+        if let Some(limit) = hasty_limit.filter(|&limit| waited >= limit) {
+            // The signal of the full limit, at which LLVM names its pass and function.
+            let late =
+                keeper.processes().into_iter().filter(|it| it.is_busy && it.cpu_time > limit);
+            late.for_each(|process| _ = kill(process.id, Signal::SIGXCPU));
+        }
         if waited >= next_look {
             let processes = keeper.processes();
             let used: Duration = processes.iter().map(|process| process.cpu_time).sum();

@@ -5,6 +5,7 @@
 //! operations, it is their sort that all its failures share, so sorts are clues too.
 
 use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use phizz_ir::float::FloatOp;
 use phizz_ir::graph::Graph;
@@ -20,6 +21,7 @@ use crate::finding::Frequencies;
 use crate::series::Series;
 use crate::setup::Setup;
 use crate::verdict::{Failure, Kind};
+use crate::workers::locked;
 
 /// The sample that says how common each clue is.
 const SAMPLE_PROGRAMS: u64 = 200;
@@ -27,24 +29,27 @@ const SAMPLE_SIZE: u32 = 60;
 
 /// By class: in how many programs of the sample each clue occurs.
 #[derive(Default)]
-pub struct Census(HashMap<String, Frequencies>);
+pub struct Census(Mutex<HashMap<String, Arc<Frequencies>>>);
 
 impl Census {
     pub fn of(
-        &mut self,
+        &self,
         clues: &Clues,
         class: &str,
         compiler: &dyn Compiler,
         target: Target,
     ) -> Frequencies {
-        let counts = self.0.entry(class.into()).or_insert_with(|| sample(compiler, class, target));
+        // No lock is held meanwhile, since one attempt must not wait for another.
+        let taken = locked(&self.0).get(class).cloned();
+        let counts = taken.unwrap_or_else(|| sample(compiler, class, target).into());
+        locked(&self.0).insert(class.into(), counts.clone());
         clues.iter().map(|clue| (clue.clone(), counts.get(clue).copied().unwrap_or(0))).collect()
     }
 }
 
 /// `first` is the failure before any reduction, which could have slipped to another symptom.
-pub fn of(Minimal { case, blame, .. }: &Minimal, first: &Failure) -> Clues {
-    let mut clues = circumstances(blame.input.as_deref().unwrap_or(&case.module));
+pub fn of(Minimal { failing, blame, .. }: &Minimal, first: &Failure) -> Clues {
+    let mut clues = circumstances(blame.input.as_deref().unwrap_or(&failing.case.module));
     // Operations that are features are not told twice.
     clues.retain(|clue| !blame.features.contains(&Sort::Operation.named(&clue.name)));
     clues.extend(blame.features.iter().chain(&blame.circumstances).cloned());

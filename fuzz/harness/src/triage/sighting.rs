@@ -1,6 +1,7 @@
 //! Takes one failure to its minimal program, without slipping to a bug that is known already.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
 
 use phizz_ir::{Function, Value, text};
 use phizz_programs::edit::{random_edit, settle};
@@ -10,11 +11,13 @@ use crate::blame::{Blame, operations};
 use crate::case::Case;
 use crate::clue::Clues;
 use crate::files::Reach;
-use crate::reduce::{Reducer, SameFailure};
+use crate::finding::Marks;
+use crate::reduce::{Failing, Reducer, SameFailure};
 use crate::series::Series;
 use crate::setup::Variant;
 use crate::tester::Tester;
-use crate::verdict::Failure;
+use crate::tool::Haste;
+use crate::verdict::{Failure, Kind};
 use crate::{Error, Target, watch};
 
 /// The random edits that set a reduction on another path.
@@ -33,22 +36,19 @@ pub struct Sighting {
     pub blame: Blame,
     /// Compiling or running it again would end this process.
     pub is_deadly: bool,
-}
-
-/// A bug in the same class as a sighting.
-pub struct Neighbour {
-    pub key: Clues,
-    pub core: Clues,
+    /// The time that it took to trace it to its program.
+    pub cost: Duration,
 }
 
 /// What a reduction showed.
 pub struct Minimal {
-    pub case: Case,
-    pub failure: Failure,
+    pub failing: Failing,
     /// Its features are those that the failure had at every stage.
     pub blame: Blame,
     /// Whether a reduction ended, in a case that fails.
     pub is_reduced: bool,
+    /// Whether that was for lack of edits, and not of budget.
+    pub is_finished: bool,
 }
 
 impl Sighting {
@@ -71,7 +71,16 @@ impl Sighting {
         }
         tester.choose(variant);
         let blame = Blame::new(&tested, &failure, tester);
-        Sighting { index, target, variant: Some(variant), case, failure, blame, is_deadly: false }
+        Sighting {
+            index,
+            target,
+            variant: Some(variant),
+            case,
+            failure,
+            blame,
+            is_deadly: false,
+            cost: Duration::ZERO,
+        }
     }
 
     pub fn deadly(
@@ -89,6 +98,7 @@ impl Sighting {
             failure,
             blame,
             is_deadly: true,
+            cost: Duration::ZERO,
         }
     }
 
@@ -117,74 +127,91 @@ impl Sighting {
             }
             Reach::Function | Reach::Deadly => {}
         }
-        Sighting { index, target, variant: None, case, failure, blame, is_deadly }
+        Sighting {
+            index,
+            target,
+            variant: None,
+            case,
+            failure,
+            blame,
+            is_deadly,
+            cost: Duration::ZERO,
+        }
+    }
+
+    /// Reduction judges by running the code, which need not show what a proof found.
+    pub fn can_be_reduced(&self) -> bool {
+        !self.is_deadly && self.failure.kind != Kind::Refuted
     }
 
     pub fn unreduced(&self) -> Minimal {
         let (case, failure) = (self.case.clone(), self.failure.clone());
         let mut blame = self.blame.clone();
         blame.features.clear();
-        Minimal { case, failure, blame, is_reduced: false }
+        Minimal { failing: Failing { case, failure }, blame, is_reduced: false, is_finished: false }
     }
 
     /// Takes the operations of the known bugs out, if it then still fails and lacks their keys.
     /// That costs one test, where a reduction costs a hundred.
-    pub fn strip(&mut self, known: &[Neighbour], tester: &mut Tester) -> Result<bool, Error> {
+    pub fn strip(&mut self, known: &[&Marks], tester: &mut Tester) -> Result<bool, Error> {
         // A tracer's keys are mostly rules, which no instruction has by itself.
         let is_traced = tester.compiler.tracer().is_some();
         if self.failure.trial.is_none() && (is_traced || self.blame.features.is_empty()) {
             return Ok(false);
         }
         let describe = if is_traced { operations::broad } else { operations::fine };
-        let needs = known.iter().flat_map(|bug| if is_traced { &bug.core } else { &bug.key });
+        let needs = known
+            .iter()
+            .flat_map(|bug| bug.core.keys().filter(|&it| is_traced || Some(it) == bug.key()));
         let is_known = |function: &Function, value: Value| {
             describe(function, value).iter().any(|name| needs.clone().any(|it| it.name == *name))
         };
-        let avoided = known.iter().map(|bug| bug.key.clone()).collect();
+        let avoided = known.iter().map(key_of).collect();
         let mut judge = SameFailure { avoided, ..self.judge(known, tester) };
         let trial = self.case.trials.get(self.failure.trial.unwrap_or(0));
         let case = Case { trials: Vec::from_iter(trial.cloned()), ..self.case.clone() };
-        let stripped = Reducer::new(case, &mut judge).without(is_known)?;
+        let haste = Haste::ForInquiries.against(&self.failure);
+        let stripped =
+            Haste::during_any(haste, || Reducer::new(case, &mut judge).without(is_known))?;
         let Some(case) = stripped else { return Ok(false) };
         (self.case, self.failure, self.blame) = (case, judge.failure, judge.blame);
         Ok(true)
     }
 
     /// Reduces the case, and then what the blamed pass got from that.
-    pub fn minimise(
-        &self,
-        known: &[Neighbour],
-        reduces: bool,
-        tester: &mut Tester,
-    ) -> Result<Minimal, Error> {
+    pub fn minimise(&self, known: &[&Marks], tester: &mut Tester) -> Result<Minimal, Error> {
         let (mut judge, mut minimal) = (self.judge(known, tester), self.unreduced());
-        if reduces {
-            let mut case = reduce(self.case.clone(), &mut judge)?;
-            minimal.blame = judge.blame.clone();
-            minimal.blame.narrow(&self.blame);
-            if let Some(lowered) = judge.blame.input_of_pass(&case)
-                && judge.accepts_alone(&lowered)
-            {
-                let lowered = reduce(lowered, &mut judge)?;
-                minimal.blame.narrow(&judge.blame);
-                if lowered.module.instruction_count() < case.module.instruction_count() {
-                    let Blame { input, circumstances, .. } = judge.blame.clone();
-                    (case, minimal.blame.input, minimal.blame.circumstances) =
-                        (lowered, input, circumstances);
-                }
-            }
-            if self.variant.is_some() {
-                Series::unnumber(&mut case, self.index);
-            }
-            if let Some(failure) = judge.tester.test(&callable(&case)).failure() {
-                (minimal.case, minimal.failure, minimal.is_reduced) = (case, failure.clone(), true);
+        let (mut case, is_finished) = reduce(self.case.clone(), &mut judge)?;
+        minimal.blame = judge.blame.clone();
+        minimal.blame.narrow(&self.blame);
+        if let Some(lowered) = judge.blame.input_of_pass(&case)
+            && judge.accepts_alone(&lowered)
+        {
+            let (lowered, _) = reduce(lowered, &mut judge)?;
+            minimal.blame.narrow(&judge.blame);
+            if lowered.module.instruction_count() < case.module.instruction_count() {
+                let Blame { input, circumstances, .. } = judge.blame.clone();
+                (case, minimal.blame.input, minimal.blame.circumstances) =
+                    (lowered, input, circumstances);
             }
         }
-        Ok(minimal)
+        if self.variant.is_some() {
+            Series::unnumber(&mut case, self.index);
+        }
+        // Only now does a hang have its full time.
+        Ok(match judge.tester.test(&callable(&case)).failure().cloned() {
+            Some(failure) => Minimal {
+                failing: Failing { case, failure },
+                is_reduced: true,
+                is_finished,
+                ..minimal
+            },
+            None => self.unreduced(),
+        })
     }
 
     /// The same failure after some random edits, from which it may reduce to another program.
-    pub fn detour(&self, number: u64, known: &[Neighbour], tester: &mut Tester) -> Sighting {
+    pub fn detour(&self, number: u64, known: &[&Marks], tester: &mut Tester) -> Sighting {
         let (mut judge, mut case) = (self.judge(known, tester), self.case.clone());
         let steps = case.most_steps();
         if let Some(trial) = self.failure.trial {
@@ -206,24 +233,25 @@ impl Sighting {
     }
 
     /// A judge that keeps the failure from slipping to a known bug whose key it lacks.
-    fn judge<'t, 'c>(
-        &self,
-        known: &[Neighbour],
-        tester: &'t mut Tester<'c>,
-    ) -> SameFailure<'t, 'c> {
+    fn judge<'t, 'c>(&self, known: &[&Marks], tester: &'t mut Tester<'c>) -> SameFailure<'t, 'c> {
         self.variant.into_iter().for_each(|variant| tester.choose(variant));
         let (failure, blame) = (self.failure.clone(), self.blame.clone());
-        let keys = known.iter().map(|bug| &bug.key);
-        let avoided = keys.filter(|key| !key.is_subset(&blame.features)).cloned().collect();
+        let avoided =
+            known.iter().map(key_of).filter(|key| !key.is_subset(&blame.features)).collect();
         SameFailure { tester, failure, blame, avoided }
     }
 }
 
-/// Within a budget, which is small if each test may take until a time limit.
-fn reduce(case: Case, judge: &mut SameFailure) -> Result<Case, Error> {
+fn key_of(bug: &&Marks) -> Clues {
+    bug.key().into_iter().cloned().collect()
+}
+
+/// Tells too whether its budget sufficed. That is small if each test may take until a time limit.
+pub(super) fn reduce(case: Case, judge: &mut SameFailure) -> Result<(Case, bool), Error> {
     let (size, trial) = (case.module.instruction_count() as u64, judge.failure.trial);
-    let compiler_hangs = judge.failure.is_compilers_hang();
+    let haste = Haste::ForSmallPrograms.against(&judge.failure);
     let mut reducer = Reducer::new(case, judge);
-    reducer.budget = if compiler_hangs { 10 * size } else { 100_000 + 200 * size };
-    reducer.run(trial)
+    reducer.budget = if haste.is_some() { 5000 + 60 * size } else { 100_000 + 200 * size };
+    let case = Haste::during_any(haste, || reducer.run(trial))?;
+    Ok((case, !reducer.is_cut_short))
 }

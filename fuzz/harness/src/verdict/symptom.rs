@@ -28,9 +28,13 @@ pub enum Symptom {
     LostExport,
     ReadOnlyVariable,
     /// An optimiser's output does not refine its input.
-    WrongOutput,
+    WrongOutput {
+        shows_in_code: bool,
+    },
     /// The code did not return properly.
     Call(CallErrorKind),
+    /// With its cause, of a program that the baseline compiles.
+    Refusal(String),
     /// In the words of a compiler, a checker or a prover.
     Message(String),
 }
@@ -45,7 +49,7 @@ impl Symptom {
 impl fmt::Display for Symptom {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&match self {
-            Symptom::Message(message) => message.clone(),
+            Symptom::Message(message) | Symptom::Refusal(message) => message.clone(),
             Symptom::ReadOnlyVariable => "read-only variable".into(),
             Symptom::Call(kind) => kind.to_string().replace('-', " "),
             named => <&str>::from(named).replace('-', " "),

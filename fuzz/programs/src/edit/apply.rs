@@ -2,10 +2,14 @@
 
 use phizz_ir::annotation::Annotation;
 use phizz_ir::input::Quantity;
-use phizz_ir::{BinaryOp, Constant, Flags, Function, FunctionId, Global, Node, Op, Type, Value};
+use phizz_ir::{
+    BinaryOp, Constant, Flags, Function, FunctionId, Global, Linkage, Node, Op, Type, Value, Wide,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::lanes::Window;
 use super::profile::Lanes;
+use super::retype::Retyping;
 use super::{control, interface, retype, tidy};
 use crate::case::Case;
 
@@ -29,7 +33,13 @@ pub enum Edit {
     NoModuleFlag(String),
     /// Gives every number of one type another, in vectors too.
     Retype(Type, Type),
+    Lanes(Window),
     ZeroGlobal(Global),
+    /// Gives a function or a variable the usual linkage, and lets a function be inlined.
+    PlainFunction(FunctionId),
+    PlainGlobal(Global),
+    /// Makes a callee the entry. Each of its parameters holds these lanes in each trial.
+    Enter(FunctionId, Vec<Vec<Lanes>>),
     Registers(Option<u32>),
     /// Gives scalable vectors their least length.
     ShortestVectors,
@@ -59,7 +69,9 @@ pub enum Change {
     Parameter(Vec<Lanes>),
     /// Replaces one constant operand with a new parameter.
     OperandParameter(usize),
-    OperandConstant(usize, u128),
+    /// In each lane, for a vector.
+    OperandConstant(usize, Box<Wide>),
+    OperandPoison(usize),
     /// Replaces an operation with the `xor` of two of its operands.
     Plain(Value, Value),
     /// Gives an instruction another operation on the same operands.
@@ -152,7 +164,14 @@ impl Editor {
                 module.globals[global].annotations.retain(|it| it != annotation)
             }
             Edit::NoModuleFlag(ref flag) => module.preamble.flags.retain(|it| it != flag),
-            Edit::Retype(from, to) => retype::retype(&mut self.case, from, to),
+            Edit::Retype(from, to) => retype::retype(&mut self.case, &Retyping { from, to }),
+            Edit::Lanes(window) => retype::retype(&mut self.case, &window),
+            Edit::PlainFunction(id) => {
+                (module.functions[id].linkage, module.functions[id].noinline) =
+                    (Linkage::External, false)
+            }
+            Edit::PlainGlobal(global) => module.globals[global].linkage = Linkage::External,
+            Edit::Enter(id, ref held) => interface::enter(&mut self.case, id, held),
             Edit::ZeroGlobal(global) => module.globals[global].initialiser = Constant::Zero,
             Edit::Registers(registers) => headers.registers = registers,
             Edit::ShortestVectors => interface::shorten_vectors(&mut self.case),
@@ -187,13 +206,20 @@ impl Editor {
             }
             Change::OperandParameter(index) => {
                 let operand = *function[value].operands.get(index)?;
-                let (ty, bits) = (function[operand].ty, function.constant_bits(operand)?);
-                let stand_in = self.add_parameter(id, ty, vec![[bits].into()]);
+                let (ty, lanes) = (function[operand].ty, lanes_of(function, operand)?);
+                let stand_in = self.add_parameter(id, ty, vec![lanes]);
                 self.case.module.functions[id][value].operands[index] = stand_in;
             }
-            Change::OperandConstant(index, bits) => {
+            Change::OperandConstant(index, ref bits) => {
                 let ty = function[*function[value].operands.get(index)?].ty;
-                function[value].operands[index] = constant(function, ty, bits);
+                function[value].operands[index] = match u128::try_from(**bits) {
+                    Ok(bits) => constant(function, ty, bits),
+                    Err(_) => function.wide_integer(ty, **bits),
+                };
+            }
+            Change::OperandPoison(index) => {
+                let ty = function[*function[value].operands.get(index)?].ty;
+                function[value].operands[index] = function.constant(Op::Poison, ty);
             }
             Change::Plain(left, right) => {
                 function[value] = Node::new(Op::Binary(BinaryOp::Xor), ty, &[left, right])
@@ -240,4 +266,16 @@ impl Editor {
 /// The constant with these bits, or zero if the type has no such constant.
 pub fn constant(function: &mut Function, ty: Type, bits: u128) -> Value {
     if ty.lane().is_number() { function.integer(ty, bits) } else { function.zero(ty) }
+}
+
+/// What a parameter holds that takes a constant's place. One for a global gets a buffer.
+pub fn lanes_of(function: &Function, constant: Value) -> Option<Lanes> {
+    let node = &function[constant];
+    match node.op {
+        Op::Global(_) if node.ty == Type::Ptr => Some([0].into()),
+        _ if !node.ty.lane().is_number() => None,
+        Op::Constant(bits) | Op::Splat(bits) => Some([bits].into()),
+        Op::Lanes => node.operands.iter().map(|&lane| function.constant_bits(lane)).collect(),
+        _ => None,
+    }
 }

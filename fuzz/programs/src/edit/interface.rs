@@ -157,6 +157,16 @@ fn argument(ty: Type, lanes: &[u128], input: &mut Input) -> Argument {
     }
 }
 
+/// Makes a callee the entry, with these lanes for each parameter in each trial.
+pub fn enter(case: &mut Case, callee: FunctionId, held: &[Vec<Lanes>]) {
+    case.entry = callee;
+    let parameters = &case.module.functions[callee].signature.parameters;
+    for (index, Trial { input, .. }) in case.trials.iter_mut().enumerate() {
+        let passed = parameters.iter().zip(held);
+        input.arguments = passed.map(|(it, held)| argument(it.ty, &held[index], input)).collect();
+    }
+}
+
 pub fn shorten_vectors(case: &mut Case) {
     case.headers.vector_length = Some(LEAST_VECTOR_BITS);
     let vscale = LEAST_VECTOR_BITS / case.module.types.layout().granule_bits();

@@ -4,8 +4,10 @@
 //! of its inputs it is defined.
 
 mod apply;
+mod constants;
 pub(crate) mod control;
 pub(crate) mod interface;
+mod lanes;
 pub mod outline;
 pub mod plan;
 mod profile;

@@ -4,14 +4,16 @@ use phizz_ir::annotation::{Annotation, Slot};
 use phizz_ir::atomic::{Atomic, AtomicOp};
 use phizz_ir::input::Input;
 use phizz_ir::input::{Quantity, floats};
-use phizz_ir::vector::LEAST_VECTOR_BITS;
+use phizz_ir::vector::{LEAST_VECTOR_BITS, VectorOp};
 use phizz_ir::{
-    Attributes, BinaryOp, Builtin, Constant, Function, FunctionId, Global, Op, Type, Value,
+    Attributes, BinaryOp, Builtin, Constant, Function, FunctionId, Global, Linkage, Op, Type,
+    Value, Wide,
 };
 
-use super::apply::{Change, Edit};
+use super::apply::{Change, Edit, lanes_of};
+use super::lanes::Window;
 use super::profile::Profile;
-use super::tidy;
+use super::{constants, tidy};
 use crate::case::{Case, Trial};
 
 pub struct Step {
@@ -39,6 +41,7 @@ pub const STRUCTURE: &[Step] = &[
     grouped(results),
     grouped(values_to_parameters),
     single(inlined_calls),
+    single(entered_callees),
     grouped(jumps),
     single(early_returns),
     grouped(forwarded_operands::<0>),
@@ -58,11 +61,15 @@ pub const DETAIL: &[Step] = &[
     grouped(flags_and_attributes),
     grouped(plain_operations),
     grouped(plain_accesses),
+    grouped(defined_operands),
     grouped(constants_to_parameters),
+    grouped(plain_symbols),
     single(shared_parameters),
+    single(lanes),
     single(types),
     grouped(small_numbers::<0>),
     grouped(small_numbers::<1>),
+    single(plain_constants),
     single(fewer_replies),
     single(short_buffers),
     single(simple_floats),
@@ -232,6 +239,27 @@ fn inlined_calls(case: &Case, _: u64) -> Vec<Edit> {
     })
 }
 
+/// A callee that is wrong by itself needs no caller, which may know its arguments.
+fn entered_callees(case: &Case, round: u64) -> Vec<Edit> {
+    let Case { module, entry, .. } = case;
+    let can_enter = |(id, function): &(FunctionId, &Function)| {
+        id != entry
+            && !module.functions[*entry].is_kernel()
+            && function.signature.variadic_from.is_none()
+            && function.signature.passed().all(|it| it.ty == Type::Void || is_plain(it.ty))
+            && function
+                .signature
+                .passed()
+                .all(|it| it.attributes.byval.or(it.attributes.sret).is_none())
+    };
+    let profile = std::cell::LazyCell::new(|| Profile::new(case, round));
+    let enter = |(id, function): (FunctionId, &Function)| {
+        let held = |it| profile.lanes(id, it).map(|lanes| lanes.cloned().unwrap_or([1].into()));
+        Edit::Enter(id, function.parameters().map(|it| held(it).collect()).collect())
+    };
+    module.functions.iter().filter(can_enter).map(enter).collect()
+}
+
 fn unused_parameters(case: &Case, _: u64) -> Vec<Edit> {
     let mut edits = Vec::new();
     for (id, function) in &case.module.functions {
@@ -364,27 +392,77 @@ fn plain_accesses(case: &Case, _: u64) -> Vec<Edit> {
     })
 }
 
-/// The index and bits of each constant number that an instruction could do without.
-fn constant_operands(function: &Function, value: Value) -> impl Iterator<Item = (usize, u128)> {
+/// Each operand that an instruction could do without, with its index. A shuffle needs its mask.
+fn free_operands(function: &Function, value: Value) -> impl Iterator<Item = (usize, Value)> {
     let node = &function[value];
-    let operands =
-        node.operands.iter().enumerate().filter(|&(_, &operand)| function[operand].ty.is_number());
-    let operands = operands.filter(|&(index, _)| node.op != Op::Switch || index == 0);
-    operands.filter_map(|(index, &operand)| Some((index, function.constant_bits(operand)?)))
+    let count = match node.op {
+        Op::Switch => 1,
+        Op::Vector(VectorOp::Shuffle) => 2,
+        _ => usize::MAX,
+    };
+    node.operands.iter().copied().enumerate().take(count)
+}
+
+/// Maintainers rank a bug that needs `undef` lowest. Where lanes are gathered, `poison` is usual.
+fn defined_operands(case: &Case, _: u64) -> Vec<Edit> {
+    at_each(case, |_, function, value| {
+        let gathers_lanes =
+            matches!(function[value].op, Op::Vector(VectorOp::InsertElement | VectorOp::Shuffle));
+        let change = |(index, operand): (usize, Value)| match function[operand].op {
+            op if gathers_lanes && function[operand].ty.is_vector() => {
+                (op == Op::Undef).then_some(Change::OperandPoison(index))
+            }
+            Op::Undef | Op::Poison => Some(Change::OperandConstant(index, Box::default())),
+            _ => None,
+        };
+        Vec::from_iter(free_operands(function, value).filter_map(change))
+    })
 }
 
 fn constants_to_parameters(case: &Case, _: u64) -> Vec<Edit> {
     at_each(case, |id, function, value| {
         let is_computed = !matches!(function[value].op, Op::Call(_) | Op::Return | Op::Phi);
-        let constants =
-            constant_operands(function, value).filter(|_| id == case.entry && is_computed);
-        Vec::from_iter(constants.map(|(index, _)| Change::OperandParameter(index)))
+        let is_data = |&(_, operand): &(usize, Value)| match function[operand].op {
+            Op::Global(global) if case.module.globals[global].function.is_some() => false,
+            _ => lanes_of(function, operand).is_some(),
+        };
+        let operands = free_operands(function, value).filter(|_| id == case.entry && is_computed);
+        Vec::from_iter(operands.filter(is_data).map(|(index, _)| Change::OperandParameter(index)))
     })
+}
+
+fn plain_constants(case: &Case, _: u64) -> Vec<Edit> {
+    at_each(case, |_, function, value| {
+        let changes = |(index, operand)| {
+            let plainer = constants::plainer(function, operand).into_iter();
+            plainer.map(move |bits| Change::OperandConstant(index, bits.into()))
+        };
+        Vec::from_iter(free_operands(function, value).flat_map(changes))
+    })
+}
+
+fn plain_symbols(case: &Case, _: u64) -> Vec<Edit> {
+    let (functions, globals) = (case.module.functions.iter(), case.module.globals.iter());
+    let functions = functions.filter(|(_, it)| it.linkage == Linkage::Internal || it.noinline);
+    let globals =
+        globals.filter(|(_, it)| it.linkage == Linkage::Internal && it.function.is_none());
+    let functions = functions.map(|(id, _)| Edit::PlainFunction(id));
+    functions.chain(globals.map(|(id, _)| Edit::PlainGlobal(id))).collect()
+}
+
+/// Vectors become scalars, or get a power of two of lanes, and as few as will do.
+fn lanes(case: &Case, _: u64) -> Vec<Edit> {
+    let nodes = case.module.functions.values().flat_map(Function::nodes_in_use);
+    let counts = nodes.filter_map(|node| Some(usize::from(node.ty.as_vector()?.count)));
+    let windows =
+        std::collections::BTreeSet::from_iter(counts).into_iter().rev().flat_map(Window::all);
+    windows.map(Edit::Lanes).collect()
 }
 
 /// An integer type or a float format becomes one of a few usual ones, in scalars and in lanes.
 fn types(case: &Case, _: u64) -> Vec<Edit> {
     const INTEGERS: &[Type] = &[Type::I32, Type::I64, Type::I8, Type::I16];
+    const LONG_INTEGERS: &[Type] = &[Type::I32, Type::I64, Type::I8, Type::I16, Type::I128];
     const WIDE_INTEGERS: &[Type] = &[Type::I32, Type::I64, Type::I128, Type::Int(256)];
     const FLOATS: &[Type] = &[Type::FLOAT, Type::DOUBLE];
     let mut edits = Vec::new();
@@ -397,6 +475,7 @@ fn types(case: &Case, _: u64) -> Vec<Edit> {
                 let usual = match ty {
                     Type::Float(_) => FLOATS,
                     _ if ty.is_wide() => WIDE_INTEGERS,
+                    Type::Int(65..) => LONG_INTEGERS,
                     _ => INTEGERS,
                 };
                 let better = usual.iter().take_while(|&&usual| usual != ty);
@@ -424,13 +503,14 @@ fn lowered<I: IntoIterator<Item = u128>>(case: &Case, list: impl Fn(Quantity) ->
 /// Makes constants, arguments and memory `N`.
 fn small_numbers<const N: u128>(case: &Case, _: u64) -> Vec<Edit> {
     let mut edits = at_each(case, |_, function, value| {
-        let smaller = |(index, bits)| {
-            let format = function[function[value].operands[index]].ty.as_float();
+        let smaller = |(index, operand): (usize, Value)| {
+            let (ty, bits) = (function[operand].ty, function.constant_bits(operand)?);
             let [zero, small] =
-                [0, N].map(|it| format.map_or(it, |format| format.nearest(it as f64)));
-            (bits != zero && bits != small).then_some(Change::OperandConstant(index, small))
+                [0, N].map(|it| ty.as_float().map_or(it, |format| format.nearest(it as f64)));
+            (ty.is_number() && bits != zero && bits != small)
+                .then(|| Change::OperandConstant(index, Wide::from(small).into()))
         };
-        Vec::from_iter(constant_operands(function, value).filter_map(smaller))
+        Vec::from_iter(free_operands(function, value).filter_map(smaller))
     });
     edits.extend(lowered(case, |quantity| match quantity {
         Quantity::Number(_) | Quantity::Float(..) => Some(N),

@@ -1,4 +1,4 @@
-//! Gives every number of one type another: an integer another width, or a float another format.
+//! Gives every value of one type another, such as an integer another width or a float another format.
 
 use std::cmp::Ordering;
 
@@ -15,39 +15,50 @@ use rustc_hash::FxHashMap;
 use super::interface::rename_parameters;
 use crate::case::{Case, Trial};
 
+/// New types, and what becomes of constants and inputs.
+pub trait Mapping {
+    fn ty(&self, ty: Type) -> Type;
+
+    /// It is asked only of a constant whose type changes.
+    fn constant(&self, function: &mut Function, value: Value) -> Value;
+
+    /// Likewise.
+    fn argument(&self, ty: Type, argument: &mut Argument);
+
+    /// Changes an instruction while all still have their old types.
+    fn prepare(&self, _function: &mut Function, _value: Value) {}
+}
+
+/// Of scalars and of lanes.
 #[derive(Clone, Copy)]
-struct Retyping {
-    from: Type,
-    to: Type,
+pub struct Retyping {
+    pub from: Type,
+    pub to: Type,
 }
 
 /// A cast between what are now equal types becomes a `freeze`.
-pub fn retype(case: &mut Case, from: Type, to: Type) {
-    let retyping = Retyping { from, to };
+pub fn retype(case: &mut Case, mapping: &impl Mapping) {
     for Trial { input, .. } in &mut case.trials {
         let parameters = &case.module.functions[case.entry].signature.parameters;
         let passed = input.arguments.iter_mut().zip(parameters);
-        for (argument, parameter) in passed.filter(|it| it.1.ty.lane() == from) {
-            match argument {
-                Argument::Members(lanes) if parameter.ty.is_vector() => {
-                    lanes.iter_mut().for_each(|lane| retyping.argument(lane));
-                }
-                _ => retyping.argument(argument),
-            }
+        for (argument, parameter) in passed.filter(|it| mapping.ty(it.1.ty) != it.1.ty) {
+            mapping.argument(parameter.ty, argument);
         }
     }
     for global in case.module.globals.values_mut() {
         if let Some(id) = global.declared_signature() {
             global.function =
-                Some(FunctionSymbol::Declared(retyping.interned(id, &mut case.module.types)));
+                Some(FunctionSymbol::Declared(interned(mapping, id, &mut case.module.types)));
             global.annotations.retain(|it| !matches!(it.promise(), Some(Promise::Range { .. })));
         }
     }
     for function in case.module.functions.values_mut() {
-        retyping.function(function, &mut case.module.types);
-        for value in Vec::from_iter(function.all_instructions()) {
-            mend_cast(function, value);
-        }
+        let instructions = Vec::from_iter(function.all_instructions());
+        instructions.iter().for_each(|&value| mapping.prepare(function, value));
+        retype_function(mapping, function, &mut case.module.types);
+        Vec::from_iter(function.all_instructions())
+            .into_iter()
+            .for_each(|it| mend_cast(function, it));
     }
 }
 
@@ -65,22 +76,24 @@ impl Retyping {
     }
 
     /// A wide integer keeps its lowest limb.
-    fn argument(self, argument: &mut Argument) {
+    fn scalar(self, argument: &mut Argument) {
         match argument {
             Argument::Scalar(bits) => *bits = self.bits(*bits),
             Argument::Members(limbs) => {
                 *argument = limbs.swap_remove(0);
-                self.argument(argument);
+                self.scalar(argument);
             }
             Argument::Pointer(_) | Argument::Poison => {}
         }
     }
+}
 
-    fn ty(self, ty: Type) -> Type {
+impl Mapping for Retyping {
+    fn ty(&self, ty: Type) -> Type {
         if ty.lane() == self.from { ty.with_lane(self.to) } else { ty }
     }
 
-    fn constant(self, function: &mut Function, value: Value) -> Value {
+    fn constant(&self, function: &mut Function, value: Value) -> Value {
         let Node { op, ty, ref operands, .. } = function[value];
         let (ty, parts) = (self.ty(ty), operands.clone());
         match op {
@@ -97,37 +110,49 @@ impl Retyping {
         }
     }
 
-    fn signature(self, mut signature: Signature) -> Signature {
-        let parameters = signature.parameters.iter_mut().chain([&mut signature.result]);
-        parameters.for_each(|parameter| parameter.ty = self.ty(parameter.ty));
-        signature
-    }
-
-    fn interned(self, id: SignatureId, types: &mut Types) -> SignatureId {
-        types.intern_signature(self.signature(types.signature(id).clone()))
-    }
-
-    fn function(self, function: &mut Function, types: &mut Types) {
-        // Their text names types.
-        function.drop_hints();
-        for (call, id) in Vec::from_iter(function.pointer_calls()) {
-            function[call].op = Op::CallPointer(self.interned(id, types));
-        }
-        let old = function.replace_signature(self.signature(function.signature.clone()));
-        let mut renamed = FxHashMap::default();
-        for value in (0..function.value_capacity()).map(Value::new) {
-            let Node { op, ty, .. } = function[value];
-            if matches!(op, Op::Overflow(_) | Op::Float(_) | Op::Atomic(_)) && ty.is_aggregate() {
-                let members = Vec::from_iter(types.members(ty).map(|it| self.ty(it.0)));
-                function[value].ty = types.structure(&members);
-            } else if !op.is_constant() {
-                function[value].ty = self.ty(ty);
-            } else if ty.lane() == self.from {
-                renamed.insert(value, self.constant(function, value));
+    fn argument(&self, ty: Type, argument: &mut Argument) {
+        match argument {
+            Argument::Members(lanes) if ty.is_vector() => {
+                lanes.iter_mut().for_each(|lane| self.scalar(lane))
             }
+            _ => self.scalar(argument),
         }
-        rename_parameters(function, old.into_iter(), &mut renamed);
     }
+}
+
+fn retyped(mapping: &impl Mapping, mut signature: Signature) -> Signature {
+    let parameters = signature.parameters.iter_mut().chain([&mut signature.result]);
+    parameters.for_each(|parameter| parameter.ty = mapping.ty(parameter.ty));
+    signature
+}
+
+fn interned(mapping: &impl Mapping, id: SignatureId, types: &mut Types) -> SignatureId {
+    types.intern_signature(retyped(mapping, types.signature(id).clone()))
+}
+
+fn retype_function(mapping: &impl Mapping, function: &mut Function, types: &mut Types) {
+    // Their text names types.
+    function.drop_hints();
+    for (call, id) in Vec::from_iter(function.pointer_calls()) {
+        function[call].op = Op::CallPointer(interned(mapping, id, types));
+    }
+    let values = (0..function.value_capacity()).map(Value::new);
+    let old = function.replace_signature(retyped(mapping, function.signature.clone()));
+    let mut renamed = FxHashMap::default();
+    for value in values {
+        let Node { op, ty, .. } = function[value];
+        if matches!(op, Op::Overflow(_) | Op::Float(_) | Op::Atomic(_)) && ty.is_aggregate() {
+            let members = Vec::from_iter(types.members(ty).map(|it| mapping.ty(it.0)));
+            function[value].ty = types.structure(&members);
+        } else if !op.is_constant() {
+            function[value].ty = mapping.ty(ty);
+        } else if mapping.ty(ty) != ty {
+            renamed.insert(value, mapping.constant(function, value));
+        }
+    }
+    // A new constant may be an old one that has changed in its turn.
+    function.map_operands(|it| renamed.get(&it).copied().unwrap_or(it));
+    rename_parameters(function, old.into_iter(), &mut FxHashMap::default());
 }
 
 /// Chooses the cast that goes from the operand's present width to the result's.

@@ -26,6 +26,9 @@ pub struct Conflict {
 
 impl fmt::Display for Conflict {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if self.ruled_out.contains(self.wanted) {
+            return write!(formatter, "--only and --without both name {}", self.wanted);
+        }
         write!(
             formatter,
             "--only {} needs {}, which --without rules out",

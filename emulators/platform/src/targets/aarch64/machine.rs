@@ -44,6 +44,7 @@ pub const CPU: Cpu = Cpu {
     first: Runner::Unicorn(UnicornModel::AArch64),
     second: Some(Runner::Process(&Stub {
         code: include_bytes!("stub.bin"),
+        junk_source: include_str!("junk.s"),
         folder: "aarch64",
         elf_machine: FORMAT.machine,
         elf_flags: 0,

@@ -45,6 +45,7 @@ pub const CPU: Cpu = Cpu {
     first: Runner::Unicorn(UnicornModel::Arm),
     second: Some(Runner::Process(&Stub {
         code: include_bytes!("stub.bin"),
+        junk_source: include_str!("junk.s"),
         folder: "arm",
         elf_machine: FORMAT.machine,
         // Version 5 of the EABI.

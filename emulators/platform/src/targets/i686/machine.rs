@@ -37,6 +37,7 @@ pub const CPU: Cpu = Cpu {
     first: Runner::Unicorn(UnicornModel::I386),
     second: Some(Runner::Process(&Stub {
         code: include_bytes!("stub.bin"),
+        junk_source: include_str!("junk.s"),
         folder: "i686",
         elf_machine: FORMAT.machine,
         elf_flags: 0,

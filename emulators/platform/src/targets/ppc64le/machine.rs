@@ -59,6 +59,7 @@ pub const CPU: Cpu = Cpu {
     rules: Rules::Encodings(refusal),
     first: Runner::Process(&Stub {
         code: include_bytes!("stub.bin"),
+        junk_source: include_str!("junk.s"),
         folder: "ppc64le",
         elf_machine: FORMAT.machine,
         // ELFv2.

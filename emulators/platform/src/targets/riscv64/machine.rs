@@ -55,6 +55,7 @@ pub const CPU: Cpu = Cpu {
     rules: Rules::Encodings(refusal),
     first: Runner::Process(&Stub {
         code: include_bytes!("stub.bin"),
+        junk_source: include_str!("junk.s"),
         folder: "riscv64",
         elf_machine: FORMAT.machine,
         elf_flags: 0,

@@ -45,6 +45,7 @@ pub const CPU: Cpu = Cpu {
     rules: Rules::Encodings(refusal),
     first: Runner::Process(&Stub {
         code: include_bytes!("stub.bin"),
+        junk_source: include_str!("junk.s"),
         folder: "s390x",
         elf_machine: FORMAT.machine,
         elf_flags: 0,

@@ -59,6 +59,7 @@ pub const CPU: Cpu = Cpu {
     first: Runner::Unicorn(UnicornModel::X86_64),
     second: Some(Runner::Process(&Stub {
         code: include_bytes!("stub.bin"),
+        junk_source: include_str!("junk.s"),
         folder: "x86_64",
         elf_machine: FORMAT.machine,
         elf_flags: 0,

@@ -89,7 +89,7 @@ impl Printer<'_> {
         }
     }
 
-    fn expected(&mut self, ty: Type, leaves: &mut std::slice::Iter<u128>) {
+    pub(super) fn expected(&mut self, ty: Type, leaves: &mut std::slice::Iter<u128>) {
         match ty {
             Type::Void => self.text("void"),
             Type::Vector(shape) => self.bracketed(ty, |printer| {
@@ -140,7 +140,8 @@ fn float_text(format: Format, bits: u128) -> Option<String> {
     }
 }
 
-fn buffer_name(id: BufferId) -> String {
+/// What a `run` line calls a buffer.
+pub fn buffer_name(id: BufferId) -> String {
     match id.index() {
         index @ 0..26 => char::from(b'a' + index as u8).into(),
         index => format!("b{index}"),

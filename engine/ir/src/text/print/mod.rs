@@ -36,6 +36,7 @@ use crate::{
     Op, Parameter, Program, Release, Run, Type, Value,
 };
 use annotations::Numbering;
+pub use comments::buffer_name;
 use instruction::Body;
 pub(super) use names::write_quoted;
 
@@ -90,6 +91,11 @@ pub fn symbol(name: &str) -> String {
 /// The text of one `run` line, without a line end.
 pub fn run(module: &Module, run: &Run) -> String {
     Printer::new(module).aside(|printer| printer.run(run))
+}
+
+/// A value as a `run` line has it, from the bits of each of its scalars.
+pub fn value(module: &Module, ty: Type, scalars: &[u128]) -> String {
+    Printer::new(module).aside(|printer| printer.expected(ty, &mut scalars.iter()))
 }
 
 struct Printer<'a> {

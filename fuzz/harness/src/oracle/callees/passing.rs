@@ -125,8 +125,13 @@ impl<'a> Arguments<'a> {
     /// The scalars of a result that the input has chosen.
     pub fn result_of(&self, oracle: &Oracle, value: &Argument) -> Vec<u128> {
         let mut scalars = Vec::new();
-        push_scalars(oracle, self.signature().result.ty, value, &mut scalars);
-        scalars
+        let types = &oracle.case.module.types;
+        value.push_scalars(self.signature().result.ty, types, oracle.vscale(), &mut scalars);
+        let bits = |scalar: &Argument| match *scalar {
+            Argument::Scalar(bits) => bits,
+            _ => oracle.placement.bits_of(scalar).into(),
+        };
+        scalars.iter().map(bits).collect()
     }
 
     /// Puts a result in the record, or else says what goes in the registers.
@@ -148,23 +153,5 @@ impl<'a> Arguments<'a> {
                 .write(bits, callee.bytes(start + field.offset, field.size, Access::Write)?);
         }
         Ok(None)
-    }
-}
-
-fn push_scalars(oracle: &Oracle, ty: Type, value: &Argument, scalars: &mut Vec<u128>) {
-    match (value, ty) {
-        (Argument::Members(lanes), Type::Vector(shape)) => {
-            let lanes = lanes.iter().cycle().take(shape.length(oracle.vscale()));
-            lanes.for_each(|lane| push_scalars(oracle, shape.lane(), lane, scalars))
-        }
-        (Argument::Members(members), Type::Aggregate(_)) => {
-            let members = oracle.case.module.types.members(ty).zip(members);
-            members.for_each(|((ty, _), member)| push_scalars(oracle, ty, member, scalars))
-        }
-        (Argument::Pointer(_), _) => scalars.push(oracle.placement.bits_of(value).into()),
-        _ => {
-            let width = oracle.case.module.types.bits(ty);
-            scalars.extend(phizz_ir::wide::limbs(value.wide_bits().unwrap_or_default(), width))
-        }
     }
 }

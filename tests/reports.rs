@@ -1,0 +1,227 @@
+//! A finding stands alone, names the pass that is wrong, and holds one cause.
+
+mod common;
+#[path = "common/files.rs"]
+mod files;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use common::json;
+use files::folder_with;
+
+const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/llvm");
+
+fn findings(folder: &Path, line: &str) -> Vec<Value> {
+    let (status, report) = json(folder, &Vec::from_iter(line.split_whitespace()));
+    assert_eq!(status, 1, "{line}: {report:#}");
+    report["findings"].as_array().unwrap().clone()
+}
+
+/// The options that show the bug in a file of the corpus.
+fn options_for(name: &str, release: u32) -> String {
+    let file = format!("{CORPUS}/{name}.ll");
+    let text = fs::read_to_string(&file).unwrap();
+    let (tool, flags) =
+        text.lines().find_map(|it| it.strip_prefix("; ")?.split_once("-flags:")).unwrap();
+    format!("{file} --compiler {tool}-{release} -- {flags}")
+}
+
+/// A finding whose folder has moved to a place with an awkward name.
+struct Moved {
+    finding: Value,
+    folder: PathBuf,
+    _place: TempDir,
+}
+
+impl Moved {
+    fn of(name: &str, release: u32) -> Moved {
+        let place = folder_with(&[]);
+        let found =
+            findings(place.path(), &format!("check --reduce {}", options_for(name, release)));
+        Moved::from(found[0].clone(), place)
+    }
+
+    fn from(finding: Value, place: TempDir) -> Moved {
+        let (file, folder) = (finding["file"].as_str().unwrap(), place.path().join("it's $moved"));
+        fs::rename(place.path().join(file).parent().unwrap(), &folder).unwrap();
+        Moved { finding, folder, _place: place }
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.folder.join(name)).unwrap()
+    }
+
+    /// Without phizz.
+    fn status(&self, compiler: Option<&str>) -> i32 {
+        let mut script = Command::new(self.folder.join("reproduce.sh"));
+        let output =
+            script.args(compiler).current_dir("/").env("PHIZZ", "absent").output().unwrap();
+        eprintln!("{compiler:?}: {}", String::from_utf8_lossy(&output.stderr));
+        output.status.code().unwrap()
+    }
+}
+
+#[test]
+fn a_script_tells_the_faulty_release_from_a_right_one_and_from_one_that_fails() {
+    for (name, faulty, right) in [
+        ("aarch64-overflow-mask", 22, "llc-16"),
+        ("x86-fastisel-overflow-select", 14, "llc-22"),
+        ("arm-wide-sum-drops-carry", 22, "llc-16"),
+        ("sve-saturating-immediate", 16, "llc-22"),
+        ("ppc-wide-conditional-subtraction-crash", 22, "llc-19"),
+        ("ipsccp-recursive-argument", 22, "opt-19"),
+    ] {
+        let moved = Moved::of(name, faulty);
+        let statuses = [None, Some(right), Some("false")].map(|it| moved.status(it));
+        assert_eq!(statuses, [1, 0, 125], "{name}");
+    }
+}
+
+#[test]
+fn a_script_that_needs_phizz_says_so_and_gives_no_verdict_without_it() {
+    let place = folder_with(&[]);
+    let line = "fuzz --target wave32 --programs 100 --plant fold-subtraction-commutes";
+    let moved = Moved::from(findings(place.path(), line).remove(0), place);
+    assert_eq!(moved.status(None), 125);
+    let with_phizz = |compiler: &[&str]| {
+        let mut script = Command::new(moved.folder.join("reproduce.sh"));
+        script.args(compiler).output().unwrap().status.code()
+    };
+    assert_eq!([with_phizz(&[]), with_phizz(&["engine"])], [Some(1), Some(0)]);
+}
+
+#[test]
+fn a_draft_has_a_plain_command_and_speaks_of_the_function_itself() {
+    let moved = Moved::of("aarch64-overflow-mask", 22);
+    let draft = moved.read("report.md");
+    for part in
+        ["# [aarch64] ", " miscompiles ", "in lane ", "godbolt.org/clientstate/", "a regression"]
+    {
+        assert!(draft.contains(part), "{part}: {draft}");
+    }
+    assert!(!draft.contains("wrapper") && !draft.contains("buffer"), "{draft}");
+    assert!(moved.read("test.ll").contains("; RUN: llc < %s"));
+    let command = draft.lines().find_map(|line| line.strip_prefix("llc ")).unwrap();
+    for arguments in [command, "reduced.ll -o -"] {
+        let mut llc = Command::new("llc-22");
+        let output = llc.args(arguments.split(' ')).current_dir(&moved.folder).output().unwrap();
+        assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("v0."));
+    }
+}
+
+#[test]
+fn junk_that_a_failure_needs_is_shown() {
+    let moved = Moved::of("memcpy-narrow-length", 22);
+    let junk = moved.finding["junk"].as_str().unwrap();
+    assert!(junk.contains("is passed as 0x") && moved.read("report.md").contains(junk));
+    assert_eq!(moved.status(None), 1);
+}
+
+#[test]
+fn each_ir_pass_in_the_corpus_is_blamed_for_its_bug() {
+    let folder = folder_with(&[]);
+    let stems =
+        fs::read_dir(CORPUS).unwrap().map(|it| it.unwrap().path().file_stem().unwrap().to_owned());
+    let stems = Vec::from_iter(stems.map(|stem| stem.into_string().unwrap()));
+    let of_optimiser = stems.iter().filter_map(|stem| {
+        let pass =
+            ["instcombine", "ipsccp", "codegenprepare"].into_iter().find(|it| stem.starts_with(it));
+        Some((stem.as_str(), pass?))
+    });
+    for (name, pass) in of_optimiser.chain([("zext-promoted-through-undef", "codegenprepare")]) {
+        let finding = &findings(folder.path(), &format!("check {}", options_for(name, 22)))[0];
+        assert_eq!(
+            (&finding["pass"], &finding["certainty"]),
+            (&pass.into(), &"certain".into()),
+            "{name}"
+        );
+    }
+}
+
+#[cfg(feature = "verify")]
+#[test]
+fn a_pipeline_gives_way_to_its_pass_and_the_pair_is_refuted() {
+    let program = "; target: x86-64
+define i32 @f(i32 %x, i32 %y) {
+  %a = alloca i32
+  store i32 %x, ptr %a
+  %b = load i32, ptr %a
+  %c = sub i32 0, %y
+  %d = add i32 %b, %c
+  ret i32 %d
+}";
+    // It swaps the operands of a subtraction that a pass has made.
+    let script = "#!/bin/sh\nopt-22 \"$@\" || exit\nwhile [ $# != 0 ] && [ \"$1\" != -o ]; do shift; done
+        [ $# = 0 ] || sed -i -E 's/= sub i32 (%[a-z0-9]+), (%[a-z0-9]+)/= sub i32 \\2, \\1/' \"$2\"\n";
+    let place = folder_with(&[("in.ll", program), ("opt", script)]);
+    let found = findings(place.path(), "check in.ll --reduce --compiler ./opt -- -O2");
+    let moved = Moved::from(found[0].clone(), place);
+    assert_eq!(moved.finding["reduced"], true);
+
+    let moved = Moved::of("instcombine-sve-zero-divisor", 22);
+    assert!(moved.finding["flags"][0].as_str().unwrap().starts_with("-passes=instcombine"));
+    let moved = Moved::of("zext-promoted-through-undef", 22);
+    assert!(moved.finding["signature"].as_str().unwrap().starts_with("codegenprepare wrong-code"));
+    assert_eq!(moved.finding["cures"][0], "-disable-cgp");
+    assert_ne!(json(&moved.folder, &["verify", "pair.ll"]).0, 0);
+}
+
+#[test]
+fn one_cause_is_one_finding_across_operations_and_targets() {
+    let length = "; run: @move([0x0102030405060708], [0x1112131415161718], 3)
+; run: @fill([0x0102030405060708], 3)
+define void @move(ptr %to, ptr %from, i8 %length) {
+  call void @llvm.memmove.p0.p0.i8(ptr %to, ptr %from, i8 %length, i1 false)
+  ret void
+}
+define void @fill(ptr %to, i8 %length) {
+  call void @llvm.memset.p0.i8(ptr %to, i8 7, i8 %length, i1 false)
+  ret void
+}";
+    let folder = folder_with(&[("length.ll", length)]);
+    let found = findings(
+        folder.path(),
+        "check length.ll --reduce --target x86-64 --compiler llc-22 -- -O2",
+    );
+    assert_eq!((found.len(), &found[0]["count"]), (1, &2.into()), "{found:#?}");
+
+    let shared = format!("{CORPUS}/odd-width-funnel-shift.ll --target x86-64,aarch64");
+    let found =
+        findings(folder.path(), &format!("check {shared} --reduce --compiler llc-14 -- -O2"));
+    assert_eq!((found.len(), found[0]["targets"].as_array().unwrap().len()), (1, 2), "{found:#?}");
+}
+
+#[test]
+fn bugs_of_one_selector_stay_apart() {
+    let names = [
+        "aarch64-bfloat-nan-carries",
+        "aarch64-bfloat-vector-tie",
+        "aarch64-negated-fma-of-zeros",
+        "aarch64-fused-without-contract",
+        "aarch64-select-of-signalling-nan",
+        "aarch64-select-takes-compared-zero",
+    ];
+    let files = names.map(|name| format!("{CORPUS}/{name}.ll")).join(" ");
+    let found = findings(
+        folder_with(&[]).path(),
+        &format!("check {files} --reduce --compiler llc-22 -- -O2"),
+    );
+    assert_eq!(found.len(), names.len(), "{found:#?}");
+}
+
+#[test]
+fn a_hang_is_reduced_and_its_trigger_is_then_avoided() {
+    let script = "#!/bin/sh\ngrep -qs ' urem ' \"$5\" && while :; do :; done\nexec llc-22 \"$@\"\n";
+    let folder = folder_with(&[("llc", script)]);
+    let line = "fuzz --target x86-64 --size 10 --only integers,division --time 40s --no-feedback --compiler ./llc -- -O0";
+    let (_, report) = json(folder.path(), &Vec::from_iter(line.split(' ')));
+    let hang =
+        report["findings"].as_array().unwrap().iter().find(|it| it["kind"] == "hang").unwrap();
+    assert!(hang["reduced"] == true && hang["instructions"].as_u64() <= Some(3), "{hang:#}");
+    assert!(report["avoided"].as_u64() > Some(0), "{report:#}");
+}
