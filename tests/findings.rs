@@ -2,6 +2,7 @@
 
 mod common;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -138,7 +139,7 @@ fn five_faults_give_five_small_findings_whatever_the_jobs_and_seed() {
     fs::remove_dir_all(folder.join("phizz-out")).unwrap();
     assert_eq!(findings(folder, &FIVE, "--programs 400 --jobs 3"), found);
     let signatures =
-        |found: &[Value]| Vec::from_iter(found.iter().map(|one| one["signature"].clone()));
+        |found: &[Value]| BTreeSet::from_iter(found.iter().map(|one| one["signature"].to_string()));
     assert_eq!(signatures(&findings(folder, &FIVE, "--programs 400 --seed 1")), signatures(&found));
 }
 

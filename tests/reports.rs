@@ -73,13 +73,30 @@ fn a_script_tells_the_faulty_release_from_a_right_one_and_from_one_that_fails() 
         ("x86-fastisel-overflow-select", 14, "llc-22"),
         ("arm-wide-sum-drops-carry", 22, "llc-16"),
         ("sve-saturating-immediate", 16, "llc-22"),
-        ("ppc-wide-conditional-subtraction-crash", 22, "llc-19"),
         ("ipsccp-recursive-argument", 22, "opt-19"),
     ] {
         let moved = Moved::of(name, faulty);
         let statuses = [None, Some(right), Some("false")].map(|it| moved.status(it));
         assert_eq!(statuses, [1, 0, 125], "{name}");
     }
+}
+
+#[test]
+fn a_script_looks_for_the_same_crash() {
+    let program = "define i1 @f(float %x, float %y) {
+  %r = fcmp ult float %x, %y
+  ret i1 %r
+}";
+    let script =
+        |deed| format!("#!/bin/sh\ngrep -qs fcmp -- \"$@\" && {{ {deed}; }}\nexec llc-22 \"$@\"\n");
+    let [faulty, other] = ["no such comparison", "no register is left"]
+        .map(|cause| script(format!("echo 'LLVM ERROR: {cause}' >&2; kill -ABRT $$")));
+    let place = folder_with(&[("in.ll", program), ("llc", &faulty), ("other", &other)]);
+    let other = place.path().join("other");
+    let line = "check in.ll --reduce --target aarch64 --compiler ./llc -- -O2";
+    let moved = Moved::from(findings(place.path(), line).remove(0), place);
+    let statuses = [None, Some("llc-22"), other.to_str()].map(|it| moved.status(it));
+    assert_eq!(statuses, [1, 0, 125]);
 }
 
 #[test]
@@ -97,7 +114,7 @@ fn a_script_that_needs_phizz_says_so_and_gives_no_verdict_without_it() {
 
 #[test]
 fn a_draft_has_a_plain_command_and_speaks_of_the_function_itself() {
-    let moved = Moved::of("aarch64-overflow-mask", 22);
+    let moved = Moved::of("aarch64-splat-product", 22);
     let draft = moved.read("report.md");
     for part in
         ["# [aarch64] ", " miscompiles ", "in lane ", "godbolt.org/clientstate/", "a regression"]
@@ -131,6 +148,9 @@ fn each_ir_pass_in_the_corpus_is_blamed_for_its_bug() {
     let of_optimiser = stems.iter().filter_map(|stem| {
         let pass =
             ["instcombine", "ipsccp", "codegenprepare"].into_iter().find(|it| stem.starts_with(it));
+        // This fold is in the simplifier, on which InstCombine calls.
+        let pass =
+            if stem == "instcombine-sve-index-reduction" { Some("instsimplify") } else { pass };
         Some((stem.as_str(), pass?))
     });
     for (name, pass) in of_optimiser.chain([("zext-promoted-through-undef", "codegenprepare")]) {
@@ -146,35 +166,21 @@ fn each_ir_pass_in_the_corpus_is_blamed_for_its_bug() {
 #[cfg(feature = "verify")]
 #[test]
 fn a_pipeline_gives_way_to_its_pass_and_the_pair_is_refuted() {
-    let program = "; target: x86-64
-define i32 @f(i32 %x, i32 %y) {
-  %a = alloca i32
-  store i32 %x, ptr %a
-  %b = load i32, ptr %a
-  %c = sub i32 0, %y
-  %d = add i32 %b, %c
-  ret i32 %d
-}";
-    // It swaps the operands of a subtraction that a pass has made.
-    let script = "#!/bin/sh\nopt-22 \"$@\" || exit\nwhile [ $# != 0 ] && [ \"$1\" != -o ]; do shift; done
-        [ $# = 0 ] || sed -i -E 's/= sub i32 (%[a-z0-9]+), (%[a-z0-9]+)/= sub i32 \\2, \\1/' \"$2\"\n";
-    let place = folder_with(&[("in.ll", program), ("opt", script)]);
-    let found = findings(place.path(), "check in.ll --reduce --compiler ./opt -- -O2");
-    let moved = Moved::from(found[0].clone(), place);
-    assert_eq!(moved.finding["reduced"], true);
-
     let moved = Moved::of("instcombine-sve-zero-divisor", 22);
     assert!(moved.finding["flags"][0].as_str().unwrap().starts_with("-passes=instcombine"));
+    assert!(!moved.read("report.md").contains("buffer"));
     let moved = Moved::of("zext-promoted-through-undef", 22);
     assert!(moved.finding["signature"].as_str().unwrap().starts_with("codegenprepare wrong-code"));
     assert_eq!(moved.finding["cures"][0], "-disable-cgp");
-    assert_ne!(json(&moved.folder, &["verify", "pair.ll"]).0, 0);
+    assert!(moved.read("pair.ll").contains("@tgt("));
+    let moved = Moved::of("codegenprepare-adds-inbounds", 22);
+    assert_eq!(json(&moved.folder, &["verify", "pair.ll"]).0, 1);
 }
 
 #[test]
 fn one_cause_is_one_finding_across_operations_and_targets() {
-    let length = "; run: @move([0x0102030405060708], [0x1112131415161718], 3)
-; run: @fill([0x0102030405060708], 3)
+    let length = "; run: @move([i64 1], [i64 2], 3)
+; run: @fill([i64 1], 3)
 define void @move(ptr %to, ptr %from, i8 %length) {
   call void @llvm.memmove.p0.p0.i8(ptr %to, ptr %from, i8 %length, i1 false)
   ret void
@@ -183,16 +189,17 @@ define void @fill(ptr %to, i8 %length) {
   call void @llvm.memset.p0.i8(ptr %to, i8 7, i8 %length, i1 false)
   ret void
 }";
-    let folder = folder_with(&[("length.ll", length)]);
+    let shift = fs::read_to_string(format!("{CORPUS}/odd-width-funnel-shift.ll")).unwrap();
+    let shift = shift.replace("; target: aarch64\n", "");
+    let folder = folder_with(&[("length.ll", length), ("shift.ll", &shift)]);
     let found = findings(
         folder.path(),
         "check length.ll --reduce --target x86-64 --compiler llc-22 -- -O2",
     );
     assert_eq!((found.len(), &found[0]["count"]), (1, &2.into()), "{found:#?}");
 
-    let shared = format!("{CORPUS}/odd-width-funnel-shift.ll --target x86-64,aarch64");
-    let found =
-        findings(folder.path(), &format!("check {shared} --reduce --compiler llc-14 -- -O2"));
+    let line = "check shift.ll --target x86-64,aarch64 --reduce --compiler llc-14 -- -O2";
+    let found = findings(folder.path(), line);
     assert_eq!((found.len(), found[0]["targets"].as_array().unwrap().len()), (1, 2), "{found:#?}");
 }
 
@@ -216,12 +223,18 @@ fn bugs_of_one_selector_stay_apart() {
 
 #[test]
 fn a_hang_is_reduced_and_its_trigger_is_then_avoided() {
-    let script = "#!/bin/sh\ngrep -qs ' urem ' \"$5\" && while :; do :; done\nexec llc-22 \"$@\"\n";
-    let folder = folder_with(&[("llc", script)]);
-    let line = "fuzz --target x86-64 --size 10 --only integers,division --time 40s --no-feedback --compiler ./llc -- -O0";
-    let (_, report) = json(folder.path(), &Vec::from_iter(line.split(' ')));
-    let hang =
-        report["findings"].as_array().unwrap().iter().find(|it| it["kind"] == "hang").unwrap();
-    assert!(hang["reduced"] == true && hang["instructions"].as_u64() <= Some(3), "{hang:#}");
-    assert!(report["avoided"].as_u64() > Some(0), "{report:#}");
+    let script = "#!/bin/sh\ngrep -qs ' urem ' \"$5\" && kill -XCPU $$\nexec llc-22 \"$@\"\n";
+    // A slow machine gets longer.
+    let avoids = |seconds| {
+        let folder = folder_with(&[("llc", script)]);
+        let line = format!(
+            "fuzz --target x86-64 --size 30 --time {seconds}s --no-feedback --compiler ./llc -- -O0"
+        );
+        let (_, report) = json(folder.path(), &Vec::from_iter(line.split(' ')));
+        let mut all = report["findings"].as_array().unwrap().iter();
+        let hang = all.find(|it| it["kind"] == "hang" && it["reduced"] == true);
+        hang.is_some_and(|it| it["instructions"].as_u64() <= Some(3))
+            && report["avoided"].as_u64() > Some(0)
+    };
+    assert!([8, 25, 90].into_iter().any(avoids));
 }

@@ -16,9 +16,9 @@ const DEPENDENCIES: [(&str, &str); 10] = [
     ("verify", "ir"),
     ("verify-engine", "ir engine verify"),
     ("programs", "ir platform"),
-    ("breakpoints", ""),
-    ("harness", "ir platform emulators verify programs breakpoints"),
-    ("compilers", "ir platform emulators engine verify verify-engine programs breakpoints harness"),
+    ("preload", ""),
+    ("harness", "ir platform emulators verify programs preload"),
+    ("compilers", "ir platform emulators engine verify verify-engine programs preload harness"),
 ];
 
 /// Apache-2.0 by itself may not.

@@ -169,5 +169,5 @@ fn repeats_of_a_bug_are_one_folder_which_excuses_only_that_bug() {
     let (status, report) = run(folder, &again);
     let known =
         Vec::from_iter(report["findings"].as_array().unwrap().iter().map(|it| &it["known"]));
-    assert_eq!((status, known), (1, vec![&json!(true), &json!(false)]), "{report:#}");
+    assert_eq!((status, known), (1, vec![&json!(false), &json!(true)]), "{report:#}");
 }

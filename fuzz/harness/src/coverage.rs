@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use nix::sys::signal::Signal;
-use phizz_breakpoints::{Breakpoints, Reach, Survey};
+use phizz_preload::{Breakpoints, Reach, Survey};
 
 use crate::tool::launcher::{Launch, Launcher, launched_by};
 use crate::tool::{self, End, Run};

@@ -27,6 +27,8 @@ const TARGET: usize = 1;
 pub struct RefinementCheck<'a> {
     /// Whether internal globals must be kept like exported ones.
     pub exports_all: bool,
+    /// That of the target's last run that came to its end.
+    pub last_outcome: Option<Outcome>,
     modules: [&'a Module; 2],
     interpreters: [Interpreter<'a>; 2],
     /// For each global of a side, the other side's.
@@ -37,7 +39,13 @@ impl<'a> RefinementCheck<'a> {
     pub fn new(modules: [&'a Module; 2], vector_length: Option<u32>) -> RefinementCheck<'a> {
         let interpreters = modules.map(|it| Interpreter::new(it).with_vector_length(vector_length));
         let counterparts = [modules, [modules[TARGET], modules[SOURCE]]].map(counterparts);
-        RefinementCheck { exports_all: false, modules, interpreters, counterparts }
+        RefinementCheck {
+            exports_all: false,
+            last_outcome: None,
+            modules,
+            interpreters,
+            counterparts,
+        }
     }
 
     /// The steps of all runs of a target so far.
@@ -58,7 +66,10 @@ impl<'a> RefinementCheck<'a> {
         let stop = match self.interpreters[TARGET].follow(target, input, Some(&script)) {
             Ok(actual) => {
                 let refinement = self.outcomes(source, input, [expected, &actual]);
-                return self.excuse_library([&expected.events, &actual.events], refinement);
+                let refinement =
+                    self.excuse_library([&expected.events, &actual.events], refinement);
+                self.last_outcome = Some(actual);
+                return refinement;
             }
             Err(stop) => stop,
         };

@@ -91,7 +91,7 @@ impl Llvm {
             words.map(Into::into).chain(["-o".into(), output.into(), input.into()]).collect()
         };
         let seconds = self.limits.seconds_for_text(program.as_bytes());
-        let run = tool::run(command, program.as_bytes(), seconds, self.limits).ok()?;
+        let run = tool::run_llvm(command, program.as_bytes(), seconds, self.limits).ok()?;
         let End::Success(Some(output)) = run.end else { return None };
         let output = String::from_utf8(output).ok()?;
         // What follows it in a wave's assembly is for the driver.

@@ -187,7 +187,7 @@ impl Llvm {
             words.extend(own.into_iter().chain(after).map(OsString::from));
             words
         };
-        tool::run(command, text, seconds, self.limits)
+        tool::run_llvm(command, text, seconds, self.limits)
     }
 
     fn has_hsa_in_flags(&self) -> bool {

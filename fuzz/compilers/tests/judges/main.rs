@@ -2,6 +2,7 @@
 
 mod coverage;
 mod engine;
+mod forking;
 mod library;
 mod linker;
 mod llvm;

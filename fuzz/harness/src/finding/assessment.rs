@@ -1,6 +1,6 @@
 //! What a maintainer wants to know of a finding at a glance, and the order in which to read findings.
 
-use phizz_ir::{Module, Op, Type, text};
+use phizz_ir::{Function, Module, Op, Type, Value, text};
 use serde::{Deserialize, Serialize};
 
 use super::Finding;
@@ -11,6 +11,8 @@ use crate::verdict::{Failure, Kind};
 
 /// A title names at most this many operations.
 const MOST_OPERATIONS: usize = 4;
+/// Of each function, that it looks at.
+const MOST_INSTRUCTIONS: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -119,12 +121,11 @@ impl Finding {
 fn operations_in(module: &Module) -> Option<String> {
     let mut all = Vec::new();
     for function in module.functions.values() {
-        for node in function.all_instructions().map(|value| &function[value]) {
-            let first = node.operands.first().map(|&operand| function[operand].ty);
-            let is_told_by_operand = node.ty == Type::Void || node.ty.lane() == Type::BOOL;
-            let ty = first.filter(|_| is_told_by_operand).unwrap_or(node.ty);
-            let typed = |name| code_span(&format!("{name} {}", text::ty(module, ty)));
-            all.extend(operations::name(node.op).map(typed).filter(|it| !all.contains(it)));
+        let told =
+            function.all_instructions().filter(|&it| operations::name(function[it].op).is_some());
+        for value in told.take(MOST_INSTRUCTIONS) {
+            let operation = code_span(&operation(module, function, value));
+            all.extend((!all.contains(&operation)).then_some(operation));
         }
     }
     if all.is_empty() {
@@ -135,4 +136,18 @@ fn operations_in(module: &Module) -> Option<String> {
     let more = if all.len() > MOST_OPERATIONS { " and more" } else { "" };
     (all.len() <= 4 * MOST_OPERATIONS)
         .then(|| all[..all.len().min(MOST_OPERATIONS)].join(", ") + more)
+}
+
+/// As LLVM spells it: an intrinsic's name, or an opcode and a type.
+fn operation(module: &Module, function: &Function, value: Value) -> String {
+    let (line, node) = (text::instruction(module, function, value), &function[value]);
+    if let Some((_, call)) = line.split_once("@llvm.") {
+        return call.split('(').next().unwrap_or(call).into();
+    }
+    let mut words = line.split_once(" = ").map_or(&*line, |parts| parts.1).split_whitespace();
+    let first = node.operands.first().map(|&operand| function[operand].ty);
+    let is_told_by_operand = node.ty == Type::Void || node.ty.lane() == Type::BOOL;
+    let ty = first.filter(|_| is_told_by_operand).unwrap_or(node.ty);
+    let opcode = words.find(|word| !word.ends_with("tail")).unwrap_or_default();
+    format!("{opcode} {}", text::ty(module, ty))
 }

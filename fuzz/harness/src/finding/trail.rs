@@ -80,10 +80,11 @@ impl Trail {
             self.convict().is_some()
                 || agree(&self.families, &other.families) && self.families.iter().any(is_common)
         };
+        let shares_cure = self.cures == other.cures || !self.cures.is_disjoint(&other.cures);
         self.pass.is_some()
             && self.pass == other.pass
             && is_one_place
             && !self.contradicts(other)
-            && (self.cures == other.cures || self.scope != other.scope)
+            && (shares_cure || self.scope != other.scope)
     }
 }

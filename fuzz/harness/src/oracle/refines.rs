@@ -1,9 +1,10 @@
 //! Whether a module that a pass made still gives a case's outcomes.
 
 use phizz_ir::reference::Limits;
-use phizz_ir::refinement::{Refinement, RefinementCheck};
-use phizz_ir::{Module, Release, text};
+use phizz_ir::refinement::{Refinement, RefinementCheck, Uncertainty};
+use phizz_ir::{Function, Module, Op, Release, Type, mask, text};
 
+use super::returned::StoredResult;
 use crate::case::Case;
 use crate::verdict::{Failure, Kind, Problem, Skip, Symptom, Verdict, generalise};
 
@@ -62,7 +63,11 @@ pub fn judge(case: &Case, module: &Module) -> Verdict {
             Refinement::Holds => compared += 1,
             Refinement::Undecided(uncertainty) => doubt = doubt.or(Some(uncertainty)),
             Refinement::Fails(difference) => {
-                let detail = check.describe(&difference, ["original", "output"]);
+                let in_result = StoredResult::of(case).and_then(|it| {
+                    it.describe_output(&difference, trial, check.last_outcome.as_ref()?)
+                });
+                let detail = in_result
+                    .unwrap_or_else(|| check.describe(&difference, ["original", "output"]));
                 let symptom = Symptom::WrongOutput { shows_in_code: difference.shows_in_code() };
                 let failure = Failure {
                     trial: Some(index),
@@ -72,7 +77,32 @@ pub fn judge(case: &Case, module: &Module) -> Verdict {
             }
         }
     }
+    if doubt == Some(Uncertainty::UnknownBits)
+        && let Some(failure) = with_undef_chosen(case, module)
+    {
+        return Verdict { compared: compared + 1, ..Problem::from(failure).into() };
+    }
     let skip =
         |reason| Problem::unsupported(format!("the reference cannot decide the output: {reason}"));
     Verdict { compared, problem: doubt.map(skip), ..Verdict::default() }
+}
+
+/// The reference may take more bits for undefined than are. But each `undef` may be any value, so a
+/// module is wrong if it is with one of those.
+fn with_undef_chosen(case: &Case, module: &Module) -> Option<Failure> {
+    let is_open = |op, ty: Type| op == Op::Undef && matches!(ty.lane(), Type::Int(..=128));
+    let mut nodes = module.functions.values().flat_map(Function::nodes_in_use);
+    nodes.any(|node| is_open(node.op, node.ty)).then_some(())?;
+    [(0, "zero"), (u128::MAX, "all ones")].into_iter().find_map(|(bits, name)| {
+        let choose = |op, ty: Type| match is_open(op, ty).then(|| bits & mask(ty.lane().bits())) {
+            Some(bits) if ty.is_vector() => (Op::Splat(bits), ty),
+            Some(bits) => (Op::Constant(bits), ty),
+            None => (op, ty),
+        };
+        let mut chosen = module.clone();
+        chosen.functions.values_mut().for_each(|function| function.map_nodes(choose));
+        let failure = judge(case, &chosen).failure()?.clone();
+        let detail = format!("{}, if the output's `undef` is {name}", failure.detail);
+        Some(Failure { symptom: Symptom::WrongOutput { shows_in_code: false }, detail, ..failure })
+    })
 }

@@ -1,9 +1,12 @@
 //! Puts a wrong byte in a wrapper's buffer in terms of the result of the function that it wraps.
 
-use phizz_ir::outcome::Contents;
+use std::ops::Range;
+
+use phizz_ir::outcome::{Contents, Object, Outcome, Trial};
+use phizz_ir::refinement::{Difference, Observable};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 use phizz_ir::{Module, Signature, Type, mask, text};
-use phizz_programs::adapt::{Field, record_fields};
+use phizz_programs::adapt::record_fields;
 use phizz_programs::wrap::wrapped;
 
 use crate::case::Case;
@@ -22,20 +25,20 @@ impl<'a> StoredResult<'a> {
         Some(StoredResult { module, ty: wrapped(module, case.entry)?.signature.result.ty, vscale })
     }
 
-    /// `None` if the byte at `offset` is no part of the result, or of a pointer in it.
+    /// `None` if the byte at `offset` is no part of the result, or is of an address in it.
     pub fn describe(&self, expected: &Contents, actual: &[u8], offset: usize) -> Option<String> {
         let (module, types) = (self.module, &self.module.types);
-        let fields = record_fields(&Signature::new(&[], self.ty), types, self.vscale).pop()?;
-        let range = |field: &Field| field.offset as usize..(field.offset + field.size) as usize;
-        let index = fields.iter().position(|field| range(field).contains(&offset))?;
+        let (fields, index) = self.field_at(offset)?;
         let scalars = types.scalars_at(self.ty, self.vscale);
         let read = |bytes: &[u8], index: usize| {
-            let bits = types.layout().byte_order().read(&bytes[range(&fields[index])]);
+            let bits = types.layout().byte_order().read(&bytes[fields[index].clone()]);
             bits & mask(types.bits(scalars[index]))
         };
-        let ty = Some(scalars[index]).filter(|ty| ty.is_number())?;
+        let is_address =
+            expected.addresses.iter().any(|it| fields[index].contains(&(it.0 as usize)));
+        let ty = Some(scalars[index]).filter(|ty| ty.is_number() && !is_address)?;
         let spelt = |bits| format!("{} ({bits:#x})", text::value(module, ty, &[bits]));
-        let allowed = expected.alternatives.iter().find(|it| it.0 == fields[index].offset);
+        let allowed = expected.alternatives.iter().find(|it| it.0 == fields[index].start as u64);
         let wanted = match (allowed, read(&expected.bytes, index), read(&expected.defined, index)) {
             (Some((_, allowed)), ..) => allowed.to_string(),
             (_, bits, defined) if defined == mask(ty.bits()) => spelt(bits),
@@ -50,6 +53,40 @@ impl<'a> StoredResult<'a> {
             }
         }
         Some(words)
+    }
+
+    /// The same for an optimiser's output, which had this outcome.
+    pub fn describe_output(
+        &self,
+        difference: &Difference,
+        trial: &Trial,
+        outcome: &Outcome,
+    ) -> Option<String> {
+        let (Difference::Value { observable: Observable::Memory(place), .. }
+        | Difference::Alternative { observable: Observable::Memory(place), .. }) = *difference
+        else {
+            return None;
+        };
+        let (last, offset) = (trial.input.buffers.keys().next_back()?, place.offset as usize);
+        let [expected, actual] = [&trial.expected, outcome].map(|outcome| {
+            let is_result = |it: &&Contents| [it.object; 2] == [place.object, Object::Buffer(last)];
+            outcome.written.iter().find(is_result)
+        });
+        if difference.shows_in_code() {
+            return self.describe(expected?, &actual?.bytes, offset);
+        }
+        let (_, index) = expected.and_then(|_| self.field_at(offset))?;
+        let part = self.part(index).map(|part| part + " of ").unwrap_or_default();
+        Some(format!("only in the output, {part}the result is poison or `undef`"))
+    }
+
+    /// The place of each scalar, and the index of the one that has this byte.
+    fn field_at(&self, offset: usize) -> Option<(Vec<Range<usize>>, usize)> {
+        let signature = Signature::new(&[], self.ty);
+        let fields = record_fields(&signature, &self.module.types, self.vscale).pop()?;
+        let ranges = fields.iter().map(|it| it.offset as usize..(it.offset + it.size) as usize);
+        let index = ranges.clone().position(|range| range.contains(&offset))?;
+        Some((ranges.collect(), index))
     }
 
     /// Such as "lane 2", unless the scalar with this index is the whole.

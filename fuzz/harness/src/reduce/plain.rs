@@ -1,6 +1,8 @@
 //! Takes a reduced case the last steps to what a maintainer wants: default flags, one pass, and a file
 //! that stands alone. A step counts only if the case then fails as it did.
 
+use std::collections::HashSet;
+
 use phizz_ir::{Linkage, Op, Triple};
 use phizz_programs::edit::settle;
 use phizz_programs::wrap::callable;
@@ -10,7 +12,7 @@ use crate::case::Case;
 use crate::compiler::{Compiler, Culprit, HSA, Kernels};
 use crate::oracle::refines::usual_steps;
 use crate::tester::{Compilation, Tester};
-use crate::verdict::{Failure, Pass, Problem};
+use crate::verdict::{Failure, Problem};
 
 /// A case, and how it fails.
 #[derive(Clone)]
@@ -38,8 +40,14 @@ impl Failing {
         if own.support(tester.target).writes_ir {
             return self.in_one_pass(tester);
         }
-        let mut plainest = self.first_plainer(&self.case, own, None, tester)?;
-        while let Some(plainer) = self.first_plainer(&self.case, &*plainest, None, tester) {
+        let mut tried = HashSet::from([own.flags().to_vec()]);
+        let mut step = |from: &dyn Compiler| {
+            let others = from.plainer(tester.target, None).into_iter();
+            let others = others.filter(|other| tried.insert(other.flags().to_vec()));
+            self.first_to_fail(&self.case, others, tester)
+        };
+        let mut plainest = step(own)?;
+        while let Some(plainer) = step(&*plainest) {
             plainest = plainer;
         }
         Some((plainest, self.case.clone()))
@@ -55,20 +63,21 @@ impl Failing {
             settle(&Case { module, entry, ..self.case.clone() }, steps)
         });
         [self.case.clone()].into_iter().chain(input).find_map(|case| {
-            Some((self.first_plainer(&case, tester.compiler, Some(&pass), tester)?, case))
+            let others = tester.compiler.plainer(tester.target, Some(&pass));
+            Some((self.first_to_fail(&case, others.into_iter(), tester)?, case))
         })
     }
 
-    fn first_plainer(
+    /// Of those with the tester's own selector.
+    fn first_to_fail(
         &self,
         case: &Case,
-        compiler: &dyn Compiler,
-        culprit: Option<&Pass>,
+        mut others: impl Iterator<Item = Box<dyn Compiler>>,
         tester: &mut Tester,
     ) -> Option<Box<dyn Compiler>> {
         let (target, tested) = (tester.target, callable(case));
-        compiler.plainer(target, culprit).into_iter().find(|other| {
-            other.mode(target) == compiler.mode(target)
+        others.find(|other| {
+            other.mode(target) == tester.compiler.mode(target)
                 && other.refusal(target).is_none()
                 && tester
                     .test_with(&**other, &tested)

@@ -6,8 +6,10 @@
 //!
 //! A keeper is this executable, started again and turned aside before `main`. So any program that
 //! links the harness has one. Starting it costs a good part of a small compilation, so each thread keeps one.
+//! One that has a [fork server](super::forking) runs nothing else, and leaves that alive between runs.
 
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::net::Shutdown;
@@ -24,19 +26,23 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{SigSet, Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
+use phizz_preload::ForkServer;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::forking::Executable;
 use super::processes::{Process, descendants};
 use crate::watch::usage;
 
 /// Set in a keeper's environment alone.
 const MARK: &str = "PHIZZ_KEEPER";
+/// Its value for one that has a fork server.
+const FORKS: &str = "forks";
 /// After SIGXCPU, a program has this long to say where it was.
 const LAST_SECONDS: u64 = 3;
 
 /// A program to run. The limits hold for each of its processes.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Order {
     pub words: Vec<OsString>,
     pub environment: Vec<(String, String)>,
@@ -64,7 +70,7 @@ impl Channel {
 
 thread_local! {
     /// With the process that started it, since a forked one must not share it.
-    static IDLE: Cell<Option<(Pid, Keeper)>> = const { Cell::new(None) };
+    static IDLE: RefCell<HashMap<Option<Executable>, (Pid, Keeper)>> = RefCell::default();
 }
 
 /// phizz's end of a keeper. Once it is released or dropped, nothing of the program is left.
@@ -77,33 +83,34 @@ pub struct Keeper {
     pub folder: PathBuf,
     /// What its programs have taken, which the kernel tells this process only when the keeper ends.
     cpu_seconds: f64,
+    forked: Option<Executable>,
 }
 
 impl Keeper {
     /// One that is ready for an order.
-    pub fn take() -> io::Result<Keeper> {
-        let idle = match IDLE.take() {
+    pub fn take(forked: Option<Executable>) -> io::Result<Keeper> {
+        let idle = match IDLE.with_borrow_mut(|idle| idle.remove(&forked)) {
             Some((owner, keeper)) if owner == Pid::this() => keeper.open().ok(),
             foreign => {
                 std::mem::forget(foreign);
                 None
             }
         };
-        idle.map_or_else(|| Keeper::start()?.open(), Ok)
+        idle.map_or_else(|| Keeper::start(forked)?.open(), Ok)
     }
 
-    fn start() -> io::Result<Keeper> {
+    fn start(forked: Option<Executable>) -> io::Result<Keeper> {
         let ((own_end, keepers_end), (messages, output)) = (UnixStream::pair()?, io::pipe()?);
         let process = Command::new("/proc/self/exe")
             .arg0("keeper")
-            .env(MARK, "1")
+            .env(MARK, if forked.is_some() { FORKS } else { "spawns" })
             .stdin(OwnedFd::from(keepers_end))
             .stdout(output.try_clone()?)
             .stderr(output)
             .process_group(0)
             .spawn()?;
         let channel = Channel(BufReader::new(own_end));
-        Ok(Keeper { process, channel, messages, folder: PathBuf::new(), cpu_seconds: 0.0 })
+        Ok(Keeper { process, channel, messages, folder: PathBuf::new(), cpu_seconds: 0.0, forked })
     }
 
     fn open(mut self) -> io::Result<Keeper> {
@@ -116,7 +123,7 @@ impl Keeper {
     /// Keeps it for this thread's next program. The last must have given its status.
     pub fn release(mut self) {
         if self.channel.send(&()).and_then(|()| self.channel.receive::<()>()).is_ok() {
-            IDLE.set(Some((Pid::this(), self)));
+            IDLE.with_borrow_mut(|idle| idle.insert(self.forked.clone(), (Pid::this(), self)));
         }
     }
 
@@ -137,8 +144,12 @@ impl Keeper {
         Ok(status.map(ExitStatus::from_raw))
     }
 
+    /// Without any fork server.
     pub fn processes(&self) -> Vec<Process> {
-        descendants(Pid::from_raw(self.process.id() as i32))
+        let keeper = Pid::from_raw(self.process.id() as i32);
+        let mut all = descendants(keeper);
+        all.retain(|process| self.forked.is_none() || process.parent != keeper);
+        all
     }
 }
 
@@ -171,22 +182,42 @@ fn keep() -> io::Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let (mut channel, answers) =
         (Channel(BufReader::new(socket.try_clone()?)), Channel(BufReader::new(socket)));
-    while let Ok(()) = channel.receive() {
-        let folder = tempfile::Builder::new().prefix("phizz").tempdir();
-        answers
-            .send(&folder.as_ref().map(|it| it.path().as_os_str()).map_err(ToString::to_string))?;
-        let (folder, order) = (folder?, channel.receive()?);
-        run(&order, folder.path(), &mut channel, &answers)?;
-        drop(folder);
-        answers.send(&())?;
-    }
-    Ok(())
+    let mut server = (env::var(MARK).as_deref() == Ok(FORKS)).then_some(None);
+    let mut serve = || {
+        while let Ok(()) = channel.receive() {
+            let folder = tempfile::Builder::new().prefix("phizz").tempdir();
+            let path = folder.as_ref().map(|it| it.path().as_os_str());
+            answers.send(&path.map_err(ToString::to_string))?;
+            let (folder, order) = (folder?, channel.receive()?);
+            match &mut server {
+                Some(server) => {
+                    let started = server.take().map_or_else(|| start_server(&order), Ok);
+                    let program = started.map(|it| server.insert(it));
+                    let wait = |it: &mut ForkServer| fork(it, &order, folder.path());
+                    run(&order, program, wait, &mut channel, &answers)?
+                }
+                None => run(&order, spawn(&order, folder.path()), wait, &mut channel, &answers)?,
+            }
+            drop(folder);
+            answers.send(&())?;
+        }
+        Ok(())
+    };
+    let result = serve();
+    sweep();
+    result
 }
 
-/// Runs one program, sends its status and its CPU seconds, and waits until phizz is done with the folder.
-fn run(order: &Order, folder: &Path, channel: &mut Channel, answers: &Channel) -> io::Result<()> {
-    let (before, has_ended) = (usage::children_cpu_seconds(), AtomicBool::new(false));
-    let mut program = match spawn(order, folder) {
+/// Waits for one program, sends its status and its CPU seconds, and waits until phizz is done with the folder.
+fn run<Program>(
+    order: &Order,
+    program: io::Result<Program>,
+    wait: impl FnOnce(Program) -> io::Result<(ExitStatus, f64)>,
+    channel: &mut Channel,
+    answers: &Channel,
+) -> io::Result<()> {
+    let has_ended = AtomicBool::new(false);
+    let program = match program {
         Ok(program) => program,
         Err(cause) => {
             return answers
@@ -200,23 +231,52 @@ fn run(order: &Order, folder: &Path, channel: &mut Channel, answers: &Channel) -
                 .receive::<()>()
                 .inspect_err(|_| _ = !has_ended.load(Relaxed) && kill_descendants())
         };
-        let listener = thread::Builder::new().spawn_scoped(scope, listen);
-        let ended = listener.and_then(|listener| Ok((program.wait()?, listener)));
-        sweep();
+        let listener =
+            thread::Builder::new().spawn_scoped(scope, listen).inspect_err(|_| sweep())?;
+        let ended = wait(program);
         has_ended.store(true, Relaxed);
-        let ((status, listener), seconds) = (ended?, usage::children_cpu_seconds() - before);
         // The handler of SIGXCPU may itself crash, as LLVM's does now and then. The kernel sends
         // it by a count of ticks, which on a busy machine runs ahead of the time that it reports.
-        let is_late =
-            !status.success() && order.cpu_seconds.is_some_and(|it| seconds >= 0.8 * it as f64);
-        let status = if is_late { Signal::SIGXCPU as i32 } else { status.into_raw() };
-        answers.send(&(Ok::<_, String>(status), seconds))?;
+        let judge = |(status, seconds): (ExitStatus, f64)| {
+            let is_late =
+                !status.success() && order.cpu_seconds.is_some_and(|it| seconds >= 0.8 * it as f64);
+            (Ok(if is_late { Signal::SIGXCPU as i32 } else { status.into_raw() }), seconds)
+        };
+        answers.send(&ended.map_or_else(|cause| (Err(cause.to_string()), 0.0), judge))?;
         listener.join().expect("listening does not panic")
     })
 }
 
-#[allow(unsafe_code)]
+/// For a program, and all that it started.
+fn wait(mut program: Child) -> io::Result<(ExitStatus, f64)> {
+    let before = usage::children_cpu_seconds();
+    let status = program.wait();
+    sweep();
+    Ok((status?, usage::children_cpu_seconds() - before))
+}
+
+/// If the library has no effect, the program only prints its version.
+fn start_server(order: &Order) -> io::Result<ForkServer> {
+    ForkServer::start(|variables, socket| {
+        let mut command = confined(&Order { cpu_seconds: None, ..order.clone() });
+        command.arg("--version").envs(variables).stdin(socket).spawn().map(drop)
+    })
+}
+
+fn fork(server: &mut ForkServer, order: &Order, folder: &Path) -> io::Result<(ExitStatus, f64)> {
+    let most = getrlimit(Resource::RLIMIT_CPU)?.1;
+    let limits = order.cpu_seconds.map_or([most; 2], |it| [it, it + LAST_SECONDS]);
+    let (status, time) = server.run(&order.words, limits.map(|it| it.min(most)), folder)?;
+    Ok((status, time.as_secs_f64()))
+}
+
 fn spawn(order: &Order, folder: &Path) -> io::Result<Child> {
+    confined(order).args(&order.words[1..]).env("TMPDIR", folder).stdin(Stdio::null()).spawn()
+}
+
+/// Without its arguments.
+#[allow(unsafe_code)]
+fn confined(order: &Order) -> Command {
     let Order { cpu_seconds, memory_bytes, .. } = *order;
     let lower = |resource, soft: u64, hard: u64| {
         let most = getrlimit(resource)?.1;
@@ -230,10 +290,10 @@ fn spawn(order: &Order, folder: &Path) -> io::Result<Child> {
         Ok(SigSet::empty().thread_set_mask()?)
     };
     let mut command = Command::new(&order.words[0]);
-    command.args(&order.words[1..]).envs(order.environment.iter().cloned());
-    command.env("TMPDIR", folder).env_remove(MARK).stdin(Stdio::null()).process_group(0);
+    command.envs(order.environment.iter().cloned()).env_remove(MARK).process_group(0);
     // SAFETY: The keeper has one thread, and `confine` only makes system calls.
-    unsafe { command.pre_exec(confine) }.spawn()
+    unsafe { command.pre_exec(confine) };
+    command
 }
 
 /// Kills and reaps until no child is left. Each that dies hands its own children to this process.

@@ -2,6 +2,7 @@
 //!
 //! Trouble with the temporary folder is never put down to the program: it [halts](watch::halt) the work.
 
+mod forking;
 mod haste;
 mod keeper;
 pub(crate) mod launcher;
@@ -23,6 +24,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, kill};
 use phizz_ir::{Builtin, Function, Module, Node, Op};
 
+use self::forking::Executable;
 pub use self::haste::Haste;
 use self::keeper::{Keeper, Order};
 use self::launcher::Launch;
@@ -120,17 +122,44 @@ pub fn run(
     seconds: u64,
     limits: Limits,
 ) -> io::Result<Run> {
+    launch(command, input, seconds, limits, false)
+}
+
+/// The same for a tool of LLVM, which starts no other program, and so may be [forked](forking).
+pub fn run_llvm(
+    command: impl Fn(&Path, &Path) -> Vec<OsString>,
+    input: &[u8],
+    seconds: u64,
+    limits: Limits,
+) -> io::Result<Run> {
+    launch(command, input, seconds, limits, true)
+}
+
+fn launch(
+    command: impl Fn(&Path, &Path) -> Vec<OsString>,
+    input: &[u8],
+    seconds: u64,
+    Limits { memory_bytes, .. }: Limits,
+    may_fork: bool,
+) -> io::Result<Run> {
+    let program = &command(Path::new(""), Path::new(""))[0];
     let run = |mut environment: Vec<(String, String)>| {
+        let name = program.to_str().filter(|_| may_fork && environment.is_empty());
         environment.push(("LLVM_DISABLE_SYMBOLIZATION".into(), "1".into()));
         let order = |source: &Path, output: &Path| Order {
             words: command(source, output),
             environment: environment.clone(),
             cpu_seconds: Some(seconds),
-            memory_bytes: limits.memory_bytes,
+            memory_bytes,
         };
-        run_in_folder(order, "in.ll", input).unwrap_or_else(|cause| Err(halt(cause)))
+        if let Some(forked) = name.and_then(|name| Executable::to_fork(name, memory_bytes)) {
+            match run_in_folder(order, "in.ll", input, Some(forked.clone())) {
+                Ok(Ok(run)) => return Ok(run),
+                _ => forked.never_fork(),
+            }
+        }
+        run_in_folder(order, "in.ll", input, None).unwrap_or_else(|cause| Err(halt(cause)))
     };
-    let program = &command(Path::new(""), Path::new(""))[0];
     launcher::run(&Launch { program, input, run: &run })
 }
 
@@ -140,7 +169,9 @@ pub fn run_script(words: &[OsString], name: &str, input: &[u8]) -> io::Result<En
         words: [words, &[source.into()]].concat(),
         ..Order::default()
     };
-    run_in_folder(order, name, input).unwrap_or_else(|cause| Err(halt(cause))).map(|run| run.end)
+    run_in_folder(order, name, input, None)
+        .unwrap_or_else(|cause| Err(halt(cause)))
+        .map(|run| run.end)
 }
 
 fn halt(cause: io::Error) -> io::Error {
@@ -154,8 +185,9 @@ fn run_in_folder(
     order: impl Fn(&Path, &Path) -> Order,
     name: &str,
     input: &[u8],
+    forked: Option<Executable>,
 ) -> io::Result<io::Result<Run>> {
-    let mut keeper = Keeper::take()?;
+    let mut keeper = Keeper::take(forked)?;
     let [source, output, room] = [name, "out.o", ".room"].map(|name| keeper.folder.join(name));
     fs::write(&source, input)?;
     let order = order(&source, &output);

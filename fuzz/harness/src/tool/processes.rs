@@ -7,7 +7,7 @@ use nix::unistd::{Pid, SysconfVar, sysconf};
 
 pub struct Process {
     pub id: Pid,
-    parent: Pid,
+    pub parent: Pid,
     /// It is running, or waits only for a core or a disk.
     pub is_busy: bool,
     /// With that of its children that have ended.

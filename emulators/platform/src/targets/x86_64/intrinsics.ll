@@ -1,11 +1,5 @@
 ; Written by `list-intrinsics`, from LLVM 22.
 ; +sse2
-declare <2 x i64> @llvm.x86.avx512.broadcastmb.128(i8)
-declare <4 x i64> @llvm.x86.avx512.broadcastmb.256(i8)
-declare <8 x i64> @llvm.x86.avx512.broadcastmb.512(i8)
-declare <4 x i32> @llvm.x86.avx512.broadcastmw.128(i16)
-declare <8 x i32> @llvm.x86.avx512.broadcastmw.256(i16)
-declare <16 x i32> @llvm.x86.avx512.broadcastmw.512(i16)
 declare <8 x i16> @llvm.x86.sse2.packssdw.128(<4 x i32>, <4 x i32>)
 declare <16 x i8> @llvm.x86.sse2.packsswb.128(<8 x i16>, <8 x i16>)
 declare <16 x i8> @llvm.x86.sse2.packuswb.128(<8 x i16>, <8 x i16>)

@@ -7,6 +7,7 @@ mod dumps;
 pub(super) mod relatives;
 mod switches;
 
+use phizz_harness::case::Case;
 use phizz_harness::compiler::{Certainty, Culprit, Inquiry};
 use phizz_harness::oracle::refines;
 use phizz_harness::verdict::{Kind, Pass};
@@ -15,6 +16,8 @@ use phizz_platform::Selector;
 
 use self::dumps::Dumps;
 use super::{Llvm, Tool, settings};
+
+const SIMPLIFIER: &str = "instsimplify";
 
 pub fn culprit(llvm: &Llvm, inquiry: &mut Inquiry) -> Option<Culprit> {
     if let Some(pass) = inquiry.failure.pass.clone() {
@@ -42,8 +45,25 @@ impl Search<'_, '_> {
         let change = self.output_after(count - 1).zip(self.output_after(count));
         let is_shown = change.as_ref().is_some_and(|(before, _)| self.holds(before) == Some(true));
         let certainty = if is_shown { Certainty::Shown } else { Certainty::Needed };
-        let change = change.filter(|_| is_shown).map(Into::into);
-        Some(Culprit { change, ..Culprit::new(Pass::named(pass), certainty) })
+        let change = change.filter(|_| is_shown);
+        let simplified = change.as_ref().and_then(|(before, _)| self.by_simplifier(before));
+        let change = change.map(Into::into);
+        simplified.or(Some(Culprit { change, ..Culprit::new(Pass::named(pass), certainty) }))
+    }
+
+    /// Many passes call on the simplifier, and its bug is none of theirs.
+    fn by_simplifier(&self, before: &Module) -> Option<Culprit> {
+        let (Inquiry { case, target, .. }, pass) = (&*self.inquiry, Pass::named(SIMPLIFIER));
+        let entry = before.function_named(&case.module.functions[case.entry].name)?;
+        let input = [Case { module: before.clone(), entry, ..(*case).clone() }];
+        let flags = relatives::plainer(self.llvm, *target, Some(&pass)).pop();
+        let alone = self.llvm.remembering(flags.as_ref().unwrap_or(&self.llvm.flags));
+        let output = crate::outside::output_of(alone.run_batch(&input, *target, &[]).ok()?).ok()?;
+        let after = self.read(&output).filter(|after| self.holds(after) == Some(false))?;
+        Some(Culprit {
+            change: Some([before.clone(), after]),
+            ..Culprit::new(pass, Certainty::Shown)
+        })
     }
 
     fn in_back_end(&mut self) -> Option<Culprit> {
@@ -56,9 +76,13 @@ impl Search<'_, '_> {
             let pass = pass.filter(|pass| !sound.contains(&pass.as_str()))?;
             Some(Culprit::new(self.name_of(&pass), Certainty::Needed))
         });
-        let Some(culprit) = culprit else { return self.by_replacement() };
+        let is_ir_sound = dumps.ir().all(|(pass, _)| sound.contains(&pass)) && !sound.is_empty();
+        let Some(culprit) = culprit else { return self.by_replacement(is_ir_sound) };
         let switches = switches::against(&culprit.pass, self.llvm.release);
-        let cures = switches.into_iter().filter(|switch| self.is_cured_by(switch)).collect();
+        let mut cures = Vec::from_iter(switches.into_iter().filter(|it| self.is_cured_by(it)));
+        if culprit.pass == Pass::named(<&str>::from(self.selector())) {
+            cures.extend(self.curing_selectors());
+        }
         Some(Culprit { cures, ..culprit })
     }
 
@@ -122,9 +146,9 @@ impl Search<'_, '_> {
     }
 
     /// Another allocator seldom cures a selector's bug, but another selector may well cure an allocator's.
-    fn by_replacement(&mut self) -> Option<Culprit> {
-        let (flags, target) = (&self.llvm.flags, self.inquiry.target);
-        let (allocator, selector) = (switches::allocator(flags), settings::selector(target, flags));
+    /// If neither helps and the IR was right, what the selectors share is the likeliest place.
+    fn by_replacement(&mut self, is_ir_sound: bool) -> Option<Culprit> {
+        let allocator = switches::allocator(&self.llvm.flags);
         let suspect = |name: &str, cures| Culprit {
             cures,
             ..Culprit::new(Pass::named(name), Certainty::Suspected)
@@ -132,19 +156,27 @@ impl Search<'_, '_> {
         if self.inquiry.failure.kind == Kind::WrongCode && self.is_cured_by(&allocator) {
             return Some(suspect("regalloc", vec![allocator]));
         }
-        let plain = self.llvm.remembering(&settings::without_selector(flags));
-        let cures = switches::selectors(selector).filter(|switch| {
+        let cures = self.curing_selectors();
+        (is_ir_sound || !cures.is_empty()).then(|| suspect(self.selector().into(), cures))
+    }
+
+    fn selector(&self) -> Selector {
+        settings::selector(self.inquiry.target, &self.llvm.flags)
+    }
+
+    fn curing_selectors(&mut self) -> Vec<String> {
+        let plain = self.llvm.remembering(&settings::without_selector(&self.llvm.flags));
+        let cures = switches::selectors(self.selector()).filter(|switch| {
             self.inquiry.fails_with(&plain.with_more(&words(switch))) == Some(false)
         });
-        let cures = Vec::from_iter(cures.map(String::from));
-        (!cures.is_empty()).then(|| suspect(selector.into(), cures))
+        cures.map(String::from).collect()
     }
 
     /// Each back end has its own name for the pass that runs SelectionDAG and FastISel.
     fn name_of(&self, pass: &str) -> Pass {
         let is_selector = pass.contains("Instruction Selection")
             || pass.ends_with("-isel") && pass != "finalize-isel";
-        match settings::selector(self.inquiry.target, &self.llvm.flags) {
+        match self.selector() {
             _ if !is_selector => Pass::named(pass),
             Selector::GlobalISel => Pass::named(<&str>::from(Selector::SelectionDAG)),
             selector => Pass::named(<&str>::from(selector)),

@@ -36,7 +36,11 @@ pub fn plainer(llvm: &Llvm, target: Target, culprit: Option<&Pass>) -> Vec<Vec<S
     if llvm.tool == Tool::Opt {
         all.iter_mut().for_each(|flags| flags.extend_from_slice(&triple));
     } else if flags.iter().any(|flag| flag != USUAL_LEVEL && !triple.contains(flag)) {
-        all.insert(0, [vec![USUAL_LEVEL.into()], triple].concat());
+        // Without its list of features, it would have the target's default ones, which may be more.
+        let is_kept =
+            |flag: &&String| flag.starts_with("-mattr=") && !target.llvm.features.is_empty();
+        let features = flags.iter().filter(is_kept).cloned().collect();
+        all.insert(0, [vec![USUAL_LEVEL.into()], triple, features].concat());
     }
     all.retain(|other| *other != flags);
     all.dedup();
@@ -50,7 +54,6 @@ fn of_back_end(llvm: &Llvm, flags: &[String], target: Target) -> Vec<Vec<String>
         if flag.starts_with("-O") {
             all.push(with(&[USUAL_LEVEL.into()]));
         } else if let Some(list) = flag.strip_prefix("-mattr=") {
-            // Without the flag, it would have the target's default features, which may be more.
             all.extend(target.llvm.features.is_empty().then(|| with(&[])));
             let needed = target.llvm.features.first().map_or("", |first| first.1);
             all.extend(shorter(list, needed).map(|flag| with(&[flag])));

@@ -8,7 +8,7 @@ use phizz_ir::outcome::Object;
 use phizz_ir::{Extension, Op, Signature, Type, text};
 use phizz_programs::adapt::{self, adapter_name, record_fields, recorder_name};
 
-use super::values::Place;
+use super::values::Location;
 use super::{Writer, indented, label};
 
 pub fn c_name(callee: Object) -> String {
@@ -125,14 +125,16 @@ impl<'a> Writer<'a> {
     }
 
     /// The places of the scalars of each argument, and then of the result.
-    fn places(&self, role: &Role, signature: &Signature) -> Vec<Vec<Place>> {
+    fn places(&self, role: &Role, signature: &Signature) -> Vec<Vec<Location>> {
         let types = &self.module.types;
         if !role.has_record {
             let indices = 0..signature.parameters.len();
-            return indices.map(|index| vec![Place::word(&format!("argument_{index}"))]).collect();
+            return indices
+                .map(|index| vec![Location::word(&format!("argument_{index}"))])
+                .collect();
         }
         let place = |it: adapt::Field| {
-            Place::in_memory("record", it.offset, it.size, types.layout().byte_order())
+            Location::in_memory("record", it.offset, it.size, types.layout().byte_order())
         };
         let fields = record_fields(signature, types, self.vscale()).into_iter();
         fields.map(|fields| fields.into_iter().map(place).collect()).collect()
@@ -189,7 +191,7 @@ impl<'a> Writer<'a> {
         &mut self,
         (role, signature): (&Role, &Signature),
         reply: &Reply,
-        places: &[Vec<Place>],
+        places: &[Vec<Location>],
     ) -> Option<Vec<String>> {
         let mut lines = Vec::new();
         for write in &reply.writes {

@@ -17,7 +17,7 @@ use phizz_ir::{Extension, Function, Linkage, Module, Parameter, Type, text};
 use phizz_platform::machine::Cpu;
 use phizz_programs::wrap::{is_callable, wrapped};
 
-use self::values::Place;
+use self::values::Location;
 use crate::case::Case;
 use crate::compiler::Support;
 use crate::verdict::{Failure, Symptom};
@@ -75,7 +75,7 @@ impl Driver {
             trial: case.trials.get(trial)?,
             cpu,
             declarations: BTreeMap::new(),
-            link_options: vec!["-lm".into()],
+            link_options: vec!["-lm".into(), "-Wl,--wrap=memcpy,--wrap=memmove".into()],
         };
         let callees = writer.callees()?;
         let test = writer.test(support.extended_result_width)?;
@@ -277,7 +277,7 @@ impl Writer<'_> {
             let width = extended_result_width.max(self.cpu.convention.extended_result_bits);
             let extension = (attributes.extension != Extension::None)
                 .then_some((entry.signature.result, width));
-            let place = Place::word("result");
+            let place = Location::word("result");
             lines.extend(self.expect_scalar(
                 "the result",
                 &place,

@@ -78,6 +78,16 @@ static void expect_same(const char *what, const byte *start, const byte *copy, l
             FAIL("byte %ld of %s changed from %#x to %#x", at, what, copy[offset + at], start[at]);
 }
 
+/* The C library's may return early, as when both pointers are the same, and so hide a wrong length. */
+void *__wrap_memmove(volatile byte *to, const byte *from, size_t size) {
+    if ((uintptr_t)to - (uintptr_t)from >= size || to == from)
+        for (size_t at = 0; at < size; at++) to[at] = from[at];
+    else
+        while (size--) to[size] = from[size];
+    return (void *)to;
+}
+void *__wrap_memcpy(volatile byte *, const byte *, size_t) __attribute__((alias("__wrap_memmove")));
+
 static void test(void);
 
 int main(void) {

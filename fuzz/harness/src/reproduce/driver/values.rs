@@ -9,20 +9,20 @@ use crate::oracle;
 const DIGITS_PER_LINE: usize = 96;
 
 /// C expressions for the 64-bit words of a scalar, the lowest first.
-pub struct Place(Vec<String>);
+pub struct Location(Vec<String>);
 
-impl Place {
-    pub fn word(expression: &str) -> Place {
-        Place(vec![expression.into()])
+impl Location {
+    pub fn word(expression: &str) -> Location {
+        Location(vec![expression.into()])
     }
 
-    pub fn in_memory(start: &str, offset: u64, size: u64, order: ByteOrder) -> Place {
+    pub fn in_memory(start: &str, offset: u64, size: u64, order: ByteOrder) -> Location {
         let word = |low: u64| {
             let length = (size - low).min(8);
             let at = if order == ByteOrder::Big { size - low - length } else { low };
             format!("load({start} + {}, {length})", offset + at)
         };
-        Place((0..size).step_by(8).map(word).collect())
+        Location((0..size).step_by(8).map(word).collect())
     }
 
     pub fn lowest(&self) -> &str {
@@ -82,7 +82,7 @@ impl Writer<'_> {
     pub(super) fn expect_scalar(
         &mut self,
         what: &str,
-        place: &Place,
+        place: &Location,
         ty: Type,
         (scalar, allowed): (Scalar, Option<Alternatives>),
         extension: Option<(Parameter, u32)>,
@@ -106,7 +106,7 @@ impl Writer<'_> {
     fn expect_address(
         &mut self,
         what: &str,
-        place: &Place,
+        place: &Location,
         address: Address,
     ) -> Option<Vec<String>> {
         let (start, actual) = (self.start_of(address.object)?, place.lowest());
@@ -135,11 +135,12 @@ impl Writer<'_> {
         };
         let mut lines = vec![format!("expect_bytes(\"{name}\", {start}, {bytes}, {mask});")];
         for &(offset, allowed) in &contents.alternatives {
-            let place = Place::in_memory(&start, offset, allowed.width.div_ceil(8).into(), order);
+            let place =
+                Location::in_memory(&start, offset, allowed.width.div_ceil(8).into(), order);
             lines.push(place.expect_among(&format!("at byte {offset} of {name}"), allowed));
         }
         for &(offset, address) in &contents.addresses {
-            let place = Place::in_memory(&start, offset, layout.pointer_bytes(), order);
+            let place = Location::in_memory(&start, offset, layout.pointer_bytes(), order);
             lines.extend(self.expect_address(
                 &format!("at byte {offset} of {name}"),
                 &place,

@@ -4,6 +4,9 @@ use core::ffi::{c_char, c_int, c_long, c_void};
 use core::ptr::null_mut;
 
 pub const SIGTRAP: c_int = 5;
+pub const SIGKILL: c_long = 9;
+pub const PR_SET_PDEATHSIG: c_int = 1;
+pub const RLIMIT_CPU: c_int = 0;
 pub const SIG_UNBLOCK: c_int = 1;
 pub const SA_SIGINFO: c_int = 4;
 pub const O_RDONLY: c_int = 0;
@@ -60,6 +63,7 @@ pub struct Loaded {
 #[link(name = "c")]
 unsafe extern "C" {
     pub safe static __libc_stack_end: usize;
+    pub static environ: *mut *mut c_char;
     pub fn close(file: c_int) -> c_int;
     pub fn dl_iterate_phdr(
         visit: unsafe extern "C" fn(&Loaded, usize, *mut c_void) -> c_int,
@@ -67,6 +71,8 @@ unsafe extern "C" {
     ) -> c_int;
     pub fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
     pub fn dlsym(library: *mut c_void, name: *const c_char) -> *mut c_void;
+    pub fn exit(status: c_int) -> !;
+    pub fn fork() -> c_int;
     pub fn getenv(name: *const c_char) -> *const c_char;
     pub safe fn getpid() -> c_int;
     pub fn lseek(file: c_int, offset: isize, whence: c_int) -> isize;
@@ -79,10 +85,16 @@ unsafe extern "C" {
         offset: usize,
     ) -> isize;
     pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    pub fn prctl(option: c_int, ...) -> c_int;
     pub fn read(file: c_int, bytes: *mut u8, length: usize) -> isize;
     pub fn realpath(path: *const c_char, resolved: *mut c_char) -> *const c_char;
     pub fn sbrk(increment: isize) -> usize;
+    pub fn setenv(name: *const c_char, value: *const c_char, overwrites: c_int) -> c_int;
+    pub fn setpgid(process: c_int, group: c_int) -> c_int;
+    pub fn setrlimit(resource: c_int, limits: &[u64; 2]) -> c_int;
     pub fn syscall(number: c_long, ...) -> c_long;
+    pub fn unsetenv(name: *const c_char) -> c_int;
+    pub fn wait4(child: c_int, status: &mut c_int, options: c_int, usage: &mut [u64; 18]) -> c_int;
     pub fn write(file: c_int, bytes: *const u8, length: usize) -> isize;
 }
 

@@ -1,4 +1,4 @@
-//! The layout of the memory that phizz shares with a compiler's processes. Zero bytes are a valid
+//! The memory and the messages that phizz shares with a compiler's processes. Zero bytes are a valid
 //! value of each type.
 
 use core::ffi::CStr;
@@ -11,6 +11,17 @@ pub const SURVEY_VARIABLE: &CStr = c"PHIZZ_SURVEY";
 pub const CODE_VARIABLE: &CStr = c"PHIZZ_CODE";
 /// Names the file that holds a [`Tally`].
 pub const TALLY_VARIABLE: &CStr = c"PHIZZ_TALLY";
+/// Makes a process a fork server, with a socket as its standard input.
+pub const SERVER_VARIABLE: &CStr = c"PHIZZ_FORK_SERVER";
+
+/// The most in a request to a fork server. It has two `u64`s, the soft and the hard limit on CPU
+/// seconds, and a third with the length of the rest: the temporary folder, and each word of the
+/// command. A NUL ends each of those.
+pub const MOST_REQUEST_BYTES: usize = 1 << 14;
+pub const MOST_WORDS: usize = 256;
+/// A fork server says this once it is ready, and then two `u64`s for each request: the status that
+/// `wait` gave, and the CPU time in microseconds.
+pub const GREETING: [u8; 8] = *b"\0forking";
 
 /// `int3`.
 pub const BREAKPOINT: u8 = 0xcc;

@@ -8,6 +8,7 @@
 
 mod c;
 mod credit;
+mod server;
 mod signals;
 
 use core::ffi::{CStr, c_char, c_int, c_void};

@@ -1,8 +1,10 @@
-//! Counts the basic blocks that an unmodified compiler reaches, on x86-64 Linux.
+//! Counts the basic blocks that an unmodified compiler reaches, and spares it most of its start, with
+//! a library that is preloaded into it on x86-64 Linux.
 //!
 //! A [`Survey`] tells which files hold its code. [`Breakpoints`] keeps one copy of that code, with a
-//! breakpoint on each block that is not yet reached. A preloaded library, which is in `inside`, maps
-//! the copy into each process of a [`Watch`]. So a block traps once in all, and then costs nothing.
+//! breakpoint on each block that is not yet reached. The library, which is in `inside`, maps the copy
+//! into each process of a [`Watch`]. So a block traps once in all, and then costs nothing.
+//! A [`ForkServer`] is a process that waits before `main`, and runs that in a child for each request.
 //!
 //! This crate starts no process: it gives the variables that a command must be run with.
 
@@ -12,6 +14,7 @@ mod blocks;
 #[allow(unsafe_code)]
 mod inside;
 mod memory;
+mod server;
 mod shared;
 mod survey;
 mod watch;
@@ -23,6 +26,7 @@ use std::{env, io};
 
 use self::blocks::{Code, PAGE_BYTES};
 use self::memory::{MemoryFile, map_program};
+pub use self::server::ForkServer;
 use self::shared::{BREAKPOINT, Directory, MOST_SEGMENTS, Segment};
 pub use self::survey::Survey;
 pub use self::watch::{Reach, Watch};
