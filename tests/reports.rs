@@ -189,8 +189,8 @@ define void @fill(ptr %to, i8 %length) {
   call void @llvm.memset.p0.i8(ptr %to, i8 7, i8 %length, i1 false)
   ret void
 }";
-    let shift = fs::read_to_string(format!("{CORPUS}/odd-width-funnel-shift.ll")).unwrap();
-    let shift = shift.replace("; target: aarch64\n", "");
+    let shift = fs::read_to_string(format!("{CORPUS}/byte-swap-of-shifts.ll")).unwrap();
+    let shift = shift.replace("; target:", "; found for");
     let folder = folder_with(&[("length.ll", length), ("shift.ll", &shift)]);
     let found = findings(
         folder.path(),

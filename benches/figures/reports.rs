@@ -30,10 +30,10 @@ pub fn scripts() {
         "Runs with a right release",
         "Give 0",
     ]);
-    for (compiler, programs) in
-        [("llc-16", 1000), ("llc-22", 1000), ("opt-16", 3000), ("opt-19", 3000)]
+    for (compiler, targets, programs) in
+        [("llc-16", PROCESSORS, 1000), ("llc-22", PROCESSORS, 1000), ("opt-16", "x86-64,sve", 3000)]
     {
-        let options = format!("--compiler {compiler} --target {PROCESSORS} --programs {programs}");
+        let options = format!("--compiler {compiler} --target {targets} --programs {programs}");
         let (report, mut counts) = (fuzz(&format!("scripts-{compiler}"), &options), [0; 4]);
         for finding in findings(&report) {
             let others = finding["elsewhere"].as_array().into_iter().flatten();

@@ -66,6 +66,11 @@ impl Release {
         self.0 >= 17
     }
 
+    /// Whether an instruction that gives a vector may have `!range`.
+    pub fn vectors_have_ranges(self) -> bool {
+        self.0 >= 17
+    }
+
     /// Whether `getelementptr inbounds` with no offset takes a pointer that is out of bounds.
     pub fn zero_offset_is_in_bounds(self) -> bool {
         self.0 >= 17

@@ -9,12 +9,16 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use nix::sys::signal::Signal;
 use phizz_preload::{Breakpoints, Reach, Survey};
 
 use crate::tool::launcher::{Launch, Launcher, launched_by};
 use crate::tool::{self, End, Run};
+
+/// Five times the usual cost of one.
+const SLOW_TRAP: Duration = Duration::from_micros(50);
 
 /// One serves all the threads of a campaign.
 pub struct Coverage(Arc<Followed>);
@@ -68,7 +72,7 @@ fn is_in_doubt(end: &End, reach: &Reach) -> bool {
     reach.is_disturbed
         || match end {
             End::Signal(signal) => *signal == Signal::SIGTRAP,
-            End::Late(_) => reach.blocks > 0,
+            End::Late(seconds) => 10 * SLOW_TRAP * reach.blocks > Duration::from_secs(*seconds),
             // A wrapper has hidden which signal it was.
             End::Success(_) | End::Status(_) => reach.has_casualty,
         }

@@ -38,6 +38,9 @@ enum Filling {
     Least,
     /// A number that is positive and large, and as a float moderate.
     Large,
+    /// The extremes of a signed number. Those of an unsigned one are `Zeros` and `Ones`.
+    Lowest,
+    Highest,
     Random,
     Peer,
 }
@@ -51,6 +54,8 @@ impl Filling {
                 Filling::Ones => u128::MAX,
                 Filling::Least => 1,
                 Filling::Large => u128::from_ne_bytes([0x41; 16]),
+                Filling::Lowest => 1 << (lane.width - 1),
+                Filling::Highest => mask(lane.width) >> 1,
                 Filling::Random => u128::from(random.word()) << 64 | u128::from(random.word()),
                 Filling::Peer => lane.peer,
             }
@@ -60,7 +65,11 @@ impl Filling {
 /// Each filling of the known data, with those of the unknown bits that are compared with zeros there.
 const TRIES: [(Filling, &[Filling]); 3] = {
     use Filling::*;
-    [(Random, &[Random, Large, Ones, Least]), (Zeros, &[Large, Ones]), (Own, &[Random, Peer])]
+    [
+        (Random, &[Random, Large, Ones, Least]),
+        (Zeros, &[Large, Ones]),
+        (Own, &[Random, Peer, Ones, Lowest, Highest]),
+    ]
 };
 
 /// The lanes of the results, each unless it depends on unknown bits.

@@ -23,6 +23,7 @@ impl IntrinsicOracle for Toy {
         Ok(match &*probe.stem {
             "llvm.x86.toy.and" => each(|left, right| left & right),
             "llvm.x86.toy.equal" => each(|left, right| (left == right).into()),
+            "llvm.x86.toy.least" => each(|left, right| (left as i8).min(right as i8) as u8 as u128),
             "llvm.x86.toy.second" | "llvm.x86.toy.blend" | "llvm.aarch64.sve.second.u" => {
                 each(|_, right| right)
             }

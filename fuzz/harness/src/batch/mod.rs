@@ -69,9 +69,10 @@ pub fn examine<'a>(
 impl Examination<'_, '_> {
     /// A part that gives no code is split until the cause stands alone.
     fn test(&mut self, part: Range<usize>) {
-        let (is_hasty, start) = (self.tester.expects_hangs && part.len() > 1, Instant::now());
-        let mut compile = || self.tester.test_together(&self.batch[part.clone()]);
-        let tested = if is_hasty { Haste::ForBatches.during(compile) } else { compile() };
+        let haste = (self.tester.expects_hangs && part.len() > 1).then_some(Haste::ForBatches);
+        let start = Instant::now();
+        let (tested, was_stopped) =
+            Haste::watching(haste, || self.tester.test_together(&self.batch[part.clone()]));
         self.examined.fruitful += start.elapsed() * u32::from(tested.is_ok());
         let failure = tested.as_ref().err().and_then(Problem::failure);
         let hangs = failure.is_some_and(Failure::is_compilers_hang);
@@ -90,7 +91,7 @@ impl Examination<'_, '_> {
             Err(problem) => {
                 let earlier = (self.seen.len(), self.examined.outputs.len());
                 let is_explained = self.split(part.clone(), &problem);
-                if is_hasty && hangs && !is_explained {
+                if was_stopped && hangs && !is_explained {
                     self.seen.truncate(earlier.0);
                     self.examined.outputs.truncate(earlier.1);
                     self.tester.expects_hangs = false;

@@ -1,5 +1,6 @@
 //! The clues that a program's operations give.
 
+use phizz_ir::annotation::Slot;
 use phizz_ir::float::{FloatForm, FloatOp, Format};
 use phizz_ir::vector::VectorOp;
 use phizz_ir::{BinaryOp, CastOp, Extension, Function, Module, Op, Release, Type, UnaryOp, Value};
@@ -9,11 +10,12 @@ use crate::clue::{Clues, Sort};
 /// Gives an instruction's features.
 pub type Describe = fn(&Function, Value) -> Vec<String>;
 
-/// What `describe` says of each instruction, and the attributes that change how values pass.
+/// What `describe` says of each instruction, and the conventions and attributes that change how values pass.
 pub fn of(module: &Module, describe: Describe) -> Clues {
     let mut features = Vec::new();
     for function in module.functions.values() {
         features.extend(function.all_instructions().flat_map(|value| describe(function, value)));
+        features.extend(function.annotations.at(Slot::Convention).map(|it| it.name().into()));
         for parameter in function.signature.parameters.iter().chain([&function.signature.result]) {
             let attributes = parameter.attributes;
             features.extend(
@@ -43,8 +45,11 @@ pub fn fine(function: &Function, value: Value) -> Vec<String> {
     }
     let (Some(own), Some(kind)) = (name(node.op), family(node.op)) else { return Vec::new() };
     let types = node.operands.iter().map(|&operand| function[operand].ty).chain([node.ty]);
-    let mut features =
-        Vec::from_iter(types.filter_map(peculiarity).map(|ty| format!("{ty} {kind}")));
+    // A back end widens or softens an unusual format in one way for all its arithmetic.
+    let is_basic =
+        matches!(node.op, Op::Float(FloatOp::FAdd | FloatOp::FSub | FloatOp::FMul | FloatOp::FDiv));
+    let typed = |ty| format!("{ty} {}", if is_basic { "arithmetic" } else { kind });
+    let mut features = Vec::from_iter(types.filter_map(peculiarity).map(typed));
     let source = |&operand: &Value| match function[operand].op {
         Op::Undef | Op::Poison if !node.ty.is_vector() => Some("undef"),
         Op::Global(_) => Some("global"),
@@ -53,7 +58,7 @@ pub fn fine(function: &Function, value: Value) -> Vec<String> {
     features.extend(
         node.operands.iter().filter_map(source).map(|source| format!("{kind} of {source}")),
     );
-    features.push(own.into());
+    features.push(node.opaque_callee().map_or(own, |callee| callee.name()).into());
     features
 }
 
@@ -166,6 +171,7 @@ pub fn in_ir_words(feature: &str) -> String {
         "active-lane-mask" => "get.active.lane.mask",
         "reduce" => "vector.reduce",
         "reduce-active" => "sve-reduction",
+        "opaque" => "target-intrinsic",
         "steps" => "stepvector",
         "scale" => "vscale",
         "mask" => "i1-vector",

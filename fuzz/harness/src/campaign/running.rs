@@ -77,6 +77,7 @@ impl<'a> Running<'a> {
         let Campaign { series, targets, .. } = self.campaign;
         let testers = targets.iter().map(|&target| Tester::of(series.setup, target));
         let mut testers = testers.collect::<Result<Vec<_>, _>>()?;
+        testers.iter_mut().for_each(|tester| tester.expects_hangs = self.end.is_some());
         self.allow(self.grace());
         while let Some(job) = self.next_job(queue)? {
             let _shift = Shift(self);

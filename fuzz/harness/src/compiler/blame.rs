@@ -53,9 +53,7 @@ impl Certainty {
             Certainty::Needed => {
                 ["likely", "bisection needs it, but it may only bring out a later pass's bug"]
             }
-            Certainty::Suspected => {
-                ["suspected", "no optional pass is at fault, and a replacement gets it right"]
-            }
+            Certainty::Suspected => ["suspected", "no IR pass and no optional pass is at fault"],
         }
     }
 

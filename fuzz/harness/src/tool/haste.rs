@@ -8,14 +8,17 @@ use std::time::Duration;
 
 use crate::verdict::Failure;
 
-thread_local!(static HASTE: Cell<Option<Haste>> = const { Cell::new(None) });
+thread_local! {
+    static HASTE: Cell<Option<Haste>> = const { Cell::new(None) };
+    static STOPPED_RUNS: Cell<u64> = const { Cell::new(0) };
+}
 
 /// Each is the number by which it divides the limit.
 #[derive(Clone, Copy)]
 pub enum Haste {
     ForBatches = 4,
-    ForInquiries = 8,
-    ForSmallPrograms = 25,
+    ForInquiries = 12,
+    ForSmallPrograms = 32,
 }
 
 impl Haste {
@@ -41,6 +44,21 @@ impl Haste {
             Some(haste) => haste.during(work),
             None => work(),
         }
+    }
+
+    /// The same as [`Haste::during`], and tells whether it stopped a run.
+    pub fn watching<T>(haste: Option<Haste>, work: impl FnOnce() -> T) -> (T, bool) {
+        let before = STOPPED_RUNS.get();
+        (Haste::during_any(haste, work), STOPPED_RUNS.get() > before)
+    }
+
+    pub(super) fn count_stop() {
+        STOPPED_RUNS.set(STOPPED_RUNS.get() + 1);
+    }
+
+    /// Whether this thread waits less for a program that sleeps, too.
+    pub(super) fn is_impatient() -> bool {
+        !matches!(HASTE.get(), None | Some(Haste::ForBatches))
     }
 
     /// What stands in for a full limit, if this thread is in haste.

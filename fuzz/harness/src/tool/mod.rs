@@ -258,7 +258,10 @@ fn wait(keeper: &Keeper, cpu_seconds: Option<u64>, messages: &mut Vec<u8>) -> io
     let tick = Duration::from_millis(TICK_MILLISECONDS.into());
     let limit = cpu_seconds.map_or(Duration::MAX, Duration::from_secs);
     let hasty_limit = cpu_seconds.and_then(|_| Haste::limit(limit));
-    let mut next_look = hasty_limit.unwrap_or(limit).saturating_mul(WAITING_FACTOR);
+    let mut next_look = hasty_limit
+        .filter(|_| Haste::is_impatient())
+        .unwrap_or(limit)
+        .saturating_mul(WAITING_FACTOR);
     let mut waited = Duration::ZERO;
     while !watch::is_cancelled() {
         let start = Instant::now();
@@ -274,7 +277,10 @@ fn wait(keeper: &Keeper, cpu_seconds: Option<u64>, messages: &mut Vec<u8>) -> io
             // The signal of the full limit, at which LLVM names its pass and function.
             let late =
                 keeper.processes().into_iter().filter(|it| it.is_busy && it.cpu_time > limit);
-            late.for_each(|process| _ = kill(process.id, Signal::SIGXCPU));
+            for process in late {
+                Haste::count_stop();
+                _ = kill(process.id, Signal::SIGXCPU);
+            }
         }
         if waited >= next_look {
             let processes = keeper.processes();

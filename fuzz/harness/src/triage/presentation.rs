@@ -74,14 +74,12 @@ impl Presentation<'_> {
         tester: &mut Tester,
     ) -> Folder {
         let (haste, target) = (Haste::ForInquiries.against(&failing.failure), tester.target);
-        let mut shown = failing.clone();
-        let attribution = Haste::during_any(haste, || {
-            shown = failing.clone().standing_alone(tester);
-            Attribution::of(&shown.case, &shown.failure, tester)
-        });
+        let mut shown = Haste::during_any(haste, || failing.clone().standing_alone(tester));
         if haste.is_some() {
             shown.failure = failing.failure;
         }
+        let attribution =
+            Haste::during_any(haste, || Attribution::of(&shown.case, &shown.failure, tester));
         let Failing { case, failure } = &shown;
         if let Some(families) = families.filter(|_| self.family.tracer().is_none()) {
             form.marks.trail.follow(&attribution, families);
@@ -137,7 +135,7 @@ impl Presentation<'_> {
 
 fn reduced_again(failing: Failing, tester: &mut Tester) -> Result<Failing, Error> {
     let Some(mut judge) = SameFailure::of(&failing.case, tester) else { return Ok(failing) };
-    let (case, _) = reduce(failing.case.clone(), &mut judge)?;
+    let (case, _) = reduce(failing.case.clone(), &mut judge, Haste::ForSmallPrograms)?;
     Ok(failing.replaced_by(case, tester).unwrap_or(failing))
 }
 

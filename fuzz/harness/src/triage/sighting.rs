@@ -178,16 +178,30 @@ impl Sighting {
         Ok(true)
     }
 
-    /// Reduces the case, and then what the blamed pass got from that.
+    /// Under a short limit a hang may slip to a program that is only slow. It then gets a longer one.
     pub fn minimise(&self, known: &[&Marks], tester: &mut Tester) -> Result<Minimal, Error> {
+        let minimal = self.minimise_under(Haste::ForSmallPrograms, known, tester)?;
+        match self.failure.is_compilers_hang() && !minimal.is_reduced {
+            true => self.minimise_under(Haste::ForInquiries, known, tester),
+            false => Ok(minimal),
+        }
+    }
+
+    /// Reduces the case, and then what the blamed pass got from that.
+    fn minimise_under(
+        &self,
+        haste: Haste,
+        known: &[&Marks],
+        tester: &mut Tester,
+    ) -> Result<Minimal, Error> {
         let (mut judge, mut minimal) = (self.judge(known, tester), self.unreduced());
-        let (mut case, is_finished) = reduce(self.case.clone(), &mut judge)?;
+        let (mut case, is_finished) = reduce(self.case.clone(), &mut judge, haste)?;
         minimal.blame = judge.blame.clone();
         minimal.blame.narrow(&self.blame);
         if let Some(lowered) = judge.blame.input_of_pass(&case)
             && judge.accepts_alone(&lowered)
         {
-            let (lowered, _) = reduce(lowered, &mut judge)?;
+            let (lowered, _) = reduce(lowered, &mut judge, haste)?;
             minimal.blame.narrow(&judge.blame);
             if lowered.module.instruction_count() < case.module.instruction_count() {
                 let Blame { input, circumstances, .. } = judge.blame.clone();
@@ -247,9 +261,13 @@ fn key_of(bug: &&Marks) -> Clues {
 }
 
 /// Tells too whether its budget sufficed. That is small if each test may take until a time limit.
-pub(super) fn reduce(case: Case, judge: &mut SameFailure) -> Result<(Case, bool), Error> {
+pub(super) fn reduce(
+    case: Case,
+    judge: &mut SameFailure,
+    haste: Haste,
+) -> Result<(Case, bool), Error> {
     let (size, trial) = (case.module.instruction_count() as u64, judge.failure.trial);
-    let haste = Haste::ForSmallPrograms.against(&judge.failure);
+    let haste = haste.against(&judge.failure);
     let mut reducer = Reducer::new(case, judge);
     reducer.budget = if haste.is_some() { 5000 + 60 * size } else { 100_000 + 200 * size };
     let case = Haste::during_any(haste, || reducer.run(trial))?;

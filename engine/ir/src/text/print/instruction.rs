@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Printer;
 use super::names::Names;
 use super::release::Pointees;
-use crate::annotation::Slot;
+use crate::annotation::{Promise, Slot};
 use crate::text::spelling;
 use crate::{Block, Builtin, Flags, Function, Node, Op, Type, Utility, Value};
 
@@ -175,7 +175,12 @@ impl Printer<'_> {
         if let Some(terminator) = body.function.invoker(value) {
             self.make_invoke(body, start, terminator);
         }
-        self.after(", ", &node.annotations, Slot::Metadata);
+        let takes_range = !node.ty.is_vector() || self.release.vectors_have_ranges();
+        for annotation in node.annotations.at(Slot::Metadata) {
+            if takes_range || !matches!(annotation.promise(), Some(Promise::Range { .. })) {
+                self.annotation(", ", annotation, "");
+            }
+        }
     }
 
     /// Prints the opcode and the flags, each followed by a space.
