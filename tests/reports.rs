@@ -81,6 +81,76 @@ fn a_script_tells_the_faulty_release_from_a_right_one_and_from_one_that_fails() 
     }
 }
 
+/// A finding of a tool that edits its input with `sed`, with that tool still in its place.
+fn planted(tool: &str, edit: &str, program: &str, flags: &str) -> Moved {
+    let script = format!(
+        "#!/bin/sh\nfor word; do case $word in */in.ll) sed -i -E '{edit}' \"$word\";; esac; done\n\
+         exec {tool}-22 \"$@\"\n"
+    );
+    let place = folder_with(&[("a.ll", program), (tool, &script)]);
+    let line = format!("check a.ll --reduce --target x86-64 --compiler ./{tool} -- {flags}");
+    Moved::from(findings(place.path(), &line).remove(0), place)
+}
+
+#[test]
+fn a_script_is_not_misled_by_names_or_by_other_tools() {
+    let program =
+        "@junk = global i32 0\ndefine void @test() {\n  store i32 1, ptr @junk\n  ret void\n}";
+    let moved = planted("llc", "/^  store/d", program, "-O2");
+    assert!(moved.finding["certainty"] != "certain", "no pass has seen the store");
+    assert_eq!([None, Some("llc-22"), Some("opt-22")].map(|it| moved.status(it)), [1, 0, 125]);
+    fs::remove_file(moved.folder.with_file_name("llc")).unwrap();
+    assert_eq!(moved.status(None), 125);
+}
+
+#[test]
+fn a_driver_that_cannot_see_the_bug_clears_no_compiler() {
+    let program = "define i8 @f(ptr %p) {\n  %r = load i8, ptr %p\n  ret i8 %r\n}";
+    let edit = r"s/^  %[a-z0-9]+ = load i8, ptr (%[a-z0-9]+).*/%far = getelementptr i8, ptr \1, i64 -1000 store volatile i8 9, ptr %far &/";
+    assert_eq!(planted("llc", edit, program, "-O2").status(Some("llc-22")), 125);
+}
+
+#[test]
+fn a_script_that_asks_phizz_takes_no_crash_for_wrong_code() {
+    let program = "define i8 @f(i8 %x, i8 %y) {\n  %r = add i8 %x, %y\n  ret i8 %r\n}";
+    let moved = planted("opt", "s/= add i/= add nsw i/", program, "-passes=verify");
+    let crash = "#!/bin/sh\ngrep -qs ' add ' -- \"$@\" && kill -SEGV $$\nexec opt-22 \"$@\"\n";
+    let other = folder_with(&[("opt", crash)]);
+    let status = |compiler: &[PathBuf]| {
+        Command::new(moved.folder.join("reproduce.sh"))
+            .args(compiler)
+            .output()
+            .unwrap()
+            .status
+            .code()
+    };
+    assert_eq!([status(&[]), status(&[other.path().join("opt")])], [Some(1), Some(125)]);
+}
+
+#[test]
+fn a_poison_lane_spoils_an_intrinsic_that_the_reader_replaces() {
+    let program = r#"define <2 x i64> @f(<4 x i32> %a) {
+  %b = insertelement <4 x i32> %a, i32 poison, i32 3
+  %r = call <2 x i64> @llvm.x86.sse2.pmulu.dq(<4 x i32> %b, <4 x i32> %a)
+  ret <2 x i64> %r
+}
+declare <2 x i64> @llvm.x86.sse2.pmulu.dq(<4 x i32>, <4 x i32>)"#;
+    let folder = folder_with(&[("a.ll", program)]);
+    let (_, report) =
+        json(folder.path(), &["check", "a.ll", "--compiler", "opt-22", "--", "-passes=verify"]);
+    assert_eq!(report["findings"], Value::Array(Vec::new()));
+}
+
+#[test]
+fn a_draft_for_a_wave_has_its_shader_and_blames_no_innocent_pass() {
+    let moved = Moved::of("amdgpu-round-to-negative-zero", 16);
+    assert!(moved.finding["certainty"] != "certain");
+    assert!(
+        moved.read("report.md").contains("-mcpu=gfx1030")
+            && moved.read("test.ll").contains("amdgpu_cs")
+    );
+}
+
 #[test]
 fn a_script_looks_for_the_same_crash() {
     let program = "define i1 @f(float %x, float %y) {

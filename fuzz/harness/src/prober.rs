@@ -47,6 +47,8 @@ pub struct ProbeObject {
     pub rejects_input: bool,
     /// The functions whose call it does not declare to be free of memory and of side effects.
     pub impure: Vec<FunctionId>,
+    /// Those whose call its reader replaces.
+    pub upgraded: Vec<FunctionId>,
 }
 
 pub struct Prober {
@@ -62,6 +64,7 @@ struct ProbeCode {
     types: Types,
     image: Arc<Image>,
     entry: u64,
+    is_upgraded: bool,
 }
 
 /// The address of a probe's code, the `vscale`, and the lanes.
@@ -122,8 +125,10 @@ impl Prober {
                         let (image, types) =
                             (image.clone(), Types::new(module.types.layout().clone()));
                         let entry = linked.address_of(&module.functions[id].name);
-                        let code =
-                            entry.map(|entry| ProbeCode { target, types, image, entry }.into());
+                        let is_upgraded = made.upgraded.contains(&id);
+                        let code = entry.map(|entry| {
+                            ProbeCode { target, types, image, entry, is_upgraded }.into()
+                        });
                         self.compiled().insert(probe.clone(), code.ok_or(Unanswered::Uncompiled));
                     }
                 }
@@ -161,6 +166,10 @@ impl IntrinsicOracle for Prober {
                 }
             }
         }
+    }
+
+    fn is_upgraded(&self, probe: &Probe) -> bool {
+        matches!(self.compiled().get(probe), Some(Ok(code)) if code.is_upgraded)
     }
 
     fn run(&self, probe: &Probe, vscale: u32, lanes: &[u128]) -> Result<Vec<u128>, Unanswered> {

@@ -191,6 +191,14 @@ impl Replay {
 
 /// A line that a shell splits into these words.
 pub fn quoted<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
-    let words = words.into_iter().map(String::as_str);
-    shlex::Quoter::new().allow_nul(true).join(words).expect("only a NUL could be refused")
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    let quote = |word: &'a String| {
+        // An option is no assignment, so its `=` needs no quotes.
+        let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_=+,./".contains(letter);
+        match word.starts_with('-') && word.chars().all(is_plain) {
+            true => word.into(),
+            false => quoter.quote(word).expect("only a NUL could be refused"),
+        }
+    };
+    Vec::from_iter(words.into_iter().map(quote)).join(" ")
 }

@@ -62,6 +62,11 @@ pub trait IntrinsicOracle: fmt::Debug + fmt::Display + Send + Sync {
     /// Hears of probes that may be run soon, since it is cheaper to compile many at once.
     fn expect(&self, _probes: Vec<Probe>) {}
 
+    /// Whether LLVM's reader puts other instructions in the place of a probe that has run.
+    fn is_upgraded(&self, _probe: &Probe) -> bool {
+        false
+    }
+
     /// The lanes of all the results, from those of all the passed arguments. A scalar has one.
     fn run(&self, probe: &Probe, vscale: u32, lanes: &[u128]) -> Result<Vec<u128>, Unanswered>;
 }

@@ -143,8 +143,9 @@ impl Question<'_> {
             Some(State::Poison) => State::Doubtful,
             state => state.unwrap_or_default(),
         };
-        // On scalars LLVM may put its own operations, which pass poison on whatever its bits are.
-        let spoils_all = worst != State::Defined && !probe.passed().any(Type::is_vector);
+        // LLVM may put its own operations here, which pass poison on whatever its bits are.
+        let is_replaceable = || !probe.passed().any(Type::is_vector) || oracle.is_upgraded(probe);
+        let spoils_all = worst != State::Defined && is_replaceable();
         let mut results = Vec::new();
         for &ty in &probe.results {
             for index in 0..ty.as_vector().map_or(1, |shape| shape.length(self.vscale)) {

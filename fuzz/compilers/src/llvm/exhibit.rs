@@ -50,7 +50,8 @@ impl Llvm {
                 ["-mtriple=", "-mcpu=", "-mattr="].iter().any(|start| it.starts_with(start))
             };
             let flags = flags.iter().filter(is_of_target).cloned();
-            [llc, "-O0".into()].into_iter().chain(flags).chain(files("-filetype=obj")).collect()
+            let selector = ["-O0", "-fast-isel=0", "-global-isel=0"].map(String::from);
+            [llc].into_iter().chain(selector).chain(flags).chain(files("-filetype=obj")).collect()
         });
         let (program, files) = (self.program.clone(), files(self.tool.output_flag()));
         Some(Recipe {

@@ -79,7 +79,17 @@ impl ProbeCompiler for Unoptimised {
         };
         let (pure, was_read) = (pure_functions(&messages), messages.contains("\ndefine "));
         let is_impure = |function: &Function| was_read && !pure.contains(&*function.name);
+        let is_upgraded = |function: &Function| {
+            let mut stems = function.opaque_callees().filter_map(|it| it.intrinsic());
+            stems.any(|stem| !calls(&messages, &function.name, stem))
+        };
         ProbeObject {
+            upgraded: module
+                .functions
+                .iter()
+                .filter(|it| is_upgraded(it.1))
+                .map(|it| it.0)
+                .collect(),
             object: if let End::Success(object) = end { object.filter(|_| was_read) } else { None },
             // The reader and the verifier quote the call or its callee.
             rejects_input: !was_read && messages.contains("@llvm."),
@@ -105,6 +115,12 @@ fn give_features(function: &mut Function, target: Target) {
     function
         .annotations
         .extend(texts.map(|it| Annotation::new(Slot::Function, Meaning::Processor, &it)));
+}
+
+/// Whether a function of a printed module calls an intrinsic.
+fn calls(dump: &str, function: &str, stem: &str) -> bool {
+    let body = dump.split_once(&format!("@{function}(")).and_then(|it| it.1.split("\n}").next());
+    body.is_some_and(|body| body.contains(&format!("@{stem}")))
 }
 
 /// The functions of a printed module that call only what it declares pure. An old intrinsic may have

@@ -69,7 +69,9 @@ pub fn alone(pass: &Pass, release: Release) -> Vec<Vec<String>> {
     let name = pass.to_string();
     let class = name.strip_suffix("Pass").unwrap_or(&name);
     let names = [class.replace(' ', "").to_lowercase(), class.to_kebab_case()];
-    names.iter().map(|name| flags_of(name, release)).collect()
+    // Every release takes the bare name.
+    let bare = |name: &String| pass_flags(release, std::slice::from_ref(name));
+    names.iter().flat_map(|name| [bare(name), flags_of(name, release)]).collect()
 }
 
 fn flags_of(pipeline: &str, release: Release) -> Vec<String> {

@@ -52,3 +52,14 @@ pub fn needed(
     );
     Some((words, shown.detail.clone()))
 }
+
+/// A sentence on the padding of a vector's lanes, which the wrapper fills in its own way.
+pub fn above_lanes(case: &Case, failure: &Failure) -> Option<String> {
+    let function = wrapped(&case.module, case.entry).filter(|_| failure.trial.is_some())?;
+    let vectors = function.signature.parameters.iter().map(|it| it.ty).filter(|ty| ty.is_vector());
+    let mut widths = vectors.filter(|ty| ty.lane().is_int()).map(|ty| ty.lane().bits());
+    let bits = widths.find(|&bits| bits < 8 || !bits.is_power_of_two())?;
+    Some(format!(
+        "The caller may leave anything above the {bits} bits of each lane that it passes."
+    ))
+}

@@ -165,7 +165,7 @@ pub fn in_ir_words(feature: &str) -> String {
         "shuffle" => "shufflevector",
         "broadcast" => "splat",
         "branch" => "br",
-        "call-pointer" => "indirect-call",
+        "call-pointer" => "call",
         "masked-load" => "masked.load",
         "masked-store" => "masked.store",
         "active-lane-mask" => "get.active.lane.mask",

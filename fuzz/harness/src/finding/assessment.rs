@@ -1,5 +1,6 @@
 //! What a maintainer wants to know of a finding at a glance, and the order in which to read findings.
 
+use phizz_ir::annotation::Slot;
 use phizz_ir::{Function, Module, Op, Type, Value, text};
 use serde::{Deserialize, Serialize};
 
@@ -103,7 +104,7 @@ impl Finding {
     }
 
     /// Whether the newest release that could be compared is a later one, and gets it right.
-    fn is_fixed_later(&self) -> bool {
+    pub(super) fn is_fixed_later(&self) -> bool {
         let later = self.elsewhere.iter().filter(|it| it.relation == Some(Relation::NewerRelease));
         later.filter_map(|it| it.fails).next_back() == Some(false)
     }
@@ -121,6 +122,8 @@ impl Finding {
 fn operations_in(module: &Module) -> Option<String> {
     let mut all = Vec::new();
     for function in module.functions.values() {
+        let conventions = function.annotations.at(Slot::Convention).map(|it| code_span(it.text()));
+        all.extend(Vec::from_iter(conventions.filter(|it| !all.contains(it))));
         let told =
             function.all_instructions().filter(|&it| operations::name(function[it].op).is_some());
         for value in told.take(MOST_INSTRUCTIONS) {
@@ -144,10 +147,19 @@ fn operation(module: &Module, function: &Function, value: Value) -> String {
     if let Some((_, call)) = line.split_once("@llvm.") {
         return call.split('(').next().unwrap_or(call).into();
     }
+    if let Op::CallPointer(_) = node.op
+        && let Some(Op::Global(callee)) = node.operands.last().map(|&it| function[it].op)
+    {
+        return format!("call {}", text::symbol(&module.globals[callee].name));
+    }
     let mut words = line.split_once(" = ").map_or(&*line, |parts| parts.1).split_whitespace();
     let first = node.operands.first().map(|&operand| function[operand].ty);
     let is_told_by_operand = node.ty == Type::Void || node.ty.lane() == Type::BOOL;
     let ty = first.filter(|_| is_told_by_operand).unwrap_or(node.ty);
     let opcode = words.find(|word| !word.ends_with("tail")).unwrap_or_default();
-    format!("{opcode} {}", text::ty(module, ty))
+    let source = first.filter(|_| line.contains(" to ") && node.operands.len() == 1);
+    match source.map(|source| text::ty(module, source)) {
+        Some(source) => format!("{opcode} {source} to {}", text::ty(module, node.ty)),
+        None => format!("{opcode} {}", text::ty(module, ty)),
+    }
 }

@@ -17,8 +17,18 @@ pub fn write(Folder { record, files, .. }: &Folder) -> String {
         }
         None => files.get(DISASSEMBLY).map(|text| fenced("asm", text)),
     };
+    let is_ir = excerpt.iter().flat_map(|it| &it.output).any(|(_, language)| language == "llvm");
+    let input = |line: &String| {
+        let legend = "\n`&a` points to a buffer `a`. That holds the items in brackets: so many `zero` bytes, or bytes in hexadecimal.\n";
+        fenced("text", line.trim_start_matches("; run: "))
+            + if line.contains(" with ") { legend } else { "" }
+    };
     let command = |it: &Excerpt| {
-        format!("{}\n[Compiler Explorer]({})\n", fenced("sh", &it.command), escaped(&it.link))
+        format!(
+            "{}\n[Compiler Explorer, with trunk]({})\n",
+            fenced("sh", &it.command),
+            escaped(&it.link)
+        )
     };
     let elsewhere = String::from_iter(finding.elsewhere.iter().map(|other| format!("{other}\n")));
     let versions = format!("phizz {version}\n{}: {compiler_version}", finding.compiler);
@@ -29,12 +39,9 @@ pub fn write(Folder { record, files, .. }: &Folder) -> String {
     let sections = [
         ("Program", program.map(|text| fenced("llvm", text))),
         ("Command", excerpt.as_ref().map(command)),
-        (
-            "Input",
-            finding.input.as_ref().map(|it| fenced("text", it.trim_start_matches("; run: "))),
-        ),
+        ("Input", finding.input.as_ref().map(input)),
         ("What goes wrong", Some(what_goes_wrong(finding))),
-        ("Disassembly", code),
+        (if is_ir { "Output" } else { "Disassembly" }, code),
         ("Blame", blame(finding, files.contains_key(PAIR))),
         (
             "Other releases and settings",
@@ -58,6 +65,7 @@ fn opening(finding: &Finding) -> String {
             "Its reference interpreter finds no undefined behaviour in this program on the input below.",
         ),
         (finding.assessment.regression, "It is a regression: an earlier build gets it right."),
+        (finding.is_fixed_later(), "**A later release gets it right.**"),
         (finding.assessment.reduced == Some(false), "**The program is not reduced.**"),
     ];
     text.extend(notes.into_iter().filter(|note| note.0).flat_map(|note| [" ", note.1]));

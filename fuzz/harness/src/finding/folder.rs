@@ -251,7 +251,9 @@ impl Folder {
         self.is_fresh = false;
         let count = self.count();
         let record = &mut self.record;
-        self.files.entry(SCRIPT.into()).or_insert_with(|| reproduce::with_phizz(&record.command));
+        self.files
+            .entry(SCRIPT.into())
+            .or_insert_with(|| reproduce::with_phizz(&record.command, record.finding.kind));
         record.files = self.files.keys().cloned().collect();
         let finding = &mut record.finding;
         (finding.signature, finding.count, finding.file) =

@@ -72,7 +72,7 @@ impl<'a> Reducer<'a> {
 
     /// `shown_by` is the trial that shows the failure, if that is known.
     pub fn run(&mut self, shown_by: Option<usize>) -> Result<Case, Error> {
-        self.isolate(shown_by.unwrap_or(0))?;
+        self.isolate(shown_by)?;
         let mut parts = 4;
         while self.budget > 0 {
             self.round += 1;
@@ -114,11 +114,12 @@ impl<'a> Reducer<'a> {
 
     /// Keeps only the inputs that are needed. A lone one is repeated, because each repeat meets
     /// other junk in the machine, on which the failure may depend.
-    fn isolate(&mut self, trial: usize) -> Result<(), Error> {
+    fn isolate(&mut self, shown_by: Option<usize>) -> Result<(), Error> {
         if self.draft.trials.is_empty() {
             return Ok(());
         }
-        let copies = if self.judge.knows_open_bits() { 4 } else { 1 };
+        let copies = if self.judge.knows_open_bits() && shown_by.is_some() { 4 } else { 1 };
+        let trial = shown_by.unwrap_or(0);
         if !self.try_groups(&mut vec![Edit::OnlyTrial { trial, copies }], 1, 1)? {
             self.run_steps(&[plan::TRIALS], usize::MAX)?;
         }

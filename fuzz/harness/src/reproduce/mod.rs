@@ -21,8 +21,8 @@ pub const REDUCED: &str = "reduced.ll";
 const WHOLE: &str = "with-caller.ll";
 
 /// A script that only asks phizz.
-pub fn with_phizz(replay: &Replay) -> String {
-    script::only_phizz(replay)
+pub fn with_phizz(replay: &Replay, kind: Kind) -> String {
+    script::only_phizz(replay, kind)
 }
 
 /// A failure of `tested`, which is the reproducer or its wrapper.
@@ -50,8 +50,7 @@ impl Reproduction<'_> {
                 let batch = std::slice::from_ref(case);
                 let output =
                     Compilation::of(compiler, batch, target, &mut Vec::new()).output.ok()?;
-                let object = (!support.writes_ir).then_some(output);
-                let driver = driver::Driver::new(case, trial, failure, (target, &support), object)?;
+                let driver = driver::Driver::new(case, trial, failure, (target, &support), output)?;
                 files.extend(driver.files());
                 Sign::Run(driver)
             }

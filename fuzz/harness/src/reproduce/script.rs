@@ -5,9 +5,10 @@ use std::path::{Path, absolute};
 use phizz_ir::vector::LEAST_VECTOR_BITS;
 
 use super::REDUCED;
-use super::driver::{self, Driver};
+use super::driver::{self, Driver, FAULTY};
 use crate::compiler::{INPUT, OUTPUT, Recipe};
 use crate::setup::{Replay, quoted};
+use crate::verdict::Kind;
 use crate::{Target, tool};
 
 /// The script waits so many times as long as phizz lets the compiler work, as its machine may be busy.
@@ -19,6 +20,7 @@ const OPENING: &str = r#"#!/bin/sh
 # `git bisect run` expects. COMPILER takes the place of the one that had the bug.
 here=$(dirname -- "$(readlink -f -- "$0")")
 work=$(mktemp -d) || exit 125
+export work
 trap 'rm -rf "$work"' EXIT
 trap 'exit 130' HUP INT TERM
 ulimit -c 0
@@ -33,7 +35,7 @@ const COMPILE_EACH: &str = r#"    cp "$here/$program" "$work/in.ll" || exit 125
 "#;
 
 const BUILD: &str = r#"build() {
-    "$@" -w -O1 -static -o "$work/driver" "$here/driver.c" "$here/junk.s" "$work/out.o" $options \
+    "$@" -w -O1 -static -o "$work/driver" "$here/driver.c" "$here/junk.s" "$work/code.o" $options \
         > "$work/log" 2>&1 && ! grep -q 'undefined' "$work/log"
 }
 "#;
@@ -55,8 +57,8 @@ pub struct ShellScript<'a> {
     pub target: Target,
 }
 
-pub fn only_phizz(replay: &Replay) -> String {
-    format!("{OPENING}{}\nask_phizz 'Only phizz can see this bug'\n", ask_phizz(replay))
+pub fn only_phizz(replay: &Replay, kind: Kind) -> String {
+    format!("{OPENING}{}\nask_phizz 'Only phizz can see this bug'\n", ask_phizz(replay, kind))
 }
 
 fn word(text: &str) -> String {
@@ -78,7 +80,8 @@ fn find(variable: &str, program: &str) -> String {
 fn arguments(words: &[String]) -> String {
     let fill = |text: &String| {
         let file = Path::new(text);
-        let whole = file.is_file().then(|| absolute(file).ok()).flatten();
+        let whole =
+            (file.is_file() && !text.starts_with('-')).then(|| absolute(file).ok()).flatten();
         let text = whole.map_or(text.clone(), |path| path.display().to_string());
         let quote = |part: &str| {
             if part.is_empty() && !text.is_empty() { String::new() } else { word(part) }
@@ -90,16 +93,21 @@ fn arguments(words: &[String]) -> String {
     Vec::from_iter(words.iter().map(fill)).join(" ")
 }
 
-/// Its answer counts only if it compared all that the file has.
-fn ask_phizz(replay: &Replay) -> String {
+/// Its answer counts only if it compared all that the file has. A crash says nothing of wrong code,
+/// nor the reverse.
+fn ask_phizz(replay: &Replay, kind: Kind) -> String {
     let (found, action) = (find("phizz", &replay.command), word(&replay.action));
     let own = Vec::from_iter(replay.options.iter().map(|option| portable(option)));
     let (own, others) = (quoted(&own), quoted(&replay.options_for_any_compiler()));
-    let check = if replay.action == "check" {
-        r#"
-    0) "$phizz" "$@" | grep -q '^Skipped' && finish 125 'A function was skipped.'; exit 0 ;;"#
-    } else {
-        "\n    0) exit 0 ;;"
+    let selection = if kind == Kind::Crash { "" } else { "v" };
+    let verdicts = match &*replay.action {
+        "check" => format!(
+            r#"
+    0) "$phizz" "$@" | grep -q '^Skipped' && finish 125 'A function was skipped.'; exit 0 ;;
+    1) "$phizz" --json "$@" | grep '"kind":' | grep -q{selection} crash && exit 1
+        finish 125 'The compiler fails in another way.' ;;"#
+        ),
+        _ => "\n    0) exit 0 ;;\n    1) exit 1 ;;".into(),
     };
     format!(
         r#"
@@ -113,8 +121,7 @@ ask_phizz() {{
     esac
     set -- {action} "$here/{REDUCED}" --out "$work" "$@"
     "$phizz" "$@"
-    case $? in{check}
-    1) exit 1 ;;
+    case $? in{verdicts}
     *) exit 125 ;;
     esac
 }}
@@ -153,10 +160,17 @@ impl ShellScript<'_> {
             Sign::Run(driver) => self.run(driver),
             _ => "finish 0 'The compiler finishes.'\n".into(),
         };
-        let phizz = matches!(self.evidence, Sign::Run(_)).then(|| ask_phizz(self.replay));
+        let form = match self.recipe.back_end {
+            None => {
+                "head -c 4 \"$work/out.o\" | grep -q ELF || finish 125 'The compiler writes no object.'\n"
+            }
+            Some(_) => "",
+        };
+        let phizz =
+            matches!(self.evidence, Sign::Run(_)).then(|| ask_phizz(self.replay, Kind::WrongCode));
         format!(
             "{OPENING}{}\n{}{verdict}[ $status = 0 ] || {{ cat \"$work/log\" >&2; \
-             finish 125 \"The compiler fails in another way, with status $status.\"; }}\n{ending}",
+             finish 125 \"The compiler fails in another way, with status $status.\"; }}\n{form}{ending}",
             phizz.unwrap_or_default(),
             self.compile(),
         )
@@ -164,7 +178,12 @@ impl ShellScript<'_> {
 
     fn compile(&self) -> String {
         let Recipe { words, seconds, .. } = self.recipe;
-        let (found, arguments) = (find("compiler", &words[0]), arguments(&words[1..]));
+        // Another compiler of its name must not stand in for one that was named by its path.
+        let found = match words[0].contains('/') {
+            true => format!("compiler={}\n", arguments(&words[..1])),
+            false => find("compiler", &words[0]),
+        };
+        let arguments = arguments(&words[1..]);
         let (seconds, programs) = (PATIENCE * seconds, quoted(&self.programs));
         let crash = match &self.evidence {
             Sign::Crash(Some(words)) => format!(
@@ -190,52 +209,61 @@ done
         )
     }
 
+    /// The driver's word counts only once it has told a right output from the one that phizz saw fail.
     fn run(&self, driver: &Driver) -> String {
-        let mut text = String::new();
-        if let Some(words) = &self.recipe.back_end {
-            text += &format!(
-                "\n{}mv \"$work/out.o\" \"$work/in.ll\"\n\"${{LLC:-$llc}}\" {} ||\n    \
-                 ask_phizz 'The output cannot be compiled'\n",
-                find("llc", &words[0]),
-                arguments(&words[1..])
-            );
-        }
+        let (lower, control) = match &self.recipe.back_end {
+            Some(words) => (
+                format!(
+                    "cp \"$1\" \"$work/in.ll\" && \"${{LLC:-$llc}}\" {} && mv \"$work/out.o\" \"$work/code.o\" ||\n        \
+                     ask_phizz 'The output cannot be compiled'",
+                    arguments(&words[1..])
+                ),
+                "    is_wrong \"$here/$program\" > /dev/null && ask_phizz 'llc gets the input itself wrong'\n",
+            ),
+            None => ("cp \"$1\" \"$work/code.o\"".into(), ""),
+        };
+        let llc = self.recipe.back_end.as_ref().map(|words| find("llc", &words[0]));
         let (triple, wrong) = (self.target.triple, driver::WRONG);
         let gcc = format!("{}-gcc", triple.replace("-unknown", ""));
         let (options, lenience) = (word(&driver.link_options.join(" ")), driver.lenience());
-        text += &format!(
+        format!(
             r#"
-options={options}
-{BUILD}if [ -n "${{CC-}}" ]; then
-    build $CC
-else
-    build {gcc}{} || (
-        for clang in clang $(seq -f clang-%g 30 -1 14); do
-            command -v "$clang" > /dev/null && build "$clang" --target={triple} -fuse-ld=lld{} && exit
-        done
-        exit 1
-    )
-fi || {{ cat "$work/log" >&2; ask_phizz 'No C compiler builds the driver for {triple}'; }}
+{}options={options}
+{BUILD}is_wrong() {{
+    {lower}
+    if [ -n "${{CC-}}" ]; then
+        build $CC
+    else
+        build {gcc}{} || (
+            for clang in clang $(seq -f clang-%g 30 -1 14); do
+                command -v "$clang" > /dev/null && build "$clang" --target={triple} -fuse-ld=lld{} && exit
+            done
+            exit 1
+        )
+    fi || {{ cat "$work/log" >&2; ask_phizz 'No C compiler builds the driver for {triple}'; }}
+    for runner in {}; do
+        $runner "$work/driver" 2> "$work/log"
+        case $? in
+        {wrong}) return 0 ;;
+        0) return 1 ;;
+        esac
+    done
+    cat "$work/log" >&2
+    ask_phizz 'The driver cannot run here'
+}}
 
-for runner in {}; do
-    $runner "$work/driver"
-    status=$?
-    [ $status = {wrong} ] && finish 1 'The code is wrong.'
-    [ $status = 0 ] && break
-done
-[ $status = 0 ] || ask_phizz 'The driver cannot run here'
+if is_wrong "$work/out.o"; then
+{control}    finish 1 'The code is wrong.'
+fi
+base64 -d "$here/{FAULTY}" > "$work/faulty" && is_wrong "$work/faulty" > /dev/null ||
+    ask_phizz 'The driver sees nothing wrong in the very code that phizz saw fail'
+finish 0 'The code is right.'
 "#,
+            llc.unwrap_or_default(),
             lenience[0],
             lenience[1],
             quoted(&self.runners(driver))
-        );
-        text.extend(driver.checksum.as_ref().map(|sum| {
-            format!(
-                "sha1sum < \"$work/out.o\" | grep -q {sum} &&\n    \
-                 ask_phizz 'The driver sees nothing wrong in the very code that phizz saw fail'\n"
-            )
-        }));
-        text + "finish 0 'The code is right.'\n"
+        )
     }
 
     /// Each is tried until one can run the driver. `env` runs it on the host.

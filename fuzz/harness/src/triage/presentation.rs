@@ -154,7 +154,11 @@ fn attach(folder: &mut Folder, Failing { case, failure }: &Failing, tester: &mut
     if let Some((words, detail)) = junk::needed(&tested, failure, compiler, tester) {
         (finding.assessment.junk, finding.detail) = (Some(words), detail);
     }
-    if let Some(exhibit) = compiler.exhibit(case, target, finishes) {
+    finding.assessment.junk =
+        finding.assessment.junk.take().or_else(|| junk::above_lanes(&tested, failure));
+    if let Some(exhibit) =
+        compiler.exhibit(if target.is_wave() { &tested } else { case }, target, finishes)
+    {
         let Exhibit { program, file, mut command, has_default_flags, output, link, test } = exhibit;
         finding.assessment.oddities.extend((!has_default_flags).then_some(Oddity::Flags));
         command.extend([file.unwrap_or(REDUCED), "-o", "-"].map(String::from));

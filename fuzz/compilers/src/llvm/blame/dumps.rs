@@ -1,8 +1,15 @@
-//! Reads what `llc -print-after-all -print-module-scope` prints.
+//! Reads the modules that `llc` prints between its passes.
 
 const HEADING: &str = "*** IR Dump After ";
 
-pub struct Dumps<'a>(Vec<Dump<'a>>);
+pub const FLAGS: [&str; 3] =
+    ["-print-before=pre-isel-intrinsic-lowering", "-print-after-all", "-print-module-scope"];
+
+pub struct Dumps<'a> {
+    /// The module as the first pass got it.
+    pub input: &'a str,
+    all: Vec<Dump<'a>>,
+}
 
 struct Dump<'a> {
     /// Such as "CodeGen Prepare".
@@ -20,24 +27,30 @@ impl<'a> Dumps<'a> {
             let title = heading.split_once(" ***")?.0;
             let named = title.strip_suffix(')').and_then(|title| title.rsplit_once(" ("));
             let (name, argument) = named.unwrap_or((title, title));
-            // The next heading may start as a comment.
-            let body = body.trim_end_matches([' ', '#', ';', '\n']);
+            let body = trimmed(body);
             Some(Dump { name, argument, module: body.starts_with("; ModuleID").then_some(body) })
         };
-        Dumps(messages.split(HEADING).skip(1).filter_map(dump).collect())
+        let mut parts = messages.split(HEADING);
+        let input = parts.next().and_then(|part| Some(&part[part.find("; ModuleID")?..]));
+        Dumps { input: trimmed(input.unwrap_or_default()), all: parts.filter_map(dump).collect() }
     }
 
     /// Each run of an IR pass, with the module that it left if it changed that.
     pub fn ir(&self) -> impl Iterator<Item = (&'a str, Option<&'a str>)> {
-        let dumps = self.0.iter().filter_map(|dump| Some((dump.argument, dump.module?)));
-        dumps.scan("", |last, (pass, module)| {
+        let dumps = self.all.iter().filter_map(|dump| Some((dump.argument, dump.module?)));
+        dumps.scan(self.input, |last, (pass, module)| {
             Some((pass, (std::mem::replace(last, module) != module).then_some(module)))
         })
     }
 
     pub fn argument_of<'n>(&'n self, name: &'n str) -> &'n str {
-        self.0.iter().find(|dump| dump.name == name).map_or(name, |dump| dump.argument)
+        self.all.iter().find(|dump| dump.name == name).map_or(name, |dump| dump.argument)
     }
+}
+
+/// The next heading may start as a comment.
+fn trimmed(body: &str) -> &str {
+    body.trim_end_matches([' ', '#', ';', '\n'])
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use phizz_harness::case::Case;
 use phizz_harness::compiler::{Certainty, Culprit, Inquiry};
 use phizz_harness::oracle::refines;
 use phizz_harness::verdict::{Kind, Pass};
-use phizz_ir::Module;
+use phizz_ir::{Function, Module};
 use phizz_platform::Selector;
 
 use self::dumps::Dumps;
@@ -67,7 +67,7 @@ impl Search<'_, '_> {
     }
 
     fn in_back_end(&mut self) -> Option<Culprit> {
-        let printed = self.messages_with(&["-print-after-all", "-print-module-scope"]);
+        let printed = self.messages_with(&dumps::FLAGS);
         let dumps = Dumps::read(&printed);
         let (shown, sound) = self.through_ir_passes(&dumps);
         let culprit = shown.or_else(|| self.by_verifier(&dumps)).or_else(|| {
@@ -89,10 +89,12 @@ impl Search<'_, '_> {
     /// The first pass whose output the reference finds wrong, and those whose work it finds right.
     fn through_ir_passes<'d>(&self, dumps: &Dumps<'d>) -> (Option<Culprit>, Vec<&'d str>) {
         let (mut sound, mut doubtful) = (Vec::new(), Vec::new());
-        let mut last_right = Some(self.inquiry.case.module.clone());
+        let mut last_right =
+            self.read(dumps.input.as_bytes()).filter(|it| self.holds(it) == Some(true));
         for (pass, text) in dumps.ir() {
             let module = text.map(|text| self.read(text.as_bytes()));
             match module.as_ref().map(|it| it.as_ref().and_then(|it| self.holds(it))) {
+                None if last_right.is_none() => doubtful.push(pass),
                 None => sound.push(pass),
                 Some(Some(true)) => {
                     sound.push(pass);
@@ -208,7 +210,12 @@ impl Search<'_, '_> {
 
     /// Whether a module still does what the case does. `None` if the reference cannot tell.
     fn holds(&self, module: &Module) -> Option<bool> {
-        let verdict = refines::judge(self.inquiry.case, module);
+        let case = self.inquiry.case;
+        // A wave's function has become a shader, which takes other arguments.
+        let own = &case.module.functions[case.entry];
+        let types = |it: &Function| Vec::from_iter(it.signature.passed().map(|it| it.ty));
+        (types(&module.functions[module.function_named(&own.name)?]) == types(own)).then_some(())?;
+        let verdict = refines::judge(case, module);
         verdict.skip().is_none().then_some(verdict.problem.is_none())
     }
 }

@@ -6,8 +6,10 @@
 mod callees;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use phizz_emulators::CallErrorKind;
 use phizz_ir::annotation::Meaning;
 use phizz_ir::input::{Argument, BufferPointer};
@@ -25,6 +27,9 @@ use crate::{Target, loader, oracle};
 
 /// Its status for wrong code. Neither a shell nor QEMU has a use for that.
 pub const WRONG: i32 = 42;
+pub const FAULTY: &str = "faulty-output.base64";
+/// Starts the name of each of its own symbols that the program has too.
+const OWN_PREFIX: &str = "driver_";
 /// The bytes on each side of a buffer that must stay as they are.
 const GUARD_BYTES: usize = 256;
 /// Its own, and those of the C library that it calls while the code runs.
@@ -37,8 +42,8 @@ pub struct Driver {
     /// For the C compiler, behind the objects.
     pub link_options: Vec<String>,
     pub vector_length: Option<u32>,
-    /// Of the object that phizz saw fail.
-    pub checksum: Option<String>,
+    /// The compiler's output that phizz saw fail.
+    faulty: Vec<u8>,
     /// Whether the object passes floats otherwise than the C library does, and has none to pass.
     has_other_abi: bool,
 }
@@ -50,7 +55,7 @@ impl Driver {
         trial: usize,
         failure: &Failure,
         (target, support): (Target, &Support),
-        object: Option<Vec<u8>>,
+        faulty: Vec<u8>,
     ) -> Option<Driver> {
         let cpu = target.machine.cpu()?;
         is_callable(&case.module.functions[case.entry]).then_some(())?;
@@ -62,9 +67,10 @@ impl Driver {
                     .elf_flags,
             )
         };
-        let has_other_abi = (object.as_deref().and_then(flags)).is_some_and(|flags| {
-            cpu.convention.saved.iter().any(|run| run.elf_flags & !flags != 0)
-        });
+        let has_other_abi =
+            (!support.writes_ir).then(|| flags(&faulty)).flatten().is_some_and(|flags| {
+                cpu.convention.saved.iter().any(|run| run.elf_flags & !flags != 0)
+            });
         let mut nodes = case.module.functions.values().flat_map(Function::nodes_in_use);
         if has_other_abi && nodes.any(|node| node.ty.lane().is_float()) {
             return None;
@@ -85,6 +91,9 @@ impl Driver {
         );
         let declarations = String::from_iter(writer.declarations.into_values().map(|it| it + "\n"));
         let (prelude, traps) = (include_str!("prelude.c"), u8::from(traps));
+        let (heading, prelude) = prelude.split_at(prelude.find("\ntypedef")?);
+        let body = format!("{}\n{declarations}{callees}\n{test}", prelude.trim_start());
+        let renames = renames(&body, &case.module);
         let is_scalable = u8::from(target.scalable_vectors.is_some());
         let has_atomics =
             |it: &Function| it.nodes().any(|it| matches!(it.op, phizz_ir::Op::Atomic(_)));
@@ -93,7 +102,7 @@ impl Driver {
             .extend(case.module.functions.values().any(has_atomics).then(|| "-latomic".into()));
         Some(Driver {
             source: format!(
-                "#define WRONG {WRONG}\n#define TRAPS {traps}\n{prelude}\n{declarations}{callees}\n{test}"
+                "#define WRONG {WRONG}\n#define TRAPS {traps}\n{heading}{renames}\n{body}"
             ),
             junk_source: format!(
                 "\t.set\tSCALABLE, {is_scalable}\n{}\t.section\t.note.GNU-stack, \"\", %progbits\n",
@@ -101,13 +110,17 @@ impl Driver {
             ),
             link_options,
             vector_length: case.headers.vector_length,
-            checksum: object.map(|object| sha1_smol::Sha1::from(object).hexdigest()),
+            faulty,
             has_other_abi,
         })
     }
 
-    pub fn files(&self) -> [(String, String); 2] {
-        [("driver.c".into(), self.source.clone()), ("junk.s".into(), self.junk_source.clone())]
+    pub fn files(&self) -> [(String, String); 3] {
+        [
+            ("driver.c".into(), self.source.clone()),
+            ("junk.s".into(), self.junk_source.clone()),
+            (FAULTY.into(), STANDARD.encode(&self.faulty) + "\n"),
+        ]
     }
 
     /// What GNU ld and then lld need in order to link it.
@@ -130,11 +143,25 @@ struct Writer<'a> {
     link_options: Vec<String>,
 }
 
+/// Gives another name to each static of a source that the module has a symbol for, since a label
+/// would bind to that static.
+fn renames(source: &str, module: &Module) -> String {
+    let declared = |line: &str| {
+        let line = line.strip_prefix("static ")?.replace("__attribute__((noinline))", "");
+        Some(line.split(['(', ';', '=']).next()?.trim().rsplit([' ', '*']).next()?.to_owned())
+    };
+    let is_taken = |name: &String| {
+        module.function_named(name).is_some() || module.globals.values().any(|it| it.name == *name)
+    };
+    let taken = BTreeSet::from_iter(source.lines().filter_map(declared).filter(is_taken));
+    taken.iter().map(|name| format!("#define {name} {OWN_PREFIX}{name}\n")).collect()
+}
+
 /// What binds a C name to a symbol, if an assembler takes that as it is and the driver has no use for it.
 fn label(symbol: &str) -> Option<String> {
     let is_plain = symbol.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && symbol.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.".contains(letter));
-    (is_plain && RESERVED.split(' ').all(|it| it != symbol))
+    (is_plain && !symbol.starts_with(OWN_PREFIX) && RESERVED.split(' ').all(|it| it != symbol))
         .then(|| format!("__asm__(\"{symbol}\")"))
 }
 
