@@ -58,27 +58,19 @@ pub fn scripts() {
 /// A default campaign beside one that has one setting and reduces nothing.
 pub fn repeats() {
     table(&[
-        "Compiler",
         "Time",
         "Instructions per CPU second",
         "Of the plain speed",
         "Findings",
         "Not reduced",
     ]);
-    for compiler in ["llc-22", "llc-16"] {
-        let common = format!("--compiler {compiler} --target aarch64");
-        let speed = |report: &Value| number(report, "instructions_per_cpu_second");
-        let plain = speed(&fuzz("plain", &format!("{common} --time 2m --no-reduce -- -O2")));
-        for time in time("2m 10m").split(' ') {
-            let report =
-                fuzz(&format!("repeats-{compiler}-{time}"), &format!("{common} --time {time}"));
-            let (all, share) = (findings(&report), 100.0 * speed(&report) / plain);
-            let unreduced = all.iter().filter(|it| it["reduced"] == false).count();
-            println!(
-                "| `{compiler}` | {time} | {} | {share:.0}% | {} | {unreduced} |",
-                speed(&report),
-                all.len()
-            );
-        }
+    let common = "--compiler llc-22 --target aarch64";
+    let speed = |report: &Value| number(report, "instructions_per_cpu_second");
+    let plain = speed(&fuzz("plain", &format!("{common} --time 2m --no-reduce -- -O2")));
+    for time in time("2m 10m").split(' ') {
+        let report = fuzz(&format!("repeats-{time}"), &format!("{common} --time {time}"));
+        let (all, share) = (findings(&report), 100.0 * speed(&report) / plain);
+        let unreduced = all.iter().filter(|it| it["reduced"] == false).count();
+        println!("| {time} | {} | {share:.0}% | {} | {unreduced} |", speed(&report), all.len());
     }
 }

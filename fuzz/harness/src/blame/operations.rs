@@ -5,7 +5,9 @@ use phizz_ir::float::{FloatForm, FloatOp, Format};
 use phizz_ir::vector::VectorOp;
 use phizz_ir::{BinaryOp, CastOp, Extension, Function, Module, Op, Release, Type, UnaryOp, Value};
 
-use crate::clue::{Clues, Sort};
+use crate::clue::{Clue, Clues, Sort};
+
+const PASSED: &str = " passed";
 
 /// Gives an instruction's features.
 pub type Describe = fn(&Function, Value) -> Vec<String>;
@@ -41,10 +43,11 @@ pub fn fine(function: &Function, value: Value) -> Vec<String> {
     } else if node.op == Op::Return {
         let passed = signature.parameters.iter().chain([&signature.result]);
         let kind = |ty: Type| if ty.is_aggregate() { Some("aggregate") } else { peculiarity(ty) };
-        return passed.filter_map(|it| Some(format!("{} passed", kind(it.ty)?))).collect();
+        return passed.filter_map(|it| Some(format!("{}{PASSED}", kind(it.ty)?))).collect();
     }
     let (Some(own), Some(kind)) = (name(node.op), family(node.op)) else { return Vec::new() };
     let types = node.operands.iter().map(|&operand| function[operand].ty).chain([node.ty]);
+    let types = types.flat_map(|ty| [ty, ty.lane()]);
     // A back end widens or softens an unusual format in one way for all its arithmetic.
     let is_basic =
         matches!(node.op, Op::Float(FloatOp::FAdd | FloatOp::FSub | FloatOp::FMul | FloatOp::FDiv));
@@ -60,6 +63,16 @@ pub fn fine(function: &Function, value: Value) -> Vec<String> {
     );
     features.push(node.opaque_callee().map_or(own, |callee| callee.name()).into());
     features
+}
+
+/// The features of a minimal program. The reducer makes parameters and results of an operation's
+/// values, so that they are passed says nothing more.
+pub fn essential(features: &Clues) -> Clues {
+    let is_implied = |feature: &Clue| {
+        let Some(ty) = feature.name.strip_suffix(PASSED) else { return false };
+        features.iter().any(|it| it != feature && it.name.split(' ').next() == Some(ty))
+    };
+    features.iter().filter(|it| !is_implied(it)).cloned().collect()
 }
 
 fn peculiarity(ty: Type) -> Option<&'static str> {

@@ -15,7 +15,7 @@ mod text;
 use std::hash::BuildHasher;
 
 use phizz_ir::outcome::{Outcome, Scalar};
-use phizz_ir::{Function, Value, mask};
+use phizz_ir::{Function, Type, Value, mask};
 use phizz_programs::edit::plan::{self, Step};
 use phizz_programs::edit::{self, Edit, settle};
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -207,10 +207,12 @@ fn fingerprint(case: &Case) -> u64 {
 fn openness(case: &Case, takes_sets: bool) -> [bool; 2] {
     let result = case.module.functions[case.entry].signature.result.ty;
     let types = case.module.types.scalars(result);
+    let is_nan = |ty: Type, bits| ty.as_float().is_some_and(|format| format.is_nan(bits));
     let in_result = |outcome: &Outcome| {
         let mut scalars = outcome.result.iter().zip(types.iter().cycle()).enumerate();
         scalars.any(|(position, (scalar, ty))| match *scalar {
             _ if takes_sets && outcome.alternatives_at(position).is_some() => false,
+            Scalar::Bits { bits, defined } if takes_sets && is_nan(*ty, bits & defined) => false,
             Scalar::Bits { defined, .. } => defined != mask(case.module.types.bits(*ty)),
             Scalar::Address(_) => false,
             Scalar::Poison => true,

@@ -172,7 +172,8 @@ impl<'a> Examiner<'a> {
             (bare_form(minimal), self.setup.compiler, sighting.target);
         if minimal.is_reduced {
             let Blame { features, class, .. } = &minimal.blame;
-            form.marks.core = self.census.of(features, class, compiler, target);
+            form.marks.core =
+                self.census.of(&operations::essential(features), class, compiler, target);
             if compiler.tracer().is_none() {
                 let traits = operations::of(&minimal.failing.case.module, operations::fine);
                 form.marks.trail = Trail::new(blame::scope(tester.compiler, target), traits);
