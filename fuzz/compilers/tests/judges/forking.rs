@@ -56,7 +56,7 @@ fn a_child_has_the_constructors_behind_it_and_ends_as_a_process_does() {
             Command::new("cc").arg(folder.path().join("tool.c")).args([linkage, "-o"]).arg(&path),
         );
         let run = |deed| run(path.to_str().unwrap(), deed, "", true);
-        let last = (0..RUNS).map(|_| run("succeed")).last().unwrap();
+        let last = Vec::from_iter((0..RUNS).map(|_| run("succeed"))).pop().unwrap();
         assert_eq!(last, Run { end: End::Success(None), messages: format!("{origin}, run 1") });
         assert!(matches!(run("abort").end, End::Signal(_)));
         assert_eq!([run("loop").end, run("fail").end], [End::Late(1), End::Status(3)]);

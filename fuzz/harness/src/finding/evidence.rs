@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::marks::MOST_TELLING;
 use super::{Frequencies, Marks, Trail};
+use crate::blame::operations;
 use crate::clue::{Clue, Clues, Sort};
 use crate::verdict::names_a_place;
 
@@ -53,8 +54,10 @@ impl Example {
     pub fn fits(&self, of_finding: &Marks, signature: &str) -> bool {
         let mut core = self.needed.clone();
         core.retain(|clue, _| clue.is_feature());
+        let released = Marks { core: core.clone(), trail: Trail::default(), ..of_finding.clone() };
+        let essential = operations::essential(&core.keys().cloned().collect());
+        core.retain(|clue, _| essential.contains(clue));
         let marks = Marks { core, ..of_finding.clone() };
-        let released = Marks { trail: Trail::default(), ..marks.clone() };
         [marks.signature(), released.signature()].iter().any(|own| own == signature)
             && (marks.key().is_some() || names_a_place(&marks.class))
     }

@@ -44,7 +44,7 @@ impl Second {
             first.as_ref().err().map_or(self.cpu.needs_both && is_telling, |objection| {
                 objection.error.as_deref().is_none_or(CallError::shows_in_process)
             });
-        let first = first.map_err(|objection| objection.problem);
+        let first = first.map_err(|objection| *objection.problem);
         let Some(runner) = self.cpu.second.filter(|_| is_wanted) else {
             return first.map_err(|problem| seen_only_on(first_name, problem));
         };
@@ -68,7 +68,7 @@ impl Second {
         let disputed = |failure: Failure, passed| {
             Skip::Disputed(format!("{}, but not on {passed}", failure.symptom)).into()
         };
-        Err(match (first.err(), second.err().map(|objection| objection.problem)) {
+        Err(match (first.err(), second.err().map(|objection| *objection.problem)) {
             (None | Some(Problem::Skip(_)), None) => return Ok(()),
             (Some(Problem::Failure(failure)), Some(Problem::Failure(_))) => {
                 Failure { confirmed_on: Some(name), ..failure }.into()

@@ -92,7 +92,7 @@ pub fn judge(
         let repeat = |executor: &mut dyn Executor| oracle.run(executor, trial, seed);
         let result = match &mut second {
             Some(second) => second.review((first, result), index, &linked.image, repeat),
-            None => result.map_err(|objection| objection.problem),
+            None => result.map_err(|objection| *objection.problem),
         };
         match result {
             Ok(()) => tally.compared += 1,
@@ -151,14 +151,14 @@ impl Tally {
 
 /// Why a trial did not agree on one executor.
 struct Objection {
-    problem: Problem,
+    problem: Box<Problem>,
     /// What stopped the call, unless it returned.
     error: Option<Box<CallError>>,
 }
 
 impl From<Problem> for Objection {
     fn from(problem: Problem) -> Objection {
-        Objection { problem, error: None }
+        Objection { problem: problem.into(), error: None }
     }
 }
 
@@ -226,7 +226,10 @@ impl Oracle<'_> {
                 }
                 Err(error) => {
                     let problem = callees.excuse(explain(&error, self.case, trial));
-                    return Err(Objection { problem, error: Some(error.into()) });
+                    return Err(Objection {
+                        problem: Box::new(problem),
+                        error: Some(error.into()),
+                    });
                 }
             }
         };
