@@ -274,6 +274,20 @@ define void @fill(ptr %to, i8 %length) {
 }
 
 #[test]
+fn a_bug_that_needs_no_operation_hides_no_other() {
+    let program = "define i32 @first() {\n  ret i32 77\n}
+define i32 @second(i32 %x) {\n  %r = mul i32 %x, %x\n  ret i32 %r\n}
+define i32 @third(i32 %x, i32 %y) {\n  %r = udiv i32 %x, %y\n  ret i32 %r\n}";
+    let script = "#!/bin/sh\nfor word; do case $word in */in.ll)
+        sed -i 's/ret i32 77/ret i32 78/; s/= mul/= add/; s/= udiv/= urem/' \"$word\";; esac; done
+        exec llc-22 \"$@\"\n";
+    let folder = folder_with(&[("a.ll", program), ("llc", script)]);
+    let found =
+        findings(folder.path(), "check a.ll --reduce --target x86-64 --compiler ./llc -- -O2");
+    assert_eq!(found.len(), 3, "{found:#?}");
+}
+
+#[test]
 fn bugs_of_one_selector_stay_apart() {
     let names = [
         "aarch64-bfloat-nan-carries",

@@ -1,6 +1,6 @@
 //! The clues that a program's operations give.
 
-use phizz_ir::annotation::Slot;
+use phizz_ir::annotation::{Meaning, Slot};
 use phizz_ir::float::{FloatForm, FloatOp, Format};
 use phizz_ir::vector::VectorOp;
 use phizz_ir::{BinaryOp, CastOp, Extension, Function, Module, Op, Release, Type, UnaryOp, Value};
@@ -35,7 +35,7 @@ pub fn broad(function: &Function, value: Value) -> Vec<String> {
 }
 
 /// For a compiler that counts no rules: the operation, with any unusual type, and what feeds it.
-/// A return stands for the function's signature. A wrapper says nothing that this does not.
+/// A return stands for the function's signature and hints. A wrapper says nothing that this does not.
 pub fn fine(function: &Function, value: Value) -> Vec<String> {
     let (node, signature) = (&function[value], &function.signature);
     if function.is_artificial {
@@ -43,7 +43,10 @@ pub fn fine(function: &Function, value: Value) -> Vec<String> {
     } else if node.op == Op::Return {
         let passed = signature.parameters.iter().chain([&signature.result]);
         let kind = |ty: Type| if ty.is_aggregate() { Some("aggregate") } else { peculiarity(ty) };
-        return passed.filter_map(|it| Some(format!("{}{PASSED}", kind(it.ty)?))).collect();
+        let passed = passed.filter_map(|it| Some(format!("{}{PASSED}", kind(it.ty)?)));
+        let hints =
+            function.annotations.at(Slot::Function).filter(|it| it.meaning == Meaning::Hint);
+        return passed.chain(hints.map(|it| it.name().trim_matches('"').into())).collect();
     }
     let (Some(own), Some(kind)) = (name(node.op), family(node.op)) else { return Vec::new() };
     let types = node.operands.iter().map(|&operand| function[operand].ty).chain([node.ty]);

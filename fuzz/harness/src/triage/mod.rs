@@ -218,8 +218,11 @@ impl Groups {
 
     /// Of the findings that could explain a failure, the one with the most members.
     fn likeliest(&self, blame: &Blame, is_eligible: impl Fn(&Folder) -> bool) -> Option<usize> {
-        let explains =
-            |form: &Form| form.marks.key().is_none_or(|key| blame.features.contains(key));
+        let explains = |Form { marks, .. }: &Form| match marks.key() {
+            Some(key) => blame.features.contains(key),
+            // A reproducer with no operation must not stand for all the wrong code of a selector.
+            None => marks.trail.scope.is_empty() || blame.features.is_empty(),
+        };
         let possible =
             self.of_class(blame).filter(|(_, form)| explains(form)).map(|(index, _)| index);
         let folders = &self.shelf.folders;
