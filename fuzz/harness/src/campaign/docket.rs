@@ -26,7 +26,7 @@ pub struct Errand {
     pub pursuit: Option<Pursuit>,
 }
 
-enum Stage {
+enum Handling {
     Waiting,
     UnderWay(Approach),
     /// With the time that it took.
@@ -37,7 +37,7 @@ pub struct Docket<'a> {
     pub ledger: Ledger<'a>,
     pieces: BTreeMap<u64, Piece>,
     /// Those that are not yet recorded.
-    failures: BTreeMap<Ticket, (Arc<Sighting>, Stage)>,
+    failures: BTreeMap<Ticket, (Arc<Sighting>, Handling)>,
     thrift: Option<Thrift>,
 }
 
@@ -58,15 +58,16 @@ impl<'a> Docket<'a> {
         let state = &self.ledger.state;
         let recorded = if number == state.next_piece { state.next_sighting } else { 0 };
         for (position, sighting) in piece.sightings.drain(..).enumerate().skip(recorded) {
-            self.failures.insert((number, position), (sighting.into(), Stage::Waiting));
+            self.failures.insert((number, position), (sighting.into(), Handling::Waiting));
         }
         self.pieces.insert(number, piece);
     }
 
     /// Takes back an errand, with its result unless it was cancelled.
     pub fn finish(&mut self, errand: Errand, result: Option<Assignment>, time: Duration) {
-        let examined = result.map(|assignment| Stage::Examined(errand.brief, assignment, time));
-        self.failures.insert(errand.ticket, (errand.sighting, examined.unwrap_or(Stage::Waiting)));
+        let examined = result.map(|assignment| Handling::Examined(errand.brief, assignment, time));
+        self.failures
+            .insert(errand.ticket, (errand.sighting, examined.unwrap_or(Handling::Waiting)));
     }
 
     /// The most pressing failure. One that an earlier failure's reduction may explain is left to a
@@ -77,7 +78,7 @@ impl<'a> Docket<'a> {
         let is_ordered = !self.is_unordered(is_late);
         for (sighting, progress) in self.failures.values().filter(|_| !is_ordered) {
             pending.extend(
-                matches!(*progress, Stage::UnderWay(it) if reduces(it))
+                matches!(*progress, Handling::UnderWay(it) if reduces(it))
                     .then_some(&sighting.blame.class),
             );
         }
@@ -86,13 +87,13 @@ impl<'a> Docket<'a> {
             let (class, approach) = (
                 &sighting.blame.class,
                 match progress {
-                    Stage::Waiting => self.ledger.approach(sighting, leisure),
-                    Stage::UnderWay(approach) => *approach,
-                    Stage::Examined(brief, ..) => brief.approach,
+                    Handling::Waiting => self.ledger.approach(sighting, leisure),
+                    Handling::UnderWay(approach) => *approach,
+                    Handling::Examined(brief, ..) => brief.approach,
                 },
             );
             let is_blocked = pending.contains(class);
-            if matches!(progress, Stage::Waiting)
+            if matches!(progress, Handling::Waiting)
                 && approach != Approach::Count
                 && (is_idle || !is_blocked)
             {
@@ -107,7 +108,7 @@ impl<'a> Docket<'a> {
         let (.., ticket) = best?;
         let (sighting, progress) = self.failures.get_mut(&ticket)?;
         let brief = self.ledger.brief(sighting, leisure);
-        *progress = Stage::UnderWay(brief.approach);
+        *progress = Handling::UnderWay(brief.approach);
         Some(Errand {
             ticket,
             sighting: sighting.clone(),
@@ -144,18 +145,20 @@ impl<'a> Docket<'a> {
         let (sighting, progress) = self.failures.remove(&ticket).expect("it is there");
         let is_counted = || self.ledger.approach(&sighting, leisure) == Approach::Count;
         let (approach, assignment, time) = match progress {
-            Stage::Examined(brief, assignment, time)
+            Handling::Examined(brief, assignment, time)
                 if self.is_unordered(is_late) || brief == self.ledger.brief(&sighting, leisure) =>
             {
                 (brief.approach, assignment, time)
             }
-            Stage::Waiting | Stage::Examined(..) if is_counted() => {
+            Handling::Waiting | Handling::Examined(..) if is_counted() => {
                 (Approach::Count, Assignment::Unexamined, Duration::ZERO)
             }
             progress => {
-                let is_stale = matches!(progress, Stage::Examined(..));
-                self.failures
-                    .insert(ticket, (sighting, if is_stale { Stage::Waiting } else { progress }));
+                let is_stale = matches!(progress, Handling::Examined(..));
+                self.failures.insert(
+                    ticket,
+                    (sighting, if is_stale { Handling::Waiting } else { progress }),
+                );
                 return Ok(false);
             }
         };
@@ -184,7 +187,7 @@ impl<'a> Docket<'a> {
         let Docket { mut ledger, pieces, failures, .. } = self;
         // A campaign that resumes meets these failures again, and must find no reduced folder of them.
         let assignment = |progress| match progress {
-            Stage::Examined(_, assignment, _) if is_finished => assignment,
+            Handling::Examined(_, assignment, _) if is_finished => assignment,
             _ => Assignment::Unexamined,
         };
         let failures =
