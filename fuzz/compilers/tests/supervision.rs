@@ -102,12 +102,15 @@ fn each_death_costs_one_program() {
     let supervisor = Supervisor { patience: Duration::from_secs(1), ..Supervisor::new(2) };
     let status = supervisor.run(|| {
         let summary = campaign.run(&|_| {}).unwrap().summary;
-        let found =
-            Vec::from_iter(summary.findings.iter().map(|finding| (finding.kind, finding.count)));
+        let found = summary.findings.iter().map(|it| (it.kind == Kind::Hang, it.count, it.kind));
+        let mut found = Vec::from_iter(found);
+        found.sort_by_key(|&(is_hang, count, _)| (is_hang, count));
         assert_eq!((summary.programs, summary.skipped), (595, 5), "{summary:#?}");
-        let crashes = [1, 2, 1].map(|count| (Kind::Crash, count));
-        assert_eq!(found, [&crashes[..], &[(Kind::Hang, 1)]].concat(), "{summary:#?}");
-        assert!(summary.findings[2].signature.ends_with("only on some runs"), "{summary:#?}");
+        let crashes = [1, 1, 2].map(|count| (false, count, Kind::Crash));
+        assert_eq!(found, [&crashes[..], &[(true, 1, Kind::Hang)]].concat(), "{summary:#?}");
+        let elusive =
+            summary.findings.iter().filter(|it| it.signature.ends_with("only on some runs"));
+        assert_eq!(elusive.count(), 1, "{summary:#?}");
         0
     });
     assert_eq!(status.unwrap(), 0);
